@@ -1,0 +1,1 @@
+"""Backtest, score and compare forecasts of US presidential elections."""

@@ -1,0 +1,3 @@
+from ballotbench.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""The commands. Each imports its work when it runs, so that `--help` is instant."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from ballotbench.errors import UserError
+
+COMMANDS = (
+    "run",
+    "leaderboard",
+    "show",
+    "compare",
+    "score",
+    "forecast",
+    "report",
+    "check-model",
+    "data",
+)
+
+
+class _Commands(click.Group):
+    """Finds each command as `command` in the module of its name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        found: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        return found
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ballotbench")
+def cli() -> None:
+    """Backtest, score and compare forecasts of US presidential elections."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake or a failing disk ends in one message."""
+    try:
+        cli.main(arguments, prog_name="ballotbench")
+    except UserError as error:
+        _fail(str(error))
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        _fail(f"{error.strerror or error}{place}. Check the path, its permissions and free space.")
+
+
+def _fail(message: str) -> None:
+    from ballotbench.cli.output import note
+
+    note(f"Error: {message}")
+    sys.exit(1)

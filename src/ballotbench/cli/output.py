@@ -1,0 +1,122 @@
+"""Tables for standard output and notes for standard error. Users' text stays text."""
+
+from __future__ import annotations
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+Record = Mapping[str, Any]
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json", "csv", "markdown"]),
+    default="table",
+    help="How to print the result.",
+)
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_FRACTIONS = ("brier", "log_loss", "coverage", "accuracy", "prob", "skill", "chance")
+
+
+def say(text: str = "") -> None:
+    """Print a line of the result."""
+    click.echo(_printable(text))
+
+
+def note(text: str) -> None:
+    """Print progress or a remark."""
+    click.echo(_printable(text), err=True)
+
+
+def cell(column: str, value: Any) -> str:
+    """A value as a table shows it: points to two decimals, fractions to three, Brier to four."""
+    if _missing(value):
+        return ""
+    if isinstance(value, float):
+        name = column.lower()
+        digits = 4 if "brier" in name else 3 if any(word in name for word in _FRACTIONS) else 2
+        return f"{value:.{digits}f}"
+    return _printable(str(value))
+
+
+def print_table(records: Sequence[Record], headers: Mapping[str, str] | None = None) -> None:
+    """Print records as aligned columns. `headers` picks the columns and titles them."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    headers = headers or {key: key for key in _columns(records)}
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for key, title in headers.items():
+        words = any(isinstance(record.get(key), str) for record in records)
+        justify: Any = "left" if words else "right"
+        table.add_column(Text(title), justify=justify, overflow="fold", no_wrap=not words)
+    for record in records:
+        table.add_row(*(Text(cell(key, record.get(key))) for key in headers))
+    Console().print(table)
+
+
+def print_records(records: Sequence[Record], output_format: str) -> None:
+    """Print records in one of the `--format` choices."""
+    columns = _columns(records)
+    if output_format == "json":
+        print_json(records)
+    elif output_format == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(_spreadsheet_cell, columns))
+        writer.writerows([_spreadsheet_cell(row.get(key)) for key in columns] for row in records)
+    elif output_format == "markdown":
+        rows = [[_markdown_cell(key, row.get(key)) for key in columns] for row in records]
+        for row in [columns, ["---"] * len(columns), *rows]:
+            say(f"| {' | '.join(row)} |")
+    else:
+        print_table(records)
+
+
+def print_json(value: Any) -> None:
+    """Print strict JSON: null for a missing number, and "Infinity" for an infinite one."""
+    click.echo(json.dumps(jsonable(value), indent=2, allow_nan=False))
+
+
+def jsonable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if hasattr(value, "tolist"):
+        return jsonable(value.tolist())
+    if isinstance(value, float) and math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    return None if _missing(value) else value
+
+
+def _columns(records: Sequence[Record]) -> list[str]:
+    return list(dict.fromkeys(key for record in records for key in record))
+
+
+def _missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: repr(match.group())[1:-1], text)
+
+
+def _spreadsheet_cell(value: Any) -> Any:
+    if isinstance(value, str):
+        # A spreadsheet would run text that starts like a formula.
+        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + _printable(value)
+    return "" if _missing(value) else value
+
+
+def _markdown_cell(column: str, value: Any) -> str:
+    return re.sub(r"([\\|<>\[\]*`&])", r"\\\1", cell(column, value)).replace("\n", " ")

@@ -1,0 +1,26 @@
+"""The places that are forecast: the states, DC, five districts and the nation."""
+
+# The Census Bureau's regions and their divisions.
+_CENSUS = {
+    "Northeast": ("CT ME MA NH RI VT", "NJ NY PA"),
+    "Midwest": ("IL IN MI OH WI", "IA KS MN MO NE ND SD"),
+    "South": ("DE DC FL GA MD NC SC VA WV", "AL KY MS TN", "AR LA OK TX"),
+    "West": ("AZ CO ID MT NV NM UT WY", "AK CA HI OR WA"),
+}
+DIVISION: dict[str, tuple[str, int]] = {
+    state: (region, number)
+    for region, divisions in _CENSUS.items()
+    for number, division in enumerate(divisions)
+    for state in division.split()
+}
+
+STATES = tuple(sorted(DIVISION))
+"""The 50 states and DC: the units of every headline score."""
+DISTRICTS = ("ME-1", "ME-2", "NE-1", "NE-2", "NE-3")
+NATION = "US"
+UNITS = (*STATES, *DISTRICTS, NATION)
+
+
+def state_of(unit: str) -> str:
+    """The state that a district lies in; any other unit is returned as it is."""
+    return unit[:2]

@@ -1,0 +1,1 @@
+"""A forecast, its error distribution, and the Electoral College."""

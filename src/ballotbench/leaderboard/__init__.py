@@ -1,0 +1,1 @@
+"""Ranking and paired comparison of scored forecasts."""

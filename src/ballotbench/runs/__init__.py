@@ -1,0 +1,1 @@
+"""From a Hydra config to a backtest to MLflow, one config or thousands."""

@@ -1,0 +1,1 @@
+"""Pure functions: a forecast and the results in, scores out."""

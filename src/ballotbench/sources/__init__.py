@@ -1,0 +1,1 @@
+"""Publishers' files: fetching them, parsing them, and building the bundled tables."""

@@ -1,0 +1,1 @@
+"""Folds, the backtest, and the checks that a model keeps the guarantee."""
