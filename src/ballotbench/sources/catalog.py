@@ -1,0 +1,48 @@
+"""The publishers' files: where each one comes from, and where it is kept."""
+
+import csv
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ballotbench.errors import UserError
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file's name inside the sources folder, its address at a pinned commit, and its hash."""
+
+    name: str
+    url: str
+    sha256: str
+
+
+def catalog() -> list[SourceFile]:
+    """Every file that `ballotbench data fetch` downloads."""
+    with Path(__file__).with_name("catalog.csv").open(encoding="utf-8", newline="") as rows:
+        return [SourceFile(**row) for row in csv.DictReader(rows)]
+
+
+def sources_dir() -> Path:
+    """The folder of fetched files: `BALLOTBENCH_SOURCES`, or else the user's cache folder."""
+    if named := os.environ.get("BALLOTBENCH_SOURCES"):
+        return Path(named).expanduser()
+    import pooch  # Slow to import, and most callers never get here.
+
+    return Path(pooch.os_cache("ballotbench"))
+
+
+def source(name: str) -> Path:
+    """A fetched file or folder, such as `polls/avg_2020.csv`.
+
+    A folder must be complete: an interrupted fetch would otherwise lose states silently.
+    """
+    folder = sources_dir()
+    inside = [file.name for file in catalog() if file.name.startswith(f"{name.rstrip('/')}/")]
+    for needed in inside or [name]:
+        if not (folder / needed).exists():
+            raise UserError(
+                f"The source file {needed} is not in {folder}. Run `ballotbench data fetch`, "
+                "or set BALLOTBENCH_SOURCES to the folder that holds it."
+            )
+    return folder / name
