@@ -1,0 +1,101 @@
+"""The Electoral College, simulated from one set of draws for both parties."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.errors import UserError, check_number
+from ballotbench.forecast.distribution import Array
+from ballotbench.forecast.forecast import Forecast
+
+DRAWS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class College:
+    """What a joint forecast says of the Electoral College, from the Democrats' side."""
+
+    chances: Array
+    """The probability of each count of electors, from none to all."""
+    tipping: pd.Series
+    """Each unit's chance of giving the winner the deciding elector, highest first."""
+    split: float
+    """The chance that the loser of the popular vote wins. Missing if shares were not drawn."""
+
+    @property
+    def total(self) -> int:
+        return len(self.chances) - 1
+
+    @property
+    def majority(self) -> int:
+        return self.total // 2 + 1
+
+    @property
+    def win(self) -> float:
+        return float(self.chances[self.majority :].sum())
+
+    @property
+    def loss(self) -> float:
+        return float(self.chances[: self.total - self.majority + 1].sum())
+
+    @property
+    def tie(self) -> float:
+        return float(self.chances[self.total - self.majority + 1 : self.majority].sum())
+
+    @property
+    def mean(self) -> float:
+        return float(self.chances @ np.arange(self.total + 1))
+
+    def interval(self, level: float = 80) -> tuple[int, int]:
+        """The central interval for the Democrats' electors."""
+        tail = (1 - level / 100) / 2
+        low, high = np.searchsorted(self.chances.cumsum(), [tail, 1 - tail])
+        return int(low), int(high)
+
+
+def simulate(forecast: Forecast, election: int, *, draws: int = DRAWS, seed: int = 0) -> College:
+    """Draw the election many times. Memory does not grow with `draws`."""
+    check_number("draws", draws, 1, 1e9, whole=True)
+    if election not in forecast.joint:
+        raise UserError(f"This forecast holds no joint distribution for {election} to draw from.")
+    joint = forecast.joint[election]
+    rows = forecast.of_elections(election).table.set_index("unit").loc[list(joint.units)]
+    electors = rows["electors"].to_numpy(np.float32)
+    voters = rows.get("voters", pd.Series(0.0, rows.index)).fillna(0).to_numpy(np.float32)
+    total = int(electors.sum())
+
+    counts, tipped, splits = np.zeros(total + 1), np.zeros(len(rows)), 0
+    for shares in joint.chunks(draws, seed):
+        lead = (shares - 50).astype(np.float32, copy=False)
+        won = ((lead > 0) @ electors).astype(np.intp)
+        counts += np.bincount(won, minlength=total + 1)
+        if not joint.winners_only:
+            winner = np.sign(2 * won - total)
+            splits += np.count_nonzero(winner * (lead @ voters) < 0)
+            tipped += np.bincount(_tipping(lead, electors, winner), minlength=len(rows))
+    tipping = pd.Series(tipped / counts.sum(), rows.index, name="tipping")
+    return College(
+        chances=counts / counts.sum(),
+        tipping=tipping[tipping > 0].sort_values(ascending=False, kind="stable"),
+        split=np.nan if joint.winners_only or not voters.any() else splits / counts.sum(),
+    )
+
+
+def _tipping(lead: Array, electors: Array, winner: Array) -> Array:
+    """The unit that completes the winner's majority, counting from the safest. A tie has none."""
+    # Sorting integers that carry the unit in their low bits is far quicker than an argsort.
+    keys = (lead * (-(2.0**18) * winner[:, None]).astype(np.float32)).astype(np.int32)
+    keys <<= 6
+    keys |= np.arange(len(electors), dtype=np.int32)
+    keys.sort(axis=1)
+    keys &= 63
+    running = electors.take(keys) @ np.tri(len(electors), dtype=np.float32).T
+    deciding = (2 * running > electors.sum()).argmax(axis=1)
+    units: Array = keys[np.arange(len(keys)), deciding][winner != 0]
+    return units
+
+
+def electors_won(table: pd.DataFrame, column: str = "actual") -> int:
+    """The electors of the units in which the Democrat leads on `column`."""
+    return int(table.loc[table[column] > 50, "electors"].sum())

@@ -1,0 +1,76 @@
+"""Scores of a whole map at once, which see whether the states move together."""
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.data.units import STATES
+from ballotbench.forecast.college import College, electors_won, simulate
+from ballotbench.forecast.distribution import Array
+from ballotbench.forecast.forecast import Forecast
+
+SCORED_DRAWS = 2_000
+PAIRED_DRAWS = 10_000
+"""The energy score compares this many draws with each other, which bounds its time."""
+_BLOCK = 250
+
+
+def energy_score(actual: Array, draws: Array) -> float:
+    """The mean distance from a draw to the result, less half that between two draws."""
+    misses = np.asarray(draws, float) - actual
+    paired = misses[:PAIRED_DRAWS]
+    lengths = np.square(paired).sum(axis=1)
+    spread = 0.0
+    for start in range(0, len(paired), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        squared = lengths[block, None] + lengths - 2 * paired[block] @ paired.T
+        spread += np.sqrt(np.maximum(squared, 0)).sum()
+    return float(np.linalg.norm(misses, axis=1).mean() - spread / (2 * len(paired) ** 2))
+
+
+def variogram_score(actual: Array, draws: Array) -> float:
+    """The variogram score of order 0.5, summed over ordered pairs of units."""
+    score = 0.0
+    for unit in range(1, len(actual)):
+        expected = np.sqrt(np.abs(draws[:, :unit] - draws[:, [unit]])).mean(axis=0, dtype=float)
+        score += np.square(np.sqrt(np.abs(actual[:unit] - actual[unit])) - expected).sum()
+    return 2 * float(score)
+
+
+def electors_crps(college: College, actual: int) -> float:
+    """The CRPS of the Democrats' electors."""
+    reached = np.arange(college.total + 1) >= actual
+    return float(np.square(college.chances.cumsum() - reached).sum())
+
+
+def state_draws(forecast: Forecast, election: int, seed: int = 0) -> tuple[pd.DataFrame, Array]:
+    """The rows of the states that have results, and the joint forecast's draws of them."""
+    joint = forecast.joint[election]
+    rows = forecast.of_elections(election).table.set_index("unit").reindex(list(joint.units))
+    scored = (rows.index.isin(STATES) & rows["actual"].notna()).to_numpy()
+    draws = np.concatenate([chunk[:, scored] for chunk in joint.chunks(SCORED_DRAWS, seed)])
+    return rows[scored], draws
+
+
+def joint_scores(forecast: Forecast, *, draws: int = 20_000, seed: int = 0) -> pd.DataFrame:
+    """For each election with a joint forecast: the Electoral College and the joint scores."""
+    records = {}
+    for election, joint in forecast.joint.items():
+        college = simulate(forecast, election, draws=draws, seed=seed)
+        actual = electors_won(forecast.of_elections(election).of_units("all").table)
+        low, high = college.interval(80)
+        rows, shares = state_draws(forecast, election, seed)
+        results = rows["actual"].to_numpy()
+        records[election] = {
+            "win_chance": college.win,
+            "tie_chance": college.tie,
+            "split_chance": college.split,
+            "electors": college.mean,
+            "electors_lo80": low,
+            "electors_hi80": high,
+            "electors_actual": actual,
+            "electors_coverage_80": float(low <= actual <= high),
+            "electors_crps": electors_crps(college, actual),
+            "energy": np.nan if joint.winners_only else energy_score(results, shares),
+            "variogram": np.nan if joint.winners_only else variogram_score(results, shares),
+        }
+    return pd.DataFrame.from_dict(records, orient="index").rename_axis("election")

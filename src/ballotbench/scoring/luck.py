@@ -1,0 +1,98 @@
+"""Is it luck? How many intervals and calls an honest forecast would have got right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ballotbench.forecast.distribution import Array
+from ballotbench.forecast.forecast import Forecast
+from ballotbench.scoring.rows import Columns, correct, interval_scores
+
+CORRELATION = 0.6
+"""Of the states' errors within an election, in the correlated band."""
+
+
+@dataclass(frozen=True, eq=False)
+class Luck:
+    """A count of successes beside the counts that the forecast's own probabilities imply."""
+
+    hits: int
+    trials: int
+    independent: Array
+    """The chance of each count, from 0, if the states err independently."""
+    correlated: Array
+    """The same if the states of one election share a national error."""
+
+    @property
+    def expected(self) -> float:
+        return float(self.independent @ np.arange(self.trials + 1))
+
+    @property
+    def rate_interval(self) -> tuple[float, float]:
+        """The 95% Clopper-Pearson interval for the rate, which assumes independence."""
+        from scipy.stats import binomtest
+
+        low, high = binomtest(self.hits, self.trials).proportion_ci()
+        return float(low), float(high)
+
+    @property
+    def independent_band(self) -> tuple[int, int]:
+        return _central_95(self.independent)
+
+    @property
+    def correlated_band(self) -> tuple[int, int]:
+        return _central_95(self.correlated)
+
+
+def coverage_luck(forecast: Forecast, level: str = "80") -> Luck | None:
+    """How many results fell in the intervals; None if there are no such intervals."""
+    from scipy.special import ndtri
+
+    covered = interval_scores(Columns(forecast.table), level)[f"coverage_{level}"]
+    reach = np.full(len(covered), ndtri(0.5 + float(level) / 200))
+    return _luck(forecast, covered, -reach, reach)
+
+
+def calls_luck(forecast: Forecast) -> Luck | None:
+    """How many calls were right; None if there are no probabilities."""
+    from scipy.special import ndtri
+
+    rows = Columns(forecast.table)
+    edge, democrat = ndtri(rows["win_prob"]), rows["win_prob"] > 0.5
+    right = np.where(np.isnan(edge), np.nan, correct(rows))
+    return _luck(
+        forecast, right, np.where(democrat, -np.inf, edge), np.where(democrat, edge, np.inf)
+    )
+
+
+def count_distribution(chances: Array) -> Array:
+    """The distribution of the number of independent successes, along the last axis."""
+    counts = np.zeros((*chances.shape[:-1], chances.shape[-1] + 1))
+    counts[..., 0] = 1
+    for chance in np.moveaxis(chances[..., None], -2, 0):
+        counts = counts * (1 - chance) + np.roll(counts, 1, axis=-1) * chance
+    return counts
+
+
+def _luck(forecast: Forecast, success: Array, low: Array, high: Array) -> Luck | None:
+    """A trial succeeds when its standard normal error lies between `low` and `high`."""
+    from scipy.special import ndtr, ndtri
+
+    tried = ~np.isnan(success)
+    if not tried.any():
+        return None
+    elections = forecast.table["election"].to_numpy()
+    national = np.sqrt(CORRELATION) * ndtri((np.arange(2000)[:, None] + 0.5) / 2000)
+    own = np.sqrt(1 - CORRELATION)
+    correlated = np.ones(1)
+    for election in np.unique(elections[tried]):
+        rows = tried & (elections == election)
+        chances = ndtr((high[rows] - national) / own) - ndtr((low[rows] - national) / own)
+        correlated = np.convolve(correlated, count_distribution(chances).mean(axis=0))
+    independent = count_distribution(ndtr(high[tried]) - ndtr(low[tried]))
+    return Luck(int(success[tried].sum()), int(tried.sum()), independent, correlated)
+
+
+def _central_95(chances: Array) -> tuple[int, int]:
+    low, high = np.searchsorted(chances.cumsum(), [0.025, 0.975])
+    return int(low), int(high)
