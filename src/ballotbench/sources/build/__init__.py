@@ -1,0 +1,38 @@
+"""Computes the bundled tables from the publishers' files, one module per family of tables."""
+
+import pandas as pd
+
+from ballotbench.data.tables import TABLES
+from ballotbench.sources.build import (
+    approval,
+    economy,
+    markets,
+    nominees,
+    polls,
+    population,
+    results,
+)
+
+_BUILDERS = {
+    "elections": results.elections,
+    "results": results.results,
+    "electors": results.electors,
+    "voters": population.voters,
+    "demographics": population.demographics,
+    "poll_averages": polls.poll_averages,
+    "markets": markets.markets,
+    "approval": approval.approval,
+    "economy": economy.economy,
+    "nominees": nominees.nominees,
+}
+
+
+def build_tables() -> dict[str, bytes]:
+    """Each bundled table's file name and contents. The same sources give the same bytes."""
+    return {f"{name}.csv": _csv(name, build()) for name, build in _BUILDERS.items()}
+
+
+def _csv(name: str, frame: pd.DataFrame) -> bytes:
+    table = TABLES[name].conform(frame)
+    text: str = table.to_csv(index=False, lineterminator="\n", float_format="%.12g")
+    return text.encode()

@@ -1,0 +1,92 @@
+"""The Democrat's chance of winning each unit, from prediction markets."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from ballotbench.data.unit_names import parse_unit
+from ballotbench.sources.build.campaign import on_campaign_days
+from ballotbench.sources.catalog import catalog, source
+
+_QUOTE = ["unit", "date", "dem", "rep"]
+
+
+def markets() -> pd.DataFrame:
+    """D / (D + R) on each campaign day. With one side priced, the other gets the rest."""
+    by_election = {
+        2008: _intrade(2008),
+        2012: _intrade(2012),
+        2016: _predictit(2016),
+        2020: pd.concat([_predictit(2020), _predictit_eve()]),
+        2024: pd.concat([_polymarket(), _polymarket_final_week()]),
+    }
+    quotes = pd.concat(rows.assign(election=year) for year, rows in by_election.items())
+    dem, rep = quotes["dem"].fillna(1 - quotes["rep"]), quotes["rep"].fillna(1 - quotes["dem"])
+    prices = quotes.assign(price=(dem / (dem + rep)).round(4)).dropna(subset="price")
+    return on_campaign_days(prices)
+
+
+def _intrade(election: int) -> pd.DataFrame:
+    rows = pd.read_csv(source(f"markets/intrade_{election}_daily.csv"), parse_dates=["day"])
+    prices = rows[["PriceD", "PriceR"]] / 100
+    prices = prices.where(prices > 0)  # Zero stands for no price.
+    return pd.concat([rows[["state", "day"]], prices], axis=1).set_axis(_QUOTE, axis=1)
+
+
+def _predictit(election: int) -> pd.DataFrame:
+    rows = pd.concat(
+        pd.read_csv(path).assign(unit=parse_unit(path.stem))
+        for path in _files(f"markets/predictit_{election}_daily")
+    )
+    rows = rows.assign(
+        date=pd.to_datetime(rows["Date"], format="%m/%d/%Y %I:%M:%S %p"),
+        close=rows["CloseSharePrice"].str.removeprefix("$").astype(float),
+    )
+    closes = rows.pivot(index=["unit", "date"], columns="ContractName", values="close")
+    return closes[["Democratic", "Republican"]].reset_index().set_axis(_QUOTE, axis=1)
+
+
+def _predictit_eve() -> pd.DataFrame:
+    rows = pd.read_csv(source("markets/predictit_2020_eve.csv"))
+    rows["date"] = pd.Timestamp("2020-11-02")  # Saved at 21:31 Eastern.
+    return rows[["state_abbr", "date", "biden", "trump"]].set_axis(_QUOTE, axis=1)
+
+
+def _polymarket() -> pd.DataFrame:
+    rows = pd.concat(
+        pd.read_csv(path).assign(unit=path.stem.removesuffix("_daily"))
+        for path in _files("markets/polymarket_2024_daily")
+    )
+    # Midnight UTC is the evening before in the US.
+    moment = pd.to_datetime(rows["Timestamp (UTC)"], unit="s", utc=True)
+    rows["date"] = moment.dt.tz_convert("America/New_York").dt.tz_localize(None).dt.normalize()
+    quotes = rows[["unit", "date", "Kamala Harris", "Donald Trump"]].set_axis(_QUOTE, axis=1)
+    untraded = (quotes.index == 0) & (quotes["dem"] == 0.5) & (quotes["rep"] == 0.5)
+    return quotes[~untraded]
+
+
+def _polymarket_final_week() -> pd.DataFrame:
+    """DC and the districts, which the daily files lack."""
+    rows = pd.read_csv(source("markets/polymarket_2024_final_week.csv"))
+    place = rows["d_market_question"].str.extract(
+        r"^Will a Democrat win (Washington DC(?= Presidential)|(?:Maine|Nebraska)'s .* district)"
+    )[0]
+    rows = rows.assign(unit=place.dropna().map(parse_unit)).dropna(subset="unit")
+    return pd.concat(
+        pd.DataFrame(
+            {
+                "unit": rows["unit"],
+                # "1d" is 4 November at midnight UTC: the evening of the 3rd in the US.
+                "date": pd.Timestamp("2024-11-04") - pd.Timedelta(days=days),
+                "dem": rows[f"d_market_probability{days}d"],
+                "rep": rows[f"r_market_probability{days}d"],
+            }
+        )
+        for days in range(1, 8)
+    )
+
+
+def _files(folder: str) -> list[Path]:
+    """The catalog's files in a folder, whatever else has been put there."""
+    path = source(folder)
+    return [path / Path(file.name).name for file in catalog() if file.name.startswith(f"{folder}/")]

@@ -1,0 +1,64 @@
+"""Two-party polling figures from FiveThirtyEight's averages."""
+
+import pandas as pd
+
+from ballotbench.data.unit_names import parse_unit
+from ballotbench.sources.build.campaign import on_campaign_days
+from ballotbench.sources.catalog import source
+
+BIDEN_WITHDREW = pd.Timestamp("2024-07-21")
+_KEY = ["election", "unit", "date"]
+
+
+def poll_averages() -> pd.DataFrame:
+    """The Democratic and Republican shares of the two-party figure on each campaign day."""
+    rows = on_campaign_days(published_averages())
+    # Biden's last figure says nothing of Harris.
+    rows = rows[(rows["date"] <= BIDEN_WITHDREW) | (rows["updated"] > BIDEN_WITHDREW)]
+    dem = (100 * rows["dem"] / (rows["dem"] + rows["rep"])).round(2)
+    age = (rows["date"] - rows["updated"]).dt.days
+    return rows.assign(dem=dem, rep=(100 - dem).round(2), age=age)
+
+
+def published_averages() -> pd.DataFrame:
+    """Both nominees' shares of all respondents, on each day that the source gives a figure."""
+    # A few state rows have no partner, so each party is carried forward alone.
+    states = _states_to_2016().groupby(["election", "unit"]).ffill()
+    return pd.concat([states, _nation_to_2016(), _of_2020(), _of_2024()]).dropna().reset_index()
+
+
+def _states_to_2016() -> pd.DataFrame:
+    rows = pd.read_csv(source("polls/avg_state_1972_2016.csv"), parse_dates=["poll_date"])
+    sides = rows["party"].map({"democrat": "dem", "republican": "rep"})
+    return _paired(rows[["year", "state", "poll_date", "avg_poll"]], sides)
+
+
+def _nation_to_2016() -> pd.DataFrame:
+    rows = pd.read_csv(source("polls/avg_national_1968_2024_daily.csv"), parse_dates=["poll_date"])
+    # A row without a date cannot be placed before any forecast.
+    rows = rows[rows["year"] <= 2016].dropna(subset="poll_date")
+    sides = rows["party"].map({"DEM": "dem", "REP": "rep"})
+    return _paired(rows[["year", "state", "poll_date", "poll_support"]], sides)
+
+
+def _of_2020() -> pd.DataFrame:
+    rows = pd.read_csv(
+        source("polls/avg_2020.csv"), parse_dates=["modeldate"], date_format="%m/%d/%Y"
+    )
+    sides = rows["candidate_name"].map({"Joseph R. Biden Jr.": "dem", "Donald Trump": "rep"})
+    return _paired(rows[["cycle", "state", "modeldate", "pct_trend_adjusted"]], sides)
+
+
+def _of_2024() -> pd.DataFrame:
+    rows = pd.read_csv(source("polls/avg_2020_2024.csv"), parse_dates=["date"])
+    rows = rows[rows["cycle"] == 2024]
+    democrat = (rows["date"] <= BIDEN_WITHDREW).map({True: "Biden", False: "Harris"})
+    sides = rows["candidate"].map({"Trump": "rep"}).mask(rows["candidate"] == democrat, "dem")
+    return _paired(rows[["cycle", "state", "date", "pct_estimate"]], sides)
+
+
+def _paired(rows: pd.DataFrame, sides: pd.Series) -> pd.DataFrame:
+    """Columns of election, place, date and share as `dem` and `rep`, without other candidates."""
+    rows = rows.set_axis([*_KEY, "share"], axis=1).assign(side=sides).dropna(subset="side")
+    rows["unit"] = rows["unit"].map({name: parse_unit(name) for name in rows["unit"].unique()})
+    return rows.pivot(index=_KEY, columns="side", values="share").sort_index()

@@ -1,0 +1,87 @@
+"""Elections, their results and their electors."""
+
+import pandas as pd
+
+from ballotbench.data.elections import TERM, election_day
+from ballotbench.data.unit_names import find_unit, parse_unit
+from ballotbench.data.units import DISTRICTS, STATES, state_of
+from ballotbench.sources.catalog import source
+
+FIRST, LAST = 1948, 2024
+NEXT = LAST + TERM
+_WINNERS = dict(zip(range(1928, NEXT, TERM), "RDDDDDRRDDRRDRRRDDRRDDRDR", strict=True))
+_SPLIT_SINCE = {"ME": 1972, "NE": 1992}
+_KEY = ["election", "unit"]
+_VOTES = [*_KEY, "dem", "rep", "total"]
+
+
+def elections() -> pd.DataFrame:
+    """Each election's day, the party in the White House, and its terms there in a row."""
+    holder = pd.Series(_WINNERS).rename(lambda year: year + TERM)
+    terms = holder.groupby((holder != holder.shift()).cumsum()).cumcount() + 1
+    table = pd.DataFrame({"election": holder.index, "incumbent_party": holder, "terms": terms})
+    return table.assign(date=table["election"].map(election_day)).loc[FIRST:]
+
+
+def electors() -> pd.DataFrame:
+    """The electors that each unit itself awards."""
+    states = pd.read_csv(source("results/ev_gov1347_1948_2024.csv"))
+    states = states.rename(columns={"year": "election", "stateab": "unit"})[[*_KEY, "electors"]]
+    # The 2020 census apportions both 2024 and 2028.
+    states = pd.concat([states, states[states["election"] == LAST].assign(election=NEXT)])
+    states.loc[states["election"] >= states["unit"].map(_SPLIT_SINCE), "electors"] = 2
+    districts = pd.DataFrame(
+        {"election": election, "unit": district, "electors": 1}
+        for district in DISTRICTS
+        for election in range(_SPLIT_SINCE[state_of(district)], NEXT + 1, TERM)
+    )
+    return pd.concat([states[states["electors"] > 0], districts])
+
+
+def results() -> pd.DataFrame:
+    """Votes by state and district, each from the first source here that has them."""
+    votes = pd.concat([_fec(), _fivethirtyeight(), _cervas(), _districts()]).drop_duplicates(_KEY)
+    return votes.merge(electors(), on=_KEY, how="left").fillna({"electors": 0})
+
+
+def _fec() -> pd.DataFrame:
+    sheet = pd.read_excel(source("results/results_fec_2024.xlsx"), engine="calamine")
+    names = {"STATE": "unit", "HARRIS": "dem", "TRUMP": "rep", "TOTAL VOTES": "total"}
+    return sheet[sheet["STATE"].isin(STATES)].rename(columns=names).assign(election=2024)[_VOTES]
+
+
+def _fivethirtyeight() -> pd.DataFrame:
+    rows = pd.read_csv(source("results/results_538_2000_2024.csv"), low_memory=False)
+    rows = rows[rows["stage"] == "general"]
+    rows = rows.assign(election=rows["cycle"], unit=rows["state_abbrev"].map(find_unit))
+    rows = rows[rows["unit"].isin([*STATES, *DISTRICTS])]
+    # Alabama 2000 is listed twice.
+    rows = rows.drop_duplicates(
+        [*_KEY, "candidate_name", "ballot_party", "alt_result_text", "votes"]
+    )
+    rows = rows[~rows["alt_result_text"].str.contains("Blank|Void|Spoiled|Overvote|Undervote")]
+
+    def nominee_votes(party: str) -> pd.Series:
+        # By name, so that other parties' lines for the same nominee count.
+        names = rows[rows["ballot_party"] == party].groupby("election")["candidate_name"].first()
+        return rows["votes"].where(rows["candidate_name"] == rows["election"].map(names))
+
+    rows = rows.assign(dem=nominee_votes("DEM"), rep=nominee_votes("REP"), total=rows["votes"])
+    return rows[_VOTES].groupby(_KEY, as_index=False).sum()
+
+
+def _cervas() -> pd.DataFrame:
+    rows = pd.read_csv(source("results/results_cervas_1836_2020.csv"))
+    rows = rows[rows["year"] >= FIRST]
+    total = rows.loc[:, "dem":].sum(axis=1)
+    return rows.assign(election=rows["year"], unit=rows["state"].map(parse_unit), total=total)[
+        _VOTES
+    ]
+
+
+def _districts() -> pd.DataFrame:
+    rows = pd.read_csv(source("results/results_by_cd_1952_2020.csv"))
+    # The two elections before a split give the districts their lags.
+    rows = rows[rows["year"] >= rows["sta"].map(_SPLIT_SINCE) - 2 * TERM]
+    unit = rows["sta"] + "-" + rows["ed"].astype(int).astype(str)
+    return rows.assign(election=rows["year"], unit=unit, total=rows["tvot"])[_VOTES]
