@@ -66,8 +66,8 @@ def from_long_layout(
     """
     rows = _text(frame)
     question = rows.groupby(list(_QUESTION), sort=False).ngroup()
-    sides = {side: rows["party"].str.upper().str.match(f"{party}($|{side[1:].upper()})")
-             for side, party in _PARTIES.items()}  # fmt: skip
+    party = rows["party"].str.upper()
+    sides = {"dem": party.str.match("D$|DEM"), "rep": party.str.match("R$|REP")}
     counts = pd.DataFrame(sides).groupby(question).transform("sum")
     reasons = {
         "on another office": ~rows["office_type"].str.contains("^$|president", case=False),

@@ -91,7 +91,7 @@ def average_polls(
 
 
 def _day_numbers(dates: Any) -> Array:
-    return pd.DatetimeIndex(dates).to_numpy("datetime64[D]").astype("int64")  # type: ignore[no-any-return]
+    return np.asarray(pd.DatetimeIndex(dates), "datetime64[D]").astype("int64")
 
 
 def _columns(polls: pd.DataFrame) -> tuple[Columns, list[str]]:
