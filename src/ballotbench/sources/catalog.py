@@ -1,6 +1,7 @@
 """The publishers' files: where each one comes from, and where it is kept."""
 
 import csv
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,11 @@ class SourceFile:
     name: str
     url: str
     sha256: str
+
+    def is_intact(self, folder: Path) -> bool:
+        """Whether the folder holds this file, byte for byte."""
+        path = folder / self.name
+        return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
 
 
 def catalog() -> list[SourceFile]:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ballotbench.data.tables import TABLES
+from ballotbench.errors import UserError
 from ballotbench.sources.build import (
     approval,
     economy,
@@ -12,6 +13,7 @@ from ballotbench.sources.build import (
     population,
     results,
 )
+from ballotbench.sources.catalog import catalog, sources_dir
 
 _BUILDERS = {
     "elections": results.elections,
@@ -29,6 +31,13 @@ _BUILDERS = {
 
 def build_tables() -> dict[str, bytes]:
     """Each bundled table's file name and contents. The same sources give the same bytes."""
+    folder = sources_dir()
+    for file in catalog():
+        if (folder / file.name).exists() and not file.is_intact(folder):
+            raise UserError(
+                f"{folder / file.name} is not the published file: its checksum differs. "
+                "Run `ballotbench data fetch` to replace it."
+            )
     return {f"{name}.csv": _csv(name, build()) for name, build in _BUILDERS.items()}
 
 

@@ -5,6 +5,7 @@ Every figure is dated by the end of a month in which it was already public.
 
 import re
 from collections.abc import Callable
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ from ballotbench.data.elections import TERM
 from ballotbench.sources.build.results import FIRST, LAST
 from ballotbench.sources.catalog import source
 
-Levels = pd.Series | pd.DataFrame
+Levels: TypeAlias = pd.Series | pd.DataFrame
 # Months from the end of a period to its publication, where no vintage tells.
 _MONTHLY_LAG, _QUARTERLY_LAG = 1, 2
 _MONTHLY_SENTIMENT_SINCE = 1978

@@ -20,7 +20,7 @@ def nominees() -> pd.DataFrame:
     rows = rows.assign(
         election=rows["date"].dt.year,
         residence=rows["residence"].fillna(rows["home"]),
-        incumbent=rows["date"].dt.dayofyear == 1,
+        incumbent=rows["date"].dt.day_of_year == 1,
     ).merge(_listed_residences(), how="left")
     return rows.assign(source=(rows["residence"] == rows["listed"]).map(_LABELS))
 

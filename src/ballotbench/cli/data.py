@@ -1,0 +1,82 @@
+"""`ballotbench data`: fetch the source files, and build, export or check tables."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from ballotbench.cli.data_check import check
+from ballotbench.cli.output import note
+from ballotbench.data.bundle import DATA_DIR
+from ballotbench.errors import UserError
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_force_option = click.option("--force", is_flag=True, help="Replace files that differ.")
+
+
+@click.group()
+def command() -> None:
+    """Fetch source files; build, export or check tables."""
+
+
+@command.command()
+def fetch() -> None:
+    """Download the publishers' files (about 70 MB).
+
+    They go to the folder that BALLOTBENCH_SOURCES names, or else to your cache folder.
+    """
+    from rich.console import Console
+    from rich.progress import track
+
+    from ballotbench.sources.catalog import catalog, sources_dir
+    from ballotbench.sources.fetch import fetch as download
+
+    folder, files = sources_dir(), catalog()
+    if wanted := [file for file in files if not file.is_intact(folder)]:
+        download(track(wanted, "Fetching", console=Console(stderr=True)), folder)
+    note(f"Fetched {len(wanted)} of {len(files)} source files. All are now in {folder}.")
+
+
+@command.command()
+@click.option("-o", "--output", type=_FOLDER, help="Write here, and not over the bundled tables.")
+@_force_option
+def build(output: Path | None, force: bool) -> None:
+    """Compute the bundled tables from the fetched files."""
+    from ballotbench.sources.build import build_tables
+
+    _write(build_tables(), output or DATA_DIR, force=force or output is None)
+
+
+@command.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@_force_option
+def export(folder: Path, force: bool) -> None:
+    """Write the bundled tables and their credits to DIR."""
+    tables = {path.name: path.read_bytes() for path in sorted(DATA_DIR.glob("*.csv"))}
+    _write({**tables, "CREDITS.md": (DATA_DIR / "README.md").read_bytes()}, folder, force=force)
+
+
+command.add_command(check)
+
+
+def _write(files: Mapping[str, bytes], folder: Path, *, force: bool) -> None:
+    """Write all the files, or none if that would replace different ones unasked."""
+    folder = folder.expanduser()
+    present = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
+    differing = [name for name in present if present[name] != files[name]]
+    if differing and not force:
+        raise UserError(
+            f"{folder} already has a different {', '.join(differing)}, so nothing was written. "
+            "Choose another folder, or add --force to replace what differs."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    changed = [name for name in files if present.get(name) != files[name]]
+    for name in changed:
+        # A full disk must not leave half a table under its real name.
+        draft = folder / f".{name}.part"
+        try:
+            draft.write_bytes(files[name])
+            draft.replace(folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
+    note(f"Wrote {len(changed)} files to {folder}; {len(files) - len(changed)} were up to date.")
