@@ -63,7 +63,7 @@ def averages(polls: pd.DataFrame, settings: Averaging, *, bounce: bool = False) 
 
 def rmse(shares: pd.DataFrame) -> pd.DataFrame:
     """Each column's RMSE by election and horizon, over the states that every column covers."""
-    shares = shares.dropna().query("unit in @STATES")
+    shares = shares[shares.index.isin(STATES, level="unit")].dropna()
     errors = shares.sub(
         bundled().outcomes["actual"].reindex(shares.index.droplevel("date")).array, axis=0
     )
