@@ -1,0 +1,168 @@
+"""A user's data folder, joined to the bundle."""
+
+import logging
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+
+import pandas as pd
+
+from ballotbench.data import dataset, values
+from ballotbench.data.dataset import Dataset
+from ballotbench.data.dates import dates
+from ballotbench.data.poll_layout import from_long_layout, is_long_layout
+from ballotbench.data.reading import SUFFIXES, read_sheet
+from ballotbench.data.results_file import by_candidate
+from ballotbench.data.sheet import Sheet, normalise, refuse
+from ballotbench.data.table_file import (
+    is_table_header,
+    parse_features,
+    parse_table,
+    without_late_rows,
+)
+from ballotbench.data.tables import TABLES
+from ballotbench.data.units import STATES
+from ballotbench.errors import UserError, check_flag
+
+
+@dataclass
+class Folder:
+    """The sound tables of a folder, what is wrong with the others, and what was left out."""
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def load_data(directory: str | Path | None = None, *, bundled: bool = True) -> Dataset:
+    """The bundle, with a folder's tables in place of its rows for the elections they contain."""
+    check_flag("data.bundled", bundled)
+    if directory is None:
+        if not bundled:
+            raise UserError("data.bundled=false leaves no data. Name a folder with data.dir.")
+        return dataset.bundled()
+    folder = read_folder(directory)
+    refuse(folder.problems, f"`ballotbench data check {directory}` lists them.")
+    for note in folder.notes:
+        logging.getLogger("ballotbench").warning(note)
+    if not bundled and "results" not in folder.tables:
+        raise UserError(f"{directory} has no results.csv. Add it, or leave data.bundled true.")
+    tables, own_rows = {}, {}
+    for name, table in TABLES.items():
+        shipped = dataset.bundled()[name]
+        tables[name] = shipped if bundled else shipped.iloc[:0]
+        if name in folder.tables:
+            own = folder.tables[name]
+            own_rows[name] = own.groupby("election").size().to_dict()
+            kept = tables[name][~tables[name]["election"].isin(own["election"])]
+            tables[name] = table.conform(pd.concat([kept, own]))
+    return Dataset(tables, own_rows)
+
+
+def read_folder(directory: str | Path) -> Folder:
+    """Read every table of a folder, and go on past a fault so as to find them all."""
+    folder = Folder()
+    for name, paths in _files(Path(str(directory)).expanduser(), folder).items():
+        parts = {path.name: _read(path, name, folder) for path in paths}
+        sound = {file: rows for file, rows in parts.items() if rows is not None}
+        if sound:
+            folder.tables[name] = TABLES[name].conform(pd.concat(sound.values()))
+        if name == "features":
+            folder.problems += _features_given_twice(sound)
+    if "results" in folder.tables:
+        folder.notes += _states_lost(folder.tables["results"])
+    folder.problems = list(dict.fromkeys(folder.problems))
+    return folder
+
+
+def _files(directory: Path, folder: Folder) -> dict[str, list[Path]]:
+    """The files of each table, with the nominees first since they pick a poll's match-up."""
+    if not directory.is_dir():
+        fault = "is a file, not a folder" if directory.exists() else "does not exist"
+        raise UserError(f"{directory} {fault}. Name the folder that holds your tables.")
+    files: dict[str, list[Path]] = {"nominees": []}
+    for path in sorted(directory.iterdir()):
+        if path.name.startswith((".", "~$")) or path.is_dir():
+            continue
+        stem, suffix = normalise(path.name.partition(".")[0]), path.suffix.lower()
+        name = "features" if stem.startswith("features_") else stem
+        near = get_close_matches(name, TABLES, n=1, cutoff=0.75)
+        if name in TABLES and suffix in (*SUFFIXES, ".txt"):
+            files.setdefault(name, []).append(path)
+        elif suffix in SUFFIXES or (near and suffix not in (".py", ".r", ".md", ".ipynb")):
+            fix = f"Did you mean {near[0]}.csv?" if near else f"The tables: {', '.join(TABLES)}."
+            folder.problems.append(f"{path} is not the name of a table. {fix} Rename or move it.")
+    for name, paths in files.items():
+        if len(paths) > 1 and name != "features":
+            folder.problems.append(f"{' and '.join(map(str, paths))} are both {name}. Keep one.")
+    if not any(files.values()) and not folder.problems:
+        folder.problems.append(f"{directory} holds no table. Add one, such as polls.csv.")
+    return files
+
+
+def _read(path: Path, name: str, folder: Folder) -> pd.DataFrame | None:
+    sheet = Sheet(str(path), pd.DataFrame())
+    try:
+        sheet = read_sheet(path, is_table_header)
+        if name == "results":
+            by_candidate(sheet)
+        if name == "polls" and is_long_layout(sheet.cells.columns):
+            rows = _long_polls(sheet, folder)
+        else:
+            rows = parse_features(sheet) if name == "features" else parse_table(sheet, name)
+        rows = without_late_rows(sheet, name, rows)
+    except UserError as error:
+        folder.problems += sheet.problems or str(error).splitlines()
+        return None
+    folder.problems += sheet.problems
+    folder.notes += sheet.notes
+    return None if sheet.problems else rows
+
+
+def _long_polls(sheet: Sheet, folder: Folder) -> pd.DataFrame:
+    """Polls in FiveThirtyEight's layout, with numbers and dates in any spelling."""
+    parsers = {
+        ("pct",): lambda sheet, column: values.numbers(sheet, column, "small"),
+        ("sample_size",): values.counts,
+        ("end_date", "created_at"): dates,
+        ("cycle",): values.elections,
+        ("state",): values.units,
+    }
+    parsed = {at: parse(sheet, at) for names, parse in parsers.items() for at in sheet.find(names)}
+    sheet.check()
+    nominees = dataset.bundled()["nominees"]
+    if (own := folder.tables.get("nominees")) is not None:
+        nominees = pd.concat([nominees[~nominees["election"].isin(own["election"])], own])
+    try:
+        return from_long_layout(
+            sheet.cells.assign(**parsed),
+            nominees,
+            lambda note: sheet.notes.append(f"{sheet.name}: {note}"),
+        )
+    except UserError as error:
+        raise sheet.error(str(error)) from None
+
+
+def _features_given_twice(files: dict[str, pd.DataFrame]) -> list[str]:
+    if len(files) < 2:
+        return []
+    rows = pd.concat(files, names=["file", "row"]).reset_index()
+    twice = rows[rows.duplicated(list(TABLES["features"].key), keep=False)]
+    return [
+        f"{' and '.join(part['file'].unique())} both give the feature {name} for the same unit "
+        f"and date (first in row {part['row'].iloc[0]}). Rename one, or remove the rows."
+        for name, part in twice.groupby("name")
+    ]
+
+
+def _states_lost(own: pd.DataFrame) -> list[str]:
+    shipped = dataset.bundled()["results"]
+    mine, theirs = (
+        rows[rows["unit"].isin(STATES)].groupby("election").size() for rows in (own, shipped)
+    )
+    return [
+        f"Your results replace all of the bundled ones for {year}, but hold {count} of its "
+        f"{theirs[year]} states. The others are left without a result."
+        for year, count in mine.items()
+        if count < theirs.get(year, 0)
+    ]

@@ -1,0 +1,52 @@
+"""Which party a header or a cell speaks of: by its name, or by its nominee's."""
+
+import functools
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from ballotbench.data.dataset import bundled
+from ballotbench.data.sheet import normalise
+
+PARTY_WORDS = dict.fromkeys(("d", "dem", "dems", "democrat", "democrats", "democratic"), "D")
+PARTY_WORDS |= dict.fromkeys(("r", "rep", "reps", "gop", "republican", "republicans"), "R")
+PARTY_NAMES = {"D": "Democratic", "R": "Republican"}
+
+
+def words(text: object) -> list[str]:
+    """The words of a header, also where it runs them together as in `DemShare`."""
+    return normalise(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", str(text))).split("_")
+
+
+def party_of(text: object, elections: Iterable[int] = ()) -> str | None:
+    """D or R for "Democrat", "GOP" or a nominee in one of these elections; otherwise None."""
+    parts = words(text)
+    found = {party for name, party in surnames(elections).items() if name in parts}
+    if len(found) == 1:
+        return found.pop()
+    # In "D. Smith" the letter is an initial.
+    return PARTY_WORDS.get(parts[0]) if len(parts) == 1 or len(parts[0]) > 1 else None
+
+
+def surnames(elections: Iterable[int]) -> dict[str, str]:
+    """The party of each surname on a ticket's top in these elections, or in any if none given."""
+    years = set(elections)
+    return {name: party for year, party, name in _nominees() if year in years or not years}
+
+
+def election_named(texts: Iterable[object]) -> int | None:
+    """The election with most of its final nominees named in these texts, if one stands out."""
+    named = {word for text in texts for word in words(text)}
+    final = {(year, party): name for year, party, name in _nominees()}
+    counts = Counter(year for (year, _), name in final.items() if name in named)
+    best = [year for year, count in counts.items() if count == max(counts.values())]
+    return best[0] if len(best) == 1 else None
+
+
+@functools.cache
+def _nominees() -> list[tuple[int, str, str]]:
+    rows = bundled()["nominees"].query("office == 'president'")
+    return [
+        (year, party, [word for word in normalise(name).split("_") if word != "jr"][-1])
+        for year, party, name in zip(rows["election"], rows["party"], rows["name"], strict=True)
+    ]
