@@ -1,1 +1,13 @@
 """Estimators in the style of scikit-learn."""
+
+from ballotbench.models.base import Model, Training
+from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
+from ballotbench.models.combinations import Ensemble, Tuned
+from ballotbench.models.elastic_net import ElasticNet
+from ballotbench.models.linear import MarketsOnly, PollsMarkets, PollsOLS, TimeForChange
+from ballotbench.models.regressor import Regressor
+
+__all__ = [
+    "ElasticNet", "Ensemble", "LastElection", "MarketsOnly", "Model", "PollAverage",
+    "PollsMarkets", "PollsOLS", "Regressor", "TimeForChange", "Training", "Tuned", "UniformSwing",
+]

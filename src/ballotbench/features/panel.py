@@ -1,0 +1,210 @@
+"""Every election's features at one horizon, each built once."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.data.dataset import Dataset
+from ballotbench.data.elections import TERM, election_day
+from ballotbench.data.units import NATION, UNITS
+from ballotbench.errors import UserError, check_number, unknown
+from ballotbench.features import history, likeness, national, polling
+from ballotbench.features.aggregator import Averaging
+from ballotbench.features.campaign import UNIT_INDEX, Array, Campaign, Feature, Past
+
+MAX_HORIZON = 365
+BUILT_IN = {
+    item.name: item
+    for module in (history, polling, national, likeness)
+    for item in (*vars(module).values(), *national.ECONOMY)
+    if isinstance(item, Feature)
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """One feature's values. Arrays run over elections, then units."""
+
+    name: str
+    needs: str
+    columns: list[str]
+    values: Array
+    reads: Array
+    """Whether a row reads each election's results: elections by units by elections."""
+    gap: Array
+
+    @cached_property
+    def lacking(self) -> Array:
+        """The rows that have no value, in the elections where no state has one."""
+        blank = np.isnan(self.values).all(axis=2) & bool(self.columns)
+        lacking: Array = blank & blank[:, :-1].all(axis=1, keepdims=True)
+        return lacking
+
+
+class Panel:
+    """A grid of elections by `UNITS`, on which features are built as they are asked for.
+
+    `upcoming` adds an election, or moves its forecast date: it maps the year to that date.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        horizon: int = 1,
+        averaging: Averaging | None = None,
+        upcoming: Mapping[int, pd.Timestamp] | None = None,
+    ) -> None:
+        check_number("horizon", horizon, 1, MAX_HORIZON, whole=True)
+        self.data, self.horizon, self.averaging = data, horizon, averaging or Averaging()
+        self.days = {
+            year: pd.Timestamp(election_day(year)) - pd.Timedelta(days=horizon)
+            for year in data.elections
+        } | dict(upcoming or {})
+        self.years = np.array(sorted(self.days))
+        self.index = pd.MultiIndex.from_product([self.years, UNITS], names=["election", "unit"])
+        self._blocks: dict[Any, Block] = {}
+
+    def grid(self, values: pd.Series, lag: int = 0) -> Array:
+        """Values indexed by election and unit, as they were `lag` elections before each."""
+        index = self.index.set_levels(self.index.levels[0] - TERM * lag, level=0)
+        return np.asarray(values.reindex(index), float).reshape(len(self.years), -1)
+
+    @cached_property
+    def actual(self) -> Array:
+        return self.grid(self.data.outcomes["actual"])
+
+    @cached_property
+    def electors(self) -> Array:
+        return np.array([self.data.electors(year).reindex(UNIT_INDEX) for year in self.years], float)
+
+    @cached_property
+    def voting(self) -> Array:
+        """The units that each election has: those that award electors, and the nation."""
+        voting: Array = ~np.isnan(self.electors) | (UNIT_INDEX == NATION)
+        return voting
+
+    @cached_property
+    def eligible(self) -> Array:
+        return self.grid(self.data["voters"].set_index(["election", "unit"])["eligible"])
+
+    @cached_property
+    def last_votes(self) -> Array:
+        return self.grid(self.data.outcomes["dem"] + self.data.outcomes["rep"], lag=1)
+
+    @cached_property
+    def campaigns(self) -> list[Campaign]:
+        known: dict[int, dict[str, pd.DataFrame]] = {year: {} for year in sorted(self.days)}
+        for name, table in self.data.tables.items():
+            if name == "results":
+                continue
+            # Convention dates are announced long before, and election day is fixed by law.
+            dated = "date" in table and name not in ("elections", "conventions")
+            for year, tables in known.items():
+                rows = table["election"].to_numpy() == year
+                if dated:
+                    rows &= table["date"].to_numpy() <= self.days[year].to_datetime64()
+                tables[name] = table[rows] if len(table) else table
+        return [
+            Campaign(year, self.days[year], self.horizon, self.averaging, tables)
+            for year, tables in known.items()
+        ]
+
+    def block(self, wanted: str | Feature) -> Block:
+        """A feature, given as itself or by name: built in, from the data, or `module.function`."""
+        if wanted not in self._blocks:
+            found = self._find(wanted) if isinstance(wanted, str) else wanted
+            self._blocks[wanted] = self._blocks.get(found) or self._build(found)
+            self._blocks[found] = self._blocks[wanted]
+        return self._blocks[wanted]
+
+    def frame(self, features: Iterable[str | Feature]) -> pd.DataFrame:
+        """The features side by side, indexed by election and unit."""
+        blocks = [self.block(wanted) for wanted in features]
+        columns = [column for block in blocks for column in block.columns]
+        if repeated := [name for name in set(columns) if columns.count(name) > 1]:
+            raise UserError(f"Two features make the column '{repeated[0]}'. List or name it once.")
+        values = np.concatenate([np.empty((*self.actual.shape, 0))] + [b.values for b in blocks], 2)
+        return pd.DataFrame(values.reshape(len(self.index), -1), self.index, columns)
+
+    def _find(self, name: str) -> Feature:
+        own = set(self.data["features"]["name"].tolist())
+        if name in own and name in BUILT_IN:
+            raise UserError(f"Your feature '{name}' has a built-in's name. Rename its column.")
+        if name in own:
+            return _from_table(name)
+        if name in BUILT_IN:
+            return BUILT_IN[name]
+        if "." not in name:
+            raise unknown("feature", name, [*sorted(own), *BUILT_IN])
+        try:
+            found = resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise UserError(f"Cannot load the feature '{name}': {error}.") from error
+        return found if isinstance(found, Feature) else Feature(found.__name__, found)
+
+    def _past(self, year: int) -> Past:
+        nominees = self.data["nominees"]
+        shares = self.actual[self.years == year]
+        return Past(
+            shares[0] if len(shares) else np.full(len(UNITS), np.nan),
+            nominees[nominees["election"].to_numpy() == year],
+        )
+
+    @cached_property
+    def _pasts(self) -> dict[int, Past]:
+        return {year: self._past(year) for year in self.days}
+
+    def _build(self, feature: Feature) -> Block:
+        made, reads, gaps = [], [], []
+        for known in self.campaigns:
+            years = {lag: known.election - TERM * lag for lag in feature.lags}
+            earlier = {lag: self._pasts.get(year) or self._past(year) for lag, year in years.items()}
+            campaign = replace(known, earlier=earlier)
+            made.append(_columns(feature, feature.compute(campaign)))
+            reading = feature.reading(campaign) if feature.reading else np.ones(len(UNITS), bool)
+            reads.append(np.outer(reading, np.isin(self.years, list(years.values()))))
+            if feature.needs in (polling.POLLS, polling.PRICES) and self._graded(campaign):
+                reads[-1] |= self.years < campaign.election
+            gaps.append(feature.gap(campaign) if feature.gap else np.zeros(len(UNITS)))
+        columns = list(dict.fromkeys(name for election in made for name in election))
+        values = np.empty((len(made), len(UNITS), len(columns)))
+        for position, election in enumerate(made):
+            for column, name in enumerate(columns):
+                values[position, :, column] = election.get(name, np.nan)
+        needs = feature.needs or f"values of the feature '{feature.name}'"
+        return Block(feature.name, needs, columns, values, np.array(reads), np.array(gaps, float))
+
+    def _graded(self, campaign: Campaign) -> bool:
+        """A pollster's grade is fitted to earlier results, so a graded average reads them all."""
+        return bool(self.averaging.grade and campaign.table("polls")["grade"].notna().any())
+
+
+def _columns(feature: Feature, made: Any) -> dict[str, Any]:
+    named = dict(made.items()) if isinstance(made, dict | pd.DataFrame) else {feature.name: made}
+    for name, values in named.items():
+        if isinstance(values, pd.Series):
+            if strangers := [unit for unit in values.index if unit not in UNITS]:
+                raise UserError(
+                    f"The feature '{feature.name}' has a value for {strangers[0]!r}. "
+                    "Index its values by unit codes such as PA, ME-2 and US."
+                )
+            named[name] = values.reindex(UNIT_INDEX).to_numpy(float)
+    return named
+
+
+def _from_table(name: str) -> Feature:
+    """A column of the user's features. A district inherits its state's value, a state the US's."""
+
+    def compute(campaign: Campaign) -> Array:
+        rows = campaign.table("features")
+        rows = rows[rows["name"] == name]
+        values = campaign.latest(rows, rows["value"])[:, 0]
+        parents = UNIT_INDEX.get_indexer(UNIT_INDEX.str[:2])
+        return history.filled(values, values[parents], values[-1])
+
+    return Feature(name, compute, needs=f"values of '{name}' (features.csv)")

@@ -1,0 +1,184 @@
+"""Error sizes learnt from out-of-sample residuals, for many folds at once.
+
+Arrays run over folds, then inner elections, then units in the order of `PLACES`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ballotbench.data.units import STATES
+from ballotbench.errors import check_choice, check_number
+from ballotbench.forecast.distribution import PARENT, SIBLING_MEAN, Array
+
+_COUNT = len(STATES)
+_LOPSIDED = 25
+"""The lead, in points of share, beyond which a safe state's error grows no more."""
+_FLOOR = 0.25
+"""The least fraction that keeps a part of the error from vanishing by chance."""
+_SMALLEST = 1e-6
+_NATIONAL_MEMORY = 2
+"""An election gives one national error but fifty local ones, so it is remembered longer."""
+_BIN = 1.0
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Forecasts of the inner elections, and their errors; missing where hidden or purged."""
+
+    share: Array
+    error: Array
+    gap: Array
+    apart: Array
+    """How many elections lie between each inner election and the fold's own."""
+
+    @property
+    def elections(self) -> Array:
+        """How many inner elections each fold has."""
+        return np.asarray(((~np.isnan(self.error[..., :_COUNT])).sum(axis=2) > 1).sum(axis=1))
+
+    def where(self, keep: Array, other: "Residuals") -> "Residuals":
+        """These residuals in the folds to `keep`, and the other's elsewhere."""
+        pairs = ((self.share, other.share), (self.error, other.error), (self.gap, other.gap))
+        share, error, gap = (np.where(keep[:, None, None], *pair) for pair in pairs)
+        return Residuals(share, error, gap, self.apart)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """Variances by fold. `own` is by unit too; a district's is that around its state."""
+
+    national: Array
+    shared: Array
+    own: Array
+
+    @property
+    def by_unit(self) -> Array:
+        states = (self.national + self.shared)[:, None] + self.own[:, :_COUNT]
+        return np.hstack([states, states[:, PARENT] + self.own[:, _COUNT:]])
+
+    def of_mean(self, weights: Array, alike: Array) -> Array:
+        """The variance of a weighted mean of the states."""
+        overlap = (weights[:, None] @ alike @ weights[..., None])[:, 0, 0]
+        own = (np.square(weights) * self.own[:, :_COUNT]).sum(axis=1)
+        return np.asarray(self.national + self.shared * overlap + own)
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """How errors are modelled: `correlated`, `independent` or `win_rate`."""
+
+    kind: str = "correlated"
+    df: float = 10.0
+    """The Student-t's degrees of freedom, for `correlated`."""
+    memory: float = 3.0
+    """A residual's weight is exp(-elections apart / memory)."""
+    voters: str = "eligible"
+    """What weighs the states in the national share: `eligible` voters, or the `last` votes."""
+
+    def __post_init__(self) -> None:
+        check_choice("uncertainty", self.kind, ["correlated", "independent", "win_rate"])
+        check_choice("uncertainty.voters", self.voters, ["eligible", "last"])
+        check_number("uncertainty.df", self.df, 2.5, 300)
+        check_number("uncertainty.memory", self.memory, 0.5)
+
+    @property
+    def tails(self) -> float:
+        return self.df if self.kind == "correlated" else np.inf
+
+    def fit(self, residuals: Residuals, alike: Array, share: Array, gap: Array) -> Sizes:
+        """The error sizes of forecasts `share`, whose states are similar as in `alike`."""
+        known = ~np.isnan(residuals.error[..., :_COUNT])
+        known &= known.sum(axis=2, keepdims=True) > 1
+        count = np.maximum(known.sum(axis=2, keepdims=True), 1)
+        error = np.where(known, residuals.error[..., :_COUNT], 0)
+        mean = error.sum(axis=2, keepdims=True) / count
+        drivers = np.where(known[:, :, None], _drivers(residuals.share, residuals.gap), 0)
+        recency = np.exp(-residuals.apart / self.memory)
+
+        shared, rates = _pattern(known * (error - mean), drivers, alike, recency)
+        own = (rates[:, None] @ np.nan_to_num(_drivers(share, gap)))[:, 0]
+
+        # The mean error is not all national: the other parts do not quite cancel.
+        overlap = ((known @ alike) * known).sum(axis=2)
+        leftover = shared[:, None] * overlap + (drivers.sum(axis=3) * rates[:, None]).sum(axis=2)
+        weights = recency ** (1 / _NATIONAL_MEMORY) * known.sum(axis=2)
+        weights /= weights.sum(axis=1, keepdims=True)
+        squared = (weights * np.square(mean[..., 0])).sum(axis=1)
+        rest = (weights * leftover / np.square(count[..., 0])).sum(axis=1)
+        national = np.maximum(squared - rest, _FLOOR * squared)
+
+        districts = _district_variance(residuals.error[..., _COUNT:], recency, rates[:, 0])
+        own = np.hstack([own, np.repeat(districts[:, None], len(PARENT), axis=1)])
+        if self.kind == "correlated":
+            return Sizes(national, shared, own)
+        own[:, :_COUNT] += (national + shared)[:, None]
+        return Sizes(0 * national, 0 * shared, own)
+
+
+def _drivers(share: Array, gap: Array) -> Array:
+    """What a state's own variance grows with: nothing, thin inputs, and a lopsided race."""
+    lead = np.minimum(np.abs(share[..., :_COUNT] - 50) / _LOPSIDED, 1)
+    return np.stack([np.ones_like(lead), gap[..., :_COUNT], np.square(lead)], axis=-2)
+
+
+def _pattern(error: Array, drivers: Array, alike: Array, recency: Array) -> tuple[Array, Array]:
+    """The shared variance and each driver's, from errors with their election's mean removed.
+
+    This is least squares of the errors' outer products on the centred covariance of each part
+    (Rao's MINQUE), written out so that no matrix is made for each election.
+    """
+    from scipy.optimize import nnls
+
+    known = drivers[:, :, 0]
+    count = np.maximum(known.sum(axis=2, keepdims=True), 1)
+    near = known @ alike / count
+    overall = (near * known).sum(axis=2, keepdims=True) / count
+    totals = drivers.sum(axis=3) / count
+
+    normal = np.empty((*error.shape[:2], 4, 4))
+    normal[..., 0, 0] = (
+        known * (known @ np.square(alike) - 2 * count * np.square(near))
+    ).sum(axis=2) + np.square(count * overall)[..., 0]
+    normal[..., 0, 1:] = normal[..., 1:, 0] = (drivers @ (1 - 2 * near + overall)[..., None])[..., 0]
+    normal[..., 1:, 1:] = (1 - 2 / count)[..., None] * (drivers @ drivers.swapaxes(2, 3))
+    normal[..., 1:, 1:] += totals[..., None] * totals[..., None, :]
+    observed = np.concatenate(
+        [
+            ((error @ alike) * error).sum(axis=2, keepdims=True),
+            (drivers @ np.square(error)[..., None])[..., 0],
+        ],
+        axis=2,
+    )
+    weights = recency * known.any(axis=2)
+    weights /= weights.sum(axis=1, keepdims=True)
+    roots = np.linalg.cholesky(np.einsum("fe,feij->fij", weights, normal) + _SMALLEST * np.eye(4))
+    targets = np.linalg.solve(roots, (weights[:, None] @ observed).swapaxes(1, 2))[..., 0]
+    parts = np.array([nnls(root.T, target)[0] for root, target in zip(roots, targets, strict=True)])
+
+    typical = (weights * np.square(error).sum(axis=2) / count[..., 0]).sum(axis=1)
+    parts[:, 1] = np.maximum(parts[:, 1], _FLOOR**2 * typical + _SMALLEST)
+    parts[:, 2] = np.maximum(parts[:, 2], _FLOOR * typical)
+    return parts[:, 0], parts[:, 1:]
+
+
+def _district_variance(error: Array, recency: Array, prior: Array) -> Array:
+    """How far districts stray from their siblings. A state's own variance counts as one case."""
+    blank = np.isnan(error) @ SIBLING_MEAN > 0
+    error = np.where(blank, 0, error)
+    squares = np.square(error - error @ SIBLING_MEAN).sum(axis=2)
+    cases = (~blank).sum(axis=2)
+    return np.asarray(((recency * squares).sum(axis=1) + prior) / ((recency * cases).sum(axis=1) + 1))
+
+
+def win_rates(residuals: Residuals, share: Array, prior: Array) -> Array:
+    """How often past leads in the same one-point bin held, either party's alike.
+
+    The `prior` probability counts as one case, so an empty bin needs no rule of its own.
+    """
+    past, error = (a[..., :_COUNT].reshape(len(share), 1, -1) for a in (residuals.share, residuals.error))
+    lead = (share - 50)[..., None]
+    same_bin = (np.abs(past - 50) // _BIN == np.abs(lead) // _BIN) & ~np.isnan(error)
+    held = (past - 50) * (past - error - 50) > 0
+    won = np.where(lead == 0, 0.5, held == (lead > 0))
+    return np.asarray(((won * same_bin).sum(axis=2) + prior) / (same_bin.sum(axis=2) + 1))

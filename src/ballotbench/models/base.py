@@ -1,0 +1,148 @@
+"""What the harness asks of a model."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+
+from ballotbench.data.units import STATES
+from ballotbench.errors import UserError, check_choice, check_number, unknown
+from ballotbench.features.campaign import Array, Feature
+
+
+@dataclass(frozen=True)
+class Training:
+    """Which of the visible elections a model learns from, and with what weight."""
+
+    window: int | None = None
+    """Only this many, the nearest in time; the earlier wins a tie."""
+    since: int | None = None
+    """None before this year."""
+    decay: float = 0.0
+    """Weigh each by exp(-decay x elections apart)."""
+    only: str | None = None
+    """`incumbency`: only those like the target in whether the president is running."""
+
+    def __post_init__(self) -> None:
+        if self.window is not None:
+            check_number("model.train.window", self.window, 1, whole=True)
+        if self.since is not None:
+            check_number("model.train.since", self.since, 1788, 2100, whole=True)
+        if self.only is not None:
+            check_choice("model.train.only", self.only, ["incumbency"])
+        check_number("model.train.decay", self.decay, 0, 20)
+
+
+class Model(BaseEstimator):  # type: ignore[misc]
+    """A forecaster of Democratic two-party shares, in points.
+
+    Name the `features`, and write `fit` and `predict`. `X` is indexed by election and unit.
+    As in scikit-learn, the constructor only stores its parameters.
+    """
+
+    features: Sequence[str | Feature] = ()
+    optional: Sequence[str | Feature] = ()
+    """Further features, which are left missing in an election that lacks them."""
+    trained: ClassVar[bool] = True
+    min_elections: ClassVar[int] = 1
+    train = Training()
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
+        """Learn from the training elections."""
+        return self
+
+    def predict(self, X: pd.DataFrame) -> Any:
+        """One share for each row, all of one election."""
+        raise UserError(f"{type(self).__name__} needs a predict(X) method.")
+
+    def coefficients(self) -> Mapping[str, float]:
+        """What was learnt, by name, to be recorded for each fold."""
+        return {}
+
+    def training_rows(self, X: pd.DataFrame) -> Array:
+        """The rows to learn from, judged row by row: by default the states and DC."""
+        return np.asarray(X.index.isin(STATES, level="unit"))
+
+    def check(self) -> None:
+        """Raise `UserError` for a parameter that makes no sense."""
+
+    def with_params(self, params: Mapping[str, Any]) -> Self:
+        """A copy with other parameters. Those of `Training` are named like `train.window`."""
+        model: Self = clone(self)
+        for name, value in params.items():
+            head, _, key = name.partition(".")
+            if head == "train":
+                check_choice("training restriction", key, [item.name for item in fields(Training)])
+                model.train = replace(model.train, **{key: value})
+            elif isinstance(part := getattr(model, head, None), dict) and key:
+                model.set_params(**{head: {**part, key: value}})
+            elif (nested := name.replace(".", "__")) in model.get_params():
+                model.set_params(**{nested: value})
+            else:
+                raise unknown(f"parameter of {type(self).__name__}", name, model.get_params())
+        return model
+
+    def __sklearn_clone__(self) -> Self:
+        model: Self = super().__sklearn_clone__()
+        model.train = self.train
+        return model
+
+
+@dataclass(eq=False)
+class Batch:
+    """Many training sets, and the rows to forecast from each."""
+
+    summaries: list[Any]
+    X: pd.DataFrame
+    memo: dict[str, Any] = field(default_factory=dict)
+    """Work that later models with the same `batch_key` may reuse."""
+
+
+class BatchModel(Model):
+    """A model that fits all its folds at once, from summaries that a sweep computes once."""
+
+    def batch_key(self) -> Hashable:
+        """The parameters on which the features and summaries depend."""
+        raise NotImplementedError
+
+    def summarise(self, X: pd.DataFrame, y: Array, weights: Array) -> Any:
+        """All that fitting needs from one training set."""
+        raise NotImplementedError
+
+    def predict_batch(self, batch: Batch) -> tuple[Array, pd.DataFrame]:
+        """Shares and coefficients, with a row for each summary made from that summary alone."""
+        raise NotImplementedError
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
+        weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
+        self.summary_ = self.summarise(X, np.asarray(y), weights)
+        self.coefficients_ = self.predict_batch(Batch([self.summary_], X))[1].iloc[0].to_dict()
+        return self
+
+    def predict(self, X: pd.DataFrame) -> Any:
+        return self.predict_batch(Batch([self.summary_], X))[0][0]
+
+    def coefficients(self) -> Mapping[str, float]:
+        return dict(self.coefficients_)
+
+
+class Combination(Model):
+    """A weighted mean of other models. The harness forecasts with them and validates them."""
+
+    def members(self) -> dict[str, Model]:
+        raise NotImplementedError
+
+    def weigh(self, errors: Array) -> Array:
+        """The members' weights, from their out-of-sample errors on the training elections.
+
+        `errors` is rows by members. It has no rows where nothing could be validated.
+        """
+        raise NotImplementedError
+
+    @property
+    def validates(self) -> bool:
+        """Whether `weigh` looks at the errors, which take an inner validation to make."""
+        return True

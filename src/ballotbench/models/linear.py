@@ -1,0 +1,142 @@
+"""Least squares on polls, on market prices, and on Abramowitz's national measures."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from ballotbench.data.units import NATION
+from ballotbench.errors import check_choice, check_number
+from ballotbench.features.campaign import Array, Feature
+from ballotbench.features.polling import poll_over
+from ballotbench.models.base import Model
+
+PRICE_BOUND = 0.005
+"""Prices are held this far from 0 and 1, where the probit is infinite."""
+
+
+def least_squares(design: Array, y: Array, weights: Array | None) -> Array:
+    """The intercept and the slopes. With too few rows, the smallest slopes that fit."""
+    weights = np.ones(len(y)) if weights is None else weights
+    centre, level = weights @ design / weights.sum(), weights @ y / weights.sum()
+    root = np.sqrt(weights)
+    slopes = np.linalg.lstsq((design - centre) * root[:, None], (y - level) * root, rcond=1e-10)[0]
+    return np.concatenate([[level - centre @ slopes], slopes])
+
+
+def probit(price: Array) -> Array:
+    return np.asarray(ndtri(np.clip(price, PRICE_BOUND, 1 - PRICE_BOUND)))
+
+
+def columns_of(X: pd.DataFrame) -> dict[str, Array]:
+    """The columns as arrays: far quicker than asking pandas for each."""
+    return dict(zip(X.columns.tolist(), X.to_numpy().T, strict=True))
+
+
+class _LeastSquares(Model):
+    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
+        raise NotImplementedError
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
+        terms = self.terms(columns_of(X))
+        self.names_ = ["intercept", *terms]
+        self.coef_ = least_squares(np.column_stack([*terms.values()]), np.asarray(y), sample_weight)
+        return self
+
+    def line(self, x: Mapping[str, Array]) -> Array:
+        return np.asarray(self.coef_[0] + self.coef_[1:] @ np.array([*self.terms(x).values()]))
+
+    def predict(self, X: pd.DataFrame) -> Any:
+        return self.line(columns_of(X)).clip(0, 100)
+
+    def coefficients(self) -> Mapping[str, float]:
+        return dict(zip(self.names_, self.coef_.tolist(), strict=True))
+
+
+class PollsOLS(_LeastSquares):
+    """The result regressed on the poll figure, or on its mean over the last `days`."""
+
+    def __init__(self, days: int = 1) -> None:
+        self.days = days
+
+    @property
+    def features(self) -> Sequence[str | Feature]:  # type: ignore[override]
+        return ["poll" if self.days == 1 else poll_over(self.days), "polled"]
+
+    def check(self) -> None:
+        check_number("model.days", self.days, 1, 365, whole=True)
+
+    def training_rows(self, X: pd.DataFrame) -> Array:
+        return np.asarray(super().training_rows(X) & (X["polled"] == 1))
+
+    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
+        return {"poll": x["poll"]}
+
+
+class MarketsOnly(_LeastSquares):
+    """The result regressed on the market price: as a `probit`, `raw`, or as a `cubic`."""
+
+    features: Sequence[str | Feature] = ("price", "priced")
+
+    def __init__(self, price: str = "probit") -> None:
+        self.price = price
+
+    def check(self) -> None:
+        check_choice("model.price", self.price, ["probit", "raw", "cubic"])
+
+    def training_rows(self, X: pd.DataFrame) -> Array:
+        return np.asarray(super().training_rows(X) & (X["priced"] == 1))
+
+    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
+        if self.price == "probit":
+            return {"price_probit": probit(x["price"])}
+        powers = {"price_squared": 2, "price_cubed": 3} if self.price == "cubic" else {}
+        return {name: x["price"] ** power for name, power in ({"price": 1} | powers).items()}
+
+
+class PollsMarkets(MarketsOnly):
+    """The result regressed on the poll figure and the market price."""
+
+    features = ("price", "priced", "poll", "polled")
+
+    def training_rows(self, X: pd.DataFrame) -> Array:
+        return np.asarray(super().training_rows(X) & (X["polled"] == 1))
+
+    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
+        return {"poll": x["poll"], **super().terms(x)}
+
+
+class TimeForChange(_LeastSquares):
+    """Abramowitz's model of the incumbent party's national share, plus partisan lean.
+
+    Growth is held within `max_growth` per cent: 2020's was far beyond anything fitted.
+    """
+
+    features = ("june_approval", "quarter_gdp", "first_term", "incumbent_party", "lean")
+    min_elections = 5
+
+    def __init__(self, max_growth: float = 10.0) -> None:
+        self.max_growth = max_growth
+
+    def check(self) -> None:
+        check_number("model.max_growth", self.max_growth, 0)
+
+    def training_rows(self, X: pd.DataFrame) -> Array:
+        return np.asarray(X.index.isin([NATION], level="unit"))
+
+    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
+        return {
+            "june_approval": x["june_approval"],
+            "quarter_gdp": x["quarter_gdp"].clip(-self.max_growth, self.max_growth),
+            "first_term": x["first_term"],
+        }
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
+        incumbent_share = 50 + columns_of(X)["incumbent_party"] * (np.asarray(y) - 50)
+        return super().fit(X, incumbent_share, sample_weight)
+
+    def predict(self, X: pd.DataFrame) -> Any:
+        x = columns_of(X)
+        return (50 + x["incumbent_party"] * (self.line(x) - 50) + x["lean"]).clip(0, 100)

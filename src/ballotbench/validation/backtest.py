@@ -1,0 +1,143 @@
+"""The backtest: outer folds for the forecasts, inner folds for their errors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ballotbench.data.elections import TERM
+from ballotbench.errors import UserError, check_choice, unknown
+from ballotbench.features.campaign import Array
+from ballotbench.features.panel import Panel
+from ballotbench.forecast.distribution import PLACES
+from ballotbench.forecast.uncertainty import Residuals, Uncertainty
+from ballotbench.models.base import Model, Training
+from ballotbench.models.baselines import LastElection, PollAverage
+from ballotbench.validation.assembly import Stage
+from ballotbench.validation.fitting import Fits, Fitter
+from ballotbench.validation.folds import SCHEMES, Fold, outer_fold, with_inner_folds
+from ballotbench.validation.result import Backtest
+
+FIRST_SCORED = 1972
+"""The first election with state polls."""
+MIN_INNER_ELECTIONS = 3
+
+
+@dataclass(frozen=True)
+class _Validated:
+    fits: Fits
+    residuals: Residuals
+    gap: Array
+
+
+class Backtester:
+    """Backtests models on one panel under one scheme. A sweep uses one for many models."""
+
+    def __init__(
+        self, panel: Panel, validation: str = "loeo", elections: Sequence[int] | None = None
+    ) -> None:
+        check_choice("validation", validation, SCHEMES)
+        self.panel, self.validation, self.named = panel, validation, elections is not None
+        years = panel.years.tolist()
+        if elections is None:
+            elections = [year for year in years if year >= FIRST_SCORED]
+        for year in elections:
+            if year not in years:
+                raise unknown("election", year, years)
+        if not elections:
+            raise UserError(f"There is no election to score. Choose from {years}.")
+        self.targets = np.searchsorted(years, sorted(set(elections)))
+        outer = [outer_fold(validation, target, len(years)) for target in self.targets.tolist()]
+        in_sample = [Fold(fold.target, fold.hidden - {fold.target}) for fold in outer]
+        self.folds, self.inner = with_inner_folds([*outer, *in_sample], len(years), len(outer))
+        self.fitter = Fitter(panel)
+        self.stage = Stage(panel, self.targets)
+        self._visible = lru_cache(8)(lambda inputs: np.array([inputs.visible(f.hidden) for f in outer]))
+
+    def run(self, model: Model, uncertainty: Uncertainty | None = None) -> Backtest:
+        check_model_settings(model)
+        result = self._run(self._validate(model), uncertainty or Uncertainty())
+        if result.left_out and (self.named or not result.forecast.joint):
+            year, reason = list(result.left_out.items())[-1]
+            fix = "Leave it out of elections" if result.forecast.joint else "Supply what is missing"
+            raise UserError(
+                f"This model cannot forecast {year}: {reason}. "
+                f"{fix}, or change the model, the horizon or the validation."
+            )
+        return replace(result, baseline=self.baseline)
+
+    @cached_property
+    def baseline(self) -> Backtest | None:
+        result = self._run(self._poll_average, Uncertainty())
+        return result if result.forecast.joint else None
+
+    @cached_property
+    def _poll_average(self) -> _Validated:
+        return self._validate(PollAverage())
+
+    @cached_property
+    def _last_election(self) -> _Validated:
+        return self._validate(LastElection())
+
+    def _validate(self, model: Model) -> _Validated:
+        fits, inputs = self.fitter.fit(model, self.folds), self.fitter.inputs(model)
+        places = slice(len(PLACES))
+        share = np.where(self._visible(inputs), fits.shares[self.inner], np.nan)[..., places]
+        share = share.clip(0, 100)
+        gap = np.broadcast_to(inputs.gap[:, places], share.shape)
+        apart = np.abs(self.panel.years - self.panel.years[self.targets, None]) / TERM
+        residuals = Residuals(share, share - self.panel.actual[:, places], gap, apart)
+        return _Validated(fits, residuals, inputs.gap[self.targets, places])
+
+    def _run(self, validated: _Validated, uncertainty: Uncertainty) -> Backtest:
+        fits, years = validated.fits, self.panel.years[self.targets]
+        made = np.array([fold not in fits.reasons for fold in range(len(years))])
+        residuals, notes = self._with_borrowed(validated.residuals, made)
+        kept = np.flatnonzero(made & (residuals.elections > 0))
+        left_out = {
+            year: fits.reasons.get(fold, "no earlier election to size its errors on")
+            for fold, year in enumerate(years.tolist())
+            if fold not in kept
+        }
+        shares = fits.shares[kept, : len(PLACES)]
+        if outside := np.count_nonzero((shares < 0) | (shares > 100)):
+            notes.append(f"{outside} forecasts lay outside 0-100 and were held to that range.")
+        in_sample = fits.shares[len(years) + kept, : len(PLACES)]
+        forecast, fitted = self.stage.assemble(
+            kept, shares, in_sample, validated.gap[kept], residuals, uncertainty
+        )
+        coefficients = fits.coefficients(kept.tolist()).set_axis(years[kept]).rename_axis("election")
+        return Backtest(
+            forecast, self.validation, self.panel.horizon, coefficients, fitted, None, left_out, notes
+        )
+
+    def _with_borrowed(self, own: Residuals, made: Array) -> tuple[Residuals, list[str]]:
+        """Where a model has too few inner elections, a baseline's errors stand in for its own."""
+        residuals, notes = own, []
+        short = made & (own.elections < MIN_INNER_ELECTIONS)
+        for name in ("poll_average", "last_election"):
+            if not short.any():
+                break
+            lender = getattr(self, f"_{name}").residuals
+            lent = short & (lender.elections > 0)
+            if lent.any() and lender is not own:
+                years = ", ".join(map(str, self.panel.years[self.targets[lent]]))
+                notes.append(
+                    f"{years}: fewer than {MIN_INNER_ELECTIONS} inner elections, "
+                    f"so the error sizes are those of {name}."
+                )
+            residuals = lender.where(lent, residuals)
+            short = made & (residuals.elections == 0)
+        return residuals, notes
+
+
+def check_model_settings(model: Model) -> None:
+    if not isinstance(model, Model):
+        raise UserError(
+            f"{type(model).__name__} is not a ballotbench.Model. Subclass that, "
+            "or wrap a scikit-learn regressor with model=sklearn."
+        )
+    if not model.trained and model.train != Training():
+        raise UserError(f"{type(model).__name__} is not trained, so model.train does not apply.")
+    model.check()
