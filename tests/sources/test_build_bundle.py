@@ -64,7 +64,7 @@ def test_districts_start_two_elections_before_their_electors_and_sum_to_their_st
         (1952, "SC", "rep", 168_082),  # Two slates.
         (2000, "AL", "rep", 941_173),  # Listed twice.
         (2016, "NY", "dem", 4_556_118),  # Three ballot lines.
-        (2020, "VT", "total", 367_428),  # Without blank and spoiled ballots.
+        (2020, "VT", "total", 370_968),  # With blank and spoiled ballots.
     ],
 )
 def test_awkward_states_have_their_known_counts(data, election, unit, column, votes):

@@ -59,7 +59,6 @@ def _fivethirtyeight() -> pd.DataFrame:
     rows = rows.drop_duplicates(
         [*_KEY, "candidate_name", "ballot_party", "alt_result_text", "votes"]
     )
-    rows = rows[~rows["alt_result_text"].str.contains("Blank|Void|Spoiled|Overvote|Undervote")]
 
     def nominee_votes(party: str) -> pd.Series:
         # By name, so that other parties' lines for the same nominee count.
