@@ -120,7 +120,13 @@ def _header(rows: Sequence[Iterable[object]], is_header: IsHeader) -> tuple[tupl
     known = [sum(bool(is_header(name)) for name in row) * (len(row) > 1) for row in names]
     marks = known if any(known) else [len(row) for row in names]
     position = marks.index(max(marks))
-    return (known[position], len(names[position])), position
+    # Under a header that is not recognised, the first row of data can look more like one.
+    numbered = [any(name[0].isdigit() for name in row) for row in names]
+    if numbered[position] and known[position]:
+        width = len(names[position])
+        plain = (at for at in range(position) if len(names[at]) >= width and not numbered[at])
+        position = next(plain, position)
+    return (max(known), len(names[position])), position
 
 
 def _delimited(path: Path, content: bytes, is_header: IsHeader) -> pd.DataFrame:

@@ -80,10 +80,11 @@ def by_candidate(sheet: Sheet, election: int | None = None) -> None:
         }
     )
     for year, part in sheet.cells[labels].groupby(rows["election"]):
-        for label in labels:
-            said = values.each_distinct(part[label], partial(party_of, elections=[year]))
-            by_name = said.groupby(part[labels[-1]], dropna=False).transform("first")
-            rows["party"] = rows["party"].fillna(by_name.where(part[labels[-1]].notna(), said))
+        side = partial(party_of, elections=[year])
+        line, name = (values.each_distinct(part[label], side) for label in (labels[0], labels[-1]))
+        # Where the nominees are not known by name, a candidate's major party claims every line.
+        claimed = line.groupby([rows["unit"], part[labels[-1]]]).transform("first")
+        rows.loc[part.index, "party"] = name if name.nunique() == 2 else claimed.fillna(line)
     lines = rows[_KEY].join(sheet.cells[labels + sheet.find(["writein"])])
     sheet.refuse_repeats(lines[rows["party"].notna()])
     sheet.check()

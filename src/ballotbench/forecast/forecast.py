@@ -7,7 +7,8 @@ from typing import Self
 
 import pandas as pd
 
-from ballotbench.data.units import DISTRICTS, NATION, STATES, UNITS
+from ballotbench.data.dataset import Dataset
+from ballotbench.data.units import DISTRICTS, NATION, STATES, UNITS, state_of
 from ballotbench.forecast.distribution import Joint
 
 UNIT_GROUPS = {"states": STATES, "districts": DISTRICTS, "nation": (NATION,), "all": UNITS[:-1]}
@@ -21,6 +22,10 @@ class Forecast:
     `share`; `win_prob`; intervals such as `lo80` and `hi80`; `sd`, the standard deviation, with
     `df` for a Student-t. Scoring needs `actual`, the result. The Electoral College needs
     `electors`, and `voters` to weigh the states into a national share.
+
+    A row that was published on the basis of all votes holds its `dem_share` or `margin`, and a
+    `share` only where it converts. Its intervals and `sd` stay on that basis, with a margin as 50
+    plus half of it, and `own_actual` is the result there. Quantiles are columns such as `q2.5`.
     """
 
     table: pd.DataFrame
@@ -35,6 +40,40 @@ class Forecast:
     def levels(self) -> list[str]:
         """The levels of the intervals, in per cent, as the columns spell them."""
         return [name[2:] for name in self.table.columns if re.fullmatch(r"lo[\d.]+", name)]
+
+    @property
+    def quantiles(self) -> list[str]:
+        """The levels of the quantiles, in per cent, as the columns spell them."""
+        return [name[1:] for name in self.table.columns if re.fullmatch(r"q[\d.]+", name)]
+
+    def with_results(self, data: Dataset, outcomes: pd.DataFrame | None = None) -> Self:
+        """Add each row's result, from `outcomes` if given, and its electors.
+
+        A state keeps the electors of any district that is not forecast apart from it.
+        """
+        table = self.table
+        targets = pd.MultiIndex.from_frame(table[["election", "unit"]])
+        results = (data.outcomes if outcomes is None else outcomes).reindex(targets)
+        results = results.reindex(columns=["actual", "dem_share", "rep_share"]).set_axis(
+            table.index
+        )
+        added = {"actual": results["actual"]}
+        own = {
+            "dem_share": results["dem_share"],
+            "margin": 50 + (results["dem_share"] - results["rep_share"]) / 2,
+        }
+        for name, result in own.items():
+            if name in table:
+                so_far = added.get("own_actual", results["actual"])
+                added["own_actual"] = so_far.mask(table[name].notna(), result)
+        electors = {}
+        for year, units in table.groupby("election")["unit"].unique().items():
+            awarded, apart = data.electors(year), set(units)
+            holders = [unit if unit in apart else state_of(unit) for unit in awarded.index]
+            electors[year] = awarded.groupby(holders).sum()
+        if electors:
+            added["electors"] = pd.concat(electors).reindex(targets, fill_value=0).to_numpy()
+        return replace(self, table=table.assign(**added))
 
     def of_units(self, group: str = "states") -> Self:
         """Only the `states` (with DC), the `districts`, `all` of both, or the `nation`."""

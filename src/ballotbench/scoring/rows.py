@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from ballotbench.forecast.distribution import Array, scale_of, standard_cdf
+from ballotbench.forecast.distribution import Array, Draws, scale_of, standard_cdf
 from ballotbench.forecast.forecast import Forecast
 
 
@@ -26,7 +26,20 @@ class Columns(dict[str, Array]):
 
 def error(rows: Columns) -> Array:
     """Forecast minus result: positive is too Democratic."""
-    return rows["share"] - rows["actual"]
+    converted = rows["share"] - rows["actual"]
+    if "own_actual" not in rows.table:
+        return converted
+    return np.where(np.isnan(rows["share"]), own_error(rows), converted)
+
+
+def own_error(rows: Columns) -> Array:
+    """The same on the basis on which the row was published, two-party or of all votes."""
+    own = np.where(np.isnan(rows["dem_share"]), 50 + rows["margin"] / 2, rows["dem_share"])
+    return np.asarray(np.where(np.isnan(own), rows["share"], own) - own_actual(rows))
+
+
+def own_actual(rows: Columns) -> Array:
+    return rows["own_actual" if "own_actual" in rows.table else "actual"]
 
 
 def won(rows: Columns) -> Array:
@@ -34,10 +47,16 @@ def won(rows: Columns) -> Array:
     return np.where(rows["actual"] > 50, 1.0, np.where(rows["actual"] < 50, 0.0, np.nan))
 
 
+def lean(rows: Columns) -> Array:
+    """Positive for a Democratic call: by the probability, else by the share or the margin."""
+    lead = np.where(np.isnan(rows["share"]), rows["margin"], rows["share"] - 50)
+    return np.where(np.isnan(rows["win_prob"]), lead, rows["win_prob"] - 0.5)
+
+
 def correct(rows: Columns) -> Array:
-    """1 for a right call: by the probability, else by the share. A toss-up is no call."""
-    lean = np.where(np.isnan(rows["win_prob"]), rows["share"] - 50, rows["win_prob"] - 0.5)
-    return np.where(lean > 0, won(rows), np.where(lean < 0, 1 - won(rows), np.nan))
+    """1 for a right call. A toss-up is no call."""
+    call = lean(rows)
+    return np.where(call > 0, won(rows), np.where(call < 0, 1 - won(rows), np.nan))
 
 
 def brier(rows: Columns) -> Array:
@@ -57,7 +76,7 @@ def crps(rows: Columns) -> Array:
     from properscoring import crps_gaussian
     from scoringrules import crps_t
 
-    miss, sd, df = error(rows), rows["sd"], _df(rows)
+    miss, sd, df = own_error(rows), rows["sd"], _df(rows)
     score = np.where(sd == 0, np.abs(miss), np.nan)
     normal, heavy = (sd > 0) & np.isinf(df), (sd > 0) & np.isfinite(df)
     if normal.any():
@@ -71,7 +90,7 @@ def crps(rows: Columns) -> Array:
 def pit(rows: Columns) -> Array:
     """The probability that the forecast gave to a share below the result."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return standard_cdf(-error(rows) / scale_of(rows["sd"], _df(rows)), _df(rows))
+        return standard_cdf(-own_error(rows) / scale_of(rows["sd"], _df(rows)), _df(rows))
 
 
 def _df(rows: Columns) -> Array:
@@ -92,7 +111,7 @@ SCORES: dict[str, Callable[[Columns], Array]] = {
 
 
 def interval_scores(rows: Columns, level: str) -> dict[str, Array]:
-    low, high, actual = rows[f"lo{level}"], rows[f"hi{level}"], rows["actual"]
+    low, high, actual = rows[f"lo{level}"], rows[f"hi{level}"], own_actual(rows)
     outside = np.maximum(low - actual, 0) + np.maximum(actual - high, 0)
     return {
         f"coverage_{level}": 1 - np.sign(outside),
@@ -101,11 +120,38 @@ def interval_scores(rows: Columns, level: str) -> dict[str, Array]:
     }
 
 
+def quantile_score(rows: Columns, levels: list[str]) -> Array:
+    """Twice the mean pinball loss: the weighted interval score, which approaches the CRPS."""
+    misses = np.array([rows[f"q{level}"] for level in levels]) - own_actual(rows)
+    below = np.array([[float(level) / 100] for level in levels])
+    losses = 2 * ((misses > 0) - below) * misses
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(losses, axis=0) / (~np.isnan(losses)).sum(axis=0))
+
+
+def _score_draws(rows: Columns, election: int, draws: Draws, scores: dict[str, Array]) -> None:
+    """Fill in the CRPS and the PIT of the units that have draws and no formula."""
+    from scoringrules import crps_ensemble
+
+    column = pd.Index(draws.units).get_indexer(rows.table["unit"])
+    drawn = (rows["election"] == election) & (column >= 0) & ~np.isnan(rows["actual"])
+    drawn &= np.isnan(rows["sd"])
+    if drawn.any() and not draws.winners_only:
+        actual, shares = rows["actual"][drawn], draws.shares.T[column[drawn]]
+        scores["crps"][drawn] = crps_ensemble(actual, shares, estimator="qd", backend="numpy")
+        scores["pit"][drawn] = (np.sign(actual[:, None] - shares).mean(axis=1) + 1) / 2
+
+
 def score_rows(forecast: Forecast) -> pd.DataFrame:
     """`election`, `unit`, `actual` and every score, for each row of the forecast."""
     rows = Columns(forecast.table)
     scores = {name: score(rows) for name, score in SCORES.items()}
     for level in dict.fromkeys(["80", "95", *forecast.levels]):
         scores |= interval_scores(rows, level)
+    if levels := forecast.quantiles:
+        scores["wis"] = quantile_score(rows, levels)
+    for election, joint in forecast.joint.items():
+        if isinstance(joint, Draws):
+            _score_draws(rows, election, joint, scores)
     keys = {name: forecast.table[name].array for name in ("election", "unit")}
     return pd.DataFrame(keys | {"actual": rows["actual"]} | scores, copy=False)

@@ -28,6 +28,14 @@ def by_election(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(_means(scores, members), pd.Index(years, name="election"), copy=False)
 
 
+def by_group(scores: pd.DataFrame, keys: pd.DataFrame) -> pd.DataFrame:
+    """The same summary for each value of `keys`, of which there may be thousands."""
+    groups = scores.groupby([keys[name].array for name in keys])
+    means = groups[[name for name in scores.columns if name not in _NOT_AVERAGED]].mean()
+    summary = means.assign(rmse=np.sqrt(means["mse"]), n=groups["actual"].count())
+    return summary.rename_axis(list(keys))
+
+
 def target_hashes(scores: pd.DataFrame) -> dict[int, str]:
     """For each election, a hash that is equal only for the same units with the same results."""
     years, members = _membership(scores)

@@ -1,0 +1,136 @@
+"""`ballotbench score`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ballotbench.cli.output import format_option, note, print_json, print_records
+from ballotbench.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ballotbench.forecast.forecast import Forecast
+    from ballotbench.sources.forecasts import ForecastFile
+
+_COLUMNS = {
+    "--share": "shares",
+    "--rep-share": "the Republican's shares, beside the Democrat's",
+    "--margin": "margins",
+    "--win-prob": "win probabilities",
+    "--sd": "standard deviations",
+    "--lower": "an interval's lower ends",
+    "--upper": "an interval's upper ends",
+    "--unit-column": "states",
+    "--date-column": "dates",
+    "--forecaster-column": "forecasters",
+}
+
+
+def _column_options(function: Callable[..., None]) -> Callable[..., None]:
+    for flag, holds in reversed(_COLUMNS.items()):
+        function = click.option(flag, metavar="COLUMN", help=f"The column of {holds}.")(function)
+    return function
+
+
+@click.command()
+@click.argument("file")
+@click.option("--election", type=int, metavar="YEAR", help="The election, or the one to pick.")
+@click.option("--date", type=click.DateTime(["%Y-%m-%d"]), help="Score the forecast of this day.")
+@click.option("--horizon", type=int, metavar="DAYS", help="Or that of this many days before.")
+@click.option("--series", is_flag=True, help="Score every date, one line each.")
+@click.option("--forecaster", metavar="NAME", help="Pick one of several forecasters.")
+@click.option("--results", metavar="FILE", help="Score against your own counts.")
+@click.option(
+    "--units",
+    type=click.Choice(["states", "all", "districts", "nation"]),
+    default="states",
+    help="What to score: the states and DC (default), or `all` with the districts too.",
+)
+@click.option("--name", help="Record the forecast under this name, for the leaderboard.")
+@format_option
+@click.option(
+    "--party",
+    type=click.Choice(["dem", "rep"], case_sensitive=False),
+    help="Whose figures they are (default: as the header says, else dem).",
+)
+@click.option(
+    "--basis",
+    type=click.Choice(["two-party", "all-vote"]),
+    help="What shares and margins are of (default: two-party, unless both shares leave room).",
+)
+@click.option("--level", type=float, help="The level of the interval, such as 80.")
+@click.option("--day-first/--month-first", default=None, help="How to read 03/11/2020.")
+@_column_options
+def command(
+    file: str,
+    date: datetime | None,
+    horizon: int | None,
+    series: bool,
+    results: str | None,
+    units: str,
+    name: str | None,
+    output_format: str,
+    **options: Any,
+) -> None:
+    """Score a forecast file against the results, and print its post-mortem."""
+    from ballotbench.cli.score_output import print_postmortems
+    from ballotbench.data.dataset import bundled
+    from ballotbench.scoring.postmortem import postmortem, score_series
+    from ballotbench.sources.forecasts import read_forecast
+
+    if series and (date or horizon is not None or name):
+        raise UserError("--series scores every date. Leave out --date, --horizon and --name.")
+    data, day = bundled(), date.date() if date else None
+    read = read_forecast(file, **options)
+    outcomes = _outcomes(read, results, options["election"])
+    reading = [*read.description, f"Results: {_results_name(read, results)}"]
+    if series or output_format != "table":
+        note("\n  ".join([f"Read {read.name}", *reading]))
+    if series:
+        scores = score_series(read.series(), data, outcomes, units)
+        scores = scores.assign(date=scores["date"].dt.strftime("%Y-%m-%d"))
+        if output_format == "table":
+            constant = [key for key in ("forecaster", "election") if scores[key].nunique() == 1]
+            scores = scores.drop(columns=constant).dropna(axis="columns", how="all")
+        print_records(scores.to_dict("records"), output_format)
+        return
+
+    forecasts = {name: read.forecast(day, horizon)} if name else read.forecasts(day, horizon)
+    found = {key: postmortem(value, data, outcomes, units) for key, value in forecasts.items()}
+    if output_format == "json":
+        objects = [{"name": key, **one.to_dict(), "reading": reading} for key, one in found.items()]
+        print_json(objects[0] if len(objects) == 1 else objects)
+    else:
+        print_postmortems(found, read.name, reading, output_format)
+    if name:
+        _record(name, forecasts[name].with_results(data, outcomes), date, horizon)
+
+
+def _outcomes(read: ForecastFile, results: str | None, election: int | None) -> pd.DataFrame:
+    from ballotbench.data.dataset import bundled
+    from ballotbench.data.results_file import read_results
+
+    if results is None:
+        return bundled().outcomes if read.results is None else read.results
+    years = read.table["election"].unique()
+    return read_results(results, int(years[0]) if len(years) == 1 else election, note)
+
+
+def _results_name(read: ForecastFile, results: str | None) -> str:
+    return results or ("certified" if read.results is None else "the file's own")
+
+
+def _record(name: str, forecast: Forecast, date: datetime | None, horizon: int | None) -> None:
+    from ballotbench.data.elections import election_day
+    from ballotbench.runs.record import published_record
+    from ballotbench.runs.store import Store
+
+    if date:
+        horizon = (election_day(forecast.elections[0]) - date.date()).days
+    Store().save(published_record(name, forecast, max(horizon or 1, 1)))
+    note(f"Recorded as {name}. See it with `ballotbench leaderboard`.")

@@ -1,0 +1,180 @@
+"""A post-mortem as text."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+
+from ballotbench.cli.output import Record, cell, print_records, print_table, say
+from ballotbench.scoring.postmortem import Postmortem
+from ballotbench.scoring.summary import METRICS
+
+_UNITS = {"states": "states", "all": "states and districts", "districts": "districts"}
+_COUNTS = ("n", "n_share", "n_win_prob")
+_TITLES = {
+    "election": "election",
+    "unit": "unit",
+    "share": "share",
+    "dem_share": "of all votes",
+    "margin": "margin",
+    "win_prob": "win_prob",
+    "actual": "result",
+    "error": "error",
+}
+
+
+def print_postmortems(
+    found: dict[str, Postmortem], file: str, reading: list[str], output_format: str
+) -> None:
+    """One forecaster's whole post-mortem, or a line for each of several."""
+    lines = [
+        {"name": name, **one.scores, "targets": one.targets, "partial": one.partial}
+        for name, one in found.items()
+    ]
+    if output_format != "table":
+        keys = ("name", *METRICS, "targets", "partial")
+        brief = [{key: line[key] for key in keys} for line in lines]
+        print_records(lines if output_format == "csv" else brief, output_format)
+        return
+    say(f"How {file} was read")
+    for line in reading:
+        say(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
+    if len(found) == 1:
+        _print_one(*next(iter(found.items())))
+        return
+    _table("Scores", [line | {"n": f"{line['n']} of {line['targets']}"} for line in lines], "name")
+    say("\nFor one forecaster's post-mortem, add --forecaster NAME.")
+
+
+def _print_one(name: str, found: Postmortem) -> None:
+    scores, years = found.scores, found.elections
+    when = f", as of {years[0]['date']}" if _has(years[0].get("date")) else ""
+    title = f"{years[0]['election']}{when}" if len(years) == 1 else f"{len(years)} elections"
+    units = _UNITS.get(found.units, "national results")
+    mark = " (partial: not comparable with a full forecast)" * found.partial
+    say(f"\n{name}: {title}, {scores['n']} of {found.targets} {units}{mark}")
+    for key, what in (("n_share", "A share"), ("n_win_prob", "A probability")):
+        if 0 < scores[key] < scores["n"]:
+            say(f"{what} is given for only {scores[key]} of them.")
+    _list("Not scored, for want of a result", found.unscored, len(years) > 1)
+    say()
+    shown = [
+        key
+        for key, value in scores.items()
+        if key not in _COUNTS and (key in METRICS or _has(value))
+        if key != "mean_rmse" or len(years) > 1
+    ]
+    values = [{"score": key, "value": _figure(key, scores[key])} for key in shown]
+    print_table(values)
+    if _has(scores["rmse"]):
+        _print_errors(found)
+    _print_calls(found)
+    _print_luck(found)
+    if found.joint:
+        keys = [key for key in found.joint[0] if key != "election"]
+        columns = {str(row["election"]): row for row in found.joint}
+        say("\nFrom the draws")
+        print_table(
+            [
+                {"score": key} | {year: _figure(key, row.get(key)) for year, row in columns.items()}
+                for key in keys
+                if any(_has(row.get(key)) for row in found.joint)
+            ]
+        )
+    if len(years) > 1:
+        _table("By election", years, "election")
+    _table("Scored apart", [{"units": key, **row} for key, row in found.others.items()], "units")
+
+
+def _print_errors(found: Postmortem) -> None:
+    scores, several = found.scores, len(found.elections) > 1
+    if scores["mse"] > 0:
+        national = scores["national_mse"] / scores["mse"]
+        say(f"\nSquared error: {national:.0%} national miss, {1 - national:.0%} state pattern.")
+        say(f"Without the national miss, the RMSE would be {scores['pattern_mse'] ** 0.5:.2f}.")
+    if found.as_published:
+        figures = ", ".join(f"{key} {value:.3f}" for key, value in found.as_published.items())
+        say(f"As published, on all votes: {figures}.")
+    _rows("Largest errors (forecast minus result)", found.largest_errors, several)
+    say()
+    if several:
+        say(f"The Democrat beat the forecast in {len(found.beat_forecast)} of {scores['n_share']}.")
+    else:
+        _list("The Democrat beat the forecast in", found.beat_forecast, several, empty="none")
+
+
+def _print_calls(found: Postmortem) -> None:
+    several = len(found.elections) > 1
+    if not _has(found.scores["accuracy"]) and not found.no_call:
+        return
+    _rows(f"Missed: {len(found.missed)}", found.missed, several)
+    say("" if found.missed else "\nMissed: none")
+    _list("No call (an exact toss-up)", found.no_call, several)
+    print_table(
+        [
+            {"called": called}
+            | {
+                f"{side} won": found.confusion[f"called_{called}_won_{side}"]
+                for side in ("dem", "rep")
+            }
+            for called in ("dem", "rep")
+        ]
+    )
+    say("\nDemocratic electors")
+    keys = ("forecast", "no_call", "expected", "actual", "total")
+    print_table(
+        [
+            {"election": row["election"]} | {key: row[f"electors_{key}"] for key in keys}
+            for row in found.elections
+        ]
+    )
+
+
+def _print_luck(found: Postmortem) -> None:
+    if found.luck:
+        say("\nIs it luck? An honest forecast's count falls in these bands 95% of the time")
+        print_table(
+            [
+                {
+                    "check": row["check"],
+                    "right": f"{row['hits']} of {row['trials']}",
+                    "95% interval": "{:.1%} to {:.1%}".format(*row["rate_interval"]),
+                    "expected": row["expected"],
+                    "independent": "{} to {}".format(*row["independent_band"]),
+                    "correlated": "{} to {}".format(*row["correlated_band"]),
+                }
+                for row in found.luck
+            ]
+        )
+    if found.reliability:
+        say("\nReliability")
+        print_table(found.reliability)
+    if found.pit:
+        say(f"\nResults in each tenth of the forecast (PIT): {' '.join(map(str, found.pit))}")
+
+
+def _table(title: str, records: Sequence[Record], label: str) -> None:
+    if records:
+        say(f"\n{title}")
+        keys = [key for key in (label, *METRICS) if any(_has(row[key]) for row in records)]
+        print_table(records, {key: key.replace("coverage_", "cov") for key in keys})
+
+
+def _rows(title: str, records: Sequence[Record], several: bool) -> None:
+    if records:
+        say(f"\n{title}")
+        keys = [key for key in _TITLES if any(_has(row.get(key)) for row in records)]
+        print_table(records, {key: _TITLES[key] for key in keys if several or key != "election"})
+
+
+def _list(title: str, records: Sequence[Record], several: bool, empty: str = "") -> None:
+    names = [f"{row['unit']} {row['election']}" if several else row["unit"] for row in records]
+    if names or empty:
+        say(textwrap.fill(f"{title}: {', '.join(names) or empty}", 100))
+
+
+def _figure(score: str, value: object) -> str:
+    return cell(score, value).rjust(8)
+
+
+def _has(value: object) -> bool:
+    return value is not None and not (isinstance(value, float) and math.isnan(value))
