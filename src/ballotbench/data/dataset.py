@@ -49,6 +49,11 @@ class Dataset:
         """The elections that have results."""
         return tuple(sorted(set(self["results"]["election"].tolist())))
 
+    @cached_property
+    def feature_names(self) -> frozenset[str]:
+        """The columns of the user's feature files."""
+        return frozenset(self["features"]["name"].unique())
+
     def electors(self, election: int) -> pd.Series:
         """The electors that each unit awards: 2 for a split state and 1 for each district.
 

@@ -1,5 +1,6 @@
 """Election years and days."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 
 TERM = 4
@@ -11,3 +12,16 @@ def election_day(year: int) -> date:
     """The Tuesday after the first Monday in November."""
     earliest = date(year, 11, 2)
     return earliest + timedelta(days=(1 - earliest.weekday()) % 7)
+
+
+def year_list(elections: Iterable[int]) -> str:
+    """The years in words, with a run of three or more as a range: 1972-1980, 1988."""
+    runs: list[list[int]] = []
+    for year in sorted(set(elections)):
+        if runs and year == runs[-1][-1] + TERM:
+            runs[-1].append(year)
+        else:
+            runs.append([year])
+    return ", ".join(
+        f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs
+    )

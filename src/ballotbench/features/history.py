@@ -64,7 +64,9 @@ def lean_2(campaign: Campaign) -> Array:
 def lean(campaign: Campaign) -> Array:
     """Partisan lean: three parts of the last election's to one of the one before."""
     last, before = past_lean(campaign, 1), past_lean(campaign, 2)
-    return filled(0.75 * last + 0.25 * before, last, before + _neutral(campaign), _neutral(campaign))
+    return filled(
+        0.75 * last + 0.25 * before, last, before + _neutral(campaign), _neutral(campaign)
+    )
 
 
 def shrunk_elasticity(swing: Array, national_swing: Array) -> Array:

@@ -15,7 +15,8 @@ def traits(campaign: Campaign) -> dict[str, Array]:
     """The last census and the last two swings, scaled so that each group counts the same."""
     census = campaign.table("demographics")
     people = {
-        name: campaign.latest(census, census[name])[:, 0] for name in TABLES["demographics"].optional
+        name: campaign.latest(census, census[name])[:, 0]
+        for name in TABLES["demographics"].optional
     }
     swings = {
         f"swing_{lag}": past_lean(campaign, lag) - past_lean(campaign, lag + 1) for lag in (1, 2)

@@ -80,7 +80,9 @@ class Panel:
 
     @cached_property
     def electors(self) -> Array:
-        return np.array([self.data.electors(year).reindex(UNIT_INDEX) for year in self.years], float)
+        return np.array(
+            [self.data.electors(year).reindex(UNIT_INDEX) for year in self.years], float
+        )
 
     @cached_property
     def voting(self) -> Array:
@@ -115,9 +117,8 @@ class Panel:
         ]
 
     def block(self, wanted: str | Feature) -> Block:
-        """A feature, given as itself or by name: built in, from the data, or `module.function`."""
         if wanted not in self._blocks:
-            found = self._find(wanted) if isinstance(wanted, str) else wanted
+            found = find_feature(wanted, self.data)
             self._blocks[wanted] = self._blocks.get(found) or self._build(found)
             self._blocks[found] = self._blocks[wanted]
         return self._blocks[wanted]
@@ -130,22 +131,6 @@ class Panel:
             raise UserError(f"Two features make the column '{repeated[0]}'. List or name it once.")
         values = np.concatenate([np.empty((*self.actual.shape, 0))] + [b.values for b in blocks], 2)
         return pd.DataFrame(values.reshape(len(self.index), -1), self.index, columns)
-
-    def _find(self, name: str) -> Feature:
-        own = set(self.data["features"]["name"].tolist())
-        if name in own and name in BUILT_IN:
-            raise UserError(f"Your feature '{name}' has a built-in's name. Rename its column.")
-        if name in own:
-            return _from_table(name)
-        if name in BUILT_IN:
-            return BUILT_IN[name]
-        if "." not in name:
-            raise unknown("feature", name, [*sorted(own), *BUILT_IN])
-        try:
-            found = resolve_name(name)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise UserError(f"Cannot load the feature '{name}': {error}.") from error
-        return found if isinstance(found, Feature) else Feature(found.__name__, found)
 
     def _past(self, year: int) -> Past:
         nominees = self.data["nominees"]
@@ -163,7 +148,9 @@ class Panel:
         made, reads, gaps = [], [], []
         for known in self.campaigns:
             years = {lag: known.election - TERM * lag for lag in feature.lags}
-            earlier = {lag: self._pasts.get(year) or self._past(year) for lag, year in years.items()}
+            earlier = {
+                lag: self._pasts.get(year) or self._past(year) for lag, year in years.items()
+            }
             campaign = replace(known, earlier=earlier)
             made.append(_columns(feature, feature.compute(campaign)))
             reading = feature.reading(campaign) if feature.reading else np.ones(len(UNITS), bool)
@@ -182,6 +169,25 @@ class Panel:
     def _graded(self, campaign: Campaign) -> bool:
         """A pollster's grade is fitted to earlier results, so a graded average reads them all."""
         return bool(self.averaging.grade and campaign.table("polls")["grade"].notna().any())
+
+
+def find_feature(wanted: str | Feature, data: Dataset) -> Feature:
+    """A feature given as itself or by name: built in, from the data, or `module.function`."""
+    found: Any = wanted
+    if isinstance(wanted, str):
+        if wanted in data.feature_names and wanted in BUILT_IN:
+            raise UserError(f"Your feature '{wanted}' has a built-in's name. Rename its column.")
+        if wanted in data.feature_names:
+            return _from_table(wanted)
+        if wanted not in BUILT_IN and "." not in wanted:
+            raise unknown("feature", wanted, [*sorted(data.feature_names), *BUILT_IN])
+        try:
+            found = BUILT_IN.get(wanted) or resolve_name(wanted)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise UserError(f"Cannot load the feature '{wanted}': {error}.") from None
+    if not isinstance(found, Feature) and not callable(found):
+        raise UserError(f"{wanted!r} is not a feature. Give a name, or a function of a campaign.")
+    return found if isinstance(found, Feature) else Feature(found.__name__, found)
 
 
 def _columns(feature: Feature, made: Any) -> dict[str, Any]:

@@ -19,6 +19,7 @@ _FLOOR = 0.25
 _SMALLEST = 1e-6
 _NATIONAL_MEMORY = 2
 """An election gives one national error but fifty local ones, so it is remembered longer."""
+_CALIBRATION_STEPS = 5
 _BIN = 1.0
 
 
@@ -71,7 +72,7 @@ class Uncertainty:
     kind: str = "correlated"
     df: float = 10.0
     """The Student-t's degrees of freedom, for `correlated`."""
-    memory: float = 3.0
+    memory: float = 1.5
     """A residual's weight is exp(-elections apart / memory)."""
     voters: str = "eligible"
     """What weighs the states in the national share: `eligible` voters, or the `last` votes."""
@@ -108,6 +109,12 @@ class Uncertainty:
         rest = (weights * leftover / np.square(count[..., 0])).sum(axis=1)
         national = np.maximum(squared - rest, _FLOOR * squared)
 
+        inner = (national + shared)[:, None, None] + (rates[:, None, None] @ drivers)[:, :, 0]
+        stretch = _calibration(
+            np.square(error) / (inner + _SMALLEST), known * recency[..., None], self.tails
+        )
+        national, shared, own = stretch * national, stretch * shared, stretch[:, None] * own
+
         districts = _district_variance(residuals.error[..., _COUNT:], recency, rates[:, 0])
         own = np.hstack([own, np.repeat(districts[:, None], len(PARENT), axis=1)])
         if self.kind == "correlated":
@@ -137,10 +144,12 @@ def _pattern(error: Array, drivers: Array, alike: Array, recency: Array) -> tupl
     totals = drivers.sum(axis=3) / count
 
     normal = np.empty((*error.shape[:2], 4, 4))
-    normal[..., 0, 0] = (
-        known * (known @ np.square(alike) - 2 * count * np.square(near))
-    ).sum(axis=2) + np.square(count * overall)[..., 0]
-    normal[..., 0, 1:] = normal[..., 1:, 0] = (drivers @ (1 - 2 * near + overall)[..., None])[..., 0]
+    normal[..., 0, 0] = (known * (known @ np.square(alike) - 2 * count * np.square(near))).sum(
+        axis=2
+    ) + np.square(count * overall)[..., 0]
+    normal[..., 0, 1:] = normal[..., 1:, 0] = (drivers @ (1 - 2 * near + overall)[..., None])[
+        ..., 0
+    ]
     normal[..., 1:, 1:] = (1 - 2 / count)[..., None] * (drivers @ drivers.swapaxes(2, 3))
     normal[..., 1:, 1:] += totals[..., None] * totals[..., None, :]
     observed = np.concatenate(
@@ -162,13 +171,30 @@ def _pattern(error: Array, drivers: Array, alike: Array, recency: Array) -> tupl
     return parts[:, 0], parts[:, 1:]
 
 
+def _calibration(squares: Array, weights: Array, df: float) -> Array:
+    """The factor on the variances under which the standardised errors are likeliest.
+
+    Mean squares alone would let one wild election, such as 1968, widen every interval.
+    """
+    squares, weights = squares.reshape(len(squares), -1), weights.reshape(len(squares), -1)
+    weights = weights / weights.sum(axis=1, keepdims=True)
+    stretch = np.ones((len(squares), 1))
+    for _ in range(_CALIBRATION_STEPS):
+        trust = weights / (1 + squares / ((df - 2) * stretch))
+        mean = (trust * squares).sum(axis=1, keepdims=True) / trust.sum(axis=1, keepdims=True)
+        stretch = mean / (1 - 2 / df) + _SMALLEST
+    return stretch[:, 0]
+
+
 def _district_variance(error: Array, recency: Array, prior: Array) -> Array:
     """How far districts stray from their siblings. A state's own variance counts as one case."""
     blank = np.isnan(error) @ SIBLING_MEAN > 0
     error = np.where(blank, 0, error)
     squares = np.square(error - error @ SIBLING_MEAN).sum(axis=2)
     cases = (~blank).sum(axis=2)
-    return np.asarray(((recency * squares).sum(axis=1) + prior) / ((recency * cases).sum(axis=1) + 1))
+    return np.asarray(
+        ((recency * squares).sum(axis=1) + prior) / ((recency * cases).sum(axis=1) + 1)
+    )
 
 
 def win_rates(residuals: Residuals, share: Array, prior: Array) -> Array:
@@ -176,7 +202,9 @@ def win_rates(residuals: Residuals, share: Array, prior: Array) -> Array:
 
     The `prior` probability counts as one case, so an empty bin needs no rule of its own.
     """
-    past, error = (a[..., :_COUNT].reshape(len(share), 1, -1) for a in (residuals.share, residuals.error))
+    past, error = (
+        a[..., :_COUNT].reshape(len(share), 1, -1) for a in (residuals.share, residuals.error)
+    )
     lead = (share - 50)[..., None]
     same_bin = (np.abs(past - 50) // _BIN == np.abs(lead) // _BIN) & ~np.isnan(error)
     held = (past - 50) * (past - error - 50) > 0

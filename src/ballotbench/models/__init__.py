@@ -8,6 +8,17 @@ from ballotbench.models.linear import MarketsOnly, PollsMarkets, PollsOLS, TimeF
 from ballotbench.models.regressor import Regressor
 
 __all__ = [
-    "ElasticNet", "Ensemble", "LastElection", "MarketsOnly", "Model", "PollAverage",
-    "PollsMarkets", "PollsOLS", "Regressor", "TimeForChange", "Training", "Tuned", "UniformSwing",
+    "ElasticNet",
+    "Ensemble",
+    "LastElection",
+    "MarketsOnly",
+    "Model",
+    "PollAverage",
+    "PollsMarkets",
+    "PollsOLS",
+    "Regressor",
+    "TimeForChange",
+    "Training",
+    "Tuned",
+    "UniformSwing",
 ]

@@ -32,7 +32,7 @@ _TERMS = (
     *("national_poll", "national_poll_weeks"),
 )
 POSITIVE = ("poll_lean", "poll_lean_weeks", "national_poll", "national_poll_weeks", "approval")
-UNPENALISED = ("lean_1", "lean_2", "poll_lean", "national_poll")
+UNPENALISED = ("poll_lean", "national_poll")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class ElasticNet(BatchModel):
 
     def __init__(
         self,
-        alpha: float = 1.0,
+        alpha: float = 0.3,
         l1_ratio: float = 0.5,
         decay: float = DECAY,
         polls: bool = True,

@@ -29,7 +29,9 @@ class Regressor(Model):
         if not (hasattr(self.estimator, "fit") and hasattr(self.estimator, "predict")):
             raise UserError("model.estimator has no fit and predict. Give a regressor's _target_.")
         if not isinstance(self.features, list | tuple) or not self.features:
-            raise UserError(f"model.features is {self.features!r}. Give a list, such as [poll,lean].")
+            raise UserError(
+                f"model.features is {self.features!r}. Give a list, such as [poll,lean]."
+            )
         names = [getattr(feature, "name", feature) for feature in self.features]
         if self.offset is not None and self.offset not in names:
             raise UserError(

@@ -55,7 +55,9 @@ def solve_elastic_nets(
     raise ArithmeticError("The elastic net did not converge. Try a larger alpha.")
 
 
-def _solve_active(gram: Array, problems: Array, target: Array, ridge: Array, active: Array) -> Array:
+def _solve_active(
+    gram: Array, problems: Array, target: Array, ridge: Array, active: Array
+) -> Array:
     """Solve on the active columns alone, padding the smaller systems to one size."""
     size = max(int(active.sum(axis=1).max()), 1)
     columns = np.argsort(~active, axis=1, kind="stable")[:, :size]

@@ -6,7 +6,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ballotbench.data.elections import TERM
+from ballotbench.data.elections import TERM, year_list
+from ballotbench.data.units import STATES
 from ballotbench.errors import UserError, check_choice, unknown
 from ballotbench.features.campaign import Array
 from ballotbench.features.panel import Panel
@@ -35,7 +36,11 @@ class Backtester:
     """Backtests models on one panel under one scheme. A sweep uses one for many models."""
 
     def __init__(
-        self, panel: Panel, validation: str = "loeo", elections: Sequence[int] | None = None
+        self,
+        panel: Panel,
+        validation: str = "loeo",
+        elections: Sequence[int] | None = None,
+        seed: int = 0,
     ) -> None:
         check_choice("validation", validation, SCHEMES)
         self.panel, self.validation, self.named = panel, validation, elections is not None
@@ -51,9 +56,11 @@ class Backtester:
         outer = [outer_fold(validation, target, len(years)) for target in self.targets.tolist()]
         in_sample = [Fold(fold.target, fold.hidden - {fold.target}) for fold in outer]
         self.folds, self.inner = with_inner_folds([*outer, *in_sample], len(years), len(outer))
-        self.fitter = Fitter(panel)
+        self.fitter = Fitter(panel, seed)
         self.stage = Stage(panel, self.targets)
-        self._visible = lru_cache(8)(lambda inputs: np.array([inputs.visible(f.hidden) for f in outer]))
+        self._visible = lru_cache(8)(
+            lambda inputs: np.array([inputs.visible(f.hidden) for f in outer])
+        )
 
     def run(self, model: Model, uncertainty: Uncertainty | None = None) -> Backtest:
         check_model_settings(model)
@@ -65,12 +72,20 @@ class Backtester:
                 f"This model cannot forecast {year}: {reason}. "
                 f"{fix}, or change the model, the horizon or the validation."
             )
-        return replace(result, baseline=self.baseline)
+        return replace(result, baseline=self.baseline, notes=[*self._data_notes, *result.notes])
 
     @cached_property
     def baseline(self) -> Backtest | None:
         result = self._run(self._poll_average, Uncertainty())
         return result if result.forecast.joint else None
+
+    @cached_property
+    def _data_notes(self) -> list[str]:
+        return [
+            f"Your {table}: {sum(counts.values()):,} rows, for {year_list(counts)}."
+            for table, counts in self.panel.data.own_rows.items()
+            if counts
+        ]
 
     @cached_property
     def _poll_average(self) -> _Validated:
@@ -107,9 +122,18 @@ class Backtester:
         forecast, fitted = self.stage.assemble(
             kept, shares, in_sample, validated.gap[kept], residuals, uncertainty
         )
-        coefficients = fits.coefficients(kept.tolist()).set_axis(years[kept]).rename_axis("election")
+        coefficients = (
+            fits.coefficients(kept.tolist()).set_axis(years[kept]).rename_axis("election")
+        )
         return Backtest(
-            forecast, self.validation, self.panel.horizon, coefficients, fitted, None, left_out, notes
+            forecast,
+            self.validation,
+            self.panel.horizon,
+            coefficients,
+            fitted,
+            left_out=left_out,
+            notes=notes,
+            inner_errors=_inner_errors(validated.residuals, kept),
         )
 
     def _with_borrowed(self, own: Residuals, made: Array) -> tuple[Residuals, list[str]]:
@@ -122,7 +146,7 @@ class Backtester:
             lender = getattr(self, f"_{name}").residuals
             lent = short & (lender.elections > 0)
             if lent.any() and lender is not own:
-                years = ", ".join(map(str, self.panel.years[self.targets[lent]]))
+                years = year_list(self.panel.years[self.targets[lent]])
                 notes.append(
                     f"{years}: fewer than {MIN_INNER_ELECTIONS} inner elections, "
                     f"so the error sizes are those of {name}."
@@ -130,6 +154,13 @@ class Backtester:
             residuals = lender.where(lent, residuals)
             short = made & (residuals.elections == 0)
         return residuals, notes
+
+
+def _inner_errors(residuals: Residuals, folds: Array) -> dict[str, list[float]]:
+    squares = np.square(residuals.error[folds, :, : len(STATES)])
+    count = (~np.isnan(squares)).sum(axis=(1, 2))
+    mse = np.nansum(squares, axis=(1, 2)) / np.where(count, count, np.nan)
+    return {"mse": mse.tolist(), "n": count.tolist()}
 
 
 def check_model_settings(model: Model) -> None:

@@ -40,14 +40,14 @@ class _Plan:
 class Fitter:
     """Fits models on one panel, keeping whatever the next model can reuse."""
 
-    def __init__(self, panel: Panel) -> None:
-        self.panel = panel
+    def __init__(self, panel: Panel, seed: int) -> None:
+        self.panel, self.seed = panel, seed
         self._inputs = lru_cache(64)(lambda required, optional: Inputs(panel, required, optional))
         self._nested = lru_cache(8)(lambda f: with_inner_folds(f, len(panel.years), len(f)))
         self._batches: dict[Hashable, tuple[_Plan, Batch]] = {}
 
     def inputs(self, model: Model) -> Inputs:
-        required, optional = _features(model)
+        required, optional = features_of(model)
         return self._inputs(tuple(required), tuple(f for f in optional if f not in required))
 
     def fit(self, model: Model, folds: tuple[Fold, ...]) -> Fits:
@@ -84,6 +84,10 @@ class Fitter:
         inputs, plan = self.inputs(model), self._plan(model, folds)
         shares = np.full((len(folds), len(UNITS)), np.nan)
         learnt = []
+        unseeded = [
+            k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
+        ]
+        model = model.with_params(dict.fromkeys(unseeded, self.seed))
         for number, weights in enumerate(plan.weights):
             fitted = clone(model)
             if model.trained:
@@ -118,7 +122,9 @@ class Fitter:
         targets = [fold.target for fold in folds]
         shares = every_row.reshape(len(every_row), -1, len(UNITS))[plan.set_of_fold, targets]
         shares[(plan.set_of_fold[:, None] < 0) | ~self.panel.voting[targets]] = np.nan
-        return Fits(shares, plan.reasons, lambda wanted: coefficients.take(plan.set_of_fold[wanted]))
+        return Fits(
+            shares, plan.reasons, lambda wanted: coefficients.take(plan.set_of_fold[wanted])
+        )
 
     def _combine(self, model: Combination, folds: tuple[Fold, ...]) -> Fits:
         members, inputs = model.members(), self.inputs(model)
@@ -127,7 +133,9 @@ class Fitter:
         for name, member in members.items():
             fits = self.fit(member, every_fold)
             shares.append(fits.shares)
-            reasons |= {f: f"{why}, for {name}" for f, why in fits.reasons.items() if f < len(folds)}
+            reasons |= {
+                f: f"{why}, for {name}" for f, why in fits.reasons.items() if f < len(folds)
+            }
         stacked = np.stack(shares, axis=-1)
         weights = np.full((len(folds), len(members)), np.nan)
         for position, fold in enumerate(folds):
@@ -145,12 +153,12 @@ class Fitter:
         )
 
 
-def _features(model: Model) -> tuple[list[str | Feature], list[str | Feature]]:
+def features_of(model: Model) -> tuple[list[str | Feature], list[str | Feature]]:
     if isinstance(model.features, str):
         raise UserError(f"{type(model).__name__}.features is one string. Give a list of names.")
     if not isinstance(model, Combination):
         return list(model.features), list(model.optional)
-    parts = [_features(member) for member in model.members().values()]
+    parts = [features_of(member) for member in model.members().values()]
     required, optional = (list(dict.fromkeys(f for p in parts for f in p[i])) for i in (0, 1))
     return required, optional
 

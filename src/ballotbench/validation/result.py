@@ -1,11 +1,13 @@
 """What a backtest produces."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
+from ballotbench.data.units import STATES
 from ballotbench.forecast.distribution import Array
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.scoring.rows import score_rows
@@ -29,6 +31,8 @@ class Backtest:
     left_out: Mapping[int, str] = field(default_factory=dict)
     """The elections that the model cannot forecast, with the reason."""
     notes: Sequence[str] = ()
+    inner_errors: Mapping[str, list[float]] | None = None
+    """The `mse` and `n` of each fold's inner validation, by which a sweep can choose fairly."""
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -48,11 +52,14 @@ class Backtest:
     def by_election(self) -> pd.DataFrame:
         return by_election(self.scores)
 
-    @cached_property
-    def fitted(self) -> "Backtest":
-        """The in-sample shares, to score beside the honest ones."""
-        table = self.forecasts[["election", "unit", "actual"]].assign(share=self.in_sample)
-        return replace(self, forecast=Forecast(table), in_sample=None)
+    def in_sample_rmse(self, election: int | None = None) -> float:
+        """The error on the same targets when they are trained on too, overall or in one year."""
+        table = self.forecasts
+        rows = table["unit"].isin(STATES).to_numpy()
+        if election is not None:
+            rows = rows & (table["election"].to_numpy() == election)
+        errors = (self.in_sample - table["actual"].to_numpy())[rows]
+        return float(np.sqrt(np.nanmean(np.square(errors))))
 
     def metrics_of(self, units: str) -> dict[str, float]:
         """The same scores for the `districts` or the `nation`."""

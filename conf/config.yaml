@@ -1,0 +1,48 @@
+# Override any key on the command line: python run.py model=polls_ols horizon=30
+defaults:
+  - _self_
+  - model: elastic_net
+  - validation: loeo
+  - uncertainty: correlated
+  - experiment: null
+  - override hydra/sweeper: ballotbench
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+horizon: 1 # days before the election; a forecast sees nothing dated later
+elections: null # those to score; null is every one from 1972 that the model can forecast
+name: null # the run's name; null is the model and its overrides
+seed: 0
+jobs: auto # local processes for a sweep
+cluster: null # or the address of a Dask scheduler
+
+# Every trained model has these, beside its own parameters.
+model:
+  train:
+    window: null # only this many elections, the nearest in time
+    since: null # none before this year
+    decay: 0.0 # weigh each by exp(-decay x elections apart)
+    only: null # incumbency: only those alike in whether the president is running
+  tune: {} # a grid searched inside each fold: model.tune.alpha=[0.1,1]
+
+data:
+  dir: null # a folder of your own tables
+  bundled: true # false uses that folder alone
+  fetched_polls: false # average the polls of 2004-2024 from `ballotbench data fetch`
+
+# How individual polls are averaged: see docs/polls.md.
+polls:
+  one_question: true
+  decay: 0.01
+  sample_size: true
+  grade: 0.0
+  cap: 0.0
+  house_effects: true
+  likely_voters: true
+  trend: true
+  bounce: 2.0
+
+hydra:
+  help:
+    app_name: ballotbench
+    header: Backtest a model. Add -m to sweep over comma-separated values.

@@ -1,0 +1,7 @@
+# @package _global_
+# Every model, for a first leaderboard.
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      model: glob(*)

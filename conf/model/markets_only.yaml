@@ -1,0 +1,3 @@
+# Least squares of the result on the market price.
+_target_: ballotbench.models.MarketsOnly
+price: probit # or raw, or cubic

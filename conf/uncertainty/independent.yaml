@@ -1,0 +1,4 @@
+# A normal for each state, drawn independently.
+kind: independent
+memory: 1.5
+voters: eligible

@@ -1,0 +1,95 @@
+"""`ballotbench show`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ballotbench.cli.output import note, print_table, say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ballotbench.forecast.forecast import Forecast
+
+
+@click.command(short_help="Print one run: its config, scores and coefficients.")
+@click.argument("run")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also write forecasts.csv and coefficients.csv to this folder.",
+)
+def command(run: str, output: Path | None) -> None:
+    """Print RUN, given by its name or the start of its id."""
+    from ballotbench.cli.run_tables import print_backtest
+    from ballotbench.runs.record import readable_files
+    from ballotbench.runs.store import Store, write_files
+
+    stored = Store().find(run)
+    backtest, _ = stored.load()
+    print_backtest(stored.name, backtest)
+    say(f"\nRun {stored.short_id}, by ballotbench {stored.tags['ballotbench.version']}")
+    if "ballotbench.data" in stored.tags:
+        say(f"Data {stored.tags['ballotbench.data']}")
+    for key, value in sorted(stored.params.items()):
+        say(f"  {key}: {value}")
+    _print_joint(backtest.forecast, int(stored.params.get("seed", 0)))
+    _print_coefficients(backtest.coefficients)
+    if output:
+        write_files(output, readable_files(backtest))
+        note(f"Wrote the tables to {output}.")
+
+
+def _print_joint(forecast: "Forecast", seed: int) -> None:
+    from ballotbench.scoring.joint import joint_scores
+    from ballotbench.scoring.luck import calls_luck, coverage_luck
+
+    if forecast.joint:
+        say("\nThe Democrats in the Electoral College, and the joint scores")
+        headers = {
+            "election": "election",
+            "win_chance": "win",
+            "electors": "mean",
+            "electors_lo80": "lo80",
+            "electors_hi80": "hi80",
+            "electors_actual": "actual",
+            "electors_crps": "crps",
+            "energy": "energy",
+            "variogram": "variogram",
+        }
+        print_table(joint_scores(forecast, seed=seed).reset_index().to_dict("records"), headers)
+    states = forecast.of_units("states")
+    checks = {"80% intervals": coverage_luck(states), "calls": calls_luck(states)}
+    rows = [
+        {
+            "is it luck?": name,
+            "right": f"{luck.hits} of {luck.trials}",
+            "expected": luck.expected,
+            "95% if independent": "{}-{}".format(*luck.independent_band),
+            "95% if correlated": "{}-{}".format(*luck.correlated_band),
+        }
+        for name, luck in checks.items()
+        if luck
+    ]
+    if rows:
+        say()
+        print_table(rows)
+
+
+def _print_coefficients(coefficients: "pd.DataFrame") -> None:
+    if coefficients.empty:
+        return
+    used = coefficients.loc[:, (coefficients.fillna(0) != 0).any()]
+    say(f"\nCoefficients over {len(coefficients)} folds")
+    print_table(
+        [
+            {"term": term}
+            | {name: f"{values.agg(name):8.3f}" for name in ("median", "min", "max")}
+            | {"folds at 0": int((values == 0).sum())}
+            for term, values in used.items()
+        ]
+    )
+    if unused := coefficients.shape[1] - used.shape[1]:
+        say(f"{unused} more terms are 0 in every fold.")

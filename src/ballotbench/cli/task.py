@@ -1,0 +1,114 @@
+"""What Hydra calls for `run`: one backtest, or a whole sweep."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.utils import JobStatus
+from omegaconf import DictConfig, OmegaConf
+from threadpoolctl import threadpool_limits
+
+from ballotbench.cli.output import jsonable, note
+from ballotbench.cli.run_tables import print_backtest, print_sweep
+from ballotbench.errors import UserError
+from ballotbench.runs.configs import Composer, Config
+from ballotbench.runs.jobs import Failure, make_jobs
+from ballotbench.runs.record import Record, readable_files
+from ballotbench.runs.store import Store, write_files
+from ballotbench.runs.sweep import Row, Sweep
+from ballotbench.runs.workers import check_workers, run_jobs, send_user_code
+
+
+class Task:
+    """Made before Hydra starts, while the current folder is still the user's."""
+
+    def __init__(self, composer: Composer, configs: list[Config]) -> None:
+        for config in configs:
+            check_workers(config.values["jobs"])
+        self.composer, self.jobs = composer, make_jobs(configs)
+        self.store, self.home = Store(), Path.cwd()
+        # Hydra names the job after the task's file.
+        self.__code__ = Task.__call__.__code__
+
+    def __call__(self, config: DictConfig) -> float:
+        """One config: a single run, or a launcher's job. The RMSE is for sweepers that search."""
+        hydra = HydraConfig.get()
+        jobs = self.jobs or make_jobs(
+            self.composer.expand([*hydra.overrides.task, "hydra.mode=RUN"], sweep=False).configs
+        )
+        job = jobs[OmegaConf.select(hydra, "job.num", default=0) if self.jobs else 0]  # type: ignore[arg-type]
+        sweep = self._start([job])
+        if stored := sweep.stored.get(job.fingerprint):
+            note(f"Already stored as '{stored.name}' ({stored.short_id}), with this data and code.")
+            backtest, _ = stored.load()
+        else:
+            with threadpool_limits(1):
+                backtest = job.backtest()
+        files = readable_files(backtest)
+        if not stored:
+            record = job.record(backtest)
+            resolved = OmegaConf.to_yaml(job.stored_config).encode()
+            sweep.take(replace(record, files={**record.files, **files, "config.yaml": resolved}))
+        metrics = jsonable(backtest.metrics | {"in_sample_rmse": backtest.in_sample_rmse()})
+        files["metrics.json"] = json.dumps(metrics, indent=2).encode()
+        write_files(Path(hydra.runtime.output_dir), files)
+        print_backtest(job.config.name, backtest)
+        sweep.saver.check()
+        note(f"Stored in {self.store}; forecasts.csv is in {hydra.runtime.output_dir}.")
+        return backtest.metrics["rmse"]
+
+    def sweep(self, launcher: Any) -> None:
+        sweep = self._start(self.jobs)
+        if sweep.stored:
+            note(f"{len(sweep.stored):,} of {len(self.jobs):,} configs are already stored.")
+        values = self.jobs[0].config.values
+        try:
+            if type(launcher).__name__ == "BasicLauncher":
+                outcomes = run_jobs(sweep.todo, values["jobs"], values["cluster"])
+                for outcome in _with_progress(outcomes, len(sweep.todo)):
+                    sweep.take(outcome)
+            elif sweep.todo:
+                self._launch(sweep, launcher)
+        except KeyboardInterrupt:
+            note(f"{len(sweep.rows):,} finished configs are kept. Repeat the command to go on.")
+            raise
+        print_sweep(sweep)
+        for failure in sweep.failures:
+            note(f"Failed: {failure.name}: {failure.message}")
+        sweep.saver.check()
+        if sweep.failures:
+            raise UserError(
+                f"{len(sweep.failures):,} of {len(self.jobs):,} configs failed, as listed above. "
+                "The others are stored."
+            )
+
+    def _start(self, jobs: Any) -> Sweep:
+        sweep = Sweep(jobs, self.store, self.home)
+        if sweep.recovered:
+            note(f"Stored {sweep.recovered:,} run(s) that an earlier command could not.")
+        return sweep
+
+    def _launch(self, sweep: Sweep, launcher: Any) -> None:
+        """Have one of Hydra's launchers call this task for each job that is left."""
+        self.jobs, every_job = sweep.todo, self.jobs
+        send_user_code(sweep.todo)
+        returns = launcher.launch([job.config.overrides for job in sweep.todo], initial_job_idx=0)
+        self.jobs = every_job
+        for job, returned in zip(sweep.todo, returns, strict=True):
+            if returned.status != JobStatus.COMPLETED:
+                sweep.failures.append(Failure(job.config.name, str(returned._return_value)))
+        sweep.rows += map(Row.of, self.store.finished({j.fingerprint for j in sweep.todo}).values())
+
+
+def _with_progress(outcomes: Iterable[Record | Failure], total: int) -> Iterator[Record | Failure]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=Console(stderr=True), disable=not total, refresh_per_second=2
+    ) as bar:
+        yield from bar.track(outcomes, total, description="Backtesting")

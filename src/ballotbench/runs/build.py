@@ -1,0 +1,93 @@
+"""From a config's values to the objects that they describe."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+from ballotbench.data.dataset import Dataset, bundled
+from ballotbench.errors import UserError, check_choice, check_flag, unknown
+from ballotbench.models import Ensemble, Model, Training, Tuned
+from ballotbench.runs.trees import flatten
+from ballotbench.validation.backtest import check_model_settings
+
+T = TypeVar("T")
+
+
+def build_model(config: Mapping[str, Any]) -> Model:
+    params = dict(config)
+    train, grid = params.pop("train", None), params.pop("tune", None)
+    if "_target_" not in params:
+        raise UserError("The model's YAML file has no _target_. Add `_target_: my_module.MyClass`.")
+    if _load(params["_target_"]) is Ensemble:
+        params["models"] = {name: build_model(item) for name, item in params["models"].items()}
+    model: Model = _instantiate(params)
+    if isinstance(model, Model):
+        model.train = build_settings(Training, train or {}, "model.train")
+        if grid and not isinstance(grid, dict):
+            raise UserError(f"model.tune is {grid!r}. Give a grid, as in model.tune.alpha=[0.1,1].")
+        if grid:
+            model = Tuned(model, flatten(grid))
+    check_model_settings(model)
+    return model
+
+
+def build_settings(kind: type[T], values: Any, key: str) -> T:
+    if not isinstance(values, dict):
+        raise UserError(f"{key} is {values!r}. Set one of its keys, as in {key}.KEY=VALUE.")
+    for name in values:
+        check_choice(f"key of {key}", name, [item.name for item in fields(kind)])  # type: ignore[arg-type]
+    return kind(**values)
+
+
+def build_data(config: Mapping[str, Any]) -> Dataset:
+    check_flag("data.fetched_polls", config["fetched_polls"])
+    if config["dir"] is None and config["bundled"] is True:
+        data = bundled()
+    else:
+        from ballotbench.data.folder import load_data
+
+        data = load_data(config["dir"], bundled=config["bundled"])
+    if not config["fetched_polls"]:
+        return data
+    import pandas as pd
+
+    from ballotbench.sources.polls import fetched_polls
+
+    fetched, own = fetched_polls(), data["polls"]
+    return data.replace(polls=pd.concat([fetched[~fetched["election"].isin(own["election"])], own]))
+
+
+def _instantiate(value: Any) -> Any:
+    """Hydra's `_target_` convention, without the cost of an OmegaConf tree for each config."""
+    if isinstance(value, list):
+        return [_instantiate(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    params = {key: _instantiate(item) for key, item in value.items() if key != "_target_"}
+    if "_target_" not in value:
+        return params
+    target, arguments = _load(value["_target_"]), params.pop("_args_", [])
+    if (accepted := _accepted(target)) is not None:
+        for name in params.keys() - accepted:
+            raise unknown(f"parameter of {target.__name__}", name, accepted)
+    return target(*arguments, **params)
+
+
+@cache
+def _load(target: str) -> Any:
+    try:
+        return resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(
+            f"Cannot load _target_ '{target}': {error}. Give module.Class, with the module's "
+            "file in the current folder or the config folder."
+        ) from None
+
+
+@cache
+def _accepted(target: Any) -> list[str] | None:
+    parameters = inspect.signature(target).parameters
+    return None if any(p.kind is p.VAR_KEYWORD for p in parameters.values()) else list(parameters)

@@ -1,0 +1,188 @@
+"""A config made ready to run in any process, and running it."""
+
+import hashlib
+import json
+import os
+import pickle
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from ballotbench.data.dataset import Dataset
+from ballotbench.errors import UserError, check_number, unknown
+from ballotbench.features.aggregator import Averaging
+from ballotbench.features.panel import MAX_HORIZON, Panel, find_feature
+from ballotbench.forecast.uncertainty import Uncertainty
+from ballotbench.models import Model
+from ballotbench.runs.build import build_data, build_model, build_settings
+from ballotbench.runs.code import package_hash, user_hash
+from ballotbench.runs.configs import Config
+from ballotbench.runs.record import Record, make_record
+from ballotbench.runs.trees import flatten
+from ballotbench.validation.backtest import Backtester
+from ballotbench.validation.fitting import features_of
+from ballotbench.validation.result import Backtest
+
+_WHERE_IT_RUNS = ("jobs", "cluster")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All of a config but its model. Jobs that share one share their features and folds."""
+
+    data: bytes
+    """The pickled dataset: cheap to send again, and to recognise."""
+    horizon: int
+    averaging: Averaging
+    validation: str
+    elections: tuple[int, ...] | None
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    config: Config
+    model: Model
+    uncertainty: Uncertainty
+    setting: Setting
+    modules: frozenset[str]
+    """Where the model's classes and features are defined."""
+    tags: dict[str, str]
+    fingerprint: str
+
+    @property
+    def data(self) -> Dataset:
+        return _dataset(self.setting.data)
+
+    @property
+    def stored_config(self) -> dict[str, Any]:
+        """Without where it ran, which changes no result and may be a private address."""
+        return {k: v for k, v in self.config.values.items() if k not in _WHERE_IT_RUNS}
+
+    def backtest(self) -> Backtest:
+        with explained(self.config.model):
+            return _backtester(self.setting).run(self.model, self.uncertainty)
+
+    def record(self, backtest: Backtest) -> Record:
+        config = self.stored_config
+        averaged = len(self.data["polls"]) > 0
+        params = {"model": self.config.model} | {
+            key: value
+            for key, value in flatten(config).items()
+            if value not in (None, {}) and (averaged or not key.startswith("polls."))
+        }
+        return make_record(self.config.name, backtest, config, self.fingerprint, self.tags, params)
+
+
+@dataclass(frozen=True)
+class Failure:
+    name: str
+    message: str
+
+
+def run_job(job: Job) -> Record | Failure:
+    try:
+        return job.record(job.backtest())
+    except UserError as error:
+        return Failure(job.config.name, str(error))
+
+
+def make_jobs(configs: Sequence[Config]) -> list[Job]:
+    """Check every config before any work starts. One that repeats another is left out."""
+    datasets: dict[str, tuple[Dataset, bytes]] = {}
+    jobs: dict[str, Job] = {}
+    for config in configs:
+        if (key := str(config.values["data"])) not in datasets:
+            data = build_data(config.values["data"])
+            datasets[key] = data, pickle.dumps(data)
+        with explained(config.model):
+            job = _make_job(config, *datasets[key])
+        jobs.setdefault(job.fingerprint, job)
+    return list(jobs.values())
+
+
+def _make_job(config: Config, data: Dataset, pickled: bytes) -> Job:
+    values = config.values
+    check_number("horizon", values["horizon"], 1, MAX_HORIZON, whole=True)
+    check_number("seed", values["seed"], 0, 2**32 - 1, whole=True)
+    if values["name"] is not None and not 0 < len(config.name.strip()) <= 250:
+        raise UserError("A run's name must have from 1 to 250 characters. Change name.")
+    elections = values["elections"]
+    if elections is not None:
+        elections = tuple(elections) if isinstance(elections, list) else (elections,)
+        for year in elections:
+            if year not in data.elections:
+                raise unknown("election", year, data.elections)
+    model = build_model(values["model"])
+    averaging = build_settings(Averaging, values["polls"], "polls")
+    setting = Setting(
+        pickled, values["horizon"], averaging, values["validation"], elections, values["seed"]
+    )
+
+    features = [find_feature(name, data) for names in features_of(model) for name in names]
+    modules = frozenset([*_modules(values["model"]), *(f.compute.__module__ for f in features)])
+    tags = {
+        "model": config.model,
+        "data": data.fingerprint,
+        "code": package_hash() + user_hash(modules),
+    }
+    identity = {k: v for k, v in values.items() if k not in (*_WHERE_IT_RUNS, "data")}
+    # Reading whole numbers as floats makes alpha=1 and alpha=1.0 one config.
+    canonical = json.loads(json.dumps([identity, tags], default=str), parse_int=float)
+    fingerprint = hashlib.sha256(json.dumps(canonical, sort_keys=True).encode()).hexdigest()[:16]
+    uncertainty = build_settings(Uncertainty, values["uncertainty"], "uncertainty")
+    return Job(config, model, uncertainty, setting, modules, tags, fingerprint)
+
+
+def _modules(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and "_target_" in value:
+        yield value["_target_"].rpartition(".")[0]
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _modules(item)
+
+
+@lru_cache(2)
+def _dataset(pickled: bytes) -> Dataset:
+    data: Dataset = pickle.loads(pickled)
+    return data
+
+
+@lru_cache(2)
+def _panel(pickled: bytes, horizon: int, averaging: Averaging) -> Panel:
+    return Panel(_dataset(pickled), horizon, averaging)
+
+
+@lru_cache(2)
+def _backtester(setting: Setting) -> Backtester:
+    panel = _panel(setting.data, setting.horizon, setting.averaging)
+    return Backtester(panel, setting.validation, setting.elections, setting.seed)
+
+
+@contextmanager
+def explained(model: str) -> Iterator[None]:
+    """Turn what a model's code raises into a message that points at the line."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        if os.environ.get("BALLOTBENCH_TRACEBACK"):
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        ours = str(Path(__file__).parents[1])
+        theirs = [
+            f
+            for f in frames
+            if not f.filename.startswith((ours, "<")) and "/lib/" not in f.filename
+        ]
+        place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+        cause = (str(error).splitlines() or [""])[0].rstrip(".")
+        raise UserError(
+            f"The model {model} raised {type(error).__name__}: {cause}{place}. "
+            "Set BALLOTBENCH_TRACEBACK=1 for the traceback."
+        ) from None

@@ -1,0 +1,106 @@
+"""A sweep: skip what is stored, run the rest, and save each as it ends. One run is a sweep of one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ballotbench.runs.jobs import Failure, Job
+from ballotbench.runs.record import Record, Summary
+from ballotbench.runs.spool import Saver
+from ballotbench.runs.store import Store, StoredRun
+
+
+@dataclass(frozen=True)
+class Row:
+    """The little that is kept of each config, so that memory stays flat."""
+
+    name: str
+    model: str | None
+    comparable: tuple[str | None, int, int]
+    """The scheme, the horizon and a hash of the targets."""
+    metrics: dict[str, float]
+    yearly: np.ndarray
+    """By election: squared error and count, of the forecasts and of their inner validation."""
+
+    @classmethod
+    def of(cls, run: Summary) -> "Row":
+        inner = run.facts["inner"]
+        yearly = np.array([run.yearly["mse"], run.yearly["n"], inner["mse"], inner["n"]], float)
+        targets = hash(tuple(run.targets.items()))
+        return cls(run.name, run.model, (run.validation, run.horizon, targets), run.metrics, yearly)
+
+
+@dataclass
+class Sweep:
+    """The jobs of one command, and how far they have got."""
+
+    jobs: Sequence[Job]
+    store: Store
+    home: Path
+    rows: list[Row] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.saver = Saver(self.store, self.home)
+        self.recovered = self.saver.recover()
+        self.stored: dict[str, StoredRun] = self.store.finished({j.fingerprint for j in self.jobs})
+        self.rows += map(Row.of, self.stored.values())
+        self.todo = _by_shared_work(
+            [job for job in self.jobs if job.fingerprint not in self.stored]
+        )
+
+    def take(self, outcome: Record | Failure) -> None:
+        if isinstance(outcome, Failure):
+            self.failures.append(outcome)
+        else:
+            self.saver.save(outcome)
+            self.rows.append(Row.of(outcome))
+
+    def rankings(self) -> list[list[Row]]:
+        """The rows by RMSE, apart for each scheme, horizon and set of targets."""
+        groups = defaultdict(list)
+        for row in sorted(self.rows, key=lambda row: (row.metrics["rmse"], row.name)):
+            groups[row.comparable].append(row)
+        return sorted(
+            groups.values(), key=lambda rows: (rows[0].comparable[:2], -rows[0].metrics["n"])
+        )
+
+
+def without_hindsight(rows: Sequence[Row]) -> list[tuple[list[Row], float]]:
+    """For each model with several configs, the RMSE when each fold picks by its inner errors."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row.model, row.yearly[3].tobytes()].append(row)
+    honest = []
+    for group in groups.values():
+        if len(group) > 1:
+            # In the order of their names, so that a tie owes nothing to the held-out results.
+            named = sorted(group, key=lambda row: row.name)
+            mse, count, inner, _ = np.array([row.yearly for row in named]).swapaxes(0, 1)
+            chosen = np.take_along_axis(mse, np.nan_to_num(inner).argmin(axis=0)[None], axis=0)[0]
+            honest.append((group, float(np.sqrt(np.average(chosen, weights=count[0])))))
+    return honest
+
+
+def _by_shared_work(jobs: Sequence[Job]) -> list[Job]:
+    """Put side by side the jobs that share features, then folds, then fitted stages."""
+    first_seen: dict[object, int] = {}
+
+    def place(job: Job) -> list[int]:
+        setting, model = job.setting, job.config.values["model"]
+        keys = [
+            (setting.data, setting.horizon, setting.averaging),
+            setting,
+            (
+                job.config.model,
+                job.model.train,
+                str([model.get(k) for k in ("polls", "fixed_effects")]),
+            ),
+            str([model.get(key) for key in ("l1_ratio", "alpha", "lean")]),
+        ]
+        return [first_seen.setdefault(key, len(first_seen)) for key in keys]
+
+    return sorted(jobs, key=place)
