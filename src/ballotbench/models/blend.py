@@ -1,0 +1,162 @@
+"""The reference model: lean, polls, similar states, fundamentals and markets.
+
+No regression here has an intercept, and every term changes sign with the parties, so swapping
+them in the data mirrors the forecast.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from ballotbench.data.units import STATES, UNITS
+from ballotbench.errors import check_flag
+from ballotbench.features.campaign import UNIT_INDEX, Array
+from ballotbench.forecast.distribution import PARENT, similarity
+from ballotbench.models.base import Model, Training
+
+_COUNT = len(STATES)
+_STATE_OF = np.concatenate([np.arange(_COUNT), PARENT, [0]])
+_FRESH_DAYS = 30
+_POLL_SD = 4
+_USUAL_GROWTH = 2.5
+_PRIORS = {"lean/last": 1.0, "states/lean": 1.0, "states/polls": 0.5, "nation/state_polls": 1.0}
+"""Where a coefficient starts, if not at 0."""
+_FIRMNESS = {"lean": 1, "states": 10, "nation": 3}
+"""The ridge penalty that holds each stage's coefficients to their priors."""
+
+
+class _Grid:
+    """The rows of `X` as arrays of elections by units, with 0 where there is no row."""
+
+    def __init__(self, X: pd.DataFrame) -> None:
+        elections, rows = np.unique(X.index.codes[0], return_inverse=True)
+        self.cells = rows, UNIT_INDEX.get_indexer(X.index.levels[1])[X.index.codes[1]]
+        self.shape = len(elections), len(UNITS)
+        values = self.spread(X.to_numpy())
+        self.columns = dict(zip(X.columns.tolist(), np.moveaxis(values, 2, 0), strict=True))
+        self.states = self.spread(np.ones(len(X))) * (np.arange(len(UNITS)) < _COUNT)
+
+    def spread(self, values: Array) -> Array:
+        grid = np.zeros((*self.shape, *values.shape[1:]))
+        grid[self.cells] = values
+        return grid
+
+    def mean(self, values: Array) -> Array:
+        """Over each election's states."""
+        total = (values * self.states).sum(axis=1, keepdims=True)
+        return np.asarray(total / self.states.sum(axis=1, keepdims=True))
+
+    def centred(self, values: Array) -> Array:
+        return np.asarray(values - self.mean(values))
+
+    def near(self, values: Array, counted: Array) -> Array:
+        """The mean over the other states, weighted by similarity, and drawn towards 0."""
+        traits = np.stack([v for k, v in self.columns.items() if k.startswith("trait_")], axis=-1)
+        alike = np.array([similarity(year[:_COUNT]) for year in traits]) - np.eye(_COUNT)
+        total, weight = (alike @ (a * self.states)[:, :_COUNT, None] for a in (values, counted))
+        return np.asarray((total / (weight + 1))[:, _STATE_OF, 0])
+
+
+class Blend(Model):
+    """Three small regressions: each state's lean, its polls' say in that, and the nation's level.
+
+    Every flag turns one ingredient on or off. The weights are fitted at the run's horizon.
+    """
+
+    features = (
+        *("national_poll", "poll", "poll_lean", "polled", "poll_age"),
+        *("lean_1", "lean_2", "home_change", "traits"),
+    )
+    optional = ("approval", "gdp", "incumbent_party", "quoted_price")
+    train = Training(decay=0.3)
+
+    def __init__(
+        self,
+        trend: bool = True,
+        home: bool = True,
+        staleness: bool = True,
+        similar_states: bool = True,
+        markets: bool = True,
+        state_level: bool = True,
+        tightening: bool = True,
+        fundamentals: bool = True,
+    ) -> None:
+        self.trend, self.home, self.staleness = trend, home, staleness
+        self.similar_states, self.markets, self.state_level = similar_states, markets, state_level
+        self.tightening, self.fundamentals = tightening, fundamentals
+
+    def check(self) -> None:
+        for name, value in self.get_params().items():
+            check_flag(f"model.{name}", value)
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
+        grid = _Grid(X)
+        weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
+        self.coef_: dict[str, float] = {}
+        self._stages(grid, (grid.spread(np.asarray(y)), grid.spread(weights) * grid.states))
+        return self
+
+    def predict(self, X: pd.DataFrame) -> Any:
+        grid = _Grid(X)
+        return self._stages(grid, None)[grid.cells].clip(0, 100)
+
+    def coefficients(self) -> Mapping[str, float]:
+        return self.coef_
+
+    def _stages(self, grid: _Grid, training: tuple[Array, Array] | None) -> Array:
+        """The forecast. Given results and their weights, each stage is fitted on the way."""
+        x = grid.columns
+        local = training and (grid.centred(training[0]), training[1])
+        lean_terms = {
+            "last": x["lean_1"],
+            "trend": self.trend * (x["lean_1"] - x["lean_2"]),
+            "home": self.home * x["home_change"],
+        }
+        lean = self._stage("lean", {k: grid.centred(v) for k, v in lean_terms.items()}, local)
+
+        # What the state polls say beyond lean: in part of the nation, in part of each state.
+        polled = x["polled"]
+        fresh = polled * np.exp(-x["poll_age"] / _FRESH_DAYS * self.staleness)
+        surprise = x["poll_lean"] - lean - grid.mean(x["lean_1"])
+        say = (fresh + 0.2 * polled) * grid.states
+        common = (surprise * say).sum(axis=1, keepdims=True) / (say.sum(axis=1, keepdims=True) + 1)
+        own = (surprise - common) * polled
+        premium = np.nan_to_num(x["quoted_price"] - ndtr((x["poll"] - 50) / _POLL_SD))
+        state_terms = {
+            "lean": lean,
+            "polls": own,
+            "stale_polls": own * (polled - fresh),
+            "similar_states": self.similar_states * grid.near(own, polled),
+            "markets": self.markets * 10 * premium,
+        }
+        pattern = self._stage("states", {k: grid.centred(v) for k, v in state_terms.items()}, local)
+
+        # Each term is scaled to be about 1 in a usual year, so that one penalty suits them all.
+        level = grid.mean(x["national_poll"] + x["lean_1"])
+        from_states = self.state_level * common / 2
+        party = self.fundamentals * x["incumbent_party"]
+        growth = (x["gdp"] / _USUAL_GROWTH - 1).clip(-3, 3)
+        nation_terms = {
+            "state_polls": from_states,
+            "tightening": self.tightening * (level + from_states - 50) / 5,
+            "approval": grid.mean(np.nan_to_num(party * x["approval"] / 20)),
+            "growth": grid.mean(np.nan_to_num(party * growth)),
+        }
+        national = training and (grid.mean(training[0]) - level, grid.mean(training[1]))
+        return np.asarray(level + self._stage("nation", nation_terms, national) + pattern)
+
+    def _stage(
+        self, stage: str, terms: Mapping[str, Array], training: tuple[Array, Array] | None
+    ) -> Array:
+        names = [f"{stage}/{name}" for name in terms]
+        design = np.stack([*terms.values()], axis=-1)
+        if training:
+            rows, (target, weights) = design.reshape(-1, len(names)), map(np.ravel, training)
+            prior = np.array([_PRIORS.get(name, 0.0) for name in names])
+            gram = (rows.T * weights) @ rows + _FIRMNESS[stage] * np.eye(len(names))
+            coefs = prior + np.linalg.solve(gram, (rows.T * weights) @ (target - rows @ prior))
+            self.coef_ |= dict(zip(names, coefs.tolist(), strict=True))
+        return np.asarray(design @ [self.coef_[name] for name in names])
