@@ -1,1 +1,5 @@
-"""Charts and the HTML pages."""
+"""Charts and the HTML page."""
+
+from ballotbench.report.pages import write_forecast_page
+
+__all__ = ["write_forecast_page"]

@@ -1,0 +1,32 @@
+"""Every chart by name, as the Vega-Lite that both the page and the saved images draw."""
+
+from functools import cache
+
+from ballotbench.report import entry_charts, maps
+from ballotbench.report.style import CONFIG, WIDTH
+from ballotbench.report.view import Json
+
+CHARTS = {
+    draw.__name__: draw
+    for draw in (
+        maps.share_map,
+        maps.chance_map,
+        maps.error_map,
+        maps.calls_map,
+        entry_charts.intervals,
+        entry_charts.scatter,
+        entry_charts.confidence,
+        entry_charts.electors,
+        entry_charts.expected_calls,
+        entry_charts.reliability,
+        entry_charts.coefficients,
+    )
+}
+
+
+@cache
+def specification(name: str) -> Json:
+    """A chart without its tables."""
+    drawn: Json = CHARTS[name]().to_dict(validate=False)
+    fitted = {"width": WIDTH, "autosize": {"type": "fit-x", "contains": "padding"}}
+    return drawn | fitted | {"config": CONFIG}

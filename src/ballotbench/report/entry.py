@@ -1,0 +1,258 @@
+"""The figures behind one entry's charts: for each election, and across them all."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.data.unit_names import unit_name
+from ballotbench.data.units import STATES
+from ballotbench.forecast.forecast import Forecast
+from ballotbench.report.odds import add_electors, add_expected_calls
+from ballotbench.report.view import Caption, Json, View, absent, counted, listed, percent
+from ballotbench.scoring.rows import Columns, lean, own_actual, own_error, score_rows, won
+from ballotbench.scoring.summary import reliability, summarise
+
+MOST_TERMS = 15
+_NO_SHARES = absent("This forecast gives no vote shares.")
+_NO_CHANCES = absent("This forecast gives no win probabilities.")
+_BANDS = {"50-60%": 0.6, "60-70%": 0.7, "70-80%": 0.8, "80-90%": 0.9, "90-99%": 0.99, "99%+": 2}
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """An entry whose forecasts the page carries, state by state."""
+
+    name: str
+    forecast: Forecast
+    about: str = ""
+    coefficients: pd.DataFrame = field(default_factory=pd.DataFrame)
+    seed: int = 0
+
+    def to_json(self) -> Json:
+        return {
+            "name": self.name,
+            "about": self.about,
+            "overall": self.overall().to_json(),
+            "elections": {year: self.election(year).to_json() for year in self.forecast.elections},
+        }
+
+    def election(self, year: int) -> View:
+        forecast = self.forecast.of_elections(year).of_units("all")
+        level = "80" if "80" in (levels := _levels(forecast)) else next(iter(levels), "80")
+        units = _units(forecast, level, levels[-1] if levels else level)
+        view = View(tables={"units": units})
+        _add_forecast(view, units)
+        _add_intervals(view, units, level, levels, Columns(forecast.table))
+        if units["actual"].notna().any():
+            _add_scores(view, forecast.of_units("states"), level)
+            _add_errors(view, units)
+            _add_calls(view, units)
+            add_expected_calls(view, forecast.of_units("states"))
+        add_electors(view, forecast, year, self.seed)
+        return view
+
+    def overall(self) -> View:
+        view, states = View(), self.forecast.of_units("states")
+        rows = Columns(states.table)
+        if not np.isnan(rows["actual"]).all():
+            _add_reliability(view, reliability(rows["win_prob"], won(rows)))
+        if not self.coefficients.empty:
+            _add_coefficients(view, self.coefficients)
+        return view
+
+
+def _levels(forecast: Forecast) -> list[str]:
+    given = [level for level in forecast.levels if forecast.table[f"lo{level}"].notna().any()]
+    return sorted(given, key=float)
+
+
+def _units(forecast: Forecast, level: str, outer: str) -> pd.DataFrame:
+    """A row for each state and district, from the most Democratic forecast to the least."""
+    table, rows, scores = forecast.table, Columns(forecast.table), score_rows(forecast)
+    # The error against a result of zero is the forecast itself, on the basis of its intervals.
+    centre = own_error(Columns(table.assign(own_actual=0.0)))
+    share = np.where(np.isnan(rows["share"]), centre, rows["share"])
+    no_call = (lean(rows) == 0) & ~np.isnan(rows["actual"])
+    units = pd.DataFrame(
+        {
+            "unit": scores["unit"],
+            "name": scores["unit"].map(unit_name),
+            "electors": rows["electors"],
+            "share": share,
+            # A share of all votes alone does not say who leads.
+            "lean": np.where(np.isnan(rows["share"]), 50 + rows["margin"] / 2, share),
+            "win_prob": rows["win_prob"],
+            "chance": pd.Series(rows["win_prob"]).map(percent, na_action="ignore"),
+            "actual": rows["actual"],
+            "result": np.where(np.isnan(share), rows["actual"], share - scores["bias"]),
+            "error": scores["bias"],
+            "far_off": scores.index.isin(scores["bias"].abs().dropna().nlargest(3).index),
+            "winner": pd.Series(won(rows)).map({1: "Democrat won", 0: "Republican won"}),
+            "call": scores["accuracy"].map({1: "Right", 0: "Missed"}).mask(no_call, "No call"),
+            "centre": centre,
+            "own_actual": own_actual(rows),
+            "low": rows[f"lo{level}"],
+            "high": rows[f"hi{level}"],
+            "outer_low": rows[f"lo{outer}"],
+            "outer_high": rows[f"hi{outer}"],
+            "covered": scores[f"coverage_{level}"].map({1: "Result inside", 0: "Result outside"}),
+        }
+    )
+    return units.sort_values(["centre", "low"], ascending=False)
+
+
+def _states(units: pd.DataFrame) -> pd.DataFrame:
+    return units[units["unit"].isin(STATES)]
+
+
+def _add_forecast(view: View, units: pd.DataFrame) -> None:
+    view.captions |= {"share_map": _NO_SHARES, "chance_map": _NO_CHANCES}
+    if units["lean"].notna().any():
+        closest = units.loc[(units["lean"] - 50).abs().idxmin(), "name"]
+        view.captions["share_map"] = Caption(
+            f"{closest} is the closest race in the forecast",
+            "The Democrat's forecast share of the two-party vote. "
+            "The districts of Maine and Nebraska are in the bottom row.",
+        )
+    elif units["share"].notna().any():
+        view.captions["share_map"] = absent("A share of all votes alone does not say who leads.")
+    if units["win_prob"].notna().any():
+        open_races = units.loc[units["win_prob"].between(0.25, 0.75), "unit"].tolist()
+        view.captions["chance_map"] = Caption(
+            f"The forecast leaves {counted(len(open_races), 'race')} in real doubt",
+            "The Democrat's chance of winning. In doubt means from 25% to 75%"
+            + (f": {listed(open_races, 12)}." if open_races else "."),
+        )
+
+
+def _add_intervals(
+    view: View, units: pd.DataFrame, level: str, levels: list[str], rows: Columns
+) -> None:
+    if not levels:
+        view.captions["intervals"] = absent("This forecast gives no intervals.")
+        return
+    all_votes = not np.isnan(rows["dem_share"]).all()
+    view.tables["even"] = pd.DataFrame({"share": [] if all_votes else [50]})
+    covered = _states(units)["covered"].dropna()
+    inside = (covered == "Result inside").sum()
+    view.captions["intervals"] = Caption(
+        f"{inside} of {len(covered)} results fell inside the {level}% interval"
+        if len(covered)
+        else "The range of each race",
+        f"Bars are the {level}% intervals"
+        + f", and their pale ends the {levels[-1]}%" * (levels[-1] != level)
+        + "."
+        + " Shares are of all votes, as published." * all_votes
+        + " The count leaves out the districts." * bool(len(covered)),
+    )
+
+
+def _add_scores(view: View, states: Forecast, level: str) -> None:
+    if states.table.empty:
+        return
+    scores = summarise(score_rows(states))
+    figures = [
+        (scores["rmse"], ".2f", "RMSE, in points"),
+        (scores["bias"], "+.2f", "bias; plus is too Democratic"),
+        (scores["brier"], ".4f", "Brier score"),
+        (scores["accuracy"], ".0%", "of calls right"),
+        (scores[f"coverage_{level}"], ".0%", f"inside the {level}% interval"),
+    ]
+    view.figures += [(format(value, how), label) for value, how, label in figures if value == value]
+
+
+def _add_errors(view: View, units: pd.DataFrame) -> None:
+    known = units.dropna(subset="error")
+    if known.empty:
+        view.captions |= dict.fromkeys(["error_map", "scatter"], _NO_SHARES)
+        return
+    errors = _states(known)["error"]
+    side, count = max(
+        ("Democratic", (errors > 0).sum()), ("Republican", (errors < 0).sum()), key=lambda x: x[1]
+    )
+    view.captions["error_map"] = Caption(
+        f"Too {side} in {count} of {counted(len(errors), 'state')}" if count else "The errors",
+        "Forecast minus result, in points of the Democrat's share. DC counts as a state.",
+    )
+    worst = known.loc[known["error"].abs().idxmax()]
+    view.captions["scatter"] = Caption(
+        f"The largest miss was {worst['name']}, by {abs(worst['error']):.1f} points",
+        "Circles are sized by electors. Below the dashed line, the forecast was too Democratic.",
+    )
+    shares = known[["share", "result"]].to_numpy()
+    ends = [shares.min() - 3, shares.max() + 3]
+    view.tables["diagonal"] = pd.DataFrame({"share": ends, "result": ends})
+
+
+def _add_calls(view: View, units: pd.DataFrame) -> None:
+    view.captions |= {
+        "calls_map": absent("This forecast calls no winners."),
+        "confidence": _NO_CHANCES,
+    }
+    missed = units[units["call"] == "Missed"].sort_values("electors", ascending=False)
+    if units["call"].notna().any():
+        view.captions["calls_map"] = Caption(
+            f"It missed {listed(missed['name'].tolist(), 3)}"
+            if len(missed)
+            else "It missed no call",
+            f"Wrong in {counted(len(missed), 'race')}, with the districts, worth "
+            f"{counted(int(missed['electors'].sum()), 'elector')}. An exact toss-up is no call.",
+        )
+    called = _states(units).dropna(subset="win_prob")
+    called = called[called["call"].isin(["Right", "Missed"])]
+    if called.empty:
+        return
+    sure = np.maximum(called["win_prob"], 1 - called["win_prob"]).round(9)
+    band = pd.cut(sure, [0, *_BANDS.values()], right=False, labels=list(_BANDS)).rename("band")
+    call = called["call"].astype(pd.CategoricalDtype(["Right", "Missed"]))
+    groups = called["unit"].groupby([band, call], observed=False)
+    table = groups.agg(calls="size", units=" ".join).reset_index()
+    table["end"] = table.groupby("band")["calls"].cumsum()
+    view.tables["confidence"] = table.assign(
+        start=table["end"] - table["calls"], units=table["units"].fillna("")
+    )
+    wrong = sure[call == "Missed"]
+    view.captions["confidence"] = Caption(
+        f"Its boldest miss was {called.loc[wrong.idxmax(), 'name']}, at {percent(wrong.max())}"
+        if len(wrong)
+        else "Every favourite won its state",
+        "The states and DC, by how sure the call was. Misses belong near the top.",
+    )
+
+
+def _add_reliability(view: View, bins: pd.DataFrame) -> None:
+    view.tables["reliability"] = bins
+    view.captions["reliability"] = (
+        Caption(
+            "Did the chances come true?",
+            f"{counted(bins['n'].sum(), 'state forecast')} in bins of ten points, sized by count. "
+            "Honest chances lie near the dashed line, though one election's states miss together.",
+        )
+        if len(bins)
+        else _NO_CHANCES
+    )
+
+
+def _add_coefficients(view: View, coefficients: pd.DataFrame) -> None:
+    sizes = coefficients.abs().mean()
+    used = sizes[sizes > 0].sort_values(ascending=False, kind="stable").index
+    if used.empty:
+        view.captions["coefficients"] = absent("Every coefficient is 0 in every fold.")
+        return
+    shown = coefficients[used[:MOST_TERMS]].rename_axis(index="election", columns=None)
+    table = shown.melt(var_name="term", ignore_index=False).dropna().reset_index()
+    view.tables["coefficients"] = table.assign(
+        relative=table["value"] / table["term"].map(shown.abs().max()),
+        label=table["term"].map(lambda term: f"{term}  {shown[term].median():.3g}"),
+    )
+    flips = int(((coefficients.min() < 0) & (coefficients.max() > 0)).sum())
+    view.captions["coefficients"] = Caption(
+        f"{flips} of {counted(len(used), 'coefficient')} changed sign between folds"
+        if flips
+        else "No coefficient changed sign between folds",
+        "A dot for each held-out election, with the median beside the name. "
+        "A tight cluster is a stable term."
+        + f" The {MOST_TERMS} largest are shown."
+        * (len(used) > MOST_TERMS),
+    )

@@ -1,0 +1,93 @@
+"""The files that a report becomes: one HTML page, or an image of each chart."""
+
+import json
+import os
+import re
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from textwrap import wrap
+
+import vl_convert
+
+from ballotbench.errors import UserError, check_choice
+from ballotbench.report.charts import CHARTS, specification
+from ballotbench.report.view import Json, View
+
+IMAGE_FORMATS = ("png", "svg")
+
+
+def check_page_path(path: Path) -> None:
+    """Refuse a name such as `mlflow.db` or `forecast.csv`, which the page would replace."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"The page is HTML, but '{path}' does not end in .html. Name it so.")
+
+
+def write_page(title: str, contents: Json, path: Path) -> None:
+    check_page_path(path)
+    charts = {name: specification(name) for name in CHARTS}
+    data = json.dumps(contents | {"charts": charts}, separators=(",", ":"), allow_nan=False)
+    page = Template(_asset("page.html")).substitute(
+        title=escape(title),
+        style=_asset("page.css"),
+        # Without a "<", nothing in the data can close its script element.
+        data=data.replace("<", "\\u003c"),
+        vega=vl_convert.javascript_bundle(),  # type: ignore[call-arg]
+        script=_asset("page.js"),
+    )
+    _replace(path, page.encode(errors="replace"))
+
+
+def write_images(view: View, source: str, folder: Path, image_format: str) -> list[Path]:
+    """Save each chart that the view can draw, under its caption and a line on its `source`."""
+    check_choice("chart format", image_format, IMAGE_FORMATS)
+    tables = {
+        name: [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+        for name, table in view.to_json()["tables"].items()
+    }
+    paths = []
+    for name, caption in view.captions.items():
+        if not caption.drawn:
+            continue
+        chart = specification(name)
+        title = {
+            "text": _lines(caption.title, 62),
+            "subtitle": _lines(caption.note, 105) + _lines(source, 105),
+            "frame": "bounds",
+        }
+        chart = chart | {"datasets": chart.get("datasets", {}) | tables}
+        chart |= {"title": title, "padding": 16}
+        if image_format == "png":
+            image = vl_convert.vegalite_to_png(chart, scale=2, allowed_base_urls=[])
+        else:
+            image = vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]).encode()
+        paths.append(folder / f"{name}.{image_format}")
+        _replace(paths[-1], image)
+    return paths
+
+
+def _lines(text: str, width: int) -> list[str]:
+    # SVG cannot hold a control character.
+    return wrap(re.sub(r"[\x00-\x1f]", " ", text), width)
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / name).read_text(encoding="utf-8")
+
+
+def _replace(path: Path, contents: bytes) -> None:
+    """Write the whole file or, on a failure, leave what was there."""
+    target = path.resolve()
+    draft = target.with_name(f".ballotbench-{os.getpid()}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(contents)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {path}: {error.strerror}. Check the path, its permissions and free space."
+        ) from None

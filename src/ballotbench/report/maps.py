@@ -1,0 +1,94 @@
+"""Tile maps: each state is a square, so the small ones show and no shapes are needed."""
+
+import altair as alt
+
+from ballotbench.data.units import DISTRICTS
+from ballotbench.report import style
+from ballotbench.report.style import INK, ORANGE, PAPER, RULE, STATE_TIP, WIDTH
+
+_GRID = """
+AK .. .. .. .. .. .. .. .. .. ME
+.. .. .. .. .. WI .. .. .. VT NH
+WA ID MT ND MN IL MI .. NY MA ..
+OR NV WY SD IA IN OH PA NJ CT RI
+CA UT CO NE MO KY WV VA MD DE ..
+.. AZ NM KS AR TN NC SC DC .. ..
+.. .. .. OK LA MS AL GA .. .. ..
+HI .. .. TX .. .. .. .. FL .. ..
+"""
+_COLUMNS, _ROWS = 11, 9.3
+TILES = [
+    {"unit": unit, "x": x, "y": y}
+    for y, row in enumerate(_GRID.strip().splitlines())
+    for x, unit in enumerate(row.split())
+    if unit != ".."
+] + [{"unit": unit, "x": 6 + x, "y": _ROWS - 1} for x, unit in enumerate(DISTRICTS)]
+
+
+def share_map() -> alt.LayerChart:
+    scale = alt.Scale(type="threshold", domain=[40, 45, 50, 55, 60], range=style.RED_TO_BLUE)
+    colour = alt.Color("lean:Q", scale=scale, title="Democratic share, in points")
+    return _map(colour, "lean", "format(datum.lean, '.1f')", "datum.lean < 40 || datum.lean >= 60")
+
+
+def chance_map() -> alt.LayerChart:
+    steps = [0.05, 0.25, 0.5, 0.75, 0.95]
+    scale = alt.Scale(type="threshold", domain=steps, range=style.RED_TO_BLUE)
+    colour = alt.Color("win_prob:Q", scale=scale, title="Democratic chance").legend(format=".0%")
+    dark = "datum.win_prob < 0.05 || datum.win_prob >= 0.95"
+    return _map(colour, "win_prob", "datum.chance", dark)
+
+
+def error_map() -> alt.LayerChart:
+    steps = [-5, -3, -1, 1, 3, 5]
+    scale = alt.Scale(type="threshold", domain=steps, range=style.ORANGE_TO_PURPLE)
+    colour = alt.Color("error:Q", scale=scale, title="← too Republican · too Democratic →")
+    label, dark = "format(datum.error, '+.1f')", "datum.error < -5 || datum.error >= 5"
+    return _map(colour.legend(format="+d"), "error", label, dark)
+
+
+def calls_map() -> alt.LayerChart:
+    colour = style.colours("call", Right=RULE, Missed=ORANGE, No_call="#fee0b6")
+    label = "datum.call == 'Missed' ? (datum.actual > 50 ? 'D won' : 'R won') : ''"
+    # The padding makes up for a legend without a title, so that maps side by side align.
+    return _map(colour.legend(offset=39), "call", label, "datum.call == 'Missed'")
+
+
+def _map(colour: alt.Color, field: str, label: str, dark: str) -> alt.LayerChart:
+    """`label` is the expression under each unit's code, and `dark` says where it must be white."""
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, _COLUMNS], nice=False))
+    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[_ROWS, 0], nice=False))
+    grid = alt.InlineData(values=TILES)
+    corners = {"x2": "datum.x + 0.94", "y2": "datum.y + 0.94"}
+    centre = {"x": "datum.x + 0.47", "y": "datum.y + 0.47"}
+
+    empty = alt.Chart(grid).transform_calculate(**corners)
+    units = (
+        style.chart("units")
+        .transform_filter(f"isValid(datum.{field})")
+        .transform_lookup("unit", from_=alt.LookupData(grid, "unit", ["x", "y"]))
+    )
+    words = units.transform_calculate(**centre, label=label).encode(
+        x, y, color=alt.when(dark).then(alt.value(PAPER)).otherwise(alt.value(INK))
+    )
+    size, nudge = "clamp(width / 46, 8.5, 13)", "width / 72"
+    layers = [
+        empty.mark_rect(fill=None, stroke=RULE, cornerRadius=3).encode(x, y, x2="x2", y2="y2"),
+        empty.transform_calculate(**centre)
+        .mark_text(color=style.GREY, fontSize=alt.ExprRef(size))
+        .encode(x, y, text="unit:N"),
+        units.transform_calculate(**corners)
+        .mark_rect(cornerRadius=3, tooltip=STATE_TIP)
+        .encode(x, y, colour, x2="x2", y2="y2"),
+        words.mark_text(
+            fontWeight="bold",
+            fontSize=alt.ExprRef(f"{size} + 1"),
+            dy=alt.ExprRef(f"datum.label ? -{nudge} : 0"),
+            tooltip=STATE_TIP,
+        ).encode(text="unit:N"),
+        words.mark_text(
+            fontSize=alt.ExprRef(size), dy=alt.ExprRef(f"{nudge} + 1"), tooltip=STATE_TIP
+        ).encode(text="label:N"),
+    ]
+    height = round(WIDTH * _ROWS / _COLUMNS)
+    return alt.LayerChart(layer=layers, height=height, usermeta={"keepShape": True})

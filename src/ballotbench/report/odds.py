@@ -1,0 +1,84 @@
+"""Two distributions that a forecast implies: of electors, and of its own right calls."""
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.data.units import STATES
+from ballotbench.forecast.college import DRAWS, College, electors_won, simulate
+from ballotbench.forecast.forecast import Forecast
+from ballotbench.report.view import Caption, View, absent, percent
+from ballotbench.scoring.luck import CORRELATION, calls_luck
+
+_SCORED_DRAWS = 20_000
+"""As in `joint_scores`, so that the page and the terminal give the same chance."""
+_BIN = 5
+
+
+def add_electors(view: View, forecast: Forecast, election: int, seed: int) -> None:
+    if election not in forecast.joint or not set(STATES) <= set(forecast.joint[election].units):
+        view.captions["electors"] = absent(
+            "This forecast does not say how all the states move together, "
+            "so it gives no distribution of electors."
+        )
+        return
+    table = forecast.table
+    decided = table.loc[table["electors"] > 0, "actual"].notna().all()
+    college = simulate(forecast, election, draws=_SCORED_DRAWS if decided else DRAWS, seed=seed)
+    low, high = college.interval(80)
+    marks = [("Majority", college.majority, f"{college.majority} to win")]
+    if decided:
+        won = electors_won(table)
+        marks.append(("Result", won, f"Result: {won}"))
+    else:
+        view.figures += [
+            (percent(college.win), "Democratic win"),
+            (percent(college.loss), "Republican win"),
+            (percent(college.tie), "tie"),
+            (f"{college.mean:.0f}", "Democratic electors, on average"),
+            (f"{low}-{high}", "80% interval"),
+        ]
+    lines = pd.DataFrame(marks, columns=["kind", "electors", "label"]).sort_values("electors")
+    # The labels point away from each other, unless that would run off the chart.
+    side = np.array([-1, 1][-len(lines) :])
+    cramped = (lines["electors"] / college.total - 0.5) * side > 0.35
+    view.tables["marks"] = lines.assign(side=np.where(cramped, -side, side))
+    view.tables["electors"] = _histogram(college)
+    view.captions["electors"] = Caption(
+        f"The Democrat's chance of a majority {'was' if decided else 'is'} {percent(college.win)}",
+        f"Simulated elections, in bins of {_BIN} electors. "
+        f"In 80% of them the Democrat wins from {low} to {high}.",
+    )
+
+
+def _histogram(college: College) -> pd.DataFrame:
+    """Bins that are counted outwards from the majority, so that none holds two outcomes."""
+    counts = pd.DataFrame({"electors": np.arange(college.total + 1), "chance": college.chances})
+    lead = counts["electors"] - college.total / 2
+    bins = counts.groupby(np.sign(lead) * np.ceil(lead.abs() / _BIN)).agg(
+        electors=("electors", "min"), last=("electors", "max"), chance=("chance", "sum")
+    )
+    winners = {-1: "Republican wins", 0: "Tie", 1: "Democrat wins"}
+    return bins.assign(
+        end=bins["last"] + 1,
+        span=bins["electors"].astype(str) + " to " + bins.pop("last").astype(str),
+        winner=np.sign(bins.index).map(winners),
+    )
+
+
+def add_expected_calls(view: View, states: Forecast) -> None:
+    luck = calls_luck(states)
+    if luck is None:
+        view.captions["expected_calls"] = absent("This forecast gives no win probabilities.")
+        return
+    calls = np.arange(luck.trials + 1)
+    table = pd.DataFrame(
+        {"calls": calls, "correlated": luck.correlated, "independent": luck.independent}
+    )
+    fewest = min(luck.hits, int(np.searchsorted(luck.correlated.cumsum(), 0.002)))
+    view.tables["calls"] = table.assign(real=calls == luck.hits)[max(fewest - 1, 0) :]
+    low, high = luck.correlated_band
+    view.captions["expected_calls"] = Caption(
+        f"It expected {luck.expected:.1f} right calls of {luck.trials}, and got {luck.hits}",
+        f"The counts that its own chances imply. If states err together (correlation "
+        f"{CORRELATION}), anything from {low} to {high} is ordinary luck, 95% of the time.",
+    )

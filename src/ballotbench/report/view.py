@@ -1,0 +1,63 @@
+"""What a part of the page shows, as plain data that a browser or an image can be drawn from."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Caption:
+    """A chart's finding and how to read it or, when it cannot be drawn, the reason."""
+
+    title: str
+    note: str = ""
+    drawn: bool = True
+
+
+def absent(reason: str) -> Caption:
+    return Caption(reason, drawn=False)
+
+
+@dataclass
+class View:
+    """Captions by the name of their chart, and the tables that those charts read."""
+
+    captions: dict[str, Caption] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    figures: list[tuple[str, str]] = field(default_factory=list)
+    """Headline numbers, each with its label."""
+
+    def to_json(self) -> Json:
+        return {
+            "captions": {name: vars(caption) for name, caption in self.captions.items()},
+            "tables": {name: _columns(table) for name, table in self.tables.items()},
+            "figures": self.figures,
+        }
+
+
+def _columns(table: pd.DataFrame) -> Json:
+    """By column and to six decimals, which is a third of the size of records in full."""
+    plain = table.round(6).astype(object)
+    columns: Json = plain.where(table.notna(), None).to_dict("list")
+    return columns
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    """Such as "A, B and C", or "A, B and 7 more"."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def percent(chance: float) -> str:
+    """A whole percentage that never rounds a doubt away."""
+    if 0 < chance < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"
