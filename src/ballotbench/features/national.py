@@ -92,3 +92,9 @@ def first_term(campaign: Campaign) -> float:
     """1 if the president is running and the party is in its first term."""
     terms = campaign.table("elections")["terms"].tolist()
     return terms[0] == 1 and president_running.compute(campaign) if terms else np.nan
+
+
+@feature()
+def horizon(campaign: Campaign) -> int:
+    """Days from the forecast date to the election."""
+    return campaign.horizon

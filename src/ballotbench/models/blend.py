@@ -20,6 +20,8 @@ from ballotbench.models.base import Model, Training
 _COUNT = len(STATES)
 _STATE_OF = np.concatenate([np.arange(_COUNT), PARENT, [0]])
 _FRESH_DAYS = 30
+_FUNDAMENTAL_DAYS = 120
+"""From this horizon the fundamentals fade, since by election day the polls have taken them in."""
 _POLL_SD = 4
 _USUAL_GROWTH = 2.5
 _PRIORS = {"lean/last": 1.0, "states/lean": 1.0, "states/polls": 0.5, "nation/state_polls": 1.0}
@@ -68,7 +70,7 @@ class Blend(Model):
 
     features = (
         *("national_poll", "poll", "poll_lean", "polled", "poll_age"),
-        *("lean_1", "lean_2", "home_change", "traits"),
+        *("lean_1", "lean_2", "home_change", "traits", "horizon"),
     )
     optional = ("approval", "gdp", "incumbent_party", "quoted_price")
     train = Training(decay=0.3)
@@ -137,7 +139,8 @@ class Blend(Model):
         # Each term is scaled to be about 1 in a usual year, so that one penalty suits them all.
         level = grid.mean(x["national_poll"] + x["lean_1"])
         from_states = self.state_level * common / 2
-        party = self.fundamentals * x["incumbent_party"]
+        say_of_fundamentals = self.fundamentals * np.minimum(x["horizon"] / _FUNDAMENTAL_DAYS, 1)
+        party = say_of_fundamentals * x["incumbent_party"]
         growth = (x["gdp"] / _USUAL_GROWTH - 1).clip(-3, 3)
         nation_terms = {
             "state_polls": from_states,
