@@ -87,7 +87,7 @@ def _units(forecast: Forecast, level: str, outer: str) -> pd.DataFrame:
             "actual": rows["actual"],
             "result": np.where(np.isnan(share), rows["actual"], share - scores["bias"]),
             "error": scores["bias"],
-            "far_off": scores.index.isin(scores["bias"].abs().dropna().nlargest(3).index),
+            "worst": scores["bias"].abs() == scores["bias"].abs().max(),
             "winner": pd.Series(won(rows)).map({1: "Democrat won", 0: "Republican won"}),
             "call": scores["accuracy"].map({1: "Right", 0: "Missed"}).mask(no_call, "No call"),
             "centre": centre,
@@ -253,6 +253,6 @@ def _add_coefficients(view: View, coefficients: pd.DataFrame) -> None:
         else "No coefficient changed sign between folds",
         "A dot for each held-out election, with the median beside the name. "
         "A tight cluster is a stable term."
-        + f" The {MOST_TERMS} largest are shown."
+        + f" Shown: the {MOST_TERMS} largest, in their own units."
         * (len(used) > MOST_TERMS),
     )

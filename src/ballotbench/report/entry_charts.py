@@ -19,7 +19,7 @@ from ballotbench.report.style import (
     tip,
 )
 
-_UNIT_RANGE = alt.Scale(domain=[0, 1])
+_UNIT_RANGE = alt.Scale(domain=[0, 1], padding=14, nice=False)
 
 
 def intervals() -> Any:
@@ -61,7 +61,7 @@ def scatter() -> Any:
         units.mark_circle(opacity=0.6, stroke=PAPER, tooltip=STATE_TIP).encode(
             size, colours("winner", Democrat_won=BLUE, Republican_won=RED)
         ),
-        units.transform_filter("datum.far_off")
+        units.transform_filter("datum.worst")
         .mark_text(
             fontWeight="bold",
             fontSize=11,
@@ -97,7 +97,7 @@ def electors() -> Any:
         .encode(
             x,
             alt.Y("chance:Q", title=None).axis(format="%", tickCount=4),
-            colours("winner", Republican_wins=RED, Tie=GREY, Democrat_wins=BLUE),
+            colours("winner", Republican_wins=RED, Tie=GREY, Democrat_wins=BLUE).legend(offset=30),
             x2="end",
             y2=alt.datum(0),
             opacity=alt.value(0.75),
@@ -131,7 +131,7 @@ def expected_calls() -> Any:
         ],
     )
     y = alt.Y(field="correlated", type="quantitative", title=None).axis(format="%", tickCount=4)
-    colour = colours("errors", States_err_together=GREY, Independently=INK)
+    colour = colours("errors", States_err_together=GREY, Independently=INK).legend(offset=26)
     real = counts.transform_filter("datum.real")
     return alt.layer(
         counts.transform_calculate(

@@ -1,0 +1,150 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import pytest
+
+from ballotbench.data.units import DISTRICTS, STATES
+from ballotbench.errors import UserError
+from ballotbench.forecast.college import simulate
+from ballotbench.forecast.forecast import Forecast
+from ballotbench.report import write_forecast_page
+from ballotbench.report.charts import CHARTS, specification
+from ballotbench.report.entry import Detail
+from ballotbench.report.files import write_images
+from ballotbench.report.maps import TILES
+from ballotbench.report.view import percent
+from ballotbench.scoring.joint import joint_scores
+
+
+@pytest.fixture
+def forecast(backtest):
+    return backtest.forecast.of_elections(2020)
+
+
+def made_up(data, **columns):
+    """A synthetic forecast of 2020, in which the Democrat won PA and NE-2 and lost FL and OH."""
+    table = pd.DataFrame({"election": 2020, "unit": ["PA", "FL", "OH", "NE-2"], **columns})
+    return Detail("mine", Forecast(table).with_results(data)).election(2020)
+
+
+def drawn(view):
+    return {name for name, caption in view.captions.items() if caption.drawn}
+
+
+def test_every_state_and_district_has_a_tile_of_its_own():
+    assert sorted(tile["unit"] for tile in TILES) == sorted(STATES + DISTRICTS)
+    assert len({(tile["x"], tile["y"]) for tile in TILES}) == len(TILES)
+
+
+def test_every_chart_is_valid_vega_lite():
+    for name in CHARTS:
+        alt.Root.validate(specification(name))
+
+
+def test_the_headline_figures_cover_the_states_and_not_the_districts(forecast):
+    states = forecast.table[forecast.table["unit"].isin(STATES)]
+    miss = states["share"] - states["actual"]
+    brier = np.mean((states["win_prob"] - (states["actual"] > 50)) ** 2)
+    inside = states["actual"].between(states["lo80"], states["hi80"]).sum()
+    view = Detail("mine", forecast).election(2020)
+    assert [value for value, _ in view.figures[:3]] == [
+        f"{np.sqrt(np.mean(miss**2)):.2f}",
+        f"{miss.mean():+.2f}",
+        f"{brier:.4f}",
+    ]
+    assert view.captions["intervals"].title.startswith(f"{inside} of 51 results")
+    assert view.captions["error_map"].title == f"Too Democratic in {(miss > 0).sum()} of 51 states"
+
+
+def test_the_histogram_splits_at_270_and_agrees_with_the_terminal(forecast):
+    tables = Detail("mine", forecast, seed=3).election(2020).tables
+    bins = tables["electors"].groupby("winner")
+    terminal = joint_scores(forecast, seed=3).loc[2020]
+    assert bins["chance"].sum()["Democrat wins"] == pytest.approx(terminal["win_chance"])
+    assert bins["chance"].sum().sum() == pytest.approx(1)
+    assert bins["electors"].min().to_dict() == {
+        "Republican wins": 0,
+        "Tie": 269,
+        "Democrat wins": 270,
+    }
+    assert tables["marks"]["label"].tolist() == ["270 to win", "Result: 306"]
+
+
+def test_misses_are_named_and_a_toss_up_is_no_call(data):
+    view = made_up(data, win_prob=[0.5, 0.7, 0.1, 0.2])
+    calls = view.tables["units"].set_index("unit")["call"].to_dict()
+    assert calls == {"PA": "No call", "FL": "Missed", "OH": "Right", "NE-2": "Missed"}
+    assert view.captions["calls_map"].title == "It missed Florida and Nebraska CD-2"
+    assert "30 electors" in view.captions["calls_map"].note
+    counts = view.tables["confidence"].query("calls > 0")[["band", "call", "units"]]
+    assert counts.to_numpy().tolist() == [["70-80%", "Missed", "FL"], ["90-99%", "Right", "OH"]]
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "charts"),
+    [
+        ("win_prob", [0.9, 0.6, 0.4, 0.7], "chance_map calls_map confidence expected_calls"),
+        ("share", [52, 51, 49, 53], "share_map error_map calls_map scatter"),
+        ("margin", [4, 2, -2, 6], "share_map error_map calls_map scatter"),
+        ("dem_share", [51, 49, 48, 52], "error_map scatter"),
+    ],
+)
+def test_a_forecast_gets_only_the_charts_that_it_can_support(data, column, values, charts):
+    view = made_up(data, **{column: values})
+    assert drawn(view) == set(charts.split())
+    assert len(view.captions) == 9
+
+
+def test_intervals_of_all_votes_meet_the_result_of_all_votes(data):
+    view = made_up(data, dem_share=[49.0] * 4, lo90=[47.0] * 4, hi90=[50.3] * 4)
+    pennsylvania = view.tables["units"].set_index("unit").loc["PA"]
+    assert pennsylvania["actual"] > 50.3 > pennsylvania["own_actual"]
+    assert pennsylvania["covered"] == "Result inside"
+    assert view.tables["even"].empty
+
+
+def test_a_chance_is_never_rounded_to_certainty():
+    chances = [0, 0.004, 0.5, 0.996, 1]
+    assert list(map(percent, chances)) == ["0%", "<1%", "50%", ">99%", "100%"]
+
+
+def test_a_forecast_without_results_shows_its_odds_and_no_scores(forecast, tmp_path, visit):
+    ahead = Forecast(forecast.table.assign(actual=np.nan), forecast.joint)
+    write_forecast_page("ahead", ahead, tmp_path / "page.html", seed=1)
+    page = visit(tmp_path / "page.html")
+    shown = [one.get_attribute("data-chart") for one in page.locator("figure:visible").all()]
+    assert shown == ["share_map", "chance_map", "intervals", "electors"]
+    assert page.locator("figure svg.marks").count() == 4
+    assert page.locator("#figures dd").nth(3).inner_text() == (
+        f"{simulate(ahead, 2020, seed=1).mean:.0f}"
+    )
+
+
+def test_a_failed_write_keeps_the_old_page_and_leaves_nothing(forecast, tmp_path, monkeypatch):
+    def fill_the_disk(path, contents):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    (page := tmp_path / "page.html").write_text("old")
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    with pytest.raises(UserError, match=r"page\.html: No space left"):
+        write_forecast_page("mine", forecast, page)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_page_never_replaces_a_file_of_another_kind(forecast, tmp_path):
+    (store := tmp_path / "mlflow.db").write_text("runs")
+    with pytest.raises(UserError, match=r"does not end in \.html"):
+        write_forecast_page("mine", forecast, store)
+    assert store.read_text() == "runs"
+
+
+def test_a_saved_image_holds_its_figures_and_the_name_as_typed(data, tmp_path):
+    view = made_up(data, share=[52.3, 51, 49, 53])
+    paths = write_images(view, "<b>[red]=1+1", tmp_path, "svg")
+    assert {path.stem for path in paths} == drawn(view)
+    words = set(ElementTree.parse(tmp_path / "share_map.svg").getroot().itertext())
+    assert {"52.3", "NE-2", "<b>[red]=1+1"} <= words
