@@ -1,1 +1,9 @@
-"""Ranking and paired comparison of scored forecasts."""
+"""Ranking and paired comparison, with the election as the unit of evidence."""
+
+from ballotbench.leaderboard.board import Board, Row
+from ballotbench.leaderboard.comparison import Comparison, compare
+from ballotbench.leaderboard.entry import Entry, swing_states
+from ballotbench.leaderboard.ranking import rank
+from ballotbench.leaderboard.tally import Tally
+
+__all__ = ["Board", "Comparison", "Entry", "Row", "Tally", "compare", "rank", "swing_states"]

@@ -1,0 +1,115 @@
+"""A leaderboard and its rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import nan
+from typing import Any
+
+import pandas as pd
+
+from ballotbench.leaderboard.entry import Entry
+
+HINDSIGHT = (
+    "The backtests were designed after these elections, while the published forecasts were "
+    "live, and a few elections cannot make a lead over them significant."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    entry: Entry
+    label: str
+    """The name, with the short id where two entries share it."""
+    elections: Sequence[int]
+    metrics: Mapping[str, float]
+    """On the entry's own targets, which are the board's if it is ranked."""
+    skill: float = nan
+    """One minus its score over the baseline's, with a 95% interval."""
+    skill_low: float = nan
+    skill_high: float = nan
+    rank: int | None = None
+    reason: str | None = None
+    """Why it has no rank."""
+    won: int | None = None
+    """In how many elections no ranked row scored better."""
+    tied_with_leader: bool | None = None
+    """True if it cannot be told apart from the leader, and for the leader."""
+    best_of: int = 1
+    """Above 1, it stands for a sweep of so many configs, and was chosen with hindsight."""
+
+    def to_dict(self) -> dict[str, Any]:
+        entry = self.entry
+        return {
+            "rank": self.rank,
+            "name": entry.name,
+            "id": entry.short_id or None,
+            "kind": entry.kind,
+            "model": entry.model,
+            "validation": entry.validation,
+            "horizon": entry.horizon,
+            "elections": list(self.elections),
+            **self.metrics,
+            "skill": self.skill,
+            "skill_low": self.skill_low,
+            "skill_high": self.skill_high,
+            "won": self.won,
+            "tied_with_leader": self.tied_with_leader,
+            "best_of": self.best_of,
+            "reason": self.reason,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    metric: str
+    validation: str
+    horizon: int
+    elections: Sequence[int]
+    n: int
+    """The number of targets on which the entries are ranked."""
+    rows: Sequence[Row]
+    """In rank order, and then the unranked."""
+    elsewhere: Sequence[Entry]
+    """The entries of another scheme or horizon."""
+
+    @property
+    def ranked(self) -> list[Row]:
+        return [row for row in self.rows if row.rank]
+
+    @property
+    def unranked(self) -> list[Row]:
+        return [row for row in self.rows if not row.rank]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        table = pd.DataFrame([row.to_dict() for row in self.rows])
+        return table.astype({"rank": "Int64", "won": "Int64"}) if self.rows else table
+
+    @property
+    def winner(self) -> Row | None:
+        """The leader, if every other ranked row can be told apart from it."""
+        ranked = self.ranked
+        clear = len(ranked) > 1 and not any(row.tied_with_leader for row in ranked[1:])
+        return ranked[0] if clear else None
+
+    @property
+    def verdict(self) -> str:
+        """Whether the lead may be luck, in a sentence; empty if nothing competes."""
+        if len(self.ranked) < 2:
+            return ""
+        leader, *others = self.ranked
+        if len(self.elections) == 1:
+            return "One election cannot show that any of these is really better."
+        if self.winner:
+            return f"{leader.label} leads every other ranked entry by more than luck explains."
+        tied = sum(bool(row.tied_with_leader) for row in others)
+        who = "the other entry" if len(others) == 1 else f"{tied:,} of the {len(others):,} others"
+        return (
+            f"{leader.label} comes first, but {len(self.elections)} elections "
+            f"cannot tell it apart from {who}."
+        )
+
+    @property
+    def caveat(self) -> str:
+        """What to bear in mind where backtests stand beside published forecasts; else empty."""
+        return HINDSIGHT if len({row.entry.kind for row in self.rows}) > 1 else ""

@@ -1,0 +1,137 @@
+"""An entry's scores by election, as arrays: all that ranking needs of it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.data.units import STATES
+from ballotbench.forecast.distribution import Array
+from ballotbench.leaderboard.metrics import RANKABLE, Metric
+from ballotbench.scoring.summary import target_hashes
+
+SCORES = [metric.score for metric in RANKABLE.values()]
+_EVERY_STATE = frozenset(STATES)
+
+
+class Targets(NamedTuple):
+    """What was scored in one election."""
+
+    units: frozenset[str]
+    results: str
+    """A hash, equal only for the same units with the same results."""
+
+
+class Yearly(NamedTuple):
+    """Means by election, along the last axis, and how many targets each is the mean of."""
+
+    means: Array
+    counts: Array
+
+    @property
+    def shares(self) -> Array:
+        """Each election's part of the pooled mean. They are missing where nothing was scored."""
+        with np.errstate(invalid="ignore"):
+            totals = np.where(self.counts == 0, 0, self.means * self.counts)
+            return np.asarray(totals / self.counts.sum(axis=-1, keepdims=True))
+
+    @property
+    def pooled(self) -> Array:
+        return np.asarray(self.shares.sum(axis=-1))
+
+    def take(self, rows: int | slice, columns: Sequence[int]) -> "Yearly":
+        return Yearly(self.means[rows, columns], self.counts[rows, columns])
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    elections: Sequence[int]
+    own: Yearly
+    """A row for each of `SCORES`."""
+    baseline: Yearly
+    """The same for the baseline on the same targets; missing where it lacks any of them."""
+    targets: Mapping[str, Mapping[int, Targets]]
+    """By score, because a forecast may give a share for fewer states than a probability."""
+
+    @classmethod
+    def of_rows(cls, scores: pd.DataFrame, baseline: pd.DataFrame | None) -> Self:
+        """From a row of scores for each target, and the baseline's rows in the same order."""
+        years, units = scores["election"].to_numpy(), scores["unit"].to_numpy(object)
+        elections = np.unique(years)
+        members = years == elections[:, None]
+        values = scores[SCORES].to_numpy(float).T
+        covered = np.array([covers(scores, score) for score in SCORES])
+
+        targets: dict[bytes, dict[int, Targets]] = {}
+        for rows in covered:
+            if rows.tobytes() not in targets:
+                targets[rows.tobytes()] = {
+                    year: Targets(frozenset(units[rows & (years == year)]), results)
+                    for year, results in target_hashes(scores[rows]).items()
+                }
+        theirs = np.full_like(values, np.nan)
+        complete = np.zeros_like(covered)
+        if baseline is not None:
+            theirs = np.where(covered, baseline[SCORES].to_numpy(float).T, np.nan)
+            complete = ~covered | [covers(baseline, score) for score in SCORES]
+        means, counts = _by_election(theirs, members)
+        lacking = ~complete @ members.T
+        return cls(
+            elections.tolist(),
+            _by_election(values, members),
+            Yearly(np.where(lacking, np.nan, means), np.where(lacking, 1, counts)),
+            {score: targets[rows.tobytes()] for score, rows in zip(SCORES, covered, strict=True)},
+        )
+
+    @classmethod
+    def of_summary(
+        cls,
+        yearly: Mapping[str, Sequence[float]],
+        baseline: Mapping[str, Sequence[float]] | None,
+        hashes: Mapping[int, str],
+    ) -> Self:
+        """From means by `election`, for a forecast that has every score for every state."""
+        elections = [int(year) for year in yearly["election"]]
+        means = np.array([yearly[score] for score in SCORES], float)
+        counts = np.full(means.shape, len(STATES))
+        theirs = np.full(means.shape, np.nan)
+        if baseline:
+            _, here, there = np.intersect1d(elections, baseline["election"], True, True)
+            theirs[:, here] = np.array([baseline[score] for score in SCORES], float)[:, there]
+        targets = {year: Targets(_EVERY_STATE, hashes[year]) for year in elections}
+        return cls(
+            elections, Yearly(means, counts), Yearly(theirs, counts), dict.fromkeys(SCORES, targets)
+        )
+
+    def of(self, metric: Metric, elections: Collection[int]) -> tuple[Yearly, Yearly]:
+        """One metric's means in these elections: the entry's, and the baseline's."""
+        place = SCORES.index(metric.score), self._columns(elections)
+        return self.own.take(*place), self.baseline.take(*place)
+
+    def metrics(self, elections: Collection[int]) -> dict[str, float]:
+        """Each metric over these elections; missing if one of them lacks it altogether."""
+        yearly = self.own.take(slice(None), self._columns(elections))
+        return {
+            name: float(metric.value(mean))
+            if elections and all(year in self.targets[metric.score] for year in elections)
+            else np.nan
+            for (name, metric), mean in zip(RANKABLE.items(), yearly.pooled, strict=True)
+        }
+
+    def _columns(self, elections: Collection[int]) -> list[int]:
+        return [column for column, year in enumerate(self.elections) if year in elections]
+
+
+def covers(scores: pd.DataFrame, score: str) -> Array:
+    """The rows that were forecast in a way that this score can judge. A toss-up was."""
+    judged = ("accuracy", "brier", "mse") if score == "accuracy" else (score,)
+    return np.asarray(np.any([~np.isnan(scores[name].to_numpy(float)) for name in judged], axis=0))
+
+
+def _by_election(values: Array, members: Array) -> Yearly:
+    counted = ~np.isnan(values)[:, None] & members
+    counts = counted.sum(axis=-1)
+    with np.errstate(invalid="ignore"):
+        return Yearly(np.where(counted, values[:, None], 0).sum(axis=-1) / counts, counts)
