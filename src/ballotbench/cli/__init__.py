@@ -14,6 +14,7 @@ COMMANDS = (
     "compare",
     "score",
     "forecast",
+    "campaign",
     "report",
     "check-model",
     "data",

@@ -25,6 +25,18 @@ FIRST_SCORED = 1972
 MIN_INNER_ELECTIONS = 3
 
 
+class CannotForecast(UserError):
+    """A model lacks the inputs or the training for an election that it was asked for."""
+
+    def __init__(self, election: int, reason: str, fix: str) -> None:
+        super().__init__(election, reason, fix)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        election, reason, fix = self.args
+        return f"This model cannot forecast {election}: {reason}. {fix}, or change the settings."
+
+
 @dataclass(frozen=True)
 class _Validated:
     fits: Fits
@@ -68,10 +80,7 @@ class Backtester:
         if result.left_out and (self.named or not result.forecast.joint):
             year, reason = list(result.left_out.items())[-1]
             fix = "Leave it out of elections" if result.forecast.joint else "Supply what is missing"
-            raise UserError(
-                f"This model cannot forecast {year}: {reason}. "
-                f"{fix}, or change the model, the horizon or the validation."
-            )
+            raise CannotForecast(year, reason, fix)
         return replace(result, baseline=self.baseline, notes=[*self._data_notes, *result.notes])
 
     @cached_property

@@ -42,6 +42,8 @@ class Fitter:
 
     def __init__(self, panel: Panel, seed: int) -> None:
         self.panel, self.seed = panel, seed
+        self.shuffle = False
+        """Whether to hand models their rows in a random order, to check that none relies on it."""
         self._inputs = lru_cache(64)(lambda required, optional: Inputs(panel, required, optional))
         self._nested = lru_cache(8)(lambda f: with_inner_folds(f, len(panel.years), len(f)))
         self._batches: dict[Hashable, tuple[_Plan, Batch]] = {}
@@ -76,29 +78,33 @@ class Fitter:
                 plan.weights.append(weights)
         return plan
 
-    def _training_set(self, X: pd.DataFrame, weights: Array) -> tuple[pd.DataFrame, Array, Array]:
-        rows = np.flatnonzero(weights)
+    def _ordered(self, rows: Array, shuffle: bool) -> Array:
+        return np.random.default_rng(self.seed).permutation(rows) if shuffle else rows
+
+    def _training_set(
+        self, X: pd.DataFrame, weights: Array, shuffle: bool
+    ) -> tuple[pd.DataFrame, Array, Array]:
+        rows = self._ordered(np.flatnonzero(weights), shuffle)
         return X.take(rows), self.panel.actual.ravel()[rows], weights[rows]
 
     def _fit_each(self, model: Model, folds: tuple[Fold, ...]) -> Fits:
         inputs, plan = self.inputs(model), self._plan(model, folds)
         shares = np.full((len(folds), len(UNITS)), np.nan)
         learnt = []
-        unseeded = [
-            k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
-        ]
-        model = model.with_params(dict.fromkeys(unseeded, self.seed))
+        # What a random model draws depends on the order of its training rows, so that is kept.
+        seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
+        model = model.with_params({name: self.seed for name in seeds if seeds[name] is None})
         for number, weights in enumerate(plan.weights):
             fitted = clone(model)
             if model.trained:
-                X, y, weight = self._training_set(inputs.X, weights)
+                X, y, weight = self._training_set(inputs.X, weights, self.shuffle and not seeds)
                 weighted = {"sample_weight": weight} if model.train.decay else {}
                 fitted.fit(X, pd.Series(y, X.index, name="share"), **weighted)
             learnt.append(dict(fitted.coefficients()))
             made: dict[int, Array] = {}
             for position in np.flatnonzero(plan.set_of_fold == number):
                 target = folds[position].target
-                rows = inputs.rows_to_forecast(target)
+                rows = self._ordered(inputs.rows_to_forecast(target), self.shuffle)
                 if target not in made:
                     made[target] = _predict(fitted, inputs.X.take(rows))
                 shares[position, rows % len(UNITS)] = made[target]
@@ -112,7 +118,9 @@ class Fitter:
         key = (type(model), model.batch_key(), model.train, folds)
         if key not in self._batches:
             X, plan = self.inputs(model).X, self._plan(model, folds)
-            summaries = [model.summarise(*self._training_set(X, w)) for w in plan.weights]
+            summaries = [
+                model.summarise(*self._training_set(X, w, self.shuffle)) for w in plan.weights
+            ]
             self._batches = dict(list(self._batches.items())[1 - _KEPT_BATCHES :])
             self._batches[key] = plan, Batch(summaries, X)
         plan, batch = self._batches[key]
