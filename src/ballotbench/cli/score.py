@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -85,6 +86,8 @@ def command(
 
     if series and (date or horizon is not None or name):
         raise UserError("--series scores every date. Leave out --date, --horizon and --name.")
+    if name is not None and not name.strip():
+        raise UserError("--name is blank. Give the name to show on the leaderboard.")
     data, day = bundled(), date.date() if date else None
     read = read_forecast(file, **options)
     outcomes = _outcomes(read, results, options["election"])
@@ -130,6 +133,8 @@ def _record(name: str, forecast: Forecast, date: datetime | None, horizon: int |
     from ballotbench.runs.record import published_record
     from ballotbench.runs.store import Store
 
+    table = forecast.table.drop(columns=["forecaster", "date"]).dropna(subset="actual")
+    forecast = replace(forecast, table=table.reset_index(drop=True))
     if date:
         horizon = (election_day(forecast.elections[0]) - date.date()).days
     Store().save(published_record(name, forecast, max(horizon or 1, 1)))

@@ -9,6 +9,7 @@ from ballotbench.scoring.postmortem import Postmortem
 from ballotbench.scoring.summary import METRICS
 
 _UNITS = {"states": "states", "all": "states and districts", "districts": "districts"}
+_MISSES_TABULATED = 15
 _COUNTS = ("n", "n_share", "n_win_prob")
 _TITLES = {
     "election": "election",
@@ -60,7 +61,7 @@ def _print_one(name: str, found: Postmortem) -> None:
     shown = [
         key
         for key, value in scores.items()
-        if key not in _COUNTS and (key in METRICS or _has(value))
+        if key not in _COUNTS and (key in METRICS or _has(value)) and _is_shown(key, found)
         if key != "mean_rmse" or len(years) > 1
     ]
     values = [{"score": key, "value": _figure(key, scores[key])} for key in shown]
@@ -106,7 +107,10 @@ def _print_calls(found: Postmortem) -> None:
     several = len(found.elections) > 1
     if not _has(found.scores["accuracy"]) and not found.no_call:
         return
-    _rows(f"Missed: {len(found.missed)}", found.missed, several)
+    if len(found.missed) > _MISSES_TABULATED:
+        _list(f"\nMissed {len(found.missed)}", found.missed, several)
+    else:
+        _rows(f"Missed: {len(found.missed)}", found.missed, several)
     say("" if found.missed else "\nMissed: none")
     _list("No call (an exact toss-up)", found.no_call, several)
     print_table(
@@ -143,6 +147,7 @@ def _print_luck(found: Postmortem) -> None:
                     "correlated": "{} to {}".format(*row["correlated_band"]),
                 }
                 for row in found.luck
+                if _is_shown(row["check"], found)
             ]
         )
     if found.reliability:
@@ -169,7 +174,13 @@ def _rows(title: str, records: Sequence[Record], several: bool) -> None:
 def _list(title: str, records: Sequence[Record], several: bool, empty: str = "") -> None:
     names = [f"{row['unit']} {row['election']}" if several else row["unit"] for row in records]
     if names or empty:
-        say(textwrap.fill(f"{title}: {', '.join(names) or empty}", 100))
+        say(textwrap.fill(f"{title}: {', '.join(names) or empty}", 100, replace_whitespace=False))
+
+
+def _is_shown(score: str, found: Postmortem) -> bool:
+    """Quantiles can make dozens of intervals, of which the text shows the usual ones."""
+    level = score.rpartition("_")[2]
+    return len(found.luck) <= 5 or not level[0].isdigit() or level in ("50", "80", "95")
 
 
 def _figure(score: str, value: object) -> str:

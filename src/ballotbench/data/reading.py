@@ -5,9 +5,11 @@ import io
 import json
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.data.sheet import Sheet, normalise
@@ -26,6 +28,7 @@ SUFFIXES = (".csv", ".tsv", ".parquet", *JSON_SUFFIXES, *_WORKBOOKS)
 
 _HEADER_WITHIN = 50
 _BLANKS = ("", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "null", "NULL", "None", "-", "--")
+_TOTALS = ("total", "totals", "grand_total", "sum", "average", "mean")
 _DASHES = ("\u2013", "\u2014")
 _SPACES = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 
@@ -41,7 +44,7 @@ def read_sheet(source: Source, is_header: IsHeader, name: str = "The table") -> 
     content = _content(path)
     if suffix == ".parquet":
         return _from_frame(str(path), _parquet(path, content))
-    grid = (_workbook if suffix in _WORKBOOKS else _delimited)(path, content, is_header)
+    grid = (_workbook if suffix in _WORKBOOKS else _delimited)(path, content, cache(is_header))
     return _tidy(str(path), grid.iloc[0].fillna("").tolist(), grid.iloc[1:])
 
 
@@ -242,35 +245,37 @@ def _trimmed(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind in "iuf":
         return cells.astype("float64") if cells.hasnans else cells
     text = cells.astype("str").str.strip(_SPACES)
-    return text.mask(text.isin(_BLANKS + _DASHES))
+    blank = text.isin(_BLANKS + _DASHES)
+    return text.mask(blank) if blank.any() else text
 
 
 def _leave_out_furniture(sheet: Sheet) -> None:
     """Comments, rules, repeated or second headers, footnotes and a closing total."""
     cells = sheet.cells
-    text = cells.select_dtypes("str")
-    if text.empty:
+    labels = list(cells.select_dtypes("str"))[:3]
+    if not labels:
         return
-    first = text.iloc[:, 0]
-    alone = cells.notna().sum(axis="columns") == 1
-    is_rule = first.str.fullmatch(r"[-=_:*]{3,}")
-    comment = first.str.match("#( |$)") | (first.str.startswith("#") & alone)
-    repeated = first == sheet.typed(first.name)
-    repeated[repeated] = (text[repeated] == [*map(sheet.typed, text)]).all(axis="columns")
-    footnote = (alone & first.str.contains(r":| \S+ \S+ "))[::-1].cummin()[::-1]
-    body = cells[~(is_rule | comment | repeated | footnote)]
-    kinds = {"a note": cells.index[comment | footnote].tolist()}
-    if len(body) > 1:
-        top = body.head(2).astype("str")
-        numbers = top.apply(lambda column: column.str.match(r"[-+\u2212]?[.,]?\d")).any(axis=1)
-        if list(numbers) == [False, True] and not any(map(find_unit, top.iloc[0].dropna())):
-            kinds["a second header"] = [body.index[0]]
-        labels = text.loc[body.index].iloc[:, :3]
-        total = r"(?i)(grand )?(totals?|sum|average|mean):?"
-        totals = labels.apply(lambda column: column.str.fullmatch(total)).any(axis="columns")
-        if totals.iloc[-1] and totals.sum() == 1:
-            kinds["a total"] = [body.index[-1]]
-    for kind, rows in kinds.items():
-        sheet.notes += sheet.by_row(pd.Series(True, index=rows), f"left out as {kind}.")
-        body = body.drop(rows, errors="ignore")
-    sheet.cells = body
+    first = cells[labels[0]]
+    alone = cells.notna().to_numpy().sum(axis=1) == 1
+    note = first.str.match("#( |$)").to_numpy(copy=True)
+    note[alone] |= first[alone].str.startswith("#").to_numpy()
+    closing = np.logical_and.accumulate(alone[::-1])[::-1]
+    note[closing] |= first[closing].str.contains(r":| \S+ \S+ ").to_numpy()
+    rule = first.str.fullmatch(r"[-=_:*]{3,}|```\w*").to_numpy()
+    repeated = np.all([cells[label] == sheet.typed(label) for label in labels], axis=0)
+    rows = cells.index[~(note | rule | repeated)]
+    kinds = {"a note": cells.index[note]}
+    if len(rows) > 1:
+        top = [cells.loc[row].dropna().astype("str") for row in rows[:2]]
+        numbers = [row.str.match("[-+\u2212]?[.,]?\\d").any() for row in top]
+        if numbers == [False, True] and not any(map(find_unit, top[0])):
+            kinds["a second header"] = rows[:1]
+        for label in labels:
+            last = cells[label][rows[-1]]
+            if normalise(last) in _TOTALS and (cells[label] == last).sum() == 1:
+                kinds["a total"] = rows[-1:]
+    for kind, left_out in kinds.items():
+        sheet.notes += sheet.by_row(pd.Series(True, index=left_out), f"left out as {kind}.")
+        rows = rows.difference(left_out)
+    if len(rows) < len(cells):
+        sheet.cells = cells.loc[rows]

@@ -80,8 +80,8 @@ def by_candidate(sheet: Sheet, election: int | None = None) -> None:
         }
     )
     for year, part in sheet.cells[labels].groupby(rows["election"]):
-        side = partial(party_of, elections=[year])
-        line, name = (values.each_distinct(part[label], side) for label in (labels[0], labels[-1]))
+        whose = partial(party_of, elections=[year])
+        line, name = (values.each_distinct(part[label], whose) for label in (labels[0], labels[-1]))
         # Where the nominees are not known by name, a candidate's major party claims every line.
         claimed = line.groupby([rows["unit"], part[labels[-1]]]).transform("first")
         rows.loc[part.index, "party"] = name if name.nunique() == 2 else claimed.fillna(line)

@@ -3,6 +3,7 @@
 import difflib
 import functools
 import re
+import unicodedata
 
 import us
 
@@ -55,7 +56,9 @@ def unit_name(unit: str) -> str:
 
 def _key(text: object) -> str:
     """Letters and digits alone, without a possessive or the ".0" of a number read as a float."""
-    return re.sub(r"['\u2019]s\b|(?<=\d)\.0+$|[\W_]", "", str(text).strip().lower())
+    plain = unicodedata.normalize("NFKC", str(text)).strip().lower()
+    # A share such as 3.9 is not the FIPS number 39.
+    return re.sub(r"['\u2019]s\b|(?<=\d)\.0+$|(?!(?<=\d)[.,]\d)[\W_]", "", plain)
 
 
 @functools.cache

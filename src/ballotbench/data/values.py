@@ -1,6 +1,8 @@
 """A column of a sheet as numbers, shares, probabilities or units. Faults go to the sheet."""
 
 import functools
+import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
@@ -154,11 +156,12 @@ def elections(sheet: Sheet, column: str) -> pd.Series:
     return years.mask(bad)
 
 
-def _year(cell: object) -> int | None:
-    parts = normalise(str(cell).replace(",", "")).removesuffix(".0").removesuffix(".00").split("_")
-    digits = [part.replace(".", "") for part in parts]
-    years = [part for part in digits if part.isdecimal() and len(part) == 4]
-    return int(years[0]) if len(years) == 1 else None
+def _year(cell: object) -> float | None:
+    text = re.sub(r"(?<=^\d)[\s,.](?=\d{3}$)", "", unicodedata.normalize("NFKC", str(cell)))
+    if re.fullmatch(_PLAIN, text.replace(",", ".")):
+        return float(text.replace(",", "."))
+    years = re.findall(r"(?<!\d)\d{4}(?!\d)", text)
+    return float(years[0]) if len(years) == 1 else None
 
 
 def choices(sheet: Sheet, column: str, meanings: Mapping[str, Any], fix: str) -> pd.Series:

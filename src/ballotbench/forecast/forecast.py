@@ -73,7 +73,7 @@ class Forecast:
             electors[year] = awarded.groupby(holders).sum()
         if electors:
             added["electors"] = pd.concat(electors).reindex(targets, fill_value=0).to_numpy()
-        return replace(self, table=table.assign(**added))
+        return replace(self, table=table.copy().assign(**added))
 
     def of_units(self, group: str = "states") -> Self:
         """Only the `states` (with DC), the `districts`, `all` of both, or the `nation`."""

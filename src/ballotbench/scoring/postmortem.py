@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.data.dataset import Dataset, bundled
-from ballotbench.data.units import STATES, state_of
+from ballotbench.data.units import state_of
 from ballotbench.errors import UserError, check_choice
 from ballotbench.forecast.forecast import UNIT_GROUPS, Forecast
 from ballotbench.scoring import joint
@@ -101,7 +101,9 @@ def postmortem(
         reliability=_records(reliability(rows["win_prob"], winner)),
         pit=np.histogram(pit, bins=10, range=(0, 1))[0].tolist() if len(pit) else [],
         joint=[
-            _joint(whole.of_elections(year)) for year in scored.elections if year in whole.joint
+            _joint(whole.of_elections(year), data)
+            for year in scored.elections
+            if year in whole.joint
         ],
         others=_others(whole, units),
         unscored=_records(chosen.table.loc[~known, ["election", "unit"]]),
@@ -219,13 +221,15 @@ def _luck(scored: Forecast) -> list[Record]:
     ]
 
 
-def _joint(forecast: Forecast) -> Record:
+def _joint(forecast: Forecast, data: Dataset) -> Record:
     """The joint scores, with the Electoral College if every state is drawn and has a result."""
     election = forecast.elections[0]
-    rows, draws = joint.state_draws(forecast, election)
-    voting = forecast.table["electors"] > 0
-    if len(rows) == len(STATES) and forecast.table.loc[voting, "actual"].notna().all():
+    drawn = forecast.table[forecast.table["unit"].isin(forecast.joint[election].units)]
+    if drawn.loc[drawn["actual"].notna(), "electors"].sum() == data.electors(election).sum():
         return _records(joint.joint_scores(forecast).reset_index())[0]
+    if forecast.joint[election].winners_only:
+        return {"election": election}
+    rows, draws = joint.state_draws(forecast, election)
     actual = rows["actual"].to_numpy()
     return {
         "election": election,

@@ -8,7 +8,8 @@ import pandas as pd
 from ballotbench.forecast.distribution import Array
 
 METRICS = (
-    "rmse", "mae", "bias", "brier", "log_loss", "crps", "coverage_80", "coverage_95", "accuracy", "n",
+    "rmse", "mae", "bias", "brier", "log_loss", "crps", "coverage_80", "coverage_95", "accuracy",
+    "n",
 )  # fmt: skip
 _NOT_AVERAGED = ("election", "unit", "actual", "pit")
 
@@ -30,10 +31,9 @@ def by_election(scores: pd.DataFrame) -> pd.DataFrame:
 
 def by_group(scores: pd.DataFrame, keys: pd.DataFrame) -> pd.DataFrame:
     """The same summary for each value of `keys`, of which there may be thousands."""
-    groups = scores.groupby([keys[name].array for name in keys])
+    groups = scores.groupby([keys[name].set_axis(scores.index) for name in keys])
     means = groups[[name for name in scores.columns if name not in _NOT_AVERAGED]].mean()
-    summary = means.assign(rmse=np.sqrt(means["mse"]), n=groups["actual"].count())
-    return summary.rename_axis(list(keys))
+    return means.assign(rmse=np.sqrt(means["mse"]), n=groups["actual"].count())
 
 
 def target_hashes(scores: pd.DataFrame) -> dict[int, str]:

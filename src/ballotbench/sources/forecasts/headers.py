@@ -57,7 +57,7 @@ def role_of(column: str, header: str, nominees: dict[str, str]) -> Role | None:
     if None in said or len(figures) > 1 or len(parties) > 1:
         return None
     number = _per_cent(figures[0]) if figures else None
-    kinds = [kind for kind in ("lo", "hi", "sd", "df", "prob") if kind in said]
+    kinds: list[str] = [kind for kind in ("lo", "hi", "sd", "df", "prob") if kind in said]
     if len(kinds) > 1 or (number is not None and not 0 < number < 100):
         return None
     if kinds:

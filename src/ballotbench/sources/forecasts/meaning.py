@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.data.dataset import bundled
@@ -53,7 +54,7 @@ def democratic(context: Context, rows: pd.DataFrame) -> pd.DataFrame:
             "on the all-vote basis the Democrat's own share or a margin is needed. "
             "Name it with --share, and the Republican's with --rep-share."
         )
-    table = table.assign(**own).rename(columns={"prob": "win_prob"})
+    table = table.join(pd.DataFrame(own)).rename(columns={"prob": "win_prob"})
     empty = [name for name in own if name in table and table[name].isna().all()]
     return _with_quantile_intervals(context, table.drop(columns=empty))
 
@@ -100,10 +101,12 @@ def _opposed(
 ) -> pd.Series | None:
     """A row to show, if in any forecast the two lean opposite ways in most clear cases."""
     product = (one * other).where(clear).to_numpy()
-    rows = table[ISSUE[:2]].assign(wrong=product < 0, right=product > 0)
-    counts = rows.groupby(ISSUE[:2], dropna=False)[["wrong", "right"]].transform("sum")
-    opposed = rows["wrong"] & (counts["wrong"] >= 3) & (counts["wrong"] > 3 * counts["right"])
-    return table[opposed.to_numpy()].iloc[0] if opposed.any() else None
+    if (product < 0).sum() < 3:
+        return None
+    forecast = table.groupby(ISSUE[:2]).ngroup().to_numpy()
+    wrong, right = (np.bincount(forecast, cases) for cases in (product < 0, product > 0))
+    opposed = (product < 0) & ((wrong >= 3) & (wrong > 3 * right))[forecast]
+    return table[opposed].iloc[0] if opposed.any() else None
 
 
 def _mirror(name: str, figures: pd.Series) -> tuple[str, pd.Series]:
@@ -157,9 +160,9 @@ def _with_quantile_intervals(context: Context, table: pd.DataFrame) -> pd.DataFr
         crossed = (quantiles < quantiles.cummax(axis="columns")).any(axis="columns")
         fault = "a higher quantile of this state is below a lower one. Put them in order."
         context.sheet.problems += context.sheet.by_row(crossed, fault)
-    ends = {}
+    ends: dict[str, pd.Series] = {}
     for level in levels:
         if 0 < level < 50 and (upper := f"q{100 - level:g}") in table:
             width = f"{100 - 2 * level:g}"
             ends |= {f"lo{width}": table[f"q{level:g}"], f"hi{width}": table[upper]}
-    return table.assign(**{name: end for name, end in ends.items() if name not in table})
+    return table.join(pd.DataFrame({name: end for name, end in ends.items() if name not in table}))

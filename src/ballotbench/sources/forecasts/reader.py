@@ -100,7 +100,7 @@ def _keys(sheet: Sheet, options: Options, description: list[str]) -> Context:
     """Whose forecast each row is, of which election and unit, and when it was made."""
 
     def column_for(flag: str | None, headers: tuple[str, ...]) -> str | None:
-        filled = (column for column in sheet.find(headers) if sheet.cells[column].notna().any())
+        filled = (column for column in sheet.find(headers) if sheet.cells[column].count())
         return named_column(sheet, flag) if flag else next(filled, None)
 
     context = Context(sheet, options, pd.DataFrame(index=sheet.cells.index), set(), description)

@@ -1,0 +1,123 @@
+import json
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ballotbench.cli import main
+from ballotbench.runs.store import Store
+
+FORECAST = """model,state,date,share,win_prob
+A,PA,2020-10-04,55,0.9
+A,WI,2020-10-04,56,0.9
+A,PA,2020-11-02,51,0
+A,WI,2020-11-02,53,0.8
+B,PA,2020-11-02,50.5,0.6
+"""
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("forecast.csv").write_text(FORECAST)
+    Path("results.csv").write_text("state,dem,rep\nPA,1000,1000\nWisconsin,1040,960\n")
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as stopped:
+            main([*map(str, arguments)])
+        out, err = capsys.readouterr()
+        assert stopped.value.code == status, err
+        return err if status else out
+
+    return run
+
+
+def test_json_is_one_object_with_null_for_what_the_file_cannot_support(run):
+    found = json.loads(
+        run("score", "forecast.csv", "--forecaster=A", "--results=results.csv", "--format=json")
+    )
+    assert (found["mae"], found["n"], found["crps"], found["coverage_80"]) == (1, 2, None, None)
+    assert "Results: results.csv" in found["reading"]
+
+
+def test_the_text_says_how_the_file_was_read_and_marks_a_partial_forecast(run):
+    out = run("score", "forecast.csv", "--forecaster=A")
+    for part in ("share: Democratic share", "2 of 51 states (partial", "Missed: 1", "Is it luck?"):
+        assert part in out
+
+
+def test_several_forecasters_get_a_line_each(run):
+    lines = [line.split() for line in run("score", "forecast.csv").splitlines()]
+    assert [(line[0], line[-3]) for line in lines if line[-2:] == ["of", "51"]] == [
+        ("A", "2"),
+        ("B", "1"),
+    ]
+
+
+def test_a_series_scores_each_date_as_picking_that_date_does(run):
+    command = ("score", "forecast.csv", "--forecaster=A", "--format=json")
+    series = json.loads(run(*command, "--series"))
+    assert [day["date"] for day in series] == ["2020-10-04", "2020-11-02"]
+    for day in series:
+        alone = json.loads(run(*command, "--date", day["date"]))
+        for name in ("rmse", "brier", "log_loss", "n"):
+            assert day[name] == pytest.approx(alone[name])
+
+
+def test_a_named_forecast_is_stored_as_published_with_its_text_and_its_infinite_loss(run):
+    name, command = "<b>[red]=1+1", ("score", "forecast.csv", "--forecaster=A")
+    assert name in run(*command, "--name", name)
+    assert "\n'=1+1," in run(*command, "--name==1+1", "--horizon=30", "--format=csv")
+    final, early = Store().find(name), Store().find("=1+1")
+    assert (final.validation, final.horizon, early.horizon) == (None, 1, 30)
+    assert final.metrics["log_loss"] == final.load()[0].metrics["log_loss"] == math.inf
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.csv"], "missing.csv does not exist"),
+        (["forecast.csv"], "Pick one with --forecaster"),
+        (["forecast.csv", "--forecaster=C"], "Choose from: A, B"),
+        (["forecast.csv", "--share=shar"], "Did you mean share"),
+        (["forecast.csv", "--forecaster=A", "--units=nation"], "--units states"),
+        (["forecast.csv", "--date=2020-10-04", "--horizon=3"], "Give one of them"),
+    ],
+)
+def test_bad_input_gets_one_message_and_records_nothing(run, arguments, message):
+    assert message in run("score", *arguments, "--name=mine", status=1)
+    assert not Path("mlflow.db").exists()
+
+
+def test_a_runs_own_forecasts_get_that_runs_scores(run):
+    backtest = ["run", "model=polls_ols", "hydra.run.dir=out"]
+    subprocess.run(
+        [sys.executable, "-m", "ballotbench", *backtest], check=True, capture_output=True
+    )
+    metrics = json.loads(Path("out/metrics.json").read_text())
+    found = json.loads(run("score", "out/forecasts.csv", "--format=json"))
+    for name in ("rmse", "bias", "brier", "crps", "coverage_80", "coverage_95", "n"):
+        assert found[name] == pytest.approx(metrics[name], abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "expected"),
+    [
+        ("fte_2016_states/PA.json", "n", 1),
+        ("economist_2020_draws_nov01.csv", "n", 51),
+        ("buzzfeed_2016_nyt.csv", "rmse", 3.51),
+    ],
+)
+def test_a_publishers_file_needs_no_flag(run, sources, file, name, expected):
+    found = json.loads(run("score", sources / "forecasts" / file, "--format=json"))
+    assert round(found[name], 2) == expected
+
+
+def test_pollsavvys_own_file_is_refused_with_the_sum(run, sources):
+    path = sources / "forecasts" / "buzzfeed_2016_pollsavvy.csv"
+    assert "add up to 0.01," in run("score", path, status=1)
