@@ -2,13 +2,17 @@
 
 from functools import cache
 
-from ballotbench.report import entry_charts, maps
+from ballotbench.report import entry_charts, maps, overview_charts
 from ballotbench.report.style import CONFIG, WIDTH
 from ballotbench.report.view import Json
 
 CHARTS = {
     draw.__name__: draw
     for draw in (
+        overview_charts.by_election,
+        overview_charts.by_horizon,
+        overview_charts.schemes,
+        overview_charts.sweep,
         maps.share_map,
         maps.chance_map,
         maps.error_map,

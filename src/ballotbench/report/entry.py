@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ballotbench.data.unit_names import unit_name
 from ballotbench.data.units import STATES
@@ -28,7 +29,10 @@ class Detail:
     about: str = ""
     coefficients: pd.DataFrame = field(default_factory=pd.DataFrame)
     seed: int = 0
+    draws: int | None = None
 
+    # On arrays this small, the threads of linear algebra only wait for each other.
+    @threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
     def to_json(self) -> Json:
         return {
             "name": self.name,
@@ -49,7 +53,7 @@ class Detail:
             _add_errors(view, units)
             _add_calls(view, units)
             add_expected_calls(view, forecast.of_units("states"))
-        add_electors(view, forecast, year, self.seed)
+        add_electors(view, forecast, year, self.seed, self.draws)
         return view
 
     def overall(self) -> View:
@@ -214,7 +218,7 @@ def _add_calls(view: View, units: pd.DataFrame) -> None:
     )
     wrong = sure[call == "Missed"]
     view.captions["confidence"] = Caption(
-        f"Its boldest miss was {called.loc[wrong.idxmax(), 'name']}, at {percent(wrong.max())}"
+        f"Its boldest miss of a state was {called.loc[wrong.idxmax(), 'name']}, at {percent(wrong.max())}"
         if len(wrong)
         else "Every favourite won its state",
         "The states and DC, by how sure the call was. Misses belong near the top.",
@@ -244,14 +248,14 @@ def _add_coefficients(view: View, coefficients: pd.DataFrame) -> None:
     table = shown.melt(var_name="term", ignore_index=False).dropna().reset_index()
     view.tables["coefficients"] = table.assign(
         relative=table["value"] / table["term"].map(shown.abs().max()),
-        label=table["term"].map(lambda term: f"{term}  {shown[term].median():.3g}"),
+        label=table["term"].map(lambda term: f"{term} ({shown[term].median():.3g})"),
     )
     flips = int(((coefficients.min() < 0) & (coefficients.max() > 0)).sum())
     view.captions["coefficients"] = Caption(
         f"{flips} of {counted(len(used), 'coefficient')} changed sign between folds"
         if flips
         else "No coefficient changed sign between folds",
-        "A dot for each held-out election, with the median beside the name. "
+        "A dot for each held-out election, with the median in brackets. "
         "A tight cluster is a stable term."
         + f" Shown: the {MOST_TERMS} largest, in their own units."
         * (len(used) > MOST_TERMS),

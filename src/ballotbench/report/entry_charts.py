@@ -93,6 +93,7 @@ def electors() -> Any:
     kinds = ["Majority", "Result"]
     return alt.layer(
         chart("electors")
+        .transform_calculate(span="datum.electors + ' to ' + (datum.end - 1)")
         .mark_rect()
         .encode(
             x,
@@ -172,10 +173,12 @@ def reliability() -> Any:
 
 
 def coefficients() -> Any:
-    x = alt.X("relative:Q", title="Share of the term's largest value").scale(domain=[-1, 1])
+    x = alt.X("relative:Q", title="Share of the term's largest value").scale(
+        domain=[-1, 1], padding=8, nice=False
+    )
     dots = chart("coefficients").encode(
         x.axis(format="%", values=[-1, 0, 1]),
-        alt.Y("label:N", sort=None, title=None).axis(grid=True, labelLimit=190),
+        alt.Y("label:N", sort=None, title=None).axis(grid=True, labelLimit=200, labelFontSize=11),
         tooltip=[tip("term", "Term"), tip("election", "Fold"), tip("value", "Value", ".4~g")],
     )
     return alt.layer(line_at(x=0), dots.mark_circle(color=INK, opacity=0.35, size=60)).properties(

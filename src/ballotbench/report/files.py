@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from functools import cache
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -11,11 +12,9 @@ from textwrap import wrap
 
 import vl_convert
 
-from ballotbench.errors import UserError, check_choice
+from ballotbench.errors import UserError
 from ballotbench.report.charts import CHARTS, specification
 from ballotbench.report.view import Json, View
-
-IMAGE_FORMATS = ("png", "svg")
 
 
 def check_page_path(path: Path) -> None:
@@ -33,7 +32,7 @@ def write_page(title: str, contents: Json, path: Path) -> None:
         style=_asset("page.css"),
         # Without a "<", nothing in the data can close its script element.
         data=data.replace("<", "\\u003c"),
-        vega=vl_convert.javascript_bundle(),  # type: ignore[call-arg]
+        vega=_vega(),
         script=_asset("page.js"),
     )
     _replace(path, page.encode(errors="replace"))
@@ -41,7 +40,6 @@ def write_page(title: str, contents: Json, path: Path) -> None:
 
 def write_images(view: View, source: str, folder: Path, image_format: str) -> list[Path]:
     """Save each chart that the view can draw, under its caption and a line on its `source`."""
-    check_choice("chart format", image_format, IMAGE_FORMATS)
     tables = {
         name: [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
         for name, table in view.to_json()["tables"].items()
@@ -72,6 +70,11 @@ def _lines(text: str, width: int) -> list[str]:
     return wrap(re.sub(r"[\x00-\x1f]", " ", text), width)
 
 
+@cache
+def _vega() -> str:
+    return vl_convert.javascript_bundle()  # type: ignore[call-arg]
+
+
 def _asset(name: str) -> str:
     return (files(__package__) / name).read_text(encoding="utf-8")
 
@@ -89,5 +92,6 @@ def _replace(path: Path, contents: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(
-            f"Cannot write {path}: {error.strerror}. Check the path, its permissions and free space."
+            f"Cannot write {path}: {error.strerror}. "
+            "Check the path, its permissions and free space."
         ) from None

@@ -1,5 +1,8 @@
 """Two distributions that a forecast implies: of electors, and of its own right calls."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +17,9 @@ _SCORED_DRAWS = 20_000
 _BIN = 5
 
 
-def add_electors(view: View, forecast: Forecast, election: int, seed: int) -> None:
+def add_electors(
+    view: View, forecast: Forecast, election: int, seed: int, draws: int | None
+) -> None:
     if election not in forecast.joint or not set(STATES) <= set(forecast.joint[election].units):
         view.captions["electors"] = absent(
             "This forecast does not say how all the states move together, "
@@ -23,7 +28,11 @@ def add_electors(view: View, forecast: Forecast, election: int, seed: int) -> No
         return
     table = forecast.table
     decided = table.loc[table["electors"] > 0, "actual"].notna().all()
-    college = simulate(forecast, election, draws=_SCORED_DRAWS if decided else DRAWS, seed=seed)
+    # The page shows no tipping points, which take half of a simulation's time.
+    joint: Any = forecast.joint[election]
+    winners = Forecast(table, {election: replace(joint, winners_only=True)})
+    draws = draws or (_SCORED_DRAWS if decided else DRAWS)
+    college = simulate(winners, election, draws=draws, seed=seed)
     low, high = college.interval(80)
     marks = [("Majority", college.majority, f"{college.majority} to win")]
     if decided:
@@ -52,16 +61,17 @@ def add_electors(view: View, forecast: Forecast, election: int, seed: int) -> No
 
 def _histogram(college: College) -> pd.DataFrame:
     """Bins that are counted outwards from the majority, so that none holds two outcomes."""
-    counts = pd.DataFrame({"electors": np.arange(college.total + 1), "chance": college.chances})
-    lead = counts["electors"] - college.total / 2
-    bins = counts.groupby(np.sign(lead) * np.ceil(lead.abs() / _BIN)).agg(
-        electors=("electors", "min"), last=("electors", "max"), chance=("chance", "sum")
-    )
-    winners = {-1: "Republican wins", 0: "Tie", 1: "Democrat wins"}
-    return bins.assign(
-        end=bins["last"] + 1,
-        span=bins["electors"].astype(str) + " to " + bins.pop("last").astype(str),
-        winner=np.sign(bins.index).map(winners),
+    lead = np.arange(college.total + 1) - college.total / 2
+    bins, first = np.unique(np.sign(lead) * np.ceil(np.abs(lead) / _BIN), return_index=True)
+    ends = np.append(first[1:], college.total + 1)
+    winners = np.array(["Tie", "Democrat wins", "Republican wins"])
+    return pd.DataFrame(
+        {
+            "electors": first,
+            "end": ends,
+            "chance": np.add.reduceat(college.chances, first),
+            "winner": winners[np.sign(bins).astype(int)],
+        }
     )
 
 

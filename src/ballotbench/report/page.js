@@ -54,7 +54,8 @@ async function drawFigure(figure, view) {
   const tables = Object.entries(view.tables).map(([name, table]) => [name, records(table)]);
   const datasets = { ...chart.datasets, ...Object.fromEntries(tables) };
   const plot = element("div", { className: "plot" });
-  figure.embedded = await vegaEmbed(plot, { ...chart, width, datasets }, { actions: false, renderer: "svg" });
+  const options = { actions: false, renderer: "svg", logLevel: 1 }; // Errors only.
+  figure.embedded = await vegaEmbed(plot, { ...chart, width, datasets }, options);
   const words = [element("h3", {}, caption.title), element("p", { className: "note" }, caption.note)];
   figure.replaceChildren(element("figcaption", {}, ...words), plot);
 }
@@ -78,6 +79,7 @@ function showTable() {
       (key(a) === null) - (key(b) === null) ||
       order.sign * ((key(a) > key(b)) - (key(a) < key(b))),
   );
+  $(".scroll").classList.toggle("long", rows.length > 40);
   $("thead").replaceChildren(element("tr", {}, ...headers));
   $("tbody").replaceChildren(...rows.map(tableRow));
 }
@@ -98,7 +100,9 @@ function tableRow(row) {
 
 function showBoard() {
   const board = boards[$("#board").value];
-  $("#scope").textContent = board.scope;
+  // The first board's verdict is already the page's opening line.
+  $("#scope").textContent = `${board.scope} ${board === boards[0] ? "" : board.verdict}`;
+  $("#caveat").textContent = board.caveat;
   $("#notes").replaceChildren(...board.notes.map((note) => element("li", {}, note)));
   $("#folding").hidden = !board.unfolded;
   showTable();

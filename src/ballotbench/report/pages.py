@@ -1,18 +1,134 @@
 """The page of one forecast, and the report of many entries."""
 
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import pandas as pd
+
+from ballotbench.errors import UserError, check_choice
 from ballotbench.forecast.forecast import Forecast
+from ballotbench.leaderboard import Entry
+from ballotbench.leaderboard.entry import labels
+from ballotbench.report.boards import COLUMNS, SCHEMES, all_standings, days_out
 from ballotbench.report.entry import Detail
-from ballotbench.report.files import write_page
+from ballotbench.report.files import write_images, write_page
+from ballotbench.report.overview import overview
+from ballotbench.report.view import counted
+
+DETAILED = 12
+"""The page carries the states of so many backtests, and of as many published forecasts."""
 
 
-def write_forecast_page(name: str, forecast: Forecast, path: Path, *, seed: int = 0) -> None:
+def write_forecast_page(
+    name: str, forecast: Forecast, path: str | Path, *, seed: int = 0, draws: int | None = None
+) -> None:
     """Write the page of one forecast, as `Forecast.with_results` gives it.
 
-    Where `actual` is missing, the page shows the forecast alone.
+    Where `actual` is missing, the page shows the forecast alone. The Electoral College is
+    drawn 20,000 times where there are results and 100,000 where not, unless `draws` says.
     """
     scored = forecast.table["actual"].notna().any()
     lede = "The forecast, and how it met the results." if scored else "A forecast, state by state."
-    detail = Detail(name, forecast, seed=seed)
+    detail = Detail(name, forecast, seed=seed, draws=draws)
     write_page(name, {"lede": lede, "entries": [detail.to_json()]}, Path(path))
+
+
+def write_report(entries: Iterable[Entry], path: str | Path = "report.html") -> None:
+    """Write the leaderboards and the charts of these entries as one HTML file."""
+    Report(entries).write(path)
+
+
+class Report:
+    """Entries, ranked and charted.
+
+    The report opens on `election` and on the first of `featured`, by default the leader's latest.
+    The `featured` entries, which must be among `entries`, get their maps whatever their rank.
+    """
+
+    def __init__(
+        self,
+        entries: Iterable[Entry],
+        *,
+        featured: Sequence[Entry] = (),
+        election: int | None = None,
+        coefficients: Callable[[Entry], pd.DataFrame] = lambda _: pd.DataFrame(),
+    ) -> None:
+        self.entries, self.coefficients = list(entries), coefficients
+        if not self.entries:
+            raise UserError("There is nothing to report. Give at least one entry.")
+        self.labels = labels(self.entries)
+        self.standings = all_standings(self.entries)
+        listed = dict.fromkeys(row.entry for one in self.standings for row in one.board.rows)
+        first = [
+            [entry for entry in listed if entry.kind == kind][:DETAILED]
+            for kind in ("backtest", "published")
+        ]
+        self.carried = list(dict.fromkeys([*featured, *first[0], *first[1]]))
+        opening = self.carried[0]
+        self.election = opening.forecast.elections[-1] if election is None else election
+        if self.election not in opening.forecast.elections:
+            raise UserError(
+                f"{opening.name} has no forecast of {election}. Choose another entry, or one of "
+                f"its elections: {', '.join(map(str, opening.forecast.elections))}."
+            )
+
+    def write(self, path: str | Path) -> None:
+        places = {entry: place for place, entry in enumerate(self.carried)}
+        contents = {
+            "lede": self._lede(),
+            "columns": COLUMNS,
+            "boards": [standings.to_json(places) for standings in self.standings],
+            "overview": overview(self.entries).to_json(),
+            "entries": [self._detail(entry).to_json() for entry in self.carried],
+            "election": self.election,
+        }
+        if len(self.carried) < len(self.entries):
+            contents["carried"] = (
+                f"Maps are included for {len(self.carried)} of the {len(self.entries):,} entries: "
+                "the underlined ones, from the top of the first boards. "
+                "Add another with ballotbench report --entry NAME."
+            )
+        write_page("Which forecast is really better?", contents, Path(path))
+
+    def save_charts(self, folder: str | Path, image_format: str = "png") -> list[Path]:
+        """Save the charts that the page opens with, each as a `png` or an `svg`."""
+        check_choice("chart format", image_format, ("png", "svg"))
+        detail = self._detail(self.carried[0])
+        views = [
+            (self.standings[0].view(), f"{self.standings[0].title}."),
+            (overview(self.entries), ""),
+            (detail.election(self.election), f"{detail.name} in {self.election}. {detail.about}"),
+            (detail.overall(), f"{detail.name}. {detail.about}"),
+        ]
+        return [
+            path
+            for view, source in views
+            for path in write_images(
+                view, f"{source} Chart: ballotbench", Path(folder), image_format
+            )
+        ]
+
+    def _lede(self) -> str:
+        board = self.standings[0].board
+        if not board.ranked:
+            return f"{counted(len(self.entries), 'forecast')}, held against the results."
+        leader = board.ranked[0]
+        return " ".join(
+            [
+                board.verdict,
+                f"{'The leader' if board.verdict else leader.label} typically misses a state by "
+                f"{leader.metrics['rmse']:.1f} points (RMSE), {days_out(board.horizon)}.",
+                f"It is the best of {leader.best_of:,} settings, chosen with hindsight."
+                * (leader.best_of > 1),
+            ]
+        ).strip()
+
+    def _detail(self, entry: Entry) -> Detail:
+        made = (
+            f"A backtest, validated {SCHEMES[entry.validation]}"
+            if entry.validation
+            else "A published forecast"
+        )
+        about = " ".join([f"{made}, {days_out(entry.horizon)}.", *entry.notes])
+        seed = int(entry.params.get("seed", 0))
+        return Detail(self.labels[entry], entry.forecast, about, self.coefficients(entry), seed)

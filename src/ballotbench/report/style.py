@@ -9,6 +9,9 @@ BLUE, RED, ORANGE, PURPLE = "#2166ac", "#b2182b", "#d95f02", "#542788"
 # From ColorBrewer's RdBu and PuOr, by Cynthia Brewer.
 RED_TO_BLUE = [RED, "#e58268", "#fbd5c0", "#cfe3ef", "#6bacd1", BLUE]
 ORANGE_TO_PURPLE = ["#b35806", "#f1a340", "#fee0b6", "#f2f2f2", "#d8daeb", "#998ec3", PURPLE]
+# From the palette of Okabe and Ito, after black.
+SERIES = [INK, "#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#0072b2"]
+MOST_SERIES = len(SERIES)
 
 WIDTH = 640
 """Of a saved image. The page fits each chart to its column."""

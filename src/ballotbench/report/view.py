@@ -1,6 +1,7 @@
 """What a part of the page shows, as plain data that a browser or an image can be drawn from."""
 
 from dataclasses import dataclass, field
+from math import isfinite
 from typing import Any
 
 import pandas as pd
@@ -40,9 +41,13 @@ class View:
 
 def _columns(table: pd.DataFrame) -> Json:
     """By column and to six decimals, which is a third of the size of records in full."""
-    plain = table.round(6).astype(object)
-    columns: Json = plain.where(table.notna(), None).to_dict("list")
-    return columns
+    return {name: list(map(_plain, column.tolist())) for name, column in table.items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, 6) if isfinite(value) else None
+    return value
 
 
 def counted(count: int, noun: str) -> str:

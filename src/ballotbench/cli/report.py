@@ -1,0 +1,79 @@
+"""`ballotbench report`."""
+
+from pathlib import Path
+
+import click
+
+from ballotbench.cli.output import note, say
+from ballotbench.errors import UserError
+
+
+@click.command(short_help="Write the leaderboard and its charts as one HTML file.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="The page to write (default: report.html, or none with --charts).",
+)
+@click.option("--published", is_flag=True, help="Add the professionals' final forecasts.")
+@click.option(
+    "--entry",
+    "wanted",
+    metavar="NAME",
+    multiple=True,
+    help="Open on this entry, and include its maps whatever its rank. May be repeated.",
+)
+@click.option("--election", type=int, metavar="YEAR", help="Open on this election.")
+@click.option(
+    "--charts",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Save the charts of that entry and election as images in this folder.",
+)
+@click.option("--chart-format", type=click.Choice(["png", "svg"]), help="Default: png.")
+def command(
+    output: Path | None,
+    published: bool,
+    wanted: tuple[str, ...],
+    election: int | None,
+    charts: Path | None,
+    chart_format: str | None,
+) -> None:
+    """Write the stored runs as one HTML file that works offline. Nothing is refitted."""
+    import pandas as pd
+
+    from ballotbench.cli.entries import entry_of, find_entries, published_entries
+    from ballotbench.report import Report
+    from ballotbench.report.files import check_page_path
+    from ballotbench.runs.store import Store
+
+    if chart_format and not charts:
+        raise UserError("--chart-format is for saved images. Give their folder with --charts DIR.")
+    if output:
+        check_page_path(output)
+    store = Store()
+    runs = {run.id: run for run in store.runs()}
+    if not runs and not published:
+        raise UserError(f"There are no runs in {store}. Make one with `ballotbench run`.")
+    schemes = {run.validation for run in runs.values() if run.horizon == 1} - {None}
+    validation = "forward" if schemes == {"forward"} else "loeo"
+    found = [entry_of(run, validation) for run in runs.values()]
+    found += published_entries(validation=validation) if published else []
+    entries = {entry.id or entry.name: entry for entry in found}
+    featured = [entries.setdefault(one.id or one.name, one) for one in find_entries(wanted, store)]
+
+    report = Report(
+        entries.values(),
+        featured=featured,
+        election=election,
+        coefficients=lambda entry: (
+            runs[entry.id].load()[0].coefficients if entry.id in runs else pd.DataFrame()
+        ),
+    )
+    if output or not charts:
+        note(f"Drawing the maps of {len(report.carried)} of {len(entries):,} entries...")
+        report.write(output := output or Path("report.html"))
+        say(f"Wrote {output}")
+    if charts:
+        for path in report.save_charts(charts, chart_format or "png"):
+            say(f"Wrote {path}")

@@ -1,0 +1,161 @@
+"""The leaderboards of a report, as text to show and keys to sort by."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import isnan
+
+import pandas as pd
+
+from ballotbench.data.elections import year_list
+from ballotbench.leaderboard import Board, Entry, Row, rank, rank_each_election
+from ballotbench.leaderboard.metrics import RANKABLE
+from ballotbench.report.style import MOST_SERIES
+from ballotbench.report.view import Caption, Json, View, counted
+
+RMSE = RANKABLE["rmse"]
+SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
+COLUMNS = [
+    ("#", "Rank"),
+    ("Entry", "Name"),
+    ("RMSE", "Root mean squared error, in points"),
+    ("Skill", "How much lower its error is than that of poll_average"),
+    ("95% interval", "Of the skill, with the election as the unit of evidence"),
+    ("Brier", "Mean squared error of the win probabilities"),
+    ("Bias", "Forecast minus result: plus is too Democratic"),
+    ("In 80%", "How often the result fell inside the 80% interval"),
+    ("Won", "Elections in which no ranked entry scored better"),
+]
+_RANKED_BY = {"rmse": "RMSE", "brier": "Brier score"}
+_SHADING = "Shaded rows cannot be told apart from the leader, allowing for every comparison made."
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """A board as the page shows it."""
+
+    title: str
+    board: Board
+    unfolded: Board | None = None
+
+    def to_json(self, carried: Mapping[Entry, int]) -> Json:
+        """`carried` gives the position of each entry whose charts the page holds."""
+        board = self.board
+        shading = _SHADING if _tested(board) else ""
+        return {
+            "title": self.title,
+            "scope": f"Ranked by {_RANKED_BY[board.metric]} on the same {board.n:,} state results "
+            f"of {year_list(board.elections)}, {days_out(board.horizon)}."
+            if board.ranked
+            else f"No entry here can be ranked by {_RANKED_BY[board.metric]}.",
+            "verdict": board.verdict,
+            "caveat": board.caveat,
+            "notes": [
+                f"Backtests are validated {SCHEMES[board.validation]}. {shading}",
+                f"Skill is the cut in {_RANKED_BY[board.metric]} against poll_average, "
+                "on the entry's own targets. Choose a heading to sort, or an underlined name "
+                "for its maps.",
+            ],
+            "rows": _rows(board, carried),
+            "unfolded": self.unfolded and _rows(self.unfolded, carried),
+            "view": self.view().to_json(),
+        }
+
+    def view(self) -> View:
+        """The error of the first few rows in each election of the board."""
+        board = self.board
+        if len(board.elections) < 2:
+            return View()
+        targets = board.ranked[0].entry.tally.targets[RMSE.score]
+        errors = pd.DataFrame(
+            {"entry": row.label, "election": year, "rmse": rmse_in(row.entry, [year])}
+            for row in board.rows[:MOST_SERIES]
+            for year, own in row.entry.tally.targets[RMSE.score].items()
+            if own == targets.get(year)
+        )
+        leader = board.ranked[0].label
+        own = errors[errors["entry"] == leader].set_index("election")["rmse"]
+        caption = Caption(
+            f"The error of {leader} ran from {own.min():.1f} points in {own.idxmin()} "
+            f"to {own.max():.1f} in {own.idxmax()}",
+            "RMSE over the states in each election, for the top of the board. Lower is better.",
+        )
+        return View({"by_election": caption}, {"by_election": errors})
+
+
+def all_standings(entries: Sequence[Entry]) -> list[Standings]:
+    """A board for each scheme and horizon, then for each election that a publisher forecast."""
+    settings = {(entry.validation, entry.horizon) for entry in entries if entry.validation}
+    backtested = {horizon for _, horizon in settings}
+    settings |= {("loeo", entry.horizon) for entry in entries if entry.horizon not in backtested}
+    whole, yearly = [], []
+    for validation, horizon in sorted(settings, key=lambda one: (one[1], one[0] != "loeo")):
+        board = rank(entries, validation=validation, horizon=horizon)
+        folded = any(row.best_of > 1 for row in board.rows)
+        every = (
+            rank(entries, validation=validation, horizon=horizon, fold=False) if folded else None
+        )
+        title = f"{SCHEMES[validation].capitalize()}, {days_out(horizon)}"
+        whole.append(Standings(title, board, every))
+        published = any(row.entry.kind == "published" for row in board.rows)
+        if published and (validation == "loeo" or ("loeo", horizon) not in settings):
+            yearly += _against_publishers(entries, board)
+    return whole + yearly
+
+
+def _against_publishers(entries: Sequence[Entry], whole: Board) -> list[Standings]:
+    found = [
+        Standings(f"{board.elections[0]} by {name}, {days_out(board.horizon)}", board)
+        for metric, name in _RANKED_BY.items()
+        for board in rank_each_election(
+            entries, metric, validation=whole.validation, horizon=whole.horizon
+        )
+        if any(row.entry.kind == "published" for row in board.ranked)
+    ]
+    return sorted(found, key=lambda one: -one.board.elections[0])
+
+
+def rmse_in(entry: Entry, elections: Sequence[int]) -> float:
+    return float(RMSE.value(entry.tally.of(RMSE, elections)[0].pooled))
+
+
+def days_out(horizon: int) -> str:
+    return f"{counted(horizon, 'day')} out"
+
+
+def _tested(board: Board) -> bool:
+    return len(board.elections) > 1 and len(board.ranked) > 1
+
+
+def _rows(board: Board, carried: Mapping[Entry, int]) -> list[Json]:
+    return [_row(row, _tested(board)) | {"entry": carried.get(row.entry)} for row in board.rows]
+
+
+def _row(row: Row, tested: bool) -> Json:
+    scores = row.metrics
+    cells = [
+        (row.rank, "{}"),
+        (row.label, "{}"),
+        (scores["rmse"], "{:.2f}"),
+        (row.skill, "{:+z.1%}"),
+        # The baseline has no doubt about its skill against itself.
+        (row.skill_low if row.skill else None, f"{{:+z.0%}} to {row.skill_high:+z.0%}"),
+        (scores["brier"], "{:.4f}"),
+        (scores["bias"], "{:+z.2f}"),
+        (scores["coverage_80"], "{:.0%}"),
+        (row.won, "{}"),
+    ]
+    keys = [None if isinstance(key, float) and isnan(key) else key for key, _ in cells]
+    remarks = [
+        row.entry.kind == "published" and "published",
+        row.best_of > 1 and f"best of {row.best_of:,}, chosen with hindsight",
+        row.reason and f"unranked: {row.reason}",
+    ]
+    return {
+        "cells": [
+            "" if key is None else cell[1].format(key)
+            for key, cell in zip(keys, cells, strict=True)
+        ],
+        "keys": keys,
+        "remark": "; ".join(remark for remark in remarks if remark),
+        "kind": "unranked" if row.reason else "level" if tested and row.tied_with_leader else "",
+    }
