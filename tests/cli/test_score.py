@@ -1,7 +1,5 @@
 import json
 import math
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -42,6 +40,7 @@ def test_json_is_one_object_with_null_for_what_the_file_cannot_support(run):
         run("score", "forecast.csv", "--forecaster=A", "--results=results.csv", "--format=json")
     )
     assert (found["mae"], found["n"], found["crps"], found["coverage_80"]) == (1, 2, None, None)
+    assert (found["targets"], found["partial"]) == (51, True)
     assert "Results: results.csv" in found["reading"]
 
 
@@ -95,10 +94,7 @@ def test_bad_input_gets_one_message_and_records_nothing(run, arguments, message)
 
 
 def test_a_runs_own_forecasts_get_that_runs_scores(run):
-    backtest = ["run", "model=polls_ols", "hydra.run.dir=out"]
-    subprocess.run(
-        [sys.executable, "-m", "ballotbench", *backtest], check=True, capture_output=True
-    )
+    run("run", "model=polls_ols", "hydra.run.dir=out")
     metrics = json.loads(Path("out/metrics.json").read_text())
     found = json.loads(run("score", "out/forecasts.csv", "--format=json"))
     for name in ("rmse", "bias", "brier", "crps", "coverage_80", "coverage_95", "n"):

@@ -80,6 +80,11 @@ def test_wide_feature_files_become_one_long_table(folder):
     ]
 
 
+def test_an_economic_series_in_capitals_is_the_one_that_models_read(folder):
+    own = load_data(folder(economy="date,series,value\n2028-07-30,GDP,2.5\n"))
+    assert own["economy"]["series"].iloc[-1] == "gdp"
+
+
 def test_small_groups_in_demographics_are_not_taken_for_fractions(folder):
     own = load_data(folder(demographics="unit,date,white,black\nMT,2028-01-01,85,0.5\n"))
     assert own["demographics"]["black"].iloc[-1] == 0.5
@@ -97,6 +102,10 @@ def test_small_groups_in_demographics_are_not_taken_for_fractions(folder):
         ({"polls": POLLS + "OH,2024-10-02,58,57\n"}, "row 3: dem and rep add up to 115"),
         ({"results": "election,unit,dem,rep,total\n2024,OH,5,6,7\n"}, "less than the two"),
         ({"results": "election,unit,dem,rep\n2024,OH,44.1,55.2\n"}, "not a whole number"),
+        (
+            {"polls": "unit,date,end_date,dem,rep\nPA,2024-10-01,2024-10-09,48,47\n"},
+            "is after date",
+        ),
         ({"features": POLLS, "features_more": POLLS}, "both give the feature dem"),
     ],
 )

@@ -16,6 +16,7 @@ def read(tmp_path, text, election=2020):
         'state,dem,rep\nNew York,"6,000","4,000"\n',
         "state;d_votes;r_votes;total_votes\nNY;6.300;4.200;11.000\n",
         "FIPS,Joseph R. Biden Jr.,Donald J. Trump,Jo Jorgensen\n36,6000,4000,100\n",
+        "unit,dem,rep\nNY,90,60\n",
         "unit,actual\nNY,60\n",
         "unit,dem,rep\nNY,57%,38%\n",
         "unit,dem_share\nNY,0.6\n",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -104,6 +104,7 @@ def command(
         return
 
     forecasts = {name: read.forecast(day, horizon)} if name else read.forecasts(day, horizon)
+    _note_absent(read, forecasts.values())
     found = {key: postmortem(value, data, outcomes, units) for key, value in forecasts.items()}
     if output_format == "json":
         objects = [{"name": key, **one.to_dict(), "reading": reading} for key, one in found.items()]
@@ -128,13 +129,28 @@ def _results_name(read: ForecastFile, results: str | None) -> str:
     return results or ("certified" if read.results is None else "the file's own")
 
 
+def _note_absent(read: ForecastFile, forecasts: Iterable[Forecast]) -> None:
+    keys = ["forecaster", "election"]
+    scored = {key for forecast in forecasts for key in forecast.table.groupby(keys).groups}
+    for name, election in read.table.groupby(keys).size().index:
+        if (name, election) not in scored:
+            note(f"Not scored: {name} has no forecast of {election} for the chosen day.")
+
+
 def _record(name: str, forecast: Forecast, date: datetime | None, horizon: int | None) -> None:
     from ballotbench.data.elections import election_day
+    from ballotbench.data.units import STATES
     from ballotbench.runs.record import published_record
     from ballotbench.runs.store import Store
 
     table = forecast.table.drop(columns=["forecaster", "date"]).dropna(subset="actual")
-    forecast = replace(forecast, table=table.reset_index(drop=True))
+    # Draws that lack a state, or its result, would simulate part of an Electoral College.
+    joint = {
+        year: draws
+        for year, draws in forecast.joint.items()
+        if set(STATES) <= set(draws.units) <= set(table.loc[table["election"] == year, "unit"])
+    }
+    forecast = replace(forecast, table=table.reset_index(drop=True), joint=joint)
     if date:
         horizon = (election_day(forecast.elections[0]) - date.date()).days
     Store().save(published_record(name, forecast, max(horizon or 1, 1)))

@@ -53,6 +53,9 @@ def _print_one(name: str, found: Postmortem) -> None:
     units = _UNITS.get(found.units, "national results")
     mark = " (partial: not comparable with a full forecast)" * found.partial
     say(f"\n{name}: {title}, {scores['n']} of {found.targets} {units}{mark}")
+    for year in years:
+        if _has(year.get("date")) and year["oldest_date"] != year["date"]:
+            say(f"Each unit's latest figures are used: the oldest are from {year['oldest_date']}.")
     for key, what in (("n_share", "A share"), ("n_win_prob", "A probability")):
         if 0 < scores[key] < scores["n"]:
             say(f"{what} is given for only {scores[key]} of them.")
@@ -108,7 +111,8 @@ def _print_calls(found: Postmortem) -> None:
     if not _has(found.scores["accuracy"]) and not found.no_call:
         return
     if len(found.missed) > _MISSES_TABULATED:
-        _list(f"\nMissed {len(found.missed)}", found.missed, several)
+        say()
+        _list(f"Missed {len(found.missed)}", found.missed, several)
     else:
         _rows(f"Missed: {len(found.missed)}", found.missed, several)
     say("" if found.missed else "\nMissed: none")
@@ -174,7 +178,7 @@ def _rows(title: str, records: Sequence[Record], several: bool) -> None:
 def _list(title: str, records: Sequence[Record], several: bool, empty: str = "") -> None:
     names = [f"{row['unit']} {row['election']}" if several else row["unit"] for row in records]
     if names or empty:
-        say(textwrap.fill(f"{title}: {', '.join(names) or empty}", 100, replace_whitespace=False))
+        say(textwrap.fill(f"{title}: {', '.join(names) or empty}", 100))
 
 
 def _is_shown(score: str, found: Postmortem) -> bool:

@@ -64,7 +64,10 @@ def _day_first(sheet: Sheet, column: str, cells: pd.Series) -> bool:
         return True
     final = [order for order in (False, True) if _ends_in_election_week(doubtful, order)]
     if len(final) != 1:
-        fix = "could be month/day or day/month. Write dates as 2024-10-31."
+        fix = (
+            "could be month/day or day/month. Write dates as 2024-10-31; for a forecast, "
+            "--month-first or --day-first also settles it."
+        )
         sheet.complain(cells == doubtful[0], column, fix)
     return final == [True]
 

@@ -41,10 +41,10 @@ def read_results(
         values.require(sheet, column)
     # A trial reading on a copy: what is a fault in a share may be a count.
     trial = Sheet(sheet.name, sheet.cells)
-    counted = len(columns) == 2 and any(
-        (values.numbers(trial, column, "small") > 100).any() for column in columns.values()
-    )
-    if counted or (len(columns) == 2 and trial.problems):
+    plain = pd.concat([values.numbers(trial, at, "small") for at in columns.values()], axis=1)
+    whole = (plain % 1 == 0).all(axis=None)
+    counted = (plain > 100).any(axis=None) or (whole and plain.sum(axis="columns").max() > 101)
+    if len(columns) == 2 and (counted or trial.problems):
         if totals := sheet.find(_TOTAL):
             columns["total"] = totals[0]
         rows = rows.assign(**{name: values.counts(sheet, at) for name, at in columns.items()})

@@ -9,8 +9,8 @@ from ballotbench.data import values
 from ballotbench.data.dates import dates, election_days, election_of
 from ballotbench.data.parties import PARTY_WORDS
 from ballotbench.data.poll_layout import grade_points
-from ballotbench.data.sheet import Sheet
-from ballotbench.data.tables import TABLES, Kind, Table
+from ballotbench.data.sheet import Sheet, normalise
+from ballotbench.data.tables import ECONOMY_SERIES, TABLES, Kind, Table
 from ballotbench.errors import UserError
 
 _SUFFIXES = ("", "_votes", "_vote", "_pct", "_share", "_percent")
@@ -45,8 +45,9 @@ _PARSERS: dict[Kind, Callable[[Sheet, str], pd.Series]] = {
     "flag": values.flags,
     "text": lambda sheet, column: sheet.cells[column].astype("str"),
 }
-# A table of months or of people may start in the year of the election before.
+# A row of any other table that is dated after one election belongs to the next.
 _OF_A_CAMPAIGN = ("polls", "poll_averages", "markets")
+_OFFICES = {"president": "president"} | dict.fromkeys(("vice", "vice_president", "vp"), "vice")
 _FEATURE_KEYS = Table({"election": "election", "unit": "unit", "date": "date"}, key=())
 
 
@@ -60,6 +61,7 @@ def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
     columns = _columns(sheet, table)
     _report_others(sheet, table, columns)
     rows = _parse(sheet, name, table, columns)
+    _settle_words(sheet, name, rows, columns)
     if table.key:
         keys = rows[list(table.key)].dropna()
         sheet.refuse_repeats(keys)
@@ -67,6 +69,9 @@ def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
         check_votes(sheet, rows, columns)
     elif name in ("polls", "poll_averages"):
         _at_most_100(sheet, rows["dem"] + rows["rep"], "dem and rep")
+        if "end_date" in rows:
+            fault = "is after date, the day on which the poll became known. Correct one of them."
+            sheet.complain(rows["end_date"] > rows["date"], columns["end_date"], fault)
     elif name == "approval":
         _at_most_100(sheet, rows["approve"] + rows["disapprove"], "approve and disapprove")
     return rows
@@ -151,7 +156,7 @@ def _report_others(sheet: Sheet, table: Table, columns: dict[str, str]) -> None:
                 f"Did you mean {near[0]}? Rename it, or remove it."
             )
         else:
-            unused.append(sheet.typed(column))
+            unused.append(column)
     if unused:
         sheet.notes.append(
             f"{sheet.name}: not used: {', '.join(unused)}. "
@@ -178,6 +183,24 @@ def _parse(sheet: Sheet, name: str, table: Table, columns: dict[str, str]) -> pd
         if name not in _OF_A_CAMPAIGN:
             rows["election"] += 4 * (rows["date"] > election_days(rows["election"]))
     return rows
+
+
+def _settle_words(sheet: Sheet, name: str, rows: pd.DataFrame, columns: dict[str, str]) -> None:
+    """Spell the words that models look up as they do, so that no row is passed over."""
+    if name == "nominees":
+        rows["office"] = values.choices(
+            sheet, columns["office"], _OFFICES, "Give president or vice."
+        )
+    elif name == "features":
+        rows["name"] = values.each_distinct(rows["name"], normalise)
+    elif name == "economy":
+        rows["series"] = values.each_distinct(rows["series"], normalise)
+        known = (*ECONOMY_SERIES, "quarter_gdp")
+        if others := sorted(set(rows["series"].dropna()) - set(known)):
+            sheet.notes.append(
+                f"{sheet.name}: no built-in model reads the series {', '.join(others[:20])}. "
+                f"They read {', '.join(known)}."
+            )
 
 
 def _grades(sheet: Sheet, column: str) -> pd.Series:

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.data.dataset import Dataset, bundled
-from ballotbench.data.units import state_of
+from ballotbench.data.units import NATION, state_of
 from ballotbench.errors import UserError, check_choice
 from ballotbench.forecast.forecast import UNIT_GROUPS, Forecast
 from ballotbench.scoring import joint
 from ballotbench.scoring.luck import Luck, calls_luck, coverage_luck
-from ballotbench.scoring.rows import Columns, lean, own_error, score_rows, won
+from ballotbench.scoring.rows import Columns, lean, own_actual, own_error, score_rows, won
 from ballotbench.scoring.summary import METRICS, by_election, by_group, reliability, summarise
 
 Record = dict[str, Any]
@@ -29,7 +29,7 @@ class Postmortem:
     scores: dict[str, float]
     units: str
     targets: int
-    """How many of these units have a result; `scores["n"]` of them were forecast."""
+    """How many of these units a full forecast has; `scores["n"]` of them were scored."""
     elections: list[Record]
     """The headline scores of each election, with its national miss and its electors."""
     missed: list[Record]
@@ -76,13 +76,12 @@ def postmortem(
     scores, rows = score_rows(scored), Columns(scored.table)
     table = scored.table.filter(["election", "unit", *_SHOWN]).assign(error=scores["bias"])
     call, winner, own = lean(rows), won(rows), own_error(rows)
-    possible = outcomes["actual"].dropna().index.to_frame()
-    possible = possible[possible["election"].isin(scored.elections)]
+    all_votes = "own_actual" in table and table["own_actual"].notna().all()
     pit = scores["pit"].dropna()
     return Postmortem(
         scores=_scores(scores, rows),
         units=units,
-        targets=int(possible["unit"].isin(UNIT_GROUPS[units]).sum()),
+        targets=sum(_targets(year, data, outcomes, units) for year in scored.elections),
         elections=[
             {"election": year, **row, **_electors(whole.of_elections(year), data, outcomes)}
             for year, row in _by_election(scored, scores).to_dict("index").items()
@@ -90,8 +89,8 @@ def postmortem(
         missed=_records(table[scores["accuracy"] == 0]),
         no_call=_records(table[call == 0]),
         largest_errors=_records(table.loc[table["error"].abs().dropna().nlargest(_LARGEST).index]),
-        beat_forecast=_records(table[own < 0]),
-        as_published=_as_published(own) if "own_actual" in table else None,
+        beat_forecast=_records(table[(own if all_votes else table["error"]) < 0]),
+        as_published=_as_published(own) if all_votes else None,
         confusion={
             f"called_{called}_won_{side}": int(((sign * call > 0) & (winner == result)).sum())
             for called, sign in (("dem", 1), ("rep", -1))
@@ -136,12 +135,21 @@ def _chosen(forecast: Forecast, data: Dataset, outcomes: pd.DataFrame, units: st
             f"There are no results for these units in {years}. Check the election, or give "
             "results with --results FILE."
         )
-    if "own_actual" in table and (table["own_actual"].isna() & table["actual"].notna()).any():
+    rows = Columns(table)
+    unconverted = np.isnan(rows["share"]) | bool(chosen.levels or chosen.quantiles or "sd" in table)
+    if (unconverted & np.isnan(own_actual(rows)) & ~np.isnan(rows["actual"])).any():
         raise UserError(
             "The forecast is of all votes, but the results do not give all votes. "
             "Give them as dem, rep and total."
         )
     return chosen
+
+
+def _targets(election: int, data: Dataset, outcomes: pd.DataFrame, units: str) -> int:
+    """The units that voted, less any in which a nominee was not on the ballot."""
+    actual = outcomes.loc[election, "actual"]
+    voted = {*data.electors(election).index, *actual.index, NATION}
+    return len(voted.intersection(UNIT_GROUPS[units]).difference(actual.index[actual.isna()]))
 
 
 def _scores(scores: pd.DataFrame, rows: Columns) -> dict[str, float]:
@@ -165,8 +173,8 @@ def _scores(scores: pd.DataFrame, rows: Columns) -> dict[str, float]:
 def _by_election(scored: Forecast, scores: pd.DataFrame) -> pd.DataFrame:
     summary = by_election(scores)[list(METRICS)]
     if "date" in scored.table:
-        last = scored.table.groupby("election")["date"].max()
-        summary.insert(0, "date", last.dt.strftime("%Y-%m-%d"))
+        days = scored.table["date"].dt.strftime("%Y-%m-%d").groupby(scored.table["election"])
+        summary = summary.assign(date=days.max(), oldest_date=days.min())
     return summary
 
 

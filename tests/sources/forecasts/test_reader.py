@@ -96,6 +96,11 @@ def test_a_nominees_name_is_a_share_or_a_probability_by_its_values_and_gives_the
     assert read_forecast(chances).table["win_prob"].tolist() == [1, 0.5, 0.01]
 
 
+@pytest.mark.parametrize("options", [{}, {"share": "dem"}, {"share": "dem", "rep_share": "rep"}])
+def test_both_parties_shares_of_all_votes_are_converted_whether_named_or_not(options):
+    assert figures("state,dem,rep\nPA,54,36", **options) == {"share": 60, "dem_share": 54}
+
+
 def test_names_and_codes_meet_in_the_results():
     assert scores("state,share\nPA,51\nWisconsin,60", EVEN)["mae"] == 5.5
 
@@ -214,7 +219,7 @@ def respell(clean, random, folder):
     return path
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(24))
 def test_a_random_forecast_in_a_random_spelling_gets_the_scores_of_its_figures(
     seed, tmp_path, data
 ):

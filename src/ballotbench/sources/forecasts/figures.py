@@ -58,6 +58,11 @@ def settle_figure(context: Context, role: Role, roles: list[Role], usual: pd.Ser
         return replace(role, kind="share")
     trial = Sheet(sheet.name, sheet.cells)
     figure = values.points(trial, role.column, tiny=True).dropna()
+    pair = [other.column for other in roles if other.kind == "figure" and other.party]
+    both = pd.DataFrame({at: values.points(trial, at, tiny=True) for at in pair})
+    # Two nominees' chances leave nothing over, where their shares leave some for others.
+    if len(pair) == 2 and 70 < both.sum(axis="columns").median() < 98:
+        return replace(role, kind="share")
     lopsided = (figure - 50).abs()
     if (lopsided > 40).mean() > 0.1 and (lopsided > 48).any():
         if role.party:

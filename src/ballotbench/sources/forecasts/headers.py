@@ -28,6 +28,7 @@ _VOCABULARY = {
 _MEANING = {word: meaning for meaning, text in _VOCABULARY.items() for word in text.split()}
 _TWO_PARTY = re.compile(r"(two|2)_?party|(?<![\d.])2pv?(?![a-z])|(?<![a-z])tpp")
 _FLAGS = {"win_prob": "prob", "rep_share": "share", "lower": "lo", "upper": "hi"}
+_RIVALS = dict.fromkeys(("share", "margin", "figure"), ("share", "margin"))
 _FLAG_OF = {kind: flag.replace("_", "-") for flag, kind in _FLAGS.items() if kind != "share"}
 
 
@@ -101,16 +102,20 @@ def find_roles(
         role = said.get(column) or Role(column, kind, _party_named(sheet.typed(column), nominees))
         party = "R" if flag == "rep_share" else role.party
         named.append(replace(role, kind=kind, party=party, of_margin=kind == "margin"))
-    taken = {role.kind for role in named if role.column != _rep_share(sheet, options)}
-    if taken & {"share", "margin"}:
-        taken |= {"share", "margin", "figure"}
-    used = {role.column for role in named}
-    return named + [
-        role
-        for role in said.values()
-        if role and role.kind not in taken and role.column not in used
-        if sheet.cells[role.column].notna().any()
-    ]
+    roles = list(named)
+    for role in filter(None, said.values()):
+        if role.column in {one.column for one in named}:
+            continue
+        rivals = [one for one in named if one.kind in _RIVALS.get(role.kind, (role.kind,))]
+        if not role.party and options.rep_share and not options.share:
+            rivals = [one for one in rivals if one.party != "R"]
+        # The other nominee's column completes a named one; any other column gives way to it.
+        pairs = [one for one in rivals if {one.party, role.party} == {"D", "R"}]
+        if len(pairs) == len(rivals) == 1 and role.kind in (pairs[0].kind, "figure"):
+            roles.append(replace(role, kind=pairs[0].kind))
+        elif not rivals:
+            roles.append(role)
+    return [role for role in roles if role in named or sheet.cells[role.column].count()]
 
 
 def one_of_each(sheet: Sheet, roles: list[Role]) -> list[Role]:
@@ -137,10 +142,6 @@ def _header(sheet: Sheet, column: str) -> str:
     """The header as typed, unless a publisher's layout has renamed the column."""
     typed = sheet.typed(column)
     return typed if normalise(typed) == column else column
-
-
-def _rep_share(sheet: Sheet, options: Options) -> str | None:
-    return named_column(sheet, options.rep_share) if options.rep_share else None
 
 
 def _party_named(header: str, nominees: dict[str, str]) -> str | None:
