@@ -1,10 +1,15 @@
 import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# The arrays are small, and the tests already use every core.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 ROOT = Path(__file__).parents[1]
 
@@ -23,3 +28,34 @@ def data():
     from ballotbench.data.dataset import bundled
 
     return bundled()
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    from ballotbench.runs.store import create_database
+
+    path = tmp_path_factory.mktemp("template") / "mlflow.db"
+    create_database(path)
+    return path
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch, empty_database):
+    """A current folder with an empty store, copied to save the seconds that making one takes."""
+    shutil.copy(empty_database, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return tmp_path
+
+
+@pytest.fixture
+def ballotbench(capsys):
+    """Run a command in this process, and give its exit code and its output."""
+    from ballotbench.cli import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main(list(map(str, arguments)))
+        return subprocess.CompletedProcess(arguments, stopped.value.code or 0, *capsys.readouterr())
+
+    return run

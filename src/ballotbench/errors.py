@@ -25,7 +25,7 @@ def check_number(
     """Refuse a setting that is not a finite number from `low` to `high`."""
     kind = Integral if whole else Real
     if isinstance(value, kind) and not isinstance(value, bool):
-        number = float(value)  # type: ignore[arg-type]
+        number = float(value)
         if isfinite(number) and low <= number <= high:
             return
     span = f"from {low:g} to {high:g}" if isfinite(high) else f"of {low:g} or more"

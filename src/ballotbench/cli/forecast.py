@@ -46,7 +46,9 @@ def command(
     if page:
         from ballotbench.report import write_forecast_page
 
-        write_forecast_page(job.config.name, outlook.forecast, page, seed=job.setting.seed)
+        write_forecast_page(
+            job.config.name, outlook.forecast, page, seed=job.setting.seed, draws=values["draws"]
+        )
         note(f"Wrote {page}.")
 
 
@@ -59,13 +61,9 @@ def _print_outlook(model: str, outlook: "Outlook") -> None:
     print_table(rows, {name: name for name in columns})
     say(f"\nDemocrats win    {college.win:6.1%}")
     say(f"Republicans win  {college.loss:6.1%}")
+    electors = "{electors:.0f} (80%: {electors_lo80}-{electors_hi80})".format(**figures)
     say(f"Tie              {college.tie:6.1%}")
-    say(
-        "Democratic electors: {electors:.0f} (80%: {electors_lo80}-{electors_hi80}), ".format(
-            **figures
-        )
-        + f"with {college.majority} to win"
-    )
+    say(f"Democratic electors: {electors}, with {college.majority} to win")
     say(
         "National share: {national_share:.1f} (80%: {national_lo80:.1f}-{national_hi80:.1f})".format(
             **figures

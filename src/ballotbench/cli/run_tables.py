@@ -37,9 +37,9 @@ def print_backtest(name: str, backtest: Backtest) -> None:
         note(text)
 
     rows = []
-    for year, scores in [*backtest.by_election.to_dict("index").items(), (None, backtest.metrics)]:
-        fitted = None if backtest.in_sample is None else backtest.in_sample_rmse(year)
-        rows.append({"election": str(year or "all"), **scores, "in_sample_rmse": fitted})
+    for key, scores in [*backtest.by_election.to_dict("index").items(), (None, backtest.metrics)]:
+        fitted = None if backtest.in_sample is None else backtest.in_sample_rmse(key)
+        rows.append({"election": str(key or "all"), **scores, "in_sample_rmse": fitted})
     for units in ("districts", "nation"):
         if len(backtest.forecast.of_units(units).table):
             rows.append({"election": units, **backtest.metrics_of(units)})
@@ -55,9 +55,8 @@ def print_sweep(sweep: Sweep) -> None:
     }
     for rows in sweep.rankings():
         shown = f", the best {BEST_SHOWN} of {len(rows):,}" if len(rows) > BEST_SHOWN else ""
-        say(
-            f"\n{describe(*rows[0].comparable[:2]).capitalize()}, {rows[0].metrics['n']} targets{shown}"
-        )
+        setting = describe(*rows[0].comparable[:2]).capitalize()
+        say(f"\n{setting}, {rows[0].metrics['n']} targets{shown}")
         best = [{"name": row.name, **row.metrics} for row in rows[:BEST_SHOWN]]
         print_table(best, {"name": "name", **headers})
         for group, honest in without_hindsight(rows):

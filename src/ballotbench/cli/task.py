@@ -17,6 +17,7 @@ from ballotbench.errors import UserError
 from ballotbench.runs.configs import Composer, Config
 from ballotbench.runs.jobs import Failure, make_jobs
 from ballotbench.runs.record import Record, readable_files
+from ballotbench.runs.spool import Saver
 from ballotbench.runs.store import Store, write_files
 from ballotbench.runs.sweep import Row, Sweep
 from ballotbench.runs.workers import check_workers, run_jobs, send_user_code
@@ -40,13 +41,14 @@ class Task:
             self.composer.expand([*hydra.overrides.task, "hydra.mode=RUN"], sweep=False).configs
         )
         job = jobs[OmegaConf.select(hydra, "job.num", default=0) if self.jobs else 0]  # type: ignore[arg-type]
-        sweep = self._start([job])
+        sweep = Sweep([job], Saver(self.store, self.home, note))
         if stored := sweep.stored.get(job.fingerprint):
             note(f"Already stored as '{stored.name}' ({stored.short_id}), with this data and code.")
             backtest, _ = stored.load()
         else:
             with threadpool_limits(1):
                 backtest = job.backtest()
+        print_backtest(job.config.name, backtest)
         files = readable_files(backtest)
         if not stored:
             record = job.record(backtest)
@@ -55,13 +57,12 @@ class Task:
         metrics = jsonable(backtest.metrics | {"in_sample_rmse": backtest.in_sample_rmse()})
         files["metrics.json"] = json.dumps(metrics, indent=2).encode()
         write_files(Path(hydra.runtime.output_dir), files)
-        print_backtest(job.config.name, backtest)
         sweep.saver.check()
         note(f"Stored in {self.store}; forecasts.csv is in {hydra.runtime.output_dir}.")
         return backtest.metrics["rmse"]
 
     def sweep(self, launcher: Any) -> None:
-        sweep = self._start(self.jobs)
+        sweep = Sweep(self.jobs, Saver(self.store, self.home, note))
         if sweep.stored:
             note(f"{len(sweep.stored):,} of {len(self.jobs):,} configs are already stored.")
         values = self.jobs[0].config.values
@@ -84,12 +85,6 @@ class Task:
                 f"{len(sweep.failures):,} of {len(self.jobs):,} configs failed, as listed above. "
                 "The others are stored."
             )
-
-    def _start(self, jobs: Any) -> Sweep:
-        sweep = Sweep(jobs, self.store, self.home)
-        if sweep.recovered:
-            note(f"Stored {sweep.recovered:,} run(s) that an earlier command could not.")
-        return sweep
 
     def _launch(self, sweep: Sweep, launcher: Any) -> None:
         """Have one of Hydra's launchers call this task for each job that is left."""

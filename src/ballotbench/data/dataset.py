@@ -1,7 +1,7 @@
 """The tables that every forecast is made from and scored against."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Self
@@ -54,25 +54,37 @@ class Dataset:
         """The columns of the user's feature files."""
         return frozenset(self["features"]["name"].unique())
 
-    def electors(self, election: int) -> pd.Series:
-        """The electors that each unit awards: 2 for a split state and 1 for each district.
-
-        An election that no table lists keeps the latest earlier apportionment.
-        """
-        listed = self._apportionments[self._apportionments.index <= election]
-        if listed.empty:
-            raise UserError(f"No table gives the electors of {election}. Add them to electors.csv.")
-        electors = listed.iloc[-1]
-        electors = electors[electors > 0].astype(int)
-        split = {state_of(unit) for unit in electors.index if unit in DISTRICTS}
-        return electors.mask(electors.index.isin(split), 2).rename("electors")
+    def rows(self, name: str, election: int) -> pd.DataFrame:
+        """One election's rows of a table."""
+        if (name, election) not in self._slices:
+            table = self[name]
+            self._slices[name, election] = table[table["election"].to_numpy() == election]
+        return self._slices[name, election]
 
     @cached_property
-    def _apportionments(self) -> pd.DataFrame:
+    def _slices(self) -> dict[tuple[str, int], pd.DataFrame]:
+        return {}
+
+    def electors(self, election: int) -> pd.Series:
+        """The electors that each unit awards: 2 for a split state and 1 for each district."""
+        return self.apportionments([election]).iloc[0].dropna().astype(int).rename("electors")
+
+    def apportionments(self, elections: Sequence[int]) -> pd.DataFrame:
+        """Electors by election and unit. An unlisted election keeps the latest earlier ones."""
+        if not min(elections) >= self._listed_electors.index.min():
+            year = min(elections)
+            raise UserError(f"No table gives the electors of {year}. Add them to electors.csv.")
+        return self._listed_electors.reindex(elections, method="ffill")
+
+    @cached_property
+    def _listed_electors(self) -> pd.DataFrame:
         listed = pd.concat([self["electors"], self["results"]]).dropna(subset="electors")
         listed = listed.drop_duplicates(["election", "unit"], keep="last")
         wide = listed.pivot(index="election", columns="unit", values="electors")
-        return wide.reindex(columns=list(UNITS[:-1]))
+        wide = wide.reindex(columns=list(UNITS[:-1])).where(lambda electors: electors > 0)
+        for district in DISTRICTS:
+            wide.loc[wide[district].notna(), state_of(district)] = 2
+        return wide
 
 
 def outcomes(results: pd.DataFrame) -> pd.DataFrame:

@@ -9,14 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ballotbench.data.elections import TERM
-from ballotbench.data.tables import TABLES
 from ballotbench.data.units import UNITS
-from ballotbench.errors import UserError, unknown
+from ballotbench.errors import UserError
 from ballotbench.features.aggregator import Averaging
 
 Array = NDArray[Any]
 UNIT_INDEX = pd.Index(UNITS, name="unit")
 WEEKS = 36
+_POSITION = {unit: position for position, unit in enumerate(UNITS)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,18 +27,12 @@ class Campaign:
     day: pd.Timestamp
     horizon: int
     averaging: Averaging
-    known: Mapping[str, pd.DataFrame] = field(repr=False)
-    """The election's own rows of each table but the results, dated up to `day`."""
+    table: Callable[[str], pd.DataFrame] = field(repr=False)
+    """This election's rows of a table, such as `markets`, dated up to `day`. Never `results`."""
     earlier: Mapping[int, "Past"] = field(default_factory=dict, repr=False)
     """The earlier elections that the feature declared, by lag."""
     memo: dict[str, Any] = field(default_factory=dict, repr=False)
     """Work that features share. Nothing made from `earlier` may be kept here."""
-
-    def table(self, name: str) -> pd.DataFrame:
-        """This election's rows of a table, such as `markets`, dated up to the forecast date."""
-        if name not in self.known:
-            raise unknown("campaign table", name, [name for name in TABLES if name != "results"])
-        return self.known[name]
 
     def result(self, lag: int) -> pd.Series:
         """Each unit's Democratic two-party share `lag` elections ago, with `US`."""
@@ -67,7 +61,10 @@ class Campaign:
         The result has a row for each of `UNITS`, and a column for each of `ago`.
         """
         span = 10**6
-        keys = UNIT_INDEX.get_indexer(table["unit"]) * span - self.days_ago(table["date"])
+        if table.empty:
+            return np.full((len(UNITS), np.size(ago)), np.nan)
+        units = np.array([_POSITION[unit] for unit in table["unit"].tolist()])
+        keys = units * span - self.days_ago(table["date"])
         order = np.argsort(keys, kind="stable")
         # A first row that belongs to no unit makes "nothing yet" an ordinary lookup.
         keys = np.concatenate([[-2 * span], keys[order]])

@@ -7,7 +7,7 @@ from ballotbench.data.units import NATION, UNITS, state_of
 from ballotbench.features.campaign import Array, Campaign, feature
 
 EARLIER = "results of the previous election (results.csv)"
-LOCAL = np.array(UNITS) != NATION
+LOCAL: Array = np.array(UNITS) != NATION
 _STATE = np.array([state_of(unit) for unit in UNITS])
 # A national swing of this many points counts as much as the prior that elasticity is 1.
 _ELASTICITY_PRIOR = 2.5
@@ -89,8 +89,8 @@ def elasticity(campaign: Campaign) -> dict[str, Array]:
 
 def ticket(nominees: pd.DataFrame) -> list[dict[str, object]]:
     """The latest name for each party and office."""
-    rows = zip(*(nominees[name].tolist() for name in nominees.columns), strict=True)
-    records = [dict(zip(nominees.columns, row, strict=True)) for row in rows]
+    names = nominees.columns.tolist()
+    records = [dict(zip(names, row, strict=True)) for row in nominees.to_numpy(object)]
     return list({(record["party"], record["office"]): record for record in records}.values())
 
 

@@ -67,7 +67,7 @@ def _economy(campaign: Campaign) -> dict[str, float]:
 
 
 def _economic_series(name: str) -> Feature:
-    needs = f"economic series '{name}' (economy.csv)"
+    needs = "economic figures (economy.csv)"
     return Feature(name, lambda campaign: _economy(campaign).get(name, np.nan), needs=needs)
 
 

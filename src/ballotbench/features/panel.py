@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -11,8 +11,9 @@ import pandas as pd
 
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.elections import TERM, election_day
+from ballotbench.data.tables import TABLES
 from ballotbench.data.units import NATION, UNITS
-from ballotbench.errors import UserError, check_number, unknown
+from ballotbench.errors import UserError, check_choice, check_number, unknown
 from ballotbench.features import history, likeness, national, polling
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import UNIT_INDEX, Array, Campaign, Feature, Past
@@ -41,7 +42,7 @@ class Block:
     @cached_property
     def lacking(self) -> Array:
         """The rows that have no value, in the elections where no state has one."""
-        blank = np.isnan(self.values).all(axis=2) & bool(self.columns)
+        blank = np.asarray(np.isnan(self.values).all(axis=2))
         lacking: Array = blank & blank[:, :-1].all(axis=1, keepdims=True)
         return lacking
 
@@ -80,9 +81,7 @@ class Panel:
 
     @cached_property
     def electors(self) -> Array:
-        return np.array(
-            [self.data.electors(year).reindex(UNIT_INDEX) for year in self.years], float
-        )
+        return np.asarray(self.data.apportionments(self.years.tolist()).reindex(columns=UNIT_INDEX))
 
     @cached_property
     def voting(self) -> Array:
@@ -100,21 +99,20 @@ class Panel:
 
     @cached_property
     def campaigns(self) -> list[Campaign]:
-        known: dict[int, dict[str, pd.DataFrame]] = {year: {} for year in sorted(self.days)}
-        for name, table in self.data.tables.items():
-            if name == "results":
-                continue
-            # Convention dates are announced long before, and election day is fixed by law.
-            dated = "date" in table and name not in ("elections", "conventions")
-            for year, tables in known.items():
-                rows = table["election"].to_numpy() == year
-                if dated:
-                    rows &= table["date"].to_numpy() <= self.days[year].to_datetime64()
-                tables[name] = table[rows] if len(table) else table
         return [
-            Campaign(year, self.days[year], self.horizon, self.averaging, tables)
-            for year, tables in known.items()
+            Campaign(year, day, self.horizon, self.averaging, cache(partial(self._known, year)))
+            for year, day in sorted(self.days.items())
         ]
+
+    def _known(self, election: int, name: str) -> pd.DataFrame:
+        check_choice("campaign table", name, [name for name in TABLES if name != "results"])
+        rows = self.data.rows(name, election)
+        # Convention dates are announced long before, and election day is fixed by law.
+        if rows.empty or "date" not in rows or name in ("elections", "conventions"):
+            return rows
+        return rows.take(
+            np.flatnonzero(rows["date"].to_numpy() <= self.days[election].to_datetime64())
+        )
 
     def block(self, wanted: str | Feature) -> Block:
         if wanted not in self._blocks:
@@ -133,28 +131,19 @@ class Panel:
         return pd.DataFrame(values.reshape(len(self.index), -1), self.index, columns)
 
     def _past(self, year: int) -> Past:
-        nominees = self.data["nominees"]
         shares = self.actual[self.years == year]
-        return Past(
-            shares[0] if len(shares) else np.full(len(UNITS), np.nan),
-            nominees[nominees["election"].to_numpy() == year],
-        )
-
-    @cached_property
-    def _pasts(self) -> dict[int, Past]:
-        return {year: self._past(year) for year in self.days}
+        known = shares[0] if len(shares) else np.full(len(UNITS), np.nan)
+        return Past(known, self.data.rows("nominees", year))
 
     def _build(self, feature: Feature) -> Block:
         made, reads, gaps = [], [], []
         for known in self.campaigns:
             years = {lag: known.election - TERM * lag for lag in feature.lags}
-            earlier = {
-                lag: self._pasts.get(year) or self._past(year) for lag, year in years.items()
-            }
+            earlier = {lag: self._past(year) for lag, year in years.items()}
             campaign = replace(known, earlier=earlier)
             made.append(_columns(feature, feature.compute(campaign)))
             reading = feature.reading(campaign) if feature.reading else np.ones(len(UNITS), bool)
-            reads.append(np.outer(reading, np.isin(self.years, list(years.values()))))
+            reads.append(np.outer(reading, (self.years[:, None] == [*years.values()]).any(axis=1)))
             if feature.needs in (polling.POLLS, polling.PRICES) and self._graded(campaign):
                 reads[-1] |= self.years < campaign.election
             gaps.append(feature.gap(campaign) if feature.gap else np.zeros(len(UNITS)))

@@ -70,7 +70,7 @@ def _no_national_poll(campaign: Campaign) -> Array:
 
 
 def _leaning(campaign: Campaign) -> Array:
-    return LOCAL | _no_national_poll(campaign)
+    return np.asarray(LOCAL | _no_national_poll(campaign))
 
 
 def _thinness(campaign: Campaign) -> Array:
@@ -151,7 +151,7 @@ def _poll_leans(campaign: Campaign) -> Array:
     ago = np.concatenate([[0], 7 * campaign.weeks - campaign.horizon])
     leans = _extend_back(series.share - np.interp(series.age, ago, _national_history(campaign)))
     leans = filled(leans, lean.compute(campaign)[:, None] + 0 * national_poll.compute(campaign))
-    return leans * LOCAL[:, None]
+    return np.asarray(leans * LOCAL[:, None])
 
 
 @feature(lags=[1, 2], needs=POLLS, reading=_leaning, gap=_thinness)

@@ -72,7 +72,7 @@ def simulate(forecast: Forecast, election: int, *, draws: int = DRAWS, seed: int
         counts += np.bincount(won, minlength=total + 1)
         if not joint.winners_only:
             winner = np.sign(2 * won - total)
-            splits += np.count_nonzero(winner * (lead @ voters) < 0)
+            splits += int((winner * (lead @ voters) < 0).sum())
             tipped += np.bincount(_tipping(lead, electors, winner), minlength=len(rows))
     tipping = pd.Series(tipped / counts.sum(), rows.index, name="tipping")
     return College(

@@ -42,7 +42,9 @@ def build_settings(kind: type[T], values: Any, key: str) -> T:
     return kind(**values)
 
 
-def build_data(config: Mapping[str, Any]) -> Dataset:
+def build_data(config: Any) -> Dataset:
+    if not isinstance(config, dict):
+        raise UserError(f"data is {config!r}. To name a folder, write data.dir={config}.")
     check_flag("data.fetched_polls", config["fetched_polls"])
     if config["dir"] is None and config["bundled"] is True:
         data = bundled()

@@ -48,7 +48,10 @@ def user_modules(names: frozenset[str]) -> list[ModuleType]:
 def is_local(name: str) -> bool:
     """Whether a loaded module is a file of the user's, and not an installed library."""
     file = getattr(sys.modules.get(name), "__file__", None)
-    libraries = (_PACKAGE, *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")))
+    libraries = (
+        str(_PACKAGE),
+        *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")),
+    )
     return bool(file) and not any(Path(str(file)).is_relative_to(folder) for folder in libraries)
 
 

@@ -113,7 +113,8 @@ class Composer:
             )
         groups = [axis for axis in axes if axis.is_group]
         settings = [axis for axis in axes if not axis.is_group]
-        configs, used, known = [], set(), {}
+        configs, used = [], set()
+        known: dict[str, Any] = {}
         for choices in product(*(axis.values for axis in groups)):
             chosen = list(zip(groups, choices, strict=True))
             base, model = self._composed([axis.override(value) for axis, value in chosen])

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ballotbench.data.dataset import Dataset
-from ballotbench.errors import UserError, check_number, unknown
+from ballotbench.errors import UserError, check_choice, check_number, unknown
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.panel import MAX_HORIZON, Panel, find_feature
+from ballotbench.features.panel import MAX_HORIZON, find_feature
 from ballotbench.forecast.uncertainty import Uncertainty
 from ballotbench.models import Model
 from ballotbench.runs.build import build_data, build_model, build_settings
@@ -23,8 +23,9 @@ from ballotbench.runs.code import package_hash, user_hash
 from ballotbench.runs.configs import Config
 from ballotbench.runs.record import Record, make_record
 from ballotbench.runs.trees import flatten
-from ballotbench.validation.backtest import Backtester
+from ballotbench.validation.backtest import shared_backtester
 from ballotbench.validation.fitting import features_of
+from ballotbench.validation.folds import SCHEMES
 from ballotbench.validation.result import Backtest
 
 _WHERE_IT_RUNS = ("jobs", "cluster")
@@ -64,8 +65,9 @@ class Job:
         return {k: v for k, v in self.config.values.items() if k not in _WHERE_IT_RUNS}
 
     def backtest(self) -> Backtest:
+        _, *settings = vars(self.setting).values()
         with explained(self.config.model):
-            return _backtester(self.setting).run(self.model, self.uncertainty)
+            return shared_backtester(self.data, *settings).run(self.model, self.uncertainty)
 
     def record(self, backtest: Backtest) -> Record:
         config = self.stored_config
@@ -107,6 +109,7 @@ def make_jobs(configs: Sequence[Config]) -> list[Job]:
 
 def _make_job(config: Config, data: Dataset, pickled: bytes) -> Job:
     values = config.values
+    check_choice("validation", values["validation"], SCHEMES)
     check_number("horizon", values["horizon"], 1, MAX_HORIZON, whole=True)
     check_number("seed", values["seed"], 0, 2**32 - 1, whole=True)
     if values["name"] is not None and not 0 < len(config.name.strip()) <= 250:
@@ -150,17 +153,6 @@ def _modules(value: Any) -> Iterator[str]:
 def _dataset(pickled: bytes) -> Dataset:
     data: Dataset = pickle.loads(pickled)
     return data
-
-
-@lru_cache(2)
-def _panel(pickled: bytes, horizon: int, averaging: Averaging) -> Panel:
-    return Panel(_dataset(pickled), horizon, averaging)
-
-
-@lru_cache(2)
-def _backtester(setting: Setting) -> Backtester:
-    panel = _panel(setting.data, setting.horizon, setting.averaging)
-    return Backtester(panel, setting.validation, setting.elections, setting.seed)
 
 
 @contextmanager

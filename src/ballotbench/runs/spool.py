@@ -2,6 +2,8 @@
 
 import base64
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,18 +16,24 @@ FOLDER = "ballotbench-unsaved"
 class Saver:
     """Saves to the store and, from its first failure on, to a folder for the next command."""
 
-    def __init__(self, store: Store, home: Path) -> None:
-        self.store, self.folder = store, home / FOLDER
+    def __init__(self, store: Store, home: Path, warn: Callable[[str], None]) -> None:
+        self.store, self.folder, self.warn = store, home / FOLDER, warn
         self.failure: StoreError | None = None
         self.waiting = 0
 
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        try:
+            yield
+        except StoreError as error:
+            self.failure = error
+            self.warn(f"The store {self.store} is failing. Finished runs go to {FOLDER}/ for now.")
+
     def save(self, record: Record) -> None:
         if not self.failure:
-            try:
+            with self.attempt():
                 self.store.save(record)
                 return
-            except StoreError as error:
-                self.failure = error
         files = {name: base64.b64encode(data).decode() for name, data in record.files.items()}
         draft = self.folder / f"{record.fingerprint}.part"
         try:
@@ -39,8 +47,8 @@ class Saver:
             ) from None
         self.waiting += 1
 
-    def recover(self) -> int:
-        """Move the waiting runs into the store, and count them."""
+    def recover(self) -> None:
+        """Move the waiting runs into the store."""
         paths = sorted(self.folder.glob("*.json"))
         for path in paths:
             stored = json.loads(path.read_text())
@@ -49,7 +57,7 @@ class Saver:
             path.unlink(missing_ok=True)
         if paths and not any(self.folder.iterdir()):
             self.folder.rmdir()
-        return len(paths)
+            self.warn(f"Stored {len(paths):,} run(s) that were waiting in {FOLDER}/.")
 
     def check(self) -> None:
         """Raise if anything had to wait."""

@@ -11,7 +11,6 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -144,7 +143,7 @@ class Store:
         metrics = [
             Metric(key, value, now, step) for key, value, step in points if not math.isnan(value)
         ]
-        params = [Param(key, value) for key, value in record.params.items()]  # type: ignore[no-untyped-call]
+        params = [Param(key, value) for key, value in record.params.items()]
         with self.explained("write to"):
             run = self._client.create_run(
                 self._experiment, now, dict(record.tags), record.name[:250]
@@ -205,7 +204,7 @@ class Store:
         from mlflow import MlflowClient
 
         if self.database and not self.database.exists():
-            _create_database(self.database)
+            create_database(self.database)
         return MlflowClient(self.uri)
 
     @cached_property
@@ -214,7 +213,9 @@ class Store:
         from mlflow.exceptions import MlflowException
 
         location = self._artifacts.as_uri() if self.database else None
-        for number in count(1):
+        number = 0
+        while True:
+            number += 1
             name = EXPERIMENT if number == 1 else f"{EXPERIMENT} {number}"
             found = self._client.get_experiment_by_name(name)
             if found is None:
@@ -225,8 +226,7 @@ class Store:
                     if (found := self._client.get_experiment_by_name(name)) is None:
                         raise
             if found.lifecycle_stage == "active" and location in (None, found.artifact_location):
-                break
-        return str(found.experiment_id)
+                return str(found.experiment_id)
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -235,7 +235,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         (folder / name).write_bytes(contents)
 
 
-def _create_database(path: Path) -> None:
+def create_database(path: Path) -> None:
     """Build the database under a private name, so that nobody ever sees half of one."""
     from mlflow import MlflowClient
 

@@ -1,16 +1,15 @@
-"""A sweep: skip what is stored, run the rest, and save each as it ends. One run is a sweep of one."""
+"""A sweep skips what is stored and saves the rest as each ends. One run is a sweep of one."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
 from ballotbench.runs.jobs import Failure, Job
 from ballotbench.runs.record import Record, Summary
 from ballotbench.runs.spool import Saver
-from ballotbench.runs.store import Store, StoredRun
+from ballotbench.runs.store import StoredRun
 
 
 @dataclass(frozen=True)
@@ -38,15 +37,15 @@ class Sweep:
     """The jobs of one command, and how far they have got."""
 
     jobs: Sequence[Job]
-    store: Store
-    home: Path
+    saver: Saver
     rows: list[Row] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.saver = Saver(self.store, self.home)
-        self.recovered = self.saver.recover()
-        self.stored: dict[str, StoredRun] = self.store.finished({j.fingerprint for j in self.jobs})
+        self.stored: dict[str, StoredRun] = {}
+        with self.saver.attempt():
+            self.saver.recover()
+            self.stored = self.saver.store.finished({job.fingerprint for job in self.jobs})
         self.rows += map(Row.of, self.stored.values())
         self.todo = _by_shared_work(
             [job for job in self.jobs if job.fingerprint not in self.stored]

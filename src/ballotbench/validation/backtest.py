@@ -6,9 +6,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ballotbench.data.dataset import Dataset
 from ballotbench.data.elections import TERM, year_list
 from ballotbench.data.units import STATES
 from ballotbench.errors import UserError, check_choice, unknown
+from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Array
 from ballotbench.features.panel import Panel
 from ballotbench.forecast.distribution import PLACES
@@ -163,6 +165,22 @@ class Backtester:
             residuals = lender.where(lent, residuals)
             short = made & (residuals.elections == 0)
         return residuals, notes
+
+
+@lru_cache(2)
+def shared_backtester(
+    data: Dataset,
+    horizon: int,
+    averaging: Averaging | None,
+    validation: str,
+    elections: tuple[int, ...] | None = None,
+    seed: int = 0,
+) -> Backtester:
+    """The same backtester for the same settings, so that one model's work serves the next."""
+    return Backtester(_shared_panel(data, horizon, averaging), validation, elections, seed)
+
+
+_shared_panel = lru_cache(2)(Panel)
 
 
 def _inner_errors(residuals: Residuals, folds: Array) -> dict[str, list[float]]:

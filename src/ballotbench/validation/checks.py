@@ -68,6 +68,8 @@ class Checker:
             return
         moved = _difference(first, self._forecast("loeo", year, shuffle=True))
         yield _check("ignores the order of rows", moved, "when the rows were shuffled", _ORDER)
+        if moved:
+            return
         for scheme in SCHEMES:
             try:
                 before = first if scheme == "loeo" else self._forecast(scheme, year)

@@ -67,7 +67,7 @@ class Fitter:
         for position, fold in enumerate(folds):
             weights: Array | str = np.zeros(0)
             if fold.target in inputs.lacks:
-                weights = f"no {inputs.lacks[fold.target]} by the forecast date"
+                weights = inputs.lacks[fold.target]
             elif model.trained:
                 weights = training_weights(model, inputs, usable, fold)
             if isinstance(weights, str):
@@ -115,7 +115,7 @@ class Fitter:
         )
 
     def _fit_together(self, model: BatchModel, folds: tuple[Fold, ...]) -> Fits:
-        key = (type(model), model.batch_key(), model.train, folds)
+        key: Any = (type(model), model.batch_key(), model.train, folds)
         if key not in self._batches:
             X, plan = self.inputs(model).X, self._plan(model, folds)
             summaries = [
@@ -137,7 +137,8 @@ class Fitter:
     def _combine(self, model: Combination, folds: tuple[Fold, ...]) -> Fits:
         members, inputs = model.members(), self.inputs(model)
         every_fold, inner = self._nested(folds) if model.validates else (folds, None)
-        shares, reasons = [], {}
+        shares = []
+        reasons: dict[int, str] = {}
         for name, member in members.items():
             fits = self.fit(member, every_fold)
             shares.append(fits.shares)

@@ -64,7 +64,8 @@ class Inputs:
         for block in self.blocks[: len(required)]:
             self.complete &= ~block.lacking
             for election in np.flatnonzero(block.lacking.any(axis=1)).tolist():
-                self.lacks.setdefault(election, block.needs)
+                reason = f"no {block.needs} by the forecast date, for {block.name}"
+                self.lacks.setdefault(election, reason)
 
     @cached_property
     def X(self) -> pd.DataFrame:

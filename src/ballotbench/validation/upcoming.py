@@ -154,8 +154,11 @@ def _missing(inputs: Inputs, election: int) -> list[str]:
     panel = inputs.panel
     position = panel.years.tolist().index(election)
     needs = {block.needs for block in inputs.blocks}
-    absent = dict.fromkeys(b.needs for b in inputs.blocks if b.lacking[position].any())
-    notes = [f"No {name}: left out of the forecast, as if average." for name in absent]
+    absent: dict[str, list[str]] = {}
+    for block in inputs.blocks:
+        if block.lacking[position].any():
+            absent.setdefault(block.needs, []).append(block.name)
+    notes = [f"No {need}: forecast without {', '.join(names)}." for need, names in absent.items()]
     for kind, flag, stand_in in (
         (POLLS, "polled", "the national level plus their lean"),
         (PRICES, "priced", "their polls"),
@@ -164,7 +167,7 @@ def _missing(inputs: Inputs, election: int) -> list[str]:
         without = [state for state, known in zip(STATES, has, strict=False) if not known]
         if kind in needs and kind not in absent and without:
             named = f" ({' '.join(without)})" if len(without) <= 12 else ""
-            notes.append(f"No {kind} for {len(without)} of the states{named}: used {stand_in}.")
+            notes.append(f"{len(without)} state(s) not {flag}{named}: used {stand_in}.")
         if kind == POLLS and kind in needs and not has[-1]:
             notes.append("No national poll: used the level that the state polls imply.")
     reads_nominees = {"home", "home_change", "first_term"} & {b.name for b in inputs.blocks}

@@ -1,0 +1,196 @@
+"""The whole job from a notebook, with no Hydra and no MLflow."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ballotbench import leaderboard
+from ballotbench.data.dataset import Dataset, bundled
+from ballotbench.data.folder import load_data
+from ballotbench.data.results_file import read_results
+from ballotbench.data.unit_names import parse_unit
+from ballotbench.errors import UserError
+from ballotbench.features.aggregator import Averaging
+from ballotbench.features.campaign import Campaign, feature
+from ballotbench.forecast.college import simulate
+from ballotbench.forecast.forecast import Forecast
+from ballotbench.forecast.uncertainty import Uncertainty
+from ballotbench.leaderboard import Comparison, Entry
+from ballotbench.models import Model
+from ballotbench.scoring.joint import joint_scores
+from ballotbench.scoring.postmortem import Postmortem, postmortem
+from ballotbench.validation.backtest import shared_backtester
+from ballotbench.validation.checks import Check, Checker
+from ballotbench.validation.result import Backtest
+from ballotbench.validation.upcoming import Forecaster, Outlook
+
+__all__ = [
+    "Averaging", "Backtest", "Campaign", "Forecast", "Model", "Uncertainty", "UserError",
+    "backtest", "check_model", "compare", "feature", "follow_campaign", "forecast_election",
+    "joint_scores", "load_data", "published", "rank", "score", "simulate", "write_report",
+]  # fmt: skip
+
+Named = Mapping[str, Backtest | Forecast]
+"""Backtests and published forecasts, by the names to show."""
+
+
+def backtest(
+    model: Model,
+    data: Dataset | None = None,
+    *,
+    validation: str = "loeo",
+    horizon: int = 1,
+    elections: Sequence[int] | None = None,
+    uncertainty: Uncertainty | str = "correlated",
+    polls: Averaging | None = None,
+    seed: int = 0,
+) -> Backtest:
+    """Forecast each election without its results, `horizon` days before it.
+
+    `validation` is `loeo` or `forward`. `data` is the bundle unless given: see `load_data`.
+    Backtests in a row on the same data and settings share their features and folds.
+    """
+    years = None if elections is None else tuple(elections)
+    backtester = shared_backtester(data or bundled(), horizon, polls, validation, years, seed)
+    return backtester.run(model, _uncertainty(uncertainty))
+
+
+def forecast_election(
+    model: Model,
+    data: Dataset | None = None,
+    *,
+    election: int | None = None,
+    as_of: date | str | None = None,
+    uncertainty: Uncertainty | str = "correlated",
+    polls: Averaging | None = None,
+    seed: int = 0,
+) -> Outlook:
+    """Forecast one election from the earlier ones: by default the next, as of its latest input."""
+    forecaster = Forecaster(
+        model, data or bundled(), "forward", _uncertainty(uncertainty), polls, seed
+    )
+    return forecaster.outlook(election, as_of)
+
+
+def follow_campaign(
+    model: Model, election: int, data: Dataset | None = None, *, unit: str = "US", seed: int = 0
+) -> pd.DataFrame:
+    """A row for each week of a campaign: the win chance, one unit's forecast, and the errors."""
+    return Forecaster(model, data or bundled(), seed=seed).weekly(election, unit=parse_unit(unit))
+
+
+def check_model(
+    model: Model, data: Dataset | None = None, *, horizon: int = Checker.horizon, seed: int = 0
+) -> list[Check]:
+    """Check that a model covers every unit, repeats, and sees nothing that is hidden."""
+    return list(Checker(model, data or bundled(), horizon, seed=seed).checks())
+
+
+def score(
+    forecast: Forecast | pd.DataFrame | str | Path,
+    *,
+    results: str | Path | None = None,
+    date: date | str | None = None,
+    horizon: int | None = None,
+    units: str = "states",
+    **reading: Any,
+) -> Postmortem:
+    """The post-mortem of a forecast, a table or a file.
+
+    The keywords are the flags of `ballotbench score`, such as `election=2020` or `party="rep"`.
+    """
+    outcomes = None
+    if not isinstance(forecast, Forecast):
+        from ballotbench.sources.forecasts import read_forecast
+
+        file = read_forecast(forecast, **reading)
+        forecast, outcomes = file.forecast(date, horizon), file.results
+    if results is not None:
+        years = forecast.elections
+        outcomes = read_results(results, years[0] if len(years) == 1 else None)
+    return postmortem(forecast, outcomes=outcomes, units=units)
+
+
+def published(horizon: int = 1) -> dict[str, Forecast]:
+    """The professionals' forecasts by publisher, once `ballotbench data fetch` has run."""
+    from ballotbench.sources.forecasts import published_forecasts
+
+    return {one.name: one.forecast for one in published_forecasts(horizon)}
+
+
+def rank(
+    entries: Named,
+    metric: str = "rmse",
+    *,
+    elections: Collection[int] | None = None,
+    common: bool = False,
+) -> pd.DataFrame:
+    """The leaderboard. An entry that lacks some of its targets has a `reason` and no `rank`.
+
+    The backtests must share one scheme and horizon; published forecasts are taken to match.
+    """
+    made = _entries(entries)
+    validation, horizon = _setting(entries)
+    board = leaderboard.rank(
+        made, metric, validation=validation, horizon=horizon, elections=elections, common=common
+    )
+    if board.elsewhere:
+        raise UserError(
+            f"{board.elsewhere[0].name} has another validation or horizon than the first "
+            "backtest. Rank each setting by itself."
+        )
+    return board.table
+
+
+def compare(
+    entries: Named, metric: str = "rmse", *, elections: Collection[int] | None = None
+) -> Comparison:
+    """Two entries on the targets that both cover, with a paired interval and a `verdict`."""
+    if len(entries) != 2:
+        raise UserError(f"compare takes two entries, not {len(entries)}. Use rank for more.")
+    first, second = _entries(entries)
+    return leaderboard.compare(first, second, metric, elections=elections)
+
+
+def write_report(entries: Named, path: str | Path = "report.html") -> None:
+    """Write the leaderboards and the charts as one HTML file that works offline."""
+    from ballotbench.report import Report
+
+    learnt = {name: one.coefficients for name, one in entries.items() if isinstance(one, Backtest)}
+    Report(_entries(entries), coefficients=lambda e: learnt.get(e.name, pd.DataFrame())).write(path)
+
+
+def _uncertainty(given: Uncertainty | str) -> Uncertainty:
+    return given if isinstance(given, Uncertainty) else Uncertainty(given)
+
+
+def _setting(entries: Named) -> tuple[str, int]:
+    """The scheme and horizon of the first backtest."""
+    backtests = (one for one in entries.values() if isinstance(one, Backtest))
+    return next(((one.validation or "loeo", one.horizon) for one in backtests), ("loeo", 1))
+
+
+def _entries(entries: Named) -> list[Entry]:
+    validation, horizon = _setting(entries)
+    made = []
+    for name, one in entries.items():
+        if isinstance(one, Backtest):
+            forecast, baseline, scheme, days = (
+                one.forecast,
+                one.baseline,
+                one.validation,
+                one.horizon,
+            )
+        else:
+            forecast = one if "actual" in one.table else one.with_results(bundled())
+            baseline = shared_backtester(bundled(), horizon, None, validation).baseline
+            scheme, days = None, horizon
+        made.append(
+            Entry.of(
+                name, forecast, baseline and baseline.forecast, validation=scheme, horizon=days
+            )
+        )
+    return made

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from support import backtest
+
+from ballotbench.features.panel import Panel
+from ballotbench.models import Blend
+from ballotbench.validation.backtest import Backtester
+
+
+def with_parties_swapped(data):
+    def votes(name):
+        return data[name].rename(columns={"dem": "rep", "rep": "dem"})
+
+    other = {"D": "R", "R": "D"}
+    return data.replace(
+        results=votes("results"),
+        poll_averages=votes("poll_averages"),
+        markets=data["markets"].assign(price=lambda rows: 1 - rows["price"]),
+        nominees=data["nominees"].replace({"party": other}),
+        elections=data["elections"].replace({"incumbent_party": other}),
+    )
+
+
+@pytest.mark.parametrize("horizon", [1, 60])
+def test_swapping_the_parties_mirrors_the_forecast(data, horizon):
+    ours = backtest("blend", validation="forward", horizon=horizon).forecasts
+    mirror = (
+        Backtester(Panel(with_parties_swapped(data), horizon), "forward").run(Blend()).forecasts
+    )
+    np.testing.assert_allclose(mirror["share"], 100 - ours["share"], atol=1e-8)
+    np.testing.assert_allclose(mirror["lo80"], 100 - ours["hi80"], atol=1e-8)
+    np.testing.assert_allclose(mirror["win_prob"], 1 - ours["win_prob"], atol=1e-8)
+
+
+@pytest.mark.parametrize("horizon", [1, 30, 60, 120])
+def test_the_blend_beats_the_poll_average_from_1984_with_honest_intervals(data, horizon):
+    result = Backtester(Panel(data, horizon), "forward", range(1984, 2025, 4)).run(Blend())
+    assert result.metrics["rmse"] < result.baseline.metrics["rmse"]
+    assert result.metrics["crps"] < result.baseline.metrics["crps"]
+    assert 0.74 <= result.metrics["coverage_80"] <= 0.88
+
+
+@pytest.mark.parametrize("ingredient", Blend().get_params())
+def test_each_flag_changes_the_forecast(ingredient):
+    without = backtest("blend", f"model.{ingredient}=false", validation="forward", horizon=30)
+    full = backtest("blend", validation="forward", horizon=30)
+    assert not np.allclose(without.forecasts["share"], full.forecasts["share"])

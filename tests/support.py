@@ -1,0 +1,93 @@
+"""What several test files share."""
+
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from ballotbench.data.bundle import CONF_DIR
+from ballotbench.data.dataset import bundled
+from ballotbench.features.panel import Panel
+from ballotbench.runs.build import build_model
+from ballotbench.runs.configs import Composer
+from ballotbench.validation.backtest import Backtester
+
+MODELS = sorted(path.stem for path in (CONF_DIR / "model").glob("*.yaml"))
+BIN = Path(sys.executable).parent
+
+
+@cache
+def model_of(name, *overrides):
+    (config,) = Composer().expand([f"model={name}", *overrides], sweep=False).configs
+    return build_model(config.values["model"])
+
+
+@cache
+def backtester(validation="loeo", horizon=1):
+    return Backtester(Panel(bundled(), horizon), validation)
+
+
+@cache
+def backtest(name, *overrides, validation="loeo", horizon=1):
+    return backtester(validation, horizon).run(model_of(name, *overrides))
+
+
+def start(*arguments, **options):
+    """The command as a real process."""
+    command = [sys.executable, "-m", "ballotbench", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, text=True, **pipes, **options)
+
+
+def finish(process):
+    out, err = process.communicate(timeout=240)
+    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def serving(command, port=None, **options):
+    """A server of our own, in its own process group so that its children end with it."""
+    import os
+    import signal
+
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(list(map(str, command)), start_new_session=True, **quiet, **options)
+    try:
+        wait_for(lambda: port is None or listening(port) or process.poll() is not None)
+        assert process.poll() is None, f"{command} did not start"
+        yield process
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        wait_for(lambda: port is None or not listening(port))
+
+
+def mlflow_server(verb, port, folder):
+    """A real `mlflow ui` or `mlflow server` on the `mlflow.db` in a folder."""
+    import os
+
+    quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_MODEL_CATALOG_URI": ""}
+    environment = {k: v for k, v in os.environ.items() if k != "MLFLOW_TRACKING_URI"} | quiet
+    command = [BIN / "mlflow", verb, "--host", "127.0.0.1", "--port", port, "--workers", 1]
+    return serving(command, port, cwd=folder, env=environment)
