@@ -9,6 +9,7 @@ import pytest
 from ballotbench.data.units import DISTRICTS, STATES
 from ballotbench.errors import UserError
 from ballotbench.forecast.college import simulate
+from ballotbench.forecast.distribution import Draws
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.report import write_forecast_page
 from ballotbench.report.charts import CHARTS, specification
@@ -148,3 +149,11 @@ def test_a_saved_image_holds_its_figures_and_the_name_as_typed(data, tmp_path):
     assert {path.stem for path in paths} == drawn(view)
     words = set(ElementTree.parse(tmp_path / "share_map.svg").getroot().itertext())
     assert {"52.3", "NE-2", "<b>[red]=1+1"} <= words
+
+
+def test_a_forecasters_own_draws_give_the_histogram_even_with_the_nation_among_them(data):
+    units = (*STATES, "US")
+    joint = Draws(units, np.repeat([[60.0], [60.0], [60.0], [40.0]], len(units), axis=1))
+    table = pd.DataFrame({"election": 2020, "unit": units, "share": 55.0})
+    view = Detail("mine", Forecast(table, {2020: joint}).with_results(data)).election(2020)
+    assert view.captions["electors"].title.endswith("was 75%")

@@ -195,3 +195,13 @@ def test_a_sweep_of_three_settings_shows_its_best_slice_without_strays(backtest)
     assert cells["x"].unique().tolist() == ["2", "10", "30"]
     assert cells["rmse"].tolist() == pytest.approx([3, 4, 5, 11, 12, 13, 31, 32, 33])
     assert cells["best"].tolist() == [True] + [False] * 8
+
+
+def test_score_writes_a_page_against_the_users_own_results(tmp_path, monkeypatch, contents):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.csv").write_text("state,share\nPA,53\nGA,46\n")
+    (tmp_path / "count.csv").write_text("state,dem,rep\nPA,5200,4800\nGA,5300,4700\n")
+    main_ok("score", "mine.csv", "--election", 2024, "--results", "count.csv", "--page", "p.html")
+    view = contents(tmp_path / "p.html")["entries"][0]["elections"]["2024"]
+    assert view["figures"][0] == ["5.00", "RMSE, in points"]
+    assert view["captions"]["calls_map"]["title"] == "It missed Georgia"

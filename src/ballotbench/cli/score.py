@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -55,6 +56,12 @@ def _column_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--name", help="Record the forecast under this name, for the leaderboard.")
 @format_option
 @click.option(
+    "--page",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also write the forecast's maps and charts as a page.",
+)
+@click.option(
     "--party",
     type=click.Choice(["dem", "rep"], case_sensitive=False),
     help="Whose figures they are (default: as the header says, else dem).",
@@ -76,6 +83,7 @@ def command(
     units: str,
     name: str | None,
     output_format: str,
+    page: Path | None,
     **options: Any,
 ) -> None:
     """Score a forecast file against the results, and print its post-mortem."""
@@ -84,8 +92,10 @@ def command(
     from ballotbench.scoring.postmortem import postmortem, score_series
     from ballotbench.sources.forecasts import read_forecast
 
-    if series and (date or horizon is not None or name):
-        raise UserError("--series scores every date. Leave out --date, --horizon and --name.")
+    if series and (date or horizon is not None or name or page):
+        raise UserError(
+            "--series scores every date. Leave out --date, --horizon, --name and --page."
+        )
     if name is not None and not name.strip():
         raise UserError("--name is blank. Give the name to show on the leaderboard.")
     data, day = bundled(), date.date() if date else None
@@ -104,6 +114,8 @@ def command(
         return
 
     forecasts = {name: read.forecast(day, horizon)} if name else read.forecasts(day, horizon)
+    if page and len(forecasts) > 1:
+        raise UserError("--page shows one forecaster. Pick one with --forecaster.")
     _note_absent(read, forecasts.values())
     found = {key: postmortem(value, data, outcomes, units) for key, value in forecasts.items()}
     if output_format == "json":
@@ -111,6 +123,12 @@ def command(
         print_json(objects[0] if len(objects) == 1 else objects)
     else:
         print_postmortems(found, read.name, reading, output_format)
+    if page:
+        from ballotbench.report import write_forecast_page
+
+        [(title, forecast)] = forecasts.items()
+        write_forecast_page(title, forecast.with_results(data, outcomes), page)
+        note(f"Wrote {page}.")
     if name:
         _record(name, forecasts[name].with_results(data, outcomes), date, horizon)
 

@@ -9,14 +9,13 @@ from threadpoolctl import threadpool_limits
 from ballotbench.data.unit_names import unit_name
 from ballotbench.data.units import STATES
 from ballotbench.forecast.forecast import Forecast
-from ballotbench.report.odds import add_electors, add_expected_calls
+from ballotbench.report.odds import NO_CHANCES, add_electors, add_expected_calls
 from ballotbench.report.view import Caption, Json, View, absent, counted, listed, percent
 from ballotbench.scoring.rows import Columns, lean, own_actual, own_error, score_rows, won
 from ballotbench.scoring.summary import reliability, summarise
 
 MOST_TERMS = 15
-_NO_SHARES = absent("This forecast gives no vote shares.")
-_NO_CHANCES = absent("This forecast gives no win probabilities.")
+_NO_SHARES = absent("This forecast gives no vote shares for the states.")
 _BANDS = {"50-60%": 0.6, "60-70%": 0.7, "70-80%": 0.8, "80-90%": 0.9, "90-99%": 0.99, "99%+": 2}
 
 
@@ -53,7 +52,7 @@ class Detail:
             _add_errors(view, units)
             _add_calls(view, units)
             add_expected_calls(view, forecast.of_units("states"))
-        add_electors(view, forecast, year, self.seed, self.draws)
+        add_electors(view, self.forecast.of_elections(year), year, self.seed, self.draws)
         return view
 
     def overall(self) -> View:
@@ -111,7 +110,7 @@ def _states(units: pd.DataFrame) -> pd.DataFrame:
 
 
 def _add_forecast(view: View, units: pd.DataFrame) -> None:
-    view.captions |= {"share_map": _NO_SHARES, "chance_map": _NO_CHANCES}
+    view.captions |= {"share_map": _NO_SHARES, "chance_map": NO_CHANCES}
     if units["lean"].notna().any():
         closest = units.loc[(units["lean"] - 50).abs().idxmin(), "name"]
         view.captions["share_map"] = Caption(
@@ -134,7 +133,7 @@ def _add_intervals(
     view: View, units: pd.DataFrame, level: str, levels: list[str], rows: Columns
 ) -> None:
     if not levels:
-        view.captions["intervals"] = absent("This forecast gives no intervals.")
+        view.captions["intervals"] = absent("This forecast gives no intervals for the states.")
         return
     all_votes = not np.isnan(rows["dem_share"]).all()
     view.tables["even"] = pd.DataFrame({"share": [] if all_votes else [50]})
@@ -148,7 +147,7 @@ def _add_intervals(
         + f", and their pale ends the {levels[-1]}%" * (levels[-1] != level)
         + "."
         + " Shares are of all votes, as published." * all_votes
-        + " The count leaves out the districts." * bool(len(covered)),
+        + " Dots are results, orange if outside. Districts are not counted." * bool(len(covered)),
     )
 
 
@@ -192,7 +191,7 @@ def _add_errors(view: View, units: pd.DataFrame) -> None:
 def _add_calls(view: View, units: pd.DataFrame) -> None:
     view.captions |= {
         "calls_map": absent("This forecast calls no winners."),
-        "confidence": _NO_CHANCES,
+        "confidence": NO_CHANCES,
     }
     missed = units[units["call"] == "Missed"].sort_values("electors", ascending=False)
     if units["call"].notna().any():
@@ -200,8 +199,12 @@ def _add_calls(view: View, units: pd.DataFrame) -> None:
             f"It missed {listed(missed['name'].tolist(), 3)}"
             if len(missed)
             else "It missed no call",
-            f"Wrong in {counted(len(missed), 'race')}, with the districts, worth "
-            f"{counted(int(missed['electors'].sum()), 'elector')}. An exact toss-up is no call.",
+            (
+                f"Wrong in {counted(len(missed), 'race')}, with the districts, worth "
+                f"{counted(int(missed['electors'].sum()), 'elector')}. "
+            )
+            * bool(len(missed))
+            + "An exact toss-up is no call.",
         )
     called = _states(units).dropna(subset="win_prob")
     called = called[called["call"].isin(["Right", "Missed"])]
@@ -218,7 +221,8 @@ def _add_calls(view: View, units: pd.DataFrame) -> None:
     )
     wrong = sure[call == "Missed"]
     view.captions["confidence"] = Caption(
-        f"Its boldest miss of a state was {called.loc[wrong.idxmax(), 'name']}, at {percent(wrong.max())}"
+        f"Among the states, its boldest miss was {called.loc[wrong.idxmax(), 'name']}, "
+        f"at {percent(wrong.max())}"
         if len(wrong)
         else "Every favourite won its state",
         "The states and DC, by how sure the call was. Misses belong near the top.",
@@ -234,7 +238,7 @@ def _add_reliability(view: View, bins: pd.DataFrame) -> None:
             "Honest chances lie near the dashed line, though one election's states miss together.",
         )
         if len(bins)
-        else _NO_CHANCES
+        else NO_CHANCES
     )
 
 

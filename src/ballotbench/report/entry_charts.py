@@ -42,8 +42,8 @@ def intervals() -> Any:
         .mark_point(filled=True, size=50, opacity=1, tooltip=STATE_TIP)
         .encode(
             x.field("own_actual"),
-            colours("covered", Result_inside=INK, Result_outside=ORANGE),
-            alt.Shape("covered:N", title=None).scale(
+            colours("covered", Result_inside=INK, Result_outside=ORANGE).legend(None),
+            alt.Shape("covered:N", legend=None).scale(
                 domain=["Result inside", "Result outside"], range=["circle", "diamond"]
             ),
         ),
@@ -55,10 +55,10 @@ def scatter() -> Any:
     x = alt.X("share:Q", title="Forecast Democratic share", scale=scale)
     y = alt.Y("result:Q", title="Result", scale=scale)
     units = chart("units").transform_filter("isValid(datum.error)").encode(x, y)
-    size = alt.Size("electors:Q", legend=None).scale(domain=[0, 55], range=[12, 650])
+    size = alt.Size("electors:Q", legend=None).scale(domain=[0, 55], range=[25, 650])
     return alt.layer(
         chart("diagonal").mark_line(color=MUTED, strokeWidth=1, strokeDash=[4, 3]).encode(x, y),
-        units.mark_circle(opacity=0.6, stroke=PAPER, tooltip=STATE_TIP).encode(
+        units.mark_circle(opacity=0.6, stroke=PAPER, strokeWidth=0.7, tooltip=STATE_TIP).encode(
             size, colours("winner", Democrat_won=BLUE, Republican_won=RED)
         ),
         units.transform_filter("datum.worst")
@@ -73,7 +73,9 @@ def scatter() -> Any:
 
 def confidence() -> Any:
     bands = chart("confidence").encode(alt.Y("band:N", sort=None, title="Chance of the favourite"))
-    x = alt.X(field="start", type="quantitative", title="Calls").axis(tickMinStep=1)
+    x = alt.X(field="start", type="quantitative", title="Calls").axis(
+        labelExpr="datum.value % 1 ? '' : datum.value"
+    )
     return alt.layer(
         bands.mark_bar(height=22).encode(
             x,

@@ -12,6 +12,7 @@ from ballotbench.forecast.forecast import Forecast
 from ballotbench.report.view import Caption, View, absent, percent
 from ballotbench.scoring.luck import CORRELATION, calls_luck
 
+NO_CHANCES = absent("This forecast gives no odds on who wins a state.")
 _SCORED_DRAWS = 20_000
 """As in `joint_scores`, so that the page and the terminal give the same chance."""
 _BIN = 5
@@ -78,7 +79,7 @@ def _histogram(college: College) -> pd.DataFrame:
 def add_expected_calls(view: View, states: Forecast) -> None:
     luck = calls_luck(states)
     if luck is None:
-        view.captions["expected_calls"] = absent("This forecast gives no win probabilities.")
+        view.captions["expected_calls"] = NO_CHANCES
         return
     calls = np.arange(luck.trials + 1)
     table = pd.DataFrame(

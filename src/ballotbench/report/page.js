@@ -54,7 +54,7 @@ async function drawFigure(figure, view) {
   const tables = Object.entries(view.tables).map(([name, table]) => [name, records(table)]);
   const datasets = { ...chart.datasets, ...Object.fromEntries(tables) };
   const plot = element("div", { className: "plot" });
-  const options = { actions: false, renderer: "svg", logLevel: 1 }; // Errors only.
+  const options = { actions: false, renderer: "svg" };
   figure.embedded = await vegaEmbed(plot, { ...chart, width, datasets }, options);
   const words = [element("h3", {}, caption.title), element("p", { className: "note" }, caption.note)];
   figure.replaceChildren(element("figcaption", {}, ...words), plot);
@@ -118,8 +118,9 @@ function showEntry(wanted = $("#election").value) {
 
 function showElection() {
   const entry = data.entries[$("#entry").value];
-  const view = entry.elections[$("#election").value];
-  $("#chosen").textContent = `${entry.name} in ${$("#election").value}`;
+  const year = $("#election").value;
+  const view = entry.elections[year];
+  $("#chosen").textContent = boards.length ? `${entry.name} in ${year}` : `The ${year} election`;
   $("#about").textContent = entry.about;
   $("#figures").replaceChildren(
     ...view.figures.map(([value, label]) => element("div", {}, element("dt", {}, label), element("dd", {}, value))),
