@@ -43,7 +43,10 @@ def start(*arguments, **options):
 
 
 def finish(process):
-    out, err = process.communicate(timeout=240)
+    try:
+        out, err = process.communicate(timeout=120)
+    finally:
+        process.kill()
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
 

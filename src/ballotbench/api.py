@@ -190,7 +190,11 @@ def _entries(entries: Named) -> list[Entry]:
             scheme, days = None, horizon
         made.append(
             Entry.of(
-                name, forecast, baseline and baseline.forecast, validation=scheme, horizon=days
+                name,
+                forecast,
+                baseline.forecast if baseline else None,
+                validation=scheme,
+                horizon=days,
             )
         )
     return made

@@ -24,7 +24,8 @@ class Shifted(Model):
     def predict(self, X):
         if self.extra == 13:
             raise KeyError("unlucky")
-        return (X["poll"] + SHIFT + self.extra).clip(0, 100) * (float("nan") if self.extra == 7 else 1)
+        shares = (X["poll"] + SHIFT + self.extra).clip(0, 100)
+        return shares * float("nan") if self.extra == 7 else shares
 """
 
 

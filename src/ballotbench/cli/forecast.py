@@ -64,11 +64,8 @@ def _print_outlook(model: str, outlook: "Outlook") -> None:
     electors = "{electors:.0f} (80%: {electors_lo80}-{electors_hi80})".format(**figures)
     say(f"Tie              {college.tie:6.1%}")
     say(f"Democratic electors: {electors}, with {college.majority} to win")
-    say(
-        "National share: {national_share:.1f} (80%: {national_lo80:.1f}-{national_hi80:.1f})".format(
-            **figures
-        )
-    )
+    low, high = figures["national_lo80"], figures["national_hi80"]
+    say(f"National share: {figures['national_share']:.1f} (80%: {low:.1f}-{high:.1f})")
     if not math.isnan(college.split):
         say(f"The loser of the popular vote wins: {college.split:.1%}")
         likeliest = (f"{unit} {chance:.0%}" for unit, chance in college.tipping.head(5).items())

@@ -15,12 +15,12 @@ from ballotbench.cli.output import jsonable, note
 from ballotbench.cli.run_tables import print_backtest, print_sweep
 from ballotbench.errors import UserError
 from ballotbench.runs.configs import Composer, Config
-from ballotbench.runs.jobs import Failure, make_jobs
+from ballotbench.runs.jobs import Failure, make_jobs, send_user_code
 from ballotbench.runs.record import Record, readable_files
 from ballotbench.runs.spool import Saver
 from ballotbench.runs.store import Store, write_files
 from ballotbench.runs.sweep import Row, Sweep
-from ballotbench.runs.workers import check_workers, run_jobs, send_user_code
+from ballotbench.runs.workers import check_workers, run_jobs
 
 
 class Task:

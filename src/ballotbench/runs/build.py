@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.errors import UserError, check_choice, check_flag, unknown
+from ballotbench.features.panel import find_feature
 from ballotbench.models import Ensemble, Model, Training, Tuned
 from ballotbench.runs.trees import flatten
 from ballotbench.validation.backtest import check_model_settings
@@ -23,6 +24,12 @@ def build_model(config: Mapping[str, Any]) -> Model:
         raise UserError("The model's YAML file has no _target_. Add `_target_: my_module.MyClass`.")
     if _load(params["_target_"]) is Ensemble:
         params["models"] = {name: build_model(item) for name, item in params["models"].items()}
+    if isinstance(params.get("features"), list):
+        # Loaded now, a user's function can travel to a worker that lacks its file.
+        params["features"] = [
+            find_feature(name, bundled()) if "." in str(name) else name
+            for name in params["features"]
+        ]
     model: Model = _instantiate(params)
     if isinstance(model, Model):
         model.train = build_settings(Training, train or {}, "model.train")

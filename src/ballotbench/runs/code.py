@@ -9,9 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
 
-import ballotbench
-
-_PACKAGE = Path(ballotbench.__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 _COMPUTING = ("data", "features", "forecast", "models", "scoring", "validation")
 _LIBRARIES = ("sklearn", "numpy", "scipy", "pandas", "ballotbench", "builtins")
 

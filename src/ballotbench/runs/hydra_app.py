@@ -31,11 +31,24 @@ def run_with_hydra(
 
     passed = [word for flag in flags if flag[0] not in ("--config-dir", "-cd") for word in flag]
     line = ["ballotbench run", *composer.searchpath, *expansion.hydra_arguments, *passed]
-    entry = hydra.main(str(CONF_DIR), "config", version_base="1.3")(task)
+    raised: list[Exception] = []
+
+    def run(config: DictConfig) -> None:
+        # Hydra would put a line of its own before the message.
+        try:
+            task(config)
+        except (UserError, OSError) as error:
+            raised.append(error)
+
+    entry = hydra.main(str(CONF_DIR), "config", version_base="1.3")(
+        task if expansion.sweep else run
+    )
     # Otherwise Hydra prints a traceback of its own and exits.
     full = {"HYDRA_FULL_ERROR": "1"}
     with patch.object(sys, "argv", line), patch.dict(os.environ, full), composition_errors():
         entry()
+    if raised:
+        raise raised[0]
 
 
 def _split(arguments: Sequence[str]) -> tuple[list[list[str]], list[str]]:

@@ -19,7 +19,7 @@ from ballotbench.features.panel import MAX_HORIZON, find_feature
 from ballotbench.forecast.uncertainty import Uncertainty
 from ballotbench.models import Model
 from ballotbench.runs.build import build_data, build_model, build_settings
-from ballotbench.runs.code import package_hash, user_hash
+from ballotbench.runs.code import is_local, package_hash, user_hash, user_modules
 from ballotbench.runs.configs import Config
 from ballotbench.runs.record import Record, make_record
 from ballotbench.runs.trees import flatten
@@ -91,6 +91,15 @@ def run_job(job: Job) -> Record | Failure:
         return job.record(job.backtest())
     except UserError as error:
         return Failure(job.config.name, str(error))
+
+
+def send_user_code(todo: Sequence[Job]) -> None:
+    """The user's files may not be on another machine, so their code travels with each job."""
+    import cloudpickle
+
+    for module in {module for job in todo for module in user_modules(job.modules)}:
+        if is_local(module.__name__):
+            cloudpickle.register_pickle_by_value(module)
 
 
 def make_jobs(configs: Sequence[Config]) -> list[Job]:

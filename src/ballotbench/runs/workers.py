@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from ballotbench.errors import UserError, check_number
-from ballotbench.runs.code import is_local, user_modules
+from ballotbench.runs.cluster import run_on_cluster
 from ballotbench.runs.jobs import Failure, Job, run_job
 from ballotbench.runs.record import Record
 
@@ -25,63 +25,35 @@ def check_workers(jobs: Any) -> None:
 
 def run_jobs(todo: Sequence[Job], jobs: Any, cluster: str | None) -> Iterator[Record | Failure]:
     """With `jobs="auto"`, work starts here and moves to every core once it proves long."""
+    if cluster and todo:
+        yield from run_on_cluster(todo, cluster)
+        return
     done, pace = 0, 0.0
-    if not cluster and jobs in ("auto", 1):
-        with threadpool_limits(1):
-            for job in todo:
-                started = time.perf_counter()
-                outcome = run_job(job)
-                # The first job builds the features, so it says little of the rest.
-                pace += (time.perf_counter() - started - pace) / done if done else 0
-                done += 1
-                yield outcome
-                left = len(todo) - done
-                if jobs == "auto" and done > 2 and left > 1 and pace * left > _WORTH_WORKERS:
-                    break
+    with threadpool_limits(1):
+        for job in todo if jobs in ("auto", 1) else ():
+            started = time.perf_counter()
+            outcome = run_job(job)
+            # The first job builds the features, so it says little of the rest.
+            pace += (time.perf_counter() - started - pace) / done if done else 0
+            done += 1
+            yield outcome
+            left = len(todo) - done
+            if jobs == "auto" and done > 2 and left > 1 and pace * left > _WORTH_WORKERS:
+                break
     if done < len(todo):
-        yield from _run_in_parallel(todo[done:], -1 if jobs == "auto" else jobs, cluster)
+        yield from _run_in_processes(todo[done:], -1 if jobs == "auto" else jobs)
 
 
-def _run_in_parallel(todo: Sequence[Job], jobs: int, cluster: str | None) -> Iterator[Any]:
-    from concurrent.futures import BrokenExecutor
-
+def _run_in_processes(todo: Sequence[Job], jobs: int) -> Iterator[Record | Failure]:
     import joblib
 
-    with ExitStack() as stack:
-        if cluster:
-            stack.enter_context(_dask_client(cluster, todo))
-            stack.enter_context(joblib.parallel_config("dask"))
-            jobs = -1
-        pool = stack.enter_context(joblib.Parallel(jobs, return_as="generator_unordered"))
-        wave = _WAVE * joblib.effective_n_jobs(jobs)
-        try:
+    wave = _WAVE * joblib.effective_n_jobs(jobs)
+    try:
+        with joblib.Parallel(jobs, return_as="generator_unordered") as pool:
             for start in range(0, len(todo), wave):
                 yield from pool(map(joblib.delayed(run_job), todo[start : start + wave]))
-        except BrokenExecutor:
-            raise UserError(
-                "A worker process died, perhaps for lack of memory. Finished runs are kept: "
-                "repeat the command to go on, with jobs=1 to find the config at fault."
-            ) from None
-
-
-def send_user_code(todo: Sequence[Job]) -> None:
-    """The user's files may not be on another machine, so their code travels with each job."""
-    import cloudpickle
-
-    for module in {module for job in todo for module in user_modules(job.modules)}:
-        if is_local(module.__name__):
-            cloudpickle.register_pickle_by_value(module)
-
-
-def _dask_client(address: str, todo: Sequence[Job]) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise UserError("cluster needs Dask. Install ballotbench with its dask extra.") from None
-    send_user_code(todo)
-    try:
-        return Client(address, timeout=10)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError):
+    except BrokenExecutor:
         raise UserError(
-            "No Dask scheduler answers at the address in cluster. Start one, or leave cluster out."
+            "A worker process died, perhaps for lack of memory. Finished runs are kept: "
+            "repeat the command to go on, with jobs=1 to find the config at fault."
         ) from None
