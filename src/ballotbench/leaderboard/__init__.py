@@ -3,7 +3,17 @@
 from ballotbench.leaderboard.board import Board, Row
 from ballotbench.leaderboard.comparison import Comparison, compare
 from ballotbench.leaderboard.entry import Entry, swing_states
-from ballotbench.leaderboard.ranking import rank
+from ballotbench.leaderboard.ranking import rank, rank_each_election
 from ballotbench.leaderboard.tally import Tally
 
-__all__ = ["Board", "Comparison", "Entry", "Row", "Tally", "compare", "rank", "swing_states"]
+__all__ = [
+    "Board",
+    "Comparison",
+    "Entry",
+    "Row",
+    "Tally",
+    "compare",
+    "rank",
+    "rank_each_election",
+    "swing_states",
+]

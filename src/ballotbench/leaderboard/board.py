@@ -103,7 +103,8 @@ class Board:
         if self.winner:
             return f"{leader.label} leads every other ranked entry by more than luck explains."
         tied = sum(bool(row.tied_with_leader) for row in others)
-        who = "the other entry" if len(others) == 1 else f"{tied:,} of the {len(others):,} others"
+        share = "any" if tied == len(others) else f"{tied:,}"
+        who = f"{share} of the {len(others):,} others" if len(others) > 1 else others[0].label
         return (
             f"{leader.label} comes first, but {len(self.elections)} elections "
             f"cannot tell it apart from {who}."

@@ -114,7 +114,7 @@ def compare(
     both = ours.merge(theirs, on=KEYS, suffixes=("_a", "_b"))
     if both.empty:
         raise UserError(
-            f"There is no target with a {metric} from both: {named[a]} covers "
+            f"There is no target that both have a score for: {named[a]} covers "
             f"{year_list(ours['election'])} and {named[b]} {year_list(theirs['election'])}. "
             "Choose another pair or another metric."
         )
@@ -158,15 +158,17 @@ def _scored(
     elections: Collection[int] | None,
     targets: Collection[Target] | None,
 ) -> pd.DataFrame:
-    scores = (entry if targets is None else entry.within(targets)).scores
+    scores = entry.within(targets).scores
     scores = scores[covers(scores, metric.score)]
     years = set(scores["election"].tolist())
     if not years:
-        raise UserError(f"{entry.name} has no {metric} on these targets. Choose another metric.")
+        raise UserError(
+            f"{entry.name} has no {metric.name} on these targets. Choose another metric."
+        )
     if elections is not None:
         if lacking := set(elections) - years:
             raise UserError(
-                f"{entry.name} has no {metric} for {', '.join(map(str, sorted(lacking)))}. "
+                f"{entry.name} has no {metric.name} for {', '.join(map(str, sorted(lacking)))}. "
                 f"Choose from the elections of {year_list(years)}."
             )
         scores = scores[scores["election"].isin(list(elections))]
@@ -189,7 +191,7 @@ def _grouped(both: pd.DataFrame, key: str, metric: Metric) -> tuple[list[Yearly]
 def _reversing_swing(ahead: Forecast, behind: Forecast, *, metric: Metric) -> float:
     swings = np.arange(-100 * MAX_SWING, 100 * MAX_SWING + 1) / 100
     first, second = (_swung_loss(forecast, swings, metric) for forecast in (ahead, behind))
-    if np.isnan([first, second]).any():
+    if np.isnan(first).all() or np.isnan(second).all():
         return np.nan
     reversing = swings[first > second + ROUNDING]
     return float(min(reversing, key=abs, default=np.inf))

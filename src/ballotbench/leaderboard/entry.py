@@ -91,12 +91,22 @@ class Entry:
         table = self.scores[[*KEYS, "actual"]].merge(theirs, how="left", on=KEYS)
         return Tally.of_rows(self.scores, score_rows(replace(self.baseline, table=table)))
 
-    def within(self, targets: Collection[Target]) -> Self:
-        """The same entry, cut down to these targets."""
-        table, wanted = self.forecast.table, set(targets)
-        kept = [key in wanted for key in zip(*(table[key].tolist() for key in KEYS), strict=True)]
-        loaded = replace(self.forecast, table=table.loc[kept]), self.baseline
-        return replace(self, load=lambda: loaded, stored_tally=None)
+    def within(self, targets: Collection[Target] | None) -> "Entry":
+        """The same entry, cut down to these targets if any are given."""
+        if targets is None:
+            return self
+        if (wanted := frozenset(targets)) not in self._parts:
+            table = self.forecast.table
+            keys = zip(*(table[key].tolist() for key in KEYS), strict=True)
+            part = replace(self.forecast, table=table.loc[[key in wanted for key in keys]])
+            self._parts[wanted] = replace(
+                self, load=lambda: (part, self.baseline), stored_tally=None
+            )
+        return self._parts[wanted]
+
+    @cached_property
+    def _parts(self) -> dict[frozenset[Target], "Entry"]:
+        return {}
 
     @cached_property
     def _loaded(self) -> tuple[Forecast, Forecast | None]:

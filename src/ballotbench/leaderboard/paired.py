@@ -25,22 +25,38 @@ class Gap(NamedTuple):
 
 
 def gap(metric: Metric, one: Yearly, other: Yearly) -> Gap:
-    parts = gap_parts(metric, one, other)
-    difference, elections = float(parts.sum()), len(parts)
-    if elections < 2 or np.isnan(difference):
-        return Gap(difference, np.nan, np.nan, np.nan)
-    if np.isinf(difference):
-        return Gap(difference, np.nan, np.nan, 0.0)
-    error = max(float(parts.std(ddof=1)) * elections**0.5, ROUNDING)
+    test = _t_test(gap_parts(metric, one, other))
+    if not metric.two_sided or np.isnan(test.low):
+        return test
+    # Two biases differ in size only if their difference and their sum both differ from zero.
+    first, second = _deviations(metric, one), _deviations(metric, other)
+    apart, summed = _t_test(first - second), _t_test(first + second)
+    ends = [
+        (abs(total + step) - abs(total - step)) / 2
+        for total in (summed.low, summed.high)
+        for step in (apart.low, apart.high)
+    ]
+    return Gap(test.difference, min(ends), max(ends), max(apart.p_value, summed.p_value))
+
+
+def _t_test(parts: Array) -> Gap:
+    """For the sum of each election's part."""
+    total, elections = float(parts.sum()), len(parts)
+    if elections < 2 or np.isnan(total):
+        return Gap(total, np.nan, np.nan, np.nan)
+    if np.isinf(total):
+        return Gap(total, np.nan, np.nan, 0.0)
+    error = float(parts.std(ddof=1)) * elections**0.5
     reach = float(stdtrit(elections - 1, 1 - ALPHA / 2)) * error
-    p_value = 2 * float(stdtr(elections - 1, -abs(difference) / error))
-    return Gap(difference, difference - reach, difference + reach, p_value)
+    p_value = 2 * float(stdtr(elections - 1, -abs(total) / max(error, ROUNDING)))
+    return Gap(total, total - reach, total + reach, p_value)
 
 
 def gap_parts(metric: Metric, one: Yearly, other: Yearly) -> Array:
     """Each group's part of the difference between two entries' losses; the parts sum to it."""
-    with np.errstate(invalid="ignore"):
-        parts = _loss_parts(metric, one) - _loss_parts(metric, other)
+    if np.isinf(one.means).any() and np.isinf(other.means).any():
+        return np.full(len(one.means), np.nan)
+    parts = _loss_parts(metric, one) - _loss_parts(metric, other)
     if metric.name == "rmse":
         # The difference of two roots is that of their squares over their sum.
         parts = parts / max(metric.value(one.pooled) + metric.value(other.pooled), ROUNDING)
@@ -48,8 +64,12 @@ def gap_parts(metric: Metric, one: Yearly, other: Yearly) -> Array:
 
 
 def _loss_parts(metric: Metric, yearly: Yearly) -> Array:
-    shares = Yearly(yearly.means - metric.ideal, yearly.counts).shares
-    return -shares if shares.sum() < 0 else shares
+    parts = _deviations(metric, yearly)
+    return -parts if parts.sum() < 0 else parts
+
+
+def _deviations(metric: Metric, yearly: Yearly) -> Array:
+    return Yearly(yearly.means - metric.ideal, yearly.counts).shares
 
 
 def told_apart(p_values: Array) -> Array:

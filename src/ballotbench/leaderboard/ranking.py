@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +13,10 @@ from ballotbench.leaderboard.board import Board, Row
 from ballotbench.leaderboard.entry import Entry, Target, labels
 from ballotbench.leaderboard.metrics import Metric, find_metric
 from ballotbench.leaderboard.paired import ROUNDING, gap, told_apart
-from ballotbench.leaderboard.tally import Tally, Targets
+from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, size
 
 UNFOLDED = 10
 """Up to this many configs of one model keep a row each."""
-
-Cover = Mapping[int, Targets]
 
 
 def rank(
@@ -42,39 +41,49 @@ def rank(
     for entry in entries:
         belongs = entry.validation in (None, validation) and entry.horizon == horizon
         (here if belongs else elsewhere).append(entry)
-    tallies = {entry: (entry if targets is None else entry.within(targets)).tally for entry in here}
+    tallies = {entry: entry.within(targets).tally for entry in here}
     _check_elections(elections, tallies.values())
-    covers = {entry: _cover(tally, chosen, elections) for entry, tally in tallies.items()}
-    if common:
-        shared = _shared(covers)
+    if common and (shared := _shared(tallies, chosen, elections)):
         elections = {year for year, _ in shared}
-        for entry, cover in covers.items():
+        for entry, tally in tallies.items():
             # Dropping whole elections needs no rows; dropping states does.
-            if _size({year: cover[year] for year in elections & cover.keys()}) > len(shared):
+            if size(tally.cover(ANY_SCORE, elections)) > len(shared):
                 tallies[entry] = entry.within(shared).tally
-            covers[entry] = _cover(tallies[entry], chosen, elections)
+    covers = {entry: tally.cover(chosen.score, elections) for entry, tally in tallies.items()}
 
-    widest = _widest(covers.values())
+    widest = _widest(covers)
     rows = []
     for entry, label in labels(here).items():
         tally, cover = tallies[entry], covers[entry]
         # One that lacks this metric still shows the scores that it has.
-        years = list(cover) or [y for y in tally.elections if elections is None or y in elections]
-        scored = cover or {year: tally.targets["accuracy"].get(year) for year in years}
-        n = sum(len(part.units) for part in scored.values() if part)
-        reason = _reason(cover, widest) if cover or not years else f"has no {metric}"
+        shown = cover or tally.cover(ANY_SCORE, elections)
+        reason = _reason(cover, widest) if cover or (widest and not shown) else f"has no {metric}"
         skill = _skill(tally, chosen, list(cover))
-        rows.append(
-            Row(entry, label, years, tally.metrics(years) | {"n": n}, *skill, reason=reason)
-        )
+        rows.append(Row(entry, label, list(shown), tally.metrics(shown), *skill, reason=reason))
 
     ranked = _ranked([row for row in rows if not row.reason], tallies, chosen, fold)
     unranked = sorted((row for row in rows if row.reason), key=lambda r: _order(r, chosen))
     unranked = _folded(unranked) if fold else unranked
-    unranked.sort(key=lambda row: (-_size(covers[row.entry]), row.reason))
+    unranked.sort(key=lambda row: (-size(covers[row.entry]), row.reason))
     return Board(
-        metric, validation, horizon, list(widest), _size(widest), ranked + unranked, elsewhere
+        metric, validation, horizon, list(widest), size(widest), ranked + unranked, elsewhere
     )
+
+
+def rank_each_election(
+    entries: Sequence[Entry], metric: str = "rmse", **options: Any
+) -> list[Board]:
+    """A board for each election that has a published forecast, of the entries that cover it."""
+    targets, horizon = options.get("targets"), options.get("horizon", 1)
+    published = [e for e in entries if e.kind == "published" and e.horizon == horizon]
+    boards = []
+    for year in sorted(
+        {year for entry in published for year in entry.within(targets).tally.elections}
+    ):
+        options["elections"] = [year]
+        board = rank(entries, metric, **options)
+        boards.append(replace(board, rows=[row for row in board.rows if row.elections]))
+    return boards
 
 
 def _check_elections(elections: Collection[int] | None, tallies: Collection[Tally]) -> None:
@@ -89,31 +98,30 @@ def _check_elections(elections: Collection[int] | None, tallies: Collection[Tall
             )
 
 
-def _cover(tally: Tally, metric: Metric, elections: Collection[int] | None) -> Cover:
-    cover = tally.targets[metric.score]
-    return cover if elections is None else {y: cover[y] for y in cover if y in elections}
+def _widest(covers: Mapping[Entry, Cover]) -> Cover:
+    """Between equally wide ones, that of the most entries, and then of the first backtest."""
+    backtests_first = sorted(covers, key=lambda entry: entry.validation is None)
+    counted = Counter(tuple(covers[entry].items()) for entry in backtests_first)
+    return dict(max(counted, key=lambda one: (size(dict(one)), counted[one]), default=()))
 
 
-def _size(cover: Cover) -> int:
-    return sum(len(targets.units) for targets in cover.values())
-
-
-def _widest(covers: Iterable[Cover]) -> Cover:
-    """Between equally wide ones, that of the most entries, and then the first."""
-    tallied = Counter(tuple(cover.items()) for cover in covers)
-    return dict(max(tallied, key=lambda one: (_size(dict(one)), tallied[one]), default=()))
-
-
-def _shared(covers: Mapping[Entry, Cover]) -> set[Target]:
+def _shared(
+    tallies: Mapping[Entry, Tally], metric: Metric, elections: Collection[int] | None
+) -> set[Target]:
     """The targets of every entry that has any."""
+    distinct = {
+        tuple(cover.items()): entry
+        for entry, tally in tallies.items()
+        if (cover := tally.cover(metric.score, elections))
+    }
     shared: set[Target] | None = None
-    for cover, entry in {tuple(c.items()): entry for entry, c in covers.items() if c}.items():
-        own = {(year, unit) for year, targets in cover for unit in targets.units}
+    for cover_items, entry in distinct.items():
+        own = {(year, unit) for year, targets in cover_items for unit in targets.units}
         shared = own if shared is None else shared & own
         if not shared:
             raise UserError(
                 f"The entries have no target in common: {entry.name} covers "
-                f"{year_list(covers[entry])}. Choose the elections or the models instead."
+                f"{year_list(dict(cover_items))}. Choose the elections or the models instead."
             )
     return shared or set()
 
@@ -125,9 +133,9 @@ def _reason(cover: Cover, widest: Cover) -> str | None:
     if stale := [y for y in both if cover[y].units == widest[y].units and cover[y] != widest[y]]:
         return f"scored against different results in {year_list(stale)}"
     covered = sum(len(cover[year].units & widest[year].units) for year in both)
-    others = f", and {_size(cover) - covered:,} others" if _size(cover) > covered else ""
+    others = f", and {size(cover) - covered:,} others" if size(cover) > covered else ""
     years = f" ({year_list(cover)})" if cover and cover.keys() != widest.keys() else ""
-    return f"covers {covered:,} of {_size(widest):,} targets{others}{years}"
+    return f"covers {covered:,} of {size(widest):,} targets{others}{years}"
 
 
 def _skill(tally: Tally, metric: Metric, years: Sequence[int]) -> tuple[float, float, float]:
@@ -137,7 +145,8 @@ def _skill(tally: Tally, metric: Metric, years: Sequence[int]) -> tuple[float, f
     if not years or metric.two_sided or not 0 < loss < np.inf:
         return np.nan, np.nan, np.nan
     worse = gap(metric, own, baseline)
-    return 0.0 - worse.difference / loss, -worse.high / loss, min(-worse.low / loss, 1.0)
+    skill, low, high = ((0.0 - end) / loss for end in (worse.difference, worse.high, worse.low))
+    return skill, low, min(high, 1.0)
 
 
 def _order(row: Row, metric: Metric) -> tuple[float, str]:

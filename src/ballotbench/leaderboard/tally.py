@@ -13,6 +13,8 @@ from ballotbench.leaderboard.metrics import RANKABLE, Metric
 from ballotbench.scoring.summary import target_hashes
 
 SCORES = [metric.score for metric in RANKABLE.values()]
+ANY_SCORE = "accuracy"
+"""Whatever was forecast at all can be judged by its call."""
 _EVERY_STATE = frozenset(STATES)
 
 
@@ -22,6 +24,13 @@ class Targets(NamedTuple):
     units: frozenset[str]
     results: str
     """A hash, equal only for the same units with the same results."""
+
+
+Cover = Mapping[int, Targets]
+
+
+def size(cover: Cover) -> int:
+    return sum(len(targets.units) for targets in cover.values())
 
 
 class Yearly(NamedTuple):
@@ -52,7 +61,7 @@ class Tally:
     """A row for each of `SCORES`."""
     baseline: Yearly
     """The same for the baseline on the same targets; missing where it lacks any of them."""
-    targets: Mapping[str, Mapping[int, Targets]]
+    targets: Mapping[str, Cover]
     """By score, because a forecast may give a share for fewer states than a probability."""
 
     @classmethod
@@ -110,15 +119,24 @@ class Tally:
         place = SCORES.index(metric.score), self._columns(elections)
         return self.own.take(*place), self.baseline.take(*place)
 
-    def metrics(self, elections: Collection[int]) -> dict[str, float]:
-        """Each metric over these elections; missing if one of them lacks it altogether."""
-        yearly = self.own.take(slice(None), self._columns(elections))
+    def metrics(self, cover: Cover) -> dict[str, float]:
+        """Each metric over these elections; missing if it is known for fewer of their states."""
+        pooled = self.own.take(slice(None), self._columns(cover)).pooled
         return {
-            name: float(metric.value(mean))
-            if elections and all(year in self.targets[metric.score] for year in elections)
-            else np.nan
-            for (name, metric), mean in zip(RANKABLE.items(), yearly.pooled, strict=True)
-        }
+            name: float(metric.value(mean)) if self._has(metric.score, cover) else np.nan
+            for (name, metric), mean in zip(RANKABLE.items(), pooled, strict=True)
+        } | {"n": size(cover)}
+
+    def cover(self, score: str, elections: Collection[int] | None) -> Cover:
+        """What has this score, in these elections or in all."""
+        own = self.targets[score]
+        return own if elections is None else {y: own[y] for y in own if y in elections}
+
+    def _has(self, score: str, cover: Cover) -> bool:
+        own = self.targets[score]
+        return bool(cover) and all(
+            year in own and len(own[year].units) >= len(cover[year].units) for year in cover
+        )
 
     def _columns(self, elections: Collection[int]) -> list[int]:
         return [column for column, year in enumerate(self.elections) if year in elections]
@@ -126,7 +144,7 @@ class Tally:
 
 def covers(scores: pd.DataFrame, score: str) -> Array:
     """The rows that were forecast in a way that this score can judge. A toss-up was."""
-    judged = ("accuracy", "brier", "mse") if score == "accuracy" else (score,)
+    judged = ("accuracy", "brier", "mse") if score == ANY_SCORE else (score,)
     return np.asarray(np.any([~np.isnan(scores[name].to_numpy(float)) for name in judged], axis=0))
 
 

@@ -1,0 +1,204 @@
+from math import inf, isnan, nan
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from ballotbench.errors import UserError
+from ballotbench.forecast.forecast import Forecast
+from ballotbench.leaderboard import Entry, rank, rank_each_election, swing_states
+
+
+def places(board):
+    return [(row.rank, row.label) for row in board.rows]
+
+
+@pytest.mark.parametrize("shape", [(2, 1), (1, 2)], ids=["an election", "a state"])
+def test_skipping_a_hard_target_does_not_rank_above(entry, shape):
+    entries = [entry("B", np.reshape([2, nan], shape)), entry("A", np.reshape([1, 5], shape))]
+    board = rank(entries)
+    assert places(board) == [(1, "A"), (None, "B")]
+    assert board.rows[1].reason.startswith("covers 1 of 2 targets")
+    assert [row.metrics["rmse"] for row in board.rows] == pytest.approx([13**0.5, 2])
+
+    common = rank(entries, common=True)
+    assert places(common) == [(1, "A"), (2, "B")]
+    assert [row.metrics["rmse"] for row in common.rows] == [1, 2]
+
+
+def test_naming_the_elections_ranks_an_entry_that_covers_only_those(entry):
+    board = rank([entry("A", [[3], [1]]), entry("B", [[2], [nan]])], elections=[1972])
+    assert places(board) == [(1, "B"), (2, "A")]
+    assert (board.elections, board.n) == ([1972], 1)
+
+
+def test_as_many_other_states_are_not_taken_for_the_same_targets(entry):
+    board = rank([entry("A", [1, 1, nan]), entry("B", [nan, 0, 0])])
+    assert board.rows[1].reason == "covers 1 of 2 targets, and 1 others"
+
+
+def test_entries_with_nothing_in_common_are_refused(entry):
+    with pytest.raises(UserError, match="no target in common"):
+        rank([entry("A", [[1], [nan]]), entry("B", [[nan], [1]])], common=True)
+
+
+@pytest.mark.parametrize("common", [False, True])
+def test_different_results_are_kept_apart(entry, common):
+    stale = entry("stale", [[0], [0]], actual=[[52], [53]])
+    board = rank([stale, entry("A", [[1], [1]]), entry("B", [[2], [2]])], common=common)
+    assert places(board) == [(1, "A"), (2, "B"), (None, "stale")]
+    assert board.rows[2].reason == "scored against different results in 1976"
+
+
+def test_skill_is_blank_without_a_baseline_score_and_lifts_nobody(entry):
+    board = rank(
+        [
+            entry("no baseline", [[4], [4]]),
+            entry("half a baseline", [[3], [3]], baseline=[[9], [nan]]),
+            entry("perfect baseline", [[2], [2]], baseline=[[0], [0]]),
+            entry("best", [[1], [1]], baseline=[[4], [4]]),
+        ]
+    )
+    assert (board.rows[0].label, board.rows[0].skill) == ("best", 0.75)
+    assert all(isnan(row.skill) and isnan(row.skill_low) for row in board.rows[1:])
+
+
+def test_an_unranked_entry_has_its_skill_on_its_own_targets(entry):
+    partial = entry("B", [[1, nan], [nan, nan]], baseline=[[2, 7], [9, 9]])
+    assert rank([entry("A", np.ones((2, 2))), partial]).rows[1].skill == 0.5
+
+
+def test_the_skill_interval_is_the_paired_t_interval_over_elections(entry):
+    own, baseline = np.random.default_rng(0).normal(size=(2, 8, 20))
+    (row,) = rank([entry("A", own, baseline)], "mae").rows
+    own, baseline = np.abs(own).mean(axis=1), np.abs(baseline).mean(axis=1)
+    expected = np.array(stats.ttest_rel(baseline, own).confidence_interval()) / baseline.mean()
+    assert [row.skill_low, row.skill_high] == pytest.approx(expected)
+    assert row.skill == pytest.approx(1 - own.mean() / baseline.mean())
+
+
+def test_an_entry_without_the_metric_is_unranked_and_shows_what_it_has(entry):
+    entries = [entry("odds", [nan, nan], win_prob=0.7), entry("shares", [1, 1])]
+    _, odds = rank(entries).rows
+    assert (odds.rank, odds.reason) == (None, "has no rmse")
+    assert odds.metrics["brier"] == pytest.approx(0.09)
+    assert places(rank(entries, "brier")) == [(1, "odds"), (None, "shares")]
+
+
+def test_a_score_known_for_fewer_states_is_not_shown_beside_the_others(entry):
+    (row,) = rank([entry("A", [0, nan], win_prob=0.7)], "brier").rows
+    assert row.metrics["n"] == 2
+    assert isnan(row.metrics["rmse"])
+
+
+def test_certain_and_wrong_ranks_last_with_an_infinite_log_loss(entry):
+    sure = entry("sure", np.zeros((2, 2)), win_prob=[[1, 1], [1, 0]])
+    board = rank([sure, entry("unsure", np.zeros((2, 2)), win_prob=0.1)], "log_loss")
+    assert places(board) == [(1, "unsure"), (2, "sure")]
+    assert board.rows[1].metrics["log_loss"] == inf
+
+
+def test_bias_ranks_by_size_coverage_by_distance_and_accuracy_downwards(entry):
+    def first(metric, *entries):
+        return rank(entries, metric).rows[0].label
+
+    assert first("bias", entry("low", [-3]), entry("near", [1]), entry("high", [2])) == "near"
+    four_of_five = entry("honest", np.zeros(5), lo80=[0, 0, 0, 0, 60], hi80=99)
+    assert (
+        first("coverage_80", entry("all", np.zeros(5), lo80=0, hi80=99), four_of_five) == "honest"
+    )
+    assert first("accuracy", entry("miss", [-3, 0]), entry("right", [9, 9])) == "right"
+
+
+def test_a_toss_up_is_covered_but_makes_no_call(entry):
+    hedged = entry("hedged", np.zeros((2, 2)), win_prob=[[0.5, 0.9], [0.9, 0.1]])
+    board = rank([hedged, entry("bold", np.zeros((2, 2)), win_prob=0.9)], "accuracy")
+    assert places(board) == [(1, "bold"), (2, "hedged")]
+    assert board.rows[1].metrics["accuracy"] == pytest.approx(2 / 3)
+
+
+def test_equal_scores_share_a_rank_and_their_wins(entry):
+    board = rank([entry("B", [[1], [3]]), entry("A", [[1], [3]]), entry("C", [[5], [2]])])
+    assert [(row.rank, row.label, row.won) for row in board.rows] == [
+        (1, "A", 1),
+        (1, "B", 1),
+        (3, "C", 1),
+    ]
+    assert board.winner is None
+
+
+def test_a_lead_that_passes_one_test_may_fail_among_many(entry):
+    errors = np.sqrt([[2], [3], [4], [5], [1.5]])
+    assert 0.025 < stats.ttest_1samp(errors[:, 0] ** 2 - 1, 0).pvalue < 0.05
+    leader = entry("leader", np.ones((5, 1)))
+    assert rank([leader, entry("A", errors)]).winner.label == "leader"
+    crowded = rank([leader, entry("A", errors), entry("B", errors)])
+    assert all(row.tied_with_leader for row in crowded.rows)
+
+
+def test_one_election_names_no_winner(entry):
+    board = rank([entry("A", np.zeros(51)), entry("B", np.full(51, 9))])
+    assert board.winner is None
+    assert board.verdict.startswith("One election cannot")
+
+
+@pytest.mark.parametrize(("configs", "rows"), [(6, 6), (10, 10), (11, 1)])
+def test_only_a_large_sweep_folds_to_its_best_row(entry, configs, rows):
+    sweep = [entry(f"net {i}", [configs - i], facts={"model": "net"}) for i in range(configs)]
+    board = rank([*sweep, entry("other", [99], facts={"model": "other"})])
+    assert len(board.rows) == rows + 1
+    assert (board.rows[0].label, board.rows[0].best_of) == (f"net {configs - 1}", configs // rows)
+    assert len(rank(sweep, fold=False).rows) == configs
+
+
+def test_another_scheme_or_horizon_is_elsewhere_and_a_published_forecast_joins_either(entry):
+    entries = [
+        entry("loeo", [1]),
+        entry("forward", [1], facts={"validation": "forward"}),
+        entry("early", [1], facts={"horizon": 30}),
+        entry("live", [2], facts={"validation": None}),
+    ]
+    board = rank(entries, validation="forward")
+    assert places(board) == [(1, "forward"), (2, "live")]
+    assert [one.name for one in board.elsewhere] == ["loeo", "early"]
+    assert "designed after" in board.caveat
+    assert rank(entries, horizon=30).caveat == ""
+
+
+def test_entries_of_one_name_are_told_apart_by_id(entry):
+    twins = [entry("A", [i], facts={"id": str(i) * 32}) for i in (1, 2)]
+    assert places(rank(twins)) == [(1, "A (11111111)"), (2, "A (22222222)")]
+    assert rank(twins).table["name"].tolist() == ["A", "A"]
+
+
+def test_each_published_election_gets_a_board_of_those_that_forecast_it(entry):
+    live = {"validation": None}
+    boards = rank_each_election(
+        [
+            entry("ours", [[2], [2], [2]]),
+            entry("early", [[nan], [1], [nan]], facts=live),
+            entry("late", [[nan], [nan], [3]], facts=live),
+        ]
+    )
+    assert [(board.elections, places(board)) for board in boards] == [
+        ([1976], [(1, "early"), (2, "ours")]),
+        ([1980], [(1, "ours"), (2, "late")]),
+    ]
+
+
+def test_swing_states_are_those_close_in_the_election_before(data):
+    close = {unit for year, unit in swing_states(data) if year == 2024}
+    assert close == {"AZ", "FL", "GA", "MI", "NC", "NV", "PA", "WI"}
+
+
+def test_bad_input_is_refused_with_its_cause(entry):
+    with pytest.raises(UserError, match="Did you mean brier"):
+        rank([], "breir")
+    with pytest.raises(UserError, match="score for 2018"):
+        rank([entry("A", [1])], elections=[2018])
+    table = pd.DataFrame({"election": 2020, "unit": ["PA", "PA"], "share": 51.0})
+    with pytest.raises(UserError, match="holds no results"):
+        Entry.of("A", Forecast(table))
+    with pytest.raises(UserError, match="PA twice in 2020"):
+        Entry.of("A", Forecast(table.assign(actual=50.6)))
