@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 from support import finish, free_port, mlflow_server, start, wait_for
 
-from ballotbench.runs.spool import FOLDER
+from ballotbench.runs.saver import FOLDER
 from ballotbench.runs.store import Store
 
 SWEEP = ("run", "-m", "model.alpha=range(1,41)", "jobs=1")

@@ -6,6 +6,7 @@ from importlib import import_module
 import click
 
 from ballotbench.errors import UserError
+from ballotbench.process import collect_garbage_rarely
 
 COMMANDS = (
     "run",
@@ -42,6 +43,7 @@ def cli() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake or a failing disk ends in one message."""
+    collect_garbage_rarely()
     try:
         cli.main(arguments, prog_name="ballotbench")
     except UserError as error:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,8 @@ from ballotbench.errors import UserError
 from ballotbench.runs.configs import Composer, Config
 from ballotbench.runs.jobs import Failure, make_jobs, send_user_code
 from ballotbench.runs.record import Record, readable_files
-from ballotbench.runs.spool import Saver
-from ballotbench.runs.store import Store, write_files
+from ballotbench.runs.saver import Saver
+from ballotbench.runs.store import write_files
 from ballotbench.runs.sweep import Row, Sweep
 from ballotbench.runs.workers import check_workers, run_jobs
 
@@ -26,11 +25,11 @@ from ballotbench.runs.workers import check_workers, run_jobs
 class Task:
     """Made before Hydra starts, while the current folder is still the user's."""
 
-    def __init__(self, composer: Composer, configs: list[Config]) -> None:
+    def __init__(self, composer: Composer, configs: list[Config], saver: Saver) -> None:
         for config in configs:
             check_workers(config.values["jobs"])
         self.composer, self.jobs = composer, make_jobs(configs)
-        self.store, self.home = Store(), Path.cwd()
+        self.saver = saver
         # Hydra names the job after the task's file.
         self.__code__ = Task.__call__.__code__
 
@@ -41,7 +40,7 @@ class Task:
             self.composer.expand([*hydra.overrides.task, "hydra.mode=RUN"], sweep=False).configs
         )
         job = jobs[OmegaConf.select(hydra, "job.num", default=0) if self.jobs else 0]  # type: ignore[arg-type]
-        sweep = Sweep([job], Saver(self.store, self.home, note))
+        sweep = Sweep([job], self.saver)
         if stored := sweep.stored.get(job.fingerprint):
             note(f"Already stored as '{stored.name}' ({stored.short_id}), with this data and code.")
             backtest, _ = stored.load()
@@ -49,20 +48,18 @@ class Task:
             with threadpool_limits(1):
                 backtest = job.backtest()
         print_backtest(job.config.name, backtest)
-        files = readable_files(backtest)
         if not stored:
-            record = job.record(backtest)
-            resolved = OmegaConf.to_yaml(job.stored_config).encode()
-            sweep.take(replace(record, files={**record.files, **files, "config.yaml": resolved}))
+            sweep.take(job.record(backtest))
+        files = readable_files(backtest)
         metrics = jsonable(backtest.metrics | {"in_sample_rmse": backtest.in_sample_rmse()})
         files["metrics.json"] = json.dumps(metrics, indent=2).encode()
         write_files(Path(hydra.runtime.output_dir), files)
-        sweep.saver.check()
-        note(f"Stored in {self.store}; forecasts.csv is in {hydra.runtime.output_dir}.")
+        sweep.saver.close()
+        note(f"Stored in {self.saver.store}; forecasts.csv is in {hydra.runtime.output_dir}.")
         return backtest.metrics["rmse"]
 
     def sweep(self, launcher: Any) -> None:
-        sweep = Sweep(self.jobs, Saver(self.store, self.home, note))
+        sweep = Sweep(self.jobs, self.saver)
         if sweep.stored:
             note(f"{len(sweep.stored):,} of {len(self.jobs):,} configs are already stored.")
         values = self.jobs[0].config.values
@@ -79,7 +76,7 @@ class Task:
         print_sweep(sweep)
         for failure in sweep.failures:
             note(f"Failed: {failure.name}: {failure.message}")
-        sweep.saver.check()
+        sweep.saver.close()
         if sweep.failures:
             raise UserError(
                 f"{len(sweep.failures):,} of {len(self.jobs):,} configs failed, as listed above. "
@@ -95,7 +92,7 @@ class Task:
         for job, returned in zip(sweep.todo, returns, strict=True):
             if returned.status != JobStatus.COMPLETED:
                 sweep.failures.append(Failure(job.config.name, str(returned._return_value)))
-        sweep.rows += map(Row.of, self.store.finished({j.fingerprint for j in sweep.todo}).values())
+        sweep.rows += map(Row.of, self.saver.finished({j.fingerprint for j in sweep.todo}).values())
 
 
 def _with_progress(outcomes: Iterable[Record | Failure], total: int) -> Iterator[Record | Failure]:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.units import DISTRICTS, NATION, STATES, UNITS, state_of
-from ballotbench.forecast.distribution import Joint
+from ballotbench.forecast.distribution import Array, Joint
 
 UNIT_GROUPS = {"states": STATES, "districts": DISTRICTS, "nation": (NATION,), "all": UNITS[:-1]}
 
@@ -39,12 +40,12 @@ class Forecast:
     @property
     def levels(self) -> list[str]:
         """The levels of the intervals, in per cent, as the columns spell them."""
-        return [name[2:] for name in self.table.columns if re.fullmatch(r"lo[\d.]+", name)]
+        return [name[2:] for name in self.table.columns.tolist() if re.fullmatch(r"lo[\d.]+", name)]
 
     @property
     def quantiles(self) -> list[str]:
         """The levels of the quantiles, in per cent, as the columns spell them."""
-        return [name[1:] for name in self.table.columns if re.fullmatch(r"q[\d.]+", name)]
+        return [name[1:] for name in self.table.columns.tolist() if re.fullmatch(r"q[\d.]+", name)]
 
     def with_results(self, data: Dataset, outcomes: pd.DataFrame | None = None) -> Self:
         """Add each row's result, from `outcomes` if given, and its electors.
@@ -83,3 +84,11 @@ class Forecast:
         table = self.table[self.table["election"].isin(elections)]
         joint = {year: self.joint[year] for year in elections if year in self.joint}
         return replace(self, table=table, joint=joint)
+
+
+def keyed_table(election: Any, unit: Any, numbers: Mapping[str, Array]) -> pd.DataFrame:
+    """A table whose numbers are one block, which pandas handles far quicker than many."""
+    table = pd.DataFrame(np.array([*numbers.values()]).T, columns=list(numbers), copy=False)
+    table.insert(0, "unit", unit)
+    table.insert(0, "election", election)
+    return table

@@ -32,7 +32,7 @@ def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
             if derived and name in _INTERVALS
             else put(column)
             if column.dtype == float
-            else column.tolist()
+            else column.to_numpy().tolist()
             for name, column in frame.items()
         }
 

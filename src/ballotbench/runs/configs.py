@@ -22,6 +22,8 @@ from ballotbench.runs.overrides import Axis, parse_axis, spell
 from ballotbench.runs.trees import flatten, with_value
 
 MAX_CONFIGS = 100_000
+LARGE_SWEEP = 30
+"""A sweep of more configs stores them compactly, from a process of its own."""
 _NOT_NAMED = ("model", "name", "jobs", "cluster", "experiment")
 
 
@@ -67,7 +69,8 @@ class Composer:
                     "or write a list in brackets, as in elections=[2020,2024]."
                 )
             configs = self._configs(axes)
-        return Expansion(configs, [*own, *(first if sweep else configs[0].overrides)], sweep)
+        passed = [*own, *(first if sweep else configs[0].overrides)]
+        return Expansion(configs, passed, sweep, hydra.launcher._target_.endswith("BasicLauncher"))
 
     def _searched(self, arguments: Sequence[str]) -> list[str]:
         """Take `hydra.searchpath` in among the folders, and make the user's code importable."""
@@ -161,9 +164,11 @@ class Composer:
 @dataclass(frozen=True)
 class Expansion:
     configs: list[Config]
-    """None if another sweeper is to do the expanding."""
+    """Empty if another sweeper is to do the expanding."""
     hydra_arguments: list[str]
     sweep: bool
+    launches_here: bool = False
+    """Whether the launcher is Hydra's basic one, which leaves the jobs to this process."""
 
 
 @contextmanager

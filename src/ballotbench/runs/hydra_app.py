@@ -10,45 +10,48 @@ from omegaconf import DictConfig
 
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.errors import UserError
-from ballotbench.runs.configs import Composer, Config, composition_errors
+from ballotbench.runs.configs import Composer, composition_errors
 
-_WITH_VALUE = {"--config-dir", "-cd", "--config-name", "-cn", "--cfg", "-c", "--package", "-p"}
+_FOLDER = ("--config-dir", "-cd")
+_WITH_VALUE = {*_FOLDER, "--config-name", "-cn", "--cfg", "-c", "--package", "-p"}
 _ONLY_PRINTS = {"--help", "-h", "--hydra-help", "--version", "--cfg", "-c", "--info", "-i"}
 _PLAIN = {"--multirun", "-m", "--run", "-r", "--resolve"}
 
 
-def run_with_hydra(
-    arguments: Sequence[str],
-    make_task: Callable[[Composer, list[Config]], Callable[[DictConfig], object]],
-) -> None:
-    flags, overrides = _split(arguments)
-    folders = [value[0] for flag, *value in flags if flag in ("--config-dir", "-cd")]
-    names = [value[0] for flag, *value in flags if flag in ("--config-name", "-cn")]
-    given = {flag for flag, *_ in flags}
-    composer = Composer(folders, *names[-1:])
-    expansion = composer.expand(overrides, sweep=bool(given & {"-m", "--multirun"}))
-    task = make_task(composer, [] if given & _ONLY_PRINTS else expansion.configs)
+class Invocation:
+    """A command line, expanded into configs and ready to be handed to Hydra."""
 
-    passed = [word for flag in flags if flag[0] not in ("--config-dir", "-cd") for word in flag]
-    line = ["ballotbench run", *composer.searchpath, *expansion.hydra_arguments, *passed]
-    raised: list[Exception] = []
+    def __init__(self, arguments: Sequence[str]) -> None:
+        flags, overrides = _split(arguments)
+        folders = [value[0] for flag, *value in flags if flag in _FOLDER]
+        names = [value[0] for flag, *value in flags if flag in ("--config-name", "-cn")]
+        given = {flag for flag, *_ in flags}
+        self.composer = Composer(folders, *names[-1:])
+        self.expansion = self.composer.expand(overrides, sweep=bool(given & {"-m", "--multirun"}))
+        self.configs = [] if given & _ONLY_PRINTS else self.expansion.configs
+        self._flags = [word for flag in flags if flag[0] not in _FOLDER for word in flag]
 
-    def run(config: DictConfig) -> None:
-        # Hydra would put a line of its own before the message.
-        try:
-            task(config)
-        except (UserError, OSError) as error:
-            raised.append(error)
+    def run(self, task: Callable[[DictConfig], object]) -> None:
+        raised: list[Exception] = []
 
-    entry = hydra.main(str(CONF_DIR), "config", version_base="1.3")(
-        task if expansion.sweep else run
-    )
-    # Otherwise Hydra prints a traceback of its own and exits.
-    full = {"HYDRA_FULL_ERROR": "1"}
-    with patch.object(sys, "argv", line), patch.dict(os.environ, full), composition_errors():
-        entry()
-    if raised:
-        raise raised[0]
+        def run(config: DictConfig) -> None:
+            # Hydra would put a line of its own before the message.
+            try:
+                task(config)
+            except (UserError, OSError) as error:
+                raised.append(error)
+
+        application = hydra.main(str(CONF_DIR), "config", version_base="1.3")
+        overrides = [*self.composer.searchpath, *self.expansion.hydra_arguments]
+        with (
+            patch.object(sys, "argv", ["ballotbench run", *overrides, *self._flags]),
+            # Otherwise Hydra prints a traceback of its own and exits.
+            patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+            composition_errors(),
+        ):
+            application(task if self.expansion.sweep else run)()
+        if raised:
+            raise raised[0]
 
 
 def _split(arguments: Sequence[str]) -> tuple[list[list[str]], list[str]]:

@@ -7,10 +7,12 @@ import pickle
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from ballotbench.data.dataset import Dataset
 from ballotbench.errors import UserError, check_choice, check_number, unknown
@@ -20,8 +22,8 @@ from ballotbench.forecast.uncertainty import Uncertainty
 from ballotbench.models import Model
 from ballotbench.runs.build import build_data, build_model, build_settings
 from ballotbench.runs.code import is_local, package_hash, user_hash, user_modules
-from ballotbench.runs.configs import Config
-from ballotbench.runs.record import Record, make_record
+from ballotbench.runs.configs import LARGE_SWEEP, Config
+from ballotbench.runs.record import Record, make_record, readable_files
 from ballotbench.runs.trees import flatten
 from ballotbench.validation.backtest import shared_backtester
 from ballotbench.validation.fitting import features_of
@@ -54,15 +56,12 @@ class Job:
     """Where the model's classes and features are defined."""
     tags: dict[str, str]
     fingerprint: str
+    compact: bool
+    """In a large sweep, leave out the readable copies of what the archive and tags hold."""
 
     @property
     def data(self) -> Dataset:
         return _dataset(self.setting.data)
-
-    @property
-    def stored_config(self) -> dict[str, Any]:
-        """Without where it ran, which changes no result and may be a private address."""
-        return {k: v for k, v in self.config.values.items() if k not in _WHERE_IT_RUNS}
 
     def backtest(self) -> Backtest:
         _, *settings = vars(self.setting).values()
@@ -70,14 +69,21 @@ class Job:
             return shared_backtester(self.data, *settings).run(self.model, self.uncertainty)
 
     def record(self, backtest: Backtest) -> Record:
-        config = self.stored_config
+        # Where it ran changes no result, and may be a private address.
+        config = {k: v for k, v in self.config.values.items() if k not in _WHERE_IT_RUNS}
         averaged = len(self.data["polls"]) > 0
         params = {"model": self.config.model} | {
             key: value
             for key, value in flatten(config).items()
             if value not in (None, {}) and (averaged or not key.startswith("polls."))
         }
-        return make_record(self.config.name, backtest, config, self.fingerprint, self.tags, params)
+        record = make_record(
+            self.config.name, backtest, config, self.fingerprint, self.tags, params
+        )
+        if self.compact:
+            return replace(record, charted=False)
+        copies = readable_files(backtest) | {"config.yaml": yaml.safe_dump(config).encode()}
+        return replace(record, files={**record.files, **copies})
 
 
 @dataclass(frozen=True)
@@ -111,12 +117,12 @@ def make_jobs(configs: Sequence[Config]) -> list[Job]:
             data = build_data(config.values["data"])
             datasets[key] = data, pickle.dumps(data)
         with explained(config.model):
-            job = _make_job(config, *datasets[key])
+            job = _make_job(config, *datasets[key], compact=len(configs) > LARGE_SWEEP)
         jobs.setdefault(job.fingerprint, job)
     return list(jobs.values())
 
 
-def _make_job(config: Config, data: Dataset, pickled: bytes) -> Job:
+def _make_job(config: Config, data: Dataset, pickled: bytes, *, compact: bool) -> Job:
     values = config.values
     check_choice("validation", values["validation"], SCHEMES)
     check_number("horizon", values["horizon"], 1, MAX_HORIZON, whole=True)
@@ -147,7 +153,7 @@ def _make_job(config: Config, data: Dataset, pickled: bytes) -> Job:
     canonical = json.loads(json.dumps([identity, tags], default=str), parse_int=float)
     fingerprint = hashlib.sha256(json.dumps(canonical, sort_keys=True).encode()).hexdigest()[:16]
     uncertainty = build_settings(Uncertainty, values["uncertainty"], "uncertainty")
-    return Job(config, model, uncertainty, setting, modules, tags, fingerprint)
+    return Job(config, model, uncertainty, setting, modules, tags, fingerprint, compact)
 
 
 def _modules(value: Any) -> Iterator[str]:

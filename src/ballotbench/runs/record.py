@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -85,6 +85,8 @@ class Record(Summary):
 
     params: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
+    charted: bool = True
+    """Whether the scores by election are also logged as series, which MLflow's viewer charts."""
 
 
 def make_record(
@@ -145,6 +147,7 @@ def package_version() -> str:
     return version("ballotbench")
 
 
+@lru_cache(2)
 def _yearly(backtest: Backtest | None) -> str:
     if backtest is None:
         return "null"

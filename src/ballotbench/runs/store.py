@@ -137,7 +137,7 @@ class Store:
         now, yearly = int(time.time() * 1000), record.yearly
         points = [(name, value, 0) for name, value in record.metrics.items()] + [
             (f"by_election/{name}", value, int(year))
-            for name in METRICS
+            for name in (METRICS if record.charted else ())
             for year, value in zip(yearly["election"], yearly[name], strict=True)
         ]
         metrics = [

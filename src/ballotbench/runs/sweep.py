@@ -8,8 +8,7 @@ import numpy as np
 
 from ballotbench.runs.jobs import Failure, Job
 from ballotbench.runs.record import Record, Summary
-from ballotbench.runs.spool import Saver
-from ballotbench.runs.store import StoredRun
+from ballotbench.runs.saver import Saver
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,7 @@ class Sweep:
     failures: list[Failure] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.stored: dict[str, StoredRun] = {}
-        with self.saver.attempt():
-            self.saver.recover()
-            self.stored = self.saver.store.finished({job.fingerprint for job in self.jobs})
+        self.stored = self.saver.finished({job.fingerprint for job in self.jobs})
         self.rows += map(Row.of, self.stored.values())
         self.todo = _by_shared_work(
             [job for job in self.jobs if job.fingerprint not in self.stored]

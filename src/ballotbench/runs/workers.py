@@ -14,6 +14,8 @@ from ballotbench.runs.record import Record
 
 _WORTH_WORKERS = 6.0
 """Seconds of work left that repay starting processes."""
+_SAVING = 0.03
+"""Seconds that the store takes over a run, however quickly it was computed."""
 _WAVE = 100
 """Jobs in flight for each worker. Results wait in memory until the store takes them."""
 
@@ -38,7 +40,12 @@ def run_jobs(todo: Sequence[Job], jobs: Any, cluster: str | None) -> Iterator[Re
             done += 1
             yield outcome
             left = len(todo) - done
-            if jobs == "auto" and done > 2 and left > 1 and pace * left > _WORTH_WORKERS:
+            if (
+                jobs == "auto"
+                and done > 2
+                and left > 1
+                and (pace - _SAVING) * left > _WORTH_WORKERS
+            ):
                 break
     if done < len(todo):
         yield from _run_in_processes(todo[done:], -1 if jobs == "auto" else jobs)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.forecast.distribution import Array, Draws, scale_of, standard_cdf
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.forecast.forecast import Forecast, keyed_table
 
 
 class Columns(dict[str, Array]):
@@ -153,5 +153,5 @@ def score_rows(forecast: Forecast) -> pd.DataFrame:
     for election, joint in forecast.joint.items():
         if isinstance(joint, Draws):
             _score_draws(rows, election, joint, scores)
-    keys = {name: forecast.table[name].array for name in ("election", "unit")}
-    return pd.DataFrame(keys | {"actual": rows["actual"]} | scores, copy=False)
+    election, unit = (forecast.table[name].array for name in ("election", "unit"))
+    return keyed_table(election, unit, {"actual": rows["actual"]} | scores)

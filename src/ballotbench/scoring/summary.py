@@ -16,9 +16,9 @@ _NOT_AVERAGED = ("election", "unit", "actual", "pit")
 
 def summarise(scores: pd.DataFrame) -> dict[str, float]:
     """Each score's mean over the targets that have it, with `rmse` pooled over them all."""
-    means = _means(scores, np.ones((1, len(scores))))
+    means = _means(scores, np.vstack([np.ones(len(scores)), _membership(scores)[1]]))
     summary = {name: values[0].item() for name, values in means.items()}
-    yearly = _means(scores, _membership(scores)[1], ["mse"])["rmse"]
+    yearly = means["rmse"][1:]
     known = yearly[~np.isnan(yearly)]
     return summary | {"mean_rmse": float(known.mean()) if len(known) else np.nan}
 
@@ -54,11 +54,9 @@ def _membership(scores: pd.DataFrame) -> tuple[Array, Array]:
     return years, (years[:, None] == elections).astype(float)
 
 
-def _means(
-    scores: pd.DataFrame, members: Array, names: list[str] | None = None
-) -> dict[str, Array]:
+def _means(scores: pd.DataFrame, members: Array) -> dict[str, Array]:
     """Group means by matrix product, many times quicker than a groupby at this size."""
-    names = names or [name for name in scores.columns if name not in _NOT_AVERAGED]
+    names = [name for name in scores.columns.tolist() if name not in _NOT_AVERAGED]
     values = scores[names].to_numpy(float)
     with np.errstate(invalid="ignore"):
         means = members @ np.where(np.isfinite(values), values, 0) / (members @ ~np.isnan(values))

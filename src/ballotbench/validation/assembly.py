@@ -15,7 +15,7 @@ from ballotbench.forecast.distribution import (
     marginals,
     similarity,
 )
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.forecast.forecast import Forecast, keyed_table
 from ballotbench.forecast.uncertainty import Residuals, Uncertainty, win_rates
 
 _COUNT = len(STATES)
@@ -85,10 +85,10 @@ class Stage:
             "electors": self.electors[folds],
             "voters": np.column_stack([voters, np.full((len(folds), len(UNITS) - _COUNT), np.nan)]),
         }
-        table = pd.DataFrame(
-            {"election": self.years[folds][rows], "unit": _UNIT_NAMES.take(units)}
-            | {name: values[voting] for name, values in columns.items()},
-            copy=False,
+        table = keyed_table(
+            self.years[folds][rows],
+            _UNIT_NAMES.take(units),
+            {name: values[voting] for name, values in columns.items()},
         )
         return Forecast(table, joint), _with_nation(in_sample, voters)[voting]
 
