@@ -9,9 +9,9 @@ from string import ascii_lowercase
 from typing import Any
 
 from ballotbench.cli.output import note, print_records, print_table, say
-from ballotbench.cli.run_tables import describe
 from ballotbench.data.elections import year_list
 from ballotbench.leaderboard import Board, Entry, Row
+from ballotbench.leaderboard.board import describe
 from ballotbench.leaderboard.metrics import RANKABLE
 
 _TITLES = {"coverage_80": "cov80", "coverage_95": "cov95", "accuracy": "acc.", "log_loss": "log"}

@@ -39,8 +39,8 @@ def command(a: str, b: str, horizon: int | None, output_format: str, **options: 
     """Compare A and B, each a run's name, the start of its id, or a publisher's name."""
     from ballotbench.cli.board_tables import paragraph, target_words
     from ballotbench.cli.entries import find_entries
-    from ballotbench.cli.run_tables import describe
     from ballotbench.leaderboard import compare
+    from ballotbench.leaderboard.board import describe
     from ballotbench.runs.store import Store
 
     first, second = find_entries([a, b], Store(), horizon)

@@ -13,6 +13,11 @@ HINDSIGHT = (
     "The backtests were designed after these elections, while the published forecasts were "
     "live, and a few elections cannot make a lead over them significant."
 )
+_SCHEMES = {"loeo": "leave one election out", "forward": "forward", None: "published"}
+
+
+def describe(validation: str | None, horizon: int) -> str:
+    return f"{_SCHEMES[validation]}, {horizon} day{'s' * (horizon != 1)} before the election"
 
 
 @dataclass(frozen=True, eq=False)
