@@ -23,9 +23,11 @@ def with_parties_swapped(data):
 
 @pytest.mark.parametrize("horizon", [1, 60])
 def test_swapping_the_parties_mirrors_the_forecast(data, horizon):
-    ours = backtest("blend", validation="forward", horizon=horizon).forecasts
+    ours = backtest("blend", "model.markets=true", validation="forward", horizon=horizon).forecasts
     mirror = (
-        Backtester(Panel(with_parties_swapped(data), horizon), "forward").run(Blend()).forecasts
+        Backtester(Panel(with_parties_swapped(data), horizon), "forward")
+        .run(Blend(markets=True))
+        .forecasts
     )
     np.testing.assert_allclose(mirror["share"], 100 - ours["share"], atol=1e-8)
     np.testing.assert_allclose(mirror["lo80"], 100 - ours["hi80"], atol=1e-8)
@@ -42,6 +44,7 @@ def test_the_blend_beats_the_poll_average_from_1984_with_honest_intervals(data, 
 
 @pytest.mark.parametrize("ingredient", Blend().get_params())
 def test_each_flag_changes_the_forecast(ingredient):
-    without = backtest("blend", f"model.{ingredient}=false", validation="forward", horizon=30)
+    flipped = not Blend().get_params()[ingredient]
+    without = backtest("blend", f"model.{ingredient}={flipped}", validation="forward", horizon=30)
     full = backtest("blend", validation="forward", horizon=30)
     assert not np.allclose(without.forecasts["share"], full.forecasts["share"])

@@ -44,7 +44,7 @@ def test_a_few_polls_give_every_unit_the_chances_and_what_was_missing(ballotbenc
     assert (printed["election"], printed["as_of"]) == (2028, "2028-10-10")
     assert sum(row["electors"] or 0 for row in printed["units"]) == 538
     assert sum(printed[f"{end}_chance"] for end in ("win", "loss", "tie")) == pytest.approx(1)
-    for missing in ("approval.csv", "markets.csv", "nominees.csv", "50 state(s) not polled"):
+    for missing in ("approval.csv", "economy.csv", "nominees.csv", "50 state(s) not polled"):
         assert missing in done.stderr
     assert "Democrats win" in ballotbench("forecast", mine).stdout
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 
 from ballotbench.cli.output import note, print_table, say
 from ballotbench.data.elections import year_list
+from ballotbench.leaderboard.board import describe
 from ballotbench.runs.sweep import Sweep, without_hindsight
 from ballotbench.validation.result import Backtest
 
 BEST_SHOWN = 15
-SCHEME_NAMES = {"loeo": "leave one election out", "forward": "forward", None: "published"}
 HEADERS = {
     "rmse": "rmse",
     "in_sample_rmse": "in-sample",
@@ -20,10 +20,6 @@ HEADERS = {
     "accuracy": "accuracy",
     "n": "n",
 }
-
-
-def describe(validation: str | None, horizon: int) -> str:
-    return f"{SCHEME_NAMES[validation]}, {horizon} day{'s' * (horizon != 1)} before the election"
 
 
 def print_backtest(name: str, backtest: Backtest) -> None:

@@ -64,7 +64,7 @@ def _print_one(name: str, found: Postmortem) -> None:
     shown = [
         key
         for key, value in scores.items()
-        if key not in _COUNTS and (key in METRICS or _has(value)) and _is_shown(key, found)
+        if key not in _COUNTS and (key in METRICS or _has(value)) and _is_shown(key, found.luck)
         if key != "mean_rmse" or len(years) > 1
     ]
     values = [{"score": key, "value": _figure(key, scores[key])} for key in shown]
@@ -72,7 +72,7 @@ def _print_one(name: str, found: Postmortem) -> None:
     if _has(scores["rmse"]):
         _print_errors(found)
     _print_calls(found)
-    _print_luck(found)
+    print_luck(found.luck)
     if found.joint:
         keys = [key for key in found.joint[0] if key != "election"]
         columns = {str(row["election"]): row for row in found.joint}
@@ -137,8 +137,8 @@ def _print_calls(found: Postmortem) -> None:
     )
 
 
-def _print_luck(found: Postmortem) -> None:
-    if found.luck:
+def print_luck(checks: list[Record]) -> None:
+    if checks:
         say("\nIs it luck? An honest forecast's count falls in these bands 95% of the time")
         print_table(
             [
@@ -150,8 +150,8 @@ def _print_luck(found: Postmortem) -> None:
                     "independent": "{} to {}".format(*row["independent_band"]),
                     "correlated": "{} to {}".format(*row["correlated_band"]),
                 }
-                for row in found.luck
-                if _is_shown(row["check"], found)
+                for row in checks
+                if _is_shown(row["check"], checks)
             ]
         )
     if found.reliability:
@@ -181,10 +181,10 @@ def _list(title: str, records: Sequence[Record], several: bool, empty: str = "")
         say(textwrap.fill(f"{title}: {', '.join(names) or empty}", 100))
 
 
-def _is_shown(score: str, found: Postmortem) -> bool:
+def _is_shown(score: str, checks: list[Record]) -> bool:
     """Quantiles can make dozens of intervals, of which the text shows the usual ones."""
     level = score.rpartition("_")[2]
-    return len(found.luck) <= 5 or not level[0].isdigit() or level in ("50", "80", "95")
+    return len(checks) <= 5 or not level[0].isdigit() or level in ("50", "80", "95")
 
 
 def _figure(score: str, value: object) -> str:

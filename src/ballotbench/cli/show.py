@@ -43,8 +43,9 @@ def command(run: str, output: Path | None) -> None:
 
 
 def _print_joint(forecast: "Forecast", seed: int) -> None:
+    from ballotbench.cli.score_output import print_luck
     from ballotbench.scoring.joint import joint_scores
-    from ballotbench.scoring.luck import calls_luck, coverage_luck
+    from ballotbench.scoring.postmortem import luck_checks
 
     if forecast.joint:
         say("\nThe Democrats in the Electoral College, and the joint scores")
@@ -60,22 +61,7 @@ def _print_joint(forecast: "Forecast", seed: int) -> None:
             "variogram": "variogram",
         }
         print_table(joint_scores(forecast, seed=seed).reset_index().to_dict("records"), headers)
-    states = forecast.of_units("states")
-    checks = {"80% intervals": coverage_luck(states), "calls": calls_luck(states)}
-    rows = [
-        {
-            "is it luck?": name,
-            "right": f"{luck.hits} of {luck.trials}",
-            "expected": luck.expected,
-            "95% if independent": "{}-{}".format(*luck.independent_band),
-            "95% if correlated": "{}-{}".format(*luck.correlated_band),
-        }
-        for name, luck in checks.items()
-        if luck
-    ]
-    if rows:
-        say()
-        print_table(rows)
+    print_luck(luck_checks(forecast.of_units("states")))
 
 
 def _print_coefficients(coefficients: "pd.DataFrame") -> None:

@@ -14,8 +14,8 @@ from ballotbench.cli.output import jsonable, note
 from ballotbench.cli.run_tables import print_backtest, print_sweep
 from ballotbench.errors import UserError
 from ballotbench.runs.configs import Composer, Config
-from ballotbench.runs.jobs import Failure, make_jobs, send_user_code
-from ballotbench.runs.record import Record, readable_files
+from ballotbench.runs.jobs import make_jobs, send_user_code
+from ballotbench.runs.record import Failure, Record, readable_files
 from ballotbench.runs.saver import Saver
 from ballotbench.runs.store import write_files
 from ballotbench.runs.sweep import Row, Sweep

@@ -4,7 +4,7 @@ No regression here has an intercept, and every term changes sign with the partie
 them in the data mirrors the forecast.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -72,7 +72,6 @@ class Blend(Model):
         *("national_poll", "poll", "poll_lean", "polled", "poll_age"),
         *("lean_1", "lean_2", "home_change", "traits", "horizon"),
     )
-    optional = ("approval", "gdp", "incumbent_party", "quoted_price")
     train = Training(decay=0.3)
 
     def __init__(
@@ -81,7 +80,7 @@ class Blend(Model):
         home: bool = True,
         staleness: bool = True,
         similar_states: bool = True,
-        markets: bool = True,
+        markets: bool = False,
         state_level: bool = True,
         tightening: bool = True,
         fundamentals: bool = True,
@@ -89,6 +88,10 @@ class Blend(Model):
         self.trend, self.home, self.staleness = trend, home, staleness
         self.similar_states, self.markets, self.state_level = similar_states, markets, state_level
         self.tightening, self.fundamentals = tightening, fundamentals
+
+    @property
+    def optional(self) -> Sequence[str]:  # type: ignore[override]
+        return ["approval", "gdp", "incumbent_party", *["quoted_price"] * self.markets]
 
     def check(self) -> None:
         for name, value in self.get_params().items():
@@ -126,13 +129,13 @@ class Blend(Model):
         say = (fresh + 0.2 * polled) * grid.states
         common = (surprise * say).sum(axis=1, keepdims=True) / (say.sum(axis=1, keepdims=True) + 1)
         own = (surprise - common) * polled
-        premium = np.nan_to_num(x["quoted_price"] - ndtr((x["poll"] - 50) / _POLL_SD))
+        premium = np.nan_to_num(x.get("quoted_price", np.nan) - ndtr((x["poll"] - 50) / _POLL_SD))
         state_terms = {
             "lean": lean,
             "polls": own,
             "stale_polls": own * (polled - fresh),
             "similar_states": self.similar_states * grid.near(own, polled),
-            "markets": self.markets * 10 * premium,
+            "markets": 10 * premium,
         }
         pattern = self._stage("states", {k: grid.centred(v) for k, v in state_terms.items()}, local)
 

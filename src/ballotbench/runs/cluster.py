@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from ballotbench.errors import UserError
 from ballotbench.runs.code import package_hash
-from ballotbench.runs.jobs import Failure, Job, run_job, send_user_code
-from ballotbench.runs.record import Record
+from ballotbench.runs.jobs import Job, run_job, send_user_code
+from ballotbench.runs.record import Failure, Record
 
 _LARGEST_TASK = 20
 _WAIT_SECONDS = 60

@@ -23,7 +23,7 @@ from ballotbench.models import Model
 from ballotbench.runs.build import build_data, build_model, build_settings
 from ballotbench.runs.code import is_local, package_hash, user_hash, user_modules
 from ballotbench.runs.configs import LARGE_SWEEP, Config
-from ballotbench.runs.record import Record, make_record, readable_files
+from ballotbench.runs.record import Failure, Record, make_record, readable_files
 from ballotbench.runs.trees import flatten
 from ballotbench.validation.backtest import shared_backtester
 from ballotbench.validation.fitting import features_of
@@ -84,12 +84,6 @@ class Job:
             return replace(record, charted=False)
         copies = readable_files(backtest) | {"config.yaml": yaml.safe_dump(config).encode()}
         return replace(record, files={**record.files, **copies})
-
-
-@dataclass(frozen=True)
-class Failure:
-    name: str
-    message: str
 
 
 def run_job(job: Job) -> Record | Failure:

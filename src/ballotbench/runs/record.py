@@ -89,6 +89,14 @@ class Record(Summary):
     """Whether the scores by election are also logged as series, which MLflow's viewer charts."""
 
 
+@dataclass(frozen=True)
+class Failure:
+    """What a config leaves in place of a record."""
+
+    name: str
+    message: str
+
+
 def make_record(
     name: str,
     backtest: Backtest,

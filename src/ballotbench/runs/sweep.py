@@ -1,14 +1,19 @@
 """A sweep skips what is stored and saves the rest as each ends. One run is a sweep of one."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ballotbench.runs.jobs import Failure, Job
-from ballotbench.runs.record import Record, Summary
+from ballotbench.runs.record import Failure, Record, Summary
 from ballotbench.runs.saver import Saver
+
+if TYPE_CHECKING:
+    from ballotbench.runs.jobs import Job
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Row:
     """By election: squared error and count, of the forecasts and of their inner validation."""
 
     @classmethod
-    def of(cls, run: Summary) -> "Row":
+    def of(cls, run: Summary) -> Row:
         inner = run.facts["inner"]
         yearly = np.array([run.yearly["mse"], run.yearly["n"], inner["mse"], inner["n"]], float)
         targets = hash(tuple(run.targets.items()))

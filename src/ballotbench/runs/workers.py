@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from ballotbench.errors import UserError, check_number
 from ballotbench.runs.cluster import run_on_cluster
-from ballotbench.runs.jobs import Failure, Job, run_job
-from ballotbench.runs.record import Record
+from ballotbench.runs.jobs import Job, run_job
+from ballotbench.runs.record import Failure, Record
 
 _WORTH_WORKERS = 6.0
 """Seconds of work left that repay starting processes."""

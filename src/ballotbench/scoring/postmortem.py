@@ -96,7 +96,7 @@ def postmortem(
             for called, sign in (("dem", 1), ("rep", -1))
             for side, result in (("dem", 1), ("rep", 0))
         },
-        luck=_luck(scored),
+        luck=luck_checks(scored),
         reliability=_records(reliability(rows["win_prob"], winner)),
         pit=np.histogram(pit, bins=10, range=(0, 1))[0].tolist() if len(pit) else [],
         joint=[
@@ -210,7 +210,7 @@ def _as_published(errors: Any) -> Record:
     return {name: float(value) for name, value in means.items()}
 
 
-def _luck(scored: Forecast) -> list[Record]:
+def luck_checks(scored: Forecast) -> list[Record]:
     checks: dict[str, Luck | None] = {"calls": calls_luck(scored)}
     for level in sorted(scored.levels, key=float):
         checks[f"coverage_{level}"] = coverage_luck(scored, level)

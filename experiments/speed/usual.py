@@ -1,0 +1,120 @@
+"""The usual harness: Hydra's basic sweeper, scikit-learn refitted per fold, fluent MLflow.
+
+It fits the default elastic net on the same features and nested folds as ballotbench. It is
+spared some of ballotbench's work: its features come ready-made, its errors are one normal, and
+it logs no metrics by election.
+"""
+
+import warnings
+from pathlib import Path
+
+import hydra
+import mlflow
+import numpy as np
+import pandas as pd
+from hydra.core.hydra_config import HydraConfig
+from scipy.stats import norm
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import ElasticNet, LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+ECONOMY = ["gdp", "jobs", "income", "consumption", "prices", "unemployment", "sentiment", "stocks"]
+SCORED = range(1972, 2025, 4)
+
+
+def elastic_net(config, free):
+    """scikit-learn has one sign constraint and one penalty for all columns.
+
+    So the last `free` columns enter with both signs, and the first is enlarged until its
+    penalty vanishes.
+    """
+
+    def constrain(X):
+        return np.hstack([1000 * X[:, :1], X[:, 1:], -X[:, -free:]])
+
+    net = ElasticNet(
+        config.alpha, l1_ratio=config.l1_ratio, positive=True, precompute=config.precompute
+    )
+    return make_pipeline(StandardScaler(), FunctionTransformer(constrain), net)
+
+
+class Arrays:
+    """The features as arrays, made once for each config and sliced for each fold."""
+
+    def __init__(self, rows, decay):
+        nation, states = rows[rows["unit"] == "US"], rows[rows["unit"] != "US"]
+        self.years, self.state_years = nation["election"].to_numpy(), states["election"].to_numpy()
+        self.units, self.actual = states["unit"].to_numpy(), states["actual"].to_numpy()
+        self.party = nation["incumbent_party"].to_numpy()
+        weights = nation.filter(like="approval_n").to_numpy() * np.exp(-decay * 7 * np.arange(53))
+        approval = (nation.filter(like="approval_w").to_numpy() * weights).sum(1) / weights.sum(1)
+        polls = self.party[:, None] * 2 * (nation.filter(like="national_poll").to_numpy() - 50)
+        rest = nation[["president_running", "first_term", *ECONOMY]]
+        self.national = np.column_stack([polls, approval, rest])
+        self.margin = self.party * 2 * (nation["actual"].to_numpy() - 50)
+
+        result = nation.set_index("election")["actual"][self.state_years].to_numpy()
+        swing = result - states["last_national"].to_numpy()
+        own = self.actual - (states["last_national"] + states["lean_1"]).to_numpy()
+        self.elasticity = np.clip((own * swing + 6.25) / (swing**2 + 6.25), -1, 3)
+        self.lags = states[["elasticity_1", "elasticity_2"]].to_numpy()
+        leans = [2 * states.filter(like="poll_lean"), 2 * states[["lean_1", "lean_2"]]]
+        self.terms = np.column_stack([*leans, states[["home", "residence"]]])
+        self.lean = 2 * (self.actual - result)
+
+    def forecast(self, config, target, hidden):
+        # A state's lags read the last three results.
+        train = ~np.isin(self.state_years, [year + 4 * lag for year in hidden for lag in range(4)])
+        test, seen = self.state_years == target, ~np.isin(self.years, hidden)
+        first = LinearRegression().fit(self.lags[train], self.elasticity[train])
+        terms = np.column_stack([self.terms, first.predict(self.lags)])
+        lean = elastic_net(config, 5).fit(terms[train], self.lean[train]).predict(terms[test])
+        history, row = self.national[seen], self.national[self.years == target]
+        row[:, -8:] = row[:, -8:].clip(history[:, -8:].min(0), history[:, -8:].max(0))
+        margin = elastic_net(config, 10).fit(history, self.margin[seen]).predict(row)
+        return np.clip(50 + (self.party[self.years == target] * margin + lean) / 2, 0, 100)
+
+    def error(self, config, target, hidden):
+        return self.forecast(config, target, hidden) - self.actual[self.state_years == target]
+
+
+@hydra.main(".", "usual", version_base="1.3")
+def main(config):
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    data, folds = Arrays(pd.read_csv(config.features), config.decay), []
+    for year in SCORED:
+        inner = [other for other in data.years if not 0 <= other - year <= 12]
+        residuals = np.concatenate([data.error(config, other, [year, other]) for other in inner])
+        test = data.state_years == year
+        fold = {"election": year, "unit": data.units[test], "actual": data.actual[test]}
+        fold["share"], fold["sd"] = (
+            data.forecast(config, year, [year]),
+            np.sqrt(np.mean(residuals**2)),
+        )
+        folds.append(pd.DataFrame(fold))
+    table = pd.concat(folds)
+    error, won = table["share"] - table["actual"], table["actual"] > 50
+    chance = norm.sf(50, table["share"], table["sd"])
+    fitted = np.concatenate([data.error(config, year, []) for year in SCORED])
+    path = Path(HydraConfig.get().runtime.output_dir, "forecasts.csv")
+    table.to_csv(path, index=False)
+    with mlflow.start_run():
+        mlflow.log_params(dict(config))
+        mlflow.log_metrics(
+            {
+                "rmse": np.sqrt(np.mean(error**2)),
+                "in_sample_rmse": np.sqrt(np.mean(fitted**2)),
+                "mae": error.abs().mean(),
+                "bias": error.mean(),
+                "brier": np.mean((chance - won) ** 2),
+                "accuracy": np.mean((chance > 0.5) == won),
+                "coverage_80": np.mean(error.abs() < norm.ppf(0.9) * table["sd"]),
+                "coverage_95": np.mean(error.abs() < norm.ppf(0.975) * table["sd"]),
+            }
+        )
+        mlflow.log_artifact(path)
+
+
+if __name__ == "__main__":
+    main()
