@@ -73,6 +73,11 @@ def _print_one(name: str, found: Postmortem) -> None:
         _print_errors(found)
     _print_calls(found)
     print_luck(found.luck)
+    if found.reliability:
+        say("\nReliability")
+        print_table(found.reliability)
+    if found.pit:
+        say(f"\nResults in each tenth of the forecast (PIT): {' '.join(map(str, found.pit))}")
     if found.joint:
         keys = [key for key in found.joint[0] if key != "election"]
         columns = {str(row["election"]): row for row in found.joint}
@@ -137,7 +142,7 @@ def _print_calls(found: Postmortem) -> None:
     )
 
 
-def print_luck(checks: list[Record]) -> None:
+def print_luck(checks: Sequence[Record]) -> None:
     if checks:
         say("\nIs it luck? An honest forecast's count falls in these bands 95% of the time")
         print_table(
@@ -154,11 +159,6 @@ def print_luck(checks: list[Record]) -> None:
                 if _is_shown(row["check"], checks)
             ]
         )
-    if found.reliability:
-        say("\nReliability")
-        print_table(found.reliability)
-    if found.pit:
-        say(f"\nResults in each tenth of the forecast (PIT): {' '.join(map(str, found.pit))}")
 
 
 def _table(title: str, records: Sequence[Record], label: str) -> None:
@@ -181,7 +181,7 @@ def _list(title: str, records: Sequence[Record], several: bool, empty: str = "")
         say(textwrap.fill(f"{title}: {', '.join(names) or empty}", 100))
 
 
-def _is_shown(score: str, checks: list[Record]) -> bool:
+def _is_shown(score: str, checks: Sequence[Record]) -> bool:
     """Quantiles can make dozens of intervals, of which the text shows the usual ones."""
     level = score.rpartition("_")[2]
     return len(checks) <= 5 or not level[0].isdigit() or level in ("50", "80", "95")

@@ -125,11 +125,10 @@ _saver: list[Saver] = []
 
 def _start(saver: Saver) -> None:
     def end_with_parent() -> None:
-        parent.join()
-        os._exit(1)
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
 
-    parent = multiprocessing.parent_process()
-    assert parent
     threading.Thread(target=end_with_parent, daemon=True).start()
     # After Ctrl-C this process still saves what is queued.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
