@@ -67,9 +67,7 @@ def main(features):
         table[f"{name} / ballotbench"] = table[name] / table["ballotbench"]
     print(table.round(1).to_string())
     print("Wall-clock seconds. The other harnesses' 1,000 are extrapolated from their 1 and 100.")
-    print(
-        f"Forecasts differ by {gaps.median():.1g} points in the median and {gaps.max():.2g} at most."
-    )
+    print(f"Forecasts differ by {gaps.median():.1g} points (median), {gaps.max():.2g} at most.")
 
 
 if __name__ == "__main__":

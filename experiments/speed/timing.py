@@ -1,15 +1,15 @@
 """Time whole commands, each in a folder of its own."""
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 
 from ballotbench.runs.store import create_database
 
@@ -19,22 +19,28 @@ BALLOTBENCH = [sys.executable, "-m", "ballotbench"]
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
-    """The peak of the largest process."""
+    """The peak of all its processes together, sampled four times a second."""
 
 
 def timed(command, folder):
     environment = {k: v for k, v in os.environ.items() if k != "MLFLOW_TRACKING_URI"}
     with tempfile.TemporaryFile() as log:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), cwd=folder, env=environment, stdout=log, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
+        started, peak = time.perf_counter(), 0
+        words = list(map(str, command))
+        process = psutil.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log)
+        while True:
+            try:
+                status = process.wait(0.25)
+                break
+            except psutil.TimeoutExpired:
+                with suppress(psutil.Error):
+                    family = [process, *process.children(recursive=True)]
+                    peak = max(peak, sum(member.memory_info().rss for member in family))
         seconds = time.perf_counter() - started
         if status:
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read().decode()}")
-    return Timing(seconds, usage.ru_maxrss / 1024)
+    return Timing(seconds, peak / 2**20)
 
 
 @contextmanager

@@ -93,40 +93,41 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
 @dataclass(eq=False)
 class Batch:
-    """Many training sets, and the rows to forecast from each."""
+    """Many training sets, as weights on shared rows, and the rows to forecast from each."""
 
-    summaries: list[Any]
     X: pd.DataFrame
+    y: Array
+    weights: Array
+    """Training sets by rows."""
+    wanted: pd.DataFrame
     memo: dict[str, Any] = field(default_factory=dict)
     """Work that later models with the same `batch_key` may reuse."""
 
 
 class BatchModel(Model):
-    """A model that fits all its folds at once, from summaries that a sweep computes once."""
+    """A model of ours that fits all its folds at once, for the sake of sweeps.
+
+    It is trusted to take nothing from a row of weight 0, and the tests hold it to that.
+    """
 
     def batch_key(self) -> Hashable:
-        """The parameters on which the features and summaries depend."""
-        raise NotImplementedError
-
-    def summarise(self, X: pd.DataFrame, y: Array, weights: Array) -> Any:
-        """All that fitting needs from one training set."""
+        """The parameters on which the features and the memo depend."""
         raise NotImplementedError
 
     def predict_batch(self, batch: Batch) -> tuple[Array, pd.DataFrame]:
-        """Shares and coefficients, with a row for each summary made from that summary alone."""
+        """The shares of the wanted rows and the coefficients, with a row for each training set."""
         raise NotImplementedError
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
         weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
-        self.summary_ = self.summarise(X, np.asarray(y), weights)
-        self.coefficients_ = self.predict_batch(Batch([self.summary_], X))[1].iloc[0].to_dict()
+        self.batch_ = Batch(X, np.asarray(y), weights[None], X)
         return self
 
     def predict(self, X: pd.DataFrame) -> Any:
-        return self.predict_batch(Batch([self.summary_], X))[0][0]
+        return self.predict_batch(replace(self.batch_, wanted=X, memo={}))[0][0]
 
     def coefficients(self) -> Mapping[str, float]:
-        return dict(self.coefficients_)
+        return dict(self.predict_batch(self.batch_)[1].iloc[0])
 
 
 class Combination(Model):

@@ -5,6 +5,7 @@ them in the data mirrors the forecast.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -57,9 +58,15 @@ class _Grid:
     def near(self, values: Array, counted: Array) -> Array:
         """The mean over the other states, weighted by similarity, and drawn towards 0."""
         traits = np.stack([v for k, v in self.columns.items() if k.startswith("trait_")], axis=-1)
-        alike = np.array([similarity(year[:_COUNT]) for year in traits]) - np.eye(_COUNT)
+        alike = np.array([_others_alike(year[:_COUNT].tobytes()) for year in traits])
         total, weight = (alike @ (a * self.states)[:, :_COUNT, None] for a in (values, counted))
         return np.asarray((total / (weight + 1))[:, _STATE_OF, 0])
+
+
+@lru_cache(64)
+def _others_alike(traits: bytes) -> Array:
+    """Kept, since every fold meets the same elections."""
+    return np.asarray(similarity(np.frombuffer(traits).reshape(_COUNT, -1)) - np.eye(_COUNT))
 
 
 class Blend(Model):

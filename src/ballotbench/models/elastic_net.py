@@ -1,7 +1,6 @@
 """Three stages: elasticity, each state's lean, and the national margin."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,16 +10,15 @@ from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.data.units import NATION, STATES
 from ballotbench.errors import UserError, check_choice, check_flag, check_number
 from ballotbench.features.campaign import Array
-from ballotbench.features.national import DECAY, decayed_approval
+from ballotbench.features.national import DECAY
 from ballotbench.models.base import Batch, BatchModel
 from ballotbench.models.solver import solve_elastic_nets
 from ballotbench.models.stages import (
-    LeanSummary,
+    LeanTerms,
     Moments,
-    NationalRows,
-    lean_terms,
-    national_rows,
-    summarise_lean,
+    NationalTerms,
+    lean_moments,
+    national_moments,
 )
 
 T = TypeVar("T")
@@ -33,14 +31,6 @@ _TERMS = (
 )
 POSITIVE = ("poll_lean", "poll_lean_weeks", "national_poll", "national_poll_weeks", "approval")
 UNPENALISED = ("poll_lean", "national_poll")
-
-
-@dataclass(frozen=True)
-class _Summary:
-    lean: LeanSummary
-    national: NationalRows
-    national_margin: Array
-    national_weights: Array
 
 
 class ElasticNet(BatchModel):
@@ -102,13 +92,6 @@ class ElasticNet(BatchModel):
     def batch_key(self) -> Hashable:
         return self.polls, self.fixed_effects
 
-    def summarise(self, X: pd.DataFrame, y: Array, weights: Array) -> _Summary:
-        nation = np.asarray(X.index.isin([NATION], level="unit"))
-        national = national_rows(X[nation])
-        margin = national.incumbent * 2 * (y[nation] - 50)
-        lean = summarise_lean(X, y, weights, nation, self.fixed_effects)
-        return _Summary(lean, national, margin, weights[nation])
-
     def predict_batch(self, batch: Batch) -> tuple[Array, pd.DataFrame]:
         signs = (tuple(self.positive), tuple(self.unpenalised))
         lean, lean_names, lean_coefs = _last(
@@ -124,38 +107,31 @@ class ElasticNet(BatchModel):
         return shares, pd.DataFrame(np.hstack([lean_coefs, coefs]), columns=[*lean_names, *names])
 
     def _lean_stage(self, batch: Batch) -> tuple[Array, list[str], Array]:
-        parts = [summary.lean for summary in batch.summaries]
-        terms = _last(batch, "terms", (), lambda: lean_terms(batch.X, self.fixed_effects))
-        moments = _last(batch, "moments", (), lambda: Moments.stack([p.moments for p in parts]))
+        terms = _last(batch, "terms", (), lambda: LeanTerms(batch.wanted, self.fixed_effects))
+        first, moments = _last(batch, "sums", (), lambda: lean_moments(batch, self.fixed_effects))
         coefs = self._solve(batch, "lean", moments, terms.names)
-        elasticity = np.array([part.elasticity for part in parts])
         names = [f"elasticity/{name}" for name in ("intercept", "elasticity_1", "elasticity_2")]
         names += [f"lean/{name}" for name in ("intercept", *terms.names)]
-        return terms.predict(coefs, elasticity), names, np.hstack([elasticity, coefs])
+        return terms.predict(coefs, first), names, np.hstack([first, coefs])
 
     def _national_stage(self, batch: Batch) -> tuple[Array, list[str], Array]:
-        target, election_of_row = _last(batch, "target", (), lambda: _by_election(batch.X))
-        rows, margins, weights = _last(batch, "rows", (), lambda: _padded(batch.summaries))
-
-        def design(rows: NationalRows) -> Array:
-            approval = decayed_approval(rows.approval_weeks, self.decay)
-            return np.concatenate([rows.terms, approval[..., None]], axis=-1)
-
-        names = [*target.names, "approval"]
-        training = design(rows)
-        moments = Moments.of(training, margins, weights)
-        coefs = self._solve(batch, "national", moments, names)
+        target, election_of_row = _last(batch, "target", (), lambda: _by_election(batch.wanted))
+        past, margins, weights = _last(batch, "past", (), lambda: _national_history(batch))
+        training = past.design(self.decay)
+        moments = national_moments(training, margins, weights)
+        coefs = self._solve(batch, "national", moments, past.names)
 
         # The economy of 2020 lies far outside anything fitted, so it is not extrapolated.
-        economy = np.isin(names, ECONOMY_SERIES)
-        seen = np.where(weights[..., None] > 0, training[..., economy], np.nan)
-        values = np.repeat(design(target)[None], len(coefs), axis=0)
+        economy = slice(len(ECONOMY_SERIES))
+        seen = np.where(weights[..., None] > 0, training[:, economy], np.nan)
+        values = np.repeat(target.design(self.decay)[None], len(coefs), axis=0)
         values[..., economy] = values[..., economy].clip(
             np.fmin.reduce(seen, axis=1, keepdims=True), np.fmax.reduce(seen, axis=1, keepdims=True)
         )
         values = np.where(np.isnan(values), moments.centre[:, None], values)
-        margin = target.incumbent * (coefs[:, :1] + (values @ coefs[:, 1:, None])[..., 0])
-        return margin[:, election_of_row], [f"national/{n}" for n in ("intercept", *names)], coefs
+        margin = target.party * (coefs[:, :1] + (values @ coefs[:, 1:, None])[..., 0])
+        names = [f"national/{name}" for name in ("intercept", *past.names)]
+        return margin[:, election_of_row], names, coefs
 
     def _solve(self, batch: Batch, stage: str, moments: Moments, names: Sequence[str]) -> Array:
         """The intercept and slopes of each training set, in the terms' own units."""
@@ -197,29 +173,15 @@ def _last(batch: Batch, name: str, key: Hashable, compute: Callable[[], T]) -> T
     return value
 
 
-def _by_election(X: pd.DataFrame) -> tuple[NationalRows, Array]:
+def _by_election(X: pd.DataFrame) -> tuple[NationalTerms, Array]:
     """One row for each election, and the election of each row of `X`."""
     years = X.index.get_level_values("election")
     _, first, position = np.unique(years, return_index=True, return_inverse=True)
-    return national_rows(X.iloc[first]), position
+    return NationalTerms(X.iloc[first]), position
 
 
-def _padded(summaries: Sequence[_Summary]) -> tuple[NationalRows, Array, Array]:
-    """The national training sets as one array, the shorter filled out with weightless rows."""
-    size = max(len(summary.national_margin) for summary in summaries)
-
-    def stack(arrays: list[Array], filler: float) -> Array:
-        stacked = np.full((len(arrays), size, *arrays[0].shape[1:]), filler, float)
-        for position, array in enumerate(arrays):
-            stacked[position, : len(array)] = array
-        return stacked
-
-    parts = [summary.national for summary in summaries]
-    rows = NationalRows(
-        parts[0].names,
-        stack([part.terms for part in parts], 0),
-        stack([part.approval_weeks for part in parts], 1),
-        stack([part.incumbent for part in parts], 0),
-    )
-    margins = stack([summary.national_margin for summary in summaries], 0)
-    return rows, margins, stack([summary.national_weights for summary in summaries], 0)
+def _national_history(batch: Batch) -> tuple[NationalTerms, Array, Array]:
+    """The elections' terms, the incumbent party's margins, and each fold's weights."""
+    nation = batch.X.index.isin([NATION], level="unit")
+    terms = NationalTerms(batch.X[nation])
+    return terms, terms.party * 2 * (batch.y[nation] - 50), batch.weights[:, nation]

@@ -81,12 +81,6 @@ class Fitter:
     def _ordered(self, rows: Array, shuffle: bool) -> Array:
         return np.random.default_rng(self.seed).permutation(rows) if shuffle else rows
 
-    def _training_set(
-        self, X: pd.DataFrame, weights: Array, shuffle: bool
-    ) -> tuple[pd.DataFrame, Array, Array]:
-        rows = self._ordered(np.flatnonzero(weights), shuffle)
-        return X.take(rows), self.panel.actual.ravel()[rows], weights[rows]
-
     def _fit_each(self, model: Model, folds: tuple[Fold, ...]) -> Fits:
         inputs, plan = self.inputs(model), self._plan(model, folds)
         shares = np.full((len(folds), len(UNITS)), np.nan)
@@ -97,8 +91,9 @@ class Fitter:
         for number, weights in enumerate(plan.weights):
             fitted = clone(model)
             if model.trained:
-                X, y, weight = self._training_set(inputs.X, weights, self.shuffle and not seeds)
-                weighted = {"sample_weight": weight} if model.train.decay else {}
+                rows = self._ordered(np.flatnonzero(weights), self.shuffle and not seeds)
+                X, y = inputs.X.take(rows), self.panel.actual.ravel()[rows]
+                weighted = {"sample_weight": weights[rows]} if model.train.decay else {}
                 fitted.fit(X, pd.Series(y, X.index, name="share"), **weighted)
             learnt.append(dict(fitted.coefficients()))
             made: dict[int, Array] = {}
@@ -118,13 +113,13 @@ class Fitter:
         key: Any = (type(model), model.batch_key(), model.train, folds)
         if key not in self._batches:
             X, plan = self.inputs(model).X, self._plan(model, folds)
-            summaries = [
-                model.summarise(*self._training_set(X, w, self.shuffle)) for w in plan.weights
-            ]
+            weights = np.array(plan.weights).reshape(-1, len(X))
+            rows = self._ordered(np.flatnonzero(weights.any(axis=0)), self.shuffle)
+            batch = Batch(X.take(rows), self.panel.actual.ravel()[rows], weights[:, rows], X)
             self._batches = dict(list(self._batches.items())[1 - _KEPT_BATCHES :])
-            self._batches[key] = plan, Batch(summaries, X)
+            self._batches[key] = plan, batch
         plan, batch = self._batches[key]
-        if not batch.summaries:
+        if not plan.weights:
             return Fits(np.full((len(folds), len(UNITS)), np.nan), plan.reasons, pd.DataFrame)
         every_row, coefficients = model.predict_batch(batch)
         targets = [fold.target for fold in folds]

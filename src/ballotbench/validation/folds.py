@@ -1,7 +1,7 @@
 """Which rows a fold may see. Elections are given as positions in the panel."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +61,7 @@ class Inputs:
             self.gap = np.maximum(self.gap, block.gap)
         self.complete = panel.voting.copy()
         self.lacks: dict[int, str] = {}
+        self.visible = cache(self._visible)
         for block in self.blocks[: len(required)]:
             self.complete &= ~block.lacking
             for election in np.flatnonzero(block.lacking.any(axis=1)).tolist():
@@ -71,7 +72,7 @@ class Inputs:
     def X(self) -> pd.DataFrame:
         return self.panel.frame(self.features)
 
-    def visible(self, hidden: frozenset[int]) -> Array:
+    def _visible(self, hidden: frozenset[int]) -> Array:
         """The rows with a result that neither belong to a hidden election nor read one."""
         rows = ~self.reads[:, :, list(hidden)].any(axis=2) & ~np.isnan(self.panel.actual)
         rows[list(hidden)] = False
