@@ -92,7 +92,7 @@ def check_model(
 def score(
     forecast: Forecast | pd.DataFrame | str | Path,
     *,
-    results: str | Path | None = None,
+    results: pd.DataFrame | str | Path | None = None,
     date: date | str | None = None,
     horizon: int | None = None,
     units: str = "states",

@@ -14,7 +14,7 @@ from support import finish, free_port, mlflow_server, start, wait_for
 from ballotbench.runs.saver import FOLDER
 from ballotbench.runs.store import Store
 
-SWEEP = ("run", "-m", "model.alpha=range(1,41)", "jobs=1")
+SWEEP = ("run", "-m", "model.alpha=range(1,121)")
 
 
 def statuses(home):
@@ -29,17 +29,22 @@ def assert_one_message(done, cause):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_sweep_keeps_its_runs_and_resumes(ballotbench, home, how):
-    process = start(*SWEEP, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    def as_in_a_terminal():
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    process = start(*SWEEP, preexec_fn=as_in_a_terminal)
     wait_for(lambda: statuses(home).count("FINISHED") >= 3)
-    process.send_signal(how)
+    # Ctrl-C reaches every process of the command. A kill reaches one, and the rest must follow.
+    (os.killpg if how == signal.SIGINT else os.kill)(process.pid, how)
     done = finish(process)
     assert done.returncode != 0 and "Traceback" not in done.stderr
     assert ("Repeat the command" in done.stderr) == (how == signal.SIGINT)
     kept = Store().runs()
-    assert 3 <= len(kept) == statuses(home).count("FINISHED") < 40
+    assert 3 <= len(kept) == statuses(home).count("FINISHED") < 120
     assert all(run.load()[0].metrics["n"] == 714 for run in kept)
-    assert f"{len(kept)} of 40 configs are already stored" in ballotbench(*SWEEP).stderr
-    assert statuses(home).count("FINISHED") == 40
+    assert f"{len(kept)} of 120 configs are already stored" in ballotbench(*SWEEP).stderr
+    assert statuses(home).count("FINISHED") == 120
 
 
 def test_an_unfinished_run_is_on_no_board(ballotbench, home):

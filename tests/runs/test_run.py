@@ -152,6 +152,27 @@ def test_a_store_that_has_moved_still_opens_and_takes_runs(
     assert [path.name for path in moved.parent.iterdir()] == ["50% why?"]
 
 
+def test_a_run_whose_forecasts_were_deleted_is_made_again(ballotbench, home):
+    ballotbench("run", "model=poll_average")
+    shutil.rmtree(home / "mlruns")
+    assert "Cannot read the forecasts" in ballotbench("show", "poll_average").stderr
+    assert ballotbench("run", "model=poll_average").returncode == 0
+    assert ballotbench("show", "poll_average").returncode == 0
+    assert names() == ["poll_average"]
+
+
+def test_states_without_a_result_are_counted_in_a_note(ballotbench, home, data):
+    (home / "mine").mkdir()
+    partial = data["results"].query("election == 2024 and unit not in ['PA', 'GA']")
+    partial.to_csv("mine/results.csv", index=False)
+    for model in ("blend", "elastic_net"):
+        assert (
+            "2024: 2 state(s) have no result"
+            in ballotbench("run", f"model={model}", "data.dir=mine").stderr
+        )
+    assert [run.metrics["n"] for run in Store().runs()] == [712, 712]
+
+
 def test_other_tools_runs_and_a_deleted_experiment_are_left_alone(ballotbench, home):
     ballotbench("run", "model=poll_average")
     client = MlflowClient(Store().uri)

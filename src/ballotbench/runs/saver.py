@@ -92,8 +92,11 @@ class BackgroundSaver(Saver):
         super().__init__(store, home, warn)
         context = multiprocessing.get_context("spawn")
         self._process = ProcessPoolExecutor(1, context, _start, (Saver(store, home, warn),))
-        # A first look-up has the process load MLflow while the sweep is prepared.
+        # The process inherits this deafness to Ctrl-C, and so saves what is queued.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # A first look-up has it load MLflow while the sweep is prepared.
         self._queue: deque[Future[Any]] = deque([self._process.submit(_call, "finished", [""])])
+        signal.signal(signal.SIGINT, handler)
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         stored: dict[str, StoredRun] = self._ask("finished", fingerprints, queued=0)
@@ -130,8 +133,6 @@ def _start(saver: Saver) -> None:
             os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
-    # After Ctrl-C this process still saves what is queued.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     collect_garbage_rarely()
     _saver.append(saver)
 

@@ -102,14 +102,19 @@ class Store:
         return sorted(distinct.values(), key=lambda run: -run.started)
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
-        """Those of these configs that have a finished run."""
+        """Those of these configs that have a finished run, with its forecasts still on disk."""
         conditions = [f" AND tags.`ballotbench.fingerprint` = '{mark}'" for mark in fingerprints]
         found = (
             run
             for test in (conditions if len(conditions) <= _FEW else [""])
             for run in self._search(test)
         )
-        return {run.fingerprint: run for run in found if run.fingerprint in fingerprints}
+        return {
+            run.fingerprint: run
+            for run in found
+            if run.fingerprint in fingerprints
+            and (not self.database or (self._folder(run.id) / ARCHIVE).exists())
+        }
 
     def find(self, wanted: str) -> StoredRun:
         """The newest run of this name, or the run whose id starts so."""

@@ -12,10 +12,12 @@ from ballotbench.runs.cluster import run_on_cluster
 from ballotbench.runs.jobs import Job, run_job
 from ballotbench.runs.record import Failure, Record
 
-_WORTH_WORKERS = 6.0
+_TRIAL = 2.0
+"""Seconds of work from which the pace of a sweep is judged."""
+_WORTH_WORKERS = 12.0
 """Seconds of work left that repay starting processes."""
-_SAVING = 0.03
-"""Seconds that the store takes over a run, however quickly it was computed."""
+_SAVING = 0.05
+"""Seconds a run below which the store sets the pace, and more workers would only crowd it."""
 _WAVE = 100
 """Jobs in flight for each worker. Results wait in memory until the store takes them."""
 
@@ -30,23 +32,19 @@ def run_jobs(todo: Sequence[Job], jobs: Any, cluster: str | None) -> Iterator[Re
     if cluster and todo:
         yield from run_on_cluster(todo, cluster)
         return
-    done, pace = 0, 0.0
+    done, spent = 0, 0.0
     with threadpool_limits(1):
         for job in todo if jobs in ("auto", 1) else ():
             started = time.perf_counter()
             outcome = run_job(job)
             # The first job builds the features, so it says little of the rest.
-            pace += (time.perf_counter() - started - pace) / done if done else 0
+            spent += time.perf_counter() - started if done else 0
             done += 1
             yield outcome
-            left = len(todo) - done
-            if (
-                jobs == "auto"
-                and done > 2
-                and left > 1
-                and (pace - _SAVING) * left > _WORTH_WORKERS
-            ):
-                break
+            if jobs == "auto" and spent > _TRIAL:
+                left = len(todo) - done
+                if left > 1 and (spent / (done - 1) - _SAVING) * left > _WORTH_WORKERS:
+                    break
     if done < len(todo):
         yield from _run_in_processes(todo[done:], -1 if jobs == "auto" else jobs)
 

@@ -129,6 +129,10 @@ class Backtester:
         shares = fits.shares[kept, : len(PLACES)]
         if outside := np.count_nonzero((shares < 0) | (shares > 100)):
             notes.append(f"{outside} forecasts lay outside 0-100 and were held to that range.")
+        unknown_results = np.isnan(self.stage.actual[kept]) & self.stage.voting[kept]
+        for year, states in zip(years[kept], unknown_results[:, : len(STATES)], strict=True):
+            if 0 < states.sum() < len(STATES):
+                notes.append(f"{year}: {states.sum()} state(s) have no result, and are not scored.")
         in_sample = fits.shares[len(years) + kept, : len(PLACES)]
         forecast, fitted = self.stage.assemble(
             kept, shares, in_sample, validated.gap[kept], residuals, uncertainty

@@ -1,0 +1,46 @@
+import pandas as pd
+import pytest
+from support import backtest
+
+import ballotbench as bb
+from ballotbench.models import LastElection, PollAverage, PollsOLS
+
+
+def test_every_public_name_is_documented():
+    assert [name for name in bb.__all__ if not getattr(bb, name).__doc__] == []
+
+
+def test_a_backtest_equals_the_commands():
+    result = bb.backtest(PollsOLS(), validation="forward", horizon=30)
+    assert result.metrics == backtest("polls_ols", validation="forward", horizon=30).metrics
+    assert bb.score(result.forecast).scores["crps"] == pytest.approx(result.metrics["crps"])
+
+
+def test_a_forecast_of_ones_own_ranks_beside_backtests_and_reaches_the_report(tmp_path):
+    polls = bb.backtest(PollAverage(), elections=[2020, 2024])
+    table = polls.forecasts[["election", "unit", "share"]]
+    entries = {"mine": bb.Forecast(table.assign(share=table["share"] - 1)), "polls": polls}
+    board = bb.rank(entries).set_index("name")
+    assert board["rank"].to_dict() == {"mine": 1, "polls": 2}
+    assert board.loc["mine", "bias"] == pytest.approx(polls.metrics["bias"] - 1)
+    assert bb.compare(entries).a_score == pytest.approx(board.loc["mine", "rmse"])
+    bb.write_report(entries, tmp_path / "page.html")
+    assert "mine" in (tmp_path / "page.html").read_text()
+
+
+def test_backtests_of_different_horizons_are_not_ranked_together():
+    runs = {f"{h} days": bb.backtest(PollAverage(), horizon=h, elections=[2024]) for h in (1, 30)}
+    with pytest.raises(bb.UserError, match="30 days has another"):
+        bb.rank(runs)
+
+
+def test_ones_own_results_replace_the_certified_ones():
+    forecast = pd.DataFrame({"state": ["PA"], "dem_share": [51.0]})
+    count = pd.DataFrame({"state": ["PA"], "dem": [480], "rep": [520]})
+    assert bb.score(forecast, election=2024, results=count).scores["bias"] == pytest.approx(3)
+
+
+def test_the_next_election_is_forecast_from_the_last():
+    outlook = bb.forecast_election(LastElection(), as_of="2028-11-06")
+    assert outlook.table.loc["PA", "share"] == bb.load_data().outcomes.loc[(2024, "PA"), "actual"]
+    assert outlook.summary["election"] == 2028

@@ -1,0 +1,51 @@
+"""The commands that the manual shows, run as a reader would run them."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from ballotbench.data.bundle import CONF_DIR
+from ballotbench.features.panel import BUILT_IN
+
+ROOT = CONF_DIR.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("experiments/**/*.md")])
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.S | re.M)
+
+
+def named(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text()], ids=named)
+def test_a_pages_commands_succeed_in_order(page, home, ballotbench):
+    for language, title, text in BLOCK.findall(page.read_text()):
+        if title:
+            (home / title).parent.mkdir(parents=True, exist_ok=True)
+            (home / title).write_text(text)
+        for line in text.splitlines() if language == "console" else ():
+            program, *arguments = shlex.split(line.removeprefix("$ "))
+            if program == "python":
+                done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+            else:
+                assert program == "ballotbench"
+                done = ballotbench(*arguments)
+            assert done.returncode == 0, f"{line}\n{done.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=named)
+def test_a_pages_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_model_and_feature_is_in_the_manual():
+    manual = "".join(page.read_text() for page in PAGES)
+    names = [*BUILT_IN, *(path.stem for path in CONF_DIR.glob("model/*.yaml"))]
+    assert [name for name in names if f"`{name}`" not in manual] == []
