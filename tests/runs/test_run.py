@@ -67,7 +67,7 @@ def test_show_prints_a_run_by_its_name_or_its_id(ballotbench, home):
     ballotbench("run", "model=polls_ols", "elections=[2020,2024]", "name=<b>[red]=1+1 é")
     by_name = ballotbench("show", "<b>[red]=1+1 é", "-o", "tables").stdout
     assert by_name == ballotbench("show", Store().runs()[0].short_id).stdout
-    for part in ("<b>[red]=1+1 é", "model.days: 1", "variogram", "is it luck?", "intercept"):
+    for part in ("<b>[red]=1+1 é", "model.days: 1", "variogram", "Is it luck?", "intercept"):
         assert part in by_name
     assert len(pd.read_csv("tables/coefficients.csv")) == 2
     assert "Unknown run 'other'" in ballotbench("show", "other").stderr
