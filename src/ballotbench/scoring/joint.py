@@ -8,6 +8,7 @@ from ballotbench.forecast.college import College, electors_won, simulate
 from ballotbench.forecast.distribution import Array
 from ballotbench.forecast.forecast import Forecast
 
+COLLEGE_DRAWS = 20_000
 SCORED_DRAWS = 2_000
 PAIRED_DRAWS = 10_000
 """The energy score compares this many draws with each other, which bounds its time."""
@@ -51,7 +52,7 @@ def state_draws(forecast: Forecast, election: int, seed: int = 0) -> tuple[pd.Da
     return rows[scored], draws
 
 
-def joint_scores(forecast: Forecast, *, draws: int = 20_000, seed: int = 0) -> pd.DataFrame:
+def joint_scores(forecast: Forecast, *, draws: int = COLLEGE_DRAWS, seed: int = 0) -> pd.DataFrame:
     """For each election with a joint forecast: the Electoral College and the joint scores."""
     records = {}
     for election, joint in forecast.joint.items():
