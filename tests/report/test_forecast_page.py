@@ -157,3 +157,9 @@ def test_a_forecasters_own_draws_give_the_histogram_even_with_the_nation_among_t
     table = pd.DataFrame({"election": 2020, "unit": units, "share": 55.0})
     view = Detail("mine", Forecast(table, {2020: joint}).with_results(data)).election(2020)
     assert view.captions["electors"].title.endswith("was 75%")
+
+
+def test_notes_stand_in_the_header_as_typed(forecast, tmp_path, visit):
+    notes = ["As of 2020-11-02.", "<b>No polls</b> & $x </script>"]
+    write_forecast_page("mine", forecast, tmp_path / "page.html", notes=notes)
+    assert visit(tmp_path / "page.html").locator("header #notices p").all_inner_texts() == notes

@@ -10,11 +10,10 @@ from ballotbench.data.units import STATES
 from ballotbench.forecast.college import DRAWS, College, electors_won, simulate
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.report.view import Caption, View, absent, percent
+from ballotbench.scoring.joint import COLLEGE_DRAWS
 from ballotbench.scoring.luck import CORRELATION, calls_luck
 
 NO_CHANCES = absent("This forecast gives no odds on who wins a state.")
-_SCORED_DRAWS = 20_000
-"""As in `joint_scores`, so that the page and the terminal give the same chance."""
 _BIN = 5
 
 
@@ -32,7 +31,7 @@ def add_electors(
     # The page shows no tipping points, which take half of a simulation's time.
     joint: Any = forecast.joint[election]
     winners = Forecast(table, {election: replace(joint, winners_only=True)})
-    draws = draws or (_SCORED_DRAWS if decided else DRAWS)
+    draws = draws or (COLLEGE_DRAWS if decided else DRAWS)
     college = simulate(winners, election, draws=draws, seed=seed)
     low, high = college.interval(80)
     marks = [("Majority", college.majority, f"{college.majority} to win")]

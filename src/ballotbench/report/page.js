@@ -135,6 +135,9 @@ function showAll() {
 }
 
 $("#lede").textContent = data.lede;
+for (const note of data.notes ?? []) {
+  $("#notices").appendChild(document.createElement("p")).textContent = note;
+}
 $("#carried").textContent = data.carried ?? "";
 offer($("#board"), boards.map((board) => board.title));
 offer($("#entry"), data.entries.map((entry) => entry.name));

@@ -20,17 +20,25 @@ DETAILED = 12
 
 
 def write_forecast_page(
-    name: str, forecast: Forecast, path: str | Path, *, seed: int = 0, draws: int | None = None
+    name: str,
+    forecast: Forecast,
+    path: str | Path,
+    *,
+    seed: int = 0,
+    draws: int | None = None,
+    notes: Sequence[str] = (),
 ) -> None:
     """Write the page of one forecast, as `Forecast.with_results` gives it.
 
     Where `actual` is missing, the page shows the forecast alone. The Electoral College is
     drawn 20,000 times where there are results and 100,000 where not, unless `draws` says.
+    The `notes` stand under the title, as typed.
     """
     scored = forecast.table["actual"].notna().any()
     lede = "The forecast, and how it met the results." if scored else "A forecast, state by state."
     detail = Detail(name, forecast, seed=seed, draws=draws)
-    write_page(name, {"lede": lede, "entries": [detail.to_json()]}, Path(path))
+    contents = {"lede": lede, "notes": list(notes), "entries": [detail.to_json()]}
+    write_page(name, contents, Path(path))
 
 
 def write_report(entries: Iterable[Entry], path: str | Path = "report.html") -> None:
