@@ -5,7 +5,10 @@ import pytest
 from ballotbench.cli import main
 from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.folder import load_data
+from ballotbench.data.poll_typos import check_shares
+from ballotbench.data.sheet import Sheet
 from ballotbench.errors import UserError
+from ballotbench.sources.polls import fetched_polls
 
 POLLS = "unit,date,dem,rep\nPA,2024-10-01,48,47\n"
 
@@ -33,7 +36,7 @@ def test_a_table_replaces_only_the_elections_that_it_holds(folder, data, caplog)
     own = load_data(folder(results="Year;State;Dem votes;Rep votes\n2024;Ohio;1.500;500\n"))
     assert own.outcomes.loc[2024, "actual"].to_dict() == {"OH": 75}
     assert own.outcomes.loc[2020].equals(data.outcomes.loc[2020])
-    assert own["markets"] is data["markets"]
+    assert own["markets"].equals(data["markets"])
     assert own.own_rows == {"results": {2024: 1}}
     assert "hold 1 of its 51 states" in caplog.text
 
@@ -140,3 +143,31 @@ def test_check_of_a_sound_folder_says_what_it_covers(folder, capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["data", "check", str(folder(polls=POLLS))])
     assert "2024-10-01 to 2024-10-01" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("table", ["polls", "poll_averages"])
+@pytest.mark.parametrize(
+    "row", ["2028,US,2028-10-01,49,4.6", "2032,TX,2032-10-01,4.4,52", "2020,PA,2020-10-01,50,4.5"]
+)
+def test_a_slipped_decimal_point_in_a_poll_is_refused_by_row(folder, table, row):
+    text = f"election,unit,date,dem,rep\n2028,DC,2028-10-01,90,4.6\n{row}\n"
+    with pytest.raises(UserError, match=r"row 3: dem .* of the two-party vote") as refused:
+        load_data(folder(**{table: text}))
+    assert "row 2" not in str(refused.value)
+
+
+def test_every_fetched_poll_is_accepted(data, sources, monkeypatch):
+    monkeypatch.setenv("BALLOTBENCH_SOURCES", str(sources))
+    polls = fetched_polls()
+    sheet = Sheet("polls", polls)
+    check_shares(sheet, polls, data["results"])
+    assert sheet.problems == []
+
+
+def test_a_note_names_the_bundled_rows_that_a_table_replaces(folder, data, caplog):
+    own = folder(polls=POLLS, markets="unit,date,price\nPA,2020-10-01,0.6\nPA,2028-10-01,0.5\n")
+    load_data(own)
+    assert "For 2024, your polls table replaces the bundled poll_averages" in caplog.text
+    lost = len(data.rows("markets", 2020))
+    assert "For 2020, your markets table" in caplog.text
+    assert f"bundled markets (rows: 1 in place of {lost:,})" in caplog.text

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from ballotbench.data.poll_layout import from_long_layout, grade_points, is_long_layout
+from ballotbench.data.sheet import Sheet
 from ballotbench.errors import UserError
 
 
@@ -25,8 +26,8 @@ def read(*questions, nominees=()):
     frame.index += 2
     table = pd.DataFrame(list(nominees), columns=["party", "name", "date"])
     table = table.assign(election=2028, office="president", date=pd.to_datetime(table["date"]))
-    notes = []
-    return from_long_layout(frame, table, notes.append), notes
+    sheet = Sheet("polls.csv", frame.mask(frame == ""), day_first=False)
+    return from_long_layout(sheet, table), sheet.notes
 
 
 def test_only_a_row_for_each_candidate_is_the_long_layout():
@@ -113,7 +114,7 @@ def test_a_question_on_something_else_is_set_aside_with_its_row(change, reason):
     "change",
     [
         {"pct": ""},
-        {"pct": "47,5"},
+        {"pct": "most"},
         {"end_date": "31/10/28"},
         {"created_at": "soon"},
         {"state": "Ohoi"},
@@ -122,7 +123,7 @@ def test_a_question_on_something_else_is_set_aside_with_its_row(change, reason):
     ],
 )
 def test_a_bad_cell_is_refused_with_its_row(change):
-    with pytest.raises(UserError, match="Row 6"):
+    with pytest.raises(UserError, match="row 6"):
         read(question(1), question(2, **change))
 
 
@@ -133,7 +134,7 @@ def test_a_file_with_no_usable_question_is_refused():
 
 def test_a_missing_column_is_named():
     with pytest.raises(UserError, match="Add party"):
-        from_long_layout(pd.DataFrame(question(1)).drop(columns="party"))
+        read([{key: row[key] for key in row if key != "party"} for row in question(1)])
 
 
 def test_grades_run_from_0_to_3():

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballotbench.data import dataset, values
+from ballotbench.data import dataset
 from ballotbench.data.dataset import Dataset
-from ballotbench.data.dates import dates
+from ballotbench.data.elections import year_list
 from ballotbench.data.poll_layout import from_long_layout, is_long_layout
+from ballotbench.data.poll_typos import check_shares
 from ballotbench.data.reading import SUFFIXES, read_sheet
 from ballotbench.data.results_file import by_candidate
 from ballotbench.data.sheet import Sheet, normalise, refuse
@@ -41,7 +42,7 @@ def load_data(directory: str | Path | None = None, *, bundled: bool = True) -> D
         if not bundled:
             raise UserError("data.bundled=false leaves no data. Name a folder with data.dir.")
         return dataset.bundled()
-    folder = read_folder(directory)
+    folder = read_folder(directory, bundled=bundled)
     refuse(folder.problems, f"`ballotbench data check {directory}` lists them.")
     for note in folder.notes:
         logging.getLogger("ballotbench").warning(note)
@@ -54,12 +55,11 @@ def load_data(directory: str | Path | None = None, *, bundled: bool = True) -> D
         if name in folder.tables:
             own = folder.tables[name]
             own_rows[name] = own.groupby("election").size().to_dict()
-            kept = tables[name][~tables[name]["election"].isin(own["election"])]
-            tables[name] = table.conform(pd.concat([kept, own]))
+            tables[name] = table.conform(_joined(name, folder) if bundled else own)
     return Dataset(tables, own_rows)
 
 
-def read_folder(directory: str | Path) -> Folder:
+def read_folder(directory: str | Path, *, bundled: bool = True) -> Folder:
     """Read every table of a folder, and go on past a fault so as to find them all."""
     folder = Folder()
     for name, paths in _files(Path(str(directory)).expanduser(), folder).items():
@@ -69,6 +69,8 @@ def read_folder(directory: str | Path) -> Folder:
             folder.tables[name] = TABLES[name].conform(pd.concat(sound.values()))
         if name == "features":
             folder.problems += _features_given_twice(sound)
+    if bundled:
+        folder.notes += _rows_replaced(folder)
     if "results" in folder.tables:
         folder.notes += _states_lost(folder.tables["results"])
     folder.problems = list(dict.fromkeys(folder.problems))
@@ -76,11 +78,11 @@ def read_folder(directory: str | Path) -> Folder:
 
 
 def _files(directory: Path, folder: Folder) -> dict[str, list[Path]]:
-    """The files of each table, with the nominees first since they pick a poll's match-up."""
+    """The files of each table, with nominees and results first since polls are read by them."""
     if not directory.is_dir():
         fault = "is a file, not a folder" if directory.exists() else "does not exist"
         raise UserError(f"{directory} {fault}. Name the folder that holds your tables.")
-    files: dict[str, list[Path]] = {"nominees": []}
+    files: dict[str, list[Path]] = {"nominees": [], "results": []}
     for path in sorted(directory.iterdir()):
         if path.name.startswith((".", "~$")) or path.is_dir():
             continue
@@ -107,10 +109,12 @@ def _read(path: Path, name: str, folder: Folder) -> pd.DataFrame | None:
         if name == "results":
             by_candidate(sheet)
         if name == "polls" and is_long_layout(sheet.cells.columns):
-            rows = _long_polls(sheet, folder)
+            rows = from_long_layout(sheet, _joined("nominees", folder))
         else:
             rows = parse_features(sheet) if name == "features" else parse_table(sheet, name)
         rows = without_late_rows(sheet, name, rows)
+        if name in ("polls", "poll_averages"):
+            check_shares(sheet, rows, _joined("results", folder))
     except UserError as error:
         folder.problems += sheet.problems or str(error).splitlines()
         return None
@@ -119,28 +123,26 @@ def _read(path: Path, name: str, folder: Folder) -> pd.DataFrame | None:
     return None if sheet.problems else rows
 
 
-def _long_polls(sheet: Sheet, folder: Folder) -> pd.DataFrame:
-    """Polls in FiveThirtyEight's layout, with numbers and dates in any spelling."""
-    parsers = {
-        ("pct",): lambda sheet, column: values.numbers(sheet, column, "small"),
-        ("sample_size",): values.counts,
-        ("end_date", "created_at"): dates,
-        ("cycle",): values.elections,
-        ("state",): values.units,
-    }
-    parsed = {at: parse(sheet, at) for names, parse in parsers.items() for at in sheet.find(names)}
-    sheet.check()
-    nominees = dataset.bundled()["nominees"]
-    if (own := folder.tables.get("nominees")) is not None:
-        nominees = pd.concat([nominees[~nominees["election"].isin(own["election"])], own])
-    try:
-        return from_long_layout(
-            sheet.cells.assign(**parsed),
-            nominees,
-            lambda note: sheet.notes.append(f"{sheet.name}: {note}"),
-        )
-    except UserError as error:
-        raise sheet.error(str(error)) from None
+def _joined(name: str, folder: Folder) -> pd.DataFrame:
+    """A bundled table, with the folder's rows in place of its own for their elections."""
+    shipped = dataset.bundled()[name]
+    if (own := folder.tables.get(name)) is None:
+        return shipped
+    return pd.concat([shipped[~shipped["election"].isin(own["election"])], own])
+
+
+def _rows_replaced(folder: Folder) -> list[str]:
+    notes = []
+    for name, own in folder.tables.items():
+        # No polls are bundled: they take the place of the averages.
+        theirs = "poll_averages" if name == "polls" else name
+        shipped = dataset.bundled()[theirs]["election"]
+        if len(lost := shipped[shipped.isin(own["election"])]):
+            notes.append(
+                f"For {year_list(lost)}, your {name} table replaces the bundled {theirs} "
+                f"(rows: {own['election'].isin(lost).sum():,} in place of {len(lost):,})."
+            )
+    return notes
 
 
 def _features_given_twice(files: dict[str, pd.DataFrame]) -> list[str]:

@@ -28,6 +28,12 @@ def party_of(text: object, elections: Iterable[int] = ()) -> str | None:
     return PARTY_WORDS.get(parts[0]) if len(parts) == 1 or len(parts[0]) > 1 else None
 
 
+def surname(name: str) -> str:
+    """The last word of a name, normalised, and without a Jr. or the like."""
+    parts = normalise(name.replace(".", " ")).split("_")
+    return next((word for word in reversed(parts) if word not in ("jr", "sr", "ii", "iii")), "")
+
+
 def surnames(elections: Iterable[int]) -> dict[str, str]:
     """The party of each surname on a ticket's top in these elections, or in any if none given."""
     years = set(elections)
@@ -47,6 +53,6 @@ def election_named(texts: Iterable[object]) -> int | None:
 def _nominees() -> list[tuple[int, str, str]]:
     rows = bundled()["nominees"].query("office == 'president'")
     return [
-        (year, party, [word for word in normalise(name).split("_") if word != "jr"][-1])
+        (year, party, surname(name))
         for year, party, name in zip(rows["election"], rows["party"], rows["name"], strict=True)
     ]

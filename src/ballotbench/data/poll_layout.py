@@ -1,14 +1,16 @@
 """FiveThirtyEight's layout for polls, with a row for each candidate in each question."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ballotbench.data.elections import TERM
-from ballotbench.data.unit_names import parse_unit
+from ballotbench.data import values
+from ballotbench.data.dates import dates, election_of
+from ballotbench.data.parties import surname
+from ballotbench.data.sheet import Sheet, normalise
 from ballotbench.data.units import NATION
 from ballotbench.errors import UserError
 
@@ -55,17 +57,27 @@ def grade_points(text: object) -> float:
     raise UserError(f"{grade[:60]!r} is not a grade. Give a number from 0 to 3, or A+ to F.")
 
 
-def from_long_layout(
-    frame: pd.DataFrame,
-    nominees: pd.DataFrame | None = None,
-    note: Callable[[str], object] = warnings.warn,
-) -> pd.DataFrame:
+def grades(sheet: Sheet, column: str) -> pd.Series:
+    def points(cell: object) -> float | None:
+        try:
+            return grade_points(str(cell).replace(",", "."))
+        except UserError:
+            return None
+
+    found = values.each_distinct(sheet.cells[column], points).astype("float64")
+    fault = "is not a grade. Give a number from 0 to 3, or A+ to F."
+    sheet.complain(sheet.cells[column].notna() & found.isna(), column, fault)
+    return found
+
+
+def from_long_layout(sheet: Sheet, nominees: pd.DataFrame) -> pd.DataFrame:
     """The `polls` table, with a row for each question, indexed as its Democrat's row was.
 
-    `nominees` is that table, and picks the match-up. `note` is told what was set aside.
+    `nominees` is that table, and picks the match-up. The sheet's notes say what was set aside.
     """
-    rows = _text(frame)
-    question = rows.groupby(list(_QUESTION), sort=False).ngroup()
+    sheet = _with_our_columns(sheet)
+    rows = _parsed(sheet)
+    question = rows.groupby(list(_QUESTION), sort=False, dropna=False).ngroup()
     party = rows["party"].str.upper()
     sides = {"dem": party.str.match("D$|DEM"), "rep": party.str.match("R$|REP")}
     counts = pd.DataFrame(sides).groupby(question).transform("sum")
@@ -81,102 +93,87 @@ def from_long_layout(
     kept = pd.Series(True, index=rows.index)
     for reason, flagged in reasons.items():
         unwanted = kept & flagged.groupby(question).transform("any")
-        _set_aside(note, question[unwanted].drop_duplicates().index, reason)
+        _set_aside(sheet, question[unwanted].drop_duplicates().index, reason)
         kept &= ~unwanted
+
+    for column in ("end_date", "pct"):
+        values.require(sheet.part(kept & (sides["dem"] | sides["rep"])), column)
+    sheet.check()
 
     dem, rep = rows[kept & sides["dem"]], rows[kept & sides["rep"]]
     rep = rep.iloc[pd.Index(question[rep.index]).get_indexer(question[dem.index])]
-    polls = _questions(dem, note).assign(
-        dem=_numbers(dem["pct"], needed=True), rep=_numbers(rep["pct"], needed=True).to_numpy()
-    )
+    polls = _questions(sheet, dem).assign(dem=dem["pct"], rep=rep["pct"].to_numpy())
     names = pd.DataFrame({"dem": dem["candidate_name"], "rep": rep["candidate_name"].to_numpy()})
-    wanted = _of_nominees(polls, names, nominees)
-    _set_aside(note, polls.index[~wanted], "on candidates who were not then the nominees")
+    try:
+        wanted = _of_nominees(polls, names, nominees)
+    except UserError as error:
+        raise sheet.error(str(error)) from None
+    _set_aside(sheet, polls.index[~wanted], "on candidates who were not then the nominees")
     if not wanted.any():
-        raise UserError(
+        raise sheet.error(
             "No question pits the Democratic nominee against the Republican in a general "
             "election for president. Check party (DEM, REP), and the names against nominees.csv."
         )
     return polls[wanted]
 
 
-def _text(frame: pd.DataFrame) -> pd.DataFrame:
-    """The columns that matter, as trimmed text, and blank where the file has none."""
+def _with_our_columns(sheet: Sheet) -> Sheet:
+    """The columns that matter under their usual names, and blank where the file has none."""
+    cells, headers = sheet.cells, dict(sheet.headers)
     for old, new in _SYNONYMS.items():
-        if new not in frame:
-            frame = frame.rename(columns={old: new})
-    if missing := [name for name in _REQUIRED if name not in frame]:
-        raise UserError(
+        if old in cells and new not in cells:
+            cells, headers[new] = cells.rename(columns={old: new}), sheet.typed(old)
+    if missing := [name for name in _REQUIRED if name not in cells]:
+        raise sheet.error(
             f"Polls with a row for each candidate need the columns {', '.join(_REQUIRED)}. "
             f"Add {', '.join(missing)}."
         )
-    wanted = frame.reindex(columns=list(dict.fromkeys(_REQUIRED + _QUESTION + _OPTIONAL)))
-    return wanted.astype("str").fillna("").apply(lambda column: column.str.strip())
+    cells = cells.reindex(columns=list(dict.fromkeys(_REQUIRED + _QUESTION + _OPTIONAL)))
+    return replace(sheet, cells=cells, headers=headers)
 
 
-def _set_aside(note: Callable[[str], object], rows: pd.Index, reason: str) -> None:
+def _parsed(sheet: Sheet) -> pd.DataFrame:
+    """Numbers, dates and units as such, and the rest as trimmed text."""
+    parsers: dict[str, Callable[[Sheet, str], pd.Series]] = {
+        "pct": lambda sheet, column: values.numbers(sheet, column, "small"),
+        "sample_size": values.counts,
+        "end_date": dates,
+        "created_at": dates,
+        "cycle": values.elections,
+        "state": values.units,
+        "grade": grades,
+    }
+    parsed = {column: parse(sheet, column) for column, parse in parsers.items()}
+    sheet.check()
+    text = sheet.cells.drop(columns=list(parsed)).astype("str").fillna("")
+    return text.apply(lambda column: column.str.strip()).assign(**parsed)
+
+
+def _set_aside(sheet: Sheet, rows: pd.Index, reason: str) -> None:
     if len(rows):
         questions = f"{len(rows):,} poll question{'s' * (len(rows) > 1)}"
-        note(f"Set aside {questions} {reason}, starting at row {rows[0]}.")
+        sheet.notes.append(
+            f"{sheet.name}: Set aside {questions} {reason}, starting at row {rows[0]}."
+        )
 
 
-def _questions(rows: pd.DataFrame, note: Callable[[str], object]) -> pd.DataFrame:
+def _questions(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     """What the rows of a question have in common, in the columns of the `polls` table."""
-    end = _dates(rows["end_date"], needed=True)
-    released = _dates(rows["created_at"])
+    end, released = rows["end_date"], rows["created_at"]
     if undated := released.isna().sum():
-        note(
-            f"Poll questions with no created_at ({undated:,}) count as known "
+        sheet.notes.append(
+            f"{sheet.name}: Poll questions with no created_at ({undated:,}) count as known "
             f"{RELEASE_LAG.days} days after their end_date."
         )
-    next_election = end.dt.year + -end.dt.year % TERM
-    polls = pd.DataFrame(
-        {
-            "election": _numbers(rows["cycle"]).fillna(next_election).astype("int64"),
-            "unit": _each(rows["state"].replace("", NATION), parse_unit),
-            "date": released.fillna(end + RELEASE_LAG).clip(lower=end),
-            "end_date": end,
-            "sample_size": _numbers(rows["sample_size"]),
-            "grade": _each(rows["grade"], grade_points),
-        }
+    polls = rows[["end_date", "sample_size", "grade"]].assign(
+        election=rows["cycle"].fillna(election_of(end)).astype("int64"),
+        unit=rows["state"].fillna(NATION),
+        date=released.fillna(end + RELEASE_LAG).clip(lower=end),
     )
     return polls.join(rows[["pollster", "population", "poll_id"]].replace("", np.nan))
 
 
-def _each(cells: pd.Series, parse: Callable[[str], object]) -> pd.Series:
-    values = {}
-    for row, cell in cells.drop_duplicates().items():
-        try:
-            values[cell] = parse(cell)
-        except UserError as error:
-            raise UserError(f"Row {row}, {cells.name}: {error}") from None
-    return cells.map(values)
-
-
-def _numbers(cells: pd.Series, *, needed: bool = False) -> pd.Series:
-    plain = cells.str.replace(r",(\d{3})\b", r"\1", regex=True).str.removesuffix("%")
-    values = pd.to_numeric(plain, errors="coerce").astype(float)
-    return _checked(cells, values.where(np.isfinite(values)), needed, "a number such as 47.5")
-
-
-def _dates(cells: pd.Series, *, needed: bool = False) -> pd.Series:
-    days = cells.str.replace(r"[ T].*", "", regex=True)
-    dates = pd.Series(pd.NaT, index=cells.index, dtype="datetime64[s]")
-    for form in ("%m/%d/%y", "%m/%d/%Y", "%Y-%m-%d"):
-        dates = dates.fillna(pd.to_datetime(days, format=form, errors="coerce").dt.as_unit("s"))
-    return _checked(cells, dates, needed, "a date such as 10/31/24 or 2024-10-31")
-
-
-def _checked(cells: pd.Series, values: pd.Series, needed: bool, example: str) -> pd.Series:
-    bad = cells[values.isna() & (needed | ~cells.isin(["", "NA"]))]
-    if len(bad):
-        raise UserError(f"Row {bad.index[0]}: {bad.name} is {bad.iloc[0][:60]!r}. Give {example}.")
-    return values
-
-
-def _of_nominees(
-    polls: pd.DataFrame, names: pd.DataFrame, nominees: pd.DataFrame | None
-) -> pd.Series:
+def _of_nominees(polls: pd.DataFrame, names: pd.DataFrame, nominees: pd.DataFrame) -> pd.Series:
     """Which questions name those who were the nominees from fieldwork to release."""
     wanted = pd.Series(True, index=polls.index)
     for election, rows in polls.groupby("election"):
@@ -204,9 +201,9 @@ def _of_nominees(
     return wanted
 
 
-def _ticket(nominees: pd.DataFrame | None, election: int, party: str) -> pd.Series:
+def _ticket(nominees: pd.DataFrame, election: int, party: str) -> pd.Series:
     """A party's nominees for president, by the date from which each stood."""
-    if nominees is None or nominees.empty:
+    if nominees.empty:
         return pd.Series()
     rows = nominees[
         (nominees["election"] == election)
@@ -218,14 +215,9 @@ def _ticket(nominees: pd.DataFrame | None, election: int, party: str) -> pd.Seri
 
 def _spellings(nominee: str, names: Iterable[str]) -> set[str]:
     """The names that stand for the nominee: the same name, or else the only one of that surname."""
-    words = {name: re.findall(r"\w+", name.lower()) for name in (nominee, *names)}
-    if same := {name for name in names if words[name] == words[nominee]}:
+    if same := {name for name in names if normalise(name) == normalise(nominee)}:
         return same
-    surnames = {
-        name: [word for word in parts if word not in ("jr", "sr", "ii", "iii")][-1:]
-        for name, parts in words.items()
-    }
-    alike = {name for name in names if surnames[name] == surnames[nominee]}
+    alike = {name for name in names if surname(name) == surname(nominee)}
     if len(alike) > 1:
         raise UserError(
             f"The nominee {nominee} could be {' or '.join(sorted(alike))}. "

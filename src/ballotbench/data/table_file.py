@@ -8,10 +8,9 @@ import pandas as pd
 from ballotbench.data import values
 from ballotbench.data.dates import dates, election_days, election_of
 from ballotbench.data.parties import PARTY_WORDS
-from ballotbench.data.poll_layout import grade_points
+from ballotbench.data.poll_layout import grades
 from ballotbench.data.sheet import Sheet, normalise
 from ballotbench.data.tables import ECONOMY_SERIES, TABLES, Kind, Table
-from ballotbench.errors import UserError
 
 _SUFFIXES = ("", "_votes", "_vote", "_pct", "_share", "_percent")
 ALIASES: dict[str, tuple[str, ...]] = {
@@ -175,7 +174,7 @@ def _parse(sheet: Sheet, name: str, table: Table, columns: dict[str, str]) -> pd
         }
     rows = pd.DataFrame(index=sheet.cells.index)
     for key, column in columns.items():
-        rows[key] = (_grades if key == "grade" else parsers[table.columns[key]])(sheet, column)
+        rows[key] = (grades if key == "grade" else parsers[table.columns[key]])(sheet, column)
         if key in table.required:
             values.require(sheet, column)
     if "election" not in rows:
@@ -201,19 +200,6 @@ def _settle_words(sheet: Sheet, name: str, rows: pd.DataFrame, columns: dict[str
                 f"{sheet.name}: no built-in model reads the series {', '.join(others[:20])}. "
                 f"They read {', '.join(known)}."
             )
-
-
-def _grades(sheet: Sheet, column: str) -> pd.Series:
-    def points(cell: object) -> float | None:
-        try:
-            return grade_points(str(cell).replace(",", "."))
-        except UserError:
-            return None
-
-    grades = values.each_distinct(sheet.cells[column], points).astype("float64")
-    fault = "is not a grade. Give a number from 0 to 3, or A+ to F."
-    sheet.complain(sheet.cells[column].notna() & grades.isna(), column, fault)
-    return grades
 
 
 def _at_most_100(sheet: Sheet, total: pd.Series, what: str) -> None:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ballotbench.data.elections import election_day
 from ballotbench.data.poll_layout import RELEASE_LAG, from_long_layout, grade_points
+from ballotbench.data.sheet import Sheet
 from ballotbench.data.tables import TABLES
 from ballotbench.data.unit_names import parse_unit
 from ballotbench.data.units import NATION
@@ -168,7 +169,7 @@ def _polls_2024() -> pd.DataFrame:
     nominees = pd.DataFrame(_NOMINEES_2024, columns=["party", "name", "date"])
     nominees = nominees.astype({"date": "datetime64[s]"}).assign(election=2024, office="president")
     # What is set aside here is the same on every run, and the manual lists it.
-    polls = from_long_layout(rows, nominees, note=lambda _: None)
+    polls = from_long_layout(Sheet("polls_2024_538.parquet", rows, day_first=False), nominees)
     return polls.assign(rated_as=rows["pollster_rating_id"])
 
 
