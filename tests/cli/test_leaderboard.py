@@ -172,15 +172,18 @@ def test_a_name_stays_text_and_an_infinite_score_stays_infinite(run, own_store, 
     assert row["reason"] == "covers 4 of 714 targets (2020)"
 
 
-def test_a_run_on_other_results_stays_beside_its_namesake(run, own_store, backtests):
+def test_a_rerun_on_other_results_is_unranked_and_supersedes_its_namesake(
+    run, own_store, backtests
+):
     original = backtests["poll_average"]
     table = original.forecasts
     recount = table.assign(actual=table["actual"] + 0.1 * (table["election"] == 2020))
     stale = replace(original, forecast=replace(original.forecast, table=recount))
     run_id = own_store.save(make_record("poll_average", stale, {}, "recount", {}, {}))
-    first, second = (row for row in board(run) if row["name"] == "poll_average")
-    assert (first["rank"], second["rank"], second["id"]) == (1, None, run_id[:8])
-    assert second["reason"] == "scored against different results in 2020"
+    new, old = (row for row in board(run) if row["name"] == "poll_average")
+    assert (new["rank"], old["rank"], new["id"]) == (None, None, run_id[:8])
+    assert new["reason"] == "scored against different results in 2020"
+    assert old["reason"] == "superseded by a newer run of this name"
     assert run_id[:8] in run("leaderboard").out
 
 

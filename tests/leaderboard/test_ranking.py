@@ -202,3 +202,34 @@ def test_bad_input_is_refused_with_its_cause(entry):
         Entry.of("A", Forecast(table))
     with pytest.raises(UserError, match="PA twice in 2020"):
         Entry.of("A", Forecast(table.assign(actual=50.6)))
+
+
+@pytest.mark.parametrize("common", [False, True])
+@pytest.mark.parametrize("errors", [[[0], [0]], [[0], [0], [0]], [[0]]])
+def test_a_superseded_run_neither_ranks_nor_sets_the_targets(entry, errors, common):
+    old = entry("A", errors, facts={"id": "old", "started": 1})
+    new = entry("A", [[3], [3]], facts={"id": "new", "started": 2})
+    forward = entry("A", [[3], [3]], facts={"validation": "forward", "started": 3})
+    board = rank([old, new, forward, entry("B", [[2], [2]])], common=common)
+    assert places(board) == [(1, "B"), (2, "A (new)"), (None, "A (old)")]
+    assert (board.n, board.rows[2].reason) == (2, "superseded by a newer run of this name")
+
+
+def test_an_election_with_a_few_results_is_left_out_unless_named(entry):
+    errors = np.full((3, 51), 2.0)
+    errors[2, 2:] = nan
+    skipping = np.zeros((2, 51))
+    skipping[1, 0] = nan
+    entries = [entry("early", errors), entry("A", np.ones((2, 51))), entry("skips", skipping)]
+    board = rank(entries)
+    assert places(board) == [(1, "A"), (2, "early"), (None, "skips")]
+    assert (board.n, [row.won for row in board.ranked]) == (102, [2, 0])
+    assert board.caveat.startswith("1980 is left out")
+
+    named = rank(entries, elections=[1980])
+    assert ([row.label for row in named.ranked], named.n, named.caveat) == (["early"], 2, "")
+
+
+def test_a_board_finds_its_ranked_rows_once_however_often_it_is_asked(entry):
+    board = rank([entry("A", [1]), entry("B", [2])])
+    assert board.ranked is board.ranked

@@ -205,3 +205,17 @@ def test_score_writes_a_page_against_the_users_own_results(tmp_path, monkeypatch
     view = contents(tmp_path / "p.html")["entries"][0]["elections"]["2024"]
     assert view["figures"][0] == ["5.00", "RMSE, in points"]
     assert view["captions"]["calls_map"]["title"] == "It missed Georgia"
+
+
+def test_a_superseded_run_is_listed_but_does_not_lead(backtest, tmp_path, contents):
+    runs = [
+        Entry.of("mine", shifted(backtest, miss), validation="loeo", id=name, started=started)
+        for started, (name, miss) in enumerate([("leaky", 0.1), ("mended", 3)])
+    ]
+    write_report(runs, tmp_path / "report.html")
+    page = contents(tmp_path / "report.html")
+    assert page["lede"].startswith("mine (mended) typically misses a state by 3.0")
+    assert [row["remark"] for row in page["boards"][0]["rows"]] == [
+        "",
+        "unranked: superseded by a newer run of this name",
+    ]

@@ -29,7 +29,7 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
     if _summary_suffices(run):
         tally = Tally.of_summary(run.yearly, run.baseline_yearly, run.targets)
     facts = run.validation, run.horizon, run.model, run.id, run.params
-    return Entry(run.name, load, *facts, stored_tally=tally)
+    return Entry(run.name, load, *facts, stored_tally=tally, started=run.started)
 
 
 def published_entries(horizon: int = 1, validation: str = "loeo") -> list[Entry]:

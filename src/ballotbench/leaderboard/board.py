@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import nan
 from typing import Any
 
@@ -13,11 +14,12 @@ HINDSIGHT = (
     "The backtests were designed after these elections, while the published forecasts were "
     "live, and a few elections cannot make a lead over them significant."
 )
-_SCHEMES = {"loeo": "leave one election out", "forward": "forward", None: "published"}
+SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
 
 
 def describe(validation: str | None, horizon: int) -> str:
-    return f"{_SCHEMES[validation]}, {horizon} day{'s' * (horizon != 1)} before the election"
+    scheme = SCHEMES[validation] if validation else "published"
+    return f"{scheme}, {horizon} day{'s' * (horizon != 1)} before the election"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +78,10 @@ class Board:
     """In rank order, and then the unranked."""
     elsewhere: Sequence[Entry]
     """The entries of another scheme or horizon."""
+    incomplete: Sequence[int] = ()
+    """The elections that are left out because only some of their states are scored."""
 
-    @property
+    @cached_property
     def ranked(self) -> list[Row]:
         return [row for row in self.rows if row.rank]
 
@@ -117,5 +121,11 @@ class Board:
 
     @property
     def caveat(self) -> str:
-        """What to bear in mind where backtests stand beside published forecasts; else empty."""
-        return HINDSIGHT if len({row.entry.kind for row in self.rows}) > 1 else ""
+        """What to bear in mind: elections left out, and backtests beside published forecasts."""
+        caveats = [
+            f"{year} is left out, since only some of its states are scored: "
+            f"`ballotbench leaderboard --elections {year}` ranks it."
+            for year in self.incomplete
+        ]
+        mixed = len({row.entry.kind for row in self.rows}) > 1
+        return " ".join(caveats + [HINDSIGHT] * mixed)

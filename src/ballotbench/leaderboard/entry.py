@@ -41,6 +41,8 @@ class Entry:
     notes: Sequence[str] = ()
     stored_tally: Tally | None = field(default=None, repr=False)
     """Saves opening the forecast to rank it."""
+    started: float = 0
+    """When it was run. A later backtest of the same name, scheme and horizon supersedes it."""
 
     @classmethod
     def of(
@@ -129,6 +131,13 @@ def labels(entries: Sequence[Entry]) -> dict[Entry, str]:
         else entry.name
         for entry in entries
     }
+
+
+def current(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that no newer backtest of the same name, scheme and horizon supersedes."""
+    keys = {entry: (entry.name, entry.validation, entry.horizon) for entry in entries}
+    newest = {keys[entry]: entry.started for entry in sorted(entries, key=lambda e: e.started)}
+    return [e for e in entries if e.kind == "published" or e.started == newest[keys[e]]]
 
 
 def swing_states(data: Dataset, margin: float = SWING_MARGIN) -> set[Target]:

@@ -8,15 +8,19 @@ from typing import Any
 import numpy as np
 
 from ballotbench.data.elections import year_list
+from ballotbench.data.units import STATES
 from ballotbench.errors import UserError
 from ballotbench.leaderboard.board import Board, Row
-from ballotbench.leaderboard.entry import Entry, Target, labels
+from ballotbench.leaderboard.entry import Entry, Target, current, labels
 from ballotbench.leaderboard.metrics import Metric, find_metric
 from ballotbench.leaderboard.paired import ROUNDING, gap, told_apart
 from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, size
 
 UNFOLDED = 10
 """Up to this many configs of one model keep a row each."""
+SUPERSEDED = "superseded by a newer run of this name"
+_FEWEST_BEFORE_1968 = 47
+"""Earlier elections had fewer states, and Alabama twice had no Democrat on the ballot."""
 
 
 def rank(
@@ -34,6 +38,7 @@ def rank(
 
     `elections` and `targets` (such as `swing_states`) narrow that set, and `common` narrows it
     to what every entry covers. `fold` leaves only the best row of a large sweep.
+    Superseded runs have no rank, and incomplete elections count only if `elections` names them.
     """
     chosen = find_metric(metric)
     here: list[Entry] = []
@@ -43,7 +48,13 @@ def rank(
         (here if belongs else elsewhere).append(entry)
     tallies = {entry: entry.within(targets).tally for entry in here}
     _check_elections(elections, tallies.values())
-    if common and (shared := _shared(tallies, chosen, elections)):
+    contenders = {entry: tallies[entry] for entry in current(here)}
+    incomplete: list[int] = []
+    if elections is None:
+        complete, partial = _by_completeness(contenders)
+        if complete and partial:
+            elections, incomplete = complete, partial
+    if common and (shared := _shared(contenders, chosen, elections)):
         elections = {year for year, _ in shared}
         for entry, tally in tallies.items():
             # Dropping whole elections needs no rows; dropping states does.
@@ -51,13 +62,14 @@ def rank(
                 tallies[entry] = entry.within(shared).tally
     covers = {entry: tally.cover(chosen.score, elections) for entry, tally in tallies.items()}
 
-    widest = _widest(covers)
+    widest = _widest({entry: covers[entry] for entry in contenders})
     rows = []
     for entry, label in labels(here).items():
         tally, cover = tallies[entry], covers[entry]
         # One that lacks this metric still shows the scores that it has.
         shown = cover or tally.cover(ANY_SCORE, elections)
         reason = _reason(cover, widest) if cover or (widest and not shown) else f"has no {metric}"
+        reason = reason if entry in contenders else SUPERSEDED
         skill = _skill(tally, chosen, list(cover))
         rows.append(Row(entry, label, list(shown), tally.metrics(shown), *skill, reason=reason))
 
@@ -65,8 +77,9 @@ def rank(
     unranked = sorted((row for row in rows if row.reason), key=lambda r: _order(r, chosen))
     unranked = _folded(unranked) if fold else unranked
     unranked.sort(key=lambda row: (-size(covers[row.entry]), row.reason))
+    rows = ranked + unranked
     return Board(
-        metric, validation, horizon, list(widest), size(widest), ranked + unranked, elsewhere
+        metric, validation, horizon, list(widest), size(widest), rows, elsewhere, incomplete
     )
 
 
@@ -96,6 +109,19 @@ def _check_elections(elections: Collection[int] | None, tallies: Collection[Tall
                 f"No entry on this board has a score for {year}. "
                 f"Choose from the elections of {year_list(known)}."
             )
+
+
+def _by_completeness(entries: Iterable[Entry]) -> tuple[list[int], list[int]]:
+    """The elections in which some entry is scored on every state, and the other elections."""
+    scored = {
+        (year, len(targets.units))
+        for entry in entries
+        for year, targets in entry.tally.targets[ANY_SCORE].items()
+    }
+    complete = {
+        year for year, n in scored if n >= (len(STATES) if year >= 1968 else _FEWEST_BEFORE_1968)
+    }
+    return sorted(complete), sorted({year for year, _ in scored} - complete)
 
 
 def _widest(covers: Mapping[Entry, Cover]) -> Cover:

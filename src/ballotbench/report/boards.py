@@ -8,12 +8,12 @@ import pandas as pd
 
 from ballotbench.data.elections import year_list
 from ballotbench.leaderboard import Board, Entry, Row, rank, rank_each_election
+from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.metrics import RANKABLE
 from ballotbench.report.style import MOST_SERIES
 from ballotbench.report.view import Caption, Json, View, counted
 
 RMSE = RANKABLE["rmse"]
-SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
 COLUMNS = [
     ("#", "Rank"),
     ("Entry", "Name"),
@@ -127,7 +127,8 @@ def _tested(board: Board) -> bool:
 
 
 def _rows(board: Board, carried: Mapping[Entry, int]) -> list[Json]:
-    return [_row(row, _tested(board)) | {"entry": carried.get(row.entry)} for row in board.rows]
+    tested = _tested(board)
+    return [_row(row, tested) | {"entry": carried.get(row.entry)} for row in board.rows]
 
 
 def _row(row: Row, tested: bool) -> Json:

@@ -34,10 +34,12 @@ def add_electors(
     draws = draws or (COLLEGE_DRAWS if decided else DRAWS)
     college = simulate(winners, election, draws=draws, seed=seed)
     low, high = college.interval(80)
-    marks = [("Majority", college.majority, f"{college.majority} to win")]
+    marks: list[tuple[str, float, str]] = [
+        ("Majority", college.majority, f"{college.majority} to win")
+    ]
     if decided:
         won = electors_won(table)
-        marks.append(("Result", won, f"Result: {won}"))
+        marks.append(("Result", won, f"Result: {won:g}"))
     else:
         view.figures += [
             (percent(college.win), "Democratic win"),

@@ -9,8 +9,10 @@ import pandas as pd
 
 from ballotbench.data.elections import year_list
 from ballotbench.leaderboard import Entry
+from ballotbench.leaderboard.board import SCHEMES
+from ballotbench.leaderboard.entry import current
 from ballotbench.leaderboard.tally import Targets
-from ballotbench.report.boards import RMSE, SCHEMES, days_out, rmse_in
+from ballotbench.report.boards import RMSE, days_out, rmse_in
 from ballotbench.report.style import MOST_SERIES
 from ballotbench.report.view import Caption, View, absent, counted, listed
 
@@ -22,7 +24,7 @@ Cover = frozenset[tuple[int, Targets]]
 
 def overview(entries: Sequence[Entry]) -> View:
     view = View()
-    if backtests := [entry for entry in entries if entry.validation and _cover([entry])]:
+    if backtests := [entry for entry in current(entries) if entry.validation and _cover([entry])]:
         _add_horizons(view, backtests)
         _add_schemes(view, backtests)
         _add_sweep(view, backtests)

@@ -8,8 +8,9 @@ import pandas as pd
 from ballotbench.errors import UserError, check_choice
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.leaderboard import Entry
+from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import labels
-from ballotbench.report.boards import COLUMNS, SCHEMES, all_standings, days_out
+from ballotbench.report.boards import COLUMNS, all_standings, days_out
 from ballotbench.report.entry import Detail
 from ballotbench.report.files import write_images, write_page
 from ballotbench.report.overview import overview
