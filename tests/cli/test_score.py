@@ -117,3 +117,15 @@ def test_a_publishers_file_needs_no_flag(run, sources, file, name, expected):
 def test_pollsavvys_own_file_is_refused_with_the_sum(run, sources):
     path = sources / "forecasts" / "buzzfeed_2016_pollsavvy.csv"
     assert "add up to 0.01," in run("score", path, status=1)
+
+
+@pytest.mark.parametrize(
+    ("header", "figures", "line"),
+    [
+        ("dem_share,rep_share", "49,48", "On all votes, the Democrat beat the forecast in: GA"),
+        ("share", "50.5", "On the two-party vote, the Democrat beat the forecast in: none"),
+    ],
+)
+def test_the_states_that_beat_the_forecast_come_with_their_basis(run, header, figures, line):
+    Path("georgia.csv").write_text(f"state,{header}\nGA,{figures}\n")
+    assert line in run("score", "georgia.csv", "--election=2020")

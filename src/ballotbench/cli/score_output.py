@@ -105,10 +105,11 @@ def _print_errors(found: Postmortem) -> None:
         say(f"As published, on all votes: {figures}.")
     _rows("Largest errors (forecast minus result)", found.largest_errors, several)
     say()
+    beat = f"On {'all votes' if found.as_published else 'the two-party vote'}, the Democrat beat"
     if several:
-        say(f"The Democrat beat the forecast in {len(found.beat_forecast)} of {scores['n_share']}.")
+        say(f"{beat} the forecast in {len(found.beat_forecast)} of {scores['n_share']}.")
     else:
-        _list("The Democrat beat the forecast in", found.beat_forecast, several, empty="none")
+        _list(f"{beat} the forecast in", found.beat_forecast, several, empty="none")
 
 
 def _print_calls(found: Postmortem) -> None:
