@@ -21,7 +21,7 @@ model:
   train:
     window: null # only this many elections, the nearest in time
     since: null # none before this year
-    decay: 0.0 # weigh each by exp(-decay x elections apart)
+    decay: null # weigh each by exp(-decay x elections apart)
     only: null # incumbency: only those alike in whether the president is running
   tune: {} # a grid searched inside each fold: model.tune.alpha=[0.1,1]
 

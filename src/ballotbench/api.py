@@ -9,18 +9,19 @@ import pandas as pd
 
 from ballotbench import leaderboard
 from ballotbench.data.dataset import Dataset, bundled
+from ballotbench.data.elections import parse_elections
 from ballotbench.data.folder import load_data
 from ballotbench.data.results_file import read_results
 from ballotbench.data.unit_names import parse_unit
 from ballotbench.errors import UserError
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, feature
-from ballotbench.forecast.college import simulate
+from ballotbench.forecast import college
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.forecast.uncertainty import Uncertainty
 from ballotbench.leaderboard import Comparison, Entry
 from ballotbench.models import Model
-from ballotbench.scoring.joint import joint_scores
+from ballotbench.scoring import joint
 from ballotbench.scoring.postmortem import Postmortem, postmortem
 from ballotbench.validation.backtest import shared_backtester
 from ballotbench.validation.checks import Check, Checker
@@ -33,17 +34,19 @@ __all__ = [
     "joint_scores", "load_data", "published", "rank", "score", "simulate", "write_report",
 ]  # fmt: skip
 
-Named = Mapping[str, Backtest | Forecast]
+Data = Dataset | str | Path | None
+"""A dataset, a folder to join to the bundle, or None for the bundle alone."""
+Named = Mapping[str, Backtest | Outlook | Forecast]
 """Backtests and published forecasts, by the names to show."""
 
 
 def backtest(
     model: Model,
-    data: Dataset | None = None,
+    data: Data = None,
     *,
     validation: str = "loeo",
     horizon: int = 1,
-    elections: Sequence[int] | None = None,
+    elections: Sequence[int] | int | str | None = None,
     uncertainty: Uncertainty | str = "correlated",
     polls: Averaging | None = None,
     seed: int = 0,
@@ -53,14 +56,14 @@ def backtest(
     `validation` is `loeo` or `forward`. `data` is the bundle unless given: see `load_data`.
     Backtests in a row on the same data and settings share their features and folds.
     """
-    years = None if elections is None else tuple(elections)
-    backtester = shared_backtester(data or bundled(), horizon, polls, validation, years, seed)
+    years = parse_elections(elections)
+    backtester = shared_backtester(_dataset(data), horizon, polls, validation, years, seed)
     return backtester.run(model, _uncertainty(uncertainty))
 
 
 def forecast_election(
     model: Model,
-    data: Dataset | None = None,
+    data: Data = None,
     *,
     election: int | None = None,
     as_of: date | str | None = None,
@@ -70,27 +73,27 @@ def forecast_election(
 ) -> Outlook:
     """Forecast one election from the earlier ones: by default the next, as of its latest input."""
     forecaster = Forecaster(
-        model, data or bundled(), "forward", _uncertainty(uncertainty), polls, seed
+        model, _dataset(data), "forward", _uncertainty(uncertainty), polls, seed
     )
     return forecaster.outlook(election, as_of)
 
 
 def follow_campaign(
-    model: Model, election: int, data: Dataset | None = None, *, unit: str = "US", seed: int = 0
+    model: Model, election: int, data: Data = None, *, unit: str = "US", seed: int = 0
 ) -> pd.DataFrame:
     """A row for each week of a campaign: the win chance, one unit's forecast, and the errors."""
-    return Forecaster(model, data or bundled(), seed=seed).weekly(election, unit=parse_unit(unit))
+    return Forecaster(model, _dataset(data), seed=seed).weekly(election, unit=parse_unit(unit))
 
 
 def check_model(
-    model: Model, data: Dataset | None = None, *, horizon: int = Checker.horizon, seed: int = 0
+    model: Model, data: Data = None, *, horizon: int = Checker.horizon, seed: int = 0
 ) -> list[Check]:
     """Check that a model covers every unit, repeats, and sees nothing that is hidden."""
-    return list(Checker(model, data or bundled(), horizon, seed=seed).checks())
+    return list(Checker(model, _dataset(data), horizon, seed=seed).checks())
 
 
 def score(
-    forecast: Forecast | pd.DataFrame | str | Path,
+    forecast: Backtest | Outlook | Forecast | pd.DataFrame | str | Path,
     *,
     results: pd.DataFrame | str | Path | None = None,
     date: date | str | None = None,
@@ -103,6 +106,10 @@ def score(
     The keywords are the flags of `ballotbench score`, such as `election=2020` or `party="rep"`.
     """
     outcomes = None
+    if isinstance(forecast, Backtest | Outlook):
+        forecast = forecast.forecast
+    if isinstance(forecast, Forecast) and "election" in reading:
+        forecast = forecast.of_elections(reading["election"])
     if not isinstance(forecast, Forecast):
         from ballotbench.sources.forecasts import read_forecast
 
@@ -112,6 +119,24 @@ def score(
         years = forecast.elections
         outcomes = read_results(results, years[0] if len(years) == 1 else None)
     return postmortem(forecast, outcomes=outcomes, units=units)
+
+
+def simulate(
+    forecast: Backtest | Outlook | Forecast,
+    election: int,
+    *,
+    draws: int = college.DRAWS,
+    seed: int = 0,
+) -> college.College:
+    """Draw one election's Electoral College: win, loss, tie, electors and tipping points."""
+    return college.simulate(_forecast(forecast), election, draws=draws, seed=seed)
+
+
+def joint_scores(
+    forecast: Backtest | Forecast, *, draws: int = joint.COLLEGE_DRAWS, seed: int = 0
+) -> pd.DataFrame:
+    """For each election, the win chance, the electors, and the scores of the whole map."""
+    return joint.joint_scores(_forecast(forecast), draws=draws, seed=seed)
 
 
 def published(horizon: int = 1) -> dict[str, Forecast]:
@@ -149,9 +174,9 @@ def compare(
     entries: Named, metric: str = "rmse", *, elections: Collection[int] | None = None
 ) -> Comparison:
     """Two entries on the targets that both cover, with a paired interval and a `verdict`."""
-    if len(entries) != 2:
-        raise UserError(f"compare takes two entries, not {len(entries)}. Use rank for more.")
-    first, second = _entries(entries)
+    if len(made := _entries(entries)) != 2:
+        raise UserError(f"compare takes two entries, not {len(made)}. Use rank for more.")
+    first, second = made
     return leaderboard.compare(first, second, metric, elections=elections)
 
 
@@ -163,12 +188,24 @@ def write_report(entries: Named, path: str | Path = "report.html") -> None:
     Report(_entries(entries), coefficients=lambda e: learnt.get(e.name, pd.DataFrame())).write(path)
 
 
+def _dataset(data: Data) -> Dataset:
+    return data if isinstance(data, Dataset) else load_data(data)
+
+
+def _forecast(made: Backtest | Outlook | Forecast) -> Forecast:
+    if not isinstance(made, Backtest | Outlook | Forecast):
+        raise UserError(f"A {type(made).__name__} is no forecast. Give what backtest returns.")
+    return made if isinstance(made, Forecast) else made.forecast
+
+
 def _uncertainty(given: Uncertainty | str) -> Uncertainty:
     return given if isinstance(given, Uncertainty) else Uncertainty(given)
 
 
 def _setting(entries: Named) -> tuple[str, int]:
     """The scheme and horizon of the first backtest."""
+    if not isinstance(entries, Mapping):
+        raise UserError('Give the entries as a dict by name, as in {"mine": a, "polls": b}.')
     backtests = (one for one in entries.values() if isinstance(one, Backtest))
     return next(((one.validation or "loeo", one.horizon) for one in backtests), ("loeo", 1))
 
@@ -185,7 +222,11 @@ def _entries(entries: Named) -> list[Entry]:
                 one.horizon,
             )
         else:
-            forecast = one if "actual" in one.table else one.with_results(bundled())
+            forecast = _forecast(one)
+            if "actual" not in forecast.table:
+                forecast = forecast.with_results(bundled())
+            if forecast.table["actual"].isna().all():
+                raise UserError(f"{name} has no results to be judged by. Leave it out.")
             baseline = shared_backtester(bundled(), horizon, None, validation).baseline
             scheme, days = None, horizon
         made.append(

@@ -161,6 +161,21 @@ def test_a_run_whose_forecasts_were_deleted_is_made_again(ballotbench, home):
     assert names() == ["poll_average"]
 
 
+def test_a_folder_that_starts_in_2004_leaves_out_only_what_has_no_stand_in(ballotbench, home, data):
+    (home / "mine").mkdir()
+    for name in ("results", "poll_averages"):
+        data[name].query("election >= 2004").to_csv(f"mine/{name}.csv", index=False)
+    done = ballotbench("run", "model=polls_ols", "data.dir=mine", "data.bundled=false")
+    assert "Left out 2004: no results of the previous election" in done.stderr
+    assert Store().runs()[0].metrics["n"] == 5 * 51
+
+
+def test_part_of_a_name_finds_the_one_run_that_it_fits(ballotbench, home):
+    ballotbench("run", "-m", "model=polls_ols", "model.days=7,30", "elections=2016-2024")
+    assert Store().find("polls_ols days=7").metrics["n"] == 3 * 51
+    assert "fits 2 runs" in ballotbench("show", "polls_ols").stderr
+
+
 def test_states_without_a_result_are_counted_in_a_note(ballotbench, home, data):
     (home / "mine").mkdir()
     partial = data["results"].query("election == 2024 and unit not in ['PA', 'GA']")

@@ -8,7 +8,9 @@ import pytest
 from support import BIN, backtest, finish, free_port, mlflow_server, serving, start
 
 from ballotbench.features.panel import Panel
+from ballotbench.runs.code import user_files
 from ballotbench.runs.configs import Composer
+from ballotbench.runs.jobs import make_jobs
 from ballotbench.runs.store import Store
 
 GRID = ("model=elastic_net", "model.alpha=0.01,0.1,1", "model.decay=0.005,0.01")
@@ -101,7 +103,9 @@ def test_hydras_sweep_syntax_gives_tidy_values_and_names():
     assert len(expand("experiment=alpha_decay", "model.decay=0.01")) == 7
 
 
-def test_an_interpolation_sees_the_swept_value():
+def test_an_interpolation_sees_the_swept_value_and_hydras_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert expand("data.dir=${hydra:runtime.cwd}/x")[0].values["data"]["dir"] == f"{tmp_path}/x"
     configs = expand("model.alpha=1,2", "model.lean.alpha=${model.alpha}")
     assert [c.values["model"]["lean"]["alpha"] for c in configs] == [1, 2]
 
@@ -142,6 +146,26 @@ def test_failing_configs_are_named_and_an_edit_to_imported_code_recomputes(home,
     assert finish(start("run", *own_model, "model.extra=0")).returncode == 0
     assert len(Store().runs()) == 3
     assert Store().find("mine extra=0").metrics["bias"] == pytest.approx(before["mine extra=0"] - 2)
+
+
+def test_reverting_an_edit_makes_the_old_version_the_newest_run_again(ballotbench, home):
+    for alpha in (1, 2, 1):
+        ballotbench("run", "name=mine", f"model.alpha={alpha}")
+    assert Store().find("mine").params["model.alpha"] == "1"
+    assert len(Store().runs()) == 2
+
+
+def test_a_whole_number_and_its_float_are_two_configs_of_another_librarys_estimator():
+    configs = expand("model=gradient_boosting", "+model.estimator.max_features=1,1.0")
+    assert len(make_jobs(configs)) == 2
+    assert len(make_jobs(expand("model.alpha=1,1.0"))) == 1
+
+
+def test_a_module_imported_inside_a_function_counts_as_the_models_code(tmp_path, monkeypatch):
+    (tmp_path / "lazy_model.py").write_text("import numpy\ndef predict():\n    import lazy_help\n")
+    (tmp_path / "lazy_help.py").write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert list(user_files(frozenset(["lazy_model"]))) == ["lazy_help", "lazy_model"]
 
 
 def test_a_config_with_a_built_ins_name_is_refused(ballotbench, home, own_model):

@@ -99,6 +99,16 @@ def test_win_rate_has_a_score_for_electors_but_none_for_shares():
     assert scores["electors_actual"] == 306
 
 
+def test_a_missing_result_is_no_republican_win(result):
+    def electors_without(*units):
+        forecast = result.forecast.of_elections(2020)
+        table = forecast.table.assign(actual=lambda t: t["actual"].mask(t["unit"].isin(units)))
+        return joint_scores(Forecast(table, forecast.joint), draws=10).loc[2020]
+
+    assert electors_without("ME-1")["electors_actual"] == 306
+    assert electors_without("PA").filter(["electors_actual", "electors_crps"]).isna().all()
+
+
 def test_correlation_widens_the_band_of_honest_coverage(result):
     luck = coverage_luck(result.forecast.of_elections(2020).of_units("states"))
     np.testing.assert_allclose(luck.independent, stats.binom.pmf(range(52), 51, 0.8), atol=1e-12)

@@ -162,6 +162,33 @@ class Fractions(Mean):
         return super().predict(X) / 100
 
 
+def test_fractions_are_refused():
+    with pytest.raises(UserError, match="in points"):
+        folds("loeo", False).run(Fractions())
+
+
+class Pooling(Mean):
+    def predict(self, X):
+        return 0.9 * X["poll"] + 0.1 * X["poll"].mean()
+
+
+def test_a_model_that_pools_its_rows_is_not_shown_the_purged_ones():
+    plain = Backtester(Panel(bundled(), HORIZON), "loeo", [2008]).run(Pooling()).forecasts
+    noisy = Panel(scramble(bundled(), 2008, HORIZON, later=False), HORIZON)
+    assert plain["sd"].equals(Backtester(noisy, "loeo", [2008]).run(Pooling()).forecasts["sd"])
+
+
+def test_a_feature_that_edits_its_table_changes_no_other(data):
+    def vandal(campaign):
+        rows = campaign.table("poll_averages")
+        rows["dem"] -= 3
+        return 0
+
+    panel = Panel(data)
+    panel.block(vandal)
+    assert panel.frame(["poll"]).equals(Panel(data.replace()).frame(["poll"]))
+
+
 class Extreme(Mean):
     def predict(self, X):
         return 50 + 2 * (super().predict(X) - 50)
@@ -179,7 +206,6 @@ class Peeking(Mean):
         (Leaky(), ["sees nothing hidden (loeo)"]),
         (Noisy(), ["repeats with the same seed"]),
         (Sorting(), ["ignores the order of rows"]),
-        (Fractions(), ["stays within 0-100"]),
         (Extreme(), ["stays within 0-100"]),
         (Peeking(), ["is not too good"]),
     ],

@@ -49,6 +49,13 @@ def test_a_few_polls_give_every_unit_the_chances_and_what_was_missing(ballotbenc
     assert "Democrats win" in ballotbench("forecast", mine).stdout
 
 
+def test_the_saved_table_and_the_page_keep_the_date_and_the_caveats(ballotbench, mine, tmp_path):
+    done = ballotbench("forecast", mine, "--format", "csv", "--page", "page.html")
+    assert done.stdout.splitlines()[1].endswith(",2028-10-10")
+    page = (tmp_path / "page.html").read_text()
+    assert "As of 2028-10-10" in page and "50 state(s) not polled" in page
+
+
 def test_as_of_hides_later_polls_and_a_recent_poll_outweighs_an_old_one(ballotbench, mine):
     def pennsylvania(day):
         done = ballotbench(

@@ -35,7 +35,8 @@ def command(
         outlook = forecaster_of(job).outlook(values["election"], values["as_of"])
     for text in outlook.notes:
         note(text)
-    rows = outlook.table.reset_index()[[*_COLUMNS, "electors", "tipping"]].to_dict("records")
+    table = outlook.table.reset_index().assign(date=outlook.as_of.isoformat())
+    rows = table[[*_COLUMNS, "electors", "tipping", "date"]].to_dict("records")
     if output_format == "json":
         chances = {"electors_chances": outlook.college.chances}
         print_json({**outlook.summary, **chances, "notes": outlook.notes, "units": rows})
@@ -46,8 +47,14 @@ def command(
     if page:
         from ballotbench.report import write_forecast_page
 
+        dated = f"As of {outlook.as_of}, {outlook.horizon} day(s) before the election."
         write_forecast_page(
-            job.config.name, outlook.forecast, page, seed=job.setting.seed, draws=values["draws"]
+            str(values["name"] or f"{job.config.model}, as of {outlook.as_of}"),
+            outlook.forecast,
+            page,
+            seed=job.setting.seed,
+            draws=values["draws"],
+            notes=[dated, *outlook.notes],
         )
         note(f"Wrote {page}.")
 

@@ -16,14 +16,14 @@ from ballotbench.errors import UserError
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Validated tables by name, as `TABLES` lays them out. Treat them as read-only."""
+    """Validated tables by name, as `TABLES` lays them out. To change one, use `replace`."""
 
     tables: Mapping[str, pd.DataFrame]
     own_rows: Mapping[str, Mapping[int, int]] = field(default_factory=dict)
     """How many rows came from the user, by table and election."""
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        return self.tables[name]
+        return self.tables[name].copy(deep=False)
 
     def replace(self, **tables: pd.DataFrame) -> Self:
         """A dataset with these tables in place of its own."""

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
+from ballotbench.arrays import Array
 from ballotbench.data.tables import TABLES
 from ballotbench.errors import UserError, check_flag, check_number
 
-Array = NDArray[Any]
 Columns = dict[str, Array]
 
 # Standard deviations, in points of the two-party share.

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ballotbench.arrays import Array
 from ballotbench.data.elections import TERM
 from ballotbench.data.units import UNITS
 from ballotbench.errors import UserError
 from ballotbench.features.aggregator import Averaging
 
-Array = NDArray[Any]
 UNIT_INDEX = pd.Index(UNITS, name="unit")
 WEEKS = 36
 _POSITION = {unit: position for position, unit in enumerate(UNITS)}

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import NATION, UNITS, state_of
-from ballotbench.features.campaign import Array, Campaign, feature
+from ballotbench.features.campaign import Campaign, feature
 
 EARLIER = "results of the previous election (results.csv)"
 LOCAL: Array = np.array(UNITS) != NATION
@@ -37,9 +38,9 @@ def _neutral(campaign: Campaign, value: float = 0) -> Array:
 
 @feature(lags=[1], needs=EARLIER)
 def last_share(campaign: Campaign) -> Array:
-    """The unit's last share; the nation's where it has none."""
+    """The unit's last share; the nation's where it has none. It takes a whole election."""
     shares = campaign.past(1).shares
-    return filled(shares, shares[-1])
+    return np.where(np.isnan(shares[-1]), np.nan, filled(shares, shares[-1]))
 
 
 @feature(lags=[1], needs=EARLIER, reading=_local)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ballotbench.arrays import Array
 from ballotbench.data.tables import TABLES
 from ballotbench.data.units import STATES, UNITS, state_of
-from ballotbench.features.campaign import Array, Campaign, feature
+from ballotbench.features.campaign import Campaign, feature
 from ballotbench.features.history import LOCAL, past_lean
 
 _OF_STATE = [STATES.index(state_of(unit)) for unit in UNITS[:-1]]

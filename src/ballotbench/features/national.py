@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.tables import ECONOMY_SERIES
-from ballotbench.features.campaign import Array, Campaign, Feature, feature
+from ballotbench.features.campaign import Campaign, Feature, feature
 from ballotbench.features.history import filled, ticket
 
 APPROVAL = "approval ratings (approval.csv)"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.elections import TERM, election_day
 from ballotbench.data.tables import TABLES
@@ -16,7 +17,7 @@ from ballotbench.data.units import NATION, UNITS
 from ballotbench.errors import UserError, check_choice, check_number, unknown
 from ballotbench.features import history, likeness, national, polling
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.campaign import UNIT_INDEX, Array, Campaign, Feature, Past
+from ballotbench.features.campaign import UNIT_INDEX, Campaign, Feature, Past
 
 MAX_HORIZON = 365
 BUILT_IN = {
@@ -38,13 +39,8 @@ class Block:
     reads: Array
     """Whether a row reads each election's results: elections by units by elections."""
     gap: Array
-
-    @cached_property
-    def lacking(self) -> Array:
-        """The rows that have no value, in the elections where no state has one."""
-        blank = np.asarray(np.isnan(self.values).all(axis=2))
-        lacking: Array = blank & blank[:, :-1].all(axis=1, keepdims=True)
-        return lacking
+    lacking: Array
+    """The rows with no value, where that rules the election out."""
 
 
 class Panel:
@@ -68,7 +64,8 @@ class Panel:
         } | dict(upcoming or {})
         self.years = np.array(sorted(self.days))
         self.index = pd.MultiIndex.from_product([self.years, UNITS], names=["election", "unit"])
-        self._blocks: dict[Any, Block] = {}
+        self._known = cache(self._cut)
+        self._blocks: dict[Feature, Block] = {}
 
     def grid(self, values: pd.Series, lag: int = 0) -> Array:
         """Values indexed by election and unit, as they were `lag` elections before each."""
@@ -100,11 +97,15 @@ class Panel:
     @cached_property
     def campaigns(self) -> list[Campaign]:
         return [
-            Campaign(year, day, self.horizon, self.averaging, cache(partial(self._known, year)))
+            Campaign(year, day, self.horizon, self.averaging, partial(self._table, year))
             for year, day in sorted(self.days.items())
         ]
 
-    def _known(self, election: int, name: str) -> pd.DataFrame:
+    def _table(self, election: int, name: str) -> pd.DataFrame:
+        """A copy, so that a feature which edits it spoils nothing for the others."""
+        return self._known(election, name).copy(deep=False)
+
+    def _cut(self, election: int, name: str) -> pd.DataFrame:
         check_choice("campaign table", name, [name for name in TABLES if name != "results"])
         rows = self.data.rows(name, election)
         # Convention dates are announced long before, and election day is fixed by law.
@@ -115,11 +116,10 @@ class Panel:
         )
 
     def block(self, wanted: str | Feature) -> Block:
-        if wanted not in self._blocks:
-            found = find_feature(wanted, self.data)
-            self._blocks[wanted] = self._blocks.get(found) or self._build(found)
-            self._blocks[found] = self._blocks[wanted]
-        return self._blocks[wanted]
+        found = find_feature(wanted, self.data)
+        if found not in self._blocks:
+            self._blocks[found] = self._build(found)
+        return self._blocks[found]
 
     def frame(self, features: Iterable[str | Feature]) -> pd.DataFrame:
         """The features side by side, indexed by election and unit."""
@@ -133,7 +133,7 @@ class Panel:
     def _past(self, year: int) -> Past:
         shares = self.actual[self.years == year]
         known = shares[0] if len(shares) else np.full(len(UNITS), np.nan)
-        return Past(known, self.data.rows("nominees", year))
+        return Past(known, self.data.rows("nominees", year).copy(deep=False))
 
     def _build(self, feature: Feature) -> Block:
         made, reads, gaps = [], [], []
@@ -153,7 +153,13 @@ class Panel:
             for column, name in enumerate(columns):
                 values[position, :, column] = election.get(name, np.nan)
         needs = feature.needs or f"values of the feature '{feature.name}'"
-        return Block(feature.name, needs, columns, values, np.array(reads), np.array(gaps, float))
+        # Single gaps are the model's business, unless the feature promised a stand-in for each.
+        blank = np.isnan(values).all(axis=2) & self.voting
+        empty = (blank == self.voting)[:, :-1].all(axis=1, keepdims=True)
+        lacking = blank & (empty | bool(feature.gap))
+        return Block(
+            feature.name, needs, columns, values, np.array(reads), np.array(gaps, float), lacking
+        )
 
     def _graded(self, campaign: Campaign) -> bool:
         """A pollster's grade is fitted to earlier results, so a graded average reads them all."""
@@ -169,7 +175,10 @@ def find_feature(wanted: str | Feature, data: Dataset) -> Feature:
         if wanted in data.feature_names:
             return _from_table(wanted)
         if wanted not in BUILT_IN and "." not in wanted:
-            raise unknown("feature", wanted, [*sorted(data.feature_names), *BUILT_IN])
+            raise UserError(
+                f"{unknown('feature', wanted, [*sorted(data.feature_names), *BUILT_IN])} "
+                "For your own, give data.dir with a features.csv, or write module.function."
+            )
         try:
             found = BUILT_IN.get(wanted) or resolve_name(wanted)
         except (ImportError, AttributeError, ValueError) as error:
@@ -192,6 +201,7 @@ def _columns(feature: Feature, made: Any) -> dict[str, Any]:
     return named
 
 
+@cache
 def _from_table(name: str) -> Feature:
     """A column of the user's features. A district inherits its state's value, a state the US's."""
 

@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import STATES
 from ballotbench.features.aggregator import average_polls
-from ballotbench.features.campaign import Array, Campaign, Feature, feature
+from ballotbench.features.campaign import Campaign, Feature, feature
 from ballotbench.features.history import LOCAL, filled, lean
 
 POLLS = "polls (polls.csv or poll_averages.csv)"

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
+from ballotbench.data.units import state_of
 from ballotbench.errors import UserError, check_number
-from ballotbench.forecast.distribution import Array
 from ballotbench.forecast.forecast import Forecast
 
 DRAWS = 100_000
@@ -96,6 +97,12 @@ def _tipping(lead: Array, electors: Array, winner: Array) -> Array:
     return units
 
 
-def electors_won(table: pd.DataFrame, column: str = "actual") -> int:
-    """The electors of the units in which the Democrat leads on `column`."""
-    return int(table.loc[table[column] > 50, "electors"].sum())
+def electors_won(table: pd.DataFrame) -> float:
+    """The Democrat's electors in one election's table; missing if a state has no result.
+
+    A district without a result goes with its state.
+    """
+    rows = table[table["electors"] > 0].set_index("unit")
+    states = rows["actual"].reindex(rows.index.map(state_of)).to_numpy()
+    actual = rows["actual"].where(rows["actual"].notna(), states)
+    return np.nan if actual.isna().any() else int(rows["electors"][actual > 50].sum())

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ballotbench.arrays import Array as Array
 from ballotbench.data.units import DISTRICTS, DIVISION, STATES, state_of
-
-Array = NDArray[Any]
 
 CHUNK = 2_000
 """Draws made at a time: few enough to stay in the processor's cache."""

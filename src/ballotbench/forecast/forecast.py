@@ -8,9 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.units import DISTRICTS, NATION, STATES, UNITS, state_of
-from ballotbench.forecast.distribution import Array, Joint
+from ballotbench.forecast.distribution import Joint
 
 UNIT_GROUPS = {"states": STATES, "districts": DISTRICTS, "nation": (NATION,), "all": UNITS[:-1]}
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import STATES
 from ballotbench.errors import check_choice, check_number
-from ballotbench.forecast.distribution import PARENT, SIBLING_MEAN, Array
+from ballotbench.forecast.distribution import PARENT, SIBLING_MEAN
 
 _COUNT = len(STATES)
 _LOPSIDED = 25
@@ -17,7 +18,7 @@ _LOPSIDED = 25
 _FLOOR = 0.25
 """The least fraction that keeps a part of the error from vanishing by chance."""
 _SMALLEST = 1e-6
-_NATIONAL_MEMORY = 2
+_NATIONAL_MEMORY = 4
 """An election gives one national error but fifty local ones, so it is remembered longer."""
 _CALIBRATION_STEPS = 5
 _BIN = 1.0

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import STATES
 from ballotbench.errors import UserError, check_choice, check_number, unknown
-from ballotbench.features.campaign import Array, Feature
+from ballotbench.features.campaign import Feature
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Training:
     """Only this many, the nearest in time; the earlier wins a tie."""
     since: int | None = None
     """None before this year."""
-    decay: float = 0.0
+    decay: float | None = None
     """Weigh each by exp(-decay x elections apart)."""
     only: str | None = None
     """`incumbency`: only those like the target in whether the president is running."""
@@ -33,7 +34,12 @@ class Training:
             check_number("model.train.since", self.since, 1788, 2100, whole=True)
         if self.only is not None:
             check_choice("model.train.only", self.only, ["incumbency"])
-        check_number("model.train.decay", self.decay, 0, 20)
+        if self.decay is not None:
+            check_number("model.train.decay", self.decay, 0, 20)
+
+    def updated(self, settings: Mapping[str, Any]) -> Self:
+        """With those of the settings that are not None."""
+        return replace(self, **{key: value for key, value in settings.items() if value is not None})
 
 
 class Model(BaseEstimator):  # type: ignore[misc]
@@ -68,6 +74,10 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     def check(self) -> None:
         """Raise `UserError` for a parameter that makes no sense."""
+
+    def shared_work(self) -> Sequence[Hashable]:
+        """Keys, coarsest first, by which a sweep puts configs that reuse work side by side."""
+        return ()
 
     def with_params(self, params: Mapping[str, Any]) -> Self:
         """A copy with other parameters. Those of `Training` are named like `train.window`."""

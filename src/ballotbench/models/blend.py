@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import STATES, UNITS
 from ballotbench.errors import check_flag
-from ballotbench.features.campaign import UNIT_INDEX, Array
+from ballotbench.features.campaign import UNIT_INDEX
 from ballotbench.forecast.distribution import PARENT, similarity
 from ballotbench.models.base import Model, Training
 
@@ -158,7 +159,11 @@ class Blend(Model):
             "approval": grid.mean(np.nan_to_num(party * x["approval"] / 20)),
             "growth": grid.mean(np.nan_to_num(party * growth)),
         }
-        national = training and (grid.mean(training[0]) - level, grid.mean(training[1]))
+        # An election with results in few states says little of the national level.
+        national = training and (
+            grid.mean(training[0]) - level,
+            training[1].sum(axis=1, keepdims=True) / _COUNT,
+        )
         return np.asarray(level + self._stage("nation", nation_terms, national) + pattern)
 
     def _stage(

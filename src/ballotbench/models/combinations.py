@@ -1,15 +1,14 @@
 """Models made of other models: an ensemble, and a grid searched inside the fold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
 from sklearn.model_selection import ParameterGrid
 
+from ballotbench.arrays import Array
 from ballotbench.errors import UserError, check_choice
-from ballotbench.features.campaign import Array
 from ballotbench.models.base import Combination, Model, Training
 
 MAX_GRID = 1_000
@@ -23,8 +22,8 @@ class Ensemble(Combination):
 
     def check(self) -> None:
         check_choice("model.weights", self.weights, ["equal", "fitted"])
-        if not self.models:
-            raise UserError("An ensemble needs at least one member in model.models.")
+        if not isinstance(self.models, Mapping) or not self.models:
+            raise UserError("An ensemble needs at least one member, in a dict of names and models.")
         for member in self.members().values():
             member.check()
 
@@ -74,5 +73,6 @@ class Tuned(Combination):
 
 def _restricted(model: Model, train: Training) -> Model:
     """A combination's training restrictions pass down to its members."""
-    given = {name: value for name, value in asdict(train).items() if value}
-    return model.with_params({f"train.{name}": value for name, value in given.items()})
+    member = model.with_params({})
+    member.train = model.train.updated(vars(train))
+    return member

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.data.units import NATION, STATES
 from ballotbench.errors import UserError, check_choice, check_flag, check_number
-from ballotbench.features.campaign import Array
 from ballotbench.features.national import DECAY
 from ballotbench.models.base import Batch, BatchModel
 from ballotbench.models.solver import solve_elastic_nets
@@ -91,6 +91,9 @@ class ElasticNet(BatchModel):
 
     def batch_key(self) -> Hashable:
         return self.polls, self.fixed_effects
+
+    def shared_work(self) -> Sequence[Hashable]:
+        return self.batch_key(), self._penalty("lean")
 
     def predict_batch(self, batch: Batch) -> tuple[Array, pd.DataFrame]:
         signs = (tuple(self.positive), tuple(self.unpenalised))

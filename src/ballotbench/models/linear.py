@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import NATION
 from ballotbench.errors import check_choice, check_number
-from ballotbench.features.campaign import Array, Feature
+from ballotbench.features.campaign import Feature
 from ballotbench.features.polling import poll_over
 from ballotbench.models.base import Model
 

@@ -9,8 +9,9 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from ballotbench.arrays import Array
 from ballotbench.errors import UserError
-from ballotbench.features.campaign import Array, Feature
+from ballotbench.features.campaign import Feature
 from ballotbench.models.base import Model
 
 
@@ -56,7 +57,14 @@ class Regressor(Model):
     def coefficients(self) -> Mapping[str, float]:
         last = self._last_step()[1]
         learnt = np.ravel(getattr(last, "coef_", getattr(last, "feature_importances_", [])))
-        names = self.names_ if len(learnt) == len(self.names_) else map(str, range(len(learnt)))
+        names = self.names_
+        if last is not self.estimator_ and len(self.estimator_) > 1:
+            try:
+                names = self.estimator_[:-1].get_feature_names_out().tolist()
+            except AttributeError:
+                names = []
+        if len(names) != len(learnt):
+            names = list(map(str, range(len(learnt))))
         return dict(zip(names, learnt.tolist(), strict=True))
 
     def _offset(self, X: pd.DataFrame) -> Any:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ballotbench.features.campaign import Array
+from ballotbench.arrays import Array
 
 _TOLERANCE = 1e-11
 _JITTER = 1e-9

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.data.units import NATION, STATES, state_of
-from ballotbench.features.campaign import Array
 from ballotbench.features.history import shrunk_elasticity
 from ballotbench.features.national import decayed_approval
 from ballotbench.models.base import Batch

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballotbench.forecast.distribution import Array, Distribution, Draws, Joint, marginals
+from ballotbench.arrays import Array
+from ballotbench.forecast.distribution import Distribution, Draws, Joint, marginals
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.validation.result import Backtest
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import cache
+from functools import cache, partial
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
@@ -21,8 +21,11 @@ def build_model(config: Mapping[str, Any]) -> Model:
     params = dict(config)
     train, grid = params.pop("train", None), params.pop("tune", None)
     if "_target_" not in params:
-        raise UserError("The model's YAML file has no _target_. Add `_target_: my_module.MyClass`.")
-    if _load(params["_target_"]) is Ensemble:
+        raise UserError(
+            "The model's YAML file has no _target_. Add `_target_: my_module.MyClass`, "
+            "with a space after the colon."
+        )
+    if load_target(params["_target_"]) is Ensemble:
         params["models"] = {name: build_model(item) for name, item in params["models"].items()}
     if isinstance(params.get("features"), list):
         # Loaded now, a user's function can travel to a worker that lacks its file.
@@ -32,7 +35,8 @@ def build_model(config: Mapping[str, Any]) -> Model:
         ]
     model: Model = _instantiate(params)
     if isinstance(model, Model):
-        model.train = build_settings(Training, train or {}, "model.train")
+        restrictions = vars(build_settings(Training, train or {}, "model.train"))
+        model.train = model.train.updated(restrictions)
         if grid and not isinstance(grid, dict):
             raise UserError(f"model.tune is {grid!r}. Give a grid, as in model.tune.alpha=[0.1,1].")
         if grid:
@@ -78,7 +82,11 @@ def _instantiate(value: Any) -> Any:
     params = {key: _instantiate(item) for key, item in value.items() if key != "_target_"}
     if "_target_" not in value:
         return params
-    target, arguments = _load(value["_target_"]), params.pop("_args_", [])
+    target, arguments = load_target(value["_target_"]), params.pop("_args_", [])
+    # Values here are plain and nested targets are always built, which is what these two ask for.
+    params = {key: item for key, item in params.items() if key not in ("_convert_", "_recursive_")}
+    if params.pop("_partial_", False):
+        return partial(target, *arguments, **params)
     if (accepted := _accepted(target)) is not None:
         for name in params.keys() - accepted:
             raise unknown(f"parameter of {target.__name__}", name, accepted)
@@ -86,7 +94,7 @@ def _instantiate(value: Any) -> Any:
 
 
 @cache
-def _load(target: str) -> Any:
+def load_target(target: str) -> Any:
     try:
         return resolve_name(target)
     except (ImportError, AttributeError, ValueError) as error:

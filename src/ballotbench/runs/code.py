@@ -1,69 +1,70 @@
 """Which code a result came from, so that a sweep resumes only while none of it has changed."""
 
+import ast
 import hashlib
-import sys
 import sysconfig
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from types import ModuleType
 
 _PACKAGE = Path(__file__).parents[1]
-_COMPUTING = ("data", "features", "forecast", "models", "scoring", "validation")
+_COMPUTING = ("data", "features", "forecast", "models", "scoring", "validation", "runs/build.py")
 _LIBRARIES = ("sklearn", "numpy", "scipy", "pandas", "ballotbench", "builtins")
 
 
 @cache
 def package_hash() -> str:
-    files = [path for folder in _COMPUTING for path in sorted((_PACKAGE / folder).rglob("*.py"))]
+    parts = [_PACKAGE / part for part in _COMPUTING]
+    files = [path for part in parts for path in sorted(part.rglob("*.py")) or [part]]
     return _hash([version("scikit-learn").encode(), *(path.read_bytes() for path in files)])
 
 
 @cache
 def user_hash(names: frozenset[str]) -> str:
-    return _hash(Path(str(module.__file__)).read_bytes() for module in user_modules(names))
+    return _hash(path.read_bytes() for path in user_files(names).values())
 
 
 @cache
-def user_modules(names: frozenset[str]) -> list[ModuleType]:
-    """The modules of these names that are not ours, and the user's modules that they import."""
-    found: dict[str, ModuleType] = {}
+def user_files(names: frozenset[str]) -> dict[str, Path]:
+    """The source of each of these modules that is not ours, and of the user's that they import."""
+    found: dict[str, Path] = {}
     todo = [name for name in names if name.partition(".")[0] not in _LIBRARIES]
     while todo:
-        module = sys.modules.get(name := todo.pop())
-        if (
-            name in found
-            or module is None
-            or not str(getattr(module, "__file__", "")).endswith(".py")
-        ):
-            continue
-        found[name] = module
-        todo += [imported for imported in _imports(module) if is_local(imported)]
-    return [found[name] for name in sorted(found)]
+        name = todo.pop()
+        if name not in found and (path := _source(name)):
+            found[name] = path
+            todo += filter(is_local, _imports(name, path))
+    return dict(sorted(found.items()))
 
 
 def is_local(name: str) -> bool:
-    """Whether a loaded module is a file of the user's, and not an installed library."""
-    file = getattr(sys.modules.get(name), "__file__", None)
-    libraries = (
-        str(_PACKAGE),
-        *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")),
-    )
-    return bool(file) and not any(Path(str(file)).is_relative_to(folder) for folder in libraries)
+    """Whether a module is among the user's own files, and not an installed library."""
+    top = name.partition(".")[0]
+    # A folder without __init__.py has no source of its own, but its modules do.
+    path = _source(top) or _source(name)
+    libraries = (str(_PACKAGE), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+    return path is not None and not any(map(path.is_relative_to, libraries))
 
 
-def _imports(module: ModuleType) -> list[str]:
-    """Read from the source, since a constant that was imported does not say where from."""
-    import ast
-    from importlib.util import resolve_name
+def _source(name: str) -> Path | None:
+    try:
+        spec = find_spec(name)
+    except (ImportError, ValueError):
+        return None
+    return Path(spec.origin) if spec and spec.origin and spec.origin.endswith(".py") else None
 
+
+def _imports(name: str, path: Path) -> list[str]:
+    """Read from the source, so that constants and imports inside functions count too."""
+    package = name if path.name == "__init__.py" else name.rpartition(".")[0]
     names = []
-    for node in ast.walk(ast.parse(Path(str(module.__file__)).read_bytes())):
+    for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            origin = resolve_name("." * node.level + (node.module or ""), module.__package__)
+            origin = resolve_name("." * node.level + (node.module or ""), package)
             names += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
     return names
 

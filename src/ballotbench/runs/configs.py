@@ -11,6 +11,7 @@ from typing import Any
 
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -47,6 +48,8 @@ class Composer:
 
     def expand(self, arguments: Sequence[str], *, sweep: bool) -> "Expansion":
         started = GlobalHydra.instance().is_initialized()
+        if not started:
+            HydraConfig.instance().cfg = None
         session = (
             nullcontext() if started else initialize_config_dir(str(CONF_DIR), version_base="1.3")
         )
@@ -105,6 +108,9 @@ class Composer:
 
     def _composed(self, overrides: Sequence[str]) -> tuple[dict[str, Any], str]:
         composed = self._compose(overrides)
+        # For interpolations such as ${hydra:runtime.cwd}.
+        if not HydraConfig.initialized():
+            HydraConfig.instance().set_config(composed)
         keys = [str(key) for key in composed if key != "hydra"]
         tree: Any = OmegaConf.to_container(OmegaConf.masked_copy(composed, keys))
         return tree, composed.hydra.runtime.choices.model

@@ -9,19 +9,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ballotbench.data.dataset import Dataset
-from ballotbench.errors import UserError, check_choice, check_number, unknown
+from ballotbench.data.elections import parse_elections
+from ballotbench.errors import UserError, check_choice, check_number
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.panel import MAX_HORIZON, find_feature
 from ballotbench.forecast.uncertainty import Uncertainty
 from ballotbench.models import Model
-from ballotbench.runs.build import build_data, build_model, build_settings
-from ballotbench.runs.code import is_local, package_hash, user_hash, user_modules
+from ballotbench.runs.build import build_data, build_model, build_settings, load_target
+from ballotbench.runs.code import is_local, package_hash, user_files, user_hash
 from ballotbench.runs.configs import LARGE_SWEEP, Config
 from ballotbench.runs.record import Failure, Record, make_record, readable_files
 from ballotbench.runs.trees import flatten
@@ -31,6 +33,7 @@ from ballotbench.validation.folds import SCHEMES
 from ballotbench.validation.result import Backtest
 
 _WHERE_IT_RUNS = ("jobs", "cluster")
+_HINTS: dict[type, str] = {KeyError: "X has only the columns of the model's `features`. "}
 
 
 @dataclass(frozen=True)
@@ -97,9 +100,8 @@ def send_user_code(todo: Sequence[Job]) -> None:
     """The user's files may not be on another machine, so their code travels with each job."""
     import cloudpickle
 
-    for module in {module for job in todo for module in user_modules(job.modules)}:
-        if is_local(module.__name__):
-            cloudpickle.register_pickle_by_value(module)
+    for name in filter(is_local, {name for job in todo for name in user_files(job.modules)}):
+        cloudpickle.register_pickle_by_value(import_module(name))
 
 
 def make_jobs(configs: Sequence[Config]) -> list[Job]:
@@ -123,12 +125,9 @@ def _make_job(config: Config, data: Dataset, pickled: bytes, *, compact: bool) -
     check_number("seed", values["seed"], 0, 2**32 - 1, whole=True)
     if values["name"] is not None and not 0 < len(config.name.strip()) <= 250:
         raise UserError("A run's name must have from 1 to 250 characters. Change name.")
-    elections = values["elections"]
-    if elections is not None:
-        elections = tuple(elections) if isinstance(elections, list) else (elections,)
-        for year in elections:
-            if year not in data.elections:
-                raise unknown("election", year, data.elections)
+    elections = parse_elections(values["elections"])
+    for year in elections or ():
+        check_choice("election", year, data.elections)
     model = build_model(values["model"])
     averaging = build_settings(Averaging, values["polls"], "polls")
     setting = Setting(
@@ -143,16 +142,22 @@ def _make_job(config: Config, data: Dataset, pickled: bytes, *, compact: bool) -
         "code": package_hash() + user_hash(modules),
     }
     identity = {k: v for k, v in values.items() if k not in (*_WHERE_IT_RUNS, "data")}
-    # Reading whole numbers as floats makes alpha=1 and alpha=1.0 one config.
-    canonical = json.loads(json.dumps([identity, tags], default=str), parse_int=float)
-    fingerprint = hashlib.sha256(json.dumps(canonical, sort_keys=True).encode()).hexdigest()[:16]
+    canonical = json.dumps([_canonical(identity), tags], sort_keys=True, default=str)
+    fingerprint = hashlib.sha256(canonical.encode()).hexdigest()[:16]
     uncertainty = build_settings(Uncertainty, values["uncertainty"], "uncertainty")
     return Job(config, model, uncertainty, setting, modules, tags, fingerprint, compact)
 
 
+def _canonical(value: Any) -> Any:
+    """To us alpha=1 and alpha=1.0 are one config. To other code, 1 and 1.0 may differ."""
+    if isinstance(value, dict) and value.get("_target_", "ballotbench.").startswith("ballotbench."):
+        return {key: _canonical(item) for key, item in value.items()}
+    return float(value) if type(value) is int else value
+
+
 def _modules(value: Any) -> Iterator[str]:
     if isinstance(value, dict) and "_target_" in value:
-        yield value["_target_"].rpartition(".")[0]
+        yield load_target(value["_target_"]).__module__
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _modules(item)
@@ -183,7 +188,8 @@ def explained(model: str) -> Iterator[None]:
         ]
         place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
         cause = (str(error).splitlines() or [""])[0].rstrip(".")
+        hint = _HINTS.get(type(error), "")
         raise UserError(
-            f"The model {model} raised {type(error).__name__}: {cause}{place}. "
+            f"The model {model} raised {type(error).__name__}: {cause}{place}. {hint}"
             "Set BALLOTBENCH_TRACEBACK=1 for the traceback."
         ) from None

@@ -73,7 +73,8 @@ def parse_axis(argument: str, options_of: Callable[[str], list[str]]) -> Axis:
     values = list({repr(value): value for value in map(_plain, values)}.values())
     for value in values if options and prefix != "~" else ():
         if value not in options and (key, value) != ("experiment", None):
-            raise unknown(key, value, options)
+            yours = " For one of your own, add --config-dir with the folder that holds model/."
+            raise UserError(f"{unknown(key, value, options)}{yours * (key == 'model')}")
     return Axis(key, values, bool(options), prefix)
 
 

@@ -11,12 +11,15 @@ from typing import Any
 
 import pandas as pd
 
+from ballotbench.errors import UserError
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.runs.archive import pack
 from ballotbench.scoring.summary import METRICS, target_hashes
 from ballotbench.validation.result import Backtest
 
 FORMAT = 1
+MAX_ELECTIONS = 32
+"""Their scores must fit in a tag, which MLflow cuts at 8,000 characters."""
 ARCHIVE = "run.zip"
 YEARLY = ("mse", *METRICS)
 
@@ -105,6 +108,8 @@ def make_record(
     tags: Mapping[str, str],
     params: Mapping[str, Any],
 ) -> Record:
+    if len(backtest.by_election) > MAX_ELECTIONS:
+        raise UserError(f"A stored run holds at most {MAX_ELECTIONS} elections. Score fewer.")
     metrics = {metric: backtest.metrics[metric] for metric in (*METRICS, "mean_rmse")}
     if backtest.in_sample is not None:
         metrics["in_sample_rmse"] = backtest.in_sample_rmse()
@@ -122,6 +127,8 @@ def make_record(
         "version": package_version(),
         "kind": "backtest" if backtest.validation else "published",
         "fingerprint": fingerprint,
+        # A later run with the same slot supersedes this one.
+        "slot": _hash(f"{name} {backtest.validation} {backtest.horizon}".encode()),
         "summary": json.dumps(summary),
         "yearly": _yearly(backtest),
         "baseline": _yearly(backtest.baseline),
@@ -137,7 +144,7 @@ def make_record(
 def published_record(name: str, forecast: Forecast, horizon: int) -> Record:
     """The record of a forecast that was made elsewhere. It must hold the results."""
     contents = pd.util.hash_pandas_object(forecast.table, index=False).to_numpy().tobytes()
-    fingerprint = hashlib.sha256(f"{name} {horizon}".encode() + contents).hexdigest()[:16]
+    fingerprint = _hash(f"{name} {horizon}".encode() + contents)
     backtest = Backtest(forecast, None, horizon)
     return make_record(name, backtest, {}, fingerprint, {}, {"horizon": horizon})
 
@@ -162,3 +169,7 @@ def _yearly(backtest: Backtest | None) -> str:
     table = backtest.by_election
     columns = dict(zip(table.columns, table.to_numpy(float).T.tolist(), strict=True))
     return json.dumps({"election": table.index.tolist()} | {name: columns[name] for name in YEARLY})
+
+
+def _hash(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()[:16]

@@ -8,7 +8,7 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -102,22 +102,26 @@ class Store:
         return sorted(distinct.values(), key=lambda run: -run.started)
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
-        """Those of these configs that have a finished run, with its forecasts still on disk."""
-        conditions = [f" AND tags.`ballotbench.fingerprint` = '{mark}'" for mark in fingerprints]
-        found = (
-            run
-            for test in (conditions if len(conditions) <= _FEW else [""])
-            for run in self._search(test)
-        )
+        """Those of these configs whose run is stored, and is still the newest of its name."""
+        if len(fingerprints) > _FEW:
+            runs = self._search("")
+        else:
+            hits = [run for mark in fingerprints for run in self._tagged("fingerprint", mark)]
+            slots = {hit.tags["ballotbench.slot"] for hit in hits}
+            runs = [run for slot in slots for run in self._tagged("slot", slot)]
+        newest = {run.tags["ballotbench.slot"]: run for run in reversed(runs)}
         return {
             run.fingerprint: run
-            for run in found
+            for run in newest.values()
             if run.fingerprint in fingerprints
             and (not self.database or (self._folder(run.id) / ARCHIVE).exists())
         }
 
+    def _tagged(self, tag: str, value: str) -> list[StoredRun]:
+        return self._search(f" AND tags.`ballotbench.{tag}` = '{value}'")
+
     def find(self, wanted: str) -> StoredRun:
-        """The newest run of this name, or the run whose id starts so."""
+        """The newest run of this name, or the only one with these words or this start of an id."""
         if not set(wanted) & set("'\"`\\") and (
             named := self._search(f" AND run_name = '{wanted}'")
         ):
@@ -125,15 +129,20 @@ class Store:
         runs = self._search("")
         if not runs:
             raise UserError(f"There are no runs in {self}. Make one with `ballotbench run`.")
-        words = sorted(wanted.split())
-        if named := [run for run in runs if sorted(run.name.split()) == words]:
-            return named[0]
         by_id = [run for run in runs if len(wanted) >= 4 and run.id.startswith(wanted)]
-        if len(by_id) > 1:
-            raise UserError(f"{len(by_id)} runs have ids that start '{wanted}'. Give more of it.")
-        if not by_id:
+        words = set(wanted.split())
+        holding = [run for run in runs if words and words <= set(run.name.split())]
+        exact = [run for run in holding if words == set(run.name.split())]
+        # Newest first, so that the first of each name is the one kept.
+        matches = by_id or exact[:1] or [*{run.name: run for run in reversed(holding)}.values()]
+        if len(matches) > 1:
+            listed = "; ".join(f"{run.name} ({run.short_id})" for run in matches[:10])
+            raise UserError(
+                f"'{wanted}' fits {len(matches):,} runs: {listed}. Give more, or an id."
+            )
+        if not matches:
             raise unknown("run", wanted, dict.fromkeys(run.name for run in runs))
-        return by_id[0]
+        return matches[0]
 
     def save(self, record: Record) -> str:
         """Store a run, and give its id. It counts as finished only once all of it is there."""
@@ -254,8 +263,12 @@ def create_database(path: Path) -> None:
         with closing(sqlite3.connect(draft)) as source, closing(sqlite3.connect(ready)) as copy:
             source.backup(copy)
             copy.execute("PRAGMA journal_mode=WAL")
-        with suppress(FileExistsError):
+        try:
             os.link(ready, path)
+        except OSError:
+            # Another process was first, or this disk has no hard links.
+            if not path.exists():
+                ready.rename(path)
 
 
 def _sqlite_uri(path: Path) -> str:

@@ -90,16 +90,12 @@ def _by_shared_work(jobs: Sequence[Job]) -> list[Job]:
     first_seen: dict[object, int] = {}
 
     def place(job: Job) -> list[int]:
-        setting, model = job.setting, job.config.values["model"]
+        setting, model = job.setting, job.model
         keys = [
             (setting.data, setting.horizon, setting.averaging),
             setting,
-            (
-                job.config.model,
-                job.model.train,
-                str([model.get(k) for k in ("polls", "fixed_effects")]),
-            ),
-            str([model.get(key) for key in ("l1_ratio", "alpha", "lean")]),
+            (job.config.model, model.train),
+            *model.shared_work(),
         ]
         return [first_seen.setdefault(key, len(first_seen)) for key in keys]
 

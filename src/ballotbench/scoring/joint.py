@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import STATES
 from ballotbench.forecast.college import College, electors_won, simulate
-from ballotbench.forecast.distribution import Array
 from ballotbench.forecast.forecast import Forecast
 
 COLLEGE_DRAWS = 20_000
@@ -37,7 +37,7 @@ def variogram_score(actual: Array, draws: Array) -> float:
     return 2 * float(score)
 
 
-def electors_crps(college: College, actual: int) -> float:
+def electors_crps(college: College, actual: float) -> float:
     """The CRPS of the Democrats' electors."""
     reached = np.arange(college.total + 1) >= actual
     return float(np.square(college.chances.cumsum() - reached).sum())
@@ -69,8 +69,8 @@ def joint_scores(forecast: Forecast, *, draws: int = COLLEGE_DRAWS, seed: int = 
             "electors_lo80": low,
             "electors_hi80": high,
             "electors_actual": actual,
-            "electors_coverage_80": float(low <= actual <= high),
-            "electors_crps": electors_crps(college, actual),
+            "electors_coverage_80": np.nan if np.isnan(actual) else float(low <= actual <= high),
+            "electors_crps": np.nan if np.isnan(actual) else electors_crps(college, actual),
             "energy": np.nan if joint.winners_only else energy_score(results, shares),
             "variogram": np.nan if joint.winners_only else variogram_score(results, shares),
         }

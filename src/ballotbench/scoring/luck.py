@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ballotbench.forecast.distribution import Array
+from ballotbench.arrays import Array
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.scoring.rows import Columns, correct, interval_scores
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from ballotbench.forecast.distribution import Array, Draws, scale_of, standard_cdf
+from ballotbench.arrays import Array
+from ballotbench.forecast.distribution import Draws, scale_of, standard_cdf
 from ballotbench.forecast.forecast import Forecast, keyed_table
 
 

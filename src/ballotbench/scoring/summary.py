@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 import pandas as pd
 
-from ballotbench.forecast.distribution import Array
+from ballotbench.arrays import Array
 
 METRICS = (
     "rmse", "mae", "bias", "brier", "log_loss", "crps", "coverage_80", "coverage_95", "accuracy",

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import STATES, UNITS
-from ballotbench.features.campaign import Array
 from ballotbench.features.panel import Panel
 from ballotbench.forecast.distribution import (
     PARENT,

@@ -6,12 +6,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ballotbench.arrays import Array
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.elections import TERM, year_list
 from ballotbench.data.units import STATES
 from ballotbench.errors import UserError, check_choice, unknown
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.campaign import Array
 from ballotbench.features.panel import Panel
 from ballotbench.forecast.distribution import PLACES
 from ballotbench.forecast.uncertainty import Residuals, Uncertainty
@@ -83,7 +83,12 @@ class Backtester:
             year, reason = list(result.left_out.items())[-1]
             fix = "Leave it out of elections" if result.forecast.joint else "Supply what is missing"
             raise CannotForecast(year, reason, fix)
-        return replace(result, baseline=self.baseline, notes=[*self._data_notes, *result.notes])
+        notes = [*self._data_notes, *result.notes]
+        if 0 < (model.train.window or 0) < model.min_elections:
+            notes.append(
+                f"This model needs {model.min_elections} elections: a smaller window overfits."
+            )
+        return replace(result, baseline=self.baseline, notes=notes)
 
     @cached_property
     def baseline(self) -> Backtest | None:
@@ -93,7 +98,7 @@ class Backtester:
     @cached_property
     def _data_notes(self) -> list[str]:
         return [
-            f"Your {table}: {sum(counts.values()):,} rows, for {year_list(counts)}."
+            f"Your {table}: {sum(counts.values()):,} row(s), for {year_list(counts)}."
             for table, counts in self.panel.data.own_rows.items()
             if counts
         ]
@@ -195,11 +200,20 @@ def _inner_errors(residuals: Residuals, folds: Array) -> dict[str, list[float]]:
 
 
 def check_model_settings(model: Model) -> None:
+    if isinstance(model, type):
+        raise UserError(f"{model.__name__} is a class. Make a model of it: {model.__name__}().")
     if not isinstance(model, Model):
         raise UserError(
             f"{type(model).__name__} is not a ballotbench.Model. Subclass that, "
-            "or wrap a scikit-learn regressor with model=sklearn."
+            "or wrap a scikit-learn regressor in ballotbench.models.Regressor."
         )
     if not model.trained and model.train != Training():
         raise UserError(f"{type(model).__name__} is not trained, so model.train does not apply.")
+    try:
+        model.get_params()
+    except AttributeError as error:
+        raise UserError(
+            f"{type(model).__name__} must store each parameter under its own name: "
+            f"write self.{error.name} = {error.name} in __init__."
+        ) from None
     model.check()

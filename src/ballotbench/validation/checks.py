@@ -143,8 +143,6 @@ def _difference(before: pd.DataFrame, after: pd.DataFrame) -> str | None:
 
 def _out_of_range(shares: np.ndarray) -> str | None:
     low, high = np.nanmin(shares), np.nanmax(shares)
-    if high <= 1:
-        return "Every forecast is 1 or less. Return shares in points, such as 52.3, not fractions."
     if low < 0 or high > 100:
         return (
             f"Forecasts run from {low:.1f} to {high:.1f}. Return shares in points, and clip them."

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import STATES, UNITS
 from ballotbench.errors import UserError
-from ballotbench.features.campaign import Array, Feature
-from ballotbench.features.panel import Panel
+from ballotbench.features.campaign import Feature
+from ballotbench.features.panel import Panel, find_feature
 from ballotbench.models.base import Batch, BatchModel, Combination, Model
 from ballotbench.validation.folds import Fold, Inputs, training_weights, with_inner_folds
 
@@ -49,7 +50,9 @@ class Fitter:
         self._batches: dict[Hashable, tuple[_Plan, Batch]] = {}
 
     def inputs(self, model: Model) -> Inputs:
-        required, optional = features_of(model)
+        required, optional = (
+            [find_feature(name, self.panel.data) for name in names] for names in features_of(model)
+        )
         return self._inputs(tuple(required), tuple(f for f in optional if f not in required))
 
     def fit(self, model: Model, folds: tuple[Fold, ...]) -> Fits:
@@ -96,13 +99,13 @@ class Fitter:
                 weighted = {"sample_weight": weights[rows]} if model.train.decay else {}
                 fitted.fit(X, pd.Series(y, X.index, name="share"), **weighted)
             learnt.append(dict(fitted.coefficients()))
-            made: dict[int, Array] = {}
+            made: dict[bytes, Array] = {}
             for position in np.flatnonzero(plan.set_of_fold == number):
-                target = folds[position].target
-                rows = self._ordered(inputs.rows_to_forecast(target), self.shuffle)
-                if target not in made:
-                    made[target] = _predict(fitted, inputs.X.take(rows))
-                shares[position, rows % len(UNITS)] = made[target]
+                rows = self._ordered(inputs.rows_to_forecast(folds[position]), self.shuffle)
+                if len(rows):
+                    if (key := rows.tobytes()) not in made:
+                        made[key] = _predict(fitted, inputs.X.take(rows))
+                    shares[position, rows % len(UNITS)] = made[key]
         return Fits(
             shares,
             plan.reasons,
@@ -182,5 +185,9 @@ def _predict(model: Model, X: pd.DataFrame) -> Array:
         raise UserError(
             f"{name}.predict gave no number (NaN or infinity) for {unit} in {election}. "
             "Every unit needs a forecast: give a fallback where a feature is missing."
+        )
+    if len(shares) > 1 and np.abs(shares).max() <= 1:
+        raise UserError(
+            f"{name}.predict gave nothing above 1. Return shares in points, such as 52.3."
         )
     return shares

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.elections import TERM
-from ballotbench.data.units import NATION, UNITS
-from ballotbench.features.campaign import Array, Feature
+from ballotbench.data.units import UNITS
+from ballotbench.features.campaign import Feature
+from ballotbench.features.history import EARLIER, LOCAL
 from ballotbench.features.panel import Panel
 from ballotbench.models.base import Model
 
 SCHEMES = ("loeo", "forward")
-_LOCAL = np.array(UNITS) != NATION
 
 
 class Fold(NamedTuple):
@@ -66,6 +67,8 @@ class Inputs:
             self.complete &= ~block.lacking
             for election in np.flatnonzero(block.lacking.any(axis=1)).tolist():
                 reason = f"no {block.needs} by the forecast date, for {block.name}"
+                if not np.isnan(block.values[election, :-1]).all():
+                    reason = f"no {EARLIER}, from which to make a stand-in for {block.name}"
                 self.lacks.setdefault(election, reason)
 
     @cached_property
@@ -78,9 +81,11 @@ class Inputs:
         rows[list(hidden)] = False
         return np.asarray(rows & self.complete)
 
-    def rows_to_forecast(self, election: int) -> Array:
-        """Positions in `X` of an election's states and districts."""
-        return election * len(UNITS) + np.flatnonzero(self.panel.voting[election] & _LOCAL)
+    def rows_to_forecast(self, fold: Fold) -> Array:
+        """Positions in `X` of the fold's states and districts, but for any that are purged."""
+        purged = self.reads[fold.target][:, list(fold.hidden)].any(axis=1)
+        wanted = self.panel.voting[fold.target] & LOCAL & ~purged
+        return fold.target * len(UNITS) + np.flatnonzero(wanted)
 
 
 def training_weights(model: Model, inputs: Inputs, usable: Array, fold: Fold) -> Array | str:
@@ -96,12 +101,12 @@ def training_weights(model: Model, inputs: Inputs, usable: Array, fold: Fold) ->
         running = inputs.panel.block("president_running").values[:, 0, 0]
         allowed &= running == running[fold.target]
     # An election whose states were purged keeps its national row, but fills no window.
-    counted = allowed & (rows & _LOCAL if usable[:, _LOCAL].any() else rows).any(axis=1)
+    counted = allowed & (rows & LOCAL if usable[:, LOCAL].any() else rows).any(axis=1)
     if not counted.any():
         return "no training election is left by model.train"
     apart = np.abs(years - years[fold.target]) / TERM
     if train.window:
         nearest = np.argsort(np.where(counted, apart, np.inf), kind="stable")[: train.window]
         allowed = counted & np.isin(np.arange(len(years)), nearest)
-    weights = np.exp(-train.decay * (apart - apart[counted].min())) * allowed
+    weights = np.exp(-(train.decay or 0) * (apart - apart[counted].min())) * allowed
     return np.asarray(rows * weights[:, None]).ravel()

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import STATES
-from ballotbench.forecast.distribution import Array
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.scoring.rows import score_rows
 from ballotbench.scoring.summary import by_election, summarise

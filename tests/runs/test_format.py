@@ -1,0 +1,45 @@
+"""What users stored with an earlier release must open in every later one."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from ballotbench.forecast.college import simulate
+from ballotbench.runs.store import Store
+
+
+@pytest.fixture
+def old_store(tmp_path, monkeypatch):
+    """Two backtests and a scored file of synthetic draws, written in format 1."""
+    zipfile.ZipFile(Path(__file__).with_name("format_1.zip")).extractall(tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_stored_backtest_comes_back_whole(old_store):
+    stored = Store().find("polls_ols")
+    backtest, config = stored.load()
+    assert config["elections"] == [2020, 2024]
+    for metrics in (stored.metrics, backtest.metrics):
+        assert [metrics["rmse"], metrics["brier"]] == pytest.approx([2.3607622369, 0.0284741071])
+    assert backtest.metrics["coverage_80"] == stored.metrics["coverage_80"]
+    assert backtest.coefficients.loc[2020].tolist() == pytest.approx(
+        [-0.371954, 1.000433], abs=1e-6
+    )
+    assert backtest.baseline.metrics["rmse"] == pytest.approx(2.6033553376)
+    assert simulate(backtest.forecast, 2020).win == pytest.approx(0.935, abs=0.005)
+
+
+def test_stored_draws_come_back_whole(old_store):
+    backtest, _ = Store().find("synthetic draws").load()
+    assert backtest.forecast.joint[2024].shares.sum() == 298
+    assert backtest.metrics["crps"] == pytest.approx(0.7723708607)
+
+
+def test_the_commands_read_it_and_add_to_it(old_store, ballotbench):
+    assert ballotbench("run", "model=last_election", "elections=[2020,2024]").returncode == 0
+    board = json.loads(ballotbench("leaderboard", "--format", "json").stdout)
+    assert [row["rank"] for row in board] == [1, 2, 3, None]
+    for command in (["show", "polls_ols"], ["compare", "polls_ols", "poll_average"], ["report"]):
+        assert ballotbench(*command).returncode == 0
