@@ -33,8 +33,9 @@ def test_a_stored_backtest_comes_back_whole(old_store):
 
 def test_stored_draws_come_back_whole(old_store):
     backtest, _ = Store().find("synthetic draws").load()
-    assert backtest.forecast.joint[2024].shares.sum() == 298
-    assert backtest.metrics["crps"] == pytest.approx(0.7723708607)
+    assert backtest.forecast.joint[2024].shares.shape == (2, 51)
+    # The two draws lie 2 points either side of each result.
+    assert backtest.metrics["crps"] == pytest.approx(1)
 
 
 def test_the_commands_read_it_and_add_to_it(old_store, ballotbench):

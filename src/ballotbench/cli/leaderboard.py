@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ballotbench.cli.output import format_option, note
-from ballotbench.data.elections import TERM
-from ballotbench.errors import UserError, check_choice
+from ballotbench.data.elections import parse_elections
+from ballotbench.errors import check_choice
 
 if TYPE_CHECKING:
     from ballotbench.leaderboard import Entry
 
 
-def _years(_context: Any, _parameter: Any, text: str | None) -> list[int] | None:
-    if text is None:
-        return None
-    years: list[int] = []
-    for part in re.split(r"[,\s]+", text.strip("[], ")):
-        if not re.fullmatch(r"\d{4}(-\d{4})?", part) or part[:4] > part[-4:]:
-            raise UserError(f"--elections is '{text}'. Give years, as in 2016,2020 or 2008-2024.")
-        years += [*range(int(part[:4]), int(part[-4:]), TERM), int(part[-4:])]
-    return years
+def _years(_context: Any, _parameter: Any, text: str | None) -> tuple[int, ...] | None:
+    return parse_elections(text)
 
 
 def _swing_states(_context: Any, _parameter: Any, wanted: bool) -> set[tuple[int, str]] | None:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ballotbench.arrays import Array as Array
+from ballotbench.arrays import Array
 from ballotbench.data.units import DISTRICTS, DIVISION, STATES, state_of
 
 CHUNK = 2_000

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.elections import year_list
 from ballotbench.errors import UserError
-from ballotbench.forecast.distribution import Array
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.leaderboard.board import HINDSIGHT
 from ballotbench.leaderboard.entry import KEYS, Entry, Target, labels

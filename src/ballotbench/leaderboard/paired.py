@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from ballotbench.forecast.distribution import Array
+from ballotbench.arrays import Array
 from ballotbench.leaderboard.metrics import Metric
 from ballotbench.leaderboard.tally import Yearly
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from ballotbench.arrays import Array
 from ballotbench.data.units import STATES
-from ballotbench.forecast.distribution import Array
 from ballotbench.leaderboard.metrics import RANKABLE, Metric
 from ballotbench.scoring.summary import target_hashes
 
