@@ -141,8 +141,8 @@ def test_an_empty_store_says_what_to_do_and_stays_absent(run, tmp_path, monkeypa
         ("--metric", "breir", "Did you mean brier?"),
         ("--metric", "n", "Choose from: rmse"),
         ("--elections", "2018", "score for 2018"),
-        ("--elections", "recent", "as in 2016,2020"),
-        ("--elections", "2024-2008", "as in 2016,2020"),
+        ("--elections", "recent", "as in [2016,2020]"),
+        ("--elections", "2024-2008", "as in [2016,2020]"),
         ("--model", "pollaverage", "Did you mean poll_average?"),
     ],
 )
