@@ -65,10 +65,10 @@ class Task:
         values = self.jobs[0].config.values
         try:
             if type(launcher).__name__ == "BasicLauncher":
-                outcomes = run_jobs(sweep.todo, values["jobs"], values["cluster"])
-                for outcome in _with_progress(outcomes, len(sweep.todo)):
+                outcomes = run_jobs(sweep.pending, values["jobs"], values["cluster"])
+                for outcome in _with_progress(outcomes, len(sweep.pending)):
                     sweep.take(outcome)
-            elif sweep.todo:
+            elif sweep.pending:
                 self._launch(sweep, launcher)
         except KeyboardInterrupt:
             note(f"{len(sweep.rows):,} finished configs are kept. Repeat the command to go on.")
@@ -85,14 +85,18 @@ class Task:
 
     def _launch(self, sweep: Sweep, launcher: Any) -> None:
         """Have one of Hydra's launchers call this task for each job that is left."""
-        self.jobs, every_job = sweep.todo, self.jobs
-        send_user_code(sweep.todo)
-        returns = launcher.launch([job.config.overrides for job in sweep.todo], initial_job_idx=0)
+        self.jobs, every_job = sweep.pending, self.jobs
+        send_user_code(sweep.pending)
+        returns = launcher.launch(
+            [job.config.overrides for job in sweep.pending], initial_job_idx=0
+        )
         self.jobs = every_job
-        for job, returned in zip(sweep.todo, returns, strict=True):
+        for job, returned in zip(sweep.pending, returns, strict=True):
             if returned.status != JobStatus.COMPLETED:
                 sweep.failures.append(Failure(job.config.name, str(returned._return_value)))
-        sweep.rows += map(Row.of, self.saver.finished({j.fingerprint for j in sweep.todo}).values())
+        sweep.rows += map(
+            Row.of, self.saver.finished({j.fingerprint for j in sweep.pending}).values()
+        )
 
 
 def _with_progress(outcomes: Iterable[Record | Failure], total: int) -> Iterator[Record | Failure]:

@@ -27,10 +27,10 @@ def solve_elastic_nets(
     beta[(beta < 0) & positive] = 0
     signs = np.where(free, 1.0, np.sign(beta))
     ridge = l2 + _JITTER
-    todo = np.arange(count)
+    pending = np.arange(count)
     for _ in range(100 * width):
-        now, sign = beta[todo], signs[todo]
-        goal = _solve_active(gram, todo, moment[todo] - l1 * sign, ridge, sign != 0)
+        now, sign = beta[pending], signs[pending]
+        goal = _solve_active(gram, pending, moment[pending] - l1 * sign, ridge, sign != 0)
 
         # Move towards the goal, and stop where the first coefficient would change sign.
         crossing = (goal * sign < 0) & ~free
@@ -42,15 +42,15 @@ def solve_elastic_nets(
 
         # Those that arrived take in the columns that would most improve the fit.
         arrived = ~crossing.any(axis=1)
-        grams = gram if len(todo) == count else gram[todo]
-        pull = moment[todo] - (grams @ now[..., None])[..., 0]
+        grams = gram if len(pending) == count else gram[pending]
+        pull = moment[pending] - (grams @ now[..., None])[..., 0]
         gain = np.where(sign == 0, np.where(positive, pull, np.abs(pull)) - l1, 0)
         cutoff = np.sort(gain, axis=1)[:, [-min(_ENTERING, width)]]
         entering = (gain > _TOLERANCE) & (gain >= cutoff) & arrived[:, None]
-        beta[todo], signs[todo] = now, np.where(entering, np.sign(pull), sign)
+        beta[pending], signs[pending] = now, np.where(entering, np.sign(pull), sign)
 
-        todo = todo[~arrived | entering.any(axis=1)]
-        if not len(todo):
+        pending = pending[~arrived | entering.any(axis=1)]
+        if not len(pending):
             return beta
     raise ArithmeticError("The elastic net did not converge. Try a larger alpha.")
 

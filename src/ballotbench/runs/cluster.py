@@ -19,16 +19,16 @@ _WAIT_SECONDS = 60
 _TURN = threading.Lock()
 
 
-def run_on_cluster(todo: Sequence[Job], address: str) -> Iterator[Record | Failure]:
+def run_on_cluster(pending: Sequence[Job], address: str) -> Iterator[Record | Failure]:
     import cloudpickle
 
     dask = _distributed()
-    send_user_code(todo)
+    send_user_code(pending)
     with _connect(dask, address) as client:
         workers = len(client.nthreads())
-        size = min(max(len(todo) // (4 * workers), 1), _LARGEST_TASK)
+        size = min(max(len(pending) // (4 * workers), 1), _LARGEST_TASK)
         # Pickled here, since Dask would refer to the user's classes by name.
-        tasks = (cloudpickle.dumps(todo[at : at + size]) for at in range(0, len(todo), size))
+        tasks = (cloudpickle.dumps(pending[at : at + size]) for at in range(0, len(pending), size))
         futures = (client.submit(_run_task, task, package_hash(), pure=False) for task in tasks)
         running = dask.as_completed(list(islice(futures, 2 * workers)))
         for future in running:

@@ -30,12 +30,12 @@ def user_hash(names: frozenset[str]) -> str:
 def user_files(names: frozenset[str]) -> dict[str, Path]:
     """The source of each of these modules that is not ours, and of the user's that they import."""
     found: dict[str, Path] = {}
-    todo = [name for name in names if name.partition(".")[0] not in _LIBRARIES]
-    while todo:
-        name = todo.pop()
+    pending = [name for name in names if name.partition(".")[0] not in _LIBRARIES]
+    while pending:
+        name = pending.pop()
         if name not in found and (path := _source(name)):
             found[name] = path
-            todo += filter(is_local, _imports(name, path))
+            pending += filter(is_local, _imports(name, path))
     return dict(sorted(found.items()))
 
 

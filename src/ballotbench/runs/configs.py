@@ -50,10 +50,10 @@ class Composer:
         started = GlobalHydra.instance().is_initialized()
         if not started:
             HydraConfig.instance().cfg = None
-        session = (
+        hydra_context = (
             nullcontext() if started else initialize_config_dir(str(CONF_DIR), version_base="1.3")
         )
-        with session, composition_errors():
+        with hydra_context, composition_errors():
             axes = [parse_axis(argument, self._options) for argument in self._searched(arguments)]
             own = [axis.override(axis.values[0]) for axis in axes if axis.is_hydras]
             axes = [axis for axis in axes if not axis.is_hydras]

@@ -96,11 +96,11 @@ def run_job(job: Job) -> Record | Failure:
         return Failure(job.config.name, str(error))
 
 
-def send_user_code(todo: Sequence[Job]) -> None:
+def send_user_code(pending: Sequence[Job]) -> None:
     """The user's files may not be on another machine, so their code travels with each job."""
     import cloudpickle
 
-    for name in filter(is_local, {name for job in todo for name in user_files(job.modules)}):
+    for name in filter(is_local, {name for job in pending for name in user_files(job.modules)}):
         cloudpickle.register_pickle_by_value(import_module(name))
 
 

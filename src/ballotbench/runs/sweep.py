@@ -48,7 +48,7 @@ class Sweep:
     def __post_init__(self) -> None:
         self.stored = self.saver.finished({job.fingerprint for job in self.jobs})
         self.rows += map(Row.of, self.stored.values())
-        self.todo = _by_shared_work(
+        self.pending = _by_shared_work(
             [job for job in self.jobs if job.fingerprint not in self.stored]
         )
 

@@ -27,14 +27,14 @@ def check_workers(jobs: Any) -> None:
         check_number("jobs", jobs, 1, 1024, whole=True)
 
 
-def run_jobs(todo: Sequence[Job], jobs: Any, cluster: str | None) -> Iterator[Record | Failure]:
+def run_jobs(pending: Sequence[Job], jobs: Any, cluster: str | None) -> Iterator[Record | Failure]:
     """With `jobs="auto"`, work starts here and moves to every core once it proves long."""
-    if cluster and todo:
-        yield from run_on_cluster(todo, cluster)
+    if cluster and pending:
+        yield from run_on_cluster(pending, cluster)
         return
     done, spent = 0, 0.0
     with threadpool_limits(1):
-        for job in todo if jobs in ("auto", 1) else ():
+        for job in pending if jobs in ("auto", 1) else ():
             started = time.perf_counter()
             outcome = run_job(job)
             # The first job builds the features, so it says little of the rest.
@@ -42,21 +42,21 @@ def run_jobs(todo: Sequence[Job], jobs: Any, cluster: str | None) -> Iterator[Re
             done += 1
             yield outcome
             if jobs == "auto" and spent > _TRIAL:
-                left = len(todo) - done
+                left = len(pending) - done
                 if left > 1 and (spent / (done - 1) - _SAVING) * left > _WORTH_WORKERS:
                     break
-    if done < len(todo):
-        yield from _run_in_processes(todo[done:], -1 if jobs == "auto" else jobs)
+    if done < len(pending):
+        yield from _run_in_processes(pending[done:], -1 if jobs == "auto" else jobs)
 
 
-def _run_in_processes(todo: Sequence[Job], jobs: int) -> Iterator[Record | Failure]:
+def _run_in_processes(pending: Sequence[Job], jobs: int) -> Iterator[Record | Failure]:
     import joblib
 
     wave = _WAVE * joblib.effective_n_jobs(jobs)
     try:
         with joblib.Parallel(jobs, return_as="generator_unordered") as pool:
-            for start in range(0, len(todo), wave):
-                yield from pool(map(joblib.delayed(run_job), todo[start : start + wave]))
+            for start in range(0, len(pending), wave):
+                yield from pool(map(joblib.delayed(run_job), pending[start : start + wave]))
     except BrokenExecutor:
         raise UserError(
             "A worker process died, perhaps for lack of memory. Finished runs are kept: "
