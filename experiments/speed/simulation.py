@@ -17,6 +17,7 @@ CALLS = {
         joint.centre, covariance, 100_000
     ),
     "simulate, 100,000": lambda: bb.simulate(forecast, 2024, draws=100_000),
+    "with tipping points": lambda: bb.simulate(forecast, 2024, draws=100_000).tipping,
     "simulate, 1,000,000": lambda: bb.simulate(forecast, 2024, draws=1_000_000),
 }
 

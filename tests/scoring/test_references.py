@@ -61,7 +61,9 @@ def test_crps_and_pit_agree_with_quadrature(kind):
 
 def test_reliability_agrees_with_scikit_learn(rows):
     won = rows["actual"] > 50
-    rate, chance = calibration.calibration_curve(won, rows["win_prob"], n_bins=10)
+    rate, chance = calibration.calibration_curve(
+        won, rows["win_prob"], n_bins=10, strategy="uniform"
+    )
     table = reliability(rows["win_prob"].to_numpy(), won.to_numpy(float))
     np.testing.assert_allclose(table[["win_rate", "win_prob"]].T, [rate, chance])
 
@@ -78,7 +80,7 @@ def test_joint_scores_agree_with_scoringrules(seed):
 
 def test_the_crps_of_electors_agrees_with_properscoring():
     drawn = np.random.default_rng(0).integers(150, 400, 500)
-    college = College(np.bincount(drawn, minlength=539) / 500, pd.Series(), 0)
+    college = College(np.bincount(drawn, minlength=539) / 500, 0)
     assert electors_crps(college, 306) == pytest.approx(properscoring.crps_ensemble(306, drawn))
 
 

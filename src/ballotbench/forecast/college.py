@@ -1,6 +1,8 @@
 """The Electoral College, simulated from one set of draws for both parties."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -19,10 +21,15 @@ class College:
 
     chances: Array
     """The probability of each count of electors, from none to all."""
-    tipping: pd.Series
-    """Each unit's chance of giving the winner the deciding elector, highest first."""
     split: float
     """The chance that the loser of the popular vote wins. Missing if shares were not drawn."""
+    find_tipping: Callable[[], pd.Series] = field(default=pd.Series, repr=False)
+
+    @cached_property
+    def tipping(self) -> pd.Series:
+        """Each unit's chance of giving the winner the deciding elector, highest first."""
+        # It takes as long as all the rest, so the same draws are gone over again only if asked.
+        return self.find_tipping()
 
     @property
     def total(self) -> int:
@@ -66,21 +73,26 @@ def simulate(forecast: Forecast, election: int, *, draws: int = DRAWS, seed: int
     voters = rows.get("voters", pd.Series(0.0, rows.index)).fillna(0).to_numpy(np.float32)
     total = int(electors.sum())
 
-    counts, tipped, splits = np.zeros(total + 1), np.zeros(len(rows)), 0
-    for shares in joint.chunks(draws, seed):
-        lead = (shares - 50).astype(np.float32, copy=False)
-        won = ((lead > 0) @ electors).astype(np.intp)
+    def elections() -> Iterator[tuple[Array, Array]]:
+        """Chunks of the Democrat's leads, and of their electors."""
+        for shares in joint.chunks(draws, seed):
+            lead = (shares - 50).astype(np.float32, copy=False)
+            yield lead, ((lead > 0) @ electors).astype(np.intp)
+
+    def find_tipping() -> pd.Series:
+        tipped = np.zeros(len(rows))
+        for lead, won in () if joint.winners_only else elections():
+            deciding = _tipping(lead, electors, np.sign(2 * won - total))
+            tipped += np.bincount(deciding, minlength=len(rows))
+        tipping = pd.Series(tipped / counts.sum(), rows.index, name="tipping")
+        return tipping[tipping > 0].sort_values(ascending=False, kind="stable")
+
+    counts, splits = np.zeros(total + 1), 0
+    for lead, won in elections():
         counts += np.bincount(won, minlength=total + 1)
-        if not joint.winners_only:
-            winner = np.sign(2 * won - total)
-            splits += int((winner * (lead @ voters) < 0).sum())
-            tipped += np.bincount(_tipping(lead, electors, winner), minlength=len(rows))
-    tipping = pd.Series(tipped / counts.sum(), rows.index, name="tipping")
-    return College(
-        chances=counts / counts.sum(),
-        tipping=tipping[tipping > 0].sort_values(ascending=False, kind="stable"),
-        split=np.nan if joint.winners_only or not voters.any() else splits / counts.sum(),
-    )
+        splits += int(((2 * won - total) * (lead @ voters) < 0).sum())
+    split = np.nan if joint.winners_only or not voters.any() else splits / counts.sum()
+    return College(counts / counts.sum(), split, find_tipping)
 
 
 def _tipping(lead: Array, electors: Array, winner: Array) -> Array:
@@ -91,7 +103,7 @@ def _tipping(lead: Array, electors: Array, winner: Array) -> Array:
     keys |= np.arange(len(electors), dtype=np.int32)
     keys.sort(axis=1)
     keys &= 63
-    running = electors.take(keys) @ np.tri(len(electors), dtype=np.float32).T
+    running = electors.take(keys, mode="clip") @ np.tri(len(electors), dtype=np.float32).T
     deciding = (2 * running > electors.sum()).argmax(axis=1)
     units: Array = keys[np.arange(len(keys)), deciding][winner != 0]
     return units

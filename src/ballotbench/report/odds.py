@@ -1,8 +1,5 @@
 """Two distributions that a forecast implies: of electors, and of its own right calls."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -28,11 +25,8 @@ def add_electors(
         return
     table = forecast.table
     decided = table.loc[table["electors"] > 0, "actual"].notna().all()
-    # The page shows no tipping points, which take half of a simulation's time.
-    joint: Any = forecast.joint[election]
-    winners = Forecast(table, {election: replace(joint, winners_only=True)})
     draws = draws or (COLLEGE_DRAWS if decided else DRAWS)
-    college = simulate(winners, election, draws=draws, seed=seed)
+    college = simulate(forecast, election, draws=draws, seed=seed)
     low, high = college.interval(80)
     marks: list[tuple[str, float, str]] = [
         ("Majority", college.majority, f"{college.majority} to win")

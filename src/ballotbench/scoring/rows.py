@@ -84,7 +84,7 @@ def crps(rows: Columns) -> Array:
         score[normal] = crps_gaussian(miss[normal], 0, sd[normal])
     if heavy.any():
         scale = scale_of(sd[heavy], df[heavy])
-        score[heavy] = crps_t(miss[heavy], df[heavy], 0, scale, backend="numpy")
+        score[heavy] = crps_t(miss[heavy], df[heavy], 0, scale)
     return score
 
 
@@ -139,7 +139,7 @@ def _score_draws(rows: Columns, election: int, draws: Draws, scores: dict[str, A
     drawn &= np.isnan(rows["sd"])
     if drawn.any() and not draws.winners_only:
         actual, shares = rows["actual"][drawn], draws.shares.T[column[drawn]]
-        scores["crps"][drawn] = crps_ensemble(actual, shares, estimator="qd", backend="numpy")
+        scores["crps"][drawn] = crps_ensemble(actual, shares, estimator="qd")
         scores["pit"][drawn] = (np.sign(actual[:, None] - shares).mean(axis=1) + 1) / 2
 
 

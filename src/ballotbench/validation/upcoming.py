@@ -53,7 +53,8 @@ class Outlook:
     @property
     def summary(self) -> dict[str, Any]:
         """The headline figures, from the Democrats' side."""
-        nation, (low, high) = self.table.loc[NATION], self.college.interval(80)
+        nation = self.forecast.of_units("nation").table.iloc[0]
+        low, high = self.college.interval(80)
         return {
             "election": self.election,
             "as_of": self.as_of.isoformat(),
@@ -117,9 +118,10 @@ class Forecaster:
                 if horizon == last and all("reason" in row for row in rows):
                     raise
                 continue
-            if unit not in outlook.table.index:
+            table = outlook.forecast.table.set_index("unit")
+            if unit not in table.index:
                 raise UserError(f"{unit} awarded no electors in {election}. Name another unit.")
-            place = outlook.table.loc[unit, ["share", "lo80", "hi80", "win_prob"]].to_dict()
+            place = table.loc[unit, ["share", "lo80", "hi80", "win_prob"]].to_dict()
             scores = summarise(score_rows(outlook.forecast.of_units("states")))
             errors = {name: scores[name] for name in ("rmse", "bias", "brier", "coverage_80")}
             rows.append(row | outlook.summary | place | errors)
