@@ -68,6 +68,12 @@ def test_polls_with_a_row_for_each_candidate_become_one_row(folder):
     assert (row["unit"], str(row["date"].date()), row["dem"]) == ("US", "2024-10-22", 48.5)
 
 
+def test_a_feature_files_remarks_and_blanks_are_named_and_not_used(folder, caplog):
+    text = "state,date,ads,remarks\nPA,2024-10-01,2.5,checked\nGA,2024-10-01,,\n"
+    assert load_data(folder(features=text))["features"]["value"].tolist() == [2.5]
+    assert "remarks has no numbers" in caplog.text and "1 row(s) give no value" in caplog.text
+
+
 def test_wide_feature_files_become_one_long_table(folder):
     own = load_data(
         folder(

@@ -84,7 +84,15 @@ def parse_features(sheet: Sheet) -> pd.DataFrame:
     rows = _parse(sheet, "features", _FEATURE_KEYS, keys)
     sheet.refuse_repeats(rows.dropna())
     skipped = {*keys.values(), *sheet.find(values.UNIT_HEADERS), "unnamed_1"}
-    wide = {name: values.numbers(sheet, name) for name in sheet.cells if name not in skipped}
+    wide = {}
+    for name in (name for name in sheet.cells if name not in skipped):
+        cells = sheet.cells[name].dropna().astype("str")
+        if not cells.str.contains(r"\d").any():
+            sheet.notes.append(f"{sheet.name}: the column {name} has no numbers, and is not used.")
+            continue
+        wide[name] = values.numbers(sheet, name)
+        if blank := wide[name].isna().sum():
+            sheet.notes.append(f"{sheet.name}: {blank:,} row(s) give no value for {name}.")
     if not wide:
         raise sheet.error("there is no feature. Add a column of numbers, named for the feature.")
     long = [rows.assign(name=name, value=column)[column.notna()] for name, column in wide.items()]
