@@ -73,7 +73,7 @@ def _print_table(board: Board) -> None:
     for row in board.unranked:
         reasons[row.reason].append(row)
     marks = {reason: ascii_lowercase[i % 26] * (i // 26 + 1) for i, reason in enumerate(reasons)}
-    tested = len(board.elections) > 1 and len(board.ranked) > 1
+    tested = board.tested
     records = [
         _cells(row) | {"#": f"{row.rank}{'*' * bool(tested and row.tied_with_leader)}"}
         for row in board.ranked

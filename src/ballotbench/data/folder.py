@@ -71,7 +71,7 @@ def read_folder(directory: str | Path, *, bundled: bool = True) -> Folder:
             folder.problems += _features_given_twice(sound)
     if bundled:
         folder.notes += _rows_replaced(folder)
-    if "results" in folder.tables:
+    if bundled and "results" in folder.tables:
         folder.notes += _states_lost(folder.tables["results"])
     folder.problems = list(dict.fromkeys(folder.problems))
     return folder

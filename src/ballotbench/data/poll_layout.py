@@ -86,7 +86,7 @@ def from_long_layout(sheet: Sheet, nominees: pd.DataFrame) -> pd.DataFrame:
         "on a primary": ~rows["stage"].str.lower().isin(["", "general"]),
         "asked of a subgroup": rows["subpopulation"] != "",
         "from a later ranked-choice round": (
-            rows["ranked_choice_reallocated"].str.lower().isin(["true", "t", "1"])
+            rows["ranked_choice_reallocated"].str.lower().isin(values.TRUE_WORDS)
         ),
         "without exactly one Democrat and one Republican": (counts != 1).any(axis=1),
     }

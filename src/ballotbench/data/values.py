@@ -27,7 +27,8 @@ _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _IN_POINTS = r"(?i)\s*(%|pts?\.?|pp|points?|per ?cent)$"
 _COMMA_GROUPS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"
 _POINT_GROUPS = r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"
-_FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True)
+TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
+_FLAGS = dict.fromkeys(TRUE_WORDS, True)
 _FLAGS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False)
 
 

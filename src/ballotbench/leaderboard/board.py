@@ -86,6 +86,11 @@ class Board:
         return [row for row in self.rows if row.rank]
 
     @property
+    def tested(self) -> bool:
+        """Whether there are elections and rivals enough to tell a lead from luck."""
+        return len(self.elections) > 1 and len(self.ranked) > 1
+
+    @property
     def unranked(self) -> list[Row]:
         return [row for row in self.rows if not row.rank]
 

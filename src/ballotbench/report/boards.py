@@ -40,7 +40,7 @@ class Standings:
     def to_json(self, carried: Mapping[Entry, int]) -> Json:
         """`carried` gives the position of each entry whose charts the page holds."""
         board = self.board
-        shading = _SHADING if _tested(board) else ""
+        shading = _SHADING if board.tested else ""
         return {
             "title": self.title,
             "scope": f"Ranked by {_RANKED_BY[board.metric]} on the same {board.n:,} state results "
@@ -122,12 +122,8 @@ def days_out(horizon: int) -> str:
     return f"{counted(horizon, 'day')} out"
 
 
-def _tested(board: Board) -> bool:
-    return len(board.elections) > 1 and len(board.ranked) > 1
-
-
 def _rows(board: Board, carried: Mapping[Entry, int]) -> list[Json]:
-    tested = _tested(board)
+    tested = board.tested
     return [_row(row, tested) | {"entry": carried.get(row.entry)} for row in board.rows]
 
 

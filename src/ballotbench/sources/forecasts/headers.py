@@ -130,10 +130,11 @@ def one_of_each(sheet: Sheet, roles: list[Role]) -> list[Role]:
     for role in roles:
         other = seen.setdefault((role.kind, role.party, role.number), role)
         if other is not role:
-            flag = _FLAG_OF.get(role.kind, role.kind)
+            flag = _FLAG_OF.get(role.kind, role.kind).replace("figure", "share")
+            fix = f"Name the right one with --{flag}, and its side with --party"
             raise sheet.error(
                 f"{sheet.typed(other.column)} and {sheet.typed(role.column)} could each be the "
-                f"forecast. Name the right one with --{flag}, and its side with --party."
+                f"forecast. {'Remove one' if flag in ('quantile', 'df') else fix}."
             )
     return roles
 

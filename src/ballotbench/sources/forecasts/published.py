@@ -48,7 +48,7 @@ def _at(file: ForecastFile, horizon: int) -> pd.DataFrame:
     if horizon <= 1:
         return file.forecast().table
     rows = file.table
-    age = election_days(rows["election"]) - pd.Timedelta(days=horizon) - rows["date"]
+    age = election_days(rows["election"]) - pd.Timedelta(days=horizon) - rows["date"].dt.normalize()
     return rows[(age >= pd.Timedelta(0)) & (age < _FRESH)]
 
 

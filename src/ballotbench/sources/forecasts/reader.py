@@ -180,11 +180,9 @@ def _figures(context: Context) -> Simulated:
             )
             context.describe(column, "only the samples are scored")
     if centres and draw and context.keys.duplicated().any():
-        role = one_of_each(sheet, with_parties(context, centres))[0]
-        return long_draws(context, draw[0], role)
+        return long_draws(context, draw[0], _single_figure(context, centres))
     if centres and identifier:
-        role = one_of_each(sheet, with_parties(context, centres))[0]
-        rows = layouts.by_output_type(context, role, identifier[0])
+        rows = layouts.by_output_type(context, _single_figure(context, centres), identifier[0])
     else:
         usual = usual_shares(context.keys) if any(r.kind == "figure" for r in roles) else None
         settled = [
@@ -193,6 +191,17 @@ def _figures(context: Context) -> Simulated:
         ]
         rows = layouts.by_state(context, settled)
     return democratic(context, rows), {}
+
+
+def _single_figure(context: Context, centres: list[Role]) -> Role:
+    """The one column that draws or quantiles are read from. The others can still show its basis."""
+    roles = one_of_each(context.sheet, with_parties(context, centres))
+    shares = [values.numbers(context.sheet, r.column) for r in roles if r.kind == "share"]
+    both = (shares[0] + shares[1]).mean() if len(shares) == 2 else 100
+    leaves_room = (both if both > 2 else 100 * both) < 99.8
+    if not context.options.basis and (roles[0].basis == "all-vote" or leaves_room):
+        context.options = replace(context.options, basis="all-vote")
+    return roles[0]
 
 
 def _roles(context: Context) -> list[Role]:
