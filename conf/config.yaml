@@ -13,6 +13,7 @@ horizon: 1 # days before the election; a forecast sees nothing dated later
 elections: null # those to score; null is every one from 1972 that the model can forecast
 name: null # the run's name; null is the model and its overrides
 seed: 0
+resume: true # false computes again whatever is stored
 jobs: auto # local processes for a sweep
 cluster: null # or the address of a Dask scheduler
 

@@ -1,10 +1,13 @@
 """What several test files share."""
 
+import os
+import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -35,8 +38,20 @@ def backtest(name, *overrides, validation="loeo", horizon=1):
     return backtester(validation, horizon).run(model_of(name, *overrides))
 
 
-def start(*arguments, **options):
+def statuses(home):
+    with closing(sqlite3.connect(home / "mlflow.db")) as database:
+        return [status for (status,) in database.execute("SELECT status FROM runs")]
+
+
+def _own_process_group():
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def start(*arguments, as_in_a_terminal=False, **options):
     """The command as a real process."""
+    if as_in_a_terminal:
+        options["preexec_fn"] = _own_process_group
     command = [sys.executable, "-m", "ballotbench", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command, text=True, **pipes, **options)
@@ -71,9 +86,6 @@ def listening(port):
 @contextmanager
 def serving(command, port=None, **options):
     """A server of our own, in its own process group so that its children end with it."""
-    import os
-    import signal
-
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(list(map(str, command)), start_new_session=True, **quiet, **options)
     try:
@@ -88,8 +100,6 @@ def serving(command, port=None, **options):
 
 def mlflow_server(verb, port, folder):
     """A real `mlflow ui` or `mlflow server` on the `mlflow.db` in a folder."""
-    import os
-
     quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_MODEL_CATALOG_URI": ""}
     environment = {k: v for k, v in os.environ.items() if k != "MLFLOW_TRACKING_URI"} | quiet
     command = [BIN / "mlflow", verb, "--host", "127.0.0.1", "--port", port, "--workers", 1]

@@ -1,6 +1,8 @@
 """The whole job from a notebook, with no Hydra and no MLflow."""
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from ballotbench.data.elections import parse_elections
 from ballotbench.data.folder import load_data
 from ballotbench.data.results_file import read_results
 from ballotbench.data.unit_names import parse_unit
-from ballotbench.errors import UserError
+from ballotbench.errors import UserError, check_choice
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, feature
 from ballotbench.forecast import college
@@ -23,8 +25,9 @@ from ballotbench.leaderboard import Comparison, Entry
 from ballotbench.models import Model
 from ballotbench.scoring import joint
 from ballotbench.scoring.postmortem import Postmortem, postmortem
-from ballotbench.validation.backtest import shared_backtester
+from ballotbench.validation.backtest import check_model_settings, for_user_code, shared_backtester
 from ballotbench.validation.checks import Check, Checker
+from ballotbench.validation.fitting import runs_user_code
 from ballotbench.validation.result import Backtest
 from ballotbench.validation.upcoming import Forecaster, Outlook
 
@@ -58,7 +61,11 @@ def backtest(
     """
     years = parse_elections(elections)
     backtester = shared_backtester(_dataset(data), horizon, polls, validation, years, seed)
-    return backtester.run(model, _uncertainty(uncertainty))
+    check_model_settings(model)
+    if runs_user_code(model, backtester.panel.data):
+        backtester = for_user_code(backtester, object())
+    # The baseline and some arrays are shared with later backtests.
+    return deepcopy(replace(backtester.run(model, _uncertainty(uncertainty)), witness=str))
 
 
 def forecast_election(
@@ -96,6 +103,7 @@ def score(
     forecast: Backtest | Outlook | Forecast | pd.DataFrame | str | Path,
     *,
     results: pd.DataFrame | str | Path | None = None,
+    elections: Sequence[int] | int | str | None = None,
     date: date | str | None = None,
     horizon: int | None = None,
     units: str = "states",
@@ -104,17 +112,29 @@ def score(
     """The post-mortem of a forecast, a table or a file.
 
     The keywords are the flags of `ballotbench score`, such as `election=2020` or `party="rep"`.
+    A backtest is scored against the results that it was made with, unless `results` are given.
     """
     outcomes = None
     if isinstance(forecast, Backtest | Outlook):
         forecast = forecast.forecast
-    if isinstance(forecast, Forecast) and "election" in reading:
-        forecast = forecast.of_elections(reading["election"])
-    if not isinstance(forecast, Forecast):
+    if isinstance(forecast, Forecast):
+        elections = reading.pop("election", elections)
+        picks = {name: day for name, day in {"date": date, "horizon": horizon}.items() if day}
+        for name in reading | picks:
+            raise UserError(
+                f"{name}= does not apply to a forecast that is already made. "
+                "Its keywords are results, election, elections and units."
+            )
+        outcomes = _own_results(forecast)
+    else:
         from ballotbench.sources.forecasts import read_forecast
 
         file = read_forecast(forecast, **reading)
         forecast, outcomes = file.forecast(date, horizon), file.results
+    if wanted := parse_elections(elections):
+        for year in wanted:
+            check_choice("election", year, forecast.elections)
+        forecast = forecast.of_elections(*wanted)
     if results is not None:
         years = forecast.elections
         outcomes = read_results(results, years[0] if len(years) == 1 else None)
@@ -186,6 +206,15 @@ def write_report(entries: Named, path: str | Path = "report.html") -> None:
 
     learnt = {name: one.coefficients for name, one in entries.items() if isinstance(one, Backtest)}
     Report(_entries(entries), coefficients=lambda e: learnt.get(e.name, pd.DataFrame())).write(path)
+
+
+def _own_results(forecast: Forecast) -> pd.DataFrame | None:
+    """The results that a forecast carries, with the bundle's detail wherever the two agree."""
+    if "actual" not in forecast.table:
+        return None
+    own, certified = forecast.table.set_index(["election", "unit"])[["actual"]], bundled().outcomes
+    agree = own["actual"].eq(certified["actual"].reindex(own.index))
+    return pd.concat([certified.drop(own.index[~agree], errors="ignore"), own[~agree]]).sort_index()
 
 
 def _dataset(data: Data) -> Dataset:

@@ -2,9 +2,42 @@
 
 import atexit
 import gc
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 def collect_garbage_rarely() -> None:
     """Scanning the libraries' many lasting objects slows the start and the exit."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+
+
+@contextmanager
+def ignoring_ctrl_c() -> Iterator[None]:
+    """Processes started inside inherit this, and leave Ctrl-C to the command that started them."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def end_with_parent(last_act: Callable[[], object] = lambda: None) -> None:
+    """Have this process end when its parent does, even if that is killed."""
+    parent, parent_id = multiprocessing.parent_process(), os.getppid()
+
+    def watch() -> None:
+        if parent and parent.sentinel is not None:
+            parent.join()
+        else:
+            while os.getppid() == parent_id:
+                time.sleep(0.2)
+        last_act()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -9,17 +9,12 @@ import sys
 from contextlib import closing
 
 import pytest
-from support import finish, free_port, mlflow_server, start, wait_for
+from support import finish, free_port, mlflow_server, start, statuses, wait_for
 
 from ballotbench.runs.saver import FOLDER
 from ballotbench.runs.store import Store
 
 SWEEP = ("run", "-m", "model.alpha=range(1,121)")
-
-
-def statuses(home):
-    with closing(sqlite3.connect(home / "mlflow.db")) as database:
-        return [status for (status,) in database.execute("SELECT status FROM runs")]
 
 
 def assert_one_message(done, cause):
@@ -29,11 +24,7 @@ def assert_one_message(done, cause):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_sweep_keeps_its_runs_and_resumes(ballotbench, home, how):
-    def as_in_a_terminal():
-        os.setsid()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    process = start(*SWEEP, preexec_fn=as_in_a_terminal)
+    process = start(*SWEEP, as_in_a_terminal=True)
     wait_for(lambda: statuses(home).count("FINISHED") >= 3)
     # Ctrl-C reaches every process of the command. A kill reaches one, and the rest must follow.
     (os.killpg if how == signal.SIGINT else os.kill)(process.pid, how)

@@ -201,3 +201,11 @@ def test_other_tools_runs_and_a_deleted_experiment_are_left_alone(ballotbench, h
     client.delete_experiment(ours)
     assert ballotbench("run", "model=poll_average").returncode == 0
     assert names() == ["poll_average"]
+
+
+def test_names_stay_text_in_a_spreadsheet_and_in_markdown(ballotbench, home):
+    (home / "odd.py").write_text('def named(campaign):\n    return {"=1+1\\x1b[2J": 1}\n')
+    odd = ("model=sklearn", "model.features=[poll,odd.named]", "elections=[2024]")
+    ballotbench("run", *odd, "name='_a_ ~b~'", "hydra.run.dir=out")
+    assert list(pd.read_csv("out/coefficients.csv")) == ["election", "poll", "'=1+1\\x1b[2J"]
+    assert r"| \_a\_ \~b\~ |" in ballotbench("leaderboard", "--format", "markdown").stdout

@@ -1,10 +1,12 @@
 """The commands. Each imports its work when it runs, so that `--help` is instant."""
 
+import logging
 import sys
 from importlib import import_module
 
 import click
 
+from ballotbench.cli.output import note
 from ballotbench.errors import UserError
 from ballotbench.process import collect_garbage_rarely
 
@@ -35,6 +37,13 @@ class _Commands(click.Group):
         return found
 
 
+class _Notes(logging.Handler):
+    """Prints what the library has to say on the way."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ballotbench")
 def cli() -> None:
@@ -44,6 +53,7 @@ def cli() -> None:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake or a failing disk ends in one message."""
     collect_garbage_rarely()
+    logging.getLogger("ballotbench").handlers = [_Notes()]
     try:
         cli.main(arguments, prog_name="ballotbench")
     except UserError as error:
@@ -54,7 +64,5 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _fail(message: str) -> None:
-    from ballotbench.cli.output import note
-
     note(f"Error: {message}")
     sys.exit(1)

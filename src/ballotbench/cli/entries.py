@@ -5,17 +5,32 @@ from functools import cache
 
 import numpy as np
 
+from ballotbench.cli.output import note
 from ballotbench.data.dataset import bundled
 from ballotbench.data.units import STATES
 from ballotbench.errors import UserError, unknown
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.leaderboard import Entry, Tally
-from ballotbench.runs.store import Store, StoredRun, StoreError
+from ballotbench.runs.store import OtherSchema, Store, StoredRun, StoreError
+
+_NAMED = 5
 
 
-def stored_entries(store: Store, validation: str = "loeo") -> list[Entry]:
-    """Every finished run, newest first. `validation` is that of a published one's baseline."""
-    return [entry_of(run, validation) for run in store.runs()]
+def stored_entries(store: Store, validation: str = "loeo", *, rows: bool = False) -> list[Entry]:
+    """Every finished run, newest first. `validation` is that of a published one's baseline.
+
+    One whose forecasts are lost is left out if they are needed, as they are for `rows`.
+    """
+    return readable_entries(store.runs(), validation, rows=rows)
+
+
+def readable_entries(runs: Sequence[StoredRun], validation: str, *, rows: bool) -> list[Entry]:
+    lost = [run for run in runs if (rows or not _summary_suffices(run)) and run.problem]
+    for run in lost[:_NAMED]:
+        note(f"Left out: {run.problem}")
+    if len(lost) > _NAMED:
+        note(f"Left out for the same reason: {len(lost) - _NAMED:,} more runs.")
+    return [entry_of(run, validation) for run in runs if run not in lost]
 
 
 def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
@@ -58,7 +73,7 @@ def find_entries(wanted: Sequence[str], store: Store, horizon: int | None = None
     for name in wanted:
         try:
             found[name] = entry_of(store.find(name))
-        except StoreError:
+        except (StoreError, OtherSchema):
             raise
         except UserError as error:
             not_runs[name] = error

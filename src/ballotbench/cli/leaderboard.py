@@ -74,7 +74,8 @@ def command(
     from ballotbench.runs.store import Store
 
     store = Store()
-    entries = stored_entries(store, options["validation"])
+    rows = options["common"] or options["targets"] is not None
+    entries = stored_entries(store, options["validation"], rows=rows)
     if not entries:
         note(
             f"There are no runs in {store}. Make some with `ballotbench run experiment=all_models`."

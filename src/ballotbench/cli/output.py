@@ -12,6 +12,8 @@ from typing import Any
 
 import click
 
+from ballotbench.text import printable, spreadsheet_text
+
 Record = Mapping[str, Any]
 
 format_option = click.option(
@@ -22,18 +24,17 @@ format_option = click.option(
     help="How to print the result.",
 )
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _FRACTIONS = ("brier", "log_loss", "coverage", "accuracy", "prob", "skill", "chance")
 
 
 def say(text: str = "") -> None:
     """Print a line of the result."""
-    click.echo(_printable(text))
+    click.echo(printable(text))
 
 
 def note(text: str) -> None:
     """Print progress or a remark."""
-    click.echo(_printable(text), err=True)
+    click.echo(printable(text), err=True)
 
 
 def cell(column: str, value: Any) -> str:
@@ -44,7 +45,7 @@ def cell(column: str, value: Any) -> str:
         name = column.lower()
         digits = 4 if "brier" in name else 3 if any(word in name for word in _FRACTIONS) else 2
         return f"{value:.{digits}f}"
-    return _printable(str(value))
+    return printable(str(value))
 
 
 def print_table(records: Sequence[Record], headers: Mapping[str, str] | None = None) -> None:
@@ -76,7 +77,7 @@ def print_records(records: Sequence[Record], output_format: str) -> None:
         writer.writerows([_spreadsheet_cell(row.get(key)) for key in columns] for row in records)
     elif output_format == "markdown":
         rows = [[_markdown_cell(key, row.get(key)) for key in columns] for row in records]
-        for row in [columns, ["---"] * len(columns), *rows]:
+        for row in [[_markdown_cell(key, key) for key in columns], ["---"] * len(columns), *rows]:
             say(f"| {' | '.join(row)} |")
     else:
         print_table(records)
@@ -107,16 +108,11 @@ def _missing(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
-def _printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: repr(match.group())[1:-1], text)
-
-
 def _spreadsheet_cell(value: Any) -> Any:
     if isinstance(value, str):
-        # A spreadsheet would run text that starts like a formula.
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + _printable(value)
+        return spreadsheet_text(value)
     return "" if _missing(value) else value
 
 
 def _markdown_cell(column: str, value: Any) -> str:
-    return re.sub(r"([\\|<>\[\]*`&])", r"\\\1", cell(column, value)).replace("\n", " ")
+    return re.sub(r"([\\|<>\[\]*`&_~$])", r"\\\1", cell(column, value)).replace("\n", " ")

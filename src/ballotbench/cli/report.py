@@ -42,7 +42,7 @@ def command(
     """Write the stored runs as one HTML file that works offline. Nothing is refitted."""
     import pandas as pd
 
-    from ballotbench.cli.entries import entry_of, find_entries, published_entries
+    from ballotbench.cli.entries import find_entries, published_entries, readable_entries
     from ballotbench.report import Report
     from ballotbench.report.files import check_page_path
     from ballotbench.runs.store import Store
@@ -57,7 +57,7 @@ def command(
         raise UserError(f"There are no runs in {store}. Make one with `ballotbench run`.")
     schemes = {run.validation for run in runs.values() if run.horizon == 1} - {None}
     validation = "forward" if schemes == {"forward"} else "loeo"
-    found = [entry_of(run, validation) for run in runs.values()]
+    found = readable_entries(list(runs.values()), validation, rows=False)
     found += published_entries(validation=validation) if published else []
     entries = {entry.id or entry.name: entry for entry in found}
     featured = [entries.setdefault(one.id or one.name, one) for one in find_entries(wanted, store)]
@@ -66,10 +66,13 @@ def command(
         entries.values(),
         featured=featured,
         election=election,
+        problem=lambda entry: runs[entry.id].problem if entry.id in runs else None,
         coefficients=lambda entry: (
             runs[entry.id].load()[0].coefficients if entry.id in runs else pd.DataFrame()
         ),
     )
+    for problem in report.problems:
+        note(f"No maps: {problem}")
     if output or not charts:
         note(f"Drawing the maps of {len(report.carried)} of {len(entries):,} entries...")
         report.write(output := output or Path("report.html"))

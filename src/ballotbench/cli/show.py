@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 def command(run: str, output: Path | None) -> None:
     """Print RUN, given by its name or the start of its id."""
     from ballotbench.cli.run_tables import print_backtest
+    from ballotbench.runs.artifacts import write_files
     from ballotbench.runs.record import readable_files
-    from ballotbench.runs.store import Store, write_files
+    from ballotbench.runs.store import Store
 
     stored = Store().find(run)
     backtest, _ = stored.load()

@@ -18,12 +18,17 @@ from ballotbench.errors import UserError
 class Dataset:
     """Validated tables by name, as `TABLES` lays them out. To change one, use `replace`."""
 
-    tables: Mapping[str, pd.DataFrame]
+    _tables: Mapping[str, pd.DataFrame] = field(repr=False)
     own_rows: Mapping[str, Mapping[int, int]] = field(default_factory=dict)
     """How many rows came from the user, by table and election."""
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        return self.tables[name].copy(deep=False)
+        # Under pandas' copy-on-write, an edit to a shallow copy leaves the original alone.
+        return self._tables[name].copy(deep=False)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: self[name] for name in self._tables}
 
     def replace(self, **tables: pd.DataFrame) -> Self:
         """A dataset with these tables in place of its own."""
@@ -39,9 +44,13 @@ class Dataset:
             digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
         return digest.hexdigest()[:16]
 
-    @cached_property
+    @property
     def outcomes(self) -> pd.DataFrame:
         """The result of every election and unit: see `outcomes`."""
+        return self._outcomes.copy(deep=False)
+
+    @cached_property
+    def _outcomes(self) -> pd.DataFrame:
         return outcomes(self["results"])
 
     @cached_property
@@ -50,16 +59,18 @@ class Dataset:
         return tuple(sorted(set(self["results"]["election"].tolist())))
 
     @cached_property
-    def feature_names(self) -> frozenset[str]:
-        """The columns of the user's feature files."""
-        return frozenset(self["features"]["name"].unique())
+    def feature_names(self) -> Mapping[str, tuple[int, ...]]:
+        """The columns of the user's feature files, each with the lags declared for it."""
+        rows = self["features"][["name", "lags"]].drop_duplicates().fillna("")
+        declared = rows.groupby("name")["lags"].agg(" ".join)
+        return {name: tuple({*map(int, lags.split())}) for name, lags in declared.items()}
 
     def rows(self, name: str, election: int) -> pd.DataFrame:
         """One election's rows of a table."""
         if (name, election) not in self._slices:
             table = self[name]
             self._slices[name, election] = table[table["election"].to_numpy() == election]
-        return self._slices[name, election]
+        return self._slices[name, election].copy(deep=False)
 
     @cached_property
     def _slices(self) -> dict[tuple[str, int], pd.DataFrame]:

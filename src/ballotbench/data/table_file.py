@@ -1,5 +1,6 @@
 """A user's file as one of the tables of a data folder."""
 
+import re
 from collections.abc import Callable
 from difflib import get_close_matches
 
@@ -47,6 +48,7 @@ _PARSERS: dict[Kind, Callable[[Sheet, str], pd.Series]] = {
 # A row of any other table that is dated after one election belongs to the next.
 _OF_A_CAMPAIGN = ("polls", "poll_averages", "markets")
 _OFFICES = {"president": "president"} | dict.fromkeys(("vice", "vice_president", "vp"), "vice")
+_DECLARED_LAGS = re.compile(r"(?i)(?P<name>.+?)\s*[(\[]lags?\b[\s:=]*(?P<lags>.*)[)\]]")
 _FEATURE_KEYS = Table({"election": "election", "unit": "unit", "date": "date"}, key=())
 
 
@@ -84,19 +86,37 @@ def parse_features(sheet: Sheet) -> pd.DataFrame:
     rows = _parse(sheet, "features", _FEATURE_KEYS, keys)
     sheet.refuse_repeats(rows.dropna())
     skipped = {*keys.values(), *sheet.find(values.UNIT_HEADERS), "unnamed_1"}
-    wide = {}
+    wide, lags = {}, {}
     for name in (name for name in sheet.cells if name not in skipped):
         cells = sheet.cells[name].dropna().astype("str")
         if not cells.str.contains(r"\d").any():
             sheet.notes.append(f"{sheet.name}: the column {name} has no numbers, and is not used.")
             continue
-        wide[name] = values.numbers(sheet, name)
-        if blank := wide[name].isna().sum():
+        column = values.numbers(sheet, name)
+        if declared := _DECLARED_LAGS.fullmatch(sheet.typed(name)):
+            name = normalise(declared["name"])
+            lags[name] = _lags(sheet, declared["lags"])
+        if name in wide:
+            raise sheet.error(f"two columns are named {name!r}. Rename or remove one.")
+        wide[name] = column
+        if blank := column.isna().sum():
             sheet.notes.append(f"{sheet.name}: {blank:,} row(s) give no value for {name}.")
     if not wide:
         raise sheet.error("there is no feature. Add a column of numbers, named for the feature.")
-    long = [rows.assign(name=name, value=column)[column.notna()] for name, column in wide.items()]
-    return pd.concat(long)
+    return pd.concat(
+        rows.assign(name=name, value=column, lags=lags.get(name))[column.notna()]
+        for name, column in wide.items()
+    )
+
+
+def _lags(sheet: Sheet, text: object) -> str:
+    lags = re.findall(r"[^\s,;+&]+", str(text).replace("and", " "))
+    if not lags or not all(re.fullmatch(r"[1-9]\d?(\.0)?", lag) for lag in lags):
+        raise sheet.error(
+            f"the lags {str(text)[:60]!r} cannot be read. List how many elections back each "
+            "result lies, as in 1 2."
+        )
+    return " ".join(lag.removesuffix(".0") for lag in lags)
 
 
 def without_late_rows(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFrame:
@@ -200,6 +220,8 @@ def _settle_words(sheet: Sheet, name: str, rows: pd.DataFrame, columns: dict[str
         )
     elif name == "features":
         rows["name"] = values.each_distinct(rows["name"], normalise)
+        if "lags" in rows:
+            rows["lags"] = values.each_distinct(rows["lags"], lambda text: _lags(sheet, text))
     elif name == "economy":
         rows["series"] = values.each_distinct(rows["series"], normalise)
         known = (*ECONOMY_SERIES, "quarter_gdp")

@@ -102,7 +102,11 @@ TABLES = {
             "college": "percent",
         },
     ),
-    "features": Table({**_DATED, "name": "text", "value": "number"}, key=(*_DATED, "name")),
+    "features": Table(
+        {**_DATED, "name": "text", "value": "number"},
+        key=(*_DATED, "name"),
+        optional={"lags": "text"},
+    ),
 }
 
 ECONOMY_SERIES = (

@@ -1,6 +1,6 @@
 """Every election's features at one horizon, each built once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pkgutil import resolve_name
@@ -13,11 +13,13 @@ from ballotbench.arrays import Array
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.elections import TERM, election_day
 from ballotbench.data.tables import TABLES
-from ballotbench.data.units import NATION, UNITS
+from ballotbench.data.units import NATION, STATES, UNITS
 from ballotbench.errors import UserError, check_choice, check_number, unknown
 from ballotbench.features import history, likeness, national, polling
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import UNIT_INDEX, Campaign, Feature, Past
+from ballotbench.features.hidden_lags import lags_held
+from ballotbench.user_code import Memory, has_user_code
 
 MAX_HORIZON = 365
 BUILT_IN = {
@@ -41,6 +43,10 @@ class Block:
     gap: Array
     lacking: Array
     """The rows with no value, where that rules the election out."""
+    own: bool
+    """Whether the feature is the user's."""
+    own_results: list[str]
+    """The columns that hold the result of their own election."""
 
 
 class Panel:
@@ -64,7 +70,7 @@ class Panel:
         } | dict(upcoming or {})
         self.years = np.array(sorted(self.days))
         self.index = pd.MultiIndex.from_product([self.years, UNITS], names=["election", "unit"])
-        self._known = cache(self._cut)
+        self._known, self._results = cache(self._cut), cache(self._stated_results)
         self._blocks: dict[Feature, Block] = {}
 
     def grid(self, values: pd.Series, lag: int = 0) -> Array:
@@ -117,13 +123,17 @@ class Panel:
 
     def block(self, wanted: str | Feature) -> Block:
         found = find_feature(wanted, self.data)
+        if has_user_code(found):
+            # What it reads cannot be known, so its values are for the caller to keep.
+            with Memory([found.compute, found]).fresh():
+                return self._build(found)
         if found not in self._blocks:
             self._blocks[found] = self._build(found)
         return self._blocks[found]
 
-    def frame(self, features: Iterable[str | Feature]) -> pd.DataFrame:
+    def frame(self, features: Sequence[str | Feature | Block]) -> pd.DataFrame:
         """The features side by side, indexed by election and unit."""
-        blocks = [self.block(wanted) for wanted in features]
+        blocks = [one if isinstance(one, Block) else self.block(one) for one in features]
         columns = [column for block in blocks for column in block.columns]
         if repeated := [name for name in set(columns) if columns.count(name) > 1]:
             raise UserError(f"Two features make the column '{repeated[0]}'. List or name it once.")
@@ -140,7 +150,8 @@ class Panel:
         for known in self.campaigns:
             years = {lag: known.election - TERM * lag for lag in feature.lags}
             earlier = {lag: self._past(year) for lag, year in years.items()}
-            campaign = replace(known, earlier=earlier)
+            memo = dict(known.memo) if has_user_code(feature) else known.memo
+            campaign = replace(known, earlier=earlier, memo=memo)
             made.append(_columns(feature, feature.compute(campaign)))
             reading = feature.reading(campaign) if feature.reading else np.ones(len(UNITS), bool)
             reads.append(np.outer(reading, (self.years[:, None] == [*years.values()]).any(axis=1)))
@@ -157,13 +168,30 @@ class Panel:
         blank = np.isnan(values).all(axis=2) & self.voting
         empty = (blank == self.voting)[:, :-1].all(axis=1, keepdims=True)
         lacking = blank & (empty | bool(feature.gap))
-        return Block(
-            feature.name, needs, columns, values, np.array(reads), np.array(gaps, float), lacking
-        )
+        reading, own, own_results = np.array(reads), _is_users(feature), []
+        for column, name in enumerate(columns if own else []):
+            held = lags_held(values[:, : len(STATES), column], self._results)
+            own_results += [name] * (0 in held)
+            for lag in held - {0, *feature.lags}:
+                reading |= (self.years[:, None] - TERM * lag == self.years)[:, None]
+        gap = np.array(gaps, float)
+        return Block(feature.name, needs, columns, values, reading, gap, lacking, own, own_results)
+
+    def _stated_results(self, lag: int) -> list[Array]:
+        """The states' results in each way that people state them, and then the nation's."""
+        known = self.data.outcomes
+        ways = [known[name] for name in ("actual", "dem_share", "rep_share")]
+        grids = [self.grid(way, lag) for way in (*ways, ways[1] - ways[2])]
+        nation = np.broadcast_to(grids[0][:, -1:], grids[0].shape)
+        return [grid[:, : len(STATES)] for grid in (*grids, nation)]
 
     def _graded(self, campaign: Campaign) -> bool:
         """A pollster's grade is fitted to earlier results, so a graded average reads them all."""
         return bool(self.averaging.grade and campaign.table("polls")["grade"].notna().any())
+
+
+def _is_users(feature: Feature) -> bool:
+    return has_user_code(feature) or feature.compute.__module__ == __name__
 
 
 def find_feature(wanted: str | Feature, data: Dataset) -> Feature:
@@ -173,7 +201,7 @@ def find_feature(wanted: str | Feature, data: Dataset) -> Feature:
         if wanted in data.feature_names and wanted in BUILT_IN:
             raise UserError(f"Your feature '{wanted}' has a built-in's name. Rename its column.")
         if wanted in data.feature_names:
-            return _from_table(wanted)
+            return _from_table(wanted, data.feature_names[wanted])
         if wanted not in BUILT_IN and "." not in wanted:
             raise UserError(
                 f"{unknown('feature', wanted, [*sorted(data.feature_names), *BUILT_IN])} "
@@ -202,7 +230,7 @@ def _columns(feature: Feature, made: Any) -> dict[str, Any]:
 
 
 @cache
-def _from_table(name: str) -> Feature:
+def _from_table(name: str, lags: tuple[int, ...]) -> Feature:
     """A column of the user's features. A district inherits its state's value, a state the US's."""
 
     def compute(campaign: Campaign) -> Array:
@@ -212,4 +240,4 @@ def _from_table(name: str) -> Feature:
         parents = UNIT_INDEX.get_indexer(UNIT_INDEX.str[:2])
         return history.filled(values, values[parents], values[-1])
 
-    return Feature(name, compute, needs=f"values of '{name}' (features.csv)")
+    return Feature(name, compute, lags, f"values of '{name}' (features.csv)")

@@ -1,11 +1,12 @@
 """Any scikit-learn regressor or pipeline as a model."""
 
 from collections.abc import Mapping, Sequence
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -44,10 +45,7 @@ class Regressor(Model):
         self.estimator_, self.names_ = clone(self.estimator), X.columns.tolist()
         weights = {}
         if sample_weight is not None:
-            prefix, last = self._last_step()
-            if not has_fit_parameter(last, "sample_weight"):
-                raise UserError(f"{type(last).__name__} takes no weights. Set model.train.decay=0.")
-            weights[f"{prefix}sample_weight"] = sample_weight
+            weights[_weight_keyword(self.estimator_)] = sample_weight
         self.estimator_.fit(X, y - self._offset(X), **weights)
         return self
 
@@ -55,7 +53,7 @@ class Regressor(Model):
         return np.clip(np.ravel(self.estimator_.predict(X)) + self._offset(X), 0, 100)
 
     def coefficients(self) -> Mapping[str, float]:
-        last = self._last_step()[1]
+        last = self.estimator_[-1] if isinstance(self.estimator_, Pipeline) else self.estimator_
         learnt = np.ravel(getattr(last, "coef_", getattr(last, "feature_importances_", [])))
         names = self.names_
         if last is not self.estimator_ and len(self.estimator_) > 1:
@@ -70,8 +68,45 @@ class Regressor(Model):
     def _offset(self, X: pd.DataFrame) -> Any:
         return 0 if self.offset is None else X[self.offset].to_numpy()
 
-    def _last_step(self) -> tuple[str, Any]:
-        if isinstance(self.estimator_, Pipeline):
-            name, step = self.estimator_.steps[-1]
-            return f"{name}__", step
-        return "", self.estimator_
+
+def _weight_keyword(estimator: Any) -> str:
+    """The keyword by which `fit` passes weights to the estimator that uses them."""
+    if isinstance(estimator, Pipeline):
+        name, step = estimator.steps[-1]
+        return f"{name}__{_weight_keyword(step)}"
+    if isinstance(members := getattr(estimator, "estimators", None), list):
+        # Voting and stacking pass on only `sample_weight`, to each of their members.
+        estimator.estimators = [(name, _taking_weights(member)) for name, member in members]
+        if getattr(estimator, "final_estimator", None) is not None:
+            estimator.final_estimator = _taking_weights(estimator.final_estimator)
+    elif not has_fit_parameter(estimator, "sample_weight"):
+        # A search or a transformed target passes on whatever it is given.
+        if all(p.kind is not p.VAR_KEYWORD for p in signature(estimator.fit).parameters.values()):
+            raise UserError(
+                f"{type(estimator).__name__} takes no weights. Set model.train.decay=0."
+            )
+        inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
+        if inner is not None:
+            return _weight_keyword(inner)
+    return "sample_weight"
+
+
+def _taking_weights(estimator: Any) -> Any:
+    if isinstance(estimator, str) or _weight_keyword(estimator) == "sample_weight":
+        return estimator
+    return _Weighted(estimator)
+
+
+class _Weighted(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """An estimator, such as a pipeline, made to take its weights as `sample_weight`."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any, sample_weight: Array | None = None) -> Self:
+        self.estimator_ = clone(self.estimator)
+        self.estimator_.fit(X, y, **{_weight_keyword(self.estimator_): sample_weight})
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.estimator_.predict(X)

@@ -52,6 +52,7 @@ class Report:
 
     The report opens on `election` and on the first of `featured`, by default the leader's latest.
     The `featured` entries, which must be among `entries`, get their maps whatever their rank.
+    One with a `problem` keeps its place on the boards, and has no maps.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class Report:
         featured: Sequence[Entry] = (),
         election: int | None = None,
         coefficients: Callable[[Entry], pd.DataFrame] = lambda _: pd.DataFrame(),
+        problem: Callable[[Entry], str | None] = lambda _: None,
     ) -> None:
         self.entries, self.coefficients = list(entries), coefficients
         if not self.entries:
@@ -68,11 +70,17 @@ class Report:
         self.labels = labels(self.entries)
         self.standings = all_standings(self.entries)
         listed = dict.fromkeys(row.entry for one in self.standings for row in one.board.rows)
-        first = [
-            [entry for entry in listed if entry.kind == kind][:DETAILED]
-            for kind in ("backtest", "published")
-        ]
-        self.carried = list(dict.fromkeys([*featured, *first[0], *first[1]]))
+        self.carried, self.problems = list(featured), []
+        for kind in ("backtest", "published"):
+            room = DETAILED
+            for entry in (entry for entry in listed if entry.kind == kind and room):
+                if reason := problem(entry):
+                    self.problems.append(reason)
+                else:
+                    self.carried += [entry] * (entry not in featured)
+                    room -= 1
+        if not self.carried:
+            raise UserError(self.problems[0])
         opening = self.carried[0]
         self.election = opening.forecast.elections[-1] if election is None else election
         if self.election not in opening.forecast.elections:

@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 
 def build_model(config: Mapping[str, Any]) -> Model:
+    if not isinstance(config, Mapping):
+        raise UserError("A run needs a model. Choose one, as in model=polls_ols.")
     params = dict(config)
     train, grid = params.pop("train", None), params.pop("tune", None)
     if "_target_" not in params:
@@ -25,7 +27,8 @@ def build_model(config: Mapping[str, Any]) -> Model:
             "The model's YAML file has no _target_. Add `_target_: my_module.MyClass`, "
             "with a space after the colon."
         )
-    if load_target(params["_target_"]) is Ensemble:
+    target = load_target(params["_target_"])
+    if isinstance(target, type) and issubclass(target, Ensemble) and "models" in params:
         params["models"] = {name: build_model(item) for name, item in params["models"].items()}
     if isinstance(params.get("features"), list):
         # Loaded now, a user's function can travel to a worker that lacks its file.

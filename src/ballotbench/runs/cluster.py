@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from ballotbench.errors import UserError
 from ballotbench.runs.code import package_hash
 from ballotbench.runs.jobs import Job, run_job, send_user_code
-from ballotbench.runs.record import Failure, Record
+from ballotbench.runs.record import Outcome
 
 _LARGEST_TASK = 20
 _WAIT_SECONDS = 60
@@ -19,7 +19,7 @@ _WAIT_SECONDS = 60
 _TURN = threading.Lock()
 
 
-def run_on_cluster(pending: Sequence[Job], address: str) -> Iterator[Record | Failure]:
+def run_on_cluster(pending: Sequence[Job], address: str) -> Iterator[Outcome]:
     import cloudpickle
 
     dask = _distributed()
@@ -45,10 +45,11 @@ def run_on_cluster(pending: Sequence[Job], address: str) -> Iterator[Record | Fa
             yield from outcomes
 
 
-def _run_task(pickled: bytes, code: str) -> list[Record | Failure]:
+def _run_task(pickled: bytes, code: str) -> list[Outcome]:
     if code != package_hash():
         raise UserError(
-            "A worker has another version of ballotbench or scikit-learn. Install the same on all."
+            "A worker has another version of ballotbench, NumPy, SciPy, pandas or scikit-learn. "
+            "Install the same on all."
         )
     with _TURN, threadpool_limits(1):
         return [run_job(job) for job in pickle.loads(pickled)]

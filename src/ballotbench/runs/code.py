@@ -2,15 +2,17 @@
 
 import ast
 import hashlib
-import sysconfig
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+from ballotbench.user_code import is_installed
+
 _PACKAGE = Path(__file__).parents[1]
 _COMPUTING = ("data", "features", "forecast", "models", "scoring", "validation", "runs/build.py")
+_VERSIONED = ("scikit-learn", "numpy", "scipy", "pandas", "properscoring", "scoringrules")
 _LIBRARIES = ("sklearn", "numpy", "scipy", "pandas", "ballotbench", "builtins")
 
 
@@ -18,7 +20,9 @@ _LIBRARIES = ("sklearn", "numpy", "scipy", "pandas", "ballotbench", "builtins")
 def package_hash() -> str:
     parts = [_PACKAGE / part for part in _COMPUTING]
     files = [path for part in parts for path in sorted(part.rglob("*.py")) or [part]]
-    return _hash([version("scikit-learn").encode(), *(path.read_bytes() for path in files)])
+    return _hash(
+        [*(version(name).encode() for name in _VERSIONED), *(path.read_bytes() for path in files)]
+    )
 
 
 @cache
@@ -44,8 +48,7 @@ def is_local(name: str) -> bool:
     top = name.partition(".")[0]
     # A folder without __init__.py has no source of its own, but its modules do.
     path = _source(top) or _source(name)
-    libraries = (str(_PACKAGE), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
-    return path is not None and not any(map(path.is_relative_to, libraries))
+    return path is not None and not is_installed(path)
 
 
 def _source(name: str) -> Path | None:

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -25,7 +26,8 @@ from ballotbench.runs.trees import flatten, with_value
 MAX_CONFIGS = 100_000
 LARGE_SWEEP = 30
 """A sweep of more configs stores them compactly, from a process of its own."""
-_NOT_NAMED = ("model", "name", "jobs", "cluster", "experiment")
+_NOT_NAMED = ("model", "name", "jobs", "cluster", "resume", "experiment")
+_PRESET = "hydra.sweeper.params."
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +46,23 @@ class Composer:
     def __init__(self, config_dirs: Sequence[str] = (), config_name: str = "config") -> None:
         self.config_name = config_name
         self.folders = [Path(folder).absolute() for folder in config_dirs]
-        self._members: dict[str, Any] = {}
+        self._compositions: dict[tuple[str, ...], tuple[dict[str, Any], DictConfig]] = {}
 
     def expand(self, arguments: Sequence[str], *, sweep: bool) -> "Expansion":
         started = GlobalHydra.instance().is_initialized()
-        if not started:
-            HydraConfig.instance().cfg = None
         hydra_context = (
             nullcontext() if started else initialize_config_dir(str(CONF_DIR), version_base="1.3")
         )
         with hydra_context, composition_errors():
-            axes = [parse_axis(argument, self._options) for argument in self._searched(arguments)]
+            arguments = self._searched(arguments)
+            # Hydra takes these only as quoted text, for a sweeper to read as overrides.
+            presets = [text for text in arguments if text.lstrip("+").startswith(_PRESET)]
+            arguments = [text for text in arguments if text not in presets]
+            arguments[:0] = (_as_override(text) for text in presets)
+            axes = [parse_axis(argument, self._options) for argument in arguments]
+            for axis in axes:
+                if axis.is_hydras and len(axis.values) != 1:
+                    raise UserError(f"{axis.key} cannot be swept. Give it one value.")
             own = [axis.override(axis.values[0]) for axis in axes if axis.is_hydras]
             axes = [axis for axis in axes if not axis.is_hydras]
             first = [axis.override(axis.values[0]) for axis in axes if axis.is_group]
@@ -64,14 +72,20 @@ class Composer:
                 preset = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items()]
                 axes = [*(parse_axis(argument, self._options) for argument in preset), *axes]
             elif sweep:
-                return Expansion([], list(arguments), sweep)
+                return Expansion([], arguments, sweep)
+            for axis in axes:
+                if not axis.values:
+                    raise UserError(
+                        f"The interval of {axis.key} needs a sweeper that searches, such as -m "
+                        "hydra/sweeper=optuna. Or list the values, or use range(start,stop,step)."
+                    )
             axes = list({axis.key: axis for axis in axes}.values())
             if not sweep and (swept := [axis for axis in axes if len(axis.values) > 1]):
                 raise UserError(
                     f"{swept[0].key} has several values. Add -m to sweep over them, "
                     "or write a list in brackets, as in elections=[2020,2024]."
                 )
-            configs = self._configs(axes)
+            configs = self._configs(axes, own)
         passed = [*own, *(first if sweep else configs[0].overrides)]
         return Expansion(configs, passed, sweep, hydra.launcher._target_.endswith("BasicLauncher"))
 
@@ -106,27 +120,31 @@ class Composer:
     def _compose(self, overrides: Sequence[str]) -> DictConfig:
         return compose(self.config_name, [*self.searchpath, *overrides], return_hydra_config=True)
 
-    def _composed(self, overrides: Sequence[str]) -> tuple[dict[str, Any], str]:
-        composed = self._compose(overrides)
-        # For interpolations such as ${hydra:runtime.cwd}.
-        if not HydraConfig.initialized():
-            HydraConfig.instance().set_config(composed)
-        keys = [str(key) for key in composed if key != "hydra"]
-        tree: Any = OmegaConf.to_container(OmegaConf.masked_copy(composed, keys))
-        return tree, composed.hydra.runtime.choices.model
+    def _composed(self, overrides: Sequence[str]) -> tuple[dict[str, Any], DictConfig]:
+        """The unresolved config as plain values, and as Hydra composed it."""
+        if tuple(overrides) not in self._compositions:
+            composed = self._compose(overrides)
+            keys = [str(key) for key in composed if key != "hydra"]
+            tree: Any = OmegaConf.to_container(OmegaConf.masked_copy(composed, keys))
+            self._compositions[tuple(overrides)] = tree, composed
+        return self._compositions[tuple(overrides)]
 
-    def _configs(self, axes: Sequence[Axis]) -> list[Config]:
+    def _configs(self, axes: Sequence[Axis], own: Sequence[str]) -> list[Config]:
         if (size := math.prod(len(axis.values) for axis in axes)) > MAX_CONFIGS:
             raise UserError(
                 f"This sweep has {size:,} configs. Split it: the limit is {MAX_CONFIGS:,}."
             )
         groups = [axis for axis in axes if axis.is_group]
         settings = [axis for axis in axes if not axis.is_group]
-        configs, used = [], set()
+        configs: list[Config] = []
+        used = set()
         known: dict[str, Any] = {}
         for choices in product(*(axis.values for axis in groups)):
             chosen = list(zip(groups, choices, strict=True))
-            base, model = self._composed([axis.override(value) for axis, value in chosen])
+            grouped = [*own, *(axis.override(value) for axis, value in chosen)]
+            base, composed = self._composed(grouped)
+            if (model := composed.hydra.runtime.choices.get("model")) is None:
+                raise UserError("A run needs a model. Choose one, as in model=polls_ols.")
             known |= flatten(base)
             applying = [axis for axis in settings if _has(base, axis)]
             used |= {axis.key for axis in applying}
@@ -134,12 +152,19 @@ class Composer:
                 given = list(zip(applying, values, strict=True))
                 tree = base
                 for axis, value in given:
-                    tree = with_value(tree, axis.key, value, delete=axis.deletes)
-                if "${" in str(tree):
-                    resolved: Any = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
-                    tree = resolved
-                tree = tree | {"model": self._with_members(tree["model"], (model,))}
-                overrides = [axis.override(value) for axis, value in [*chosen, *given]]
+                    # A model's own parameter falls back on its class's default.
+                    removed = axis.deletes and _is_parameter(axis.key)
+                    tree = with_value(
+                        tree, axis.key, None if axis.deletes else value, delete=removed
+                    )
+                overrides = [
+                    axis.override(value)
+                    for axis, value in [*chosen, *given]
+                    # Hydra cannot delete a key that is null.
+                    if not (axis.deletes and known.get(axis.key, 0) is None)
+                ]
+                job = {"job.num": len(configs), "overrides.task": overrides}
+                tree = self._resolved(tree, grouped, job, (model,))
                 configs.append(
                     Config(tree, model, _name(model, tree, [*chosen, *given]), overrides)
                 )
@@ -148,23 +173,77 @@ class Composer:
                 raise _unknown_key(axis.key, known)
         return configs
 
-    def _with_members(self, model: Any, within: tuple[str, ...]) -> Any:
-        """Replace an ensemble's list of config names by those configs."""
-        if not isinstance(model, dict) or not str(model.get("_target_")).endswith(".Ensemble"):
-            return model
-        if not isinstance(model.get("models"), list):
-            raise UserError("model.models must be a list of models, such as [blend,polls_ols].")
+    def _resolved(
+        self,
+        tree: dict[str, Any],
+        groups: Sequence[str],
+        job: Mapping[str, Any],
+        within: tuple[str, ...],
+    ) -> dict[str, Any]:
+        """With interpolations resolved, and an ensemble's list of names replaced by configs.
+
+        A member is resolved as it would be alone, with the rest of this run's settings.
+        """
+        resolved: Any = tree
+        if "${" in str(tree):
+            with _as_hydra_job(self._composed(groups)[1], tree, job):
+                resolved = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
+        model = resolved["model"]
+        if not _lists_members(model):
+            return dict(resolved)
+        members = {}
         for name in map(str, model["models"]):
             if name in within:
                 raise UserError(f"The ensemble '{name}' lists itself. Remove it from model.models.")
-            if name not in self._members:
-                if name not in self._options("model"):
-                    raise unknown("model", name, self._options("model"))
-                member = OmegaConf.to_container(
-                    self._compose([f"model={name}"]).model, resolve=True
-                )
-                self._members[name] = self._with_members(member, (*within, name))
-        return model | {"models": {name: self._members[name] for name in model["models"]}}
+            if name not in self._options("model"):
+                raise unknown("model", name, self._options("model"))
+            choice = [*(text for text in groups if not text.startswith("model=")), f"model={name}"]
+            alone = [text for text in choice if not text.startswith("experiment=")]
+            member = resolved | {"model": self._composed(alone)[0]["model"]}
+            members[name] = self._resolved(member, alone, job, (*within, name))["model"]
+        return dict(resolved | {"model": model | {"models": members}})
+
+
+@contextmanager
+def _as_hydra_job(
+    composed: DictConfig, tree: Mapping[str, Any], job: Mapping[str, Any]
+) -> Iterator[None]:
+    """Have `${hydra:...}` answer for this job."""
+    current = HydraConfig.instance()
+    before = current.cfg
+    if "hydra:" in str(tree):
+        config = deepcopy(composed)
+        for key, value in job.items():
+            OmegaConf.update(config.hydra, key, value)
+        current.set_config(config)
+    try:
+        yield
+    finally:
+        current.cfg = before
+
+
+def _lists_members(model: Any) -> bool:
+    if not isinstance(model, dict) or "models" not in model or "_target_" not in model:
+        return False
+    from ballotbench.models import Ensemble
+    from ballotbench.runs.build import load_target
+
+    target = load_target(model["_target_"])
+    if not (isinstance(target, type) and issubclass(target, Ensemble)):
+        return False
+    if not isinstance(model["models"], list):
+        raise UserError("model.models must be a list of models, such as [blend,polls_ols].")
+    return True
+
+
+def _is_parameter(key: str) -> bool:
+    return key.startswith("model.") and key not in ("model.train", "model.tune")
+
+
+def _as_override(preset: str) -> str:
+    key, _, value = preset.lstrip("+").removeprefix(_PRESET).partition("=")
+    quoted = len(value) > 1 and value[0] == value[-1] in "'\"" and value.count(value[0]) == 2
+    return f"{key}={value[1:-1] if quoted else value}"
 
 
 @dataclass(frozen=True)

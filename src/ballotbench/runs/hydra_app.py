@@ -16,6 +16,7 @@ _FOLDER = ("--config-dir", "-cd")
 _WITH_VALUE = {*_FOLDER, "--config-name", "-cn", "--cfg", "-c", "--package", "-p"}
 _ONLY_PRINTS = {"--help", "-h", "--hydra-help", "--version", "--cfg", "-c", "--info", "-i"}
 _PLAIN = {"--multirun", "-m", "--run", "-r", "--resolve"}
+_EXCLUSIVE = {"--multirun", "-m", "--run", "-r", "--cfg", "-c", "--info", "-i"}
 
 
 class Invocation:
@@ -29,7 +30,19 @@ class Invocation:
         self.composer = Composer(folders, *names[-1:])
         self.expansion = self.composer.expand(overrides, sweep=bool(given & {"-m", "--multirun"}))
         self.configs = [] if given & _ONLY_PRINTS else self.expansion.configs
-        self._flags = [word for flag in flags if flag[0] not in _FOLDER for word in flag]
+        self._overrides = self.expansion.hydra_arguments
+        dropped = set(_FOLDER)
+        if given & _ONLY_PRINTS:
+            # Hydra prints one config, and refuses to be told how to run it.
+            dropped |= {"--multirun", "-m", "--run", "-r"}
+            if self.expansion.sweep and self.expansion.configs:
+                own = [text for text in self._overrides if text.lstrip("+").startswith("hydra")]
+                self._overrides = [*own, *self.expansion.configs[0].overrides]
+        if len(given & _EXCLUSIVE - dropped) > 1:
+            raise UserError(f"Give only one of {', '.join(sorted(given & _EXCLUSIVE))}.")
+        if "--resolve" in given and not given & {"--cfg", "-c", "--help", "-h"}:
+            raise UserError("--resolve is for printing a config. Add --cfg job.")
+        self._flags = [word for flag in flags if flag[0] not in dropped for word in flag]
 
     def run(self, task: Callable[[DictConfig], object]) -> None:
         raised: list[Exception] = []
@@ -42,7 +55,7 @@ class Invocation:
                 raised.append(error)
 
         application = hydra.main(str(CONF_DIR), "config", version_base="1.3")
-        overrides = [*self.composer.searchpath, *self.expansion.hydra_arguments]
+        overrides = [*self.composer.searchpath, *self._overrides]
         with (
             patch.object(sys, "argv", ["ballotbench run", *overrides, *self._flags]),
             # Otherwise Hydra prints a traceback of its own and exits.

@@ -12,12 +12,13 @@ from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import yaml
 
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.elections import parse_elections
-from ballotbench.errors import UserError, check_choice, check_number
+from ballotbench.errors import UserError, check_choice, check_flag, check_number
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.panel import MAX_HORIZON, find_feature
 from ballotbench.forecast.uncertainty import Uncertainty
@@ -25,14 +26,15 @@ from ballotbench.models import Model
 from ballotbench.runs.build import build_data, build_model, build_settings, load_target
 from ballotbench.runs.code import is_local, package_hash, user_files, user_hash
 from ballotbench.runs.configs import LARGE_SWEEP, Config
-from ballotbench.runs.record import Failure, Record, make_record, readable_files
+from ballotbench.runs.record import Confirmed, Failure, Outcome, Record, make_record, readable_files
 from ballotbench.runs.trees import flatten
-from ballotbench.validation.backtest import shared_backtester
-from ballotbench.validation.fitting import features_of
+from ballotbench.user_code import TRUSTED
+from ballotbench.validation.backtest import Backtester, for_user_code, shared_backtester
+from ballotbench.validation.fitting import features_of, runs_user_code
 from ballotbench.validation.folds import SCHEMES
 from ballotbench.validation.result import Backtest
 
-_WHERE_IT_RUNS = ("jobs", "cluster")
+_WHERE_IT_RUNS = ("jobs", "cluster", "resume")
 _HINTS: dict[type, str] = {KeyError: "X has only the columns of the model's `features`. "}
 
 
@@ -61,15 +63,27 @@ class Job:
     fingerprint: str
     compact: bool
     """In a large sweep, leave out the readable copies of what the archive and tags hold."""
+    command: str | None
+    """Set if the job runs a user's code, whose results are kept for this command alone."""
+    witness: str | None = None
+    """That of its stored run, which stands only if the user's code still gives the same."""
 
     @property
     def data(self) -> Dataset:
         return _dataset(self.setting.data)
 
     def backtest(self) -> Backtest:
-        _, *settings = vars(self.setting).values()
         with explained(self.config.model):
-            return shared_backtester(self.data, *settings).run(self.model, self.uncertainty)
+            return self._backtester().run(self.model, self.uncertainty)
+
+    def is_confirmed(self) -> bool:
+        with explained(self.config.model):
+            return bool(self.witness) and self._backtester().witness(self.model) == self.witness
+
+    def _backtester(self) -> Backtester:
+        _, *settings = vars(self.setting).values()
+        shared = shared_backtester(self.data, *settings)
+        return for_user_code(shared, self.command) if self.command else shared
 
     def record(self, backtest: Backtest) -> Record:
         # Where it ran changes no result, and may be a private address.
@@ -80,18 +94,17 @@ class Job:
             for key, value in flatten(config).items()
             if value not in (None, {}) and (averaged or not key.startswith("polls."))
         }
-        record = make_record(
-            self.config.name, backtest, config, self.fingerprint, self.tags, params
-        )
+        tags = self.tags | ({"witness": backtest.witness()} if self.command else {})
+        record = make_record(self.config.name, backtest, config, self.fingerprint, tags, params)
         if self.compact:
             return replace(record, charted=False)
         copies = readable_files(backtest) | {"config.yaml": yaml.safe_dump(config).encode()}
         return replace(record, files={**record.files, **copies})
 
 
-def run_job(job: Job) -> Record | Failure:
+def run_job(job: Job) -> Outcome:
     try:
-        return job.record(job.backtest())
+        return Confirmed(job.fingerprint) if job.is_confirmed() else job.record(job.backtest())
     except UserError as error:
         return Failure(job.config.name, str(error))
 
@@ -108,18 +121,20 @@ def make_jobs(configs: Sequence[Config]) -> list[Job]:
     """Check every config before any work starts. One that repeats another is left out."""
     datasets: dict[str, tuple[Dataset, bytes]] = {}
     jobs: dict[str, Job] = {}
+    command = uuid4().hex
     for config in configs:
         if (key := str(config.values["data"])) not in datasets:
             data = build_data(config.values["data"])
             datasets[key] = data, pickle.dumps(data)
         with explained(config.model):
-            job = _make_job(config, *datasets[key], compact=len(configs) > LARGE_SWEEP)
+            job = _make_job(config, *datasets[key], command, compact=len(configs) > LARGE_SWEEP)
         jobs.setdefault(job.fingerprint, job)
     return list(jobs.values())
 
 
-def _make_job(config: Config, data: Dataset, pickled: bytes, *, compact: bool) -> Job:
+def _make_job(config: Config, data: Dataset, pickled: bytes, command: str, *, compact: bool) -> Job:
     values = config.values
+    check_flag("resume", values["resume"])
     check_choice("validation", values["validation"], SCHEMES)
     check_number("horizon", values["horizon"], 1, MAX_HORIZON, whole=True)
     check_number("seed", values["seed"], 0, 2**32 - 1, whole=True)
@@ -145,7 +160,10 @@ def _make_job(config: Config, data: Dataset, pickled: bytes, *, compact: bool) -
     canonical = json.dumps([_canonical(identity), tags], sort_keys=True, default=str)
     fingerprint = hashlib.sha256(canonical.encode()).hexdigest()[:16]
     uncertainty = build_settings(Uncertainty, values["uncertainty"], "uncertainty")
-    return Job(config, model, uncertainty, setting, modules, tags, fingerprint, compact)
+    # A function of the user's may have built what looks like one of our models.
+    own = runs_user_code(model, data) or any(m.partition(".")[0] not in TRUSTED for m in modules)
+    scope = command if own else None
+    return Job(config, model, uncertainty, setting, modules, tags, fingerprint, compact, scope)
 
 
 def _canonical(value: Any) -> Any:

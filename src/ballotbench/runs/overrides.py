@@ -58,9 +58,8 @@ def parse_axis(argument: str, options_of: Callable[[str], list[str]]) -> Axis:
         ) from None
     key, options = override.key_or_group, options_of(override.key_or_group)
     if override.is_interval_sweep():
-        raise UserError(
-            f"{argument} has no set of values. List them, or use range(start,stop,step)."
-        )
+        # Only a sweeper that searches can take it.
+        return Axis(key, [], False, "")
     if isinstance(pattern := override.value(), Glob):
         values: list[Any] = pattern.filter(options)
     elif override.is_sweep_override():

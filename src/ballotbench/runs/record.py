@@ -11,15 +11,13 @@ from typing import Any
 
 import pandas as pd
 
-from ballotbench.errors import UserError
 from ballotbench.forecast.forecast import Forecast
 from ballotbench.runs.archive import pack
 from ballotbench.scoring.summary import METRICS, target_hashes
+from ballotbench.text import spreadsheet_text
 from ballotbench.validation.result import Backtest
 
 FORMAT = 1
-MAX_ELECTIONS = 32
-"""Their scores must fit in a tag, which MLflow cuts at 8,000 characters."""
 ARCHIVE = "run.zip"
 YEARLY = ("mse", *METRICS)
 
@@ -100,6 +98,16 @@ class Failure:
     message: str
 
 
+@dataclass(frozen=True)
+class Confirmed:
+    """What a config leaves if its stored run is still what the user's code gives."""
+
+    fingerprint: str
+
+
+Outcome = Record | Failure | Confirmed
+
+
 def make_record(
     name: str,
     backtest: Backtest,
@@ -108,8 +116,6 @@ def make_record(
     tags: Mapping[str, str],
     params: Mapping[str, Any],
 ) -> Record:
-    if len(backtest.by_election) > MAX_ELECTIONS:
-        raise UserError(f"A stored run holds at most {MAX_ELECTIONS} elections. Score fewer.")
     metrics = {metric: backtest.metrics[metric] for metric in (*METRICS, "mean_rmse")}
     if backtest.in_sample is not None:
         metrics["in_sample_rmse"] = backtest.in_sample_rmse()
@@ -153,7 +159,9 @@ def readable_files(backtest: Backtest) -> dict[str, bytes]:
     """The forecasts and the coefficients, for a spreadsheet or for MLflow's viewer."""
     tables = {"forecasts.csv": backtest.forecasts.to_csv(index=False)}
     if not backtest.coefficients.empty:
-        tables["coefficients.csv"] = backtest.coefficients.to_csv()
+        tables["coefficients.csv"] = backtest.coefficients.rename(
+            columns=lambda name: spreadsheet_text(str(name))
+        ).to_csv()
     return {name: text.encode() for name, text in tables.items()}
 
 

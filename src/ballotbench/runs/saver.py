@@ -1,20 +1,20 @@
 """Getting finished runs into the store, or onto the disk while the store is failing."""
 
+import atexit
 import base64
+import hashlib
 import json
 import multiprocessing
-import os
 import signal
-import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ballotbench.process import collect_garbage_rarely
+from ballotbench.process import collect_garbage_rarely, end_with_parent, ignoring_ctrl_c
 from ballotbench.runs.record import Record
 from ballotbench.runs.store import Store, StoredRun, StoreError
 
@@ -23,28 +23,36 @@ _QUEUED = 50
 
 
 class Saver:
-    """Saves to the store and, from its first failure on, to a folder for the next command."""
+    """Saves to the store. What it will not take waits in a folder, marked with that store."""
 
     def __init__(self, store: Store, home: Path, warn: Callable[[str], None]) -> None:
         self.store, self.folder, self.warn = store, home / FOLDER, warn
         self.failure: StoreError | None = None
+        self.down = False
         self.waiting = 0
+        self._recovered = False
+        self._mark = hashlib.sha256(store.address.encode()).hexdigest()[:8]
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """Those of these configs that are stored, once any waiting runs have been."""
-        if not self.failure:
-            with self._attempt():
+        if not self.down:
+            try:
+                self.store.check_writable()
                 self._recover()
                 return self.store.finished(fingerprints)
+            except StoreError as error:
+                self._fail(error)
         return {}
 
     def save(self, record: Record) -> None:
-        if not self.failure:
-            with self._attempt():
+        if not self.down:
+            try:
                 self.store.save(record)
                 return
+            except StoreError as error:
+                self._fail(error)
         files = {name: base64.b64encode(data).decode() for name, data in record.files.items()}
-        draft = self.folder / f"{record.fingerprint}.part"
+        draft = self.folder / f"{record.fingerprint}.{self._mark}.part"
         try:
             self.folder.mkdir(exist_ok=True)
             draft.write_text(json.dumps(asdict(record) | {"files": files}))
@@ -58,31 +66,48 @@ class Saver:
 
     def close(self) -> None:
         """Raise if anything had to wait."""
-        if self.failure:
+        if self.waiting:
             raise StoreError(
                 f"{self.failure} Nothing is lost: {self.waiting} finished run(s) wait in "
-                f"{self.folder}, and the next `run` from this folder will store them."
+                f"{self.folder}, and the next `run` from this folder with this store saves them."
             )
 
-    @contextmanager
-    def _attempt(self) -> Iterator[None]:
-        try:
-            yield
-        except StoreError as error:
-            self.failure = error
+    def _fail(self, error: StoreError) -> None:
+        if not self.failure:
             self.warn(f"The store {self.store} is failing. Finished runs go to {FOLDER}/ for now.")
+        # A store that still answers may have refused only that one run.
+        self.failure, self.down = error, not self.store.answers()
 
     def _recover(self) -> None:
+        if self._recovered:
+            return
+        self._recovered, stored = True, 0
         paths = sorted(self.folder.glob("*.json"))
-        for path in paths:
-            stored = json.loads(path.read_text())
-            files = {name: base64.b64decode(data) for name, data in stored["files"].items()}
-            self.store.save(Record(**stored | {"files": files}))
-            path.unlink(missing_ok=True)
-        if paths:
-            self.warn(f"Stored {len(paths):,} run(s) that were waiting in {FOLDER}/.")
-            if not any(self.folder.iterdir()):
+        # Format 1 did not say which store a run waits for.
+        ours = [path for path in paths if Path(path.stem).suffix in ("", f".{self._mark}")]
+        for path in ours:
+            try:
+                self.store.save(_waiting_record(path), started=path.stat().st_mtime)
+                path.unlink(missing_ok=True)
+                stored += 1
+            except FileNotFoundError:
+                pass  # Another command was first.
+            except (StoreError, ValueError, LookupError, TypeError) as error:
+                if not self.store.answers():
+                    raise
+                self.warn(f"{path} cannot be stored, and stays where it is. {error}")
+        if stored:
+            self.warn(f"Stored {stored:,} run(s) that were waiting in {FOLDER}/.")
+            with suppress(OSError):
                 self.folder.rmdir()
+        if others := len(paths) - len(ours):
+            self.warn(f"{others:,} run(s) in {FOLDER}/ still wait for another store.")
+
+
+def _waiting_record(path: Path) -> Record:
+    stored = json.loads(path.read_text())
+    files = {name: base64.b64decode(data) for name, data in stored["files"].items()}
+    return Record(**stored | {"files": files})
 
 
 class BackgroundSaver(Saver):
@@ -92,11 +117,9 @@ class BackgroundSaver(Saver):
         super().__init__(store, home, warn)
         context = multiprocessing.get_context("spawn")
         self._process = ProcessPoolExecutor(1, context, _start, (Saver(store, home, warn),))
-        # The process inherits this deafness to Ctrl-C, and so saves what is queued.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        # A first look-up has it load MLflow while the sweep is prepared.
-        self._queue: deque[Future[Any]] = deque([self._process.submit(_call, "finished", [""])])
-        signal.signal(signal.SIGINT, handler)
+        with ignoring_ctrl_c():
+            # A first look-up has it load MLflow while the sweep is prepared.
+            self._queue: deque[Future[Any]] = deque([self._process.submit(_call, "finished", [""])])
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         stored: dict[str, StoredRun] = self._ask("finished", fingerprints, queued=0)
@@ -106,8 +129,10 @@ class BackgroundSaver(Saver):
         self._ask("save", record, queued=_QUEUED)
 
     def close(self) -> None:
-        self._ask("close", queued=0)
-        self._process.shutdown()
+        try:
+            self._ask("close", queued=0)
+        finally:
+            self._process.shutdown()
 
     def _ask(self, method: str, *arguments: Any, queued: int) -> Any:
         """Queue a call, and wait until no more than `queued` are left."""
@@ -127,12 +152,12 @@ _saver: list[Saver] = []
 
 
 def _start(saver: Saver) -> None:
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    # One checkpoint at the end, however the command ends, in place of one for each run.
+    saver.store.checkpoints = False
+    atexit.register(saver.store.checkpoint)
+    end_with_parent(saver.store.checkpoint)
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        signal.signal(getattr(signal, name), signal.SIG_IGN)
     collect_garbage_rarely()
     _saver.append(saver)
 

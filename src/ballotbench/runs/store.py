@@ -1,14 +1,16 @@
-"""The MLflow store: the only module that imports MLflow."""
+"""The MLflow store: saving runs, and finding them again."""
 
+import io
+import logging
 import math
 import os
 import re
-import sqlite3
 import tempfile
 import time
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +18,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from ballotbench.errors import UserError, unknown
+from ballotbench.runs import database
 from ballotbench.runs.archive import unpack
+from ballotbench.runs.artifacts import EXPERIMENT, Artifacts
+from ballotbench.runs.database import SQLITE, sqlite_uri
 from ballotbench.runs.record import ARCHIVE, FORMAT, Record, Summary
 from ballotbench.scoring.summary import METRICS
 from ballotbench.validation.result import Backtest
@@ -24,15 +29,22 @@ from ballotbench.validation.result import Backtest
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-EXPERIMENT = "ballotbench"
-_SQLITE = "sqlite:///"
 _PAGE = 1_000
 _FEW = 20
 """Up to this many runs are looked up one by one; more, by listing the store."""
+_LONGEST_TAG = 8_000
 
 
 class StoreError(UserError):
     """The store cannot be read or written."""
+
+
+class OtherSchema(UserError):
+    """The store was made by another version of MLflow."""
+
+
+class Unreadable(UserError):
+    """One run's forecasts are lost or damaged."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +55,8 @@ class StoredRun(Summary):
     started: int
     """In milliseconds since 1970."""
     params: Mapping[str, str]
+    location: str
+    """Where MLflow says that its files are."""
     store: "Store"
 
     @property
@@ -51,27 +65,60 @@ class StoredRun(Summary):
 
     def load(self) -> tuple[Backtest, dict[str, Any]]:
         """The forecasts, ready to score or draw from again, and the resolved config."""
-        with self.store.explained(f"read the forecasts of '{self.name}' from"):
-            return unpack(self.store.read_archive(self.id))
+        return unpack(self.archive())
+
+    def archive(self) -> bytes:
+        artifacts = self.store.artifacts
+        try:
+            packed = artifacts.read(self.id, self.location, ARCHIVE)
+            if zipfile.ZipFile(io.BytesIO(packed)).testzip():
+                raise zipfile.BadZipFile
+        except Exception as error:
+            raise Unreadable(
+                f"Cannot read the forecasts of '{self.name}' ({self.short_id}): "
+                f"{self.store.redacted(_root_cause(error))}. Put its mlruns/ folder beside the "
+                "store, or repeat the command that made it."
+            ) from None
+        return packed
+
+    @cached_property
+    def problem(self) -> str | None:
+        """Why its forecasts cannot be read, if they cannot."""
+        try:
+            self.archive()
+        except Unreadable as error:
+            return str(error)
+        return None
 
 
 class Store:
     """`mlflow.db` in the current folder, unless `MLFLOW_TRACKING_URI` names another store."""
 
     def __init__(self, uri: str | None = None) -> None:
-        self.uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
+        self.uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db"
         self.database: Path | None = None
-        if self.uri.startswith(_SQLITE):
-            path, mark, options = self.uri.removeprefix(_SQLITE).partition("?")
+        if self.uri.startswith(SQLITE):
+            path, mark, options = self.uri.removeprefix(SQLITE).partition("?")
             self.database = Path(unquote(path)).absolute()
-            self.uri = _sqlite_uri(self.database) + mark + options
+            self.uri = sqlite_uri(self.database) + mark + options
+        self.folder = Path.cwd()
+        self.checkpoints = True
+        """Whether each save leaves `mlflow.db` whole without its side file."""
 
     def __str__(self) -> str:
         return str(self.database or self.redacted(self.uri))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A launcher pickles jobs to disk, so an address with a password must stay behind.
-        return Store, (self.uri if self.database else None,)
+        return Store, (self.uri if self.database else None,), {"folder": self.folder}
+
+    @property
+    def address(self) -> str:
+        """What tells this store from others, with no secret, and unchanged if its folder moves."""
+        if self.database:
+            inside = self.database.is_relative_to(self.folder)
+            return str(self.database.relative_to(self.folder) if inside else self.database)
+        return re.sub(r"(?<=://)[^?]*@|/*(\?.*)?$", "", self.uri)
 
     def redacted(self, text: str) -> str:
         """The text without the password or the query of this store's address."""
@@ -113,8 +160,7 @@ class Store:
         return {
             run.fingerprint: run
             for run in newest.values()
-            if run.fingerprint in fingerprints
-            and (not self.database or (self._folder(run.id) / ARCHIVE).exists())
+            if run.fingerprint in fingerprints and not run.problem
         }
 
     def _tagged(self, tag: str, value: str) -> list[StoredRun]:
@@ -144,11 +190,11 @@ class Store:
             raise unknown("run", wanted, dict.fromkeys(run.name for run in runs))
         return matches[0]
 
-    def save(self, record: Record) -> str:
+    def save(self, record: Record, started: float | None = None) -> str:
         """Store a run, and give its id. It counts as finished only once all of it is there."""
         from mlflow.entities import Metric, Param
 
-        now, yearly = int(time.time() * 1000), record.yearly
+        now, yearly = int((started or time.time()) * 1000), record.yearly
         points = [(name, value, 0) for name, value in record.metrics.items()] + [
             (f"by_election/{name}", value, int(year))
             for name in (METRICS if record.charted else ())
@@ -158,41 +204,43 @@ class Store:
             Metric(key, value, now, step) for key, value, step in points if not math.isnan(value)
         ]
         params = [Param(key, value) for key, value in record.params.items()]
+        self.check_writable()
         with self.explained("write to"):
-            run = self._client.create_run(
-                self._experiment, now, dict(record.tags), record.name[:250]
-            )
-            run_id: str = run.info.run_id
-            self._write_files(run_id, record.files)
-            self._client.log_batch(run_id, metrics, params, synchronous=True)
-            self._client.set_terminated(run_id)
-        return run_id
+            client, artifacts = self._client, self.artifacts
+            try:
+                run = client.create_run(
+                    artifacts.experiment, now, _split(record.tags), record.name[:250]
+                ).info
+                artifacts.write(run.run_id, run.artifact_uri, record.files)
+                client.log_batch(run.run_id, metrics, params, synchronous=True)
+                client.set_terminated(run.run_id)
+            finally:
+                if self.checkpoints:
+                    self.checkpoint()
+        return str(run.run_id)
 
-    def read_archive(self, run_id: str) -> bytes:
-        if self.database and (path := self._folder(run_id) / ARCHIVE).exists():
-            return path.read_bytes()
-        with tempfile.TemporaryDirectory() as folder:
-            return Path(self._client.download_artifacts(run_id, ARCHIVE, folder)).read_bytes()
+    def checkpoint(self) -> None:
+        if self.database and self.database.exists():
+            database.checkpoint(self.database)
 
-    def _write_files(self, run_id: str, files: Mapping[str, bytes]) -> None:
-        if self.database:
-            write_files(self._folder(run_id), files)
-            return
-        with tempfile.TemporaryDirectory() as folder:
-            write_files(Path(folder), files)
-            self._client.log_artifacts(run_id, folder)
+    def answers(self) -> bool:
+        try:
+            self._search(" AND run_name = ''")
+        except StoreError:
+            return False
+        return True
 
-    @property
-    def _artifacts(self) -> Path:
-        """Found beside the database and not by the path that it records, so the two can move."""
-        assert self.database
-        return self.database.parent / "mlruns" / EXPERIMENT
+    def check_writable(self) -> None:
+        if self._schema[0] in ("older", "newer"):
+            raise self._other_schema()
 
-    def _folder(self, run_id: str) -> Path:
-        return self._artifacts / run_id / "artifacts"
+    @cached_property
+    def artifacts(self) -> Artifacts:
+        home = self.database.parent if self.database else self.folder
+        return Artifacts(self._client, home, served=not database.is_database(self.uri))
 
     def _search(self, condition: str) -> list[StoredRun]:
-        if self.database and not self.database.exists():
+        if self._schema[0] == "none" and self.database and not self.database.exists():
             return []
         test = f"attributes.status = 'FINISHED' AND tags.`ballotbench.format` != ''{condition}"
         runs, token = [], None
@@ -203,9 +251,8 @@ class Store:
                 page = self._client.search_runs(ids, test, max_results=_PAGE, page_token=token)
                 for run in page:
                     info, data = run.info, run.data
-                    runs.append(
-                        StoredRun(data.tags, info.run_id, info.start_time, data.params, self)
-                    )
+                    facts = info.run_id, info.start_time, data.params, info.artifact_uri
+                    runs.append(StoredRun(_joined(data.tags), *facts, self))
                 if not (token := page.token):
                     break
         if newer := [run for run in runs if int(run.tags["ballotbench.format"]) > FORMAT]:
@@ -214,71 +261,68 @@ class Store:
         return runs
 
     @cached_property
+    def _schema(self) -> tuple[database.Schema, str | None]:
+        if not database.is_database(self.uri):
+            return "current", None
+        if self.database and not self.database.exists():
+            return "none", None
+        # A killed command, or an earlier release, may have left runs in the side file.
+        self.checkpoint()
+        with self.explained("read"):
+            return database.schema_of(self.uri)
+
+    @cached_property
     def _client(self) -> "MlflowClient":
         from mlflow import MlflowClient
 
-        if self.database and not self.database.exists():
-            create_database(self.database)
+        schema, path = self._schema[0], self.database
+        if schema == "older" and path and database.has_experiment(path, EXPERIMENT):
+            logging.getLogger("ballotbench").warning(f"Reading a copy: {self._other_schema()}")
+            self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+            return MlflowClient(database.upgraded_copy(path, Path(self._scratch.name)))
+        self.check_writable()
+        if path and not path.exists():
+            database.create_database(path)
         return MlflowClient(self.uri)
 
-    @cached_property
-    def _experiment(self) -> str:
-        """Ours, or a numbered successor if that was deleted or its folder has moved."""
-        from mlflow.exceptions import MlflowException
+    def _other_schema(self) -> OtherSchema:
+        from mlflow import __version__
 
-        location = self._artifacts.as_uri() if self.database else None
-        number = 0
-        while True:
-            number += 1
-            name = EXPERIMENT if number == 1 else f"{EXPERIMENT} {number}"
-            found = self._client.get_experiment_by_name(name)
-            if found is None:
-                try:
-                    return self._client.create_experiment(name, location)
-                except MlflowException:
-                    # Another process may have made it just now.
-                    if (found := self._client.get_experiment_by_name(name)) is None:
-                        raise
-            if found.lifecycle_stage == "active" and location in (None, found.artifact_location):
-                return str(found.experiment_id)
+        schema, revision = self._schema
+        fix = (
+            f"To migrate it, back it up and run `mlflow db upgrade '{self.redacted(self.uri)}'`, "
+            "after which the older MLflow cannot open it"
+            if schema == "older"
+            else "To use it, upgrade MLflow (pip install -U mlflow)"
+        )
+        return OtherSchema(
+            f"{self} has the schema of {'an' if schema == 'older' else 'a'} {schema} MLflow "
+            f"(revision {revision}) than the installed {__version__}, and was left unchanged. "
+            f"{fix}. Or keep new runs apart: set MLFLOW_TRACKING_URI=sqlite:///ballotbench.db."
+        )
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, contents in files.items():
-        (folder / name).write_bytes(contents)
+def _split(tags: Mapping[str, str]) -> dict[str, str]:
+    """A value too long for a tag goes on under `key/1`, `key/2` and so on."""
+    return {
+        f"{key}/{part}" if part else key: value[start : start + _LONGEST_TAG]
+        for key, value in tags.items()
+        for part, start in enumerate(range(0, len(value) or 1, _LONGEST_TAG))
+    }
 
 
-def create_database(path: Path) -> None:
-    """Build the database under a private name, so that nobody ever sees half of one."""
-    from mlflow import MlflowClient
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(
-        prefix=".mlflow-", dir=path.parent, ignore_cleanup_errors=True
-    ) as folder:
-        draft, ready = Path(folder, "draft.db"), Path(folder, "ready.db")
-        MlflowClient(_sqlite_uri(draft)).search_experiments()
-        # MLflow keeps the draft open, so a copy is published.
-        with closing(sqlite3.connect(draft)) as source, closing(sqlite3.connect(ready)) as copy:
-            source.backup(copy)
-            copy.execute("PRAGMA journal_mode=WAL")
-        try:
-            os.link(ready, path)
-        except OSError:
-            # Another process was first, or this disk has no hard links.
-            if not path.exists():
-                ready.rename(path)
-
-
-def _sqlite_uri(path: Path) -> str:
-    return _SQLITE + path.as_posix().replace("%", "%25").replace("?", "%3F")
+def _joined(tags: dict[str, str]) -> dict[str, str]:
+    for key in [key for key in tags if f"{key}/1" in tags]:
+        part = 0
+        while f"{key}/{(part := part + 1)}" in tags:
+            tags[key] += tags.pop(f"{key}/{part}")
+    return tags
 
 
 def _root_cause(error: BaseException) -> str:
     while deeper := error.__cause__ or error.__context__:
         error = deeper
-    if isinstance(error, zipfile.BadZipFile):
+    if isinstance(error, zipfile.BadZipFile | zlib.error):
         return f"{ARCHIVE} is damaged"
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return text.splitlines()[0][:300].rstrip(".")

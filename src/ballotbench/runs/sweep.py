@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ballotbench.runs.record import Failure, Record, Summary
+from ballotbench.runs.record import Confirmed, Failure, Outcome, Summary
 from ballotbench.runs.saver import Saver
 
 if TYPE_CHECKING:
@@ -46,18 +46,30 @@ class Sweep:
     failures: list[Failure] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.stored = self.saver.finished({job.fingerprint for job in self.jobs})
-        self.rows += map(Row.of, self.stored.values())
-        self.pending = _by_shared_work(
-            [job for job in self.jobs if job.fingerprint not in self.stored]
-        )
+        wanted = {job.fingerprint for job in self.jobs if job.config.values["resume"]}
+        self.stored = self.saver.finished(wanted)
+        missing, unconfirmed = [], []
+        for job in self.jobs:
+            run = self.stored.get(job.fingerprint)
+            if run is None:
+                missing.append(job)
+            elif job.command:
+                unconfirmed.append(replace(job, witness=run.tags.get("ballotbench.witness")))
+            else:
+                self.rows.append(Row.of(run))
+        self.unconfirmed = len(unconfirmed)
+        # What is missing comes first, so that a sweep that is stopped again has still got on.
+        self.pending = _by_shared_work(missing) + _by_shared_work(unconfirmed)
 
-    def take(self, outcome: Record | Failure) -> None:
+    def take(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failure):
             self.failures.append(outcome)
+        elif isinstance(outcome, Confirmed):
+            self.rows.append(Row.of(self.stored[outcome.fingerprint]))
         else:
             self.saver.save(outcome)
             self.rows.append(Row.of(outcome))
+            self.stored.pop(outcome.fingerprint, None)
 
     def rankings(self) -> list[list[Row]]:
         """The rows by RMSE, apart for each scheme, horizon and set of targets."""

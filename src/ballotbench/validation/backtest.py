@@ -1,6 +1,8 @@
 """The backtest: outer folds for the forecasts, inner folds for their errors."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -17,8 +19,10 @@ from ballotbench.forecast.distribution import PLACES
 from ballotbench.forecast.uncertainty import Residuals, Uncertainty
 from ballotbench.models.base import Model, Training
 from ballotbench.models.baselines import LastElection, PollAverage
+from ballotbench.user_code import Memory, has_user_code
+from ballotbench.validation import guard
 from ballotbench.validation.assembly import Stage
-from ballotbench.validation.fitting import Fits, Fitter
+from ballotbench.validation.fitting import Fits, Fitter, parts_of
 from ballotbench.validation.folds import SCHEMES, Fold, outer_fold, with_inner_folds
 from ballotbench.validation.result import Backtest
 
@@ -71,6 +75,8 @@ class Backtester:
         in_sample = [Fold(fold.target, fold.hidden - {fold.target}) for fold in outer]
         self.folds, self.inner = with_inner_folds([*outer, *in_sample], len(years), len(outer))
         self.fitter = Fitter(panel, seed)
+        self.guarded = True
+        """Whether a leak stops the backtest."""
         self.stage = Stage(panel, self.targets)
         self._visible = lru_cache(8)(
             lambda inputs: np.array([inputs.visible(f.hidden) for f in outer])
@@ -78,7 +84,13 @@ class Backtester:
 
     def run(self, model: Model, uncertainty: Uncertainty | None = None) -> Backtest:
         check_model_settings(model)
-        result = self._run(self._validate(model), uncertainty or Uncertainty())
+        inputs, fits = self.fitter.inputs(model), None
+        if self.guarded:
+            guard.refuse_results_as_features(inputs)
+            if has_user_code(model):
+                fits = guard.fit_without_memory(self.fitter, model, self.folds, len(self.targets))
+        validated = self._validate(model, fits)
+        result = self._run(validated, uncertainty or Uncertainty())
         if result.left_out and (self.named or not result.forecast.joint):
             year, reason = list(result.left_out.items())[-1]
             fix = "Leave it out of elections" if result.forecast.joint else "Supply what is missing"
@@ -88,7 +100,33 @@ class Backtester:
             notes.append(
                 f"This model needs {model.min_elections} elections: a smaller window overfits."
             )
-        return replace(result, baseline=self.baseline, notes=notes)
+        result = replace(
+            result,
+            baseline=self.baseline,
+            notes=notes,
+            witness=lambda: self._witness(model, validated.fits, self._sample),
+        )
+        if self.guarded and (has_user_code(model) or any(block.own for block in inputs.blocks)):
+            guard.refuse_the_incredible(result)
+        return result
+
+    def witness(self, model: Model) -> str:
+        """The `witness` that a backtest would have now, for a small part of the work."""
+        self.fitter.inputs(model)
+        with Memory(parts_of(model)).fresh():
+            fits = self.fitter.fit(model, tuple(self.folds[fold] for fold in self._sample))
+        return self._witness(model, fits, range(len(self._sample)))
+
+    @cached_property
+    def _sample(self) -> list[int]:
+        """One fold for each election that is forecast, whether it is held out or an inner one."""
+        return sorted({fold.target: at for at, fold in [*enumerate(self.folds)][::-1]}.values())
+
+    def _witness(self, model: Model, fits: Fits, folds: Sequence[int]) -> str:
+        learnt = fits.coefficients([fold for fold in folds if fold not in fits.reasons])
+        numbers = (self.fitter.inputs(model).X, fits.shares[folds], learnt)
+        contents = np.nan_to_num(np.concatenate(numbers, axis=None, dtype=float), nan=-1).round(8)
+        return hashlib.sha256((contents + 0.0).tobytes()).hexdigest()[:16]
 
     @cached_property
     def baseline(self) -> Backtest | None:
@@ -111,8 +149,8 @@ class Backtester:
     def _last_election(self) -> _Validated:
         return self._validate(LastElection())
 
-    def _validate(self, model: Model) -> _Validated:
-        fits, inputs = self.fitter.fit(model, self.folds), self.fitter.inputs(model)
+    def _validate(self, model: Model, fits: Fits | None = None) -> _Validated:
+        fits, inputs = fits or self.fitter.fit(model, self.folds), self.fitter.inputs(model)
         places = slice(len(PLACES))
         share = np.where(self._visible(inputs), fits.shares[self.inner], np.nan)[..., places]
         share = share.clip(0, 100)
@@ -190,6 +228,14 @@ def shared_backtester(
 
 
 _shared_panel = lru_cache(2)(Panel)
+
+
+@lru_cache(2)
+def for_user_code(shared: Backtester, call: Hashable) -> Backtester:
+    """A copy that keeps what users' code computes for one call or one command, and no longer."""
+    own = copy(shared)
+    own.baseline, own.fitter = shared.baseline, Fitter(shared.panel, shared.fitter.seed)
+    return own
 
 
 def _inner_errors(residuals: Residuals, folds: Array) -> dict[str, list[float]]:

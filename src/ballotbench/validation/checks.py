@@ -14,12 +14,13 @@ from ballotbench.features.aggregator import Averaging
 from ballotbench.features.panel import Panel
 from ballotbench.forecast.uncertainty import Uncertainty
 from ballotbench.models.base import Model
-from ballotbench.validation.backtest import Backtester, CannotForecast
+from ballotbench.user_code import Memory
+from ballotbench.validation import guard
+from ballotbench.validation.backtest import Backtester, CannotForecast, check_model_settings
+from ballotbench.validation.fitting import parts_of
 from ballotbench.validation.folds import SCHEMES
 
 TOLERANCE = 1e-8
-TOO_GOOD = 0.75
-"""No honest forecast of the states has had an RMSE near this."""
 _FORECAST = ["share", "lo80", "hi80", "lo95", "hi95", "win_prob", "sd"]
 _MEASURES = ("count", "number", "percent", "probability")
 
@@ -44,19 +45,31 @@ class Checker:
     averaging: Averaging | None = None
     seed: int = 0
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> list[Check]:
         """A model that raises, or leaves a unit without a number, stops with a `UserError`."""
+        check_model_settings(self.model)
+        with Memory(parts_of(self.model)).fresh():
+            return list(self._checks())
+
+    def _checks(self) -> Iterator[Check]:
         backtester = self._backtester("loeo", None)
+        outer = len(backtester.targets)
+        try:
+            guard.refuse_results_as_features(backtester.fitter.inputs(self.model))
+            guard.fit_without_memory(backtester.fitter, self.model, backtester.folds, outer)
+        except guard.Leak as leak:
+            yield Check(_NO_SLIP, str(leak))
+            return
+        yield Check(_NO_SLIP)
         result = backtester.run(self.model, self.uncertainty)
         yield Check("forecasts every unit")
-        outer = backtester.folds[: len(backtester.targets)]
-        shares = backtester.fitter.fit(self.model, outer).shares
+        shares = backtester.fitter.fit(self.model, backtester.folds[:outer]).shares
         yield Check("stays within 0-100", _out_of_range(shares[:, :-1]))
-        suspect = (
-            f"Its RMSE is {result.metrics['rmse']:.2f}, which no honest forecast reaches. It may "
-            "read the results from a file or a feature of its own. Learn only from X and y."
-        )
-        yield Check("is not too good", suspect if result.metrics["rmse"] < TOO_GOOD else None)
+        try:
+            guard.refuse_the_incredible(result)
+            yield Check("is not too good")
+        except guard.Leak as leak:
+            yield Check("is not too good", str(leak))
 
         # A middle election has later ones whose lags hold its result.
         years = result.forecast.elections
@@ -84,7 +97,10 @@ class Checker:
             )
 
     def _backtester(self, scheme: str, years: list[int] | None) -> Backtester:
-        return Backtester(Panel(self.data, self.horizon, self.averaging), scheme, years, self.seed)
+        panel = Panel(self.data, self.horizon, self.averaging)
+        backtester = Backtester(panel, scheme, years, self.seed)
+        backtester.guarded = False
+        return backtester
 
     def _forecast(self, scheme: str, year: int, *, shuffle: bool = False) -> pd.DataFrame:
         # A neighbour's fold trains on this election, which tempts a model that keeps state.
@@ -97,6 +113,7 @@ class Checker:
         return result.forecast.of_elections(year).table.set_index(["election", "unit"])[_FORECAST]
 
 
+_NO_SLIP = "keeps no result in a feature or between fits"
 _RANDOM = (
     "Give the model a random_state=None parameter, which is set to the seed, and draw from it."
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,13 @@ import pandas as pd
 from sklearn.base import clone
 
 from ballotbench.arrays import Array
+from ballotbench.data.dataset import Dataset
 from ballotbench.data.units import STATES, UNITS
 from ballotbench.errors import UserError
 from ballotbench.features.campaign import Feature
-from ballotbench.features.panel import Panel, find_feature
+from ballotbench.features.panel import Block, Panel, find_feature
 from ballotbench.models.base import Batch, BatchModel, Combination, Model
+from ballotbench.user_code import has_user_code
 from ballotbench.validation.folds import Fold, Inputs, training_weights, with_inner_folds
 
 _KEPT_BATCHES = 4
@@ -41,8 +43,11 @@ class _Plan:
 class Fitter:
     """Fits models on one panel, keeping whatever the next model can reuse."""
 
-    def __init__(self, panel: Panel, seed: int) -> None:
-        self.panel, self.seed = panel, seed
+    def __init__(
+        self, panel: Panel, seed: int, block: Callable[[Feature], Block] | None = None
+    ) -> None:
+        self.panel, self.seed, self.actual = panel, seed, panel.actual
+        self.block = block or cache(panel.block)
         self.shuffle = False
         """Whether to hand models their rows in a random order, to check that none relies on it."""
         self._inputs = lru_cache(64)(lambda required, optional: Inputs(panel, required, optional))
@@ -51,7 +56,8 @@ class Fitter:
 
     def inputs(self, model: Model) -> Inputs:
         required, optional = (
-            [find_feature(name, self.panel.data) for name in names] for names in features_of(model)
+            [self.block(find_feature(name, self.panel.data)) for name in names]
+            for names in features_of(model)
         )
         return self._inputs(tuple(required), tuple(f for f in optional if f not in required))
 
@@ -95,7 +101,7 @@ class Fitter:
             fitted = clone(model)
             if model.trained:
                 rows = self._ordered(np.flatnonzero(weights), self.shuffle and not seeds)
-                X, y = inputs.X.take(rows), self.panel.actual.ravel()[rows]
+                X, y = inputs.X.take(rows), self.actual.ravel()[rows]
                 weighted = {"sample_weight": weights[rows]} if model.train.decay else {}
                 fitted.fit(X, pd.Series(y, X.index, name="share"), **weighted)
             learnt.append(dict(fitted.coefficients()))
@@ -113,12 +119,12 @@ class Fitter:
         )
 
     def _fit_together(self, model: BatchModel, folds: tuple[Fold, ...]) -> Fits:
-        key: Any = (type(model), model.batch_key(), model.train, folds)
+        key: Any = (type(model), model.batch_key(), model.train, self.inputs(model), folds)
         if key not in self._batches:
             X, plan = self.inputs(model).X, self._plan(model, folds)
             weights = np.array(plan.weights).reshape(-1, len(X))
             rows = self._ordered(np.flatnonzero(weights.any(axis=0)), self.shuffle)
-            batch = Batch(X.take(rows), self.panel.actual.ravel()[rows], weights[:, rows], X)
+            batch = Batch(X.take(rows), self.actual.ravel()[rows], weights[:, rows], X)
             self._batches = dict(list(self._batches.items())[1 - _KEPT_BATCHES :])
             self._batches[key] = plan, batch
         plan, batch = self._batches[key]
@@ -168,6 +174,17 @@ def features_of(model: Model) -> tuple[list[str | Feature], list[str | Feature]]
     parts = [features_of(member) for member in model.members().values()]
     required, optional = (list(dict.fromkeys(f for p in parts for f in p[i])) for i in (0, 1))
     return required, optional
+
+
+def parts_of(model: Model) -> list[Model]:
+    """The model and all that it combines."""
+    members = model.members().values() if isinstance(model, Combination) else ()
+    return [model, *(part for member in members for part in parts_of(member))]
+
+
+def runs_user_code(model: Model, data: Dataset) -> bool:
+    features = [find_feature(name, data) for names in features_of(model) for name in names]
+    return has_user_code([model, features])
 
 
 def _predict(model: Model, X: pd.DataFrame) -> Array:

@@ -10,9 +10,8 @@ import pandas as pd
 from ballotbench.arrays import Array
 from ballotbench.data.elections import TERM
 from ballotbench.data.units import UNITS
-from ballotbench.features.campaign import Feature
 from ballotbench.features.history import EARLIER, LOCAL
-from ballotbench.features.panel import Panel
+from ballotbench.features.panel import Block, Panel
 from ballotbench.models.base import Model
 
 SCHEMES = ("loeo", "forward")
@@ -49,11 +48,8 @@ def with_inner_folds(
 class Inputs:
     """A set of features on the panel: which rows have them, and which results they read."""
 
-    def __init__(
-        self, panel: Panel, required: Sequence[str | Feature], optional: Sequence[str | Feature]
-    ) -> None:
-        self.panel, self.features = panel, [*required, *optional]
-        self.blocks = [panel.block(feature) for feature in self.features]
+    def __init__(self, panel: Panel, required: Sequence[Block], optional: Sequence[Block]) -> None:
+        self.panel, self.blocks = panel, [*required, *optional]
         shape = panel.actual.shape
         self.reads = np.zeros((*shape, shape[0]), bool)
         self.gap = np.zeros(shape)
@@ -73,7 +69,7 @@ class Inputs:
 
     @cached_property
     def X(self) -> pd.DataFrame:
-        return self.panel.frame(self.features)
+        return self.panel.frame(self.blocks)
 
     def _visible(self, hidden: frozenset[int]) -> Array:
         """The rows with a result that neither belong to a hidden election nor read one."""

@@ -1,6 +1,6 @@
 """What a backtest produces."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -33,6 +33,8 @@ class Backtest:
     notes: Sequence[str] = ()
     inner_errors: Mapping[str, list[float]] | None = None
     """The `mse` and `n` of each fold's inner validation, by which a sweep can choose fairly."""
+    witness: Callable[[], str] = field(default=str, repr=False)
+    """Gives a hash of the features, and of one fold's forecast of each election."""
 
     @property
     def forecasts(self) -> pd.DataFrame:
