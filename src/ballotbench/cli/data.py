@@ -20,20 +20,30 @@ def command() -> None:
 
 
 @command.command()
-def fetch() -> None:
-    """Download the publishers' files (about 70 MB).
+@click.argument(
+    "groups", metavar="[GROUP]...", nargs=-1, type=click.Choice(["published", "polls", "build"])
+)
+def fetch(groups: tuple[str, ...]) -> None:
+    """Download the publishers' files: all (about 70 MB), or only some groups.
+
+    \b
+    published  the professionals' forecasts, for --published and compare
+    polls      individual polls, for data.fetched_polls=true
+    build      the inputs of `ballotbench data build`
 
     They go to the folder that BALLOTBENCH_SOURCES names, or else to your cache folder.
     """
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
-    from ballotbench.sources.catalog import catalog, sources_dir
+    from ballotbench.sources.catalog import catalog, fetch_command, sources_dir
     from ballotbench.sources.fetch import fetch as download
 
-    folder, files = sources_dir(), catalog()
+    folder = sources_dir()
+    files = [file for file in catalog() if not groups or file.group in groups]
     if wanted := [file for file in files if not file.is_intact(folder)]:
-        download(track(wanted, "Fetching", console=Console(stderr=True)), folder)
+        with Progress(console=Console(stderr=True)) as progress:
+            download(progress.track(wanted, description="Fetching"), folder, fetch_command(*groups))
     note(f"Fetched {len(wanted)} of {len(files)} source files. All are now in {folder}.")
 
 

@@ -9,13 +9,21 @@ from pathlib import Path
 from ballotbench.errors import UserError
 
 
+class MissingSourceError(UserError):
+    """A source file has not been fetched."""
+
+
 @dataclass(frozen=True)
 class SourceFile:
-    """A file's name inside the sources folder, its address at a pinned commit, and its hash."""
+    """A file's name inside the sources folder, its address at a pinned commit, and its hash.
+
+    `group` is the job that reads it, or empty if only the studies and the tests do.
+    """
 
     name: str
     url: str
     sha256: str
+    group: str = ""
 
     def is_intact(self, folder: Path) -> bool:
         """Whether the folder holds this file, byte for byte."""
@@ -27,6 +35,11 @@ def catalog() -> list[SourceFile]:
     """Every file that `ballotbench data fetch` downloads."""
     with Path(__file__).with_name("catalog.csv").open(encoding="utf-8", newline="") as rows:
         return [SourceFile(**row) for row in csv.DictReader(rows)]
+
+
+def fetch_command(*groups: str) -> str:
+    """The command that downloads these groups."""
+    return " ".join(["ballotbench data fetch", *groups]).strip()
 
 
 def sources_dir() -> Path:
@@ -44,11 +57,13 @@ def source(name: str) -> Path:
     A folder must be complete: an interrupted fetch would otherwise lose states silently.
     """
     folder = sources_dir()
-    inside = [file.name for file in catalog() if file.name.startswith(f"{name.rstrip('/')}/")]
+    groups = {file.name: file.group for file in catalog()}
+    inside = [known for known in groups if known.startswith(f"{name.rstrip('/')}/")]
     for needed in inside or [name]:
         if not (folder / needed).exists():
-            raise UserError(
-                f"The source file {needed} is not in {folder}. Run `ballotbench data fetch`, "
+            command = fetch_command(groups.get(needed, ""))
+            raise MissingSourceError(
+                f"The source file {needed} is not in {folder}. Run `{command}`, "
                 "or set BALLOTBENCH_SOURCES to the folder that holds it."
             )
     return folder / name
