@@ -1,5 +1,6 @@
 """The professional forecasts among the source files, one entry for each publisher."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +12,7 @@ from ballotbench.data.dates import election_days
 from ballotbench.data.sheet import Sheet
 from ballotbench.errors import check_number
 from ballotbench.forecast.forecast import Forecast
-from ballotbench.sources.catalog import source
+from ballotbench.sources.catalog import MissingSourceError, source
 from ballotbench.sources.forecasts.forecast_file import ForecastFile
 from ballotbench.sources.forecasts.options import Options
 from ballotbench.sources.forecasts.reader import open_sheet, read_forecast
@@ -33,8 +34,8 @@ def published_forecasts(horizon: int = 1) -> list[Published]:
     """Every publisher with a forecast at this horizon. A final forecast counts as horizon 1."""
     check_number("horizon", horizon, 0, 1461, whole=True)
     entries = []
-    for name, (read, notes) in _PUBLISHERS.items():
-        tables = [_at(file, horizon) for file in read()]
+    for name, files, notes in _fetched():
+        tables = [_at(file, horizon) for file in files]
         table = pd.concat(tables).sort_values("date", kind="stable")
         table = table.drop_duplicates(["election", "unit"], keep="last")
         if len(table):
@@ -42,6 +43,21 @@ def published_forecasts(horizon: int = 1) -> list[Published]:
             forecast = Forecast(table.sort_values(["election", "unit"], ignore_index=True))
             entries.append(Published(name, forecast.with_results(bundled()), notes))
     return entries
+
+
+def _fetched() -> list[tuple[str, list[ForecastFile], tuple[str, ...]]]:
+    """The name, files and notes of each publisher whose files are all there."""
+    found, missing = [], {}
+    for name, (read, notes) in _PUBLISHERS.items():
+        try:
+            found.append((name, read(), notes))
+        except MissingSourceError as error:
+            missing[name] = error
+    if not found:
+        raise next(iter(missing.values()))
+    for name, reason in missing.items():
+        logging.getLogger("ballotbench").warning(f"{name} is left out. {reason}")
+    return found
 
 
 def _at(file: ForecastFile, horizon: int) -> pd.DataFrame:

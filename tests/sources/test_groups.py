@@ -1,0 +1,116 @@
+"""Jobs on a part of the source files: one fetched group, or all but a file."""
+
+import shutil
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+from support import finish, start
+
+import ballotbench as bb
+from ballotbench.errors import UserError
+from ballotbench.sources import catalog
+
+JOBS = {
+    "published": ["leaderboard", "--published", "--elections", "2020"],
+    "polls": ["run", "model=poll_average", "data.fetched_polls=true"],
+    "build": ["data", "build", "--output", "tables"],
+}
+
+
+class Files(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def folder(home, monkeypatch):
+    monkeypatch.setenv("BALLOTBENCH_SOURCES", str(home / "fetched"))
+    return home / "fetched"
+
+
+@pytest.fixture
+def mirror(sources, monkeypatch):
+    """Points the catalog at the real files, served on loopback."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), partial(Files, directory=sources)) as server:
+        address = f"http://127.0.0.1:{server.server_port}"
+        files = [replace(file, url=f"{address}/{file.name}") for file in catalog.catalog()]
+        monkeypatch.setattr(catalog, "catalog", lambda: files)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield files
+        server.shutdown()
+
+
+@pytest.fixture
+def without_nyt(sources, folder):
+    ignore = shutil.ignore_patterns("buzzfeed_2016_nyt.csv")
+    shutil.copytree(sources / "forecasts", folder / "forecasts", ignore=ignore)
+
+
+def files_in(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("group", JOBS)
+def test_a_job_without_its_files_names_its_group(group, folder, ballotbench):
+    done = ballotbench(*JOBS[group])
+    assert done.returncode == 1
+    assert done.stderr.count(f"`ballotbench data fetch {group}`") == 1
+
+
+@pytest.mark.parametrize("group", JOBS)
+def test_a_group_suffices_for_its_job(group, mirror, folder, ballotbench, caplog):
+    assert ballotbench("data", "fetch", group).returncode == 0
+    assert files_in(folder) == {file.name for file in mirror if file.group == group}
+    done = ballotbench(*JOBS[group])
+    assert done.returncode == 0, done.stderr
+    assert "left out" not in caplog.text
+
+
+def test_groups_add_up_and_no_group_means_every_file(mirror, folder, ballotbench):
+    assert "Fetched 81 of 81" in ballotbench("data", "fetch", "polls", "published").stderr
+    assert ballotbench("data", "fetch").returncode == 0
+    assert files_in(folder) == {file.name for file in mirror}
+
+
+def test_a_failed_fetch_names_the_same_group(mirror, folder, ballotbench):
+    mirror[:] = [replace(mirror[0], url=f"{mirror[0].url}.gone", group="polls")]
+    assert (
+        "Run `ballotbench data fetch polls` again" in ballotbench("data", "fetch", "polls").stderr
+    )
+
+
+def test_an_unknown_group_gets_the_choices(folder, ballotbench, monkeypatch):
+    monkeypatch.setattr(catalog, "catalog", list)
+    done = ballotbench("data", "fetch", "poll")
+    assert done.returncode == 2 and all(group in done.stderr for group in JOBS)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [JOBS["published"], ["report", "--published"], ["compare", "FiveThirtyEight", "Daily Kos"]],
+    ids=lambda command: command[0],
+)
+def test_a_command_notes_a_missing_publisher_and_goes_on(without_nyt, command):
+    done = finish(start(*command))
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("NYT Upshot is left out") == 1
+    assert "`ballotbench data fetch published`" in done.stderr
+    assert "NYT" not in done.stdout
+
+
+def test_python_warns_of_missing_publishers_and_needs_at_least_one(without_nyt, folder, caplog):
+    (folder / "forecasts/fte_2016_states/OH.json").unlink()
+    found = bb.published()
+    assert len(found) == 8 and not {"FiveThirtyEight", "NYT Upshot"} & set(found)
+    assert [(note.name, note.levelname) for note in caplog.records] == [
+        ("ballotbench", "WARNING")
+    ] * 2
+    caplog.clear()
+    shutil.rmtree(folder)
+    with pytest.raises(UserError, match="`ballotbench data fetch published`"):
+        bb.published()
+    assert not caplog.records
