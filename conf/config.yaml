@@ -29,7 +29,7 @@ model:
 data:
   dir: null # a folder of your own tables
   bundled: true # false uses that folder alone
-  fetched_polls: false # average the polls of 2004-2024 from `ballotbench data fetch`
+  fetched_polls: false # average the polls of 2004-2024 from `ballotbench data fetch polls`
 
 # How individual polls are averaged: see docs/polls.md.
 polls:

@@ -88,7 +88,9 @@ def _find_publishers(not_runs: dict[str, UserError], horizon: int) -> dict[str, 
         publishers = {entry.name.casefold(): entry for entry in published_entries(horizon)}
     except UserError:
         error = next(iter(not_runs.values()))
-        raise UserError(f"{error} For a publisher, run `ballotbench data fetch` first.") from None
+        raise UserError(
+            f"{error} For a publisher, run `ballotbench data fetch published` first."
+        ) from None
     for name, error in not_runs.items():
         if name.casefold() not in publishers:
             names = [entry.name for entry in publishers.values()]

@@ -33,10 +33,10 @@ def build_tables() -> dict[str, bytes]:
     """Each bundled table's file name and contents. The same sources give the same bytes."""
     folder = sources_dir()
     for file in catalog():
-        if (folder / file.name).exists() and not file.is_intact(folder):
+        if file.group == "build" and (folder / file.name).exists() and not file.is_intact(folder):
             raise UserError(
                 f"{folder / file.name} is not the published file: its checksum differs. "
-                "Run `ballotbench data fetch` to replace it."
+                "Run `ballotbench data fetch build` to replace it."
             )
     return {f"{name}.csv": _csv(name, build()) for name, build in _BUILDERS.items()}
 
