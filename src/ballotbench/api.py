@@ -160,7 +160,7 @@ def joint_scores(
 
 
 def published(horizon: int = 1) -> dict[str, Forecast]:
-    """The professionals' forecasts by publisher, once `ballotbench data fetch published` has run."""
+    """The professionals' forecasts by publisher, after `ballotbench data fetch published`."""
     from ballotbench.sources.forecasts import published_forecasts
 
     return {one.name: one.forecast for one in published_forecasts(horizon)}

@@ -185,3 +185,17 @@ def test_workers_end_quietly_with_their_command(home, run, how, way):
     except BaseException:
         os.killpg(process.pid, signal.SIGKILL)
         raise
+
+
+def test_ctrl_c_while_the_workers_start_prints_no_traceback(run):
+    sweep = ("run", "-m", "model=slow", "model.extra=0,1,2", "jobs=2", "--config-dir", "conf")
+    process = start(*sweep, as_in_a_terminal=True)
+
+    def importing():
+        children = psutil.Process(process.pid).children()
+        return sum(child.memory_info().rss > 40e6 for child in children) >= 2
+
+    wait_for(importing)
+    os.killpg(process.pid, signal.SIGINT)
+    done = finish(process)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
