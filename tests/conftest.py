@@ -32,7 +32,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
-    from ballotbench.runs.database import create_database
+    from ballotbench.runs.store.database import create_database
 
     path = tmp_path_factory.mktemp("template") / "mlflow.db"
     create_database(path)

@@ -11,12 +11,12 @@ from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
+from ballotbench.backtesting.backtest import Backtester
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.data.dataset import bundled
 from ballotbench.features.panel import Panel
-from ballotbench.runs.build import build_model
-from ballotbench.runs.configs import Composer
-from ballotbench.validation.backtest import Backtester
+from ballotbench.runs.configs.build import build_model
+from ballotbench.runs.configs.composer import Composer
 
 MODELS = sorted(path.stem for path in (CONF_DIR / "model").glob("*.yaml"))
 BIN = Path(sys.executable).parent

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ballotbench.cli.output import print_records, say
+from ballotbench.cli.output import echo, print_records
+from ballotbench.core.calendar import CAMPAIGN_DAYS, election_day
+from ballotbench.core.states import NATION, STATES
 from ballotbench.data.dataset import bundled
-from ballotbench.data.elections import CAMPAIGN_DAYS, election_day
-from ballotbench.data.units import NATION, STATES
 from ballotbench.features.aggregator import Averaging, average_polls
 from ballotbench.sources.polls import fetched_polls
 
@@ -127,7 +127,7 @@ def main() -> None:
         ),
     }
     for title, table in tables.items():
-        say(f"\n{title}\n")
+        echo(f"\n{title}\n")
         print_records(table.to_dict("records"), "markdown")
 
 

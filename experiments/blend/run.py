@@ -4,7 +4,7 @@ import pandas as pd
 
 import ballotbench as bb
 from ballotbench.models import Blend, PollAverage
-from ballotbench.scoring.rows import score_rows
+from ballotbench.scoring.metrics import score_rows
 from ballotbench.scoring.summary import by_election
 
 HORIZONS = (1, 30, 60, 120)

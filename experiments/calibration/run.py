@@ -1,8 +1,8 @@
 """Do the 80% and 95% intervals cover what they claim? Prints a Markdown table."""
 
 from ballotbench import backtest
-from ballotbench.runs.build import build_model
-from ballotbench.runs.configs import Composer
+from ballotbench.runs.configs.build import build_model
+from ballotbench.runs.configs.composer import Composer
 from ballotbench.scoring.summary import summarise
 
 SETTINGS = {

@@ -8,13 +8,14 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 
-from ballotbench.cli.output import print_table, say
-from ballotbench.data.results_file import read_results
-from ballotbench.data.unit_names import parse_unit
-from ballotbench.data.units import STATES
+from ballotbench.cli.output import echo, print_table
+from ballotbench.core.states import STATES
+from ballotbench.readers.forecasts.reader import read_forecast
+from ballotbench.readers.results import read_results
+from ballotbench.readers.units import parse_unit
 from ballotbench.scoring.postmortem import postmortem
 from ballotbench.sources.catalog import source
-from ballotbench.sources.forecasts import published_forecasts, read_forecast
+from ballotbench.sources.published import published_forecasts
 
 
 def forecast_file(name, **options):
@@ -150,8 +151,8 @@ POSTMORTEMS = {
 
 if __name__ == "__main__":
     for title, horizon in (("Final forecasts", 1), ("30 days before", 30)):
-        say(f"\n{title}")
+        echo(f"\n{title}")
         print_table(professionals(horizon))
     for title, reproduce in POSTMORTEMS.items():
-        say(f"\n{title}")
+        echo(f"\n{title}")
         print_table([{"figure": name, "value": value} for name, value in reproduce().items()])

@@ -6,8 +6,8 @@ import time
 from timing import BALLOTBENCH, empty_store, grid, timed
 
 import ballotbench as bb
-from ballotbench.runs.build import build_model
-from ballotbench.runs.configs import Composer
+from ballotbench.runs.configs.build import build_model
+from ballotbench.runs.configs.composer import Composer
 
 OTHER_SWEEPS = {
     "300 alphas": ["model.alpha=range(0.01,3.01,0.01)"],

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from timing import BALLOTBENCH, timed
 
+from ballotbench.core.states import STATES
 from ballotbench.data.dataset import bundled
-from ballotbench.data.units import STATES
 
 ROWS = (1_000, 100_000, 1_000_000)
 LAYOUTS = {"dated": [], "series": ["--series"], "quantiles": [], "draws": []}

@@ -9,11 +9,11 @@ import pandas as pd
 import yaml
 from timing import BALLOTBENCH, empty_store, grid, timed
 
+from ballotbench.backtesting.fitting import Fitter
 from ballotbench.data.dataset import bundled
 from ballotbench.features.panel import Panel
 from ballotbench.models import ElasticNet
-from ballotbench.runs.store import Store
-from ballotbench.validation.fitting import Fitter
+from ballotbench.runs.store.store import Store
 
 TUNED = ["precompute=true", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from ballotbench.runs.database import create_database
+from ballotbench.runs.store.database import create_database
 
 BALLOTBENCH = [sys.executable, "-m", "ballotbench"]
 

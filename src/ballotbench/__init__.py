@@ -1,6 +1,6 @@
 """Backtest, score and compare forecasts of US presidential elections.
 
-The public names are those of `ballotbench.api`, and the models are in `ballotbench.models`.
+The public names are those of `ballotbench.api.names`, and the models are in `ballotbench.models`.
 They load on first use, so that the command line starts fast.
 """
 
@@ -9,16 +9,16 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ballotbench.api import *  # noqa: F403
+    from ballotbench.api.names import *  # noqa: F403
 
 
 def __getattr__(name: str) -> Any:
     if not name.startswith("_") and find_spec(f"{__name__}.{name}"):
         return import_module(f"{__name__}.{name}")
     if name == "__all__" or (not name.startswith("_") and name in __dir__()):
-        return getattr(import_module(f"{__name__}.api"), name)
+        return getattr(import_module(f"{__name__}.api.names"), name)
     raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:
-    return list(import_module(f"{__name__}.api").__all__)
+    return list(import_module(f"{__name__}.api.names").__all__)

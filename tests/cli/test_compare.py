@@ -5,12 +5,12 @@ import json
 import pytest
 from scipy import stats
 
+from ballotbench.backtesting.backtest import Backtester
 from ballotbench.cli import main
 from ballotbench.features.panel import Panel
 from ballotbench.models.baselines import PollAverage, UniformSwing
-from ballotbench.runs.record import make_record
-from ballotbench.runs.store import Store
-from ballotbench.validation.backtest import Backtester
+from ballotbench.runs.store.record import make_record
+from ballotbench.runs.store.store import Store
 
 
 @pytest.fixture(scope="module")

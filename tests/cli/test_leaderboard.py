@@ -10,17 +10,17 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from ballotbench.leaderboard.metrics import RANKABLE
 
+from ballotbench.backtesting.backtest import Backtester
+from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.cli import main
 from ballotbench.cli.entries import stored_entries
 from ballotbench.features.panel import Panel
-from ballotbench.forecast.uncertainty import Uncertainty
 from ballotbench.leaderboard import rank
-from ballotbench.leaderboard.metrics import RANKABLE
 from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
-from ballotbench.runs.record import make_record
-from ballotbench.runs.store import Store
-from ballotbench.validation.backtest import Backtester
+from ballotbench.runs.store.record import make_record
+from ballotbench.runs.store.store import Store
 
 
 def record(name, backtest):

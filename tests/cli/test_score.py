@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ballotbench.cli import main
-from ballotbench.runs.store import Store
+from ballotbench.runs.store.store import Store
 
 FORECAST = """model,state,date,share,win_prob
 A,PA,2020-10-04,55,0.9

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
 from ballotbench.features.aggregator import Averaging, average_polls
 
 EVE = pd.Timestamp("2028-11-06")

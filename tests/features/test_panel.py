@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
 from ballotbench.features.national import decayed_approval
 from ballotbench.features.panel import Panel
 from ballotbench.features.polling import poll_over

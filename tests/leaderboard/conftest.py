@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ballotbench.data.units import STATES
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.states import STATES
 from ballotbench.leaderboard import Entry
 
 

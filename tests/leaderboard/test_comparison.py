@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
 from ballotbench.leaderboard import compare
 
 

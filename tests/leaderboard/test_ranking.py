@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ballotbench.errors import UserError
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.core.errors import UserError
+from ballotbench.core.forecast import Forecast
 from ballotbench.leaderboard import Entry, rank, rank_each_election, swing_states
 
 

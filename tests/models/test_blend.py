@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from support import backtest
 
+from ballotbench.backtesting.backtest import Backtester
 from ballotbench.features.panel import Panel
 from ballotbench.models import Blend
-from ballotbench.validation.backtest import Backtester
 
 
 def with_parties_swapped(data):

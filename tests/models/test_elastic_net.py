@@ -4,9 +4,9 @@ from sklearn import linear_model
 from sklearn.preprocessing import StandardScaler
 from support import backtest, backtester
 
-from ballotbench.data.units import STATES
+from ballotbench.core.states import STATES
 from ballotbench.models import ElasticNet
-from ballotbench.models.solver import solve_elastic_nets
+from ballotbench.models.elastic_net.solver import solve_elastic_nets
 
 
 def synthetic_problems(seed, rows, columns):

@@ -5,7 +5,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from support import backtest
 
-from ballotbench.data.units import STATES
+from ballotbench.core.states import STATES
 from ballotbench.models import TimeForChange
 
 

@@ -5,7 +5,7 @@ import pytest
 from support import MODELS, backtest, model_of
 
 from ballotbench import models
-from ballotbench.data.units import STATES
+from ballotbench.core.states import STATES
 
 QUICK = [name for name in MODELS if name != "gradient_boosting"]
 

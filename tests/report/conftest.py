@@ -56,8 +56,8 @@ def visit(browser):
 
 @pytest.fixture(scope="session")
 def backtest(data):
+    from ballotbench.backtesting.backtest import Backtester
     from ballotbench.features.panel import Panel
     from ballotbench.models import PollsOLS
-    from ballotbench.validation.backtest import Backtester
 
     return Backtester(Panel(data), elections=[2016, 2020, 2024]).run(PollsOLS())

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ballotbench.data.units import DISTRICTS, STATES
-from ballotbench.errors import UserError
-from ballotbench.forecast.college import simulate
-from ballotbench.forecast.distribution import Draws
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.core.errors import UserError
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.joint import Draws
+from ballotbench.core.seats import simulate
+from ballotbench.core.states import DISTRICTS, STATES
 from ballotbench.report import write_forecast_page
 from ballotbench.report.charts import CHARTS, specification
 from ballotbench.report.entry import Detail

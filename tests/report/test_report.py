@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from ballotbench.cli import main
-from ballotbench.data.units import STATES
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.states import STATES
 from ballotbench.leaderboard import Entry, rank
 from ballotbench.report import Report, write_report
 from ballotbench.report.overview import overview
 from ballotbench.report.pages import DETAILED
-from ballotbench.runs.record import make_record, published_record
-from ballotbench.runs.store import Store
+from ballotbench.runs.store.record import make_record, published_record
+from ballotbench.runs.store.store import Store
 
 MARKUP = "<b>[red]=1+1</script><!--$x"
 

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from support import finish, start
 
-from ballotbench.runs.store import Store
+from ballotbench.runs.store.store import Store
 
 QUICK = "elections=[2024]"
 

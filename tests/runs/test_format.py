@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from ballotbench.forecast.college import simulate
-from ballotbench.runs.store import Store
+from ballotbench.core.seats import simulate
+from ballotbench.runs.store.store import Store
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import pytest
 from support import BIN, backtest, finish, free_port, mlflow_server, serving, start
 
 from ballotbench.features.panel import Panel
-from ballotbench.runs.code import user_files
-from ballotbench.runs.configs import Composer
-from ballotbench.runs.jobs import make_jobs
-from ballotbench.runs.store import Store
+from ballotbench.runs.configs.composer import Composer
+from ballotbench.runs.store.store import Store
+from ballotbench.runs.sweep.code import user_files
+from ballotbench.runs.sweep.jobs import make_jobs
 
 GRID = ("model=elastic_net", "model.alpha=0.01,0.1,1", "model.decay=0.005,0.01")
 
@@ -47,7 +47,7 @@ def expand(*arguments):
 def assert_same_as_alone(runs, data):
     from support import model_of
 
-    from ballotbench.validation.backtest import Backtester
+    from ballotbench.backtesting.backtest import Backtester
 
     for run in runs:
         loaded, config = run.load()

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support import finish, start, statuses, wait_for
 
-from ballotbench.runs.store import Store
+from ballotbench.runs.store.store import Store
 
 YEARS = "elections=[2012,2016]"
 CODE = """

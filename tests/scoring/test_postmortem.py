@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ballotbench.data.units import STATES
-from ballotbench.errors import UserError
-from ballotbench.forecast.distribution import Draws
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.core.errors import UserError
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.joint import Draws
+from ballotbench.core.states import STATES
 from ballotbench.scoring.postmortem import postmortem
 
 

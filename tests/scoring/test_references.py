@@ -11,9 +11,9 @@ from scipy import stats
 from sklearn import calibration, metrics
 from support import backtest, backtester, model_of
 
-from ballotbench.forecast.college import College
-from ballotbench.forecast.forecast import Forecast
-from ballotbench.forecast.uncertainty import Uncertainty
+from ballotbench.backtesting.error_model import Uncertainty
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.seats import College
 from ballotbench.scoring.joint import electors_crps, energy_score, joint_scores, variogram_score
 from ballotbench.scoring.luck import calls_luck, coverage_luck
 from ballotbench.scoring.summary import reliability

@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 
 from ballotbench.cli import main
+from ballotbench.core.calendar import election_day
+from ballotbench.core.states import STATES
 from ballotbench.data.bundle import DATA_DIR
-from ballotbench.data.elections import election_day
-from ballotbench.data.unit_names import parse_unit
-from ballotbench.data.units import STATES
-from ballotbench.sources.build.campaign import on_campaign_days
+from ballotbench.readers.units import parse_unit
+from ballotbench.sources.build.days import on_campaign_days
 from ballotbench.sources.build.polls import published_averages
 
 

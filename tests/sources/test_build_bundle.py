@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
+from ballotbench.core.calendar import CAMPAIGN_DAYS, election_day
+from ballotbench.core.states import DISTRICTS, STATES
 from ballotbench.data.bundle import DATA_DIR
-from ballotbench.data.elections import CAMPAIGN_DAYS, election_day
 from ballotbench.data.tables import ECONOMY_SERIES, TABLES
-from ballotbench.data.units import DISTRICTS, STATES
 
 
 def with_days(table):

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from ballotbench.cli import main
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
 from ballotbench.sources import catalog
 from ballotbench.sources.catalog import SourceFile, source, sources_dir
 

@@ -10,7 +10,7 @@ import pytest
 from support import finish, start
 
 import ballotbench as bb
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
 from ballotbench.sources import catalog
 
 JOBS = {

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from ballotbench.data.elections import election_day
+from ballotbench.core.calendar import election_day
 from ballotbench.features.aggregator import Averaging, average_polls
 from ballotbench.sources.polls import fetched_polls
 

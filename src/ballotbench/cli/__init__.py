@@ -7,21 +7,14 @@ from importlib import import_module
 import click
 
 from ballotbench.cli.output import note
-from ballotbench.errors import UserError
-from ballotbench.process import collect_garbage_rarely
+from ballotbench.core.errors import UserError
+from ballotbench.runs.process import collect_garbage_rarely
 
 COMMANDS = (
-    "run",
-    "leaderboard",
-    "show",
-    "compare",
-    "score",
-    "forecast",
-    "campaign",
-    "report",
-    "check-model",
-    "data",
-)
+    "run", "leaderboard", "show", "compare", "score", "forecast", "campaign", "report",
+    "check-model", "data",
+)  # fmt: skip
+_MODULES = {"campaign": "forecast", "check-model": "check_model"}
 
 
 class _Commands(click.Group):
@@ -33,7 +26,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        found: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        module = import_module(f"{__name__}.{_MODULES.get(cmd_name, cmd_name)}")
+        found: click.Command = module.campaign if cmd_name == "campaign" else module.command
         return found
 
 

@@ -8,11 +8,11 @@ from math import isfinite, isnan
 from string import ascii_lowercase
 from typing import Any
 
-from ballotbench.cli.output import note, print_records, print_table, say
-from ballotbench.data.elections import year_list
-from ballotbench.leaderboard import Board, Entry, Row
-from ballotbench.leaderboard.board import describe
-from ballotbench.leaderboard.metrics import RANKABLE
+from ballotbench.cli.output import echo, note, print_records, print_table
+from ballotbench.core.text import counted, listed
+from ballotbench.leaderboard.board import Board, Row, describe
+from ballotbench.leaderboard.entry import Entry
+from ballotbench.scoring.summary import HEADLINE
 
 _TITLES = {"coverage_80": "cov80", "coverage_95": "cov95", "accuracy": "acc.", "log_loss": "log"}
 _NAMES_LISTED = 8
@@ -26,14 +26,9 @@ def paragraph(text: str, indent: str = "") -> str:
     )
 
 
-def target_words(n: int, elections: Sequence[int], *, swing: bool) -> str:
-    where = "swing states" if swing else "states"
-    return f"{n:,} target{'s' * (n != 1)} ({where} of {year_list(elections)})"
-
-
 def print_boards(boards: Sequence[Board], output_format: str, *, yearly: bool, swing: bool) -> None:
     """One board, or with `yearly` one for each election. Only a table is printed with its prose."""
-    tell = say if output_format == "table" else note
+    tell = echo if output_format == "table" else note
     for board in boards:
         if board.rows:
             tell(paragraph(_heading(board, swing)))
@@ -49,7 +44,7 @@ def print_boards(boards: Sequence[Board], output_format: str, *, yearly: bool, s
     elif output_format != "table":
         print_records(list(_records(boards, yearly)), output_format)
     for line in _legend(boards, yearly) if output_format == "table" else []:
-        say(paragraph(line, "  "))
+        echo(paragraph(line, "  "))
     for line in dict.fromkeys(board.caveat for board in boards if board.caveat):
         tell(paragraph(line))
     for line in _remarks(boards):
@@ -62,9 +57,8 @@ def _heading(board: Board, swing: bool) -> str:
     scheme = board.validation if any(row.entry.validation for row in board.rows) else None
     setting = describe(scheme, board.horizon).capitalize()
     if not board.ranked:
-        return f"{setting}. No entry has a {board.metric} here: choose another --metric."
-    targets = target_words(board.n, board.elections, swing=swing)
-    return f"{setting}. Ranked by {RANKABLE[board.metric].description} on {targets}."
+        return f"{setting}. No entry has a {board.metric.name} here: choose another --metric."
+    return f"{setting}. {board.scope.replace('(states', '(swing states') if swing else board.scope}"
 
 
 def _print_table(board: Board) -> None:
@@ -84,50 +78,41 @@ def _print_table(board: Board) -> None:
     columns = ["#", "name", *_metrics_shown(board), "skill", "95%", "won"]
     if len(board.elections) < 2:
         columns = columns[:-2]
-    for key in ("skill", "95%"):
+    for key in columns[2:]:
         width = max((len(record.get(key, "")) for record in records), default=0)
         for record in records:
-            record[key] = record.get(key, "").rjust(max(width, len(key)))
-        if not width and key in columns:
+            record[key] = record.get(key, "").rjust(max(width, len(_TITLES.get(key, key))))
+        if not width and key in ("skill", "95%"):
             columns.remove(key)
-    say()
+    echo()
     print_table(records, {key: _TITLES.get(key, key) for key in columns})
-    say()
+    echo()
     for reason, rows in reasons.items():
-        names = _listed([row.label for row in rows])
-        say(paragraph(f"{marks[reason]}  {names}: not ranked, {reason}.", "   "))
+        names = listed([row.label for row in rows], _NAMES_LISTED)
+        echo(paragraph(f"{marks[reason]}  {names}: not ranked, {reason}.", "   "))
 
 
 def _metrics_shown(board: Board) -> list[str]:
-    coverage = "coverage_95" if board.metric == "coverage_95" else "coverage_80"
-    return list(dict.fromkeys([board.metric, "rmse", "brier", "bias", coverage]))
+    coverage = "coverage_95" if board.metric.name == "coverage_95" else "coverage_80"
+    return list(dict.fromkeys([board.metric.name, "rmse", "brier", "bias", coverage]))
 
 
 def _cells(row: Row) -> dict[str, Any]:
     marks = [" [published]"] * (row.entry.kind == "published")
     marks += [f" [best of {row.best_of:,}]"] * (row.best_of > 1)
-    ranged = isfinite(row.skill_low) and row.skill_low < row.skill_high
-    return {
-        "name": row.label + "".join(marks),
-        **row.metrics,
-        "skill": "" if isnan(row.skill) else f"{row.skill:+z.0%}".replace("inf%", "inf"),
-        "95%": f"{100 * row.skill_low:+.0f}..{100 * row.skill_high:+.0f}" if ranged else "",
-        "won": row.won,
-    }
+    return {"name": row.label + "".join(marks), **row.cells}
 
 
 def _markdown_row(row: Row, board: Board) -> dict[str, Any]:
-    cells, remarks = _cells(row), [row.reason]
+    cells, remarks = row.cells, row.remarks
     if row.tied_with_leader and row is not board.ranked[0]:
         remarks.append("cannot be told apart from the leader")
-    if row.best_of > 1:
-        remarks.append(f"best of {row.best_of:,}, chosen with hindsight")
     return {
         "rank": row.rank,
         "name": row.label,
         "kind": row.entry.kind,
         **{key: cells[key] for key in [*_metrics_shown(board), "skill", "95%", "won"]},
-        "note": "; ".join(filter(None, remarks)),
+        "note": "; ".join(remarks),
     }
 
 
@@ -140,7 +125,7 @@ def _records(boards: Sequence[Board], yearly: bool) -> Iterator[dict[str, Any]]:
         for row in board.rows:
             yield _of(board, yearly) | row.to_dict()
     for entry in boards[0].elsewhere:
-        blank = dict.fromkeys([*RANKABLE, "n"], float("nan"))
+        blank = dict.fromkeys(HEADLINE, float("nan"))
         reason = f"on another board: {_flags(entry)}"
         yield Row(entry, entry.name, [], blank, reason=reason).to_dict()
 
@@ -184,8 +169,8 @@ def _other_boards(board: Board) -> Iterator[str]:
         yield f"No run is on this board ({describe(board.validation, board.horizon)})."
     yield "Runs of another scheme or horizon are on other boards. Ask for them with:"
     for flags, names in boards.items():
-        runs = f"{len(names):,} run{'s' * (len(names) > 1)}"
-        yield f"  {flags}: {runs} of {_listed(list(dict.fromkeys(names)))}"
+        models = listed(list(dict.fromkeys(names)), _NAMES_LISTED)
+        yield f"  {flags}: {counted(len(names), 'run')} of {models}"
 
 
 def _flags(entry: Entry) -> str:
@@ -193,8 +178,3 @@ def _flags(entry: Entry) -> str:
     flags = ["--validation forward"] * (entry.validation == "forward")
     flags += [f"--horizon {entry.horizon}"] * (entry.horizon != 1)
     return " ".join(flags) or "--validation loeo --horizon 1"
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(names[:_NAMES_LISTED]) + more

@@ -2,9 +2,9 @@
 
 import click
 
-from ballotbench.cli.output import say
+from ballotbench.cli.output import echo
 from ballotbench.cli.settings import one_job, override_arguments
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
 
 
 @click.command(short_help="Check that a model repeats, covers every unit and does not leak.")
@@ -15,19 +15,15 @@ def command(overrides: tuple[str, ...], config_dirs: tuple[str, ...]) -> None:
     \b
     ballotbench check-model model=mine --config-dir conf
     """
-    from ballotbench.runs.jobs import explained
-    from ballotbench.validation.checks import Checker
+    from ballotbench.backtesting.checks import HORIZON, Checker
+    from ballotbench.runs.sweep.jobs import explained
 
-    job = one_job([f"horizon={Checker.horizon}", *overrides], config_dirs, "config")
-    setting, failed = job.setting, 0
-    checker = Checker(
-        job.model, job.data, setting.horizon, job.uncertainty, setting.averaging, setting.seed
-    )
+    job = one_job([f"horizon={HORIZON}", *overrides], config_dirs, "config")
     with explained(job.config.model):
-        for check in checker.checks():
-            say(f"ok    {check.name}" if check.passed else f"FAIL  {check.name}: {check.problem}")
-            failed += not check.passed
-    if failed:
+        checks = Checker(job.model, job.setting, job.uncertainty).checks()
+    for check in checks:
+        echo(f"ok    {check.name}" if check.passed else f"FAIL  {check.name}: {check.problem}")
+    if failed := sum(not check.passed for check in checks):
         raise UserError(
             f"The model {job.config.model} failed {failed} check(s), as explained above."
         )

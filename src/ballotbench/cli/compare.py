@@ -9,17 +9,17 @@ import click
 
 from ballotbench.cli.leaderboard import target_options
 from ballotbench.cli.output import (
-    cell,
+    echo,
     format_option,
     note,
     print_json,
     print_records,
     print_table,
-    say,
 )
+from ballotbench.core.text import cell, counted
 
 if TYPE_CHECKING:
-    from ballotbench.leaderboard import Comparison
+    from ballotbench.leaderboard.comparison import Comparison
 
 _STATES_SHOWN = 10
 
@@ -37,11 +37,11 @@ _STATES_SHOWN = 10
 @format_option
 def command(a: str, b: str, horizon: int | None, output_format: str, **options: Any) -> None:
     """Compare A and B, each a run's name, the start of its id, or a publisher's name."""
-    from ballotbench.cli.board_tables import paragraph, target_words
+    from ballotbench.cli.board_tables import paragraph
     from ballotbench.cli.entries import find_entries
-    from ballotbench.leaderboard import compare
     from ballotbench.leaderboard.board import describe
-    from ballotbench.runs.store import Store
+    from ballotbench.leaderboard.comparison import compare
+    from ballotbench.runs.store.store import Store
 
     first, second = find_entries([a, b], Store(), horizon)
     found = compare(first, second, **options)
@@ -52,14 +52,14 @@ def command(a: str, b: str, horizon: int | None, output_format: str, **options: 
         print_json(found.to_dict())
         return
 
-    tell = say if output_format == "table" else note
+    tell = echo if output_format == "table" else note
     for letter, name, entry in (("A", found.a, first), ("B", found.b, second)):
         run = f", run {entry.short_id}" * bool(entry.id)
         tell(
             paragraph(f"{letter}: {name} ({describe(entry.validation, entry.horizon)}{run})", "   ")
         )
-    years = found.by_election.index.tolist()
-    tell(paragraph(f"On {target_words(found.n, years, swing=options['targets'] is not None)}."))
+    years, swing = first.races.span(found.by_election.index), "swing " * bool(options["targets"])
+    tell(paragraph(f"On {counted(found.n, 'target')} ({swing}states of {years})."))
     for text in found.notes:
         tell(paragraph(text))
     if output_format == "table":
@@ -88,7 +88,7 @@ def _print_tables(found: Comparison) -> None:
     metric = found.metric
     scores = {f"{metric}_a": f"A {metric}", f"{metric}_b": f"B {metric}"}
     rows = _by_election(found)
-    say()
+    echo()
     print_table(
         rows if len(rows) > 2 else rows[:1],
         {"election": "election", **scores, f"{metric}_difference": "A worse by", "n": "n"},
@@ -96,13 +96,13 @@ def _print_tables(found: Comparison) -> None:
     if not isnan(found.low):
         low, high = cell(metric, found.low), cell(metric, found.high)
         p_value = f"= {found.p_value:.3f}" if found.p_value >= 0.001 else "< 0.001"
-        say(f"\nThe 95% interval of the difference is {low} to {high} (p {p_value}).")
+        echo(f"\nThe 95% interval of the difference is {low} to {high} (p {p_value}).")
 
     units = found.by_unit[found.by_unit["contribution"].abs() > 0]
     if len(units):
         largest = units.iloc[units["contribution"].abs().argsort()[-_STATES_SHOWN:]]
         largest = largest.sort_values("contribution").to_dict("index")
-        say("\nThe states that move the difference most\n")
+        echo("\nThe states that move the difference most\n")
         print_table(
             [
                 {"state": unit, "better": "A" if row["contribution"] < 0 else "B"}
@@ -112,4 +112,4 @@ def _print_tables(found: Comparison) -> None:
             ],
             {"state": "state", **scores, "better": "better", "part": "its part"},
         )
-    say()
+    echo()

@@ -7,8 +7,9 @@ import click
 
 from ballotbench.cli.data_check import check
 from ballotbench.cli.output import note
+from ballotbench.core.errors import UserError
+from ballotbench.core.files import write_files
 from ballotbench.data.bundle import DATA_DIR
-from ballotbench.errors import UserError
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _force_option = click.option("--force", is_flag=True, help="Replace files that differ.")
@@ -79,14 +80,6 @@ def _write(files: Mapping[str, bytes], folder: Path, *, force: bool) -> None:
             f"{folder} already has a different {', '.join(differing)}, so nothing was written. "
             "Choose another folder, or add --force to replace what differs."
         )
-    folder.mkdir(parents=True, exist_ok=True)
-    changed = [name for name in files if present.get(name) != files[name]]
-    for name in changed:
-        # A full disk must not leave half a table under its real name.
-        draft = folder / f".{name}.part"
-        try:
-            draft.write_bytes(files[name])
-            draft.replace(folder / name)
-        finally:
-            draft.unlink(missing_ok=True)
+    changed = {name: files[name] for name in files if present.get(name) != files[name]}
+    write_files(folder, changed)
     note(f"Wrote {len(changed)} files to {folder}; {len(files) - len(changed)} were up to date.")

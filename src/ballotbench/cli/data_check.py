@@ -2,30 +2,26 @@
 
 import click
 
-from ballotbench.cli.output import note, print_table, say
-from ballotbench.errors import UserError
+from ballotbench.cli.output import echo, note, print_table
+from ballotbench.core.errors import UserError
 
 
 @click.command()
 @click.argument("directory")
 def check(directory: str) -> None:
     """List every problem in a data folder, and what the folder covers."""
-    from ballotbench.data.folder import read_folder
+    from ballotbench.data.dataset import bundled
+    from ballotbench.readers.folder import read_folder
 
-    folder = read_folder(directory)
+    folder = read_folder(directory, bundled())
     coverage = []
     for name, table in folder.tables.items():
-        years = sorted(set(table["election"]))
         days = table["date"].dropna() if "date" in table else ()
         coverage.append(
             {
                 "table": name,
                 "rows": len(table),
-                "elections": (
-                    ", ".join(map(str, years))
-                    if len(years) <= 3
-                    else f"{len(years)}, {years[0]} to {years[-1]}"
-                ),
+                "elections": folder.base.races.span(table["election"]),
                 "units": table["unit"].nunique() if "unit" in table else None,
                 "dates": f"{min(days):%Y-%m-%d} to {max(days):%Y-%m-%d}" if len(days) else "",
             }
@@ -33,9 +29,9 @@ def check(directory: str) -> None:
     if coverage:
         print_table(coverage)
     if "features" in folder.tables and len(names := folder.tables["features"]["name"].unique()):
-        say(f"Features: {', '.join(names)}")
+        echo(f"Features: {', '.join(names)}")
     for line in folder.notes:
         note(line)
     if folder.problems:
         raise UserError("\n".join([f"{directory} cannot be used yet.", *folder.problems]))
-    say("No problems found.")
+    echo("No problems found.")

@@ -1,4 +1,4 @@
-"""`ballotbench forecast`."""
+"""`ballotbench forecast` and `ballotbench campaign`."""
 
 import math
 from pathlib import Path
@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ballotbench.cli.output import format_option, note, print_json, print_records, print_table, say
+from ballotbench.cli.output import echo, format_option, note, print_json, print_records, print_table
 from ballotbench.cli.settings import forecaster_of, one_job, override_arguments
 
 if TYPE_CHECKING:
-    from ballotbench.validation.upcoming import Outlook
+    from ballotbench.backtesting.live import Outlook
 
 _COLUMNS = ("election", "unit", "share", "lo80", "hi80", "lo95", "hi95", "win_prob", "sd", "df")
 
@@ -27,7 +27,7 @@ def command(
     \b
     ballotbench forecast model=blend election=2028 data.dir=mine as_of=2028-10-15
     """
-    from ballotbench.runs.jobs import explained
+    from ballotbench.runs.sweep.jobs import explained
 
     job = one_job(overrides, config_dirs, "forecast")
     values = job.config.values
@@ -59,21 +59,55 @@ def command(
         note(f"Wrote {page}.")
 
 
+@click.command(short_help="Follow a model's forecast week by week through one campaign.")
+@override_arguments
+@click.option("--unit", default="US", help="The state or district whose share to follow.")
+@format_option
+def campaign(
+    overrides: tuple[str, ...], config_dirs: tuple[str, ...], unit: str, output_format: str
+) -> None:
+    """Print the win chance, the forecast and, where results exist, the errors of each week.
+
+    \b
+    ballotbench campaign model=blend election=2020 --unit PA
+    """
+    from ballotbench.readers.units import parse_unit
+    from ballotbench.runs.sweep.jobs import explained
+
+    job = one_job(overrides, config_dirs, "forecast")
+    values, unit = job.config.values, parse_unit(unit, job.setting.data.races)
+    with explained(job.config.model):
+        weeks = forecaster_of(job).weekly(values["election"], values["as_of"], unit)
+    if "reason" in weeks:
+        for reason, skipped in weeks.groupby("reason")["horizon"]:
+            note(f"No forecast at {', '.join(map(str, skipped))} days: {reason}.")
+        weeks = weeks[weeks["reason"].isna()].drop(columns="reason")
+    rows = weeks.astype(dict.fromkeys(["election", "electors_lo80", "electors_hi80"], int))
+    if output_format != "table":
+        print_records(rows.to_dict("records"), output_format)
+        return
+    echo(f"{job.config.model}: the Democrats in {rows['election'].iloc[0]}, week by week\n")
+    headers = {"as_of": "date", "horizon": "days", "win_chance": "win", "electors": "electors"}
+    headers |= {"share": f"{unit} share", "lo80": "lo80", "hi80": "hi80"}
+    errors = ("rmse", "bias", "brier") if rows["rmse"].notna().any() else ()
+    print_table(rows.to_dict("records"), headers | {name: name for name in errors})
+
+
 def _print_outlook(model: str, outlook: "Outlook") -> None:
     figures, college = outlook.summary, outlook.college
     table = outlook.table.dropna(subset="electors").astype({"electors": int}).sort_values("share")
-    say(f"{model}: the Democratic two-party share in {outlook.election}, as of {outlook.as_of}\n")
+    echo(f"{model}: the Democratic two-party share in {outlook.election}, as of {outlook.as_of}\n")
     columns = ("unit", "electors", "share", "lo80", "hi80", "win_prob", "tipping_chance")
     rows = table.reset_index().rename(columns={"tipping": "tipping_chance"}).to_dict("records")
     print_table(rows, {name: name for name in columns})
-    say(f"\nDemocrats win    {college.win:6.1%}")
-    say(f"Republicans win  {college.loss:6.1%}")
+    echo(f"\nDemocrats win    {college.win:6.1%}")
+    echo(f"Republicans win  {college.loss:6.1%}")
     electors = "{electors:.0f} (80%: {electors_lo80}-{electors_hi80})".format(**figures)
-    say(f"Tie              {college.tie:6.1%}")
-    say(f"Democratic electors: {electors}, with {college.majority} to win")
+    echo(f"Tie              {college.tie:6.1%}")
+    echo(f"Democratic electors: {electors}, with {college.majority} to win")
     low, high = figures["national_lo80"], figures["national_hi80"]
-    say(f"National share: {figures['national_share']:.1f} (80%: {low:.1f}-{high:.1f})")
+    echo(f"National share: {figures['national_share']:.1f} (80%: {low:.1f}-{high:.1f})")
     if not math.isnan(college.split):
-        say(f"The loser of the popular vote wins: {college.split:.1%}")
+        echo(f"The loser of the popular vote wins: {college.split:.1%}")
         likeliest = (f"{unit} {chance:.0%}" for unit, chance in college.tipping.head(5).items())
-        say(f"Tipping point: {', '.join(likeliest)}")
+        echo(f"Tipping point: {', '.join(likeliest)}")

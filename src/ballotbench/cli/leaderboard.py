@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ballotbench.cli.output import format_option, note
-from ballotbench.data.elections import parse_elections
-from ballotbench.errors import check_choice
+from ballotbench.core.errors import check_choice
 
 if TYPE_CHECKING:
-    from ballotbench.leaderboard import Entry
-
-
-def _years(_context: Any, _parameter: Any, text: str | None) -> tuple[int, ...] | None:
-    return parse_elections(text)
+    from ballotbench.leaderboard.entry import Entry
 
 
 def _swing_states(_context: Any, _parameter: Any, wanted: bool) -> set[tuple[int, str]] | None:
     if not wanted:
         return None
     from ballotbench.data.dataset import bundled
-    from ballotbench.leaderboard import swing_states
+    from ballotbench.leaderboard.entry import swing_states
 
     return swing_states(bundled())
+
+
+def _metric(_context: Any, _parameter: Any, name: str) -> str:
+    if "." in name:
+        sys.path.append("")
+    return name
 
 
 def target_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -38,15 +40,14 @@ def target_options(function: Callable[..., None]) -> Callable[..., None]:
             callback=_swing_states,
             help="Only the states that were close in the election before.",
         ),
-        click.option(
-            "--elections", metavar="YEARS", callback=_years, help="Such as 2016,2020 or 2008-2024."
-        ),
+        click.option("--elections", metavar="YEARS", help="Such as 2016,2020 or 2008-2024."),
         click.option(
             "--metric",
             default="rmse",
             metavar="NAME",
-            help="rmse (default), mae, bias, brier, log_loss, crps, coverage_80, coverage_95 or "
-            "accuracy.",
+            callback=_metric,
+            help="rmse (default), mae, bias, brier, log_loss, crps, coverage_80, coverage_95, "
+            "accuracy, or your own as module.function.",
         ),
     ):
         function = option(function)
@@ -68,14 +69,15 @@ def command(
     models: str | None, published: bool, unfold: bool, output_format: str, **options: Any
 ) -> None:
     """Rank the entries that share their targets, results, horizon and validation scheme."""
+    from ballotbench.api.ranking import published_entries
     from ballotbench.cli.board_tables import print_boards
-    from ballotbench.cli.entries import published_entries, stored_entries
-    from ballotbench.leaderboard import rank, rank_each_election
-    from ballotbench.runs.store import Store
+    from ballotbench.cli.entries import stored_entries
+    from ballotbench.leaderboard.ranking import rank, rank_each_election
+    from ballotbench.runs.store.store import Store
 
     store = Store()
-    rows = options["common"] or options["targets"] is not None
-    entries = stored_entries(store, options["validation"], rows=rows)
+    rows = options["common"] or options["targets"] is not None or "." in options["metric"]
+    entries = stored_entries(store.runs(), options["validation"], rows=rows)
     if not entries:
         note(
             f"There are no runs in {store}. Make some with `ballotbench run experiment=all_models`."

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import json
-import math
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,9 +11,7 @@ from typing import Any
 
 import click
 
-from ballotbench.text import printable, spreadsheet_text
-
-Record = Mapping[str, Any]
+from ballotbench.core.text import cell, is_missing, jsonable, printable, spreadsheet_text
 
 format_option = click.option(
     "--format",
@@ -24,10 +21,8 @@ format_option = click.option(
     help="How to print the result.",
 )
 
-_FRACTIONS = ("brier", "log_loss", "coverage", "accuracy", "prob", "skill", "chance")
 
-
-def say(text: str = "") -> None:
+def echo(text: str = "") -> None:
     """Print a line of the result."""
     click.echo(printable(text))
 
@@ -37,18 +32,9 @@ def note(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
-def cell(column: str, value: Any) -> str:
-    """A value as a table shows it: points to two decimals, fractions to three, Brier to four."""
-    if _missing(value):
-        return ""
-    if isinstance(value, float):
-        name = column.lower()
-        digits = 4 if "brier" in name else 3 if any(word in name for word in _FRACTIONS) else 2
-        return f"{value:.{digits}f}"
-    return printable(str(value))
-
-
-def print_table(records: Sequence[Record], headers: Mapping[str, str] | None = None) -> None:
+def print_table(
+    records: Sequence[Mapping[str, Any]], headers: Mapping[str, str] | None = None
+) -> None:
     """Print records as aligned columns. `headers` picks the columns and titles them."""
     from rich import box
     from rich.console import Console
@@ -66,7 +52,7 @@ def print_table(records: Sequence[Record], headers: Mapping[str, str] | None = N
     Console().print(table)
 
 
-def print_records(records: Sequence[Record], output_format: str) -> None:
+def print_records(records: Sequence[Mapping[str, Any]], output_format: str) -> None:
     """Print records in one of the `--format` choices."""
     columns = _columns(records)
     if output_format == "json":
@@ -78,7 +64,7 @@ def print_records(records: Sequence[Record], output_format: str) -> None:
     elif output_format == "markdown":
         rows = [[_markdown_cell(key, row.get(key)) for key in columns] for row in records]
         for row in [[_markdown_cell(key, key) for key in columns], ["---"] * len(columns), *rows]:
-            say(f"| {' | '.join(row)} |")
+            echo(f"| {' | '.join(row)} |")
     else:
         print_table(records)
 
@@ -88,30 +74,14 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(jsonable(value), indent=2, allow_nan=False))
 
 
-def jsonable(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {str(key): jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
-    if hasattr(value, "tolist"):
-        return jsonable(value.tolist())
-    if isinstance(value, float) and math.isinf(value):
-        return "Infinity" if value > 0 else "-Infinity"
-    return None if _missing(value) else value
-
-
-def _columns(records: Sequence[Record]) -> list[str]:
+def _columns(records: Sequence[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(key for record in records for key in record))
-
-
-def _missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def _spreadsheet_cell(value: Any) -> Any:
     if isinstance(value, str):
         return spreadsheet_text(value)
-    return "" if _missing(value) else value
+    return "" if is_missing(value) else value
 
 
 def _markdown_cell(column: str, value: Any) -> str:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from ballotbench.cli.output import note, say
-from ballotbench.errors import UserError
+from ballotbench.cli.output import echo, note
+from ballotbench.core.errors import UserError
 
 
 @click.command(short_help="Write the leaderboard and its charts as one HTML file.")
@@ -40,43 +40,34 @@ def command(
     chart_format: str | None,
 ) -> None:
     """Write the stored runs as one HTML file that works offline. Nothing is refitted."""
-    import pandas as pd
-
-    from ballotbench.cli.entries import find_entries, published_entries, readable_entries
+    from ballotbench.api.ranking import published_entries
+    from ballotbench.cli.entries import find_entries, stored_entries
     from ballotbench.report import Report
     from ballotbench.report.files import check_page_path
-    from ballotbench.runs.store import Store
+    from ballotbench.runs.store.store import Store
 
     if chart_format and not charts:
         raise UserError("--chart-format is for saved images. Give their folder with --charts DIR.")
     if output:
         check_page_path(output)
     store = Store()
-    runs = {run.id: run for run in store.runs()}
+    runs = store.runs()
     if not runs and not published:
         raise UserError(f"There are no runs in {store}. Make one with `ballotbench run`.")
-    schemes = {run.validation for run in runs.values() if run.horizon == 1} - {None}
+    schemes = {run.validation for run in runs if run.horizon == 1} - {None}
     validation = "forward" if schemes == {"forward"} else "loeo"
-    found = readable_entries(list(runs.values()), validation, rows=False)
+    found = stored_entries(runs, validation)
     found += published_entries(validation=validation) if published else []
     entries = {entry.id or entry.name: entry for entry in found}
     featured = [entries.setdefault(one.id or one.name, one) for one in find_entries(wanted, store)]
 
-    report = Report(
-        entries.values(),
-        featured=featured,
-        election=election,
-        problem=lambda entry: runs[entry.id].problem if entry.id in runs else None,
-        coefficients=lambda entry: (
-            runs[entry.id].load()[0].coefficients if entry.id in runs else pd.DataFrame()
-        ),
-    )
+    report = Report(entries.values(), featured=featured, election=election)
     for problem in report.problems:
         note(f"No maps: {problem}")
     if output or not charts:
         note(f"Drawing the maps of {len(report.carried)} of {len(entries):,} entries...")
         report.write(output := output or Path("report.html"))
-        say(f"Wrote {output}")
+        echo(f"Wrote {output}")
     if charts:
         for path in report.save_charts(charts, chart_format or "png"):
-            say(f"Wrote {path}")
+            echo(f"Wrote {path}")

@@ -13,15 +13,17 @@ from ballotbench.cli.output import note
 )
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def command(arguments: tuple[str, ...]) -> None:
-    from ballotbench.runs.configs import LARGE_SWEEP
-    from ballotbench.runs.hydra_app import Invocation
-    from ballotbench.runs.saver import BackgroundSaver, Saver
-    from ballotbench.runs.store import Store
+    from ballotbench.runs.configs.application import Invocation
+    from ballotbench.runs.configs.composer import LARGE_SWEEP
+    from ballotbench.runs.store.saver import BackgroundSaver, Saver
+    from ballotbench.runs.store.store import Store
 
     invocation = Invocation(arguments)
     large = len(invocation.configs) > LARGE_SWEEP and invocation.expansion.launches_here
     saver = (BackgroundSaver if large else Saver)(Store(), Path.cwd(), note)
     # Imported only now, so that scikit-learn loads here while MLflow loads in the saver.
-    from ballotbench.cli.task import Task
+    from ballotbench.cli import run_tables
+    from ballotbench.runs.sweep.task import Task
 
-    invocation.run(Task(invocation.composer, invocation.configs, saver))
+    task = Task(invocation.composer, invocation.configs, saver, run_tables)
+    invocation.run(task.run, task.sweep)

@@ -1,12 +1,13 @@
 """How a backtest and a sweep are printed."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from ballotbench.cli.output import note, print_table, say
-from ballotbench.data.elections import year_list
+from ballotbench.backtesting.result import Backtest
+from ballotbench.cli.output import echo, note, print_table
 from ballotbench.leaderboard.board import describe
-from ballotbench.runs.sweep import Sweep, without_hindsight
-from ballotbench.validation.result import Backtest
+from ballotbench.runs.store.record import Outcome
+from ballotbench.runs.sweep.progress import Sweep, without_hindsight
 
 BEST_SHOWN = 15
 HEADERS = {
@@ -28,7 +29,7 @@ def print_backtest(name: str, backtest: Backtest) -> None:
     for year, reason in backtest.left_out.items():
         reasons[reason].append(year)
     for reason, years in reasons.items():
-        note(f"Left out {year_list(years)}: {reason}.")
+        note(f"Left out {backtest.forecast.races.span(years)}: {reason}.")
     for text in backtest.notes:
         note(text)
 
@@ -37,11 +38,20 @@ def print_backtest(name: str, backtest: Backtest) -> None:
         fitted = None if backtest.in_sample is None else backtest.in_sample_rmse(key)
         rows.append({"election": str(key or "all"), **scores, "in_sample_rmse": fitted})
     for units in ("districts", "nation"):
-        if len(backtest.forecast.of_units(units).table):
+        if len(backtest.forecast.of_units(units)):
             rows.append({"election": units, **backtest.metrics_of(units)})
-    say(f"{name}: {describe(backtest.validation, backtest.horizon)}")
-    say("Scores cover the states and DC, in points of the Democratic two-party share.\n")
+    echo(f"{name}: {describe(backtest.validation, backtest.horizon)}")
+    echo("Scores cover the states and DC, in points of the Democratic two-party share.\n")
     print_table(rows, {"election": "election", **HEADERS})
+
+
+def with_progress(outcomes: Iterable[Outcome], total: int) -> Iterator[Outcome]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns, console = (*Progress.get_default_columns(), MofNCompleteColumn()), Console(stderr=True)
+    with Progress(*columns, console=console, disable=not total, refresh_per_second=2) as bar:
+        yield from bar.track(outcomes, total, description="Backtesting")
 
 
 def print_sweep(sweep: Sweep) -> None:
@@ -52,11 +62,11 @@ def print_sweep(sweep: Sweep) -> None:
     for rows in sweep.rankings():
         shown = f", the best {BEST_SHOWN} of {len(rows):,}" if len(rows) > BEST_SHOWN else ""
         setting = describe(*rows[0].comparable[:2]).capitalize()
-        say(f"\n{setting}, {rows[0].metrics['n']} targets{shown}")
+        echo(f"\n{setting}, {rows[0].metrics['n']} targets{shown}")
         best = [{"name": row.name, **row.metrics} for row in rows[:BEST_SHOWN]]
         print_table(best, {"name": "name", **headers})
         for group, honest in without_hindsight(rows):
-            say(
+            echo(
                 f"RMSE of the best of {len(group):,} {group[0].model} configs: "
                 f"{group[0].metrics['rmse']:.3f} chosen with hindsight,\n"
                 f"{honest:.3f} chosen in each fold without its held-out election."

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,13 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ballotbench.cli.output import format_option, note, print_json, print_records
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from ballotbench.forecast.forecast import Forecast
-    from ballotbench.sources.forecasts import ForecastFile
+    from ballotbench.core.forecast import Forecast
+    from ballotbench.readers.forecasts.forecast_file import ForecastFile
 
 _COLUMNS = {
     "--share": "shares",
@@ -87,10 +84,9 @@ def command(
     **options: Any,
 ) -> None:
     """Score a forecast file against the results, and print its post-mortem."""
+    from ballotbench.api.scoring import open_forecast
     from ballotbench.cli.score_output import print_postmortems
-    from ballotbench.data.dataset import bundled
     from ballotbench.scoring.postmortem import postmortem, score_series
-    from ballotbench.sources.forecasts import read_forecast
 
     if series and (date or horizon is not None or name or page):
         raise UserError(
@@ -98,14 +94,12 @@ def command(
         )
     if name is not None and not name.strip():
         raise UserError("--name is blank. Give the name to show on the leaderboard.")
-    data, day = bundled(), date.date() if date else None
-    read = read_forecast(file, **options)
-    outcomes = _outcomes(read, results, options["election"])
-    reading = [*read.description, f"Results: {_results_name(read, results)}"]
+    read, day = open_forecast(file, results, **options), date.date() if date else None
+    outcomes, reading = read.results, read.description
     if series or output_format != "table":
         note("\n  ".join([f"Read {read.name}", *reading]))
     if series:
-        scores = score_series(read.series(), data, outcomes, units)
+        scores = score_series(read.series(), outcomes, units)
         scores = scores.assign(date=scores["date"].dt.strftime("%Y-%m-%d"))
         if output_format == "table":
             constant = [key for key in ("forecaster", "election") if scores[key].nunique() == 1]
@@ -117,34 +111,20 @@ def command(
     if page and len(forecasts) > 1:
         raise UserError("--page shows one forecaster. Pick one with --forecaster.")
     _note_absent(read, forecasts.values())
-    found = {key: postmortem(value, data, outcomes, units) for key, value in forecasts.items()}
+    found = {key: postmortem(one, outcomes, units, (), reading) for key, one in forecasts.items()}
     if output_format == "json":
-        objects = [{"name": key, **one.to_dict(), "reading": reading} for key, one in found.items()]
+        objects = [{"name": key, **one.to_dict()} for key, one in found.items()]
         print_json(objects[0] if len(objects) == 1 else objects)
     else:
         print_postmortems(found, read.name, reading, output_format)
     if page:
         from ballotbench.report import write_forecast_page
 
-        [(title, forecast)] = forecasts.items()
-        write_forecast_page(title, forecast.with_results(data, outcomes), page)
+        [(title, one)] = found.items()
+        write_forecast_page(title, one.forecast, page)
         note(f"Wrote {page}.")
     if name:
-        _record(name, forecasts[name].with_results(data, outcomes), date, horizon)
-
-
-def _outcomes(read: ForecastFile, results: str | None, election: int | None) -> pd.DataFrame:
-    from ballotbench.data.dataset import bundled
-    from ballotbench.data.results_file import read_results
-
-    if results is None:
-        return bundled().outcomes if read.results is None else read.results
-    years = read.table["election"].unique()
-    return read_results(results, int(years[0]) if len(years) == 1 else election, note)
-
-
-def _results_name(read: ForecastFile, results: str | None) -> str:
-    return results or ("certified" if read.results is None else "the file's own")
+        _record(name, found[name].forecast, date, horizon)
 
 
 def _note_absent(read: ForecastFile, forecasts: Iterable[Forecast]) -> None:
@@ -156,19 +136,10 @@ def _note_absent(read: ForecastFile, forecasts: Iterable[Forecast]) -> None:
 
 
 def _record(name: str, forecast: Forecast, date: datetime | None, horizon: int | None) -> None:
-    from ballotbench.data.elections import election_day
-    from ballotbench.data.units import STATES
-    from ballotbench.runs.record import published_record
-    from ballotbench.runs.store import Store
+    from ballotbench.core.calendar import election_day
+    from ballotbench.runs.store.record import published_record
+    from ballotbench.runs.store.store import Store
 
-    table = forecast.table.drop(columns=["forecaster", "date"]).dropna(subset="actual")
-    # Draws that lack a state, or its result, would simulate part of an Electoral College.
-    joint = {
-        year: draws
-        for year, draws in forecast.joint.items()
-        if set(STATES) <= set(draws.units) <= set(table.loc[table["election"] == year, "unit"])
-    }
-    forecast = replace(forecast, table=table.reset_index(drop=True), joint=joint)
     if date:
         horizon = (election_day(forecast.elections[0]) - date.date()).days
     Store().save(published_record(name, forecast, max(horizon or 1, 1)))

@@ -1,12 +1,12 @@
 """A post-mortem as text."""
 
-import math
 import textwrap
 from collections.abc import Sequence
 
-from ballotbench.cli.output import Record, cell, print_records, print_table, say
-from ballotbench.scoring.postmortem import Postmortem
-from ballotbench.scoring.summary import METRICS
+from ballotbench.cli.output import echo, print_records, print_table
+from ballotbench.core.text import cell, is_missing
+from ballotbench.scoring.postmortem import Fields, Postmortem
+from ballotbench.scoring.summary import HEADLINE
 
 _UNITS = {"states": "states", "all": "states and districts", "districts": "districts"}
 _MISSES_TABULATED = 15
@@ -32,18 +32,18 @@ def print_postmortems(
         for name, one in found.items()
     ]
     if output_format != "table":
-        keys = ("name", *METRICS, "targets", "partial")
+        keys = ("name", *HEADLINE, "targets", "partial")
         brief = [{key: line[key] for key in keys} for line in lines]
         print_records(lines if output_format == "csv" else brief, output_format)
         return
-    say(f"How {file} was read")
+    echo(f"How {file} was read")
     for line in reading:
-        say(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
+        echo(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
     if len(found) == 1:
         _print_one(*next(iter(found.items())))
         return
     _table("Scores", [line | {"n": f"{line['n']} of {line['targets']}"} for line in lines], "name")
-    say("\nFor one forecaster's post-mortem, add --forecaster NAME.")
+    echo("\nFor one forecaster's post-mortem, add --forecaster NAME.")
 
 
 def _print_one(name: str, found: Postmortem) -> None:
@@ -52,19 +52,19 @@ def _print_one(name: str, found: Postmortem) -> None:
     title = f"{years[0]['election']}{when}" if len(years) == 1 else f"{len(years)} elections"
     units = _UNITS.get(found.units, "national results")
     mark = " (partial: not comparable with a full forecast)" * found.partial
-    say(f"\n{name}: {title}, {scores['n']} of {found.targets} {units}{mark}")
+    echo(f"\n{name}: {title}, {scores['n']} of {found.targets} {units}{mark}")
     for year in years:
         if _has(year.get("date")) and year["oldest_date"] != year["date"]:
-            say(f"Each unit's latest figures are used: the oldest are from {year['oldest_date']}.")
+            echo(f"Each unit's latest figures are used: the oldest are from {year['oldest_date']}.")
     for key, what in (("n_share", "A share"), ("n_win_prob", "A probability")):
         if 0 < scores[key] < scores["n"]:
-            say(f"{what} is given for only {scores[key]} of them.")
+            echo(f"{what} is given for only {scores[key]} of them.")
     _list("Not scored, for want of a result", found.unscored, len(years) > 1)
-    say()
+    echo()
     shown = [
         key
         for key, value in scores.items()
-        if key not in _COUNTS and (key in METRICS or _has(value)) and _is_shown(key, found.luck)
+        if key not in _COUNTS and (key in HEADLINE or _has(value)) and _is_shown(key, found.luck)
         if key != "mean_rmse" or len(years) > 1
     ]
     values = [{"score": key, "value": _figure(key, scores[key])} for key in shown]
@@ -74,14 +74,14 @@ def _print_one(name: str, found: Postmortem) -> None:
     _print_calls(found)
     print_luck(found.luck)
     if found.reliability:
-        say("\nReliability")
+        echo("\nReliability")
         print_table(found.reliability)
     if found.pit:
-        say(f"\nResults in each tenth of the forecast (PIT): {' '.join(map(str, found.pit))}")
+        echo(f"\nResults in each tenth of the forecast (PIT): {' '.join(map(str, found.pit))}")
     if found.joint:
         keys = [key for key in found.joint[0] if key != "election"]
         columns = {str(row["election"]): row for row in found.joint}
-        say("\nFrom the draws")
+        echo("\nFrom the draws")
         print_table(
             [
                 {"score": key} | {year: _figure(key, row.get(key)) for year, row in columns.items()}
@@ -98,16 +98,16 @@ def _print_errors(found: Postmortem) -> None:
     scores, several = found.scores, len(found.elections) > 1
     if scores["mse"] > 0:
         national = scores["national_mse"] / scores["mse"]
-        say(f"\nSquared error: {national:.0%} national miss, {1 - national:.0%} state pattern.")
-        say(f"Without the national miss, the RMSE would be {scores['pattern_mse'] ** 0.5:.2f}.")
+        echo(f"\nSquared error: {national:.0%} national miss, {1 - national:.0%} state pattern.")
+        echo(f"Without the national miss, the RMSE would be {scores['pattern_mse'] ** 0.5:.2f}.")
     if found.as_published:
         figures = ", ".join(f"{key} {value:.3f}" for key, value in found.as_published.items())
-        say(f"As published, on all votes: {figures}.")
+        echo(f"As published, on all votes: {figures}.")
     _rows("Largest errors (forecast minus result)", found.largest_errors, several)
-    say()
+    echo()
     beat = f"On {'all votes' if found.as_published else 'the two-party vote'}, the Democrat beat"
     if several:
-        say(f"{beat} the forecast in {len(found.beat_forecast)} of {scores['n_share']}.")
+        echo(f"{beat} the forecast in {len(found.beat_forecast)} of {scores['n_share']}.")
     else:
         _list(f"{beat} the forecast in", found.beat_forecast, several, empty="none")
 
@@ -117,11 +117,11 @@ def _print_calls(found: Postmortem) -> None:
     if not _has(found.scores["accuracy"]) and not found.no_call:
         return
     if len(found.missed) > _MISSES_TABULATED:
-        say()
+        echo()
         _list(f"Missed {len(found.missed)}", found.missed, several)
     else:
         _rows(f"Missed: {len(found.missed)}", found.missed, several)
-    say("" if found.missed else "\nMissed: none")
+    echo("" if found.missed else "\nMissed: none")
     _list("No call (an exact toss-up)", found.no_call, several)
     print_table(
         [
@@ -133,7 +133,7 @@ def _print_calls(found: Postmortem) -> None:
             for called in ("dem", "rep")
         ]
     )
-    say("\nDemocratic electors")
+    echo("\nDemocratic electors")
     keys = ("forecast", "no_call", "expected", "actual", "total")
     print_table(
         [
@@ -143,9 +143,9 @@ def _print_calls(found: Postmortem) -> None:
     )
 
 
-def print_luck(checks: Sequence[Record]) -> None:
+def print_luck(checks: Sequence[Fields]) -> None:
     if checks:
-        say("\nIs it luck? An honest forecast's count falls in these bands 95% of the time")
+        echo("\nIs it luck? An honest forecast's count falls in these bands 95% of the time")
         print_table(
             [
                 {
@@ -162,27 +162,27 @@ def print_luck(checks: Sequence[Record]) -> None:
         )
 
 
-def _table(title: str, records: Sequence[Record], label: str) -> None:
+def _table(title: str, records: Sequence[Fields], label: str) -> None:
     if records:
-        say(f"\n{title}")
-        keys = [key for key in (label, *METRICS) if any(_has(row[key]) for row in records)]
+        echo(f"\n{title}")
+        keys = [key for key in (label, *HEADLINE) if any(_has(row[key]) for row in records)]
         print_table(records, {key: key.replace("coverage_", "cov") for key in keys})
 
 
-def _rows(title: str, records: Sequence[Record], several: bool) -> None:
+def _rows(title: str, records: Sequence[Fields], several: bool) -> None:
     if records:
-        say(f"\n{title}")
+        echo(f"\n{title}")
         keys = [key for key in _TITLES if any(_has(row.get(key)) for row in records)]
         print_table(records, {key: _TITLES[key] for key in keys if several or key != "election"})
 
 
-def _list(title: str, records: Sequence[Record], several: bool, empty: str = "") -> None:
+def _list(title: str, records: Sequence[Fields], several: bool, empty: str = "") -> None:
     names = [f"{row['unit']} {row['election']}" if several else row["unit"] for row in records]
     if names or empty:
-        say(textwrap.fill(f"{title}: {', '.join(names) or empty}", 100))
+        echo(textwrap.fill(f"{title}: {', '.join(names) or empty}", 100))
 
 
-def _is_shown(score: str, checks: Sequence[Record]) -> bool:
+def _is_shown(score: str, checks: Sequence[Fields]) -> bool:
     """Quantiles can make dozens of intervals, of which the text shows the usual ones."""
     level = score.rpartition("_")[2]
     return len(checks) <= 5 or not level[0].isdigit() or level in ("50", "80", "95")
@@ -193,4 +193,4 @@ def _figure(score: str, value: object) -> str:
 
 
 def _has(value: object) -> bool:
-    return value is not None and not (isinstance(value, float) and math.isnan(value))
+    return not is_missing(value)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from ballotbench.runs.jobs import Job
-    from ballotbench.validation.upcoming import Forecaster
+    from ballotbench.backtesting.live import Forecaster
+    from ballotbench.runs.sweep.jobs import Job
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,9 +20,9 @@ def override_arguments(function: F) -> F:
 
 
 def one_job(overrides: Sequence[str], config_dirs: Sequence[str], config_name: str) -> "Job":
-    from ballotbench.errors import UserError
-    from ballotbench.runs.configs import Composer
-    from ballotbench.runs.jobs import make_jobs
+    from ballotbench.core.errors import UserError
+    from ballotbench.runs.configs.composer import Composer
+    from ballotbench.runs.sweep.jobs import make_jobs
 
     configs = Composer(config_dirs, config_name).expand(overrides, sweep=True).configs
     if len(configs) != 1:
@@ -31,18 +31,10 @@ def one_job(overrides: Sequence[str], config_dirs: Sequence[str], config_name: s
 
 
 def forecaster_of(job: "Job") -> "Forecaster":
-    from ballotbench.errors import UserError
-    from ballotbench.validation.upcoming import Forecaster
+    from ballotbench.backtesting.live import Forecaster
+    from ballotbench.core.errors import UserError
 
     setting = job.setting
     if setting.horizon != 1 or setting.elections:
         raise UserError("horizon and elections belong to backtests. Use as_of= and election= here.")
-    return Forecaster(
-        job.model,
-        job.data,
-        setting.validation,
-        job.uncertainty,
-        setting.averaging,
-        setting.seed,
-        job.config.values["draws"],
-    )
+    return Forecaster(job.model, setting, job.uncertainty, job.config.values["draws"])

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ballotbench.cli.output import note, print_table, say
+from ballotbench.cli.output import echo, note, print_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ballotbench.forecast.forecast import Forecast
+    from ballotbench.core.forecast import Forecast
 
 
 @click.command(short_help="Print one run: its config, scores and coefficients.")
@@ -24,18 +24,18 @@ if TYPE_CHECKING:
 def command(run: str, output: Path | None) -> None:
     """Print RUN, given by its name or the start of its id."""
     from ballotbench.cli.run_tables import print_backtest
-    from ballotbench.runs.artifacts import write_files
-    from ballotbench.runs.record import readable_files
-    from ballotbench.runs.store import Store
+    from ballotbench.core.files import write_files
+    from ballotbench.runs.store.record import readable_files
+    from ballotbench.runs.store.store import Store
 
     stored = Store().find(run)
     backtest, _ = stored.load()
     print_backtest(stored.name, backtest)
-    say(f"\nRun {stored.short_id}, by ballotbench {stored.tags['ballotbench.version']}")
+    echo(f"\nRun {stored.short_id}, by ballotbench {stored.tags['ballotbench.version']}")
     if "ballotbench.data" in stored.tags:
-        say(f"Data {stored.tags['ballotbench.data']}")
+        echo(f"Data {stored.tags['ballotbench.data']}")
     for key, value in sorted(stored.params.items()):
-        say(f"  {key}: {value}")
+        echo(f"  {key}: {value}")
     _print_joint(backtest.forecast, int(stored.params.get("seed", 0)))
     _print_coefficients(backtest.coefficients)
     if output:
@@ -49,7 +49,7 @@ def _print_joint(forecast: "Forecast", seed: int) -> None:
     from ballotbench.scoring.postmortem import luck_checks
 
     if forecast.joint:
-        say("\nThe Democrats in the Electoral College, and the joint scores")
+        echo("\nThe Democrats in the Electoral College, and the joint scores")
         headers = {
             "election": "election",
             "win_chance": "win",
@@ -69,7 +69,7 @@ def _print_coefficients(coefficients: "pd.DataFrame") -> None:
     if coefficients.empty:
         return
     used = coefficients.loc[:, (coefficients.fillna(0) != 0).any()]
-    say(f"\nCoefficients over {len(coefficients)} folds")
+    echo(f"\nCoefficients over {len(coefficients)} folds")
     print_table(
         [
             {"term": term}
@@ -79,4 +79,4 @@ def _print_coefficients(coefficients: "pd.DataFrame") -> None:
         ]
     )
     if unused := coefficients.shape[1] - used.shape[1]:
-        say(f"{unused} more terms are 0 in every fold.")
+        echo(f"{unused} more terms are 0 in every fold.")

@@ -1,1 +1,1 @@
-"""The validated tables, the names of units, election days, and reading users' files."""
+"""The tables' layouts, the dataset and the bundle."""

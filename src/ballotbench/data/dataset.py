@@ -1,30 +1,63 @@
 """The tables that every forecast is made from and scored against."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import Self
 
 import pandas as pd
 
+from ballotbench.core.errors import check_choice
+from ballotbench.core.president import presidential_races
+from ballotbench.core.races import Races
+from ballotbench.core.states import NATION
 from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.tables import TABLES
-from ballotbench.data.units import DISTRICTS, NATION, STATES, UNITS, state_of
-from ballotbench.errors import UserError
 
 
-@dataclass(frozen=True, eq=False)
 class Dataset:
-    """Validated tables by name, as `TABLES` lays them out. To change one, use `replace`."""
+    """Tables that cannot be edited: `data["results"]` is a copy, and `replace` changes one.
 
-    _tables: Mapping[str, pd.DataFrame] = field(repr=False)
-    own_rows: Mapping[str, Mapping[int, int]] = field(default_factory=dict)
-    """How many rows came from the user, by table and election."""
+    Args:
+        tables: DataFrames by name, such as `results` and `polls`. Any other is empty.
+        races: The races that they describe. By default the president's, with these electors.
+        own_rows: How many rows came from the user, by table and election.
+    """
+
+    def __init__(
+        self,
+        tables: Mapping[str, pd.DataFrame],
+        races: Races | None = None,
+        own_rows: Mapping[str, Mapping[int, int]] | None = None,
+    ) -> None:
+        for name in tables:
+            check_choice("table", name, TABLES)
+        self._tables = {
+            name: table.conform(tables.get(name, pd.DataFrame())) for name, table in TABLES.items()
+        }
+        self._races, self.own_rows = races, dict(own_rows or {})
+        listed = pd.concat([self["electors"], self["results"]]).dropna(subset="electors")
+        listed = listed.drop_duplicates(["election", "unit"], keep="last")
+        self.races = races or presidential_races(listed, self["results"])
+        self.elections = tuple(sorted(set(self["results"]["election"].tolist())))
+        """The elections that have results."""
+        self.races.cycles(self.elections)
+        for name in ("results", "polls", "poll_averages", "markets"):
+            self.races.positions(self[name]["unit"].unique())
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         # Under pandas' copy-on-write, an edit to a shallow copy leaves the original alone.
         return self._tables[name].copy(deep=False)
+
+    def __repr__(self) -> str:
+        return f"<Dataset for {self.races.office}: results of {self.races.span(self.elections)}>"
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __eq__(self, other: object) -> bool:
+        same = isinstance(other, Dataset) and self.fingerprint == other.fingerprint
+        return same and self.own_rows == other.own_rows  # type: ignore[attr-defined]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -32,14 +65,14 @@ class Dataset:
 
     def replace(self, **tables: pd.DataFrame) -> Self:
         """A dataset with these tables in place of its own."""
-        changed = {name: TABLES[name].conform(frame) for name, frame in tables.items()}
-        return type(self)({**self.tables, **changed}, self.own_rows)
+        return type(self)(self._tables | tables, self._races, self.own_rows)
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the contents, the same however the files were spelled or ordered."""
         digest = hashlib.sha256()
-        for name, frame in sorted(self.tables.items()):
+        own = {} if self._races is None else {self._races.description: self._races.table}
+        for name, frame in sorted((self._tables | own).items()):
             digest.update(name.encode())
             digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
         return digest.hexdigest()[:16]
@@ -51,12 +84,7 @@ class Dataset:
 
     @cached_property
     def _outcomes(self) -> pd.DataFrame:
-        return outcomes(self["results"])
-
-    @cached_property
-    def elections(self) -> tuple[int, ...]:
-        """The elections that have results."""
-        return tuple(sorted(set(self["results"]["election"].tolist())))
+        return outcomes(self["results"], self.races)
 
     @cached_property
     def feature_names(self) -> Mapping[str, tuple[int, ...]]:
@@ -65,53 +93,22 @@ class Dataset:
         declared = rows.groupby("name")["lags"].agg(" ".join)
         return {name: tuple({*map(int, lags.split())}) for name, lags in declared.items()}
 
-    def rows(self, name: str, election: int) -> pd.DataFrame:
-        """One election's rows of a table."""
-        if (name, election) not in self._slices:
-            table = self[name]
-            self._slices[name, election] = table[table["election"].to_numpy() == election]
-        return self._slices[name, election].copy(deep=False)
 
-    @cached_property
-    def _slices(self) -> dict[tuple[str, int], pd.DataFrame]:
-        return {}
-
-    def electors(self, election: int) -> pd.Series:
-        """The electors that each unit awards: 2 for a split state and 1 for each district."""
-        return self.apportionments([election]).iloc[0].dropna().astype(int).rename("electors")
-
-    def apportionments(self, elections: Sequence[int]) -> pd.DataFrame:
-        """Electors by election and unit. An unlisted election keeps the latest earlier ones."""
-        if not min(elections) >= self._listed_electors.index.min():
-            year = min(elections)
-            raise UserError(f"No table gives the electors of {year}. Add them to electors.csv.")
-        return self._listed_electors.reindex(elections, method="ffill")
-
-    @cached_property
-    def _listed_electors(self) -> pd.DataFrame:
-        listed = pd.concat([self["electors"], self["results"]]).dropna(subset="electors")
-        listed = listed.drop_duplicates(["election", "unit"], keep="last")
-        wide = listed.pivot(index="election", columns="unit", values="electors")
-        wide = wide.reindex(columns=list(UNITS[:-1])).where(lambda electors: electors > 0)
-        for district in DISTRICTS:
-            wide.loc[wide[district].notna(), state_of(district)] = 2
-        return wide
-
-
-def outcomes(results: pd.DataFrame) -> pd.DataFrame:
+def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
     """Votes as shares in points, indexed by election and unit, with the nation added.
 
     `actual` is the Democratic share of the two-party vote. It is missing where a nominee was
-    not on the ballot. `dem_share` and `rep_share` are shares of all votes.
+    not on the ballot, or the race is not scored. `dem_share` and `rep_share` are of all votes.
     """
     votes = results.set_index(["election", "unit"])[["dem", "rep", "total"]]
-    states = results[results["unit"].isin(STATES)].groupby("election")
+    states = results[results["unit"].isin(races.units[races.main])].groupby("election")
     nation = states[["dem", "rep", "total"]].sum(skipna=False)
     # A sum over some of the states is not the national vote.
-    nation = nation[states.size() >= [_states_voting(year) for year in nation.index]]
+    nation = nation[states.size() >= races.exists[races.cycles(nation.index), races.main].sum(1)]
     nation = nation.assign(unit=NATION).set_index("unit", append=True)
     votes = pd.concat([votes, nation[~nation.index.isin(votes.index)]]).sort_index()
-    contested = (votes["dem"] > 0) & (votes["rep"] > 0)
+    unscored = races.table.query("not scored").set_index(["election", "unit"]).index
+    contested = (votes["dem"] > 0) & (votes["rep"] > 0) & ~votes.index.isin(unscored)
     return votes.assign(
         actual=(100 * votes["dem"] / (votes["dem"] + votes["rep"])).where(contested),
         dem_share=100 * votes["dem"] / votes["total"],
@@ -119,16 +116,8 @@ def outcomes(results: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _states_voting(election: int) -> int:
-    """Alaska and Hawaii first voted in 1960, and DC in 1964."""
-    return 48 if election < 1960 else 50 if election == 1960 else 51
-
-
 @cache
 def bundled() -> Dataset:
     """The tables that ship with the package."""
-    tables = {}
-    for name, table in TABLES.items():
-        path = DATA_DIR / f"{name}.csv"
-        tables[name] = table.conform(pd.read_csv(path) if path.exists() else pd.DataFrame())
-    return Dataset(tables)
+    paths = (DATA_DIR / f"{name}.csv" for name in TABLES)
+    return Dataset({path.stem: pd.read_csv(path) for path in paths if path.exists()})

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ballotbench.arrays import Array
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import UserError, check_flag, check_number
 from ballotbench.data.tables import TABLES
-from ballotbench.errors import UserError, check_flag, check_number
 
 Columns = dict[str, Array]
 
@@ -30,29 +30,29 @@ _POPULATIONS = {"l": _LIKELY, "r": _REGISTERED, "v": _REGISTERED, "a": _ADULTS}
 
 @dataclass(frozen=True)
 class Averaging:
-    """How polls are averaged. False or 0 turns an ingredient off.
+    """How polls are averaged, as chosen on 2004-2012. False or 0 turns an ingredient off.
 
-    The defaults were chosen on 2004-2012: see experiments/aggregator.
+    Args:
+        one_question: Count each poll once, by the population most likely to vote.
+        decay: A poll's weight is exp(-decay x days since its fieldwork).
+        sample_size: Weight a poll by the inverse of its sampling and non-sampling variance.
+        grade: A poll's weight is exp(grade x its pollster's grade, from 0 to 3).
+        cap: The most polls that one pollster counts for in one unit.
+        house_effects: Take out each pollster's lean from the average pollster.
+        likely_voters: Move polls of registered voters and adults by their gap from likely voters.
+        trend: Move each poll by the national swing since its fieldwork.
+        bounce: The points of two-party share taken from a party as its convention ends.
     """
 
     one_question: bool = True
-    """Count each poll once, by its questions of the population most likely to vote."""
     decay: float = 0.01
-    """A poll's weight is exp(-decay x days since its fieldwork)."""
     sample_size: bool = True
-    """Weight a poll by the inverse of its sampling and non-sampling variance."""
     grade: float = 0.0
-    """A poll's weight is exp(grade x its pollster's grade, from 0 to 3)."""
     cap: float = 0.0
-    """The most polls that one pollster counts for in one unit."""
     house_effects: bool = True
-    """Take out each pollster's lean from the average pollster."""
     likely_voters: bool = True
-    """Move polls of registered voters and of adults by their gap from likely voters."""
     trend: bool = True
-    """Move each poll by the national swing since its fieldwork."""
     bounce: float = 2.0
-    """The points of two-party share taken from a party as its convention ends."""
 
     def __post_init__(self) -> None:
         for name in ("one_question", "sample_size", "house_effects", "likely_voters", "trend"):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ballotbench.arrays import Array
+from ballotbench.core.arrays import Array
 
 _LAG_SETS = ((1,), (2,), (3,), (4,), (1, 2), (1, 2, 3), (1, 2, 3, 4))
 _LOOSEST = 0.04

@@ -2,38 +2,36 @@
 
 import numpy as np
 
-from ballotbench.arrays import Array
+from ballotbench.core.arrays import Array
+from ballotbench.core.races import Races
 from ballotbench.data.tables import TABLES
-from ballotbench.data.units import STATES, UNITS, state_of
 from ballotbench.features.campaign import Campaign, feature
-from ballotbench.features.history import LOCAL, past_lean
-
-_OF_STATE = [STATES.index(state_of(unit)) for unit in UNITS[:-1]]
+from ballotbench.features.history import past_lean
 
 
-@feature(lags=[1, 2, 3], reading=lambda campaign: LOCAL)
+@feature(lags=[1, 2, 3], reading=lambda campaign: campaign.races.group("all"))
 def traits(campaign: Campaign) -> dict[str, Array]:
     """The last census and the last two swings, scaled so that each group counts the same."""
-    census = campaign.table("demographics")
+    census, races = campaign.table("demographics"), campaign.races
     people = {
-        name: campaign.latest(census, census[name])[:, 0]
+        name: campaign.latest(census, census[name], units=races.states)[:, 0]
         for name in TABLES["demographics"].optional
     }
     swings = {
         f"swing_{lag}": past_lean(campaign, lag) - past_lean(campaign, lag + 1) for lag in (1, 2)
     }
     return {
-        f"trait_{name}": _standardised(values) / (2 * np.sqrt(len(group)))
+        f"trait_{name}": _standardised(values, races) / (2 * np.sqrt(len(group)))
         for group in (people, swings)
         for name, values in group.items()
     }
 
 
-def _standardised(values: Array) -> Array:
+def _standardised(values: Array, races: Races) -> Array:
     """Z-scores over the states, bounded for DC's sake. A district takes its state's."""
-    states = values[: len(STATES)]
+    states = values[races.main]
     known = states[~np.isnan(states)]
     if len(known) < 2 or not known.std():
-        return np.zeros(len(UNITS))
-    scores = np.nan_to_num(np.clip((states - known.mean()) / known.std(), -3, 3))
-    return np.append(scores[_OF_STATE], 0)
+        return np.zeros(len(values))
+    scores = np.nan_to_num(np.clip((values - known.mean()) / known.std(), -3, 3))
+    return np.where(races.group("all"), scores[races.head], 0)

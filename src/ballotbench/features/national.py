@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ballotbench.arrays import Array
+from ballotbench.core.arrays import Array, filled
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.campaign import Campaign, Feature, feature
-from ballotbench.features.history import filled, ticket
+from ballotbench.features.history import ticket
 
 APPROVAL = "approval ratings (approval.csv)"
 INCUMBENCY = "incumbent party (elections.csv)"

@@ -1,6 +1,7 @@
 """Every election's features at one horizon, each built once."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pkgutil import resolve_name
@@ -9,17 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballotbench.arrays import Array
+from ballotbench.core.arrays import Array, filled
+from ballotbench.core.calendar import election_day
+from ballotbench.core.errors import UserError, check_choice, check_number, unknown
+from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
-from ballotbench.data.elections import TERM, election_day
 from ballotbench.data.tables import TABLES
-from ballotbench.data.units import NATION, STATES, UNITS
-from ballotbench.errors import UserError, check_choice, check_number, unknown
 from ballotbench.features import history, likeness, national, polling
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.campaign import UNIT_INDEX, Campaign, Feature, Past
+from ballotbench.features.campaign import Campaign, Feature, Past
 from ballotbench.features.hidden_lags import lags_held
-from ballotbench.user_code import Memory, has_user_code
+from ballotbench.features.user_code import Memory, has_user_code
 
 MAX_HORIZON = 365
 BUILT_IN = {
@@ -50,7 +51,7 @@ class Block:
 
 
 class Panel:
-    """A grid of elections by `UNITS`, on which features are built as they are asked for.
+    """A grid of elections by units, on which features are built as they are asked for.
 
     `upcoming` adds an election, or moves its forecast date: it maps the year to that date.
     """
@@ -69,41 +70,35 @@ class Panel:
             for year in data.elections
         } | dict(upcoming or {})
         self.years = np.array(sorted(self.days))
-        self.index = pd.MultiIndex.from_product([self.years, UNITS], names=["election", "unit"])
+        self.races = races = data.races
+        self.cycles = races.cycles(self.years)
+        self.index = pd.MultiIndex.from_product(
+            [self.years, races.units], names=["election", "unit"]
+        )
+        self.voting = races.held[self.cycles]
+        """The units that each election has: those that award seats, and the nation."""
+        for year in self.years[~self.voting[:, races.local].any(axis=1)]:
+            raise UserError(f"No table gives the electors of {year}. Add them to electors.csv.")
+        self._actual = races.grid(data.outcomes["actual"])
+        self.actual = self._actual[self.cycles]
         self._known, self._results = cache(self._cut), cache(self._stated_results)
+        self._pasts = cache(self._lagged)
         self._blocks: dict[Feature, Block] = {}
 
     def grid(self, values: pd.Series, lag: int = 0) -> Array:
-        """Values indexed by election and unit, as they were `lag` elections before each."""
-        index = self.index.set_levels(self.index.levels[0] - TERM * lag, level=0)
-        return np.asarray(values.reindex(index), float).reshape(len(self.years), -1)
-
-    @cached_property
-    def actual(self) -> Array:
-        return self.grid(self.data.outcomes["actual"])
-
-    @cached_property
-    def electors(self) -> Array:
-        return np.asarray(self.data.apportionments(self.years.tolist()).reindex(columns=UNIT_INDEX))
-
-    @cached_property
-    def voting(self) -> Array:
-        """The units that each election has: those that award electors, and the nation."""
-        voting: Array = ~np.isnan(self.electors) | (UNIT_INDEX == NATION)
-        return voting
+        """Values indexed by election and unit, as they were `lag` races before each."""
+        return np.asarray(self.races.lagged(self.races.grid(values), lag)[self.cycles])
 
     @cached_property
     def eligible(self) -> Array:
         return self.grid(self.data["voters"].set_index(["election", "unit"])["eligible"])
 
     @cached_property
-    def last_votes(self) -> Array:
-        return self.grid(self.data.outcomes["dem"] + self.data.outcomes["rep"], lag=1)
-
-    @cached_property
     def campaigns(self) -> list[Campaign]:
         return [
-            Campaign(year, day, self.horizon, self.averaging, partial(self._table, year))
+            Campaign(
+                year, day, self.horizon, self.races, self.averaging, partial(self._table, year)
+            )
             for year, day in sorted(self.days.items())
         ]
 
@@ -113,13 +108,12 @@ class Panel:
 
     def _cut(self, election: int, name: str) -> pd.DataFrame:
         check_choice("campaign table", name, [name for name in TABLES if name != "results"])
-        rows = self.data.rows(name, election)
+        rows = self.data[name]
+        known = rows["election"].to_numpy() == election
         # Convention dates are announced long before, and election day is fixed by law.
-        if rows.empty or "date" not in rows or name in ("elections", "conventions"):
-            return rows
-        return rows.take(
-            np.flatnonzero(rows["date"].to_numpy() <= self.days[election].to_datetime64())
-        )
+        if "date" in rows and name not in ("elections", "conventions"):
+            known &= rows["date"].to_numpy() <= self.days[election].to_datetime64()
+        return rows.take(np.flatnonzero(known))
 
     def block(self, wanted: str | Feature) -> Block:
         found = find_feature(wanted, self.data)
@@ -140,50 +134,59 @@ class Panel:
         values = np.concatenate([np.empty((*self.actual.shape, 0))] + [b.values for b in blocks], 2)
         return pd.DataFrame(values.reshape(len(self.index), -1), self.index, columns)
 
-    def _past(self, year: int) -> Past:
-        shares = self.actual[self.years == year]
-        known = shares[0] if len(shares) else np.full(len(UNITS), np.nan)
-        return Past(known, self.data.rows("nominees", year).copy(deep=False))
+    def _lagged(self, lag: int) -> tuple[list[Past], Array]:
+        """For each election, its races `lag` before, and which elections those were in."""
+        races, nominees = self.races, self.data["nominees"]
+        each_unit = np.ones(len(races.units))
+        shares, nation, years = (
+            races.lagged(grid * each_unit, lag)[self.cycles]
+            for grid in (self._actual, self._actual[:, [races.nation]], races.elections[:, None])
+        )
+        nation = np.where(np.isnan(years), nation[:, [races.nation]], nation)
+        tickets = (nominees[nominees["election"].to_numpy() == y] for y in years[:, races.nation])
+        return list(map(Past, shares, nation, tickets)), (years[..., None] == self.years).any(1)
 
     def _build(self, feature: Feature) -> Block:
-        made, reads, gaps = [], [], []
-        for known in self.campaigns:
-            years = {lag: known.election - TERM * lag for lag in feature.lags}
-            earlier = {lag: self._past(year) for lag, year in years.items()}
-            memo = dict(known.memo) if has_user_code(feature) else known.memo
-            campaign = replace(known, earlier=earlier, memo=memo)
-            made.append(_columns(feature, feature.compute(campaign)))
-            reading = feature.reading(campaign) if feature.reading else np.ones(len(UNITS), bool)
-            reads.append(np.outer(reading, (self.years[:, None] == [*years.values()]).any(axis=1)))
+        made, gaps, races = [], [], self.races
+        reads = np.zeros((*self.actual.shape, len(self.years)), bool)
+        for position, known in enumerate(self.campaigns):
+            earlier = {lag: self._pasts(lag)[0][position] for lag in feature.lags}
+            campaign = replace(known, earlier=earlier)
+            if has_user_code(feature):
+                campaign = replace(campaign, earlier=deepcopy(earlier), memo=dict(known.memo))
+            made.append(_columns(feature, feature.compute(campaign), races.units))
+            reading = np.array(feature.reading(campaign), bool) if feature.reading else slice(None)
+            for lag in feature.lags:
+                reads[position, reading] |= self._pasts(lag)[1][position]
             if feature.needs in (polling.POLLS, polling.PRICES) and self._graded(campaign):
-                reads[-1] |= self.years < campaign.election
-            gaps.append(feature.gap(campaign) if feature.gap else np.zeros(len(UNITS)))
+                reads[position] |= self.years < campaign.election
+            gaps.append(feature.gap(campaign) if feature.gap else np.zeros(len(races.units)))
         columns = list(dict.fromkeys(name for election in made for name in election))
-        values = np.empty((len(made), len(UNITS), len(columns)))
+        values = np.empty((*self.actual.shape, len(columns)))
         for position, election in enumerate(made):
             for column, name in enumerate(columns):
                 values[position, :, column] = election.get(name, np.nan)
         needs = feature.needs or f"values of the feature '{feature.name}'"
         # Single gaps are the model's business, unless the feature promised a stand-in for each.
         blank = np.isnan(values).all(axis=2) & self.voting
-        empty = (blank == self.voting)[:, :-1].all(axis=1, keepdims=True)
+        empty = (blank == self.voting)[:, races.local].all(axis=1, keepdims=True)
         lacking = blank & (empty | bool(feature.gap))
-        reading, own, own_results = np.array(reads), _is_users(feature), []
+        own, own_results = _is_users(feature), []
         for column, name in enumerate(columns if own else []):
-            held = lags_held(values[:, : len(STATES), column], self._results)
+            held = lags_held(values[:, races.main, column], self._results)
             own_results += [name] * (0 in held)
             for lag in held - {0, *feature.lags}:
-                reading |= (self.years[:, None] - TERM * lag == self.years)[:, None]
+                reads |= self._pasts(lag)[1][:, None]
         gap = np.array(gaps, float)
-        return Block(feature.name, needs, columns, values, reading, gap, lacking, own, own_results)
+        return Block(feature.name, needs, columns, values, reads, gap, lacking, own, own_results)
 
     def _stated_results(self, lag: int) -> list[Array]:
         """The states' results in each way that people state them, and then the nation's."""
         known = self.data.outcomes
         ways = [known[name] for name in ("actual", "dem_share", "rep_share")]
         grids = [self.grid(way, lag) for way in (*ways, ways[1] - ways[2])]
-        nation = np.broadcast_to(grids[0][:, -1:], grids[0].shape)
-        return [grid[:, : len(STATES)] for grid in (*grids, nation)]
+        nation = np.array([past.nation for past in self._pasts(lag)[0]])
+        return [grid[:, self.races.main] for grid in (*grids, nation)]
 
     def _graded(self, campaign: Campaign) -> bool:
         """A pollster's grade is fitted to earlier results, so a graded average reads them all."""
@@ -216,16 +219,16 @@ def find_feature(wanted: str | Feature, data: Dataset) -> Feature:
     return found if isinstance(found, Feature) else Feature(found.__name__, found)
 
 
-def _columns(feature: Feature, made: Any) -> dict[str, Any]:
+def _columns(feature: Feature, made: Any, units: pd.Index) -> dict[str, Any]:
     named = dict(made.items()) if isinstance(made, dict | pd.DataFrame) else {feature.name: made}
     for name, values in named.items():
         if isinstance(values, pd.Series):
-            if strangers := [unit for unit in values.index if unit not in UNITS]:
+            if strangers := [unit for unit in values.index if unit not in units]:
                 raise UserError(
                     f"The feature '{feature.name}' has a value for {strangers[0]!r}. "
                     "Index its values by unit codes such as PA, ME-2 and US."
                 )
-            named[name] = values.reindex(UNIT_INDEX).to_numpy(float)
+            named[name] = values.reindex(units).to_numpy(float)
     return named
 
 
@@ -236,8 +239,8 @@ def _from_table(name: str, lags: tuple[int, ...]) -> Feature:
     def compute(campaign: Campaign) -> Array:
         rows = campaign.table("features")
         rows = rows[rows["name"] == name]
-        values = campaign.latest(rows, rows["value"])[:, 0]
-        parents = UNIT_INDEX.get_indexer(UNIT_INDEX.str[:2])
-        return history.filled(values, values[parents], values[-1])
+        races = campaign.races
+        places = (races.units, races.states, np.array([NATION]))
+        return filled(*(campaign.latest(rows, rows["value"], units=at)[:, 0] for at in places))
 
     return Feature(name, compute, lags, f"values of '{name}' (features.csv)")

@@ -6,11 +6,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from ballotbench.arrays import Array
-from ballotbench.data.units import STATES
+from ballotbench.core.arrays import Array, filled
 from ballotbench.features.aggregator import average_polls
 from ballotbench.features.campaign import Campaign, Feature, feature
-from ballotbench.features.history import LOCAL, filled, lean
+from ballotbench.features.history import lean
 
 POLLS = "polls (polls.csv or poll_averages.csv)"
 PRICES = "market prices (markets.csv)"
@@ -47,8 +46,7 @@ def _series(campaign: Campaign) -> _Series:
 
 def _two_party(rows: pd.DataFrame) -> Array:
     dem, rep = rows["dem"].to_numpy(), rows["rep"].to_numpy()
-    share: Array = 100 * dem / (dem + rep)
-    return share
+    return np.asarray(100 * dem / (dem + rep))
 
 
 def _since_nomination(campaign: Campaign, table: str) -> pd.DataFrame:
@@ -62,16 +60,15 @@ def _since_nomination(campaign: Campaign, table: str) -> pd.DataFrame:
 
 
 def _unpolled(campaign: Campaign) -> Array:
-    unpolled: Array = np.isnan(_series(campaign).share[:, 0])
-    return unpolled
+    return np.asarray(np.isnan(_series(campaign).share[:, 0]))
 
 
 def _no_national_poll(campaign: Campaign) -> Array:
-    return np.full(len(LOCAL), _unpolled(campaign)[-1])
+    return np.full(len(campaign.races.units), _unpolled(campaign)[campaign.races.nation])
 
 
 def _leaning(campaign: Campaign) -> Array:
-    return np.asarray(LOCAL | _no_national_poll(campaign))
+    return np.asarray(campaign.races.group("all") | _no_national_poll(campaign))
 
 
 def _thinness(campaign: Campaign) -> Array:
@@ -82,9 +79,9 @@ def _thinness(campaign: Campaign) -> Array:
 def _national_history(campaign: Campaign) -> Array:
     """The national figure by week. Before the first one it is that first one."""
     shares = _series(campaign).share
-    national = shares[-1]
+    national = shares[campaign.races.nation]
     if np.isnan(national[0]):
-        implied = (shares - lean.compute(campaign)[:, None])[: len(STATES)]
+        implied = (shares - lean.compute(campaign)[:, None])[campaign.races.main]
         counts = (~np.isnan(implied)).sum(axis=0)
         national = np.nansum(implied, axis=0) / np.where(counts, counts, np.nan)
     return np.asarray(_extend_back(national[None])[0])
@@ -152,7 +149,7 @@ def _poll_leans(campaign: Campaign) -> Array:
     ago = np.concatenate([[0], 7 * campaign.weeks - campaign.horizon])
     leans = _extend_back(series.share - np.interp(series.age, ago, _national_history(campaign)))
     leans = filled(leans, lean.compute(campaign)[:, None] + 0 * national_poll.compute(campaign))
-    return np.asarray(leans * LOCAL[:, None])
+    return np.asarray(leans * campaign.races.group("all")[:, None])
 
 
 @feature(lags=[1, 2], needs=POLLS, reading=_leaning, gap=_thinness)
@@ -176,13 +173,11 @@ def quoted_price(campaign: Campaign) -> Array:
 
 
 def _unpriced(campaign: Campaign) -> Array:
-    unpriced: Array = np.isnan(quoted_price.compute(campaign))
-    return unpriced
+    return np.asarray(np.isnan(quoted_price.compute(campaign)))
 
 
 def _unpriced_and_unpolled(campaign: Campaign) -> Array:
-    both: Array = _unpriced(campaign) & _unpolled(campaign)
-    return both
+    return np.asarray(_unpriced(campaign) & _unpolled(campaign))
 
 
 @feature(lags=[1, 2], needs=PRICES, reading=_unpriced_and_unpolled, gap=_unpriced)
@@ -191,7 +186,7 @@ def price(campaign: Campaign) -> Array:
     from scipy.special import ndtr
 
     quoted: Array = quoted_price.compute(campaign)
-    if np.isnan(quoted[: len(STATES)]).all():
+    if np.isnan(quoted[campaign.races.main]).all():
         return np.full(len(quoted), np.nan)
     lead = filled(poll.compute(campaign) - 50, lean.compute(campaign))
     return filled(quoted, ndtr(lead / _POINTS_PER_PROBIT))

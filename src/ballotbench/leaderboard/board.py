@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import nan
+from math import isfinite, isnan, nan
 from typing import Any
 
 import pandas as pd
 
+from ballotbench.core.races import Races
+from ballotbench.core.text import cell, counted
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.scoring.metrics import Metric
 
 HINDSIGHT = (
     "The backtests were designed after these elections, while the published forecasts were "
@@ -19,7 +22,7 @@ SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
 
 def describe(validation: str | None, horizon: int) -> str:
     scheme = SCHEMES[validation] if validation else "published"
-    return f"{scheme}, {horizon} day{'s' * (horizon != 1)} before the election"
+    return f"{scheme}, {counted(horizon, 'day')} before the election"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,21 @@ class Row:
     """True if it cannot be told apart from the leader, and for the leader."""
     best_of: int = 1
     """Above 1, it stands for a sweep of so many configs, and was chosen with hindsight."""
+
+    @property
+    def cells(self) -> dict[str, str]:
+        """The figures as every board prints them, on a terminal or a page."""
+        ranged = isfinite(self.skill_low) and self.skill_low < self.skill_high
+        return {name: cell(name, value) for name, value in self.metrics.items()} | {
+            "skill": "" if isnan(self.skill) else f"{self.skill:+z.0%}".replace("inf%", "inf"),
+            "95%": f"{100 * self.skill_low:+z.0f}..{100 * self.skill_high:+z.0f}" * ranged,
+            "won": cell("won", self.won),
+        }
+
+    @property
+    def remarks(self) -> list[str]:
+        hindsight = f"best of {self.best_of:,}, chosen with hindsight" * (self.best_of > 1)
+        return list(filter(None, [hindsight, self.reason and f"unranked: {self.reason}"]))
 
     def to_dict(self) -> dict[str, Any]:
         entry = self.entry
@@ -68,7 +86,8 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class Board:
-    metric: str
+    metric: Metric
+    races: Races
     validation: str
     horizon: int
     elections: Sequence[int]
@@ -84,6 +103,11 @@ class Board:
     @cached_property
     def ranked(self) -> list[Row]:
         return [row for row in self.rows if row.rank]
+
+    @property
+    def scope(self) -> str:
+        years, targets = self.races.span(self.elections), counted(self.n, "target")
+        return f"Ranked by {self.metric.description} on {targets} (states of {years})."
 
     @property
     def tested(self) -> bool:

@@ -1,50 +1,57 @@
 """Two entries, on the targets that both cover."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ballotbench.arrays import Array
-from ballotbench.data.elections import year_list
-from ballotbench.errors import UserError
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.core.arrays import Array, group_means
+from ballotbench.core.errors import UserError
+from ballotbench.core.forecast import Forecast
 from ballotbench.leaderboard.board import HINDSIGHT
 from ballotbench.leaderboard.entry import KEYS, Entry, Target, labels
-from ballotbench.leaderboard.metrics import RANKABLE, Metric, find_metric
 from ballotbench.leaderboard.paired import ALPHA, ROUNDING, gap, gap_parts
 from ballotbench.leaderboard.tally import Yearly, covers
-from ballotbench.scoring.rows import score_rows
+from ballotbench.scoring.metrics import Metric, MetricLike, find_metric
 
 MAX_SWING = 15
 """In points of share: how far to look for a swing that reverses the order."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """A difference is how much worse `a` is than `b`, so a negative one favours `a`."""
+    """Two entries on the same `n` targets. Read the `verdict`, and the `winner` if there is one.
+
+    Attributes:
+        a, b, a_score, b_score: Names, and their values of the `metric`; `measure` in words.
+        difference: How much worse `a` is than `b`, so that a negative one favours `a`.
+        low, high, p_value: Its 95% interval and its test. One election gives none.
+        by_election, by_unit: `a`, `b`, `difference` and `n`; and each state's `contribution`.
+        reversing_swing: With one election, the least shift of every result towards the
+            Democrat that reverses the order. Infinite if none up to 15 points does.
+        notes: What else to bear in mind.
+    """
 
     a: str
     b: str
     metric: str
+    measure: str
     n: int
     a_score: float
     b_score: float
     difference: float
     low: float
-    """With `high`, the 95% interval of the difference. One election gives none."""
     high: float
     p_value: float
     by_election: pd.DataFrame
-    """`a`, `b`, `difference` and `n`."""
     by_unit: pd.DataFrame
-    """The same, with each state's `contribution`. These sum to the difference."""
     reversing_swing: float
-    """With one election, the least shift of every result towards the Democrat that reverses the
-    order, in points of share. Infinite if none up to `MAX_SWING` does."""
     notes: Sequence[str]
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.verdict}>"
 
     @property
     def winner(self) -> str | None:
@@ -54,7 +61,7 @@ class Comparison:
     @property
     def verdict(self) -> str:
         (ahead, behind), years = self._order, self.by_election.index
-        measure = RANKABLE[self.metric].description
+        measure = self.measure
         if np.isnan(self.difference):
             return f"The {measure} is infinite or undefined, so it cannot order these two."
         if abs(self.difference) < ROUNDING:
@@ -103,25 +110,26 @@ class Comparison:
 def compare(
     a: Entry,
     b: Entry,
-    metric: str = "rmse",
+    metric: MetricLike = "rmse",
     *,
-    elections: Collection[int] | None = None,
+    elections: Any = None,
     targets: Collection[Target] | None = None,
 ) -> Comparison:
     """Compare on the targets that both cover, or those of them in `elections` and `targets`."""
     chosen, named = find_metric(metric), labels([a, b])
+    span, elections = a.races.span, a.races.parse_elections(elections)
     ours, theirs = (_scored(entry, chosen, elections, targets) for entry in (a, b))
     both = ours.merge(theirs, on=KEYS, suffixes=("_a", "_b"))
     if both.empty:
         raise UserError(
             f"There is no target that both have a score for: {named[a]} covers "
-            f"{year_list(ours['election'])} and {named[b]} {year_list(theirs['election'])}. "
+            f"{span(ours['election'])} and {named[b]} {span(theirs['election'])}. "
             "Choose another pair or another metric."
         )
     if stale := set(both["election"][both["actual_a"].round(6) != both["actual_b"].round(6)]):
         raise UserError(
             f"{named[a]} and {named[b]} were scored against different results in "
-            f"{year_list(stale)}. Run or score both on the same results, or choose other elections."
+            f"{span(stale)}. Run or score both on the same results, or choose other elections."
         )
 
     yearly, by_election = _grouped(both, "election", chosen)
@@ -147,7 +155,7 @@ def compare(
         notes.append(f"Their validation schemes differ: {a.validation} and {b.validation}.")
     first, second = (float(chosen.value(one.pooled)) for one in yearly)
     return Comparison(
-        named[a], named[b], metric, len(both), first, second, *worse,
+        named[a], named[b], chosen.name, chosen.description, len(both), first, second, *worse,
         by_election, by_unit, swing, notes,
     )  # fmt: skip
 
@@ -158,8 +166,8 @@ def _scored(
     elections: Collection[int] | None,
     targets: Collection[Target] | None,
 ) -> pd.DataFrame:
-    scores = entry.within(targets).scores
-    scores = scores[covers(scores, metric.score)]
+    scores = entry.within(targets, metric).scores
+    scores = scores[covers(scores, metric.column)]
     years = set(scores["election"].tolist())
     if not years:
         raise UserError(
@@ -169,23 +177,21 @@ def _scored(
         if lacking := set(elections) - years:
             raise UserError(
                 f"{entry.name} has no {metric.name} for {', '.join(map(str, sorted(lacking)))}. "
-                f"Choose from the elections of {year_list(years)}."
+                f"Choose from the elections of {entry.races.span(years)}."
             )
         scores = scores[scores["election"].isin(list(elections))]
-    return scores[[*KEYS, "actual"]].assign(score=scores[metric.score])
+    return scores[[*KEYS, "actual"]].assign(score=scores[metric.column])
 
 
 def _grouped(both: pd.DataFrame, key: str, metric: Metric) -> tuple[list[Yearly], pd.DataFrame]:
-    groups = both.groupby(key)
-    means = [
-        Yearly(groups[name].mean().to_numpy(), groups[name].count().to_numpy())
-        for name in ("score_a", "score_b")
-    ]
-    a, b = (one.means for one in means)
+    keys, means, counts = group_means(both[["score_a", "score_b"]].to_numpy(), both[key].to_numpy())
+    a, b = metric.value(means.T)
     with np.errstate(invalid="ignore"):
-        difference = metric.loss(a) - metric.loss(b)
-    table = {"a": metric.value(a), "b": metric.value(b), "difference": difference}
-    return means, pd.DataFrame(table | {"n": groups.size()})
+        table = {"a": a, "b": b, "difference": metric.loss(a) - metric.loss(b)}
+    sizes = {"n": both[key].value_counts()[keys].to_numpy()}
+    return list(map(Yearly, means.T, counts.T)), pd.DataFrame(
+        table | sizes, pd.Index(keys, name=key)
+    )
 
 
 def _reversing_swing(ahead: Forecast, behind: Forecast, *, metric: Metric) -> float:
@@ -198,10 +204,14 @@ def _reversing_swing(ahead: Forecast, behind: Forecast, *, metric: Metric) -> fl
 
 
 def _swung_loss(forecast: Forecast, swings: Array, metric: Metric) -> Array:
-    """The loss under each swing. Draws are left behind, so a score that needs them is missing."""
-    table = forecast.table.iloc[np.tile(np.arange(len(forecast.table)), len(swings))]
-    shift = swings.repeat(len(forecast.table))
-    moved = {name: table[name] + shift for name in ("actual", "own_actual") if name in table}
-    scores = score_rows(replace(forecast, table=table.assign(**moved), joint={}))
-    values = scores[metric.score].to_numpy().reshape(len(swings), -1)
-    return np.asarray(metric.loss(Yearly(values, ~np.isnan(values)).pooled))
+    """The loss under each swing. A score of draws would take too long, and is missing."""
+    if "draws" in forecast.kinds and "draws" in metric.needs:
+        return np.full(len(swings), np.nan)
+    rows, shift = (
+        forecast.take(np.tile(np.arange(len(forecast)), len(swings))),
+        swings.repeat(len(forecast)),
+    )
+    moved = {name: rows[name] + shift for name in ("actual", "own_actual") if name in rows}
+    return np.asarray(
+        metric.loss(metric.value(group_means(metric.of(rows.assign(**moved)), shift)[1]))
+    )

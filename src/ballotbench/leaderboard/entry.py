@@ -6,16 +6,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
+from ballotbench.core.errors import check_number
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
-from ballotbench.data.elections import TERM
-from ballotbench.data.units import STATES
-from ballotbench.errors import UserError, check_number
-from ballotbench.forecast.forecast import Forecast
 from ballotbench.leaderboard.tally import Tally
-from ballotbench.scoring.rows import score_rows
-from ballotbench.scoring.summary import by_election
+from ballotbench.scoring.metrics import METRICS, Metric, score_rows
 
 KEYS = ["election", "unit"]
 SWING_MARGIN = 5.0
@@ -29,8 +28,9 @@ class Entry:
     """Make one from a forecast with `Entry.of`."""
 
     name: str
-    load: Callable[[], tuple[Forecast, Forecast | None]] = field(repr=False)
-    """Gives the forecast and its baseline. It is called only when rows are needed."""
+    races: Races = field(repr=False)
+    load: Callable[[], tuple[Forecast, Forecast | None, pd.DataFrame]] = field(repr=False)
+    """Gives the forecast, its baseline and its coefficients, once they are needed."""
     validation: str | None = None
     """`loeo` or `forward`; None for a published forecast, which may join either board."""
     horizon: int = 1
@@ -43,19 +43,23 @@ class Entry:
     """Saves opening the forecast to rank it."""
     started: float = 0
     """When it was run. A later backtest of the same name, scheme and horizon supersedes it."""
+    problem: Callable[[], str | None] = lambda: None
+    """Why the forecast cannot be loaded, if it cannot."""
+    extra: tuple[Metric, ...] = ()
+    """The user's own metrics."""
 
     @classmethod
     def of(
-        cls, name: str, forecast: Forecast, baseline: Forecast | None = None, **facts: Any
+        cls,
+        name: str,
+        forecast: Forecast,
+        baseline: Forecast | None = None,
+        coefficients: pd.DataFrame | None = None,
+        **facts: Any,
     ) -> Self:
         """The forecast must hold its results. Skill is measured against `baseline`."""
-        if "actual" not in forecast.table:
-            raise UserError(f"{name} holds no results. Add them with forecast.with_results(data).")
-        repeated = forecast.table.loc[forecast.table.duplicated(KEYS), KEYS]
-        if len(repeated):
-            year, unit = repeated.iloc[0]
-            raise UserError(f"{name} forecasts {unit} twice in {year}. Keep one of the rows.")
-        return cls(name, lambda: (forecast, baseline), **facts)
+        learnt = pd.DataFrame() if coefficients is None else coefficients
+        return cls(name, forecast.races, lambda: (forecast, baseline, learnt), **facts)
 
     @property
     def kind(self) -> str:
@@ -70,56 +74,54 @@ class Entry:
         return self._loaded[0]
 
     @property
-    def baseline(self) -> Forecast | None:
-        return self._loaded[1]
+    def coefficients(self) -> pd.DataFrame:
+        return self._loaded[2]
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row of scores for each election and state that has a result."""
-        return score_rows(self._judged)
-
-    @property
-    def by_election(self) -> pd.DataFrame:
-        return by_election(self.scores)
+        return score_rows(self._judged, self.extra)
 
     @cached_property
     def tally(self) -> Tally:
         if self.stored_tally:
             return self.stored_tally
-        if self.baseline is None:
-            return Tally.of_rows(self.scores, None)
+        metrics, judged, baseline = [*METRICS, *self.extra], self._judged, self._loaded[1]
+        if baseline is None:
+            return Tally.of_rows(metrics, self.scores, None)
         # The baseline is judged on this entry's targets, by this entry's results.
-        theirs = self.baseline.table.drop(columns="actual", errors="ignore")
-        table = self.scores[[*KEYS, "actual"]].merge(theirs, how="left", on=KEYS)
-        return Tally.of_rows(self.scores, score_rows(replace(self.baseline, table=table)))
+        table = judged.table[[*KEYS, "actual"]].merge(baseline.table.drop(columns="actual"), "left")
+        theirs = score_rows(Forecast(table, baseline.joint, self.races), self.extra)
+        return Tally.of_rows(metrics, self.scores, theirs)
 
-    def within(self, targets: Collection[Target] | None) -> "Entry":
-        """The same entry, cut down to these targets if any are given."""
-        if targets is None:
+    def within(self, targets: Collection[Target] | None, metric: Metric = METRICS[0]) -> "Entry":
+        """The same entry, cut down to these targets if any are given, and with this metric."""
+        known = self.stored_tally.metrics if self.stored_tally else [*METRICS, *self.extra]
+        if targets is None and metric in known:
             return self
-        if (wanted := frozenset(targets)) not in self._parts:
-            table = self.forecast.table
-            keys = zip(*(table[key].tolist() for key in KEYS), strict=True)
-            part = replace(self.forecast, table=table.loc[[key in wanted for key in keys]])
-            self._parts[wanted] = replace(
-                self, load=lambda: (part, self.baseline), stored_tally=None
+        wanted = None if targets is None else frozenset(targets)
+        if (wanted, metric) not in self._parts:
+            part, baseline, learnt = self._loaded
+            keys = zip(*(part[key].tolist() for key in KEYS), strict=True)
+            part = part.take(np.array([wanted is None or key in wanted for key in keys], bool))
+            extra = (metric,) * (metric not in METRICS)
+            self._parts[wanted, metric] = replace(
+                self, load=lambda: (part, baseline, learnt), stored_tally=None, extra=extra
             )
-        return self._parts[wanted]
+        return self._parts[wanted, metric]
 
     @cached_property
-    def _parts(self) -> dict[frozenset[Target], "Entry"]:
+    def _parts(self) -> dict[object, "Entry"]:
         return {}
 
     @cached_property
-    def _loaded(self) -> tuple[Forecast, Forecast | None]:
+    def _loaded(self) -> tuple[Forecast, Forecast | None, pd.DataFrame]:
         return self.load()
 
     @property
     def _judged(self) -> Forecast:
-        table = self.forecast.table
-        return replace(
-            self.forecast, table=table[table["unit"].isin(STATES) & table["actual"].notna()]
-        )
+        states = self.forecast.of_units("states")
+        return states.take(~np.isnan(states["actual"]))
 
 
 def labels(entries: Sequence[Entry]) -> dict[Entry, str]:
@@ -143,6 +145,7 @@ def current(entries: Sequence[Entry]) -> list[Entry]:
 def swing_states(data: Dataset, margin: float = SWING_MARGIN) -> set[Target]:
     """The states whose two-party margin in the election before was under `margin` points."""
     check_number("The margin of a swing state", margin, 0, 100)
-    actual = data.outcomes["actual"]
-    close = actual.index[(2 * actual - 100).abs() < margin]
-    return {(int(year) + TERM, unit) for year, unit in close if unit in STATES}
+    races = data.races
+    before = races.lagged(races.grid(data.outcomes["actual"]), 1)
+    cycles, units = np.nonzero((np.abs(2 * before - 100) < margin) & races.group("states"))
+    return set(zip(races.elections[cycles].tolist(), races.units[units], strict=True))

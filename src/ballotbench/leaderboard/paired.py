@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from ballotbench.arrays import Array
-from ballotbench.leaderboard.metrics import Metric
+from ballotbench.core.arrays import Array
 from ballotbench.leaderboard.tally import Yearly
+from ballotbench.scoring.metrics import Metric
 
 ALPHA = 0.05
 ROUNDING = 1e-10
@@ -26,7 +26,7 @@ class Gap(NamedTuple):
 
 def gap(metric: Metric, one: Yearly, other: Yearly) -> Gap:
     test = _t_test(gap_parts(metric, one, other))
-    if not metric.two_sided or np.isnan(test.low):
+    if metric.best != "near" or np.isnan(test.low):
         return test
     # Two biases differ in size only if their difference and their sum both differ from zero.
     first, second = _deviations(metric, one), _deviations(metric, other)
@@ -57,7 +57,7 @@ def gap_parts(metric: Metric, one: Yearly, other: Yearly) -> Array:
     if np.isinf(one.means).any() and np.isinf(other.means).any():
         return np.full(len(one.means), np.nan)
     parts = _loss_parts(metric, one) - _loss_parts(metric, other)
-    if metric.name == "rmse":
+    if metric.root_of:
         # The difference of two roots is that of their squares over their sum.
         parts = parts / max(metric.value(one.pooled) + metric.value(other.pooled), ROUNDING)
     return np.where(np.abs(parts) < ROUNDING, 0.0, parts)
@@ -65,7 +65,8 @@ def gap_parts(metric: Metric, one: Yearly, other: Yearly) -> Array:
 
 def _loss_parts(metric: Metric, yearly: Yearly) -> Array:
     parts = _deviations(metric, yearly)
-    return -parts if parts.sum() < 0 else parts
+    flipped = parts.sum() < 0 if metric.best == "near" else metric.best == "high"
+    return -parts if flipped else parts
 
 
 def _deviations(metric: Metric, yearly: Yearly) -> Array:

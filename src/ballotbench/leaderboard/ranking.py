@@ -7,29 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from ballotbench.data.elections import year_list
-from ballotbench.data.units import STATES
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
+from ballotbench.core.president import PRESIDENT
+from ballotbench.core.races import Races
 from ballotbench.leaderboard.board import Board, Row
 from ballotbench.leaderboard.entry import Entry, Target, current, labels
-from ballotbench.leaderboard.metrics import Metric, find_metric
 from ballotbench.leaderboard.paired import ROUNDING, gap, told_apart
 from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, size
+from ballotbench.scoring.metrics import Metric, MetricLike, find_metric
 
 UNFOLDED = 10
 """Up to this many configs of one model keep a row each."""
 SUPERSEDED = "superseded by a newer run of this name"
-_FEWEST_BEFORE_1968 = 47
-"""Earlier elections had fewer states, and Alabama twice had no Democrat on the ballot."""
 
 
 def rank(
     entries: Iterable[Entry],
-    metric: str = "rmse",
+    metric: MetricLike = "rmse",
     *,
     validation: str = "loeo",
     horizon: int = 1,
-    elections: Collection[int] | None = None,
+    elections: Any = None,
     targets: Collection[Target] | None = None,
     common: bool = False,
     fold: bool = True,
@@ -46,8 +44,12 @@ def rank(
     for entry in entries:
         belongs = entry.validation in (None, validation) and entry.horizon == horizon
         (here if belongs else elsewhere).append(entry)
-    tallies = {entry: entry.within(targets).tally for entry in here}
-    _check_elections(elections, tallies.values())
+    races = here[0].races if here else PRESIDENT
+    for entry in (entry for entry in here if entry.races.office != races.office):
+        raise UserError(f"{entry.name} is for another office than {here[0].name}. Rank it apart.")
+    elections = races.parse_elections(elections)
+    tallies = {entry: entry.within(targets, chosen).tally for entry in here}
+    _check_elections(races, elections, tallies.values())
     contenders = {entry: tallies[entry] for entry in current(here)}
     incomplete: list[int] = []
     if elections is None:
@@ -59,8 +61,8 @@ def rank(
         for entry, tally in tallies.items():
             # Dropping whole elections needs no rows; dropping states does.
             if size(tally.cover(ANY_SCORE, elections)) > len(shared):
-                tallies[entry] = entry.within(shared).tally
-    covers = {entry: tally.cover(chosen.score, elections) for entry, tally in tallies.items()}
+                tallies[entry] = entry.within(shared, chosen).tally
+    covers = {entry: tally.cover(chosen.column, elections) for entry, tally in tallies.items()}
 
     widest = _widest({entry: covers[entry] for entry in contenders})
     rows = []
@@ -68,23 +70,23 @@ def rank(
         tally, cover = tallies[entry], covers[entry]
         # One that lacks this metric still shows the scores that it has.
         shown = cover or tally.cover(ANY_SCORE, elections)
-        reason = _reason(cover, widest) if cover or (widest and not shown) else f"has no {metric}"
+        reason: str | None = f"has no {chosen.name}"
+        if cover or (widest and not shown):
+            reason = _reason(races, cover, widest)
         reason = reason if entry in contenders else SUPERSEDED
         skill = _skill(tally, chosen, list(cover))
-        rows.append(Row(entry, label, list(shown), tally.metrics(shown), *skill, reason=reason))
+        rows.append(Row(entry, label, list(shown), tally.values(shown), *skill, reason=reason))
 
     ranked = _ranked([row for row in rows if not row.reason], tallies, chosen, fold)
     unranked = sorted((row for row in rows if row.reason), key=lambda r: _order(r, chosen))
     unranked = _folded(unranked) if fold else unranked
     unranked.sort(key=lambda row: (-size(covers[row.entry]), row.reason))
-    rows = ranked + unranked
-    return Board(
-        metric, validation, horizon, list(widest), size(widest), rows, elsewhere, incomplete
-    )
+    setting = chosen, races, validation, horizon
+    return Board(*setting, list(widest), size(widest), ranked + unranked, elsewhere, incomplete)
 
 
 def rank_each_election(
-    entries: Sequence[Entry], metric: str = "rmse", **options: Any
+    entries: Sequence[Entry], metric: MetricLike = "rmse", **options: Any
 ) -> list[Board]:
     """A board for each election that has a published forecast, of the entries that cover it."""
     targets, horizon = options.get("targets"), options.get("horizon", 1)
@@ -99,7 +101,9 @@ def rank_each_election(
     return boards
 
 
-def _check_elections(elections: Collection[int] | None, tallies: Collection[Tally]) -> None:
+def _check_elections(
+    races: Races, elections: Collection[int] | None, tallies: Collection[Tally]
+) -> None:
     if elections is None or not tallies:
         return
     known = sorted({year for tally in tallies for year in tally.elections})
@@ -107,20 +111,18 @@ def _check_elections(elections: Collection[int] | None, tallies: Collection[Tall
         if year not in known:
             raise UserError(
                 f"No entry on this board has a score for {year}. "
-                f"Choose from the elections of {year_list(known)}."
+                f"Choose from the elections of {races.span(known)}."
             )
 
 
 def _by_completeness(entries: Iterable[Entry]) -> tuple[list[int], list[int]]:
     """The elections in which some entry is scored on every state, and the other elections."""
     scored = {
-        (year, len(targets.units))
+        (year, targets.units >= entry.races.targets[year])
         for entry in entries
         for year, targets in entry.tally.targets[ANY_SCORE].items()
     }
-    complete = {
-        year for year, n in scored if n >= (len(STATES) if year >= 1968 else _FEWEST_BEFORE_1968)
-    }
+    complete = {year for year, whole in scored if whole}
     return sorted(complete), sorted({year for year, _ in scored} - complete)
 
 
@@ -138,7 +140,7 @@ def _shared(
     distinct = {
         tuple(cover.items()): entry
         for entry, tally in tallies.items()
-        if (cover := tally.cover(metric.score, elections))
+        if (cover := tally.cover(metric.column, elections))
     }
     shared: set[Target] | None = None
     for cover_items, entry in distinct.items():
@@ -147,28 +149,28 @@ def _shared(
         if not shared:
             raise UserError(
                 f"The entries have no target in common: {entry.name} covers "
-                f"{year_list(dict(cover_items))}. Choose the elections or the models instead."
+                f"{entry.races.span(dict(cover_items))}. Choose elections or models instead."
             )
     return shared or set()
 
 
-def _reason(cover: Cover, widest: Cover) -> str | None:
+def _reason(races: Races, cover: Cover, widest: Cover) -> str | None:
     if cover and cover == widest:
         return None
     both = [year for year in cover if year in widest]
     if stale := [y for y in both if cover[y].units == widest[y].units and cover[y] != widest[y]]:
-        return f"scored against different results in {year_list(stale)}"
+        return f"scored against different results in {races.span(stale)}"
     covered = sum(len(cover[year].units & widest[year].units) for year in both)
     others = f", and {size(cover) - covered:,} others" if size(cover) > covered else ""
-    years = f" ({year_list(cover)})" if cover and cover.keys() != widest.keys() else ""
+    years = f" ({races.span(cover)})" if cover and cover.keys() != widest.keys() else ""
     return f"covers {covered:,} of {size(widest):,} targets{others}{years}"
 
 
 def _skill(tally: Tally, metric: Metric, years: Sequence[int]) -> tuple[float, float, float]:
     own, baseline = tally.of(metric, years)
-    loss = float(metric.loss(baseline.pooled))
+    loss = float(metric.loss(metric.value(baseline.pooled)))
     # A baseline's bias or coverage can be ideal by chance, so a ratio to it means nothing.
-    if not years or metric.two_sided or not 0 < loss < np.inf:
+    if not years or metric.best == "near" or not 0 < loss < np.inf:
         return np.nan, np.nan, np.nan
     worse = gap(metric, own, baseline)
     skill, low, high = ((0.0 - end) / loss for end in (worse.difference, worse.high, worse.low))
@@ -176,7 +178,7 @@ def _skill(tally: Tally, metric: Metric, years: Sequence[int]) -> tuple[float, f
 
 
 def _order(row: Row, metric: Metric) -> tuple[float, str]:
-    loss = abs(row.metrics[metric.name] - metric.ideal)
+    loss = metric.loss(row.metrics[metric.name])
     return np.inf if np.isnan(loss) else loss, row.label
 
 
@@ -193,7 +195,7 @@ def _ranked(
     tied = dict(zip(yearly, [True, *(~apart).tolist()], strict=True))
 
     shown = _folded(rows) if fold else rows
-    losses = metric.loss(np.array([yearly[row.entry].means for row in shown]))
+    losses = metric.loss(metric.value(np.array([yearly[row.entry].means for row in shown])))
     won = (losses <= np.fmin.reduce(losses) + ROUNDING).sum(axis=1).tolist()
     overall = np.array([_order(row, metric)[0] for row in shown])
     places = (np.searchsorted(overall, overall - ROUNDING) + 1).tolist()

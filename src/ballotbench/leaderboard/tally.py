@@ -7,15 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ballotbench.arrays import Array
-from ballotbench.data.units import STATES
-from ballotbench.leaderboard.metrics import RANKABLE, Metric
+from ballotbench.core.arrays import Array, group_means
+from ballotbench.core.races import Races
+from ballotbench.scoring.metrics import METRICS, Metric
 from ballotbench.scoring.summary import target_hashes
 
-SCORES = [metric.score for metric in RANKABLE.values()]
 ANY_SCORE = "accuracy"
 """Whatever was forecast at all can be judged by its call."""
-_EVERY_STATE = frozenset(STATES)
 
 
 class Targets(NamedTuple):
@@ -56,22 +54,23 @@ class Yearly(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tally:
+    metrics: Sequence[Metric]
     elections: Sequence[int]
     own: Yearly
-    """A row for each of `SCORES`."""
+    """A row for each of the metrics."""
     baseline: Yearly
     """The same for the baseline on the same targets; missing where it lacks any of them."""
     targets: Mapping[str, Cover]
     """By score, because a forecast may give a share for fewer states than a probability."""
 
     @classmethod
-    def of_rows(cls, scores: pd.DataFrame, baseline: pd.DataFrame | None) -> Self:
+    def of_rows(
+        cls, metrics: Sequence[Metric], scores: pd.DataFrame, baseline: pd.DataFrame | None
+    ) -> Self:
         """From a row of scores for each target, and the baseline's rows in the same order."""
         years, units = scores["election"].to_numpy(), scores["unit"].to_numpy(object)
-        elections = np.unique(years)
-        members = years == elections[:, None]
-        values = scores[SCORES].to_numpy(float).T
-        covered = np.array([covers(scores, score) for score in SCORES])
+        names = [metric.column for metric in metrics]
+        covered = np.array([covers(scores, name) for name in names])
 
         targets: dict[bytes, dict[int, Targets]] = {}
         for rows in covered:
@@ -80,19 +79,18 @@ class Tally:
                     year: Targets(frozenset(units[rows & (years == year)]), results)
                     for year, results in target_hashes(scores[rows]).items()
                 }
-        theirs = np.full_like(values, np.nan)
-        complete = np.zeros_like(covered)
+        elections, means, counts = group_means(scores[names].to_numpy(float), years)
+        own, theirs = Yearly(means.T, counts.T), Yearly(means.T * np.nan, counts.T + 1)
         if baseline is not None:
-            theirs = np.where(covered, baseline[SCORES].to_numpy(float).T, np.nan)
-            complete = ~covered | [covers(baseline, score) for score in SCORES]
-        means, counts = _by_election(theirs, members)
-        lacking = ~complete @ members.T
-        return cls(
-            elections.tolist(),
-            _by_election(values, members),
-            Yearly(np.where(lacking, np.nan, means), np.where(lacking, 1, counts)),
-            {score: targets[rows.tobytes()] for score, rows in zip(SCORES, covered, strict=True)},
-        )
+            values = np.where(covered.T, baseline[names].to_numpy(float), np.nan)
+            gaps = covered & ~np.array([covers(baseline, name) for name in names])
+            lacking = group_means(gaps.T.astype(float), years)[1].T > 0
+            _, means, counts = group_means(values, years)
+            theirs = Yearly(np.where(lacking, np.nan, means.T), np.where(lacking, 1, counts.T))
+        by_score = {
+            name: targets[rows.tobytes()] for name, rows in zip(names, covered, strict=True)
+        }
+        return cls(metrics, elections.tolist(), own, theirs, by_score)
 
     @classmethod
     def of_summary(
@@ -100,31 +98,33 @@ class Tally:
         yearly: Mapping[str, Sequence[float]],
         baseline: Mapping[str, Sequence[float]] | None,
         hashes: Mapping[int, str],
+        races: Races,
     ) -> Self:
         """From means by `election`, for a forecast that has every score for every state."""
         elections = [int(year) for year in yearly["election"]]
-        means = np.array([yearly[score] for score in SCORES], float)
-        counts = np.full(means.shape, len(STATES))
+        metrics = [metric for metric in METRICS if metric.column in yearly]
+        names = [metric.column for metric in metrics]
+        means = np.array([yearly[name] for name in names], float)
+        counts = np.full(means.shape, yearly["n"])
         theirs = np.full(means.shape, np.nan)
         if baseline:
             _, here, there = np.intersect1d(elections, baseline["election"], True, True)
-            theirs[:, here] = np.array([baseline[score] for score in SCORES], float)[:, there]
-        targets = {year: Targets(_EVERY_STATE, hashes[year]) for year in elections}
-        return cls(
-            elections, Yearly(means, counts), Yearly(theirs, counts), dict.fromkeys(SCORES, targets)
-        )
+            theirs[:, here] = np.array([baseline[name] for name in names], float)[:, there]
+        targets = {year: Targets(races.targets[year], hashes[year]) for year in elections}
+        own, by_score = Yearly(means, counts), dict.fromkeys(names, targets)
+        return cls(metrics, elections, own, Yearly(theirs, counts), by_score)
 
     def of(self, metric: Metric, elections: Collection[int]) -> tuple[Yearly, Yearly]:
         """One metric's means in these elections: the entry's, and the baseline's."""
-        place = SCORES.index(metric.score), self._columns(elections)
+        place = list(self.targets).index(metric.column), self._columns(elections)
         return self.own.take(*place), self.baseline.take(*place)
 
-    def metrics(self, cover: Cover) -> dict[str, float]:
+    def values(self, cover: Cover) -> dict[str, float]:
         """Each metric over these elections; missing if it is known for fewer of their states."""
         pooled = self.own.take(slice(None), self._columns(cover)).pooled
         return {
-            name: float(metric.value(mean)) if self._has(metric.score, cover) else np.nan
-            for (name, metric), mean in zip(RANKABLE.items(), pooled, strict=True)
+            metric.name: float(metric.value(mean)) if self._has(metric.column, cover) else np.nan
+            for metric, mean in zip(self.metrics, pooled, strict=True)
         } | {"n": size(cover)}
 
     def cover(self, score: str, elections: Collection[int] | None) -> Cover:
@@ -146,10 +146,3 @@ def covers(scores: pd.DataFrame, score: str) -> Array:
     """The rows that were forecast in a way that this score can judge. A toss-up was."""
     judged = ("accuracy", "brier", "mse") if score == ANY_SCORE else (score,)
     return np.asarray(np.any([~np.isnan(scores[name].to_numpy(float)) for name in judged], axis=0))
-
-
-def _by_election(values: Array, members: Array) -> Yearly:
-    counted = ~np.isnan(values)[:, None] & members
-    counts = counted.sum(axis=-1)
-    with np.errstate(invalid="ignore"):
-        return Yearly(np.where(counted, values[:, None], 0).sum(axis=-1) / counts, counts)

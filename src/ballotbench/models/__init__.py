@@ -4,23 +4,11 @@ from ballotbench.models.base import Model, Training
 from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
 from ballotbench.models.blend import Blend
 from ballotbench.models.combinations import Ensemble, Tuned
-from ballotbench.models.elastic_net import ElasticNet
+from ballotbench.models.elastic_net.model import ElasticNet
 from ballotbench.models.linear import MarketsOnly, PollsMarkets, PollsOLS, TimeForChange
 from ballotbench.models.regressor import Regressor
 
 __all__ = [
-    "Blend",
-    "ElasticNet",
-    "Ensemble",
-    "LastElection",
-    "MarketsOnly",
-    "Model",
-    "PollAverage",
-    "PollsMarkets",
-    "PollsOLS",
-    "Regressor",
-    "TimeForChange",
-    "Training",
-    "Tuned",
-    "UniformSwing",
-]
+    "Blend", "ElasticNet", "Ensemble", "LastElection", "MarketsOnly", "Model", "PollAverage",
+    "PollsMarkets", "PollsOLS", "Regressor", "TimeForChange", "Training", "Tuned", "UniformSwing",
+]  # fmt: skip

@@ -8,24 +8,27 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from ballotbench.arrays import Array
-from ballotbench.data.units import STATES
-from ballotbench.errors import UserError, check_choice, check_number, unknown
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import UserError, check_choice, check_number, unknown
+from ballotbench.core.president import PRESIDENT
 from ballotbench.features.campaign import Feature
 
 
 @dataclass(frozen=True)
 class Training:
-    """Which of the visible elections a model learns from, and with what weight."""
+    """Which of the visible elections a model learns from, and with what weight.
+
+    Args:
+        window: Only this many, the nearest in time; the earlier wins a tie.
+        since: None before this year.
+        decay: Weigh each by exp(-decay x elections apart).
+        only: `incumbency` keeps those like the target in whether the president is running.
+    """
 
     window: int | None = None
-    """Only this many, the nearest in time; the earlier wins a tie."""
     since: int | None = None
-    """None before this year."""
     decay: float | None = None
-    """Weigh each by exp(-decay x elections apart)."""
     only: str | None = None
-    """`incumbency`: only those like the target in whether the president is running."""
 
     def __post_init__(self) -> None:
         if self.window is not None:
@@ -47,14 +50,22 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     Name the `features`, and write `fit` and `predict`. `X` is indexed by election and unit.
     As in scikit-learn, the constructor only stores its parameters.
+
+    Attributes:
+        features: Names, or functions of a `Campaign`. An election that lacks one is left out.
+        optional: Further features, which are left missing in an election that lacks them.
+        trained: Whether it has anything to learn.
+        min_elections: The fewest elections that it can learn from.
+        train: Its `Training`. Change it with `with_params({"train.window": 3})`.
+        races: The races being forecast, which the harness sets.
     """
 
     features: Sequence[str | Feature] = ()
     optional: Sequence[str | Feature] = ()
-    """Further features, which are left missing in an election that lacks them."""
     trained: ClassVar[bool] = True
     min_elections: ClassVar[int] = 1
     train = Training()
+    races = PRESIDENT
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
         """Learn from the training elections."""
@@ -70,7 +81,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     def training_rows(self, X: pd.DataFrame) -> Array:
         """The rows to learn from, judged row by row: by default the states and DC."""
-        return np.asarray(X.index.isin(STATES, level="unit"))
+        return np.asarray(X.index.isin(self.races.units[self.races.main], level="unit"))
 
     def check(self) -> None:
         """Raise `UserError` for a parameter that makes no sense."""
@@ -95,9 +106,18 @@ class Model(BaseEstimator):  # type: ignore[misc]
                 raise unknown(f"parameter of {type(self).__name__}", name, model.get_params())
         return model
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's parameters and, if `deep`, those of their parts and `train`."""
+        return dict(super().get_params(deep), **{"train": self.train} if deep else {})
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        usual = vars(type(self).train)
+        own = {f"train.{k}": value for k, value in vars(self.train).items() if value != usual[k]}
+        return str(super().__repr__(N_CHAR_MAX)) + f".with_params({own})" * bool(own)
+
     def __sklearn_clone__(self) -> Self:
         model: Self = super().__sklearn_clone__()
-        model.train = self.train
+        model.train, model.races = self.train, self.races
         return model
 
 
@@ -157,3 +177,34 @@ class Combination(Model):
     def validates(self) -> bool:
         """Whether `weigh` looks at the errors, which take an inner validation to make."""
         return True
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
+        """Alone, it weighs its members by leaving out each election of `X`, with no purging."""
+
+        def fitted(member: Model, rows: Array) -> Model:
+            rows = rows & member.training_rows(X)
+            weights = {} if sample_weight is None else {"sample_weight": sample_weight[rows]}
+            model: Model = clone(member).fit(_columns_for(member, X[rows]), y[rows], **weights)
+            return model
+
+        members, years = self.members().values(), X.index.get_level_values("election")
+        errors = [np.empty((0, len(members)))]
+        for year in years.unique() if self.validates and years.nunique() > 1 else ():
+            held_out = (years == year) & self.training_rows(X)
+            models = [fitted(member, years != year) for member in members]
+            errors.append(_shares(models, X[held_out]) - y[held_out].to_numpy()[:, None])
+        self.weights_ = self.weigh(np.concatenate(errors))
+        self.fitted_ = [fitted(member, years.notna()) for member in members]
+        return self
+
+    def predict(self, X: pd.DataFrame) -> Any:
+        return _shares(self.fitted_, X) @ self.weights_
+
+
+def _shares(models: Sequence[Model], X: pd.DataFrame) -> Array:
+    return np.column_stack([model.predict(_columns_for(model, X)) for model in models])
+
+
+def _columns_for(model: Model, X: pd.DataFrame) -> pd.DataFrame:
+    names = [getattr(feature, "name", feature) for feature in [*model.features, *model.optional]]
+    return X[names] if names and set(names) <= set(X) else X

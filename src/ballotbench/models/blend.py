@@ -12,15 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from ballotbench.arrays import Array
-from ballotbench.data.units import STATES, UNITS
-from ballotbench.errors import check_flag
-from ballotbench.features.campaign import UNIT_INDEX
-from ballotbench.forecast.distribution import PARENT, similarity
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import check_flag
+from ballotbench.core.joint import similarity
+from ballotbench.core.races import Races
 from ballotbench.models.base import Model, Training
 
-_COUNT = len(STATES)
-_STATE_OF = np.concatenate([np.arange(_COUNT), PARENT, [0]])
 _FRESH_DAYS = 30
 _FUNDAMENTAL_DAYS = 120
 """From this horizon the fundamentals fade, since by election day the polls have taken them in."""
@@ -35,13 +32,14 @@ _FIRMNESS = {"lean": 1, "states": 10, "nation": 3}
 class _Grid:
     """The rows of `X` as arrays of elections by units, with 0 where there is no row."""
 
-    def __init__(self, X: pd.DataFrame) -> None:
+    def __init__(self, X: pd.DataFrame, races: Races) -> None:
+        self.races = races
         elections, rows = np.unique(X.index.codes[0], return_inverse=True)
-        self.cells = rows, UNIT_INDEX.get_indexer(X.index.levels[1])[X.index.codes[1]]
-        self.shape = len(elections), len(UNITS)
+        self.cells = rows, races.positions(X.index.levels[1])[X.index.codes[1]]
+        self.shape = len(elections), len(races.units)
         values = self.spread(X.to_numpy())
         self.columns = dict(zip(X.columns.tolist(), np.moveaxis(values, 2, 0), strict=True))
-        self.states = self.spread(np.ones(len(X))) * (np.arange(len(UNITS)) < _COUNT)
+        self.states = self.spread(np.ones(len(X))) * races.group("states")
 
     def spread(self, values: Array) -> Array:
         grid = np.zeros((*self.shape, *values.shape[1:]))
@@ -59,21 +57,34 @@ class _Grid:
     def near(self, values: Array, counted: Array) -> Array:
         """The mean over the other states, weighted by similarity, and drawn towards 0."""
         traits = np.stack([v for k, v in self.columns.items() if k.startswith("trait_")], axis=-1)
-        alike = np.array([_others_alike(year[:_COUNT].tobytes()) for year in traits])
-        total, weight = (alike @ (a * self.states)[:, :_COUNT, None] for a in (values, counted))
-        return np.asarray((total / (weight + 1))[:, _STATE_OF, 0])
+        races, near = self.races, np.zeros(self.shape)
+        alike = np.array([_others_alike(races, year[races.main].tobytes()) for year in traits])
+        total, weight = (alike @ (a * self.states)[:, races.main, None] for a in (values, counted))
+        near[:, races.main] = (total / (weight + 1))[..., 0]
+        return near[:, races.head]
 
 
 @lru_cache(64)
-def _others_alike(traits: bytes) -> Array:
+def _others_alike(races: Races, traits: bytes) -> Array:
     """Kept, since every fold meets the same elections."""
-    return np.asarray(similarity(np.frombuffer(traits).reshape(_COUNT, -1)) - np.eye(_COUNT))
+    count = len(races.distance)
+    return np.asarray(similarity(races, np.frombuffer(traits).reshape(count, -1)) - np.eye(count))
 
 
 class Blend(Model):
     """Three small regressions: each state's lean, its polls' say in that, and the nation's level.
 
-    Every flag turns one ingredient on or off. The weights are fitted at the run's horizon.
+    The weights are fitted at the run's horizon. Each flag turns one ingredient on or off.
+
+    Args:
+        trend: The last change in a state's lean.
+        home: A change in the nominees' home states.
+        staleness: Less say for old polls.
+        similar_states: The polls of similar states.
+        markets: Market prices.
+        state_level: What the state polls say of the nation.
+        tightening: A lead that shrinks by election day.
+        fundamentals: Approval and growth.
     """
 
     features = (
@@ -102,18 +113,18 @@ class Blend(Model):
         return ["approval", "gdp", "incumbent_party", *["quoted_price"] * self.markets]
 
     def check(self) -> None:
-        for name, value in self.get_params().items():
+        for name, value in self.get_params(deep=False).items():
             check_flag(f"model.{name}", value)
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        grid = _Grid(X)
+        grid = _Grid(X, self.races)
         weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
         self.coef_: dict[str, float] = {}
         self._stages(grid, (grid.spread(np.asarray(y)), grid.spread(weights) * grid.states))
         return self
 
     def predict(self, X: pd.DataFrame) -> Any:
-        grid = _Grid(X)
+        grid = _Grid(X, self.races)
         return self._stages(grid, None)[grid.cells].clip(0, 100)
 
     def coefficients(self) -> Mapping[str, float]:
@@ -162,7 +173,7 @@ class Blend(Model):
         # An election with results in few states says little of the national level.
         national = training and (
             grid.mean(training[0]) - level,
-            training[1].sum(axis=1, keepdims=True) / _COUNT,
+            training[1].sum(axis=1, keepdims=True) / len(self.races.distance),
         )
         return np.asarray(level + self._stage("nation", nation_terms, national) + pattern)
 

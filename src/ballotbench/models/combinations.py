@@ -7,15 +7,15 @@ import numpy as np
 from scipy.optimize import nnls
 from sklearn.model_selection import ParameterGrid
 
-from ballotbench.arrays import Array
-from ballotbench.errors import UserError, check_choice
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import UserError, check_choice
 from ballotbench.models.base import Combination, Model, Training
 
 MAX_GRID = 1_000
 
 
 class Ensemble(Combination):
-    """The mean of several models, with `equal` weights or weights `fitted` inside the fold."""
+    """The mean of `models`, a dict by name, with `weights` that are `equal` or `fitted`."""
 
     def __init__(self, models: Mapping[str, Model], weights: str = "equal") -> None:
         self.models, self.weights = models, weights
@@ -44,7 +44,7 @@ class Ensemble(Combination):
 
 
 class Tuned(Combination):
-    """Any model, with the point of `grid` that has the least error in an inner validation."""
+    """Any `model`, at the point of `grid` (lists by parameter) with the least inner error."""
 
     def __init__(self, model: Model, grid: Mapping[str, Sequence[Any]]) -> None:
         self.model, self.grid = model, grid

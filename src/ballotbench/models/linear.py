@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ballotbench.arrays import Array
-from ballotbench.data.units import NATION
-from ballotbench.errors import check_choice, check_number
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import check_choice, check_number
+from ballotbench.core.states import NATION
 from ballotbench.features.campaign import Feature
 from ballotbench.features.polling import poll_over
 from ballotbench.models.base import Model
@@ -77,7 +77,7 @@ class PollsOLS(_LeastSquares):
 
 
 class MarketsOnly(_LeastSquares):
-    """The result regressed on the market price: as a `probit`, `raw`, or as a `cubic`."""
+    """The result regressed on the market `price`: as a `probit`, `raw`, or as a `cubic`."""
 
     features: Sequence[str | Feature] = ("price", "priced")
 
@@ -98,7 +98,7 @@ class MarketsOnly(_LeastSquares):
 
 
 class PollsMarkets(MarketsOnly):
-    """The result regressed on the poll figure and the market price."""
+    """The result regressed on the poll figure and the market `price`, as in `MarketsOnly`."""
 
     features = ("price", "priced", "poll", "polled")
 

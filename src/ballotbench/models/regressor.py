@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from ballotbench.arrays import Array
-from ballotbench.errors import UserError
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import UserError
 from ballotbench.features.campaign import Feature
 from ballotbench.models.base import Model
 

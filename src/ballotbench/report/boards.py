@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import isnan
 
 import pandas as pd
 
-from ballotbench.data.elections import year_list
-from ballotbench.leaderboard import Board, Entry, Row, rank, rank_each_election
-from ballotbench.leaderboard.board import SCHEMES
-from ballotbench.leaderboard.metrics import RANKABLE
+from ballotbench.core.text import counted, is_missing
+from ballotbench.leaderboard.board import SCHEMES, Board, Row
+from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.ranking import rank, rank_each_election
 from ballotbench.report.style import MOST_SERIES
-from ballotbench.report.view import Caption, Json, View, counted
+from ballotbench.report.view import Caption, Json, View
+from ballotbench.scoring.metrics import find_metric
 
-RMSE = RANKABLE["rmse"]
+RMSE = find_metric("rmse")
 COLUMNS = [
     ("#", "Rank"),
     ("Entry", "Name"),
@@ -39,19 +39,16 @@ class Standings:
 
     def to_json(self, carried: Mapping[Entry, int]) -> Json:
         """`carried` gives the position of each entry whose charts the page holds."""
-        board = self.board
+        board, metric = self.board, _RANKED_BY[self.board.metric.name]
         shading = _SHADING if board.tested else ""
         return {
             "title": self.title,
-            "scope": f"Ranked by {_RANKED_BY[board.metric]} on the same {board.n:,} state results "
-            f"of {year_list(board.elections)}, {days_out(board.horizon)}."
-            if board.ranked
-            else f"No entry here can be ranked by {_RANKED_BY[board.metric]}.",
+            "scope": board.scope if board.ranked else f"No entry here can be ranked by {metric}.",
             "verdict": board.verdict,
             "caveat": board.caveat,
             "notes": [
                 f"Backtests are validated {SCHEMES[board.validation]}. {shading}",
-                f"Skill is the cut in {_RANKED_BY[board.metric]} against poll_average, "
+                f"Skill is the cut in {metric} against poll_average, "
                 "on the entry's own targets. Choose a heading to sort, or an underlined name "
                 "for its maps.",
             ],
@@ -65,11 +62,11 @@ class Standings:
         board = self.board
         if len(board.elections) < 2:
             return View()
-        targets = board.ranked[0].entry.tally.targets[RMSE.score]
+        targets = board.ranked[0].entry.tally.targets[RMSE.column]
         errors = pd.DataFrame(
             {"entry": row.label, "election": year, "rmse": rmse_in(row.entry, [year])}
             for row in board.rows[:MOST_SERIES]
-            for year, own in row.entry.tally.targets[RMSE.score].items()
+            for year, own in row.entry.tally.targets[RMSE.column].items()
             if own == targets.get(year)
         )
         leader = board.ranked[0].label
@@ -128,31 +125,18 @@ def _rows(board: Board, carried: Mapping[Entry, int]) -> list[Json]:
 
 
 def _row(row: Row, tested: bool) -> Json:
-    scores = row.metrics
-    cells = [
-        (row.rank, "{}"),
-        (row.label, "{}"),
-        (scores["rmse"], "{:.2f}"),
-        (row.skill, "{:+z.1%}"),
-        # The baseline has no doubt about its skill against itself.
-        (row.skill_low if row.skill else None, f"{{:+z.0%}} to {row.skill_high:+z.0%}"),
-        (scores["brier"], "{:.4f}"),
-        (scores["bias"], "{:+z.2f}"),
-        (scores["coverage_80"], "{:.0%}"),
-        (row.won, "{}"),
-    ]
-    keys = [None if isinstance(key, float) and isnan(key) else key for key, _ in cells]
-    remarks = [
-        row.entry.kind == "published" and "published",
-        row.best_of > 1 and f"best of {row.best_of:,}, chosen with hindsight",
-        row.reason and f"unranked: {row.reason}",
-    ]
+    keys = {
+        **row.metrics,
+        "rank": row.rank,
+        "skill": row.skill,
+        "95%": row.skill_low,
+        "won": row.won,
+    }
+    cells = row.cells | {"rank": str(row.rank or ""), "name": row.label}
+    shown = ["rank", "name", "rmse", "skill", "95%", "brier", "bias", "coverage_80", "won"]
     return {
-        "cells": [
-            "" if key is None else cell[1].format(key)
-            for key, cell in zip(keys, cells, strict=True)
-        ],
-        "keys": keys,
-        "remark": "; ".join(remark for remark in remarks if remark),
+        "cells": [cells[name] for name in shown],
+        "keys": [None if is_missing(key := keys.get(name, row.label)) else key for name in shown],
+        "remark": "; ".join(["published"] * (row.entry.kind == "published") + row.remarks),
         "kind": "unranked" if row.reason else "level" if tested and row.tied_with_leader else "",
     }

@@ -1,12 +1,14 @@
 """Every chart by name, as the Vega-Lite that both the page and the saved images draw."""
 
-from functools import cache
+from functools import lru_cache
+from typing import Any
 
+from ballotbench.core.races import Races
 from ballotbench.report import entry_charts, maps, overview_charts
 from ballotbench.report.style import CONFIG, WIDTH
 from ballotbench.report.view import Json
 
-CHARTS = {
+CHARTS: dict[str, Any] = {
     draw.__name__: draw
     for draw in (
         overview_charts.by_election,
@@ -28,9 +30,11 @@ CHARTS = {
 }
 
 
-@cache
-def specification(name: str) -> Json:
+@lru_cache(64)
+def specification(name: str, races: Races) -> Json:
     """A chart without its tables."""
-    drawn: Json = CHARTS[name]().to_dict(validate=False)
+    drawn: Json = (CHARTS[name](races) if name.endswith("_map") else CHARTS[name]()).to_dict(
+        validate=False
+    )
     fitted = {"width": WIDTH, "autosize": {"type": "fit-x", "contains": "padding"}}
     return drawn | fitted | {"config": CONFIG}

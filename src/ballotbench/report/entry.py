@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ballotbench.data.unit_names import unit_name
-from ballotbench.data.units import STATES
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.text import counted, listed
 from ballotbench.report.odds import NO_CHANCES, add_electors, add_expected_calls
-from ballotbench.report.view import Caption, Json, View, absent, counted, listed, percent
-from ballotbench.scoring.rows import Columns, lean, own_actual, own_error, score_rows, won
+from ballotbench.report.view import Caption, Json, View, absent, percent
+from ballotbench.scoring.metrics import lean, own_actual, own_share, score_rows, won
 from ballotbench.scoring.summary import reliability, summarise
 
 MOST_TERMS = 15
@@ -44,9 +43,9 @@ class Detail:
         forecast = self.forecast.of_elections(year).of_units("all")
         level = "80" if "80" in (levels := _levels(forecast)) else next(iter(levels), "80")
         units = _units(forecast, level, levels[-1] if levels else level)
-        view = View(tables={"units": units})
+        view = View(tables={"units": units.drop(columns="whole")})
         _add_forecast(view, units)
-        _add_intervals(view, units, level, levels, Columns(forecast.table))
+        _add_intervals(view, units, level, levels, forecast)
         if units["actual"].notna().any():
             _add_scores(view, forecast.of_units("states"), level)
             _add_errors(view, units)
@@ -56,8 +55,7 @@ class Detail:
         return view
 
     def overall(self) -> View:
-        view, states = View(), self.forecast.of_units("states")
-        rows = Columns(states.table)
+        view, rows = View(), self.forecast.of_units("states")
         if not np.isnan(rows["actual"]).all():
             _add_reliability(view, reliability(rows["win_prob"], won(rows)))
         if not self.coefficients.empty:
@@ -66,21 +64,19 @@ class Detail:
 
 
 def _levels(forecast: Forecast) -> list[str]:
-    given = [level for level in forecast.levels if forecast.table[f"lo{level}"].notna().any()]
-    return sorted(given, key=float)
+    return [level for level in forecast.levels if not np.isnan(forecast[f"lo{level}"]).all()]
 
 
-def _units(forecast: Forecast, level: str, outer: str) -> pd.DataFrame:
+def _units(rows: Forecast, level: str, outer: str) -> pd.DataFrame:
     """A row for each state and district, from the most Democratic forecast to the least."""
-    table, rows, scores = forecast.table, Columns(forecast.table), score_rows(forecast)
-    # The error against a result of zero is the forecast itself, on the basis of its intervals.
-    centre = own_error(Columns(table.assign(own_actual=0.0)))
+    scores, centre = score_rows(rows), own_share(rows)
     share = np.where(np.isnan(rows["share"]), centre, rows["share"])
     no_call = (lean(rows) == 0) & ~np.isnan(rows["actual"])
     units = pd.DataFrame(
         {
             "unit": scores["unit"],
-            "name": scores["unit"].map(unit_name),
+            "name": scores["unit"].map(rows.races.name),
+            "whole": rows.races.group("states")[rows.units],
             "electors": rows["electors"],
             "share": share,
             # A share of all votes alone does not say who leads.
@@ -106,7 +102,7 @@ def _units(forecast: Forecast, level: str, outer: str) -> pd.DataFrame:
 
 
 def _states(units: pd.DataFrame) -> pd.DataFrame:
-    return units[units["unit"].isin(STATES)]
+    return units[units["whole"]]
 
 
 def _add_forecast(view: View, units: pd.DataFrame) -> None:
@@ -116,7 +112,7 @@ def _add_forecast(view: View, units: pd.DataFrame) -> None:
         view.captions["share_map"] = Caption(
             f"{closest} is the closest race in the forecast",
             "The Democrat's forecast share of the two-party vote. "
-            "The districts of Maine and Nebraska are in the bottom row.",
+            "Districts, and a state's second race, are at the bottom.",
         )
     elif units["share"].notna().any():
         view.captions["share_map"] = absent("A share of all votes alone does not say who leads.")
@@ -130,7 +126,7 @@ def _add_forecast(view: View, units: pd.DataFrame) -> None:
 
 
 def _add_intervals(
-    view: View, units: pd.DataFrame, level: str, levels: list[str], rows: Columns
+    view: View, units: pd.DataFrame, level: str, levels: list[str], rows: Forecast
 ) -> None:
     if not levels:
         view.captions["intervals"] = absent("This forecast gives no intervals for the states.")
@@ -152,7 +148,7 @@ def _add_intervals(
 
 
 def _add_scores(view: View, states: Forecast, level: str) -> None:
-    if states.table.empty:
+    if not len(states):
         return
     scores = summarise(score_rows(states))
     figures = [

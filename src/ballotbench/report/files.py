@@ -1,7 +1,6 @@
 """The files that a report becomes: one HTML page, or an image of each chart."""
 
 import json
-import os
 import re
 from functools import cache
 from html import escape
@@ -12,7 +11,9 @@ from textwrap import wrap
 
 import vl_convert
 
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
+from ballotbench.core.files import write_whole
+from ballotbench.core.races import Races
 from ballotbench.report.charts import CHARTS, specification
 from ballotbench.report.view import Json, View
 
@@ -23,9 +24,9 @@ def check_page_path(path: Path) -> None:
         raise UserError(f"The page is HTML, but '{path}' does not end in .html. Name it so.")
 
 
-def write_page(title: str, contents: Json, path: Path) -> None:
+def write_page(title: str, contents: Json, races: Races, path: Path) -> None:
     check_page_path(path)
-    charts = {name: specification(name) for name in CHARTS}
+    charts = {name: specification(name, races) for name in CHARTS}
     data = json.dumps(contents | {"charts": charts}, separators=(",", ":"), allow_nan=False)
     page = Template(_asset("page.html")).substitute(
         title=escape(title),
@@ -35,10 +36,12 @@ def write_page(title: str, contents: Json, path: Path) -> None:
         vega=_vega(),
         script=_asset("page.js"),
     )
-    _replace(path, page.encode(errors="replace"))
+    write_whole(path, page.encode(errors="replace"))
 
 
-def write_images(view: View, source: str, folder: Path, image_format: str) -> list[Path]:
+def write_images(
+    view: View, races: Races, source: str, folder: Path, image_format: str
+) -> list[Path]:
     """Save each chart that the view can draw, under its caption and a line on its `source`."""
     tables = {
         name: [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
@@ -48,7 +51,7 @@ def write_images(view: View, source: str, folder: Path, image_format: str) -> li
     for name, caption in view.captions.items():
         if not caption.drawn:
             continue
-        chart = specification(name)
+        chart = specification(name, races)
         title = {
             "text": _lines(caption.title, 62),
             "subtitle": _lines(caption.note, 105) + _lines(source, 105),
@@ -61,7 +64,7 @@ def write_images(view: View, source: str, folder: Path, image_format: str) -> li
         else:
             image = vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]).encode()
         paths.append(folder / f"{name}.{image_format}")
-        _replace(paths[-1], image)
+        write_whole(paths[-1], image)
     return paths
 
 
@@ -77,21 +80,3 @@ def _vega() -> str:
 
 def _asset(name: str) -> str:
     return (files(__package__) / name).read_text(encoding="utf-8")
-
-
-def _replace(path: Path, contents: bytes) -> None:
-    """Write the whole file or, on a failure, leave what was there."""
-    target = path.resolve()
-    draft = target.with_name(f".ballotbench-{os.getpid()}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(contents)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(
-            f"Cannot write {path}: {error.strerror}. "
-            "Check the path, its permissions and free space."
-        ) from None

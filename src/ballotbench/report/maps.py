@@ -1,8 +1,11 @@
 """Tile maps: each state is a square, so the small ones show and no shapes are needed."""
 
+from itertools import count
+from typing import Any
+
 import altair as alt
 
-from ballotbench.data.units import DISTRICTS
+from ballotbench.core.races import Races
 from ballotbench.report import style
 from ballotbench.report.style import INK, ORANGE, PAPER, RULE, STATE_TIP, WIDTH
 
@@ -16,49 +19,60 @@ CA UT CO NE MO KY WV VA MD DE ..
 .. .. .. OK LA MS AL GA .. .. ..
 HI .. .. TX .. .. .. .. FL .. ..
 """
-_COLUMNS, _ROWS = 11, 9.3
-TILES = [
-    {"unit": unit, "x": x, "y": y}
-    for y, row in enumerate(_GRID.strip().splitlines())
-    for x, unit in enumerate(row.split())
-    if unit != ".."
-] + [{"unit": unit, "x": 6 + x, "y": _ROWS - 1} for x, unit in enumerate(DISTRICTS)]
+_COLUMNS, _BELOW = 11, 8.3
 
 
-def share_map() -> alt.LayerChart:
+def tiles(races: Races) -> list[dict[str, Any]]:
+    """A state's first race takes its square, and any other unit goes in rows below the map."""
+    lines = map(str.split, _GRID.strip().splitlines())
+    squares = {state: (x, y) for y, row in enumerate(lines) for x, state in enumerate(row)}
+    below = ((_COLUMNS - 1 - n % _COLUMNS, _BELOW + n // _COLUMNS) for n in count())
+    places = {
+        unit: squares.pop(state, None)
+        for unit, state in zip(races.units[races.local], races.states, strict=False)
+    }
+    places |= {unit: next(below) for unit in reversed(places) if places[unit] is None}
+    return [{"unit": unit, "x": place[0], "y": place[1]} for unit, place in places.items() if place]
+
+
+def share_map(races: Races) -> alt.LayerChart:
     scale = alt.Scale(type="threshold", domain=[40, 45, 50, 55, 60], range=style.RED_TO_BLUE)
     colour = alt.Color("lean:Q", scale=scale, title="Democratic share, in points")
-    return _map(colour, "lean", "format(datum.lean, '.1f')", "datum.lean < 40 || datum.lean >= 60")
+    return _map(
+        races, colour, "lean", "format(datum.lean, '.1f')", "datum.lean < 40 || datum.lean >= 60"
+    )
 
 
-def chance_map() -> alt.LayerChart:
+def chance_map(races: Races) -> alt.LayerChart:
     steps = [0.05, 0.25, 0.5, 0.75, 0.95]
     scale = alt.Scale(type="threshold", domain=steps, range=style.RED_TO_BLUE)
     colour = alt.Color("win_prob:Q", scale=scale, title="Democratic chance").legend(format=".0%")
     dark = "datum.win_prob < 0.05 || datum.win_prob >= 0.95"
-    return _map(colour, "win_prob", "datum.chance", dark)
+    return _map(races, colour, "win_prob", "datum.chance", dark)
 
 
-def error_map() -> alt.LayerChart:
+def error_map(races: Races) -> alt.LayerChart:
     steps = [-5, -3, -1, 1, 3, 5]
     scale = alt.Scale(type="threshold", domain=steps, range=style.ORANGE_TO_PURPLE)
     colour = alt.Color("error:Q", scale=scale, title="← too Republican · too Democratic →")
     label, dark = "format(datum.error, '+.1f')", "datum.error < -5 || datum.error >= 5"
-    return _map(colour.legend(format="+d"), "error", label, dark)
+    return _map(races, colour.legend(format="+d"), "error", label, dark)
 
 
-def calls_map() -> alt.LayerChart:
+def calls_map(races: Races) -> alt.LayerChart:
     colour = style.colours("call", Right=RULE, Missed=ORANGE, No_call="#fee0b6")
     label = "datum.call == 'Missed' ? (datum.actual > 50 ? 'D won' : 'R won') : ''"
     # The padding makes up for a legend without a title, so that maps side by side align.
-    return _map(colour.legend(offset=39), "call", label, "datum.call == 'Missed'")
+    return _map(races, colour.legend(offset=39), "call", label, "datum.call == 'Missed'")
 
 
-def _map(colour: alt.Color, field: str, label: str, dark: str) -> alt.LayerChart:
+def _map(races: Races, colour: alt.Color, field: str, label: str, dark: str) -> alt.LayerChart:
     """`label` is the expression under each unit's code, and `dark` says where it must be white."""
+    squares = tiles(races)
+    rows = 1 + max(7, *(tile["y"] for tile in squares))
     x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, _COLUMNS], nice=False))
-    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[_ROWS, 0], nice=False))
-    grid = alt.InlineData(values=TILES)
+    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[rows, 0], nice=False))
+    grid = alt.InlineData(values=squares)
     corners = {"x2": "datum.x + 0.94", "y2": "datum.y + 0.94"}
     centre = {"x": "datum.x + 0.47", "y": "datum.y + 0.47"}
 
@@ -90,5 +104,5 @@ def _map(colour: alt.Color, field: str, label: str, dark: str) -> alt.LayerChart
             fontSize=alt.ExprRef(size), dy=alt.ExprRef(f"{nudge} + 1"), tooltip=STATE_TIP
         ).encode(text="label:N"),
     ]
-    height = round(WIDTH * _ROWS / _COLUMNS)
+    height = round(WIDTH * rows / _COLUMNS)
     return alt.LayerChart(layer=layers, height=height, usermeta={"keepShape": True})

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ballotbench.data.units import STATES
-from ballotbench.forecast.college import DRAWS, College, electors_won, simulate
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.seats import DRAWS, Seats, seats_won, simulate
 from ballotbench.report.view import Caption, View, absent, percent
 from ballotbench.scoring.joint import COLLEGE_DRAWS
 from ballotbench.scoring.luck import CORRELATION, calls_luck
@@ -17,14 +16,15 @@ _BIN = 5
 def add_electors(
     view: View, forecast: Forecast, election: int, seed: int, draws: int | None
 ) -> None:
-    if election not in forecast.joint or not set(STATES) <= set(forecast.joint[election].units):
+    if election not in forecast.joint or not forecast.races.targets[election] <= set(
+        forecast.joint[election].units
+    ):
         view.captions["electors"] = absent(
             "This forecast does not say how all the states move together, "
             "so it gives no distribution of electors."
         )
         return
-    table = forecast.table
-    decided = table.loc[table["electors"] > 0, "actual"].notna().all()
+    decided = not np.isnan(won := seats_won(forecast))
     draws = draws or (COLLEGE_DRAWS if decided else DRAWS)
     college = simulate(forecast, election, draws=draws, seed=seed)
     low, high = college.interval(80)
@@ -32,7 +32,6 @@ def add_electors(
         ("Majority", college.majority, f"{college.majority} to win")
     ]
     if decided:
-        won = electors_won(table)
         marks.append(("Result", won, f"Result: {won:g}"))
     else:
         view.figures += [
@@ -55,7 +54,7 @@ def add_electors(
     )
 
 
-def _histogram(college: College) -> pd.DataFrame:
+def _histogram(college: Seats) -> pd.DataFrame:
     """Bins that are counted outwards from the majority, so that none holds two outcomes."""
     lead = np.arange(college.total + 1) - college.total / 2
     bins, first = np.unique(np.sign(lead) * np.ceil(np.abs(lead) / _BIN), return_index=True)

@@ -7,14 +7,13 @@ from itertools import combinations
 
 import pandas as pd
 
-from ballotbench.data.elections import year_list
-from ballotbench.leaderboard import Entry
+from ballotbench.core.text import counted, listed
 from ballotbench.leaderboard.board import SCHEMES
-from ballotbench.leaderboard.entry import current
+from ballotbench.leaderboard.entry import Entry, current
 from ballotbench.leaderboard.tally import Targets
 from ballotbench.report.boards import RMSE, days_out, rmse_in
 from ballotbench.report.style import MOST_SERIES
-from ballotbench.report.view import Caption, View, absent, counted, listed
+from ballotbench.report.view import Caption, View, absent
 
 MOST_PAIRS = 12
 _SETTING = ("horizon", "validation")
@@ -34,7 +33,7 @@ def overview(entries: Sequence[Entry]) -> View:
 def _cover(entries: Iterable[Entry]) -> Cover:
     """The elections in which they were all scored on the same results."""
     return frozenset.intersection(
-        *(frozenset(entry.tally.targets[RMSE.score].items()) for entry in entries)
+        *(frozenset(entry.tally.targets[RMSE.column].items()) for entry in entries)
     )
 
 
@@ -90,7 +89,7 @@ def _add_horizons(view: View, entries: Sequence[Entry]) -> None:
     view.captions["by_horizon"] = Caption(
         f"The error of {names[0]} was {far.rmse:.1f} points {days_out(far.horizon)}, "
         f"and {near.rmse:.1f} {'on the eve' if near.horizon == 1 else days_out(near.horizon)}",
-        f"RMSE by horizon over {year_list(years)}, validated {SCHEMES[scheme]}."
+        f"RMSE by horizon over {entries[0].races.span(years)}, validated {SCHEMES[scheme]}."
         + (f" Not shown, for room or fewer elections: {listed(others, 3)}." if others else ""),
     )
 
@@ -108,7 +107,9 @@ def _add_schemes(view: View, entries: Sequence[Entry]) -> None:
     for name, pair in pairs.items():
         years = _years(_cover(pair))
         errors = {str(entry.validation): rmse_in(entry, years) for entry in pair}
-        records.append({"entry": name, "elections": year_list(years), "n": len(years), **errors})
+        records.append(
+            {"entry": name, "elections": entries[0].races.span(years), "n": len(years), **errors}
+        )
     table = pd.DataFrame(records).sort_values(["n", "loeo"], ascending=[False, True])
     view.tables["schemes"] = table.head(MOST_PAIRS)
     worse = int((table["forward"] > table["loeo"] + 1e-9).sum())

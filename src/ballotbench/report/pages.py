@@ -1,20 +1,17 @@
 """The page of one forecast, and the report of many entries."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import pandas as pd
-
-from ballotbench.errors import UserError, check_choice
-from ballotbench.forecast.forecast import Forecast
-from ballotbench.leaderboard import Entry
+from ballotbench.core.errors import UserError, check_choice
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.text import counted
 from ballotbench.leaderboard.board import SCHEMES
-from ballotbench.leaderboard.entry import labels
+from ballotbench.leaderboard.entry import Entry, labels
 from ballotbench.report.boards import COLUMNS, all_standings, days_out
 from ballotbench.report.entry import Detail
 from ballotbench.report.files import write_images, write_page
 from ballotbench.report.overview import overview
-from ballotbench.report.view import counted
 
 DETAILED = 12
 """The page carries the states of so many backtests, and of as many published forecasts."""
@@ -29,22 +26,19 @@ def write_forecast_page(
     draws: int | None = None,
     notes: Sequence[str] = (),
 ) -> None:
-    """Write the page of one forecast, as `Forecast.with_results` gives it.
+    """Write the page of one forecast.
 
-    Where `actual` is missing, the page shows the forecast alone. The Electoral College is
-    drawn 20,000 times where there are results and 100,000 where not, unless `draws` says.
-    The `notes` stand under the title, as typed.
+    Args:
+        name: The title. The `notes` stand under it, as typed.
+        forecast: With its electors and any results, as `score(...).forecast` has them.
+        path: The HTML file.
+        seed, draws: For the Electoral College: by default 20,000 with results, else 100,000.
     """
     scored = forecast.table["actual"].notna().any()
     lede = "The forecast, and how it met the results." if scored else "A forecast, state by state."
     detail = Detail(name, forecast, seed=seed, draws=draws)
     contents = {"lede": lede, "notes": list(notes), "entries": [detail.to_json()]}
-    write_page(name, contents, Path(path))
-
-
-def write_report(entries: Iterable[Entry], path: str | Path = "report.html") -> None:
-    """Write the leaderboards and the charts of these entries as one HTML file."""
-    Report(entries).write(path)
+    write_page(name, contents, forecast.races, Path(path))
 
 
 class Report:
@@ -61,10 +55,8 @@ class Report:
         *,
         featured: Sequence[Entry] = (),
         election: int | None = None,
-        coefficients: Callable[[Entry], pd.DataFrame] = lambda _: pd.DataFrame(),
-        problem: Callable[[Entry], str | None] = lambda _: None,
     ) -> None:
-        self.entries, self.coefficients = list(entries), coefficients
+        self.entries = list(entries)
         if not self.entries:
             raise UserError("There is nothing to report. Give at least one entry.")
         self.labels = labels(self.entries)
@@ -74,7 +66,7 @@ class Report:
         for kind in ("backtest", "published"):
             room = DETAILED
             for entry in (entry for entry in listed if entry.kind == kind and room):
-                if reason := problem(entry):
+                if reason := entry.problem():
                     self.problems.append(reason)
                 else:
                     self.carried += [entry] * (entry not in featured)
@@ -105,7 +97,7 @@ class Report:
                 "the underlined ones, from the top of the first boards. "
                 "Add another with ballotbench report --entry NAME."
             )
-        write_page("Which forecast is really better?", contents, Path(path))
+        write_page("Which forecast is really better?", contents, self.entries[0].races, Path(path))
 
     def save_charts(self, folder: str | Path, image_format: str = "png") -> list[Path]:
         """Save the charts that the page opens with, each as a `png` or an `svg`."""
@@ -121,7 +113,11 @@ class Report:
             path
             for view, source in views
             for path in write_images(
-                view, f"{source} Chart: ballotbench", Path(folder), image_format
+                view,
+                detail.forecast.races,
+                f"{source} Chart: ballotbench",
+                Path(folder),
+                image_format,
             )
         ]
 
@@ -148,4 +144,4 @@ class Report:
         )
         about = " ".join([f"{made}, {days_out(entry.horizon)}.", *entry.notes])
         seed = int(entry.params.get("seed", 0))
-        return Detail(self.labels[entry], entry.forecast, about, self.coefficients(entry), seed)
+        return Detail(self.labels[entry], entry.forecast, about, entry.coefficients, seed)

@@ -50,17 +50,6 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: list[str], most: int = 5) -> str:
-    """Such as "A, B and C", or "A, B and 7 more"."""
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def percent(chance: float) -> str:
     """A whole percentage that never rounds a doubt away."""
     if 0 < chance < 0.01:

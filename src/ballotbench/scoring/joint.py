@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ballotbench.arrays import Array
-from ballotbench.data.units import STATES
-from ballotbench.forecast.college import College, electors_won, simulate
-from ballotbench.forecast.forecast import Forecast
+from ballotbench.core.arrays import Array
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.seats import Seats, seats_won, simulate
 
 COLLEGE_DRAWS = 20_000
 SCORED_DRAWS = 2_000
@@ -37,30 +36,32 @@ def variogram_score(actual: Array, draws: Array) -> float:
     return 2 * float(score)
 
 
-def electors_crps(college: College, actual: float) -> float:
+def electors_crps(college: Seats, actual: float) -> float:
     """The CRPS of the Democrats' electors."""
     reached = np.arange(college.total + 1) >= actual
     return float(np.square(college.chances.cumsum() - reached).sum())
 
 
-def state_draws(forecast: Forecast, election: int, seed: int = 0) -> tuple[pd.DataFrame, Array]:
-    """The rows of the states that have results, and the joint forecast's draws of them."""
-    joint = forecast.joint[election]
-    rows = forecast.of_elections(election).table.set_index("unit").reindex(list(joint.units))
-    scored = (rows.index.isin(STATES) & rows["actual"].notna()).to_numpy()
+def map_scores(forecast: Forecast, election: int, seed: int = 0) -> dict[str, float]:
+    """The energy and variogram scores, over the states that have draws and results."""
+    joint, rows, races = forecast.joint[election], forecast.of_elections(election), forecast.races
+    if joint.winners_only:
+        return {"energy": np.nan, "variogram": np.nan}
+    drawn = races.positions(joint.units)
+    actual = rows.by_unit(rows["actual"])[drawn]
+    scored = races.group("states")[drawn] & ~np.isnan(actual)
     draws = np.concatenate([chunk[:, scored] for chunk in joint.chunks(SCORED_DRAWS, seed)])
-    return rows[scored], draws
+    actual = actual[scored]
+    return {"energy": energy_score(actual, draws), "variogram": variogram_score(actual, draws)}
 
 
 def joint_scores(forecast: Forecast, *, draws: int = COLLEGE_DRAWS, seed: int = 0) -> pd.DataFrame:
     """For each election with a joint forecast: the Electoral College and the joint scores."""
     records = {}
-    for election, joint in forecast.joint.items():
+    for election in forecast.joint:
         college = simulate(forecast, election, draws=draws, seed=seed)
-        actual = electors_won(forecast.of_elections(election).of_units("all").table)
+        actual = seats_won(forecast.of_elections(election))
         low, high = college.interval(80)
-        rows, shares = state_draws(forecast, election, seed)
-        results = rows["actual"].to_numpy()
         records[election] = {
             "win_chance": college.win,
             "tie_chance": college.tie,
@@ -71,7 +72,5 @@ def joint_scores(forecast: Forecast, *, draws: int = COLLEGE_DRAWS, seed: int = 
             "electors_actual": actual,
             "electors_coverage_80": np.nan if np.isnan(actual) else float(low <= actual <= high),
             "electors_crps": np.nan if np.isnan(actual) else electors_crps(college, actual),
-            "energy": np.nan if joint.winners_only else energy_score(results, shares),
-            "variogram": np.nan if joint.winners_only else variogram_score(results, shares),
-        }
+        } | map_scores(forecast, election, seed)
     return pd.DataFrame.from_dict(records, orient="index").rename_axis("election")

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
-from ballotbench.arrays import Array
-from ballotbench.forecast.forecast import Forecast
-from ballotbench.scoring.rows import Columns, correct, interval_scores
+from ballotbench.core.arrays import Array
+from ballotbench.core.forecast import Forecast
+from ballotbench.scoring.metrics import correct, interval_metrics
 
 CORRELATION = 0.6
 """Of the states' errors within an election, in the correlated band."""
@@ -46,20 +47,15 @@ class Luck:
 
 def coverage_luck(forecast: Forecast, level: str = "80") -> Luck | None:
     """How many results fell in the intervals; None if there are no such intervals."""
-    from scipy.special import ndtri
-
-    covered = interval_scores(Columns(forecast.table), level)[f"coverage_{level}"]
+    covered = interval_metrics(level)[0].of(forecast)
     reach = np.full(len(covered), ndtri(0.5 + float(level) / 200))
     return _luck(forecast, covered, -reach, reach)
 
 
 def calls_luck(forecast: Forecast) -> Luck | None:
     """How many calls were right; None if there are no probabilities."""
-    from scipy.special import ndtri
-
-    rows = Columns(forecast.table)
-    edge, democrat = ndtri(rows["win_prob"]), rows["win_prob"] > 0.5
-    right = np.where(np.isnan(edge), np.nan, correct(rows))
+    edge, democrat = ndtri(forecast["win_prob"]), forecast["win_prob"] > 0.5
+    right = np.where(np.isnan(edge), np.nan, correct(forecast))
     return _luck(
         forecast, right, np.where(democrat, -np.inf, edge), np.where(democrat, edge, np.inf)
     )
@@ -76,12 +72,10 @@ def count_distribution(chances: Array) -> Array:
 
 def _luck(forecast: Forecast, success: Array, low: Array, high: Array) -> Luck | None:
     """A trial succeeds when its standard normal error lies between `low` and `high`."""
-    from scipy.special import ndtr, ndtri
-
     tried = ~np.isnan(success)
     if not tried.any():
         return None
-    elections = forecast.table["election"].to_numpy()
+    elections = forecast["election"]
     national = np.sqrt(CORRELATION) * ndtri((np.arange(2000)[:, None] + 0.5) / 2000)
     own = np.sqrt(1 - CORRELATION)
     correlated = np.ones(1)

@@ -1,90 +1,101 @@
 """Everything that can be said of one forecast once the results are in."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ballotbench.data.dataset import Dataset, bundled
-from ballotbench.data.units import NATION, state_of
-from ballotbench.errors import UserError, check_choice
-from ballotbench.forecast.forecast import UNIT_GROUPS, Forecast
+from ballotbench.core.errors import UserError
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.races import GROUPS
+from ballotbench.core.text import cell
 from ballotbench.scoring import joint
 from ballotbench.scoring.luck import Luck, calls_luck, coverage_luck
-from ballotbench.scoring.rows import Columns, lean, own_actual, own_error, score_rows, won
-from ballotbench.scoring.summary import METRICS, by_election, by_group, reliability, summarise
+from ballotbench.scoring.metrics import Metric, lean, own_actual, own_error, score_rows, won
+from ballotbench.scoring.summary import HEADLINE, by_election, by_group, reliability, summarise
 
-Record = dict[str, Any]
+Fields = dict[str, Any]
 
 _LARGEST = 5
 _SHOWN = ("share", "dem_share", "margin", "win_prob", "actual", "own_actual", "electors")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Postmortem:
-    """A forecast's scores and their story, in plain values. NaN is a score it cannot support."""
+    """A forecast's scores and their story, in plain values. NaN is a score it cannot support.
+
+    Attributes:
+        scores: Each metric by name, over `n` of the `targets` that a full forecast has.
+        units: Which units were scored. `others` has the scores of the districts and the nation.
+        elections: Each election's headline scores and electors.
+        missed, no_call, largest_errors, unscored: Rows of the forecast. The last lack a result.
+        beat_forecast: Where the Democrat did better than forecast, on the basis of publication.
+        as_published: RMSE, MAE and bias on the basis of all votes, for a forecast of that.
+        confusion, luck, reliability, joint: The calls, the checks for luck, and whole maps.
+        pit: How many results fell in each tenth of the forecast distribution.
+        reading: How the files were read.
+        forecast: The `Forecast`, with its results.
+    """
 
     scores: dict[str, float]
     units: str
     targets: int
-    """How many of these units a full forecast has; `scores["n"]` of them were scored."""
-    elections: list[Record]
-    """The headline scores of each election, with its national miss and its electors."""
-    missed: list[Record]
-    no_call: list[Record]
-    largest_errors: list[Record]
-    beat_forecast: list[Record]
-    """Where the Democrat did better than forecast, on the basis of publication."""
-    as_published: Record | None
-    """RMSE, MAE and bias on the basis of all votes, for a forecast that was published on it."""
+    elections: list[Fields]
+    missed: list[Fields]
+    no_call: list[Fields]
+    largest_errors: list[Fields]
+    beat_forecast: list[Fields]
+    as_published: Fields | None
     confusion: dict[str, int]
-    luck: list[Record]
-    reliability: list[Record]
+    luck: list[Fields]
+    reliability: list[Fields]
     pit: list[int]
-    """How many results fell in each tenth of the forecast distribution."""
-    joint: list[Record]
-    others: dict[str, Record]
-    """The headline scores of the units that are scored apart: districts and the nation."""
-    unscored: list[Record]
-    """Rows that have no result."""
+    joint: list[Fields]
+    others: dict[str, Fields]
+    unscored: list[Fields]
+    reading: Sequence[str]
+    forecast: Forecast
+
+    def __repr__(self) -> str:
+        known = {name: cell(name, self.scores[name]) for name in ("rmse", "brier", "accuracy")}
+        scores = ", ".join(f"{name} {text}" for name, text in known.items() if text)
+        return f"<Postmortem of {self.scores['n']} of {self.targets} targets: {scores}>"
 
     @property
     def partial(self) -> bool:
         return self.scores["n"] < self.targets
 
-    def to_dict(self) -> Record:
+    def to_dict(self) -> Fields:
         """One flat object with the metric names as keys, and the rest beside them."""
-        parts = asdict(self)
-        return {**parts.pop("scores"), "partial": self.partial, **parts}
+        parts = {key: part for key, part in vars(self).items() if key not in ("scores", "forecast")}
+        return {**self.scores, "partial": self.partial, **parts}
 
 
 def postmortem(
     forecast: Forecast,
-    data: Dataset | None = None,
-    outcomes: pd.DataFrame | None = None,
+    outcomes: pd.DataFrame,
     units: str = "states",
+    metrics: Sequence[Metric] = (),
+    reading: Sequence[str] = (),
 ) -> Postmortem:
-    """Score a forecast against `outcomes`, or else the results in `data` or in the bundle."""
-    data = bundled() if data is None else data
-    outcomes = data.outcomes if outcomes is None else outcomes
-    whole = forecast.with_results(data, outcomes)
-    chosen = _chosen(forecast, data, outcomes, units)
-    known = chosen.table["actual"].notna()
-    scored = Forecast(chosen.table[known].reset_index(drop=True), chosen.joint)
-    scores, rows = score_rows(scored), Columns(scored.table)
-    table = scored.table.filter(["election", "unit", *_SHOWN]).assign(error=scores["bias"])
+    """Score a forecast against results that are laid out as `Dataset.outcomes`."""
+    whole, chosen = forecast.with_results(outcomes), _chosen(forecast, outcomes, units)
+    known = ~np.isnan(chosen["actual"])
+    rows = chosen.take(known)
+    scores = score_rows(rows, metrics)
+    table = rows.table.filter(["election", "unit", *_SHOWN]).assign(error=scores["bias"])
     call, winner, own = lean(rows), won(rows), own_error(rows)
-    all_votes = "own_actual" in table and table["own_actual"].notna().all()
-    pit = scores["pit"].dropna()
+    all_votes = not np.isnan(rows["own_actual"]).any()
+    pit, results = scores["pit"].dropna(), forecast.races.grid(outcomes["actual"])
     return Postmortem(
-        scores=_scores(scores, rows),
+        scores=_scores(scores, rows, metrics),
         units=units,
-        targets=sum(_targets(year, data, outcomes, units) for year in scored.elections),
+        targets=_targets(rows, results, units),
         elections=[
-            {"election": year, **row, **_electors(whole.of_elections(year), data, outcomes)}
-            for year, row in _by_election(scored, scores).to_dict("index").items()
+            {"election": year, **row, **_electors(whole.of_elections(year), results)}
+            for year, row in _by_election(rows, scores).to_dict("index").items()
         ],
         missed=_records(table[scores["accuracy"] == 0]),
         no_call=_records(table[call == 0]),
@@ -96,48 +107,44 @@ def postmortem(
             for called, sign in (("dem", 1), ("rep", -1))
             for side, result in (("dem", 1), ("rep", 0))
         },
-        luck=luck_checks(scored),
+        luck=luck_checks(rows),
         reliability=_records(reliability(rows["win_prob"], winner)),
         pit=np.histogram(pit, bins=10, range=(0, 1))[0].tolist() if len(pit) else [],
-        joint=[
-            _joint(whole.of_elections(year), data)
-            for year in scored.elections
-            if year in whole.joint
-        ],
+        joint=[_joint(whole.of_elections(year)) for year in rows.elections if year in whole.joint],
         others=_others(whole, units),
         unscored=_records(chosen.table.loc[~known, ["election", "unit"]]),
+        reading=list(reading),
+        forecast=whole,
     )
 
 
 def score_series(
-    parts: Iterable[Forecast], data: Dataset, outcomes: pd.DataFrame, units: str = "states"
+    parts: Iterable[Forecast], outcomes: pd.DataFrame, units: str = "states"
 ) -> pd.DataFrame:
     """The headline scores of each forecaster on each day, from tables that hold both."""
     summaries = []
     for part in parts:
-        table = (chosen := _chosen(part, data, outcomes, units)).table
+        table = (chosen := _chosen(part, outcomes, units)).table
         keys = table[["forecaster", "election"]].assign(date=table["date"].dt.normalize())
-        summaries.append(by_group(score_rows(chosen), keys)[list(METRICS)])
+        summaries.append(by_group(score_rows(chosen), keys)[list(HEADLINE)])
     return pd.concat(summaries).sort_index().reset_index()
 
 
-def _chosen(forecast: Forecast, data: Dataset, outcomes: pd.DataFrame, units: str) -> Forecast:
-    check_choice("--units", units, UNIT_GROUPS)
+def _chosen(forecast: Forecast, outcomes: pd.DataFrame, units: str) -> Forecast:
     chosen = forecast.of_units(units)
-    if chosen.table.empty:
-        held = next(group for group in UNIT_GROUPS if len(forecast.of_units(group).table))
+    if not len(chosen):
+        held = next(group for group in GROUPS if len(forecast.of_units(group)))
         raise UserError(f"The forecast has no {units}. Score it with --units {held}.")
-    chosen = chosen.with_results(data, outcomes)
-    table = chosen.table
-    if table["actual"].isna().all():
+    chosen = chosen.with_results(outcomes)
+    if np.isnan(chosen["actual"]).all():
         years = ", ".join(map(str, chosen.elections))
         raise UserError(
             f"There are no results for these units in {years}. Check the election, or give "
             "results with --results FILE."
         )
-    rows = Columns(table)
-    unconverted = np.isnan(rows["share"]) | bool(chosen.levels or chosen.quantiles or "sd" in table)
-    if (unconverted & np.isnan(own_actual(rows)) & ~np.isnan(rows["actual"])).any():
+    spread = not chosen.kinds.isdisjoint({"intervals", "quantiles", "student_t"})
+    unconverted = np.isnan(chosen["share"]) | spread
+    if (unconverted & np.isnan(own_actual(chosen)) & ~np.isnan(chosen["actual"])).any():
         raise UserError(
             "The forecast is of all votes, but the results do not give all votes. "
             "Give them as dem, rep and total."
@@ -145,15 +152,16 @@ def _chosen(forecast: Forecast, data: Dataset, outcomes: pd.DataFrame, units: st
     return chosen
 
 
-def _targets(election: int, data: Dataset, outcomes: pd.DataFrame, units: str) -> int:
-    """The units that voted, less any in which a nominee was not on the ballot."""
-    actual = outcomes.loc[election, "actual"]
-    voted = {*data.electors(election).index, *actual.index, NATION}
-    return len(voted.intersection(UNIT_GROUPS[units]).difference(actual.index[actual.isna()]))
+def _targets(scored: Forecast, results: np.ndarray, units: str) -> int:
+    """The races that were held or have a result, less any that are not scored."""
+    races = scored.races
+    wanted = (races.held | ~np.isnan(results)) & (races.scored | ~races.group("states"))
+    return int((wanted & races.group(units))[np.unique(scored.cycles)].sum())
 
 
-def _scores(scores: pd.DataFrame, rows: Columns) -> dict[str, float]:
+def _scores(scores: pd.DataFrame, rows: Forecast, metrics: Sequence[Metric]) -> dict[str, float]:
     summary = summarise(scores)
+    summary |= {one.name: float(one.value(summary[one.column])) for one in metrics}
     miss = scores["bias"].dropna()
     national = miss.groupby(scores["election"]).transform("mean")
     weights = rows["electors"] * scores["brier"].notna()
@@ -167,34 +175,24 @@ def _scores(scores: pd.DataFrame, rows: Columns) -> dict[str, float]:
     }
     counts = {"n_share": len(miss), "n_win_prob": int(scores["brier"].count())}
     extra = {name: float(value) for name, value in extra.items()}
-    return {name: summary[name] for name in METRICS} | summary | extra | counts
+    return {name: summary[name] for name in HEADLINE} | summary | extra | counts
 
 
 def _by_election(scored: Forecast, scores: pd.DataFrame) -> pd.DataFrame:
-    summary = by_election(scores)[list(METRICS)]
-    if "date" in scored.table:
+    summary = by_election(scores)[list(HEADLINE)]
+    if "date" in scored:
         days = scored.table["date"].dt.strftime("%Y-%m-%d").groupby(scored.table["election"])
         summary = summary.assign(date=days.max(), oldest_date=days.min())
     return summary
 
 
-def _electors(forecast: Forecast, data: Dataset, outcomes: pd.DataFrame) -> Record:
-    """The Democrat's electors, in the states that were called and have a result.
-
-    A district with no call, or no result, of its own goes with its state.
-    """
-    election, rows = forecast.elections[0], Columns(forecast.table)
-    awarded = data.electors(election)
-
-    def spread(values: pd.Series) -> pd.Series:
-        states = values.reindex(awarded.index.map(state_of)).set_axis(awarded.index)
-        return values.reindex(awarded.index).fillna(states)
-
-    call = spread(pd.Series(lean(rows), forecast.table["unit"]))
-    chance = spread(pd.Series(rows["win_prob"], forecast.table["unit"]))
-    actual = spread(outcomes.loc[election, "actual"])
-    electors = awarded.where(call.notna() & actual.notna())
-    expected = (electors * chance)[electors.notna()].sum(skipna=False, min_count=1)
+def _electors(forecast: Forecast, results: np.ndarray) -> Fields:
+    """The Democrat's electors, in the states that were called and have a result."""
+    races, cycle = forecast.races, forecast.cycles[0]
+    given = (forecast.by_unit(lean(forecast)), forecast.by_unit(forecast["win_prob"]))
+    call, chance, actual = map(races.inherited, (*given, results[cycle]))
+    electors = races.seats[cycle] * ~np.isnan(call + actual)
+    expected = (electors * chance)[electors > 0].sum() if electors.any() else np.nan
     return {
         "electors_forecast": int(electors[call > 0].sum()),
         "electors_no_call": int(electors[call == 0].sum()),
@@ -204,15 +202,15 @@ def _electors(forecast: Forecast, data: Dataset, outcomes: pd.DataFrame) -> Reco
     }
 
 
-def _as_published(errors: Any) -> Record:
+def _as_published(errors: Any) -> Fields:
     miss = pd.Series(errors)
     means = {"rmse": np.sqrt(np.square(miss).mean()), "mae": miss.abs().mean(), "bias": miss.mean()}
     return {name: float(value) for name, value in means.items()}
 
 
-def luck_checks(scored: Forecast) -> list[Record]:
+def luck_checks(scored: Forecast) -> list[Fields]:
     checks: dict[str, Luck | None] = {"calls": calls_luck(scored)}
-    for level in sorted(scored.levels, key=float):
+    for level in scored.levels:
         checks[f"coverage_{level}"] = coverage_luck(scored, level)
     return [
         {
@@ -229,33 +227,26 @@ def luck_checks(scored: Forecast) -> list[Record]:
     ]
 
 
-def _joint(forecast: Forecast, data: Dataset) -> Record:
+def _joint(forecast: Forecast) -> Fields:
     """The joint scores, with the Electoral College if every state is drawn and has a result."""
-    election = forecast.elections[0]
-    drawn = forecast.table[forecast.table["unit"].isin(forecast.joint[election].units)]
-    if drawn.loc[drawn["actual"].notna(), "electors"].sum() == data.electors(election).sum():
+    (election,) = forecast.elections
+    drawn = np.isin(forecast["unit"], forecast.joint[election].units) & ~np.isnan(
+        forecast["actual"]
+    )
+    if 0 < forecast["electors"][drawn].sum() == forecast.races.seats[forecast.cycles[0]].sum():
         return _records(joint.joint_scores(forecast).reset_index())[0]
-    if forecast.joint[election].winners_only:
-        return {"election": election}
-    rows, draws = joint.state_draws(forecast, election)
-    actual = rows["actual"].to_numpy()
-    return {
-        "election": election,
-        "energy": joint.energy_score(actual, draws),
-        "variogram": joint.variogram_score(actual, draws),
-    }
+    return {"election": election, **joint.map_scores(forecast, election)}
 
 
-def _others(whole: Forecast, units: str) -> dict[str, Record]:
+def _others(whole: Forecast, units: str) -> dict[str, Fields]:
     others = {}
     for group in ("districts", "nation"):
-        part = whole.of_units(group)
-        if set(UNIT_GROUPS[group]).isdisjoint(UNIT_GROUPS[units]) and part.table["actual"].count():
+        part, apart = whole.of_units(group), ~whole.races.group(units)
+        if apart[part.units].all() and not np.isnan(part["actual"]).all():
             summary = summarise(score_rows(part))
-            others[group] = {name: summary[name] for name in METRICS}
+            others[group] = {name: summary[name] for name in HEADLINE}
     return others
 
 
-def _records(table: pd.DataFrame) -> list[Record]:
-    records: list[Record] = table.to_dict("records")
-    return records
+def _records(table: pd.DataFrame) -> list[Fields]:
+    return list(table.to_dict("records"))

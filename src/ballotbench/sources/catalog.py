@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
 
 
 class MissingSourceError(UserError):

@@ -11,7 +11,7 @@ import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from ballotbench.errors import UserError
+from ballotbench.core.errors import UserError
 from ballotbench.sources.catalog import SourceFile
 
 _TIMEOUT = 30

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from ballotbench.data.elections import election_day
-from ballotbench.data.poll_layout import RELEASE_LAG, from_long_layout, grade_points
-from ballotbench.data.sheet import Sheet
+from ballotbench.core.calendar import election_day
+from ballotbench.core.states import NATION
+from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
-from ballotbench.data.unit_names import parse_unit
-from ballotbench.data.units import NATION
+from ballotbench.readers.polls import RELEASE_LAG, from_long_layout, grade_points
+from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.units import parse_unit
 from ballotbench.sources.catalog import source
 
 # The day each set of ratings was published, its file, and the columns of name and grade.
@@ -55,7 +56,7 @@ _FIRMS = {
 }
 
 
-def fetched_polls() -> pd.DataFrame:
+def fetched_polls(data: Dataset) -> pd.DataFrame:
     """The `polls` table for 2004-2024, from the fetched source files.
 
     A poll whose release is not recorded is dated two days after its fieldwork. Its grade is
@@ -66,7 +67,7 @@ def fetched_polls() -> pd.DataFrame:
         early["pollster"] = early["pollster"].mask(
             early["pollster"].str.contains(pattern, case=False), firm
         )
-    polls = pd.concat([early, _polls_2016(), _polls_2020(), _polls_2024()], ignore_index=True)
+    polls = pd.concat([early, _polls_2016(), _polls_2020(), _polls_2024(data)], ignore_index=True)
     voting = pd.to_datetime(polls["election"].map(election_day))
     assumed = (polls["end_date"] + RELEASE_LAG).clip(upper=voting)
     polls["date"] = polls["date"].fillna(assumed).clip(lower=polls["end_date"])
@@ -164,12 +165,12 @@ def _fivethirtyeight(rows: pd.DataFrame, election: int) -> pd.DataFrame:
     )
 
 
-def _polls_2024() -> pd.DataFrame:
+def _polls_2024(data: Dataset) -> pd.DataFrame:
     rows = pd.read_parquet(source("polls/polls_2024_538.parquet")).astype({"poll_id": "int64"})
     nominees = pd.DataFrame(_NOMINEES_2024, columns=["party", "name", "date"])
     nominees = nominees.astype({"date": "datetime64[s]"}).assign(election=2024, office="president")
     # What is set aside here is the same on every run, and the manual lists it.
-    polls = from_long_layout(Sheet("polls_2024_538.parquet", rows, day_first=False), nominees)
+    polls = from_long_layout(Sheet("polls_2024_538.parquet", rows, data, day_first=False), nominees)
     return polls.assign(rated_as=rows["pollster_rating_id"])
 
 

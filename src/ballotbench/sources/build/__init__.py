@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from ballotbench.core.errors import UserError
 from ballotbench.data.tables import TABLES
-from ballotbench.errors import UserError
 from ballotbench.sources.build import (
     approval,
     economy,

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from ballotbench.data.elections import CAMPAIGN_DAYS, TERM
-from ballotbench.sources.build.campaign import dates_before
-from ballotbench.sources.build.results import FIRST, LAST
+from ballotbench.sources.build.days import CAMPAIGN_DAYS, dates_before
+from ballotbench.sources.build.results import HELD
 from ballotbench.sources.catalog import source
 
 # Days before the election. The first only opens the first period.
@@ -15,7 +14,7 @@ def approval() -> pd.DataFrame:
     """The mean and the count of the polls that ended in each period, dated by its last day."""
     polls = pd.read_csv(source("results/approval_polls_1937_2025.csv"), parse_dates=["poll_end"])
     polls = polls.drop_duplicates()
-    return pd.concat(_periods(polls, election) for election in range(FIRST, LAST + 1, TERM))
+    return pd.concat(_periods(polls, election) for election in HELD)
 
 
 def _periods(polls: pd.DataFrame, election: int) -> pd.DataFrame:

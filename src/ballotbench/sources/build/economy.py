@@ -9,8 +9,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ballotbench.data.elections import TERM
-from ballotbench.sources.build.results import FIRST, LAST
+from ballotbench.sources.build.results import HELD
 from ballotbench.sources.catalog import source
 
 Levels: TypeAlias = pd.Series | pd.DataFrame
@@ -32,7 +31,7 @@ def economy() -> pd.DataFrame:
 
     # Two months on, November and December join the next year and leave their own.
     rows["election"] = (rows["month"] + 2).dt.year
-    rows = rows[rows["election"].isin(range(FIRST, LAST + 1, TERM))]
+    rows = rows[rows["election"].isin(HELD)]
     third_quarter = (rows["period"].dt.year == rows["election"]) & (rows["period"].dt.month > 6)
     rows = rows[~(third_quarter & (rows["series"] == "quarter_gdp"))]
     # Adding zero turns -0.0 into 0.0.

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballotbench.data.unit_names import parse_unit
-from ballotbench.sources.build.campaign import on_campaign_days
+from ballotbench.readers.units import parse_unit
+from ballotbench.sources.build.days import on_campaign_days
 from ballotbench.sources.catalog import catalog, source
 
 _QUOTE = ["unit", "date", "dem", "rep"]

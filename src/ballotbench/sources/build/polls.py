@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ballotbench.data.unit_names import parse_unit
-from ballotbench.sources.build.campaign import on_campaign_days
+from ballotbench.readers.units import parse_unit
+from ballotbench.sources.build.days import on_campaign_days
 from ballotbench.sources.catalog import source
 
 BIDEN_WITHDREW = pd.Timestamp("2024-07-21")

@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from ballotbench.data.elections import TERM
-from ballotbench.data.unit_names import find_unit, parse_unit
-from ballotbench.data.units import STATES
-from ballotbench.sources.build.results import NEXT
+from ballotbench.core.states import STATES
+from ballotbench.readers.units import find_unit, parse_unit
+from ballotbench.sources.build.results import HELD, NEXT
 from ballotbench.sources.catalog import source
 
 _CENSUS_DELAY = 2  # Years until a census is taken as published.
@@ -17,7 +16,7 @@ def voters() -> pd.DataFrame:
     latest = pd.read_csv(source("results/turnout_2024.csv"), thousands=",")
     rows = pd.concat([earlier, latest.rename(columns=str.lower).assign(year=2024)])
     rows = rows.assign(election=rows["year"], unit=rows["state"].map(find_unit))
-    rows = rows[rows["unit"].isin(STATES) & (rows["election"] % TERM == 0)]
+    rows = rows[rows["unit"].isin(STATES) & rows["election"].isin(HELD)]
     return rows.rename(columns={"vep": "eligible"})
 
 
@@ -27,7 +26,7 @@ def demographics() -> pd.DataFrame:
     rows = rows.assign(unit=rows["state"].map(parse_unit)).drop(columns="state")
     rows = rows.set_index(["year", "unit"])
     tables = []
-    for election in range(1972, NEXT + 1, TERM):
+    for election in [*HELD[HELD.index(1972) :], NEXT]:
         year = (election - _CENSUS_DELAY) // 10 * 10
         published = pd.Timestamp(year + _CENSUS_DELAY, 1, 1)
         tables.append(_shares(_census(rows, year)).assign(election=election, date=published))
@@ -39,7 +38,7 @@ def _census(rows: pd.DataFrame, year: int) -> pd.DataFrame:
 
     Two points of one line give its end exactly, and the census at its other end cancels out.
     """
-    if year % TERM == 0:
+    if year in HELD:
         return rows.loc[year]
     near, far = (year + 2, year + 6) if year == 1970 else (year - 2, year - 6)
     return 1.5 * rows.loc[near] - 0.5 * rows.loc[far]

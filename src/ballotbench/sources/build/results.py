@@ -2,14 +2,18 @@
 
 import pandas as pd
 
-from ballotbench.data.elections import TERM, election_day
-from ballotbench.data.unit_names import find_unit, parse_unit
-from ballotbench.data.units import DISTRICTS, STATES, state_of
+from ballotbench.core.calendar import election_day
+from ballotbench.core.president import DISTRICTS, PRESIDENT
+from ballotbench.core.states import STATES
+from ballotbench.readers.units import find_unit, parse_unit
 from ballotbench.sources.catalog import source
 
 FIRST, LAST = 1948, 2024
-NEXT = LAST + TERM
-_WINNERS = dict(zip(range(1928, NEXT, TERM), "RDDDDDRRDDRRDRRRDDRRDDRDR", strict=True))
+NEXT = PRESIDENT.after(LAST)
+HELD = PRESIDENT.parse_elections(f"{FIRST}-{LAST}") or ()
+_WINNERS = dict(
+    zip(PRESIDENT.parse_elections(f"1928-{LAST}") or (), "RDDDDDRRDDRRDRRRDDRRDDRDR", strict=True)
+)
 _SPLIT_SINCE = {"ME": 1972, "NE": 1992}
 _KEY = ["election", "unit"]
 _VOTES = [*_KEY, "dem", "rep", "total"]
@@ -17,7 +21,7 @@ _VOTES = [*_KEY, "dem", "rep", "total"]
 
 def elections() -> pd.DataFrame:
     """Each election's day, the party in the White House, and its terms there in a row."""
-    holder = pd.Series(_WINNERS).rename(lambda year: year + TERM)
+    holder = pd.Series(_WINNERS).rename(PRESIDENT.after)
     terms = holder.groupby((holder != holder.shift()).cumsum()).cumcount() + 1
     table = pd.DataFrame({"election": holder.index, "incumbent_party": holder, "terms": terms})
     return table.assign(date=table["election"].map(election_day)).loc[FIRST:]
@@ -33,7 +37,8 @@ def electors() -> pd.DataFrame:
     districts = pd.DataFrame(
         {"election": election, "unit": district, "electors": 1}
         for district in DISTRICTS
-        for election in range(_SPLIT_SINCE[state_of(district)], NEXT + 1, TERM)
+        for election in (*HELD, NEXT)
+        if election >= _SPLIT_SINCE[district[:2]]
     )
     return pd.concat([states[states["electors"] > 0], districts])
 
@@ -81,6 +86,7 @@ def _cervas() -> pd.DataFrame:
 def _districts() -> pd.DataFrame:
     rows = pd.read_csv(source("results/results_by_cd_1952_2020.csv"))
     # The two elections before a split give the districts their lags.
-    rows = rows[rows["year"] >= rows["sta"].map(_SPLIT_SINCE) - 2 * TERM]
+    since = {state: PRESIDENT.after(year, -2) for state, year in _SPLIT_SINCE.items()}
+    rows = rows[rows["year"] >= rows["sta"].map(since)]
     unit = rows["sta"] + "-" + rows["ed"].astype(int).astype(str)
     return rows.assign(election=rows["year"], unit=unit, total=rows["tvot"])[_VOTES]

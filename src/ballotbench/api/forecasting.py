@@ -1,0 +1,120 @@
+"""Making forecasts."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from ballotbench.backtesting.backtest import check_model_settings
+from ballotbench.backtesting.checks import HORIZON, Check, Checker
+from ballotbench.backtesting.error_model import Uncertainty
+from ballotbench.backtesting.fitting import runs_user_code
+from ballotbench.backtesting.live import Forecaster, Outlook
+from ballotbench.backtesting.result import Backtest
+from ballotbench.backtesting.setting import Setting
+from ballotbench.data.dataset import Dataset
+from ballotbench.features.aggregator import Averaging
+from ballotbench.models import Model
+from ballotbench.readers.folder import load_data
+from ballotbench.readers.units import parse_unit
+
+Data = Dataset | str | Path | None
+
+
+def backtest(
+    model: Model,
+    data: Data = None,
+    *,
+    validation: str = "loeo",
+    horizon: int = 1,
+    elections: Sequence[int] | int | str | None = None,
+    uncertainty: Uncertainty | str = "correlated",
+    polls: Averaging | None = None,
+    seed: int = 0,
+) -> Backtest:
+    """Forecast each election without its results.
+
+    Args:
+        model: A `Model`, such as `models.PollsOLS()`.
+        data: A `Dataset`, or a folder to join to the bundle. By default the bundle.
+        validation: `loeo` trains on all other elections, and `forward` on the earlier ones.
+        horizon: The days before each election at which to forecast it.
+        elections: Those to score, such as `[2020, 2024]` or `"2008-2024"`.
+        uncertainty: An `Uncertainty`, or the name of its kind.
+        polls: How individual polls are averaged.
+        seed: For any model with `random_state=None`.
+
+    Returns:
+        A `Backtest`.
+    """
+    check_model_settings(model)
+    setting = Setting(_dataset(data), horizon, polls or Averaging(), validation, elections, seed)
+    backtester = setting.backtester(object() if runs_user_code(model, setting.data) else None)
+    # The baseline is shared with later backtests.
+    return deepcopy(backtester.run(model, _uncertainty(uncertainty)))
+
+
+def forecast_election(
+    model: Model,
+    data: Data = None,
+    *,
+    election: int | None = None,
+    as_of: date | str | None = None,
+    uncertainty: Uncertainty | str = "correlated",
+    polls: Averaging | None = None,
+    seed: int = 0,
+) -> Outlook:
+    """Forecast one election from the earlier ones.
+
+    Args:
+        election: The year; by default the first without results.
+        as_of: The forecast date; by default that of the latest input.
+        model, data, uncertainty, polls, seed: As for `backtest`.
+
+    Returns:
+        An `Outlook`.
+    """
+    setting = Setting(_dataset(data), 1, polls or Averaging(), "forward", seed=seed)
+    return Forecaster(model, setting, _uncertainty(uncertainty)).outlook(election, as_of)
+
+
+def follow_campaign(
+    model: Model, election: int, data: Data = None, *, unit: str = "US", seed: int = 0
+) -> pd.DataFrame:
+    """Forecast one election in each week of its campaign.
+
+    Args:
+        election: The year.
+        unit: The state or district whose share to follow.
+        model, data, seed: As for `backtest`.
+
+    Returns:
+        A row for each week: the `Outlook.summary`; the unit's `share`, `lo80`, `hi80` and
+        `win_prob`; and `rmse`, `bias`, `brier` and `coverage_80`. Or else the week's `reason`.
+    """
+    setting = Setting(_dataset(data), validation="forward", seed=seed)
+    return Forecaster(model, setting).weekly(election, unit=parse_unit(unit, setting.data.races))
+
+
+def check_model(
+    model: Model, data: Data = None, *, horizon: int = HORIZON, seed: int = 0
+) -> list[Check]:
+    """Check that a model covers every unit, repeats, and sees nothing that is hidden.
+
+    Args:
+        model, data, horizon, seed: As for `backtest`.
+
+    Returns:
+        A list of checks, each with `name`, `passed` and `problem`.
+    """
+    return Checker(model, Setting(_dataset(data), horizon, seed=seed)).checks()
+
+
+def _dataset(data: Data) -> Dataset:
+    return data if isinstance(data, Dataset) else load_data(data)
+
+
+def _uncertainty(given: Uncertainty | str) -> Uncertainty:
+    return given if isinstance(given, Uncertainty) else Uncertainty(given)

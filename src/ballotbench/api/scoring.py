@@ -1,0 +1,135 @@
+"""Judging one forecast."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+import pandas as pd
+
+from ballotbench.core import seats
+from ballotbench.core.errors import UserError, check_choice
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.president import PRESIDENT
+from ballotbench.data.dataset import bundled
+from ballotbench.readers.files import Source
+from ballotbench.readers.forecasts.forecast_file import ForecastFile
+from ballotbench.readers.forecasts.reader import read_forecast
+from ballotbench.readers.results import read_results
+from ballotbench.scoring import joint
+from ballotbench.scoring.metrics import MetricLike, find_metric
+from ballotbench.scoring.postmortem import Postmortem, postmortem
+
+Made = Any
+"""A `Backtest`, an `Outlook` or a `Forecast`. Naming the first two would load scikit-learn."""
+
+
+def score(
+    forecast: Made | Source,
+    *,
+    results: Source | None = None,
+    elections: Sequence[int] | int | str | None = None,
+    date: date | str | None = None,
+    horizon: int | None = None,
+    units: str = "states",
+    metrics: Sequence[MetricLike] = (),
+    **reading: Any,
+) -> Postmortem:
+    """Write the post-mortem of a forecast.
+
+    Args:
+        forecast: A file, a DataFrame, a `Backtest`, an `Outlook` or a `Forecast`.
+        results: A file or a DataFrame. By default the forecast's own, or the certified ones.
+        elections: Only these.
+        date, horizon: From a dated file, the figures of this day, or of so many days before.
+        units: `states`, `districts`, `all` of both, or `nation`.
+        metrics: Your own, to add to the scores: see `Metric`.
+        reading: The flags of `ballotbench score`, such as `election=2020` or `party="rep"`.
+
+    Returns:
+        A `Postmortem`.
+    """
+    if isinstance(forecast, Source):
+        file = open_forecast(forecast, results, **reading)
+        forecast, outcomes, how = file.forecast(date, horizon), file.results, file.description
+    else:
+        forecast, elections, how = forecast_of(forecast), reading.pop("election", elections), []
+        for name in reading | {k: v for k, v in {"date": date, "horizon": horizon}.items() if v}:
+            raise UserError(
+                f"{name}= does not apply to a forecast that is already made. "
+                "Its keywords are results, election, elections, units and metrics."
+            )
+        outcomes = _own_results(forecast)
+        if results is not None:
+            outcomes, how = read_results(results, bundled(), forecast.elections)
+    if wanted := forecast.races.parse_elections(elections):
+        for year in wanted:
+            check_choice("election", year, forecast.elections)
+        forecast = forecast.of_elections(*wanted)
+    return postmortem(forecast, outcomes, units, [find_metric(one) for one in metrics], how)
+
+
+def open_forecast(source: Source, results: Source | None = None, **reading: Any) -> ForecastFile:
+    """A file's forecasts, with the results to score them against."""
+    file = read_forecast(source, data := bundled(), **reading)
+    outcomes, named, notes = file.results, "the file's own", list[str]()
+    if results is not None:
+        outcomes, notes = read_results(results, data, file.table["election"].unique().tolist())
+        named = "your table" if isinstance(results, pd.DataFrame) else str(results)
+    elif outcomes is None:
+        outcomes, named = data.outcomes, "certified"
+    description = [*file.description, f"Results: {named}", *notes]
+    return replace(file, results=outcomes, description=description)
+
+
+def simulate(
+    forecast: Made, election: int, *, draws: int = seats.DRAWS, seed: int = 0
+) -> seats.Seats:
+    """Draw one election's Electoral College.
+
+    Args:
+        forecast: A `Backtest`, an `Outlook`, or a `Forecast` with a joint distribution.
+        election: The year.
+        draws, seed: How many elections to draw, and the same ones for the same seed.
+
+    Returns:
+        The `Seats`: `win`, `loss`, `tie`, `split`, `chances`, `tipping` and `interval()`.
+    """
+    return seats.simulate(forecast_of(forecast), election, draws=draws, seed=seed)
+
+
+def joint_scores(
+    forecast: Made, *, draws: int = joint.COLLEGE_DRAWS, seed: int = 0
+) -> pd.DataFrame:
+    """Score whole maps.
+
+    Args:
+        forecast, draws, seed: As for `simulate`.
+
+    Returns:
+        By election: `win_chance`, `tie_chance`, `split_chance`, `energy`, `variogram`, and
+        `electors` with its `_lo80`, `_hi80`, `_actual`, `_coverage_80` and `_crps`.
+    """
+    return joint.joint_scores(forecast_of(forecast), draws=draws, seed=seed)
+
+
+def forecast_of(made: Made) -> Forecast:
+    """The forecast itself, with results and electors: its own, or else the bundle's."""
+    forecast = getattr(made, "forecast", made)
+    if not isinstance(forecast, Forecast):
+        raise UserError(f"A {type(made).__name__} is no forecast. Give what backtest returns.")
+    if forecast.races is PRESIDENT:
+        forecast = Forecast(forecast.table, forecast.joint, bundled().races)
+    complete = "actual" in forecast and "electors" in forecast
+    return forecast if complete else forecast.with_results(_own_results(forecast))
+
+
+def _own_results(forecast: Forecast) -> pd.DataFrame:
+    """The results that a forecast carries, with the bundle's detail wherever the two agree."""
+    data = bundled()
+    certified = data.outcomes[: None if forecast.races.office == data.races.office else 0]
+    if "actual" not in forecast:
+        return certified
+    own = forecast.table.set_index(["election", "unit"])[["actual"]]
+    agree = own["actual"].eq(certified["actual"].reindex(own.index))
+    return pd.concat([certified.drop(own.index[~agree], errors="ignore"), own[~agree]]).sort_index()

@@ -1,7 +1,0 @@
-"""The annotation for a NumPy array."""
-
-from typing import Any
-
-from numpy.typing import NDArray
-
-Array = NDArray[Any]

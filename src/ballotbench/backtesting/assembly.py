@@ -1,0 +1,105 @@
+"""From a model's means and residuals to a whole forecast: districts, nation and intervals."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from ballotbench.backtesting.error_model import Residuals, Uncertainty, win_rates
+from ballotbench.core.arrays import Array, filled
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.joint import (
+    Distribution,
+    Joint,
+    marginals,
+    similarity,
+)
+from ballotbench.core.races import Races
+from ballotbench.features.panel import Panel
+
+
+class Stage:
+    """What the held-out elections' forecasts share, whichever model makes them."""
+
+    def __init__(self, panel: Panel, targets: Array) -> None:
+        self.races = races = panel.races
+        self.years, self.voting = panel.years[targets], panel.voting[targets]
+        self.actual, seats = panel.actual[targets], races.seats[panel.cycles[targets]]
+        self.electors = np.where(seats > 0, seats, np.nan)
+        # An election's own traits read only earlier results, so they are safe in its fold.
+        self.traits = panel.block("traits").values[targets, races.main].round(3)
+        self.alike = np.array([similarity(races, traits) for traits in self.traits])
+        votes = panel.grid(panel.data.outcomes[["dem", "rep"]].sum(axis=1), lag=1)[targets]
+        last = self._parts(votes, self._parts(self.electors, 0))
+        self.voters = {"last": last, "eligible": self._parts(panel.eligible[targets], last)}
+
+    def _parts(self, sizes: Array, fallback: Array | float) -> Array:
+        """Each state's part of the nation; the fallback's in an election that lacks any state."""
+        sizes = np.where(self.voting, sizes, 0)[:, self.races.main]
+        return filled(sizes / sizes.sum(axis=1, keepdims=True), fallback)
+
+    def assemble(
+        self,
+        folds: Array,
+        shares: Array,
+        in_sample: Array,
+        gap: Array,
+        residuals: Residuals,
+        uncertainty: Uncertainty,
+    ) -> tuple[Forecast, Array]:
+        """The forecast of these folds, and the in-sample share of each of its rows."""
+        races, main = self.races, self.races.main
+        if not len(folds):
+            return Forecast({"election": [], "unit": []}, races=races), np.zeros(0)
+        residuals = Residuals(*(part[folds] for part in vars(residuals).values()))
+        voters, alike = self.voters[uncertainty.voters][folds], self.alike[folds]
+        share = _with_nation(races, shares, voters)
+        sizes = uncertainty.fit(races, residuals, alike, share, gap)
+        sd = np.sqrt(sizes.of_units(races, voters, alike))
+        spread = marginals(share, sd, uncertainty.tails)
+
+        centre, by_rate = share, uncertainty.kind == "win_rate"
+        if by_rate:
+            # Moving each normal until it wins at the historical rate keeps districts in step.
+            rates = win_rates(races, residuals, share[:, main], spread["win_prob"][:, main])
+            shift = np.zeros(share.shape)
+            shift[:, main] = 50 + sd[:, main] * ndtri(rates.clip(1e-12, 1 - 1e-12)) - share[:, main]
+            centre = share + shift[:, races.head]
+            spread["win_prob"] = ndtr((centre - 50) / sd)
+        joint: dict[int, Joint] = {
+            int(self.years[fold]): Distribution(
+                races,
+                centre[row, races.local],
+                sizes.national[row],
+                sizes.shared[row],
+                sizes.own[row],
+                self.traits[fold],
+                uncertainty.tails,
+                winners_only=by_rate,
+            )
+            for row, fold in enumerate(folds)
+        }
+
+        voting = self.voting[folds]
+        rows, units = np.nonzero(voting)
+        weights = np.full(share.shape, np.nan)
+        weights[:, main] = voters
+        columns = {
+            "share": share,
+            **spread,
+            "actual": self.actual[folds],
+            "sd": sd,
+            "df": np.full(sd.shape, uncertainty.tails),
+            "electors": self.electors[folds],
+            "voters": weights,
+        }
+        keys = {"election": self.years[folds][rows], "unit": races.units.to_numpy()[units]}
+        table = keys | {name: values[voting] for name, values in columns.items()}
+        return Forecast(table, joint, races), _with_nation(races, in_sample, voters)[voting]
+
+
+def _with_nation(races: Races, shares: Array, voters: Array) -> Array:
+    """Centre each state's districts on the state, and add the states up to the nation."""
+    shares, at = shares.clip(0, 100), races.districts
+    centred = shares[:, at] - np.nan_to_num(shares[:, at]) @ races.sibling_mean
+    shares[:, at] = (centred + shares[:, races.head[at]]).clip(0, 100)
+    shares[:, races.nation] = (np.nan_to_num(shares[:, races.main]) * voters).sum(axis=1)
+    return shares

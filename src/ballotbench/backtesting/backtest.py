@@ -1,0 +1,231 @@
+"""The backtest: outer folds for the forecasts, inner folds for their errors."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ballotbench.backtesting import guard
+from ballotbench.backtesting.assembly import Stage
+from ballotbench.backtesting.error_model import Residuals, Uncertainty
+from ballotbench.backtesting.fitting import Fits, Fitter, parts_of
+from ballotbench.backtesting.folds import Fold, outer_fold, with_inner_folds
+from ballotbench.backtesting.result import Backtest
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import UserError, unknown
+from ballotbench.features.panel import Panel
+from ballotbench.features.user_code import Memory, has_user_code
+from ballotbench.models.base import Model, Training
+from ballotbench.models.baselines import LastElection, PollAverage
+
+MIN_INNER_ELECTIONS = 3
+
+
+class CannotForecast(UserError):
+    """A model lacks the inputs or the training for an election that it was asked for."""
+
+    def __init__(self, election: int, reason: str, fix: str) -> None:
+        super().__init__(election, reason, fix)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        election, reason, fix = self.args
+        return f"This model cannot forecast {election}: {reason}. {fix}, or change the settings."
+
+
+@dataclass(frozen=True)
+class _Validated:
+    fits: Fits
+    residuals: Residuals
+    gap: Array
+
+
+class Backtester:
+    """Backtests models on one panel under one scheme. A sweep uses one for many models."""
+
+    def __init__(
+        self,
+        panel: Panel,
+        validation: str = "loeo",
+        elections: Sequence[int] | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.panel, self.validation, self.named = panel, validation, elections is not None
+        self.races, years = panel.races, panel.years.tolist()
+        if elections is None:
+            elections = [year for year in years if year >= self.races.backtested_from]
+        for year in elections:
+            if year not in years:
+                raise unknown("election", year, years)
+        if not elections:
+            raise UserError(f"There is no election to score. Choose from {years}.")
+        self.targets = np.searchsorted(years, sorted(set(elections)))
+        outer = [outer_fold(validation, target, len(years)) for target in self.targets.tolist()]
+        in_sample = [Fold(fold.target, fold.hidden - {fold.target}) for fold in outer]
+        self.folds, self.inner = with_inner_folds([*outer, *in_sample], len(years), len(outer))
+        self.fitter = Fitter(panel, seed)
+        self.guarded = True
+        """Whether a leak stops the backtest."""
+        self.witnessed = False
+        """Whether a backtest gets its `witness`."""
+        self.stage = Stage(panel, self.targets)
+        self._visible = lru_cache(8)(
+            lambda inputs: np.array([inputs.visible(f.hidden) for f in outer])
+        )
+
+    def run(self, model: Model, uncertainty: Uncertainty | None = None) -> Backtest:
+        check_model_settings(model)
+        inputs, fits = self.fitter.inputs(model), None
+        if self.guarded:
+            guard.refuse_results_as_features(inputs)
+            if has_user_code(model):
+                fits = guard.fit_without_memory(self.fitter, model, self.folds, len(self.targets))
+        validated = self._validate(model, fits)
+        result = self._run(validated, uncertainty or Uncertainty())
+        if result.left_out and (self.named or not result.forecast.joint):
+            year, reason = list(result.left_out.items())[-1]
+            fix = "Leave it out of elections" if result.forecast.joint else "Supply what is missing"
+            raise CannotForecast(year, reason, fix)
+        notes = [*self._data_notes, *result.notes]
+        if 0 < (model.train.window or 0) < model.min_elections:
+            notes.append(
+                f"This model needs {model.min_elections} elections: a smaller window overfits."
+            )
+        witness = self._witness(model, validated.fits, self._sample) if self.witnessed else None
+        result = replace(result, baseline=self.baseline, notes=notes, witness=witness)
+        if self.guarded and (has_user_code(model) or any(block.own for block in inputs.blocks)):
+            guard.refuse_the_incredible(result)
+        return result
+
+    def witness(self, model: Model) -> str:
+        """The `witness` that a backtest would have now, for a small part of the work."""
+        self.fitter.inputs(model)
+        with Memory(parts_of(model)).fresh():
+            fits = self.fitter.fit(model, tuple(self.folds[fold] for fold in self._sample))
+        return self._witness(model, fits, range(len(self._sample)))
+
+    @cached_property
+    def _sample(self) -> list[int]:
+        """One fold for each election that is forecast, whether it is held out or an inner one."""
+        return sorted({fold.target: at for at, fold in [*enumerate(self.folds)][::-1]}.values())
+
+    def _witness(self, model: Model, fits: Fits, folds: Sequence[int]) -> str:
+        learnt = fits.coefficients([fold for fold in folds if fold not in fits.reasons])
+        numbers = (self.fitter.inputs(model).X, fits.shares[folds], learnt)
+        contents = np.nan_to_num(np.concatenate(numbers, axis=None, dtype=float), nan=-1).round(8)
+        return hashlib.sha256((contents + 0.0).tobytes()).hexdigest()[:16]
+
+    @cached_property
+    def baseline(self) -> Backtest | None:
+        result = self._run(self._poll_average, Uncertainty())
+        return result if result.forecast.joint else None
+
+    @cached_property
+    def _data_notes(self) -> list[str]:
+        return [
+            f"Your {table}: {sum(counts.values()):,} row(s), for {self.races.span(counts)}."
+            for table, counts in self.panel.data.own_rows.items()
+            if counts
+        ]
+
+    @cached_property
+    def _poll_average(self) -> _Validated:
+        return self._validate(PollAverage())
+
+    @cached_property
+    def _last_election(self) -> _Validated:
+        return self._validate(LastElection())
+
+    def _validate(self, model: Model, fits: Fits | None = None) -> _Validated:
+        fits, inputs = fits or self.fitter.fit(model, self.folds), self.fitter.inputs(model)
+        places = self.races.local
+        share = np.where(self._visible(inputs), fits.shares[self.inner], np.nan)[..., places]
+        share = share.clip(0, 100)
+        gap = np.broadcast_to(inputs.gap[:, places], share.shape)
+        apart = np.abs(self.panel.cycles - self.panel.cycles[self.targets, None])
+        residuals = Residuals(share, share - self.panel.actual[:, places], gap, apart)
+        return _Validated(fits, residuals, inputs.gap[self.targets, places])
+
+    def _run(self, validated: _Validated, uncertainty: Uncertainty) -> Backtest:
+        fits, years, races = validated.fits, self.panel.years[self.targets], self.races
+        made = np.array([fold not in fits.reasons for fold in range(len(years))])
+        residuals, notes = self._with_borrowed(validated.residuals, made)
+        kept = np.flatnonzero(made & (residuals.elections(races) > 0))
+        left_out = {
+            year: fits.reasons.get(fold, "no earlier election to size its errors on")
+            for fold, year in enumerate(years.tolist())
+            if fold not in kept
+        }
+        shares = fits.shares[kept]
+        if outside := np.count_nonzero((shares < 0) | (shares > 100)):
+            notes.append(f"{outside} forecasts lay outside 0-100 and were held to that range.")
+        scored = self.stage.voting[kept] & races.group("states")
+        awaited = np.isnan(self.stage.actual[kept]) & scored
+        for year, states, total in zip(years[kept], awaited, scored.sum(axis=1), strict=True):
+            if 0 < states.sum() < total:
+                notes.append(f"{year}: {states.sum()} state(s) have no result, and are not scored.")
+        in_sample = fits.shares[len(years) + kept]
+        forecast, fitted = self.stage.assemble(
+            kept, shares, in_sample, validated.gap[kept], residuals, uncertainty
+        )
+        coefficients = (
+            fits.coefficients(kept.tolist()).set_axis(years[kept]).rename_axis("election")
+        )
+        return Backtest(
+            forecast,
+            self.validation,
+            self.panel.horizon,
+            coefficients,
+            fitted,
+            left_out=left_out,
+            notes=notes,
+            inner_errors=_inner_errors(validated.residuals.error[kept, :, races.main]),
+        )
+
+    def _with_borrowed(self, own: Residuals, made: Array) -> tuple[Residuals, list[str]]:
+        """Where a model has too few inner elections, a baseline's errors stand in for its own."""
+        residuals, notes, races = own, [], self.races
+        short = made & (own.elections(races) < MIN_INNER_ELECTIONS)
+        for name in ("poll_average", "last_election"):
+            if not short.any():
+                break
+            theirs = getattr(self, f"_{name}").residuals
+            borrowing = short & (theirs.elections(races) > 0)
+            if borrowing.any() and theirs is not own:
+                years = races.span(self.panel.years[self.targets[borrowing]])
+                notes.append(
+                    f"{years}: fewer than {MIN_INNER_ELECTIONS} inner elections, "
+                    f"so the error sizes are those of {name}."
+                )
+            residuals = theirs.where(borrowing, residuals)
+            short = made & (residuals.elections(races) == 0)
+        return residuals, notes
+
+
+def _inner_errors(errors: Array) -> dict[str, list[float]]:
+    squares = np.square(errors)
+    count = (~np.isnan(squares)).sum(axis=(1, 2))
+    mse = np.nansum(squares, axis=(1, 2)) / np.where(count, count, np.nan)
+    return {"mse": mse.tolist(), "n": count.tolist()}
+
+
+def check_model_settings(model: Model) -> None:
+    if isinstance(model, type):
+        raise UserError(f"{model.__name__} is a class. Make a model of it: {model.__name__}().")
+    if not isinstance(model, Model):
+        raise UserError(
+            f"{type(model).__name__} is not a ballotbench.Model. Subclass that, "
+            "or wrap a scikit-learn regressor in ballotbench.models.Regressor."
+        )
+    if not model.trained and model.train != Training():
+        raise UserError(f"{type(model).__name__} is not trained, so model.train does not apply.")
+    try:
+        model.get_params()
+    except AttributeError as error:
+        raise UserError(
+            f"{type(model).__name__} must store each parameter under its own name: "
+            f"write self.{error.name} = {error.name} in __init__."
+        ) from None
+    model.check()

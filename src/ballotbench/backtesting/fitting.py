@@ -1,0 +1,213 @@
+"""Fit a model in each of many folds, and forecast each fold's election."""
+
+from collections.abc import Callable, Hashable, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from ballotbench.backtesting.folds import Fold, Inputs, training_weights, with_inner_folds
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import UserError
+from ballotbench.data.dataset import Dataset
+from ballotbench.features.campaign import Feature
+from ballotbench.features.panel import Block, Panel, find_feature
+from ballotbench.features.user_code import has_user_code
+from ballotbench.models.base import Batch, BatchModel, Combination, Model
+
+_KEPT_BATCHES = 4
+
+
+@dataclass(frozen=True)
+class Fits:
+    """A model's forecasts by fold and unit, all missing in a fold that has a reason."""
+
+    shares: Array
+    reasons: dict[int, str]
+    coefficients: Callable[[Sequence[int]], pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The distinct training sets of some folds: leaving out A then B is leaving out B then A."""
+
+    weights: list[Array]
+    set_of_fold: Array
+    reasons: dict[int, str]
+
+
+class Fitter:
+    """Fits models on one panel, keeping whatever the next model can reuse."""
+
+    def __init__(
+        self, panel: Panel, seed: int, block: Callable[[Feature], Block] | None = None
+    ) -> None:
+        self.panel, self.seed, self.actual = panel, seed, panel.actual
+        self.block = block or cache(panel.block)
+        self.shuffle = False
+        """Whether to hand models their rows in a random order, to check that none relies on it."""
+        self._inputs = lru_cache(64)(lambda required, optional: Inputs(panel, required, optional))
+        self._nested = lru_cache(8)(lambda f: with_inner_folds(f, len(panel.years), len(f)))
+        self._batches: dict[Hashable, tuple[_Plan, Batch]] = {}
+
+    def inputs(self, model: Model) -> Inputs:
+        required, optional = (
+            [self.block(find_feature(name, self.panel.data)) for name in names]
+            for names in features_of(model)
+        )
+        return self._inputs(tuple(required), tuple(f for f in optional if f not in required))
+
+    def fit(self, model: Model, folds: tuple[Fold, ...]) -> Fits:
+        model = copy(model)
+        model.races = self.panel.races
+        if isinstance(model, Combination):
+            return self._combine(model, folds)
+        if isinstance(model, BatchModel):
+            return self._fit_together(model, folds)
+        return self._fit_each(model, folds)
+
+    def _plan(self, model: Model, folds: Sequence[Fold]) -> _Plan:
+        inputs = self.inputs(model)
+        usable = np.reshape(model.training_rows(inputs.X), inputs.complete.shape) & inputs.complete
+        sets: dict[bytes, int] = {}
+        plan = _Plan([], np.full(len(folds), -1), {})
+        for position, fold in enumerate(folds):
+            weights: Array | str = np.zeros(0)
+            if fold.target in inputs.lacks:
+                weights = inputs.lacks[fold.target]
+            elif model.trained:
+                weights = training_weights(model, inputs, usable, fold)
+            if isinstance(weights, str):
+                plan.reasons[position] = weights
+                continue
+            plan.set_of_fold[position] = sets.setdefault(weights.tobytes(), len(sets))
+            if len(sets) > len(plan.weights):
+                plan.weights.append(weights)
+        return plan
+
+    def _ordered(self, rows: Array, shuffle: bool) -> Array:
+        return np.random.default_rng(self.seed).permutation(rows) if shuffle else rows
+
+    def _fit_each(self, model: Model, folds: tuple[Fold, ...]) -> Fits:
+        inputs, plan = self.inputs(model), self._plan(model, folds)
+        shares = np.full((len(folds), len(self.panel.races.units)), np.nan)
+        learnt = []
+        # What a random model draws depends on the order of its training rows, so that is kept.
+        seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
+        model = model.with_params({name: self.seed for name in seeds if seeds[name] is None})
+        for number, weights in enumerate(plan.weights):
+            fitted = clone(model)
+            if model.trained:
+                rows = self._ordered(np.flatnonzero(weights), self.shuffle and not seeds)
+                X, y = inputs.X.take(rows), self.actual.ravel()[rows]
+                weighted = {"sample_weight": weights[rows]} if model.train.decay else {}
+                fitted.fit(X, pd.Series(y, X.index, name="share"), **weighted)
+            learnt.append(dict(fitted.coefficients()))
+            made: dict[bytes, Array] = {}
+            for position in np.flatnonzero(plan.set_of_fold == number):
+                rows = self._ordered(inputs.rows_to_forecast(folds[position]), self.shuffle)
+                if len(rows):
+                    if (key := rows.tobytes()) not in made:
+                        made[key] = _predict(fitted, inputs.X.take(rows))
+                    shares[position, rows % shares.shape[1]] = made[key]
+        return Fits(
+            shares,
+            plan.reasons,
+            lambda wanted: pd.DataFrame([learnt[n] for n in plan.set_of_fold[wanted]], dtype=float),
+        )
+
+    def _fit_together(self, model: BatchModel, folds: tuple[Fold, ...]) -> Fits:
+        key: Any = (type(model), model.batch_key(), model.train, self.inputs(model), folds)
+        if key not in self._batches:
+            X, plan = self.inputs(model).X, self._plan(model, folds)
+            weights = np.array(plan.weights).reshape(-1, len(X))
+            rows = self._ordered(np.flatnonzero(weights.any(axis=0)), self.shuffle)
+            batch = Batch(X.take(rows), self.actual.ravel()[rows], weights[:, rows], X)
+            self._batches = dict(list(self._batches.items())[1 - _KEPT_BATCHES :])
+            self._batches[key] = plan, batch
+        plan, batch = self._batches[key]
+        units = len(self.panel.races.units)
+        if not plan.weights:
+            return Fits(np.full((len(folds), units), np.nan), plan.reasons, pd.DataFrame)
+        every_row, coefficients = model.predict_batch(batch)
+        targets = [fold.target for fold in folds]
+        shares = every_row.reshape(len(every_row), -1, units)[plan.set_of_fold, targets]
+        shares[(plan.set_of_fold[:, None] < 0) | ~self.panel.voting[targets]] = np.nan
+        return Fits(
+            shares, plan.reasons, lambda wanted: coefficients.take(plan.set_of_fold[wanted])
+        )
+
+    def _combine(self, model: Combination, folds: tuple[Fold, ...]) -> Fits:
+        members, inputs = model.members(), self.inputs(model)
+        every_fold, inner = self._nested(folds) if model.validates else (folds, None)
+        shares = []
+        reasons: dict[int, str] = {}
+        for name, member in members.items():
+            fits = self.fit(member, every_fold)
+            shares.append(fits.shares)
+            reasons |= {
+                f: f"{why}, for {name}" for f, why in fits.reasons.items() if f < len(folds)
+            }
+        stacked = np.stack(shares, axis=-1)
+        weights = np.full((len(folds), len(members)), np.nan)
+        for position, fold in enumerate(folds):
+            errors = np.empty((0, len(members)))
+            if inner is not None and position not in reasons:
+                elections, states = np.nonzero(inputs.visible(fold.hidden)[:, model.races.main])
+                errors = stacked[inner[position, elections], states]
+                errors = errors - self.panel.actual[elections, states, None]
+            weights[position] = model.weigh(errors[~np.isnan(errors).any(axis=1)])
+        names = [f"weight/{name}" for name in members]
+        return Fits(
+            (stacked[: len(folds)] * weights[:, None]).sum(axis=2),
+            reasons,
+            lambda wanted: pd.DataFrame(weights[wanted], columns=names),
+        )
+
+
+def features_of(model: Model) -> tuple[list[str | Feature], list[str | Feature]]:
+    if isinstance(model.features, str):
+        raise UserError(f"{type(model).__name__}.features is one string. Give a list of names.")
+    if not isinstance(model, Combination):
+        return list(model.features), list(model.optional)
+    parts = [features_of(member) for member in model.members().values()]
+    required, optional = (list(dict.fromkeys(f for p in parts for f in p[i])) for i in (0, 1))
+    return required, optional
+
+
+def parts_of(model: Model) -> list[Model]:
+    """The model and all that it combines."""
+    members = model.members().values() if isinstance(model, Combination) else ()
+    return [model, *(part for member in members for part in parts_of(member))]
+
+
+def runs_user_code(model: Model, data: Dataset) -> bool:
+    features = [find_feature(name, data) for names in features_of(model) for name in names]
+    return has_user_code([model, features])
+
+
+def _predict(model: Model, X: pd.DataFrame) -> Array:
+    made: Any = model.predict(X)
+    if isinstance(made, pd.Series) and isinstance(made.index, pd.MultiIndex):
+        made = made.reindex(X.index)
+    shares = np.ravel(np.asarray(made, float))
+    name = type(model).__name__
+    if len(shares) != len(X):
+        raise UserError(
+            f"{name}.predict gave {len(shares)} values for {len(X)} units. Return one for each row."
+        )
+    if not np.isfinite(shares).all():
+        election, unit = X.index[np.argmin(np.isfinite(shares))]
+        raise UserError(
+            f"{name}.predict gave no number (NaN or infinity) for {unit} in {election}. "
+            "Every unit needs a forecast: give a fallback where a feature is missing."
+        )
+    if len(shares) > 1 and np.abs(shares).max() <= 1:
+        raise UserError(
+            f"{name}.predict gave nothing above 1. Return shares in points, such as 52.3."
+        )
+    return shares

@@ -1,0 +1,106 @@
+"""Which rows a fold may see. Elections are given as positions in the panel."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.arrays import Array
+from ballotbench.features.history import EARLIER
+from ballotbench.features.panel import Block, Panel
+from ballotbench.models.base import Model
+
+SCHEMES = ("loeo", "forward")
+
+
+class Fold(NamedTuple):
+    """Forecast `target` knowing no result of the `hidden` elections."""
+
+    target: int
+    hidden: frozenset[int]
+
+
+def outer_fold(scheme: str, target: int, elections: int) -> Fold:
+    return Fold(target, frozenset([target] if scheme == "loeo" else range(target, elections)))
+
+
+def with_inner_folds(
+    folds: Sequence[Fold], elections: int, validated: int
+) -> tuple[tuple[Fold, ...], Array]:
+    """The folds, followed by those that leave out one more election from the first `validated`.
+
+    The array gives the position of each inner fold, by fold and election, or -1 where hidden.
+    """
+    positions = {fold: position for position, fold in enumerate(folds)}
+    inner = np.full((validated, elections), -1)
+    for row, fold in enumerate(folds[:validated]):
+        for target in range(elections):
+            if target not in fold.hidden:
+                deeper = Fold(target, fold.hidden | {target})
+                inner[row, target] = positions.setdefault(deeper, len(positions))
+    return tuple(positions), inner
+
+
+class Inputs:
+    """A set of features on the panel: which rows have them, and which results they read."""
+
+    def __init__(self, panel: Panel, required: Sequence[Block], optional: Sequence[Block]) -> None:
+        self.panel, self.blocks = panel, [*required, *optional]
+        shape, self.local = panel.actual.shape, panel.races.group("all")
+        self.reads = np.zeros((*shape, shape[0]), bool)
+        self.gap = np.zeros(shape)
+        for block in self.blocks:
+            self.reads |= block.reads
+            self.gap = np.maximum(self.gap, block.gap)
+        self.complete = panel.voting.copy()
+        self.lacks: dict[int, str] = {}
+        self.visible = cache(self._visible)
+        for block in self.blocks[: len(required)]:
+            self.complete &= ~block.lacking
+            for election in np.flatnonzero(block.lacking.any(axis=1)).tolist():
+                reason = f"no {block.needs} by the forecast date, for {block.name}"
+                if not np.isnan(block.values[election, self.local]).all():
+                    reason = f"no {EARLIER}, from which to make a stand-in for {block.name}"
+                self.lacks.setdefault(election, reason)
+
+    @cached_property
+    def X(self) -> pd.DataFrame:
+        return self.panel.frame(self.blocks)
+
+    def _visible(self, hidden: frozenset[int]) -> Array:
+        """The rows with a result that neither belong to a hidden election nor read one."""
+        rows = ~self.reads[:, :, list(hidden)].any(axis=2) & ~np.isnan(self.panel.actual)
+        rows[list(hidden)] = False
+        return np.asarray(rows & self.complete)
+
+    def rows_to_forecast(self, fold: Fold) -> Array:
+        """Positions in `X` of the fold's states and districts, but for any that are purged."""
+        purged = self.reads[fold.target][:, list(fold.hidden)].any(axis=1)
+        wanted = self.panel.voting[fold.target] & self.local & ~purged
+        return fold.target * len(wanted) + np.flatnonzero(wanted)
+
+
+def training_weights(model: Model, inputs: Inputs, usable: Array, fold: Fold) -> Array | str:
+    """Each row's weight in the fold's training set, or the reason that there is none."""
+    rows = usable & inputs.visible(fold.hidden)
+    count = rows.any(axis=1).sum()
+    if count < model.min_elections:
+        return f"too little training ({count} elections; it needs {model.min_elections})"
+
+    train, years = model.train, inputs.panel.years
+    allowed = years >= (train.since or 0)
+    if train.only:
+        running = inputs.panel.block("president_running").values[:, 0, 0]
+        allowed &= running == running[fold.target]
+    # An election whose states were purged keeps its national row, but fills no window.
+    counted = allowed & (rows & inputs.local if usable[:, inputs.local].any() else rows).any(axis=1)
+    if not counted.any():
+        return "no training election is left by model.train"
+    apart = np.abs(inputs.panel.cycles - inputs.panel.cycles[fold.target])
+    if train.window:
+        nearest = np.argsort(np.where(counted, apart, np.inf), kind="stable")[: train.window]
+        allowed = counted & np.isin(np.arange(len(years)), nearest)
+    weights = np.exp(-(train.decay or 0) * (apart - apart[counted].min())) * allowed
+    return np.asarray(rows * weights[:, None]).ravel()

@@ -1,0 +1,81 @@
+"""What a backtest produces."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.arrays import Array
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.text import cell
+from ballotbench.scoring.metrics import score_rows
+from ballotbench.scoring.summary import by_election, summarise
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Backtest:
+    """A model's out-of-sample forecasts, with their scores over the states and DC.
+
+    Read `metrics`, and the DataFrames `forecasts`, `scores` and `by_election`.
+
+    Attributes:
+        forecast: The `Forecast`, with its results.
+        validation: `loeo` or `forward`; None for a forecast that was published.
+        horizon: The days before each election at which it was made.
+        coefficients: What was learnt, by held-out election.
+        in_sample: For each row of the forecast, its share when its election is trained on too.
+        baseline: The backtest of `poll_average` on the same data and horizon.
+        left_out: The elections that the model cannot forecast, with the reason.
+        notes: What else to bear in mind.
+        inner_errors: The `mse` and `n` of each fold's inner validation, for choosing fairly.
+        witness: With a user's code, a hash of the features and of a forecast of each election.
+    """
+
+    forecast: Forecast
+    validation: str | None
+    horizon: int
+    coefficients: pd.DataFrame = field(default_factory=pd.DataFrame)
+    in_sample: Array | None = None
+    baseline: "Backtest | None" = None
+    left_out: Mapping[int, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    inner_errors: Mapping[str, list[float]] | None = None
+    witness: str | None = None
+
+    def __repr__(self) -> str:
+        years = self.forecast.races.span(self.forecast.elections)
+        scores = ", ".join(f"{name} {cell(name, self.metrics[name])}" for name in ("rmse", "brier"))
+        return f"<Backtest of {years}, {self.validation}, horizon {self.horizon}: {scores}>"
+
+    @property
+    def forecasts(self) -> pd.DataFrame:
+        """A row for each election and unit, the districts and the nation included."""
+        return self.forecast.table
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row of scores for each election and state."""
+        return score_rows(self.forecast.of_units("states"))
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        return summarise(self.scores)
+
+    @cached_property
+    def by_election(self) -> pd.DataFrame:
+        return by_election(self.scores)
+
+    def in_sample_rmse(self, election: int | None = None) -> float:
+        """The error on the same targets when they are trained on too, overall or in one year."""
+        forecast = self.forecast
+        rows = forecast.races.group("states")[forecast.units]
+        if election is not None:
+            rows &= forecast["election"] == election
+        errors = (self.in_sample - forecast["actual"])[rows]
+        return float(np.sqrt(np.nanmean(np.square(errors))))
+
+    def metrics_of(self, units: str) -> dict[str, float]:
+        """The same scores for the `districts` or the `nation`."""
+        return summarise(score_rows(self.forecast.of_units(units)))

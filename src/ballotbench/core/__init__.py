@@ -1,0 +1,1 @@
+"""The types that forecasting and judging share: races, forecasts and seats."""

@@ -1,0 +1,120 @@
+"""Joint forecasts of one election: something to draw whole maps from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from ballotbench.core.arrays import Array
+from ballotbench.core.races import Races
+
+CHUNK = 2_000
+"""Draws made at a time: few enough to stay in the processor's cache."""
+
+
+class Joint(Protocol):
+    """Draws of every unit's Democratic two-party share."""
+
+    @property
+    def units(self) -> tuple[str, ...]: ...
+
+    @property
+    def winners_only(self) -> bool:
+        """Whether a draw means only who wins each unit, and not by how much."""
+
+    def chunks(self, draws: int, seed: int) -> Iterator[Array]:
+        """Arrays of draws by units."""
+
+
+@dataclass(frozen=True, repr=False)
+class Draws:
+    """A forecaster's own simulations. All are used, however many are asked for."""
+
+    units: tuple[str, ...]
+    shares: Array
+    winners_only: bool = False
+
+    def chunks(self, draws: int, seed: int) -> Iterator[Array]:
+        for start in range(0, len(self.shares), CHUNK):
+            yield self.shares[start : start + CHUNK]
+
+
+@dataclass(frozen=True, repr=False)
+class Distribution:
+    """Shares with a national error, an error shared by similar states, and a unit's own.
+
+    The three parts are variances. Together they follow a multivariate Student-t, so each
+    unit's marginal has a closed form. A district's error is its state's plus a deviation,
+    and a state's deviations sum to zero, so the districts always agree with their state.
+    """
+
+    races: Races
+    centre: Array
+    """Shares of the races' local units; missing for a unit that awards no seats."""
+    national: float
+    shared: float
+    own: Array
+    traits: Array
+    """What `similarity` compares the states on."""
+    df: float
+    """Degrees of freedom; infinite for a normal."""
+    winners_only: bool = False
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return tuple(self.races.units[self.races.local][~np.isnan(self.centre)])
+
+    def loadings(self) -> Array:
+        """The matrix L that turns independent errors of variance 1 into the units' errors.
+
+        Among the states, L L' = national + shared x similarity + diag(own).
+        """
+        races = self.races
+        main, districts = races.main, races.districts
+        covariance = self.national + self.shared * similarity(races, self.traits)
+        factor = np.zeros((len(self.centre),) * 2)
+        factor[main, main] = np.linalg.cholesky(covariance + np.diag(self.own[main]))
+        factor[districts, main] = factor[races.head[districts], main]
+        centring = np.eye(len(races.sibling_mean)) - races.sibling_mean
+        spread = np.sqrt(self.own[districts] / np.maximum(np.diag(centring), 0.5))
+        factor[districts, districts] = spread[:, None] * centring
+        return factor[~np.isnan(self.centre)]
+
+    def chunks(self, draws: int, seed: int) -> Iterator[Array]:
+        random = np.random.default_rng(seed)
+        factor = self.loadings().T.astype(np.float32)
+        centre = self.centre[~np.isnan(self.centre)].astype(np.float32)
+        for start in range(0, draws, CHUNK):
+            size = min(CHUNK, draws - start)
+            half = (size + 1) // 2
+            errors = random.standard_normal((half, len(factor)), dtype=np.float32) @ factor
+            if np.isfinite(self.df):
+                stretch = np.sqrt((self.df - 2) / random.chisquare(self.df, (half, 1)))
+                errors *= stretch.astype(np.float32)
+            # Using each error with both signs halves the cost and cancels noise in the mean.
+            yield centre + np.concatenate([errors, -errors])[:size]
+
+
+def similarity(races: Races, traits: Array) -> Array:
+    """How alike each pair of states is, from 0 to 1, in geography and in `traits`."""
+    gaps = np.square(traits[:, None] - traits).sum(axis=-1)
+    return np.asarray(np.exp(-(gaps + races.distance)))
+
+
+def scale_of(sd: Array, df: Any) -> Array:
+    """The scale of the Student-t that has this standard deviation."""
+    return np.asarray(sd * np.sqrt(1 - 2 / df))
+
+
+def marginals(share: Array, sd: Array, df: float) -> dict[str, Array]:
+    """The intervals and the win probability of a Student-t or normal forecast."""
+    from scipy.special import stdtr, stdtrit
+
+    scale = scale_of(sd, df)
+    columns = {}
+    for level in (80, 95):
+        reach = stdtrit(df, 0.5 + level / 200) * scale
+        columns[f"lo{level}"] = np.maximum(share - reach, 0)
+        columns[f"hi{level}"] = np.minimum(share + reach, 100)
+    return columns | {"win_prob": stdtr(df, (share - 50) / scale)}

@@ -1,0 +1,17 @@
+"""The states and DC, and where they lie."""
+
+# The Census Bureau's regions and their divisions.
+_CENSUS = {
+    "Northeast": ("CT ME MA NH RI VT", "NJ NY PA"),
+    "Midwest": ("IL IN MI OH WI", "IA KS MN MO NE ND SD"),
+    "South": ("DE DC FL GA MD NC SC VA WV", "AL KY MS TN", "AR LA OK TX"),
+    "West": ("AZ CO ID MT NV NM UT WY", "AK CA HI OR WA"),
+}
+DIVISION: dict[str, tuple[str, int]] = {
+    state: (region, number)
+    for region, divisions in _CENSUS.items()
+    for number, division in enumerate(divisions)
+    for state in division.split()
+}
+STATES = tuple(sorted(DIVISION))
+NATION = "US"

@@ -1,1 +1,0 @@
-"""A forecast, its error distribution, and the Electoral College."""

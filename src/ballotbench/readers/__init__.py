@@ -1,0 +1,1 @@
+"""Users' files: cells, one vocabulary, then forecasts, results, polls and folders."""

@@ -1,0 +1,173 @@
+"""A user's data folder, joined to the bundle."""
+
+import logging
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+
+import pandas as pd
+
+from ballotbench.core.errors import UserError, check_flag
+from ballotbench.data import dataset
+from ballotbench.data.dataset import Dataset
+from ballotbench.data.tables import TABLES
+from ballotbench.readers.files import SUFFIXES, read_sheet
+from ballotbench.readers.poll_typos import check_shares
+from ballotbench.readers.polls import from_long_layout, is_long_layout
+from ballotbench.readers.results import by_candidate
+from ballotbench.readers.sheet import Sheet, normalise, refuse
+from ballotbench.readers.tables import (
+    is_table_header,
+    parse_features,
+    parse_table,
+    without_late_rows,
+)
+
+
+@dataclass
+class Folder:
+    """The sound tables of a folder, what is wrong with the others, and what was left out."""
+
+    base: Dataset
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def joined(self, name: str) -> pd.DataFrame:
+        """A table of the base, with the folder's rows in place of its own for their elections."""
+        shipped = self.base[name]
+        if (own := self.tables.get(name)) is None:
+            return shipped
+        return pd.concat([shipped[~shipped["election"].isin(own["election"])], own])
+
+
+def load_data(directory: str | Path | None = None, *, bundled: bool = True) -> Dataset:
+    """Read the bundled data, and a folder of your own.
+
+    Args:
+        directory: Its tables replace the bundle's rows of the elections that they contain.
+        bundled: False uses the folder alone.
+
+    Returns:
+        A `Dataset`.
+    """
+    check_flag("data.bundled", bundled)
+    if directory is None:
+        if not bundled:
+            raise UserError("data.bundled=false leaves no data. Name a folder with data.dir.")
+        return dataset.bundled()
+    folder = read_folder(directory, dataset.bundled(), bundled=bundled)
+    refuse(folder.problems, f"`ballotbench data check {directory}` lists them.")
+    for note in folder.notes:
+        logging.getLogger("ballotbench").warning(note)
+    if not bundled and "results" not in folder.tables:
+        raise UserError(f"{directory} has no results.csv. Add it, or leave data.bundled true.")
+    own_rows = {
+        name: own.groupby("election").size().to_dict() for name, own in folder.tables.items()
+    }
+    tables = {name: folder.joined(name) for name in TABLES} if bundled else folder.tables
+    return Dataset(tables, own_rows=own_rows)
+
+
+def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -> Folder:
+    """Read every table of a folder, and go on past a fault so as to find them all."""
+    folder = Folder(base)
+    for name, paths in _files(Path(str(directory)).expanduser(), folder).items():
+        parts = {path.name: _read(path, name, folder) for path in paths}
+        sound = {file: rows for file, rows in parts.items() if rows is not None}
+        if sound:
+            folder.tables[name] = TABLES[name].conform(pd.concat(sound.values()))
+        if name == "features":
+            folder.problems += _features_given_twice(sound)
+    if bundled:
+        folder.notes += _rows_replaced(folder)
+    if bundled and "results" in folder.tables:
+        folder.notes += _states_lost(folder)
+    folder.problems = list(dict.fromkeys(folder.problems))
+    return folder
+
+
+def _files(directory: Path, folder: Folder) -> dict[str, list[Path]]:
+    """The files of each table, with nominees and results first since polls are read by them."""
+    if not directory.is_dir():
+        fault = "is a file, not a folder" if directory.exists() else "does not exist"
+        raise UserError(f"{directory} {fault}. Name the folder that holds your tables.")
+    files: dict[str, list[Path]] = {"nominees": [], "results": []}
+    for path in sorted(directory.iterdir()):
+        if path.name.startswith((".", "~$")) or path.is_dir():
+            continue
+        stem, suffix = normalise(path.name.partition(".")[0]), path.suffix.lower()
+        name = "features" if stem.startswith("features_") else stem
+        near = get_close_matches(name, TABLES, n=1, cutoff=0.75)
+        if name in TABLES and suffix in (*SUFFIXES, ".txt"):
+            files.setdefault(name, []).append(path)
+        elif suffix in SUFFIXES or (near and suffix not in (".py", ".r", ".md", ".ipynb")):
+            fix = f"Did you mean {near[0]}.csv?" if near else f"The tables: {', '.join(TABLES)}."
+            folder.problems.append(f"{path} is not the name of a table. {fix} Rename or move it.")
+    for name, paths in files.items():
+        if len(paths) > 1 and name != "features":
+            folder.problems.append(f"{' and '.join(map(str, paths))} are both {name}. Keep one.")
+    if not any(files.values()) and not folder.problems:
+        folder.problems.append(f"{directory} holds no table. Add one, such as polls.csv.")
+    return files
+
+
+def _read(path: Path, name: str, folder: Folder) -> pd.DataFrame | None:
+    sheet = Sheet(str(path), pd.DataFrame(), folder.base)
+    try:
+        sheet = read_sheet(path, folder.base, is_table_header)
+        if name == "results":
+            by_candidate(sheet)
+        if name == "polls" and is_long_layout(sheet.cells.columns):
+            rows = from_long_layout(sheet, folder.joined("nominees"))
+        else:
+            rows = parse_features(sheet) if name == "features" else parse_table(sheet, name)
+        rows = without_late_rows(sheet, name, rows)
+        if name in ("polls", "poll_averages"):
+            check_shares(sheet, rows, folder.joined("results"))
+    except UserError as error:
+        folder.problems += sheet.problems or str(error).splitlines()
+        return None
+    folder.problems += sheet.problems
+    folder.notes += sheet.notes
+    return None if sheet.problems else rows
+
+
+def _rows_replaced(folder: Folder) -> list[str]:
+    notes = []
+    for name, own in folder.tables.items():
+        # No polls are bundled: they take the place of the averages.
+        theirs = "poll_averages" if name == "polls" else name
+        shipped = folder.base[theirs]["election"]
+        if len(lost := shipped[shipped.isin(own["election"])]):
+            notes.append(
+                f"For {folder.base.races.span(lost)}, your {name} table replaces the bundled "
+                f"{theirs} (rows: {own['election'].isin(lost).sum():,} in place of {len(lost):,})."
+            )
+    return notes
+
+
+def _features_given_twice(files: dict[str, pd.DataFrame]) -> list[str]:
+    if len(files) < 2:
+        return []
+    rows = pd.concat(files, names=["file", "row"]).reset_index()
+    twice = rows[rows.duplicated(list(TABLES["features"].key), keep=False)]
+    return [
+        f"{' and '.join(part['file'].unique())} both give the feature {name} for the same unit "
+        f"and date (first in row {part['row'].iloc[0]}). Rename one, or remove the rows."
+        for name, part in twice.groupby("name")
+    ]
+
+
+def _states_lost(folder: Folder) -> list[str]:
+    states = folder.base.races.units[folder.base.races.main]
+    mine, theirs = (
+        rows[rows["unit"].isin(states)].groupby("election").size()
+        for rows in (folder.tables["results"], folder.base["results"])
+    )
+    return [
+        f"Your results replace all of the bundled ones for {year}, but hold {count} of its "
+        f"{theirs[year]} states. The others are left without a result."
+        for year, count in mine.items()
+        if count < theirs.get(year, 0)
+    ]

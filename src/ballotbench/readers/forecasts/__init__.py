@@ -1,0 +1,1 @@
+"""Anybody's forecast file."""

@@ -1,0 +1,102 @@
+"""Forecasts given as simulations: a column for each state, or a row for each draw of it."""
+
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.joint import Draws
+from ballotbench.readers import values
+from ballotbench.readers.forecasts.figures import Context, read_centres
+from ballotbench.readers.forecasts.forecast_file import ISSUE, Issue
+from ballotbench.readers.forecasts.headers import Role
+from ballotbench.readers.parties import PARTY_NAMES
+from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.units import find_unit
+
+DRAW_HEADERS = (
+    "draw", "draw_id", "sim", "sim_id", "simulation", "sample", "sample_id", "iteration",
+)  # fmt: skip
+
+Simulated: TypeAlias = tuple[pd.DataFrame, dict[Issue, Draws]]
+
+
+def state_columns(sheet: Sheet) -> dict[str, str]:
+    """The unit of each column that is named for one."""
+    found = {column: find_unit(column) for column in sheet.cells if not column[0].isdigit()}
+    # Beside ID for Idaho's draws, `id` is more often the number of the row.
+    if "id" in found and sheet.typed("id") != "ID" and not {"oh", "ut"} <= found.keys():
+        del found["id"]
+    return {column: unit for column, unit in found.items() if unit}
+
+
+def wide_draws(context: Context, columns: dict[str, str]) -> Simulated:
+    sheet = context.sheet
+    if len(set(columns.values())) < len(columns):
+        raise sheet.error("two columns are named for the same state. Remove one.")
+    for column in sheet.find(DRAW_HEADERS)[:1]:
+        sheet.refuse_repeats(context.keys.assign(draw=sheet.cells[column]))
+        context.used.add(column)
+    for column in columns:
+        values.require(sheet, column)
+    shares = pd.DataFrame(
+        {unit: values.points(sheet, column, tiny=True) for column, unit in columns.items()}
+    )
+    sheet.check()
+    context.used |= columns.keys()
+    side = PARTY_NAMES[context.party]
+    context.description.append(f"{len(columns)} columns named for units: {side} share")
+    groups = shares.groupby([context.keys[key] for key in ISSUE], dropna=False)
+    return _summarise(context, dict(iter(groups)), context.party)
+
+
+def long_draws(context: Context, draw: str, role: Role) -> Simulated:
+    sheet, value, party = context.sheet, role.column, str(role.party)
+    values.require(sheet, draw)
+    values.require(sheet, value)
+    rows = context.keys.assign(draw=sheet.cells[draw])
+    sheet.refuse_repeats(rows)
+    rows["value"] = read_centres(context, sheet, role)
+    sheet.check()
+    issues = {}
+    for issue, part in rows.groupby(ISSUE, dropna=False):
+        if part["draw"].nunique() * part["unit"].nunique() > len(part):
+            unit = part["unit"].value_counts().idxmin()
+            raise sheet.error(
+                f"some draws lack {unit}. Give every state in every draw, under the same "
+                f"{sheet.typed(draw)}."
+            )
+        issues[issue] = part.pivot(index="draw", columns="unit", values="value").set_axis(
+            np.repeat(part.index[0], part["draw"].nunique())
+        )
+    context.used.add(draw)
+    kind = "margin" if role.kind == "margin" else "share"
+    context.describe(value, f"{PARTY_NAMES[party]} {kind} in each {sheet.typed(draw)}")
+    return _summarise(context, issues, party)
+
+
+def _summarise(context: Context, issues: dict[Issue, pd.DataFrame], party: str) -> Simulated:
+    """Each unit's mean, win probability and intervals, beside the draws themselves."""
+    if context.options.basis == "all-vote":
+        raise context.sheet.error(
+            "draws of one party's share of all votes do not say who wins. Give two-party shares."
+        )
+    tables, joint = [], {}
+    for issue, draws in issues.items():
+        shares = draws.to_numpy() if party == "D" else 100 - draws.to_numpy()
+        columns = {"unit": draws.columns, "share": shares.mean(axis=0)}
+        if len(shares) > 1:
+            joint[tuple(pd.NaT if pd.isna(key) else key for key in issue)] = Draws(
+                tuple(draws.columns), shares
+            )
+            # A draw of exactly 50 is half a win for each side.
+            columns["win_prob"] = (np.sign(shares - 50).mean(axis=0) + 1) / 2
+            ends = np.quantile(shares, [0.1, 0.9, 0.025, 0.975], axis=0)
+            columns |= dict(zip(("lo80", "hi80", "lo95", "hi95"), ends, strict=True))
+        table = pd.DataFrame(dict(zip(ISSUE, issue, strict=True)) | columns)
+        tables.append(table.set_axis([draws.index[0]] * len(table)))
+    if joint:
+        most = max(len(draws.shares) for draws in joint.values())
+        context.description.append(f"Intervals and probabilities come from the {most:,} draws")
+    context.description.append("Shares are of the two-party vote")
+    return pd.concat(tables).astype(context.keys[ISSUE].dtypes), joint

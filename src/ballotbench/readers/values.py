@@ -1,0 +1,199 @@
+"""A column of a sheet as numbers, shares, probabilities or units. Faults go to the sheet."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.errors import UserError
+from ballotbench.readers.sheet import Sheet, normalise
+from ballotbench.readers.units import find_unit, parse_unit
+
+Style = Literal["small", "whole", "any"]
+"""What a lone comma can be: a decimal mark, a thousands mark, or either."""
+
+UNIT_HEADERS = (
+    "unit", "state", "state_name", "state_abbr", "state_abbrev", "state_abb", "state_po",
+    "state_code", "abbreviation", "abbr", "abbrev", "postal", "location", "location_name",
+    "geographic_name", "geography", "state_fips", "fips", "st",
+)  # fmt: skip
+ELECTION_HEADERS = ("election", "year", "cycle", "election_year")
+
+_PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+_IN_POINTS = r"(?i)\s*(%|pts?\.?|pp|points?|per ?cent)$"
+_COMMA_GROUPS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"
+_POINT_GROUPS = r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"
+TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
+_FLAGS = dict.fromkeys(TRUE_WORDS, True)
+_FLAGS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False)
+
+
+def numbers(sheet: Sheet, column: str, style: Style = "any") -> pd.Series:
+    """Finite numbers, with either decimal mark and any thousands mark."""
+    cells = sheet.cells[column]
+    if cells.dtype.kind in "iuf":
+        values = cells.astype("float64")
+    else:
+        text = cells
+        if not (text.str.fullmatch(_PLAIN) | text.isna()).all() or style == "whole":
+            text = _plain(sheet, column, style)
+        values = text.where(text.str.fullmatch(_PLAIN)).astype("float64[pyarrow]").astype("float64")
+    finite = np.isfinite(values)
+    sheet.complain(cells.notna() & ~finite, column, "is not a number. Correct it.")
+    return values.where(finite)
+
+
+def _plain(sheet: Sheet, column: str, style: Style) -> pd.Series:
+    text = sheet.cells[column]
+    if not text.str.isascii().where(text.notna(), True).all():
+        text = text.str.normalize("NFKC").str.replace("[\u2212\u2013]", "-", regex=True)
+    text = text.str.replace(_IN_POINTS, "", regex=True).str.replace(
+        r"^\((.*)\)$", r"-\1", regex=True
+    )
+    if style == "small":
+        return text.str.replace(",", ".")
+    spaced = text.str.fullmatch("[-+]?\\d{1,3}([ '\u2019]\\d{3})+([.,]\\d*)?")
+    text = text.mask(spaced, text.str.replace("[ '\u2019]", "", regex=True))
+    commas, points = text.str.fullmatch(_COMMA_GROUPS), text.str.fullmatch(_POINT_GROUPS)
+    has_comma, has_point = text.str.contains(",", regex=False), text.str.contains(".", regex=False)
+    decimal_comma = (has_comma & ~commas).any() or (points & (text.str.count(r"\.") > 1)).any()
+    if style == "whole":
+        # 837.376 votes can only be thousands, but 9.000 electors may be nine.
+        grouped = (points == has_point).all() and (points & ~text.str.endswith(".000")).any()
+        text = text.mask(commas, text.str.replace(",", ""))
+        decimal_comma = decimal_comma or grouped
+    if decimal_comma:
+        return text.mask(points, text.str.replace(".", "")).str.replace(",", ".")
+    if style == "any" and not (has_point | (text.str.count(",") > 1)).any():
+        fix = "could have a decimal comma or a thousands comma. Write it as 1234 or 1.234."
+        sheet.complain(commas, column, fix)
+    return text.mask(commas, text.str.replace(",", ""))
+
+
+def counts(sheet: Sheet, column: str) -> pd.Series:
+    values = numbers(sheet, column, "whole")
+    sheet.complain(values < 0, column, "is negative. Give a count of 0 or more.")
+    return values
+
+
+def bare_numbers(sheet: Sheet, column: str) -> tuple[pd.Series, pd.Series]:
+    """A column's numbers, and those of them that carry no per cent sign or the like."""
+    cells, values = sheet.cells[column], numbers(sheet, column, "small")
+    if cells.dtype.kind in "iuf":
+        return values, values
+    return values, values.mask(cells.str.contains("(?i)[%\uff05p]"))
+
+
+def in_fractions(bare: pd.Series, *, signed: bool = False) -> bool:
+    """Whether bare numbers are fractions, and not per cents. One slip does not change that."""
+    over = (bare.abs() > 1).sum()
+    if signed:
+        # Many a margin in points lies within 1.
+        return bool(over < 0.1 * bare.count())
+    # Per cents seldom lie between 0.5 and 1.
+    return not (bare.max() >= 2 and over > bare.between(0.5, 1, "neither").sum())
+
+
+def per_cents(values: pd.Series, bare: pd.Series, fractions: bool) -> pd.Series:
+    # Rounding undoes the binary error of rescaling, so that 0.52 and 52 are the same number.
+    return values.mask(bare.notna() & fractions, (100 * values).round(12))
+
+
+def points(
+    sheet: Sheet, column: str, fractions: bool | None = None, *, tiny: bool = False
+) -> pd.Series:
+    """Shares from 0 to 100. `tiny` says that one can be under 1%, as an interval's end can."""
+    values, bare = bare_numbers(sheet, column)
+    if fractions is None:
+        fractions = in_fractions(bare)
+        fix = "looks like a fraction, but other rows are in per cent. Use one scale, or add %."
+        sheet.complain((bare > 0) & (bare < 1) & (not fractions and not tiny), column, fix)
+    scaled = per_cents(values, bare, fractions)
+    outside = (scaled < 0) | (scaled > 100 + 1e-7)
+    fix = "is out of range. Give fractions from 0 to 1 or per cents from 0 to 100, not a mixture."
+    sheet.complain(outside, column, fix)
+    return scaled.mask(outside).clip(upper=100)
+
+
+def probabilities(sheet: Sheet, column: str) -> pd.Series:
+    """Probabilities from 0 to 1, given as fractions or in per cent."""
+    values, bare = bare_numbers(sheet.trial(), column)
+    fractions = in_fractions(bare)
+    scaled = (points(sheet, column, fractions) / 100).round(12)
+    # A fraction keeps every digit, since a log loss may turn on the last.
+    return scaled.mask(scaled.notna() & bare.notna() & fractions, values.clip(upper=1))
+
+
+def as_per_cent(level: float) -> float:
+    return round(100 * level, 6) if level < 1 else level
+
+
+def each_distinct(cells: pd.Series, convert: Callable[[Any], Any]) -> pd.Series:
+    """Convert each distinct cell once."""
+    codes, distinct = pd.factorize(cells)
+    converted = pd.Series([*map(convert, distinct), None])
+    return converted.take(codes).set_axis(cells.index)
+
+
+def units(sheet: Sheet, column: str) -> pd.Series:
+    cells = sheet.cells[column]
+    found = each_distinct(cells, lambda cell: find_unit(cell, sheet.data.races)).astype("str")
+
+    @functools.cache
+    def explain(text: object) -> str:
+        try:
+            return parse_unit(text, sheet.data.races)
+        except UserError as error:
+            return str(error)
+
+    unknown = cells.notna() & found.isna()
+    sheet.problems += sheet.by_row(unknown, lambda row: explain(cells.loc[[row]].iloc[0]))
+    return found
+
+
+def elections(sheet: Sheet, column: str) -> pd.Series:
+    """Election years, given as such or as the date of the election."""
+    cells = sheet.cells[column]
+    years = each_distinct(cells, _year).astype("float64")
+    bad = cells.notna() & ~years.isin(sheet.data.races.elections)
+    sheet.complain(bad, column, "is not a presidential election. Give a year such as 2024.")
+    return years.mask(bad)
+
+
+def _year(cell: object) -> float | None:
+    text = re.sub(r"(?<=^\d)[\s,.](?=\d{3}$)", "", unicodedata.normalize("NFKC", str(cell)))
+    if re.fullmatch(_PLAIN, text.replace(",", ".")):
+        return float(text.replace(",", "."))
+    years = re.findall(r"(?<!\d)\d{4}(?!\d)", text)
+    return float(years[0]) if len(years) == 1 else None
+
+
+def choices(sheet: Sheet, column: str, meanings: Mapping[str, Any], fix: str) -> pd.Series:
+    """Cells looked up in `meanings`, whose keys are normalised."""
+    cells = sheet.cells[column]
+    found = each_distinct(cells, lambda cell: meanings.get(normalise(cell)))
+    sheet.complain(cells.notna() & found.isna(), column, f"is not understood. {fix}")
+    return found
+
+
+def flags(sheet: Sheet, column: str) -> pd.Series:
+    return choices(sheet, column, _FLAGS, "Give true or false.")
+
+
+def require(sheet: Sheet, column: str) -> None:
+    sheet.complain(sheet.cells[column].isna(), column, "is blank. Fill it in, or remove the row.")
+
+
+def unit_column(sheet: Sheet) -> str | None:
+    """The column that names the units: by its header, or else by what it holds."""
+    named = sheet.find(UNIT_HEADERS)
+    for column in [*named, *sheet.cells.select_dtypes("str")]:
+        sample = sheet.cells[column].dropna().head(200).astype("str")
+        known = sample.map(find_unit).notna() & (column in named or sample.str.contains("[A-Za-z]"))
+        if len(sample) and known.mean() > 0.5:
+            return str(column)
+    return named[0] if named else None

@@ -1,0 +1,1 @@
+"""From Hydra's command line to configs, and from those to objects."""

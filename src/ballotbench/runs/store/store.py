@@ -1,0 +1,334 @@
+"""The MLflow store: saving runs, and finding them again."""
+
+import io
+import logging
+import math
+import os
+import re
+import tempfile
+import time
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from ballotbench.backtesting.result import Backtest
+from ballotbench.core.errors import UserError, unknown
+from ballotbench.core.races import Races
+from ballotbench.data.dataset import bundled
+from ballotbench.runs.store import database
+from ballotbench.runs.store.archive import unpack
+from ballotbench.runs.store.artifacts import EXPERIMENT, Artifacts
+from ballotbench.runs.store.database import SQLITE, sqlite_uri
+from ballotbench.runs.store.record import ARCHIVE, FORMAT, RunRecord, Summary
+from ballotbench.scoring.summary import HEADLINE
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+_PAGE = 1_000
+_FEW = 20
+"""Up to this many runs are looked up one by one; more, by listing the store."""
+_LONGEST_TAG = 8_000
+
+
+class StoreError(UserError):
+    """The store cannot be read or written."""
+
+
+class OtherSchema(UserError):
+    """The store was made by another version of MLflow."""
+
+
+class Unreadable(UserError):
+    """One run's forecasts are lost or damaged."""
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRun(Summary):
+    """A finished run."""
+
+    id: str
+    started: int
+    """In milliseconds since 1970."""
+    params: Mapping[str, str]
+    location: str
+    """Where MLflow says that its files are."""
+    store: "Store"
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:8]
+
+    @property
+    def races(self) -> Races:
+        return bundled().races
+
+    def load(self) -> tuple[Backtest, dict[str, Any]]:
+        """The forecasts, ready to score or draw from again, and the resolved config."""
+        return unpack(self.archive(), self.races)
+
+    def archive(self) -> bytes:
+        artifacts = self.store.artifacts
+        try:
+            packed = artifacts.read(self.id, self.location, ARCHIVE)
+            if zipfile.ZipFile(io.BytesIO(packed)).testzip():
+                raise zipfile.BadZipFile
+        except Exception as error:
+            raise Unreadable(
+                f"Cannot read the forecasts of '{self.name}' ({self.short_id}): "
+                f"{self.store.redacted(_root_cause(error))}. Put its mlruns/ folder beside the "
+                "store, or repeat the command that made it."
+            ) from None
+        return packed
+
+    @cached_property
+    def problem(self) -> str | None:
+        """Why its forecasts cannot be read, if they cannot."""
+        try:
+            self.archive()
+        except Unreadable as error:
+            return str(error)
+        return None
+
+
+class Store:
+    """`mlflow.db` in the current folder, unless `MLFLOW_TRACKING_URI` names another store."""
+
+    def __init__(self, uri: str | None = None) -> None:
+        self.uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db"
+        self.database: Path | None = None
+        if self.uri.startswith(SQLITE):
+            path, mark, options = self.uri.removeprefix(SQLITE).partition("?")
+            self.database = Path(unquote(path)).absolute()
+            self.uri = sqlite_uri(self.database) + mark + options
+        self.folder = Path.cwd()
+        self.checkpoints = True
+        """Whether each save leaves `mlflow.db` whole without its side file."""
+
+    def __str__(self) -> str:
+        return str(self.database or self.redacted(self.uri))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A launcher pickles jobs to disk, so an address with a password must stay behind.
+        return Store, (self.uri if self.database else None,), {"folder": self.folder}
+
+    @property
+    def address(self) -> str:
+        """What tells this store from others, with no secret, and unchanged if its folder moves."""
+        if self.database:
+            inside = self.database.is_relative_to(self.folder)
+            return str(self.database.relative_to(self.folder) if inside else self.database)
+        return re.sub(r"(?<=://)[^?]*@|/*(\?.*)?$", "", self.uri)
+
+    def redacted(self, text: str) -> str:
+        """The text without the password or the query of this store's address."""
+        parts = re.match(r"[^:]+://(?:([^?]*)@)?[^?]*(?:\?(.*))?", self.uri)
+        for secret in filter(None, parts.groups() if parts and not self.database else ()):
+            text = text.replace(secret, "***")
+        return re.sub(r"(?<=://)[^/\s]*@", "***@", text)
+
+    @contextmanager
+    def explained(self, action: str) -> Iterator[None]:
+        """Turn whatever MLflow, its database or the network raises into one message."""
+        try:
+            yield
+        except UserError:
+            raise
+        except Exception as error:
+            cause = self.redacted(_root_cause(error))
+            fix = (
+                "Check that the file is an MLflow database, on a writable disk with free space."
+                if self.database
+                else "Check MLFLOW_TRACKING_URI, and that the server is running."
+            )
+            raise StoreError(f"Cannot {action} the store {self}: {cause}. {fix}") from None
+
+    def runs(self) -> list[StoredRun]:
+        """Every finished run of ours, newest first, and each config once."""
+        distinct = {run.fingerprint: run for run in reversed(self._search(""))}
+        return sorted(distinct.values(), key=lambda run: -run.started)
+
+    def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
+        """Those of these configs whose run is stored, and is still the newest of its name."""
+        if len(fingerprints) > _FEW:
+            runs = self._search("")
+        else:
+            hits = [run for mark in fingerprints for run in self._tagged("fingerprint", mark)]
+            slots = {hit.tags["ballotbench.slot"] for hit in hits}
+            runs = [run for slot in slots for run in self._tagged("slot", slot)]
+        newest = {run.tags["ballotbench.slot"]: run for run in reversed(runs)}
+        return {
+            run.fingerprint: run
+            for run in newest.values()
+            if run.fingerprint in fingerprints and not run.problem
+        }
+
+    def _tagged(self, tag: str, value: str) -> list[StoredRun]:
+        return self._search(f" AND tags.`ballotbench.{tag}` = '{value}'")
+
+    def find(self, wanted: str) -> StoredRun:
+        """The newest run of this name, or the only one with these words or this start of an id."""
+        if not set(wanted) & set("'\"`\\") and (
+            named := self._search(f" AND run_name = '{wanted}'")
+        ):
+            return named[0]
+        runs = self._search("")
+        if not runs:
+            raise UserError(f"There are no runs in {self}. Make one with `ballotbench run`.")
+        by_id = [run for run in runs if len(wanted) >= 4 and run.id.startswith(wanted)]
+        words = set(wanted.split())
+        holding = [run for run in runs if words and words <= set(run.name.split())]
+        exact = [run for run in holding if words == set(run.name.split())]
+        # Newest first, so that the first of each name is the one kept.
+        matches = by_id or exact[:1] or [*{run.name: run for run in reversed(holding)}.values()]
+        if len(matches) > 1:
+            listed = "; ".join(f"{run.name} ({run.short_id})" for run in matches[:10])
+            raise UserError(
+                f"'{wanted}' fits {len(matches):,} runs: {listed}. Give more, or an id."
+            )
+        if not matches:
+            raise unknown("run", wanted, dict.fromkeys(run.name for run in runs))
+        return matches[0]
+
+    def save(self, record: RunRecord, started: float | None = None) -> str:
+        """Store a run, and give its id. It counts as finished only once all of it is there."""
+        from mlflow.entities import Metric, Param
+
+        now, yearly = int((started or time.time()) * 1000), record.yearly
+        points = [(name, value, 0) for name, value in record.metrics.items()] + [
+            (f"by_election/{name}", value, int(year))
+            for name in (HEADLINE if record.charted else ())
+            for year, value in zip(yearly["election"], yearly[name], strict=True)
+        ]
+        metrics = [
+            Metric(key, value, now, step) for key, value, step in points if not math.isnan(value)
+        ]
+        params = [Param(key, value) for key, value in record.params.items()]
+        self.check_writable()
+        with self.explained("write to"):
+            client, artifacts = self._client, self.artifacts
+            try:
+                run = client.create_run(
+                    artifacts.experiment, now, _split(record.tags), record.name[:250]
+                ).info
+                artifacts.write(run.run_id, run.artifact_uri, record.files)
+                client.log_batch(run.run_id, metrics, params, synchronous=True)
+                client.set_terminated(run.run_id)
+            finally:
+                if self.checkpoints:
+                    self.checkpoint()
+        return str(run.run_id)
+
+    def checkpoint(self) -> None:
+        if self.database and self.database.exists():
+            database.checkpoint(self.database)
+
+    def answers(self) -> bool:
+        try:
+            self._search(" AND run_name = ''")
+        except StoreError:
+            return False
+        return True
+
+    def check_writable(self) -> None:
+        if self._schema[0] in ("older", "newer"):
+            raise self._other_schema()
+
+    @cached_property
+    def artifacts(self) -> Artifacts:
+        home = self.database.parent if self.database else self.folder
+        return Artifacts(self._client, home, served=not database.is_database(self.uri))
+
+    def _search(self, condition: str) -> list[StoredRun]:
+        if self._schema[0] == "none" and self.database and not self.database.exists():
+            return []
+        test = f"attributes.status = 'FINISHED' AND tags.`ballotbench.format` != ''{condition}"
+        runs, token = [], None
+        with self.explained("read"):
+            ours = self._client.search_experiments(filter_string=f"name LIKE '{EXPERIMENT}%'")
+            ids = [experiment.experiment_id for experiment in ours]
+            while ids:
+                page = self._client.search_runs(ids, test, max_results=_PAGE, page_token=token)
+                for run in page:
+                    info, data = run.info, run.data
+                    facts = info.run_id, info.start_time, data.params, info.artifact_uri
+                    runs.append(StoredRun(_joined(data.tags), *facts, self))
+                if not (token := page.token):
+                    break
+        if newer := [run for run in runs if int(run.tags["ballotbench.format"]) > FORMAT]:
+            wrote = newer[0].tags["ballotbench.version"]
+            raise UserError(f"{self} has runs from ballotbench {wrote}. Upgrade to read them.")
+        return runs
+
+    @cached_property
+    def _schema(self) -> tuple[database.Schema, str | None]:
+        if not database.is_database(self.uri):
+            return "current", None
+        if self.database and not self.database.exists():
+            return "none", None
+        # A killed command, or an earlier release, may have left runs in the side file.
+        self.checkpoint()
+        with self.explained("read"):
+            return database.schema_of(self.uri)
+
+    @cached_property
+    def _client(self) -> "MlflowClient":
+        from mlflow import MlflowClient
+
+        schema, path = self._schema[0], self.database
+        if schema == "older" and path and database.has_experiment(path, EXPERIMENT):
+            logging.getLogger("ballotbench").warning(f"Reading a copy: {self._other_schema()}")
+            self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+            return MlflowClient(database.upgraded_copy(path, Path(self._scratch.name)))
+        self.check_writable()
+        if path and not path.exists():
+            database.create_database(path)
+        return MlflowClient(self.uri)
+
+    def _other_schema(self) -> OtherSchema:
+        from mlflow import __version__
+
+        schema, revision = self._schema
+        fix = (
+            f"To migrate it, back it up and run `mlflow db upgrade '{self.redacted(self.uri)}'`, "
+            "after which the older MLflow cannot open it"
+            if schema == "older"
+            else "To use it, upgrade MLflow (pip install -U mlflow)"
+        )
+        return OtherSchema(
+            f"{self} has the schema of {'an' if schema == 'older' else 'a'} {schema} MLflow "
+            f"(revision {revision}) than the installed {__version__}, and was left unchanged. "
+            f"{fix}. Or keep new runs apart: set MLFLOW_TRACKING_URI=sqlite:///ballotbench.db."
+        )
+
+
+def _split(tags: Mapping[str, str]) -> dict[str, str]:
+    """A value too long for a tag goes on under `key/1`, `key/2` and so on."""
+    return {
+        f"{key}/{part}" if part else key: value[start : start + _LONGEST_TAG]
+        for key, value in tags.items()
+        for part, start in enumerate(range(0, len(value) or 1, _LONGEST_TAG))
+    }
+
+
+def _joined(tags: dict[str, str]) -> dict[str, str]:
+    for key in [key for key in tags if f"{key}/1" in tags]:
+        part = 0
+        while f"{key}/{(part := part + 1)}" in tags:
+            tags[key] += tags.pop(f"{key}/{part}")
+    return tags
+
+
+def _root_cause(error: BaseException) -> str:
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    if isinstance(error, zipfile.BadZipFile | zlib.error):
+        return f"{ARCHIVE} is damaged"
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return text.splitlines()[0][:300].rstrip(".")

@@ -1,0 +1,188 @@
+"""A config made ready to run in any process, and running it."""
+
+import hashlib
+import json
+import os
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import yaml
+
+from ballotbench.backtesting.error_model import Uncertainty
+from ballotbench.backtesting.fitting import features_of, runs_user_code
+from ballotbench.backtesting.result import Backtest
+from ballotbench.backtesting.setting import Setting
+from ballotbench.core.errors import UserError, check_flag
+from ballotbench.data.dataset import Dataset
+from ballotbench.features.aggregator import Averaging
+from ballotbench.features.panel import find_feature
+from ballotbench.features.user_code import TRUSTED
+from ballotbench.models import Model
+from ballotbench.runs.configs.build import build_data, build_model, build_settings, load_target
+from ballotbench.runs.configs.composer import LARGE_SWEEP, Config
+from ballotbench.runs.configs.trees import flatten
+from ballotbench.runs.store.record import (
+    Confirmed,
+    Failure,
+    Outcome,
+    RunRecord,
+    make_record,
+    readable_files,
+)
+from ballotbench.runs.sweep.code import is_local, package_hash, user_files, user_hash
+
+_WHERE_IT_RUNS = ("jobs", "cluster", "resume")
+_HINTS: dict[type, str] = {KeyError: "X has only the columns of the model's `features`. "}
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    config: Config
+    model: Model
+    uncertainty: Uncertainty
+    setting: Setting
+    modules: frozenset[str]
+    """Where the model's classes and features are defined."""
+    tags: dict[str, str]
+    fingerprint: str
+    compact: bool
+    """In a large sweep, leave out the readable copies of what the archive and tags hold."""
+    command: str | None
+    """Set if the job runs a user's code, whose results are kept for this command alone."""
+    witness: str | None = None
+    """That of its stored run, which stands only if the user's code still gives the same."""
+
+    def backtest(self) -> Backtest:
+        with explained(self.config.model):
+            return self.setting.backtester(self.command).run(self.model, self.uncertainty)
+
+    def is_confirmed(self) -> bool:
+        if not self.witness:
+            return False
+        with explained(self.config.model):
+            return self.setting.backtester(self.command).witness(self.model) == self.witness
+
+    def record(self, backtest: Backtest) -> RunRecord:
+        # Where it ran changes no result, and may be a private address.
+        config = {k: v for k, v in self.config.values.items() if k not in _WHERE_IT_RUNS}
+        averaged = len(self.setting.data["polls"]) > 0
+        params = {"model": self.config.model} | {
+            key: value
+            for key, value in flatten(config).items()
+            if value not in (None, {}) and (averaged or not key.startswith("polls."))
+        }
+        tags = self.tags | ({"witness": backtest.witness} if backtest.witness else {})
+        record = make_record(self.config.name, backtest, config, self.fingerprint, tags, params)
+        if self.compact:
+            return replace(record, charted=False)
+        copies = readable_files(backtest) | {"config.yaml": yaml.safe_dump(config).encode()}
+        return replace(record, files={**record.files, **copies})
+
+
+def run_job(job: Job) -> Outcome:
+    try:
+        return Confirmed(job.fingerprint) if job.is_confirmed() else job.record(job.backtest())
+    except UserError as error:
+        return Failure(job.config.name, str(error))
+
+
+def send_user_code(pending: Sequence[Job]) -> None:
+    """The user's files may not be on another machine, so their code travels with each job."""
+    import cloudpickle
+
+    for name in filter(is_local, {name for job in pending for name in user_files(job.modules)}):
+        cloudpickle.register_pickle_by_value(import_module(name))
+
+
+def make_jobs(configs: Sequence[Config]) -> list[Job]:
+    """Check every config before any work starts. One that repeats another is left out."""
+    datasets: dict[str, Dataset] = {}
+    jobs: dict[str, Job] = {}
+    command = uuid4().hex
+    for config in configs:
+        if (key := str(config.values["data"])) not in datasets:
+            datasets[key] = build_data(config.values["data"])
+        with explained(config.model):
+            job = _make_job(config, datasets[key], command, compact=len(configs) > LARGE_SWEEP)
+        jobs.setdefault(job.fingerprint, job)
+    return list(jobs.values())
+
+
+def _make_job(config: Config, data: Dataset, command: str, *, compact: bool) -> Job:
+    values = config.values
+    check_flag("resume", values["resume"])
+    if values["name"] is not None and not 0 < len(config.name.strip()) <= 250:
+        raise UserError("A run's name must have from 1 to 250 characters. Change name.")
+    model = build_model(values["model"])
+    averaging = build_settings(Averaging, values["polls"], "polls")
+    setting = Setting(
+        data,
+        values["horizon"],
+        averaging,
+        values["validation"],
+        values["elections"],
+        values["seed"],
+    )
+
+    features = [find_feature(name, data) for names in features_of(model) for name in names]
+    modules = frozenset([*_modules(values["model"]), *(f.compute.__module__ for f in features)])
+    tags = {
+        "model": config.model,
+        "data": data.fingerprint,
+        "code": package_hash() + user_hash(modules),
+    }
+    identity = {k: v for k, v in values.items() if k not in (*_WHERE_IT_RUNS, "data")}
+    canonical = json.dumps([_canonical(identity), tags], sort_keys=True, default=str)
+    fingerprint = hashlib.sha256(canonical.encode()).hexdigest()[:16]
+    uncertainty = build_settings(Uncertainty, values["uncertainty"], "uncertainty")
+    # A function of the user's may have built what looks like one of our models.
+    own = runs_user_code(model, data) or any(m.partition(".")[0] not in TRUSTED for m in modules)
+    scope = command if own else None
+    return Job(config, model, uncertainty, setting, modules, tags, fingerprint, compact, scope)
+
+
+def _canonical(value: Any) -> Any:
+    """To us alpha=1 and alpha=1.0 are one config. To other code, 1 and 1.0 may differ."""
+    if isinstance(value, dict) and value.get("_target_", "ballotbench.").startswith("ballotbench."):
+        return {key: _canonical(item) for key, item in value.items()}
+    return float(value) if type(value) is int else value
+
+
+def _modules(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and "_target_" in value:
+        yield load_target(value["_target_"]).__module__
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _modules(item)
+
+
+@contextmanager
+def explained(model: str) -> Iterator[None]:
+    """Turn what a model's code raises into a message that points at the line."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        if os.environ.get("BALLOTBENCH_TRACEBACK"):
+            raise
+        frames = traceback.extract_tb(error.__traceback__)
+        ours = str(Path(__file__).parents[2])
+        theirs = [
+            f
+            for f in frames
+            if not f.filename.startswith((ours, "<")) and "/lib/" not in f.filename
+        ]
+        place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+        cause = (str(error).splitlines() or [""])[0].rstrip(".")
+        hint = _HINTS.get(type(error), "")
+        raise UserError(
+            f"The model {model} raised {type(error).__name__}: {cause}{place}. {hint}"
+            "Set BALLOTBENCH_TRACEBACK=1 for the traceback."
+        ) from None

@@ -1,0 +1,114 @@
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import backtest, backtester, model_of
+
+from ballotbench.backtesting.error_model import Uncertainty
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.joint import Draws
+from ballotbench.core.seats import simulate
+
+
+def forecast_with(kind):
+    return backtester().run(model_of("poll_average"), Uncertainty(kind)).forecast
+
+
+def draws_of(forecast, election, count=200_000):
+    joint = forecast.joint[election]
+    return pd.DataFrame(np.concatenate([*joint.chunks(count, 0)]), columns=joint.units, dtype=float)
+
+
+@pytest.mark.parametrize("kind", ["independent", "win_rate"])
+def test_independent_states_give_the_exact_convolution(kind):
+    forecast = forecast_with(kind)
+    states = forecast.of_elections(2000).of_units("states").table.set_index("unit")
+    # Without the districts, which move with their states.
+    centre = forecast.joint[2000].centre.copy()
+    centre[51:] = np.nan
+    alone = replace(forecast, joint={2000: replace(forecast.joint[2000], centre=centre)})
+    exact = np.ones(1)
+    for electors, chance in zip(states["electors"].astype(int), states["win_prob"], strict=True):
+        exact = np.convolve(exact, [1 - chance, *[0] * (electors - 1), chance])
+    simulated = simulate(alone, 2000, draws=400_000).chances
+    assert np.abs(simulated.cumsum() - exact.cumsum()).max() < 0.003
+
+
+@pytest.mark.parametrize(
+    ("election", "electors"),
+    [
+        *zip(range(2000, 2025, 4), [267, 252, 365, 332, 232, 306, 226], strict=True),
+        (1948, 331),
+        (1960, 317),
+    ],
+)
+def test_the_results_themselves_give_the_real_electors(data, election, electors):
+    awarded = data.electors(election)
+    shares = data.outcomes.loc[election, "actual"].reindex(awarded.index).fillna(0)
+    table = awarded.reset_index().assign(election=election)
+    joint = {election: Draws(tuple(awarded.index), shares.to_numpy()[None])}
+    assert simulate(Forecast(table, joint), election).chances[electors] == 1
+
+
+@pytest.mark.parametrize("election", [1976, 2000, 2024])
+def test_the_draws_agree_with_the_closed_forms(election):
+    forecast = forecast_with("correlated")
+    table = forecast.of_elections(election).table.set_index("unit")
+    draws = draws_of(forecast, election)
+    draws["US"] = draws @ table["voters"].drop("US").fillna(0)
+    np.testing.assert_allclose((draws > 50).mean(), table["win_prob"], atol=0.004)
+    np.testing.assert_allclose(draws.quantile(0.1), table["lo80"], atol=0.08)
+    scale = table["sd"] * np.sqrt(1 - 2 / table["df"])
+    np.testing.assert_allclose(
+        stats.t.sf(50, table["df"], table["share"], scale), table["win_prob"]
+    )
+
+
+def test_districts_average_to_their_state_in_every_draw():
+    draws = draws_of(forecast_with("correlated"), 2020, 1000)
+    for state in ("ME", "NE"):
+        np.testing.assert_allclose(
+            draws.filter(like=f"{state}-").mean(axis=1), draws[state], atol=1e-4
+        )
+
+
+def test_the_summary_equals_a_plain_count_over_the_same_draws():
+    forecast = forecast_with("correlated")
+    table = forecast.of_elections(2024).of_units("all").table.set_index("unit")
+    draws, college = draws_of(forecast, 2024, 2000), simulate(forecast, 2024, draws=2000)
+    won = (draws > 50) @ table["electors"]
+    tipping = []
+    for (_, draw), electors in zip(draws.iterrows(), won, strict=True):
+        safest_first = table["electors"][draw.sort_values(ascending=electors < 269).index]
+        tipping += [(safest_first.cumsum() >= 270).idxmax()] * (electors != 269)
+    popular = draws @ table["voters"].fillna(0)
+    expected = [(won >= 270).mean(), (won == 269).mean(), (won < 269).mean()]
+    assert [college.win, college.tie, college.loss] == pytest.approx(expected)
+    assert college.split == pytest.approx(((popular - 50) * (won - 269) < 0).mean())
+    assert college.tipping.to_dict() == pytest.approx(
+        (pd.Series(tipping).value_counts() / 2000).to_dict()
+    )
+
+
+def test_maine_splits_from_1972_and_nebraska_from_1992():
+    table = backtest("poll_average").forecast.of_units("districts").table
+    assert table.groupby("unit")["election"].min().tolist() == [1972, 1972, 1992, 1992, 1992]
+
+
+def test_the_same_seed_gives_the_same_numbers_and_another_does_not():
+    forecast = forecast_with("correlated")
+    first, again, other = (simulate(forecast, 2020, draws=999, seed=s).chances for s in (1, 1, 2))
+    assert (first == again).all() and (first != other).any()
+
+
+def test_memory_does_not_grow_with_the_draws():
+    forecast, peaks = forecast_with("correlated"), []
+    for draws in (20_000, 200_000):
+        tracemalloc.start()
+        simulate(forecast, 2020, draws=draws)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.1 * peaks[0]
