@@ -21,7 +21,7 @@ TRUSTED = ("ballotbench", "sklearn")
 """Packages whose results depend on nothing but their arguments and their versions."""
 _PLAIN = (str, bytes, int, float, range, type(None), np.generic)
 _SEQUENCES = (list, tuple, set, frozenset, deque)
-_LIBRARIES = (Path(__file__).parent, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_LIBRARIES = (Path(__file__).parents[1], *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 _ITEMS_SEARCHED = 1_000
 _LARGEST_ARRAY = 1_000_000
 _ABSENT = object()
