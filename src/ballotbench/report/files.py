@@ -36,7 +36,7 @@ def write_page(title: str, contents: Json, races: Races, path: Path) -> None:
         vega=_vega(),
         script=_asset("page.js"),
     )
-    write_whole(path, page.encode(errors="replace"))
+    _write(path, page.encode(errors="replace"))
 
 
 def write_images(
@@ -64,8 +64,18 @@ def write_images(
         else:
             image = vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]).encode()
         paths.append(folder / f"{name}.{image_format}")
-        write_whole(paths[-1], image)
+        _write(paths[-1], image)
     return paths
+
+
+def _write(path: Path, contents: bytes) -> None:
+    try:
+        write_whole(path, contents)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {path}: {error.strerror}. "
+            "Check the path, its permissions and free space."
+        ) from None
 
 
 def _lines(text: str, width: int) -> list[str]:
