@@ -159,7 +159,8 @@ def published_record(name: str, forecast: Forecast, horizon: int) -> RunRecord:
         <= set(draws.units)
         <= set(scored.of_elections(year)["unit"])
     }
-    forecast = Forecast(scored.table.drop(columns=["forecaster", "date"]), joint, forecast.races)
+    table = scored.table.drop(columns=["forecaster", "date"], errors="ignore")
+    forecast = Forecast(table, joint, forecast.races)
     contents = pd.util.hash_pandas_object(forecast.table, index=False).to_numpy().tobytes()
     fingerprint = _hash(f"{name} {horizon}".encode() + contents)
     backtest = Backtest(forecast, None, horizon)
