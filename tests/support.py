@@ -11,6 +11,8 @@ from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
+
 from ballotbench.backtesting.backtest import Backtester
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.data.dataset import bundled
@@ -36,6 +38,13 @@ def backtester(validation="loeo", horizon=1):
 @cache
 def backtest(name, *overrides, validation="loeo", horizon=1):
     return backtester(validation, horizon).run(model_of(name, *overrides))
+
+
+def electors_of(data, election):
+    """The electors of each unit that awards any."""
+    races = data.races
+    seats = pd.Series(races.seats[races.cycles([election])[0]], races.units, name="electors")
+    return seats[seats > 0]
 
 
 def statuses(home):

@@ -5,10 +5,11 @@ from dataclasses import replace
 import pandas as pd
 
 from ballotbench.cli.output import echo, print_records
-from ballotbench.core.calendar import CAMPAIGN_DAYS, election_day
+from ballotbench.core.calendar import election_day
 from ballotbench.core.states import NATION, STATES
 from ballotbench.data.dataset import bundled
 from ballotbench.features.aggregator import Averaging, average_polls
+from ballotbench.sources.build.days import CAMPAIGN_DAYS
 from ballotbench.sources.polls import fetched_polls
 
 PERIODS = {"2004-12": [2004, 2008, 2012], "2016-24": [2016, 2020, 2024]}
@@ -89,7 +90,7 @@ def national_margin(polls: pd.DataFrame, election: int) -> dict[str, object]:
 
 
 def main() -> None:
-    polls, default = fetched_polls(), Averaging()
+    polls, default = fetched_polls(bundled()), Averaging()
     variants = {"defaults": averages(polls, default)}
     for change in CHANGES:
         name = " ".join(f"{key}={value}".lower() for key, value in change.items())

@@ -8,22 +8,15 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 
+import ballotbench as bb
 from ballotbench.cli.output import echo, print_table
 from ballotbench.core.states import STATES
-from ballotbench.readers.forecasts.reader import read_forecast
-from ballotbench.readers.results import read_results
 from ballotbench.readers.units import parse_unit
-from ballotbench.scoring.postmortem import postmortem
 from ballotbench.sources.catalog import source
-from ballotbench.sources.published import published_forecasts
 
 
-def forecast_file(name, **options):
-    return read_forecast(source(f"forecasts/{name}"), **options)
-
-
-def results_file(name, election):
-    return read_results(source(f"forecasts/{name}"), election, note=lambda _: None)
+def file(name):
+    return source(f"forecasts/{name}")
 
 
 def units(records):
@@ -38,11 +31,11 @@ def covered(found):
 def professionals(horizon):
     """A row for each publisher and election."""
     rows = []
-    for entry in published_forecasts(horizon):
-        for year in entry.forecast.elections:
-            found = postmortem(entry.forecast.of_elections(year))
+    for publisher, forecast in bb.published(horizon).items():
+        for year in forecast.elections:
+            found = bb.score(forecast, elections=year)
             scores = {name: found.scores[name] for name in ("rmse", "bias", "brier")}
-            rows.append({"year": year, "forecast": entry.name, **scores, "covered": covered(found)})
+            rows.append({"year": year, "forecast": publisher, **scores, "covered": covered(found)})
     return sorted(rows, key=lambda row: (row["year"], row["brier"]))
 
 
@@ -54,14 +47,14 @@ def count_of_8_november():
     ahead = last["leading_candidate_name"] == "Biden"
     first, second = last["leading_candidate_votes"], last["trailing_candidate_votes"]
     votes = pd.DataFrame({"dem": first.where(ahead, second), "rep": second.where(ahead, first)})
-    return read_results((100 * votes.div(last["total_votes_count"], axis=0)).round(1), 2020)
+    return (100 * votes.div(last["total_votes_count"], axis=0)).round(1)
 
 
 def fivethirtyeight_2020():
-    file, figures = forecast_file("fte_2020_state_toplines.csv"), {}
+    toplines, figures = file("fte_2020_state_toplines.csv"), {}
     for results, outcomes in (("early count", count_of_8_november()), ("certified", None)):
-        final = postmortem(file.forecast(), outcomes=outcomes)
-        month = postmortem(file.forecast("2020-10-04"), outcomes=outcomes)
+        final = bb.score(toplines, results=outcomes)
+        month = bb.score(toplines, results=outcomes, date="2020-10-04")
         low, high = final.luck[1]["rate_interval"]
         figures |= {
             f"{results}: covered": covered(final),
@@ -76,8 +69,8 @@ def fivethirtyeight_2020():
 
 def polls_only_2020():
     options = {"share": "prediction", "party": "rep"}
-    forecast = forecast_file("blog_2020_polls_prediction.csv", **options).forecast()
-    found = postmortem(forecast, outcomes=results_file("blog_2020_polls_results_used.csv", 2020))
+    forecast = file("blog_2020_polls_prediction.csv")
+    found = bb.score(forecast, results=file("blog_2020_polls_results_used.csv"), **options)
     scores = found.scores
     return {
         "Biden's electors": str(found.elections[0]["electors_forecast"]),
@@ -85,7 +78,7 @@ def polls_only_2020():
         "0/1 Brier": f"{scores['call_brier']:.4f}",
         "root sum of squares": f"{np.sqrt(scores['mse'] * scores['n']):.1f}",
         "RMSE": f"{scores['rmse']:.2f}",
-        "RMSE, certified": f"{postmortem(forecast).scores['rmse']:.2f}",
+        "RMSE, certified": f"{bb.score(forecast, **options).scores['rmse']:.2f}",
     } | polls_only_fit()
 
 
@@ -107,23 +100,21 @@ def polls_only_fit():
         "state-years": str(len(rows)),
     }
     keys = rows[["year", "state"]]
-    outcomes = read_results(keys.assign(actual=100 - y))
+    outcomes = keys.assign(actual=100 - y)
     schemes = {"row": (LeaveOneOut(), None), "election": (LeaveOneGroupOut(), rows["year"])}
     for name, (folds, groups) in schemes.items():
         held_out = cross_val_predict(line, x, y, cv=folds, groups=groups)
-        found = postmortem(
-            read_forecast(keys.assign(rep_share=held_out)).forecast(), None, outcomes
-        )
+        found = bb.score(keys.assign(rep_share=held_out), results=outcomes)
         figures[f"RMSE, one {name} left out"] = f"{found.scores['rmse']:.3f}"
     return figures
 
 
 def elastic_net_2024():
-    outcomes = results_file("blog_2024_enet_results_used.csv", 2024)
+    forecast = file("blog_2024_enet_prediction.csv")
+    outcomes = file("blog_2024_enet_results_used.csv")
     found, misread = (
-        postmortem(file.forecast(), outcomes=outcomes, units="all")
+        bb.score(forecast, results=outcomes, units="all", election=2024, **options)
         for options in ({}, {"win_prob": "d_pv"})
-        for file in [forecast_file("blog_2024_enet_prediction.csv", election=2024, **options)]
     )
     return {
         "units": str(found.scores["n"]),
@@ -135,7 +126,7 @@ def elastic_net_2024():
 
 
 def polls_and_markets_2020():
-    found = postmortem(forecast_file("blog_2020_markets_prediction.csv", election=2020).forecast())
+    found = bb.score(file("blog_2020_markets_prediction.csv"), election=2020)
     return {
         "Biden's electors": str(found.elections[0]["electors_forecast"]),
         "RMSE, certified": f"{found.scores['rmse']:.2f}",

@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 from support import MODELS, model_of
 
+import ballotbench as bb
 from ballotbench.backtesting.backtest import Backtester
-from ballotbench.backtesting.checks import Checker, scramble
+from ballotbench.backtesting.checks import scramble
 from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import bundled
@@ -211,4 +212,4 @@ class Peeking(Mean):
     ],
 )
 def test_the_checker_fails_a_model_for_its_own_fault_alone(data, model, failed):
-    assert [check.name for check in Checker(model, data).checks() if not check.passed] == failed
+    assert [check.name for check in bb.check_model(model, data) if not check.passed] == failed

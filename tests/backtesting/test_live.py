@@ -6,6 +6,7 @@ import pytest
 from support import backtest
 
 from ballotbench.backtesting.live import Forecaster
+from ballotbench.backtesting.setting import Setting
 from ballotbench.models import PollAverage
 
 SYNTHETIC_POLLS = """election,unit,date,dem,rep,sample_size
@@ -83,7 +84,7 @@ def test_a_poll_from_the_year_before_gives_a_forecast_with_a_caution(ballotbench
         ("model=time_for_change", "approval.csv"),
         ("as_of=2028-11-07", "up to 2028-11-06"),
         ("as_of=soon", "2028-10-15"),
-        ("election=2030", "no presidential election"),
+        ("election=2030", "no election for president"),
         ("horizon=30", "as_of"),
     ],
 )
@@ -93,7 +94,9 @@ def test_a_forecast_that_cannot_be_made_names_the_cause(ballotbench, mine, overr
 
 
 def test_a_campaigns_weeks_are_the_backtests_at_those_horizons(data):
-    weeks = Forecaster(PollAverage(), data, draws=1000).weekly(2024, "2024-07-30", "PA")
+    weeks = Forecaster(PollAverage(), Setting(data, validation="forward"), draws=1000).weekly(
+        2024, "2024-07-30", "PA"
+    )
     weeks = weeks.set_index("horizon")
     assert weeks.index.tolist() == list(range(245, 97, -7))
     # No average existed two days after the change of nominee.

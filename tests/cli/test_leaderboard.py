@@ -10,17 +10,29 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from ballotbench.leaderboard.metrics import RANKABLE
 
 from ballotbench.backtesting.backtest import Backtester
 from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.cli import main
 from ballotbench.cli.entries import stored_entries
+from ballotbench.core.forecast import Forecast
 from ballotbench.features.panel import Panel
-from ballotbench.leaderboard import rank
+from ballotbench.leaderboard.ranking import rank
 from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
 from ballotbench.runs.store.record import make_record
 from ballotbench.runs.store.store import Store
+
+RANKABLE = [
+    "rmse",
+    "mae",
+    "bias",
+    "brier",
+    "log_loss",
+    "crps",
+    "coverage_80",
+    "coverage_95",
+    "accuracy",
+]
 
 
 def record(name, backtest):
@@ -94,7 +106,7 @@ def test_the_default_board_ranks_the_widest_targets_and_explains_the_rest(run, b
 
 @pytest.mark.parametrize("metric", RANKABLE)
 def test_stored_summaries_rank_as_the_stored_forecasts_do(run, metric):
-    entries = stored_entries(Store())
+    entries = stored_entries(Store().runs(), "loeo")
     assert any(entry.stored_tally for entry in entries)
     opened = [replace(entry, stored_tally=None) for entry in entries]
     quick, slow = (rank(one, metric, elections=range(1992, 2025, 4)) for one in (entries, opened))
@@ -141,8 +153,8 @@ def test_an_empty_store_says_what_to_do_and_stays_absent(run, tmp_path, monkeypa
         ("--metric", "breir", "Did you mean brier?"),
         ("--metric", "n", "Choose from: rmse"),
         ("--elections", "2018", "score for 2018"),
-        ("--elections", "recent", "as in [2016,2020]"),
-        ("--elections", "2024-2008", "as in [2016,2020]"),
+        ("--elections", "recent", "as [2016,2020] or 2008-2024"),
+        ("--elections", "2024-2008", "as [2016,2020] or 2008-2024"),
         ("--model", "pollaverage", "Did you mean poll_average?"),
     ],
 )
@@ -178,7 +190,9 @@ def test_a_rerun_on_other_results_is_unranked_and_supersedes_its_namesake(
     original = backtests["poll_average"]
     table = original.forecasts
     recount = table.assign(actual=table["actual"] + 0.1 * (table["election"] == 2020))
-    stale = replace(original, forecast=replace(original.forecast, table=recount))
+    stale = replace(
+        original, forecast=Forecast(recount, original.forecast.joint, original.forecast.races)
+    )
     run_id = own_store.save(make_record("poll_average", stale, {}, "recount", {}, {}))
     new, old = (row for row in board(run) if row["name"] == "poll_average")
     assert (new["rank"], old["rank"], new["id"]) == (None, None, run_id[:8])

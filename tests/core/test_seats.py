@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import backtest, backtester, model_of
+from support import backtest, backtester, electors_of, model_of
 
 from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.core.forecast import Forecast
@@ -29,7 +29,9 @@ def test_independent_states_give_the_exact_convolution(kind):
     # Without the districts, which move with their states.
     centre = forecast.joint[2000].centre.copy()
     centre[51:] = np.nan
-    alone = replace(forecast, joint={2000: replace(forecast.joint[2000], centre=centre)})
+    alone = Forecast(
+        forecast.table, {2000: replace(forecast.joint[2000], centre=centre)}, forecast.races
+    )
     exact = np.ones(1)
     for electors, chance in zip(states["electors"].astype(int), states["win_prob"], strict=True):
         exact = np.convolve(exact, [1 - chance, *[0] * (electors - 1), chance])
@@ -46,9 +48,9 @@ def test_independent_states_give_the_exact_convolution(kind):
     ],
 )
 def test_the_results_themselves_give_the_real_electors(data, election, electors):
-    awarded = data.electors(election)
+    awarded = electors_of(data, election)
     shares = data.outcomes.loc[election, "actual"].reindex(awarded.index).fillna(0)
-    table = awarded.reset_index().assign(election=election)
+    table = awarded.reset_index().assign(election=election, share=shares.to_numpy())
     joint = {election: Draws(tuple(awarded.index), shares.to_numpy()[None])}
     assert simulate(Forecast(table, joint), election).chances[electors] == 1
 

@@ -4,7 +4,7 @@ import pytest
 
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.states import STATES
-from ballotbench.leaderboard import Entry
+from ballotbench.leaderboard.entry import Entry
 
 
 def _forecast(errors, actual=52.0, **columns):

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from ballotbench.core.errors import UserError
-from ballotbench.leaderboard import compare
+from ballotbench.leaderboard.comparison import compare
 
 
 def test_the_test_is_a_paired_t_test_on_each_elections_squared_error(entry):

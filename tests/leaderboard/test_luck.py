@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ballotbench.leaderboard import Entry, Tally, compare, rank
-from ballotbench.leaderboard.tally import SCORES
+from ballotbench.core.president import PRESIDENT
+from ballotbench.leaderboard.comparison import compare
+from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.ranking import rank
+from ballotbench.leaderboard.tally import Tally
+from ballotbench.scoring.metrics import METRICS
 
 TRIALS = 1_000
 
@@ -19,11 +23,11 @@ def errors(rng, elections, models=2):
 
 def summarised(name, misses):
     """An entry as the store gives it, which is quick enough for thousands of trials."""
-    years = list(range(len(misses)))
-    yearly = dict.fromkeys(SCORES, np.square(misses).mean(axis=1))
-    yearly |= {"election": years, "bias": misses.mean(axis=1)}
-    tally = Tally.of_summary(yearly, None, dict.fromkeys(years, ""))
-    return Entry(name, None, "loeo", stored_tally=tally)
+    years = list(range(1972, 1972 + 4 * len(misses), 4))
+    yearly = dict.fromkeys([one.column for one in METRICS], np.square(misses).mean(axis=1))
+    yearly |= {"election": years, "n": [51] * len(years), "bias": misses.mean(axis=1)}
+    tally = Tally.of_summary(yearly, None, dict.fromkeys(years, ""), PRESIDENT)
+    return Entry(name, PRESIDENT, None, "loeo", stored_tally=tally)
 
 
 def winners(trials, metric="rmse"):

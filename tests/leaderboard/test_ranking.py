@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import ballotbench as bb
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
-from ballotbench.leaderboard import Entry, rank, rank_each_election, swing_states
+from ballotbench.leaderboard.entry import swing_states
+from ballotbench.leaderboard.ranking import rank, rank_each_election
 
 
 def places(board):
@@ -146,7 +148,7 @@ def test_one_election_names_no_winner(entry):
 @pytest.mark.parametrize(("configs", "rows"), [(6, 6), (10, 10), (11, 1)])
 def test_only_a_large_sweep_folds_to_its_best_row(entry, configs, rows):
     sweep = [entry(f"net {i}", [configs - i], facts={"model": "net"}) for i in range(configs)]
-    board = rank([*sweep, entry("other", [99], facts={"model": "other"})])
+    board = rank([*sweep, entry("other", [40], facts={"model": "other"})])
     assert len(board.rows) == rows + 1
     assert (board.rows[0].label, board.rows[0].best_of) == (f"net {configs - 1}", configs // rows)
     assert len(rank(sweep, fold=False).rows) == configs
@@ -197,11 +199,11 @@ def test_bad_input_is_refused_with_its_cause(entry):
         rank([], "breir")
     with pytest.raises(UserError, match="score for 2018"):
         rank([entry("A", [1])], elections=[2018])
-    table = pd.DataFrame({"election": 2020, "unit": ["PA", "PA"], "share": 51.0})
-    with pytest.raises(UserError, match="holds no results"):
-        Entry.of("A", Forecast(table))
-    with pytest.raises(UserError, match="PA twice in 2020"):
-        Entry.of("A", Forecast(table.assign(actual=50.6)))
+    table = pd.DataFrame({"election": 2028, "unit": ["PA", "WI"], "share": 51.0})
+    with pytest.raises(UserError, match="A has no results"):
+        bb.rank({"A": Forecast(table)})
+    with pytest.raises(UserError, match="PA in 2028 is there twice"):
+        Forecast(table.assign(unit="PA", actual=50.6))
 
 
 @pytest.mark.parametrize("common", [False, True])

@@ -42,7 +42,7 @@ def test_the_blend_beats_the_poll_average_from_1984_with_honest_intervals(data, 
     assert 0.74 <= result.metrics["coverage_80"] <= 0.88
 
 
-@pytest.mark.parametrize("ingredient", Blend().get_params())
+@pytest.mark.parametrize("ingredient", Blend().get_params(deep=False))
 def test_each_flag_changes_the_forecast(ingredient):
     flipped = not Blend().get_params()[ingredient]
     without = backtest("blend", f"model.{ingredient}={flipped}", validation="forward", horizon=30)

@@ -1,12 +1,8 @@
 import pandas as pd
 import pytest
+from reading import MAX_BYTES, MAX_ROWS, parse_cells, read_table, shares_by_state
 
 from ballotbench.core.errors import UserError
-from ballotbench.data import reading, values
-from ballotbench.readers.dates import dates
-from ballotbench.readers.files import read_sheet
-from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.tables import is_table_header
 
 TABLE = pd.DataFrame({"state": ["Ohio", "Utah"], "dem": [45.5, 39.0]})
 
@@ -14,20 +10,7 @@ TABLE = pd.DataFrame({"state": ["Ohio", "Utah"], "dem": [45.5, 39.0]})
 def read(tmp_path, content, name="file.csv"):
     path = tmp_path / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_sheet(path, is_table_header)
-
-
-def figures(sheet):
-    found = dict(zip(values.units(sheet, "state"), values.points(sheet, "dem"), strict=True))
-    sheet.check()
-    return found
-
-
-def parsed(parse, *cells):
-    sheet = Sheet("file", pd.DataFrame({"x": pd.Series(cells, range(2, len(cells) + 2), "str")}))
-    found = parse(sheet, "x")
-    sheet.check()
-    return found.tolist()
+    return read_table(path)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +25,7 @@ def parsed(parse, *cells):
     ],
 )
 def test_a_text_file_however_saved_gives_the_same_figures(tmp_path, text):
-    assert figures(read(tmp_path, text)) == {"OH": 45.5, "UT": 39}
+    assert shares_by_state(read(tmp_path, text)) == {"OH": 45.5, "UT": 39}
 
 
 @pytest.mark.parametrize(
@@ -59,14 +42,14 @@ def test_a_text_file_however_saved_gives_the_same_figures(tmp_path, text):
 )
 def test_other_formats_give_the_same_figures(tmp_path, name, save):
     save(tmp_path / name)
-    assert figures(read_sheet(tmp_path / name, is_table_header)) == {"OH": 45.5, "UT": 39}
+    assert shares_by_state(read_table(tmp_path / name)) == {"OH": 45.5, "UT": 39}
 
 
 def test_rows_keep_the_numbers_that_a_spreadsheet_shows(tmp_path):
     sheet = read(tmp_path, "A title\n\nstate,dem\nOhio,45\n\nUtah,about 40\nTotal,85\n")
     assert "row 7: left out as a total" in sheet.notes[0]
     with pytest.raises(UserError, match="row 6: dem 'about 40' is not a number"):
-        figures(sheet)
+        shares_by_state(sheet)
 
 
 @pytest.mark.parametrize(
@@ -95,56 +78,60 @@ def test_two_sheets_that_could_be_the_table_are_refused(tmp_path):
         TABLE.to_excel(book, sheet_name="draft")
         TABLE.to_excel(book, sheet_name="final")
     with pytest.raises(UserError, match="draft, final"):
-        read_sheet(tmp_path / "a.xlsx", is_table_header)
+        read_table(tmp_path / "a.xlsx")
 
 
 def test_a_file_past_a_limit_is_refused_before_it_is_parsed(tmp_path):
     with (tmp_path / "big.csv").open("wb") as sparse:
-        sparse.truncate(reading.MAX_BYTES + 1)
+        sparse.truncate(MAX_BYTES + 1)
     with pytest.raises(UserError, match="limit of 500,000,000 bytes"):
-        read_sheet(tmp_path / "big.csv", is_table_header)
+        read_table(tmp_path / "big.csv")
     with pytest.raises(UserError, match="limit of 5,000,000 rows"):
-        read(tmp_path, "state\n" + "a\n" * (reading.MAX_ROWS + 100))
+        read(tmp_path, "state\n" + "a\n" * (MAX_ROWS + 100))
 
 
 @pytest.mark.parametrize(
-    ("parse", "cells", "expected"),
+    ("kind", "cells", "expected"),
     [
-        (values.counts, ["1,234,567", "837,376", "9"], [1234567, 837376, 9]),
-        (values.counts, ["837.376", "12.000", "9"], [837376, 12000, 9]),
-        (values.counts, ["1\u202f234", "1'234", "9.0"], [1234, 1234, 9]),
-        (values.counts, ["9.000", "3.000"], [9, 3]),
-        (values.numbers, ["1.234,5", "\u22120,25", "(3)"], [1234.5, -0.25, -3]),
-        (values.numbers, ["1,234", "0.5", "1e3"], [1234, 0.5, 1000]),
-        (values.points, ["52,125", "48"], [52.125, 48]),
-        (values.probabilities, ["90", "0.4", "35"], [0.9, 0.004, 0.35]),
-        (values.probabilities, ["0.5%", "1%"], [0.005, 0.01]),
-        (values.elections, ["2020", "2,024", "2016.0", "2012-11-06"], [2020, 2024, 2016, 2012]),
+        ("counts", ["1,234,567", "837,376", "9"], [1234567, 837376, 9]),
+        ("counts", ["837.376", "12.000", "9"], [837376, 12000, 9]),
+        ("counts", ["1\u202f234", "1'234", "9.0"], [1234, 1234, 9]),
+        ("counts", ["9.000", "3.000"], [9, 3]),
+        ("numbers", ["1.234,5", "\u22120,25", "(3)"], [1234.5, -0.25, -3]),
+        ("numbers", ["1,234", "0.5", "1e3"], [1234, 0.5, 1000]),
+        ("points", ["52,125", "48"], [52.125, 48]),
+        ("probabilities", ["90", "0.4", "35"], [0.9, 0.004, 0.35]),
+        ("probabilities", ["0.5%", "1%"], [0.005, 0.01]),
+        ("elections", ["2020", "2,024", "2016.0", "2012-11-06"], [2020, 2024, 2016, 2012]),
     ],
 )
-def test_numbers_in_any_spelling_are_read_exactly(parse, cells, expected):
-    assert parsed(parse, *cells) == expected
+def test_numbers_in_any_spelling_are_read_exactly(kind, cells, expected):
+    assert parse_cells(kind, *cells) == expected
 
 
 @pytest.mark.parametrize(
-    ("parse", "cells", "message"),
+    ("kind", "cells", "message"),
     [
-        (values.numbers, ["1,234", "7"], "decimal comma or a thousands comma"),
-        (values.points, ["52", "0.48", "50"], "row 3: x '0.48' looks like a fraction"),
-        (values.points, ["0.52", "0.48", "50"], "row 4: x '50' is out of range"),
-        (values.points, ["152"], "out of range"),
-        (values.probabilities, ["0.9", "0.7", "8"], "row 4: x '8' is out of range"),
-        (values.probabilities, ["1.2"], "out of range"),
-        (values.elections, ["2022"], "not a presidential election"),
-        (dates, ["03/04/2020"], "month/day or day/month"),
-        (dates, ["10/25/2020", "10/26/2020", "25/10/2020"], "row 4: x '25/10/2020' is not a date"),
-        (dates, ["October 2020"], "is not a date"),
-        (dates, ["2020-02-30"], "is not a date"),
+        ("numbers", ["1,234", "7"], "decimal comma or a thousands comma"),
+        ("points", ["52", "0.48", "50"], "row 3: x '0.48' looks like a fraction"),
+        ("points", ["0.52", "0.48", "50"], "row 4: x '50' is out of range"),
+        ("points", ["152"], "out of range"),
+        ("probabilities", ["0.9", "0.7", "8"], "row 4: x '8' is out of range"),
+        ("probabilities", ["1.2"], "out of range"),
+        ("elections", ["2022"], "not a presidential election"),
+        ("dates", ["03/04/2020"], "month/day or day/month"),
+        (
+            "dates",
+            ["10/25/2020", "10/26/2020", "25/10/2020"],
+            "row 4: x '25/10/2020' is not a date",
+        ),
+        ("dates", ["October 2020"], "is not a date"),
+        ("dates", ["2020-02-30"], "is not a date"),
     ],
 )
-def test_a_doubtful_value_is_refused_by_row(parse, cells, message):
+def test_a_doubtful_value_is_refused_by_row(kind, cells, message):
     with pytest.raises(UserError, match=message):
-        parsed(parse, *cells)
+        parse_cells(kind, *cells)
 
 
 @pytest.mark.parametrize(
@@ -164,4 +151,4 @@ def test_a_doubtful_value_is_refused_by_row(parse, cells, message):
     ],
 )
 def test_a_date_in_any_spelling_is_the_same_day(cells):
-    assert parsed(dates, *cells)[0] == pd.Timestamp("2020-11-03")
+    assert parse_cells("dates", *cells)[0] == pd.Timestamp("2020-11-03")

@@ -1,13 +1,12 @@
 import shutil
 
 import pytest
+from reading import poll_faults
 
+from ballotbench import load_data
 from ballotbench.cli import main
 from ballotbench.core.errors import UserError
 from ballotbench.data.bundle import DATA_DIR
-from ballotbench.readers.folder import load_data
-from ballotbench.readers.poll_typos import check_shares
-from ballotbench.readers.sheet import Sheet
 from ballotbench.sources.polls import fetched_polls
 
 POLLS = "unit,date,dem,rep\nPA,2024-10-01,48,47\n"
@@ -164,16 +163,14 @@ def test_a_slipped_decimal_point_in_a_poll_is_refused_by_row(folder, table, row)
 
 def test_every_fetched_poll_is_accepted(data, sources, monkeypatch):
     monkeypatch.setenv("BALLOTBENCH_SOURCES", str(sources))
-    polls = fetched_polls()
-    sheet = Sheet("polls", polls)
-    check_shares(sheet, polls, data["results"])
-    assert sheet.problems == []
+    problems, _notes = poll_faults(fetched_polls(data))
+    assert problems == []
 
 
 def test_a_note_names_the_bundled_rows_that_a_table_replaces(folder, data, caplog):
     own = folder(polls=POLLS, markets="unit,date,price\nPA,2020-10-01,0.6\nPA,2028-10-01,0.5\n")
     load_data(own)
     assert "For 2024, your polls table replaces the bundled poll_averages" in caplog.text
-    lost = len(data.rows("markets", 2020))
+    lost = len(data["markets"].query("election == 2020"))
     assert "For 2020, your markets table" in caplog.text
     assert f"bundled markets (rows: 1 in place of {lost:,})" in caplog.text

@@ -3,12 +3,13 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from reading import read_forecast
 from scipy import stats
 
 from ballotbench.core.errors import UserError
+from ballotbench.core.president import PRESIDENT
 from ballotbench.core.states import STATES
-from ballotbench.readers.forecasts.reader import read_forecast
-from ballotbench.readers.units import unit_name
+from ballotbench.data.dataset import bundled
 from ballotbench.scoring.postmortem import postmortem
 
 EVEN = pd.DataFrame(
@@ -26,7 +27,8 @@ def figures(text, **options):
 
 
 def scores(text, outcomes=None, **options):
-    return postmortem(read(text, **options).forecast(), outcomes=outcomes).scores
+    outcomes = bundled().outcomes if outcomes is None else outcomes
+    return postmortem(read(text, **options).forecast(), outcomes).scores
 
 
 @pytest.mark.parametrize(
@@ -200,7 +202,10 @@ def respell(clean, random, folder):
         columns = [100 - columns[at] for at in (0, 2, 1, 3)]
     names = [pick("share", "vote share"), "lower 80", "hi80", pick("win prob", "chance")]
     date = clean["date"].dt.strftime(pick("%Y-%m-%d", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y"))
-    table = {"state": clean["unit"].map(pick(str, str.lower, unit_name)), "forecast date": date}
+    table = {
+        "state": clean["unit"].map(pick(str, str.lower, PRESIDENT.name)),
+        "forecast date": date,
+    }
     for name, column in zip(names, columns, strict=True):
         form, scale = pick(("{:.1f}", 1), ("{:.3f}", 100), ("{:.1f}%", 1))
         table[f"{side} {name}"] = (column / scale).map(form.format).str.replace(".", ".,"[comma])
@@ -230,7 +235,9 @@ def test_a_random_forecast_in_a_random_spelling_gets_the_scores_of_its_figures(
     clean = pd.DataFrame({"share": share, "lo80": share - 3, "hi80": share + 4, "win_prob": chance})
     clean = clean.reset_index().assign(date=pd.Timestamp("2020-10-30"))
 
-    found = postmortem(read_forecast(respell(clean, random, tmp_path)).forecast()).scores
+    found = postmortem(
+        read_forecast(respell(clean, random, tmp_path)).forecast(), data.outcomes
+    ).scores
 
     assert [found[name] for name in ("rmse", "bias", "brier", "coverage_80", "n")] == pytest.approx(
         [

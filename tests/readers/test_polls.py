@@ -1,10 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from reading import grade_points, is_long_layout, read_long_polls
 
 from ballotbench.core.errors import UserError
-from ballotbench.readers.polls import from_long_layout, grade_points, is_long_layout
-from ballotbench.readers.sheet import Sheet
 
 
 def question(number, dem="Ann Blue", rep="Bob Red", **changes):
@@ -26,8 +25,7 @@ def read(*questions, nominees=()):
     frame.index += 2
     table = pd.DataFrame(list(nominees), columns=["party", "name", "date"])
     table = table.assign(election=2028, office="president", date=pd.to_datetime(table["date"]))
-    sheet = Sheet("polls.csv", frame.mask(frame == ""), day_first=False)
-    return from_long_layout(sheet, table), sheet.notes
+    return read_long_polls(frame.mask(frame == ""), table)
 
 
 def test_only_a_row_for_each_candidate_is_the_long_layout():

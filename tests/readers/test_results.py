@@ -1,13 +1,13 @@
 import pandas as pd
 import pytest
+from reading import read_results
 
 from ballotbench.core.errors import UserError
-from ballotbench.readers.results import read_results
 
 
 def read(tmp_path, text, election=2020):
     (tmp_path / "results.csv").write_text(text)
-    return read_results(tmp_path / "results.csv", election, note=print)
+    return read_results(tmp_path / "results.csv", election)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
+from reading import find_unit, parse_unit
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.states import UNITS
-from ballotbench.readers.units import find_unit, parse_unit, unit_name
+from ballotbench.core.president import PRESIDENT
 
 SPELLINGS = {
     "DC": ["D.C.", "D. C.", "Washington, D.C.", "district of columbia", "11"],
@@ -20,8 +20,8 @@ def test_every_common_spelling_gives_the_unit(unit):
 
 
 def test_every_code_and_printed_name_reads_back():
-    assert [(parse_unit(unit), parse_unit(unit_name(unit))) for unit in UNITS] == [
-        (unit, unit) for unit in UNITS
+    assert [(parse_unit(unit), parse_unit(PRESIDENT.name(unit))) for unit in PRESIDENT.units] == [
+        (unit, unit) for unit in PRESIDENT.units
     ]
 
 

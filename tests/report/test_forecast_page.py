@@ -9,13 +9,14 @@ import pytest
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.joint import Draws
+from ballotbench.core.president import DISTRICTS, PRESIDENT
 from ballotbench.core.seats import simulate
-from ballotbench.core.states import DISTRICTS, STATES
+from ballotbench.core.states import STATES
 from ballotbench.report import write_forecast_page
 from ballotbench.report.charts import CHARTS, specification
 from ballotbench.report.entry import Detail
 from ballotbench.report.files import write_images
-from ballotbench.report.maps import TILES
+from ballotbench.report.maps import tiles
 from ballotbench.report.view import percent
 from ballotbench.scoring.joint import joint_scores
 
@@ -28,7 +29,9 @@ def forecast(backtest):
 def made_up(data, **columns):
     """A synthetic forecast of 2020, in which the Democrat won PA and NE-2 and lost FL and OH."""
     table = pd.DataFrame({"election": 2020, "unit": ["PA", "FL", "OH", "NE-2"], **columns})
-    return Detail("mine", Forecast(table).with_results(data)).election(2020)
+    return Detail("mine", Forecast(table, races=data.races).with_results(data.outcomes)).election(
+        2020
+    )
 
 
 def drawn(view):
@@ -36,13 +39,14 @@ def drawn(view):
 
 
 def test_every_state_and_district_has_a_tile_of_its_own():
-    assert sorted(tile["unit"] for tile in TILES) == sorted(STATES + DISTRICTS)
-    assert len({(tile["x"], tile["y"]) for tile in TILES}) == len(TILES)
+    laid = tiles(PRESIDENT)
+    assert sorted(tile["unit"] for tile in laid) == sorted(STATES + DISTRICTS)
+    assert len({(tile["x"], tile["y"]) for tile in laid}) == len(laid)
 
 
 def test_every_chart_is_valid_vega_lite():
     for name in CHARTS:
-        alt.Root.validate(specification(name))
+        alt.Root.validate(specification(name, PRESIDENT))
 
 
 def test_the_headline_figures_cover_the_states_and_not_the_districts(forecast):
@@ -145,7 +149,7 @@ def test_a_page_never_replaces_a_file_of_another_kind(forecast, tmp_path):
 
 def test_a_saved_image_holds_its_figures_and_the_name_as_typed(data, tmp_path):
     view = made_up(data, share=[52.3, 51, 49, 53])
-    paths = write_images(view, "<b>[red]=1+1", tmp_path, "svg")
+    paths = write_images(view, data.races, "<b>[red]=1+1", tmp_path, "svg")
     assert {path.stem for path in paths} == drawn(view)
     words = set(ElementTree.parse(tmp_path / "share_map.svg").getroot().itertext())
     assert {"52.3", "NE-2", "<b>[red]=1+1"} <= words
@@ -155,7 +159,9 @@ def test_a_forecasters_own_draws_give_the_histogram_even_with_the_nation_among_t
     units = (*STATES, "US")
     joint = Draws(units, np.repeat([[60.0], [60.0], [60.0], [40.0]], len(units), axis=1))
     table = pd.DataFrame({"election": 2020, "unit": units, "share": 55.0})
-    view = Detail("mine", Forecast(table, {2020: joint}).with_results(data)).election(2020)
+    view = Detail(
+        "mine", Forecast(table, {2020: joint}, data.races).with_results(data.outcomes)
+    ).election(2020)
     assert view.captions["electors"].title.endswith("was 75%")
 
 

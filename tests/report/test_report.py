@@ -7,8 +7,9 @@ import pytest
 from ballotbench.cli import main
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.states import STATES
-from ballotbench.leaderboard import Entry, rank
-from ballotbench.report import Report, write_report
+from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.ranking import rank
+from ballotbench.report import Report
 from ballotbench.report.overview import overview
 from ballotbench.report.pages import DETAILED
 from ballotbench.runs.store.record import make_record, published_record
@@ -21,7 +22,9 @@ def shifted(backtest, points, *elections):
     """A synthetic forecast that misses every result by the same number of points."""
     table = backtest.forecast.of_elections(*elections or backtest.forecast.elections).table
     table = table[["election", "unit", "actual", "electors"]]
-    return Forecast(table.assign(share=table["actual"] + points))
+    # Unchecked, since the same miss everywhere takes DC past 100.
+    table = table.assign(share=table["actual"] + points)
+    return Forecast(table, races=backtest.forecast.races, check=False)
 
 
 def rmse(backtest, *elections):
@@ -42,8 +45,9 @@ def store(backtest, tmp_path_factory):
     save("polls_ols horizon=30", replace(backtest, horizon=30))
     save("polls_ols validation=forward", replace(backtest, validation="forward"))
     for a, b in [(4, 1), (4, 2), (10, 1), (10, 2)]:
-        table = backtest.forecasts.assign(share=backtest.forecasts["actual"] + a + b)
-        save(f"off a={a} b={b}", replace(backtest, forecast=Forecast(table)), a=a, b=b)
+        off = backtest.forecasts.assign(share=backtest.forecasts["actual"] + a + b)
+        off = Forecast(off, races=backtest.forecast.races, check=False)
+        save(f"off a={a} b={b}", replace(backtest, forecast=off), a=a, b=b)
     store.save(published_record(MARKUP, shifted(backtest, 1, 2020), 1))
     return store
 
@@ -157,15 +161,14 @@ def test_a_thousand_entries_stay_under_ten_megabytes(backtest, tmp_path, content
 
 def test_entries_without_a_share_still_get_a_report(backtest, tmp_path, contents):
     table = backtest.forecasts[["election", "unit", "win_prob", "actual", "electors"]]
-    write_report([Entry.of("odds", Forecast(table))], path := tmp_path / "report.html")
+    Report([Entry.of("odds", Forecast(table))]).write(path := tmp_path / "report.html")
     boards = contents(path)["boards"]
     assert boards[0]["rows"][0]["kind"] == "unranked"
     assert boards[1]["title"] == "2024 by Brier score, 1 day out"
 
 
 def test_horizons_and_schemes_are_compared_on_the_elections_that_they_share(backtest):
-    wide = shifted(backtest, 2)
-    wide.table.loc[wide.table["election"] == 2016, "share"] += 20
+    wide = shifted(backtest, np.where(backtest.forecast["election"] == 2016, 22, 2))
     narrow = shifted(backtest, 3, 2020, 2024)
     tables = overview(
         [
@@ -212,7 +215,7 @@ def test_a_superseded_run_is_listed_but_does_not_lead(backtest, tmp_path, conten
         Entry.of("mine", shifted(backtest, miss), validation="loeo", id=name, started=started)
         for started, (name, miss) in enumerate([("leaky", 0.1), ("mended", 3)])
     ]
-    write_report(runs, tmp_path / "report.html")
+    Report(runs).write(tmp_path / "report.html")
     page = contents(tmp_path / "report.html")
     assert page["lede"].startswith("mine (mended) typically misses a state by 3.0")
     assert [row["remark"] for row in page["boards"][0]["rows"]] == [

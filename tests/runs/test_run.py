@@ -12,7 +12,7 @@ from support import backtest
 
 from ballotbench.core.seats import simulate
 from ballotbench.runs.store.store import Store
-from ballotbench.scoring.summary import METRICS
+from ballotbench.scoring.summary import HEADLINE
 
 
 def names():
@@ -35,8 +35,8 @@ def test_a_run_prints_its_table_and_stores_all_that_it_made(ballotbench, home, d
     run = client.get_run(stored.id)
     assert run.info.run_name == "polls_markets price=raw"
     assert (run.data.params["model"], run.data.params["model.price"]) == ("polls_markets", "raw")
-    assert [run.data.metrics[m] for m in METRICS] == pytest.approx(
-        [expected.metrics[m] for m in METRICS]
+    assert [run.data.metrics[m] for m in HEADLINE] == pytest.approx(
+        [expected.metrics[m] for m in HEADLINE]
     )
     history = {m.step: m.value for m in client.get_metric_history(stored.id, "by_election/rmse")}
     assert history == pytest.approx(expected.by_election["rmse"].to_dict())

@@ -13,7 +13,7 @@ from support import backtest, backtester, model_of
 
 from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.core.forecast import Forecast
-from ballotbench.core.seats import College
+from ballotbench.core.seats import Seats
 from ballotbench.scoring.joint import electors_crps, energy_score, joint_scores, variogram_score
 from ballotbench.scoring.luck import calls_luck, coverage_luck
 from ballotbench.scoring.summary import reliability
@@ -80,7 +80,7 @@ def test_joint_scores_agree_with_scoringrules(seed):
 
 def test_the_crps_of_electors_agrees_with_properscoring():
     drawn = np.random.default_rng(0).integers(150, 400, 500)
-    college = College(np.bincount(drawn, minlength=539) / 500, 0)
+    college = Seats(np.bincount(drawn, minlength=539) / 500, (270, 270), 0)
     assert electors_crps(college, 306) == pytest.approx(properscoring.crps_ensemble(306, drawn))
 
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 import pytest
+from reading import parse_unit
 
 from ballotbench.cli import main
 from ballotbench.core.calendar import election_day
 from ballotbench.core.states import STATES
 from ballotbench.data.bundle import DATA_DIR
-from ballotbench.readers.units import parse_unit
 from ballotbench.sources.build.days import on_campaign_days
 from ballotbench.sources.build.polls import published_averages
 

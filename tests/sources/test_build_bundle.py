@@ -2,11 +2,14 @@
 
 import pandas as pd
 import pytest
+from support import electors_of
 
-from ballotbench.core.calendar import CAMPAIGN_DAYS, election_day
-from ballotbench.core.states import DISTRICTS, STATES
+from ballotbench.core.calendar import election_day
+from ballotbench.core.president import DISTRICTS
+from ballotbench.core.states import STATES
 from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.tables import ECONOMY_SERIES, TABLES
+from ballotbench.sources.build.days import CAMPAIGN_DAYS
 
 
 def with_days(table):
@@ -43,7 +46,7 @@ def test_every_year_has_all_its_states_and_electors(data, table, since_1964):
 
 
 def test_2028_keeps_the_apportionment_of_2024(data):
-    assert data.electors(2028).equals(data.electors(2024))
+    assert electors_of(data, 2028).equals(electors_of(data, 2024))
     assert data["elections"].iloc[-1].tolist() == [2028, "R", 1, pd.Timestamp("2028-11-07")]
 
 

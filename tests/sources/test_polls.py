@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from ballotbench.core.calendar import election_day
+from ballotbench.data.dataset import bundled
 from ballotbench.features.aggregator import Averaging, average_polls
 from ballotbench.sources.polls import fetched_polls
 
@@ -10,7 +11,7 @@ from ballotbench.sources.polls import fetched_polls
 def polls(sources):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BALLOTBENCH_SOURCES", str(sources))
-        return fetched_polls()
+        return fetched_polls(bundled())
 
 
 def test_each_poll_is_known_between_its_fieldwork_and_its_election(polls):

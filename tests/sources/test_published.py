@@ -4,11 +4,11 @@ import runpy
 from pathlib import Path
 
 import pytest
+from reading import read_forecast
 
 from ballotbench.core.seats import simulate
-from ballotbench.readers.forecasts.reader import read_forecast
 
-STUDY = Path(__file__).parents[3] / "experiments" / "published" / "run.py"
+STUDY = Path(__file__).parents[2] / "experiments" / "published" / "run.py"
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +81,6 @@ def test_a_published_post_mortem_is_reproduced_to_the_digit(study, name, expecte
 
 def test_a_publishers_draws_give_chances_that_add_up_to_one(sources, data):
     file = read_forecast(sources / "forecasts" / "economist_2020_draws_nov01.csv")
-    college = simulate(file.forecast().with_results(data), 2020)
+    college = simulate(file.forecast().with_results(data.outcomes), 2020)
     assert college.total == 538
     assert college.win + college.loss + college.tie == pytest.approx(1)

@@ -1,0 +1,55 @@
+"""The tests' one way into `ballotbench.readers`, so that only this file follows its layout."""
+
+import pandas as pd
+
+from ballotbench.data.dataset import bundled
+from ballotbench.readers import files, poll_typos, polls, results, tables, units, values
+from ballotbench.readers.dates import dates
+from ballotbench.readers.forecasts import reader
+from ballotbench.readers.sheet import Sheet
+
+MAX_BYTES, MAX_ROWS = files.MAX_BYTES, files.MAX_ROWS
+find_unit, parse_unit = units.find_unit, units.parse_unit
+grade_points, is_long_layout = polls.grade_points, polls.is_long_layout
+
+
+def read_forecast(source, **options):
+    return reader.read_forecast(source, bundled(), **options)
+
+
+def read_results(source, election=None):
+    return results.read_results(source, bundled(), [election] if election else [])[0]
+
+
+def read_table(path):
+    """A file of the data folder, before its cells are parsed. It has `notes`."""
+    return files.read_sheet(path, bundled(), tables.is_table_header)
+
+
+def shares_by_state(table):
+    """From what `read_table` gives, the points under `dem` by the unit under `state`."""
+    found = dict(zip(values.units(table, "state"), values.points(table, "dem"), strict=True))
+    table.check()
+    return found
+
+
+def parse_cells(kind, *cells):
+    """Texts read as one column named x, whose first row is row 2."""
+    column = pd.Series(cells, range(2, len(cells) + 2), "str")
+    sheet = Sheet("file", pd.DataFrame({"x": column}), bundled())
+    found = (dates if kind == "dates" else getattr(values, kind))(sheet, "x")
+    sheet.check()
+    return found.tolist()
+
+
+def read_long_polls(cells, nominees):
+    """The polls in FiveThirtyEight's layout, and the notes."""
+    sheet = Sheet("polls.csv", cells, bundled(), day_first=False)
+    return polls.from_long_layout(sheet, nominees), sheet.notes
+
+
+def poll_faults(rows):
+    """The problems and the notes of the check for mistyped shares."""
+    sheet = Sheet("polls", rows, bundled())
+    poll_typos.check_shares(sheet, rows, bundled()["results"])
+    return sheet.problems, sheet.notes
