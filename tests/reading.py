@@ -3,14 +3,14 @@
 import pandas as pd
 
 from ballotbench.data.dataset import bundled
-from ballotbench.readers import files, poll_typos, polls, results, tables, units, values
+from ballotbench.readers import files, keys, polls, results, units, values
 from ballotbench.readers.dates import dates
 from ballotbench.readers.forecasts import reader
-from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.sheet import Hints, Sheet
 
 MAX_BYTES, MAX_ROWS = files.MAX_BYTES, files.MAX_ROWS
 find_unit, parse_unit = units.find_unit, units.parse_unit
-grade_points, is_long_layout = polls.grade_points, polls.is_long_layout
+grade_points = values.grade_points
 
 
 def read_forecast(source, **options):
@@ -23,12 +23,14 @@ def read_results(source, election=None):
 
 def read_table(path):
     """A file of the data folder, before its cells are parsed. It has `notes`."""
-    return files.read_sheet(path, bundled(), tables.is_table_header)
+    return files.read_sheet(path, bundled(), Hints())
 
 
 def shares_by_state(table):
     """From what `read_table` gives, the points under `dem` by the unit under `state`."""
-    found = dict(zip(values.units(table, "state"), values.points(table, "dem"), strict=True))
+    found = dict(
+        zip(keys.unit_cells(table, "state"), values.points(table, table.named("dem")), strict=True)
+    )
     table.check()
     return found
 
@@ -44,12 +46,13 @@ def parse_cells(kind, *cells):
 
 def read_long_polls(cells, nominees):
     """The polls in FiveThirtyEight's layout, and the notes."""
-    sheet = Sheet("polls.csv", cells, bundled(), day_first=False)
-    return polls.from_long_layout(sheet, nominees), sheet.notes
+    known = bundled().replace(nominees=nominees.assign(home="DE", incumbent=False))
+    sheet = Sheet("polls.csv", cells, known, Hints(day_first=False))
+    return polls.parse_polls(sheet), sheet.notes
 
 
 def poll_faults(rows):
     """The problems and the notes of the check for mistyped shares."""
     sheet = Sheet("polls", rows, bundled())
-    poll_typos.check_shares(sheet, rows, bundled()["results"])
+    polls._check_shares(sheet, rows)
     return sheet.problems, sheet.notes

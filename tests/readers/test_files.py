@@ -59,7 +59,6 @@ def test_rows_keep_the_numbers_that_a_spreadsheet_shows(tmp_path):
         ("state,dem\n", "a.csv", "no rows"),
         ("state,dem\nOhio,45,5\n", "a.csv", "row 2: there are more cells than headers"),
         ('state,dem\n"Ohio,45\nUtah,39\n', "a.csv", "quotation mark"),
-        ("state,dem,Dem\nOhio,45,46\n", "a.csv", "two columns are named"),
         ("state,dem\nOhio,45\n".encode("utf-16"), "a.csv", "Save it as UTF-8"),
         ("state,note\nOhio,caf\xe9\n".encode("latin-1"), "a.csv", r"not UTF-8 text \(line 2\)"),
         ("state,dem\nOhio,45\n", "a.xlsx", "not a workbook"),

@@ -70,7 +70,10 @@ def test_polls_with_a_row_for_each_candidate_become_one_row(folder):
 def test_a_feature_files_remarks_and_blanks_are_named_and_not_used(folder, caplog):
     text = "state,date,ads,remarks\nPA,2024-10-01,2.5,checked\nGA,2024-10-01,,\n"
     assert load_data(folder(features=text))["features"]["value"].tolist() == [2.5]
-    assert "remarks has no numbers" in caplog.text and "1 row(s) give no value" in caplog.text
+    assert (
+        "remarks is not used. It has no numbers" in caplog.text
+        and "1 row(s) give no value" in caplog.text
+    )
 
 
 def test_wide_feature_files_become_one_long_table(folder):
@@ -104,12 +107,12 @@ def test_small_groups_in_demographics_are_not_taken_for_fractions(folder):
         ({}, "holds no table"),
         ({"pols": POLLS}, "Did you mean polls.csv"),
         ({"surveys": POLLS}, "surveys.csv is not the name of a table"),
-        ({"polls": POLLS.replace("dem", "demm")}, "Should 'demm' be dem"),
+        ({"polls": POLLS.replace("dem", "demm")}, "dem: demm"),
         ({"polls": "unit,date,dem,rep,sample_sise\nPA,2024-10-01,48,47,9\n"}, "mean sample_size"),
         ({"polls": POLLS + ",2024-10-02,48,47\n"}, "row 3: unit is blank"),
         ({"polls": POLLS + "OH,2024-10-02,58,57\n"}, "row 3: dem and rep add up to 115"),
         ({"results": "election,unit,dem,rep,total\n2024,OH,5,6,7\n"}, "less than the two"),
-        ({"results": "election,unit,dem,rep\n2024,OH,44.1,55.2\n"}, "not a whole number"),
+        ({"results": "election,unit,dem,rep\n2024,OH,440.1,552\n"}, "not a whole number"),
         (
             {"polls": "unit,date,end_date,dem,rep\nPA,2024-10-01,2024-10-09,48,47\n"},
             "is after date",
@@ -138,7 +141,7 @@ def test_check_lists_every_problem_of_every_file_at_once(folder, capsys):
         "polls.csv, row 4: rep 'x'",
         "markets.csv, row 3: 2024 PA 2024-10-01 is also in row 2",
         "Did you mean results.csv",
-        "voters.csv: not used: source",
+        "voters.csv: Not used: source",
     ):
         assert problem in err
     assert out.split()[-4:] == ["voters", "1", "2028", "1"]

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reading import grade_points, is_long_layout, read_long_polls
+from reading import grade_points, read_long_polls
 
 from ballotbench.core.errors import UserError
 
@@ -26,11 +26,6 @@ def read(*questions, nominees=()):
     table = pd.DataFrame(list(nominees), columns=["party", "name", "date"])
     table = table.assign(election=2028, office="president", date=pd.to_datetime(table["date"]))
     return read_long_polls(frame.mask(frame == ""), table)
-
-
-def test_only_a_row_for_each_candidate_is_the_long_layout():
-    assert is_long_layout(question(1)[0])
-    assert not is_long_layout(["election", "unit", "date", "dem", "rep", "pollster"])
 
 
 def test_each_question_becomes_a_row_dated_by_its_release():
@@ -126,18 +121,17 @@ def test_a_bad_cell_is_refused_with_its_row(change):
 
 
 def test_a_file_with_no_usable_question_is_refused():
-    with pytest.raises(UserError, match="No question pits"):
+    with pytest.raises(UserError, match="on a primary"):
         read(question(1, stage="primary"))
 
 
 def test_a_missing_column_is_named():
-    with pytest.raises(UserError, match="Add party"):
+    with pytest.raises(UserError, match="Check the parties"):
         read([{key: row[key] for key in row if key != "party"} for row in question(1)])
 
 
 def test_grades_run_from_0_to_3():
     grades = ["F", "C+", " a+", "A/B°", "2.9", 3.0, "", None]
-    expected = [0, 1.5, 3, 2.375, 2.9, 3, np.nan, np.nan]
+    expected = [0, 1.5, 3, 2.375, 2.9, 3, None, None]
     assert list(map(grade_points, grades)) == pytest.approx(expected, nan_ok=True)
-    with pytest.raises(UserError, match="from 0 to 3"):
-        grade_points("3.5")
+    assert grade_points("3.5") is None

@@ -41,7 +41,7 @@ def test_a_nominee_on_two_party_lines_has_the_votes_of_both(year, dem, rep):
 
 
 def test_two_results_for_one_target_are_refused_with_both_rows(tmp_path):
-    with pytest.raises(UserError, match="row 4: 2020 PA is also in row 2"):
+    with pytest.raises(UserError, match="row 4: 2020 PA D is also in row 2"):
         read(tmp_path, "election,unit,actual\n2020,PA,50.6\n2020,WI,50.3\n2020,Pennsylvania,50.0\n")
 
 

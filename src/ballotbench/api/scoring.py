@@ -45,6 +45,7 @@ def score(
         units: `states`, `districts`, `all` of both, or `nation`.
         metrics: Your own, to add to the scores: see `Metric`.
         reading: The flags of `ballotbench score`, such as `election=2020` or `party="rep"`.
+            Hints are dicts, as in `value={"state": "WI"}` or `results_column={"dem": "Harris"}`.
 
     Returns:
         A `Postmortem`.
@@ -54,6 +55,7 @@ def score(
         forecast, outcomes, how = file.forecast(date, horizon), file.results, file.description
     else:
         forecast, elections, how = forecast_of(forecast), reading.pop("election", elections), []
+        hints = _results_hints(reading)
         for name in reading | {k: v for k, v in {"date": date, "horizon": horizon}.items() if v}:
             raise UserError(
                 f"{name}= does not apply to a forecast that is already made. "
@@ -61,7 +63,7 @@ def score(
             )
         outcomes = _own_results(forecast)
         if results is not None:
-            outcomes, how = read_results(results, bundled(), forecast.elections)
+            outcomes, how = read_results(results, bundled(), forecast.elections, **hints)
     if wanted := forecast.races.parse_elections(elections):
         for year in wanted:
             check_choice("election", year, forecast.elections)
@@ -71,15 +73,24 @@ def score(
 
 def open_forecast(source: Source, results: Source | None = None, **reading: Any) -> ForecastFile:
     """A file's forecasts, with the results to score them against."""
+    hints = _results_hints(reading)
     file = read_forecast(source, data := bundled(), **reading)
     outcomes, named, notes = file.results, "the file's own", list[str]()
     if results is not None:
-        outcomes, notes = read_results(results, data, file.table["election"].unique().tolist())
+        outcomes, notes = read_results(
+            results, data, file.table["election"].unique().tolist(), **hints
+        )
         named = "your table" if isinstance(results, pd.DataFrame) else str(results)
     elif outcomes is None:
         outcomes, named = data.outcomes, "certified"
-    description = [*file.description, f"Results: {named}", *notes]
+    description = [*file.description, f"Results: {named}", *(f"  {line}" for line in notes)]
     return replace(file, results=outcomes, description=description)
+
+
+def _results_hints(reading: dict[str, Any]) -> dict[str, Any]:
+    """Take out what is said of the results file."""
+    names = {name: f"results_{name}" for name in ("column", "value", "where", "sheet")}
+    return {name: given for name, flag in names.items() if (given := reading.pop(flag, None))}
 
 
 def simulate(

@@ -30,7 +30,27 @@ _COLUMNS = {
 }
 
 
+_HINTS = {
+    "column": ("NAME=HEADER", "The column that holds something, such as state or dem"),
+    "value": ("NAME=VALUE", "What the file lacks, such as its state, election or date"),
+    "where": ("HEADER=VALUE", "Keep only these rows"),
+}
+
+
+def _pairs(_context: Any, parameter: Any, texts: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in text for text in texts):
+        raise UserError(f"{parameter.opts[0]} takes {parameter.metavar}. Add the = sign.")
+    return dict(text.split("=", 1) for text in texts)
+
+
 def _column_options(function: Callable[..., None]) -> Callable[..., None]:
+    for prefix, file in (("results-", "the results"), ("", "the forecast")):
+        function = click.option(f"--{prefix}sheet", help=f"The workbook's sheet, for {file}.")(
+            function
+        )
+        for hint, (metavar, text) in _HINTS.items():
+            settings: Any = {"multiple": True, "callback": _pairs, "help": f"{text}, for {file}."}
+            function = click.option(f"--{prefix}{hint}", metavar=metavar, **settings)(function)
     for flag, holds in reversed(_COLUMNS.items()):
         function = click.option(flag, metavar="COLUMN", help=f"The column of {holds}.")(function)
     return function

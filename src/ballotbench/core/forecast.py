@@ -92,15 +92,20 @@ class Forecast:
 
     @property
     def joint(self) -> dict[int, Joint]:
-        return dict(self._joint)
+        return {year: one for year, one in self._joint.items() if getattr(one, "tied", True)}
+
+    @property
+    def draws(self) -> dict[int, Draws]:
+        """By election, a forecaster's own draws of the shares, whether or not they are joint."""
+        own = ((year, one) for year, one in self._joint.items() if isinstance(one, Draws))
+        return {year: draws for year, draws in own if not draws.winners_only}
 
     @cached_property
     def kinds(self) -> frozenset[Kind]:
         kinds = {
             kind for kind, names in _GIVEN_BY.items() if any(map(names.fullmatch, self._columns))
         }
-        drawn = any(isinstance(one, Draws) and not one.winners_only for one in self._joint.values())
-        return frozenset(kinds | {"draws"} if drawn else kinds)
+        return frozenset(kinds | {"draws"} if self.draws else kinds)
 
     @property
     def elections(self) -> list[int]:

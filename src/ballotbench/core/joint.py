@@ -34,6 +34,8 @@ class Draws:
     units: tuple[str, ...]
     shares: Array
     winners_only: bool = False
+    tied: bool = True
+    """Whether a row is one whole map. If not, each unit was drawn by itself."""
 
     def chunks(self, draws: int, seed: int) -> Iterator[Array]:
         for start in range(0, len(self.shares), CHUNK):

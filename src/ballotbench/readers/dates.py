@@ -2,20 +2,23 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
 
 import pandas as pd
 from dateutil import parser
 
-from ballotbench.core.calendar import election_day
+from ballotbench.core.calendar import election_day, election_days
 from ballotbench.readers.sheet import Sheet
 from ballotbench.readers.values import each_distinct
 
-DATE_HEADERS = (
-    "date", "forecast_date", "model_date", "run_date", "reference_date", "origin_date", "as_of",
-    "as_of_date", "updated", "timestamp",
-)  # fmt: skip
-
+_RANGE = (
+    r"(?P<start>([A-Za-z]+\.? )?[\d/]{1,10}(, \d{4})?|\S{10})"
+    r"( ?[\u2013\u2014] ?| - | to |(?<!^\d{4})-(?!\w+-))(?P<end>.+)"
+)
+_YEARLESS = r"\d\d?/\d\d?|[A-Za-z]+\.? \d\d?|\d\d? [A-Za-z]+"
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
 _SPREADSHEET_EPOCH, _UNIX_EPOCH = datetime(1899, 12, 30), datetime(1970, 1, 1)
 
@@ -37,10 +40,57 @@ def dates(sheet: Sheet, column: str) -> pd.Series:
     return moments(sheet, column).dt.normalize()
 
 
+def are_field_dates(cells: pd.Series) -> bool:
+    """Whether they are ranges, or lack a year, as in `10/28 - 10/30`."""
+    return any(
+        re.match(_RANGE, cell) or re.fullmatch(_YEARLESS, cell)
+        for cell in map(str, cells.dropna().unique())
+    )
+
+
+def fieldwork_ends(
+    sheet: Sheet, column: str, units: pd.Series, election: Callable[[], Any]
+) -> pd.Series:
+    """The last day of each range. Without years, a unit's polls run up to the `election`."""
+
+    def end_of(cell: object) -> str:
+        if not (match := re.match(_RANGE, str(cell))):
+            return str(cell)
+        # In "Oct 28-30, 2024" the end has no month of its own.
+        month = re.match(r"[A-Za-z]+\.? |\d\d?/", match["start"])
+        return (
+            month[0] if month and re.fullmatch(r"\d\d?(, \d{4}|/\d{4})?", match["end"]) else ""
+        ) + match["end"]
+
+    ends = each_distinct(sheet.cells[column], end_of).astype("str")
+    if not (yearless := ends.str.fullmatch(_YEARLESS)).any():
+        return dates(replace(sheet, cells=sheet.cells.assign(**{column: ends})), column)
+    years = pd.Series(election(), ends.index).fillna(0).astype(int)
+    ends = ends.mask(
+        yearless, ends + ends.str.contains("/").map({True: "/", False: " "}) + years.astype("str")
+    )
+    hints = replace(sheet.hints, day_first=bool(sheet.hints.day_first))
+    days = dates(replace(sheet, cells=sheet.cells.assign(**{column: ends}), hints=hints), column)
+    # In a list that is in order, a leap of half a year the wrong way is the turn of a year.
+    order = 1 if days.groupby(units).diff().median() <= pd.Timedelta(0) else -1
+    steps = days[::order].groupby(units).diff().dt.days
+    turns = (steps > 180) & (
+        (steps > 14).groupby(units).transform("mean") < 0.2 + 1 / units.map(units.value_counts())
+    )
+    back = turns.groupby(units).cumsum().reindex(days.index).fillna(0).astype(int) * yearless
+    if back.any():
+        sheet.notes.append(
+            f"By their order, {back.gt(0).sum():,} dates are before the election year."
+        )
+    return pd.Series(
+        [day - pd.DateOffset(years=n) for day, n in zip(days, back, strict=True)], days.index
+    )
+
+
 def _day_first(sheet: Sheet, column: str, cells: pd.Series) -> bool:
     """Whether 03/11/2020 is in November, by what else the file holds."""
-    if sheet.day_first is not None:
-        return sheet.day_first
+    if sheet.hints.day_first is not None:
+        return sheet.hints.day_first
     own = [match for text in cells.dropna().unique() if (match := _YEAR_LAST.match(text))]
     doubtful = [match.string for match in own if int(match[1]) != int(match[3])]
     if not doubtful:
@@ -56,8 +106,8 @@ def _day_first(sheet: Sheet, column: str, cells: pd.Series) -> bool:
     final = [order for order in (False, True) if _ends_in_election_week(sheet, doubtful, order)]
     if len(final) != 1:
         fix = (
-            "could be month/day or day/month. Write dates as 2024-10-31; for a forecast, "
-            "--month-first or --day-first also settles it."
+            "could be month/day or day/month. Write dates as 2024-10-31, or give --month-first "
+            "or --day-first (in a folder's reading.yaml, day_first: false or true)."
         )
         sheet.complain(cells == doubtful[0], column, fix)
     return final == [True]

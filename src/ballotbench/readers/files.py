@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,10 +14,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.errors import UserError
+from ballotbench.core.errors import UserError, unknown
+from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
-from ballotbench.readers.sheet import Sheet, normalise
+from ballotbench.data.tables import TABLES
+from ballotbench.readers.sheet import Hints, Sheet
 from ballotbench.readers.units import find_unit
+from ballotbench.readers.vocabulary import HEADERS, nominees_of, normalise, party_of, role_of
 
 Source: TypeAlias = str | Path | pd.DataFrame
 IsHeader = Callable[[str], object]
@@ -27,28 +32,73 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".parquet", *JSON_SUFFIXES, *_WORKBOOKS)
 
+_KNOWN = {
+    n.replace("_", "")
+    for names in (*HEADERS.values(), *(t.columns for t in TABLES.values()))
+    for n in names
+}
 _HEADER_WITHIN = 50
 _BLANKS = ("", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "null", "NULL", "None", "-", "--")
 _TOTALS = ("total", "totals", "grand_total", "sum", "average", "mean")
+_NUMBER = "[-+\u2212<>]?[.,]?\\d"
 _DASHES = ("\u2013", "\u2014")
 _SPACES = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 
 
-def read_sheet(
-    source: Source, data: Dataset, is_header: IsHeader, name: str = "The table"
-) -> Sheet:
-    """Read a file or a DataFrame. The header is the row with most cells that pass `is_header`."""
+def read_sheet(source: Source, data: Dataset, hints: Hints, name: str = "The table") -> Sheet:
+    """Read a file or a DataFrame. The header is the row with most cells in the vocabulary."""
+    named = {*_KNOWN, *map(normalise, [*hints.column.values(), *hints.where])}
+
+    @cache
+    def is_header(text: str) -> object:
+        quantity = not text[0].isdigit() and (
+            find_unit(text) or role_of("", text, nominees_of(data))
+        )
+        return (
+            quantity
+            or party_of(text, nominees_of(data))
+            or not named.isdisjoint([text, text.replace("_", "")])
+        )
+
+    if not isinstance(source, pd.DataFrame):
+        name = str(path := Path(source).expanduser())
+        if (suffix := path.suffix.lower()) in JSON_SUFFIXES:
+            source = json_table(read_json(path), name)
+        elif suffix == ".parquet":
+            source = _parquet(path, _content(path))
+    sheet = Sheet(name, pd.DataFrame(), data, hints)
     if isinstance(source, pd.DataFrame):
-        return _from_frame(name, source, data)
-    path = Path(source).expanduser()
-    suffix = path.suffix.lower()
-    if suffix in JSON_SUFFIXES:
-        return _from_frame(str(path), json_table(read_json(path), str(path)), data)
-    content = _content(path)
-    if suffix == ".parquet":
-        return _from_frame(str(path), _parquet(path, content), data)
-    grid = (_workbook if suffix in _WORKBOOKS else _delimited)(path, content, cache(is_header))
-    return _tidy(str(path), grid.iloc[0].fillna("").tolist(), grid.iloc[1:], data)
+        _tidy(sheet, *_from_frame(source))
+    elif suffix in _WORKBOOKS:
+        _tidy(sheet, *_split_header(_workbook(path, _content(path), is_header, hints)))
+    else:
+        _tidy(sheet, *_split_header(_delimited(path, _content(path), is_header)))
+    _follow_hints(sheet)
+    return sheet
+
+
+def _follow_hints(sheet: Sheet) -> None:
+    def ours(key: str) -> str:
+        return next(
+            (name for name in HEADERS if normalise(key) in HEADERS[name][:2]), normalise(key)
+        )
+
+    for header, value in sheet.hints.where.items():
+        sheet.used[column := sheet.named(header)] = f"only {value}"
+        others = sheet.cells[column].map(normalise).str.removesuffix(".0") != normalise(value)
+        sheet.set_aside(others, f"{header} is not {value}")
+    columns = {ours(key): sheet.named(header) for key, header in sheet.hints.column.items()}
+    given = {ours(key): str(value) for key, value in sheet.hints.value.items()}
+    for key in given:
+        for column in filter(None, [sheet.column(key)]):
+            raise sheet.error(
+                f"{sheet.typed(column)} already gives each row's {key}. Give no value."
+            )
+    named = {key: sheet.cells[column] for key, column in columns.items()}
+    sheet.cells = sheet.cells.drop(columns=list(columns.values())).assign(**named, **given)
+    sheet.headers |= {key: sheet.typed(column) for key, column in columns.items()}
+    sheet.headers |= {key: f"{value} (as given)" for key, value in given.items()}
+    sheet.hints = replace(sheet.hints, column=columns, value=given)
 
 
 def read_json(path: Path) -> Any:
@@ -64,6 +114,7 @@ def read_json(path: Path) -> Any:
 
 def json_table(document: Any, name: str) -> pd.DataFrame:
     """A list of records, perhaps inside an object, or an object keyed by column or by state."""
+    fix = 'Give a list of records: [{"state": "OH", ...}].'
     if isinstance(document, dict):
         if {"columns", "data"} <= document.keys():
             document = [
@@ -77,11 +128,14 @@ def json_table(document: Any, name: str) -> pd.DataFrame:
                 for key, value in document.items()
             ]
         elif all(isinstance(value, list | dict) for value in document.values()):
-            return pd.DataFrame({key: pd.Series(value) for key, value in document.items()})
+            table = pd.DataFrame({key: pd.Series(value) for key, value in document.items()})
+            if table.map(lambda cell: isinstance(cell, dict)).any(axis=None):
+                raise UserError(f"{name} is nested too deeply to be one table. {fix}")
+            return table
         else:
             document = [document]
     if not _is_records(document):
-        raise UserError(f'{name} holds no table. Give a list of records: [{{"state": "OH", ...}}].')
+        raise UserError(f"{name} holds no table. {fix}")
     return pd.json_normalize(document)
 
 
@@ -132,7 +186,22 @@ def _header(rows: Sequence[Iterable[object]], is_header: IsHeader) -> tuple[tupl
         width = len(names[position])
         plain = (at for at in range(position) if len(names[at]) >= width and not numbered[at])
         position = next(plain, position)
-    return (max(known), len(names[position])), position
+    # Labels that repeat, such as Votes, belong to the names above them.
+    above = position > 0 and len(names[position - 1]) > 1 and not numbered[position - 1]
+    upper = position - (above and len(set(names[position])) < len(names[position]))
+    return (max(known), len(names[position])), upper
+
+
+def _split_header(grid: pd.DataFrame) -> tuple[list[object], pd.DataFrame]:
+    """The header, from two rows where the first has a name over several columns, and the rest."""
+    top, under = (grid.iloc[row].fillna("").str.strip() for row in (0, min(1, len(grid) - 1)))
+    spanned = (top.eq("") | top.duplicated()) & top.ne("").cummax() & under.ne("")
+    if len(grid) < 3 or not spanned.any() or under.str.match(_NUMBER).any():
+        return top.tolist(), grid.iloc[1:]
+    top = top.mask(spanned).ffill()
+    return (
+        top + " " + under.str.replace("%", "pct").mask(under == top, "")
+    ).str.strip().tolist(), grid.iloc[2:]
 
 
 def _delimited(path: Path, content: bytes, is_header: IsHeader) -> pd.DataFrame:
@@ -143,10 +212,15 @@ def _delimited(path: Path, content: bytes, is_header: IsHeader) -> pd.DataFrame:
         separator: list(csv.reader(top, delimiter=separator, skipinitialspace=True))
         for separator in ",;\t|"
     }
+    _limit(
+        path,
+        max(len(row) for rows in splits.values() for row in [[], *rows]),
+        MAX_COLUMNS,
+        "columns",
+    )
     headers = {separator: _header(rows, is_header) for separator, rows in splits.items()}
     separator = max(headers, key=lambda separator: headers[separator][0])
     width = max(map(len, splits[separator]), default=1)
-    _limit(path, width, MAX_COLUMNS, "columns")
     try:
         grid = pd.read_csv(
             io.BytesIO(content),
@@ -167,7 +241,7 @@ def _delimited(path: Path, content: bytes, is_header: IsHeader) -> pd.DataFrame:
     return grid.set_axis(range(1, len(grid) + 1)).iloc[headers[separator][1] :]
 
 
-def _workbook(path: Path, content: bytes, is_header: IsHeader) -> pd.DataFrame:
+def _workbook(path: Path, content: bytes, is_header: IsHeader, hints: Hints) -> pd.DataFrame:
     from python_calamine import CalamineError
 
     stream = io.BytesIO(content)
@@ -180,6 +254,11 @@ def _workbook(path: Path, content: bytes, is_header: IsHeader) -> pd.DataFrame:
         )
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(f"{path} is not a workbook ({error}). Save it again as .xlsx.") from None
+    if hints.sheet is not None:
+        if str(hints.sheet) not in tabs:
+            raise unknown(f"sheet of {path}", hints.sheet, tabs)
+        tabs = {hints.sheet: tabs[str(hints.sheet)]}
+    _limit(path, max(grid.shape[1] for grid in tabs.values()), MAX_COLUMNS, "columns")
     headers = {
         tab: _header(grid.head(_HEADER_WITHIN).to_numpy().tolist(), is_header)
         for tab, grid in tabs.items()
@@ -192,7 +271,7 @@ def _workbook(path: Path, content: bytes, is_header: IsHeader) -> pd.DataFrame:
     if len(best) > 1:
         raise UserError(
             f"{path} has several sheets that could be the table ({', '.join(best)}). "
-            "Save the one that you mean as a file of its own."
+            f"Pick one, as in {hints.advice('sheet', repr(best[0]))}."
         )
     grid = tabs[best[0]]
     return grid.set_axis(range(1, len(grid) + 1)).iloc[headers[best[0]][1] :]
@@ -202,33 +281,39 @@ def _parquet(path: Path, content: bytes) -> pd.DataFrame:
     import pyarrow.parquet
 
     try:
-        rows = pyarrow.parquet.read_metadata(io.BytesIO(content)).num_rows
-        _limit(path, rows, MAX_ROWS, "rows")
+        about = pyarrow.parquet.read_metadata(io.BytesIO(content))
+        _limit(path, about.num_rows, MAX_ROWS, "rows")
+        _limit(path, about.num_columns, MAX_COLUMNS, "columns")
         return pd.read_parquet(io.BytesIO(content))
     except (pyarrow.ArrowException, OSError) as error:
         raise UserError(f"{path} is not a Parquet file ({error}). Export it again.") from None
 
 
-def _from_frame(name: str, frame: pd.DataFrame, data: Dataset) -> Sheet:
+def _from_frame(frame: pd.DataFrame) -> tuple[list[object], pd.DataFrame]:
     labels = [level for level in frame.index.names if level is not None and level not in frame]
     if labels:
         frame = frame.reset_index(labels)
     elif len(frame) and isinstance(frame.index[0], str) and not frame.index[0].isdigit():
         frame = frame.reset_index(names="")
-    return _tidy(name, list(frame.columns), frame.set_axis(range(1, len(frame) + 1)), data)
+    return list(frame.columns), frame.set_axis(range(1, len(frame) + 1))
 
 
-def _tidy(name: str, header: list[object], body: pd.DataFrame, data: Dataset) -> Sheet:
+def _tidy(sheet: Sheet, header: list[object], body: pd.DataFrame) -> None:
     """Name the columns, trim the cells, and leave out what is not a row of the table."""
-    _limit(name, len(body), MAX_ROWS, "rows")
-    _limit(name, len(header), MAX_COLUMNS, "columns")
-    sheet = Sheet(name, pd.DataFrame(), data)
+    _limit(sheet.name, len(body), MAX_ROWS, "rows")
+    _limit(sheet.name, len(header), MAX_COLUMNS, "columns")
+    if sum(
+        bool(re.fullmatch(r"[1-9]\d*(\.\d+)?", str(text))) for text in header
+    ) > 1 and _KNOWN.isdisjoint(map(normalise, header)):
+        raise sheet.error("there is no header: the first row holds figures. Add a row of names.")
     last_named = max((place for place, text in enumerate(header) if normalise(text)), default=-1)
     columns: dict[str, pd.Series] = {}
     for place, typed in enumerate(header):
-        cells, key = _trimmed(body.iloc[:, place]), normalise(typed)
-        if key in columns and not cells.equals(columns[key]):
-            raise sheet.error(f"two columns are named {str(typed)!r}. Rename or remove one.")
+        cells, key = body.iloc[:, place], normalise(typed)
+        cells = _trimmed(cells.replace("--", NATION) if key in HEADERS["unit"] else cells)
+        # Two columns of one name are a fault only if the name is looked up.
+        while key and key in columns and not cells.equals(columns[key]):
+            key += "'"
         if place > last_named:
             fault = "there are more cells than headers. Put quotes round a cell that holds a comma."
             sheet.problems += sheet.by_row(cells.notna(), fault)
@@ -241,7 +326,6 @@ def _tidy(name: str, header: list[object], body: pd.DataFrame, data: Dataset) ->
         _leave_out_notes_and_totals(sheet)
     if sheet.cells.empty:
         raise sheet.error("there are no rows under the header. Add at least one.")
-    return sheet
 
 
 def _trimmed(cells: pd.Series) -> pd.Series:
@@ -270,7 +354,7 @@ def _leave_out_notes_and_totals(sheet: Sheet) -> None:
     kinds = {"a note": cells.index[note]}
     if len(rows) > 1:
         top = [cells.loc[row].dropna().astype("str") for row in rows[:2]]
-        numbers = [row.str.match("[-+\u2212]?[.,]?\\d").any() for row in top]
+        numbers = [row.str.match(_NUMBER).any() for row in top]
         if numbers == [False, True] and not any(map(find_unit, top[0])):
             kinds["a second header"] = rows[:1]
         for label in labels:

@@ -6,22 +6,18 @@ from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
+import yaml
 
-from ballotbench.core.errors import UserError, check_flag
+from ballotbench.core.errors import UserError, check_choice, check_flag
 from ballotbench.data import dataset
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
 from ballotbench.readers.files import SUFFIXES, read_sheet
-from ballotbench.readers.poll_typos import check_shares
-from ballotbench.readers.polls import from_long_layout, is_long_layout
-from ballotbench.readers.results import by_candidate
-from ballotbench.readers.sheet import Sheet, normalise, refuse
-from ballotbench.readers.tables import (
-    is_table_header,
-    parse_features,
-    parse_table,
-    without_late_rows,
-)
+from ballotbench.readers.sheet import Hints, Sheet, refuse
+from ballotbench.readers.tables import parse_table
+from ballotbench.readers.vocabulary import normalise
+
+HINTS = "reading.yaml"
 
 
 @dataclass
@@ -71,12 +67,16 @@ def load_data(directory: str | Path | None = None, *, bundled: bool = True) -> D
 
 def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -> Folder:
     """Read every table of a folder, and go on past a fault so as to find them all."""
-    folder = Folder(base)
-    for name, paths in _files(Path(str(directory)).expanduser(), folder).items():
-        parts = {path.name: _read(path, name, folder) for path in paths}
+    folder, known, home = Folder(base), base, Path(str(directory)).expanduser()
+    files = _files(home, folder)
+    hints = _hints(home / HINTS, [path.name for paths in files.values() for path in paths])
+    for name, paths in files.items():
+        parts = {path.name: _read(path, name, known, hints[path.name], folder) for path in paths}
         sound = {file: rows for file, rows in parts.items() if rows is not None}
         if sound:
             folder.tables[name] = TABLES[name].conform(pd.concat(sound.values()))
+        if sound and name in ("nominees", "results"):
+            known = known.replace(**{name: folder.joined(name)})
         if name == "features":
             folder.problems += _features_given_twice(sound)
     if bundled:
@@ -112,24 +112,37 @@ def _files(directory: Path, folder: Folder) -> dict[str, list[Path]]:
     return files
 
 
-def _read(path: Path, name: str, folder: Folder) -> pd.DataFrame | None:
-    sheet = Sheet(str(path), pd.DataFrame(), folder.base)
+def _hints(path: Path, files: list[str]) -> dict[str, Hints]:
+    """What the folder's reading.yaml says of each file."""
     try:
-        sheet = read_sheet(path, folder.base, is_table_header)
-        if name == "results":
-            by_candidate(sheet)
-        if name == "polls" and is_long_layout(sheet.cells.columns):
-            rows = from_long_layout(sheet, folder.joined("nominees"))
-        else:
-            rows = parse_features(sheet) if name == "features" else parse_table(sheet, name)
-        rows = without_late_rows(sheet, name, rows)
-        if name in ("polls", "poll_averages"):
-            check_shares(sheet, rows, folder.joined("results"))
+        given = (yaml.safe_load(path.read_bytes()) if path.exists() else None) or {}
+        for name in given:
+            check_choice(f"file in {path}", name, files)
+        form = f"`{{}}: {{}}` under `%s:` in {HINTS}"
+        return {name: Hints(**given.get(name, {}), form=form % name) for name in files}
+    except (yaml.YAMLError, TypeError, AttributeError) as error:
+        example = "polls.csv: {column: {dem: HEADER}, value: {state: WI}}"
+        raise UserError(f"Cannot read {path}: {error}. Write it as in `{example}`.") from None
+
+
+def _read(
+    path: Path, name: str, known: Dataset, hints: Hints, folder: Folder
+) -> pd.DataFrame | None:
+    sheet = Sheet(str(path), pd.DataFrame(), known)
+    try:
+        rows = parse_table(sheet := read_sheet(path, known, hints), name)
     except UserError as error:
         folder.problems += sheet.problems or str(error).splitlines()
         return None
     folder.problems += sheet.problems
-    folder.notes += sheet.notes
+    # A column that bears the table's own name for it needs no line.
+    plain = {
+        f"{sheet.typed(at)}: {said}"
+        for at, said in sheet.used.items()
+        if normalise(sheet.typed(at)) in (*TABLES[name].columns, said)
+    }
+    lines = [line for line in sheet.description if line not in plain]
+    folder.notes += [line if line.startswith(str(path)) else f"{path}: {line}" for line in lines]
     return None if sheet.problems else rows
 
 

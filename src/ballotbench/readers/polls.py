@@ -1,199 +1,223 @@
-"""FiveThirtyEight's layout for polls, with a row for each candidate in each question."""
+"""Polls and polling averages as they are published, with a row or a column for each candidate."""
 
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.errors import UserError
 from ballotbench.core.states import NATION
-from ballotbench.readers import values
-from ballotbench.readers.dates import dates
-from ballotbench.readers.parties import surname
-from ballotbench.readers.sheet import Sheet, normalise
+from ballotbench.readers import keys, values
+from ballotbench.readers.dates import are_field_dates, dates, fieldwork_ends
+from ballotbench.readers.sheet import Sheet, first_rows
+from ballotbench.readers.vocabulary import (
+    HEADERS,
+    PARTY_NAMES,
+    nominees_of,
+    normalise,
+    surname,
+    words,
+)
 
 RELEASE_LAG = pd.Timedelta(days=2)
 """How long after its fieldwork a poll with no release date is taken to be known."""
-
-_SYNONYMS = {
-    "answer": "candidate_name",
-    "candidate_party": "party",
-    "enddate": "end_date",
-    "samplesize": "sample_size",
-    "numeric_grade": "grade",
-    "fte_grade": "grade",
-}
-_REQUIRED = ("state", "end_date", "party", "candidate_name", "pct")
-_QUESTION = (
-    "cycle", "state", "poll_id", "question_id", "pollster", "end_date", "created_at",
-    "sample_size", "population",
-)  # fmt: skip
-_OPTIONAL = ("grade", "office_type", "stage", "subpopulation", "ranked_choice_reallocated")
-_LETTERS = ("F", "D-", "D", "D+", "C-", "C", "C+", "B-", "B", "B+", "A-", "A", "A+")
-_PARTIES = {"dem": "D", "rep": "R"}
+_LONGEST_LAG = pd.Timedelta(days=730)
+_FARTHEST, _FARTHEST_IN_DC = 25, 40
+"""Points of two-party share from any result. Real polls of DC in 2016 were 38 from its last."""
+_SIDES = {"D": "dem", "R": "rep"}
 
 
-def is_long_layout(columns: Iterable[str]) -> bool:
-    """Whether these lower-case headers are those of a file with a row for each candidate."""
-    names = set(columns)
-    return "pct" in names and not names.isdisjoint({"candidate_name", "answer"})
-
-
-def grade_points(text: object) -> float:
-    """A grade from 0 to 3: a number as it is, or letters in even steps from F to A+.
-
-    A provisional grade such as A/B is the mean of its letters, and a blank is NaN.
-    """
-    grade = "" if pd.isna(text) else str(text).strip(" °").upper().replace("\u2212", "-")
-    if not grade:
-        return np.nan
-    letters = grade.split("/")
-    if set(letters) <= set(_LETTERS):
-        return 3 * sum(map(_LETTERS.index, letters)) / len(letters) / (len(_LETTERS) - 1)
-    if re.fullmatch(r"[0-2]?\.\d+|[0-3](\.0*)?", grade):
-        return float(grade)
-    raise UserError(f"{grade[:60]!r} is not a grade. Give a number from 0 to 3, or A+ to F.")
-
-
-def grades(sheet: Sheet, column: str) -> pd.Series:
-    def points(cell: object) -> float | None:
-        try:
-            return grade_points(str(cell).replace(",", "."))
-        except UserError:
-            return None
-
-    found = values.each_distinct(sheet.cells[column], points).astype("float64")
-    fault = "is not a grade. Give a number from 0 to 3, or A+ to F."
-    sheet.complain(sheet.cells[column].notna() & found.isna(), column, fault)
-    return found
-
-
-def from_long_layout(sheet: Sheet, nominees: pd.DataFrame) -> pd.DataFrame:
-    """The `polls` table, with a row for each question, indexed as its Democrat's row was.
-
-    `nominees` is that table, and picks the match-up. The sheet's notes say what was set aside.
-    """
-    sheet = _with_our_columns(sheet)
-    rows = _parsed(sheet)
-    question = rows.groupby(list(_QUESTION), sort=False, dropna=False).ngroup()
-    party = rows["party"].str.upper()
-    sides = {"dem": party.str.match("D$|DEM"), "rep": party.str.match("R$|REP")}
-    counts = pd.DataFrame(sides).groupby(question).transform("sum")
-    reasons = {
-        "on another office": ~rows["office_type"].str.contains("^$|president", case=False),
-        "on a primary": ~rows["stage"].str.lower().isin(["", "general"]),
-        "asked of a subgroup": rows["subpopulation"] != "",
-        "from a later ranked-choice round": (
-            rows["ranked_choice_reallocated"].str.lower().isin(values.TRUE_WORDS)
-        ),
-        "without exactly one Democrat and one Republican": (counts != 1).any(axis=1),
-    }
-    kept = pd.Series(True, index=rows.index)
-    for reason, flagged in reasons.items():
-        unwanted = kept & flagged.groupby(question).transform("any")
-        _set_aside(sheet, question[unwanted].drop_duplicates().index, reason)
-        kept &= ~unwanted
-
-    for column in ("end_date", "pct"):
-        values.require(sheet.part(kept & (sides["dem"] | sides["rep"])), column)
+def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
+    """The `polls` or `poll_averages` table, indexed by the row that has each Democrat's share."""
+    if sheet.find(["cand1_pct"]):
+        _one_candidate_a_row(sheet)
+    keys.keep_general_election(sheet)
+    subgroup = sheet.text("subpopulation").ne("") | sheet.text("population").str.contains(" - ")
+    sheet.set_aside(subgroup, "asked of a subgroup")
+    later = sheet.text("ranked_choice_reallocated").str.lower().isin(values.TRUE_WORDS)
+    sheet.set_aside(later, "from a later ranked-choice round")
+    if not averages:
+        sheet.set_aside(sheet.text("pollster").str.contains(r"(?i)\baverage|^final res"), "no poll")
+    long = bool(sheet.column("pct") and (sheet.column("candidate") or sheet.column("party")))
+    polls = _when_and_where(sheet, averages, blank=NATION if long else None)
+    if averages and (age := sheet.use("age")):
+        polls["age"] = values.counts(sheet, age)
+    if not averages:
+        polls = polls.assign(**_details(sheet))
+    if polls["election"].isna().all():
+        sheet.check()
+    # A row whose date is at fault borrows an election, so that all other faults are found too.
+    polls["election"] = polls["election"].ffill().bfill().astype("int64")
+    polls["question"] = sheet.text("question_id")
+    polls = _by_candidate(sheet, polls) if long else _by_column(sheet, polls)
     sheet.check()
-
-    dem, rep = rows[kept & sides["dem"]], rows[kept & sides["rep"]]
-    rep = rep.iloc[pd.Index(question[rep.index]).get_indexer(question[dem.index])]
-    polls = _questions(sheet, dem).assign(dem=dem["pct"], rep=rep["pct"].to_numpy())
-    names = pd.DataFrame({"dem": dem["candidate_name"], "rep": rep["candidate_name"].to_numpy()})
-    try:
-        wanted = _of_nominees(polls, names, nominees)
-    except UserError as error:
-        raise sheet.error(str(error)) from None
+    wanted = _of_nominees(sheet, polls)
     _set_aside(sheet, polls.index[~wanted], "on candidates who were not then the nominees")
     if not wanted.any():
         raise sheet.error(
             "No question pits the Democratic nominee against the Republican in a general "
-            "election for president. Check party (DEM, REP), and the names against nominees.csv."
+            "election for president. Check the parties, or name the nominees in nominees.csv."
         )
-    return polls[wanted]
+    polls = polls[wanted]
+    again = polls.duplicated() & polls["question"].ne("")
+    _set_aside(sheet, polls.index[again], "listed more than once")
+    polls = polls[~again].drop(columns=["D", "R", "question"])
+    # Two rounded figures can add up to 101, and two averages that are made apart to more.
+    _check_shares(sheet, polls, 105 if averages else 101)
+    return polls
 
 
-def _with_our_columns(sheet: Sheet) -> Sheet:
-    """The columns that matter under their usual names, and blank where the file has none."""
-    cells, headers = sheet.cells, dict(sheet.headers)
-    for old, new in _SYNONYMS.items():
-        if old in cells and new not in cells:
-            cells, headers[new] = cells.rename(columns={old: new}), sheet.typed(old)
-    if missing := [name for name in _REQUIRED if name not in cells]:
-        raise sheet.error(
-            f"Polls with a row for each candidate need the columns {', '.join(_REQUIRED)}. "
-            f"Add {', '.join(missing)}."
+def _one_candidate_a_row(sheet: Sheet) -> None:
+    """From FiveThirtyEight's `cand1_pct` and `cand2_pct`. The second get a half after their row."""
+    names = {"name": "candidate", "party": "party", "pct": "pct"}
+    first, second = (
+        sheet.cells.rename(columns={f"cand{n}_{old}": new for old, new in names.items()})
+        for n in (1, 2)
+    )
+    sheet.cells = pd.concat([first, second.set_axis(second.index + 0.5)], join="inner").sort_index()
+    sheet.cells = sheet.cells.rename(columns={"polldate": "end_date"}).drop(columns="race")
+
+
+def _when_and_where(sheet: Sheet, averages: bool, blank: str | None) -> pd.DataFrame:
+    years, ended = keys.stated_elections(sheet), None if averages else sheet.use("end_date")
+    known = sheet.column("date") if averages else sheet.column("released") or sheet.column("date")
+    if ended and known not in ("date", sheet.column("released")):
+        known = None  # Such as the day of the model's run.
+    if known and not ended and are_field_dates(sheet.cells[known]):
+        known, ended = None, known
+    if not (known or ended):
+        fix = sheet.hints.advice("column", "date", "HEADER")
+        raise sheet.error(f"no column holds the dates. Name it with {fix}.")
+    polls = pd.DataFrame({"unit": keys.units(sheet, blank), "date": pd.NaT, "end_date": pd.NaT})
+    if ended:
+        sheet.used[ended] = "end of fieldwork"
+        polls["end_date"] = fieldwork_ends(
+            sheet,
+            ended,
+            polls["unit"],
+            lambda: keys.implied_election(sheet) if years is None else years,
         )
-    cells = cells.reindex(columns=list(dict.fromkeys(_REQUIRED + _QUESTION + _OPTIONAL)))
-    return replace(sheet, cells=cells, headers=headers)
+    if known:
+        sheet.used[known], polls["date"] = "date", dates(sheet, known)
+    values.require(sheet, str(known if known == "date" else ended or known))
+    end = polls["end_date"]
+    if known and ended:
+        fault = (
+            f"is {{}} {sheet.typed(known)}, the day on which the poll became known. Correct one."
+        )
+        sheet.complain((end > polls["date"]) & (known == "date"), ended, fault.format("after"))
+        sheet.complain(polls["date"] - end > _LONGEST_LAG, ended, fault.format("years before"))
+    if undated := (polls["date"].isna() & end.notna()).sum():
+        sheet.notes.append(
+            f"{undated:,} row(s) count as known {RELEASE_LAG.days} days after their fieldwork."
+        )
+    polls["date"] = pd.concat([polls["date"].fillna(end + RELEASE_LAG), end], axis=1).max(axis=1)
+    implied = sheet.data.races.election_of(end.fillna(polls["date"]))
+    return polls.assign(election=implied if years is None else years)
 
 
-def _parsed(sheet: Sheet) -> pd.DataFrame:
-    """Numbers, dates and units as such, and the rest as trimmed text."""
-    parsers: dict[str, Callable[[Sheet, str], pd.Series]] = {
-        "pct": lambda sheet, column: values.numbers(sheet, column, "small"),
-        "sample_size": values.counts,
-        "end_date": dates,
-        "created_at": dates,
-        "cycle": values.elections,
-        "state": values.units,
-        "grade": grades,
-    }
-    parsed = {column: parse(sheet, column) for column, parse in parsers.items()}
-    sheet.check()
-    text = sheet.cells.drop(columns=list(parsed)).astype("str").fillna("")
-    return text.apply(lambda column: column.str.strip()).assign(**parsed)
+def _details(sheet: Sheet) -> dict[str, pd.Series]:
+    details = {name: sheet.text(name) for name in ("pollster", "population", "poll_id")}
+    if size := sheet.use("sample_size"):
+        # As in "900 LV" and "1,200 (RV)".
+        parts = sheet.text("sample_size").str.extract(
+            r"(?i)^(.*?)[\s(]*(?:\b|(?<=\d))([lr]?v|a)?\)?$"
+        )
+        sheet.cells = sheet.cells.assign(
+            **{size: parts[0].replace(["", "-", "\u2013", "\u2014"], None)}
+        )
+        details["population"] = details["population"].replace("", None).fillna(parts[1].str.lower())
+    details = {name: cells.replace("", None) for name, cells in details.items()}
+    details |= {"sample_size": values.counts(sheet, size)} if size else {}
+    return details | ({"grade": values.grades(sheet, at)} if (at := sheet.use("grade")) else {})
+
+
+def _by_column(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
+    elections = polls["election"].unique().tolist()
+    nominees = nominees_of(sheet.data, *elections)
+    columns, shares, names = keys.party_columns(sheet, nominees, elections), {}, {}
+    for party, some in columns.items():
+        for at in some:
+            names[at] = next(
+                (w for w in words(sheet.header(at), nominees) if nominees.get(w)), None
+            )
+            sheet.used[at], shares[at] = f"{PARTY_NAMES[party]} share", values.points(sheet, at)
+        if not some or len({names[at] for at in some} - {None}) < len(some) > 1:
+            fault = (
+                f"{' and '.join(map(sheet.typed, some))} could each be" if some else "no column is"
+            )
+            fix = sheet.hints.advice("column", _SIDES[party], sheet.nearest(_SIDES[party]))
+            raise sheet.error(f"{fault} the {PARTY_NAMES[party]} share. Name it with {fix}.")
+        blank = sheet.cells[some].isna().all(axis=1)
+        sheet.complain(blank, some[0], "is blank. Fill it in, or remove the row.")
+    return pd.concat(
+        polls.assign(dem=shares[d], rep=shares[r], D=names[d], R=names[r]).dropna(
+            subset=["dem", "rep"]
+        )
+        for d, r in product(columns["D"], columns["R"])
+    )
+
+
+def _by_candidate(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
+    nominees = nominees_of(sheet.data, *polls["election"].unique().tolist())
+    side = pd.Series(None, polls.index, "str")
+    for column in filter(None, map(sheet.use, ("party", "candidate"))):
+        side = keys.sides(sheet, column, nominees).where(
+            side.isna() & (sheet.text("party").eq("") | (column == sheet.column("party"))), side
+        )
+    question = first_rows(polls)
+    counts = (
+        pd.DataFrame({party: side == party for party in "DR"}).groupby(question).transform("sum")
+    )
+    paired = (counts == 1).all(axis=1)
+    _set_aside(
+        sheet,
+        pd.Index(question[~paired].unique()),
+        "without exactly one Democrat and one Republican",
+    )
+    part = sheet.part(paired & side.notna())
+    # A later column stands in where the first is blank.
+    given = part.cells[columns := sheet.find(HEADERS["pct"])].bfill(axis=1).iloc[:, 0]
+    sheet.used[columns[0]], part.cells = (
+        "each row's share",
+        part.cells.assign(**{columns[0]: given}),
+    )
+    values.require(part, columns[0])
+    rows = polls.assign(
+        share=values.points(part, columns[0], tiny=True), name=sheet.text("candidate")
+    )
+    dem, rep = (rows[paired & (side == party)] for party in "DR")
+    rep = rep.iloc[pd.Index(question[rep.index]).get_indexer(question[dem.index])].set_axis(
+        dem.index
+    )
+    names = {party: one["name"].replace("", None) for party, one in (("D", dem), ("R", rep))}
+    return polls.loc[dem.index].assign(dem=dem["share"], rep=rep["share"], **names)
 
 
 def _set_aside(sheet: Sheet, rows: pd.Index, reason: str) -> None:
     if len(rows):
         questions = f"{len(rows):,} poll question{'s' * (len(rows) > 1)}"
-        sheet.notes.append(
-            f"{sheet.name}: Set aside {questions} {reason}, starting at row {rows[0]}."
-        )
+        sheet.notes.append(f"Set aside {questions} {reason}, starting at row {rows[0]:.0f}.")
 
 
-def _questions(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
-    """What the rows of a question have in common, in the columns of the `polls` table."""
-    end, released = rows["end_date"], rows["created_at"]
-    if undated := released.isna().sum():
-        sheet.notes.append(
-            f"{sheet.name}: Poll questions with no created_at ({undated:,}) count as known "
-            f"{RELEASE_LAG.days} days after their end_date."
-        )
-    polls = rows[["end_date", "sample_size", "grade"]].assign(
-        election=rows["cycle"].fillna(sheet.data.races.election_of(end)).astype("int64"),
-        unit=rows["state"].fillna(NATION),
-        date=released.fillna(end + RELEASE_LAG).clip(lower=end),
-    )
-    return polls.join(rows[["pollster", "population", "poll_id"]].replace("", np.nan))
-
-
-def _of_nominees(polls: pd.DataFrame, names: pd.DataFrame, nominees: pd.DataFrame) -> pd.Series:
+def _of_nominees(sheet: Sheet, polls: pd.DataFrame) -> np.ndarray:
     """Which questions name those who were the nominees from fieldwork to release."""
-    wanted = pd.Series(True, index=polls.index)
-    for election, rows in polls.groupby("election"):
-        open_sides = []
-        for side, party in _PARTIES.items():
-            ticket = _ticket(nominees, election, party)
-            if ticket.empty:
-                open_sides.append(side)
-                continue
-            asked = names.loc[rows.index, side]
-            spellings = [_spellings(name, asked.unique()) for name in ticket]
+    polls, wanted = polls.reset_index(drop=True), np.ones(len(polls), bool)
+    heads = sheet.data["nominees"].query("office == 'president'").sort_values("date")
+    for election, rows in polls.dropna(subset=["D", "R"]).groupby("election"):
+        tickets = dict(iter(heads[heads["election"] == election].groupby("party")))
+        for party, ticket in tickets.items():
+            spellings = [_spellings(sheet, name, rows[party].unique()) for name in ticket["name"]]
             # The first nominee also stands for the time before the nomination.
-            for day in ("end_date", "date"):
-                turn = ticket.index[1:].searchsorted(rows[day], side="right")
-                named = [name in spellings[at] for name, at in zip(asked, turn, strict=True)]
-                wanted.loc[rows.index] &= np.array(named)
-        left = names[wanted & (polls["election"] == election)]
-        if (left[open_sides].nunique() > 1).any():
-            pairs = (left["dem"] + " v " + left["rep"]).value_counts().index
-            raise UserError(
+            for day in (rows["end_date"].fillna(rows["date"]), rows["date"]):
+                turns = pd.Index(ticket["date"][1:]).searchsorted(day, side="right")
+                wanted[rows.index] &= [
+                    n in spellings[at] for n, at in zip(rows[party], turns, strict=True)
+                ]
+        left = rows[wanted[rows.index]]
+        if any(left[party].nunique() > 1 for party in _SIDES.keys() - tickets.keys()):
+            pairs = (left["D"] + " v " + left["R"]).value_counts().index
+            raise sheet.error(
                 f"The polls of {election} hold {len(pairs)} match-ups: {'; '.join(pairs[:10])}"
                 f"{'; ...' * (len(pairs) > 10)}. Name both nominees in nominees.csv, "
                 "or keep the rows of one match-up."
@@ -201,26 +225,38 @@ def _of_nominees(polls: pd.DataFrame, names: pd.DataFrame, nominees: pd.DataFram
     return wanted
 
 
-def _ticket(nominees: pd.DataFrame, election: int, party: str) -> pd.Series:
-    """A party's nominees for president, by the date from which each stood."""
-    if nominees.empty:
-        return pd.Series()
-    rows = nominees[
-        (nominees["election"] == election)
-        & nominees["party"].str.upper().str.startswith(party)
-        & (nominees["office"].str.lower() == "president")
-    ]
-    return rows.set_index("date")["name"].sort_index()
-
-
-def _spellings(nominee: str, names: Iterable[str]) -> set[str]:
+def _spellings(sheet: Sheet, nominee: str, names: Iterable[str]) -> set[str]:
     """The names that stand for the nominee: the same name, or else the only one of that surname."""
-    if same := {name for name in names if normalise(name) == normalise(nominee)}:
-        return same
     alike = {name for name in names if surname(name) == surname(nominee)}
-    if len(alike) > 1:
-        raise UserError(
+    same = {name for name in alike if normalise(name) in (normalise(nominee), surname(nominee))}
+    if not same and len(alike) > 1:
+        raise sheet.error(
             f"The nominee {nominee} could be {' or '.join(sorted(alike))}. "
             "Spell the name in nominees.csv as the polls do."
         )
-    return alike
+    return same or alike
+
+
+def _check_shares(sheet: Sheet, polls: pd.DataFrame, most: float = 101) -> None:
+    """Record each poll that is far from its unit's last result, and from its own if known.
+
+    Its own result vouches for a real upheaval, such as Georgia's swing of 42 points in 1976.
+    """
+    races, both = sheet.data.races, polls["dem"] + polls["rep"]
+    latest = pd.DataFrame(races.grid(sheet.data.outcomes["actual"])).ffill().to_numpy()
+    cycles, units = races.cycles(polls["election"]), races.positions(polls["unit"])
+    polls = polls.assign(share=100 * polls["dem"] / both, last=latest[cycles - 1, units], both=both)
+    limit = np.where(polls["unit"] == "DC", _FARTHEST_IN_DC, _FARTHEST)
+    off = np.minimum(
+        *((polls["share"] - at).abs() for at in (polls["last"], latest[cycles, units]))
+    )
+    faults = {
+        "dem and rep add up to {both:g}, which is over 100. Correct them.": both > most,
+        "dem {dem:g} and rep {rep:g} give the Democrat {share:.0f}% of the two-party vote in {unit}, "
+        "where the last result was {last:.0f}%. Correct the figures or the unit, or remove the row.": off
+        > limit,
+    }
+    for fault, wrong in faults.items():
+        sheet.problems += sheet.by_row(
+            wrong, lambda row, text=fault: text.format(**polls.loc[[row]].iloc[0])
+        )  # type: ignore[misc]

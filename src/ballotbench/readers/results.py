@@ -1,156 +1,200 @@
-"""A user's own results, as votes or shares, with a row for each unit or each candidate."""
+"""Results as they are published: votes or shares, by state or by county, wide or long."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 
 from ballotbench.data.dataset import Dataset, outcomes
-from ballotbench.readers import values
+from ballotbench.readers import keys, values
 from ballotbench.readers.files import Source, read_sheet
-from ballotbench.readers.parties import election_named, party_of, surnames, words
-from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.tables import ALIASES, check_votes, is_table_header
+from ballotbench.readers.sheet import Hints, Sheet
+from ballotbench.readers.vocabulary import PARTY_NAMES, nominees_of, party_of, words
 
 _KEY = ["election", "unit"]
-_YEARS = {"election": "int64"}
-_SHARE = ("actual", "result", "share", "two_party", "dem_two_party", "dem_2p", "d_pv2p", "value")
-_PARTY = ("party", "party_detailed", "party_simplified")
-_CANDIDATE = ("candidate", "candidate_name")
-_TOTAL = ("total", *ALIASES["total"])
-_VOTES = ("votes", "candidate_votes")
+_PARTS = ("district", "county", "precinct", "mode", "line")
+"""What a unit's vote may be divided by, the coarsest first. A line is a party's on the ballot."""
+_TOTAL = r"(?i)(.*\b)?totals?\b.*|all( \w+)?|state.?wide"
+_NO_CANDIDATE = rf"{_TOTAL}|.*(ballots cast|registered|turnout).*"
 
 
 def read_results(
-    source: Source, data: Dataset, elections: Sequence[int] = ()
+    source: Source, data: Dataset, elections: Sequence[int] = (), **hints: object
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Results laid out as `Dataset.outcomes`, and notes. A lone election serves a file without."""
-    sheet = read_sheet(source, data, partial(_is_header, surnames(data)), "The results")
-    election = elections[0] if len(elections) == 1 else None
-    by_candidate(sheet, election)
-    unit = values.unit_column(sheet)
-    if unit is None:
-        raise sheet.error("no column names the states. Add one, headed state.")
-    values.require(sheet, unit)
-    rows = pd.DataFrame(
-        {"election": _elections(sheet, election), "unit": values.units(sheet, unit)}
+    """The results of these elections, laid out as `Dataset.outcomes`, and how they were read."""
+    given = Hints(**hints, form="--results-{} {}")  # type: ignore[arg-type]
+    sheet = read_sheet(source, data, given, "The results")
+    rows, counted = parse_results(sheet, elections)
+    found = outcomes(rows, data.races)
+    # Shares do not add up to the nation.
+    return found if counted else found.loc[pd.MultiIndex.from_frame(rows[_KEY])], sheet.description
+
+
+def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFrame, bool]:
+    """`dem`, `rep` and `total` for each election and unit, and whether they are counts."""
+    keys.keep_general_election(sheet)
+    years = keys.stated_elections(sheet, wanted)
+    places = pd.DataFrame(
+        {"election": keys.implied_election(sheet, wanted) if years is None else years},
+        sheet.cells.index,
     )
-    sheet.refuse_repeats(rows.dropna())
-    columns = _sides(sheet, rows["election"].dropna().unique())
-    for column in columns.values():
-        values.require(sheet, column)
-    # A trial reading on a copy: what is a fault in a share may be a count.
-    trial = sheet.trial()
-    plain = pd.concat([values.numbers(trial, at, "small") for at in columns.values()], axis=1)
-    whole = (plain % 1 == 0).all(axis=None)
-    counted = (plain > 100).any(axis=None) or (whole and plain.sum(axis="columns").max() > 101)
-    if len(columns) == 2 and (counted or trial.problems):
-        if totals := sheet.find(_TOTAL):
-            columns["total"] = totals[0]
-        rows = rows.assign(**{name: values.counts(sheet, at) for name, at in columns.items()})
-        check_votes(sheet, rows, columns)
-        sheet.check()
-        votes = rows.reindex(columns=[*_KEY, "dem", "rep", "total"]).astype(_YEARS)
-        return outcomes(votes, data.races), sheet.notes
-    return _from_shares(sheet, rows, columns), sheet.notes
-
-
-def _is_header(nominees: dict[str, str], name: str) -> bool:
-    named = not nominees.keys().isdisjoint(words(name))
-    return named or is_table_header(name) or name in (*_SHARE, *_PARTY, *_CANDIDATE, *_VOTES)
-
-
-def by_candidate(sheet: Sheet, election: int | None = None) -> None:
-    """Turn a row for each candidate into one for each unit, adding up a nominee's party lines."""
-    votes, labels = sheet.find(_VOTES)[:1], sheet.find(_PARTY)[:1] + sheet.find(_CANDIDATE)[:1]
-    unit = values.unit_column(sheet)
-    if not (votes and labels and unit):
-        return
-    values.require(sheet, votes[0])
-    values.require(sheet, unit)
-    rows = pd.DataFrame(
-        {
-            "election": _elections(sheet, election),
-            "unit": values.units(sheet, unit),
-            "votes": values.counts(sheet, votes[0]),
-            "party": None,
+    sheet.check()
+    elections = places["election"].astype(int).unique().tolist()
+    columns = keys.party_columns(sheet, nominees_of(sheet.data, *elections), elections)
+    long = not all(columns.values()) and (sheet.column("party") or sheet.column("candidate"))
+    if unit := keys.unit_column(sheet):
+        figures = [] if long else [*columns["D"], *columns["R"]]
+        sheet.set_aside(sheet.cells[[unit, *figures]].isna().all(axis=1), "of no state")
+    places = places.loc[sheet.cells.index].astype(int).assign(unit=keys.units(sheet, parts=True))
+    places = places.assign(**{part: sheet.text(part) for part in _PARTS[:-1]})
+    rows, counted = _by_candidate(sheet, places) if long else _by_column(sheet, places, columns)
+    if not counted and (places[[*_PARTS[1:3]]] != "").any(axis=None):
+        raise sheet.error("shares of counties cannot be added up to a state's. Give the votes.")
+    sheet.refuse_repeats(
+        rows[rows["side"].isin(["D", "R"])].drop(columns="figure").replace("", None), "county"
+    )
+    sheet.check()
+    table = _added_up(sheet, rows)
+    both = table["dem"] + table["rep"]
+    if counted:
+        faults = {
+            "nobody has a vote. Remove the row until they do.": both == 0,
+            "the total is less than the two nominees' votes. Correct it.": table["total"] < both,
         }
-    )
-    for year, part in sheet.cells[labels].groupby(rows["election"]):
-        whose = partial(party_of, nominees=surnames(sheet.data, [year]))
-        line, name = (values.each_distinct(part[label], whose) for label in (labels[0], labels[-1]))
-        # Where the nominees are not known by name, a candidate's major party claims every line.
-        claimed = line.groupby([rows["unit"], part[labels[-1]]]).transform("first")
-        rows.loc[part.index, "party"] = name if name.nunique() == 2 else claimed.fillna(line)
-    lines = rows[_KEY].join(sheet.cells[labels + sheet.find(["writein"])])
-    sheet.refuse_repeats(lines[rows["party"].notna()])
+    else:
+        faults = {"the shares do not add up to 100 or less. Give votes.": ~both.between(1, 101)}
+        # Shares that always make 100 say nothing of the other candidates.
+        table["total"] = 100 if (both < 99.8).any() else float("nan")
+    for fault, wrong in (faults | {"a nominee has no result. Add it.": both.isna()}).items():
+        sheet.problems += sheet.by_row(wrong, fault)
     sheet.check()
-    for side, party in (("dem", "D"), ("rep", "R")):
-        rows[side] = rows["votes"].where(rows["party"] == party)
-    groups = rows.reset_index(names="row").groupby(_KEY)
-    wide = groups[["dem", "rep", "votes"]].sum(min_count=1).rename(columns={"votes": "total"})
-    if rows["party"].notna().all():
-        wide = wide.drop(columns="total")
-    for column in sheet.find(_TOTAL)[:1]:
-        wide["total"] = values.counts(sheet, column).groupby([rows[key] for key in _KEY]).max()
-    sheet.cells, sheet.headers = wide.reset_index().set_axis(groups["row"].first().to_numpy()), {}
+    return table, counted
 
 
-def _elections(sheet: Sheet, election: int | None) -> pd.Series:
-    for column in sheet.find(values.ELECTION_HEADERS):
-        values.require(sheet, column)
-        return values.elections(sheet, column)
-    year = election_named(sheet.data, sheet.headers.values()) or election
-    if year is None:
-        raise sheet.error("nothing says which election this is. Add a column headed election.")
-    return pd.Series(year, index=sheet.cells.index)
+def _are_counts(sheet: Sheet, *columns: str) -> bool:
+    trial = sheet.trial()
+    plain = pd.concat([values.numbers(trial, at, "small") for at in columns], axis=1)
+    whole = (
+        (plain.fillna(0) % 1 == 0).all(axis=None)
+        and not plain.sum(axis=1).between(25 * len(columns), 101).all()
+        and (plain > 1).any(axis=None)
+        and len(columns) > 1
+    )
+    # 48,123 is a share only beside one that brings it near 100.
+    grouped = all(
+        sheet.cells[at].astype("str").str.fullmatch(r"[1-9]\d*,\d{3}").any() for at in columns
+    )
+    grouped = grouped and not plain.sum(axis=1).between(80, 101).all()
+    return bool(trial.problems or (plain > 100).any(axis=None) or whole or grouped)
 
 
-def _sides(sheet: Sheet, elections: list[int]) -> dict[str, str]:
-    """The columns of both nominees, or else the one of the Democrat's two-party share."""
-    nominees, found = surnames(sheet.data, elections), {}
-    for side, party in (("dem", "D"), ("rep", "R")):
-        named = [
-            column
-            for column in sheet.cells
-            if party in {nominees.get(word) for word in words(sheet.typed(column))}
-        ]
-        matches = sheet.find(ALIASES[side]) or named
-        counts = [column for column in matches if column.endswith(("votes", "vote"))]
-        if len(matches) > 1 and len(counts) != 1:
-            both = " and ".join(map(sheet.typed, matches))
-            raise sheet.error(f"{both} could each be the result. Keep one, headed {side}.")
-        if matches:
-            found[side] = (counts or matches)[0]
-    if len(found) == 2:
-        return found
-    if shares := sheet.find(_SHARE):
-        return {"dem": shares[0]}
-    if not found:
+def _figures(sheet: Sheet, column: str, counted: bool, whose: str) -> pd.Series:
+    sheet.used[column] = f"{whose} {'votes' if counted else 'share'}"
+    if not counted:
+        return values.points(sheet, column, tiny=whose == "each row's")
+    votes = values.counts(sheet, column)
+    sheet.complain(votes % 1 > 0, column, "is not a whole number. Give a count.")
+    return votes
+
+
+def _by_column(
+    sheet: Sheet, places: pd.DataFrame, columns: dict[str, list[str]]
+) -> tuple[pd.DataFrame, bool]:
+    """A column for each nominee. Counts go before shares, and shares of all votes before others."""
+    if not all(columns.values()) and (actual := sheet.column("actual")):
+        columns = {"D": [actual]}
+    columns = {party: some for party, some in columns.items() if some}
+    if not columns:
+        dem, rep = (sheet.hints.advice("column", side, "HEADER") for side in ("dem", "rep"))
         raise sheet.error(
-            "no column holds the result. Give votes under dem and rep, or the Democratic share of "
-            "the two-party vote under actual."
+            f"no column holds the result. Name the nominees' votes or shares with {dem} {rep}. "
+            "Who won is not enough."
         )
-    return found
+    for party, some in columns.items():
+        plain = [at for at in some if "twoparty" not in words(sheet.header(at), {})]
+        columns[party] = some = [at for at in some if _are_counts(sheet, at)] or plain or some
+        if len(some) > 1:
+            fix = sheet.hints.advice("column", PARTY_NAMES[party][:3].lower(), sheet.typed(some[0]))
+            both = " and ".join(map(sheet.typed, some))
+            raise sheet.error(f"{both} could each be the result. Name one, as in {fix}.")
+        values.require(sheet, some[0])
+    counted = len(columns) == 2 and _are_counts(sheet, columns["D"][0], columns["R"][0])
+    figures = {p: _figures(sheet, some[0], counted, PARTY_NAMES[p]) for p, some in columns.items()}
+    for party, other in ("DR", "RD"):
+        if party not in figures:
+            figures[party] = 100 - figures[other]
+            sheet.notes.append("The one share is taken as that of the two-party vote.")
+    if counted and (total := sheet.use("total")):
+        figures["total"] = values.counts(sheet, total)
+    return pd.concat(places.assign(side=k, figure=v) for k, v in figures.items()), counted
 
 
-def _from_shares(sheet: Sheet, rows: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
-    shares = {side: values.points(sheet, column) for side, column in columns.items()}
-    dem = shares["dem"] if "dem" in shares else 100 - shares["rep"]
-    rep = shares.get("rep", 100 - dem)
-    total = dem + rep
-    fault = "the shares add up to {:g}. Give votes, or shares of one whole."
-    sheet.problems += sheet.by_row((total > 101) | (total == 0), lambda at: fault.format(total[at]))
-    sheet.check()
-    # Shares that always make 100 say nothing of the other candidates.
-    of_all_votes = (total < 99.8).any()
-    return (
-        rows.astype(_YEARS)
-        .assign(
-            actual=100 * dem / total if len(shares) == 2 else dem,
-            dem_share=dem if of_all_votes else float("nan"),
-            rep_share=rep if of_all_votes else float("nan"),
-        )
-        .set_index(_KEY)
-        .sort_index()
+def _by_candidate(sheet: Sheet, places: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    """A row for each candidate. A nominee has the votes of every party line."""
+    column = sheet.column("votes") or sheet.column("pct") or sheet.column("total")
+    if not column:
+        fix = sheet.hints.advice("column", "votes", "HEADER")
+        raise sheet.error(f"no column holds the candidates' votes. Name it with {fix}.")
+    counted = column != sheet.column("pct")
+    party, name = sheet.text("party"), sheet.text("candidate")
+    rows = places.assign(
+        name=name, line=party, figure=_figures(sheet, column, counted, "each row's")
     )
+    rows["write_in"] = sheet.text("writein")
+    for year, at in rows.groupby("election").groups.items():
+        whose = partial(party_of, nominees=nominees_of(sheet.data, year))
+        line, named = (values.each_distinct(cells[at], whose) for cells in (party, name))
+        # Where the nominees are not known by name, a candidate's major party claims every line.
+        claimed = line.groupby([rows["unit"][at], name[at].mask(name[at] == "")]).transform("first")
+        rows.loc[at, "side"] = (named if named.nunique() == 2 else claimed.fillna(line)).fillna(
+            "other"
+        )
+    summary = name.str.fullmatch(_NO_CANDIDATE) | (name.eq("") & party.str.fullmatch(_NO_CANDIDATE))
+    sheet.set_aside(summary, "no candidate's votes")
+    rows = rows[~summary]
+    values.require(sheet.part(rows["side"] != "other"), column)
+    if counted and (total := sheet.column("total")) and total != column:
+        sheet.used[total] = "total"
+        totals = rows.assign(
+            side="total", name="", line="", write_in="", figure=values.counts(sheet, total)
+        )
+        # Files repeat a county's total on each of its rows, whatever their mode.
+        totals = totals.assign(mode="").sort_values("figure", ascending=False)
+        rows = pd.concat([rows, totals.drop_duplicates([*_KEY, *_PARTS])])
+    return rows, counted
+
+
+def _added_up(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Each unit's sums, in which a total stands for its parts. Indexed by a row of the file."""
+    rows = rows.reindex(columns=[*_KEY, "side", "name", *_PARTS, "figure"]).reset_index(names="row")
+    rows = rows.fillna({"name": "", "line": ""}).astype({"name": "str", "line": "str"})
+    # A district's votes are its state's too.
+    races = sheet.data.races
+    state = pd.Series(races.units[races.head[races.positions(rows["unit"])]])
+    within = rows.assign(unit=state, district=rows["unit"])[state != rows["unit"]]
+    given = rows[(rows["district"] == "") & (state == rows["unit"])].set_index(_KEY).index
+    within = within[~within.set_index(_KEY).index.isin(given) & bool(sheet.column("district"))]
+    rows, coarser = pd.concat([rows, within], ignore_index=True), [*_KEY, "side"]
+    for part in _PARTS:
+        total = values.each_distinct(rows[part], lambda cell: bool(re.fullmatch(_TOTAL, cell)))
+        if part == "district":
+            total = rows[part].str.fullmatch(keys.WHOLE_STATE) & rows["county"].eq("")
+        covered = (
+            total.astype(bool)
+            .groupby([rows[key] for key in coarser + ["name"] * (part == "line")])
+            .transform("any")
+        )
+        if (dropped := covered & ~total.astype(bool)).any():
+            sheet.notes.append(
+                f"Totals stand for their parts by {part}, as in row {rows['row'][dropped].iloc[0]}."
+            )
+        rows, coarser = rows[~dropped], [*coarser, part]
+    sums = rows.groupby([*_KEY, "side"])["figure"].sum(min_count=1).unstack()
+    sums = sums.reindex(columns=["D", "R", "other", "total"])
+    everyone = (sums["D"] + sums["R"] + sums["other"].fillna(0)) * (
+        1 if sums["other"].count() else float("nan")
+    )
+    table = sums.assign(dem=sums["D"], rep=sums["R"], total=sums["total"].fillna(everyone))
+    table = table[["dem", "rep", "total"]].rename_axis(columns=None).reset_index()
+    return table.set_axis(rows.groupby(_KEY)["row"].min().to_numpy())

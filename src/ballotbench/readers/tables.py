@@ -8,35 +8,16 @@ import pandas as pd
 
 from ballotbench.core.calendar import election_days
 from ballotbench.data.tables import ECONOMY_SERIES, TABLES, Kind, Table
-from ballotbench.readers import values
+from ballotbench.readers import keys, values
 from ballotbench.readers.dates import dates
-from ballotbench.readers.parties import PARTY_WORDS
-from ballotbench.readers.polls import grades
-from ballotbench.readers.sheet import Sheet, normalise
+from ballotbench.readers.polls import parse_polls
+from ballotbench.readers.results import parse_results
+from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.vocabulary import HEADERS, PARTY_WORDS, nominees_of, normalise, rating_of
 
-_SUFFIXES = ("", "_votes", "_vote", "_pct", "_share", "_percent")
-ALIASES: dict[str, tuple[str, ...]] = {
-    "election": values.ELECTION_HEADERS,
-    "unit": values.UNIT_HEADERS,
-    **{
-        side: tuple(
-            word + end for word in PARTY_WORDS if PARTY_WORDS[word] == party for end in ends
-        )
-        for side, party, ends in (("dem", "D", _SUFFIXES), ("rep", "R", _SUFFIXES))
-    },
-    "total": ("total_votes", "total_vote", "votes_cast"),
-    "electors": ("electoral_votes", "ev", "ec_votes"),
-    "sample_size": ("n", "sample"),
-    "grade": ("numeric_grade", "fte_grade"),
-}
-_HEADERS = {
-    name.replace("_", "")
-    for names in (*ALIASES.values(), *(table.columns for table in TABLES.values()))
-    for name in names
-}
 _PARSERS: dict[Kind, Callable[[Sheet, str], pd.Series]] = {
     "election": values.elections,
-    "unit": values.units,
+    "unit": keys.unit_cells,
     "date": dates,
     "count": values.counts,
     "number": values.numbers,
@@ -53,191 +34,163 @@ _DECLARED_LAGS = re.compile(r"(?i)(?P<name>.+?)\s*[(\[]lags?\b[\s:=]*(?P<lags>.*
 _FEATURE_KEYS = Table({"election": "election", "unit": "unit", "date": "date"}, key=())
 
 
-def is_table_header(name: str) -> bool:
-    return name.replace("_", "") in _HEADERS
-
-
 def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
     """The rows of a sheet in a table's columns. They are sound only if it has no problems."""
     table = TABLES[name]
-    columns = _columns(sheet, table)
-    _report_others(sheet, table, columns)
-    rows = _parse(sheet, name, table, columns)
-    _settle_words(sheet, name, rows, columns)
-    if table.key:
-        keys = rows[list(table.key)].dropna()
-        sheet.refuse_repeats(keys)
     if name == "results":
-        check_votes(sheet, rows, columns)
+        rows = _results(sheet)
     elif name in ("polls", "poll_averages"):
-        _at_most_100(sheet, rows["dem"] + rows["rep"], "dem and rep")
-        if "end_date" in rows:
-            fault = "is after date, the day on which the poll became known. Correct one of them."
-            sheet.complain(rows["end_date"] > rows["date"], columns["end_date"], fault)
-    elif name == "approval":
-        _at_most_100(sheet, rows["approve"] + rows["disapprove"], "approve and disapprove")
+        rows = parse_polls(sheet, averages=name == "poll_averages")
+    elif name == "features" and len(sheet.find(["name", "value"])) < 2:
+        return _features(sheet)
+    else:
+        rows = _parse(sheet, name, table)
+    if table.key:
+        sheet.refuse_repeats(rows[list(table.key)].dropna())
+    absent = [
+        column
+        for column in table.columns
+        if column not in sheet.cells and (column not in rows or rows[column].isna().all())
+    ]
+    for column in sheet.cells.columns.difference(list(sheet.used)):
+        for near in get_close_matches(column, absent, n=1, cutoff=0.85):
+            fix = sheet.hints.advice("column", near, sheet.typed(column))
+            sheet.problems.append(
+                f"{sheet.name}: Did you mean {near} by {sheet.typed(column)!r}? Give {fix}, or rename it."
+            )
+    late = name in _OF_A_CAMPAIGN and rows["date"] > election_days(rows["election"])
+    if late is not False:
+        sheet.notes += sheet.by_row(
+            late,
+            lambda row: (
+                f"{rows['date'][row]:%Y-%m-%d} is after the election of {rows['election'][row]:.0f}, so the row is never used."
+            ),
+        )
+        rows = rows[~late]
     return rows
 
 
-def parse_features(sheet: Sheet) -> pd.DataFrame:
-    """The long `features` table, from itself or from a column for each feature."""
-    if len(sheet.find(["name", "value"])) == 2:
-        return parse_table(sheet, "features")
-    keys = _columns(sheet, _FEATURE_KEYS)
-    rows = _parse(sheet, "features", _FEATURE_KEYS, keys)
+def _results(sheet: Sheet) -> pd.DataFrame:
+    rows, counted = parse_results(sheet)
+    if electors := sheet.use("electors"):
+        rows["electors"] = values.counts(sheet, electors).reindex(rows.index)
+    if not counted:
+        known = sheet.data.outcomes
+        races, last = sheet.data.races, known["dem"] + known["rep"]
+        turnout = pd.DataFrame(races.grid(last)).ffill().bfill().to_numpy()
+        size = turnout[races.cycles(rows["election"]), races.positions(rows["unit"])]
+        rows[["dem", "rep", "total"]] *= (size / (rows["dem"] + rows["rep"])).to_numpy()[:, None]
+        sheet.notes.append(
+            "The shares are weighed into the nation's by each state's latest turnout."
+        )
+    return rows
+
+
+def _features(sheet: Sheet) -> pd.DataFrame:
+    """The long `features` table, from a column for each. One with a fault blocks no other."""
+    rows, nominees, long = _parse(sheet, "features", _FEATURE_KEYS), nominees_of(sheet.data), {}
     sheet.refuse_repeats(rows.dropna())
-    skipped = {*keys.values(), *sheet.find(values.UNIT_HEADERS), "unnamed_1"}
-    wide, lags = {}, {}
-    for name in (name for name in sheet.cells if name not in skipped):
-        cells = sheet.cells[name].dropna().astype("str")
-        if not cells.str.contains(r"\d").any():
-            sheet.notes.append(f"{sheet.name}: the column {name} has no numbers, and is not used.")
-            continue
-        column = values.numbers(sheet, name)
-        if declared := _DECLARED_LAGS.fullmatch(sheet.typed(name)):
-            name = normalise(declared["name"])
-            lags[name] = _lags(sheet, declared["lags"])
-        if name in wide:
+    skipped = {*sheet.used, *sheet.find(HEADERS["unit"]), "unnamed_1"}
+    for at in (at for at in sheet.cells if at not in skipped):
+        declared, trial = _DECLARED_LAGS.fullmatch(sheet.typed(at)), sheet.trial()
+        name, cells = normalise(declared["name"]) if declared else at.rstrip("'"), sheet.cells[at]
+        rated = values.each_distinct(cells, lambda cell: rating_of(cell, nominees)).astype(float)
+        if ratings := rated.count() > cells.count() / 2:
+            trial.complain(
+                cells.notna() & rated.isna(), at, "is no rating. Give one such as Lean D."
+            )
+        column = rated if ratings else values.numbers(trial, at)
+        if name in long:
             raise sheet.error(f"two columns are named {name!r}. Rename or remove one.")
-        wide[name] = column
+        if trial.problems or not column.count():
+            why = trial.problems[0] if column.count() else "It has no numbers."
+            sheet.notes.append(f"The column {name} is not used. {why}")
+            continue
+        sheet.used[at] = "a rating, from -3 for Safe R to 3 for Safe D" if ratings else name
         if blank := column.isna().sum():
-            sheet.notes.append(f"{sheet.name}: {blank:,} row(s) give no value for {name}.")
-    if not wide:
-        raise sheet.error("there is no feature. Add a column of numbers, named for the feature.")
-    return pd.concat(
-        rows.assign(name=name, value=column, lags=lags.get(name))[column.notna()]
-        for name, column in wide.items()
-    )
+            sheet.notes.append(f"{blank:,} row(s) give no value for {name}.")
+        lags = _lags(sheet, declared["lags"]) if declared else None
+        long[name] = rows.assign(name=name, value=column, lags=lags)[column.notna()]
+    if not long:
+        raise sheet.error(f"there is no feature. Add a column of numbers. {' '.join(sheet.notes)}")
+    return pd.concat(long.values())
 
 
 def _lags(sheet: Sheet, text: object) -> str:
-    lags = re.findall(r"[^\s,;+&]+", str(text).replace("and", " "))
-    if not lags or not all(re.fullmatch(r"[1-9]\d?(\.0)?", lag) for lag in lags):
-        raise sheet.error(
-            f"the lags {str(text)[:60]!r} cannot be read. List how many elections back each "
-            "result lies, as in 1 2."
-        )
-    return " ".join(lag.removesuffix(".0") for lag in lags)
+    if not re.fullmatch(r"([1-9]\d?(\.0)?\b([\s,;+&]|and)*)+", str(text).strip()):
+        fix = "List how many elections back each result lies, as in 1 2."
+        raise sheet.error(f"the lags {str(text)[:60]!r} cannot be read. {fix}")
+    return " ".join(re.findall(r"[1-9]\d?", str(text)))
 
 
-def without_late_rows(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFrame:
-    """Leave out, and name, polls and prices that are dated after their election."""
-    if name not in _OF_A_CAMPAIGN:
-        return rows
-    late = rows["date"] > election_days(rows["election"])
-    sheet.notes += sheet.by_row(
-        late,
-        lambda row: (
-            f"{rows['date'][row]:%Y-%m-%d} is after the election of {rows['election'][row]:.0f}, "
-            "so the row is never used."
-        ),
+def _parse(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
+    if "unit" in table.required:
+        keys.keep_general_election(sheet)
+    rows = pd.DataFrame(
+        {"unit": keys.units(sheet)} if "unit" in table.required else {}, sheet.cells.index
     )
-    return rows[~late]
-
-
-def check_votes(sheet: Sheet, rows: pd.DataFrame, columns: dict[str, str]) -> None:
-    for name in ("dem", "rep", "total", "electors"):
-        if name in columns:
-            sheet.complain(
-                rows[name] % 1 > 0, columns[name], "is not a whole number. Give a count."
-            )
-    both = rows["dem"] + rows["rep"]
-    sheet.problems += sheet.by_row(both == 0, "nobody has a vote. Remove the row until they do.")
-    if "total" in columns:
-        fault = "is less than the two nominees' votes. Correct it, or leave it blank."
-        sheet.complain(rows["total"] < both, columns["total"], fault)
-
-
-def _columns(sheet: Sheet, table: Table) -> dict[str, str]:
-    """The sheet's column for each of the table's that it has."""
-    found = {}
-    for name in table.columns:
-        matches = sheet.find([name]) or sheet.find(ALIASES.get(name, ()))
-        if len(matches) > 1 and name not in ("unit", "election", "grade"):
-            both = " and ".join(map(sheet.typed, matches))
-            raise sheet.error(f"{both} could each be {name}. Rename the right one to {name}.")
-        if matches:
-            found[name] = matches[0]
-    others = [column for column in sheet.cells if column not in found.values()]
+    columns = {
+        key: at
+        for key in table.columns
+        if key not in rows
+        for at in sheet.find(HEADERS.get(key, [key]))[:1]
+    }
     inferred = {"election"} if "date" in table.required else set()
-    missing = [name for name in table.required if name not in found and name not in inferred]
-    if missing:
-        hints = "".join(
-            f" Should {sheet.typed(near[0])!r} be {name}?"
-            for name in missing
-            if (near := get_close_matches(name, others, n=1))
-        )
-        raise sheet.error(
-            f"there is no column {' or '.join(missing)}.{hints} "
-            f"The table needs {', '.join(table.required)}."
-        )
-    return found
-
-
-def _report_others(sheet: Sheet, table: Table, columns: dict[str, str]) -> None:
-    absent = [name for name in table.columns if name not in columns]
-    unused = []
-    for column in sheet.cells.columns.difference(list(columns.values()), sort=False):
-        if near := get_close_matches(column, absent, n=1, cutoff=0.8):
-            sheet.problems.append(
-                f"{sheet.name}: there is no column {sheet.typed(column)!r} in this table. "
-                f"Did you mean {near[0]}? Rename it, or remove it."
-            )
-        else:
-            unused.append(column)
-    if unused:
-        sheet.notes.append(
-            f"{sheet.name}: not used: {', '.join(unused)}. "
-            f"The table's columns are {', '.join(table.columns)}."
-        )
-
-
-def _parse(sheet: Sheet, name: str, table: Table, columns: dict[str, str]) -> pd.DataFrame:
+    for key in (key for key in table.required if key not in {*columns, *rows, *inferred}):
+        named = sheet.hints.advice("column", key, sheet.nearest(key))
+        given = sheet.hints.advice("value", key, "VALUE")
+        raise sheet.error(f"there is no column {key}. Name it with {named}, or give {given}.")
     parsers = _PARSERS
     if name == "demographics":
         # A group can be under 1% of a state, so the scale is that of the whole table.
-        groups = [column for key, column in columns.items() if table.columns[key] == "percent"]
-        fractions = not groups or values.in_fractions(
-            pd.concat(values.bare_numbers(sheet, at)[1] for at in groups)
-        )
-        parsers = parsers | {
-            "percent": lambda sheet, column: values.points(sheet, column, fractions)
-        }
-    rows = pd.DataFrame(index=sheet.cells.index)
+        groups = [
+            values.bare_numbers(sheet, at)[1]
+            for key, at in columns.items()
+            if key in table.optional
+        ]
+        fractions = not groups or values.in_fractions(pd.concat(groups))
+        parsers = parsers | {"percent": lambda sheet, at: values.points(sheet, at, fractions)}
     for key, column in columns.items():
-        rows[key] = (grades if key == "grade" else parsers[table.columns[key]])(sheet, column)
+        sheet.used[column], rows[key] = key, parsers[table.columns[key]](sheet, column)
         if key in table.required:
             values.require(sheet, column)
     if "election" not in rows:
         election_of = sheet.data.races.election_of
         rows["election"] = election_of(rows["date"])
-        if name not in _OF_A_CAMPAIGN:
-            late = rows["date"] > election_days(rows["election"])
-            rows.loc[late, "election"] = election_of(rows["date"] + pd.DateOffset(years=1))
+        late = (rows["date"] > election_days(rows["election"])) & (name not in _OF_A_CAMPAIGN)
+        rows["election"] = rows["election"].mask(
+            late, election_of(rows["date"] + pd.DateOffset(years=1))
+        )
+    _settle_words(sheet, name, rows, columns)
     return rows
 
 
 def _settle_words(sheet: Sheet, name: str, rows: pd.DataFrame, columns: dict[str, str]) -> None:
     """Spell the words that models look up as they do, so that no row is passed over."""
+    for key in {"series", "name" * (name == "features")} & set(rows):
+        rows[key] = values.each_distinct(rows[key], normalise)
+    if "lags" in rows:
+        rows["lags"] = values.each_distinct(rows["lags"], lambda text: _lags(sheet, text))
     if name == "nominees":
         rows["office"] = values.choices(
             sheet, columns["office"], _OFFICES, "Give president or vice."
         )
-    elif name == "features":
-        rows["name"] = values.each_distinct(rows["name"], normalise)
-        if "lags" in rows:
-            rows["lags"] = values.each_distinct(rows["lags"], lambda text: _lags(sheet, text))
+    elif name == "approval":
+        fault = "approve and disapprove add up to over 100. Correct them."
+        sheet.problems += sheet.by_row(rows["approve"] + rows["disapprove"] > 101, fault)
+    elif name == "markets" and (party := sheet.column("party") or sheet.column("candidate")):
+        side = keys.sides(
+            sheet, party, nominees_of(sheet.data, *rows["election"].dropna().unique())
+        )
+        sheet.complain(
+            side != "D",
+            party,
+            f"is not the Democrat. Keep those rows with {sheet.hints.advice('where', sheet.typed(party), 'NAME')}.",
+        )
     elif name == "economy":
-        rows["series"] = values.each_distinct(rows["series"], normalise)
         known = (*ECONOMY_SERIES, "quarter_gdp")
         if others := sorted(set(rows["series"].dropna()) - set(known)):
             sheet.notes.append(
-                f"{sheet.name}: no built-in model reads the series {', '.join(others[:20])}. "
+                f"no built-in model reads the series {', '.join(others[:20])}. "
                 f"They read {', '.join(known)}."
             )
-
-
-def _at_most_100(sheet: Sheet, total: pd.Series, what: str) -> None:
-    # Two rounded figures can add up to 101.
-    fault = f"{what} add up to {{:g}}, which is over 100. Correct them."
-    sheet.problems += sheet.by_row(total > 101, lambda row: fault.format(total[row]))

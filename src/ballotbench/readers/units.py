@@ -52,7 +52,7 @@ def _key(text: object) -> str:
     """Letters and digits alone, without a possessive or the ".0" of a number read as a float."""
     plain = unicodedata.normalize("NFKC", str(text)).strip().lower()
     # A share such as 3.9 is not the FIPS number 39.
-    return re.sub(r"['\u2019]s\b|(?<=\d)\.0+$|(?!(?<=\d)[.,]\d)[\W_]", "", plain)
+    return re.sub(r"\[\w+\]|['\u2019]s\b|(?<=\d)\.0+$|(?!(?<=\d)[.,]\d)[\W_]", "", plain)
 
 
 @functools.lru_cache(4)
@@ -61,11 +61,14 @@ def _spellings(races: Races) -> dict[str, str]:
     for code in names.keys() & set(races.states):
         state = getattr(us.states, code)
         names[code] += [state.fips, state.fips.lstrip("0"), state.ap_abbr or code]
+        names[code] += [f"{state.fips}000", f"{int(state.fips)}000"]
         names[code] += [f"US-{code}", f"{state.name} ({code})"]
     for district in races.units[races.districts]:
         code, number = district.split("-")
         whole = (code, races.name(code))
-        names[code] += [f"{name} {word}" for name in whole for word in ("at large", "statewide")]
+        names[code] += [
+            f"{name} {word}" for name in whole for word in ("at large", "al", "statewide")
+        ]
         names[district] += [code[0] + number] + [
             name + form.format(n=number, th=ordinal)
             for name in whole

@@ -1,35 +1,30 @@
 """A column of a sheet as numbers, shares, probabilities or units. Faults go to the sheet."""
 
-import functools
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.errors import UserError
-from ballotbench.readers.sheet import Sheet, normalise
-from ballotbench.readers.units import find_unit, parse_unit
+from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.vocabulary import normalise
 
 Style = Literal["small", "whole", "any"]
 """What a lone comma can be: a decimal mark, a thousands mark, or either."""
 
-UNIT_HEADERS = (
-    "unit", "state", "state_name", "state_abbr", "state_abbrev", "state_abb", "state_po",
-    "state_code", "abbreviation", "abbr", "abbrev", "postal", "location", "location_name",
-    "geographic_name", "geography", "state_fips", "fips", "st",
-)  # fmt: skip
-ELECTION_HEADERS = ("election", "year", "cycle", "election_year")
-
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+_BOUND = "^[<>\u2264\u2265] ?"
 _IN_POINTS = r"(?i)\s*(%|pts?\.?|pp|points?|per ?cent)$"
 _COMMA_GROUPS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"
 _POINT_GROUPS = r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"
 TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
 _FLAGS = dict.fromkeys(TRUE_WORDS, True)
 _FLAGS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False)
+
+_LETTERS = ("F", "D-", "D", "D+", "C-", "C", "C+", "B-", "B", "B+", "A-", "A", "A+")
 
 
 def numbers(sheet: Sheet, column: str, style: Style = "any") -> pd.Series:
@@ -110,6 +105,10 @@ def points(
     values, bare = bare_numbers(sheet, column)
     if fractions is None:
         fractions = in_fractions(bare)
+        if len(bare) > 1 and bare.isin([0, 1]).all():
+            raise sheet.error(
+                f"{sheet.typed(column)} is all 0 and 1, so it is no share. Give shares."
+            )
         fix = "looks like a fraction, but other rows are in per cent. Use one scale, or add %."
         sheet.complain((bare > 0) & (bare < 1) & (not fractions and not tiny), column, fix)
     scaled = per_cents(values, bare, fractions)
@@ -121,15 +120,16 @@ def points(
 
 def probabilities(sheet: Sheet, column: str) -> pd.Series:
     """Probabilities from 0 to 1, given as fractions or in per cent."""
+    cells = sheet.cells[column]
+    if cells.dtype.kind not in "iuf" and cells.str.match(_BOUND).any():
+        sheet.notes.append(f"In {sheet.typed(column)}, a bound such as <1 is taken at the bound.")
+        cells = cells.str.replace(rf"{_BOUND}([1-9][\d.,]*)$", r"\1%", regex=True)
+        sheet = replace(sheet, cells=cells.str.replace(_BOUND, "", regex=True).to_frame(column))
     values, bare = bare_numbers(sheet.trial(), column)
     fractions = in_fractions(bare)
     scaled = (points(sheet, column, fractions) / 100).round(12)
     # A fraction keeps every digit, since a log loss may turn on the last.
     return scaled.mask(scaled.notna() & bare.notna() & fractions, values.clip(upper=1))
-
-
-def as_per_cent(level: float) -> float:
-    return round(100 * level, 6) if level < 1 else level
 
 
 def each_distinct(cells: pd.Series, convert: Callable[[Any], Any]) -> pd.Series:
@@ -139,32 +139,31 @@ def each_distinct(cells: pd.Series, convert: Callable[[Any], Any]) -> pd.Series:
     return converted.take(codes).set_axis(cells.index)
 
 
-def units(sheet: Sheet, column: str) -> pd.Series:
-    cells = sheet.cells[column]
-    found = each_distinct(cells, lambda cell: find_unit(cell, sheet.data.races)).astype("str")
+def grade_points(text: object) -> float | None:
+    """A grade from 0 to 3: a number, or letters in even steps from F to A+. A/B is their mean."""
+    grade = str(text).strip(" °").upper().replace("\u2212", "-").replace(",", ".")
+    if set(letters := grade.split("/")) <= set(_LETTERS):
+        return 3 * sum(map(_LETTERS.index, letters)) / len(letters) / (len(_LETTERS) - 1)
+    return float(grade) if re.fullmatch(r"[0-2]?\.\d+|[0-3](\.0*)?", grade) else None
 
-    @functools.cache
-    def explain(text: object) -> str:
-        try:
-            return parse_unit(text, sheet.data.races)
-        except UserError as error:
-            return str(error)
 
-    unknown = cells.notna() & found.isna()
-    sheet.problems += sheet.by_row(unknown, lambda row: explain(cells.loc[[row]].iloc[0]))
+def grades(sheet: Sheet, column: str) -> pd.Series:
+    found = each_distinct(sheet.cells[column], grade_points).astype("float64")
+    fault = "is not a grade. Give a number from 0 to 3, or A+ to F."
+    sheet.complain(sheet.cells[column].notna() & found.isna(), column, fault)
     return found
 
 
 def elections(sheet: Sheet, column: str) -> pd.Series:
     """Election years, given as such or as the date of the election."""
     cells = sheet.cells[column]
-    years = each_distinct(cells, _year).astype("float64")
+    years = each_distinct(cells, year_of).astype("float64")
     bad = cells.notna() & ~years.isin(sheet.data.races.elections)
     sheet.complain(bad, column, "is not a presidential election. Give a year such as 2024.")
     return years.mask(bad)
 
 
-def _year(cell: object) -> float | None:
+def year_of(cell: object) -> float | None:
     text = re.sub(r"(?<=^\d)[\s,.](?=\d{3}$)", "", unicodedata.normalize("NFKC", str(cell)))
     if re.fullmatch(_PLAIN, text.replace(",", ".")):
         return float(text.replace(",", "."))
@@ -186,14 +185,3 @@ def flags(sheet: Sheet, column: str) -> pd.Series:
 
 def require(sheet: Sheet, column: str) -> None:
     sheet.complain(sheet.cells[column].isna(), column, "is blank. Fill it in, or remove the row.")
-
-
-def unit_column(sheet: Sheet) -> str | None:
-    """The column that names the units: by its header, or else by what it holds."""
-    named = sheet.find(UNIT_HEADERS)
-    for column in [*named, *sheet.cells.select_dtypes("str")]:
-        sample = sheet.cells[column].dropna().head(200).astype("str")
-        known = sample.map(find_unit).notna() & (column in named or sample.str.contains("[A-Za-z]"))
-        if len(sample) and known.mean() > 0.5:
-            return str(column)
-    return named[0] if named else None

@@ -12,7 +12,7 @@ from scipy.special import stdtr
 from ballotbench.core.arrays import Array, filled
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.core.forecast import Forecast, Kind
-from ballotbench.core.joint import Draws, scale_of
+from ballotbench.core.joint import scale_of
 
 
 @dataclass(frozen=True)
@@ -141,12 +141,11 @@ def pit(rows: Forecast) -> Array:
 
 def _with_draws(scores: Array, rows: Forecast, score: Callable[[Array, Array], Array]) -> Array:
     """Fill in the scores of the units that have draws and no formula."""
-    for election, draws in rows.joint.items():
-        if isinstance(draws, Draws) and not draws.winners_only:
-            column = pd.Index(draws.units).get_indexer(rows["unit"])
-            drawn = (rows["election"] == election) & (column >= 0) & np.isnan(rows["sd"])
-            if (drawn := drawn & ~np.isnan(rows["actual"])).any():
-                scores[drawn] = score(rows["actual"][drawn], draws.shares.T[column[drawn]])
+    for election, draws in rows.draws.items():
+        column = pd.Index(draws.units).get_indexer(rows["unit"])
+        drawn = (rows["election"] == election) & (column >= 0) & np.isnan(rows["sd"])
+        if (drawn := drawn & ~np.isnan(rows["actual"])).any():
+            scores[drawn] = score(rows["actual"][drawn], draws.shares.T[column[drawn]])
     return scores
 
 

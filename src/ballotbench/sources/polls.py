@@ -6,9 +6,10 @@ from ballotbench.core.calendar import election_day
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
-from ballotbench.readers.polls import RELEASE_LAG, from_long_layout, grade_points
-from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.polls import RELEASE_LAG, parse_polls
+from ballotbench.readers.sheet import Hints, Sheet
 from ballotbench.readers.units import parse_unit
+from ballotbench.readers.values import grade_points
 from ballotbench.sources.catalog import source
 
 # The day each set of ratings was published, its file, and the columns of name and grade.
@@ -170,7 +171,9 @@ def _polls_2024(data: Dataset) -> pd.DataFrame:
     nominees = pd.DataFrame(_NOMINEES_2024, columns=["party", "name", "date"])
     nominees = nominees.astype({"date": "datetime64[s]"}).assign(election=2024, office="president")
     # What is set aside here is the same on every run, and the manual lists it.
-    polls = from_long_layout(Sheet("polls_2024_538.parquet", rows, data, day_first=False), nominees)
+    nominees = nominees.assign(home=None, incumbent=False)
+    known = data.replace(nominees=nominees, results=data["results"][:0])
+    polls = parse_polls(Sheet("polls_2024_538.parquet", rows, known, Hints(day_first=False)))
     return polls.assign(rated_as=rows["pollster_rating_id"])
 
 
@@ -182,7 +185,13 @@ def _grades(polls: pd.DataFrame) -> pd.Series:
     """The grades in the poll files are as of their download, so these replace them."""
     grades = pd.Series(float("nan"), index=polls.index)
     for published, name, key, column in _RATINGS:
-        rated = _read(name).drop_duplicates(key).set_index(key)[column].map(grade_points)
+        rated = (
+            _read(name)
+            .drop_duplicates(key)
+            .set_index(key)[column]
+            .map(grade_points, na_action="ignore")
+            .astype(float)
+        )
         found = polls["rated_as"].map(rated.to_dict())
         grades = found.where(polls["date"] > published).fillna(grades)
     return grades

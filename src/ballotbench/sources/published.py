@@ -12,8 +12,8 @@ from ballotbench.core.errors import check_number
 from ballotbench.core.forecast import Forecast
 from ballotbench.data.dataset import Dataset
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
-from ballotbench.readers.forecasts.options import Options
 from ballotbench.readers.forecasts.reader import open_sheet, read_forecast
+from ballotbench.readers.sheet import Hints
 from ballotbench.sources.catalog import MissingSourceError, source
 
 _FRESH = pd.Timedelta(days=7)
@@ -74,7 +74,7 @@ def _file(
     name: str, mend: Callable[[pd.DataFrame], pd.DataFrame] = pd.DataFrame, **options: Any
 ) -> Reader:
     def read(data: Dataset) -> ForecastFile:
-        sheet = open_sheet(source(f"forecasts/{name}"), data, Options())
+        sheet = open_sheet(source(f"forecasts/{name}"), data, Hints())
         sheet.cells = mend(sheet.cells)
         return read_forecast(sheet, data, **options)
 
@@ -99,8 +99,12 @@ def _data_diary(data: Dataset) -> ForecastFile:
 
 def _scraped_2024(column: str) -> Reader:
     # The row without an abbreviation is the Electoral College's.
-    options = {"win_prob": column, "unit_column": "abbreviation", "election": 2024}
-    return _file("multi_2024_win_prob.csv", lambda c: c.dropna(subset="abbreviation"), **options)
+    return _file(
+        "multi_2024_win_prob.csv",
+        lambda c: c.dropna(subset="abbreviation").filter(["abbreviation", column.lower()]),
+        win_prob=column,
+        election=2024,
+    )
 
 
 _PUBLISHERS: dict[str, tuple[list[Reader], tuple[str, ...]]] = {

@@ -9,14 +9,9 @@ from ballotbench.core.joint import Draws
 from ballotbench.readers import values
 from ballotbench.readers.forecasts.figures import Context, read_centres
 from ballotbench.readers.forecasts.forecast_file import ISSUE, Issue
-from ballotbench.readers.forecasts.headers import Role
-from ballotbench.readers.parties import PARTY_NAMES
 from ballotbench.readers.sheet import Sheet
 from ballotbench.readers.units import find_unit
-
-DRAW_HEADERS = (
-    "draw", "draw_id", "sim", "sim_id", "simulation", "sample", "sample_id", "iteration",
-)  # fmt: skip
+from ballotbench.readers.vocabulary import PARTY_NAMES, Role
 
 Simulated: TypeAlias = tuple[pd.DataFrame, dict[Issue, Draws]]
 
@@ -34,18 +29,15 @@ def wide_draws(context: Context, columns: dict[str, str]) -> Simulated:
     sheet = context.sheet
     if len(set(columns.values())) < len(columns):
         raise sheet.error("two columns are named for the same state. Remove one.")
-    for column in sheet.find(DRAW_HEADERS)[:1]:
+    if column := sheet.use("draw"):
         sheet.refuse_repeats(context.keys.assign(draw=sheet.cells[column]))
-        context.used.add(column)
     for column in columns:
         values.require(sheet, column)
     shares = pd.DataFrame(
         {unit: values.points(sheet, column, tiny=True) for column, unit in columns.items()}
     )
     sheet.check()
-    context.used |= columns.keys()
-    side = PARTY_NAMES[context.party]
-    context.description.append(f"{len(columns)} columns named for units: {side} share")
+    sheet.used |= dict.fromkeys(columns, f"{PARTY_NAMES[context.party]} share in each draw")
     groups = shares.groupby([context.keys[key] for key in ISSUE], dropna=False)
     return _summarise(context, dict(iter(groups)), context.party)
 
@@ -58,7 +50,10 @@ def long_draws(context: Context, draw: str, role: Role) -> Simulated:
     sheet.refuse_repeats(rows)
     rows["value"] = read_centres(context, sheet, role)
     sheet.check()
-    issues = {}
+    issues, tied = {}, rows["unit"].nunique() < 2 or rows.duplicated([*ISSUE, "draw"]).any()
+    if not tied:
+        rows["draw"] = rows.groupby([*ISSUE, "unit"], dropna=False).cumcount()
+        sheet.notes.append("Each state has draws of its own, so there are no scores of whole maps")
     for issue, part in rows.groupby(ISSUE, dropna=False):
         if part["draw"].nunique() * part["unit"].nunique() > len(part):
             unit = part["unit"].value_counts().idxmin()
@@ -69,13 +64,14 @@ def long_draws(context: Context, draw: str, role: Role) -> Simulated:
         issues[issue] = part.pivot(index="draw", columns="unit", values="value").set_axis(
             np.repeat(part.index[0], part["draw"].nunique())
         )
-    context.used.add(draw)
     kind = "margin" if role.kind == "margin" else "share"
-    context.describe(value, f"{PARTY_NAMES[party]} {kind} in each {sheet.typed(draw)}")
-    return _summarise(context, issues, party)
+    sheet.used |= {draw: "draw", value: f"{PARTY_NAMES[party]} {kind} in each draw"}
+    return _summarise(context, issues, party, tied=bool(tied))
 
 
-def _summarise(context: Context, issues: dict[Issue, pd.DataFrame], party: str) -> Simulated:
+def _summarise(
+    context: Context, issues: dict[Issue, pd.DataFrame], party: str, *, tied: bool = True
+) -> Simulated:
     """Each unit's mean, win probability and intervals, beside the draws themselves."""
     if context.options.basis == "all-vote":
         raise context.sheet.error(
@@ -87,7 +83,7 @@ def _summarise(context: Context, issues: dict[Issue, pd.DataFrame], party: str) 
         columns = {"unit": draws.columns, "share": shares.mean(axis=0)}
         if len(shares) > 1:
             joint[tuple(pd.NaT if pd.isna(key) else key for key in issue)] = Draws(
-                tuple(draws.columns), shares
+                tuple(draws.columns), shares, tied=tied
             )
             # A draw of exactly 50 is half a win for each side.
             columns["win_prob"] = (np.sign(shares - 50).mean(axis=0) + 1) / 2
@@ -97,6 +93,6 @@ def _summarise(context: Context, issues: dict[Issue, pd.DataFrame], party: str) 
         tables.append(table.set_axis([draws.index[0]] * len(table)))
     if joint:
         most = max(len(draws.shares) for draws in joint.values())
-        context.description.append(f"Intervals and probabilities come from the {most:,} draws")
-    context.description.append("Shares are of the two-party vote")
+        context.sheet.notes.append(f"Intervals and probabilities come from the {most:,} draws")
+    context.sheet.notes.append("Shares are of the two-party vote")
     return pd.concat(tables).astype(context.keys[ISSUE].dtypes), joint

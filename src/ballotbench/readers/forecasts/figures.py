@@ -1,15 +1,21 @@
 """A forecast's cells as numbers: points for shares and margins, fractions for probabilities."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
 
 from ballotbench.readers import values
-from ballotbench.readers.forecasts.headers import Role
 from ballotbench.readers.forecasts.options import Options
-from ballotbench.readers.parties import PARTY_NAMES, party_of, surnames
 from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.vocabulary import (
+    PARTY_NAMES,
+    Nominees,
+    Role,
+    as_per_cent,
+    nominees_of,
+    party_of,
+)
 
 _LEADER = r"^\s*(?P<who>[^\d+]+?)\s*\+\s*(?P<by>\d.*)$"
 _WORDS = {
@@ -25,31 +31,25 @@ _WORDS = {
 
 @dataclass
 class Context:
-    """A file part-way through reading: its sheet, each row's keys, and the story so far."""
+    """A file part-way through reading: its sheet, and each row's keys."""
 
     sheet: Sheet
     options: Options
     keys: pd.DataFrame
     """`forecaster`, `election`, `date` and, unless the states are columns, `unit`."""
-    used: set[str]
-    description: list[str] = field(default_factory=list)
 
     @property
     def elections(self) -> list[int]:
         return sorted(self.keys["election"].unique().tolist())
 
     @property
-    def nominees(self) -> dict[str, str]:
-        return surnames(self.sheet.data, self.elections)
+    def nominees(self) -> Nominees:
+        return nominees_of(self.sheet.data, *self.elections)
 
     @property
     def party(self) -> str:
         """The side of a column that names none."""
         return "R" if self.options.party == "rep" else "D"
-
-    def describe(self, column: str, meaning: str) -> None:
-        self.used.add(column)
-        self.description.append(f"{self.sheet.typed(column)}: {meaning}")
 
 
 def settle_figure(context: Context, role: Role, roles: list[Role], usual: pd.Series) -> Role:
@@ -112,7 +112,7 @@ def with_levels(context: Context, roles: list[Role]) -> list[Role]:
                 f"nothing says at what level {sheet.typed(role.column)} is. Give it, as in "
                 "--level 80, or head the columns lo80 and hi80."
             )
-        settled[role] = replace(role, number=number or values.as_per_cent(level or 0))
+        settled[role] = replace(role, number=number or as_per_cent(level or 0))
     return [settled.get(role, role) for role in roles]
 
 
@@ -147,7 +147,7 @@ def describe_roles(context: Context, roles: list[Role]) -> None:
         meaning = _WORDS.get(role.kind, "quantile")
         if role.number is not None:
             meaning += f", {role.number:g}%"
-        context.describe(role.column, meaning if role.kind == "df" else f"{side} {meaning}")
+        context.sheet.used[role.column] = meaning if role.kind == "df" else f"{side} {meaning}"
 
 
 def read_centres(context: Context, sheet: Sheet, role: Role) -> pd.Series:

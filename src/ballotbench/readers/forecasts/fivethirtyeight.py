@@ -1,5 +1,6 @@
 """FiveThirtyEight's forecasts: the toplines of 2020 and the JSON of 2016 and 2024."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,7 @@ def _state_json(sheet: Sheet) -> None:
 
 
 def _toplines(sheet: Sheet) -> None:
+    sheet.hints = replace(sheet.hints, day_first=False)
     # In 2020 the challenger was the Democrat.
     keep(
         sheet,
@@ -99,7 +101,6 @@ LAYOUTS = (
         "FiveThirtyEight's state toplines of 2020",
         ("modeldate", "voteshare_chal", "winstate_chal"),
         _toplines,
-        {"day_first": False},
     ),
     Layout(
         "FiveThirtyEight's state files of 2016 (polls-plus, or --forecaster polls-only)",

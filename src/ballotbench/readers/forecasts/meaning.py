@@ -30,7 +30,7 @@ def democratic(context: Context, rows: pd.DataFrame) -> pd.DataFrame:
     )
 
     if not all_vote.any() and figures.keys() - {"D prob", "R prob"}:
-        context.description.append("Figures are of the two-party vote (else use --basis all-vote)")
+        context.sheet.notes.append("Figures are of the two-party vote (else use --basis all-vote)")
 
     own = {name[2:]: column for name, column in figures.items() if name[0] == "D"}
     for name, column in figures.items():
@@ -147,7 +147,7 @@ def _all_vote(context: Context, table: pd.DataFrame, total: pd.Series, margins: 
             if total.notna().any()
             else "with no Republican share to convert by, they are scored as published"
         )
-        context.description.append(f"{what} are of all votes{some}: {scored}")
+        context.sheet.notes.append(f"{what} are of all votes{some}: {scored}")
     return all_vote
 
 

@@ -17,7 +17,6 @@ class Options:
     party: str | None = None
     basis: str | None = None
     level: float | None = None
-    day_first: bool | None = None
     share: str | None = None
     rep_share: str | None = None
     margin: str | None = None
@@ -25,9 +24,6 @@ class Options:
     sd: str | None = None
     lower: str | None = None
     upper: str | None = None
-    unit_column: str | None = None
-    date_column: str | None = None
-    forecaster_column: str | None = None
 
     def __post_init__(self) -> None:
         check_choice("--party", self.party or "dem", ("dem", "rep"))

@@ -29,13 +29,7 @@ _ESTIMATES = {"est_share_2p": "share", "est_share": "all_vote_share", "est_diff"
 
 
 def _buzzfeed(sheet: Sheet) -> None:
-    office = sheet.find(["office"])[0]
-    president = sheet.cells[office].astype("str").str.upper() == "P"
-    if not president.any():
-        raise sheet.error("no row is for president (office P). Give a presidential forecast.")
-    if not president.all():
-        sheet.notes.append(f"Not for president, left out: {(~president).sum():,} rows")
-    sheet.cells = sheet.cells[president].dropna(axis="columns", how="all")
+    sheet.cells = sheet.cells.dropna(axis="columns", how="all")
     given = [(name, kind) for name, kind in _ESTIMATES.items() if sheet.find([name])][:1]
     names = {name: name for name in ("date", "model", "state", "party", "win_prob")}
     keep(sheet, names | dict(given))

@@ -9,84 +9,54 @@ import pandas as pd
 from ballotbench.core.calendar import election_days
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.data.dataset import Dataset
-from ballotbench.readers import values
-from ballotbench.readers.dates import DATE_HEADERS, moments
+from ballotbench.readers import keys, values
+from ballotbench.readers.dates import moments
 from ballotbench.readers.files import JSON_SUFFIXES, Source, json_table, read_json, read_sheet
 from ballotbench.readers.forecasts import fivethirtyeight, layouts, publishers
-from ballotbench.readers.forecasts.draws import (
-    DRAW_HEADERS,
-    Simulated,
-    long_draws,
-    state_columns,
-    wide_draws,
-)
+from ballotbench.readers.forecasts.draws import Simulated, long_draws, state_columns, wide_draws
 from ballotbench.readers.forecasts.figures import Context, settle_figure, with_parties
 from ballotbench.readers.forecasts.forecast_file import ISSUE, ForecastFile
-from ballotbench.readers.forecasts.headers import (
-    Role,
-    find_roles,
-    named_column,
-    one_of_each,
-    role_of,
-)
+from ballotbench.readers.forecasts.headers import find_roles, one_of_each
 from ballotbench.readers.forecasts.meaning import check_direction, democratic, usual_shares
 from ballotbench.readers.forecasts.options import Options
-from ballotbench.readers.parties import election_named, surnames
-from ballotbench.readers.sheet import Sheet, normalise
-from ballotbench.readers.units import find_unit
+from ballotbench.readers.sheet import Hints, Sheet
+from ballotbench.readers.vocabulary import HEADERS, Role, as_per_cent, party_of
 
-_FORECASTER_HEADERS = ("forecaster", "model", "model_id", "model_name", "forecast_type", "team")
 _BACKTEST = ("election", "unit", "share", "lo80", "hi80", "lo95", "hi95", "win_prob", "actual")
-_KEY_HEADERS = {
-    *values.UNIT_HEADERS, *values.ELECTION_HEADERS, *DATE_HEADERS, *_FORECASTER_HEADERS,
-    *DRAW_HEADERS, *layouts.PARTY_HEADERS, *layouts.ID_HEADERS,
-}  # fmt: skip
+_COLUMN_FLAGS = ("unit_column", "date_column", "forecaster_column")
 
 
-def read_forecast(source: Source | Sheet, data: Dataset, **options: Any) -> ForecastFile:
-    """Read a file or a DataFrame. The options are the flags of `ballotbench score`.
-
-    `.forecast()` of the result is the final forecast, and `.description` says how it was read.
-    """
-    for name in options:
-        check_choice("option", name, [option.name for option in fields(Options)])
-    chosen = Options(**options)
-    if chosen.election is not None:
-        data.races.cycles([chosen.election])
-    sheet = source if isinstance(source, Sheet) else open_sheet(source, data, chosen)
-    description = []
+def read_forecast(source: Source | Sheet, data: Dataset, **flags: Any) -> ForecastFile:
+    """Read a file or a DataFrame, with the flags of `ballotbench score`."""
+    options, hinted = ([item.name for item in fields(kind)] for kind in (Options, Hints))
+    for name in flags:
+        check_choice("option", name, [*options, *hinted[:-1], *_COLUMN_FLAGS])
+    flags = {name: value for name, value in flags.items() if value is not None}
+    named = {flag.removesuffix("_column"): flags[flag] for flag in _COLUMN_FLAGS if flag in flags}
+    hints = Hints(**{name: flags[name] for name in hinted if name in flags})
+    hints = replace(hints, column={**hints.column, **named})
+    chosen = Options(**{name: flags[name] for name in options if name in flags})
+    data.races.cycles([chosen.election] if chosen.election else [])
+    sheet = source if isinstance(source, Sheet) else open_sheet(source, data, hints)
+    keys.keep_general_election(sheet)
     for layout in () if chosen.figure_columns else publishers.LAYOUTS:
         if len(sheet.find(layout.headers)) == len(layout.headers):
             layout.adapt(sheet)
-            description.append(f"Layout: {layout.title}")
-            unset = {
-                key: value for key, value in layout.options.items() if options.get(key) is None
-            }
-            chosen = replace(chosen, **unset)
+            sheet.notes.insert(0, f"Layout: {layout.title}")
+            chosen = replace(chosen, **{k: v for k, v in layout.options.items() if k not in flags})
             break
-    sheet.day_first = chosen.day_first
-    context = _keys(sheet, chosen, description)
+    context = _keys(sheet, chosen)
     table, draws = _figures(context)
     sheet.check()
     table = _without_blank_rows(context, table)
     check_direction(context, table)
     results = _backtest_results(context)
-    if unused := [sheet.typed(column) for column in sheet.cells if column not in context.used]:
-        description.append(f"Not used: {', '.join(unused[:30])}{', ...' * (len(unused) > 30)}")
     table = table.reset_index(drop=True)
-    return ForecastFile(sheet.name, data.races, table, description + sheet.notes, draws, results)
+    return ForecastFile(sheet.name, data.races, table, sheet.description, draws, results)
 
 
-def open_sheet(source: Source, data: Dataset, options: Options) -> Sheet:
+def open_sheet(source: Source, data: Dataset, hints: Hints) -> Sheet:
     """The cells of a forecast file, or of a folder of FiveThirtyEight's files for 2016."""
-    named = {normalise(name) for name in options.figure_columns.values()}
-    nominees = surnames(data)
-
-    def is_header(name: str) -> object:
-        if name in _KEY_HEADERS or name in named:
-            return True
-        return not name[0].isdigit() and (find_unit(name) or role_of(name, name, nominees))
-
     name = "The forecast"
     if not isinstance(source, pd.DataFrame):
         path = Path(source).expanduser()
@@ -96,110 +66,124 @@ def open_sheet(source: Source, data: Dataset, options: Options) -> Sheet:
             document, name = read_json(path), str(path)
             source = fivethirtyeight.from_json(document, name)
             source = json_table(document, name) if source is None else source
-    return read_sheet(source, data, is_header, name)
+    return read_sheet(source, data, hints, name)
 
 
-def _keys(sheet: Sheet, options: Options, description: list[str]) -> Context:
+def _keys(sheet: Sheet, options: Options) -> Context:
     """Whose forecast each row is, of which election and unit, and when it was made."""
-
-    def column_for(flag: str | None, headers: tuple[str, ...]) -> str | None:
-        filled = (column for column in sheet.find(headers) if sheet.cells[column].count())
-        return named_column(sheet, flag) if flag else next(filled, None)
-
-    context = Context(sheet, options, pd.DataFrame(index=sheet.cells.index), set(), description)
-    keys = context.keys
-    keys["forecaster"], keys["date"] = Path(sheet.name).stem, pd.NaT
-    if column := column_for(options.forecaster_column, _FORECASTER_HEADERS):
-        values.require(sheet, column)
-        keys["forecaster"] = sheet.cells[column].astype("str")
-        context.describe(column, "forecaster")
-        if options.forecaster is not None:
-            _keep(context, "forecaster", options.forecaster)
+    if forecaster := sheet.use("forecaster"):
+        values.require(sheet, forecaster)
+        _keep(sheet, "forecaster", sheet.text("forecaster"), options.forecaster)
     elif options.forecaster is not None:
         raise sheet.error("no column names the forecasters. Name one with --forecaster-column.")
-    keys = context.keys
-    unit = column_for(options.unit_column, ()) or values.unit_column(sheet)
-    for key, column, parse in (
-        ("unit", unit, values.units),
-        ("date", column_for(options.date_column, DATE_HEADERS), moments),
-        ("election", column_for(None, values.ELECTION_HEADERS), values.elections),
-    ):
-        if column:
-            values.require(sheet, column)
-            keys[key] = parse(sheet, column)
-            context.describe(column, key)
+    years = keys.stated_elections(sheet, [options.election] if options.election else [])
+    rows = pd.DataFrame({"forecaster": Path(sheet.name).stem, "date": pd.NaT}, sheet.cells.index)
+    if forecaster:
+        rows["forecaster"] = sheet.text("forecaster")
+    if keys.unit_column(sheet) or not state_columns(sheet):
+        rows["unit"] = keys.units(sheet)
+    if date := sheet.use("date"):
+        values.require(sheet, date)
+        rows["date"] = moments(sheet, date)
     sheet.check()
-    if "election" not in keys:
-        keys["election"] = _implied_election(context)
-    context.keys = keys.astype({"election": "int64"})[[*ISSUE, *(["unit"] if unit else [])]]
-    if options.election is not None:
-        _keep(context, "election", options.election)
-    late = context.keys["date"].dt.normalize() > election_days(context.keys["election"])
-    if late.any():
-        description.append(
+    if years is None and date:
+        sheet.notes.append("The election is that of the dates")
+        years = sheet.data.races.election_of(rows["date"])
+    rows["election"] = (
+        (options.election or keys.implied_election(sheet)) if years is None else years
+    )
+    rows = rows.astype({"election": "int64"}).filter([*ISSUE, "unit"])
+    _keep(sheet, "election", rows["election"], options.election)
+    rows = rows.loc[sheet.cells.index] if options.election else rows
+    if (late := rows["date"].dt.normalize() > election_days(rows["election"])).any():
+        sheet.notes.append(
             f"Dated after the election, never scored: {late.sum():,} rows from row {late.idxmax()}"
         )
-    return context
+    return Context(sheet, options, rows)
 
 
-def _implied_election(context: Context) -> pd.Series | int:
-    sheet, dates = context.sheet, context.keys["date"]
-    if dates.notna().all():
-        context.description.append("The election is that of the dates")
-        return sheet.data.races.election_of(dates)
-    if context.options.election is not None:
-        return context.options.election
-    names = [sheet.cells[column].dropna().unique() for column in sheet.find(layouts.PARTY_HEADERS)]
-    year = election_named(
-        sheet.data, [*sheet.headers.values(), *(name for some in names for name in some)]
-    )
-    if year is None:
-        raise sheet.error("nothing says which election this is. Give it, as in --election 2024.")
-    context.description.append(f"The election is {year}, by the nominees' names")
-    return year
-
-
-def _keep(context: Context, key: str, wanted: object) -> None:
-    chosen = context.keys[key] == wanted
-    if not chosen.any():
-        raise context.sheet.error(str(unknown(key, wanted, context.keys[key].dropna().unique())))
-    context.keys, context.sheet.cells = context.keys[chosen], context.sheet.cells[chosen]
+def _keep(sheet: Sheet, key: str, cells: pd.Series, wanted: object) -> None:
+    if wanted is not None:
+        if not (cells == wanted).any():
+            raise sheet.error(str(unknown(key, wanted, cells.dropna().unique())))
+        sheet.cells = sheet.cells[cells == wanted]
 
 
 def _figures(context: Context) -> Simulated:
-    sheet = context.sheet
+    sheet, options = context.sheet, context.options
     if "unit" not in context.keys:
-        if columns := state_columns(sheet):
-            return wide_draws(context, columns)
-        raise sheet.error("no column names the states. Head one state, or use --unit-column.")
-    roles = _roles(context)
-    centres = [role for role in roles if role.kind in ("share", "margin", "figure")]
-    draw, identifier = sheet.find(DRAW_HEADERS), sheet.find(layouts.ID_HEADERS)
-    for column in sheet.find(layouts.TYPE_HEADERS)[:1] if identifier else ():
-        sampled = sheet.cells[column].astype("str").str.lower() == "sample"
-        if sampled.any():
-            draw, context.keys, sheet.cells = (
-                identifier,
-                context.keys[sampled],
-                sheet.cells[sampled],
-            )
-            context.describe(column, "only the samples are scored")
-    if centres and draw and context.keys.duplicated().any():
-        return long_draws(context, draw[0], _single_figure(context, centres))
-    if centres and identifier:
-        rows = layouts.by_output_type(context, _single_figure(context, centres), identifier[0])
-    else:
-        usual = (
-            usual_shares(sheet.data, context.keys)
-            if any(r.kind == "figure" for r in roles)
-            else None
+        return wide_draws(context, state_columns(sheet))
+    identifier, draw = sheet.find(HEADERS["output_type_id"]), sheet.column("draw")
+    said = keys.roles(sheet, context.nominees, context.elections)
+    said = {
+        at: role
+        for at, role in said.items()
+        if at not in identifier and (not role or _has_numbers(sheet, at))
+    }
+    roles = find_roles(sheet, said, context.nominees, options)
+    if not roles:
+        if (called := layouts.calls(context)) is not None:
+            return called, {}
+        raise sheet.error(
+            f"no column is recognised as a forecast among {', '.join(map(sheet.typed, said))}. "
+            "Name one with --share, --margin or --win-prob."
+            if said
+            else "there is no forecast. Add a column headed share or win_prob."
         )
+    centres = [role for role in roles if role.kind in ("share", "margin", "figure")]
+    if identifier and (sampled := sheet.text("output_type").str.lower() == "sample").any():
+        sheet.set_aside(~sampled, "only the samples are scored")
+        draw, context.keys = identifier[0], context.keys[sampled]
+    if centres and draw and context.keys.duplicated().any():
+        role, *others = layouts.targets(context, _single_figure(context, centres))
+        if others or role.kind == "prob":
+            only = sheet.hints.advice("where", "target", "NAME")
+            raise sheet.error(f"draws must be of one share or margin. Keep its rows with {only}.")
+        return long_draws(context, draw, _single_figure(context, [role]))
+    if identifier and (centres or options.win_prob):
+        rows = layouts.by_output_type(
+            context, _single_figure(context, centres or roles), identifier[0]
+        )
+    else:
+        if len(roles) == 1 and roles[0].kind == "figure" and sheet.column("target"):
+            sheet.cells = sheet.cells.assign(output_type_id=None)
+            return democratic(
+                context,
+                layouts.by_output_type(context, _single_figure(context, roles), "output_type_id"),
+            ), {}
+        figures = any(role.kind == "figure" for role in roles)
+        usual = usual_shares(sheet.data, context.keys) if figures else None
         settled = [
-            settle_figure(context, role, roles, usual) if role.kind == "figure" else role
-            for role in roles
+            settle_figure(context, r, roles, usual) if r.kind == "figure" else r for r in roles
         ]
         rows = layouts.by_state(context, settled)
+        _refuse_unread_rival(
+            context, rows, [at for at in said if at not in sheet.used and not said[at]]
+        )
     return democratic(context, rows), {}
+
+
+def _has_numbers(sheet: Sheet, column: str) -> bool:
+    """A column headed prediction may hold names."""
+    cells = sheet.cells[column].dropna().head(200).astype("str")
+    return bool(cells.str.contains(r"(?i)\d|inf|even|tie").any() or cells.empty)
+
+
+def _refuse_unread_rival(context: Context, rows: pd.DataFrame, unused: list[str]) -> None:
+    """The other nominee's share changes what the one that was read is a share of."""
+    sheet = context.sheet
+    if len(shares := rows.filter(["D share", "R share"]).columns) != 1 or context.options.basis:
+        return
+    for at in unused:
+        if party_of(sheet.typed(at), context.nominees, anywhere=True) not in (None, shares[0][0]):
+            total = (
+                rows[shares[0]] + values.numbers(sheet.trial(), at, "small").map(as_per_cent)
+            ).median()
+            if 80 < total < 99.8:
+                raise sheet.error(
+                    f"{sheet.typed(at)} looks like the other nominee's share. Name both with "
+                    "--share and --rep-share, or give --basis two-party to leave it out."
+                )
 
 
 def _single_figure(context: Context, centres: list[Role]) -> Role:
@@ -211,21 +195,6 @@ def _single_figure(context: Context, centres: list[Role]) -> Role:
     if not context.options.basis and (roles[0].basis == "all-vote" or leaves_room):
         context.options = replace(context.options, basis="all-vote")
     return roles[0]
-
-
-def _roles(context: Context) -> list[Role]:
-    sheet = context.sheet
-    taken = {*context.used, *sheet.find(layouts.ID_HEADERS)}
-    columns = [column for column in sheet.cells if column not in taken]
-    roles = find_roles(sheet, columns, context.nominees, context.options)
-    if not roles:
-        raise sheet.error(
-            f"no column is recognised as a forecast among {', '.join(map(sheet.typed, columns))}. "
-            "Name one with --share, --margin or --win-prob."
-            if columns
-            else "there is no forecast. Add a column headed share or win_prob."
-        )
-    return roles
 
 
 def _without_blank_rows(context: Context, table: pd.DataFrame) -> pd.DataFrame:
@@ -244,5 +213,5 @@ def _backtest_results(context: Context) -> pd.DataFrame | None:
         return None
     rows = context.keys.assign(actual=values.points(sheet, "actual"))
     sheet.check()
-    context.describe("actual", "the result that the backtest was scored on")
+    sheet.used["actual"] = "the result that the backtest was scored on"
     return rows.groupby(["election", "unit"])[["actual"]].first()

@@ -43,6 +43,7 @@ def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
         return {"type": type(joint).__name__, **stored}
 
     baseline = backtest.baseline.forecast if backtest.baseline else None
+    joints = {**backtest.forecast.draws, **backtest.forecast.joint}
     index = {
         "config": config,
         "validation": backtest.validation,
@@ -50,7 +51,7 @@ def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
         "left_out": list(backtest.left_out.items()),
         "notes": list(backtest.notes),
         "table": table_of(backtest.forecast, derived=backtest.validation is not None),
-        "joint": [[year, joint_of(joint)] for year, joint in backtest.forecast.joint.items()],
+        "joint": [[year, joint_of(joint)] for year, joint in joints.items()],
         "in_sample": None if backtest.in_sample is None else put(backtest.in_sample),
         "baseline": None if baseline is None else table_of(baseline, derived=True),
         "coefficients": {

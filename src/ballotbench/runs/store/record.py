@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
 from typing import Any
@@ -153,11 +153,14 @@ def published_record(name: str, forecast: Forecast, horizon: int) -> RunRecord:
     scored = forecast.take(~np.isnan(forecast["actual"]))
     # Draws that lack a state, or its result, would simulate part of an Electoral College.
     joint = {
-        year: draws
-        for year, draws in forecast.joint.items()
-        if forecast.races.targets[year]
-        <= set(draws.units)
-        <= set(scored.of_elections(year)["unit"])
+        year: replace(
+            draws,
+            tied=draws.tied
+            and forecast.races.targets[year]
+            <= set(draws.units)
+            <= set(scored.of_elections(year)["unit"]),
+        )
+        for year, draws in forecast.draws.items()
     }
     table = scored.table.drop(columns=["forecaster", "date"], errors="ignore")
     forecast = Forecast(table, joint, forecast.races)
