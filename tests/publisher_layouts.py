@@ -8,6 +8,7 @@ RESULTS:   name -> (text, election, {unit: Democratic two-party share in points}
 POLLS:     name -> (text, what the file does not say, [(unit, last day of fieldwork, dem, rep)])
 FORECASTS: name -> (text, election, {unit: {"share": ..., "win_prob": ..., "call": ...}})
 """
+# ruff: noqa: RUF001
 
 RESULTS = {
     # Vote modes: Delaware has TOTAL beside its parts, Georgia only parts.

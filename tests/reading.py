@@ -17,8 +17,8 @@ def read_forecast(source, **options):
     return reader.read_forecast(source, bundled(), **options)
 
 
-def read_results(source, election=None):
-    return results.read_results(source, bundled(), [election] if election else [])[0]
+def read_results(source, election=None, **hints):
+    return results.read_results(source, bundled(), [election] if election else [], **hints)[0]
 
 
 def read_table(path):

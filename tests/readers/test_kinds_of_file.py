@@ -44,17 +44,26 @@ def score(ballotbench, tmp_path, monkeypatch):
         "state,candidate,party,office,votes|" + LONG.format("President,") + "|OH,X,DEM,Senate,",
         "state,candidate,party,year,votes|" + LONG.format("2024,") + "|OH,Dewey,REP,1948,",
         "state,candidate,party,votes|" + LONG.format("") + "|OH,Total Votes,,10000",
-        "state_name,county_name,votes_gop,votes_dem|Ohio,A,500,2500|Ohio,B,5000,2000|Nevada,C,5100,4900|Colorado,D,4400,5600",
+        "state_name,county_name,votes_gop,votes_dem|Ohio,A,500,2500|Ohio,B,5000,2000|"
+        "Nevada,C,5100,4900|Colorado,D,4400,5600",
         "state,county,dem,rep|OH,A,2500,500|OH,Total,4500,5500|NV,C,4900,5100|CO,D,5600,4400",
         "state,district,dem,rep|OH,1,2500,500|OH,2,2000,5000|NV,1,4900,5100|CO,AL,5600,4400",
         "state,dem_votes,rep_votes,other_votes|OH,4500,5500,7|NV,4900,5100,8|CO,5600,4400,9|,,,24",
-        'State,Harris (D),,,Trump (R),,,Total|,Votes,%,EV,Votes,%,EV,|Ohio,"4,500",45.0%,0,"5,500",55.0%,17,"10,000"|Nevada,"4,900",49.0%,0,"5,100",51.0%,6,"10,000"|Colorado,"5,600",56.0%,10,"4,400",44.0%,0,"10,000"',
-        "State,Harris,,Trump,|,Votes,%,Votes,%|OH,4500,45,5500,55|NV,4900,49,5100,51|CO,5600,56,4400,44",
-        ",Harris (D),Trump (R),Harris (D),Trump (R)|OH,,17,4500,5500|NV,,6,4900,5100|CO,10,,5600,4400",
+        "State,Harris (D),,,Trump (R),,,Total|,Votes,%,EV,Votes,%,EV,|"
+        'Ohio,"4,500",45.0%,0,"5,500",55.0%,17,"10,000"|'
+        'Nevada,"4,900",49.0%,0,"5,100",51.0%,6,"10,000"|'
+        'Colorado,"5,600",56.0%,10,"4,400",44.0%,0,"10,000"',
+        "State,Harris,,Trump,|,Votes,%,Votes,%|OH,4500,45,5500,55|NV,4900,49,5100,51|"
+        "CO,5600,56,4400,44",
+        ",Harris (D),Trump (R),Harris (D),Trump (R)|OH,,17,4500,5500|NV,,6,4900,5100|"
+        "CO,10,,5600,4400",
         "state,dem_share_2p|OH,0.45|NV,0.49|CO,0.56",
-        "state,d_2020_total,r_2020_total,d_2024_total,r_2024_total|OH,1,2,4500,5500|NV,1,2,4900,5100|CO,1,2,5600,4400",
-        "state,harris,trump,harris_count,trump_count|OH,40,50,4500,5500|NV,40,50,4900,5100|CO,50,40,5600,4400",
-        "state,candidate,pct|OH,Harris,45|OH,Trump,55|NV,Harris,49|NV,Trump,51|CO,Harris,56|CO,Trump,44",
+        "state,d_2020_total,r_2020_total,d_2024_total,r_2024_total|OH,1,2,4500,5500|"
+        "NV,1,2,4900,5100|CO,1,2,5600,4400",
+        "state,harris,trump,harris_count,trump_count|OH,40,50,4500,5500|"
+        "NV,40,50,4900,5100|CO,50,40,5600,4400",
+        "state,candidate,pct|OH,Harris,45|OH,Trump,55|NV,Harris,49|NV,Trump,51|"
+        "CO,Harris,56|CO,Trump,44",
     ],
 )
 def test_results_as_published(score, results):
@@ -80,14 +89,14 @@ HUB = "target,location,output_type,output_type_id,value|"
             BRIER,
         ),
         (
-            HUB
-            + "rep vote share,39,median,NA,53|rep vote share,32,median,NA,48|rep vote share,08,median,NA,45",
+            HUB + "rep vote share,39,median,NA,53|rep vote share,32,median,NA,48|"
+            "rep vote share,08,median,NA,45",
             RMSE,
             None,
         ),
         (
-            HUB
-            + "dem win probability,39,mean,NA,0.2|dem win probability,32,mean,NA,0.7|dem win probability,08,mean,NA,0.9",
+            HUB + "dem win probability,39,mean,NA,0.2|dem win probability,32,mean,NA,0.7|"
+            "dem win probability,08,mean,NA,0.9",
             None,
             BRIER,
         ),
@@ -243,12 +252,14 @@ def load(tmp_path):
         ("state,date,end_date,Harris,Trump|Ohio,2024-11-01,2024-10-30,44,52", "", "OH"),
         ("state,end_date,dem,rep|--,2024-10-30,44,52", "", "US"),
         (
-            "state,end_date,candidate_name,pct|OH,2024-10-30,Kamala Harris,44|OH,2024-10-30,Donald Trump,52",
+            "state,end_date,candidate_name,pct|OH,2024-10-30,Kamala Harris,44|"
+            "OH,2024-10-30,Donald Trump,52",
             "",
             "OH",
         ),
         (
-            "Poll,Date,Sample,Trump (R),Harris (D)|RCP Average,10/1 - 10/30,--,50,45|A,10/28 - 10/30,900 LV,52,44",
+            "Poll,Date,Sample,Trump (R),Harris (D)|RCP Average,10/1 - 10/30,--,50,45|"
+            "A,10/28 - 10/30,900 LV,52,44",
             "{value: {state: OH}}",
             "OH",
         ),
@@ -258,13 +269,15 @@ def load(tmp_path):
             "OH",
         ),
         (
-            'Poll source,Date(s) administered,Kamala Harris Democratic,Donald Trump Republican|A,"October 28\u201330, 2024",44%,52%',
+            "Poll source,Date(s) administered,Kamala Harris Democratic,Donald Trump Republican|"
+            'A,"October 28\u201330, 2024",44%,52%',
             "{value: {state: OH}}",
             "OH",
         ),
         ("state,end_date,Biden,Harris,Trump|OH,2024-10-30,40,44,52", "", "OH"),
         (
-            "Trump,Harris,survey_house,end_date,sample_subpopulation|52,44,A,2024-10-30,Likely Voters|5,93,A,2024-10-30,Likely Voters - Democrat",
+            "Trump,Harris,survey_house,end_date,sample_subpopulation|"
+            "52,44,A,2024-10-30,Likely Voters|5,93,A,2024-10-30,Likely Voters - Democrat",
             "{value: {state: US}}",
             "US",
         ),
@@ -319,7 +332,10 @@ def test_a_folders_results_may_be_shares_and_still_weigh_the_nation(load, data):
 
 
 def test_ratings_are_ordered_and_a_faulty_column_blocks_no_other(load):
-    rows = '|2020,Ohio,2020-10-01,Toss Up,"1,234"|2020,Iowa,2020-10-01,Lean R,5|2020,Utah,2020-10-01,Safe R,6'
+    rows = (
+        '|2020,Ohio,2020-10-01,Toss Up,"1,234"|2020,Iowa,2020-10-01,Lean R,5|'
+        "2020,Utah,2020-10-01,Safe R,6"
+    )
     table = load("features", "Cycle,Region,Dateline,Rating,Other" + rows)
     assert table.set_index(["name", "unit"])["value"].to_dict() == {
         ("rating", "IA"): -1, ("rating", "OH"): 0, ("rating", "UT"): -3,

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from dateutil import parser
 
-from ballotbench.core.calendar import election_day, election_days
+from ballotbench.core.calendar import election_day
 from ballotbench.readers.sheet import Sheet
 from ballotbench.readers.values import each_distinct
 
@@ -74,9 +74,8 @@ def fieldwork_ends(
     # In a list that is in order, a leap of half a year the wrong way is the turn of a year.
     order = 1 if days.groupby(units).diff().median() <= pd.Timedelta(0) else -1
     steps = days[::order].groupby(units).diff().dt.days
-    turns = (steps > 180) & (
-        (steps > 14).groupby(units).transform("mean") < 0.2 + 1 / units.map(units.value_counts())
-    )
+    leaps = (steps > 14).groupby(units)
+    turns = (steps > 180) & (leaps.transform("sum") < 0.2 * leaps.transform("size") + 1)
     back = turns.groupby(units).cumsum().reindex(days.index).fillna(0).astype(int) * yearless
     if back.any():
         sheet.notes.append(

@@ -20,7 +20,14 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
 from ballotbench.readers.sheet import Hints, Sheet
 from ballotbench.readers.units import find_unit
-from ballotbench.readers.vocabulary import HEADERS, nominees_of, normalise, party_of, role_of
+from ballotbench.readers.vocabulary import (
+    HEADERS,
+    nominees_of,
+    normalise,
+    party_of,
+    role_of,
+    year_in,
+)
 
 Source: TypeAlias = str | Path | pd.DataFrame
 IsHeader = Callable[[str], object]
@@ -187,7 +194,8 @@ def _header(rows: Sequence[Iterable[object]], is_header: IsHeader) -> tuple[tupl
         plain = (at for at in range(position) if len(names[at]) >= width and not numbered[at])
         position = next(plain, position)
     # Labels that repeat, such as Votes, belong to the names above them.
-    above = position > 0 and len(names[position - 1]) > 1 and not numbered[position - 1]
+    above = position > 0 and len(row := names[position - 1]) > 1
+    above = above and all(year_in(name) or not name[0].isdigit() for name in row)
     upper = position - (above and len(set(names[position])) < len(names[position]))
     return (max(known), len(names[position])), upper
 

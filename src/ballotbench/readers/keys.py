@@ -16,7 +16,6 @@ from ballotbench.readers.vocabulary import (
     Nominees,
     Role,
     election_named,
-    normalise,
     party_of,
     role_of,
     words,
@@ -129,7 +128,10 @@ def implied_election(sheet: Sheet, wanted: Sequence[int] = ()) -> int:
         sheet.cells[at].dropna().unique() for at in map(sheet.column, ("candidate", "winner")) if at
     ]
     names = [*sheet.headers.values(), *(name for some in cells for name in some)]
-    years = {year_in(name) for name in sheet.headers.values()} & set(sheet.data.races.elections)
+    # Beside `dem_votes`, the year of `dem_2016_margin` is not the file's.
+    said = {year_in(name) for name in sheet.headers.values() if party_of(name, {}, anywhere=True)}
+    years = {year_in(name) for name in sheet.headers.values() if None not in said}
+    years &= set(sheet.data.races.elections)
     named = election_named(sheet.data, names)
     if len(wanted) == 1 and (wanted[0] in years or not (named or years)):
         return wanted[0]

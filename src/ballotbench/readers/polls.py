@@ -24,6 +24,8 @@ RELEASE_LAG = pd.Timedelta(days=2)
 _LONGEST_LAG = pd.Timedelta(days=730)
 _FARTHEST, _FARTHEST_IN_DC = 25, 40
 """Points of two-party share from any result. Real polls of DC in 2016 were 38 from its last."""
+_SAMPLE = r"(?i)^(.*?)[\s(]*(?:\b|(?<=\d))([lr]?v|a|\w+ voters|adults)?\)?(?: ?\u00b1.*)?$"
+"""As in "900 LV", "1,200 (RV)" and "812 likely voters"."""
 _SIDES = {"D": "dem", "R": "rep"}
 
 
@@ -37,7 +39,9 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     later = sheet.text("ranked_choice_reallocated").str.lower().isin(values.TRUE_WORDS)
     sheet.set_aside(later, "from a later ranked-choice round")
     if not averages:
-        sheet.set_aside(sheet.text("pollster").str.contains(r"(?i)\baverage|^final res"), "no poll")
+        # Lists also hold averages, past results, and events that run across the columns.
+        summary = sheet.text("pollster").str.contains(r"(?i)\baverage|^final res|^election \d{4}")
+        sheet.set_aside(summary | sheet.text("sample_size").str.fullmatch(r"\D{20,}"), "no poll")
     long = bool(sheet.column("pct") and (sheet.column("candidate") or sheet.column("party")))
     polls = _when_and_where(sheet, averages, blank=NATION if long else None)
     if averages and (age := sheet.use("age")):
@@ -119,14 +123,10 @@ def _when_and_where(sheet: Sheet, averages: bool, blank: str | None) -> pd.DataF
 def _details(sheet: Sheet) -> dict[str, pd.Series]:
     details = {name: sheet.text(name) for name in ("pollster", "population", "poll_id")}
     if size := sheet.use("sample_size"):
-        # As in "900 LV" and "1,200 (RV)".
-        parts = sheet.text("sample_size").str.extract(
-            r"(?i)^(.*?)[\s(]*(?:\b|(?<=\d))([lr]?v|a)?\)?$"
-        )
-        sheet.cells = sheet.cells.assign(
-            **{size: parts[0].replace(["", "-", "\u2013", "\u2014"], None)}
-        )
-        details["population"] = details["population"].replace("", None).fillna(parts[1].str.lower())
+        parts = sheet.text("sample_size").str.extract(_SAMPLE)
+        sheet.cells[size] = parts[0].replace(["", "-", "\u2013", "\u2014"], None)
+        kind = parts[1].str.lower().replace({"likely voters": "lv", "registered voters": "rv"})
+        details["population"] = details["population"].replace("", None).fillna(kind)
     details = {name: cells.replace("", None) for name, cells in details.items()}
     details |= {"sample_size": values.counts(sheet, size)} if size else {}
     return details | ({"grade": values.grades(sheet, at)} if (at := sheet.use("grade")) else {})
@@ -250,13 +250,12 @@ def _check_shares(sheet: Sheet, polls: pd.DataFrame, most: float = 101) -> None:
     off = np.minimum(
         *((polls["share"] - at).abs() for at in (polls["last"], latest[cycles, units]))
     )
-    faults = {
-        "dem and rep add up to {both:g}, which is over 100. Correct them.": both > most,
-        "dem {dem:g} and rep {rep:g} give the Democrat {share:.0f}% of the two-party vote in {unit}, "
-        "where the last result was {last:.0f}%. Correct the figures or the unit, or remove the row.": off
-        > limit,
-    }
-    for fault, wrong in faults.items():
-        sheet.problems += sheet.by_row(
-            wrong, lambda row, text=fault: text.format(**polls.loc[[row]].iloc[0])
-        )  # type: ignore[misc]
+    odd = (
+        "dem {dem:g} and rep {rep:g} give the Democrat {share:.0f}% of the two-party vote in "
+        "{unit}, where the last result was {last:.0f}%. Correct the figures or the unit, "
+        "or remove the row."
+    )
+    over = "dem and rep add up to {both:g}, which is over 100. Correct them."
+    for fault, wrong in ((over, both > most), (odd, off > limit)):
+        texts = {row: fault.format(**poll) for row, poll in polls[wrong].iterrows()}
+        sheet.problems += sheet.by_row(wrong, texts.__getitem__)

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.data.dataset import Dataset, outcomes
 from ballotbench.readers import keys, values
 from ballotbench.readers.files import Source, read_sheet
 from ballotbench.readers.sheet import Hints, Sheet
+from ballotbench.readers.units import find_unit
 from ballotbench.readers.vocabulary import PARTY_NAMES, nominees_of, party_of, words
 
 _KEY = ["election", "unit"]
@@ -44,8 +46,9 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     columns = keys.party_columns(sheet, nominees_of(sheet.data, *elections), elections)
     long = not all(columns.values()) and (sheet.column("party") or sheet.column("candidate"))
     if unit := keys.unit_column(sheet):
-        figures = [] if long else [*columns["D"], *columns["R"]]
-        sheet.set_aside(sheet.cells[[unit, *figures]].isna().all(axis=1), "of no state")
+        figures = [sheet.column("votes") or unit] if long else [*columns["D"], *columns["R"]]
+        heading = values.each_distinct(sheet.cells[unit], find_unit).isna()
+        sheet.set_aside(heading & sheet.cells[figures].isna().all(axis=1), "of no state")
     places = places.loc[sheet.cells.index].astype(int).assign(unit=keys.units(sheet, parts=True))
     places = places.assign(**{part: sheet.text(part) for part in _PARTS[:-1]})
     rows, counted = _by_candidate(sheet, places) if long else _by_column(sheet, places, columns)
@@ -55,7 +58,7 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
         rows[rows["side"].isin(["D", "R"])].drop(columns="figure").replace("", None), "county"
     )
     sheet.check()
-    table = _added_up(sheet, rows)
+    table = _added_up(sheet, rows, counted)
     both = table["dem"] + table["rep"]
     if counted:
         faults = {
@@ -165,16 +168,18 @@ def _by_candidate(sheet: Sheet, places: pd.DataFrame) -> tuple[pd.DataFrame, boo
     return rows, counted
 
 
-def _added_up(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+def _added_up(sheet: Sheet, rows: pd.DataFrame, counted: bool) -> pd.DataFrame:
     """Each unit's sums, in which a total stands for its parts. Indexed by a row of the file."""
     rows = rows.reindex(columns=[*_KEY, "side", "name", *_PARTS, "figure"]).reset_index(names="row")
-    rows = rows.fillna({"name": "", "line": ""}).astype({"name": "str", "line": "str"})
-    # A district's votes are its state's too.
+    rows = rows.astype({"name": "str", "line": "str"}).fillna({"name": "", "line": ""})
+    # The votes of all of a state's districts are the state's too.
     races = sheet.data.races
     state = pd.Series(races.units[races.head[races.positions(rows["unit"])]])
     within = rows.assign(unit=state, district=rows["unit"])[state != rows["unit"]]
     given = rows[(rows["district"] == "") & (state == rows["unit"])].set_index(_KEY).index
-    within = within[~within.set_index(_KEY).index.isin(given) & bool(sheet.column("district"))]
+    needed = np.bincount(races.head)[races.positions(within["unit"])] - 1
+    whole = within.groupby(_KEY)["district"].transform("nunique").eq(needed) & counted
+    within = within[~within.set_index(_KEY).index.isin(given) & whole]
     rows, coarser = pd.concat([rows, within], ignore_index=True), [*_KEY, "side"]
     for part in _PARTS:
         total = values.each_distinct(rows[part], lambda cell: bool(re.fullmatch(_TOTAL, cell)))

@@ -55,17 +55,12 @@ def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
     for column in sheet.cells.columns.difference(list(sheet.used)):
         for near in get_close_matches(column, absent, n=1, cutoff=0.85):
             fix = sheet.hints.advice("column", near, sheet.typed(column))
-            sheet.problems.append(
-                f"{sheet.name}: Did you mean {near} by {sheet.typed(column)!r}? Give {fix}, or rename it."
-            )
-    late = name in _OF_A_CAMPAIGN and rows["date"] > election_days(rows["election"])
-    if late is not False:
-        sheet.notes += sheet.by_row(
-            late,
-            lambda row: (
-                f"{rows['date'][row]:%Y-%m-%d} is after the election of {rows['election'][row]:.0f}, so the row is never used."
-            ),
-        )
+            guess = f"Did you mean {near} by {sheet.typed(column)!r}?"
+            sheet.problems.append(f"{sheet.name}: {guess} Give {fix}, or rename it.")
+    if name in _OF_A_CAMPAIGN:
+        late = rows["date"] > election_days(rows["election"])
+        note = "{date:%Y-%m-%d} is after the election of {election:.0f}, so the row is never used."
+        sheet.notes += sheet.by_row(late, lambda row: note.format(**rows.loc[[row]].iloc[0]))
         rows = rows[~late]
     return rows
 
@@ -182,11 +177,8 @@ def _settle_words(sheet: Sheet, name: str, rows: pd.DataFrame, columns: dict[str
         side = keys.sides(
             sheet, party, nominees_of(sheet.data, *rows["election"].dropna().unique())
         )
-        sheet.complain(
-            side != "D",
-            party,
-            f"is not the Democrat. Keep those rows with {sheet.hints.advice('where', sheet.typed(party), 'NAME')}.",
-        )
+        fix = sheet.hints.advice("where", sheet.typed(party), "NAME")
+        sheet.complain(side != "D", party, f"is not the Democrat. Keep those rows with {fix}.")
     elif name == "economy":
         known = (*ECONOMY_SERIES, "quarter_gdp")
         if others := sorted(set(rows["series"].dropna()) - set(known)):

@@ -17,6 +17,7 @@ Style = Literal["small", "whole", "any"]
 
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _BOUND = "^[<>\u2264\u2265] ?"
+_FOOTNOTE = "(\\[\\w+\\]|[*\u2020\u2021])+$"
 _IN_POINTS = r"(?i)\s*(%|pts?\.?|pp|points?|per ?cent)$"
 _COMMA_GROUPS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"
 _POINT_GROUPS = r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"
@@ -46,9 +47,8 @@ def _plain(sheet: Sheet, column: str, style: Style) -> pd.Series:
     text = sheet.cells[column]
     if not text.str.isascii().where(text.notna(), True).all():
         text = text.str.normalize("NFKC").str.replace("[\u2212\u2013]", "-", regex=True)
-    text = text.str.replace(_IN_POINTS, "", regex=True).str.replace(
-        r"^\((.*)\)$", r"-\1", regex=True
-    )
+    text = text.str.replace(_FOOTNOTE, "", regex=True).str.replace(_IN_POINTS, "", regex=True)
+    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     if style == "small":
         return text.str.replace(",", ".")
     spaced = text.str.fullmatch("[-+]?\\d{1,3}([ '\u2019]\\d{3})+([.,]\\d*)?")

@@ -14,14 +14,15 @@ _HEADERS = {
     "abbr abbrev postal state_postal location location_name geographic_name geography region "
     "state_fips fips st",
     "district": "cd congressional_district district_number",
-    "county": "county_name county_fips county_code parish locality locality_name town municipality",
+    "county": "county_name county_fips county_code county_city parish locality locality_name "
+    "town municipality",
     "precinct": "precinct_name ward",
     "mode": "vote_mode vote_type vote_method",
     "election": "year cycle election_year",
     "date": "forecast_date model_date run_date reference_date origin_date as_of as_of_date "
     "updated dateline poll_date timestamp",
     "released": "created_at created_date entry_date entry_date_time_et release_date published",
-    "end_date": "end field_end last_day dates field_dates fieldwork date_s_administered",
+    "end_date": "end field_end last_day dates field_dates fieldwork conducted date_s_administered",
     "office": "office_type office_name office_title branch contest contest_name type_simple race",
     "stage": "election_type election_stage",
     "party": "candidate_party ballot_party party_detailed party_simplified party_name choice_party",
@@ -36,11 +37,12 @@ _HEADERS = {
     "output_type_id": "quantile_level quantile",
     "level": "width interval_level interval_range interval",
     "votes": "candidate_votes vote_count",
-    "pct": "percent percentage share vote_share pct_estimate avg_poll poll_support pct_trend_adjusted",
+    "pct": "percent percentage share vote_share pct_estimate avg_poll poll_support "
+    "pct_trend_adjusted",
     "actual": "result share two_party value",
     "total": "total_votes total_vote votes_cast ballots",
     "electors": "electoral_votes ev ec_votes",
-    "pollster": "survey_house poll poll_source firm",
+    "pollster": "survey_house poll poll_source firm source",
     "sample_size": "n sample observations number_of_observations",
     "population": "sample_subpopulation sample_type",
     "grade": "numeric_grade fte_grade",

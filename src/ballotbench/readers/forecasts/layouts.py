@@ -1,6 +1,7 @@
 """The shapes of a forecast: a row for each state, or for each party, level or quantile of it."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from ballotbench.readers.sheet import first_rows
 from ballotbench.readers.vocabulary import PARTY_NAMES, Role, as_per_cent, rating_of, role_of
 
 _POINTS = ("mean", "point", "median")
+_CALLS = ("rating", "winner", "favourite")
 _FROM_CDF = (2.5, 10, 25, 50, 75, 90, 97.5)
 _BEHIND = {"prob": 0.5, "margin": 50, "share": 50}
 """No favourite has a figure below these."""
@@ -72,21 +74,17 @@ def by_state(context: Context, roles: list[Role]) -> pd.DataFrame:
 def calls(context: Context) -> pd.DataFrame | None:
     """Who is to win each state, from a column of names or of ratings."""
     sheet, nominees = context.sheet, context.nominees
-    found = {}
+    found: dict[str, pd.Series] = {}
+    named = [*sheet.find(["prediction", "forecast"]), *map(sheet.column, _CALLS)]
     for at in (at for at in sheet.cells.select_dtypes("str") if at not in sheet.used):
-        rated = values.each_distinct(sheet.cells[at], lambda cell: rating_of(cell, nominees))
-        called = np.sign(rated.astype(float)).fillna(
-            keys.sides(sheet, at, nominees).map({"D": 1, "R": -1})
-        )
-        named = at in map(sheet.column, ("rating", "winner", "favourite")) or at in (
-            "prediction",
-            "forecast",
-        )
-        if called.count() > sheet.cells[at].count() / 2 and (named or rated.abs().gt(0).any()):
+        rated = values.each_distinct(sheet.cells[at], partial(rating_of, nominees=nominees))
+        rated = rated.astype(float)
+        called = np.sign(rated).fillna(keys.sides(sheet, at, nominees).map({"D": 1, "R": -1}))
+        if called.count() > sheet.cells[at].count() / 2 and (at in named or rated.any()):
             found[at] = called
-    if len(found) > 1 and not (
-        found := {at: found[at] for at in found if at in sheet.hints.column}
-    ):
+    for preferred in (sheet.hints.column, named):
+        found = {at: found[at] for at in found if at in preferred} or found
+    if len(found) > 1:
         fix = sheet.hints.advice("column", "rating", "HEADER")
         raise sheet.error(f"several columns could be the calls. Name one with {fix}.")
     for at, called in found.items():
@@ -104,12 +102,11 @@ def targets(context: Context, role: Role) -> dict[Role, pd.Series]:
     sheet = context.sheet
     if context.options.figure_columns or not sheet.column("target"):
         return {role: pd.Series(True, sheet.cells.index)}
-    found, cells = {}, sheet.text("target")
+    found: dict[Role, pd.Series] = {}
+    cells = sheet.text("target")
     for target in cells.unique():
-        if not (said := role_of(role.column, target, context.nominees)) or said.kind in (
-            "votes",
-            "electors",
-        ):
+        said = role_of(role.column, target.replace("winner", "win"), context.nominees)
+        if not said or said.kind in ("votes", "electors"):
             only = sheet.hints.advice("where", "target", "NAME")
             raise sheet.error(
                 f"the target {target[:60]!r} is not understood. Keep some rows with {only}, and "
