@@ -19,7 +19,8 @@ def run(*command, **options):
     return done.stdout
 
 
-def test_the_wheel_does_the_whole_job_outside_the_checkout(tmp_path):
+def test_the_wheel_does_the_whole_job_outside_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     uv = os.environ.get("UV") or shutil.which("uv") or pytest.skip("needs uv, to build the wheel")
     folder, environment = tmp_path / "mes élections", tmp_path / "env"
     folder.mkdir()

@@ -135,7 +135,7 @@ def test_a_server_that_restarts_in_mid_sweep_ends_up_with_every_run_once(
 
 
 def test_telemetry_is_off_unless_the_user_turns_it_on():
-    script = "import ballotbench.runs, os; print(os.environ['MLFLOW_DISABLE_TELEMETRY'])"
+    script = "import ballotbench.runs.store, os; print(os.environ['MLFLOW_DISABLE_TELEMETRY'])"
     bare = {k: v for k, v in os.environ.items() if k != "MLFLOW_DISABLE_TELEMETRY"}
     for environment, setting in (
         (bare, "true"),
