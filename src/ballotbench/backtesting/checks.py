@@ -13,7 +13,6 @@ from ballotbench.backtesting.fitting import parts_of
 from ballotbench.backtesting.folds import SCHEMES
 from ballotbench.backtesting.setting import Setting
 from ballotbench.core.calendar import election_day
-from ballotbench.core.states import STATES
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
 from ballotbench.features.panel import Panel
@@ -128,7 +127,7 @@ def scramble(data: Dataset, election: int, horizon: int, *, later: bool, seed: i
     """Noise in place of all that the election's fold must not see; `later` elections' too."""
     random = np.random.default_rng(seed)
     day = pd.Timestamp(election_day(election)) - pd.Timedelta(days=horizon)
-    tables = {}
+    tables, states = {}, data.races.states[data.races.main]
     for name, table in data.tables.items():
         hidden = (table["election"] > election) & later
         if name == "results":
@@ -140,7 +139,7 @@ def scramble(data: Dataset, election: int, horizon: int, *, later: bool, seed: i
             if kind in _MEASURES and column != "electors":
                 noisy.loc[hidden, column] *= random.uniform(0.3, 1, hidden.sum())
             elif column in ("home", "residence"):
-                noisy.loc[hidden, column] = random.choice(STATES, hidden.sum())
+                noisy.loc[hidden, column] = random.choice(states, hidden.sum())
             elif kind == "flag":
                 noisy[column] ^= hidden
     return data.replace(**tables)
