@@ -45,7 +45,7 @@ for horizon in HORIZONS:
 
 added = {}
 for horizon in HORIZONS:
-    for flag in Blend().get_params():
+    for flag in Blend().get_params(deep=False):
         off, on = (forward(Blend(**{flag: value}), horizon) for value in (False, True))
         gain = off.by_election["rmse"] - on.by_election["rmse"]
         added["1984-2012", horizon, flag] = gain.loc[:2012].mean()
