@@ -5,11 +5,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 # The arrays are small, and the tests already use every core.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+
+settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None)
+settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,10 +7,12 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.backtesting.backtest import Backtester
@@ -113,3 +115,15 @@ def mlflow_server(verb, port, folder):
     environment = {k: v for k, v in os.environ.items() if k != "MLFLOW_TRACKING_URI"} | quiet
     command = [BIN / "mlflow", verb, "--host", "127.0.0.1", "--port", port, "--workers", 1]
     return serving(command, port, cwd=folder, env=environment)
+
+
+def plain_tipping(draws, units, seats, dem_needs, rep_needs):
+    """Each unit's chance of completing the winner's majority, one draw at a time."""
+    tipped = Counter()
+    for shares in draws:
+        won = seats[shares > 50].sum()
+        if won >= dem_needs or seats.sum() - won >= rep_needs:
+            sign, needs = (-1, dem_needs) if won >= dem_needs else (1, rep_needs)
+            order = np.argsort(sign * shares, kind="stable")
+            tipped[units[order[np.argmax(seats[order].cumsum() >= needs)]]] += 1
+    return {unit: count / len(draws) for unit, count in tipped.items()}

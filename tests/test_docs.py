@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from examples import check_example
 
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.features.panel import BUILT_IN
@@ -20,7 +21,7 @@ def named(page):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text()], ids=named)
-def test_a_pages_commands_succeed_in_order(page, home, ballotbench):
+def test_a_pages_commands_give_what_they_should_in_order(page, home, ballotbench):
     for language, title, text in BLOCK.findall(page.read_text()):
         if title:
             (home / title).parent.mkdir(parents=True, exist_ok=True)
@@ -33,6 +34,7 @@ def test_a_pages_commands_succeed_in_order(page, home, ballotbench):
                 assert program == "ballotbench"
                 done = ballotbench(*arguments)
             assert done.returncode == 0, f"{line}\n{done.stderr}"
+            check_example(page, line, done)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=named)

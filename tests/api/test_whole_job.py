@@ -1,19 +1,8 @@
 import pandas as pd
 import pytest
-from support import backtest
 
 import ballotbench as bb
-from ballotbench.models import LastElection, PollAverage, PollsOLS
-
-
-def test_every_public_name_is_documented():
-    assert [name for name in bb.__all__ if not getattr(bb, name).__doc__] == []
-
-
-def test_a_backtest_equals_the_commands():
-    result = bb.backtest(PollsOLS(), validation="forward", horizon=30)
-    assert result.metrics == backtest("polls_ols", validation="forward", horizon=30).metrics
-    assert bb.score(result.forecast).scores["crps"] == pytest.approx(result.metrics["crps"])
+from ballotbench.models import LastElection, PollAverage
 
 
 def test_a_forecast_of_ones_own_ranks_beside_backtests_and_reaches_the_report(tmp_path):

@@ -89,3 +89,65 @@ def test_the_win_rate_counts_either_partys_leads_of_the_same_size():
         PRESIDENT, residuals, np.array([[52.5, 47.5, 55.5]]), np.array([[0.8, 0.2, 0.9]])
     )
     assert rates[0] == pytest.approx([(2 + 0.8) / 4, (1 + 0.2) / 4, 0.9])
+
+
+def with_districts(errors, variance):
+    """Each district's error is its state's plus a deviation. A state's deviations sum to 0."""
+    random = np.random.default_rng(5)
+    for state, columns in (("ME", slice(51, 53)), ("NE", slice(53, 56))):
+        noise = random.normal(size=errors[:, columns].shape)
+        noise -= noise.mean(axis=1, keepdims=True)
+        noise *= np.sqrt(variance / np.mean(noise**2))
+        errors[:, columns] = errors[:, [PRESIDENT.units.get_loc(state)]] + noise
+    return errors
+
+
+@pytest.mark.parametrize("variance", [1.0, 9.0])
+def test_the_districts_variance_around_their_state_is_recovered(variance):
+    errors = with_districts(synthetic_errors(1000, 6), variance)
+    # A district whose sibling is missing says nothing of how they differ.
+    errors[::2, 51] = np.nan
+    sizes = fit(errors)
+    assert sizes.own[0, 51:] == pytest.approx([variance] * 5, rel=0.05)
+    total = pd.Series(variances(sizes)[0], PRESIDENT.units[:56])
+    assert total["NE-2"] - total["NE"] == pytest.approx(variance, rel=0.05)
+
+
+def test_districts_follow_recent_elections_and_without_any_take_a_states_own_variance():
+    recent, old = (with_districts(synthetic_errors(300, 7), variance) for variance in (2, 50))
+    sizes = fit(np.vstack([recent, old]), apart=np.repeat([1, 14], 300))
+    assert sizes.own[0, 51] == pytest.approx(2, rel=0.05)
+    assert fit(synthetic_errors(3000, 1)).own[0, 51] == pytest.approx(OWN, rel=0.1)
+
+
+def test_a_lopsided_states_variance_grows_with_its_lead_up_to_25_points():
+    share = np.resize([50, 62.5, 25, 95], 56)
+    variance = np.resize([2, 2 + 8 / 4, 2 + 8, 2 + 8], 56)
+    errors = np.sqrt(variance) * np.random.default_rng(8).normal(size=(1, 2000, 56))
+    residuals = Residuals(share + 0 * errors, errors, 0 * errors, np.zeros((1, 2000)))
+    given = share[None], np.zeros((1, 56))
+    sizes = Uncertainty("independent").fit(PRESIDENT, residuals, ALIKE[None], *given)
+    np.testing.assert_allclose(sizes.own[0, :4], variance[:4], rtol=0.07)
+
+
+def test_independent_errors_keep_each_states_whole_variance():
+    sizes = fit(synthetic_errors(3000, 1), "independent")
+    assert (sizes.national[0], sizes.shared[0]) == (0, 0)
+    np.testing.assert_allclose(sizes.own[0, :51], NATIONAL + SHARED + OWN + THIN * GAP[:51], 0.1)
+
+
+def test_a_national_miss_is_remembered_four_times_as_long():
+    errors = np.random.default_rng(9).normal(0, 1, (400, 56))
+    errors[200:] += np.resize([3, -3], (200, 1))
+    sizes = fit(errors, apart=np.repeat([0, 6], 200))
+    # The old elections weigh exp(-6 / 1.5 / 4). The ratio leaves out the calibration.
+    weight = np.exp(-1) / (1 + np.exp(-1))
+    assert sizes.national[0] / sizes.own[0, 1] == pytest.approx(9 * weight, rel=0.1)
+
+
+def test_a_part_that_never_showed_keeps_a_floor():
+    errors = np.random.default_rng(10).normal(0, 2, (2000, 56))
+    sizes = fit(errors)
+    own, thin = sizes.own[0, 1], sizes.own[0, 0] - sizes.own[0, 1]
+    assert thin / own == pytest.approx(0.25, rel=0.1)
+    assert sizes.national[0] / own == pytest.approx(0.25 / 51, rel=0.15)

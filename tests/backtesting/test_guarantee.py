@@ -1,6 +1,7 @@
 """Change what a fold must not see, and its forecast must not move."""
 
 from functools import cache
+from random import Random
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ import ballotbench as bb
 from ballotbench.backtesting.backtest import Backtester
 from ballotbench.backtesting.checks import scramble
 from ballotbench.backtesting.error_model import Uncertainty
+from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import bundled
 from ballotbench.features.aggregator import Averaging
@@ -23,23 +25,24 @@ YEAR, HORIZON = 2012, 30
 
 
 @cache
-def folds(scheme, scrambled):
+def folds(scheme, scrambled, year=YEAR, horizon=HORIZON):
     data = bundled()
     if scrambled:
-        data = scramble(data, YEAR, HORIZON, later=scheme == "forward")
-    return Backtester(Panel(data, HORIZON), scheme, [YEAR])
+        data = scramble(data, year, horizon, later=scheme == "forward")
+    return Backtester(Panel(data, horizon), scheme, [year])
 
 
-def movement(model, scheme, uncertainty=None):
+def movement(model, scheme, uncertainty=None, year=YEAR, horizon=HORIZON):
     before, after = (
-        folds(scheme, scrambled).run(model, uncertainty) for scrambled in (False, True)
+        folds(scheme, scrambled, year, horizon).run(model, uncertainty)
+        for scrambled in (False, True)
     )
     assert not np.allclose(before.forecasts["actual"], after.forecasts["actual"])
     numbers = [
         np.concatenate(
             [
                 result.forecasts.drop(columns=["unit", "actual"]).fillna(0).replace(np.inf, 0),
-                result.forecast.joint[YEAR].loadings(),
+                result.forecast.joint[year].loadings(),
                 result.coefficients,
             ],
             axis=None,
@@ -53,6 +56,32 @@ def movement(model, scheme, uncertainty=None):
 @pytest.mark.parametrize("scheme", ["loeo", "forward"])
 def test_no_shipped_model_moves(name, scheme):
     assert movement(model_of(name), scheme) < 1e-9
+
+
+def drawn_settings():
+    """Elections from each era, at horizons from the eve to the spring."""
+    random = Random(0)
+    eras = [(1972, 1976, 1980), (1984, 1988, 1992, 1996, 2000), (2008, 2016, 2020), (2024,)]
+    horizons = [(1, 7), (45, 100), (150, 240), (2, 90)]
+    schemes = ["loeo", "forward", "loeo", "forward"]
+    return [
+        (random.choice(years), random.randint(*days), scheme)
+        for years, days, scheme in zip(eras, horizons, schemes, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(("year", "horizon", "scheme"), drawn_settings())
+def test_no_shipped_model_moves_in_other_elections_or_at_other_horizons(
+    name, year, horizon, scheme
+):
+    day = pd.Timestamp(election_day(year)) - pd.Timedelta(days=horizon)
+    prices = bundled()["markets"].query("election == @year")
+    if "markets" in name and not (prices["date"] <= day).any():
+        with pytest.raises(UserError, match="no market prices"):
+            movement(model_of(name), scheme, None, year, horizon)
+    else:
+        assert movement(model_of(name), scheme, None, year, horizon) < 1e-9
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from scipy import stats
-from support import backtest, backtester, electors_of, model_of
+from support import backtest, backtester, electors_of, model_of, plain_tipping
 
 from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.joint import Draws
-from ballotbench.core.seats import simulate
+from ballotbench.core.races import Races
+from ballotbench.core.seats import Seats, simulate
 
 
 def forecast_with(kind):
@@ -114,3 +117,34 @@ def test_memory_does_not_grow_with_the_draws():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.1 * peaks[0]
+
+
+@given(st.integers(2, 200), st.integers(1, 60), st.none() | st.floats(0, 1), st.integers(0, 999))
+@example(200, 60, None, 0)
+@example(128, 1, 0.9, 0)
+@example(64, 3, 0.1, 0)
+def test_tipping_points_equal_a_plain_argsort_for_any_seats_and_majority(count, most, part, seed):
+    random = np.random.default_rng(seed)
+    units, seats = tuple(f"OH-{at}" for at in range(count)), random.integers(1, most + 1, count)
+    total = int(seats.sum())
+    dem = total // 2 + 1 if part is None else 1 + round(part * (total - 1))
+    table = pd.DataFrame({"election": 2020, "unit": units, "state": "OH", "seats": seats})
+    races = Races(table, "synthetic", None if part is None else {2020: dem})
+    # Quarter points from 0 to 100, so that landslides and exact ties both occur.
+    draws = (random.normal(50, 15, (30, 1)) + random.normal(0, 15, (30, count))).clip(0, 100)
+    draws = (4 * draws).round() / 4
+    forecast = Forecast(table.assign(share=50, electors=seats), {2020: Draws(units, draws)}, races)
+    rep = dem if part is None else total - dem + 1
+    expected = plain_tipping(draws, units, seats, dem, rep)
+    assert simulate(forecast, 2020).tipping.to_dict() == pytest.approx(expected)
+
+
+def test_the_interval_leaves_the_same_chance_in_each_tail():
+    seats = Seats(stats.binom.pmf(range(101), 100, 0.4), (51, 51), 0)
+    for level in (50, 80, 95):
+        assert seats.interval(level) == stats.binom.interval(level / 100, 100, 0.4)
+
+
+def test_a_forecast_of_winners_alone_has_no_popular_vote_and_no_tipping_point():
+    seats = simulate(forecast_with("win_rate"), 2020, draws=100)
+    assert np.isnan(seats.split) and seats.tipping.empty

@@ -1,11 +1,16 @@
 """Every shipped config, on the real elections."""
 
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 from support import MODELS, backtest, model_of
 
+import ballotbench as bb
 from ballotbench import models
 from ballotbench.core.states import STATES
+from ballotbench.data.bundle import CONF_DIR
 
 QUICK = [name for name in MODELS if name != "gradient_boosting"]
 
@@ -75,3 +80,17 @@ def test_a_class_has_the_defaults_of_its_config(name, model):
     from support import backtester
 
     assert backtester().run(model).metrics == pytest.approx(backtest(name).metrics)
+
+
+def test_the_readmes_leaderboard_is_what_the_models_give():
+    readme = (CONF_DIR.parent / "README.md").read_text()
+    lines = re.findall(r"^(?:\d+\*?|a) +\w+ +\d\.\d\d .*", readme, re.M)
+    expected = [
+        f"{'a' if pd.isna(row.rank) else f'{row.rank:.0f}' + '*' * bool(row.tied_with_leader)} "
+        f"{row.name} {row.rmse:.2f} {row.brier:.4f} {row.bias:.2f} {row.coverage_80:.3f} "
+        f"{row.skill:+z.0%} "
+        + f"{100 * row.skill_low:+z.0f}..{100 * row.skill_high:+z.0f} " * (row.skill != 0)
+        + ("" if pd.isna(row.rank) else f"{row.won:.0f}")
+        for row in bb.rank({name: backtest(name) for name in MODELS}).itertuples()
+    ]
+    assert [line.split() for line in lines] == [line.split() for line in expected]

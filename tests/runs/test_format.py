@@ -4,9 +4,12 @@ import json
 import zipfile
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from ballotbench.core.seats import simulate
+from ballotbench.core.states import STATES
 from ballotbench.runs.store.store import Store
 
 
@@ -44,3 +47,25 @@ def test_the_commands_read_it_and_add_to_it(old_store, ballotbench):
     assert [row["rank"] for row in board] == [1, 2, 3, None]
     for command in (["show", "polls_ols"], ["compare", "polls_ols", "poll_average"], ["report"]):
         assert ballotbench(*command).returncode == 0
+
+
+def test_a_run_of_50_elections_is_stored_and_read(home, ballotbench):
+    states = sorted(set(STATES) - {"AK", "HI", "DC"})
+    rows = pd.MultiIndex.from_product([range(1824, 2025, 4), states], names=["election", "unit"])
+    dem = np.random.default_rng(0).integers(4000, 6000, (51, len(states)))
+    votes = pd.DataFrame({"dem": dem.ravel(), "rep": 10_000 - dem.ravel(), "electors": 10}, rows)
+    for state, since in {"AK": 1960, "HI": 1960, "DC": 1964}.items():
+        for year in range(since, 2025, 4):
+            votes.loc[(year, state), :] = 6000, 4000, 3
+    (home / "synthetic").mkdir()
+    votes.astype(int).to_csv(home / "synthetic/results.csv")
+    settings = "data.dir=synthetic", "data.bundled=false", "elections=1828-2024"
+    done = ballotbench("run", "model=last_election", *settings, "hydra.run.dir=out")
+    assert done.returncode == 0, done.stderr
+    table = pd.read_csv("out/forecasts.csv").query("unit != 'US'")
+    rmse = np.sqrt(np.mean((table["share"] - table["actual"]) ** 2))
+    (stored,) = Store().runs()
+    assert stored.load()[0].forecast.elections == stored.yearly["election"]
+    assert len(stored.targets) == 50
+    (row,) = json.loads(ballotbench("leaderboard", "--format", "json").stdout)
+    assert (row["rmse"], row["n"]) == (pytest.approx(rmse), len(table))

@@ -1,0 +1,206 @@
+"""What each command in the manual must print and write.
+
+A figure is worked out here from the certified votes where it can be, and else comes from Python.
+"""
+
+import json
+import re
+import runpy
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+from support import backtest
+
+import ballotbench as bb
+from ballotbench.data.bundle import DATA_DIR
+from ballotbench.models import PollAverage
+from ballotbench.runs.store.store import Store
+
+VOTES = pd.read_csv(DATA_DIR / "results.csv", index_col=["election", "unit"])
+ACTUAL = (100 * VOTES["dem"] / (VOTES["dem"] + VOTES["rep"])).unstack().filter(regex="^..$")
+ACTUAL = ACTUAL.drop(columns="US", errors="ignore")
+FINAL = pd.Series({"PA": 50.2, "GA": 49.3, "VA": 53.9})
+
+
+def size(errors):
+    return np.sqrt(np.nanmean(np.square(errors)))
+
+
+def miss(shares):
+    return size(shares - ACTUAL.loc[2024, shares.index])
+
+
+def rmse(*config, year=None, **setting):
+    result = backtest(*config, **setting)
+    return f"{result.by_election.loc[year, 'rmse'] if year else result.metrics['rmse']:.2f}"
+
+
+def last_election():
+    return f"{size(ACTUAL.diff().loc[1972:]):.2f}"
+
+
+def forecasts_written(done):
+    return pd.read_csv(
+        Path(re.search(r"forecasts.csv is in (.+)\.", done.stderr)[1], "forecasts.csv")
+    )
+
+
+def total_of_the_file(done, targets):
+    """The printed total, from the file that the run wrote and the certified votes."""
+    shares = forecasts_written(done).pivot(index="election", columns="unit", values="share")
+    errors = (shares - ACTUAL)[ACTUAL.columns]
+    assert errors.count().sum() == targets
+    return f"all {size(errors):.2f}"
+
+
+def page_holds(path, *names):
+    page = json.loads(
+        re.search(r'id="data">(.*?)</script>', Path(path).read_text("utf-8"), re.S)[1]
+    )
+    assert set(names) <= {entry["name"] for entry in page["entries"]}
+    return f"Wrote {path}"
+
+
+def exported(done):
+    assert bb.load_data("tables", bundled=False).fingerprint == bb.load_data().fingerprint
+    return [f"Wrote {len(list(Path('tables').iterdir()))} files"]
+
+
+def shrunk(done):
+    model = runpy.run_path("my_models.py")["Shrunk"](trust=0.6)
+    return [f"shrunk trust=0.6 {bb.backtest(model).metrics['rmse']:.2f}", "best of 3 shrunk"]
+
+
+def own_polls(done):
+    shares = forecasts_written(done).set_index("unit")["share"]
+    # Between the state's two polls.
+    assert 100 * 47 / 96 < shares["PA"] < 50
+    return [total_of_the_file(done, 51), "Your polls: 3 row(s), for 2024"]
+
+
+def next_election(done):
+    outlook = bb.forecast_election(bb.models.Blend(), "mine")
+    return ["as of 2028-10-09", f"Democrats win {outlook.college.win:.1%}", "49 state(s) not"]
+
+
+def as_of(done):
+    # Georgia's poll comes after the date.
+    assert len(done.stdout.splitlines()) == 1 + 57
+    return ["2028,PA,", ",2028-10-06", "50 state(s) not polled"]
+
+
+def campaign(done):
+    polls = pd.read_csv(DATA_DIR / "poll_averages.csv").query("election == 2020 and unit == 'PA'")
+    dem, rep = polls[polls["date"] <= "2020-04-01"].sort_values("date").iloc[-1][["dem", "rep"]]
+    assert done.stdout.split()[-6] == f"{100 * dem / (dem + rep):.2f}"
+    return ["2020-03-03 245", "2020-04-01 216"]
+
+
+def common_board(done):
+    rows = [line.split(",")[:2] for line in done.stdout.splitlines()[1:]]
+    briers = [backtest(name).by_election.loc[2008:, "brier"].mean() for _, name in rows]
+    assert [rank for rank, _ in rows] == list("1234") and briers == sorted(briers)
+    return ["Ranked by brier on 255 targets"]
+
+
+def example(done):
+    *_, chance, score = map(str.strip, done.stdout.splitlines())
+    assert float(chance) == bb.simulate(bb.backtest(PollAverage()), 2016).win
+    assert np.isclose(float(score), miss(FINAL[:2]))
+    return ["polls is better than net on rmse"]
+
+
+def charts(done):
+    words = set(ElementTree.parse("charts/share_map.svg").getroot().itertext())
+    shares = backtest("polls_ols").forecast.of_elections(2020).of_units("states")["share"]
+    assert {f"{share:.1f}" for share in shares} <= words
+    return [f"Wrote {path}" for path in Path("charts").iterdir()]
+
+
+def recorded(done):
+    assert np.isclose(Store().find("My forecast").metrics["rmse"], miss(FINAL))
+    return ["Recorded as My forecast"]
+
+
+def a_month_before(done):
+    scores = json.loads(done.stdout)
+    assert np.allclose([scores["bias"], scores["brier"]], [51 - ACTUAL.loc[2024, "PA"], 0.62**2])
+    return ['"n": 1']
+
+
+COUNT = 100 * np.array([49 / 99, 48 / 99, 52 / 98])
+ALPHA_1 = "elastic_net", "model.alpha=1"
+
+# By the start of the command, after its page. Each gives texts that the output must hold.
+EXPECTED = {
+    "data: data export": exported,
+    "extending: run -m model=shrunk": shrunk,
+    "extending: check-model": lambda _: ["ok sees nothing hidden (loeo) ok sees nothing hidden"],
+    "extending: run model=neighbours": lambda done: [total_of_the_file(done, 51)],
+    "extending: data check": lambda _: ["features 6 2016-2024 2", "ad_lead No problems"],
+    "extending: run model=sklearn": lambda done: [total_of_the_file(done, 3 * 51)],
+    "files: data check": lambda _: ["features 2 2024 2 2024-10-15", "ad_spend No problems"],
+    "forecasting: forecast election": next_election,
+    "forecasting: forecast model": as_of,
+    "forecasting: campaign": campaign,
+    "leaderboard: run": lambda _: [f"last_election {last_election()}", "255 targets"],
+    "leaderboard: leaderboard": lambda _: [
+        f"1* poll_average {rmse('poll_average')}",
+        f"3* last_election {last_election()}",
+        "polls_markets: not ranked, covers 255 of 714",
+    ],
+    "leaderboard: leaderboard --common": common_board,
+    "leaderboard: compare polls_markets": lambda _: [
+        f"2012 {rmse('polls_markets', year=2012)} {rmse('poll_average', year=2012)}",
+        "over 5 elections that may be luck",
+    ],
+    "leaderboard: compare polls_ols": lambda _: [
+        f"2020 {rmse('polls_ols', year=2020)} {rmse('poll_average', year=2020)}",
+        "one election cannot show",
+    ],
+    "polls: run": own_polls,
+    "python: example.py": example,
+    "report: run": lambda _: [f"polls_ols {rmse('polls_ols')}"],
+    "report: report": lambda _: [page_holds("report.html", "poll_average", "polls_ols")],
+    "report: report --entry": charts,
+    "report: score": lambda _: [page_holds("mine.html", "mine"), f"rmse {miss(FINAL[:2]):.2f}"],
+    "report: forecast": lambda _: [page_holds("2028.html"), f"PA 19 {ACTUAL.loc[2024, 'PA']:.2f}"],
+    "scoring: score forecast.csv": lambda _: [f"rmse {miss(FINAL):.2f}", "calls 2 of 3"],
+    "scoring: score forecast.csv --horizon": a_month_before,
+    "scoring: score forecast.csv --series": lambda _: [
+        f"2024-10-06 {51 - ACTUAL.loc[2024, 'PA']:.2f}",
+        f"2024-11-04 {miss(FINAL):.2f}",
+    ],
+    "scoring: score forecast.csv --results": lambda _: [f"rmse {size(FINAL - COUNT):.2f}"],
+    "scoring: score forecast.csv --name": recorded,
+    "sweeps: run -m model=elastic_net": lambda _: [
+        f"alpha=1 decay=0.01 {rmse(*ALPHA_1, 'model.decay=0.01')}",
+        "best of 6 elastic_net",
+    ],
+    "sweeps: run -m 'model=glob": lambda _: [
+        f"polls_ols validation=forward {rmse('polls_ols', validation='forward')}",
+        f"polls_markets {rmse('polls_markets')}",
+    ],
+    "sweeps: run model=polls_ols": lambda done: [total_of_the_file(done, 714)],
+    "tutorial: run model=elastic_net": lambda done: [total_of_the_file(done, 714)],
+    "tutorial: run model=polls_ols": lambda done: [total_of_the_file(done, 663), "forward, 30"],
+    "tutorial: run -m": lambda _: [f"elastic_net alpha=1 {rmse(*ALPHA_1)}"],
+    "tutorial: leaderboard": lambda _: [f"2* elastic_net {rmse('elastic_net')}"],
+    "tutorial: compare": lambda _: [
+        f"1980 {rmse(*ALPHA_1, year=1980)} {rmse('poll_average', year=1980)}",
+        "poll_average is better than elastic_net alpha=1",
+    ],
+    "tutorial: show": lambda _: [f"all {rmse('elastic_net')}", "national/approval"],
+    "tutorial: report": lambda _: [page_holds("report.html", "elastic_net alpha=0.1")],
+}
+
+
+def check_example(page, line, done):
+    command = f"{page.stem}: {line.split(maxsplit=2)[2]}"
+    starts = [start for start in EXPECTED if command.startswith(start)]
+    assert starts, f"Say in tests/examples.py what '{command}' must print."
+    output = " ".join(f"{done.stdout} {done.stderr}".split())
+    texts = EXPECTED[max(starts, key=len)](done)
+    assert texts and all(text in output for text in texts), f"{line}\n{texts}\n{output}"
