@@ -3,7 +3,7 @@ defaults:
   - _self_
   - model: elastic_net
   - validation: loeo
-  - uncertainty: correlated
+  - uncertainty: auto
   - experiment: null
   - override hydra/sweeper: ballotbench
   - override hydra/job_logging: none
@@ -25,6 +25,7 @@ model:
     decay: null # weigh each by exp(-decay x elections apart)
     only: null # incumbency: only those alike in whether the president is running
   tune: {} # a grid searched inside each fold: model.tune.alpha=[0.1,1]
+  tune_by: null # rmse, brier or crps; null is the first that the model supports
 
 data:
   dir: null # a folder of your own tables

@@ -30,7 +30,7 @@ def backtest(
     validation: str = "loeo",
     horizon: int = 1,
     elections: Sequence[int] | int | str | None = None,
-    uncertainty: Uncertainty | str = "correlated",
+    uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
 ) -> Backtest:
@@ -42,7 +42,7 @@ def backtest(
         validation: `loeo` trains on all other elections, and `forward` on the earlier ones.
         horizon: The days before each election at which to forecast it.
         elections: Those to score, such as `[2020, 2024]` or `"2008-2024"`.
-        uncertainty: An `Uncertainty`, or the name of its kind.
+        uncertainty: An `Uncertainty`, or the name of its kind. By default the model's own, if any.
         polls: How individual polls are averaged.
         seed: For any model with `random_state=None`.
 
@@ -62,7 +62,7 @@ def forecast_election(
     *,
     election: int | None = None,
     as_of: date | str | None = None,
-    uncertainty: Uncertainty | str = "correlated",
+    uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
 ) -> Outlook:

@@ -12,12 +12,33 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, feature
 from ballotbench.models import Model
+from ballotbench.models.prediction import Prediction
 from ballotbench.readers.folder import load_data
 from ballotbench.scoring.metrics import Metric
 
 __all__ = [
-    "Averaging", "Backtest", "Campaign", "Dataset", "Forecast", "Metric", "Model", "Races",
-    "Uncertainty", "UserError", "backtest", "check_model", "compare", "feature", "follow_campaign",
-    "forecast_election", "joint_scores", "load_data", "published", "rank", "score", "simulate",
+    "Averaging",
+    "Backtest",
+    "Campaign",
+    "Dataset",
+    "Forecast",
+    "Metric",
+    "Model",
+    "Prediction",
+    "Races",
+    "Uncertainty",
+    "UserError",
+    "backtest",
+    "check_model",
+    "compare",
+    "feature",
+    "follow_campaign",
+    "forecast_election",
+    "joint_scores",
+    "load_data",
+    "published",
+    "rank",
+    "score",
+    "simulate",
     "write_report",
 ]  # fmt: skip

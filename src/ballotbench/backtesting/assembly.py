@@ -1,9 +1,13 @@
 """From a model's means and residuals to a whole forecast: districts, nation and intervals."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ballotbench.backtesting.error_model import Residuals, Uncertainty, win_rates
+from ballotbench.backtesting.own_uncertainty import Election, completed
 from ballotbench.core.arrays import Array, filled
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.joint import (
@@ -14,6 +18,9 @@ from ballotbench.core.joint import (
 )
 from ballotbench.core.races import Races
 from ballotbench.features.panel import Panel
+from ballotbench.models.prediction import Given
+
+_FIRST = ("share", "lo80", "hi80", "lo95", "hi95", "win_prob")
 
 
 class Stage:
@@ -47,8 +54,6 @@ class Stage:
     ) -> tuple[Forecast, Array]:
         """The forecast of these folds, and the in-sample share of each of its rows."""
         races, main = self.races, self.races.main
-        if not len(folds):
-            return Forecast({"election": [], "unit": []}, races=races), np.zeros(0)
         residuals = Residuals(*(part[folds] for part in vars(residuals).values()))
         voters, alike = self.voters[uncertainty.voters][folds], self.alike[folds]
         share = _with_nation(races, shares, voters)
@@ -78,22 +83,60 @@ class Stage:
             for row, fold in enumerate(folds)
         }
 
-        voting = self.voting[folds]
-        rows, units = np.nonzero(voting)
-        weights = np.full(share.shape, np.nan)
-        weights[:, main] = voters
-        columns = {
-            "share": share,
-            **spread,
-            "actual": self.actual[folds],
-            "sd": sd,
-            "df": np.full(sd.shape, uncertainty.tails),
-            "electors": self.electors[folds],
-            "voters": weights,
-        }
+        columns = {"share": share, **spread, "sd": sd, "df": np.full(sd.shape, uncertainty.tails)}
+        return self._forecast(folds, self.voting[folds], columns, joint, in_sample, uncertainty)
+
+    def assemble_nation(
+        self, folds: Array, shares: Array, in_sample: Array, sd: Array, uncertainty: Uncertainty
+    ) -> tuple[Forecast, Array]:
+        """The same for a model of the nation alone, whose errors have this `sd` by fold."""
+        share, sd = shares.clip(0, 100), sd[:, None] + 0 * shares
+        columns = {"share": share, **marginals(share, sd, uncertainty.tails), "sd": sd}
+        columns["df"] = np.full(sd.shape, uncertainty.tails)
+        return self._forecast(folds, ~np.isnan(share), columns, {}, in_sample, uncertainty)
+
+    def assemble_own(
+        self,
+        folds: Array,
+        own: Sequence[tuple[Array, Given]],
+        in_sample: Array,
+        uncertainty: Uncertainty,
+    ) -> tuple[Forecast, Array]:
+        """The same from a model's own uncertainty, which is left as it is."""
+        races, joint = self.races, {}
+        rows = np.zeros((len(folds), len(races.units)), bool)
+        columns: dict[str, Array] = defaultdict(lambda: np.full(rows.shape, np.nan))
+        for row, (fold, (units, given)) in enumerate(zip(folds, own, strict=True)):
+            voters = self.voters[uncertainty.voters][fold]
+            made, together = completed(Election(races, units, self.alike[fold], voters), given)
+            if together:
+                joint[int(self.years[fold])], units = together, np.append(units, races.nation)
+            rows[row, units] = True
+            for name, values in made.items():
+                columns[name][row, units] = values
+        return self._forecast(folds, rows, columns, joint, in_sample, uncertainty)
+
+    def _forecast(
+        self,
+        folds: Array,
+        held: Array,
+        columns: Mapping[str, Array],
+        joint: Mapping[int, Joint],
+        in_sample: Array,
+        uncertainty: Uncertainty,
+    ) -> tuple[Forecast, Array]:
+        races, voters = self.races, self.voters[uncertainty.voters][folds]
+        weights = np.full(held.shape, np.nan)
+        weights[:, races.main] = voters
+        grids = {name: columns[name] for name in _FIRST if name in columns}
+        grids |= {"actual": self.actual[folds], **columns}
+        grids |= {"electors": self.electors[folds], "voters": weights}
+        rows, units = np.nonzero(held)
         keys = {"election": self.years[folds][rows], "unit": races.units.to_numpy()[units]}
-        table = keys | {name: values[voting] for name, values in columns.items()}
-        return Forecast(table, joint, races), _with_nation(races, in_sample, voters)[voting]
+        table = keys | {name: values[held] for name, values in grids.items()}
+        if not np.isnan(in_sample[:, races.main]).all():
+            in_sample = _with_nation(races, in_sample, voters)
+        return Forecast(table, joint, races), in_sample[held]
 
 
 def _with_nation(races: Races, shares: Array, voters: Array) -> Array:

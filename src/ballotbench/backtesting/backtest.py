@@ -3,24 +3,25 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
 from ballotbench.backtesting import guard
 from ballotbench.backtesting.assembly import Stage
-from ballotbench.backtesting.error_model import Residuals, Uncertainty
+from ballotbench.backtesting.error_model import MIN_INNER_ELECTIONS, Residuals, Uncertainty
 from ballotbench.backtesting.fitting import Fits, Fitter, parts_of
 from ballotbench.backtesting.folds import Fold, outer_fold, with_inner_folds
+from ballotbench.backtesting.own_uncertainty import TIED, pooled
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.arrays import Array
-from ballotbench.core.errors import UserError, unknown
+from ballotbench.core.errors import UserError, check_choice, unknown
+from ballotbench.core.forecast import Forecast
 from ballotbench.features.panel import Panel
 from ballotbench.features.user_code import Memory, has_user_code
-from ballotbench.models.base import Model, Training
+from ballotbench.models.base import Combination, Model, Training
 from ballotbench.models.baselines import LastElection, PollAverage
-
-MIN_INNER_ELECTIONS = 3
+from ballotbench.models.prediction import Given
 
 
 class CannotForecast(UserError):
@@ -37,9 +38,12 @@ class CannotForecast(UserError):
 
 @dataclass(frozen=True)
 class _Validated:
+    model: Model
     fits: Fits
     residuals: Residuals
     gap: Array
+    errors: Array
+    """Those of the units that are scored, by fold and inner election."""
 
 
 class Backtester:
@@ -82,11 +86,12 @@ class Backtester:
             guard.refuse_results_as_features(inputs)
             if has_user_code(model):
                 fits = guard.fit_without_memory(self.fitter, model, self.folds, len(self.targets))
+                guard.refuse_probabilities_as_shares(fits.shares, self.panel.actual)
         validated = self._validate(model, fits)
         result = self._run(validated, uncertainty or Uncertainty())
-        if result.left_out and (self.named or not result.forecast.joint):
+        if result.left_out and (self.named or not len(result.forecast)):
             year, reason = list(result.left_out.items())[-1]
-            fix = "Leave it out of elections" if result.forecast.joint else "Supply what is missing"
+            fix = "Leave it out of elections" if len(result.forecast) else "Supply what is missing"
             raise CannotForecast(year, reason, fix)
         notes = [*self._data_notes, *result.notes]
         if 0 < (model.train.window or 0) < model.min_elections:
@@ -113,7 +118,7 @@ class Backtester:
 
     def _witness(self, model: Model, fits: Fits, folds: Sequence[int]) -> str:
         learnt = fits.coefficients([fold for fold in folds if fold not in fits.reasons])
-        numbers = (self.fitter.inputs(model).X, fits.shares[folds], learnt)
+        numbers = (self.fitter.inputs(model).X, fits.figures[folds], learnt)
         contents = np.nan_to_num(np.concatenate(numbers, axis=None, dtype=float), nan=-1).round(8)
         return hashlib.sha256((contents + 0.0).tobytes()).hexdigest()[:16]
 
@@ -139,20 +144,23 @@ class Backtester:
         return self._validate(LastElection())
 
     def _validate(self, model: Model, fits: Fits | None = None) -> _Validated:
-        fits, inputs = fits or self.fitter.fit(model, self.folds), self.fitter.inputs(model)
-        places = self.races.local
-        share = np.where(self._visible(inputs), fits.shares[self.inner], np.nan)[..., places]
-        share = share.clip(0, 100)
-        gap = np.broadcast_to(inputs.gap[:, places], share.shape)
+        fits = fits or self.fitter.fit(model, self.folds, len(self.targets))
+        inputs, places = self.fitter.inputs(model), self.races.local
+        share = np.where(self._visible(inputs), fits.shares[self.inner], np.nan).clip(0, 100)
+        error = share - self.panel.actual
+        gap = np.broadcast_to(inputs.gap[:, places], share[..., places].shape)
         apart = np.abs(self.panel.cycles - self.panel.cycles[self.targets, None])
-        residuals = Residuals(share, share - self.panel.actual[:, places], gap, apart)
-        return _Validated(fits, residuals, inputs.gap[self.targets, places])
+        residuals = Residuals(share[..., places], error[..., places], gap, apart)
+        scored = slice(self.races.nation, None) if model.units == "nation" else self.races.main
+        return _Validated(
+            model, fits, residuals, inputs.gap[self.targets, places], error[..., scored]
+        )
 
     def _run(self, validated: _Validated, uncertainty: Uncertainty) -> Backtest:
         fits, years, races = validated.fits, self.panel.years[self.targets], self.races
         made = np.array([fold not in fits.reasons for fold in range(len(years))])
-        residuals, notes = self._with_borrowed(validated.residuals, made)
-        kept = np.flatnonzero(made & (residuals.elections(races) > 0))
+        forecast, fitted, notes = self._forecast(validated, made, uncertainty)
+        kept = np.flatnonzero(np.isin(years, forecast.elections))
         left_out = {
             year: fits.reasons.get(fold, "no earlier election to size its errors on")
             for fold, year in enumerate(years.tolist())
@@ -166,10 +174,6 @@ class Backtester:
         for year, states, total in zip(years[kept], awaited, scored.sum(axis=1), strict=True):
             if 0 < states.sum() < total:
                 notes.append(f"{year}: {states.sum()} state(s) have no result, and are not scored.")
-        in_sample = fits.shares[len(years) + kept]
-        forecast, fitted = self.stage.assemble(
-            kept, shares, in_sample, validated.gap[kept], residuals, uncertainty
-        )
         coefficients = (
             fits.coefficients(kept.tolist()).set_axis(years[kept]).rename_axis("election")
         )
@@ -181,12 +185,63 @@ class Backtester:
             fitted,
             left_out=left_out,
             notes=notes,
-            inner_errors=_inner_errors(validated.residuals.error[kept, :, races.main]),
+            inner_errors=_inner_errors(validated.errors[kept]),
         )
 
-    def _with_borrowed(self, own: Residuals, made: Array) -> tuple[Residuals, list[str]]:
+    def _forecast(
+        self, validated: _Validated, made: Array, uncertainty: Uncertainty
+    ) -> tuple[Forecast, Array, list[str]]:
+        """Those of the `made` folds that can be forecast, their in-sample shares, and notes."""
+        fits, stage, notes = validated.fits, self.stage, list[str]()
+        own = bool(fits.own or fits.pool) and uncertainty.leaves_it_to_the_model
+        if not own and validated.model.units != "nation":
+            residuals, notes = self._with_borrowed(validated, made)
+            made = made & (residuals.elections(self.races) > 0)
+        if not len(kept := np.flatnonzero(made)):
+            return Forecast({"election": [], "unit": []}, races=self.races), np.zeros(0), notes
+        shares, in_sample = fits.shares[kept], fits.shares[len(made) + kept]
+        if own:
+            given = self._own(fits, made, uncertainty)
+            forecast, fitted = stage.assemble_own(kept, given, in_sample, uncertainty)
+            alone = any(one.covariance is None and one.draws is None for _, one in given)
+            return forecast, fitted, [TIED] * bool(alone and forecast.joint)
+        if np.isnan(shares).all():
+            raise UserError("This model gives no shares to put errors on. Leave uncertainty alone.")
+        if validated.model.units == "nation":
+            sd = uncertainty.national_sd(
+                validated.errors[kept, :, 0], validated.residuals.apart[kept]
+            )
+            return *stage.assemble_nation(kept, shares, in_sample, sd, uncertainty), notes
+        gap = validated.gap[kept]
+        return *stage.assemble(kept, shares, in_sample, gap, residuals, uncertainty), notes
+
+    def _own(self, fits: Fits, made: Array, uncertainty: Uncertainty) -> list[tuple[Array, Given]]:
+        """By fold, the model's own uncertainty, or else the pool of its members'."""
+
+        @cache
+        def member(number: int) -> Forecast:
+            forecast = self._forecast(self._validate(*fits.pool[number][:2]), made, uncertainty)[0]
+            return forecast.of_units(fits.pool[number][0].units)
+
+        def of(fold: int) -> tuple[Array, Given]:
+            year = int(self.stage.years[fold])
+            used = [number for number, (_, _, weight) in enumerate(fits.pool) if weight[fold] > 0]
+            source = fits.pool[used[0]][1] if len(used) == 1 else fits
+            if fold in source.own:
+                return source.own[fold]
+            parts = [member(number).of_elections(year) for number in used]
+            if not parts or not all(map(len, parts)):
+                raise UserError(
+                    f"The model has no uncertainty for {year}. Return the same columns for "
+                    "every election, or leave that one out of elections."
+                )
+            return parts[0].units, pooled(parts, np.array([fits.pool[n][2][fold] for n in used]))
+
+        return [of(fold) for fold in np.flatnonzero(made).tolist()]
+
+    def _with_borrowed(self, validated: _Validated, made: Array) -> tuple[Residuals, list[str]]:
         """Where a model has too few inner elections, a baseline's errors stand in for its own."""
-        residuals, notes, races = own, [], self.races
+        residuals, notes, races = (own := validated.residuals), [], self.races
         short = made & (own.elections(races) < MIN_INNER_ELECTIONS)
         for name in ("poll_average", "last_election"):
             if not short.any():
@@ -219,6 +274,8 @@ def check_model_settings(model: Model) -> None:
             f"{type(model).__name__} is not a ballotbench.Model. Subclass that, "
             "or wrap a scikit-learn regressor in ballotbench.models.Regressor."
         )
+    if not isinstance(model, Combination):
+        check_choice("model.units", model.units, ["all", "nation"])
     if not model.trained and model.train != Training():
         raise UserError(f"{type(model).__name__} is not trained, so model.train does not apply.")
     try:

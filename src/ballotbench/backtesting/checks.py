@@ -22,7 +22,7 @@ from ballotbench.models.base import Model
 HORIZON = 30
 """Early enough that there is later data to hide."""
 TOLERANCE = 1e-8
-_FORECAST = ["share", "lo80", "hi80", "lo95", "hi95", "win_prob", "sd"]
+_FORECAST = r"^(share|win_prob|sd|call|(lo|hi|q)[\d.]+)$"
 _MEASURES = ("count", "number", "percent", "probability")
 
 
@@ -109,7 +109,11 @@ class Checker:
         result = backtester.run(self.model, self.uncertainty)
         if year in result.left_out:
             raise CannotForecast(year, result.left_out[year], "Supply what is missing")
-        return result.forecast.of_elections(year).table.set_index(["election", "unit"])[_FORECAST]
+        return (
+            result.forecast.of_elections(year)
+            .table.set_index(["election", "unit"])
+            .filter(regex=_FORECAST)
+        )
 
 
 _NO_SLIP = "keeps no result in a feature or between fits"
@@ -150,7 +154,7 @@ def _check(name: str, moved: str | None, when: str, fix: str) -> Check:
 
 
 def _difference(before: pd.DataFrame, after: pd.DataFrame) -> str | None:
-    change = (after - before).abs().stack().fillna(np.inf)
+    change = (after - before).abs().mask(before.isna() & after.isna(), 0).stack().fillna(np.inf)
     if change.max() <= TOLERANCE:
         return None
     year, unit, column = change.idxmax()
@@ -158,7 +162,7 @@ def _difference(before: pd.DataFrame, after: pd.DataFrame) -> str | None:
 
 
 def _out_of_range(shares: np.ndarray) -> str | None:
-    low, high = np.nanmin(shares), np.nanmax(shares)
+    low, high = np.fmin.reduce(shares, axis=None), np.fmax.reduce(shares, axis=None)
     if low < 0 or high > 100:
         return (
             f"Forecasts run from {low:.1f} to {high:.1f}. Return shares in points, and clip them."

@@ -11,6 +11,10 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import check_choice, check_number
 from ballotbench.core.races import Races
 
+MIN_INNER_ELECTIONS = 3
+_CORRELATED = ("auto", "correlated")
+_UNINFORMED = 5.3
+"""How far the national share has lain from 50 since 1948, as a root mean square."""
 _LOPSIDED = 25
 """The lead, in points of share, beyond which a safe state's error grows no more."""
 _FLOOR = 0.25
@@ -67,26 +71,38 @@ class Uncertainty:
     """How a model's errors are modelled.
 
     Args:
-        kind: `correlated`, `independent` or `win_rate`.
+        kind: `correlated`, `independent` or `win_rate`. `auto` is the model's own uncertainty
+            if it gives one and `df` and `memory` are left alone, and else `correlated`.
         df: The Student-t's degrees of freedom, for `correlated`.
         memory: A residual's weight is exp(-elections apart / memory).
         voters: What weighs the states in the nation: `eligible` voters, or the `last` votes.
     """
 
-    kind: str = "correlated"
+    kind: str = "auto"
     df: float = 10.0
     memory: float = 1.5
     voters: str = "eligible"
 
     def __post_init__(self) -> None:
-        check_choice("uncertainty", self.kind, ["correlated", "independent", "win_rate"])
+        check_choice("uncertainty", self.kind, ["auto", "correlated", "independent", "win_rate"])
         check_choice("uncertainty.voters", self.voters, ["eligible", "last"])
         check_number("uncertainty.df", self.df, 2.5, 300)
         check_number("uncertainty.memory", self.memory, 0.5)
 
     @property
     def tails(self) -> float:
-        return self.df if self.kind == "correlated" else np.inf
+        return self.df if self.kind in _CORRELATED else np.inf
+
+    @property
+    def leaves_it_to_the_model(self) -> bool:
+        return self == Uncertainty(voters=self.voters)
+
+    def national_sd(self, errors: Array, apart: Array) -> Array:
+        """For a model of the nation alone, from its errors by fold and inner election."""
+        weights = np.exp(-apart / self.memory / _NATIONAL_MEMORY) * ~np.isnan(errors)
+        lacking = np.maximum(MIN_INNER_ELECTIONS - (weights > 0).sum(axis=1), 0)
+        squares = np.nansum(weights * np.square(errors), axis=1) + lacking * _UNINFORMED**2
+        return np.asarray(np.sqrt(squares / (weights.sum(axis=1) + lacking)))
 
     def fit(
         self, races: Races, residuals: Residuals, alike: Array, share: Array, gap: Array
@@ -122,7 +138,7 @@ class Uncertainty:
 
         districts = _district_variance(races, residuals.error, recency, rates[:, 0])
         own = np.hstack([own, np.repeat(districts[:, None], len(races.sibling_mean), axis=1)])
-        if self.kind == "correlated":
+        if self.kind in _CORRELATED:
             return Sizes(national, shared, own)
         own[:, main] += (national + shared)[:, None]
         return Sizes(0 * national, 0 * shared, own)

@@ -1,8 +1,8 @@
 """Fit a model in each of many folds, and forecast each fold's election."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
 
@@ -11,13 +11,15 @@ import pandas as pd
 from sklearn.base import clone
 
 from ballotbench.backtesting.folds import Fold, Inputs, training_weights, with_inner_folds
+from ballotbench.backtesting.misses import misses
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Feature
 from ballotbench.features.panel import Block, Panel, find_feature
 from ballotbench.features.user_code import has_user_code
-from ballotbench.models.base import Batch, BatchModel, Combination, Model
+from ballotbench.models.base import Batch, BatchModel, Combination, Model, scored_units
+from ballotbench.models.prediction import Given, given
 
 _KEPT_BATCHES = 4
 
@@ -29,6 +31,27 @@ class Fits:
     shares: Array
     reasons: dict[int, str]
     coefficients: Callable[[Sequence[int]], pd.DataFrame]
+    own: Mapping[int, tuple[Array, Given]] = field(default_factory=dict)
+    """By fold, the units' positions and the model's own uncertainty about them."""
+    pool: Sequence[tuple[Model, "Fits", Array]] = ()
+    """Each member with its weight by fold, if some have their own uncertainty."""
+
+    def column(self, name: str) -> Array:
+        """By fold and unit. That of a pool is the mean of the members that have it."""
+        values = np.full(self.shares.shape, np.nan)
+        for fold, (units, own) in self.own.items():
+            values[fold, units] = own.columns.get(name, np.nan)
+        if self.pool:
+            parts = [(fits.column(name), weight) for _, fits, weight in self.pool]
+            values = _weighted_mean(*(np.stack(part, axis=-1) for part in zip(*parts, strict=True)))
+        return self.shares if name == "share" else values
+
+    @property
+    def figures(self) -> Array:
+        """All that was forecast, by fold, for telling whether two fits agree."""
+        names = sorted({name for _, own in self.own.values() for name in own.columns} - {"share"})
+        members = [fits.figures[: len(self.shares)] for _, fits, _ in self.pool]
+        return np.hstack([self.shares, *map(self.column, names), *members])
 
 
 @dataclass(frozen=True)
@@ -61,14 +84,15 @@ class Fitter:
         )
         return self._inputs(tuple(required), tuple(f for f in optional if f not in required))
 
-    def fit(self, model: Model, folds: tuple[Fold, ...]) -> Fits:
+    def fit(self, model: Model, folds: tuple[Fold, ...], joint: int = 0) -> Fits:
+        """A model's own covariance or draws are kept for the first `joint` folds."""
         model = copy(model)
         model.races = self.panel.races
         if isinstance(model, Combination):
-            return self._combine(model, folds)
+            return self._combine(model, folds, joint)
         if isinstance(model, BatchModel):
             return self._fit_together(model, folds)
-        return self._fit_each(model, folds)
+        return self._fit_each(model, folds, joint)
 
     def _plan(self, model: Model, folds: Sequence[Fold]) -> _Plan:
         inputs = self.inputs(model)
@@ -92,10 +116,10 @@ class Fitter:
     def _ordered(self, rows: Array, shuffle: bool) -> Array:
         return np.random.default_rng(self.seed).permutation(rows) if shuffle else rows
 
-    def _fit_each(self, model: Model, folds: tuple[Fold, ...]) -> Fits:
+    def _fit_each(self, model: Model, folds: tuple[Fold, ...], joint: int) -> Fits:
         inputs, plan = self.inputs(model), self._plan(model, folds)
         shares = np.full((len(folds), len(self.panel.races.units)), np.nan)
-        learnt = []
+        learnt, own = [], {}
         # What a random model draws depends on the order of its training rows, so that is kept.
         seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
         model = model.with_params({name: self.seed for name in seeds if seeds[name] is None})
@@ -107,17 +131,23 @@ class Fitter:
                 weighted = {"sample_weight": weights[rows]} if model.train.decay else {}
                 fitted.fit(X, pd.Series(y, X.index, name="share"), **weighted)
             learnt.append(dict(fitted.coefficients()))
-            made: dict[bytes, Array] = {}
-            for position in np.flatnonzero(plan.set_of_fold == number):
-                rows = self._ordered(inputs.rows_to_forecast(folds[position]), self.shuffle)
-                if len(rows):
-                    if (key := rows.tobytes()) not in made:
-                        made[key] = _predict(fitted, inputs.X.take(rows))
-                    shares[position, rows % shares.shape[1]] = made[key]
+            made: dict[bytes, Given] = {}
+            for position in np.flatnonzero(plan.set_of_fold == number).tolist():
+                rows = inputs.rows_to_forecast(folds[position], model.units)
+                if not len(rows := self._ordered(rows, self.shuffle)):
+                    continue
+                if (key := rows.tobytes()) not in made:
+                    X = inputs.X.take(rows)
+                    made[key] = given(fitted.predict(X), X, type(model).__name__)
+                one, units = made[key], rows % shares.shape[1]
+                shares[position, units] = one.columns.get("share", np.nan)
+                if one.columns.keys() != {"share"}:
+                    own[position] = units, one if position < joint else Given(one.columns)
         return Fits(
             shares,
             plan.reasons,
             lambda wanted: pd.DataFrame([learnt[n] for n in plan.set_of_fold[wanted]], dtype=float),
+            own,
         )
 
     def _fit_together(self, model: BatchModel, folds: tuple[Fold, ...]) -> Fits:
@@ -141,32 +171,45 @@ class Fitter:
             shares, plan.reasons, lambda wanted: coefficients.take(plan.set_of_fold[wanted])
         )
 
-    def _combine(self, model: Combination, folds: tuple[Fold, ...]) -> Fits:
-        members, inputs = model.members(), self.inputs(model)
+    def _combine(self, model: Combination, folds: tuple[Fold, ...], joint: int) -> Fits:
+        members, inputs, count = model.members(), self.inputs(model), len(folds)
         every_fold, inner = self._nested(folds) if model.validates else (folds, None)
-        shares = []
-        reasons: dict[int, str] = {}
-        for name, member in members.items():
-            fits = self.fit(member, every_fold)
-            shares.append(fits.shares)
-            reasons |= {
-                f: f"{why}, for {name}" for f, why in fits.reasons.items() if f < len(folds)
-            }
-        stacked = np.stack(shares, axis=-1)
-        weights = np.full((len(folds), len(members)), np.nan)
+        fits = [self.fit(member, every_fold, joint) for member in members.values()]
+        reasons = {
+            fold: f"{why}, for {name}"
+            for name, one in zip(members, fits, strict=True)
+            for fold, why in one.reasons.items()
+            if fold < count
+        }
+        column = cache(lambda name: np.stack([one.column(name) for one in fits], axis=-1))
+        weights, scored = np.full((count, len(members)), np.nan), scored_units(model)
         for position, fold in enumerate(folds):
             errors = np.empty((0, len(members)))
             if inner is not None and position not in reasons:
-                elections, states = np.nonzero(inputs.visible(fold.hidden)[:, model.races.main])
-                errors = stacked[inner[position, elections], states]
-                errors = errors - self.panel.actual[elections, states, None]
+                elections, units = np.nonzero(inputs.visible(fold.hidden) & scored)
+                cells, actual = (
+                    (inner[position, elections], units),
+                    self.panel.actual[elections, units],
+                )
+                errors = misses(column, cells, actual[:, None], model.by)
             weights[position] = model.weigh(errors[~np.isnan(errors).any(axis=1)])
         names = [f"weight/{name}" for name in members]
+        shares, pool = (column("share")[:count] * weights[:, None]).sum(axis=2), []
+        if any(one.own or one.pool for one in fits):
+            shares = _weighted_mean(column("share"), weights)
+            shares[list(reasons)] = np.nan
+            pool = list(zip(members.values(), fits, weights.T, strict=True))
         return Fits(
-            (stacked[: len(folds)] * weights[:, None]).sum(axis=2),
-            reasons,
-            lambda wanted: pd.DataFrame(weights[wanted], columns=names),
+            shares, reasons, lambda wanted: pd.DataFrame(weights[wanted], columns=names), pool=pool
         )
+
+
+def _weighted_mean(values: Array, weights: Array) -> Array:
+    """Of folds by units by members, over those that have a value."""
+    values = values[: len(weights)]
+    counted = weights[:, None] * ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values * counted, axis=2) / counted.sum(axis=2))
 
 
 def features_of(model: Model) -> tuple[list[str | Feature], list[str | Feature]]:
@@ -188,26 +231,3 @@ def parts_of(model: Model) -> list[Model]:
 def runs_user_code(model: Model, data: Dataset) -> bool:
     features = [find_feature(name, data) for names in features_of(model) for name in names]
     return has_user_code([model, features])
-
-
-def _predict(model: Model, X: pd.DataFrame) -> Array:
-    made: Any = model.predict(X)
-    if isinstance(made, pd.Series) and isinstance(made.index, pd.MultiIndex):
-        made = made.reindex(X.index)
-    shares = np.ravel(np.asarray(made, float))
-    name = type(model).__name__
-    if len(shares) != len(X):
-        raise UserError(
-            f"{name}.predict gave {len(shares)} values for {len(X)} units. Return one for each row."
-        )
-    if not np.isfinite(shares).all():
-        election, unit = X.index[np.argmin(np.isfinite(shares))]
-        raise UserError(
-            f"{name}.predict gave no number (NaN or infinity) for {unit} in {election}. "
-            "Every unit needs a forecast: give a fallback where a feature is missing."
-        )
-    if len(shares) > 1 and np.abs(shares).max() <= 1:
-        raise UserError(
-            f"{name}.predict gave nothing above 1. Return shares in points, such as 52.3."
-        )
-    return shares

@@ -75,10 +75,10 @@ class Inputs:
         rows[list(hidden)] = False
         return np.asarray(rows & self.complete)
 
-    def rows_to_forecast(self, fold: Fold) -> Array:
-        """Positions in `X` of the fold's states and districts, but for any that are purged."""
+    def rows_to_forecast(self, fold: Fold, group: str) -> Array:
+        """Positions in `X` of the fold's units of this group, but for any that are purged."""
         purged = self.reads[fold.target][:, list(fold.hidden)].any(axis=1)
-        wanted = self.panel.voting[fold.target] & self.local & ~purged
+        wanted = self.panel.voting[fold.target] & self.panel.races.group(group) & ~purged
         return fold.target * len(wanted) + np.flatnonzero(wanted)
 
 

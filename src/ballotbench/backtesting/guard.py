@@ -11,10 +11,17 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
 from ballotbench.features.user_code import Memory
 from ballotbench.models.base import Model
+from ballotbench.models.prediction import GIVE_PROBABILITIES
 
 TOO_GOOD = 0.75
 """No honest forecast of the states has had an RMSE near this."""
+_TOO_SURE = 0.002
+_INCREDIBLE = (
+    "which no honest forecast reaches. One of its features, or a file that it reads, holds the "
+    "results. Learn only from X and y."
+)
 _ENOUGH_TARGETS = 30
+_CHANCE_LEAD = 20
 _TOLERANCE = 1e-4
 
 
@@ -31,15 +38,26 @@ def refuse_results_as_features(inputs: Inputs) -> None:
             )
 
 
+def refuse_probabilities_as_shares(shares: Array, actual: Array) -> None:
+    """Most probabilities lie near 0 or 100, and few results do."""
+    leads, usual = (np.abs(values[~np.isnan(values)] - 50) for values in (shares, actual))
+    if len(leads) < _ENOUGH_TARGETS:
+        return
+    if max(_CHANCE_LEAD, 2.5 * np.median(usual)) < (lead := np.median(leads)) <= 50:
+        raise UserError(
+            f"Half of the model's shares lie over {lead:.0f} points from 50, where half of the "
+            f"results lie within {np.median(usual):.0f}. {GIVE_PROBABILITIES}"
+        )
+
+
 def refuse_the_incredible(result: Backtest) -> None:
-    rmse = result.metrics["rmse"]
+    rmse, brier = result.metrics["rmse"], result.metrics["brier"]
+    if np.isnan(rmse) and result.metrics["n"] >= 10 * _ENOUGH_TARGETS and brier < _TOO_SURE:
+        raise Leak(f"The model's Brier score is {brier:.4f}, {_INCREDIBLE}")
     # On a user's synthetic data, the polls may be just as good.
     polls = result.baseline.metrics["rmse"] if result.baseline else np.inf
     if result.metrics["n"] >= _ENOUGH_TARGETS and rmse < TOO_GOOD and not rmse > polls / 2:
-        raise Leak(
-            f"The model's RMSE is {rmse:.2f}, which no honest forecast reaches. One of its "
-            "features, or a file that it reads, holds the results. Learn only from X and y."
-        )
+        raise Leak(f"The model's RMSE is {rmse:.2f}, {_INCREDIBLE}")
 
 
 def fit_without_memory(fitter: Fitter, model: Model, folds: tuple[Fold, ...], outer: int) -> Fits:
@@ -50,10 +68,11 @@ def fit_without_memory(fitter: Fitter, model: Model, folds: tuple[Fold, ...], ou
     memory = Memory(parts_of(model))
 
     def refit(fold: int) -> Array:
-        return np.asarray(fitter.fit(model, folds[fold : fold + 1]).shares[0])
+        return np.asarray(fitter.fit(model, folds[fold : fold + 1]).figures[0])
 
     with memory.fresh() as before:
-        fits = fitter.fit(model, folds)
+        fits = fitter.fit(model, folds, outer)
+        figures = fits.figures
         made = [fold for fold in range(outer) if fold not in fits.reasons]
         if not made:
             return fits
@@ -61,7 +80,7 @@ def fit_without_memory(fitter: Fitter, model: Model, folds: tuple[Fold, ...], ou
         if not changed:
             # It may still keep something out of our sight. A random model differs every time.
             again = refit(first)
-            if _differ(again, fits.shares[first]) and not _differ(again, refit(first)):
+            if _differ(again, figures[first]) and not _differ(again, refit(first)):
                 raise _remembers(["a file or a library's object"])
             return fits
 
@@ -71,7 +90,7 @@ def fit_without_memory(fitter: Fitter, model: Model, folds: tuple[Fold, ...], ou
                 memory.restore(before)
                 if fold == first:
                     _fit_to_other_results(fitter, model, folds[first].target)
-                if _differ(refit(fold), fits.shares[fold]):
+                if _differ(refit(fold), figures[fold]):
                     raise _remembers(changed)
         finally:
             memory.restore(after)

@@ -84,18 +84,45 @@ class Distribution:
         return factor[~np.isnan(self.centre)]
 
     def chunks(self, draws: int, seed: int) -> Iterator[Array]:
-        random = np.random.default_rng(seed)
-        factor = self.loadings().T.astype(np.float32)
-        centre = self.centre[~np.isnan(self.centre)].astype(np.float32)
-        for start in range(0, draws, CHUNK):
-            size = min(CHUNK, draws - start)
-            half = (size + 1) // 2
-            errors = random.standard_normal((half, len(factor)), dtype=np.float32) @ factor
-            if np.isfinite(self.df):
-                stretch = np.sqrt((self.df - 2) / random.chisquare(self.df, (half, 1)))
-                errors *= stretch.astype(np.float32)
-            # Using each error with both signs halves the cost and cancels noise in the mean.
-            yield centre + np.concatenate([errors, -errors])[:size]
+        return _student_t(
+            self.centre[~np.isnan(self.centre)], self.loadings(), self.df, draws, seed
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Correlated:
+    """A multivariate Student-t or normal whose covariance is `factor` times its transpose.
+
+    With `knots`, each unit's draw is then mapped from them to its row of `quantiles`.
+    """
+
+    units: tuple[str, ...]
+    centre: Array
+    factor: Array
+    df: float = np.inf
+    winners_only: bool = False
+    knots: Array | None = None
+    quantiles: Array | None = None
+
+    def chunks(self, draws: int, seed: int) -> Iterator[Array]:
+        for chunk in _student_t(self.centre, self.factor, self.df, draws, seed):
+            if self.knots is not None and self.quantiles is not None:
+                for unit, shares in enumerate(self.quantiles):
+                    chunk[:, unit] = np.interp(chunk[:, unit], self.knots, shares)
+            yield chunk
+
+
+def _student_t(centre: Array, factor: Array, df: float, draws: int, seed: int) -> Iterator[Array]:
+    random = np.random.default_rng(seed)
+    centre, factor = centre.astype(np.float32), factor.T.astype(np.float32)
+    for start in range(0, draws, CHUNK):
+        size = min(CHUNK, draws - start)
+        half = (size + 1) // 2
+        errors = random.standard_normal((half, len(factor)), dtype=np.float32) @ factor
+        if np.isfinite(df):
+            errors *= np.sqrt((df - 2) / random.chisquare(df, (half, 1))).astype(np.float32)
+        # Using each error with both signs halves the cost and cancels noise in the mean.
+        yield centre + np.concatenate([errors, -errors])[:size]
 
 
 def similarity(races: Races, traits: Array) -> Array:

@@ -6,9 +6,10 @@ from ballotbench.models.blend import Blend
 from ballotbench.models.combinations import Ensemble, Tuned
 from ballotbench.models.elastic_net.model import ElasticNet
 from ballotbench.models.linear import MarketsOnly, PollsMarkets, PollsOLS, TimeForChange
-from ballotbench.models.regressor import Regressor
+from ballotbench.models.regressor import Classifier, Regressor
 
 __all__ = [
-    "Blend", "ElasticNet", "Ensemble", "LastElection", "MarketsOnly", "Model", "PollAverage",
-    "PollsMarkets", "PollsOLS", "Regressor", "TimeForChange", "Training", "Tuned", "UniformSwing",
+    "Blend", "Classifier", "ElasticNet", "Ensemble", "LastElection", "MarketsOnly", "Model",
+    "PollAverage", "PollsMarkets", "PollsOLS", "Regressor", "TimeForChange", "Training", "Tuned",
+    "UniformSwing",
 ]  # fmt: skip

@@ -12,6 +12,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, check_number, unknown
 from ballotbench.core.president import PRESIDENT
 from ballotbench.features.campaign import Feature
+from ballotbench.models.prediction import given
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
     Attributes:
         features: Names, or functions of a `Campaign`. An election that lacks one is left out.
         optional: Further features, which are left missing in an election that lacks them.
+        units: `all` the states and districts, or the `nation` alone.
         trained: Whether it has anything to learn.
         min_elections: The fewest elections that it can learn from.
         train: Its `Training`. Change it with `with_params({"train.window": 3})`.
@@ -62,6 +64,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     features: Sequence[str | Feature] = ()
     optional: Sequence[str | Feature] = ()
+    units = "all"
     trained: ClassVar[bool] = True
     min_elections: ClassVar[int] = 1
     train = Training()
@@ -72,7 +75,11 @@ class Model(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: pd.DataFrame) -> Any:
-        """One share for each row, all of one election."""
+        """One share for each row, all of one election.
+
+        Or a DataFrame with the model's own uncertainty: `share` and `sd`, quantiles such as
+        `q10`, or `win_prob`. Or a `Prediction`, which can hold a covariance or draws.
+        """
         raise UserError(f"{type(self).__name__} needs a predict(X) method.")
 
     def coefficients(self) -> Mapping[str, float]:
@@ -80,8 +87,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
         return {}
 
     def training_rows(self, X: pd.DataFrame) -> Array:
-        """The rows to learn from, judged row by row: by default the states and DC."""
-        return np.asarray(X.index.isin(self.races.units[self.races.main], level="unit"))
+        """The rows to learn from, judged row by row: by default those that are scored."""
+        return np.asarray(X.index.isin(self.races.units[scored_units(self)], level="unit"))
 
     def check(self) -> None:
         """Raise `UserError` for a parameter that makes no sense."""
@@ -119,6 +126,10 @@ class Model(BaseEstimator):  # type: ignore[misc]
         model: Self = super().__sklearn_clone__()
         model.train, model.races = self.train, self.races
         return model
+
+
+def scored_units(model: Model) -> Array:
+    return model.races.group("nation" if model.units == "nation" else "states")
 
 
 @dataclass(eq=False)
@@ -163,8 +174,17 @@ class BatchModel(Model):
 class Combination(Model):
     """A weighted mean of other models. The harness forecasts with them and validates them."""
 
+    by: str | None = None
+    """The score whose root `weigh` gets for errors: `rmse`, or else `brier`, by default."""
+
     def members(self) -> dict[str, Model]:
         raise NotImplementedError
+
+    @property
+    def units(self) -> str:  # type: ignore[override]
+        if len(found := {member.units for member in self.members().values()}) > 1:
+            raise UserError("Some members forecast the nation alone. Combine models of one kind.")
+        return found.pop()
 
     def weigh(self, errors: Array) -> Array:
         """The members' weights, from their out-of-sample errors on the training elections.
@@ -198,11 +218,17 @@ class Combination(Model):
         return self
 
     def predict(self, X: pd.DataFrame) -> Any:
+        if self.weights_.max() == 1:
+            chosen = self.fitted_[self.weights_.argmax()]
+            return chosen.predict(_columns_for(chosen, X))
         return _shares(self.fitted_, X) @ self.weights_
 
 
 def _shares(models: Sequence[Model], X: pd.DataFrame) -> Array:
-    return np.column_stack([model.predict(_columns_for(model, X)) for model in models])
+    made = [given(m.predict(_columns_for(m, X)), X, type(m).__name__).columns for m in models]
+    if not all("share" in columns for columns in made):
+        raise UserError("Alone, a combination needs shares of every member. Use backtest.")
+    return np.column_stack([columns["share"] for columns in made])
 
 
 def _columns_for(model: Model, X: pd.DataFrame) -> pd.DataFrame:

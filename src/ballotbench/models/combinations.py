@@ -44,12 +44,18 @@ class Ensemble(Combination):
 
 
 class Tuned(Combination):
-    """Any `model`, at the point of `grid` (lists by parameter) with the least inner error."""
+    """Any `model`, at the point of `grid` (lists by parameter) with the best inner score.
 
-    def __init__(self, model: Model, grid: Mapping[str, Sequence[Any]]) -> None:
-        self.model, self.grid = model, grid
+    That is `by` `rmse`, `brier` or `crps`: by default the first that the model supports.
+    """
+
+    def __init__(
+        self, model: Model, grid: Mapping[str, Sequence[Any]], by: str | None = None
+    ) -> None:
+        self.model, self.grid, self.by = model, grid, by
 
     def check(self) -> None:
+        check_choice("model.tune_by", self.by or "rmse", ["rmse", "brier", "crps"])
         for name, values in self.grid.items():
             if not isinstance(values, list | tuple) or not values:
                 raise UserError(f"model.tune.{name} is {values!r}. Give a list, such as [0.1,1].")

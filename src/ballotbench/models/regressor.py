@@ -1,4 +1,4 @@
-"""Any scikit-learn regressor or pipeline as a model."""
+"""Any scikit-learn regressor, classifier or pipeline as a model."""
 
 from collections.abc import Mapping, Sequence
 from inspect import signature
@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -16,41 +16,24 @@ from ballotbench.features.campaign import Feature
 from ballotbench.models.base import Model
 
 
-class Regressor(Model):
-    """An `estimator` fitted on the named `features`.
-
-    With an `offset`, one of the features, it learns only the result's distance from it.
-    """
-
-    def __init__(
-        self, estimator: Any, features: Sequence[str | Feature], offset: str | None = None
-    ) -> None:
-        self.estimator, self.features, self.offset = estimator, features, offset
+class _Estimator(Model):
+    estimator: Any
 
     def check(self) -> None:
         if not (hasattr(self.estimator, "fit") and hasattr(self.estimator, "predict")):
-            raise UserError("model.estimator has no fit and predict. Give a regressor's _target_.")
+            raise UserError("model.estimator has no fit and predict. Give an estimator's _target_.")
         if not isinstance(self.features, list | tuple) or not self.features:
             raise UserError(
                 f"model.features is {self.features!r}. Give a list, such as [poll,lean]."
             )
-        names = [getattr(feature, "name", feature) for feature in self.features]
-        if self.offset is not None and self.offset not in names:
-            raise UserError(
-                f"model.offset is '{self.offset}', which is not in model.features. "
-                "Add it there, or set model.offset=null."
-            )
 
-    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
+    def _learn(self, X: pd.DataFrame, target: Any, sample_weight: Array | None) -> Self:
         self.estimator_, self.names_ = clone(self.estimator), X.columns.tolist()
         weights = {}
         if sample_weight is not None:
             weights[_weight_keyword(self.estimator_)] = sample_weight
-        self.estimator_.fit(X, y - self._offset(X), **weights)
+        self.estimator_.fit(X, target, **weights)
         return self
-
-    def predict(self, X: pd.DataFrame) -> Any:
-        return np.clip(np.ravel(self.estimator_.predict(X)) + self._offset(X), 0, 100)
 
     def coefficients(self) -> Mapping[str, float]:
         last = self.estimator_[-1] if isinstance(self.estimator_, Pipeline) else self.estimator_
@@ -65,8 +48,73 @@ class Regressor(Model):
             names = list(map(str, range(len(learnt))))
         return dict(zip(names, learnt.tolist(), strict=True))
 
+
+class Regressor(_Estimator):
+    """An `estimator` fitted on the named `features`, with its own sd if it has `return_std`.
+
+    With an `offset`, one of the features, it learns only the result's distance from it.
+    `units="nation"` makes it a model of the national vote alone.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        features: Sequence[str | Feature],
+        offset: str | None = None,
+        units: str = "all",
+    ) -> None:
+        self.estimator, self.features, self.offset, self.units = estimator, features, offset, units
+
+    def check(self) -> None:
+        super().check()
+        if isinstance(self.estimator, BaseEstimator) and is_classifier(self.estimator):
+            raise UserError("model.estimator is a classifier. Use model=classifier for it.")
+        names = [getattr(feature, "name", feature) for feature in self.features]
+        if self.offset is not None and self.offset not in names:
+            raise UserError(
+                f"model.offset is '{self.offset}', which is not in model.features. "
+                "Add it there, or set model.offset=null."
+            )
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
+        return self._learn(X, y - self._offset(X), sample_weight)
+
+    def predict(self, X: pd.DataFrame) -> Any:
+        last = fitted = getattr(self.estimator_, "best_estimator_", self.estimator_)
+        while isinstance(last, Pipeline):
+            last = last[-1]
+        if "return_std" not in signature(last.predict).parameters:
+            return np.clip(np.ravel(self.estimator_.predict(X)) + self._offset(X), 0, 100)
+        mean, sd = fitted.predict(X, return_std=True)
+        share = np.clip(np.ravel(mean) + self._offset(X), 0, 100)
+        return pd.DataFrame({"share": share, "sd": sd}, X.index)
+
     def _offset(self, X: pd.DataFrame) -> Any:
         return 0 if self.offset is None else X[self.offset].to_numpy()
+
+
+class Classifier(_Estimator):
+    """An `estimator` that learns from the named `features` whether the Democrat wins.
+
+    It gives win probabilities or, without `predict_proba`, calls.
+    """
+
+    def __init__(self, estimator: Any, features: Sequence[str | Feature]) -> None:
+        self.estimator, self.features = estimator, features
+
+    def check(self) -> None:
+        super().check()
+        if isinstance(self.estimator, BaseEstimator) and is_regressor(self.estimator):
+            raise UserError("model.estimator is a regressor. Use model=sklearn for it.")
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
+        return self._learn(X, (y > 50).astype(int), sample_weight)
+
+    def predict(self, X: pd.DataFrame) -> Any:
+        if not hasattr(self.estimator_, "predict_proba"):
+            return pd.DataFrame({"call": 2.0 * self.estimator_.predict(X) - 1}, X.index)
+        chance = self.estimator_.predict_proba(X) @ self.estimator_.classes_
+        return pd.DataFrame({"win_prob": chance}, X.index)
 
 
 def _weight_keyword(estimator: Any) -> str:
@@ -97,7 +145,7 @@ def _taking_weights(estimator: Any) -> Any:
     return _Weighted(estimator)
 
 
-class _Weighted(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class _Weighted(BaseEstimator):  # type: ignore[misc]
     """An estimator, such as a pipeline, made to take its weights as `sample_weight`."""
 
     def __init__(self, estimator: Any) -> None:
@@ -108,5 +156,10 @@ class _Weighted(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.estimator_.fit(X, y, **{_weight_keyword(self.estimator_): sample_weight})
         return self
 
-    def predict(self, X: Any) -> Any:
-        return self.estimator_.predict(X)
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("predict", "predict_proba", "decision_function", "classes_"):
+            raise AttributeError(name)
+        return getattr(getattr(self, "estimator_", self.estimator), name)
+
+    def __sklearn_tags__(self) -> Any:
+        return self.estimator.__sklearn_tags__()

@@ -117,18 +117,24 @@ def log_loss(rows: Forecast) -> Array:
 
 
 def crps(rows: Forecast) -> Array:
-    from properscoring import crps_gaussian
-    from scoringrules import crps_ensemble, crps_t
+    from scoringrules import crps_ensemble
 
-    miss, sd, df = own_error(rows), rows["sd"], filled(rows["df"], np.inf)
+    score = crps_of_student_t(own_error(rows), rows["sd"], filled(rows["df"], np.inf))
+    return _with_draws(
+        score, rows, lambda actual, draws: crps_ensemble(actual, draws, estimator="qd")
+    )
+
+
+def crps_of_student_t(miss: Array, sd: Array, df: Array) -> Array:
+    from properscoring import crps_gaussian
+    from scoringrules import crps_t
+
     score = np.where(sd == 0, np.abs(miss), np.nan)
     if (normal := (sd > 0) & np.isinf(df)).any():
         score[normal] = crps_gaussian(miss[normal], 0, sd[normal])
     if (heavy := (sd > 0) & np.isfinite(df)).any():
         score[heavy] = crps_t(miss[heavy], df[heavy], 0, scale_of(sd[heavy], df[heavy]))
-    return _with_draws(
-        score, rows, lambda actual, draws: crps_ensemble(actual, draws, estimator="qd")
-    )
+    return score
 
 
 def pit(rows: Forecast) -> Array:

@@ -22,7 +22,7 @@ from ballotbench.readers.forecasts.options import Options
 from ballotbench.readers.sheet import Hints, Sheet
 from ballotbench.readers.vocabulary import HEADERS, Role, as_per_cent, party_of
 
-_BACKTEST = ("election", "unit", "share", "lo80", "hi80", "lo95", "hi95", "win_prob", "actual")
+_BACKTEST = ("election", "unit", "actual", "electors", "voters")
 _COLUMN_FLAGS = ("unit_column", "date_column", "forecaster_column")
 
 

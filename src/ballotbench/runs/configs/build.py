@@ -26,6 +26,7 @@ def build_model(config: Mapping[str, Any]) -> Model:
         raise UserError("A run needs a model. Choose one, as in model=polls_ols.")
     params = dict(config)
     train, grid = params.pop("train", None), params.pop("tune", None)
+    tune_by = params.pop("tune_by", None)
     if "_target_" not in params:
         raise UserError(
             "The model's YAML file has no _target_. Add `_target_: my_module.MyClass`, "
@@ -47,7 +48,9 @@ def build_model(config: Mapping[str, Any]) -> Model:
         if grid and not isinstance(grid, dict):
             raise UserError(f"model.tune is {grid!r}. Give a grid, as in model.tune.alpha=[0.1,1].")
         if grid:
-            model = Tuned(model, flatten(grid))
+            model = Tuned(model, flatten(grid), tune_by)
+        elif tune_by:
+            raise UserError("model.tune_by needs a grid, as in model.tune.alpha=[0.1,1].")
     check_model_settings(model)
     return model
 

@@ -237,7 +237,7 @@ def _lists_members(model: Any) -> bool:
 
 
 def _is_parameter(key: str) -> bool:
-    return key.startswith("model.") and key not in ("model.train", "model.tune")
+    return key.startswith("model.") and key not in ("model.train", "model.tune", "model.tune_by")
 
 
 def _as_override(preset: str) -> str:
@@ -309,7 +309,7 @@ def _unknown_key(key: str, known: Mapping[str, Any]) -> UserError:
 
 def _name(model: str, tree: Mapping[str, Any], given: Sequence[tuple[Axis, Any]]) -> str:
     """The model and its overrides, in one order however they were typed."""
-    usual = {"validation": "loeo", "horizon": 1, "uncertainty": "correlated"}
+    usual = {"validation": "loeo", "horizon": 1, "uncertainty": "auto"}
     words = [
         f"~{axis.key}" if axis.deletes else f"{axis.key.removeprefix('model.')}={spell(value)}"
         for axis, value in sorted(

@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.arrays import Array
 from ballotbench.core.forecast import Forecast
-from ballotbench.core.joint import Distribution, Draws, Joint, marginals
+from ballotbench.core.joint import Correlated, Distribution, Draws, Joint, marginals
 from ballotbench.core.races import Races
 
 _INTERVALS = ("lo80", "hi80", "lo95", "hi95")
@@ -44,13 +45,15 @@ def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
 
     baseline = backtest.baseline.forecast if backtest.baseline else None
     joints = {**backtest.forecast.draws, **backtest.forecast.joint}
+    # The harness's intervals follow from the sd, and a model's own may not.
+    ours = any(isinstance(joint, Distribution) for joint in joints.values())
     index = {
         "config": config,
         "validation": backtest.validation,
         "horizon": backtest.horizon,
         "left_out": list(backtest.left_out.items()),
         "notes": list(backtest.notes),
-        "table": table_of(backtest.forecast, derived=backtest.validation is not None),
+        "table": table_of(backtest.forecast, derived=backtest.validation is not None and ours),
         "joint": [[year, joint_of(joint)] for year, joint in joints.items()],
         "in_sample": None if backtest.in_sample is None else put(backtest.in_sample),
         "baseline": None if baseline is None else table_of(baseline, derived=True),
@@ -93,7 +96,9 @@ def unpack(packed: bytes, races: Races) -> tuple[Backtest, dict[str, Any]]:
 
     def joint_of(stored: dict[str, Any]) -> Joint:
         parts: Any = {k: tuple(v) if isinstance(v, list) else get(v) for k, v in stored.items()}
-        return Draws(**parts) if parts.pop("type") == "Draws" else Distribution(races, **parts)
+        kinds = {"Draws": Draws, "Correlated": Correlated}
+        joint: Joint = kinds.get(parts.pop("type"), partial(Distribution, races))(**parts)
+        return joint
 
     setting = index["validation"], index["horizon"]
     coefficients = pd.DataFrame(**{name: get(part) for name, part in index["coefficients"].items()})
