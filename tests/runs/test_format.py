@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow import MlflowClient
 
 from ballotbench.core.seats import simulate
 from ballotbench.core.states import STATES
@@ -67,5 +68,8 @@ def test_a_run_of_50_elections_is_stored_and_read(home, ballotbench):
     (stored,) = Store().runs()
     assert stored.load()[0].forecast.elections == stored.yearly["election"]
     assert len(stored.targets) == 50
+    # SQLite keeps a tag of any length, but MLflow's other databases do not.
+    tags = MlflowClient(Store().uri).get_run(stored.id).data.tags
+    assert max(map(len, tags.values())) <= 8000
     (row,) = json.loads(ballotbench("leaderboard", "--format", "json").stdout)
     assert (row["rmse"], row["n"]) == (pytest.approx(rmse), len(table))
