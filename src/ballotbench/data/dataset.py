@@ -42,7 +42,7 @@ class Dataset:
         self.elections = tuple(sorted(set(self["results"]["election"].tolist())))
         """The elections that have results."""
         self.races.cycles(self.elections)
-        for name in ("results", "polls", "poll_averages", "markets"):
+        for name in ("results", "polls", "poll_averages", "poll_pools", "markets"):
             self.races.positions(self[name]["unit"].unique())
 
     def __getitem__(self, name: str) -> pd.DataFrame:

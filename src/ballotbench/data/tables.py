@@ -53,6 +53,11 @@ TABLES = {
     "poll_averages": Table(
         {**_DATED, "dem": "percent", "rep": "percent"}, key=tuple(_DATED), optional={"age": "count"}
     ),
+    "poll_pools": Table(
+        {**_DATED, "dem": "percent", "rep": "percent", "precision": "count"},
+        key=tuple(_DATED),
+        optional={"age": "count"},
+    ),
     "polls": Table(
         {**_DATED, "dem": "percent", "rep": "percent"},
         key=(),

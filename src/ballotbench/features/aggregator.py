@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ballotbench.core.arrays import Array
+from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_flag, check_number
 from ballotbench.data.tables import TABLES
 
@@ -72,9 +73,7 @@ def average_polls(
     `age` is the days since the fieldwork of the unit's latest poll. `conventions` holds that
     election's rows of the table.
     """
-    columns, units = _columns(polls)
-    if conventions is not None:
-        columns["lead"] = columns["lead"] - settings.bounce * _bounce(columns["end"], conventions)
+    columns, units = _columns(polls, settings, conventions)
     rows = []
     for day in np.unique(_day_numbers(days)):
         if count := np.searchsorted(columns["date"], day, side="right"):
@@ -89,11 +88,48 @@ def average_polls(
     return TABLES["poll_averages"].conform(averages.assign(election=0)).drop(columns="election")
 
 
+def pool_polls(
+    polls: pd.DataFrame,
+    election: int,
+    days: Sequence[pd.Timestamp],
+    settings: Averaging,
+    conventions: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """The polls of each unit that became known in each week, up to the last of `days`.
+
+    A week ends a whole number of weeks before the election, or on one of `days`. Its polls are
+    adjusted by what was known then, and a pollster counts once in it. `precision` is one over
+    the variance of the pool's share, and `age` the mean days since its fieldwork.
+    """
+    columns, units = _columns(polls, settings, conventions)
+    ends, voting = np.sort(_day_numbers(days)), _day_numbers([election_day(election)])
+    released = columns["date"][columns["date"] <= ends[-1]]
+    closing = np.minimum(released + (voting - released) % 7, ends[np.searchsorted(ends, released)])
+    rows = []
+    for day in np.unique(closing):
+        first, count = np.searchsorted(closing, [day, day + 1])
+        known = {name: column[:count] for name, column in columns.items()}
+        known = _adjusted(known | {"new": np.arange(count) >= first}, day, settings, to_date=False)
+        new = {name: column[known["new"]] for name, column in known.items()}
+        series = np.unique(new["series"], return_inverse=True)[1]
+        weight = new["weight"] * _capped(new["share"], series, 1)
+        for unit in np.unique(new["unit"]):
+            own = weight * (new["unit"] == unit)
+            lead, age = (own @ values / own.sum() for values in (new["lead"], day - new["end"]))
+            rows.append(
+                (units[unit], np.datetime64(int(day), "D"), 50 + lead, 50 - lead, own.sum(), age)
+            )
+    pools = pd.DataFrame(rows, columns=["unit", "date", "dem", "rep", "precision", "age"])
+    return TABLES["poll_pools"].conform(pools.assign(election=election))
+
+
 def _day_numbers(dates: Any) -> Array:
     return np.asarray(pd.DatetimeIndex(dates), "datetime64[D]").astype("int64")
 
 
-def _columns(polls: pd.DataFrame) -> tuple[Columns, list[str]]:
+def _columns(
+    polls: pd.DataFrame, settings: Averaging, conventions: pd.DataFrame | None
+) -> tuple[Columns, list[str]]:
     """The polls as arrays in order of release, and the units in order of their first poll.
 
     Groups are numbered as they first appear, so later polls change nothing about earlier ones.
@@ -138,7 +174,10 @@ def _columns(polls: pd.DataFrame) -> tuple[Columns, list[str]]:
     columns = {name: frame.groupby(by, sort=False).ngroup() for name, by in groups.items()}
     kept = ("date", "end", "named", "population", "size", "grade", "lead")
     columns |= {name: frame[name] for name in kept}
-    return {name: column.to_numpy() for name, column in columns.items()}, [*frame["unit"].unique()]
+    arrays = {name: column.to_numpy() for name, column in columns.items()}
+    if conventions is not None:
+        arrays["lead"] = arrays["lead"] - settings.bounce * _bounce(arrays["end"], conventions)
+    return arrays, [*frame["unit"].unique()]
 
 
 def _bounce(end: Array, conventions: pd.DataFrame) -> Array:
@@ -148,14 +187,13 @@ def _bounce(end: Array, conventions: pd.DataFrame) -> Array:
     return np.asarray((side * (since >= 0) * np.exp(-np.abs(since) / _BOUNCE_DAYS)).sum(axis=1))
 
 
-def _average(polls: Columns, day: int, settings: Averaging) -> tuple[Array, Array]:
-    """Each unit's Democratic share less 50, and the age of its latest poll."""
+def _adjusted(polls: Columns, day: int, settings: Averaging, *, to_date: bool) -> Columns:
+    """The questions that count, with their `share` of a poll, their `weight` and a fair `lead`."""
     share = np.ones(len(polls["lead"]))
     if settings.one_question:
         best = polls["population"] == _least(polls["population"], polls["poll"])[polls["poll"]]
         polls = {name: column[best] for name, column in polls.items()}
         share = 1 / np.bincount(polls["poll"])[polls["poll"]]
-    unit, age = polls["unit"], day - polls["end"]
     size = polls["size"] if settings.sample_size else _USUAL_SAMPLE
     quality = np.exp(settings.grade * polls["grade"])
     weight = share * quality / quality.mean() / (50**2 / size + _NON_SAMPLING_SD**2)
@@ -163,7 +201,15 @@ def _average(polls: Columns, day: int, settings: Averaging) -> tuple[Array, Arra
     lead = polls["lead"]
     if settings.house_effects or settings.likely_voters or settings.trend:
         capped = weight * _capped(share, polls["series_week"], settings.cap)
-        lead = lead - _distortions(polls, age, capped, settings)
+        lead = lead - _distortions(polls, day - polls["end"], capped, settings, to_date)
+    return polls | {"share": share, "weight": weight, "lead": lead}
+
+
+def _average(polls: Columns, day: int, settings: Averaging) -> tuple[Array, Array]:
+    """Each unit's Democratic share less 50, and the age of its latest poll."""
+    polls = _adjusted(polls, day, settings, to_date=True)
+    unit, share, weight, lead = (polls[name] for name in ("unit", "share", "weight", "lead"))
+    age = day - polls["end"]
 
     def recency(group: Array) -> Array:
         # Counted from the group's latest poll, so that old polls cannot all round to nothing.
@@ -185,11 +231,14 @@ def _capped(counts: Array, group: Array, cap: float) -> Array | float:
     return np.minimum(1, cap / np.bincount(group, counts)[group]) if cap else 1.0
 
 
-def _distortions(polls: Columns, age: Array, weight: Array, settings: Averaging) -> Array:
+def _distortions(
+    polls: Columns, age: Array, weight: Array, settings: Averaging, to_date: bool
+) -> Array:
     """How far each poll is from today's likely voters as the average pollster would find them.
 
     One ridge regression fits lead = unit + population + trend + house, since each would
     otherwise be mistaken for the others. The trend is a weekly random walk that is 0 today.
+    It is counted only to bring the polls up `to_date`.
     """
     population = polls["population"]
     weeks = np.minimum(age / 7, _TREND_WEEKS) * settings.trend
@@ -218,6 +267,7 @@ def _distortions(polls: Columns, age: Array, weight: Array, settings: Averaging)
     effects = np.linalg.solve(normal.toarray() + prior, target)
     house = house_alone - variance * (shared @ effects)
     effects[:units] = 0
+    effects[first_week:] *= to_date
     return np.asarray(design @ effects + houses @ house)
 
 

@@ -16,7 +16,7 @@ from ballotbench.core.errors import UserError, check_choice, check_number, unkno
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
-from ballotbench.features import history, likeness, national, polling
+from ballotbench.features import history, likeness, national, polling, readings
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, Feature, Past
 from ballotbench.features.hidden_lags import lags_held
@@ -25,7 +25,7 @@ from ballotbench.features.user_code import Memory, has_user_code
 MAX_HORIZON = 365
 BUILT_IN = {
     item.name: item
-    for module in (history, polling, national, likeness)
+    for module in (history, polling, readings, national, likeness)
     for item in (*vars(module).values(), *national.ECONOMY)
     if isinstance(item, Feature)
 }

@@ -30,26 +30,26 @@ class _Series:
 def _series(campaign: Campaign) -> _Series:
     if "polls" not in campaign.memo:
         ago = np.concatenate([[0], 7 * campaign.weeks - campaign.horizon])
-        rows = _since_nomination(campaign, "polls")
+        rows = since_nomination(campaign, "polls")
         if len(rows):
             days = [campaign.day - pd.Timedelta(days=days) for days in ago[::-1].tolist()]
             rows = average_polls(rows, days, campaign.averaging, campaign.table("conventions"))
         else:
-            rows = _since_nomination(campaign, "poll_averages")
+            rows = since_nomination(campaign, "poll_averages")
         age = campaign.days_ago(rows["date"]) + filled(rows["age"].to_numpy(float), 0)
         campaign.memo["polls"] = _Series(
-            rows, campaign.latest(rows, _two_party(rows), ago), campaign.latest(rows, age, ago)
+            rows, campaign.latest(rows, two_party(rows), ago), campaign.latest(rows, age, ago)
         )
     series: _Series = campaign.memo["polls"]
     return series
 
 
-def _two_party(rows: pd.DataFrame) -> Array:
+def two_party(rows: pd.DataFrame) -> Array:
     dem, rep = rows["dem"].to_numpy(), rows["rep"].to_numpy()
     return np.asarray(100 * dem / (dem + rep))
 
 
-def _since_nomination(campaign: Campaign, table: str) -> pd.DataFrame:
+def since_nomination(campaign: Campaign, table: str) -> pd.DataFrame:
     """Polls of a nominee who has been replaced say little of the successor."""
     rows, nominees = campaign.table(table), campaign.table("nominees")
     if (nominees["office"].to_numpy() == "president").sum() < 2 or rows.empty:
@@ -123,7 +123,7 @@ def poll_over(days: int) -> Feature:
 
     def compute(campaign: Campaign) -> dict[str, Array]:
         rows = _series(campaign).rows
-        daily = campaign.latest(rows, _two_party(rows), np.arange(days))
+        daily = campaign.latest(rows, two_party(rows), np.arange(days))
         counts = (~np.isnan(daily)).sum(axis=1)
         mean = np.nansum(daily, axis=1) / np.where(counts, counts, np.nan)
         return {"poll": filled(mean, poll.compute(campaign))}

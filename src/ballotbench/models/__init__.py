@@ -7,9 +7,10 @@ from ballotbench.models.combinations import Ensemble, Tuned
 from ballotbench.models.elastic_net.model import ElasticNet
 from ballotbench.models.linear import MarketsOnly, PollsMarkets, PollsOLS, TimeForChange
 from ballotbench.models.regressor import Classifier, Regressor
+from ballotbench.models.state_space.model import StateSpace
 
 __all__ = [
     "Blend", "Classifier", "ElasticNet", "Ensemble", "LastElection", "MarketsOnly", "Model",
-    "PollAverage", "PollsMarkets", "PollsOLS", "Regressor", "TimeForChange", "Training", "Tuned",
-    "UniformSwing",
+    "PollAverage", "PollsMarkets", "PollsOLS", "Regressor", "StateSpace", "TimeForChange",
+    "Training", "Tuned", "UniformSwing",
 ]  # fmt: skip

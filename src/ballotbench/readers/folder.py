@@ -32,6 +32,9 @@ class Folder:
     def joined(self, name: str) -> pd.DataFrame:
         """A table of the base, with the folder's rows in place of its own for their elections."""
         shipped = self.base[name]
+        if name == "poll_pools" and "poll_averages" in self.tables:
+            # Pools would go before the user's own averages.
+            shipped = shipped[~shipped["election"].isin(self.tables["poll_averages"]["election"])]
         if (own := self.tables.get(name)) is None:
             return shipped
         return pd.concat([shipped[~shipped["election"].isin(own["election"])], own])

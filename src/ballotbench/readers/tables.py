@@ -28,7 +28,7 @@ _PARSERS: dict[Kind, Callable[[Sheet, str], pd.Series]] = {
     "text": lambda sheet, column: sheet.cells[column].astype("str"),
 }
 # A row of any other table that is dated after one election belongs to the next.
-_OF_A_CAMPAIGN = ("polls", "poll_averages", "markets")
+_OF_A_CAMPAIGN = ("polls", "poll_averages", "poll_pools", "markets")
 _OFFICES = {"president": "president"} | dict.fromkeys(("vice", "vice_president", "vp"), "vice")
 _DECLARED_LAGS = re.compile(r"(?i)(?P<name>.+?)\s*[(\[]lags?\b[\s:=]*(?P<lags>.*)[)\]]")
 _FEATURE_KEYS = Table({"election": "election", "unit": "unit", "date": "date"}, key=())

@@ -22,6 +22,7 @@ _BUILDERS = {
     "voters": population.voters,
     "demographics": population.demographics,
     "poll_averages": polls.poll_averages,
+    "poll_pools": polls.poll_pools,
     "markets": markets.markets,
     "approval": approval.approval,
     "economy": economy.economy,
@@ -33,10 +34,14 @@ def build_tables() -> dict[str, bytes]:
     """Each bundled table's file name and contents. The same sources give the same bytes."""
     folder = sources_dir()
     for file in catalog():
-        if file.group == "build" and (folder / file.name).exists() and not file.is_intact(folder):
+        if (
+            file.group in ("build", "polls")
+            and (folder / file.name).exists()
+            and not file.is_intact(folder)
+        ):
             raise UserError(
                 f"{folder / file.name} is not the published file: its checksum differs. "
-                "Run `ballotbench data fetch build` to replace it."
+                f"Run `ballotbench data fetch {file.group}` to replace it."
             )
     return {f"{name}.csv": _csv(name, build()) for name, build in _BUILDERS.items()}
 

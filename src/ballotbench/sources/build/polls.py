@@ -1,10 +1,13 @@
-"""Two-party polling figures from FiveThirtyEight's averages."""
+"""Two-party polling figures from FiveThirtyEight's averages, and weekly pools of polls."""
 
 import pandas as pd
 
+from ballotbench.data.dataset import bundled
+from ballotbench.features.aggregator import Averaging, pool_polls
 from ballotbench.readers.units import parse_unit
-from ballotbench.sources.build.days import on_campaign_days
+from ballotbench.sources.build.days import CAMPAIGN_DAYS, dates_before, on_campaign_days
 from ballotbench.sources.catalog import source
+from ballotbench.sources.polls import fetched_polls
 
 BIDEN_WITHDREW = pd.Timestamp("2024-07-21")
 _KEY = ["election", "unit", "date"]
@@ -18,6 +21,20 @@ def poll_averages() -> pd.DataFrame:
     dem = (100 * rows["dem"] / (rows["dem"] + rows["rep"])).round(2)
     age = (rows["date"] - rows["updated"]).dt.days
     return rows.assign(dem=dem, rep=(100 - dem).round(2), age=age)
+
+
+def poll_pools() -> pd.DataFrame:
+    """The individual polls of 2004-2024, pooled by unit and by the week of their release."""
+    polls, pools = fetched_polls(bundled()), []
+    replaced = (polls["election"] == 2024) & (polls["date"] <= BIDEN_WITHDREW)
+    for (election, of_biden), rows in polls.groupby(["election", replaced]):
+        days = dates_before(election, CAMPAIGN_DAYS)
+        pools.append(
+            pool_polls(
+                rows, election, days[days <= BIDEN_WITHDREW] if of_biden else days, Averaging()
+            )
+        )
+    return pd.concat(pools).round({"dem": 2, "rep": 2, "precision": 4, "age": 0})
 
 
 def published_averages() -> pd.DataFrame:

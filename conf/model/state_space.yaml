@@ -1,0 +1,8 @@
+# A Bayesian model with its own joint distribution: see docs/state_space.md.
+_target_: ballotbench.models.StateSpace
+fundamentals: true # approval, growth and incumbency move the prior from 50
+fitted: true # false keeps every size at its stated value
+drift: 1.0 # a factor on how far opinion moves in a day
+df: 10.0 # the degrees of freedom of the Student-t
+train:
+  decay: 0.7
