@@ -9,6 +9,7 @@ import numpy as np
 
 from ballotbench.backtesting import guard
 from ballotbench.backtesting.assembly import Stage
+from ballotbench.backtesting.borrowing import stretched
 from ballotbench.backtesting.error_model import MIN_INNER_ELECTIONS, Residuals, Uncertainty
 from ballotbench.backtesting.fitting import Fits, Fitter, parts_of
 from ballotbench.backtesting.folds import Fold, outer_fold, with_inner_folds
@@ -239,6 +240,22 @@ class Backtester:
 
         return [of(fold) for fold in np.flatnonzero(made).tolist()]
 
+    def _seen_errors(self, validated: _Validated, wanted: Array) -> Array:
+        """By fold and training election: the inner errors, or else those of the fold's own fit."""
+        visible = self._visible(self.fitter.inputs(validated.model))[..., self.races.main]
+        errors = validated.errors.copy()
+        lacking = visible.any(axis=2) & np.isnan(errors).all(axis=2) & wanted[:, None]
+        folds, elections = np.nonzero(lacking)
+        if len(folds):
+            seen = (
+                Fold(e, self.folds[f].hidden)
+                for f, e in zip(folds, elections.tolist(), strict=True)
+            )
+            with Memory(parts_of(validated.model)).fresh():
+                shares = self.fitter.fit(validated.model, tuple(seen)).shares.clip(0, 100)
+            errors[lacking] = (shares - self.panel.actual[elections])[:, self.races.main]
+        return np.where(visible, errors, np.nan)
+
     def _with_borrowed(self, validated: _Validated, made: Array) -> tuple[Residuals, list[str]]:
         """Where a model has too few inner elections, a baseline's errors stand in for its own."""
         residuals, notes, races = (own := validated.residuals), [], self.races
@@ -246,13 +263,19 @@ class Backtester:
         for name in ("poll_average", "last_election"):
             if not short.any():
                 break
-            theirs = getattr(self, f"_{name}").residuals
+            theirs = (lender := getattr(self, f"_{name}")).residuals
             borrowing = short & (theirs.elections(races) > 0)
             if borrowing.any() and theirs is not own:
                 years = races.span(self.panel.years[self.targets[borrowing]])
                 notes.append(
                     f"{years}: fewer than {MIN_INNER_ELECTIONS} inner elections, "
-                    f"so the error sizes are those of {name}."
+                    f"so the error sizes are those of {name}, widened to suit this model."
+                )
+                # Departing from the last election is what any model is for.
+                departure = (validated.fits.shares - lender.fits.shares)[: len(made), races.main]
+                departure = departure * (name == "poll_average")
+                theirs = stretched(
+                    theirs, self._seen_errors(validated, borrowing), departure, races
                 )
             residuals = theirs.where(borrowing, residuals)
             short = made & (residuals.elections(races) == 0)

@@ -35,7 +35,12 @@ def numbers(sheet: Sheet, column: str, style: Style = "any") -> pd.Series:
         values = cells.astype("float64")
     else:
         text = cells
-        if not (text.str.fullmatch(_PLAIN) | text.isna()).all() or style == "whole":
+        plain = (text.str.fullmatch(_PLAIN) | text.isna()).all()
+        if (
+            not plain
+            or style == "whole"
+            or (style == "any" and text.str.fullmatch(_POINT_GROUPS).any())
+        ):
             text = _plain(sheet, column, style)
         values = text.where(text.str.fullmatch(_PLAIN)).astype("float64[pyarrow]").astype("float64")
     finite = np.isfinite(values)
@@ -49,6 +54,7 @@ def _plain(sheet: Sheet, column: str, style: Style) -> pd.Series:
         text = text.str.normalize("NFKC").str.replace("[\u2212\u2013]", "-", regex=True)
     text = text.str.replace(_FOOTNOTE, "", regex=True).str.replace(_IN_POINTS, "", regex=True)
     text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    text = text.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
     if style == "small":
         return text.str.replace(",", ".")
     spaced = text.str.fullmatch("[-+]?\\d{1,3}([ '\u2019]\\d{3})+([.,]\\d*)?")
@@ -61,6 +67,12 @@ def _plain(sheet: Sheet, column: str, style: Style) -> pd.Series:
         grouped = (points == has_point).all() and (points & ~text.str.endswith(".000")).any()
         text = text.mask(commas, text.str.replace(",", ""))
         decimal_comma = decimal_comma or grouped
+    doubtful = style == "any" and ((commas | points) == (has_comma | has_point)).all()
+    if doubtful and (commas | points).any():
+        # The file's other columns may show its decimal mark.
+        cells = sheet.cells.select_dtypes("str").head(1000).melt()["value"]
+        marks = set(cells.str.extract(r"^[-+]?\d+([.,])(?:\d\d?|\d{4,})$")[0].dropna())
+        decimal_comma, has_point = decimal_comma or marks == {","}, has_point | (marks == {"."})
     if decimal_comma:
         return text.mask(points, text.str.replace(".", "")).str.replace(",", ".")
     if style == "any" and not (has_point | (text.str.count(",") > 1)).any():
