@@ -42,6 +42,21 @@ def backtest(name, *overrides, validation="loeo", horizon=1):
     return backtester(validation, horizon).run(model_of(name, *overrides))
 
 
+def with_parties_swapped(data):
+    def votes(name):
+        return data[name].rename(columns={"dem": "rep", "rep": "dem"})
+
+    other = {"D": "R", "R": "D"}
+    return data.replace(
+        results=votes("results"),
+        poll_averages=votes("poll_averages"),
+        poll_pools=votes("poll_pools"),
+        markets=data["markets"].assign(price=lambda rows: 1 - rows["price"]),
+        nominees=data["nominees"].replace({"party": other}),
+        elections=data["elections"].replace({"incumbent_party": other}),
+    )
+
+
 def electors_of(data, election):
     """The electors of each unit that awards any."""
     races = data.races

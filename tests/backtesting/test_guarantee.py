@@ -42,7 +42,7 @@ def movement(model, scheme, uncertainty=None, year=YEAR, horizon=HORIZON):
         np.concatenate(
             [
                 result.forecasts.drop(columns=["unit", "actual"]).fillna(0).replace(np.inf, 0),
-                result.forecast.joint[year].loadings(),
+                *(next(joint.chunks(4, 0)) for joint in result.forecast.joint.values()),
                 result.coefficients,
             ],
             axis=None,

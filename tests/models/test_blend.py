@@ -1,24 +1,10 @@
 import numpy as np
 import pytest
-from support import backtest
+from support import backtest, with_parties_swapped
 
 from ballotbench.backtesting.backtest import Backtester
 from ballotbench.features.panel import Panel
 from ballotbench.models import Blend
-
-
-def with_parties_swapped(data):
-    def votes(name):
-        return data[name].rename(columns={"dem": "rep", "rep": "dem"})
-
-    other = {"D": "R", "R": "D"}
-    return data.replace(
-        results=votes("results"),
-        poll_averages=votes("poll_averages"),
-        markets=data["markets"].assign(price=lambda rows: 1 - rows["price"]),
-        nominees=data["nominees"].replace({"party": other}),
-        elections=data["elections"].replace({"incumbent_party": other}),
-    )
 
 
 @pytest.mark.parametrize("horizon", [1, 60])

@@ -12,7 +12,8 @@ from ballotbench import models
 from ballotbench.core.states import STATES
 from ballotbench.data.bundle import CONF_DIR
 
-QUICK = [name for name in MODELS if name != "gradient_boosting"]
+OF_SHARES = [name for name in MODELS if name not in ("classifier", "national_polls")]
+QUICK = [name for name in OF_SHARES if name != "gradient_boosting"]
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def test_a_model_lands_on_its_independently_calculated_rmse(name, rmse, within):
     assert backtest(name).metrics["rmse"] == pytest.approx(rmse, abs=within)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", OF_SHARES)
 def test_intervals_cover_about_what_they_claim_on_election_eve(name):
     metrics = backtest(name).metrics
     assert 0.74 <= metrics["coverage_80"] <= 0.88
@@ -71,6 +72,7 @@ def test_a_training_window_moves_the_forecasts_and_not_the_targets(name):
     [
         ("elastic_net", models.ElasticNet()),
         ("blend", models.Blend()),
+        ("state_space", models.StateSpace()),
         ("polls_ols", models.PollsOLS()),
         ("polls_markets", models.PollsMarkets()),
         ("time_for_change", models.TimeForChange()),

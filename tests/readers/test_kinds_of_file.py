@@ -354,3 +354,15 @@ def test_ratings_are_ordered_and_a_faulty_column_blocks_no_other(load):
 def test_fivethirtyeights_lists_load_as_saved(sources, tmp_path, name, count):
     (tmp_path / "polls.csv").symlink_to(sources / "polls" / name)
     assert len(bb.load_data(tmp_path)["polls"]) == count
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "state;date;spend;offices\nOH;2024-10-01;6,25;1.200\nPA;2024-10-01;3,5-;4",
+        'state,date,spend,offices\nOH,2024-10-01,6.25,"1,200"\nPA,2024-10-01,-3.5,4',
+    ],
+)
+def test_one_column_shows_the_decimal_mark_of_another(tmp_path, text):
+    (tmp_path / "features.csv").write_text(text)
+    assert sorted(bb.load_data(tmp_path)["features"]["value"]) == [-3.5, 4, 6.25, 1200]

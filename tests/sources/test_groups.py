@@ -64,7 +64,8 @@ def test_a_job_without_its_files_names_its_group(group, folder, ballotbench):
 @pytest.mark.parametrize("group", JOBS)
 def test_a_group_suffices_for_its_job(group, mirror, folder, ballotbench, caplog):
     assert ballotbench("data", "fetch", group).returncode == 0
-    assert files_in(folder) == {file.name for file in mirror if file.group == group}
+    fetched = [group, "polls"] if group == "build" else [group]
+    assert files_in(folder) == {file.name for file in mirror if file.group in fetched}
     done = ballotbench(*JOBS[group])
     assert done.returncode == 0, done.stderr
     assert "left out" not in caplog.text

@@ -27,4 +27,5 @@ def _mean_square(errors: Array) -> Array:
     """By fold; missing where there is nothing but zeros."""
     errors = errors.reshape(len(errors), -1)
     total = np.nansum(np.square(errors), axis=1)
-    return np.where(total > 0, total, np.nan) / np.maximum((~np.isnan(errors)).sum(axis=1), 1)
+    count = np.maximum((~np.isnan(errors)).sum(axis=1), 1)
+    return np.where(total > 0, total / count, np.nan)

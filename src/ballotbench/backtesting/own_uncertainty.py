@@ -53,6 +53,8 @@ def completed(election: Election, own: Given) -> tuple[dict[str, Array], Joint |
         nation = _with_intervals(nation | {"sd": sd, "df": columns["df"][:1]})
     elif not joint.winners_only:
         draws = np.concatenate([*joint.chunks(_DRAWS, 0)]) @ weights[:, None]
+        if own.draws is None and "win_prob" in columns:
+            draws += nation["share"] - np.median(draws)  # They were moved to suit the chances.
         levels = {name: np.percentile(draws, n, axis=0) for name, n in _levels(columns).items()}
         nation = summary_of(draws) | levels | nation
     return {name: np.append(v, nation.get(name, np.nan)) for name, v in columns.items()}, joint

@@ -30,7 +30,7 @@ def fetch(groups: tuple[str, ...]) -> None:
     \b
     published  the professionals' forecasts, for --published and compare
     polls      individual polls, for data.fetched_polls=true
-    build      the inputs of `ballotbench data build`
+    build      the inputs of `ballotbench data build`, the polls included
 
     They go to the folder that BALLOTBENCH_SOURCES names, or else to your cache folder.
     """
@@ -41,7 +41,8 @@ def fetch(groups: tuple[str, ...]) -> None:
     from ballotbench.sources.fetch import fetch as download
 
     folder = sources_dir()
-    files = [file for file in catalog() if not groups or file.group in groups]
+    needed = {*groups, *["polls"] * ("build" in groups)}
+    files = [file for file in catalog() if not groups or file.group in needed]
     if wanted := [file for file in files if not file.is_intact(folder)]:
         with Progress(console=Console(stderr=True)) as progress:
             download(progress.track(wanted, description="Fetching"), folder, fetch_command(*groups))
