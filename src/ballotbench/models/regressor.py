@@ -53,7 +53,7 @@ class Regressor(_Estimator):
     """An `estimator` fitted on the named `features`, with its own sd if it has `return_std`.
 
     With an `offset`, one of the features, it learns only the result's distance from it.
-    `units="nation"` makes it a model of the national vote alone.
+    With `units` set to `nation`, it is a model of the national vote alone.
     """
 
     def __init__(
