@@ -9,9 +9,9 @@ from scipy.special import ndtri, stdtrit
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.forecast import Forecast
-from ballotbench.core.joint import Correlated, Draws, Joint, marginals, scale_of
+from ballotbench.core.joint import Correlated, Draws, Joint, marginals, scale_of, summary_of
 from ballotbench.core.races import Races
-from ballotbench.models.prediction import Given, summary_of
+from ballotbench.models.prediction import Given
 
 TIED = (
     "The model gives no joint forecast. For the Electoral College and the nation, half of each "

@@ -136,6 +136,16 @@ def scale_of(sd: Array, df: Any) -> Array:
     return np.asarray(sd * np.sqrt(1 - 2 / df))
 
 
+def summary_of(draws: Array) -> dict[str, Array]:
+    """Each column's mean, intervals and win probability, in which exactly 50 is half a win."""
+    ends = np.quantile(draws, [0.1, 0.9, 0.025, 0.975], axis=0)
+    return {
+        "share": draws.mean(axis=0),
+        "win_prob": (np.sign(draws - 50).mean(axis=0) + 1) / 2,
+        **dict(zip(("lo80", "hi80", "lo95", "hi95"), ends, strict=True)),
+    }
+
+
 def marginals(share: Array, sd: Array, df: float) -> dict[str, Array]:
     """The intervals and the win probability of a Student-t or normal forecast."""
     from scipy.special import stdtr, stdtrit

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
+from ballotbench.core.joint import summary_of
 
 MAX_DRAWS = 20_000
 GIVE_PROBABILITIES = (
@@ -84,12 +85,6 @@ def given(made: Any, X: pd.DataFrame, name: str) -> Given:
     if "df" in columns and ("sd" not in columns or len(set(columns["df"])) > 1):
         raise fault("a df that cannot be used. Give one for the whole election, beside sd.")
     return Given(columns, covariance, draws)
-
-
-def summary_of(draws: Array) -> dict[str, Array]:
-    ends = np.percentile(draws, [10, 90, 2.5, 97.5], axis=0)
-    intervals = dict(zip(("lo80", "hi80", "lo95", "hi95"), ends, strict=True))
-    return {"share": draws.mean(axis=0), **intervals, "win_prob": (draws > 50).mean(axis=0)}
 
 
 def _items(columns: Any) -> Any:

@@ -58,9 +58,8 @@ def fieldwork_ends(
             return str(cell)
         # In "Oct 28-30, 2024" the end has no month of its own.
         month = re.match(r"[A-Za-z]+\.? |\d\d?/", match["start"])
-        return (
-            month[0] if month and re.fullmatch(r"\d\d?(, \d{4}|/\d{4})?", match["end"]) else ""
-        ) + match["end"]
+        bare = month and re.fullmatch(r"\d\d?(, \d{4}|/\d{4})?", match["end"])
+        return month[0] + match["end"] if month and bare else match["end"]
 
     ends = each_distinct(sheet.cells[column], end_of).astype("str")
     if not (yearless := ends.str.fullmatch(_YEARLESS)).any():

@@ -207,9 +207,8 @@ def _split_header(grid: pd.DataFrame) -> tuple[list[object], pd.DataFrame]:
     if len(grid) < 3 or not spanned.any() or under.str.match(_NUMBER).any():
         return top.tolist(), grid.iloc[1:]
     top = top.mask(spanned).ffill()
-    return (
-        top + " " + under.str.replace("%", "pct").mask(under == top, "")
-    ).str.strip().tolist(), grid.iloc[2:]
+    under = under.str.replace("%", "pct").mask(under == top, "")
+    return (top + " " + under).str.strip().tolist(), grid.iloc[2:]
 
 
 def _delimited(path: Path, content: bytes, is_header: IsHeader) -> pd.DataFrame:
@@ -220,12 +219,8 @@ def _delimited(path: Path, content: bytes, is_header: IsHeader) -> pd.DataFrame:
         separator: list(csv.reader(top, delimiter=separator, skipinitialspace=True))
         for separator in ",;\t|"
     }
-    _limit(
-        path,
-        max(len(row) for rows in splits.values() for row in [[], *rows]),
-        MAX_COLUMNS,
-        "columns",
-    )
+    widest = max(len(row) for rows in splits.values() for row in [[], *rows])
+    _limit(path, widest, MAX_COLUMNS, "columns")
     headers = {separator: _header(rows, is_header) for separator, rows in splits.items()}
     separator = max(headers, key=lambda separator: headers[separator][0])
     width = max(map(len, splits[separator]), default=1)
@@ -310,9 +305,8 @@ def _tidy(sheet: Sheet, header: list[object], body: pd.DataFrame) -> None:
     """Name the columns, trim the cells, and leave out what is not a row of the table."""
     _limit(sheet.name, len(body), MAX_ROWS, "rows")
     _limit(sheet.name, len(header), MAX_COLUMNS, "columns")
-    if sum(
-        bool(re.fullmatch(r"[1-9]\d*(\.\d+)?", str(text))) for text in header
-    ) > 1 and _KNOWN.isdisjoint(map(normalise, header)):
+    figures = sum(bool(re.fullmatch(r"[1-9]\d*(\.\d+)?", str(text))) for text in header)
+    if figures > 1 and _KNOWN.isdisjoint(map(normalise, header)):
         raise sheet.error("there is no header: the first row holds figures. Add a row of names.")
     last_named = max((place for place, text in enumerate(header) if normalise(text)), default=-1)
     columns: dict[str, pd.Series] = {}

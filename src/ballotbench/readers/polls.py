@@ -170,26 +170,20 @@ def _by_candidate(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
         pd.DataFrame({party: side == party for party in "DR"}).groupby(question).transform("sum")
     )
     paired = (counts == 1).all(axis=1)
-    _set_aside(
-        sheet,
-        pd.Index(question[~paired].unique()),
-        "without exactly one Democrat and one Republican",
-    )
+    unpaired = pd.Index(question[~paired].unique())
+    _set_aside(sheet, unpaired, "without exactly one Democrat and one Republican")
     part = sheet.part(paired & side.notna())
     # A later column stands in where the first is blank.
     given = part.cells[columns := sheet.find(HEADERS["pct"])].bfill(axis=1).iloc[:, 0]
-    sheet.used[columns[0]], part.cells = (
-        "each row's share",
-        part.cells.assign(**{columns[0]: given}),
-    )
+    sheet.used[columns[0]] = "each row's share"
+    part.cells = part.cells.assign(**{columns[0]: given})
     values.require(part, columns[0])
     rows = polls.assign(
         share=values.points(part, columns[0], tiny=True), name=sheet.text("candidate")
     )
     dem, rep = (rows[paired & (side == party)] for party in "DR")
-    rep = rep.iloc[pd.Index(question[rep.index]).get_indexer(question[dem.index])].set_axis(
-        dem.index
-    )
+    partners = pd.Index(question[rep.index]).get_indexer(question[dem.index])
+    rep = rep.iloc[partners].set_axis(dem.index)
     names = {party: one["name"].replace("", None) for party, one in (("D", dem), ("R", rep))}
     return polls.loc[dem.index].assign(dem=dem["share"], rep=rep["share"], **names)
 

@@ -150,9 +150,8 @@ def _by_candidate(sheet: Sheet, places: pd.DataFrame) -> tuple[pd.DataFrame, boo
         line, named = (values.each_distinct(cells[at], whose) for cells in (party, name))
         # Where the nominees are not known by name, a candidate's major party claims every line.
         claimed = line.groupby([rows["unit"][at], name[at].mask(name[at] == "")]).transform("first")
-        rows.loc[at, "side"] = (named if named.nunique() == 2 else claimed.fillna(line)).fillna(
-            "other"
-        )
+        side = named if named.nunique() == 2 else claimed.fillna(line)
+        rows.loc[at, "side"] = side.fillna("other")
     summary = name.str.fullmatch(_NO_CANDIDATE) | (name.eq("") & party.str.fullmatch(_NO_CANDIDATE))
     sheet.set_aside(summary, "no candidate's votes")
     rows = rows[~summary]
@@ -185,11 +184,8 @@ def _added_up(sheet: Sheet, rows: pd.DataFrame, counted: bool) -> pd.DataFrame:
         total = values.each_distinct(rows[part], lambda cell: bool(re.fullmatch(_TOTAL, cell)))
         if part == "district":
             total = rows[part].str.fullmatch(keys.WHOLE_STATE) & rows["county"].eq("")
-        covered = (
-            total.astype(bool)
-            .groupby([rows[key] for key in coarser + ["name"] * (part == "line")])
-            .transform("any")
-        )
+        within_one = [rows[key] for key in coarser + ["name"] * (part == "line")]
+        covered = total.astype(bool).groupby(within_one).transform("any")
         if (dropped := covered & ~total.astype(bool)).any():
             sheet.notes.append(
                 f"Totals stand for their parts by {part}, as in row {rows['row'][dropped].iloc[0]}."

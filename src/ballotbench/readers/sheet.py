@@ -162,9 +162,8 @@ class Sheet:
         def describe(row: int) -> str:
             what = " ".join(map(str, keys.loc[[row]].dropna(axis=1).astype(object).iloc[0]))
             what = re.sub(r"\.0\b| 00:00:00", "", what)
-            both = self.cells.loc[[earlier := first[repeated].loc[[row]].iloc[0], row]].astype(
-                "str"
-            )
+            earlier = first[repeated].loc[[row]].iloc[0]
+            both = self.cells.loc[[earlier, row]].astype("str")
             fix = "Remove one of them."
             differing = [at for at in both if at not in self.used and both[at].nunique() > 1]
             for at in sorted(differing, key=lambda at: self.cells[at].nunique())[:1]:

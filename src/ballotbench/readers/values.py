@@ -36,11 +36,8 @@ def numbers(sheet: Sheet, column: str, style: Style = "any") -> pd.Series:
     else:
         text = cells
         plain = (text.str.fullmatch(_PLAIN) | text.isna()).all()
-        if (
-            not plain
-            or style == "whole"
-            or (style == "any" and text.str.fullmatch(_POINT_GROUPS).any())
-        ):
+        grouped = style == "any" and text.str.fullmatch(_POINT_GROUPS).any()
+        if not plain or grouped or style == "whole":
             text = _plain(sheet, column, style)
         values = text.where(text.str.fullmatch(_PLAIN)).astype("float64[pyarrow]").astype("float64")
     finite = np.isfinite(values)

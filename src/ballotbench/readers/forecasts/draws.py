@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.joint import Draws
+from ballotbench.core.joint import Draws, summary_of
 from ballotbench.readers import values
 from ballotbench.readers.forecasts.figures import Context, read_centres
 from ballotbench.readers.forecasts.forecast_file import ISSUE, Issue
@@ -85,10 +85,7 @@ def _summarise(
             joint[tuple(pd.NaT if pd.isna(key) else key for key in issue)] = Draws(
                 tuple(draws.columns), shares, tied=tied
             )
-            # A draw of exactly 50 is half a win for each side.
-            columns["win_prob"] = (np.sign(shares - 50).mean(axis=0) + 1) / 2
-            ends = np.quantile(shares, [0.1, 0.9, 0.025, 0.975], axis=0)
-            columns |= dict(zip(("lo80", "hi80", "lo95", "hi95"), ends, strict=True))
+            columns |= summary_of(shares)
         table = pd.DataFrame(dict(zip(ISSUE, issue, strict=True)) | columns)
         tables.append(table.set_axis([draws.index[0]] * len(table)))
     if joint:

@@ -22,20 +22,14 @@ def find_roles(
     for flag, name in options.figure_columns.items():
         column = sheet.named(name)
         kind = _FLAGS.get(flag, flag)
-        role = said.get(column) or Role(
-            column, kind, party_of(sheet.typed(column), nominees, anywhere=True)
-        )
+        side = party_of(sheet.typed(column), nominees, anywhere=True)
+        role = said.get(column) or Role(column, kind, side)
         party = "R" if flag == "rep_share" else role.party
         named.append(replace(role, kind=kind, party=party, of_margin=kind == "margin"))
         # The other nominee's column may be headed alike, in words that we do not know.
         for other in (at for at in said if not said[at] and party):
-            differing = set(words(sheet.typed(other), nominees)) ^ set(
-                words(sheet.typed(column), nominees)
-            )
-            if len(differing) == 2 and {party_of(word, nominees) for word in differing} == {
-                "D",
-                "R",
-            }:
+            one, two = (set(words(sheet.typed(at), nominees)) for at in (other, column))
+            if sorted(str(party_of(word, nominees)) for word in one ^ two) == ["D", "R"]:
                 said[other] = Role(other, kind, "R" if party == "D" else "D")
     roles = list(named)
     for role in filter(None, said.values()):

@@ -58,15 +58,9 @@ def by_state(context: Context, roles: list[Role]) -> pd.DataFrame:
     if not context.options.basis and any(role.basis == "all-vote" for role in groups[0][1]):
         context.options = replace(context.options, basis="all-vote")
     shown = {role.column: role for role in groups[0][1]}.values()
-    describe_roles(
-        context,
-        [
-            replace(
-                role, party=None if parties else role.party, number=None if levels else role.number
-            )
-            for role in shown
-        ],
-    )
+    varying = {"party": None} if parties else {}
+    varying |= {"number": None} if levels else {}
+    describe_roles(context, [replace(role, **varying) for role in shown])  # type: ignore[arg-type]
     sheet.check()
     return _gather(context, parts) if apart or favoured else context.keys.join(parts[0])
 
@@ -138,11 +132,8 @@ def by_output_type(context: Context, role: Role, identifier: str) -> pd.DataFram
 
 
 def _one_target(context: Context, role: Role, identifier: str, kinds: pd.Series) -> pd.DataFrame:
-    sheet, party, value = (
-        replace(context.sheet, cells=context.sheet.cells.loc[kinds.index]),
-        role.party,
-        role.column,
-    )
+    sheet = replace(context.sheet, cells=context.sheet.cells.loc[kinds.index])
+    party, value = role.party, role.column
     centre, names = "margin" if role.kind == "margin" else "share", kinds.astype("str")
     if role.kind == "prob":
         names = names.mask(kinds.isin(_POINTS), f"{party} prob")
@@ -152,10 +143,8 @@ def _one_target(context: Context, role: Role, identifier: str, kinds: pd.Series)
     names[levels.index] = values.each_distinct(levels, lambda level: f"{party} q{level:g}")
     sides = keys.sides(chances, identifier, context.nominees)
     chances.complain(sides.isna(), identifier, "is not a party. Give dem or rep.")
-    names[sides.index], names[below.cells.index] = (
-        sides + " prob",
-        below.cells[identifier].astype("str"),
-    )
+    names[sides.index] = sides + " prob"
+    names[below.cells.index] = below.cells[identifier].astype("str")
     if role.kind == "prob" and len(levels) + len(below.cells):
         raise sheet.error("a probability's quantiles cannot be scored. Give its mean.")
     sheet.refuse_repeats(context.keys.loc[kinds.index].assign(name=names), "forecaster")
@@ -164,20 +153,13 @@ def _one_target(context: Context, role: Role, identifier: str, kinds: pd.Series)
     numbers = pd.concat([shares, values.probabilities(sheet.part(chance), value)]).sort_index()
     sheet.check()
     first = first_rows(context.keys)[kinds.index]
-    wide = numbers.set_axis(pd.MultiIndex.from_arrays([first, names]))[
-        (kinds != "cdf").to_numpy()
-    ].unstack()
+    numbers_by_name = numbers.set_axis(pd.MultiIndex.from_arrays([first, names]))
+    wide = numbers_by_name[(kinds != "cdf").to_numpy()].unstack()
     if len(below.cells):
-        points = pd.DataFrame(
-            {"x": read_centres(context, below, replace(role, column=identifier)), "p": numbers}
-        ).dropna()
-        wide = wide.combine_first(
-            points.sort_values("x")
-            .groupby(first)
-            .apply(_from_cdf)
-            .add_prefix(f"{party} ")
-            .dropna(axis=1, how="all")
-        )
+        shares = read_centres(context, below, replace(role, column=identifier))
+        points = pd.DataFrame({"x": shares, "p": numbers}).dropna().sort_values("x")
+        read_off = points.groupby(first).apply(_from_cdf).add_prefix(f"{party} ")
+        wide = wide.combine_first(read_off.dropna(axis=1, how="all"))
         sheet.notes.append(
             "Quantiles and the chance of a win are read off the cdf, in straight lines"
         )

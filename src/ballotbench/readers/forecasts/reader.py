@@ -147,10 +147,8 @@ def _figures(context: Context) -> Simulated:
     else:
         if len(roles) == 1 and roles[0].kind == "figure" and sheet.column("target"):
             sheet.cells = sheet.cells.assign(output_type_id=None)
-            return democratic(
-                context,
-                layouts.by_output_type(context, _single_figure(context, roles), "output_type_id"),
-            ), {}
+            rows = layouts.by_output_type(context, _single_figure(context, roles), "output_type_id")
+            return democratic(context, rows), {}
         figures = any(role.kind == "figure" for role in roles)
         usual = usual_shares(sheet.data, context.keys) if figures else None
         settled = [
@@ -176,9 +174,8 @@ def _refuse_unread_rival(context: Context, rows: pd.DataFrame, unused: list[str]
         return
     for at in unused:
         if party_of(sheet.typed(at), context.nominees, anywhere=True) not in (None, shares[0][0]):
-            total = (
-                rows[shares[0]] + values.numbers(sheet.trial(), at, "small").map(as_per_cent)
-            ).median()
+            rival = values.numbers(sheet.trial(), at, "small").map(as_per_cent)
+            total = (rows[shares[0]] + rival).median()
             if 80 < total < 99.8:
                 raise sheet.error(
                     f"{sheet.typed(at)} looks like the other nominee's share. Name both with "
