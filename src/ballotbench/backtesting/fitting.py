@@ -75,6 +75,7 @@ class Fitter:
         """Whether to hand models their rows in a random order, to check that none relies on it."""
         self._inputs = lru_cache(64)(lambda required, optional: Inputs(panel, required, optional))
         self._nested = lru_cache(8)(lambda f: with_inner_folds(f, len(panel.years), len(f)))
+        self._at = cache(lambda horizon: Fitter(panel.at(horizon), seed))
         self._batches: dict[Hashable, tuple[_Plan, Batch]] = {}
 
     def inputs(self, model: Model) -> Inputs:
@@ -83,6 +84,10 @@ class Fitter:
             for names in features_of(model)
         )
         return self._inputs(tuple(required), tuple(f for f in optional if f not in required))
+
+    def _training(self, model: Model) -> Inputs:
+        horizon = model.training_horizon
+        return (self if horizon is None else self._at(horizon)).inputs(model)
 
     def fit(self, model: Model, folds: tuple[Fold, ...], joint: int = 0) -> Fits:
         """A model's own covariance or draws are kept for the first `joint` folds."""
@@ -95,8 +100,8 @@ class Fitter:
         return self._fit_each(model, folds, joint)
 
     def _plan(self, model: Model, folds: Sequence[Fold]) -> _Plan:
-        inputs = self.inputs(model)
-        usable = np.reshape(model.training_rows(inputs.X), inputs.complete.shape) & inputs.complete
+        inputs, past = self.inputs(model), self._training(model)
+        usable = np.reshape(model.training_rows(past.X), past.complete.shape) & past.complete
         sets: dict[bytes, int] = {}
         plan = _Plan([], np.full(len(folds), -1), {})
         for position, fold in enumerate(folds):
@@ -104,7 +109,7 @@ class Fitter:
             if fold.target in inputs.lacks:
                 weights = inputs.lacks[fold.target]
             elif model.trained:
-                weights = training_weights(model, inputs, usable, fold)
+                weights = training_weights(model, past, usable, fold)
             if isinstance(weights, str):
                 plan.reasons[position] = weights
                 continue
@@ -119,7 +124,7 @@ class Fitter:
     def _fit_each(self, model: Model, folds: tuple[Fold, ...], joint: int) -> Fits:
         inputs, plan = self.inputs(model), self._plan(model, folds)
         shares = np.full((len(folds), len(self.panel.races.units)), np.nan)
-        learnt, own = [], {}
+        learnt, own, past = [], {}, self._training(model)
         # What a random model draws depends on the order of its training rows, so that is kept.
         seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
         model = model.with_params({name: self.seed for name in seeds if seeds[name] is None})
@@ -127,7 +132,7 @@ class Fitter:
             fitted = clone(model)
             if model.trained:
                 rows = self._ordered(np.flatnonzero(weights), self.shuffle and not seeds)
-                X, y = inputs.X.take(rows), self.actual.ravel()[rows]
+                X, y = past.X.take(rows), self.actual.ravel()[rows]
                 weighted = {"sample_weight": weights[rows]} if model.train.decay else {}
                 fitted.fit(X, pd.Series(y, X.index, name="share"), **weighted)
             learnt.append(dict(fitted.coefficients()))

@@ -12,7 +12,7 @@ from ballotbench.backtesting.folds import SCHEMES
 from ballotbench.core.errors import check_choice, check_number
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.panel import MAX_HORIZON, Panel
+from ballotbench.features.panel import MAX_HORIZON, panel_of
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,9 @@ class Setting:
         return _shared(self) if scope is None else _scoped(_shared(self), scope)
 
 
-_panel = lru_cache(2)(Panel)
-
-
 @lru_cache(2)
 def _shared(setting: Setting) -> Backtester:
-    panel = _panel(setting.data, setting.horizon, setting.averaging)
+    panel = panel_of(setting.data, setting.horizon, setting.averaging, ())
     return Backtester(panel, setting.validation, setting.elections, setting.seed)
 
 

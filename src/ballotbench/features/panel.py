@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -84,6 +84,14 @@ class Panel:
         self._known, self._results = cache(self._cut), cache(self._stated_results)
         self._pasts = cache(self._lagged)
         self._blocks: dict[Feature, Block] = {}
+
+    def at(self, horizon: int) -> "Panel":
+        """The same elections, with every one that has results seen from this horizon."""
+        # Nothing is learnt from the others, so any one day will do for them.
+        upcoming = tuple(
+            (y, pd.Timestamp(y, 1, 1)) for y in self.days if y not in self.data.elections
+        )
+        return panel_of(self.data, horizon, self.averaging, upcoming)
 
     def grid(self, values: pd.Series, lag: int = 0) -> Array:
         """Values indexed by election and unit, as they were `lag` races before each."""
@@ -191,6 +199,17 @@ class Panel:
     def _graded(self, campaign: Campaign) -> bool:
         """A pollster's grade is fitted to earlier results, so a graded average reads them all."""
         return bool(self.averaging.grade and campaign.table("polls")["grade"].notna().any())
+
+
+@lru_cache(3)
+def panel_of(
+    data: Dataset,
+    horizon: int,
+    averaging: Averaging,
+    upcoming: tuple[tuple[int, pd.Timestamp], ...] = (),
+) -> Panel:
+    """A panel that is shared with the last few callers."""
+    return Panel(data, horizon, averaging, dict(upcoming))
 
 
 def _is_users(feature: Feature) -> bool:

@@ -1,4 +1,4 @@
-"""Every poll figure of a campaign as a noisy reading of its unit, by how old it is."""
+"""Every poll figure of a campaign as a noisy reading of its unit, by when it was taken."""
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,9 @@ from ballotbench.features.campaign import Campaign, feature
 from ballotbench.features.polling import POLLS, since_nomination, two_party
 
 AGES = np.array(
-    [0, 3, 7, 10, *range(14, 84, 7), *range(84, 168, 14), 168, 210, 252, 365, 550, 730, 1100, 1460]
+    [1, 4, 7, 10, *range(14, 84, 7), *range(84, 168, 14), 168, 210, 252, 365, 550, 730, 1100]
 )
-"""A reading counts as the nearest of these many days old."""
+"""A reading counts as taken the nearest of these many days before the election."""
 _AVERAGE_SD = 2.5
 """The noise of a polling average's figure, which does not say how many polls it rests on."""
 
@@ -37,7 +37,7 @@ def poll_readings(campaign: Campaign) -> dict[str, Array]:
     The unit's own come first, and then the nation's.
     """
     rows, races = _readings(campaign), campaign.races
-    age = campaign.days_ago(rows["date"]) + filled(rows["age"].to_numpy(), 0)
+    age = _days_before(campaign, rows["date"]) + filled(rows["age"].to_numpy(), 0)
     cells = np.searchsorted((AGES[1:] + AGES[:-1]) / 2, age), races.positions(rows["unit"])
     sums = np.zeros((2, len(AGES), len(races.units)))
     np.add.at(sums[0], cells, precision := rows["precision"].to_numpy())
@@ -50,10 +50,20 @@ def poll_readings(campaign: Campaign) -> dict[str, Array]:
     return dict(zip(names, sums, strict=True)) | national
 
 
+def _days_before(campaign: Campaign, dates: pd.Series) -> Array:
+    left = (pd.Timestamp(election_day(campaign.election)) - campaign.day).days
+    return np.asarray(left + campaign.days_ago(dates))
+
+
 @feature()
-def days_left(campaign: Campaign) -> int:
-    """Days to the election. Unlike `horizon`, it is exact for a live forecast made years ahead."""
-    return int((pd.Timestamp(election_day(campaign.election)) - campaign.day).days)
+def fundamentals_age(campaign: Campaign) -> dict[str, float]:
+    """How many days before the election the latest approval and growth became known."""
+    economy = campaign.table("economy")
+    tables = {"approval": campaign.table("approval"), "gdp": economy[economy["series"] == "gdp"]}
+    return {
+        f"{name}_age": _days_before(campaign, rows["date"]).min(initial=AGES[-1])
+        for name, rows in tables.items()
+    }
 
 
 @feature()

@@ -58,6 +58,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
         units: `all` the states and districts, or the `nation` alone.
         trained: Whether it has anything to learn.
         min_elections: The fewest elections that it can learn from.
+        training_horizon: If set, it always learns from campaigns as of so many days before.
         train: Its `Training`. Change it with `with_params({"train.window": 3})`.
         races: The races being forecast, which the harness sets.
     """
@@ -67,6 +68,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
     units = "all"
     trained: ClassVar[bool] = True
     min_elections: ClassVar[int] = 1
+    training_horizon: ClassVar[int | None] = None
     train = Training()
     races = PRESIDENT
 

@@ -18,7 +18,7 @@ class Evidence:
 def filter_polls(
     reads: Array, precision: Array, weighted: Array, ages: Array, daily_drift: Array
 ) -> Evidence:
-    """What polls of all ages say of where the polls stand today: an information filter.
+    """What polls of all ages say of where the polls will stand at age 0: an information filter.
 
     `reads` maps the units to what each kind of poll measures. `precision` and `weighted`
     (precision x lead) are ages by kinds. The log-likelihood -z'Jz/2 + h'z gains each age's

@@ -1,0 +1,144 @@
+"""One election as the state-space model sees it, and the sizes that it starts from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.arrays import Array
+from ballotbench.core.joint import similarity
+from ballotbench.core.races import Races
+from ballotbench.features.readings import AGES
+from ballotbench.models.state_space.gaussian import Evidence, Moments, filter_polls
+
+PARTS = ("national", "shared", "own")
+# Standard deviations of those parts, in points of share. The drift's are for one day.
+PRIOR_SD = np.array([4.0, 2.6, 1.5])
+BIAS_SD = np.array([1.5, 0.9, 0.9])
+DRIFT_SD = np.array([0.35, 0.1, 0.1])
+EARLY = 112
+"""The drift is learnt from what the polls missed by so many days before the election."""
+_USUAL_GROWTH = 2.5
+_FADING_DAYS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Polls:
+    """A past campaign's polls as of one day, and what is needed to learn from their miss."""
+
+    evidence: Evidence
+    stated: Array
+    """The stated variances of the miss."""
+    moments: Moments
+    tilt: Array
+    """What they would miss by if they understated each lean by all of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Election:
+    """One election's rows of `X`, and what follows from them whatever is fitted."""
+
+    races: Races
+    units: Array
+    x: Mapping[str, Array]
+
+    @cached_property
+    def weights(self) -> Array:
+        return np.asarray(self.x["voter_weight"] / self.x["voter_weight"].sum())
+
+    @cached_property
+    def centring(self) -> Array:
+        """Takes from each district the mean of its state's districts, and leaves states at 0."""
+        heads = self.races.head[self.units]
+        district = heads != self.units
+        siblings = (heads[:, None] == heads) & district & district[:, None]
+        return np.asarray(np.diag(district) - siblings / np.maximum(siblings.sum(axis=1), 1))
+
+    @cached_property
+    def parts(self) -> Array:
+        """The covariance of each of `PARTS` at size 1. A state's districts add up to it."""
+        races, heads = self.races, self.races.head[self.units]
+        traits = np.zeros((len(races.units), len(names := [n for n in self.x if "trait_" in n])))
+        traits[self.units] = np.transpose([self.x[name] for name in names])
+        alike = similarity(races, traits[races.main])[np.ix_(heads, heads)]
+        return np.array([np.ones_like(alike), alike, (heads[:, None] == heads) + self.centring])
+
+    def covariance(self, variances: Array) -> Array:
+        return np.tensordot(variances, self.parts, 1)
+
+    @cached_property
+    def lean_terms(self) -> Array:
+        x = self.x
+        terms = np.column_stack([x["lean_1"], x["lean_1"] - x["lean_2"], x["home_change"]])
+        head = pd.Index(self.units).get_indexer(self.races.head[self.units])
+        return np.asarray(terms[head] + self.centring @ terms - self.weights @ terms)
+
+    @cached_property
+    def fundamentals(self) -> tuple[Array, Array]:
+        """For the Democrats, each about 1 in a usual year; and how much of each is known.
+
+        An early figure says less of what it will be on election day, so it is drawn towards 0.
+        """
+        x = {name: values[0] for name, values in self.x.items()}
+        growth = np.clip(x["gdp"] / _USUAL_GROWTH - 1, -2, 2)
+        terms = x["incumbent_party"] * np.array([x["approval"] / 20, growth, x["first_term"]])
+        known = np.exp(-np.array([x["approval_age"], x["gdp_age"], 0]) / _FADING_DAYS)
+        return np.nan_to_num(terms * known), known * ~np.isnan(terms)
+
+    @cached_property
+    def offset(self) -> float:
+        """The weighted states less the nation, last time. Turnout makes them differ."""
+        return float(self.weights @ self.x["lean_1"])
+
+    @cached_property
+    def _readings(self) -> Array:
+        """Precisions and weighted leads, by age, for the units and then the nation."""
+        names = [f"reading_{kind}_{age}" for kind in ("precision", "lead") for age in AGES]
+        columns = [np.append(self.x[name], self.x[f"national_{name}"][0]) for name in names]
+        readings = np.nan_to_num(columns).reshape(2, len(AGES), -1)
+        readings[1, :, -1] += readings[0, :, -1] * self.offset
+        return np.asarray(readings)
+
+    def evidence(self, drift: Array, days: int = 0) -> Evidence:
+        """Where the polls stand so many `days` before the election, by those taken until then."""
+        precision, weighted = self._readings[:, days <= AGES]
+        reads, ages = np.vstack([np.eye(len(self.units)), self.weights]), AGES[days <= AGES] - days
+        return filter_polls(reads, precision, weighted, ages, self.covariance(drift))
+
+    @cached_property
+    def prior_moments(self) -> Moments:
+        return Moments.of(PRIOR_SD[:, None, None] ** 2 * self.parts, 0)
+
+    @cached_property
+    def final_polls(self) -> Polls:
+        return self._polls(0)
+
+    @cached_property
+    def early_polls(self) -> Polls:
+        return self._polls(EARLY)
+
+    def _polls(self, days: int) -> Polls:
+        evidence, stated = self.evidence(DRIFT_SD**2, days), BIAS_SD**2 + days * DRIFT_SD**2
+        design = evidence.design
+        moments = Moments.of(design @ (stated[:, None, None] * self.parts) @ design.T, 1)
+        return Polls(evidence, stated, moments, -design @ self.lean_terms[:, 0])
+
+
+def elections_in(X: pd.DataFrame, races: Races) -> list[tuple[Election, Array]]:
+    """Each election, with the positions in `X` of its units."""
+    units = races.positions(X.index.levels[1])[X.index.codes[1]]
+    values, names = np.column_stack([units, X.to_numpy(float)]), tuple(X.columns.tolist())
+    order = np.lexsort([units, years := X.index.codes[0]])
+    return [
+        (_election(races, names, values[rows].tobytes()), rows)
+        for rows in np.split(order, np.flatnonzero(np.diff(years[order])) + 1)
+    ]
+
+
+@lru_cache(64)
+def _election(races: Races, names: tuple[str, ...], rows: bytes) -> Election:
+    """Kept by its contents, since every fold meets the same elections."""
+    units, *columns = np.frombuffer(rows).reshape(-1, len(names) + 1).T
+    return Election(races, units.astype(int), dict(zip(names, columns, strict=True)))
