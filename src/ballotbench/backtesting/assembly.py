@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ballotbench.backtesting.error_model import Residuals, Uncertainty, win_rates
+from ballotbench.backtesting.error_model import Residuals, Sizes, Uncertainty, win_rates
 from ballotbench.backtesting.own_uncertainty import Election, completed
 from ballotbench.core.arrays import Array, filled
 from ballotbench.core.forecast import Forecast
@@ -15,6 +15,7 @@ from ballotbench.core.joint import (
     Joint,
     marginals,
     similarity,
+    uncertain,
 )
 from ballotbench.core.races import Races
 from ballotbench.features.panel import Panel
@@ -50,6 +51,7 @@ class Stage:
         in_sample: Array,
         gap: Array,
         residuals: Residuals,
+        extra: Sizes | None,
         uncertainty: Uncertainty,
     ) -> tuple[Forecast, Array]:
         """The forecast of these folds, and the in-sample share of each of its rows."""
@@ -57,7 +59,7 @@ class Stage:
         residuals = Residuals(*(part[folds] for part in vars(residuals).values()))
         voters, alike = self.voters[uncertainty.voters][folds], self.alike[folds]
         share = _with_nation(races, shares, voters)
-        sizes = uncertainty.fit(races, residuals, alike, share, gap)
+        sizes = uncertainty.fit(races, residuals, alike, share, gap, extra)
         sd = np.sqrt(sizes.of_units(races, voters, alike))
         spread = marginals(share, sd, uncertainty.tails)
 
@@ -66,9 +68,9 @@ class Stage:
             # Moving each normal until it wins at the historical rate keeps districts in step.
             rates = win_rates(races, residuals, share[:, main], spread["win_prob"][:, main])
             shift = np.zeros(share.shape)
-            shift[:, main] = 50 + sd[:, main] * ndtri(rates.clip(1e-12, 1 - 1e-12)) - share[:, main]
+            shift[:, main] = 50 + sd[:, main] * ndtri(uncertain(rates)) - share[:, main]
             centre = share + shift[:, races.head]
-            spread["win_prob"] = ndtr((centre - 50) / sd)
+            spread["win_prob"] = uncertain(ndtr((centre - 50) / sd))
         joint: dict[int, Joint] = {
             int(self.years[fold]): Distribution(
                 races,

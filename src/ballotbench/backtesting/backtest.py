@@ -10,7 +10,8 @@ import numpy as np
 from ballotbench.backtesting import guard
 from ballotbench.backtesting.assembly import Stage
 from ballotbench.backtesting.borrowing import stretched
-from ballotbench.backtesting.error_model import MIN_INNER_ELECTIONS, Residuals, Uncertainty
+from ballotbench.backtesting.error_model import MIN_INNER_ELECTIONS, Residuals, Sizes, Uncertainty
+from ballotbench.backtesting.evidence import doubt_of
 from ballotbench.backtesting.fitting import Fits, Fitter, parts_of
 from ballotbench.backtesting.folds import Fold, outer_fold, with_inner_folds
 from ballotbench.backtesting.own_uncertainty import TIED, pooled
@@ -18,7 +19,9 @@ from ballotbench.backtesting.result import Backtest
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.core.forecast import Forecast
+from ballotbench.features.history import EARLIER
 from ballotbench.features.panel import Panel
+from ballotbench.features.polling import POLLS
 from ballotbench.features.user_code import Memory, has_user_code
 from ballotbench.models.base import Combination, Model, Training
 from ballotbench.models.baselines import LastElection, PollAverage
@@ -208,13 +211,23 @@ class Backtester:
             return forecast, fitted, [TIED] * bool(alone and forecast.joint)
         if np.isnan(shares).all():
             raise UserError("This model gives no shares to put errors on. Leave uncertainty alone.")
-        if validated.model.units == "nation":
-            sd = uncertainty.national_sd(
-                validated.errors[kept, :, 0], validated.residuals.apart[kept]
-            )
+        nation = validated.model.units == "nation"
+        known = ~np.isnan((validated.errors if nation else residuals.error)[kept]).all(axis=2)
+        apart = validated.residuals.apart[kept]
+        extra = self._doubt(validated.model, kept, known * np.exp(-apart / uncertainty.memory))
+        if nation:
+            sd = uncertainty.national_sd(validated.errors[kept, :, 0], apart)
+            sd = np.sqrt(sd**2 + (extra.national if extra else 0))
             return *stage.assemble_nation(kept, shares, in_sample, sd, uncertainty), notes
         gap = validated.gap[kept]
-        return *stage.assemble(kept, shares, in_sample, gap, residuals, uncertainty), notes
+        return *stage.assemble(kept, shares, in_sample, gap, residuals, extra, uncertainty), notes
+
+    def _doubt(self, model: Model, folds: Array, weights: Array) -> Sizes | None:
+        """The variance that thinner or older evidence than the inner elections' adds."""
+        needs = {block.needs for block in self.fitter.inputs(model).blocks} - {"", EARLIER}
+        if not needs:
+            return None
+        return doubt_of(self.panel, polls=POLLS in needs).beyond(self.targets[folds], weights)
 
     def _own(self, fits: Fits, made: Array, uncertainty: Uncertainty) -> list[tuple[Array, Given]]:
         """By fold, the model's own uncertainty, or else the pool of its members'."""

@@ -13,7 +13,7 @@ from ballotbench.core.races import Races
 
 MIN_INNER_ELECTIONS = 3
 _CORRELATED = ("auto", "correlated")
-_UNINFORMED = 5.3
+UNINFORMED = 5.3
 """How far the national share has lain from 50 since 1948, as a root mean square."""
 _LOPSIDED = 25
 """The lead, in points of share, beyond which a safe state's error grows no more."""
@@ -101,13 +101,22 @@ class Uncertainty:
         """For a model of the nation alone, from its errors by fold and inner election."""
         weights = np.exp(-apart / self.memory / _NATIONAL_MEMORY) * ~np.isnan(errors)
         lacking = np.maximum(MIN_INNER_ELECTIONS - (weights > 0).sum(axis=1), 0)
-        squares = np.nansum(weights * np.square(errors), axis=1) + lacking * _UNINFORMED**2
+        squares = np.nansum(weights * np.square(errors), axis=1) + lacking * UNINFORMED**2
         return np.asarray(np.sqrt(squares / (weights.sum(axis=1) + lacking)))
 
     def fit(
-        self, races: Races, residuals: Residuals, alike: Array, share: Array, gap: Array
+        self,
+        races: Races,
+        residuals: Residuals,
+        alike: Array,
+        share: Array,
+        gap: Array,
+        extra: Sizes | None = None,
     ) -> Sizes:
-        """The error sizes of forecasts `share`, whose states are similar as in `alike`."""
+        """The error sizes of forecasts `share`, whose states are similar as in `alike`.
+
+        `extra` is added for what the residuals cannot show.
+        """
         main = races.main
         known = ~np.isnan(residuals.error[..., main])
         known &= known.sum(axis=2, keepdims=True) > 1
@@ -138,6 +147,12 @@ class Uncertainty:
 
         districts = _district_variance(races, residuals.error, recency, rates[:, 0])
         own = np.hstack([own, np.repeat(districts[:, None], len(races.sibling_mean), axis=1)])
+        if extra:
+            national, shared, own = (
+                national + extra.national,
+                shared + extra.shared,
+                own + extra.own,
+            )
         if self.kind in _CORRELATED:
             return Sizes(national, shared, own)
         own[:, main] += (national + shared)[:, None]

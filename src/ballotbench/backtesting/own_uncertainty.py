@@ -9,7 +9,15 @@ from scipy.special import ndtri, stdtrit
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.forecast import Forecast
-from ballotbench.core.joint import Correlated, Draws, Joint, marginals, scale_of, summary_of
+from ballotbench.core.joint import (
+    Correlated,
+    Draws,
+    Joint,
+    marginals,
+    scale_of,
+    summary_of,
+    uncertain,
+)
 from ballotbench.core.races import Races
 from ballotbench.models.prediction import Given
 
@@ -18,7 +26,6 @@ TIED = (
     "state's variance is taken as national, and a quarter as shared with similar states."
 )
 _DRAWS = 4_000
-_CERTAIN = 1e-12
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ def _joint(election: Election, own: Given, columns: dict[str, Array]) -> Joint:
     if own.draws is not None:
         return Draws(units, own.draws)
     stated = own.columns.get("win_prob")
-    chance = None if stated is None else stated.clip(_CERTAIN, 1 - _CERTAIN)
+    chance = None if stated is None else uncertain(stated)
     if "sd" in columns:
         centre, sd, df = columns["share"], columns["sd"], float(columns["df"][0])
         if chance is not None:
@@ -100,14 +107,14 @@ def _joint(election: Election, own: Given, columns: dict[str, Array]) -> Joint:
     if len(named) == 1:
         return Correlated(
             units,
-            50 + ndtri(columns["win_prob"].clip(_CERTAIN, 1 - _CERTAIN)),
+            50 + ndtri(uncertain(columns["win_prob"])),
             factor,
             winners_only=True,
         )
     knots = ndtri(np.array(sorted(named)) / 100)
     shares = np.sort([columns[name] for name in named.values()], axis=0).T
     # Beyond the outer quantiles, the line through them goes on as a normal's would.
-    slope = (shares[:, -1:] - shares[:, :1]) / np.ptp(knots) + _CERTAIN
+    slope = (shares[:, -1:] - shares[:, :1]) / np.ptp(knots) + 1e-12
     shares = np.hstack([shares[:, :1] - 100 * slope, shares, shares[:, -1:] + 100 * slope])
     knots = np.concatenate([knots[:1] - 100, knots, knots[-1:] + 100])
     centre = np.zeros(len(units))

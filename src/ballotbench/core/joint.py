@@ -146,6 +146,11 @@ def summary_of(draws: Array) -> dict[str, Array]:
     }
 
 
+def uncertain(chance: Any, least: float = 1e-12) -> Any:
+    """A probability that has not been rounded to 0 or 1."""
+    return np.clip(chance, least, 1 - least)
+
+
 def marginals(share: Array, sd: Array, df: float) -> dict[str, Array]:
     """The intervals and the win probability of a Student-t or normal forecast."""
     from scipy.special import stdtr, stdtrit
@@ -156,4 +161,4 @@ def marginals(share: Array, sd: Array, df: float) -> dict[str, Array]:
         reach = stdtrit(df, 0.5 + level / 200) * scale
         columns[f"lo{level}"] = np.maximum(share - reach, 0)
         columns[f"hi{level}"] = np.minimum(share + reach, 100)
-    return columns | {"win_prob": stdtr(df, (share - 50) / scale)}
+    return columns | {"win_prob": uncertain(stdtr(df, (share - 50) / scale))}

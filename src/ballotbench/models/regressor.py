@@ -12,6 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
+from ballotbench.core.joint import uncertain
 from ballotbench.features.campaign import Feature
 from ballotbench.models.base import Model
 
@@ -114,7 +115,7 @@ class Classifier(_Estimator):
         if not hasattr(self.estimator_, "predict_proba"):
             return pd.DataFrame({"call": 2.0 * self.estimator_.predict(X) - 1}, X.index)
         chance = self.estimator_.predict_proba(X) @ self.estimator_.classes_
-        return pd.DataFrame({"win_prob": chance}, X.index)
+        return pd.DataFrame({"win_prob": uncertain(chance)}, X.index)
 
 
 def _weight_keyword(estimator: Any) -> str:
