@@ -31,7 +31,7 @@ def score(
     elections: Sequence[int] | int | str | None = None,
     date: date | str | None = None,
     horizon: int | None = None,
-    units: str = "states",
+    units: str | None = None,
     metrics: Sequence[MetricLike] = (),
     **reading: Any,
 ) -> Postmortem:
@@ -42,7 +42,8 @@ def score(
         results: A file or a DataFrame. By default the forecast's own, or the certified ones.
         elections: Only these.
         date, horizon: From a dated file, the figures of this day, or of so many days before.
-        units: `states`, `districts`, `all` of both, or `nation`.
+        units: `states`, `districts`, `all` of both, or `nation`, to which the states are added
+            up if there is no `US` row. By default the states, unless it has only the nation.
         metrics: Your own, to add to the scores: see `Metric`.
         reading: The flags of `ballotbench score`, such as `election=2020` or `party="rep"`.
             Hints are dicts, as in `value={"state": "WI"}` or `results_column={"dem": "Harris"}`.

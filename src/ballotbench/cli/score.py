@@ -15,6 +15,7 @@ from ballotbench.core.errors import UserError
 if TYPE_CHECKING:
     from ballotbench.core.forecast import Forecast
     from ballotbench.readers.forecasts.forecast_file import ForecastFile
+    from ballotbench.scoring.postmortem import Postmortem
 
 _COLUMNS = {
     "--share": "shares",
@@ -67,8 +68,8 @@ def _column_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option(
     "--units",
     type=click.Choice(["states", "all", "districts", "nation"]),
-    default="states",
-    help="What to score: the states and DC (default), or `all` with the districts too.",
+    help="What to score: the states and DC (default), `all` with the districts too, or the "
+    "`nation`, to which the states are added up if there is no US row.",
 )
 @click.option("--name", help="Record the forecast under this name, for the leaderboard.")
 @format_option
@@ -97,7 +98,7 @@ def command(
     horizon: int | None,
     series: bool,
     results: str | None,
-    units: str,
+    units: str | None,
     name: str | None,
     output_format: str,
     page: Path | None,
@@ -120,6 +121,8 @@ def command(
         note("\n  ".join([f"Read {read.name}", *reading]))
     if series:
         scores = score_series(read.series(), outcomes, units)
+        for line in scores.attrs["reading"]:
+            note(f"  {line}")
         scores = scores.assign(date=scores["date"].dt.strftime("%Y-%m-%d"))
         if output_format == "table":
             constant = [key for key in ("forecaster", "election") if scores[key].nunique() == 1]
@@ -132,11 +135,15 @@ def command(
         raise UserError("--page shows one forecaster. Pick one with --forecaster.")
     _note_absent(read, forecasts.values())
     found = {key: postmortem(one, outcomes, units, (), reading) for key, one in forecasts.items()}
+    lines = list(dict.fromkeys(line for one in found.values() for line in one.reading))
+    for line in lines if output_format != "table" else ():
+        if line not in reading:
+            note(f"  {line}")
     if output_format == "json":
         objects = [{"name": key, **one.to_dict()} for key, one in found.items()]
         print_json(objects[0] if len(objects) == 1 else objects)
     else:
-        print_postmortems(found, read.name, reading, output_format)
+        print_postmortems(found, read.name, lines, output_format)
     if page:
         from ballotbench.report import write_forecast_page
 
@@ -144,7 +151,7 @@ def command(
         write_forecast_page(title, one.forecast, page)
         note(f"Wrote {page}.")
     if name:
-        _record(name, found[name].forecast, date, horizon)
+        _record(name, found[name], date, horizon)
 
 
 def _note_absent(read: ForecastFile, forecasts: Iterable[Forecast]) -> None:
@@ -155,12 +162,13 @@ def _note_absent(read: ForecastFile, forecasts: Iterable[Forecast]) -> None:
             note(f"Not scored: {name} has no forecast of {election} for the chosen day.")
 
 
-def _record(name: str, forecast: Forecast, date: datetime | None, horizon: int | None) -> None:
+def _record(name: str, found: Postmortem, date: datetime | None, horizon: int | None) -> None:
     from ballotbench.core.calendar import election_day
     from ballotbench.runs.store.record import published_record
     from ballotbench.runs.store.store import Store
 
+    forecast, flag = found.forecast, " --units nation" * (found.units == "nation")
     if date:
         horizon = (election_day(forecast.elections[0]) - date.date()).days
     Store().save(published_record(name, forecast, max(horizon or 1, 1)))
-    note(f"Recorded as {name}. See it with `ballotbench leaderboard`.")
+    note(f"Recorded as {name}. See it with `ballotbench leaderboard{flag}`.")

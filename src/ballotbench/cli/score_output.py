@@ -11,6 +11,7 @@ from ballotbench.scoring.summary import HEADLINE
 _UNITS = {"states": "states", "all": "states and districts", "districts": "districts"}
 _MISSES_TABULATED = 15
 _COUNTS = ("n", "n_share", "n_win_prob")
+_OF_STATES = ("national_mse", "pattern_mse")
 _TITLES = {
     "election": "election",
     "unit": "unit",
@@ -66,6 +67,7 @@ def _print_one(name: str, found: Postmortem) -> None:
         for key, value in scores.items()
         if key not in _COUNTS and (key in HEADLINE or _has(value)) and _is_shown(key, found.luck)
         if key != "mean_rmse" or len(years) > 1
+        if found.units != "nation" or key not in _OF_STATES
     ]
     values = [{"score": key, "value": _figure(key, scores[key])} for key in shown]
     print_table(values)
@@ -96,7 +98,7 @@ def _print_one(name: str, found: Postmortem) -> None:
 
 def _print_errors(found: Postmortem) -> None:
     scores, several = found.scores, len(found.elections) > 1
-    if scores["mse"] > 0:
+    if scores["mse"] > 0 and found.units != "nation":
         national = scores["national_mse"] / scores["mse"]
         echo(f"\nSquared error: {national:.0%} national miss, {1 - national:.0%} state pattern.")
         echo(f"Without the national miss, the RMSE would be {scores['pattern_mse'] ** 0.5:.2f}.")
@@ -133,6 +135,8 @@ def _print_calls(found: Postmortem) -> None:
             for called in ("dem", "rep")
         ]
     )
+    if found.units == "nation":
+        return
     echo("\nDemocratic electors")
     keys = ("forecast", "no_call", "expected", "actual", "total")
     print_table(

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
+from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.seats import Seats, seats_won, simulate
 
@@ -57,6 +58,8 @@ def map_scores(forecast: Forecast, election: int, seed: int = 0) -> dict[str, fl
 
 def joint_scores(forecast: Forecast, *, draws: int = COLLEGE_DRAWS, seed: int = 0) -> pd.DataFrame:
     """For each election with a joint forecast: the Electoral College and the joint scores."""
+    if not forecast.joint:
+        raise UserError("This forecast holds no joint distribution, so it has no maps to score.")
     records = {}
     for election in forecast.joint:
         college = simulate(forecast, election, draws=draws, seed=seed)

@@ -7,14 +7,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.arrays import filled
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.races import GROUPS
-from ballotbench.core.text import cell
+from ballotbench.data.dataset import bundled
 from ballotbench.scoring import joint
 from ballotbench.scoring.luck import Luck, calls_luck, coverage_luck
-from ballotbench.scoring.metrics import Metric, lean, own_actual, own_error, score_rows, won
-from ballotbench.scoring.summary import HEADLINE, by_election, by_group, reliability, summarise
+from ballotbench.scoring.metrics import (
+    Metric,
+    lean,
+    own_actual,
+    own_error,
+    own_share,
+    score_rows,
+    won,
+)
+from ballotbench.scoring.nation import own_units, with_nation
+from ballotbench.scoring.summary import (
+    HEADLINE,
+    by_election,
+    by_group,
+    in_brief,
+    reliability,
+    summarise,
+)
 
 Fields = dict[str, Any]
 
@@ -59,8 +76,7 @@ class Postmortem:
     forecast: Forecast
 
     def __repr__(self) -> str:
-        known = {name: cell(name, self.scores[name]) for name in ("rmse", "brier", "accuracy")}
-        scores = ", ".join(f"{name} {text}" for name, text in known.items() if text)
+        scores = in_brief(self.scores, ("rmse", "brier", "accuracy"))
         return f"<Postmortem of {self.scores['n']} of {self.targets} targets: {scores}>"
 
     @property
@@ -76,11 +92,12 @@ class Postmortem:
 def postmortem(
     forecast: Forecast,
     outcomes: pd.DataFrame,
-    units: str = "states",
+    units: str | None = None,
     metrics: Sequence[Metric] = (),
     reading: Sequence[str] = (),
 ) -> Postmortem:
     """Score a forecast against results that are laid out as `Dataset.outcomes`."""
+    forecast, units, how = _for_units(forecast, units)
     whole, chosen = forecast.with_results(outcomes), _chosen(forecast, outcomes, units)
     known = ~np.isnan(chosen["actual"])
     rows = chosen.take(known)
@@ -113,21 +130,35 @@ def postmortem(
         joint=[_joint(whole.of_elections(year)) for year in rows.elections if year in whole.joint],
         others=_others(whole, units),
         unscored=_records(chosen.table.loc[~known, ["election", "unit"]]),
-        reading=list(reading),
+        reading=[*reading, *how],
         forecast=whole,
     )
 
 
 def score_series(
-    parts: Iterable[Forecast], outcomes: pd.DataFrame, units: str = "states"
+    parts: Iterable[Forecast], outcomes: pd.DataFrame, units: str | None = None
 ) -> pd.DataFrame:
-    """The headline scores of each forecaster on each day, from tables that hold both."""
-    summaries = []
+    """The headline scores of each forecaster on each day, from tables that hold both.
+
+    Its `attrs["reading"]` says how the nation was added up, if it was.
+    """
+    summaries, reading = [], []
     for part in parts:
-        table = (chosen := _chosen(part, outcomes, units)).table
+        whole, group, how = _for_units(part, units)
+        reading += how
+        table = (chosen := _chosen(whole, outcomes, group)).table
         keys = table[["forecaster", "election"]].assign(date=table["date"].dt.normalize())
         summaries.append(by_group(score_rows(chosen), keys)[list(HEADLINE)])
-    return pd.concat(summaries).sort_index().reset_index()
+    series = pd.concat(summaries).sort_index().reset_index()
+    series.attrs["reading"] = list(dict.fromkeys(reading))
+    return series
+
+
+def _for_units(forecast: Forecast, units: str | None) -> tuple[Forecast, str, list[str]]:
+    """The forecast and the units to score, with a line on anything that was added to it."""
+    units = units or own_units(forecast)
+    forecast, how = with_nation(forecast, bundled()) if units == "nation" else (forecast, [])
+    return forecast, units, how
 
 
 def _chosen(forecast: Forecast, outcomes: pd.DataFrame, units: str) -> Forecast:
@@ -242,7 +273,10 @@ def _others(whole: Forecast, units: str) -> dict[str, Fields]:
     others = {}
     for group in ("districts", "nation"):
         part, apart = whole.of_units(group), ~whole.races.group(units)
-        if apart[part.units].all() and not np.isnan(part["actual"]).all():
+        if (
+            apart[part.units].all()
+            and not np.isnan(part["actual"] + filled(lean(part), own_share(part))).all()
+        ):
             summary = summarise(score_rows(part))
             others[group] = {name: summary[name] for name in HEADLINE}
     return others

@@ -1,12 +1,14 @@
 """From scores by target to scores by election and overall."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, group_means
-from ballotbench.scoring.metrics import METRICS
+from ballotbench.core.text import cell
+from ballotbench.scoring.metrics import METRICS, Metric, find_metric
 
 HEADLINE = (*(metric.name for metric in METRICS), "n")
 _NOT_AVERAGED = ("election", "unit", "actual", "pit")
@@ -20,6 +22,16 @@ def summarise(scores: pd.DataFrame) -> dict[str, float]:
     yearly = np.sqrt(group_means(scores["mse"].to_numpy(), scores["election"].to_numpy())[1])
     known = yearly[~np.isnan(yearly)]
     return summary | {"mean_rmse": float(known.mean()) if len(known) else np.nan}
+
+
+def in_brief(scores: Mapping[str, float], names: Sequence[str]) -> str:
+    """Such as "rmse 2.36, brier 0.0285", without those that are missing."""
+    return ", ".join(f"{name} {text}" for name in names if (text := cell(name, scores[name])))
+
+
+def main_metric(scores: Mapping[str, float]) -> Metric:
+    """RMSE; for a forecast without shares the Brier score, and for calls alone accuracy."""
+    return find_metric(next((n for n in ("rmse", "brier") if not np.isnan(scores[n])), "accuracy"))
 
 
 def by_election(scores: pd.DataFrame) -> pd.DataFrame:
