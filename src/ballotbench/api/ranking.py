@@ -38,6 +38,7 @@ def rank(
     *,
     elections: Elections = None,
     common: bool = False,
+    units: str = "states",
 ) -> pd.DataFrame:
     """Make the leaderboard.
 
@@ -46,13 +47,14 @@ def rank(
         metric: A built-in's name, or your own: see `Metric`.
         elections: Only these.
         common: Only the targets that every entry covers.
+        units: `states`, or `nation` to rank every entry's national forecast.
 
     Returns:
         A row for each entry: `rank` (or the `reason` for none), `name`, `elections`, each metric,
         `n`, `skill` from `skill_low` to `skill_high`, `won` and `tied_with_leader`.
     """
     made, setting = _entries(entries)
-    board = ranking.rank(made, metric, elections=elections, common=common, **setting)
+    board = ranking.rank(made, metric, elections=elections, common=common, units=units, **setting)
     for entry in board.elsewhere:
         raise UserError(
             f"{entry.name} has another validation or horizon than the first "
@@ -62,19 +64,23 @@ def rank(
 
 
 def compare(
-    entries: Mapping[str, Made], metric: MetricLike = "rmse", *, elections: Elections = None
+    entries: Mapping[str, Made],
+    metric: MetricLike = "rmse",
+    *,
+    elections: Elections = None,
+    units: str = "states",
 ) -> comparison.Comparison:
     """Compare two entries on the targets that both cover.
 
     Args:
-        entries, metric, elections: As for `rank`.
+        entries, metric, elections, units: As for `rank`.
 
     Returns:
         A `Comparison`, with a `verdict`.
     """
     if len(made := _entries(entries)[0]) != 2:
         raise UserError(f"compare takes two entries, not {len(made)}. Use rank for more.")
-    return comparison.compare(made[0], made[1], metric, elections=elections)
+    return comparison.compare(made[0], made[1], metric, elections=elections, units=units)
 
 
 def write_report(entries: Mapping[str, Made], path: str | Path = "report.html") -> None:

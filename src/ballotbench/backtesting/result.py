@@ -9,16 +9,17 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.forecast import Forecast
-from ballotbench.core.text import cell
 from ballotbench.scoring.metrics import score_rows
-from ballotbench.scoring.summary import by_election, summarise
+from ballotbench.scoring.nation import own_units
+from ballotbench.scoring.summary import by_election, in_brief, summarise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Backtest:
     """A model's out-of-sample forecasts, with their scores over the states and DC.
 
-    Read `metrics`, and the DataFrames `forecasts`, `scores` and `by_election`.
+    Read `metrics`, and the DataFrames `forecasts`, `scores` and `by_election`. Those of a
+    national model are over the nation, and its `units` say so.
 
     Attributes:
         forecast: The `Forecast`, with its results.
@@ -46,8 +47,14 @@ class Backtest:
 
     def __repr__(self) -> str:
         years = self.forecast.races.span(self.forecast.elections)
-        scores = ", ".join(f"{name} {cell(name, self.metrics[name])}" for name in ("rmse", "brier"))
-        return f"<Backtest of {years}, {self.validation}, horizon {self.horizon}: {scores}>"
+        scores = in_brief(self.metrics, ("rmse", "brier")) or in_brief(self.metrics, ["accuracy"])
+        of = "the nation in " * (self.units == "nation") + years
+        return f"<Backtest of {of}, {self.validation}, horizon {self.horizon}: {scores}>"
+
+    @cached_property
+    def units(self) -> str:
+        """What the scores cover: `states`, or `nation` for a national model."""
+        return own_units(self.forecast)
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -56,8 +63,8 @@ class Backtest:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """A row of scores for each election and state."""
-        return score_rows(self.forecast.of_units("states"))
+        """A row of scores for each election and state, or for the nation."""
+        return score_rows(self.forecast.of_units(self.units))
 
     @cached_property
     def metrics(self) -> dict[str, float]:
@@ -70,12 +77,19 @@ class Backtest:
     def in_sample_rmse(self, election: int | None = None) -> float:
         """The error on the same targets when they are trained on too, overall or in one year."""
         forecast = self.forecast
-        rows = forecast.races.group("states")[forecast.units]
+        rows = forecast.races.group(self.units)[forecast.units]
         if election is not None:
             rows &= forecast["election"] == election
-        errors = (self.in_sample - forecast["actual"])[rows]
-        return float(np.sqrt(np.nanmean(np.square(errors))))
+        fitted = np.nan if self.in_sample is None else self.in_sample
+        errors = (fitted - forecast["actual"])[rows]
+        known = errors[~np.isnan(errors)]
+        return float(np.sqrt(np.square(known).mean())) if len(known) else np.nan
 
     def metrics_of(self, units: str) -> dict[str, float]:
         """The same scores for the `districts` or the `nation`."""
         return summarise(score_rows(self.forecast.of_units(units)))
+
+
+def with_calls_in_words(table: pd.DataFrame) -> pd.DataFrame:
+    """A forecast's table as it is printed and written, which `score` can read back."""
+    return table.replace({"call": {1: "Democrat", -1: "Republican", 0: "Toss-up"}})

@@ -10,7 +10,7 @@ from typing import Any
 
 from ballotbench.cli.output import echo, note, print_records, print_table
 from ballotbench.core.text import counted, listed
-from ballotbench.leaderboard.board import Board, Row, describe
+from ballotbench.leaderboard.board import Board, Row, describe, flags
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.scoring.summary import HEADLINE
 
@@ -56,6 +56,8 @@ def print_boards(boards: Sequence[Board], output_format: str, *, yearly: bool, s
 def _heading(board: Board, swing: bool) -> str:
     scheme = board.validation if any(row.entry.validation for row in board.rows) else None
     setting = describe(scheme, board.horizon).capitalize()
+    if board.units == "states" and all(row.entry.national for row in board.rows):
+        return f"{setting}. No entry here forecasts the states."
     if not board.ranked:
         return f"{setting}. No entry has a {board.metric.name} here: choose another --metric."
     return f"{setting}. {board.scope.replace('(states', '(swing states') if swing else board.scope}"
@@ -84,8 +86,9 @@ def _print_table(board: Board) -> None:
             record[key] = record.get(key, "").rjust(max(width, len(_TITLES.get(key, key))))
         if not width and key in ("skill", "95%"):
             columns.remove(key)
-    echo()
-    print_table(records, {key: _TITLES.get(key, key) for key in columns})
+    if records:
+        echo()
+        print_table(records, {key: _TITLES.get(key, key) for key in columns})
     echo()
     for reason, rows in reasons.items():
         names = listed([row.label for row in rows], _NAMES_LISTED)
@@ -117,7 +120,9 @@ def _markdown_row(row: Row, board: Board) -> dict[str, Any]:
 
 
 def _of(board: Board, yearly: bool) -> dict[str, int]:
-    return {"election": board.rows[0].elections[0]} if yearly else {}
+    return (
+        {"election": next(year for row in board.rows for year in row.elections)} if yearly else {}
+    )
 
 
 def _records(boards: Sequence[Board], yearly: bool) -> Iterator[dict[str, Any]]:
@@ -126,7 +131,7 @@ def _records(boards: Sequence[Board], yearly: bool) -> Iterator[dict[str, Any]]:
             yield _of(board, yearly) | row.to_dict()
     for entry in boards[0].elsewhere:
         blank = dict.fromkeys(HEADLINE, float("nan"))
-        reason = f"on another board: {_flags(entry)}"
+        reason = f"on another board: {_flags(entry, boards[0])}"
         yield Row(entry, entry.name, [], blank, reason=reason).to_dict()
 
 
@@ -151,6 +156,11 @@ def _legend(boards: Sequence[Board], yearly: bool) -> Iterator[str]:
         for row in rows
     ):
         yield "To rank those that give only probabilities, use --metric brier."
+    if any(
+        row.reason and row.elections and isnan(row.metrics["brier"]) and isnan(row.metrics["rmse"])
+        for row in rows
+    ):
+        yield "To rank those that give only calls, use --metric accuracy."
 
 
 def _remarks(boards: Sequence[Board]) -> Iterator[str]:
@@ -162,19 +172,18 @@ def _remarks(boards: Sequence[Board]) -> Iterator[str]:
 def _other_boards(board: Board) -> Iterator[str]:
     boards = defaultdict(list)
     for entry in sorted(board.elsewhere, key=lambda entry: (entry.horizon, entry.name)):
-        boards[_flags(entry)].append(entry.model or entry.name)
+        boards[_flags(entry, board)].append(entry.model or entry.name)
     if not boards:
         return
     if not board.rows:
         yield f"No run is on this board ({describe(board.validation, board.horizon)})."
     yield "Runs of another scheme or horizon are on other boards. Ask for them with:"
-    for flags, names in boards.items():
+    for asked, names in boards.items():
         models = listed(list(dict.fromkeys(names)), _NAMES_LISTED)
-        yield f"  {flags}: {counted(len(names), 'run')} of {models}"
+        yield f"  {asked}: {counted(len(names), 'run')} of {models}"
 
 
-def _flags(entry: Entry) -> str:
+def _flags(entry: Entry, board: Board) -> str:
     """What to ask for to see the entry ranked."""
-    flags = ["--validation forward"] * (entry.validation == "forward")
-    flags += [f"--horizon {entry.horizon}"] * (entry.horizon != 1)
-    return " ".join(flags) or "--validation loeo --horizon 1"
+    units = "nation" if entry.national else board.units
+    return flags(entry.validation, entry.horizon, units) or "--validation loeo --horizon 1"

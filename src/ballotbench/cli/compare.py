@@ -16,6 +16,7 @@ from ballotbench.cli.output import (
     print_records,
     print_table,
 )
+from ballotbench.core.states import NATION
 from ballotbench.core.text import cell, counted
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def command(a: str, b: str, horizon: int | None, output_format: str, **options: 
     """Compare A and B, each a run's name, the start of its id, or a publisher's name."""
     from ballotbench.cli.board_tables import paragraph
     from ballotbench.cli.entries import find_entries
-    from ballotbench.leaderboard.board import describe
+    from ballotbench.leaderboard.board import describe, places
     from ballotbench.leaderboard.comparison import compare
     from ballotbench.runs.store.store import Store
 
@@ -59,7 +60,7 @@ def command(a: str, b: str, horizon: int | None, output_format: str, **options: 
             paragraph(f"{letter}: {name} ({describe(entry.validation, entry.horizon)}{run})", "   ")
         )
     years, swing = first.races.span(found.by_election.index), "swing " * bool(options["targets"])
-    tell(paragraph(f"On {counted(found.n, 'target')} ({swing}states of {years})."))
+    tell(paragraph(f"On {counted(found.n, 'target')} ({swing}{places(options['units'], years)})."))
     for text in found.notes:
         tell(paragraph(text))
     if output_format == "table":
@@ -99,7 +100,7 @@ def _print_tables(found: Comparison) -> None:
         echo(f"\nThe 95% interval of the difference is {low} to {high} (p {p_value}).")
 
     units = found.by_unit[found.by_unit["contribution"].abs() > 0]
-    if len(units):
+    if len(units) and NATION not in units.index:
         largest = units.iloc[units["contribution"].abs().argsort()[-_STATES_SHOWN:]]
         largest = largest.sort_values("contribution").to_dict("index")
         echo("\nThe states that move the difference most\n")

@@ -44,12 +44,13 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
     whole = yearly["n"] == [len(races.targets[int(year)]) for year in yearly["election"]]
     if (
         run.validation
+        and run.units == "states"
         and whole
         and abs(fmean(yearly["accuracy"]) - run.metrics["accuracy"]) < 1e-12
     ):
         tally = Tally.of_summary(yearly, run.baseline_yearly, run.targets, races)
     facts = run.validation, run.horizon, run.model, run.id, run.params, (), tally, run.started
-    return Entry(run.name, races, load, *facts, lambda: run.problem)
+    return Entry(run.name, races, load, *facts, lambda: run.problem, national=run.units == "nation")
 
 
 def find_entries(wanted: Sequence[str], store: Store, horizon: int | None = None) -> list[Entry]:

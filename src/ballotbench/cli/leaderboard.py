@@ -31,8 +31,14 @@ def _metric(_context: Any, _parameter: Any, name: str) -> str:
 
 
 def target_options(function: Callable[..., None]) -> Callable[..., None]:
-    """The options that say what is scored and how: `metric`, `elections` and `targets`."""
+    """The options that say what is scored and how: `metric`, `elections`, `targets`, `units`."""
     for option in (
+        click.option(
+            "--units",
+            type=click.Choice(["states", "nation"]),
+            default="states",
+            help="Score the states and DC (default), or each entry's national forecast.",
+        ),
         click.option(
             "--swing",
             "targets",
@@ -77,6 +83,7 @@ def command(
 
     store = Store()
     rows = options["common"] or options["targets"] is not None or "." in options["metric"]
+    rows = rows or options["units"] == "nation"
     entries = stored_entries(store.runs(), options["validation"], rows=rows)
     if not entries:
         note(

@@ -8,6 +8,7 @@ from ballotbench.cli.output import echo, note, print_table
 from ballotbench.leaderboard.board import describe
 from ballotbench.runs.store.record import Outcome
 from ballotbench.runs.sweep.progress import Sweep, without_hindsight
+from ballotbench.scoring.summary import in_brief
 
 BEST_SHOWN = 15
 HEADERS = {
@@ -35,13 +36,18 @@ def print_backtest(name: str, backtest: Backtest) -> None:
 
     rows = []
     for key, scores in [*backtest.by_election.to_dict("index").items(), (None, backtest.metrics)]:
-        fitted = None if backtest.in_sample is None else backtest.in_sample_rmse(key)
+        fitted = backtest.in_sample_rmse(key)
         rows.append({"election": str(key or "all"), **scores, "in_sample_rmse": fitted})
     for units in ("districts", "nation"):
-        if len(backtest.forecast.of_units(units)):
-            rows.append({"election": units, **backtest.metrics_of(units)})
+        if units != backtest.units and in_brief(
+            scores := backtest.metrics_of(units), ("rmse", "brier", "accuracy")
+        ):
+            rows.append({"election": units, **scores})
     echo(f"{name}: {describe(backtest.validation, backtest.horizon)}")
-    echo("Scores cover the states and DC, in points of the Democratic two-party share.\n")
+    if backtest.units == "nation":
+        echo("It forecasts the nation alone: `ballotbench leaderboard --units nation` ranks it.")
+    covered = "the national vote" if backtest.units == "nation" else "the states and DC"
+    echo(f"Scores cover {covered}, in points of the Democratic two-party share.\n")
     print_table(rows, {"election": "election", **HEADERS})
 
 
@@ -61,10 +67,12 @@ def print_sweep(sweep: Sweep) -> None:
     }
     for rows in sweep.rankings():
         shown = f", the best {BEST_SHOWN} of {len(rows):,}" if len(rows) > BEST_SHOWN else ""
-        setting = describe(*rows[0].comparable[:2]).capitalize()
-        echo(f"\n{setting}, {rows[0].metrics['n']} targets{shown}")
+        validation, horizon, units, metric, _ = rows[0].comparable
+        targets = f"{rows[0].metrics['n']} {'national ' * (units == 'nation')}targets"
+        by = f", by {metric.name}" * (metric.name != "rmse")
+        echo(f"\n{describe(validation, horizon).capitalize()}, {targets}{by}{shown}")
         best = [{"name": row.name, **row.metrics} for row in rows[:BEST_SHOWN]]
-        print_table(best, {"name": "name", **headers})
+        print_table(best, {"name": "name", **headers, metric.name: metric.name})
         for group, honest in without_hindsight(rows):
             echo(
                 f"RMSE of the best of {len(group):,} {group[0].model} configs: "

@@ -36,14 +36,14 @@ def command(run: str, output: Path | None) -> None:
         echo(f"Data {stored.tags['ballotbench.data']}")
     for key, value in sorted(stored.params.items()):
         echo(f"  {key}: {value}")
-    _print_joint(backtest.forecast, int(stored.params.get("seed", 0)))
+    _print_joint(backtest.forecast, backtest.units, int(stored.params.get("seed", 0)))
     _print_coefficients(backtest.coefficients)
     if output:
         write_files(output, readable_files(backtest))
         note(f"Wrote the tables to {output}.")
 
 
-def _print_joint(forecast: "Forecast", seed: int) -> None:
+def _print_joint(forecast: "Forecast", units: str, seed: int) -> None:
     from ballotbench.cli.score_output import print_luck
     from ballotbench.scoring.joint import joint_scores
     from ballotbench.scoring.postmortem import luck_checks
@@ -62,7 +62,7 @@ def _print_joint(forecast: "Forecast", seed: int) -> None:
             "variogram": "variogram",
         }
         print_table(joint_scores(forecast, seed=seed).reset_index().to_dict("records"), headers)
-    print_luck(luck_checks(forecast.of_units("states")))
+    print_luck(luck_checks(forecast.of_units(units)))
 
 
 def _print_coefficients(coefficients: "pd.DataFrame") -> None:

@@ -25,6 +25,17 @@ def describe(validation: str | None, horizon: int) -> str:
     return f"{scheme}, {counted(horizon, 'day')} before the election"
 
 
+def places(units: str, years: str) -> str:
+    return f"{'the nation in' if units == 'nation' else 'states of'} {years}"
+
+
+def flags(validation: str | None, horizon: int, units: str = "states") -> str:
+    """What to ask `ballotbench leaderboard` for to see this board; empty for the default."""
+    given = {"units": units, "validation": validation or "loeo", "horizon": horizon}
+    usual = ("states", "loeo", 1)
+    return " ".join(f"--{name} {value}" for name, value in given.items() if value not in usual)
+
+
 @dataclass(frozen=True, eq=False)
 class Row:
     entry: Entry
@@ -99,6 +110,7 @@ class Board:
     """The entries of another scheme or horizon."""
     incomplete: Sequence[int] = ()
     """The elections that are left out because only some of their states are scored."""
+    units: str = "states"
 
     @cached_property
     def ranked(self) -> list[Row]:
@@ -107,7 +119,7 @@ class Board:
     @property
     def scope(self) -> str:
         years, targets = self.races.span(self.elections), counted(self.n, "target")
-        return f"Ranked by {self.metric.description} on {targets} (states of {years})."
+        return f"Ranked by {self.metric.description} on {targets} ({places(self.units, years)})."
 
     @property
     def tested(self) -> bool:

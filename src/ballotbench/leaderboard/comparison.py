@@ -11,10 +11,11 @@ from ballotbench.core.arrays import Array, group_means
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
 from ballotbench.leaderboard.board import HINDSIGHT
-from ballotbench.leaderboard.entry import KEYS, Entry, Target, labels
+from ballotbench.leaderboard.entry import KEYS, Entry, Target, check_units, labels
 from ballotbench.leaderboard.paired import ALPHA, ROUNDING, gap, gap_parts
-from ballotbench.leaderboard.tally import Yearly, covers
+from ballotbench.leaderboard.tally import ANY_SCORE, Yearly, covers
 from ballotbench.scoring.metrics import Metric, MetricLike, find_metric
+from ballotbench.scoring.summary import main_metric, summarise
 
 MAX_SWING = 15
 """In points of share: how far to look for a swing that reverses the order."""
@@ -114,11 +115,13 @@ def compare(
     *,
     elections: Any = None,
     targets: Collection[Target] | None = None,
+    units: str = "states",
 ) -> Comparison:
     """Compare on the targets that both cover, or those of them in `elections` and `targets`."""
+    check_units(units, targets)
     chosen, named = find_metric(metric), labels([a, b])
     span, elections = a.races.span, a.races.parse_elections(elections)
-    ours, theirs = (_scored(entry, chosen, elections, targets) for entry in (a, b))
+    ours, theirs = (_scored(entry, chosen, elections, targets, units) for entry in (a, b))
     both = ours.merge(theirs, on=KEYS, suffixes=("_a", "_b"))
     if both.empty:
         raise UserError(
@@ -133,8 +136,8 @@ def compare(
         )
 
     yearly, by_election = _grouped(both, "election", chosen)
-    units, by_unit = _grouped(both, "unit", chosen)
-    by_unit = by_unit.assign(contribution=gap_parts(chosen, *units)).sort_values("contribution")
+    each, by_unit = _grouped(both, "unit", chosen)
+    by_unit = by_unit.assign(contribution=gap_parts(chosen, *each)).sort_values("contribution")
     worse = gap(chosen, *yearly)
     swing = np.nan
     if len(by_election) == 1 and abs(worse.difference) > ROUNDING:
@@ -165,14 +168,20 @@ def _scored(
     metric: Metric,
     elections: Collection[int] | None,
     targets: Collection[Target] | None,
+    units: str,
 ) -> pd.DataFrame:
-    scores = entry.within(targets, metric).scores
-    scores = scores[covers(scores, metric.column)]
-    years = set(scores["election"].tolist())
-    if not years:
+    if entry.national and units == "states":
+        raise UserError(f"{entry.name} forecasts only the nation. Compare with --units nation.")
+    scores = entry.within(targets, metric, units).scores
+    if units == "nation" and not covers(scores, ANY_SCORE).any():
+        raise UserError(f"{entry.name} has no national forecast. Compare on the states.")
+    if not (judged := covers(scores, metric.column)).any():
+        other = f", such as {main_metric(summarise(scores)).name}" * bool(len(scores))
         raise UserError(
-            f"{entry.name} has no {metric.name} on these targets. Choose another metric."
+            f"{entry.name} has no {metric.name} on these targets. Choose another metric{other}."
         )
+    scores = scores[judged]
+    years = set(scores["election"].tolist())
     if elections is not None:
         if lacking := set(elections) - years:
             raise UserError(

@@ -9,12 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.errors import check_number
+from ballotbench.core.errors import UserError, check_choice, check_number
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
 from ballotbench.leaderboard.tally import Tally
 from ballotbench.scoring.metrics import METRICS, Metric, score_rows
+from ballotbench.scoring.nation import own_units
 
 KEYS = ["election", "unit"]
 SWING_MARGIN = 5.0
@@ -47,6 +48,10 @@ class Entry:
     """Why the forecast cannot be loaded, if it cannot."""
     extra: tuple[Metric, ...] = ()
     """The user's own metrics."""
+    national: bool = False
+    """Whether it forecasts the nation alone."""
+    units: str = "states"
+    """What its scores cover: see `within`."""
 
     @classmethod
     def of(
@@ -59,6 +64,7 @@ class Entry:
     ) -> Self:
         """The forecast must hold its results. Skill is measured against `baseline`."""
         learnt = pd.DataFrame() if coefficients is None else coefficients
+        facts["national"] = own_units(forecast) == "nation"
         return cls(name, forecast.races, lambda: (forecast, baseline, learnt), **facts)
 
     @property
@@ -79,7 +85,7 @@ class Entry:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """A row of scores for each election and state that has a result."""
+        """A row of scores for each election and unit that has a result."""
         return score_rows(self._judged, self.extra)
 
     @cached_property
@@ -94,21 +100,27 @@ class Entry:
         theirs = score_rows(Forecast(table, baseline.joint, self.races), self.extra)
         return Tally.of_rows(metrics, self.scores, theirs)
 
-    def within(self, targets: Collection[Target] | None, metric: Metric = METRICS[0]) -> "Entry":
-        """The same entry, cut down to these targets if any are given, and with this metric."""
+    def within(
+        self, targets: Collection[Target] | None, metric: Metric = METRICS[0], units: str = "states"
+    ) -> "Entry":
+        """The same entry with this metric, on these units and only these targets, if given."""
         known = self.stored_tally.metrics if self.stored_tally else [*METRICS, *self.extra]
-        if targets is None and metric in known:
+        if targets is None and metric in known and units == self.units:
             return self
         wanted = None if targets is None else frozenset(targets)
-        if (wanted, metric) not in self._parts:
+        if (asked := (wanted, metric, units)) not in self._parts:
             part, baseline, learnt = self._loaded
             keys = zip(*(part[key].tolist() for key in KEYS), strict=True)
             part = part.take(np.array([wanted is None or key in wanted for key in keys], bool))
             extra = (metric,) * (metric not in METRICS)
-            self._parts[wanted, metric] = replace(
-                self, load=lambda: (part, baseline, learnt), stored_tally=None, extra=extra
+            self._parts[asked] = replace(
+                self,
+                load=lambda: (part, baseline, learnt),
+                stored_tally=None,
+                extra=extra,
+                units=units,
             )
-        return self._parts[wanted, metric]
+        return self._parts[asked]
 
     @cached_property
     def _parts(self) -> dict[object, "Entry"]:
@@ -120,8 +132,14 @@ class Entry:
 
     @property
     def _judged(self) -> Forecast:
-        states = self.forecast.of_units("states")
-        return states.take(~np.isnan(states["actual"]))
+        rows = self.forecast.of_units(self.units)
+        return rows.take(~np.isnan(rows["actual"]))
+
+
+def check_units(units: str, targets: Collection[Target] | None) -> None:
+    check_choice("units", units, ("states", "nation"))
+    if units == "nation" and targets is not None:
+        raise UserError("--swing picks states, and --units nation scores none. Give one of them.")
 
 
 def labels(entries: Sequence[Entry]) -> dict[Entry, str]:

@@ -10,8 +10,8 @@ import numpy as np
 from ballotbench.core.errors import UserError
 from ballotbench.core.president import PRESIDENT
 from ballotbench.core.races import Races
-from ballotbench.leaderboard.board import Board, Row
-from ballotbench.leaderboard.entry import Entry, Target, current, labels
+from ballotbench.leaderboard.board import Board, Row, flags
+from ballotbench.leaderboard.entry import Entry, Target, check_units, current, labels
 from ballotbench.leaderboard.paired import ROUNDING, gap, told_apart
 from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, size
 from ballotbench.scoring.metrics import Metric, MetricLike, find_metric
@@ -29,6 +29,7 @@ def rank(
     horizon: int = 1,
     elections: Any = None,
     targets: Collection[Target] | None = None,
+    units: str = "states",
     common: bool = False,
     fold: bool = True,
 ) -> Board:
@@ -37,7 +38,9 @@ def rank(
     `elections` and `targets` (such as `swing_states`) narrow that set, and `common` narrows it
     to what every entry covers. `fold` leaves only the best row of a large sweep.
     Superseded runs have no rank, and incomplete elections count only if `elections` names them.
+    With `units="nation"` the targets are the national results.
     """
+    check_units(units, targets)
     chosen = find_metric(metric)
     here: list[Entry] = []
     elsewhere: list[Entry] = []
@@ -48,7 +51,7 @@ def rank(
     for entry in (entry for entry in here if entry.races.office != races.office):
         raise UserError(f"{entry.name} is for another office than {here[0].name}. Rank it apart.")
     elections = races.parse_elections(elections)
-    tallies = {entry: entry.within(targets, chosen).tally for entry in here}
+    tallies = {entry: entry.within(targets, chosen, units).tally for entry in here}
     _check_elections(races, elections, tallies.values())
     contenders = {entry: tallies[entry] for entry in current(here)}
     incomplete: list[int] = []
@@ -61,7 +64,7 @@ def rank(
         for entry, tally in tallies.items():
             # Dropping whole elections needs no rows; dropping states does.
             if size(tally.cover(ANY_SCORE, elections)) > len(shared):
-                tallies[entry] = entry.within(shared, chosen).tally
+                tallies[entry] = entry.within(shared, chosen, units).tally
     covers = {entry: tally.cover(chosen.column, elections) for entry, tally in tallies.items()}
 
     widest = _widest({entry: covers[entry] for entry in contenders})
@@ -73,6 +76,11 @@ def rank(
         reason: str | None = f"has no {chosen.name}"
         if cover or (widest and not shown):
             reason = _reason(races, cover, widest)
+        if entry.national and units == "states":
+            command = f"ballotbench leaderboard {flags(validation, horizon, 'nation')}"
+            reason = f"forecasts only the nation: `{command}` ranks it"
+        elif units == "nation" and not tally.cover(ANY_SCORE, None):
+            reason = "has no national forecast"
         reason = reason if entry in contenders else SUPERSEDED
         skill = _skill(tally, chosen, list(cover))
         rows.append(Row(entry, label, list(shown), tally.values(shown), *skill, reason=reason))
@@ -82,7 +90,8 @@ def rank(
     unranked = _folded(unranked) if fold else unranked
     unranked.sort(key=lambda row: (-size(covers[row.entry]), row.reason))
     setting = chosen, races, validation, horizon
-    return Board(*setting, list(widest), size(widest), ranked + unranked, elsewhere, incomplete)
+    rows = ranked + unranked
+    return Board(*setting, list(widest), size(widest), rows, elsewhere, incomplete, units)
 
 
 def rank_each_election(
@@ -91,22 +100,22 @@ def rank_each_election(
     """A board for each election that has a published forecast, of the entries that cover it."""
     targets, horizon = options.get("targets"), options.get("horizon", 1)
     published = [e for e in entries if e.kind == "published" and e.horizon == horizon]
+    check_units(units := options.get("units", "states"), targets)
+    tallies = [entry.within(targets, units=units).tally for entry in published]
     boards = []
-    for year in sorted(
-        {year for entry in published for year in entry.within(targets).tally.elections}
-    ):
+    for year in sorted({year for tally in tallies for year in tally.elections}):
         options["elections"] = [year]
         board = rank(entries, metric, **options)
-        boards.append(replace(board, rows=[row for row in board.rows if row.elections]))
+        rows = [r for r in board.rows if r.elections or (r.entry.national and units == "states")]
+        boards.append(replace(board, rows=rows))
     return boards
 
 
 def _check_elections(
     races: Races, elections: Collection[int] | None, tallies: Collection[Tally]
 ) -> None:
-    if elections is None or not tallies:
+    if elections is None or not (known := {year for one in tallies for year in one.elections}):
         return
-    known = sorted({year for tally in tallies for year in tally.elections})
     for year in elections:
         if year not in known:
             raise UserError(

@@ -100,7 +100,7 @@ class Tally:
         hashes: Mapping[int, str],
         races: Races,
     ) -> Self:
-        """From means by `election`, for a forecast that has every score for every state."""
+        """From means by `election`, for a forecast that has each score for all states or none."""
         elections = [int(year) for year in yearly["election"]]
         metrics = [metric for metric in METRICS if metric.column in yearly]
         names = [metric.column for metric in metrics]
@@ -111,8 +111,11 @@ class Tally:
             _, here, there = np.intersect1d(elections, baseline["election"], True, True)
             theirs[:, here] = np.array([baseline[name] for name in names], float)[:, there]
         targets = {year: Targets(races.targets[year], hashes[year]) for year in elections}
-        own, by_score = Yearly(means, counts), dict.fromkeys(names, targets)
-        return cls(metrics, elections, own, Yearly(theirs, counts), by_score)
+        by_score = dict.fromkeys(names, targets)
+        for row in np.flatnonzero(np.isnan(means).any(axis=1)):
+            has = dict(zip(elections, ~np.isnan(means[row]), strict=True))
+            by_score[names[row]] = {year: targets[year] for year in elections if has[year]}
+        return cls(metrics, elections, Yearly(means, counts), Yearly(theirs, counts), by_score)
 
     def of(self, metric: Metric, elections: Collection[int]) -> tuple[Yearly, Yearly]:
         """One metric's means in these elections: the entry's, and the baseline's."""

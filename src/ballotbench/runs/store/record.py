@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballotbench.backtesting.result import Backtest
+from ballotbench.backtesting.result import Backtest, with_calls_in_words
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.text import spreadsheet_text
 from ballotbench.runs.store.archive import pack
@@ -59,8 +59,13 @@ class Summary:
         return int(self.facts["horizon"])
 
     @property
+    def units(self) -> str:
+        """What the scores cover: `states`, or `nation` for a forecast of that alone."""
+        return self.tags.get("ballotbench.units", "states")
+
+    @property
     def metrics(self) -> dict[str, float]:
-        """Over the states and DC. Unlike MLflow's own metrics, these keep an infinity."""
+        """Over its `units`. Unlike MLflow's own metrics, these keep an infinity."""
         return dict(self.facts["metrics"])
 
     @property
@@ -137,9 +142,11 @@ def make_record(
         # A later run with the same slot supersedes this one.
         "slot": _hash(f"{name} {backtest.validation} {backtest.horizon}".encode()),
         "summary": json.dumps(summary),
-        "yearly": _yearly(backtest),
-        "baseline": _yearly(backtest.baseline),
+        "yearly": _yearly(backtest, backtest.units),
+        "baseline": _yearly(backtest.baseline, backtest.units),
     }
+    if backtest.units != "states":
+        own["units"] = backtest.units
     return RunRecord(
         {f"ballotbench.{key}": value for key, value in own.items()},
         # MLflow refuses a whole batch over one odd key, and cuts a long value with a warning.
@@ -172,7 +179,7 @@ def published_record(name: str, forecast: Forecast, horizon: int) -> RunRecord:
 
 def readable_files(backtest: Backtest) -> dict[str, bytes]:
     """The forecasts and the coefficients, for a spreadsheet or for MLflow's viewer."""
-    tables = {"forecasts.csv": backtest.forecasts.to_csv(index=False)}
+    tables = {"forecasts.csv": with_calls_in_words(backtest.forecasts).to_csv(index=False)}
     if not backtest.coefficients.empty:
         tables["coefficients.csv"] = backtest.coefficients.rename(
             columns=lambda name: spreadsheet_text(str(name))
@@ -186,9 +193,11 @@ def package_version() -> str:
 
 
 @lru_cache(2)
-def _yearly(backtest: Backtest | None) -> str:
+def _yearly(backtest: Backtest | None, units: str) -> str:
     if backtest is None:
         return "null"
+    if units != backtest.units:
+        backtest = replace(backtest, forecast=backtest.forecast.of_units(units))
     table = backtest.by_election
     columns = dict(zip(table.columns, table.to_numpy(float).T.tolist(), strict=True))
     return json.dumps({"election": table.index.tolist()} | {name: columns[name] for name in YEARLY})

@@ -206,8 +206,12 @@ class Store:
             for name in (HEADLINE if record.charted else ())
             for year, value in zip(yearly["election"], yearly[name], strict=True)
         ]
+        # Under names of their own, national scores cannot be sorted in among the states'.
+        prefix = "nation/" * (record.units == "nation")
         metrics = [
-            Metric(key, value, now, step) for key, value, step in points if not math.isnan(value)
+            Metric(prefix + key, value, now, step)
+            for key, value, step in points
+            if not math.isnan(value)
         ]
         params = [Param(key, value) for key, value in record.params.items()]
         self.check_writable()

@@ -11,6 +11,8 @@ import numpy as np
 
 from ballotbench.runs.store.record import Confirmed, Failure, Outcome, Summary
 from ballotbench.runs.store.saver import Saver
+from ballotbench.scoring.metrics import METRICS, Metric
+from ballotbench.scoring.summary import main_metric
 
 if TYPE_CHECKING:
     from ballotbench.runs.sweep.jobs import Job
@@ -22,18 +24,24 @@ class Row:
 
     name: str
     model: str | None
-    comparable: tuple[str | None, int, int]
-    """The scheme, the horizon and a hash of the targets."""
+    comparable: tuple[str | None, int, str, Metric, int]
+    """The scheme, the horizon, the units, the metric to order by and a hash of the targets."""
     metrics: dict[str, float]
     yearly: np.ndarray
     """By election: squared error and count, of the forecasts and of their inner validation."""
 
     @classmethod
     def of(cls, run: Summary) -> Row:
-        inner = run.facts["inner"]
+        inner = run.facts["inner"] or dict.fromkeys(["mse", "n"], [0] * len(run.targets))
         yearly = np.array([run.yearly["mse"], run.yearly["n"], inner["mse"], inner["n"]], float)
         targets = hash(tuple(run.targets.items()))
-        return cls(run.name, run.model, (run.validation, run.horizon, targets), run.metrics, yearly)
+        comparable = run.validation, run.horizon, run.units, main_metric(run.metrics), targets
+        return cls(run.name, run.model, comparable, run.metrics, yearly)
+
+    @property
+    def loss(self) -> float:
+        metric = self.comparable[3]
+        return float(metric.loss(self.metrics[metric.name]))
 
 
 @dataclass
@@ -72,13 +80,16 @@ class Sweep:
             self.stored.pop(outcome.fingerprint, None)
 
     def rankings(self) -> list[list[Row]]:
-        """The rows by RMSE, apart for each scheme, horizon and set of targets."""
+        """The rows from best to worst, in groups that are `comparable`."""
         groups = defaultdict(list)
-        for row in sorted(self.rows, key=lambda row: (row.metrics["rmse"], row.name)):
+        for row in sorted(self.rows, key=lambda row: (row.loss, row.name)):
             groups[row.comparable].append(row)
-        return sorted(
-            groups.values(), key=lambda rows: (rows[0].comparable[:2], -rows[0].metrics["n"])
-        )
+
+        def place(rows: list[Row]) -> tuple[object, ...]:
+            first = rows[0]
+            return first.comparable[:2], -first.metrics["n"], METRICS.index(first.comparable[3])
+
+        return sorted(groups.values(), key=place)
 
 
 def without_hindsight(rows: Sequence[Row]) -> list[tuple[list[Row], float]]:
@@ -88,7 +99,7 @@ def without_hindsight(rows: Sequence[Row]) -> list[tuple[list[Row], float]]:
         groups[row.model, row.yearly[3].tobytes()].append(row)
     honest = []
     for group in groups.values():
-        if len(group) > 1:
+        if len(group) > 1 and not np.isnan(group[0].metrics["rmse"]):
             # In the order of their names, so that a tie owes nothing to the held-out results.
             named = sorted(group, key=lambda row: row.name)
             mse, count, inner, _ = np.array([row.yearly for row in named]).swapaxes(0, 1)

@@ -21,6 +21,7 @@ from ballotbench.runs.store.saver import Saver
 from ballotbench.runs.sweep.jobs import make_jobs, send_user_code
 from ballotbench.runs.sweep.progress import Row, Sweep
 from ballotbench.runs.sweep.workers import check_workers, run_jobs
+from ballotbench.scoring.summary import main_metric
 
 
 class Display(Protocol):
@@ -41,7 +42,7 @@ class Task:
         self.display, self.note, self.process = display, saver.warn, os.getpid()
 
     def run(self, given: HydraJob) -> float:
-        """One config: a single run, or a launcher's job. The RMSE is for sweepers that search."""
+        """One config: a single run, or a launcher's job. Its loss is for sweepers that search."""
         if os.getppid() == self.process and signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
             # The first job in a worker of Hydra's joblib launcher.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -66,11 +67,13 @@ class Task:
         if not stored:
             sweep.take(job.record(backtest))
         metrics = jsonable(backtest.metrics | {"in_sample_rmse": backtest.in_sample_rmse()})
+        metrics |= {"units": "nation"} if backtest.units == "nation" else {}
         files = readable_files(backtest) | {"metrics.json": json.dumps(metrics, indent=2).encode()}
         write_files(given.folder, files)
         self.saver.close()
         self.note(f"Stored in {self.saver.store}; forecasts.csv is in {given.folder}.")
-        return backtest.metrics["rmse"]
+        metric = main_metric(backtest.metrics)
+        return float(metric.loss(backtest.metrics[metric.name]))
 
     def sweep(self, launch: Launch | None) -> None:
         """Run what is not stored: here, or else through one of Hydra's launchers."""
