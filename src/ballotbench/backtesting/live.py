@@ -21,11 +21,22 @@ from ballotbench.features.panel import Panel
 from ballotbench.features.polling import POLLS, PRICES
 from ballotbench.models.base import Model
 from ballotbench.scoring.metrics import score_rows
+from ballotbench.scoring.nation import own_units
 from ballotbench.scoring.summary import summarise
 
 LONGEST_HISTORY = 245
 """Past campaigns' polls start about this many days before the election."""
 _INPUTS = ("polls", "poll_averages", "markets", "approval", "economy", "nominees", "features")
+_SHARE = ("share", "lo80", "hi80")
+_COLLEGE = (
+    "win_chance",
+    "loss_chance",
+    "tie_chance",
+    "split_chance",
+    "electors",
+    "electors_lo80",
+    "electors_hi80",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,18 +47,19 @@ class Outlook:
         election: The year.
         as_of: The forecast date.
         forecast: The `Forecast`.
-        college: The simulated `Seats`.
+        college: The simulated `Seats`; None for a national model, and for calls alone.
         notes: The inputs that were missing, and what was done about each.
     """
 
     election: int
     as_of: date
     forecast: Forecast
-    college: Seats
+    college: Seats | None
     notes: Sequence[str]
 
     def __repr__(self) -> str:
-        return f"<Outlook of {self.election} as of {self.as_of}: Democrats {self.college.win:.1%}>"
+        chance = f": Democrats {self.college.win:.1%}" if self.college else ""
+        return f"<Outlook of {self.election} as of {self.as_of}{chance}>"
 
     @property
     def horizon(self) -> int:
@@ -57,27 +69,28 @@ class Outlook:
     def table(self) -> pd.DataFrame:
         """The forecast by unit, with each one's chance of being the tipping point."""
         table = self.forecast.table.set_index("unit")
-        return table.assign(
-            tipping=self.college.tipping.reindex(table.index.drop(NATION), fill_value=0.0)
-        )
+        if self.college is None or self.college.tipping.empty:
+            return table.assign(tipping=np.nan)
+        places = table.index.drop(NATION, errors="ignore")
+        return table.assign(tipping=self.college.tipping.reindex(places, fill_value=0.0))
 
     @property
     def summary(self) -> dict[str, Any]:
-        """The headline figures, from the Democrats' side."""
-        nation = self.forecast.of_units("nation").table.iloc[0]
-        low, high = self.college.interval(80)
+        """The headline figures, from the Democrats' side. NaN is one that the model cannot give."""
+        figures = [np.nan] * len(_COLLEGE)
+        if seats := self.college:
+            chances = seats.win, seats.loss, seats.tie, seats.split
+            figures = [*chances, seats.mean, *seats.interval(80)]
         return {
             "election": self.election,
             "as_of": self.as_of.isoformat(),
             "horizon": self.horizon,
-            "win_chance": self.college.win,
-            "loss_chance": self.college.loss,
-            "tie_chance": self.college.tie,
-            "split_chance": self.college.split,
-            "electors": self.college.mean,
-            "electors_lo80": low,
-            "electors_hi80": high,
-        } | {f"national_{name}": float(nation[name]) for name in ("share", "lo80", "hi80")}
+            **dict(zip(_COLLEGE, figures, strict=True)),
+            **{f"national_{name}": self._figure(NATION, name) for name in _SHARE},
+        }
+
+    def _figure(self, unit: str, name: str) -> float:
+        return float(next(iter(self.forecast[name][self.forecast["unit"] == unit]), np.nan))
 
 
 @dataclass(frozen=True)
@@ -98,13 +111,16 @@ class Forecaster:
         panel = Panel(setting.data, min(horizon, LONGEST_HISTORY), setting.averaging, upcoming)
         backtester = Backtester(panel, setting.validation, [election], setting.seed)
         result = backtester.run(self.model, self.uncertainty)
-        notes = [*result.notes, *_missing(backtester.fitter.inputs(self.model), election)]
+        inputs = backtester.fitter.inputs(self.model)
+        notes = [*result.notes, *_missing(inputs, election, result.units)]
         if horizon > LONGEST_HISTORY:
             notes.append(
                 f"The election is {horizon} days away, and past polls start at {LONGEST_HISTORY}. "
                 "Weights and errors are those of that horizon, so the forecast is too sure."
             )
-        college = simulate(result.forecast, election, draws=self.draws, seed=setting.seed)
+        college = None
+        if result.forecast.joint:
+            college = simulate(result.forecast, election, draws=self.draws, seed=setting.seed)
         return Outlook(election, day, result.forecast, college, notes)
 
     def weekly(
@@ -127,11 +143,16 @@ class Forecaster:
                 if horizon == last and all("reason" in row for row in rows):
                     raise
                 continue
-            table = outlook.forecast.table.set_index("unit")
-            if unit not in table.index:
-                raise UserError(f"{unit} awarded no electors in {election}. Name another unit.")
-            place = table.loc[unit, ["share", "lo80", "hi80", "win_prob"]].to_dict()
-            scores = summarise(score_rows(outlook.forecast.of_units("states")))
+            units = own_units(outlook.forecast)
+            if unit != NATION and unit not in outlook.forecast["unit"]:
+                raise UserError(
+                    f"This model forecasts only the nation, not {unit}. Leave the unit out."
+                    if units == "nation"
+                    else f"{unit} awarded no electors in {election}. Name another unit."
+                )
+            names = [*_SHARE, "win_prob", *["call"] * ("call" in outlook.forecast)]
+            place = {name: outlook._figure(unit, name) for name in names}
+            scores = summarise(score_rows(outlook.forecast.of_units(units)))
             errors = {name: scores[name] for name in ("rmse", "bias", "brier", "coverage_80")}
             rows.append(row | outlook.summary | place | errors)
         return pd.DataFrame(rows)
@@ -160,7 +181,7 @@ class Forecaster:
         return day
 
 
-def _missing(inputs: Inputs, election: int) -> list[str]:
+def _missing(inputs: Inputs, election: int, units: str) -> list[str]:
     panel, races = inputs.panel, inputs.panel.races
     position = panel.years.tolist().index(election)
     needs = {block.needs for block in inputs.blocks}
@@ -175,7 +196,7 @@ def _missing(inputs: Inputs, election: int) -> list[str]:
     ):
         has = panel.block(flag).values[position, :, 0]
         without = list(races.units[races.group("states") & panel.voting[position] & (has == 0)])
-        if kind in needs and kind not in absent and without:
+        if kind in needs and kind not in absent and without and units == "states":
             named = f" ({' '.join(without)})" if len(without) <= 12 else ""
             notes.append(f"{len(without)} state(s) not {flag}{named}: used {stand_in}.")
         if kind == POLLS and kind in needs and not has[races.nation]:
@@ -183,6 +204,6 @@ def _missing(inputs: Inputs, election: int) -> list[str]:
     reads_nominees = {"home", "home_change", "first_term"} & {b.name for b in inputs.blocks}
     if reads_nominees and panel.campaigns[position].table("nominees").empty:
         notes.append("No nominees (nominees.csv): no home states, and no president running.")
-    if np.isnan(panel.eligible[position]).all():
+    if units == "states" and np.isnan(panel.eligible[position]).all():
         notes.append("No eligible voters (voters.csv): the last election's votes weigh the states.")
     return notes

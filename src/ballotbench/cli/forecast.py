@@ -2,14 +2,17 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ballotbench.cli.output import echo, format_option, note, print_json, print_records, print_table
 from ballotbench.cli.settings import forecaster_of, one_job, override_arguments
+from ballotbench.core.errors import UserError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ballotbench.backtesting.live import Outlook
 
 _COLUMNS = ("election", "unit", "share", "lo80", "hi80", "lo95", "hi95", "win_prob", "sd", "df")
@@ -36,9 +39,11 @@ def command(
     for text in outlook.notes:
         note(text)
     table = outlook.table.reset_index().assign(date=outlook.as_of.isoformat())
-    rows = table[[*_COLUMNS, "electors", "tipping", "date"]].to_dict("records")
+    own = table.filter(regex=r"^(call|(q|lo|hi)[\d.]+)$")
+    columns = dict.fromkeys([*_COLUMNS, *own, "electors", "tipping", "date"])
+    rows = _records(table.reindex(columns=list(columns)))
     if output_format == "json":
-        chances = {"electors_chances": outlook.college.chances}
+        chances = {"electors_chances": outlook.college and outlook.college.chances}
         print_json({**outlook.summary, **chances, "notes": outlook.notes, "units": rows})
     elif output_format == "table":
         _print_outlook(job.config.model, outlook)
@@ -82,32 +87,60 @@ def campaign(
         for reason, skipped in weeks.groupby("reason")["horizon"]:
             note(f"No forecast at {', '.join(map(str, skipped))} days: {reason}.")
         weeks = weeks[weeks["reason"].isna()].drop(columns="reason")
-    rows = weeks.astype(dict.fromkeys(["election", "electors_lo80", "electors_hi80"], int))
+    counts = weeks[["election", "electors_lo80", "electors_hi80"]].dropna(axis="columns")
+    rows = weeks.astype(dict.fromkeys(counts, int))
     if output_format != "table":
-        print_records(rows.to_dict("records"), output_format)
+        print_records(_records(rows), output_format)
         return
-    echo(f"{job.config.model}: the Democrats in {rows['election'].iloc[0]}, week by week\n")
     headers = {"as_of": "date", "horizon": "days", "win_chance": "win", "electors": "electors"}
     headers |= {"share": f"{unit} share", "lo80": "lo80", "hi80": "hi80"}
-    errors = ("rmse", "bias", "brier") if rows["rmse"].notna().any() else ()
-    print_table(rows.to_dict("records"), headers | {name: name for name in errors})
+    if rows["lo80"].isna().all() or rows["win_chance"].isna().all():
+        headers |= {"win_prob": f"{unit} win_prob", "call": f"{unit} call"}
+    headers |= {name: name for name in ("rmse", "bias", "brier")}
+    given = rows.dropna(axis="columns", how="all")
+    shown = {key: title for key, title in headers.items() if key in given}
+    if len(shown) == 2:
+        raise UserError("This model gives only calls. Follow one state's, as in --unit PA.")
+    echo(f"{job.config.model}: the Democrats in {rows['election'].iloc[0]}, week by week\n")
+    print_table(_records(rows), shown)
+
+
+def _records(table: "pd.DataFrame") -> list[dict[str, Any]]:
+    from ballotbench.backtesting.result import with_calls_in_words
+
+    return list(with_calls_in_words(table).to_dict("records"))
 
 
 def _print_outlook(model: str, outlook: "Outlook") -> None:
     figures, college = outlook.summary, outlook.college
-    table = outlook.table.dropna(subset="electors").astype({"electors": int}).sort_values("share")
-    echo(f"{model}: the Democratic two-party share in {outlook.election}, as of {outlook.as_of}\n")
-    columns = ("unit", "electors", "share", "lo80", "hi80", "win_prob", "tipping_chance")
-    rows = table.reset_index().rename(columns={"tipping": "tipping_chance"}).to_dict("records")
-    print_table(rows, {name: name for name in columns})
-    echo(f"\nDemocrats win    {college.win:6.1%}")
-    echo(f"Republicans win  {college.loss:6.1%}")
-    electors = "{electors:.0f} (80%: {electors_lo80}-{electors_hi80})".format(**figures)
-    echo(f"Tie              {college.tie:6.1%}")
-    echo(f"Democratic electors: {electors}, with {college.majority} to win")
-    low, high = figures["national_lo80"], figures["national_hi80"]
-    echo(f"National share: {figures['national_share']:.1f} (80%: {low:.1f}-{high:.1f})")
-    if not math.isnan(college.split):
+    table = outlook.table.dropna(subset="electors").astype({"electors": int}).reset_index()
+    what = "two-party share" if "share" in table else "chances" if "win_prob" in table else "wins"
+    echo(f"{model}: the Democratic {what} in {outlook.election}, as of {outlook.as_of}\n")
+    if len(table):
+        level = "80" if "lo80" in table else next(iter(outlook.forecast.levels), "")
+        columns = ["unit", "electors", "share", f"lo{level}", f"hi{level}"]
+        columns += ["win_prob", "call", "tipping_chance"]
+        table = table.sort_values(table.filter(["share", "win_prob", "call"]).columns[0])
+        table = table.rename(columns={"tipping": "tipping_chance"}).dropna(axis=1, how="all")
+        print_table(_records(table), {name: name for name in columns if name in table})
+        echo()
+    if college:
+        echo(f"Democrats win    {college.win:6.1%}")
+        echo(f"Republicans win  {college.loss:6.1%}")
+        electors = "{electors:.0f} (80%: {electors_lo80}-{electors_hi80})".format(**figures)
+        echo(f"Tie              {college.tie:6.1%}")
+        echo(f"Democratic electors: {electors}, with {college.majority} to win")
+    share, low, high = (figures[f"national_{name}"] for name in ("share", "lo80", "hi80"))
+    if not math.isnan(share):
+        interval = "" if math.isnan(low) else f" (80%: {low:.1f}-{high:.1f})"
+        echo(f"National share: {share:.1f}{interval}")
+    if not len(table):
+        for chance in outlook.table.get("win_prob", ()):
+            echo(f"Democrats win the popular vote: {chance:.1%}")
+        echo("This model forecasts the nation alone, so it says nothing of the electors.")
+    elif not college:
+        echo("This model gives no odds, so the Electoral College cannot be simulated.")
+    elif not math.isnan(college.split):
         echo(f"The loser of the popular vote wins: {college.split:.1%}")
         likeliest = (f"{unit} {chance:.0%}" for unit, chance in college.tipping.head(5).items())
         echo(f"Tipping point: {', '.join(likeliest)}")

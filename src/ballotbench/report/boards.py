@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -60,43 +61,58 @@ class Standings:
     def view(self) -> View:
         """The error of the first few rows in each election of the board."""
         board = self.board
-        if len(board.elections) < 2:
+        if len(board.elections) < 2 or board.metric != RMSE:
             return View()
-        targets = board.ranked[0].entry.tally.targets[RMSE.column]
+        top = {r.label: r.entry.within(None, units=board.units) for r in board.rows[:MOST_SERIES]}
+        leader = board.ranked[0].label
+        targets = top[leader].tally.targets[RMSE.column]
         errors = pd.DataFrame(
-            {"entry": row.label, "election": year, "rmse": rmse_in(row.entry, [year])}
-            for row in board.rows[:MOST_SERIES]
-            for year, own in row.entry.tally.targets[RMSE.column].items()
+            {"entry": label, "election": year, "rmse": rmse_in(entry, [year])}
+            for label, entry in top.items()
+            for year, own in entry.tally.targets[RMSE.column].items()
             if own == targets.get(year)
         )
-        leader = board.ranked[0].label
+        what = "The national miss" if board.units == "nation" else "RMSE over the states"
         own = errors[errors["entry"] == leader].set_index("election")["rmse"]
         caption = Caption(
             f"The error of {leader} ran from {own.min():.1f} points in {own.idxmin()} "
             f"to {own.max():.1f} in {own.idxmax()}",
-            "RMSE over the states in each election, for the top of the board. Lower is better.",
+            f"{what} in each election, for the top of the board. Lower is better.",
         )
         return View({"by_election": caption}, {"by_election": errors})
 
 
 def all_standings(entries: Sequence[Entry]) -> list[Standings]:
-    """A board for each scheme and horizon, then for each election that a publisher forecast."""
+    """A board for each scheme and horizon, then for each election that a publisher forecast.
+
+    A model without shares adds a board by Brier score, and a national model one of the nation.
+    """
     settings = {(entry.validation, entry.horizon) for entry in entries if entry.validation}
     backtested = {horizon for _, horizon in settings}
     settings |= {("loeo", entry.horizon) for entry in entries if entry.horizon not in backtested}
     whole, yearly = [], []
     for validation, horizon in sorted(settings, key=lambda one: (one[1], one[0] != "loeo")):
-        board = rank(entries, validation=validation, horizon=horizon)
-        folded = any(row.best_of > 1 for row in board.rows)
-        every = (
-            rank(entries, validation=validation, horizon=horizon, fold=False) if folded else None
-        )
+        setting = {"validation": validation, "horizon": horizon}
         title = f"{SCHEMES[validation].capitalize()}, {days_out(horizon)}"
-        whole.append(Standings(title, board, every))
+        found = [_standings(title, entries, **setting)]
+        board = found[0].board
+        if any(row.entry.validation and row.reason == "has no rmse" for row in board.rows):
+            found.append(_standings(f"{title}, by Brier score", entries, metric="brier", **setting))
+        if any(row.entry.national for row in board.rows):
+            readable = [row.entry for row in (found[0].unfolded or board).rows]
+            readable = [entry for entry in readable if not entry.problem()]
+            found.append(_standings(f"{title}, the nation", readable, units="nation", **setting))
+        whole += [one for one in found if one.board.ranked] or found[:1]
         published = any(row.entry.kind == "published" for row in board.rows)
         if published and (validation == "loeo" or ("loeo", horizon) not in settings):
             yearly += _against_publishers(entries, board)
     return whole + yearly
+
+
+def _standings(title: str, entries: Sequence[Entry], **options: Any) -> Standings:
+    board = rank(entries, **options)
+    folded = any(row.best_of > 1 for row in board.rows)
+    return Standings(title, board, rank(entries, fold=False, **options) if folded else None)
 
 
 def _against_publishers(entries: Sequence[Entry], whole: Board) -> list[Standings]:

@@ -27,7 +27,7 @@ CHARTS: dict[str, Any] = {
         entry_charts.reliability,
         entry_charts.coefficients,
     )
-}
+} | {"nation": entry_charts.intervals}
 
 
 @lru_cache(64)

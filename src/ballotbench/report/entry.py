@@ -11,6 +11,7 @@ from ballotbench.core.text import counted, listed
 from ballotbench.report.odds import NO_CHANCES, add_electors, add_expected_calls
 from ballotbench.report.view import Caption, Json, View, absent, percent
 from ballotbench.scoring.metrics import lean, own_actual, own_share, score_rows, won
+from ballotbench.scoring.nation import own_units
 from ballotbench.scoring.summary import reliability, summarise
 
 MOST_TERMS = 15
@@ -40,9 +41,11 @@ class Detail:
         }
 
     def election(self, year: int) -> View:
+        if own_units(self.forecast) == "nation":
+            return _national_figures(self.forecast.of_elections(year))
         forecast = self.forecast.of_elections(year).of_units("all")
-        level = "80" if "80" in (levels := _levels(forecast)) else next(iter(levels), "80")
-        units = _units(forecast, level, levels[-1] if levels else level)
+        level, levels = _levels(forecast)
+        units = _units(forecast, level, levels)
         view = View(tables={"units": units.drop(columns="whole")})
         _add_forecast(view, units)
         _add_intervals(view, units, level, levels, forecast)
@@ -56,20 +59,51 @@ class Detail:
 
     def overall(self) -> View:
         view, rows = View(), self.forecast.of_units("states")
-        if not np.isnan(rows["actual"]).all():
+        if own_units(self.forecast) == "nation":
+            _add_nation(view, self.forecast)
+        elif not np.isnan(rows["actual"]).all():
             _add_reliability(view, reliability(rows["win_prob"], won(rows)))
         if not self.coefficients.empty:
             _add_coefficients(view, self.coefficients)
         return view
 
 
-def _levels(forecast: Forecast) -> list[str]:
-    return [level for level in forecast.levels if not np.isnan(forecast[f"lo{level}"]).all()]
+def _levels(forecast: Forecast) -> tuple[str, list[str]]:
+    """The level of the intervals to judge, and every level that is given."""
+    levels = [level for level in forecast.levels if not np.isnan(forecast[f"lo{level}"]).all()]
+    return "80" if "80" in levels else next(iter(levels), "80"), levels
 
 
-def _units(rows: Forecast, level: str, outer: str) -> pd.DataFrame:
+def _national_figures(nation: Forecast) -> View:
+    level, levels = _levels(nation)
+    row = _units(nation, level, levels).iloc[0]
+    figures = [
+        ("share", f"{row['share']:.1f}", "forecast national share"),
+        ("low", f"{row['low']:.1f}-{row['high']:.1f}", f"{level}% interval"),
+        ("chance", row["chance"], "Democrat wins the popular vote"),
+        ("result", f"{row['result']:.1f}", "result"),
+        ("error", f"{row['error']:+.1f}", "error; plus is too Democratic"),
+    ]
+    return View(
+        {"share_map": absent("This is a forecast of the nation alone, so it has no maps.")},
+        figures=[(text, label) for key, text, label in figures if pd.notna(row[key])],
+    )
+
+
+def _add_nation(view: View, rows: Forecast) -> None:
+    """The chart of the intervals, with a row for each election."""
+    level, levels = _levels(rows)
+    if levels:
+        years = pd.Series(rows["election"]).astype(str)
+        units = _units(rows, level, levels).assign(unit=years, name=years, whole=True)
+        view.tables["units"] = units.sort_values("unit").drop(columns=["whole", "electors"])
+        _add_intervals(view, units, level, levels, rows)
+        view.captions["nation"] = view.captions.pop("intervals")
+
+
+def _units(rows: Forecast, level: str, levels: list[str]) -> pd.DataFrame:
     """A row for each state and district, from the most Democratic forecast to the least."""
-    scores, centre = score_rows(rows), own_share(rows)
+    scores, centre, outer = score_rows(rows), own_share(rows), [level, *levels][-1]
     share = np.where(np.isnan(rows["share"]), centre, rows["share"])
     no_call = (lean(rows) == 0) & ~np.isnan(rows["actual"])
     units = pd.DataFrame(
@@ -143,7 +177,8 @@ def _add_intervals(
         + f", and their pale ends the {levels[-1]}%" * (levels[-1] != level)
         + "."
         + " Shares are of all votes, as published." * all_votes
-        + " Dots are results, orange if outside. Districts are not counted." * bool(len(covered)),
+        + " Dots are results, orange if outside." * bool(len(covered))
+        + " Districts are not counted." * bool(len(covered) and own_units(rows) == "states"),
     )
 
 

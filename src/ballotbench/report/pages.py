@@ -12,6 +12,7 @@ from ballotbench.report.boards import COLUMNS, all_standings, days_out
 from ballotbench.report.entry import Detail
 from ballotbench.report.files import write_images, write_page
 from ballotbench.report.overview import overview
+from ballotbench.scoring.nation import own_units
 
 DETAILED = 12
 """The page carries the states of so many backtests, and of as many published forecasts."""
@@ -35,7 +36,10 @@ def write_forecast_page(
         seed, draws: For the Electoral College: by default 20,000 with results, else 100,000.
     """
     scored = forecast.table["actual"].notna().any()
-    lede = "The forecast, and how it met the results." if scored else "A forecast, state by state."
+    lede = (
+        "A national forecast." if own_units(forecast) == "nation" else "A forecast, state by state."
+    )
+    lede = "The forecast, and how it met the results." if scored else lede
     detail = Detail(name, forecast, seed=seed, draws=draws)
     contents = {"lede": lede, "notes": list(notes), "entries": [detail.to_json()]}
     write_page(name, contents, forecast.races, Path(path))
@@ -125,12 +129,17 @@ class Report:
         board = self.standings[0].board
         if not board.ranked:
             return f"{counted(len(self.entries), 'forecast')}, held against the results."
-        leader = board.ranked[0]
+        leader, place = board.ranked[0], "the nation" if board.units == "nation" else "a state"
+        score = (
+            f"typically misses {place} by {leader.metrics['rmse']:.1f} points (RMSE)"
+            if board.metric.name == "rmse"
+            else f"has a Brier score of {leader.cells['brier']}"
+        )
         return " ".join(
             [
                 board.verdict,
-                f"{'The leader' if board.verdict else leader.label} typically misses a state by "
-                f"{leader.metrics['rmse']:.1f} points (RMSE), {days_out(board.horizon)}.",
+                f"{'The leader' if board.verdict else leader.label} {score}, "
+                f"{days_out(board.horizon)}.",
                 f"It is the best of {leader.best_of:,} settings, chosen with hindsight."
                 * (leader.best_of > 1),
             ]
