@@ -41,6 +41,11 @@ def last_election():
     return f"{size(ACTUAL.diff().loc[1972:]):.2f}"
 
 
+def national(name):
+    rows = backtest(name).forecasts.query("unit == 'US'")
+    return f"{size(rows['share'] - rows['actual']):.2f}"
+
+
 def forecasts_written(done):
     return pd.read_csv(
         Path(re.search(r"forecasts.csv is in (.+)\.", done.stderr)[1], "forecasts.csv")
@@ -152,6 +157,13 @@ EXPECTED = {
         "polls_markets: not ranked, covers 255 of 714",
     ],
     "leaderboard: leaderboard --common": common_board,
+    "leaderboard: run model=national_polls": lambda _: [f"all {national('national_polls')}"],
+    "leaderboard: leaderboard --units": lambda _: [
+        f"{name} {national(name)}" for name in ("national_polls", "poll_average")
+    ],
+    "leaderboard: compare national_polls": lambda _: [
+        f"all {national('national_polls')} {national('poll_average')}"
+    ],
     "leaderboard: compare polls_markets": lambda _: [
         f"2012 {rmse('polls_markets', year=2012)} {rmse('poll_average', year=2012)}",
         "over 5 elections that may be luck",
