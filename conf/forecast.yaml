@@ -2,9 +2,11 @@
 defaults:
   - config
   - _self_
-  - override model: blend
+  - override model: state_space
   - override validation: forward
 
 election: null # null is the first election without results
 as_of: null # the forecast date; null is that of the latest input
+approval: null # the president's net approval on that date, such as -10
+growth: null # of real GDP, in per cent a year
 draws: 100000 # simulations of the Electoral College

@@ -66,7 +66,9 @@ def study(setting):
 
 
 if __name__ == "__main__":
-    print("| Polls kept | Model | Cases | 80% coverage: states | Nation | CRPS |\n" + "|---" * 6 + "|")
+    print(
+        "| Polls kept | Model | Cases | 80% coverage: states | Nation | CRPS |\n" + "|---" * 6 + "|"
+    )
     for setting in SETTINGS:
         for row in study(setting).itertuples():
             figures = f"{row.states:.2f} | {row.nation:.2f} | {row.crps:.2f}"

@@ -1,6 +1,6 @@
 """Making forecasts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from datetime import date
 from pathlib import Path
@@ -14,6 +14,7 @@ from ballotbench.backtesting.fitting import runs_user_code
 from ballotbench.backtesting.live import Forecaster, Outlook
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting
+from ballotbench.core.seats import DRAWS
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.models import Model
@@ -62,6 +63,10 @@ def forecast_election(
     *,
     election: int | None = None,
     as_of: date | str | None = None,
+    approval: float | None = None,
+    growth: float | None = None,
+    given: Mapping[str, str] | None = None,
+    shift: float = 0,
     uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
@@ -71,13 +76,18 @@ def forecast_election(
     Args:
         election: The year; by default the first without results.
         as_of: The forecast date; by default that of the latest input.
+        approval: The president's net approval on that date.
+        growth: That of real GDP, in per cent a year.
+        given: Winners to suppose, such as `{"PA": "dem"}`.
+        shift: Points to add to every Democratic share.
         model, data, uncertainty, polls, seed: As for `backtest`.
 
     Returns:
         An `Outlook`.
     """
     setting = Setting(_dataset(data), 1, polls or Averaging(), "forward", seed=seed)
-    return Forecaster(model, setting, _uncertainty(uncertainty)).outlook(election, as_of)
+    forecaster = Forecaster(model, setting, _uncertainty(uncertainty), DRAWS, approval, growth)
+    return forecaster.outlook(election, as_of).supposing(given, shift)
 
 
 def follow_campaign(

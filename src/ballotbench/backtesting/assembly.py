@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from ballotbench.backtesting.error_model import Residuals, Sizes, Uncertainty, win_rates
 from ballotbench.backtesting.own_uncertainty import Election, completed
-from ballotbench.core.arrays import Array, filled
+from ballotbench.core.arrays import Array
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.joint import (
     Distribution,
@@ -20,6 +20,7 @@ from ballotbench.core.joint import (
 from ballotbench.core.races import Races
 from ballotbench.features.panel import Panel
 from ballotbench.models.prediction import Given
+from ballotbench.scoring.nation import turnout
 
 _FIRST = ("share", "lo80", "hi80", "lo95", "hi95", "win_prob")
 
@@ -35,14 +36,9 @@ class Stage:
         # An election's own traits read only earlier results, so they are safe in its fold.
         self.traits = panel.block("traits").values[targets, races.main].round(3)
         self.alike = np.array([similarity(races, traits) for traits in self.traits])
-        votes = panel.grid(panel.data.outcomes[["dem", "rep"]].sum(axis=1), lag=1)[targets]
-        last = self._parts(votes, self._parts(self.electors, 0))
-        self.voters = {"last": last, "eligible": self._parts(panel.eligible[targets], last)}
-
-    def _parts(self, sizes: Array, fallback: Array | float) -> Array:
-        """Each state's part of the nation; the fallback's in an election that lacks any state."""
-        sizes = np.where(self.voting, sizes, 0)[:, self.races.main]
-        return filled(sizes / sizes.sum(axis=1, keepdims=True), fallback)
+        self.voters = {
+            by: parts[panel.cycles[targets]] for by, parts in turnout(panel.data).items()
+        }
 
     def assemble(
         self,

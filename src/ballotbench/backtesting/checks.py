@@ -78,8 +78,10 @@ class Checker:
         yield _check("repeats with the same seed", moved, "when run again", _RANDOM)
         if moved:
             return
-        moved = _difference(first, self._forecast("loeo", year, shuffle=True))
-        yield _check("ignores the order of rows", moved, "when the rows were shuffled", _ORDER)
+        # Random draws fall to other units when the rows move.
+        if not result.forecast.draws:
+            moved = _difference(first, self._forecast("loeo", year, shuffle=True))
+            yield _check("ignores the order of rows", moved, "when the rows were shuffled", _ORDER)
         if moved:
             return
         for scheme in SCHEMES:

@@ -143,8 +143,10 @@ class Fitter:
                     continue
                 if (key := rows.tobytes()) not in made:
                     X = inputs.X.take(rows)
-                    made[key] = given(fitted.predict(X), X, type(model).__name__)
-                one, units = made[key], rows % shares.shape[1]
+                    made[key] = given(fitted.predict(X), X, type(model).__name__).take(
+                        rows.argsort()
+                    )
+                one, units = made[key], np.sort(rows) % shares.shape[1]
                 shares[position, units] = one.columns.get("share", np.nan)
                 if one.columns.keys() != {"share"}:
                     own[position] = units, one if position < joint else Given(one.columns)

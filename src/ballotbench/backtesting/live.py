@@ -1,32 +1,45 @@
 """The forecast of one election as of one date, and of every week of its campaign."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ballotbench.backtesting import stocktaking, what_if
 from ballotbench.backtesting.backtest import Backtester, CannotForecast
 from ballotbench.backtesting.error_model import Uncertainty
-from ballotbench.backtesting.folds import Inputs
 from ballotbench.backtesting.setting import Setting
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.core.forecast import Forecast
+from ballotbench.core.joint import uncertain
+from ballotbench.core.races import Races
 from ballotbench.core.seats import DRAWS, Seats, simulate
 from ballotbench.core.states import NATION
+from ballotbench.data.dataset import Dataset
 from ballotbench.features.panel import Panel
-from ballotbench.features.polling import POLLS, PRICES
 from ballotbench.models.base import Model
+from ballotbench.readers.units import parse_unit
+from ballotbench.readers.vocabulary import PARTY_NAMES, party_of
 from ballotbench.scoring.metrics import score_rows
 from ballotbench.scoring.nation import own_units
 from ballotbench.scoring.summary import summarise
 
 LONGEST_HISTORY = 245
 """Past campaigns' polls start about this many days before the election."""
-_INPUTS = ("polls", "poll_averages", "markets", "approval", "economy", "nominees", "features")
+_INPUTS = (
+    "polls",
+    "poll_averages",
+    "poll_pools",
+    "markets",
+    "approval",
+    "economy",
+    "nominees",
+    "features",
+)
 _SHARE = ("share", "lo80", "hi80")
 _COLLEGE = (
     "win_chance",
@@ -48,7 +61,10 @@ class Outlook:
         as_of: The forecast date.
         forecast: The `Forecast`.
         college: The simulated `Seats`; None for a national model, and for calls alone.
-        notes: The inputs that were missing, and what was done about each.
+        notes: The inputs that were missing, what was done about each, and what was supposed.
+        evidence: How many polls it rests on, and how old they are.
+        draws, seed: Those of the simulation.
+        condition_chance: How likely it was that what is `given` would happen.
     """
 
     election: int
@@ -56,6 +72,10 @@ class Outlook:
     forecast: Forecast
     college: Seats | None
     notes: Sequence[str]
+    evidence: str = ""
+    draws: int = DRAWS
+    seed: int = 0
+    condition_chance: float = 1.0
 
     def __repr__(self) -> str:
         chance = f": Democrats {self.college.win:.1%}" if self.college else ""
@@ -79,7 +99,9 @@ class Outlook:
         """The headline figures, from the Democrats' side. NaN is one that the model cannot give."""
         figures = [np.nan] * len(_COLLEGE)
         if seats := self.college:
-            chances = seats.win, seats.loss, seats.tie, seats.split
+            # What no draw showed is still not impossible.
+            win, loss = uncertain([seats.win, seats.loss], 0.5 / self.draws).tolist()
+            chances = win, loss, seats.tie, seats.split
             figures = [*chances, seats.mean, *seats.interval(80)]
         return {
             "election": self.election,
@@ -89,8 +111,52 @@ class Outlook:
             **{f"national_{name}": self._figure(NATION, name) for name in _SHARE},
         }
 
+    def simulations(self) -> pd.DataFrame:
+        """A row for each draw, with a column for each unit's share. `score` reads it."""
+        shares, winners_only = what_if.simulations(self.forecast, self.draws, self.seed)
+        if winners_only:
+            raise UserError("This forecast says only who wins, so it has no shares to draw.")
+        keys = {"election": self.election, "date": self.as_of.isoformat(), "draw": shares.index + 1}
+        return pd.DataFrame(keys).join(shares.clip(0, 100))
+
+    def supposing(self, given: Mapping[str, str] | None = None, shift: float = 0) -> "Outlook":
+        """The forecast moved by `shift` points, if each unit that is `given` goes to its party.
+
+        As in `supposing({"PA": "dem"}, shift=-2)`.
+        """
+        check_number("shift", shift, -50, 50)
+        sides = _sides(given or {}, self.forecast.races)
+        if not sides and not shift:
+            return self
+        made, chance = what_if.supposing(self.forecast, sides, shift, self.draws, self.seed)
+        notes = [f"Every unit is shifted by {shift:+g} points."] * bool(shift)
+        if sides:
+            won = ", ".join(
+                f"{unit} goes {PARTY_NAMES['RD'[side > 0]]}" for unit, side in sides.items()
+            )
+            notes.append(f"Given that {won}, which had a chance of {chance:.1%}.")
+        return replace(
+            self,
+            forecast=made,
+            college=simulate(made, self.election),
+            notes=[*self.notes, *notes],
+            condition_chance=self.condition_chance * chance,
+        )
+
     def _figure(self, unit: str, name: str) -> float:
         return float(next(iter(self.forecast[name][self.forecast["unit"] == unit]), np.nan))
+
+
+def _sides(given: Mapping[str, str], races: Races) -> dict[str, int]:
+    if not isinstance(given, Mapping):
+        raise UserError(f"given is {given!r}. Give units with parties, as in {{'PA': 'dem'}}.")
+    sides: dict[str, int] = {}
+    for name, party in given.items():
+        if not (letter := party_of(party, {})):
+            raise UserError(f"{name} is given to {party!r}. Give it to dem or rep.")
+        if sides.setdefault(parse_unit(name, races), side := 1 if letter == "D" else -1) != side:
+            raise UserError(f"{name} is given to both parties. Keep one.")
+    return sides
 
 
 @dataclass(frozen=True)
@@ -101,6 +167,9 @@ class Forecaster:
     setting: Setting
     uncertainty: Uncertainty | None = None
     draws: int = DRAWS
+    approval: float | None = None
+    """The president's net approval on the forecast date."""
+    growth: float | None = None
 
     def outlook(self, election: int | None = None, as_of: date | str | None = None) -> Outlook:
         election = self._election(election)
@@ -108,20 +177,58 @@ class Forecaster:
         horizon = (election_day(election) - day).days
         upcoming = {election: pd.Timestamp(day)}
         setting = self.setting
-        panel = Panel(setting.data, min(horizon, LONGEST_HISTORY), setting.averaging, upcoming)
+        panel = Panel(
+            self._data(election, day), min(horizon, LONGEST_HISTORY), setting.averaging, upcoming
+        )
         backtester = Backtester(panel, setting.validation, [election], setting.seed)
         result = backtester.run(self.model, self.uncertainty)
         inputs = backtester.fitter.inputs(self.model)
-        notes = [*result.notes, *_missing(inputs, election, result.units)]
-        if horizon > LONGEST_HISTORY:
-            notes.append(
-                f"The election is {horizon} days away, and past polls start at {LONGEST_HISTORY}. "
-                "Weights and errors are those of that horizon, so the forecast is too sure."
-            )
+        notes = [*result.notes, *stocktaking.missing(inputs, election, result.units)]
+        read = {column.split("_w")[0] for block in inputs.blocks for column in block.columns}
+        for name, columns in {
+            "approval": "approval june_approval",
+            "growth": "gdp quarter_gdp",
+        }.items():
+            if getattr(self, name) is not None and read.isdisjoint(columns.split()):
+                raise UserError(
+                    f"This model does not read {name}. Leave it out, or use state_space."
+                )
         college = None
         if result.forecast.joint:
             college = simulate(result.forecast, election, draws=self.draws, seed=setting.seed)
-        return Outlook(election, day, result.forecast, college, notes)
+        return Outlook(
+            election,
+            day,
+            result.forecast,
+            college,
+            notes,
+            stocktaking.evidence(inputs, election),
+            self.draws,
+            setting.seed,
+        )
+
+    def _data(self, election: int, day: date) -> Dataset:
+        """The data, with any approval and growth that were given in place of the election's."""
+        data, added = self.setting.data, {}
+        if self.approval is not None:
+            check_number("approval", self.approval, -100, 100)
+            added["approval"] = {
+                "approve": [50 + self.approval / 2],
+                "disapprove": [50 - self.approval / 2],
+            }
+        if self.growth is not None:
+            check_number("growth", self.growth, -50, 50)
+            added["economy"] = {"value": [self.growth] * 2, "series": ["gdp", "quarter_gdp"]}  # type: ignore[list-item]
+        for name, columns in added.items():
+            rows, old = (
+                pd.DataFrame(columns).assign(election=election, date=pd.Timestamp(day)),
+                data[name],
+            )
+            same = old["series"].isin(rows["series"]) if name == "economy" else True
+            data = data.replace(
+                **{name: pd.concat([old[~(old["election"].eq(election) & same)], rows])}
+            )
+        return data
 
     def weekly(
         self, election: int | None = None, as_of: date | str | None = None, unit: str = NATION
@@ -132,6 +239,8 @@ class Forecaster:
         """
         election = self._election(election)
         last = (election_day(election) - self._day(election, as_of)).days
+        if self.approval is not None or self.growth is not None:
+            raise UserError("approval and growth are one day's. Give their history in data.dir.")
         rows = []
         for horizon in [*range(LONGEST_HISTORY, last, -7), last]:
             day = election_day(election) - pd.Timedelta(days=horizon)
@@ -179,31 +288,3 @@ class Forecaster:
         if not election_day(last) < day <= eve:
             raise UserError(f"as_of is {day}. Give a day after the {last} election, up to {eve}.")
         return day
-
-
-def _missing(inputs: Inputs, election: int, units: str) -> list[str]:
-    panel, races = inputs.panel, inputs.panel.races
-    position = panel.years.tolist().index(election)
-    needs = {block.needs for block in inputs.blocks}
-    absent: dict[str, list[str]] = {}
-    for block in inputs.blocks:
-        if block.lacking[position].any():
-            absent.setdefault(block.needs, []).append(block.name)
-    notes = [f"No {need}: forecast without {', '.join(names)}." for need, names in absent.items()]
-    for kind, flag, stand_in in (
-        (POLLS, "polled", "the national level plus their lean"),
-        (PRICES, "priced", "their polls"),
-    ):
-        has = panel.block(flag).values[position, :, 0]
-        without = list(races.units[races.group("states") & panel.voting[position] & (has == 0)])
-        if kind in needs and kind not in absent and without and units == "states":
-            named = f" ({' '.join(without)})" if len(without) <= 12 else ""
-            notes.append(f"{len(without)} state(s) not {flag}{named}: used {stand_in}.")
-        if kind == POLLS and kind in needs and not has[races.nation]:
-            notes.append("No national poll: used the level that the state polls imply.")
-    reads_nominees = {"home", "home_change", "first_term"} & {b.name for b in inputs.blocks}
-    if reads_nominees and panel.campaigns[position].table("nominees").empty:
-        notes.append("No nominees (nominees.csv): no home states, and no president running.")
-    if units == "states" and np.isnan(panel.eligible[position]).all():
-        notes.append("No eligible voters (voters.csv): the last election's votes weigh the states.")
-    return notes

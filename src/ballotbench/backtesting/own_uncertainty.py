@@ -19,6 +19,7 @@ from ballotbench.core.joint import (
     uncertain,
 )
 from ballotbench.core.races import Races
+from ballotbench.core.states import NATION
 from ballotbench.models.prediction import Given
 
 TIED = (
@@ -64,6 +65,8 @@ def completed(election: Election, own: Given) -> tuple[dict[str, Array], Joint |
             draws += nation["share"] - np.median(draws)  # They were moved to suit the chances.
         levels = {name: np.percentile(draws, n, axis=0) for name, n in _levels(columns).items()}
         nation = summary_of(draws) | levels | nation
+        if own.draws is not None:
+            joint = Draws((*joint.units, NATION), np.hstack([own.draws, draws]))
     return {name: np.append(v, nation.get(name, np.nan)) for name, v in columns.items()}, joint
 
 
@@ -165,7 +168,7 @@ def _covariance(member: Forecast) -> Array | None:
     (joint,) = member.joint.values()
     if joint.winners_only:
         return None
-    drawn = np.cov(np.concatenate([*joint.chunks(_DRAWS, 0)]), rowvar=False)
+    drawn = np.cov(np.concatenate([*joint.chunks(_DRAWS, 0)])[:, : len(member)], rowvar=False)
     # The draws give the correlations, and the member its exact sd if it has one.
     stretch = np.nan_to_num(member["sd"] / np.sqrt(np.diag(drawn)), nan=1)
     return np.asarray(stretch[:, None] * drawn * stretch)

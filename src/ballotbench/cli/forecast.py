@@ -9,6 +9,7 @@ import click
 from ballotbench.cli.output import echo, format_option, note, print_json, print_records, print_table
 from ballotbench.cli.settings import forecaster_of, one_job, override_arguments
 from ballotbench.core.errors import UserError
+from ballotbench.core.files import write_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,38 +17,66 @@ if TYPE_CHECKING:
     from ballotbench.backtesting.live import Outlook
 
 _COLUMNS = ("election", "unit", "share", "lo80", "hi80", "lo95", "hi95", "win_prob", "sd", "df")
+_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command(short_help="Forecast an election that has no results yet.")
 @override_arguments
 @format_option
-@click.option("--page", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML page.")
+@click.option("--page", type=_FILE, help="Write an HTML page.")
+@click.option(
+    "--given", multiple=True, metavar="UNIT=PARTY", help="Suppose a winner, as in PA=dem."
+)
+@click.option("--shift", default=0.0, metavar="POINTS", help="Add this to every Democratic share.")
+@click.option("--draws-out", type=_FILE, help="Write the simulations as CSV, for `score`.")
 def command(
-    overrides: tuple[str, ...], config_dirs: tuple[str, ...], output_format: str, page: Path | None
+    overrides: tuple[str, ...],
+    config_dirs: tuple[str, ...],
+    output_format: str,
+    page: Path | None,
+    given: tuple[str, ...],
+    shift: float,
+    draws_out: Path | None,
 ) -> None:
     """Forecast one election from the earlier ones and whatever is known of it so far.
 
     \b
-    ballotbench forecast model=blend election=2028 data.dir=mine as_of=2028-10-15
+    ballotbench forecast election=2028 data.dir=mine as_of=2028-10-15
+    ballotbench forecast approval=-10 growth=2 --given PA=dem --shift -1
     """
     from ballotbench.runs.sweep.jobs import explained
 
+    winners = dict(pair.rpartition("=")[::2] for pair in given)
+    if "" in winners or len(winners) < len(set(given)):
+        raise UserError("--given takes each unit once, with its party, as in --given PA=dem.")
     job = one_job(overrides, config_dirs, "forecast")
     values = job.config.values
     with explained(job.config.model):
         outlook = forecaster_of(job).outlook(values["election"], values["as_of"])
     for text in outlook.notes:
         note(text)
+    outlook, told = outlook.supposing(winners, shift), len(outlook.notes)
+    # These qualify the result, so they go wherever it does.
+    basis = [*filter(None, [outlook.evidence]), *outlook.notes[told:]]
+    if draws_out:
+        drawn = outlook.simulations().round(3).to_csv(index=False)
+        write_files(draws_out.parent, {draws_out.name: drawn.encode()})
+        note(f"Wrote {draws_out}.")
     table = outlook.table.reset_index().assign(date=outlook.as_of.isoformat())
     own = table.filter(regex=r"^(call|(q|lo|hi)[\d.]+)$")
     columns = dict.fromkeys([*_COLUMNS, *own, "electors", "tipping", "date"])
     rows = _records(table.reindex(columns=list(columns)))
     if output_format == "json":
         chances = {"electors_chances": outlook.college and outlook.college.chances}
-        print_json({**outlook.summary, **chances, "notes": outlook.notes, "units": rows})
+        said = {"evidence": outlook.evidence, "condition_chance": outlook.condition_chance}
+        print_json({**outlook.summary, **chances, **said, "notes": outlook.notes, "units": rows})
     elif output_format == "table":
         _print_outlook(job.config.model, outlook)
+        for text in basis:
+            echo(text)
     else:
+        for text in basis:
+            note(text)
         print_records(rows, output_format)
     if page:
         from ballotbench.report import write_forecast_page
@@ -59,7 +88,7 @@ def command(
             page,
             seed=job.setting.seed,
             draws=values["draws"],
-            notes=[dated, *outlook.notes],
+            notes=list(dict.fromkeys([dated, *basis, *outlook.notes])),
         )
         note(f"Wrote {page}.")
 
@@ -74,7 +103,7 @@ def campaign(
     """Print the win chance, the forecast and, where results exist, the errors of each week.
 
     \b
-    ballotbench campaign model=blend election=2020 --unit PA
+    ballotbench campaign election=2020 --unit PA
     """
     from ballotbench.readers.units import parse_unit
     from ballotbench.runs.sweep.jobs import explained
@@ -111,6 +140,10 @@ def _records(table: "pd.DataFrame") -> list[dict[str, Any]]:
     return list(with_calls_in_words(table).to_dict("records"))
 
 
+def _odds(chance: float) -> str:
+    return {"0.0%": " <0.1%", "100.0%": ">99.9%"}.get(f"{chance:.1%}", f"{chance:6.1%}")
+
+
 def _print_outlook(model: str, outlook: "Outlook") -> None:
     figures, college = outlook.summary, outlook.college
     table = outlook.table.dropna(subset="electors").astype({"electors": int}).reset_index()
@@ -125,8 +158,8 @@ def _print_outlook(model: str, outlook: "Outlook") -> None:
         print_table(_records(table), {name: name for name in columns if name in table})
         echo()
     if college:
-        echo(f"Democrats win    {college.win:6.1%}")
-        echo(f"Republicans win  {college.loss:6.1%}")
+        echo(f"Democrats win    {_odds(college.win)}")
+        echo(f"Republicans win  {_odds(college.loss)}")
         electors = "{electors:.0f} (80%: {electors_lo80}-{electors_hi80})".format(**figures)
         echo(f"Tie              {college.tie:6.1%}")
         echo(f"Democratic electors: {electors}, with {college.majority} to win")

@@ -37,4 +37,5 @@ def forecaster_of(job: "Job") -> "Forecaster":
     setting = job.setting
     if setting.horizon != 1 or setting.elections:
         raise UserError("horizon and elections belong to backtests. Use as_of= and election= here.")
-    return Forecaster(job.model, setting, job.uncertainty, job.config.values["draws"])
+    given = (job.config.values[key] for key in ("draws", "approval", "growth"))
+    return Forecaster(job.model, setting, job.uncertainty, *given)

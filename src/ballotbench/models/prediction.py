@@ -48,6 +48,13 @@ class Given:
     covariance: Array | None = None
     draws: Array | None = None
 
+    def take(self, rows: Array) -> "Given":
+        return Given(
+            {name: values[rows] for name, values in self.columns.items()},
+            None if self.covariance is None else self.covariance[np.ix_(rows, rows)],
+            None if self.draws is None else self.draws[:, rows],
+        )
+
 
 def given(made: Any, X: pd.DataFrame, name: str) -> Given:
     """Whatever the model of this `name` returned for `X`, in the order of its rows."""

@@ -20,6 +20,8 @@ BIAS_SD = np.array([1.5, 0.9, 0.9])
 DRIFT_SD = np.array([0.35, 0.1, 0.1])
 EARLY = 112
 """The drift is learnt from what the polls missed by so many days before the election."""
+_CAMPAIGN_DAYS = 252
+"""A day before these counts twice in the drift, since the nominees too are then unknown."""
 _USUAL_GROWTH = 2.5
 _FADING_DAYS = 500
 
@@ -104,7 +106,8 @@ class Election:
     def evidence(self, drift: Array, days: int = 0) -> Evidence:
         """Where the polls stand so many `days` before the election, by those taken until then."""
         precision, weighted = self._readings[:, days <= AGES]
-        reads, ages = np.vstack([np.eye(len(self.units)), self.weights]), AGES[days <= AGES] - days
+        reads = np.vstack([np.eye(len(self.units)), self.weights])
+        ages = (AGES + np.maximum(AGES - _CAMPAIGN_DAYS, 0))[days <= AGES] - days
         return filter_polls(reads, precision, weighted, ages, self.covariance(drift))
 
     @cached_property
