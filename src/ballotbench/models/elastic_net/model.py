@@ -13,28 +13,30 @@ from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.national import DECAY
 from ballotbench.models.base import Batch, BatchModel
 from ballotbench.models.elastic_net.solver import solve_elastic_nets
-from ballotbench.models.elastic_net.stages import (
-    LeanTerms,
-    Moments,
-    NationalTerms,
-    lean_moments,
-    national_moments,
-)
+from ballotbench.models.elastic_net.stages import LeanTerms, Moments, NationalTerms, lean_moments
 
 T = TypeVar("T")
-_POLL_FEATURES = ("poll_lean", "poll_lean_weeks", "national_poll", "national_poll_weeks")
-_LEAN_FEATURES = ("lean_1", "lean_2", "last_national", "elasticity", "home", "residence")
-_TERMS = (
-    *("lean_1", "lean_2", "elasticity", "home", "residence", "poll_lean", "poll_lean_weeks"),
-    *(*ECONOMY_SERIES, "approval", "president_running", "first_term"),
-    *("national_poll", "national_poll_weeks"),
+_POLL_FEATURES = (
+    *("poll", "polled", "poll_lean", "poll_lean_weeks", "national_poll", "national_poll_weeks"),
 )
-POSITIVE = ("poll_lean", "poll_lean_weeks", "national_poll", "national_poll_weeks", "approval")
-UNPENALISED = ("poll_lean", "national_poll")
+_LEAN_FEATURES = ("lean", "lean_1", "lean_2", "last_national", "elasticity", "home", "residence")
+_TERMS = (
+    *("lean", "poll_lean", "poll_lean_weeks", "reversion", "trend", "elasticity"),
+    *("home", "residence", *ECONOMY_SERIES, "approval", "president_running", "first_term"),
+    *("national_poll_weeks", "tightening"),
+)
+POSITIVE = (
+    *("lean", "poll_lean", "poll_lean_weeks", "elasticity"),
+    *("national_poll_weeks", "tightening", "approval"),
+)
+_NATIONAL_PENALTY = 7
+"""Chance fits grow as the root of the rows shrinks, and the nation has one row to 51 states."""
 
 
 class ElasticNet(BatchModel):
     """A state's margin is the forecast national margin plus its forecast lean.
+
+    Both start from the polls, so the larger the penalty, the nearer it is to `PollAverage`.
 
     Args:
         alpha: The penalty's strength, as in scikit-learn.
@@ -45,20 +47,21 @@ class ElasticNet(BatchModel):
         positive: The terms that cannot turn negative.
         unpenalised: The terms that are not shrunk.
         lean: An `alpha` or `l1_ratio` for the stage of each state's lean.
-        national: The same for the stage of the national margin.
+        national: The same for the stage of the national margin. With polls, its `alpha` is
+            otherwise 7 times the model's.
     """
 
     min_elections = 4
 
     def __init__(
         self,
-        alpha: float = 0.3,
+        alpha: float = 0.7,
         l1_ratio: float = 0.5,
         decay: float = DECAY,
         polls: bool = True,
         fixed_effects: bool = False,
         positive: Sequence[str] = POSITIVE,
-        unpenalised: Sequence[str] = UNPENALISED,
+        unpenalised: Sequence[str] = (),
         lean: Mapping[str, float | None] | None = None,
         national: Mapping[str, float | None] | None = None,
     ) -> None:
@@ -89,7 +92,7 @@ class ElasticNet(BatchModel):
                 check_number(f"model.{prefix}{name}", value, 0, 1 if name == "l1_ratio" else np.inf)
         for name, terms in {"positive": self.positive, "unpenalised": self.unpenalised}.items():
             if not isinstance(terms, list | tuple):
-                raise UserError(f"model.{name} is {terms!r}. Give a list, such as [lean_1] or [].")
+                raise UserError(f"model.{name} is {terms!r}. Give a list, such as [lean] or [].")
             for term in terms:
                 check_choice(f"term in model.{name}", term, _TERMS)
 
@@ -104,33 +107,34 @@ class ElasticNet(BatchModel):
 
     def predict_batch(self, batch: Batch) -> tuple[Array, pd.DataFrame]:
         signs = (tuple(self.positive), tuple(self.unpenalised))
-        lean, lean_names, lean_coefs = _last(
+        lean, lean_coefs = _last(
             batch, "lean", (self._penalty("lean"), signs), lambda: self._lean_stage(batch)
         )
-        national, names, coefs = _last(
+        national, national_coefs = _last(
             batch,
             "national",
             (self._penalty("national"), signs, self.decay),
             lambda: self._national_stage(batch),
         )
-        shares = (50 + (national + lean) / 2).clip(0, 100)
-        return shares, pd.DataFrame(np.hstack([lean_coefs, coefs]), columns=[*lean_names, *names])
+        shares, coefs = (50 + (national + lean) / 2).clip(0, 100), lean_coefs | national_coefs
+        return shares, pd.DataFrame(np.array([*coefs.values()]).T, columns=[*coefs])
 
-    def _lean_stage(self, batch: Batch) -> tuple[Array, list[str], Array]:
+    def _lean_stage(self, batch: Batch) -> tuple[Array, dict[str, Array]]:
         layout = self.races, self.fixed_effects
         terms = _last(batch, "terms", (), lambda: LeanTerms(batch.wanted, *layout))
-        first, moments = _last(batch, "sums", (), lambda: lean_moments(batch, *layout))
+        first, excess, moments = _last(batch, "sums", (), lambda: lean_moments(batch, *layout))
         coefs = self._solve(batch, "lean", moments, terms.names)
-        names = [f"elasticity/{name}" for name in ("intercept", "elasticity_1", "elasticity_2")]
-        names += [f"lean/{name}" for name in ("intercept", *terms.names)]
-        return terms.predict(coefs, first), names, np.hstack([first, coefs])
+        lags = dict(zip(("intercept", "elasticity_1", "elasticity_2"), first.T, strict=True))
+        learnt = _of_stage("elasticity", lags) | _of_stage("lean", terms.learnt(coefs))
+        return terms.predict(coefs, excess), learnt
 
-    def _national_stage(self, batch: Batch) -> tuple[Array, list[str], Array]:
+    def _national_stage(self, batch: Batch) -> tuple[Array, dict[str, Array]]:
         target, election_of_row = _last(batch, "target", (), lambda: _by_election(batch.wanted))
         past, margins, weights = _last(batch, "past", (), lambda: _national_history(batch))
         training = past.design(self.decay)
-        moments = national_moments(training, margins, weights)
+        centre, level, moments = past.moments(training, margins, weights)
         coefs = self._solve(batch, "national", moments, past.names)
+        intercept = level - (coefs * centre).sum(axis=1)
 
         # The economy of 2020 lies far outside anything fitted, so it is not extrapolated.
         economy = slice(len(ECONOMY_SERIES))
@@ -139,13 +143,13 @@ class ElasticNet(BatchModel):
         values[..., economy] = values[..., economy].clip(
             np.fmin.reduce(seen, axis=1, keepdims=True), np.fmax.reduce(seen, axis=1, keepdims=True)
         )
-        values = np.where(np.isnan(values), moments.centre[:, None], values)
-        margin = target.party * (coefs[:, :1] + (values @ coefs[:, 1:, None])[..., 0])
-        names = [f"national/{name}" for name in ("intercept", *past.names)]
-        return margin[:, election_of_row], names, coefs
+        values = np.where(np.isnan(values), centre[:, None], values)
+        margin = target.start + intercept[:, None] + (values @ coefs[..., None])[..., 0]
+        learnt = _of_stage("national", {"intercept": intercept} | past.learnt(coefs))
+        return (target.party * margin)[:, election_of_row], learnt
 
     def _solve(self, batch: Batch, stage: str, moments: Moments, names: Sequence[str]) -> Array:
-        """The intercept and slopes of each training set, in the terms' own units."""
+        """The slopes of each training set, in the terms' own units."""
         alpha, l1_ratio = self._penalty(stage)
         terms = [_term_of(name) for name in names]
         strength = alpha * np.array([term not in self.unpenalised for term in terms])
@@ -157,8 +161,7 @@ class ElasticNet(BatchModel):
             positive=np.array([term in self.positive for term in terms]),
             start=batch.memo.get(f"{stage} start"),
         )
-        slopes = beta / moments.scale
-        return np.column_stack([moments.level - (slopes * moments.centre).sum(axis=1), slopes])
+        return np.asarray(beta / moments.scale)
 
     def _overrides(self, stage: str) -> dict[str, Any]:
         settings = getattr(self, stage) or {}
@@ -168,7 +171,12 @@ class ElasticNet(BatchModel):
 
     def _penalty(self, stage: str) -> tuple[float, float]:
         settings = self._overrides(stage)
-        return settings.get("alpha", self.alpha), settings.get("l1_ratio", self.l1_ratio)
+        alpha = self.alpha * (_NATIONAL_PENALTY if stage == "national" and self.polls else 1)
+        return settings.get("alpha", alpha), settings.get("l1_ratio", self.l1_ratio)
+
+
+def _of_stage(stage: str, coefs: Mapping[str, Array]) -> dict[str, Array]:
+    return {f"{stage}/{name}": values for name, values in coefs.items()}
 
 
 def _term_of(column: str) -> str:

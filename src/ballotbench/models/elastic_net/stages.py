@@ -1,4 +1,9 @@
-"""The terms of the elastic net's stages, as margins, and their sufficient statistics."""
+"""The terms of the elastic net's stages, as margins, and their sufficient statistics.
+
+Each stage fits the error of a starting figure, so that a penalty draws the forecast towards
+that figure. A rival figure enters as its gap from the start: its coefficient is the weight
+that it takes over.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -20,22 +25,22 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Moments:
-    """What a penalised regression needs of its standardised terms, for each fold."""
+    """What a penalised regression needs of its scaled terms, for each fold."""
 
     gram: Array
     moment: Array
-    centre: Array
     scale: Array
-    level: Array
 
     @classmethod
-    def of(cls, mean: Array, covariance: Array) -> Self:
-        """From the moments of the terms and, last, the target. A constant term drops out."""
-        variance = np.diagonal(covariance, axis1=1, axis2=2)[:, :-1]
-        varies = variance > _ROUNDING * (1 + np.square(mean[:, :-1]))
-        scale = np.sqrt(np.where(varies, variance, np.inf))
-        gram = covariance[:, :-1, :-1] / (scale[:, :, None] * scale[:, None])
-        return cls(gram, covariance[:, :-1, -1] / scale, mean[:, :-1], scale, mean[:, -1])
+    def of(cls, products: Array, centre: Array | float = 0) -> Self:
+        """From the mean products of the terms and, last, the target. A term of zeros drops out.
+
+        `centre` is what was taken off the terms, which tells how much of them is rounding.
+        """
+        squares = np.diagonal(products, axis1=1, axis2=2)[:, :-1]
+        scale = np.sqrt(np.where(squares > _ROUNDING * (1 + np.square(centre)), squares, np.inf))
+        gram = products[:, :-1, :-1] / (scale[:, :, None] * scale[:, None])
+        return cls(gram, products[:, :-1, -1] / scale, scale)
 
 
 class LeanTerms:
@@ -43,22 +48,41 @@ class LeanTerms:
 
     def __init__(self, X: pd.DataFrame, races: Races, fixed_effects: bool) -> None:
         x = columns_of(X)
-        terms = {name: 2 * x[name] for name in x if name.startswith(("lean_", "poll_lean"))}
+        if "poll" in x:
+            nation, unpolled = x["national_poll"], 1 - x["polled"]
+            self.start = 2 * (x["poll"] - nation)
+            rivals = {name: x[name] for name in x if name == "lean" or "poll_lean" in name}
+        else:
+            nation, unpolled = np.full(len(X), 50.0), np.ones(len(X))
+            self.start = 2 * x["lean"]
+            rivals = {"reversion": np.zeros(len(X))}
+        terms = {name: 2 * lean - self.start for name, lean in rivals.items()}
+        # A state's own polls already show its trend, and how it takes the nation's swing.
+        terms["trend"] = unpolled * 2 * (x["lean_1"] - x["lean_2"])
         terms |= {name: x[name] for name in ("home", "residence")}
         if fixed_effects:
             states = races.states[races.positions(X.index.get_level_values("unit"))]
             terms |= {f"state_{state}": states == state for state in races.states[races.main]}
         self.names, self.known = [*terms, "elasticity"], np.array([*terms.values()]).T
         self.lags = np.column_stack([np.ones(len(X)), x["elasticity_1"], x["elasticity_2"]])
+        self.swings = self.lags * (unpolled * 2 * (nation - x["last_national"]))[:, None]
+        self._rivals = len(rivals)
 
-    def predict(self, coefs: Array, elasticity: Array) -> Array:
-        """Each row's lean under each fold's coefficients of the two stages."""
-        forecast = elasticity @ self.lags.T
-        return np.asarray(coefs[:, :1] + coefs[:, 1:-1] @ self.known.T + coefs[:, -1:] * forecast)
+    def predict(self, coefs: Array, excess: Array) -> Array:
+        """Each row's lean under each fold's coefficients. `excess` is that of `lean_moments`."""
+        slopes = np.hstack([coefs[:, :-1], coefs[:, -1:] * excess])
+        return np.asarray(self.start + slopes @ np.hstack([self.known, self.swings]).T)
+
+    def learnt(self, coefs: Array) -> dict[str, Array]:
+        """The coefficients, with the weight that the start keeps, and lean's split by lag."""
+        named = dict(zip(self.names, coefs.T, strict=True))
+        kept = 1 - coefs[:, : self._rivals].sum(axis=1)
+        polls, lean = ({"poll": kept}, named.pop("lean")) if "lean" in named else ({}, kept)
+        return polls | {"lean_1": 0.75 * lean, "lean_2": 0.25 * lean} | named
 
 
-def lean_moments(batch: Batch, races: Races, fixed_effects: bool) -> tuple[Array, Moments]:
-    """Each fold's first stage, which has no penalty, and the moments of its second.
+def lean_moments(batch: Batch, races: Races, fixed_effects: bool) -> tuple[Array, Array, Moments]:
+    """Each fold's first stage, the same less its mean forecast, and the moments of its second.
 
     A fold is a weighted sum of elections, since an election's states all read the same lags.
     """
@@ -67,24 +91,31 @@ def lean_moments(batch: Batch, races: Races, fixed_effects: bool) -> tuple[Array
     national = pd.Series(batch.y[nation], years[nation]).reindex(years).to_numpy()
     swing = batch.y - x["last_national"] - x["lean_1"]
     elasticity = shrunk_elasticity(swing, national - x["last_national"])
-    rows = np.column_stack([terms.lags, elasticity, terms.known, 2 * (batch.y - national)])
+    miss = 2 * (batch.y - national) - terms.start
 
     used = ~nation & ~np.isnan(national)
     elections = [np.flatnonzero(used & (years == year)) for year in np.unique(years[used])]
     weights = batch.weights[:, [states[0] for states in elections]]
-    sums = np.tensordot(weights, [rows[states].T @ rows[states] for states in elections], 1)
-    sums /= sums[:, :1, :1]
+    weights = weights / (weights @ [len(states) for states in elections])[:, None]
+
+    def products(*columns: Array) -> Array:
+        rows = np.column_stack(columns)
+        return np.tensordot(weights, [rows[states].T @ rows[states] for states in elections], 1)
+
+    sums = products(terms.lags, elasticity)
     mean = sums[:, 0, 1:]
     covariance = sums[:, 1:, 1:] - mean[:, :, None] * mean[:, None]
-
-    # The columns are now the two lags, elasticity, the known terms, and lean.
     steady = covariance[:, :2, :2] + _ROUNDING * np.eye(2)
-    slopes = np.linalg.solve(steady, covariance[:, :2, 2:3])[..., 0]
-    first = np.column_stack([mean[:, 2] - (slopes * mean[:, :2]).sum(axis=1), slopes])
-    covariance[:, 2] = (slopes[:, None] @ covariance[:, :2])[:, 0]
-    covariance[:, :, 2] = (covariance[:, :, :2] @ slopes[..., None])[..., 0]
-    order = [*range(3, mean.shape[1] - 1), 2, -1]
-    return first, Moments.of(mean[:, order], covariance[:, order][:, :, order])
+    slopes = np.linalg.solve(steady, covariance[:, :2, 2:])[..., 0]
+    excess = np.column_stack([-(slopes * mean[:, :2]).sum(axis=1), slopes])
+    first = np.column_stack([mean[:, 2] + excess[:, 0], slopes])
+
+    # Each fold's first stage makes its own elasticity term from the three columns of swings.
+    sums = products(terms.known, terms.swings, miss)
+    sums[:, -4] = (excess[:, None] @ sums[:, -4:-1])[:, 0]
+    sums[:, :, -4] = (sums[:, :, -4:-1] @ excess[..., None])[..., 0]
+    kept = [*range(len(terms.names)), -1]
+    return first, excess, Moments.of(sums[:, kept][:, :, kept])
 
 
 class NationalTerms:
@@ -92,20 +123,35 @@ class NationalTerms:
 
     def __init__(self, X: pd.DataFrame) -> None:
         x = columns_of(X)
-        self.party = x["incumbent_party"]
+        self.party, self.polls = x["incumbent_party"], "national_poll" in x
+        rivals = {name: self.party * 2 * (x[name] - 50) for name in x if "national_poll" in name}
+        self.start = rivals.pop("national_poll", np.zeros(len(X)))
+        if self.polls:
+            rivals["tightening"] = np.zeros(len(X))
         terms = {name: x[name] for name in (*ECONOMY_SERIES, "president_running", "first_term")}
-        terms |= {name: self.party * 2 * (x[name] - 50) for name in x if "national_poll" in name}
+        terms |= {name: margin - self.start for name, margin in rivals.items()}
         self.names, self._fixed = [*terms, "approval"], np.array([*terms.values()]).T
         self._approval = np.array([x[name] for name in x if name.startswith("approval_")]).T
+        self._rivals = np.array([name in rivals for name in self.names])
 
     def design(self, decay: float) -> Array:
         return np.column_stack([self._fixed, decayed_approval(self._approval, decay)])
 
+    def moments(self, design: Array, margin: Array, weights: Array) -> tuple[Array, Array, Moments]:
+        """Each fold's centre for each term, its forecast's miss at those centres, and its moments.
 
-def national_moments(design: Array, margin: Array, weights: Array) -> Moments:
-    """A missing value counts as the mean of the fold's other elections."""
-    rows, share = np.column_stack([design, margin]), weights / weights.sum(axis=1, keepdims=True)
-    known = ~np.isnan(rows)
-    mean = share @ np.where(known, rows, 0) / np.maximum(share @ known, np.finfo(float).tiny)
-    centred = (np.where(known, rows, 0) - mean[:, None]) * known
-    return Moments.of(mean, centred.swapaxes(1, 2) * share[:, None] @ centred)
+        The fundamentals are centred, so that an average year, or a missing value, moves nothing.
+        Only with no poll to start from is the incumbent party's mean margin learnt.
+        """
+        rows = np.column_stack([design, margin - self.start])
+        known, share = ~np.isnan(rows), weights / weights.sum(axis=1, keepdims=True)
+        mean = share @ np.where(known, rows, 0) / np.maximum(share @ known, np.finfo(float).tiny)
+        mean *= ~np.append(self._rivals, self.polls)
+        centred = (np.where(known, rows, 0) - mean[:, None]) * known
+        products = centred.swapaxes(1, 2) * share[:, None] @ centred
+        return mean[:, :-1], mean[:, -1], Moments.of(products, mean[:, :-1])
+
+    def learnt(self, coefs: Array) -> dict[str, Array]:
+        """The coefficients, with the weight that the latest poll keeps."""
+        kept = {"national_poll": 1 - coefs[:, self._rivals].sum(axis=1)} if self.polls else {}
+        return kept | dict(zip(self.names, coefs.T, strict=True))
