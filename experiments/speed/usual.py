@@ -16,27 +16,27 @@ from hydra.core.hydra_config import HydraConfig
 from scipy.stats import norm
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, LinearRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 ECONOMY = ["gdp", "jobs", "income", "consumption", "prices", "unemployment", "sentiment", "stocks"]
 SCORED = range(1972, 2025, 4)
 
 
-def elastic_net(config, free):
-    """scikit-learn has one sign constraint and one penalty for all columns.
+def elastic_net(config, alpha, X, y, wanted, free):
+    """Forecast `wanted`, with each term scaled by its root mean square and no intercept.
 
-    So the last `free` columns enter with both signs, and the first is enlarged until its
-    penalty vanishes.
+    scikit-learn has one sign constraint for all columns, so the last `free` enter with both signs.
     """
-
-    def constrain(X):
-        return np.hstack([1000 * X[:, :1], X[:, 1:], -X[:, -free:]])
-
+    scale = np.sqrt(np.mean(X**2, axis=0))
+    scale[scale < 1e-6] = np.inf
+    X, wanted = (np.hstack([rows / scale, -(rows / scale)[:, -free:]]) for rows in (X, wanted))
     net = ElasticNet(
-        config.alpha, l1_ratio=config.l1_ratio, positive=True, precompute=config.precompute
+        alpha,
+        l1_ratio=config.l1_ratio,
+        positive=True,
+        fit_intercept=False,
+        precompute=config.precompute,
     )
-    return make_pipeline(StandardScaler(), FunctionTransformer(constrain), net)
+    return net.fit(X, y).predict(wanted)
 
 
 class Arrays:
@@ -50,30 +50,41 @@ class Arrays:
         weights = nation.filter(like="approval_n").to_numpy() * np.exp(-decay * 7 * np.arange(53))
         approval = (nation.filter(like="approval_w").to_numpy() * weights).sum(1) / weights.sum(1)
         polls = self.party[:, None] * 2 * (nation.filter(like="national_poll").to_numpy() - 50)
-        rest = nation[["president_running", "first_term", *ECONOMY]]
-        self.national = np.column_stack([polls, approval, rest])
-        self.margin = self.party * 2 * (nation["actual"].to_numpy() - 50)
+        self.lead, rest = polls[:, 0], nation[["president_running", "first_term", *ECONOMY]]
+        gaps = polls[:, 1:] - polls[:, :1]
+        self.national = np.column_stack([gaps, -self.lead, approval, rest])
+        self.national_miss = self.party * 2 * (nation["actual"].to_numpy() - 50) - self.lead
 
         result = nation.set_index("election")["actual"][self.state_years].to_numpy()
         swing = result - states["last_national"].to_numpy()
         own = self.actual - (states["last_national"] + states["lean_1"]).to_numpy()
         self.elasticity = np.clip((own * swing + 6.25) / (swing**2 + 6.25), -1, 3)
         self.lags = states[["elasticity_1", "elasticity_2"]].to_numpy()
-        leans = [2 * states.filter(like="poll_lean"), 2 * states[["lean_1", "lean_2"]]]
-        self.terms = np.column_stack([*leans, states[["home", "residence"]]])
-        self.lean = 2 * (self.actual - result)
+        self.poll, unpolled = states["poll"].to_numpy(), 1 - states["polled"]
+        start = 2 * (states["poll"] - states["national_poll"]).to_numpy()
+        rivals = 2 * states.filter(regex="^lean$|poll_lean").to_numpy() - start[:, None]
+        trend = unpolled * 2 * (states["lean_1"] - states["lean_2"])
+        self.terms = np.column_stack([rivals, trend, states[["home", "residence"]]])
+        self.swing = (unpolled * 2 * (states["national_poll"] - states["last_national"])).to_numpy()
+        self.lean_miss = 2 * (self.actual - result) - start
 
     def forecast(self, config, target, hidden):
         # A state's lags read the last three results.
         train = ~np.isin(self.state_years, [year + 4 * lag for year in hidden for lag in range(4)])
         test, seen = self.state_years == target, ~np.isin(self.years, hidden)
         first = LinearRegression().fit(self.lags[train], self.elasticity[train])
-        terms = np.column_stack([self.terms, first.predict(self.lags)])
-        lean = elastic_net(config, 5).fit(terms[train], self.lean[train]).predict(terms[test])
-        history, row = self.national[seen], self.national[self.years == target]
+        excess = first.predict(self.lags) - self.elasticity[train].mean()
+        terms = np.column_stack([excess * self.swing, self.terms])
+        lean = elastic_net(
+            config, config.alpha, terms[train], self.lean_miss[train], terms[test], 3
+        )
+        terms = self.national.copy()
+        terms[:, -11:] -= terms[seen, -11:].mean(0)
+        history, row = terms[seen], terms[self.years == target]
         row[:, -8:] = row[:, -8:].clip(history[:, -8:].min(0), history[:, -8:].max(0))
-        margin = elastic_net(config, 10).fit(history, self.margin[seen]).predict(row)
-        return np.clip(50 + (self.party[self.years == target] * margin + lean) / 2, 0, 100)
+        margin = elastic_net(config, 7 * config.alpha, history, self.national_miss[seen], row, 10)
+        shift = self.party[self.years == target] * margin + lean
+        return np.clip(self.poll[test] + shift / 2, 0, 100)
 
     def error(self, config, target, hidden):
         return self.forecast(config, target, hidden) - self.actual[self.state_years == target]
