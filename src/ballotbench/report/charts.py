@@ -15,6 +15,7 @@ CHARTS: dict[str, Any] = {
         overview_charts.by_horizon,
         overview_charts.schemes,
         overview_charts.sweep,
+        overview_charts.coefficient_paths,
         maps.share_map,
         maps.chance_map,
         maps.error_map,

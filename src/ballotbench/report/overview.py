@@ -12,6 +12,7 @@ from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry, current
 from ballotbench.leaderboard.tally import Targets
 from ballotbench.report.boards import RMSE, days_out, rmse_in
+from ballotbench.report.penalty import add_coefficient_paths
 from ballotbench.report.style import MOST_SERIES
 from ballotbench.report.view import Caption, View, absent
 
@@ -27,6 +28,7 @@ def overview(entries: Sequence[Entry]) -> View:
         _add_horizons(view, backtests)
         _add_schemes(view, backtests)
         _add_sweep(view, backtests)
+        add_coefficient_paths(view, backtests)
     return view
 
 

@@ -4,7 +4,18 @@ from typing import Any
 
 import altair as alt
 
-from ballotbench.report.style import GREY, INK, MUTED, ORANGE, PAPER, SERIES, chart, colours, tip
+from ballotbench.report.style import (
+    GREY,
+    INK,
+    MUTED,
+    ORANGE,
+    ORANGE_TO_PURPLE,
+    PAPER,
+    SERIES,
+    chart,
+    colours,
+    tip,
+)
 
 _RMSE = "RMSE, in points"
 
@@ -100,3 +111,39 @@ def sweep() -> Any:
             color=alt.when(dark).then(alt.value(PAPER)).otherwise(alt.value(INK)),
         ),
     ).properties(height=260)
+
+
+def coefficient_paths() -> Any:
+    """A row for each term, since terms in different units cannot share an axis."""
+    x = alt.X("alpha:O", title=None).axis(
+        orient="top", format=".3~g", labelAngle=0, labelOverlap=True, labelSeparation=4
+    )
+    cells = chart("coefficient_paths").encode(
+        x,
+        alt.Y("term:N", sort=None, title=None).axis(labelLimit=170, labelFontSize=11),
+        tooltip=[
+            tip("term", "Term"),
+            tip("alpha", "Alpha", "~g"),
+            tip("value", "Median", ".4~g"),
+            tip("rmse", "RMSE", ".3f"),
+        ],
+    )
+    name = chart("coefficient_paths").transform_aggregate(groupby=["setting"])
+    return alt.layer(
+        cells.mark_rect(stroke=PAPER).encode(
+            alt.Color("relative:Q", title="Share of the term's largest value")
+            .scale(domain=[-1, 1], range=ORANGE_TO_PURPLE, interpolate="rgb")
+            .legend(format="%", values=[-1, 0, 1], gradientLength=160)
+        ),
+        name.mark_text(align="right", dx=-6, dy=-12, fontWeight="bold").encode(
+            x=alt.value(0), y=alt.value(0), text="setting:N"
+        ),
+        cells.transform_filter("datum.value != 0")
+        .mark_text(fontSize=11, opacity=alt.ExprRef("bandwidth('x') > 36 ? 1 : 0"))
+        .encode(
+            alt.Text("value:Q", format=".3f"),
+            color=alt.when("datum.relative > 0.75 || datum.relative < -0.9")
+            .then(alt.value(PAPER))
+            .otherwise(alt.value(INK)),
+        ),
+    ).properties(height=alt.Step(20))
