@@ -114,7 +114,7 @@ def example(done):
     *_, chance, score = map(str.strip, done.stdout.splitlines())
     assert float(chance) == bb.simulate(bb.backtest(PollAverage()), 2016).win
     assert np.isclose(float(score), miss(FINAL[:2]))
-    return ["polls is better than net on rmse"]
+    return ["net is ahead of polls on rmse, but over 14 elections that may be luck"]
 
 
 def charts(done):
@@ -202,9 +202,9 @@ EXPECTED = {
     "tutorial: leaderboard": lambda _: [f"2* elastic_net {rmse('elastic_net')}"],
     "tutorial: compare": lambda _: [
         f"1980 {rmse(*ALPHA_1, year=1980)} {rmse('poll_average', year=1980)}",
-        "poll_average is better than elastic_net alpha=1",
+        "elastic_net alpha=1 is ahead of poll_average on rmse, but over 14 elections",
     ],
-    "tutorial: show": lambda _: [f"all {rmse('elastic_net')}", "national/approval"],
+    "tutorial: show": lambda _: [f"all {rmse('elastic_net')}", "lean/lean_1"],
     "tutorial: report": lambda _: [page_holds("report.html", "elastic_net alpha=0.1")],
 }
 
