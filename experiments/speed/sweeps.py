@@ -1,4 +1,4 @@
-"""Sweeps of the elastic net, side by side with the usual harness. It takes about ten minutes."""
+"""Sweeps of the elastic net, side by side with the usual harness. It takes a few minutes."""
 
 import statistics
 import sys
