@@ -86,8 +86,18 @@ def own_polls(done):
 
 
 def next_election(done):
-    outlook = bb.forecast_election(bb.models.Blend(), "mine")
-    return ["as of 2028-10-09", f"Democrats win {outlook.college.win:.1%}", "49 state(s) not"]
+    outlook = bb.forecast_election(bb.models.StateSpace(), "mine")
+    return ["as of 2028-10-09", f"Democrats win {outlook.college.win:.1%}", "3 polls of 2,500"]
+
+
+def supposed(day, **settings):
+    outlook = bb.forecast_election(bb.models.StateSpace(), as_of=day, **settings)
+    return f"Democrats win {outlook.college.win:.1%}"
+
+
+def big_miss(done):
+    table = Store().find("shrunk trust=1").load()[0].forecast.of_units("states").table
+    return ["Ranked by big_miss", f"{((table['share'] - table['actual']).abs() // 5).mean():.2f}"]
 
 
 def as_of(done):
@@ -147,6 +157,16 @@ EXPECTED = {
     "extending: data check": lambda _: ["features 6 2016-2024 2", "ad_lead No problems"],
     "extending: run model=sklearn": lambda done: [total_of_the_file(done, 3 * 51)],
     "files: data check": lambda _: ["features 2 2024 2 2024-10-15", "ad_spend No problems"],
+    "files: data check wisconsin": lambda _: ["polls 1 2024 1 2024-11-01", "No problems"],
+    "extending: leaderboard": big_miss,
+    "forecasting: forecast approval": lambda _: [
+        "Evidence: no polls.",
+        supposed("2027-01-15", approval=-10, growth=2),
+    ],
+    "forecasting: forecast data.dir": lambda _: [
+        "Given that PA goes Democratic",
+        supposed(None, data="mine", given={"PA": "dem"}, shift=-2),
+    ],
     "forecasting: forecast election": next_election,
     "forecasting: forecast model": as_of,
     "forecasting: campaign": campaign,

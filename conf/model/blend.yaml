@@ -1,4 +1,4 @@
-# The reference model. Each flag is one ingredient; experiments/blend shows what it adds.
+# Each flag is one ingredient; experiments/blend shows what it adds.
 _target_: ballotbench.models.Blend
 trend: true # how the state's lean moved last time
 home: true # the change in the nominees' home states

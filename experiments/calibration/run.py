@@ -14,6 +14,7 @@ SETTINGS = {
 }
 
 configs = Composer().expand(["model=glob(*)"], sweep=True).configs
+configs = [config for config in configs if config.model not in ("classifier", "national_polls")]
 rows = {config.model: [] for config in configs}
 for validation, horizon, since in SETTINGS.values():
     for config in configs:

@@ -45,8 +45,10 @@ def test_a_few_polls_give_every_unit_the_chances_and_what_was_missing(ballotbenc
     assert (printed["election"], printed["as_of"]) == (2028, "2028-10-10")
     assert sum(row["electors"] or 0 for row in printed["units"]) == 538
     assert sum(printed[f"{end}_chance"] for end in ("win", "loss", "tie")) == pytest.approx(1)
-    for missing in ("approval.csv", "economy.csv", "nominees.csv", "50 state(s) not polled"):
+    for missing in ("approval.csv", "economy.csv", "nominees.csv"):
         assert missing in done.stderr
+    assert "3 polls" in printed["evidence"] and "1 state covered" in printed["evidence"]
+    assert "50 state(s) not polled" in ballotbench("forecast", mine, "model=blend").stderr
     assert "Democrats win" in ballotbench("forecast", mine).stdout
 
 
@@ -54,7 +56,7 @@ def test_the_saved_table_and_the_page_keep_the_date_and_the_caveats(ballotbench,
     done = ballotbench("forecast", mine, "--format", "csv", "--page", "page.html")
     assert done.stdout.splitlines()[1].endswith(",2028-10-10")
     page = (tmp_path / "page.html").read_text()
-    assert "As of 2028-10-10" in page and "50 state(s) not polled" in page
+    assert "As of 2028-10-10" in page and "1 state covered" in page and "nominees.csv" in page
 
 
 def test_as_of_hides_later_polls_and_a_recent_poll_outweighs_an_old_one(ballotbench, mine):
@@ -69,12 +71,12 @@ def test_as_of_hides_later_polls_and_a_recent_poll_outweighs_an_old_one(ballotbe
     assert (old + new) / 2 < pennsylvania("2028-11-01") <= new + 1
 
 
-def test_a_poll_from_the_year_before_gives_a_forecast_with_a_caution(ballotbench, mine, tmp_path):
+def test_a_poll_from_the_year_before_is_said_to_be_old(ballotbench, mine, tmp_path):
     (tmp_path / "mine/polls.csv").write_text(
         "election,unit,date,dem,rep\n2028,US,2027-01-01,48,44\n"
     )
-    done = ballotbench("forecast", mine)
-    assert done.returncode == 0 and "too sure" in done.stderr
+    done = ballotbench("forecast", mine, "as_of=2028-01-01")
+    assert done.returncode == 0 and "The newest is 365 days old" in done.stdout
 
 
 @pytest.mark.parametrize(

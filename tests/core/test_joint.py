@@ -39,7 +39,7 @@ def test_the_marginals_are_scipys_held_to_0_and_100(df):
     for level in (80, 95):
         ends = [found[f"lo{level}"], found[f"hi{level}"]]
         np.testing.assert_allclose(ends, np.clip(law.interval(level / 100), 0, 100))
-    np.testing.assert_allclose(found["win_prob"], law.sf(50))
+    np.testing.assert_allclose(found["win_prob"], law.sf(50).clip(1e-12, 1 - 1e-12))
 
 
 def test_a_distribution_gives_as_many_draws_as_asked_and_a_forecaster_all_of_theirs():

@@ -31,8 +31,7 @@ def test_a_model_lands_on_its_independently_calculated_rmse(name, rmse, within):
     assert backtest(name).metrics["rmse"] == pytest.approx(rmse, abs=within)
 
 
-# The Bayesian ridge's intervals are scikit-learn's own, and are passed on as they are.
-@pytest.mark.parametrize("name", [name for name in OF_SHARES if name != "bayesian_ridge"])
+@pytest.mark.parametrize("name", OF_SHARES)
 def test_intervals_cover_about_what_they_claim_on_election_eve(name):
     metrics = backtest(name).metrics
     assert 0.74 <= metrics["coverage_80"] <= 0.88
@@ -94,6 +93,6 @@ def test_the_readmes_leaderboard_is_what_the_models_give():
         f"{row.skill:+z.0%} "
         + f"{100 * row.skill_low:+z.0f}..{100 * row.skill_high:+z.0f} " * (row.skill != 0)
         + ("" if pd.isna(row.rank) else f"{row.won:.0f}")
-        for row in bb.rank({name: backtest(name) for name in MODELS}).itertuples()
+        for row in bb.rank({name: backtest(name) for name in OF_SHARES}).itertuples()
     ]
     assert [line.split() for line in lines] == [line.split() for line in expected]

@@ -8,28 +8,28 @@ from support import backtest, backtester, with_parties_swapped
 import ballotbench as bb
 from ballotbench.core.joint import similarity
 from ballotbench.features.aggregator import Averaging, pool_polls
-from ballotbench.features.readings import AGES
 from ballotbench.models import StateSpace
-from ballotbench.models.state_space.model import BIAS_SD, DRIFT_SD, PRIOR_SD
+from ballotbench.models.state_space.election import BIAS_SD, DRIFT_SD, EARLY, PRIOR_SD
 
 STATES = 51
 
 
 class Synthetic:
-    """Campaigns drawn from the model's assumptions, on the real states of 2012, 30 days out."""
+    """Campaigns drawn from the model's assumptions, on the real states of 2012."""
 
-    def __init__(self, prior_sd, bias_sd, seed=0):
+    def __init__(self, prior_sd, bias_sd, drift_sd, seed=0):
         tester = backtester("forward", 30)
         X = tester.fitter.inputs(StateSpace()).X.loc[[2012]].iloc[:STATES].copy()
         X[X.filter(like="reading").columns] = 0.0
         X[["approval", "gdp", "first_term", "home_change"]] = [0.0, 2.5, 0.0, 0.0]
+        X[["approval_age", "gdp_age"]] = 0.0
         self.weights = X["voter_weight"].to_numpy()
         self.lean = X["lean_1"].to_numpy() - self.weights @ X["lean_1"]
         self.X = X.assign(lean_1=self.lean, lean_2=self.lean)
         alike = similarity(tester.races, X.filter(like="trait_").to_numpy())
         self.prior, self.bias, self.drift = (
             sd[0] ** 2 + sd[1] ** 2 * alike + sd[2] ** 2 * np.eye(STATES)
-            for sd in (prior_sd, bias_sd, DRIFT_SD)
+            for sd in (prior_sd, bias_sd, drift_sd)
         )
         self.random = np.random.default_rng(seed)
 
@@ -39,8 +39,8 @@ class Synthetic:
     def campaign(self, year):
         """The features, the result, and each poll as (age, what it reads, variance, lead)."""
         result = self.lean + self.normal(self.prior)
-        opinion, then, polls, columns = result + self.normal(self.bias), -30, [], {}
-        for age in AGES[[1, 4, 6, 10]]:
+        opinion, then, polls, columns = result + self.normal(self.bias), 0, [], {}
+        for age in (1, 7, 35, EARLY, 140):
             opinion, then = opinion + self.normal((age - then) * self.drift), age
             reads = np.vstack([np.eye(STATES), self.weights])
             precision = self.random.uniform(0.1, 1, STATES + 1)
@@ -57,13 +57,13 @@ class Synthetic:
 
 
 def test_the_posterior_is_that_of_a_plain_dense_calculation():
-    world = Synthetic(PRIOR_SD, BIAS_SD)
+    world = Synthetic(PRIOR_SD, BIAS_SD, DRIFT_SD)
     X, y, polls = world.campaign(1)
     made = StateSpace(fitted=False).fit(X, y).predict(X)
 
     ages, reads, noise, leads = map(np.array, zip(*polls, strict=True))
     between = reads @ (world.prior + world.bias) @ reads.T + np.diag(noise)
-    between += (30 + np.minimum.outer(ages, ages)) * (reads @ world.drift @ reads.T)
+    between += np.minimum.outer(ages, ages) * (reads @ world.drift @ reads.T)
     gain = world.prior @ reads.T @ np.linalg.inv(between)
     mean = 50 + world.lean + gain @ (leads - reads @ world.lean)
     np.testing.assert_allclose(made.columns["share"], mean, atol=1e-7)
@@ -72,13 +72,14 @@ def test_the_posterior_is_that_of_a_plain_dense_calculation():
 
 def test_on_synthetic_campaigns_it_recovers_the_sizes_and_covers_as_stated():
     prior_sd, bias_sd = np.array([2.5, 1.7, 2.2]), np.array([3.0, 1.6, 0.5])
-    world = Synthetic(prior_sd, bias_sd)
+    drift_sd = np.array([0.5, 0.15, 0.07])
+    world = Synthetic(prior_sd, bias_sd, drift_sd)
     Xs, ys, _ = zip(*map(world.campaign, range(300)), strict=True)
     model = StateSpace(fundamentals=False).fit(pd.concat(Xs[:200]), pd.concat(ys[:200]))
     learnt = pd.Series(model.coefficients())
     np.testing.assert_allclose(learnt.filter(like="prior_sd"), prior_sd, rtol=0.15)
-    miss_sd = np.sqrt(bias_sd**2 + 30 * DRIFT_SD**2)
-    np.testing.assert_allclose(learnt.filter(like="miss_sd"), miss_sd, rtol=0.15)
+    np.testing.assert_allclose(learnt.filter(like="bias_sd"), bias_sd, rtol=0.15)
+    np.testing.assert_allclose(learnt.filter(like="drift_sd"), drift_sd, rtol=0.15)
     assert learnt["polls/understate_lean"] == pytest.approx(0, abs=0.01)
 
     made = map(model.predict, Xs[200:])

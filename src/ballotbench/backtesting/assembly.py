@@ -36,6 +36,8 @@ class Stage:
         # An election's own traits read only earlier results, so they are safe in its fold.
         self.traits = panel.block("traits").values[targets, races.main].round(3)
         self.alike = np.array([similarity(races, traits) for traits in self.traits])
+        self.least: list[Sizes] = []
+        """Error sizes that no forecast here may fall below."""
         self.voters = {
             by: parts[panel.cycles[targets]] for by, parts in turnout(panel.data).items()
         }
@@ -56,6 +58,8 @@ class Stage:
         voters, alike = self.voters[uncertainty.voters][folds], self.alike[folds]
         share = _with_nation(races, shares, voters)
         sizes = uncertainty.fit(races, residuals, alike, share, gap, extra)
+        for least in self.least:
+            sizes = Sizes(*map(np.maximum, vars(sizes).values(), vars(least).values()))
         sd = np.sqrt(sizes.of_units(races, voters, alike))
         spread = marginals(share, sd, uncertainty.tails)
 

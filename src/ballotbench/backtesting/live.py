@@ -10,12 +10,12 @@ import pandas as pd
 
 from ballotbench.backtesting import stocktaking, what_if
 from ballotbench.backtesting.backtest import Backtester, CannotForecast
-from ballotbench.backtesting.error_model import Uncertainty
+from ballotbench.backtesting.error_model import Sizes, Uncertainty
 from ballotbench.backtesting.setting import Setting
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.core.forecast import Forecast
-from ballotbench.core.joint import uncertain
+from ballotbench.core.joint import Distribution, uncertain
 from ballotbench.core.races import Races
 from ballotbench.core.seats import DRAWS, Seats, simulate
 from ballotbench.core.states import NATION
@@ -30,6 +30,7 @@ from ballotbench.scoring.summary import summarise
 
 LONGEST_HISTORY = 245
 """Past campaigns' polls start about this many days before the election."""
+_LATER = (120, 1)
 _INPUTS = (
     "polls",
     "poll_averages",
@@ -175,13 +176,24 @@ class Forecaster:
         election = self._election(election)
         day = self._day(election, as_of)
         horizon = (election_day(election) - day).days
-        upcoming = {election: pd.Timestamp(day)}
-        setting = self.setting
-        panel = Panel(
-            self._data(election, day), min(horizon, LONGEST_HISTORY), setting.averaging, upcoming
-        )
-        backtester = Backtester(panel, setting.validation, [election], setting.seed)
+        setting, data = self.setting, self._data(election, day)
+
+        def learning_at(days: int) -> Backtester:
+            panel = Panel(data, days, setting.averaging, {election: pd.Timestamp(day)})
+            return Backtester(panel, setting.validation, [election], setting.seed)
+
+        backtester = learning_at(min(horizon, LONGEST_HISTORY))
         result = backtester.run(self.model, self.uncertainty)
+        if horizon > LONGEST_HISTORY and isinstance(
+            result.forecast.joint.get(election), Distribution
+        ):
+            # The earliest past forecasts are few, and may have done better than later ones by luck.
+            for days in _LATER:
+                later: Any = (
+                    learning_at(days).run(self.model, self.uncertainty).forecast.joint[election]
+                )
+                backtester.stage.least.append(Sizes(later.national, later.shared, later.own))
+            result = backtester.run(self.model, self.uncertainty)
         inputs = backtester.fitter.inputs(self.model)
         notes = [*result.notes, *stocktaking.missing(inputs, election, result.units)]
         read = {column.split("_w")[0] for block in inputs.blocks for column in block.columns}

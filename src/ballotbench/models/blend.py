@@ -1,4 +1,4 @@
-"""The reference model: lean, polls, similar states, fundamentals and markets.
+"""The blend: lean, polls, similar states, fundamentals and markets.
 
 No regression here has an intercept, and every term changes sign with the parties, so swapping
 them in the data mirrors the forecast.

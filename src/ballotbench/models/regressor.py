@@ -88,7 +88,8 @@ class Regressor(_Estimator):
             return np.clip(np.ravel(self.estimator_.predict(X)) + self._offset(X), 0, 100)
         mean, sd = fitted.predict(X, return_std=True)
         share = np.clip(np.ravel(mean) + self._offset(X), 0, 100)
-        return pd.DataFrame({"share": share, "sd": sd}, X.index)
+        # A dummy regressor has the argument, and nothing to say.
+        return pd.DataFrame({"share": share, "sd": sd}, X.index) if np.any(sd) else share
 
     def _offset(self, X: pd.DataFrame) -> Any:
         return 0 if self.offset is None else X[self.offset].to_numpy()
