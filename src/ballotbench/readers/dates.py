@@ -26,8 +26,10 @@ _SPREADSHEET_EPOCH, _UNIX_EPOCH = datetime(1899, 12, 30), datetime(1970, 1, 1)
 def moments(sheet: Sheet, column: str) -> pd.Series:
     """Dates with their time of day, as written: a time zone is not converted."""
     cells = sheet.cells[column].astype("str")
-    if cells.str.fullmatch(r"\d{4}-\d\d-\d\d").all():
-        found = pd.to_datetime(cells, format="%Y-%m-%d", errors="coerce")
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    if distinct.str.fullmatch(r"\d{4}-\d\d-\d\d").all():
+        days = pd.to_datetime(distinct, format="%Y-%m-%d", errors="coerce")
+        found = pd.Series(days[codes], cells.index)
     else:
         day_first = _day_first(sheet, column, cells)
         found = pd.to_datetime(each_distinct(cells, lambda text: _parse(text, day_first)))

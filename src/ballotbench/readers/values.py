@@ -89,7 +89,7 @@ def bare_numbers(sheet: Sheet, column: str) -> tuple[pd.Series, pd.Series]:
     cells, values = sheet.cells[column], numbers(sheet, column, "small")
     if cells.dtype.kind in "iuf":
         return values, values
-    return values, values.mask(cells.str.contains("(?i)[%\uff05p]"))
+    return values, values.mask(cells.str.contains("[%\uff05pP]"))
 
 
 def in_fractions(bare: pd.Series, *, signed: bool = False) -> bool:
@@ -120,7 +120,10 @@ def points(
             )
         fix = "looks like a fraction, but other rows are in per cent. Use one scale, or add %."
         sheet.complain((bare > 0) & (bare < 1) & (not fractions and not tiny), column, fix)
-    scaled = per_cents(values, bare, fractions)
+    return _in_range(sheet, column, per_cents(values, bare, fractions))
+
+
+def _in_range(sheet: Sheet, column: str, scaled: pd.Series) -> pd.Series:
     outside = (scaled < 0) | (scaled > 100 + 1e-7)
     fix = "is out of range. Give fractions from 0 to 1 or per cents from 0 to 100, not a mixture."
     sheet.complain(outside, column, fix)
@@ -134,9 +137,9 @@ def probabilities(sheet: Sheet, column: str) -> pd.Series:
         sheet.notes.append(f"In {sheet.typed(column)}, a bound such as <1 is taken at the bound.")
         cells = cells.str.replace(rf"{_BOUND}([1-9][\d.,]*)$", r"\1%", regex=True)
         sheet = replace(sheet, cells=cells.str.replace(_BOUND, "", regex=True).to_frame(column))
-    values, bare = bare_numbers(sheet.trial(), column)
+    values, bare = bare_numbers(sheet, column)
     fractions = in_fractions(bare)
-    scaled = (points(sheet, column, fractions) / 100).round(12)
+    scaled = (_in_range(sheet, column, per_cents(values, bare, fractions)) / 100).round(12)
     # A fraction keeps every digit, since a log loss may turn on the last.
     return scaled.mask(scaled.notna() & bare.notna() & fractions, values.clip(upper=1))
 
