@@ -191,7 +191,8 @@ class Forecast:
             if 0 < np.fmax.reduce(self[name]) <= 1:
                 raise UserError(f"No {name} is above 1. Give it in points, such as 52.3.")
         for joint in self._joint.values():
-            self.races.positions(joint.units)
+            if getattr(joint, "races", None) is not self.races:
+                self.races.positions(joint.units)
 
     def _refuse(self, wrong: Array, fault: str) -> None:
         for row in np.flatnonzero(wrong)[:1]:

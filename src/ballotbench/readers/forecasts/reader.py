@@ -186,8 +186,8 @@ def _refuse_unread_rival(context: Context, rows: pd.DataFrame, unused: list[str]
 def _single_figure(context: Context, centres: list[Role]) -> Role:
     """The one column that draws or quantiles are read from. The others can still show its basis."""
     roles = one_of_each(context.sheet, with_parties(context, centres))
-    shares = [values.numbers(context.sheet, r.column) for r in roles if r.kind == "share"]
-    both = (shares[0] + shares[1]).mean() if len(shares) == 2 else 100
+    shares = [role.column for role in roles if role.kind == "share"]
+    both = sum(values.numbers(context.sheet, at).mean() for at in shares) if shares[1:] else 100
     leaves_room = (both if both > 2 else 100 * both) < 99.8
     if not context.options.basis and (roles[0].basis == "all-vote" or leaves_room):
         context.options = replace(context.options, basis="all-vote")
