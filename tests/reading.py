@@ -3,12 +3,12 @@
 import pandas as pd
 
 from ballotbench.data.dataset import bundled
-from ballotbench.readers import files, keys, polls, results, units, values
+from ballotbench.readers import files, formats, keys, polls, results, units, values
 from ballotbench.readers.dates import dates
 from ballotbench.readers.forecasts import reader
 from ballotbench.readers.sheet import Hints, Sheet
 
-MAX_BYTES, MAX_ROWS = files.MAX_BYTES, files.MAX_ROWS
+MAX_BYTES, MAX_ROWS = formats.MAX_BYTES, formats.MAX_ROWS
 find_unit, parse_unit = units.find_unit, units.parse_unit
 grade_points = values.grade_points
 

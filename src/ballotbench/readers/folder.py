@@ -12,7 +12,8 @@ from ballotbench.core.errors import UserError, check_choice, check_flag
 from ballotbench.data import dataset
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
-from ballotbench.readers.files import SUFFIXES, read_sheet
+from ballotbench.readers.files import read_sheet
+from ballotbench.readers.formats import SUFFIXES
 from ballotbench.readers.sheet import Hints, Sheet, refuse
 from ballotbench.readers.tables import parse_table
 from ballotbench.readers.vocabulary import normalise

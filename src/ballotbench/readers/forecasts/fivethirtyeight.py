@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from ballotbench.core.errors import UserError
-from ballotbench.readers.files import read_json
 from ballotbench.readers.forecasts.options import Layout, keep
+from ballotbench.readers.formats import read_json
 from ballotbench.readers.sheet import Sheet
 
 _MODELS = {"plus": "polls-plus", "polls": "polls-only"}  # The now-cast forecasts no election.

@@ -11,7 +11,7 @@ from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.data.dataset import Dataset
 from ballotbench.readers import keys, values
 from ballotbench.readers.dates import moments
-from ballotbench.readers.files import JSON_SUFFIXES, Source, json_table, read_json, read_sheet
+from ballotbench.readers.files import Source, read_sheet
 from ballotbench.readers.forecasts import fivethirtyeight, layouts, publishers
 from ballotbench.readers.forecasts.draws import Simulated, long_draws, state_columns, wide_draws
 from ballotbench.readers.forecasts.figures import Context, settle_figure, with_parties
@@ -19,6 +19,7 @@ from ballotbench.readers.forecasts.forecast_file import ISSUE, ForecastFile
 from ballotbench.readers.forecasts.headers import find_roles, one_of_each
 from ballotbench.readers.forecasts.meaning import check_direction, democratic, usual_shares
 from ballotbench.readers.forecasts.options import Options
+from ballotbench.readers.formats import JSON_SUFFIXES, json_table, read_json
 from ballotbench.readers.sheet import Hints, Sheet
 from ballotbench.readers.vocabulary import HEADERS, Role, as_per_cent, party_of
 
