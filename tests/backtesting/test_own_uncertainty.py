@@ -228,3 +228,8 @@ def test_no_model_borrows_the_errors_of_a_better_one():
     for result in (backtest("markets_only", validation="forward"), nearest):
         assert 0.74 <= result.metrics["coverage_80"] <= 0.88
         assert 0.90 <= result.metrics["coverage_95"] <= 0.98
+
+
+def test_a_level_may_be_spelt_with_a_leading_zero():
+    table = states(run(Gives(lambda p: pd.DataFrame({"q05": p - 5, "q50": p, "q95": p + 5}))))
+    np.testing.assert_allclose(table["hi90"] - table["lo90"], 10)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.forecast import Forecast
+from ballotbench.core.forecast import Forecast, central_intervals
 from ballotbench.core.joint import (
     Correlated,
     Draws,
@@ -76,10 +76,7 @@ def _with_intervals(columns: dict[str, Array]) -> dict[str, Array]:
     if "sd" in columns:
         df = columns.get("df", np.full(len(columns["sd"]), np.inf))
         implied = marginals(columns["share"], columns["sd"], df[0]) | {"df": df}
-    for name, level in _levels(columns).items():
-        if name[0] == "q" and level < 50 and (upper := f"q{100 - level:g}") in columns:
-            width = f"{100 - 2 * level:g}"
-            implied |= {f"lo{width}": columns[name], f"hi{width}": columns[upper]}
+    implied |= {end: columns[quantile] for end, quantile in central_intervals(columns).items()}
     return columns | implied | columns
 
 

@@ -1,7 +1,7 @@
 """The type that a backtest of ours and a publisher's file both become."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
 from itertools import pairwise
@@ -199,6 +199,16 @@ class Forecast:
             raise UserError(
                 f"The forecast of {self['unit'][row]} in {self['election'][row]} {fault}."
             )
+
+
+def central_intervals(names: Iterable[str]) -> dict[str, str]:
+    """For each end of an interval that a pair of these quantiles makes, the quantile's name."""
+    ends: dict[str, str] = {}
+    names = set(names)
+    for level in sorted(float(name[1:]) for name in names if re.fullmatch(r"q[\d.]+", name)):
+        if 0 < level < 50 and (upper := f"q{100 - level:g}") in names:
+            ends |= {f"lo{100 - 2 * level:g}": f"q{level:g}", f"hi{100 - 2 * level:g}": upper}
+    return ends
 
 
 def _column(name: str, values: Any) -> Array:

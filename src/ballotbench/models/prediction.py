@@ -69,6 +69,8 @@ def given(made: Any, X: pd.DataFrame, name: str) -> Given:
     for key, values in _items(made.columns):
         if not _COLUMNS.fullmatch(str(key)):
             raise fault(f"a column {key!r}. Name each share, sd, df, win_prob, q10 or lo80.")
+        # One spelling for each level: q05 is q5.
+        key = re.sub(r"[\d.]+$", lambda level: f"{float(level[0]):g}", key)
         columns[key] = _numbers(values, X, key, name)
     covariance = draws = None
     if made.draws is not None:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset, outcomes
 from ballotbench.readers import keys, values
 from ballotbench.readers.files import Source, read_sheet
@@ -18,6 +19,7 @@ _KEY = ["election", "unit"]
 _PARTS = ("district", "county", "precinct", "mode", "line")
 """What a unit's vote may be divided by, the coarsest first. A line is a party's on the ballot."""
 _TOTAL = r"(?i)(.*\b)?totals?\b.*|all( \w+)?|state.?wide"
+_WHOLE = 0.8
 _NO_CANDIDATE = rf"{_TOTAL}|.*(ballots cast|registered|turnout).*"
 
 
@@ -72,7 +74,21 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     for fault, wrong in (faults | {"a nominee has no result. Add it.": both.isna()}).items():
         sheet.problems += sheet.by_row(wrong, fault)
     sheet.check()
+    if counted and (places[[*_PARTS[1:3]]] != "").any(axis=None):
+        # Nothing in a file says that counties are missing, but the turnout does.
+        part = both / latest_turnout(sheet.data, table)
+        fault = "PARTIAL: its counties hold {:.0%} of the state's usual vote, and stand for it all."
+        sheet.notes += sheet.by_row(
+            part < _WHOLE, lambda row: fault.format(part.loc[[row]].iloc[0])
+        )
     return table, counted
+
+
+def latest_turnout(data: Dataset, rows: pd.DataFrame) -> Array:
+    """The two nominees' votes in each row's unit, in its election or else the nearest before."""
+    races, known = data.races, data.outcomes
+    turnout = pd.DataFrame(races.grid(known["dem"] + known["rep"])).ffill().bfill().to_numpy()
+    return np.asarray(turnout[races.cycles(rows["election"]), races.positions(rows["unit"])])
 
 
 def _are_counts(sheet: Sheet, *columns: str) -> bool:

@@ -11,7 +11,7 @@ from ballotbench.data.tables import ECONOMY_SERIES, TABLES, Kind, Table
 from ballotbench.readers import keys, values
 from ballotbench.readers.dates import dates
 from ballotbench.readers.polls import parse_polls
-from ballotbench.readers.results import parse_results
+from ballotbench.readers.results import latest_turnout, parse_results
 from ballotbench.readers.sheet import Sheet
 from ballotbench.readers.vocabulary import HEADERS, PARTY_WORDS, nominees_of, normalise, rating_of
 
@@ -70,10 +70,7 @@ def _results(sheet: Sheet) -> pd.DataFrame:
     if electors := sheet.use("electors"):
         rows["electors"] = values.counts(sheet, electors).reindex(rows.index)
     if not counted:
-        known = sheet.data.outcomes
-        races, last = sheet.data.races, known["dem"] + known["rep"]
-        turnout = pd.DataFrame(races.grid(last)).ffill().bfill().to_numpy()
-        size = turnout[races.cycles(rows["election"]), races.positions(rows["unit"])]
+        size = latest_turnout(sheet.data, rows)
         rows[["dem", "rep", "total"]] *= (size / (rows["dem"] + rows["rep"])).to_numpy()[:, None]
         sheet.notes.append(
             "The shares are weighed into the nation's by each state's latest turnout."

@@ -8,14 +8,13 @@ import pandas as pd
 from ballotbench.core.arrays import Array, filled
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
-from ballotbench.core.joint import Draws, Joint
+from ballotbench.core.joint import Draws, Joint, summary_of
 from ballotbench.core.states import NATION
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
 
 _CENTRES = ("share", "dem_share", "margin")
 _DRAWS = 10_000
-_ENDS = {"lo80": 0.1, "hi80": 0.9, "lo95": 0.025, "hi95": 0.975}
 
 
 def own_units(forecast: Forecast) -> str:
@@ -72,8 +71,7 @@ def with_nation(forecast: Forecast, data: Dataset) -> tuple[Forecast, list[str]]
             maps = np.concatenate(list(joint.chunks(_DRAWS, 0)))
             drawn = maps @ weights.reindex(joint.units, fill_value=0).to_numpy()
             joints[year] = Draws((*joint.units, NATION), np.column_stack([maps, drawn]))
-            row |= {end: np.quantile(drawn, level) for end, level in _ENDS.items()}
-            row["win_prob"] = (np.sign(drawn - 50).mean() + 1) / 2
+            row = {name: value[0] for name, value in summary_of(drawn[:, None]).items()} | row
         added.append(row)
     whole = pd.concat([table, pd.DataFrame(added)], ignore_index=True)
     return Forecast(whole, joints, forecast.races, check=False), [_how(added, parts, data)]

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.forecast import central_intervals
 from ballotbench.data.dataset import Dataset
 from ballotbench.readers.forecasts.figures import Context
 from ballotbench.readers.forecasts.forecast_file import ISSUE
@@ -159,9 +160,5 @@ def _with_quantile_intervals(context: Context, table: pd.DataFrame) -> pd.DataFr
         crossed = (quantiles < quantiles.cummax(axis="columns")).any(axis="columns")
         fault = "a higher quantile of this state is below a lower one. Put them in order."
         context.sheet.problems += context.sheet.by_row(crossed, fault)
-    ends: dict[str, pd.Series] = {}
-    for level in levels:
-        if 0 < level < 50 and (upper := f"q{100 - level:g}") in table:
-            width = f"{100 - 2 * level:g}"
-            ends |= {f"lo{width}": table[f"q{level:g}"], f"hi{width}": table[upper]}
+    ends = {end: table[quantile] for end, quantile in central_intervals(table).items()}
     return table.join(pd.DataFrame({name: end for name, end in ends.items() if name not in table}))
