@@ -129,3 +129,26 @@ def test_pollsavvys_own_file_is_refused_with_the_sum(run, sources):
 def test_the_states_that_beat_the_forecast_come_with_their_basis(run, header, figures, line):
     Path("georgia.csv").write_text(f"state,{header}\nGA,{figures}\n")
     assert line in run("score", "georgia.csv", "--election=2020")
+
+
+def test_several_files_are_each_scored_as_alone_and_an_unreadable_one_is_named(ballotbench):
+    for folder, share in (("ann", 53), ("bob", 47)):
+        Path(folder).mkdir()
+        Path(folder, "mine.csv").write_text(f"state,date,share\nPA,2020-11-01,{share}\n")
+    Path("broken.csv").write_text("state,date,share\nPX,2020-11-01,50\n")
+    files = ["ann/mine.csv", "broken.csv", "missing.csv", "bob/mine.csv"]
+    for flags, key in (([], "name"), (["--series"], "forecaster")):
+        done = ballotbench("score", *files, "--results=results.csv", "--format=json", *flags)
+        assert [(one[key], one["bias"]) for one in json.loads(done.stdout)] == [
+            ("mine (ann/mine.csv)", 3),
+            ("mine (bob/mine.csv)", -3),
+        ]
+        error = done.stderr.partition("Error: 2 of 4 files")[2]
+        assert done.returncode == 1 and "broken.csv" in error and "missing.csv" in error
+
+
+def test_files_of_different_elections_get_a_table_each(run):
+    Path("later.csv").write_text("election,state,share\n2024,PA,50\n")
+    out = run("score", "forecast.csv", "later.csv")
+    assert out.index("Scores in 2020") < out.index("Scores in 2024") < out.index("later")
+    assert "Give one file" in run("score", "forecast.csv", "later.csv", "--name=x", status=1)

@@ -123,6 +123,7 @@ def test_charts_are_saved_for_the_chosen_entry_and_election(in_store, tmp_path):
     [
         (["--election", "2012"], "polls_ols has no forecast of 2012.*2016, 2020, 2024"),
         (["-o", "mlflow.db"], r"does not end in \.html"),
+        (["--model", "polls_ol"], "Did you mean polls_ols"),
         (["--chart-format", "svg"], "--charts DIR"),
     ],
 )
@@ -222,3 +223,24 @@ def test_a_superseded_run_is_listed_but_does_not_lead(backtest, tmp_path, conten
         "",
         "unranked: superseded by a newer run of this name",
     ]
+
+
+def test_named_models_are_the_lines_of_every_chart_even_with_fewer_elections(
+    backtest, tmp_path, contents
+):
+    def run(model, miss, horizon, *years):
+        forecast = shifted(backtest, miss, *years)
+        name = f"{model} horizon={horizon}"
+        return Entry.of(name, forecast, validation="loeo", horizon=horizon, model=model)
+
+    entries = [run(f"m{n}", n, horizon) for n in range(1, 9) for horizon in (1, 30)]
+    entries += [run("short", 20, 1), run("short", 21, 30, 2020, 2024), run("once", 30, 1)]
+    Report(entries, models="m8,short,once").write(path := tmp_path / "report.html")
+    page = contents(path)
+    lines = page["overview"]["tables"]["by_horizon"]
+    assert set(zip(lines["entry"], lines["rmse"], strict=True)) == {
+        ("m8", 8), ("short", 20), ("short", 21), ("once", 30)
+    }  # fmt: skip
+    assert "2020, 2024" in page["overview"]["captions"]["by_horizon"]["note"]
+    assert set(page["boards"][0]["view"]["tables"]["by_election"]["rmse"]) == {8, 20, 30}
+    assert len(page["boards"][0]["rows"]) == 10

@@ -24,6 +24,7 @@ from ballotbench.core.errors import UserError
     multiple=True,
     help="Open on this entry, and include its maps whatever its rank. May be repeated.",
 )
+@click.option("--model", "models", metavar="NAMES", help="Chart only these models, as in a,b.")
 @click.option("--election", type=int, metavar="YEAR", help="Open on this election.")
 @click.option(
     "--charts",
@@ -35,6 +36,7 @@ def command(
     output: Path | None,
     published: bool,
     wanted: tuple[str, ...],
+    models: str | None,
     election: int | None,
     charts: Path | None,
     chart_format: str | None,
@@ -61,7 +63,7 @@ def command(
     entries = {entry.id or entry.name: entry for entry in found}
     featured = [entries.setdefault(one.id or one.name, one) for one in find_entries(wanted, store)]
 
-    report = Report(entries.values(), featured=featured, election=election)
+    report = Report(entries.values(), featured=featured, models=models, election=election)
     for problem in report.problems:
         note(f"No maps: {problem}")
     if output or not charts:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ballotbench.cli.output import format_option, note, print_json, print_records
+from ballotbench.cli.output import format_option, note
 from ballotbench.core.errors import UserError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ballotbench.core.forecast import Forecast
     from ballotbench.readers.forecasts.forecast_file import ForecastFile
     from ballotbench.scoring.postmortem import Postmortem
+
+Scored = TypeVar("Scored")
 
 _COLUMNS = {
     "--share": "shares",
@@ -58,7 +63,7 @@ def _column_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command()
-@click.argument("file")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--election", type=int, metavar="YEAR", help="The election, or the one to pick.")
 @click.option("--date", type=click.DateTime(["%Y-%m-%d"]), help="Score the forecast of this day.")
 @click.option("--horizon", type=int, metavar="DAYS", help="Or that of this many days before.")
@@ -93,7 +98,7 @@ def _column_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--day-first/--month-first", default=None, help="How to read 03/11/2020.")
 @_column_options
 def command(
-    file: str,
+    files: tuple[str, ...],
     date: datetime | None,
     horizon: int | None,
     series: bool,
@@ -104,9 +109,9 @@ def command(
     page: Path | None,
     **options: Any,
 ) -> None:
-    """Score a forecast file against the results, and print its post-mortem."""
+    """Score forecast files against the results, and print the post-mortem or a line for each."""
     from ballotbench.api.scoring import open_forecast
-    from ballotbench.cli.score_output import print_postmortems
+    from ballotbench.cli.score_output import print_postmortems, print_series
     from ballotbench.scoring.postmortem import postmortem, score_series
 
     if series and (date or horizon is not None or name or page):
@@ -115,43 +120,83 @@ def command(
         )
     if name is not None and not name.strip():
         raise UserError("--name is blank. Give the name to show on the leaderboard.")
-    read, day = open_forecast(file, results, **options), date.date() if date else None
-    outcomes, reading = read.results, read.description
-    if series or output_format != "table":
-        note("\n  ".join([f"Read {read.name}", *reading]))
+    files, day = tuple(dict.fromkeys(files)), date.date() if date else None
+    if len(files) > 1 and (name or page):
+        raise UserError(f"{'--name' if name else '--page'} is for one forecast. Give one file.")
+
+    def each_date(file: str) -> pd.DataFrame:
+        read = open_forecast(file, results, **options)
+        scores = score_series(read.series(), read.results, units)
+        note("\n  ".join([f"Read {read.name}", *read.description, *scores.attrs["reading"]]))
+        return scores
+
+    def each_forecaster(file: str) -> dict[str, Postmortem]:
+        read = open_forecast(file, results, **options)
+        forecasts = {name: read.forecast(day, horizon)} if name else read.forecasts(day, horizon)
+        if page and len(forecasts) > 1:
+            raise UserError("--page shows one forecaster. Pick one with --forecaster.")
+        _note_absent(read, forecasts.values())
+        return {
+            key: postmortem(one, read.results, units, (), read.description)
+            for key, one in forecasts.items()
+        }
+
     if series:
-        scores = score_series(read.series(), outcomes, units)
-        for line in scores.attrs["reading"]:
-            note(f"  {line}")
-        scores = scores.assign(date=scores["date"].dt.strftime("%Y-%m-%d"))
-        if output_format == "table":
-            constant = [key for key in ("forecaster", "election") if scores[key].nunique() == 1]
-            scores = scores.drop(columns=constant).dropna(axis="columns", how="all")
-        print_records(scores.to_dict("records"), output_format)
-        return
-
-    forecasts = {name: read.forecast(day, horizon)} if name else read.forecasts(day, horizon)
-    if page and len(forecasts) > 1:
-        raise UserError("--page shows one forecaster. Pick one with --forecaster.")
-    _note_absent(read, forecasts.values())
-    found = {key: postmortem(one, outcomes, units, (), reading) for key, one in forecasts.items()}
-    lines = list(dict.fromkeys(line for one in found.values() for line in one.reading))
-    for line in lines if output_format != "table" else ():
-        if line not in reading:
-            note(f"  {line}")
-    if output_format == "json":
-        objects = [{"name": key, **one.to_dict()} for key, one in found.items()]
-        print_json(objects[0] if len(objects) == 1 else objects)
+        dated, failure = _each_file(files, each_date)
+        label = _labels({file: one["forecaster"].unique() for file, one in dated.items()})
+        parts = [one.replace({"forecaster": label[file]}) for file, one in dated.items()]
+        print_series(parts, output_format)
     else:
-        print_postmortems(found, read.name, lines, output_format)
-    if page:
-        from ballotbench.report import write_forecast_page
+        scored, failure = _each_file(files, each_forecaster)
+        label = _labels(scored)
+        scored = {
+            file: {label[file][key]: one for key, one in found.items()}
+            for file, found in scored.items()
+        }
+        print_postmortems(scored, output_format, several=len(files) > 1)
+        if page:
+            from ballotbench.report import write_forecast_page
 
-        [(title, one)] = found.items()
-        write_forecast_page(title, one.forecast, page)
-        note(f"Wrote {page}.")
-    if name:
-        _record(name, found[name], date, horizon)
+            [(title, one)] = scored[files[0]].items()
+            write_forecast_page(title, one.forecast, page)
+            note(f"Wrote {page}.")
+        if name:
+            _record(name, scored[files[0]][name], date, horizon)
+    if failure:
+        raise failure
+
+
+def _each_file(
+    files: Sequence[str], score: Callable[[str], Scored]
+) -> tuple[dict[str, Scored], UserError | None]:
+    """What each file gave, and the error to end on if only some could be scored."""
+    if len(files) == 1:
+        return {files[0]: score(files[0])}, None
+    scored, failed = {}, defaultdict(list)
+    for file in files:
+        try:
+            scored[file] = score(file)
+        except (UserError, OSError) as error:
+            failed[str(error)].append(file)
+    # A mistake in a flag fails every file alike, and is told once.
+    causes = [
+        cause if cause.startswith(names[0]) else f"{', '.join(names)}: {cause}"
+        for cause, names in failed.items()
+    ]
+    lost = f"{len(files) - len(scored)} of {len(files)} files could not be scored."
+    failure = UserError("\n".join([lost, *causes]))
+    if not scored:
+        raise failure
+    return scored, failure if failed else None
+
+
+def _labels(forecasters: Mapping[str, Iterable[str]]) -> dict[str, dict[str, str]]:
+    """By file, each forecaster's name, with the file where another file has the name too."""
+    seen = Counter(name for names in forecasters.values() for name in names)
+    return {
+        file: {name: f"{name} ({file})" if seen[name] > 1 else name for name in names}
+        for file, names in forecasters.items()
+    }
 
 
 def _note_absent(read: ForecastFile, forecasts: Iterable[Forecast]) -> None:

@@ -1,9 +1,11 @@
 """A post-mortem as text."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from ballotbench.cli.output import echo, print_records, print_table
+import pandas as pd
+
+from ballotbench.cli.output import echo, note, print_json, print_records, print_table
 from ballotbench.core.text import cell, is_missing
 from ballotbench.scoring.postmortem import Fields, Postmortem
 from ballotbench.scoring.summary import HEADLINE
@@ -25,26 +27,51 @@ _TITLES = {
 
 
 def print_postmortems(
-    found: dict[str, Postmortem], file: str, reading: list[str], output_format: str
+    files: Mapping[str, Mapping[str, Postmortem]], output_format: str, *, several: bool
 ) -> None:
-    """One forecaster's whole post-mortem, or a line for each of several."""
+    """One forecaster's whole post-mortem, or a line for each of several, by file and name."""
+    for file, forecasters in files.items():
+        reading = dict.fromkeys(line for one in forecasters.values() for line in one.reading)
+        if several or output_format != "table":
+            note("\n  ".join([f"Read {file}", *reading]))
+            continue
+        echo(f"How {file} was read")
+        for line in reading:
+            echo(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
+    found = {name: one for forecasters in files.values() for name, one in forecasters.items()}
+    alone = len(found) == 1 and not several
     lines = [
         {"name": name, **one.scores, "targets": one.targets, "partial": one.partial}
+        | {"elections": one.forecast.races.span(year["election"] for year in one.elections)}
         for name, one in found.items()
     ]
-    if output_format != "table":
-        keys = ("name", *HEADLINE, "targets", "partial")
+    if output_format == "json":
+        objects = [{"name": name, **one.to_dict()} for name, one in found.items()]
+        print_json(objects[0] if alone else objects)
+    elif output_format != "table":
+        keys = ("name", *HEADLINE, "targets", "partial", "elections")
         brief = [{key: line[key] for key in keys} for line in lines]
         print_records(lines if output_format == "csv" else brief, output_format)
-        return
-    echo(f"How {file} was read")
-    for line in reading:
-        echo(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
-    if len(found) == 1:
+    elif alone:
         _print_one(*next(iter(found.items())))
-        return
-    _table("Scores", [line | {"n": f"{line['n']} of {line['targets']}"} for line in lines], "name")
-    echo("\nFor one forecaster's post-mortem, add --forecaster NAME.")
+    else:
+        # Scores of different elections do not compare, so each gets its own table.
+        for years in dict.fromkeys(line["elections"] for line in lines):
+            alike = [line for line in lines if line["elections"] == years]
+            alike = [line | {"n": f"{line['n']} of {line['targets']}"} for line in alike]
+            _table(f"Scores in {years}", alike, "name")
+        pick = "score its file alone" if several else "add --forecaster NAME"
+        echo(f"\nFor one forecaster's post-mortem, {pick}.")
+
+
+def print_series(parts: Sequence[pd.DataFrame], output_format: str) -> None:
+    """A line for each forecaster and date."""
+    scores = pd.concat(parts)
+    scores = scores.assign(date=scores["date"].dt.strftime("%Y-%m-%d"))
+    if output_format == "table":
+        constant = [key for key in ("forecaster", "election") if scores[key].nunique() == 1]
+        scores = scores.drop(columns=constant).dropna(axis="columns", how="all")
+    print_records(scores.to_dict("records"), output_format)
 
 
 def _print_one(name: str, found: Postmortem) -> None:

@@ -1,6 +1,6 @@
 """The leaderboards of a report, as text to show and keys to sort by."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +38,7 @@ class Standings:
     board: Board
     unfolded: Board | None = None
 
-    def to_json(self, carried: Mapping[Entry, int]) -> Json:
+    def to_json(self, carried: Mapping[Entry, int], picked: Collection[Entry] | None) -> Json:
         """`carried` gives the position of each entry whose charts the page holds."""
         board, metric = self.board, _RANKED_BY[self.board.metric.name]
         shading = _SHADING if board.tested else ""
@@ -55,29 +55,37 @@ class Standings:
             ],
             "rows": _rows(board, carried),
             "unfolded": self.unfolded and _rows(self.unfolded, carried),
-            "view": self.view().to_json(),
+            "view": self.view(picked).to_json(),
         }
 
-    def view(self) -> View:
-        """The error of the first few rows in each election of the board."""
+    def view(self, picked: Collection[Entry] | None = None) -> View:
+        """The error in each election of the board, of its first few rows or of those picked."""
         board = self.board
-        if len(board.elections) < 2 or board.metric != RMSE:
+        rows = [row for row in board.rows if picked is None or row.entry in picked]
+        if picked is not None:
+            names = {row.label: row.entry.model or row.entry.name for row in rows}
+            rows = [row for row in rows if row.label in lines_of(names)]
+        if len(board.elections) < 2 or board.metric != RMSE or not rows:
             return View()
-        top = {r.label: r.entry.within(None, units=board.units) for r in board.rows[:MOST_SERIES]}
-        leader = board.ranked[0].label
-        targets = top[leader].tally.targets[RMSE.column]
+        rows = rows if picked else rows[:MOST_SERIES]
+        top = {row.label: row.entry.within(None, units=board.units) for row in rows}
+        targets = board.ranked[0].entry.within(None, units=board.units).tally.targets[RMSE.column]
         errors = pd.DataFrame(
             {"entry": label, "election": year, "rmse": rmse_in(entry, [year])}
             for label, entry in top.items()
             for year, own in entry.tally.targets[RMSE.column].items()
             if own == targets.get(year)
         )
+        if errors.empty:
+            return View()
+        leader = errors["entry"].iloc[0]
+        whose = "the chosen models" if picked else "the top of the board"
         what = "The national miss" if board.units == "nation" else "RMSE over the states"
         own = errors[errors["entry"] == leader].set_index("election")["rmse"]
         caption = Caption(
             f"The error of {leader} ran from {own.min():.1f} points in {own.idxmin()} "
             f"to {own.max():.1f} in {own.idxmax()}",
-            f"{what} in each election, for the top of the board. Lower is better.",
+            f"{what} in each election, for {whose}. Lower is better.",
         )
         return View({"by_election": caption}, {"by_election": errors})
 
@@ -125,6 +133,13 @@ def _against_publishers(entries: Sequence[Entry], whole: Board) -> list[Standing
         if any(row.entry.kind == "published" for row in board.ranked)
     ]
     return sorted(found, key=lambda one: -one.board.elections[0])
+
+
+def lines_of(models: Mapping[str, str]) -> list[str]:
+    """Of lines in order, each with its model, every model's first and others while room lasts."""
+    firsts = set({model: line for line, model in reversed(list(models.items()))}.values())
+    kept = sorted(models, key=lambda line: line not in firsts)[: max(MOST_SERIES, len(firsts))]
+    return [line for line in models if line in kept]
 
 
 def rmse_in(entry: Entry, elections: Sequence[int]) -> float:

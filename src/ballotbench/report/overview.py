@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import combinations
 
 import pandas as pd
@@ -11,7 +11,7 @@ from ballotbench.core.text import counted, listed
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry, current
 from ballotbench.leaderboard.tally import Targets
-from ballotbench.report.boards import RMSE, days_out, rmse_in
+from ballotbench.report.boards import RMSE, days_out, lines_of, rmse_in
 from ballotbench.report.penalty import add_coefficient_paths
 from ballotbench.report.style import MOST_SERIES
 from ballotbench.report.view import Caption, View, absent
@@ -22,10 +22,10 @@ _SETTING = ("horizon", "validation")
 Cover = frozenset[tuple[int, Targets]]
 
 
-def overview(entries: Sequence[Entry]) -> View:
-    view = View()
-    if backtests := [entry for entry in current(entries) if entry.validation and _cover([entry])]:
-        _add_horizons(view, backtests)
+def overview(entries: Sequence[Entry], picked: Collection[Entry] | None = None) -> View:
+    view, entries = View(), [one for one in current(entries) if picked is None or one in picked]
+    if backtests := [entry for entry in entries if entry.validation and _cover([entry])]:
+        _add_horizons(view, backtests, every_model=picked is not None)
         _add_schemes(view, backtests)
         _add_sweep(view, backtests)
         add_coefficient_paths(view, backtests)
@@ -43,7 +43,7 @@ def _years(cover: Cover) -> list[int]:
     return sorted(year for year, _ in cover)
 
 
-def _families(entries: Iterable[Entry], varying: str) -> dict[str, list[Entry]]:
+def _families(entries: Iterable[Entry], varying: str, fewest: int = 2) -> dict[str, list[Entry]]:
     """By name, the entries that differ only in `varying`. Of equals, the first stands."""
     families: dict[Hashable, dict[Hashable, Entry]] = defaultdict(dict)
     for entry in entries:
@@ -52,7 +52,7 @@ def _families(entries: Iterable[Entry], varying: str) -> dict[str, list[Entry]]:
     named: dict[str, list[Entry]] = {}
     for family in families.values():
         members = list(family.values())
-        if len(members) > 1 and _cover(members):
+        if len(members) >= fewest and _cover(members):
             name = _bare_name(members[0])
             named[f"{name} ({members[0].short_id})" if name in named else name] = members
     return named
@@ -62,21 +62,33 @@ def _bare_name(entry: Entry) -> str:
     return re.sub(rf" ({'|'.join(_SETTING)})=\S+", "", entry.name)
 
 
-def _add_horizons(view: View, entries: Sequence[Entry]) -> None:
-    for scheme in SCHEMES:
-        if families := _families((one for one in entries if one.validation == scheme), "horizon"):
-            break
-    else:
+def _add_horizons(view: View, entries: Sequence[Entry], *, every_model: bool) -> None:
+    by_scheme = {name: [one for one in entries if one.validation == name] for name in SCHEMES}
+    swept = [name for name, runs in by_scheme.items() if _families(runs, "horizon")]
+    if not swept:
         view.captions["by_horizon"] = absent(
             "Error by horizon needs one model at several: ballotbench run -m horizon=1,30,90"
         )
         return
+    scheme = swept[0]
+    if every_model:
+        scheme = max(swept, key=lambda name: len({one.model for one in by_scheme[name]}))
+    families = _families(by_scheme[scheme], "horizon")
+    if every_model:
+        # A model that was run at one horizon only is a point.
+        drawn = {family[0].model for family in families.values()}
+        families |= _families((e for e in by_scheme[scheme] if e.model not in drawn), "horizon", 1)
     # Lines on one axis must share their elections. Take those that keep the most evidence.
     covers = {name: _cover(family) for name, family in families.items()}
     shared = max(
         dict.fromkeys(covers.values()),
         key=lambda cover: len(cover) * sum(cover <= other for other in covers.values()),
     )
+    if every_model:
+        widest = {
+            families[n][0].model: covers[n] for n in sorted(covers, key=lambda n: len(covers[n]))
+        }
+        shared = frozenset.intersection(*widest.values()) or shared
     years = _years(shared)
     table = pd.DataFrame(
         {"entry": name, "horizon": entry.horizon, "rmse": rmse_in(entry, years)}
@@ -84,15 +96,24 @@ def _add_horizons(view: View, entries: Sequence[Entry]) -> None:
         for entry in family
         if shared <= covers[name]
     ).sort_values(["horizon", "rmse"])
-    names = table["entry"].unique()[:MOST_SERIES].tolist()
+    models = {name: families[name][0].model or name for name in table["entry"]}
+    names = lines_of(models) if every_model else list(models)[:MOST_SERIES]
     view.tables["by_horizon"] = table[table["entry"].isin(names)]
-    near, far = table[table["entry"] == names[0]].iloc[[0, -1]].itertuples()
+    first = max(names, key=lambda name: len(families[name]) > 1)
+    near, far = table[table["entry"] == first].iloc[[0, -1]].itertuples()
     others = [name for name in families if name not in names]
+    others += sorted(
+        {e.model or e.name for e in entries if every_model} - {*models.values(), *others}
+    )
     view.captions["by_horizon"] = Caption(
-        f"The error of {names[0]} was {far.rmse:.1f} points {days_out(far.horizon)}, "
+        f"The error of {first} was {far.rmse:.1f} points {days_out(far.horizon)}, "
         f"and {near.rmse:.1f} {'on the eve' if near.horizon == 1 else days_out(near.horizon)}",
         f"RMSE by horizon over {entries[0].races.span(years)}, validated {SCHEMES[scheme]}."
-        + (f" Not shown, for room or fewer elections: {listed(others, 3)}." if others else ""),
+        + (
+            f" Not shown, for room or other elections or schemes: {listed(others, 3)}."
+            if others
+            else ""
+        ),
     )
 
 

@@ -12,6 +12,7 @@ from ballotbench.report.boards import COLUMNS, all_standings, days_out
 from ballotbench.report.entry import Detail
 from ballotbench.report.files import write_images, write_page
 from ballotbench.report.overview import overview
+from ballotbench.report.style import SERIES
 from ballotbench.scoring.nation import own_units
 
 DETAILED = 12
@@ -45,12 +46,23 @@ def write_forecast_page(
     write_page(name, contents, forecast.races, Path(path))
 
 
+def _of_models(entries: Sequence[Entry], models: str) -> set[Entry]:
+    known = dict.fromkeys(entry.model or entry.name for entry in entries)
+    wanted = [models] if models in known else [name.strip() for name in models.split(",")]
+    for name in wanted:
+        check_choice("model", name, known)
+    if len(set(wanted)) > len(SERIES):
+        raise UserError(f"A chart has room for {len(SERIES)} lines. Name fewer models.")
+    return {entry for entry in entries if (entry.model or entry.name) in wanted}
+
+
 class Report:
     """Entries, ranked and charted.
 
     The report opens on `election` and on the first of `featured`, by default the leader's latest.
     The `featured` entries, which must be among `entries`, get their maps whatever their rank.
     One with a `problem` keeps its place on the boards, and has no maps.
+    `models`, such as `"a,b"`, picks the lines of the charts. The boards keep every entry.
     """
 
     def __init__(
@@ -58,14 +70,18 @@ class Report:
         entries: Iterable[Entry],
         *,
         featured: Sequence[Entry] = (),
+        models: str | None = None,
         election: int | None = None,
     ) -> None:
         self.entries = list(entries)
         if not self.entries:
             raise UserError("There is nothing to report. Give at least one entry.")
         self.labels = labels(self.entries)
+        self.picked = None if models is None else _of_models(self.entries, models)
         self.standings = all_standings(self.entries)
         listed = dict.fromkeys(row.entry for one in self.standings for row in one.board.rows)
+        if self.picked:
+            listed = dict.fromkeys(sorted(listed, key=lambda one: one not in (self.picked or ())))
         self.carried, self.problems = list(featured), []
         for kind in ("backtest", "published"):
             room = DETAILED
@@ -90,8 +106,8 @@ class Report:
         contents = {
             "lede": self._lede(),
             "columns": COLUMNS,
-            "boards": [standings.to_json(places) for standings in self.standings],
-            "overview": overview(self.entries).to_json(),
+            "boards": [standings.to_json(places, self.picked) for standings in self.standings],
+            "overview": overview(self.entries, self.picked).to_json(),
             "entries": [self._detail(entry).to_json() for entry in self.carried],
             "election": self.election,
         }
@@ -108,8 +124,8 @@ class Report:
         check_choice("chart format", image_format, ("png", "svg"))
         detail = self._detail(self.carried[0])
         views = [
-            (self.standings[0].view(), f"{self.standings[0].title}."),
-            (overview(self.entries), ""),
+            (self.standings[0].view(self.picked), f"{self.standings[0].title}."),
+            (overview(self.entries, self.picked), ""),
             (detail.election(self.election), f"{detail.name} in {self.election}. {detail.about}"),
             (detail.overall(), f"{detail.name}. {detail.about}"),
         ]

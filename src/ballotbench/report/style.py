@@ -11,7 +11,9 @@ RED_TO_BLUE = [RED, "#e58268", "#fbd5c0", "#cfe3ef", "#6bacd1", BLUE]
 ORANGE_TO_PURPLE = ["#b35806", "#f1a340", "#fee0b6", "#f2f2f2", "#d8daeb", "#998ec3", PURPLE]
 # From the palette of Okabe and Ito, after black.
 SERIES = [INK, "#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#0072b2"]
-MOST_SERIES = len(SERIES)
+SERIES += ["#d55e00", "#999933", "#882255", "#44aa99", "#332288", "#888888"]  # And Paul Tol's.
+MOST_SERIES = 6
+"""The lines of a chart, unless more are asked for."""
 
 WIDTH = 640
 """Of a saved image. The page fits each chart to its column."""
