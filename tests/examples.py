@@ -173,7 +173,7 @@ EXPECTED = {
     "leaderboard: run": lambda _: [f"last_election {last_election()}", "255 targets"],
     "leaderboard: leaderboard": lambda _: [
         f"1* poll_average {rmse('poll_average')}",
-        f"3* last_election {last_election()}",
+        f"3 last_election {last_election()}",
         "polls_markets: not ranked, covers 255 of 714",
     ],
     "leaderboard: leaderboard --common": common_board,

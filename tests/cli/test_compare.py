@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -50,7 +51,9 @@ def compare(capsys, store, monkeypatch, tmp_path):
 def test_runs_by_name_or_id_get_a_paired_test_over_elections(compare, store, backtests):
     found = json.loads(compare("polls", store.find("early").short_id, "--format", "json"))
     a, b = (backtests[name].by_election for name in ("polls", "early"))
-    assert found["p_value"] == pytest.approx(stats.ttest_rel(a["mse"], b["mse"]).pvalue)
+    assert found["p_value"] == pytest.approx(
+        stats.ttest_rel(np.log1p(51 * a["mse"]), np.log1p(51 * b["mse"])).pvalue
+    )
     assert [row["difference"] for row in found["by_election"]] == pytest.approx(
         (a["rmse"] - b["rmse"]).tolist()
     )

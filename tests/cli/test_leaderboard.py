@@ -104,7 +104,7 @@ def test_the_default_board_ranks_the_widest_targets_and_explains_the_rest(run, b
     assert rows["recent"]["skill"] == pytest.approx(skill)
 
 
-@pytest.mark.parametrize("metric", RANKABLE)
+@pytest.mark.parametrize("metric", [*RANKABLE, "pattern_rmse"])
 def test_stored_summaries_rank_as_the_stored_forecasts_do(run, metric):
     entries = stored_entries(Store().runs(), "loeo")
     assert any(entry.stored_tally for entry in entries)

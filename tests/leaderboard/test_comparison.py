@@ -8,16 +8,17 @@ from ballotbench.core.errors import UserError
 from ballotbench.leaderboard.comparison import compare
 
 
-def test_the_test_is_a_paired_t_test_on_each_elections_squared_error(entry):
-    a, b = np.random.default_rng(1).normal(size=(2, 9, 30))
+def test_the_test_is_a_paired_t_test_on_the_log_of_each_elections_squared_error(entry):
+    a, b = np.random.default_rng(1).normal(0, 8, size=(2, 9, 30))
     found = compare(entry("A", a), entry("B", b))
-    reference = stats.ttest_rel(np.square(a).mean(axis=1), np.square(b).mean(axis=1))
+    reference = stats.ttest_rel(*(np.log1p(np.square(one).sum(axis=1)) for one in (a, b)))
     rmse = [np.sqrt(np.square(one).mean()) for one in (a, b)]
     assert found.p_value == pytest.approx(reference.pvalue)
     assert found.difference == pytest.approx(rmse[0] - rmse[1])
-    assert [found.low, found.high] == pytest.approx(
-        np.array(reference.confidence_interval()) / sum(rmse)
-    )
+    ratios = np.exp(np.array(reference.confidence_interval()) / 2)
+    assert [1 - found.skill_high, 1 - found.skill_low] == pytest.approx(ratios, rel=1e-3)
+    for end, ratio in zip((found.low, found.high), ratios, strict=True):
+        assert (sum(rmse) + end) / (sum(rmse) - end) == pytest.approx(ratio, rel=1e-3)
     assert found.by_election["a"].tolist() == pytest.approx(np.sqrt(np.square(a).mean(axis=1)))
 
 

@@ -72,11 +72,11 @@ def test_an_unranked_entry_has_its_skill_on_its_own_targets(entry):
 
 
 def test_the_skill_interval_is_the_paired_t_interval_over_elections(entry):
-    own, baseline = np.random.default_rng(0).normal(size=(2, 8, 20))
+    own, baseline = np.random.default_rng(0).normal(0, 8, size=(2, 8, 50))
     (row,) = rank([entry("A", own, baseline)], "mae").rows
     own, baseline = np.abs(own).mean(axis=1), np.abs(baseline).mean(axis=1)
-    expected = np.array(stats.ttest_rel(baseline, own).confidence_interval()) / baseline.mean()
-    assert [row.skill_low, row.skill_high] == pytest.approx(expected)
+    logs = stats.ttest_rel(np.log(own), np.log(baseline)).confidence_interval()
+    assert [row.skill_high, row.skill_low] == pytest.approx(1 - np.exp(logs), abs=1e-3)
     assert row.skill == pytest.approx(1 - own.mean() / baseline.mean())
 
 
@@ -128,15 +128,6 @@ def test_equal_scores_share_a_rank_and_their_wins(entry):
         (3, "C", 1),
     ]
     assert board.winner is None
-
-
-def test_a_lead_that_passes_one_test_may_fail_among_many(entry):
-    errors = np.sqrt([[2], [3], [4], [5], [1.5]])
-    assert 0.025 < stats.ttest_1samp(errors[:, 0] ** 2 - 1, 0).pvalue < 0.05
-    leader = entry("leader", np.ones((5, 1)))
-    assert rank([leader, entry("A", errors)]).winner.label == "leader"
-    crowded = rank([leader, entry("A", errors), entry("B", errors)])
-    assert all(row.tied_with_leader for row in crowded.rows)
 
 
 def test_one_election_names_no_winner(entry):

@@ -10,11 +10,18 @@ from typing import Any
 
 from ballotbench.cli.output import echo, note, print_records, print_table
 from ballotbench.core.text import counted, listed
-from ballotbench.leaderboard.board import Board, Row, describe, flags
+from ballotbench.leaderboard.board import LINE, Board, Row, describe, flags
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.scoring.metrics import PATTERN
 from ballotbench.scoring.summary import HEADLINE
 
-_TITLES = {"coverage_80": "cov80", "coverage_95": "cov95", "accuracy": "acc.", "log_loss": "log"}
+_TITLES = {
+    "coverage_80": "cov80",
+    "coverage_95": "cov95",
+    "accuracy": "acc.",
+    "log_loss": "log",
+    "pattern_rmse": "pattern",
+}
 _NAMES_LISTED = 8
 
 
@@ -88,7 +95,7 @@ def _print_table(board: Board) -> None:
             columns.remove(key)
     if records:
         echo()
-        print_table(records, {key: _TITLES.get(key, key) for key in columns})
+        print_table(records, {key: _TITLES.get(key, key) for key in columns}, board.line)
     echo()
     for reason, rows in reasons.items():
         names = listed([row.label for row in rows], _NAMES_LISTED)
@@ -96,6 +103,8 @@ def _print_table(board: Board) -> None:
 
 
 def _metrics_shown(board: Board) -> list[str]:
+    if board.metric == PATTERN:
+        return [PATTERN.name, "rmse", "brier", "bias"]
     coverage = "coverage_95" if board.metric.name == "coverage_95" else "coverage_80"
     return list(dict.fromkeys([board.metric.name, "rmse", "brier", "bias", coverage]))
 
@@ -108,8 +117,9 @@ def _cells(row: Row) -> dict[str, Any]:
 
 def _markdown_row(row: Row, board: Board) -> dict[str, Any]:
     cells, remarks = row.cells, row.remarks
-    if row.tied_with_leader and row is not board.ranked[0]:
-        remarks.append("cannot be told apart from the leader")
+    if board.tested and row.rank and row is not board.ranked[0]:
+        level = row.tied_with_leader
+        remarks.append("cannot be told apart from the leader" if level else "worse than the leader")
     return {
         "rank": row.rank,
         "name": row.label,
@@ -142,6 +152,8 @@ def _legend(boards: Sequence[Board], yearly: bool) -> Iterator[str]:
         yield "One election cannot show which is really better. Pool some with --elections."
     if several and len(boards[0].ranked) > 1:
         yield "*: the leader, and those that cannot be told apart from it."
+    if any(board.below for board in boards):
+        yield LINE
     if not all(isnan(row.skill) for row in rows):
         interval = ", and its 95% interval" * several
         yield f"skill: the gain over poll_average on the same targets{interval}."

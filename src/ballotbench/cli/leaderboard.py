@@ -52,8 +52,8 @@ def target_options(function: Callable[..., None]) -> Callable[..., None]:
             default="rmse",
             metavar="NAME",
             callback=_metric,
-            help="rmse (default), mae, bias, brier, log_loss, crps, coverage_80, coverage_95, "
-            "accuracy, or your own as module.function.",
+            help="rmse (default), pattern_rmse, mae, bias, brier, log_loss, crps, coverage_80, "
+            "coverage_95, accuracy, or your own as module.function.",
         ),
     ):
         function = option(function)

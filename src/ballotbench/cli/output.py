@@ -33,22 +33,26 @@ def note(text: str) -> None:
 
 
 def print_table(
-    records: Sequence[Mapping[str, Any]], headers: Mapping[str, str] | None = None
+    records: Sequence[Mapping[str, Any]], headers: Mapping[str, str] | None = None, line: int = 0
 ) -> None:
-    """Print records as aligned columns. `headers` picks the columns and titles them."""
+    """Print records as aligned columns. `headers` picks the columns and titles them.
+
+    A rule is drawn under the first `line` records.
+    """
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     headers = headers or {key: key for key in _columns(records)}
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for key, title in headers.items():
         words = any(isinstance(record.get(key), str) for record in records)
         justify: Any = "left" if words else "right"
         table.add_column(Text(title), justify=justify, overflow="fold", no_wrap=not words)
-    for record in records:
-        table.add_row(*(Text(cell(key, record.get(key))) for key in headers))
+    for place, record in enumerate(records, 1):
+        cells = (Text(cell(key, record.get(key))) for key in headers)
+        table.add_row(*cells, end_section=place == line)
     Console().print(table)
 
 

@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite, isnan, nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ballotbench.core.races import Races
-from ballotbench.core.text import cell, counted
+from ballotbench.core.text import cell, counted, listed
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.paired import ALPHA
 from ballotbench.scoring.metrics import Metric
 
 HINDSIGHT = (
     "The backtests were designed after these elections, while the published forecasts were "
     "live, and a few elections cannot make a lead over them significant."
 )
+LINE = "Below the line: shown to be worse than the leader, allowing for the number of entries."
 SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
 
 
@@ -54,7 +56,9 @@ class Row:
     won: int | None = None
     """In how many elections no ranked row scored better."""
     tied_with_leader: bool | None = None
-    """True if it cannot be told apart from the leader, and for the leader."""
+    """True above the line: for the leader, and those that are not shown to be worse."""
+    p_value: float = nan
+    """Of its paired test against the leader, as `compare` gives it."""
     best_of: int = 1
     """Above 1, it stands for a sweep of so many configs, and was chosen with hindsight."""
 
@@ -90,9 +94,18 @@ class Row:
             "skill_high": self.skill_high,
             "won": self.won,
             "tied_with_leader": self.tied_with_leader,
+            "p_value": self.p_value,
             "best_of": self.best_of,
             "reason": self.reason,
         }
+
+
+class Part(NamedTuple):
+    """How the same entries stand on one part of their error."""
+
+    leader: str
+    worse: int
+    """How many are below that board's line."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +124,8 @@ class Board:
     incomplete: Sequence[int] = ()
     """The elections that are left out because only some of their states are scored."""
     units: str = "states"
+    pattern: Part | None = None
+    """Beside a ranking by RMSE, that by the state pattern."""
 
     @cached_property
     def ranked(self) -> list[Row]:
@@ -126,6 +141,16 @@ class Board:
         """Whether there are elections and rivals enough to tell a lead from luck."""
         return len(self.elections) > 1 and len(self.ranked) > 1
 
+    @cached_property
+    def below(self) -> list[Row]:
+        """The last of the ranked rows: those under the line, shown to be worse than the leader."""
+        return [row for row in self.ranked if not row.tied_with_leader]
+
+    @property
+    def line(self) -> int:
+        """How many rows stand above the line; 0 if none is below it."""
+        return len(self.ranked) - len(self.below) if self.below else 0
+
     @property
     def unranked(self) -> list[Row]:
         return [row for row in self.rows if not row.rank]
@@ -137,28 +162,40 @@ class Board:
 
     @property
     def winner(self) -> Row | None:
-        """The leader, if every other ranked row can be told apart from it."""
-        ranked = self.ranked
-        clear = len(ranked) > 1 and not any(row.tied_with_leader for row in ranked[1:])
-        return ranked[0] if clear else None
+        """The leader, if it stands alone above the line."""
+        return self.ranked[0] if 0 < len(self.below) == len(self.ranked) - 1 else None
 
     @property
     def verdict(self) -> str:
-        """Whether the lead may be luck, in a sentence; empty if nothing competes."""
+        """What the elections show and what they do not; empty if nothing competes."""
         if len(self.ranked) < 2:
             return ""
-        leader, *others = self.ranked
         if len(self.elections) == 1:
             return "One election cannot show that any of these is really better."
-        if self.winner:
-            return f"{leader.label} leads every other ranked entry by more than luck explains."
-        tied = sum(bool(row.tied_with_leader) for row in others)
-        share = "any" if tied == len(others) else f"{tied:,}"
-        who = f"{share} of the {len(others):,} others" if len(others) > 1 else others[0].label
-        return (
-            f"{leader.label} comes first, but {len(self.elections)} elections "
-            f"cannot tell it apart from {who}."
-        )
+        leader, *level = (row for row in self.ranked if row.tied_with_leader)
+        years = f"{len(self.elections)} elections"
+        first = f"{leader.label} comes first on {self.metric.description}"
+        if not level:
+            said = [f"{first}, and {years} show that it is better than {_all(self.below)}."]
+        elif not self.below:
+            said = [f"{first}, but {years} do not show that it is better than {_any(level)}."]
+        else:
+            said = [
+                f"{first}. {years} show that it is better than {_all(self.below)}, below the "
+                f"line, but not that it is better than {_any(level)} above it."
+            ]
+        if paired := [row.label for row in level if row.p_value < ALPHA]:
+            said.append(
+                f"Pair by pair it also beats {listed(paired, 3)}, but the line must allow for "
+                "the number of entries, and hold for everyone below it."
+            )
+        if self.pattern:
+            said.append(
+                f"On the state pattern alone (pattern_rmse), {self.pattern.leader} comes first, "
+                f"and is shown to be better than {self.pattern.worse or 'none'} of the "
+                f"{len(self.ranked) - 1:,} others."
+            )
+        return " ".join(said)
 
     @property
     def caveat(self) -> str:
@@ -170,3 +207,11 @@ class Board:
         ]
         mixed = len({row.entry.kind for row in self.rows}) > 1
         return " ".join(caveats + [HINDSIGHT] * mixed)
+
+
+def _all(rows: Sequence[Row]) -> str:
+    return listed([row.label for row in rows]) if len(rows) <= 3 else f"{len(rows):,} entries"
+
+
+def _any(rows: Sequence[Row]) -> str:
+    return " or ".join(row.label for row in rows) if len(rows) <= 2 else f"the {len(rows):,} others"

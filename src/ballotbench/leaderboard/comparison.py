@@ -14,7 +14,7 @@ from ballotbench.leaderboard.board import HINDSIGHT
 from ballotbench.leaderboard.entry import KEYS, Entry, Target, check_units, labels
 from ballotbench.leaderboard.paired import ALPHA, ROUNDING, gap, gap_parts
 from ballotbench.leaderboard.tally import ANY_SCORE, Yearly, covers
-from ballotbench.scoring.metrics import Metric, MetricLike, find_metric
+from ballotbench.scoring.metrics import PATTERN, Metric, MetricLike, find_metric
 from ballotbench.scoring.summary import main_metric, summarise
 
 MAX_SWING = 15
@@ -29,6 +29,7 @@ class Comparison:
         a, b, a_score, b_score: Names, and their values of the `metric`; `measure` in words.
         difference: How much worse `a` is than `b`, so that a negative one favours `a`.
         low, high, p_value: Its 95% interval and its test. One election gives none.
+        skill, skill_low, skill_high: One minus the score of `a` over that of `b`, as on a board.
         by_election, by_unit: `a`, `b`, `difference` and `n`; and each state's `contribution`.
         reversing_swing: With one election, the least shift of every result towards the
             Democrat that reverses the order. Infinite if none up to 15 points does.
@@ -46,6 +47,9 @@ class Comparison:
     low: float
     high: float
     p_value: float
+    skill: float
+    skill_low: float
+    skill_high: float
     by_election: pd.DataFrame
     by_unit: pd.DataFrame
     reversing_swing: float
@@ -118,8 +122,8 @@ def compare(
     units: str = "states",
 ) -> Comparison:
     """Compare on the targets that both cover, or those of them in `elections` and `targets`."""
-    check_units(units, targets)
     chosen, named = find_metric(metric), labels([a, b])
+    check_units(units, targets, chosen)
     span, elections = a.races.span, a.races.parse_elections(elections)
     ours, theirs = (_scored(entry, chosen, elections, targets, units) for entry in (a, b))
     both = ours.merge(theirs, on=KEYS, suffixes=("_a", "_b"))
@@ -135,13 +139,17 @@ def compare(
             f"{span(stale)}. Run or score both on the same results, or choose other elections."
         )
 
+    shared = set(zip(both["election"], both["unit"], strict=True))
+    if chosen == PATTERN:
+        # A pattern is measured from the mean miss, which must be that of the same states.
+        parts = [_scored(entry, chosen, None, shared, units) for entry in (a, b)]
+        both = parts[0].merge(parts[1], on=KEYS, suffixes=("_a", "_b"))
     yearly, by_election = _grouped(both, "election", chosen)
     each, by_unit = _grouped(both, "unit", chosen)
     by_unit = by_unit.assign(contribution=gap_parts(chosen, *each)).sort_values("contribution")
-    worse = gap(chosen, *yearly)
+    worse = gap(chosen, yearly[0], yearly[1], by_election["n"].to_numpy())
     swing = np.nan
     if len(by_election) == 1 and abs(worse.difference) > ROUNDING:
-        shared = set(zip(both["election"], both["unit"], strict=True))
         pair = (a, b) if worse.difference < 0 else (b, a)
         swing = _reversing_swing(*(entry.within(shared).forecast for entry in pair), metric=chosen)
 
@@ -158,8 +166,9 @@ def compare(
         notes.append(f"Their validation schemes differ: {a.validation} and {b.validation}.")
     first, second = (float(chosen.value(one.pooled)) for one in yearly)
     return Comparison(
-        named[a], named[b], chosen.name, chosen.description, len(both), first, second, *worse,
-        by_election, by_unit, swing, notes,
+        named[a], named[b], chosen.name, chosen.description, len(both), first, second,
+        by_election=by_election, by_unit=by_unit, reversing_swing=swing, notes=notes,
+        **{name: float(value) for name, value in worse._asdict().items()},
     )  # fmt: skip
 
 
@@ -214,6 +223,8 @@ def _reversing_swing(ahead: Forecast, behind: Forecast, *, metric: Metric) -> fl
 
 def _swung_loss(forecast: Forecast, swings: Array, metric: Metric) -> Array:
     """The loss under each swing. A score of draws would take too long, and is missing."""
+    if metric == PATTERN:
+        return np.full(len(swings), metric.value(metric.of(forecast).mean()))
     if "draws" in forecast.kinds and "draws" in metric.needs:
         return np.full(len(swings), np.nan)
     rows, shift = (

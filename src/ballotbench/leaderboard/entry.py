@@ -14,7 +14,7 @@ from ballotbench.core.forecast import Forecast
 from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
 from ballotbench.leaderboard.tally import Tally
-from ballotbench.scoring.metrics import METRICS, Metric, score_rows
+from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, score_rows
 from ballotbench.scoring.nation import own_units
 
 KEYS = ["election", "unit"]
@@ -86,25 +86,28 @@ class Entry:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row of scores for each election and unit that has a result."""
-        return score_rows(self._judged, self.extra)
+        return score_rows(self._judged, [PATTERN, *self.extra])
 
     @cached_property
     def tally(self) -> Tally:
         if self.stored_tally:
             return self.stored_tally
-        metrics, judged, baseline = [*METRICS, *self.extra], self._judged, self._loaded[1]
+        metrics, judged, baseline = [*BUILT_IN, *self.extra], self._judged, self._loaded[1]
         if baseline is None:
             return Tally.of_rows(metrics, self.scores, None)
         # The baseline is judged on this entry's targets, by this entry's results.
         table = judged.table[[*KEYS, "actual"]].merge(baseline.table.drop(columns="actual"), "left")
-        theirs = score_rows(Forecast(table, baseline.joint, self.races), self.extra)
-        return Tally.of_rows(metrics, self.scores, theirs)
+        theirs = Forecast(table, baseline.joint, self.races)
+        return Tally.of_rows(metrics, self.scores, score_rows(theirs, [PATTERN, *self.extra]))
 
     def within(
-        self, targets: Collection[Target] | None, metric: Metric = METRICS[0], units: str = "states"
+        self,
+        targets: Collection[Target] | None,
+        metric: Metric = BUILT_IN[0],
+        units: str = "states",
     ) -> "Entry":
         """The same entry with this metric, on these units and only these targets, if given."""
-        known = self.stored_tally.metrics if self.stored_tally else [*METRICS, *self.extra]
+        known = self.stored_tally.metrics if self.stored_tally else [*BUILT_IN, *self.extra]
         if targets is None and metric in known and units == self.units:
             return self
         wanted = None if targets is None else frozenset(targets)
@@ -112,7 +115,7 @@ class Entry:
             part, baseline, learnt = self._loaded
             keys = zip(*(part[key].tolist() for key in KEYS), strict=True)
             part = part.take(np.array([wanted is None or key in wanted for key in keys], bool))
-            extra = (metric,) * (metric not in METRICS)
+            extra = (metric,) * (metric not in BUILT_IN)
             self._parts[asked] = replace(
                 self,
                 load=lambda: (part, baseline, learnt),
@@ -136,10 +139,12 @@ class Entry:
         return rows.take(~np.isnan(rows["actual"]))
 
 
-def check_units(units: str, targets: Collection[Target] | None) -> None:
+def check_units(units: str, targets: Collection[Target] | None, metric: Metric) -> None:
     check_choice("units", units, ("states", "nation"))
     if units == "nation" and targets is not None:
         raise UserError("--swing picks states, and --units nation scores none. Give one of them.")
+    if units == "nation" and metric == PATTERN:
+        raise UserError("The nation has no state pattern. Drop --units nation, or the --metric.")
 
 
 def labels(entries: Sequence[Entry]) -> dict[Entry, str]:

@@ -10,14 +10,16 @@ import numpy as np
 from ballotbench.core.errors import UserError
 from ballotbench.core.president import PRESIDENT
 from ballotbench.core.races import Races
-from ballotbench.leaderboard.board import Board, Row, flags
+from ballotbench.leaderboard.board import Board, Part, Row, flags
 from ballotbench.leaderboard.entry import Entry, Target, check_units, current, labels
-from ballotbench.leaderboard.paired import ROUNDING, gap, told_apart
-from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, size
-from ballotbench.scoring.metrics import Metric, MetricLike, find_metric
+from ballotbench.leaderboard.line import draw_line
+from ballotbench.leaderboard.paired import ROUNDING, gap
+from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, Yearly, size, sizes
+from ballotbench.scoring.metrics import PATTERN, Metric, MetricLike, find_metric
 
 UNFOLDED = 10
 """Up to this many configs of one model keep a row each."""
+_SKILL = ("skill", "skill_low", "skill_high")
 SUPERSEDED = "superseded by a newer run of this name"
 
 
@@ -40,8 +42,7 @@ def rank(
     Superseded runs have no rank, and incomplete elections count only if `elections` names them.
     With `units="nation"` the targets are the national results.
     """
-    check_units(units, targets)
-    chosen = find_metric(metric)
+    check_units(units, targets, chosen := find_metric(metric))
     here: list[Entry] = []
     elsewhere: list[Entry] = []
     for entry in entries:
@@ -68,7 +69,7 @@ def rank(
     covers = {entry: tally.cover(chosen.column, elections) for entry, tally in tallies.items()}
 
     widest = _widest({entry: covers[entry] for entry in contenders})
-    rows = []
+    rows, skills = [], _skills(tallies, covers, chosen)
     for entry, label in labels(here).items():
         tally, cover = tallies[entry], covers[entry]
         # One that lacks this metric still shows the scores that it has.
@@ -82,16 +83,21 @@ def rank(
         elif units == "nation" and not tally.cover(ANY_SCORE, None):
             reason = "has no national forecast"
         reason = reason if entry in contenders else SUPERSEDED
-        skill = _skill(tally, chosen, list(cover))
-        rows.append(Row(entry, label, list(shown), tally.values(shown), *skill, reason=reason))
+        facts: dict[str, Any] = skills.get(entry, {}) | {"reason": reason}
+        rows.append(Row(entry, label, list(shown), tally.values(shown), **facts))
 
-    ranked = _ranked([row for row in rows if not row.reason], tallies, chosen, fold)
+    contest = [row for row in rows if not row.reason]
+    ranked = _ranked(contest, tallies, chosen, widest, fold)
+    pattern = None
+    if chosen.name == "rmse" and units == "states" and len(widest) > 1 and len(ranked) > 1:
+        by_pattern = _ranked(contest, tallies, PATTERN, widest, fold)
+        pattern = Part(by_pattern[0].label, sum(not row.tied_with_leader for row in by_pattern))
     unranked = sorted((row for row in rows if row.reason), key=lambda r: _order(r, chosen))
     unranked = _folded(unranked) if fold else unranked
     unranked.sort(key=lambda row: (-size(covers[row.entry]), row.reason))
     setting = chosen, races, validation, horizon
     rows = ranked + unranked
-    return Board(*setting, list(widest), size(widest), rows, elsewhere, incomplete, units)
+    return Board(*setting, list(widest), size(widest), rows, elsewhere, incomplete, units, pattern)
 
 
 def rank_each_election(
@@ -100,7 +106,7 @@ def rank_each_election(
     """A board for each election that has a published forecast, of the entries that cover it."""
     targets, horizon = options.get("targets"), options.get("horizon", 1)
     published = [e for e in entries if e.kind == "published" and e.horizon == horizon]
-    check_units(units := options.get("units", "states"), targets)
+    check_units(units := options.get("units", "states"), targets, find_metric(metric))
     tallies = [entry.within(targets, units=units).tally for entry in published]
     boards = []
     for year in sorted({year for tally in tallies for year in tally.elections}):
@@ -175,15 +181,21 @@ def _reason(races: Races, cover: Cover, widest: Cover) -> str | None:
     return f"covers {covered:,} of {size(widest):,} targets{others}{years}"
 
 
-def _skill(tally: Tally, metric: Metric, years: Sequence[int]) -> tuple[float, float, float]:
-    own, baseline = tally.of(metric, years)
-    loss = float(metric.loss(metric.value(baseline.pooled)))
-    # A baseline's bias or coverage can be ideal by chance, so a ratio to it means nothing.
-    if not years or metric.best == "near" or not 0 < loss < np.inf:
-        return np.nan, np.nan, np.nan
-    worse = gap(metric, own, baseline)
-    skill, low, high = ((0.0 - end) / loss for end in (worse.difference, worse.high, worse.low))
-    return skill, low, min(high, 1.0)
+def _skills(
+    tallies: Mapping[Entry, Tally], covers: Mapping[Entry, Cover], metric: Metric
+) -> dict[Entry, dict[str, Any]]:
+    """Each entry's skill with its interval. Those with the same targets are tested at once."""
+    alike, skills = defaultdict(list), {}
+    for entry, cover in covers.items():
+        if cover:
+            alike[tuple(cover.items())].append(entry)
+    for entries in alike.values():
+        cover = covers[entries[0]]
+        own, baseline = zip(*(tallies[entry].of(metric, cover) for entry in entries), strict=True)
+        found = gap(metric, Yearly.stacked(own), Yearly.stacked(baseline), sizes(cover))
+        for place, entry in enumerate(entries):
+            skills[entry] = {name: getattr(found, name)[place].item() for name in _SKILL}
+    return skills
 
 
 def _order(row: Row, metric: Metric) -> tuple[float, str]:
@@ -192,25 +204,25 @@ def _order(row: Row, metric: Metric) -> tuple[float, str]:
 
 
 def _ranked(
-    rows: Sequence[Row], tallies: Mapping[Entry, Tally], metric: Metric, fold: bool
+    rows: Sequence[Row], tallies: Mapping[Entry, Tally], metric: Metric, cover: Cover, fold: bool
 ) -> list[Row]:
     if not rows:
         return []
     rows = sorted(rows, key=lambda row: _order(row, metric))
-    yearly = {row.entry: tallies[row.entry].of(metric, row.elections)[0] for row in rows}
-    leader, *others = yearly.values()
-    # Folded configs count as comparisons too: any of them could have been the one shown.
-    apart = told_apart(np.array([gap(metric, other, leader).p_value for other in others]))
-    tied = dict(zip(yearly, [True, *(~apart).tolist()], strict=True))
+    yearly = Yearly.stacked(tallies[row.entry].of(metric, cover)[0] for row in rows)
+    # Folded configs are tested too: any of them could have been the one shown.
+    above, p_values = draw_line(metric, yearly, sizes(cover))
+    order = {row.entry: place for place, row in enumerate(rows)}
 
     shown = _folded(rows) if fold else rows
-    losses = metric.loss(metric.value(np.array([yearly[row.entry].means for row in shown])))
+    kept = [order[row.entry] for row in shown]
+    losses = metric.loss(metric.value(yearly.means[kept]))
     won = (losses <= np.fmin.reduce(losses) + ROUNDING).sum(axis=1).tolist()
     overall = np.array([_order(row, metric)[0] for row in shown])
     places = (np.searchsorted(overall, overall - ROUNDING) + 1).tolist()
     return [
-        replace(row, rank=place, won=wins, tied_with_leader=tied[row.entry])
-        for row, place, wins in zip(shown, places, won, strict=True)
+        replace(row, rank=place, won=wins, tied_with_leader=i < above, p_value=float(p_values[i]))
+        for row, place, wins, i in zip(shown, places, won, kept, strict=True)
     ]
 
 

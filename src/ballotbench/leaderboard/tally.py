@@ -1,15 +1,15 @@
 """An entry's scores by election, as arrays: all that ranking needs of it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, group_means
 from ballotbench.core.races import Races
-from ballotbench.scoring.metrics import METRICS, Metric
+from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric
 from ballotbench.scoring.summary import target_hashes
 
 ANY_SCORE = "accuracy"
@@ -31,6 +31,10 @@ def size(cover: Cover) -> int:
     return sum(len(targets.units) for targets in cover.values())
 
 
+def sizes(cover: Cover) -> Array:
+    return np.array([len(targets.units) for targets in cover.values()])
+
+
 class Yearly(NamedTuple):
     """Means by election, along the last axis, and how many targets each is the mean of."""
 
@@ -48,8 +52,13 @@ class Yearly(NamedTuple):
     def pooled(self) -> Array:
         return np.asarray(self.shares.sum(axis=-1))
 
-    def take(self, rows: int | slice, columns: Sequence[int]) -> "Yearly":
+    def take(self, rows: Any, columns: Any = slice(None)) -> "Yearly":
         return Yearly(self.means[rows, columns], self.counts[rows, columns])
+
+    @classmethod
+    def stacked(cls, entries: Iterable["Yearly"]) -> "Yearly":
+        """With a row for each entry."""
+        return cls(*map(np.array, zip(*entries, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,13 +111,15 @@ class Tally:
     ) -> Self:
         """From means by `election`, for a forecast that has each score for all states or none."""
         elections = [int(year) for year in yearly["election"]]
-        metrics = [metric for metric in METRICS if metric.column in yearly]
+        yearly, baseline = _with_pattern(yearly), baseline and _with_pattern(baseline)
+        metrics = [metric for metric in BUILT_IN if metric.column in yearly]
         names = [metric.column for metric in metrics]
         means = np.array([yearly[name] for name in names], float)
         counts = np.full(means.shape, yearly["n"])
         theirs = np.full(means.shape, np.nan)
         if baseline:
-            _, here, there = np.intersect1d(elections, baseline["election"], True, True)
+            shared = [year for year in elections if year in baseline["election"]]
+            here, there = ([*map(one["election"].index, shared)] for one in (yearly, baseline))
             theirs[:, here] = np.array([baseline[name] for name in names], float)[:, there]
         targets = {year: Targets(races.targets[year], hashes[year]) for year in elections}
         by_score = dict.fromkeys(names, targets)
@@ -143,6 +154,11 @@ class Tally:
 
     def _columns(self, elections: Collection[int]) -> list[int]:
         return [column for column, year in enumerate(self.elections) if year in elections]
+
+
+def _with_pattern(yearly: Mapping[str, Sequence[float]]) -> dict[str, Sequence[float]]:
+    pairs = zip(yearly["mse"], yearly["bias"], strict=True)
+    return {**yearly, PATTERN.column: [max(mse - bias**2, 0.0) for mse, bias in pairs]}
 
 
 def covers(scores: pd.DataFrame, score: str) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ballotbench.core.text import counted, is_missing
-from ballotbench.leaderboard.board import SCHEMES, Board, Row
+from ballotbench.leaderboard.board import LINE, SCHEMES, Board, Row
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.ranking import rank, rank_each_election
 from ballotbench.report.style import MOST_SERIES
@@ -27,7 +27,7 @@ COLUMNS = [
     ("Won", "Elections in which no ranked entry scored better"),
 ]
 _RANKED_BY = {"rmse": "RMSE", "brier": "Brier score"}
-_SHADING = "Shaded rows cannot be told apart from the leader, allowing for every comparison made."
+_SHADING = "Shaded rows cannot be told apart from the leader."
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Standings:
     def to_json(self, carried: Mapping[Entry, int], picked: Collection[Entry] | None) -> Json:
         """`carried` gives the position of each entry whose charts the page holds."""
         board, metric = self.board, _RANKED_BY[self.board.metric.name]
-        shading = _SHADING if board.tested else ""
+        shading = f"{_SHADING} {LINE * bool(board.below)}" if board.tested else ""
         return {
             "title": self.title,
             "scope": board.scope if board.ranked else f"No entry here can be ranked by {metric}.",
@@ -151,8 +151,11 @@ def days_out(horizon: int) -> str:
 
 
 def _rows(board: Board, carried: Mapping[Entry, int]) -> list[Json]:
-    tested = board.tested
-    return [_row(row, tested) | {"entry": carried.get(row.entry)} for row in board.rows]
+    tested, under = board.tested, board.below[:1]
+    return [
+        _row(row, tested) | {"entry": carried.get(row.entry), "line": row in under}
+        for row in board.rows
+    ]
 
 
 def _row(row: Row, tested: bool) -> Json:

@@ -95,7 +95,8 @@ function tableRow(row) {
     cells[1].replaceChildren(element("button", { onclick }, row.cells[1]));
   }
   cells[1].append(element("small", {}, row.remark));
-  return element("tr", { className: row.kind }, ...cells);
+  const line = row.line && order.column === 0 && order.sign > 0 ? " line" : "";
+  return element("tr", { className: row.kind + line }, ...cells);
 }
 
 function showBoard() {

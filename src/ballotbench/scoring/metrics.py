@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from ballotbench.core.arrays import Array, filled
+from ballotbench.core.arrays import Array, filled, group_means
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.core.forecast import Forecast, Kind
 from ballotbench.core.joint import scale_of
@@ -73,6 +73,13 @@ class Metric:
 def error(rows: Forecast) -> Array:
     """Forecast minus result: positive is too Democratic."""
     return filled(rows["share"] - rows["actual"], own_error(rows))
+
+
+def pattern_error(rows: Forecast) -> Array:
+    """The error less its election's mean error, which is the miss that the states share."""
+    errors = error(rows)
+    years, shared, _ = group_means(errors, rows["election"])
+    return np.asarray(errors - shared[np.searchsorted(years, rows["election"])])
 
 
 def own_share(rows: Forecast) -> Array:
@@ -197,13 +204,18 @@ METRICS = [
     Metric("accuracy", correct, ["calls"], "high", 1.0),
 ]
 """Those that every run stores and every board can rank by."""
+PATTERN = Metric(
+    "pattern_rmse", lambda rows: np.square(pattern_error(rows)), ["shares"], root_of="pattern_mse"
+)
+"""No run stores it: in each election it is the mean squared error less the squared bias."""
+BUILT_IN = [*METRICS, PATTERN]
 
 MetricLike = str | Metric | Callable[[Forecast], Any]
 
 
 def find_metric(wanted: MetricLike) -> Metric:
     """A metric given by name, as `module.function`, as a function or as itself."""
-    known = {metric.name: metric for metric in METRICS}
+    known = {metric.name: metric for metric in BUILT_IN}
     found: Any = wanted
     if isinstance(wanted, str):
         try:
@@ -212,7 +224,7 @@ def find_metric(wanted: MetricLike) -> Metric:
             raise unknown("metric", wanted, known) from None
     name = getattr(found, "__name__", "metric").strip("<>")
     metric = found if isinstance(found, Metric) else Metric(name, found)
-    if metric not in METRICS and {metric.name, metric.column} & {
+    if metric not in BUILT_IN and {metric.name, metric.column} & {
         *known,
         "mse",
         "n",
