@@ -19,7 +19,7 @@ def run(*arguments):
 
 
 def tables_in(folder):
-    return {path.name: path.read_bytes() for path in folder.glob("*.csv")}
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.csv")}
 
 
 @pytest.fixture

@@ -64,7 +64,8 @@ def build(output: Path | None, force: bool) -> None:
 @_force_option
 def export(folder: Path, force: bool) -> None:
     """Write the bundled tables and their credits to DIR."""
-    tables = {path.name: path.read_bytes() for path in sorted(DATA_DIR.glob("*.csv"))}
+    paths = sorted(DATA_DIR.rglob("*.csv"))
+    tables = {path.relative_to(DATA_DIR).as_posix(): path.read_bytes() for path in paths}
     _write({**tables, "CREDITS.md": (DATA_DIR / "README.md").read_bytes()}, folder, force=force)
 
 

@@ -60,8 +60,9 @@ class Races:
         self.held = (self.seats > 0) | self.group("nation")
         self.scored = self._spread(cells, rows["scored"]) & self.group("states")
         cycle = pd.Index(self.elections).get_indexer(rows["previous"])
-        before = cycle * len(self.units) + self.positions(rows["previous_unit"])
-        self._before = self._spread(cells, np.where(cycle < 0, 0, before + 1)) - 1
+        unit = self.units.get_indexer(rows["previous_unit"])  # An off-date special may be unlisted.
+        before = np.where((cycle < 0) | (unit < 0), -1, cycle * len(self.units) + unit)
+        self._before = self._spread(cells, before + 1) - 1
         for array in vars(self).values():
             if isinstance(array, np.ndarray):
                 array.flags.writeable = False
