@@ -152,3 +152,31 @@ def test_files_of_different_elections_get_a_table_each(run):
     out = run("score", "forecast.csv", "later.csv")
     assert out.index("Scores in 2020") < out.index("Scores in 2024") < out.index("later")
     assert "Give one file" in run("score", "forecast.csv", "later.csv", "--name=x", status=1)
+
+
+def test_a_partial_forecast_is_marked_in_mlflow_and_never_sorts_among_full_ones(run, data):
+    from mlflow import MlflowClient
+
+    states = sorted(data.races.targets[2020])
+    Path("full.csv").write_text("state,share\n" + "".join(f"{unit},50.5\n" for unit in states))
+    run("score", "full.csv", "--election=2020", "--name=full")
+    run("score", "forecast.csv", "--forecaster=A", "--results=results.csv", "--name=two")
+    client = MlflowClient(Store().uri)
+    ids = [one.experiment_id for one in client.search_experiments()]
+    full, two = (one.data for one in client.search_runs(ids, order_by=["metrics.rmse"]))
+    assert "ballotbench.partial" not in full.tags and "rmse" not in two.metrics
+    assert (two.tags["ballotbench.partial"], two.metrics["partial/rmse"]) == ("2 of 51", 1)
+    assert "against results.csv" in two.tags["ballotbench.notes"]
+
+
+def test_what_qualifies_the_scores_is_said_in_every_format(ballotbench):
+    Path("results.csv").write_text("state,dem,rep\nPA,900,1000\nWI,1040,960\n")
+    command = ("score", "forecast.csv", "--forecaster=A", "--horizon=20", "--results=results.csv")
+    notes = [
+        "This is the forecast of 2020-10-04, 30 days before the election.",
+        "It is scored against results.csv, not the certified results.",
+    ]
+    assert json.loads(ballotbench(*command, "--format=json").stdout)["notes"] == notes
+    assert all(text in ballotbench(*command).stdout for text in notes)
+    assert all(text in ballotbench(*command, "--format=csv").stderr for text in notes)
+    assert json.loads(ballotbench(*command[:3], "--format=json").stdout)["notes"] == []

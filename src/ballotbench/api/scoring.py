@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.core import seats
@@ -19,6 +20,9 @@ from ballotbench.readers.results import read_results
 from ballotbench.scoring import joint
 from ballotbench.scoring.metrics import MetricLike, find_metric
 from ballotbench.scoring.postmortem import Postmortem, postmortem
+from ballotbench.scoring.wording import CERTIFIED
+
+_OWN = "the results that came with the forecast"
 
 Made = Any
 """A `Backtest`, an `Outlook` or a `Forecast`. Naming the first two would load scikit-learn."""
@@ -65,6 +69,7 @@ def score(
         outcomes = _own_results(forecast)
         if results is not None:
             outcomes, how = read_results(results, bundled(), forecast.elections, **hints)
+            outcomes = _named(outcomes, _name_of(results))
     if wanted := forecast.races.parse_elections(elections):
         for year in wanted:
             check_choice("election", year, forecast.elections)
@@ -76,16 +81,29 @@ def open_forecast(source: Source, results: Source | None = None, **reading: Any)
     """A file's forecasts, with the results to score them against."""
     hints = _results_hints(reading)
     file = read_forecast(source, data := bundled(), **reading)
-    outcomes, named, notes = file.results, "the file's own", list[str]()
+    outcomes, named, notes = data.outcomes, CERTIFIED, list[str]()
     if results is not None:
-        outcomes, notes = read_results(
-            results, data, file.table["election"].unique().tolist(), **hints
-        )
-        named = "your table" if isinstance(results, pd.DataFrame) else str(results)
-    elif outcomes is None:
-        outcomes, named = data.outcomes, "certified"
+        years, named = file.table["election"].unique().tolist(), _name_of(results)
+        outcomes, notes = read_results(results, data, years, **hints)
+        outcomes = _named(outcomes, named)
+    elif file.results is not None:
+        outcomes, named = file.results, "the file's own"
+        certified = data.outcomes["actual"].reindex(outcomes.index)
+        if not np.allclose(outcomes["actual"].fillna(certified), certified, equal_nan=True):
+            outcomes = _named(outcomes, _OWN)
     description = [*file.description, f"Results: {named}", *(f"  {line}" for line in notes)]
     return replace(file, results=outcomes, description=description)
+
+
+def _name_of(results: Source) -> str:
+    return "your table" if isinstance(results, pd.DataFrame) else str(results)
+
+
+def _named(outcomes: pd.DataFrame, source: str) -> pd.DataFrame:
+    """Results that say whose they are, so that every score made from them says so too."""
+    named = outcomes.copy(deep=False)
+    named.attrs["source"] = source
+    return named
 
 
 def _results_hints(reading: dict[str, Any]) -> dict[str, Any]:
@@ -144,4 +162,7 @@ def _own_results(forecast: Forecast) -> pd.DataFrame:
         return certified
     own = forecast.table.set_index(["election", "unit"])[["actual"]]
     agree = own["actual"].eq(certified["actual"].reindex(own.index))
-    return pd.concat([certified.drop(own.index[~agree], errors="ignore"), own[~agree]]).sort_index()
+    whole = pd.concat(
+        [certified.drop(own.index[~agree], errors="ignore"), own[~agree]]
+    ).sort_index()
+    return _named(whole, _OWN) if own["actual"][~agree].notna().any() else whole

@@ -49,7 +49,16 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
         and abs(fmean(yearly["accuracy"]) - run.metrics["accuracy"]) < 1e-12
     ):
         tally = Tally.of_summary(yearly, run.baseline_yearly, run.targets, races)
-    facts = run.validation, run.horizon, run.model, run.id, run.params, (), tally, run.started
+    facts = (
+        run.validation,
+        run.horizon,
+        run.model,
+        run.id,
+        run.params,
+        run.notes,
+        tally,
+        run.started,
+    )
     return Entry(run.name, races, load, *facts, lambda: run.problem, national=run.units == "nation")
 
 

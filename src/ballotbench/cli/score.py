@@ -215,5 +215,5 @@ def _record(name: str, found: Postmortem, date: datetime | None, horizon: int | 
     forecast, flag = found.forecast, " --units nation" * (found.units == "nation")
     if date:
         horizon = (election_day(forecast.elections[0]) - date.date()).days
-    Store().save(published_record(name, forecast, max(horizon or 1, 1)))
+    Store().save(published_record(name, forecast, max(horizon or 1, 1), found.notes))
     note(f"Recorded as {name}. See it with `ballotbench leaderboard{flag}`.")

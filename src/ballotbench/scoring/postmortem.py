@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import filled
+from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.races import GROUPS
+from ballotbench.core.text import is_missing
 from ballotbench.data.dataset import bundled
 from ballotbench.scoring import joint
 from ballotbench.scoring.luck import Luck, calls_luck, coverage_luck
@@ -32,6 +35,7 @@ from ballotbench.scoring.summary import (
     reliability,
     summarise,
 )
+from ballotbench.scoring.wording import CERTIFIED, basis_note, targets_in_words
 
 Fields = dict[str, Any]
 
@@ -53,6 +57,8 @@ class Postmortem:
         confusion, luck, reliability, joint: The calls, the checks for luck, and whole maps.
         pit: How many results fell in each tenth of the forecast distribution.
         reading: How the files were read.
+        results: Whose results it was scored against: `certified`, or the name of your count.
+        notes: Whatever else qualifies the scores, in sentences. `scope` says what they cover.
         forecast: The `Forecast`, with its results.
     """
 
@@ -73,6 +79,8 @@ class Postmortem:
     others: dict[str, Fields]
     unscored: list[Fields]
     reading: Sequence[str]
+    results: str
+    notes: Sequence[str]
     forecast: Forecast
 
     def __repr__(self) -> str:
@@ -83,10 +91,23 @@ class Postmortem:
     def partial(self) -> bool:
         return self.scores["n"] < self.targets
 
+    @property
+    def span(self) -> str:
+        return self.forecast.races.span(year["election"] for year in self.elections)
+
+    @property
+    def scope(self) -> str:
+        """Such as "2024, as of 2024-11-04, 51 of 51 states"."""
+        years, races = self.elections, self.forecast.races
+        when = f"{len(years)} elections ({self.span})"
+        if len(years) == 1:
+            when = self.span + f", as of {years[0].get('date')}" * _is_dated(years[0])
+        return f"{when}, {targets_in_words(races, self.units, int(self.scores['n']), self.targets)}"
+
     def to_dict(self) -> Fields:
         """One flat object with the metric names as keys, and the rest beside them."""
         parts = {key: part for key, part in vars(self).items() if key not in ("scores", "forecast")}
-        return {**self.scores, "partial": self.partial, **parts}
+        return {**self.scores, "partial": self.partial, "scope": self.scope, **parts}
 
 
 def postmortem(
@@ -96,7 +117,10 @@ def postmortem(
     metrics: Sequence[Metric] = (),
     reading: Sequence[str] = (),
 ) -> Postmortem:
-    """Score a forecast against results that are laid out as `Dataset.outcomes`."""
+    """Score a forecast against results that are laid out as `Dataset.outcomes`.
+
+    If they are not the certified ones, their `attrs["source"]` says whose they are.
+    """
     forecast, units, how = _for_units(forecast, units)
     whole, chosen = forecast.with_results(outcomes), _chosen(forecast, outcomes, units)
     known = ~np.isnan(chosen["actual"])
@@ -106,14 +130,16 @@ def postmortem(
     call, winner, own = lean(rows), won(rows), own_error(rows)
     all_votes = not np.isnan(rows["own_actual"]).any()
     pit, results = scores["pit"].dropna(), forecast.races.grid(outcomes["actual"])
+    summary, source = _scores(scores, rows, metrics), outcomes.attrs.get("source", CERTIFIED)
+    elections = [
+        {"election": year, **row, **_electors(whole.of_elections(year), results)}
+        for year, row in _by_election(rows, scores).to_dict("index").items()
+    ]
     return Postmortem(
-        scores=_scores(scores, rows, metrics),
+        scores=summary,
         units=units,
         targets=_targets(rows, results, units),
-        elections=[
-            {"election": year, **row, **_electors(whole.of_elections(year), results)}
-            for year, row in _by_election(rows, scores).to_dict("index").items()
-        ],
+        elections=elections,
         missed=_records(table[scores["accuracy"] == 0]),
         no_call=_records(table[call == 0]),
         largest_errors=_records(table.loc[table["error"].abs().dropna().nlargest(_LARGEST).index]),
@@ -131,6 +157,8 @@ def postmortem(
         others=_others(whole, units),
         unscored=_records(chosen.table.loc[~known, ["election", "unit"]]),
         reading=[*reading, *how],
+        results=source,
+        notes=_notes(rows, summary, elections, source),
         forecast=whole,
     )
 
@@ -188,6 +216,27 @@ def _targets(scored: Forecast, results: np.ndarray, units: str) -> int:
     races = scored.races
     wanted = (races.held | ~np.isnan(results)) & (races.scored | ~races.group("states"))
     return int((wanted & races.group(units))[np.unique(scored.cycles)].sum())
+
+
+def _notes(rows: Forecast, scores: Fields, elections: Sequence[Fields], source: str) -> list[str]:
+    notes = []
+    for year in filter(_is_dated, elections):
+        days = (election_day(year["election"]) - date.fromisoformat(year["date"])).days
+        if days > 1:
+            early = f"{days} days before the election"
+            notes.append(f"This is the forecast of {year['date']}, {early}.")
+        if (oldest := year["oldest_date"]) != year["date"]:
+            notes.append(f"Each unit's latest figures are used: the oldest are from {oldest}.")
+    if source != CERTIFIED:
+        notes.append(f"It is scored against {source}, not the certified results.")
+    for key, what in (("n_share", "A share"), ("n_win_prob", "A probability")):
+        if 0 < scores[key] < scores["n"]:
+            notes.append(f"{what} is scored for only {scores[key]} of the {scores['n']} targets.")
+    return [*notes, *filter(None, [basis_note(rows)])]
+
+
+def _is_dated(election: Fields) -> bool:
+    return not is_missing(election.get("date"))
 
 
 def _scores(scores: pd.DataFrame, rows: Forecast, metrics: Sequence[Metric]) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
@@ -62,6 +62,16 @@ class Summary:
     def units(self) -> str:
         """What the scores cover: `states`, or `nation` for a forecast of that alone."""
         return self.tags.get("ballotbench.units", "states")
+
+    @property
+    def partial(self) -> str | None:
+        """Such as "2 of 51", for a published forecast that lacks some targets."""
+        return self.tags.get("ballotbench.partial")
+
+    @property
+    def notes(self) -> list[str]:
+        """What qualified a published forecast's scores when it was recorded."""
+        return self.tags.get("ballotbench.notes", "").splitlines()
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -155,7 +165,9 @@ def make_record(
     )
 
 
-def published_record(name: str, forecast: Forecast, horizon: int) -> RunRecord:
+def published_record(
+    name: str, forecast: Forecast, horizon: int, notes: Sequence[str] = ()
+) -> RunRecord:
     """The record of a forecast that was made elsewhere. It must hold the results."""
     scored = forecast.take(~np.isnan(forecast["actual"]))
     # Draws that lack a state, or its result, would simulate part of an Electoral College.
@@ -173,8 +185,13 @@ def published_record(name: str, forecast: Forecast, horizon: int) -> RunRecord:
     forecast = Forecast(table, joint, forecast.races)
     contents = pd.util.hash_pandas_object(forecast.table, index=False).to_numpy().tobytes()
     fingerprint = _hash(f"{name} {horizon}".encode() + contents)
-    backtest = Backtest(forecast, None, horizon)
-    return make_record(name, backtest, {}, fingerprint, {}, {"horizon": horizon})
+    backtest = Backtest(forecast, None, horizon, notes=notes)
+    count = int(backtest.metrics["n"])
+    full = sum(len(forecast.races.targets[year]) for year in forecast.elections)
+    tags = {"notes": "\n".join(notes)} if notes else {}
+    if backtest.units == "states" and count < full:
+        tags["partial"] = f"{count} of {full}"
+    return make_record(name, backtest, {}, fingerprint, tags, {"horizon": horizon})
 
 
 def readable_files(backtest: Backtest) -> dict[str, bytes]:

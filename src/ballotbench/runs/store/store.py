@@ -206,8 +206,8 @@ class Store:
             for name in (HEADLINE if record.charted else ())
             for year, value in zip(yearly["election"], yearly[name], strict=True)
         ]
-        # Under names of their own, national scores cannot be sorted in among the states'.
-        prefix = "nation/" * (record.units == "nation")
+        # Under names of their own, national and partial scores cannot sort in among the rest.
+        prefix = "nation/" * (record.units == "nation") + "partial/" * bool(record.partial)
         metrics = [
             Metric(prefix + key, value, now, step)
             for key, value, step in points
