@@ -1,12 +1,18 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LinearRegression
+from scipy import stats
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from support import backtest
 
+import ballotbench as bb
 from ballotbench.core.states import STATES
-from ballotbench.models import TimeForChange
+from ballotbench.features.panel import Panel
+from ballotbench.models import PollsOLS, Regressor, TimeForChange
+from ballotbench.models.least_squares import estimates
 
 
 @pytest.fixture(scope="module")
@@ -80,3 +86,66 @@ def test_time_for_change_on_the_published_inputs_gives_the_known_coefficients(so
     ).assign(incumbent_party=party)
     fitted = TimeForChange().fit(X, 50 + party * (rows["incvote"] - 50))
     assert [*fitted.coefficients().values()] == pytest.approx([47.449, 0.1, 0.552, 4.22], abs=5e-4)
+
+
+def jackknifed(design, y, weights, elections):
+    """CR3 by its sandwich formula, with no refit."""
+    X = np.column_stack([np.ones(len(y)), design]) * np.sqrt(weights)[:, None]
+    y, bread = y * np.sqrt(weights), np.linalg.inv(X.T @ X)
+    residuals, meat = y - X @ bread @ X.T @ y, 0
+    for year in (years := np.unique(elections)):
+        own = X[elections == year]
+        leverage = np.eye(len(own)) - own @ bread @ own.T
+        score = own.T @ np.linalg.solve(leverage, residuals[elections == year])
+        meat = meat + np.outer(score, score)
+    return np.sqrt(np.diag(bread @ meat @ bread) * (len(years) - 1) / len(years))
+
+
+def test_standard_errors_are_the_cluster_sandwich_with_leverage():
+    rng = np.random.default_rng(0)
+    elections, weights = rng.integers(6, size=80), rng.uniform(0.2, 1, 80)
+    design, y = rng.normal(size=(80, 2)), rng.normal(size=80) + rng.normal(size=6)[elections]
+    found = estimates(["a", "b"], design, y, weights, elections)
+    assert found["se"].tolist() == pytest.approx(jackknifed(design, y, weights, elections))
+    low, high = stats.t.interval(0.95, 5, found["estimate"], found["se"])
+    assert pytest.approx(np.array([low, high])) == found[["low", "high"]].to_numpy().T
+
+
+def test_intervals_hold_the_truth_when_five_elections_each_err_together():
+    rng, elections, held = np.random.default_rng(0), np.repeat(np.arange(5), 20), []
+    for _ in range(400):
+        x, error = rng.normal(size=(2, 100)) + rng.normal(size=(2, 5))[:, elections]
+        slope = estimates(["x"], x[:, None], x + error, None, elections).loc["x"]
+        held.append(slope["low"] < 1 < slope["high"])
+    assert np.mean(held) > 0.92
+
+
+@pytest.mark.parametrize("elections", [[0, 0, 0, 0], [0, 0, 0, 1]])
+def test_a_term_that_one_election_determines_has_no_standard_error(elections):
+    x = np.array([[0.0], [0], [0], [1]])
+    found = estimates(["x"], x, np.arange(4.0), None, np.array(elections))
+    assert found["se"].isna().all()
+    assert found["estimate"].tolist() == pytest.approx([1, 2])
+
+
+def test_a_backtests_estimates_are_those_of_all_its_elections(data):
+    X = Panel(data, 1).frame([Panel(data, 1).block(name) for name in ("poll", "polled")])
+    rows = X.join(data.outcomes["actual"]).dropna().query("polled == 1")
+    rows = rows[rows.index.isin(STATES, level="unit")]
+    years = rows.index.get_level_values("election").to_numpy()
+    found = bb.backtest(PollsOLS()).estimates
+    assert found["estimate"].tolist() == pytest.approx(
+        np.polyfit(rows["poll"], rows["actual"], 1)[::-1]
+    )
+    expected = jackknifed(rows[["poll"]], rows["actual"].to_numpy(), np.ones(len(rows)), years)
+    assert found["se"].tolist() == pytest.approx(expected)
+
+
+def test_scikit_learns_least_squares_has_estimates_and_a_penalised_fit_has_none():
+    def backtest(estimator):
+        return bb.backtest(Regressor(estimator, ["national_poll"], units="nation"), elections=2024)
+
+    plain = backtest(LinearRegression()).estimates
+    scaled = backtest(make_pipeline(StandardScaler(), LinearRegression())).estimates
+    assert scaled["p_value"].iloc[1] == pytest.approx(plain["p_value"].iloc[1])
+    assert backtest(Ridge()).estimates.empty

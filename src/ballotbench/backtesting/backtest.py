@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
+import pandas as pd
 
 from ballotbench.backtesting import guard
 from ballotbench.backtesting.assembly import Stage
@@ -19,6 +20,7 @@ from ballotbench.backtesting.result import Backtest
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.core.forecast import Forecast
+from ballotbench.core.origin import Origin
 from ballotbench.features.history import EARLIER
 from ballotbench.features.panel import Panel
 from ballotbench.features.polling import POLLS
@@ -190,7 +192,22 @@ class Backtester:
             left_out=left_out,
             notes=notes,
             inner_errors=_inner_errors(validated.errors[kept]),
+            estimates=pd.DataFrame() if fits.estimates is None else fits.estimates,
+            origin=self._origin(validated, kept),
         )
+
+    def _origin(self, validated: _Validated, folds: Array) -> Origin:
+        panel, trained = self.panel, validated.fits.trained_on
+        averaging = repr(panel.averaging) if len(panel.data["polls"]) else ""
+        years = [] if trained is None else panel.years[trained[folds].any(axis=0)].tolist()
+        limits = {
+            name: value
+            for part in parts_of(validated.model)
+            for name, value in vars(part.train).items()
+            if value and name != "since"
+        }
+        data = hashlib.sha256((panel.data.fingerprint + averaging).encode()).hexdigest()[:16]
+        return Origin(data, years, limits)
 
     def _forecast(
         self, validated: _Validated, made: Array, uncertainty: Uncertainty

@@ -35,6 +35,10 @@ class Fits:
     """By fold, the units' positions and the model's own uncertainty about them."""
     pool: Sequence[tuple[Model, "Fits", Array]] = ()
     """Each member with its weight by fold, if some have their own uncertainty."""
+    trained_on: Array | None = None
+    """By fold and election, whether it learnt from that election."""
+    estimates: pd.DataFrame | None = None
+    """Those of the last fold that trains on its own election, which knows the most."""
 
     def column(self, name: str) -> Array:
         """By fold and unit. That of a pool is the mean of the members that have it."""
@@ -61,6 +65,7 @@ class _Plan:
     weights: list[Array]
     set_of_fold: Array
     reasons: dict[int, str]
+    trained_on: Array
 
 
 class Fitter:
@@ -103,7 +108,7 @@ class Fitter:
         inputs, past = self.inputs(model), self._training(model)
         usable = np.reshape(model.training_rows(past.X), past.complete.shape) & past.complete
         sets: dict[bytes, int] = {}
-        plan = _Plan([], np.full(len(folds), -1), {})
+        plan = _Plan([], np.full(len(folds), -1), {}, np.zeros((len(folds), len(usable)), bool))
         for position, fold in enumerate(folds):
             weights: Array | str = np.zeros(0)
             if fold.target in inputs.lacks:
@@ -113,6 +118,8 @@ class Fitter:
             if isinstance(weights, str):
                 plan.reasons[position] = weights
                 continue
+            if model.trained:
+                plan.trained_on[position] = weights.reshape(usable.shape).any(axis=1)
             plan.set_of_fold[position] = sets.setdefault(weights.tobytes(), len(sets))
             if len(sets) > len(plan.weights):
                 plan.weights.append(weights)
@@ -128,6 +135,9 @@ class Fitter:
         # What a random model draws depends on the order of its training rows, so that is kept.
         seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
         model = model.with_params({name: self.seed for name in seeds if seeds[name] is None})
+        sets = zip(plan.set_of_fold.tolist(), folds, strict=True)
+        whole = [n for n, fold in sets if n >= 0 and fold.target not in fold.hidden][-1:]
+        estimates = None
         for number, weights in enumerate(plan.weights):
             fitted = clone(model)
             if model.trained:
@@ -136,6 +146,7 @@ class Fitter:
                 weighted = {"sample_weight": weights[rows]} if model.train.decay else {}
                 fitted.fit(X, pd.Series(y, X.index, name="share"), **weighted)
             learnt.append(dict(fitted.coefficients()))
+            estimates = fitted.coefficient_table() if number in whole else estimates
             made: dict[bytes, Given] = {}
             for position in np.flatnonzero(plan.set_of_fold == number).tolist():
                 rows = inputs.rows_to_forecast(folds[position], model.units)
@@ -155,6 +166,8 @@ class Fitter:
             plan.reasons,
             lambda wanted: pd.DataFrame([learnt[n] for n in plan.set_of_fold[wanted]], dtype=float),
             own,
+            trained_on=plan.trained_on,
+            estimates=estimates,
         )
 
     def _fit_together(self, model: BatchModel, folds: tuple[Fold, ...]) -> Fits:
@@ -175,7 +188,10 @@ class Fitter:
         shares = every_row.reshape(len(every_row), -1, units)[plan.set_of_fold, targets]
         shares[(plan.set_of_fold[:, None] < 0) | ~self.panel.voting[targets]] = np.nan
         return Fits(
-            shares, plan.reasons, lambda wanted: coefficients.take(plan.set_of_fold[wanted])
+            shares,
+            plan.reasons,
+            lambda wanted: coefficients.take(plan.set_of_fold[wanted]),
+            trained_on=plan.trained_on,
         )
 
     def _combine(self, model: Combination, folds: tuple[Fold, ...], joint: int) -> Fits:
@@ -206,8 +222,13 @@ class Fitter:
             shares = _weighted_mean(column("share"), weights)
             shares[list(reasons)] = np.nan
             pool = list(zip(members.values(), fits, weights.T, strict=True))
+        trained = [one.trained_on[:count] for one in fits if one.trained_on is not None]
         return Fits(
-            shares, reasons, lambda wanted: pd.DataFrame(weights[wanted], columns=names), pool=pool
+            shares,
+            reasons,
+            lambda wanted: pd.DataFrame(weights[wanted], columns=names),
+            pool=pool,
+            trained_on=np.any(trained, axis=0) if trained else None,
         )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.forecast import Forecast
+from ballotbench.core.origin import Origin
 from ballotbench.scoring.metrics import score_rows
 from ballotbench.scoring.nation import own_units
 from ballotbench.scoring.summary import by_election, in_brief, summarise
@@ -32,6 +33,9 @@ class Backtest:
         notes: What else to bear in mind.
         inner_errors: The `mse` and `n` of each fold's inner validation, for choosing fairly.
         witness: With a user's code, a hash of the features and of a forecast of each election.
+        estimates: For least squares, the fit that includes the last election, by term:
+            `estimate`, `se` by election, the 95% interval `low` to `high`, `p_value`, `elections`.
+        origin: What it learnt from: its `data`, `trained_on` and `restrictions`.
     """
 
     forecast: Forecast
@@ -44,11 +48,15 @@ class Backtest:
     notes: Sequence[str] = ()
     inner_errors: Mapping[str, list[float]] | None = None
     witness: str | None = None
+    estimates: pd.DataFrame = field(default_factory=pd.DataFrame)
+    origin: Origin = field(default_factory=Origin)
 
     def __repr__(self) -> str:
         years = self.forecast.races.span(self.forecast.elections)
         scores = in_brief(self.metrics, ("rmse", "brier")) or in_brief(self.metrics, ["accuracy"])
         of = "the nation in " * (self.units == "nation") + years
+        if self.left_out:
+            scores += f"; left out {self.forecast.races.span(self.left_out)}"
         return f"<Backtest of {of}, {self.validation}, horizon {self.horizon}: {scores}>"
 
     @cached_property

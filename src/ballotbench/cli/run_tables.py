@@ -1,10 +1,10 @@
 """How a backtest and a sweep are printed."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ballotbench.backtesting.result import Backtest
 from ballotbench.cli.output import echo, note, print_table
+from ballotbench.core.origin import by_reason, who_left_out
 from ballotbench.leaderboard.board import describe
 from ballotbench.runs.store.record import Outcome
 from ballotbench.runs.sweep.progress import Sweep, without_hindsight
@@ -26,10 +26,7 @@ HEADERS = {
 
 def print_backtest(name: str, backtest: Backtest) -> None:
     """The scores by election and in all, after the notes on what was left out."""
-    reasons = defaultdict(list)
-    for year, reason in backtest.left_out.items():
-        reasons[reason].append(year)
-    for reason, years in reasons.items():
+    for reason, years in by_reason(backtest.left_out).items():
         note(f"Left out {backtest.forecast.races.span(years)}: {reason}.")
     for text in backtest.notes:
         note(text)
@@ -73,6 +70,10 @@ def print_sweep(sweep: Sweep) -> None:
         echo(f"\n{describe(validation, horizon).capitalize()}, {targets}{by}{shown}")
         best = [{"name": row.name, **row.metrics} for row in rows[:BEST_SHOWN]]
         print_table(best, {"name": "name", **headers, metric.name: metric.name})
+        for line in who_left_out(
+            {row.name: row.left_out for row in rows}, sweep.jobs[0].setting.data.races
+        ):
+            echo(line)
         for group, honest in without_hindsight(rows):
             echo(
                 f"RMSE of the best of {len(group):,} {group[0].model} configs: "

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     "-o",
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Also write forecasts.csv and coefficients.csv to this folder.",
+    help="Also write forecasts.csv, coefficients.csv and estimates.csv to this folder.",
 )
 def command(run: str, output: Path | None) -> None:
     """Print RUN, given by its name or the start of its id."""

@@ -88,6 +88,10 @@ class Model(BaseEstimator):  # type: ignore[misc]
         """What was learnt, by name, to be recorded for each fold."""
         return {}
 
+    def coefficient_table(self) -> pd.DataFrame | None:
+        """For least squares, a row for each term with its `estimate` and standard error."""
+        return None
+
     def training_rows(self, X: pd.DataFrame) -> Array:
         """The rows to learn from, judged row by row: by default those that are scored."""
         return np.asarray(X.index.isin(self.races.units[scored_units(self)], level="unit"))

@@ -13,18 +13,10 @@ from ballotbench.core.states import NATION
 from ballotbench.features.campaign import Feature
 from ballotbench.features.polling import poll_over
 from ballotbench.models.base import Model
+from ballotbench.models.least_squares import estimates, least_squares
 
 PRICE_BOUND = 0.005
 """Prices are held this far from 0 and 1, where the probit is infinite."""
-
-
-def least_squares(design: Array, y: Array, weights: Array | None) -> Array:
-    """The intercept and the slopes. With too few rows, the smallest slopes that fit."""
-    weights = np.ones(len(y)) if weights is None else weights
-    centre, level = weights @ design / weights.sum(), weights @ y / weights.sum()
-    root = np.sqrt(weights)
-    slopes = np.linalg.lstsq((design - centre) * root[:, None], (y - level) * root, rcond=1e-10)[0]
-    return np.concatenate([[level - centre @ slopes], slopes])
 
 
 def probit(price: Array) -> Array:
@@ -43,7 +35,8 @@ class _LeastSquares(Model):
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
         terms = self.terms(columns_of(X))
         self.names_ = ["intercept", *terms]
-        self.coef_ = least_squares(np.column_stack([*terms.values()]), np.asarray(y), sample_weight)
+        self.rows_ = np.column_stack([*terms.values()]), np.asarray(y), sample_weight
+        self.index_, self.coef_ = X.index, least_squares(*self.rows_)
         return self
 
     def line(self, x: Mapping[str, Array]) -> Array:
@@ -54,6 +47,10 @@ class _LeastSquares(Model):
 
     def coefficients(self) -> Mapping[str, float]:
         return dict(zip(self.names_, self.coef_.tolist(), strict=True))
+
+    def coefficient_table(self) -> pd.DataFrame | None:
+        elections = self.index_.get_level_values("election").to_numpy()
+        return estimates(self.names_[1:], *self.rows_, elections)
 
 
 class PollsOLS(_LeastSquares):

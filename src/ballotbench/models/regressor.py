@@ -6,7 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -15,6 +17,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.core.joint import uncertain
 from ballotbench.features.campaign import Feature
 from ballotbench.models.base import Model
+from ballotbench.models.least_squares import estimates
 
 
 class _Estimator(Model):
@@ -34,6 +37,7 @@ class _Estimator(Model):
         if sample_weight is not None:
             weights[_weight_keyword(self.estimator_)] = sample_weight
         self.estimator_.fit(X, target, **weights)
+        self.rows_ = X, target, sample_weight
         return self
 
     def coefficients(self) -> Mapping[str, float]:
@@ -48,6 +52,17 @@ class _Estimator(Model):
         if len(names) != len(learnt):
             names = list(map(str, range(len(learnt))))
         return dict(zip(names, learnt.tolist(), strict=True))
+
+    def coefficient_table(self) -> pd.DataFrame | None:
+        (X, target, weights), last = self.rows_, self.estimator_
+        design = X
+        if isinstance(last, Pipeline):
+            design, last = last[:-1].transform(X) if len(last) > 1 else X, last[-1]
+        if type(last) is not LinearRegression or last.positive or not last.fit_intercept:
+            return None
+        design = np.asarray(design.toarray() if issparse(design) else design, float)
+        elections = X.index.get_level_values("election").to_numpy()
+        return estimates([*self.coefficients()], design, np.asarray(target), weights, elections)
 
 
 class Regressor(_Estimator):

@@ -15,6 +15,7 @@ from ballotbench.backtesting.result import Backtest
 from ballotbench.core.arrays import Array
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.joint import Correlated, Distribution, Draws, Joint, marginals
+from ballotbench.core.origin import Origin
 from ballotbench.core.races import Races
 
 _INTERVALS = ("lo80", "hi80", "lo95", "hi95")
@@ -53,6 +54,8 @@ def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
         "horizon": backtest.horizon,
         "left_out": list(backtest.left_out.items()),
         "notes": list(backtest.notes),
+        "origin": vars(backtest.origin),
+        "estimates": backtest.estimates.to_dict("split") if len(backtest.estimates) else {},
         "table": table_of(backtest.forecast, derived=backtest.validation is not None and ours),
         "joint": [[year, joint_of(joint)] for year, joint in joints.items()],
         "in_sample": None if backtest.in_sample is None else put(backtest.in_sample),
@@ -110,5 +113,7 @@ def unpack(packed: bytes, races: Races) -> tuple[Backtest, dict[str, Any]]:
         baseline=index["baseline"] and Backtest(forecast_of(index["baseline"]), *setting),
         left_out=dict(index["left_out"]),
         notes=index["notes"],
+        estimates=pd.DataFrame(**index.get("estimates", {})).rename_axis("term"),
+        origin=Origin(**index.get("origin", {})),
     )
     return backtest, index["config"]

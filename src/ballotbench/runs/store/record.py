@@ -14,6 +14,7 @@ import pandas as pd
 
 from ballotbench.backtesting.result import Backtest, with_calls_in_words
 from ballotbench.core.forecast import Forecast
+from ballotbench.core.origin import Origin, by_reason
 from ballotbench.core.text import spreadsheet_text
 from ballotbench.runs.store.archive import pack
 from ballotbench.scoring.summary import HEADLINE, target_hashes
@@ -83,6 +84,20 @@ class Summary:
         """By election, a hash of the units scored and their results."""
         return dict(self.facts["targets"])
 
+    @property
+    def origin(self) -> Origin:
+        return Origin(**self.facts.get("origin", {}))
+
+    @property
+    def left_out(self) -> dict[str, list[int]]:
+        """By reason, the elections that the model could not forecast."""
+        return dict(self.facts.get("left_out", {}))
+
+    @property
+    def overrides(self) -> list[str]:
+        """What to give `ballotbench run` to make it again."""
+        return list(json.loads(self.tags.get("ballotbench.overrides", "[]")))
+
     @cached_property
     def yearly(self) -> dict[str, list[float]]:
         """Each metric by election, with the years under `election`."""
@@ -142,6 +157,8 @@ def make_record(
         "metrics": metrics,
         "targets": list(target_hashes(backtest.scores).items()),
         "inner": backtest.inner_errors,
+        "origin": vars(backtest.origin),
+        "left_out": by_reason(backtest.left_out),
     }
     own = {
         **tags,
@@ -201,6 +218,8 @@ def readable_files(backtest: Backtest) -> dict[str, bytes]:
         tables["coefficients.csv"] = backtest.coefficients.rename(
             columns=lambda name: spreadsheet_text(str(name))
         ).to_csv()
+    if not backtest.estimates.empty:
+        tables["estimates.csv"] = backtest.estimates.rename(index=spreadsheet_text).to_csv()
     return {name: text.encode() for name, text in tables.items()}
 
 

@@ -78,6 +78,9 @@ class Job:
             if value not in (None, {}) and (averaged or not key.startswith("polls."))
         }
         tags = self.tags | ({"witness": backtest.witness} if backtest.witness else {})
+        apart = (*_WHERE_IT_RUNS, "name")
+        overrides = [o for o in self.config.overrides if o.lstrip("+~").split("=")[0] not in apart]
+        tags |= {"overrides": json.dumps(overrides)}
         record = make_record(self.config.name, backtest, config, self.fingerprint, tags, params)
         if self.compact:
             return replace(record, charted=False)

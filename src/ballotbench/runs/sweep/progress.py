@@ -29,6 +29,7 @@ class Row:
     metrics: dict[str, float]
     yearly: np.ndarray
     """By election: squared error and count, of the forecasts and of their inner validation."""
+    left_out: dict[str, list[int]]
 
     @classmethod
     def of(cls, run: Summary) -> Row:
@@ -36,7 +37,7 @@ class Row:
         yearly = np.array([run.yearly["mse"], run.yearly["n"], inner["mse"], inner["n"]], float)
         targets = hash(tuple(run.targets.items()))
         comparable = run.validation, run.horizon, run.units, main_metric(run.metrics), targets
-        return cls(run.name, run.model, comparable, run.metrics, yearly)
+        return cls(run.name, run.model, comparable, run.metrics, yearly, run.left_out)
 
     @property
     def loss(self) -> float:
