@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -11,6 +12,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+import ballotbench as bb
 from ballotbench.backtesting.backtest import Backtester
 from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.cli import main
@@ -18,6 +20,7 @@ from ballotbench.cli.entries import stored_entries
 from ballotbench.core.forecast import Forecast
 from ballotbench.features.panel import Panel
 from ballotbench.leaderboard.ranking import rank
+from ballotbench.models import PollsOLS
 from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
 from ballotbench.runs.store.record import make_record
 from ballotbench.runs.store.store import Store
@@ -262,3 +265,52 @@ def test_published_forecasts_get_a_board_for_each_election(run, sources, monkeyp
     assert [row["name"] for row in pooled if row["rank"] and row["kind"] == "published"] == [
         "FiveThirtyEight"
     ]
+
+
+HOSTILE = ["a_b & 100% #1 {x}\\~^", '[*]\\end{table} $<>|"`--', "Nguyễn Łukasz 李 🗳\x07"]
+
+
+@pytest.fixture
+def latex(run, own_store, backtests):
+    """Every kind of LaTeX table, with names that hold every special character."""
+    for name in HOSTILE:
+        for horizon in (1, 30):
+            backtest = replace(backtests["uniform_swing"], horizon=horizon)
+            own_store.save(make_record(name, backtest, {}, f"{name} {horizon}", {}, {}))
+    ols = bb.backtest(PollsOLS(), elections=[2024])
+    own_store.save(make_record("ols_1", ols, {}, "ols", {}, {}))
+    commands = [
+        ["leaderboard"],
+        ["leaderboard", "--horizon", "all", "--metric", "brier"],
+        ["compare", HOSTILE[0], "poll_average"],
+        ["show", "ols_1"],
+    ]
+    tables = [run(*command, "--format", "latex").out for command in commands]
+    return [*tables, bb.to_latex(bb.rank(dict.fromkeys(HOSTILE, ols))[["name", "rmse"]])]
+
+
+def test_latex_keeps_names_as_text_and_compiles(latex, tmp_path):
+    board = latex[0]
+    assert r"a\_b \& 100\% \#1 \{x\}\textbackslash{}\textasciitilde{}\textasciicircum{}" in board
+    assert re.search(r"poll\\_average .*\n\\hline\n2 ", board)
+    assert all(table.count(r"\end{table}") == 1 for table in latex)
+    if not shutil.which("pdflatex"):
+        pytest.skip("compiling needs pdflatex, as in Debian's texlive-latex-base")
+    paper = [r"\documentclass{article}\begin{document}", *latex, r"\end{document}"]
+    (tmp_path / "paper.tex").write_text("\n".join(paper))
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-draftmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, input=b"", capture_output=True)
+    assert done.returncode == 0, done.stdout[-1000:]
+    assert b"Missing character" not in (tmp_path / "paper.log").read_bytes()
+
+
+def test_horizons_come_as_a_table_and_as_data(run, own_store, backtests):
+    early = replace(backtests["uniform_swing"], horizon=30)
+    own_store.save(record("poll_average horizon=30", early))
+    options = "--horizon", "1,30", "--model", "poll_average"
+    (row,) = csv.DictReader(io.StringIO(run("leaderboard", *options, "--format", "csv").out))
+    expected = [one.metrics["rmse"] for one in (backtests["poll_average"], early)]
+    assert [float(row["rmse_1"]), float(row["rmse_30"])] == pytest.approx(expected)
+    assert [row["horizon"] for row in board(run, *options)] == [1, 30]
+    out = " ".join(run("leaderboard", *options).out.split())
+    assert "poll_average {:.2f} {:.2f}".format(*expected) in out

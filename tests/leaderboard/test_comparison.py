@@ -88,3 +88,8 @@ def test_pairs_that_cannot_be_compared_are_refused_with_the_cause(entry):
         compare(first, first, "brier")
     with pytest.raises(UserError, match="A has no rmse for 1976"):
         compare(first, first, elections=[1972, 1976])
+
+
+def test_patterns_are_compared_about_the_mean_miss_of_the_shared_states(entry):
+    found = compare(entry("A", [1, 3, 30]), entry("B", [0, 4, nan]), "pattern_rmse")
+    assert (found.a_score, found.b_score, found.reversing_swing) == (1, 2, inf)

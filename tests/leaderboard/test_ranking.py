@@ -53,17 +53,11 @@ def test_different_results_are_kept_apart(entry, common):
     assert board.rows[2].reason == "scored against different results in 1976"
 
 
-def test_skill_is_blank_without_a_baseline_score_and_lifts_nobody(entry):
-    board = rank(
-        [
-            entry("no baseline", [[4], [4]]),
-            entry("half a baseline", [[3], [3]], baseline=[[9], [nan]]),
-            entry("perfect baseline", [[2], [2]], baseline=[[0], [0]]),
-            entry("best", [[1], [1]], baseline=[[4], [4]]),
-        ]
-    )
-    assert (board.rows[0].label, board.rows[0].skill) == ("best", 0.75)
-    assert all(isnan(row.skill) and isnan(row.skill_low) for row in board.rows[1:])
+@pytest.mark.parametrize("baseline", [None, [[9], [nan]], [[0], [0]]])
+def test_skill_is_blank_without_a_baseline_score_to_divide_by(entry, baseline):
+    (row,) = rank([entry("A", [[3], [3]], baseline)]).rows
+    assert isnan(row.skill)
+    assert isnan(row.skill_low)
 
 
 def test_an_unranked_entry_has_its_skill_on_its_own_targets(entry):
@@ -226,3 +220,38 @@ def test_an_election_with_a_few_results_is_left_out_unless_named(entry):
 def test_a_board_finds_its_ranked_rows_once_however_often_it_is_asked(entry):
     board = rank([entry("A", [1]), entry("B", [2])])
     assert board.ranked is board.ranked
+
+
+def test_the_pattern_is_the_spread_of_the_errors_within_each_election(entry):
+    rng = np.random.default_rng(0)
+    pattern = rng.normal(size=(8, 20))
+    shifted = pattern * rng.uniform(0.4, 0.6, (8, 1)) + rng.normal(0, 1, (8, 1))
+    entries = [entry("centred", pattern), entry("shifted", shifted)]
+    board = rank(entries, "pattern_rmse")
+    assert board.rows[0].metrics["pattern_rmse"] == pytest.approx(shifted.var(axis=1).mean() ** 0.5)
+    assert board.winner.label == "shifted"
+    verdict = rank(entries).verdict
+    assert "do not show that it is better" in verdict
+    assert "shifted comes first, and is shown to be better than 1 of the 1 others" in verdict
+    with pytest.raises(UserError, match="no state pattern"):
+        rank(entries, "pattern_rmse", units="nation")
+
+
+def test_filling_lends_only_what_is_lacking_and_marks_the_row(entry):
+    filler = entry("filler", [[4, 4, 4], [4, 4, 4]])
+    entries = [
+        entry("gap", [1, 1, nan]),
+        entry("other", [1, nan, 1]),
+        entry("odds", [nan], win_prob=1),
+    ]
+    assert "--fill poll_average" in rank(entries).caveat
+    board = rank(entries, fill=filler)
+    assert [(row.label, row.filled) for row in board.rows] == [
+        ("gap", 1),
+        ("other", 1),
+        ("odds", 0),
+    ]
+    assert (board.n, board.rows[0].metrics["rmse"]) == (3, pytest.approx(6**0.5))
+    assert board.rows[0].remarks == ["1 target filled"]
+    with pytest.raises(UserError, match="no brier to lend"):
+        rank(entries, "brier", fill=filler)

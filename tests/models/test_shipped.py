@@ -1,6 +1,7 @@
 """Every shipped config, on the real elections."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,10 @@ from support import MODELS, backtest, model_of
 
 import ballotbench as bb
 from ballotbench import models
+from ballotbench.api.entries import made_entries
 from ballotbench.core.states import STATES
 from ballotbench.data.bundle import CONF_DIR
+from ballotbench.leaderboard.ranking import rank
 
 OF_SHARES = [name for name in MODELS if name not in ("classifier", "national_polls")]
 QUICK = [name for name in OF_SHARES if name != "gradient_boosting"]
@@ -96,3 +99,15 @@ def test_the_readmes_leaderboard_is_what_the_models_give():
         for row in bb.rank({name: backtest(name) for name in OF_SHARES}).itertuples()
     ]
     assert [line.split() for line in lines] == [line.split() for line in expected]
+
+
+def test_a_sweep_of_near_copies_brings_no_weak_model_above_the_line():
+    entries = made_entries((name, backtest(name)) for name in OF_SHARES)[0]
+    middling = next(entry for entry in entries if entry.name == "polls_ols")
+    own, rng = middling.tally.own, np.random.default_rng(0)
+    for copy in range(1_000):
+        near = own._replace(means=own.means * rng.lognormal(0, 0.02, len(own.means.T)))
+        tally = replace(middling.tally, own=near)
+        entries.append(replace(middling, name=f"copy {copy}", model="copy", stored_tally=tally))
+    below = {row.label for row in rank(entries).below}
+    assert below >= {"last_election", "uniform_swing", "time_for_change"}

@@ -1,7 +1,7 @@
 """What `import ballotbench` offers."""
 
 from ballotbench.api.forecasting import backtest, check_model, follow_campaign, forecast_election
-from ballotbench.api.ranking import compare, published, rank, write_report
+from ballotbench.api.ranking import by_horizon, compare, published, rank, to_latex, write_report
 from ballotbench.api.scoring import joint_scores, score, simulate
 from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.backtesting.result import Backtest
@@ -29,6 +29,7 @@ __all__ = [
     "Uncertainty",
     "UserError",
     "backtest",
+    "by_horizon",
     "check_model",
     "compare",
     "feature",
@@ -40,5 +41,6 @@ __all__ = [
     "rank",
     "score",
     "simulate",
+    "to_latex",
     "write_report",
 ]  # fmt: skip

@@ -1,23 +1,27 @@
 """Setting forecasts side by side."""
 
-from collections.abc import Collection, Mapping
-from functools import cache
+import logging
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ballotbench.api.scoring import Made, forecast_of
+from ballotbench.api.entries import Contest, filler, made_entries
+from ballotbench.api.scoring import Made
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
+from ballotbench.core.text import cell
 from ballotbench.data.dataset import bundled
-from ballotbench.leaderboard import comparison, ranking
+from ballotbench.leaderboard import comparison, horizons, ranking
+from ballotbench.leaderboard.board import LINE, for_print
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.latex import latex_table
+from ballotbench.readers.files import Source
 from ballotbench.scoring.metrics import MetricLike
 from ballotbench.sources.published import published_forecasts
 
-Elections = Collection[int] | str | None
+Elections = Collection[int] | int | str | None
 
 
 def published(horizon: int = 1) -> dict[str, Forecast]:
@@ -33,34 +37,115 @@ def published(horizon: int = 1) -> dict[str, Forecast]:
 
 
 def rank(
-    entries: Mapping[str, Made],
+    entries: Mapping[str, Made | Source] | str | Path | Sequence[str | Path],
+    metric: MetricLike = "rmse",
+    *,
+    elections: Elections = None,
+    common: bool = False,
+    units: str = "states",
+    fill: str | None = None,
+) -> pd.DataFrame:
+    """Make the leaderboard.
+
+    Args:
+        entries: By name: backtests of one scheme and horizon, published forecasts, files and
+            DataFrames. Or a folder or a list of files, which the fetched professionals join.
+        metric: A built-in's name, or your own: see `Metric`.
+        elections: Only these. One year is also that of a file that names none.
+        common: Only the targets that every entry covers.
+        units: `states`, or `nation` to rank every entry's national forecast.
+        fill: `poll_average`, or an entry's name, whose forecasts complete the partial ones.
+
+    Returns:
+        A row for each entry: `rank` (or the `reason` for none), `name`, `elections`, each metric,
+        `n`, `skill` from `skill_low` to `skill_high`, `won`, `tied_with_leader` (above the line),
+        `p_value`, `filled` and `left_out`. Its `attrs` hold the `scope`, the `verdict`, the
+        `caveats`, the `reading` of any files, and why any of a folder are `unread`.
+    """
+    named = entries if isinstance(entries, Mapping) else {}
+    files = {name: one for name, one in named.items() if isinstance(one, Source)}
+    made, setting = made_entries(item for item in named.items() if item[0] not in files)
+    contest = Contest(None, [setting["horizon"]], setting["validation"], units)
+    if files or not isinstance(entries, Mapping):
+        contest.elections = bundled().races.parse_elections(elections)
+        for name, source in files.items():
+            contest.add(name, source)
+        if not isinstance(entries, Mapping):
+            contest.add_paths(_paths(entries))
+            made += contest.professionals()
+        made, elections = made + contest.entries, contest.years
+    for problem in contest.unread:
+        logging.getLogger("ballotbench").warning(f"Not ranked: {problem}")
+    setting["fill"] = filler(fill, made, **setting) if fill else None
+    board = ranking.rank(made, metric, elections=elections, common=common, units=units, **setting)
+    for entry in board.elsewhere:
+        raise UserError(
+            f"{entry.name} has another validation or horizon than the first "
+            "backtest. Rank each setting by itself, or use by_horizon."
+        )
+    table = board.table
+    table.attrs = {"scope": board.scope, "verdict": board.verdict, "caveats": board.caveats}
+    table.attrs |= {"reading": contest.reading, "unread": contest.unread}
+    return table
+
+
+def by_horizon(
+    entries: Mapping[str, Sequence[Made]],
     metric: MetricLike = "rmse",
     *,
     elections: Elections = None,
     common: bool = False,
     units: str = "states",
 ) -> pd.DataFrame:
-    """Make the leaderboard.
+    """Score models at several horizons, all on the same targets.
 
     Args:
-        entries: By name, backtests of one scheme and horizon, and published forecasts.
-        metric: A built-in's name, or your own: see `Metric`.
-        elections: Only these.
-        common: Only the targets that every entry covers.
-        units: `states`, or `nation` to rank every entry's national forecast.
+        entries: By name, a list of backtests of one scheme, one for each horizon.
+        metric, elections, common, units: As for `rank`. `in_sample_rmse` is a metric too.
 
     Returns:
-        A row for each entry: `rank` (or the `reason` for none), `name`, `elections`, each metric,
-        `n`, `skill` from `skill_low` to `skill_high`, `won` and `tied_with_leader`.
+        The metric, with a row for each name and a column for each horizon. Its `attrs` hold the
+        `scope`, the `caveats`, and by horizon the `verdicts`.
     """
-    made, setting = _entries(entries)
-    board = ranking.rank(made, metric, elections=elections, common=common, units=units, **setting)
-    for entry in board.elsewhere:
-        raise UserError(
-            f"{entry.name} has another validation or horizon than the first "
-            "backtest. Rank each setting by itself."
-        )
-    return board.table
+    lists = {
+        name: one if isinstance(one, list | tuple) else [one]
+        for name, one in _dict(entries).items()
+    }
+    made, setting = made_entries((name, one) for name, runs in lists.items() for one in runs)
+    for entry in (entry for entry in made if entry.validation not in (None, setting["validation"])):
+        raise UserError(f"{entry.name} has another validation than the first backtest. Give one.")
+    if len({(entry.name, entry.horizon) for entry in made}) < len(made):
+        raise UserError("A name has two backtests at one horizon. Give each model its own name.")
+    options: Any = {"elections": elections, "common": common, "units": units}
+    found = horizons.by_horizon(made, metric, validation=setting["validation"], **options)
+    table, verdicts = found.table, {board.horizon: board.verdict for board in found.boards}
+    table.attrs = {"scope": found.scope, "caveats": found.caveats, "verdicts": verdicts}
+    table.attrs["metric"] = found.boards[0].metric.name
+    return table
+
+
+def to_latex(table: pd.DataFrame, caption: str | None = None) -> str:
+    """Typeset a table, with no need of any LaTeX package.
+
+    Args:
+        table: Columns of what `rank` gives, where `tied_with_leader` becomes the line; or that
+            of `by_horizon`, a backtest's `estimates`, or any other.
+        caption: By default the table's `scope`.
+
+    Returns:
+        A `table` float, with the verdict and the caveats beneath it.
+    """
+    facts, rules = table.attrs, []
+    notes = [facts.get("verdict", ""), *facts.get("caveats", ())]
+    if "metric" in facts:
+        table = table.map(lambda value: cell(facts["metric"], value))
+    table = table.reset_index(drop=table.index.name is None).rename(columns=str)
+    if "tied_with_leader" in table:
+        sides = table.pop("tied_with_leader").astype(str).tolist()
+        rules = [row for row in range(1, len(sides)) if sides[row] != sides[row - 1]]
+        notes.insert(0, LINE * ("True" in sides and "False" in sides))
+    caption = facts.get("scope", "") if caption is None else caption
+    return latex_table(table.to_dict("records"), caption, for_print(notes), rules)
 
 
 def compare(
@@ -73,12 +158,13 @@ def compare(
     """Compare two entries on the targets that both cover.
 
     Args:
-        entries, metric, elections, units: As for `rank`.
+        entries: Two backtests or published forecasts, by name.
+        metric, elections, units: As for `rank`.
 
     Returns:
         A `Comparison`, with a `verdict`.
     """
-    if len(made := _entries(entries)[0]) != 2:
+    if len(made := _entries(entries)) != 2:
         raise UserError(f"compare takes two entries, not {len(made)}. Use rank for more.")
     return comparison.compare(made[0], made[1], metric, elections=elections, units=units)
 
@@ -87,50 +173,26 @@ def write_report(entries: Mapping[str, Made], path: str | Path = "report.html") 
     """Write the leaderboards and the charts as one HTML file that works offline.
 
     Args:
-        entries: As for `rank`, with any schemes and horizons.
+        entries: Backtests and published forecasts by name, with any schemes and horizons.
         path: The file.
     """
     from ballotbench.report import Report
 
-    Report(_entries(entries)[0]).write(path)
+    Report(_entries(entries)).write(path)
 
 
-def published_entries(horizon: int = 1, validation: str = "loeo") -> list[Entry]:
-    baseline = poll_average(horizon, validation)
-    return [
-        Entry.of(one.name, one.forecast, baseline, horizon=horizon, notes=one.notes)
-        for one in published_forecasts(bundled(), horizon)
-    ]
+def _entries(named: Mapping[str, Made]) -> list[Entry]:
+    return made_entries(_dict(named).items())[0]
 
 
-@cache
-def poll_average(horizon: int, validation: str) -> Forecast | None:
-    """What a published forecast's skill is measured against."""
-    from ballotbench.backtesting.setting import MAX_HORIZON, Setting  # type: ignore[attr-defined]
-
-    if horizon > MAX_HORIZON:
-        return None
-    baseline = Setting(bundled(), horizon, validation=validation).backtester().baseline
-    return baseline.forecast if baseline else None
-
-
-def _entries(named: Mapping[str, Made]) -> tuple[list[Entry], dict[str, Any]]:
-    """The entries, and the first backtest's scheme and horizon, which published ones take."""
+def _dict(named: Any) -> Mapping[str, Any]:
     if not isinstance(named, Mapping):
         raise UserError('Give the entries as a dict by name, as in {"mine": a, "polls": b}.')
-    backtests = {name: one for name, one in named.items() if hasattr(one, "baseline")}
-    settings = ((one.validation or "loeo", one.horizon) for one in backtests.values())
-    validation, horizon = next(settings, ("loeo", 1))
-    entries = []
-    for name, one in named.items():
-        if np.isnan((forecast := forecast_of(one))["actual"]).all():
-            raise UserError(f"{name} has no results to be judged by. Leave it out.")
-        if name in backtests:
-            facts = {key: getattr(one, key) for key in ("validation", "horizon")}
-            baseline = one.baseline and one.baseline.forecast
-            entries.append(Entry.of(name, forecast, baseline, one.coefficients, **facts))
-        else:
-            same = forecast.races.office == bundled().races.office
-            baseline = poll_average(horizon, validation) if same else None
-            entries.append(Entry.of(name, forecast, baseline, horizon=horizon))
-    return entries, {"validation": validation, "horizon": horizon}
+    return named
+
+
+def _paths(given: Any) -> list[str | Path]:
+    paths = list(given) if isinstance(given, list | tuple) else [given]
+    if not paths or not all(isinstance(path, str | Path) for path in paths):
+        _dict(given)
+    return paths

@@ -200,11 +200,14 @@ class Backtester:
         panel, trained = self.panel, validated.fits.trained_on
         averaging = repr(panel.averaging) if len(panel.data["polls"]) else ""
         years = [] if trained is None else panel.years[trained[folds].any(axis=0)].tolist()
+        parts = [
+            p for p in parts_of(validated.model) if p.trained and not isinstance(p, Combination)
+        ]
+        # One that the parts disagree on is tuned, or belongs to a member.
         limits = {
             name: value
-            for part in parts_of(validated.model)
-            for name, value in vars(part.train).items()
-            if value and name != "since"
+            for name, value in vars(parts[0].train if parts else Training()).items()
+            if value and name != "since" and all(getattr(p.train, name) == value for p in parts)
         }
         data = hashlib.sha256((panel.data.fingerprint + averaging).encode()).hexdigest()[:16]
         return Origin(data, years, limits)

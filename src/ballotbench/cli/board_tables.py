@@ -1,18 +1,19 @@
 """How leaderboards are printed."""
 
-import shutil
-import textwrap
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from math import isfinite, isnan
 from string import ascii_lowercase
 from typing import Any
 
-from ballotbench.cli.output import echo, note, print_records, print_table
+from ballotbench.cli.output import echo, note, paragraph, print_records, print_table
 from ballotbench.core.text import counted, listed
-from ballotbench.leaderboard.board import LINE, Board, Row, describe, flags
+from ballotbench.leaderboard.board import LINE, Board, Row, describe, flags, for_print
 from ballotbench.leaderboard.entry import Entry
-from ballotbench.scoring.metrics import PATTERN
+from ballotbench.leaderboard.horizons import Horizons
+from ballotbench.leaderboard.latex import latex_table
+from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN
 from ballotbench.scoring.summary import HEADLINE
 
 _TITLES = {
@@ -21,90 +22,139 @@ _TITLES = {
     "accuracy": "acc.",
     "log_loss": "log",
     "pattern_rmse": "pattern",
+    "in_sample_rmse": "in-sample",
 }
+_STARS = "*: the leader at that horizon, and those that cannot be told apart from it."
 _NAMES_LISTED = 8
 
 
-def paragraph(text: str, indent: str = "") -> str:
-    """The text wrapped to the terminal, never inside a word."""
-    width = min(shutil.get_terminal_size().columns, 100)
-    return textwrap.fill(
-        text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
-
-
-def print_boards(boards: Sequence[Board], output_format: str, *, yearly: bool, swing: bool) -> None:
-    """One board, or with `yearly` one for each election. Only a table is printed with its prose."""
-    tell = echo if output_format == "table" else note
-    for board in boards:
-        if board.rows:
-            tell(paragraph(_heading(board, swing)))
-            if output_format == "table":
-                _print_table(board)
-            if board.verdict and not yearly:
-                tell(paragraph(board.verdict))
-            tell("")
+def print_boards(boards: Sequence[Board], output_format: str, *, swing: bool) -> None:
+    """Only a table and LaTeX hold their prose. With the other formats it goes to standard error."""
+    tell, yearly = echo if output_format == "table" else note, boards[0].election is not None
+    shown = [board for board in boards if (board.ranked if yearly else board.rows)]
+    for board in shown:
+        if output_format == "latex":
+            echo(_latex(board, swing))
+            continue
+        tell(paragraph(_heading(board, swing)))
+        if output_format == "table":
+            _print_table(board)
+        if board.verdict and not yearly:
+            tell(paragraph(board.verdict))
+        tell("")
     if output_format == "markdown":
-        rows = [_of(b, yearly) | _markdown_row(row, b) for b in boards for row in b.rows]
-        if rows:
+        if rows := [_of(b) | _markdown_row(row, b) for b in boards for row in b.rows]:
             print_records(rows, output_format)
-    elif output_format != "table":
-        print_records(list(_records(boards, yearly)), output_format)
-    for line in _legend(boards, yearly) if output_format == "table" else []:
+    elif output_format in ("json", "csv"):
+        print_records(list(_records(boards)), output_format)
+    if years := [board.election for board in boards if yearly and not board.ranked]:
+        span, metric = boards[0].races.span(filter(None, years)), boards[0].metric.name
+        other = ": `--metric brier` ranks their probabilities" * (metric != "brier")
+        tell(paragraph(f"The forecasts of {span} have no {metric} here{other}."))
+    for line in _legend(shown, yearly) if output_format == "table" else []:
         echo(paragraph(line, "  "))
-    for line in dict.fromkeys(board.caveat for board in boards if board.caveat):
-        tell(paragraph(line))
-    for line in _remarks(boards):
+    for line in dict.fromkeys(line for board in shown for line in board.caveats):
+        tell(paragraph(line, "  "))
+    for line in _remarks(shown):
         note(paragraph(line, "  "))
     for line in _other_boards(boards[0]):
         tell(paragraph(line, "    "))
 
 
-def _heading(board: Board, swing: bool) -> str:
+def print_horizons(found: Horizons, output_format: str, *, swing: bool) -> None:
+    """Entries by horizons. JSON has a board's row for each cell."""
+    boards, metric = found.boards, found.boards[0].metric.name
+    tested = {board.horizon: board.tested for board in boards}
+    heading = _heading(max(boards, key=lambda board: board.n), swing, "by days before the election")
+    notes = [_STARS] * any(tested.values())
+    records = []
+    for name, rows in found.rows.items():
+        record: dict[str, Any] = {"name": name}
+        for horizon in tested:
+            row, title = rows.get(horizon), counted(horizon, "day")
+            if output_format == "csv":
+                record[f"{metric}_{horizon}"] = row and row.metrics[metric]
+                record[f"tied_with_leader_{horizon}"] = row and row.tied_with_leader
+                record[f"filled_{horizon}"] = row and row.filled
+            elif row:
+                star = "*" * bool(tested[horizon] and row.tied_with_leader)
+                record[title] = row.cells[metric] + star + _filled(row)
+            else:
+                record[title] = ""
+        records.append(record)
+    if output_format == "latex":
+        echo(latex_table(records, heading, for_print(notes + found.caveats)))
+        return
+    tell = echo if output_format == "table" else note
+    tell(paragraph(heading) + "\n")
+    if output_format == "json":
+        records = [row.to_dict() for board in boards for row in board.rows]
+    if records or output_format == "json":
+        print_records(records, output_format)
+    tell("")
+    for line in notes + found.caveats:
+        tell(paragraph(line, "  "))
+
+
+def _heading(board: Board, swing: bool, when: str = "") -> str:
     scheme = board.validation if any(row.entry.validation for row in board.rows) else None
-    setting = describe(scheme, board.horizon).capitalize()
+    setting = describe(scheme, board.horizon, when).capitalize()
+    if not scheme and any(row.entry.file for row in board.rows):
+        setting = setting.replace("Published", "Forecasts")
     if board.units == "states" and all(row.entry.national for row in board.rows):
         return f"{setting}. No entry here forecasts the states."
     if not board.ranked:
-        return f"{setting}. No entry has a {board.metric.name} here: choose another --metric."
+        years = board.races.span(year for row in board.rows for year in row.elections)
+        place = f"for {years}" if years else "here"
+        return f"{setting}. No entry has a {board.metric.name} {place}: choose another --metric."
     return f"{setting}. {board.scope.replace('(states', '(swing states') if swing else board.scope}"
 
 
-def _print_table(board: Board) -> None:
-    """The ranked rows, then the others with a letter that leads to their reason."""
+def _lines(board: Board) -> tuple[list[dict[str, str]], list[str]]:
+    """The ranked rows, then the others with a letter; and what each letter means."""
     reasons = defaultdict(list)
     for row in board.unranked:
         reasons[row.reason].append(row)
     marks = {reason: ascii_lowercase[i % 26] * (i // 26 + 1) for i, reason in enumerate(reasons)}
-    tested = board.tested
-    records = [
-        _cells(row) | {"#": f"{row.rank}{'*' * bool(tested and row.tied_with_leader)}"}
+    rows = [
+        {"#": f"{row.rank}{'*' * bool(board.tested and row.tied_with_leader)}"} | _cells(row)
         for row in board.ranked
     ]
-    if others := [row for row in board.unranked if row.elections]:
-        records += [{}] * bool(records)
-        records += [_cells(row) | {"#": marks[row.reason]} for row in others]
-    columns = ["#", "name", *_metrics_shown(board), "skill", "95%", "won"]
-    if len(board.elections) < 2:
-        columns = columns[:-2]
-    for key in columns[2:]:
-        width = max((len(record.get(key, "")) for record in records), default=0)
-        for record in records:
-            record[key] = record.get(key, "").rjust(max(width, len(_TITLES.get(key, key))))
-        if not width and key in ("skill", "95%"):
-            columns.remove(key)
+    rows += [{"#": marks[row.reason]} | _cells(row) for row in board.unranked if row.elections]
+    columns = ["#", "name", *_metrics_shown(board), "skill"]
+    columns += ["95%", "won"] * (len(board.elections) > 1)
+    columns = [key for key in columns if key not in ("skill", "95%") or any(r[key] for r in rows)]
+    names = {why: listed([r.label for r in own], _NAMES_LISTED) for why, own in reasons.items()}
+    notes = [f"{marks[why]}  {names[why]}: not ranked, {why}." for why in reasons]
+    return [{_TITLES.get(key, key): row.get(key, "") for key in columns} for row in rows], notes
+
+
+def _print_table(board: Board) -> None:
+    records, reasons = _lines(board)
     if records:
+        for key in list(records[0])[2:]:
+            width = max(len(key), *(len(record[key]) for record in records))
+            for record in records:
+                record[key] = record[key].rjust(width)
+        if 0 < len(board.ranked) < len(records):
+            records.insert(len(board.ranked), {})
         echo()
-        print_table(records, {key: _TITLES.get(key, key) for key in columns}, board.line)
+        print_table(records, line=board.line)
     echo()
-    for reason, rows in reasons.items():
-        names = listed([row.label for row in rows], _NAMES_LISTED)
-        echo(paragraph(f"{marks[reason]}  {names}: not ranked, {reason}.", "   "))
+    for line in reasons:
+        echo(paragraph(line, "   "))
+
+
+def _latex(board: Board, swing: bool) -> str:
+    records, reasons = _lines(board)
+    reasons = [re.sub(r"^(\w+)  ", r"(\1) ", line) for line in reasons]
+    notes = for_print([board.verdict, *_legend([board], False), *reasons, *board.caveats])
+    return latex_table(records, _heading(board, swing), notes, [board.line, len(board.ranked)])
 
 
 def _metrics_shown(board: Board) -> list[str]:
-    if board.metric == PATTERN:
-        return [PATTERN.name, "rmse", "brier", "bias"]
+    if board.metric in (PATTERN, IN_SAMPLE):
+        return [board.metric.name, "rmse", "brier", "bias"]
     coverage = "coverage_95" if board.metric.name == "coverage_95" else "coverage_80"
     return list(dict.fromkeys([board.metric.name, "rmse", "brier", "bias", coverage]))
 
@@ -112,7 +162,11 @@ def _metrics_shown(board: Board) -> list[str]:
 def _cells(row: Row) -> dict[str, Any]:
     marks = [" [published]"] * (row.entry.kind == "published")
     marks += [f" [best of {row.best_of:,}]"] * (row.best_of > 1)
-    return {"name": row.label + "".join(marks), **row.cells}
+    return {"name": row.label + "".join(marks) + _filled(row), **row.cells}
+
+
+def _filled(row: Row) -> str:
+    return f" [{row.filled:,} filled]" * bool(row.filled)
 
 
 def _markdown_row(row: Row, board: Board) -> dict[str, Any]:
@@ -129,16 +183,14 @@ def _markdown_row(row: Row, board: Board) -> dict[str, Any]:
     }
 
 
-def _of(board: Board, yearly: bool) -> dict[str, int]:
-    return (
-        {"election": next(year for row in board.rows for year in row.elections)} if yearly else {}
-    )
+def _of(board: Board) -> dict[str, int]:
+    return {"election": board.election} if board.election else {}
 
 
-def _records(boards: Sequence[Board], yearly: bool) -> Iterator[dict[str, Any]]:
+def _records(boards: Sequence[Board]) -> Iterator[dict[str, Any]]:
     for board in boards:
         for row in board.rows:
-            yield _of(board, yearly) | row.to_dict()
+            yield _of(board) | row.to_dict()
     for entry in boards[0].elsewhere:
         blank = dict.fromkeys(HEADLINE, float("nan"))
         reason = f"on another board: {_flags(entry, boards[0])}"
@@ -148,9 +200,9 @@ def _records(boards: Sequence[Board], yearly: bool) -> Iterator[dict[str, Any]]:
 def _legend(boards: Sequence[Board], yearly: bool) -> Iterator[str]:
     rows = [row for board in boards for row in board.rows]
     several = any(len(board.elections) > 1 for board in boards)
-    if yearly:
+    if yearly and boards:
         yield "One election cannot show which is really better. Pool some with --elections."
-    if several and len(boards[0].ranked) > 1:
+    if any(board.tested for board in boards):
         yield "*: the leader, and those that cannot be told apart from it."
     if any(board.below for board in boards):
         yield LINE
@@ -161,14 +213,13 @@ def _legend(boards: Sequence[Board], yearly: bool) -> Iterator[str]:
         yield "won: the elections in which it scored best."
     if any(row.best_of > 1 for row in rows):
         yield "[best of N]: chosen from a sweep with hindsight. --all shows every config."
-    if any(row.reason and row.reason.startswith("covers") for row in rows):
-        yield "To rank those that cover less, narrow the targets with --elections or --common."
-    if any(
+    ranked_by = {board.metric.name for board in boards}
+    if "brier" not in ranked_by and any(
         row.reason and isfinite(row.metrics["brier"]) and not isfinite(row.metrics["rmse"])
         for row in rows
     ):
         yield "To rank those that give only probabilities, use --metric brier."
-    if any(
+    if "accuracy" not in ranked_by and any(
         row.reason and row.elections and isnan(row.metrics["brier"]) and isnan(row.metrics["rmse"])
         for row in rows
     ):

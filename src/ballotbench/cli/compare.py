@@ -10,8 +10,9 @@ import click
 from ballotbench.cli.leaderboard import target_options
 from ballotbench.cli.output import (
     echo,
-    format_option,
     note,
+    paper_format_option,
+    paragraph,
     print_json,
     print_records,
     print_table,
@@ -35,13 +36,13 @@ _STATES_SHOWN = 10
     metavar="DAYS",
     help="Which of a publisher's forecasts to take (default: the run's horizon).",
 )
-@format_option
+@paper_format_option
 def command(a: str, b: str, horizon: int | None, output_format: str, **options: Any) -> None:
     """Compare A and B, each a run's name, the start of its id, or a publisher's name."""
-    from ballotbench.cli.board_tables import paragraph
     from ballotbench.cli.entries import find_entries
-    from ballotbench.leaderboard.board import describe, places
+    from ballotbench.leaderboard.board import describe, for_print, places
     from ballotbench.leaderboard.comparison import compare
+    from ballotbench.leaderboard.latex import latex_table
     from ballotbench.runs.store.store import Store
 
     first, second = find_entries([a, b], Store(), horizon)
@@ -53,16 +54,21 @@ def command(a: str, b: str, horizon: int | None, output_format: str, **options: 
         print_json(found.to_dict())
         return
 
-    tell = echo if output_format == "table" else note
+    about = []
     for letter, name, entry in (("A", found.a, first), ("B", found.b, second)):
         run = f", run {entry.short_id}" * bool(entry.id)
-        tell(
-            paragraph(f"{letter}: {name} ({describe(entry.validation, entry.horizon)}{run})", "   ")
-        )
+        about.append(f"{letter}: {name} ({describe(entry.validation, entry.horizon)}{run})")
     years, swing = first.races.span(found.by_election.index), "swing " * bool(options["targets"])
-    tell(paragraph(f"On {counted(found.n, 'target')} ({swing}{places(options['units'], years)})."))
-    for text in found.notes:
-        tell(paragraph(text))
+    about.append(f"On {counted(found.n, 'target')} ({swing}{places(options['units'], years)}).")
+    if output_format == "latex":
+        rows, titles = _table(found)
+        records = [{title: cell(key, row[key]) for key, title in titles.items()} for row in rows]
+        notes = for_print([found.verdict, _interval(found), *found.notes])
+        echo(latex_table(records, ". ".join(about), notes, [len(rows) - 1]))
+        return
+    tell = echo if output_format == "table" else note
+    for text in [*about, *found.notes]:
+        tell(paragraph(text, "   "))
     if output_format == "table":
         _print_tables(found)
     else:
@@ -85,19 +91,30 @@ def _named(row: dict[str, Any], metric: str) -> dict[str, Any]:
     return {key if key == "n" else f"{metric}_{key}": value for key, value in row.items()}
 
 
+def _table(found: Comparison) -> tuple[list[dict[str, Any]], dict[str, str]]:
+    """The rows to show, and the titles of their columns."""
+    metric, rows = found.metric, _by_election(found)
+    titles = {"election": "election", f"{metric}_a": f"A {metric}", f"{metric}_b": f"B {metric}"}
+    titles |= {f"{metric}_difference": "A worse by", "n": "n"}
+    return rows if len(rows) > 2 else rows[:1], titles
+
+
+def _interval(found: Comparison) -> str:
+    if isnan(found.low):
+        return ""
+    low, high = cell(found.metric, found.low), cell(found.metric, found.high)
+    p_value = f"= {found.p_value:.3f}" if found.p_value >= 0.001 else "< 0.001"
+    return f"The 95% interval of the difference is {low} to {high} (p {p_value})."
+
+
 def _print_tables(found: Comparison) -> None:
-    metric = found.metric
-    scores = {f"{metric}_a": f"A {metric}", f"{metric}_b": f"B {metric}"}
-    rows = _by_election(found)
+    metric, (rows, titles) = found.metric, _table(found)
+    scores = dict(list(titles.items())[1:3])
     echo()
-    print_table(
-        rows if len(rows) > 2 else rows[:1],
-        {"election": "election", **scores, f"{metric}_difference": "A worse by", "n": "n"},
-    )
-    if not isnan(found.low):
-        low, high = cell(metric, found.low), cell(metric, found.high)
-        p_value = f"= {found.p_value:.3f}" if found.p_value >= 0.001 else "< 0.001"
-        echo(f"\nThe 95% interval of the difference is {low} to {high} (p {p_value}).")
+    print_table(rows, titles)
+    if interval := _interval(found):
+        echo(f"\n{interval}")
+        echo("It is for this pair alone: a board's line also allows for its other entries.")
 
     units = found.by_unit[found.by_unit["contribution"].abs() > 0]
     if len(units) and NATION not in units.index:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from ballotbench.api.ranking import poll_average, published_entries
+from ballotbench.api.entries import forecast_parts, poll_average, published_entries
 from ballotbench.cli.output import note
 from ballotbench.core.errors import UserError, unknown
 from ballotbench.leaderboard.entry import Entry
@@ -12,6 +12,10 @@ from ballotbench.leaderboard.tally import Tally
 from ballotbench.runs.store.store import OtherSchema, Store, StoredRun, StoreError
 
 _NAMED = 5
+_FACTS = (
+    "validation", "horizon", "model", "id", "params", "notes", "started", "origin", "left_out",
+    "overrides",
+)  # fmt: skip
 
 
 def stored_entries(
@@ -35,9 +39,9 @@ def stored_entries(
 def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
     def load() -> Any:
         made, _ = run.load()
-        own = made.baseline and made.baseline.forecast
+        forecast, own, coefficients = forecast_parts(made, made.forecast)
         baseline = own if run.validation else poll_average(run.horizon, validation)
-        return made.forecast, baseline, made.coefficients
+        return forecast, baseline, coefficients
 
     yearly, races, tally = run.yearly, run.races, None
     # The tags do if every score is a mean over all the states. A toss-up, for one, makes no call.
@@ -49,17 +53,25 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
         and abs(fmean(yearly["accuracy"]) - run.metrics["accuracy"]) < 1e-12
     ):
         tally = Tally.of_summary(yearly, run.baseline_yearly, run.targets, races)
-    facts = (
-        run.validation,
-        run.horizon,
-        run.model,
-        run.id,
-        run.params,
-        run.notes,
-        tally,
-        run.started,
+    facts = {name: getattr(run, name) for name in _FACTS}
+    return Entry(
+        run.name,
+        races,
+        load,
+        stored_tally=tally,
+        problem=lambda: run.problem,
+        national=run.units == "nation",
+        **facts,
     )
-    return Entry(run.name, races, load, *facts, lambda: run.problem, national=run.units == "nation")
+
+
+def professionals(horizons: Sequence[int], validation: str) -> list[Entry]:
+    entries = []
+    for horizon in horizons:
+        if not (found := published_entries(horizon, validation)):
+            note(f"No publisher has a forecast from {horizon} days before an election.")
+        entries += found
+    return entries
 
 
 def find_entries(wanted: Sequence[str], store: Store, horizon: int | None = None) -> list[Entry]:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Sequence
+from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ballotbench.cli.output import format_option, note
-from ballotbench.core.errors import check_choice
+from ballotbench.cli.output import note, paper_format_option
+from ballotbench.core.errors import UserError, check_choice
+from ballotbench.core.text import counted
 
 if TYPE_CHECKING:
+    from ballotbench.leaderboard.board import Board
     from ballotbench.leaderboard.entry import Entry
 
 
@@ -30,6 +34,17 @@ def _metric(_context: Any, _parameter: Any, name: str) -> str:
     return name
 
 
+def _horizons(_context: Any, _parameter: Any, text: str) -> list[int] | None:
+    """None stands for all."""
+    if text == "all":
+        return None
+    if not re.fullmatch(r"\[?0*[1-9]\d{0,3}(, *0*[1-9]\d{0,3})*\]?", text.strip()):
+        raise UserError(
+            f"Cannot read the horizon '{text}'. Give days, as in 30 or 1,30,120, or all."
+        )
+    return sorted(set(map(int, re.findall(r"\d+", text))))
+
+
 def target_options(function: Callable[..., None]) -> Callable[..., None]:
     """The options that say what is scored and how: `metric`, `elections`, `targets`, `units`."""
     for option in (
@@ -46,62 +61,127 @@ def target_options(function: Callable[..., None]) -> Callable[..., None]:
             callback=_swing_states,
             help="Only the states that were close in the election before.",
         ),
-        click.option("--elections", metavar="YEARS", help="Such as 2016,2020 or 2008-2024."),
+        click.option(
+            "--elections", "--election", metavar="YEARS", help="Such as 2016,2020 or 2008-2024."
+        ),
         click.option(
             "--metric",
             default="rmse",
             metavar="NAME",
             callback=_metric,
             help="rmse (default), pattern_rmse, mae, bias, brier, log_loss, crps, coverage_80, "
-            "coverage_95, accuracy, or your own as module.function.",
+            "coverage_95, accuracy, in_sample_rmse, or your own as module.function.",
         ),
     ):
         function = option(function)
     return function
 
 
-@click.command(short_help="Rank the stored runs, and say which leads may be luck.")
+@click.command(
+    short_help="Rank the stored runs or a folder of files, and say which leads are luck."
+)
+@click.argument("paths", metavar="[FILE_OR_FOLDER]...", nargs=-1)
 @target_options
 @click.option("--common", is_flag=True, help="Only the targets that every entry covers.")
 @click.option("--validation", type=click.Choice(["loeo", "forward"]), default="loeo")
 @click.option(
-    "--horizon", type=click.IntRange(1), default=1, metavar="DAYS", help="Days before (default 1)."
+    "--horizon",
+    "horizons",
+    default="1",
+    metavar="DAYS",
+    callback=_horizons,
+    help="Days before (default 1). Several, as in 1,30,120, or `all` give entries by horizons.",
 )
 @click.option("--model", "models", metavar="NAMES", help="Only these models, as in a,b.")
-@click.option("--published", is_flag=True, help="Add the professionals' forecasts, once fetched.")
+@click.option(
+    "--published/--no-published",
+    default=None,
+    help="Add the professionals' forecasts, once fetched. They join files by default.",
+)
+@click.option("--fill", metavar="NAME", help="Complete partial forecasts, as with poll_average.")
 @click.option("--all", "unfold", is_flag=True, help="Show every config of a large sweep.")
-@format_option
+@paper_format_option
 def command(
-    models: str | None, published: bool, unfold: bool, output_format: str, **options: Any
+    paths: tuple[str, ...],
+    horizons: list[int] | None,
+    models: str | None,
+    published: bool | None,
+    fill: str | None,
+    unfold: bool,
+    output_format: str,
+    **options: Any,
 ) -> None:
-    """Rank the entries that share their targets, results, horizon and validation scheme."""
-    from ballotbench.api.ranking import published_entries
-    from ballotbench.cli.board_tables import print_boards
-    from ballotbench.cli.entries import stored_entries
-    from ballotbench.leaderboard.ranking import rank, rank_each_election
+    """Rank the entries that share their targets, results, horizon and validation scheme.
+
+    Forecast files, and folders of them, join the stored runs. Nothing is stored.
+    """
+    from ballotbench.api.entries import Contest, filler
+    from ballotbench.cli.board_tables import print_boards, print_horizons
+    from ballotbench.cli.entries import professionals, stored_entries
+    from ballotbench.data.dataset import bundled
+    from ballotbench.leaderboard.horizons import by_horizon
     from ballotbench.runs.store.store import Store
 
-    store = Store()
-    rows = options["common"] or options["targets"] is not None or "." in options["metric"]
-    rows = rows or options["units"] == "nation"
-    entries = stored_entries(store.runs(), options["validation"], rows=rows)
-    if not entries:
+    store, validation = Store(), options["validation"]
+    rows = options["common"] or options["targets"] is not None or options["units"] == "nation"
+    rows = rows or fill is not None or "." in options["metric"] or "in_sample" in options["metric"]
+    entries = stored = stored_entries(store.runs(), validation, rows=rows)
+    if not (entries or paths or published):
         note(
             f"There are no runs in {store}. Make some with `ballotbench run experiment=all_models`."
         )
-    elif models is not None:
+    elif entries and models is not None:
         entries = _of_models(entries, models)
+    days = horizons or sorted({e.horizon for e in entries if e.validation in (None, validation)})
+    contest = Contest(None, days or [1], validation, options["units"])
+    if paths:
+        contest.elections = bundled().races.parse_elections(options["elections"])
+        contest.add_paths(paths)
+        entries = entries + contest.entries + (contest.professionals() if published is None else [])
+        options["elections"] = contest.years
+        for line in contest.reading:
+            note(line)
     if published:
-        professionals = published_entries(options["horizon"], options["validation"])
-        if not professionals:
-            note(f"No publisher has a forecast from {options['horizon']} days before an election.")
-        entries += professionals
+        entries = entries + professionals(contest.horizons, validation)
 
-    yearly = []
-    if published and options["elections"] is None:
-        yearly = rank_each_election(entries, fold=not unfold, **options)
-    boards = yearly or [rank(entries, fold=not unfold, **options)]
-    print_boards(boards, output_format, yearly=bool(yearly), swing=options["targets"] is not None)
+    def filler_at(horizon: int) -> Entry:
+        return filler(str(fill), [*entries, *stored], horizon, validation)
+
+    swing, options["fold"] = options["targets"] is not None, not unfold
+    if horizons and len(horizons) == 1:
+        options |= {"horizon": horizons[0], "fill": filler_at(horizons[0]) if fill else None}
+        yearly = bool(published) and options["elections"] is None
+        print_boards(_boards(entries, yearly, output_format, options), output_format, swing=swing)
+    else:
+        found = by_horizon(entries, horizons=horizons, fill=filler_at if fill else None, **options)
+        print_horizons(found, output_format, swing=swing)
+    if contest.unread:
+        lost = f"{counted(len(contest.unread), 'file')} could not be read. The others are ranked."
+        fix = "If one needs flags, record it with `ballotbench score FILE --name NAME`."
+        raise UserError("\n".join([lost, *contest.unread, fix]))
+
+
+def _boards(
+    entries: Sequence[Entry], yearly: bool, output_format: str, options: dict[str, Any]
+) -> list[Board]:
+    from ballotbench.leaderboard.ranking import rank, rank_each_election
+
+    if yearly and (boards := rank_each_election(entries, **options)):
+        return boards
+    boards = [rank(entries, **options)]
+    source = click.get_current_context().get_parameter_source("metric")
+    if output_format == "table" and source == click.core.ParameterSource.DEFAULT:
+        # Everybody in a class should find their place, if only by probabilities or calls.
+        for metric in ("brier", "accuracy"):
+            last = boards[-1].unranked
+            lacking = {row.entry for row in last if row.entry.file and "has no" in str(row.reason)}
+            lacking -= {row.entry for board in boards for row in board.ranked}
+            if lacking and any(
+                row.entry in lacking and isfinite(row.metrics[metric]) for row in last
+            ):
+                options["metric"] = metric
+                boards.append(rank(entries, **options))
+    return boards
 
 
 def _of_models(entries: Sequence[Entry], models: str) -> list[Entry]:

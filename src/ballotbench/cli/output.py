@@ -5,21 +5,24 @@ from __future__ import annotations
 import csv
 import json
 import re
+import shutil
 import sys
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
 
 from ballotbench.core.text import cell, is_missing, jsonable, printable, spreadsheet_text
 
-format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "json", "csv", "markdown"]),
-    default="table",
-    help="How to print the result.",
-)
+
+def _format_option(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    choices, text = click.Choice(["table", *formats]), "How to print the result."
+    return click.option("--format", "output_format", type=choices, default="table", help=text)
+
+
+format_option = _format_option("json", "csv", "markdown")
+paper_format_option = _format_option("json", "csv", "markdown", "latex")
 
 
 def echo(text: str = "") -> None:
@@ -30,6 +33,16 @@ def echo(text: str = "") -> None:
 def note(text: str) -> None:
     """Print progress or a remark."""
     click.echo(printable(text), err=True)
+
+
+def paragraph(text: str, indent: str = "") -> str:
+    """The text wrapped to the terminal, never inside a word. Commands stay whole."""
+    width = min(shutil.get_terminal_size().columns, 100)
+    prose, *commands = text.split("\n  ballotbench ")
+    prose = textwrap.fill(
+        prose, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+    return "\n  ballotbench ".join([prose, *commands])
 
 
 def print_table(

@@ -42,7 +42,7 @@ def command(
     chart_format: str | None,
 ) -> None:
     """Write the stored runs as one HTML file that works offline. Nothing is refitted."""
-    from ballotbench.api.ranking import published_entries
+    from ballotbench.api.entries import published_entries
     from ballotbench.cli.entries import find_entries, stored_entries
     from ballotbench.report import Report
     from ballotbench.report.files import check_page_path

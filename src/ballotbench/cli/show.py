@@ -5,12 +5,23 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ballotbench.cli.output import echo, note, print_table
+from ballotbench.cli.output import (
+    echo,
+    note,
+    paper_format_option,
+    paragraph,
+    print_records,
+    print_table,
+)
+from ballotbench.core.errors import UserError
+from ballotbench.core.text import counted, is_missing
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ballotbench.backtesting.result import Backtest
     from ballotbench.core.forecast import Forecast
+    from ballotbench.runs.store.store import StoredRun
 
 
 @click.command(short_help="Print one run: its config, scores and coefficients.")
@@ -21,15 +32,31 @@ if TYPE_CHECKING:
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write forecasts.csv, coefficients.csv and estimates.csv to this folder.",
 )
-def command(run: str, output: Path | None) -> None:
-    """Print RUN, given by its name or the start of its id."""
-    from ballotbench.cli.run_tables import print_backtest
+@paper_format_option
+def command(run: str, output: Path | None, output_format: str) -> None:
+    """Print RUN, given by its name or the start of its id.
+
+    Any other --format than table prints only its least-squares estimates.
+    """
     from ballotbench.core.files import write_files
     from ballotbench.runs.store.record import readable_files
     from ballotbench.runs.store.store import Store
 
     stored = Store().find(run)
     backtest, _ = stored.load()
+    if output_format == "table":
+        _print_run(stored, backtest)
+    elif backtest.estimates.empty:
+        raise UserError(f"{stored.name} has no least-squares estimates. Leave out --format.")
+    _print_estimates(stored.name, backtest.estimates, output_format)
+    if output:
+        write_files(output, readable_files(backtest))
+        note(f"Wrote the tables to {output}.")
+
+
+def _print_run(stored: "StoredRun", backtest: "Backtest") -> None:
+    from ballotbench.cli.run_tables import print_backtest
+
     print_backtest(stored.name, backtest)
     echo(f"\nRun {stored.short_id}, by ballotbench {stored.tags['ballotbench.version']}")
     if "ballotbench.data" in stored.tags:
@@ -38,9 +65,30 @@ def command(run: str, output: Path | None) -> None:
         echo(f"  {key}: {value}")
     _print_joint(backtest.forecast, backtest.units, int(stored.params.get("seed", 0)))
     _print_coefficients(backtest.coefficients)
-    if output:
-        write_files(output, readable_files(backtest))
-        note(f"Wrote the tables to {output}.")
+
+
+def _print_estimates(name: str, estimates: "pd.DataFrame", output_format: str) -> None:
+    from ballotbench.leaderboard.latex import latex_table
+
+    if estimates.empty:
+        return
+    title = f"Least squares of {name} on {counted(estimates['elections'].iloc[0], 'election')}."
+    method = (
+        "Standard errors are clustered by election (jackknife); low to high is the 95% interval."
+    )
+    if estimates["se"].isna().any():
+        method = "There are too few elections for standard errors."
+    if output_format in ("table", "markdown", "latex"):
+        estimates = estimates.drop(columns="elections").map(
+            lambda value: "" if is_missing(value) else f"{value:z.3f}"
+        )
+        estimates["p_value"] = estimates["p_value"].replace("0.000", "<0.001")
+    records = estimates.reset_index().to_dict("records")
+    if output_format == "latex":
+        echo(latex_table(records, title, [method]))
+        return
+    (echo if output_format == "table" else note)("\n" + paragraph(f"{title} {method}"))
+    print_records(records, output_format)
 
 
 def _print_joint(forecast: "Forecast", units: str, seed: int) -> None:

@@ -18,6 +18,9 @@ class Origin:
     restrictions: Mapping[str, Any] = field(default_factory=dict)
     """The `window`, `decay` and `only` of its training, where they are set."""
 
+    def other_data_than(self, other: "Origin") -> bool:
+        return bool(self.data and other.data and self.data != other.data)
+
 
 def by_reason(left_out: Mapping[int, str]) -> dict[str, list[int]]:
     years = defaultdict(list)

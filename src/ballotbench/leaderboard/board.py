@@ -1,6 +1,6 @@
 """A leaderboard and its rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite, isnan, nan
@@ -12,19 +12,24 @@ from ballotbench.core.races import Races
 from ballotbench.core.text import cell, counted, listed
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.paired import ALPHA
-from ballotbench.scoring.metrics import Metric
+from ballotbench.scoring.metrics import IN_SAMPLE, Metric
 
 HINDSIGHT = (
     "The backtests were designed after these elections, while the published forecasts were "
     "live, and a few elections cannot make a lead over them significant."
 )
 LINE = "Below the line: shown to be worse than the leader, allowing for the number of entries."
+PARTIAL = (
+    "To rank those that cover less, complete them with `leaderboard --fill poll_average`, "
+    "or narrow the targets with --elections or --common."
+)
+FITTED = "In-sample error shows how closely a model fits, and not how well it forecasts."
 SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
 
 
-def describe(validation: str | None, horizon: int) -> str:
+def describe(validation: str | None, horizon: int, when: str = "") -> str:
     scheme = SCHEMES[validation] if validation else "published"
-    return f"{scheme}, {counted(horizon, 'day')} before the election"
+    return f"{scheme}, " + (when or f"{counted(horizon, 'day')} before the election")
 
 
 def places(units: str, years: str) -> str:
@@ -36,6 +41,11 @@ def flags(validation: str | None, horizon: int, units: str = "states") -> str:
     given = {"units": units, "validation": validation or "loeo", "horizon": horizon}
     usual = ("states", "loeo", 1)
     return " ".join(f"--{name} {value}" for name, value in given.items() if value not in usual)
+
+
+def for_print(notes: Iterable[str]) -> list[str]:
+    """Without those that only tell the user what to type, which have no place in a paper."""
+    return [note for note in notes if note and not note.startswith(("To rank", "For like with"))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +71,8 @@ class Row:
     """Of its paired test against the leader, as `compare` gives it."""
     best_of: int = 1
     """Above 1, it stands for a sweep of so many configs, and was chosen with hindsight."""
+    filled: int = 0
+    """How many of its targets were forecast by the board's filler, and not by itself."""
 
     @property
     def cells(self) -> dict[str, str]:
@@ -75,7 +87,8 @@ class Row:
     @property
     def remarks(self) -> list[str]:
         hindsight = f"best of {self.best_of:,}, chosen with hindsight" * (self.best_of > 1)
-        return list(filter(None, [hindsight, self.reason and f"unranked: {self.reason}"]))
+        filled = f"{counted(self.filled, 'target')} filled" * bool(self.filled)
+        return list(filter(None, [hindsight, filled, self.reason and f"unranked: {self.reason}"]))
 
     def to_dict(self) -> dict[str, Any]:
         entry = self.entry
@@ -97,6 +110,9 @@ class Row:
             "p_value": self.p_value,
             "best_of": self.best_of,
             "reason": self.reason,
+            "filled": self.filled,
+            "left_out": sorted(year for years in entry.left_out.values() for year in years),
+            "file": entry.file,
         }
 
 
@@ -126,6 +142,12 @@ class Board:
     units: str = "states"
     pattern: Part | None = None
     """Beside a ranking by RMSE, that by the state pattern."""
+    notes: Sequence[str] = ()
+    """The elections that runs left out, and what else makes the contest uneven."""
+    fill: str | None = None
+    """Whose forecasts complete the partial ones."""
+    election: int | None = None
+    """Its year, if it is one of a board for each election."""
 
     @cached_property
     def ranked(self) -> list[Row]:
@@ -198,15 +220,23 @@ class Board:
         return " ".join(said)
 
     @property
-    def caveat(self) -> str:
-        """What to bear in mind: elections left out, and backtests beside published forecasts."""
+    def caveats(self) -> list[str]:
+        """What to bear in mind, a sentence each."""
         caveats = [
             f"{year} is left out, since only some of its states are scored: "
             f"`ballotbench leaderboard --elections {year}` ranks it."
             for year in self.incomplete
         ]
-        mixed = len({row.entry.kind for row in self.rows}) > 1
-        return " ".join(caveats + [HINDSIGHT] * mixed)
+        if any(row.filled for row in self.rows):
+            caveats.append(f"Filled targets are scored on the forecasts of {self.fill}.")
+        if any(row.elections and str(row.reason).startswith("covers") for row in self.rows):
+            caveats.append(PARTIAL)
+        mixed = {bool(row.entry.validation) for row in self.rows if row.elections} == {True, False}
+        return [*self.notes, *caveats, *[FITTED] * (self.metric == IN_SAMPLE), *[HINDSIGHT] * mixed]
+
+    @property
+    def caveat(self) -> str:
+        return " ".join(self.caveats)
 
 
 def _all(rows: Sequence[Row]) -> str:

@@ -10,11 +10,12 @@ import pandas as pd
 from ballotbench.core.arrays import Array, group_means
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
-from ballotbench.leaderboard.board import HINDSIGHT
+from ballotbench.leaderboard import fairness
+from ballotbench.leaderboard.board import FITTED, HINDSIGHT
 from ballotbench.leaderboard.entry import KEYS, Entry, Target, check_units, labels
 from ballotbench.leaderboard.paired import ALPHA, ROUNDING, gap, gap_parts
 from ballotbench.leaderboard.tally import ANY_SCORE, Yearly, covers
-from ballotbench.scoring.metrics import PATTERN, Metric, MetricLike, find_metric
+from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN, Metric, MetricLike, find_metric
 from ballotbench.scoring.summary import main_metric, summarise
 
 MAX_SWING = 15
@@ -33,7 +34,7 @@ class Comparison:
         by_election, by_unit: `a`, `b`, `difference` and `n`; and each state's `contribution`.
         reversing_swing: With one election, the least shift of every result towards the
             Democrat that reverses the order. Infinite if none up to 15 points does.
-        notes: What else to bear in mind.
+        notes: What else to bear in mind, such as different training, and how to even it out.
     """
 
     a: str
@@ -160,10 +161,12 @@ def compare(
     ]
     if a.horizon != b.horizon:
         notes.append(f"Their horizons differ: {a.horizon} and {b.horizon} days.")
-    if a.kind != b.kind:
+    if bool(a.validation) != bool(b.validation):
         notes.append(HINDSIGHT)
     elif a.validation != b.validation:
         notes.append(f"Their validation schemes differ: {a.validation} and {b.validation}.")
+    notes += fairness.left_out(named, elections) + fairness.between_two(named)
+    notes += [FITTED] * (chosen == IN_SAMPLE)
     first, second = (float(chosen.value(one.pooled)) for one in yearly)
     return Comparison(
         named[a], named[b], chosen.name, chosen.description, len(both), first, second,

@@ -1,5 +1,6 @@
 """A backtest or a published forecast, as something to rank."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ import pandas as pd
 
 from ballotbench.core.errors import UserError, check_choice, check_number
 from ballotbench.core.forecast import Forecast
+from ballotbench.core.origin import Origin
 from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
 from ballotbench.leaderboard.tally import Tally
@@ -52,6 +54,13 @@ class Entry:
     """Whether it forecasts the nation alone."""
     units: str = "states"
     """What its scores cover: see `within`."""
+    origin: Origin = field(default_factory=Origin, repr=False)
+    left_out: Mapping[str, Sequence[int]] = field(default_factory=dict, repr=False)
+    """By reason, the elections that it could not forecast."""
+    overrides: Sequence[str] = ()
+    """What made a stored run."""
+    file: str | None = None
+    """Where it was read from, if it is a user's file that is not stored."""
 
     @classmethod
     def of(
@@ -69,7 +78,12 @@ class Entry:
 
     @property
     def kind(self) -> str:
-        return "backtest" if self.validation else "published"
+        return "backtest" if self.validation else "file" if self.file else "published"
+
+    @property
+    def family(self) -> str:
+        """The name that its config has at every horizon and in either scheme."""
+        return re.sub(r" (horizon|validation)=\S+", "", self.name)
 
     @property
     def short_id(self) -> str:
@@ -125,6 +139,18 @@ class Entry:
             )
         return self._parts[asked]
 
+    def filled(self, targets: Collection[Target], filler: "Entry") -> "Entry":
+        """With the filler's figures for these targets, wherever it has none of its own."""
+        forecast, baseline, learnt = self._loaded
+        own, theirs = (one.table.set_index(KEYS) for one in (forecast, filler.forecast))
+        table = own.combine_first(
+            theirs.loc[sorted(targets)].drop(columns="in_sample", errors="ignore")
+        )
+        if "own_actual" in table:
+            table["own_actual"] = table["own_actual"].fillna(table["actual"])
+        whole = Forecast(table.reset_index(), forecast.draws, self.races, check=False)
+        return replace(self, load=lambda: (whole, baseline, learnt), stored_tally=None)
+
     @cached_property
     def _parts(self) -> dict[object, "Entry"]:
         return {}
@@ -148,10 +174,10 @@ def check_units(units: str, targets: Collection[Target] | None, metric: Metric) 
 
 
 def labels(entries: Sequence[Entry]) -> dict[Entry, str]:
-    """Each entry's name, with its short id where another has the same name."""
+    """Each entry's name, with its short id or its file where another has the same name."""
     named = Counter(entry.name for entry in entries)
     return {
-        entry: f"{entry.name} ({entry.short_id or entry.kind})"
+        entry: f"{entry.name} ({entry.short_id or entry.file or entry.kind})"
         if named[entry.name] > 1
         else entry.name
         for entry in entries
@@ -162,7 +188,7 @@ def current(entries: Sequence[Entry]) -> list[Entry]:
     """The entries that no newer backtest of the same name, scheme and horizon supersedes."""
     keys = {entry: (entry.name, entry.validation, entry.horizon) for entry in entries}
     newest = {keys[entry]: entry.started for entry in sorted(entries, key=lambda e: e.started)}
-    return [e for e in entries if e.kind == "published" or e.started == newest[keys[e]]]
+    return [e for e in entries if not e.validation or e.started == newest[keys[e]]]
 
 
 def swing_states(data: Dataset, margin: float = SWING_MARGIN) -> set[Target]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from ballotbench.core.arrays import Array, filled
+from ballotbench.core.arrays import Array
 from ballotbench.leaderboard.tally import Yearly
 from ballotbench.scoring.metrics import Metric
 
@@ -121,10 +121,11 @@ def _t_test(values: Array) -> _Test:
     mean, elections = values.mean(axis=-1), values.shape[-1]
     squares = np.square(values - mean[..., None]).sum(axis=-1)
     error = np.sqrt(squares / (elections - 1) / elections)
+    # Counts of wrong calls can differ alike in every election. Then only the signs are evidence.
+    by_signs = np.abs(mean) / -stdtrit(elections - 1, max(0.5**elections, ROUNDING))
+    error = np.where(error < ROUNDING, by_signs, error)
     reach = stdtrit(elections - 1, 1 - ALPHA / 2) * error
-    return _Test(
-        mean - reach, mean + reach, np.where(error == 0, filled(mean / error, 0), mean / error)
-    )
+    return _Test(mean - reach, mean + reach, np.where(error == 0, 0.0, mean / error))
 
 
 def gap_parts(metric: Metric, one: Yearly, other: Yearly) -> Array:

@@ -1,6 +1,6 @@
 """Rank the entries that were scored on the same targets, and say why the others are not."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,17 +9,25 @@ import numpy as np
 
 from ballotbench.core.errors import UserError
 from ballotbench.core.president import PRESIDENT
-from ballotbench.core.races import Races
+from ballotbench.leaderboard import fairness
 from ballotbench.leaderboard.board import Board, Part, Row, flags
 from ballotbench.leaderboard.entry import Entry, Target, check_units, current, labels
 from ballotbench.leaderboard.line import draw_line
-from ballotbench.leaderboard.paired import ROUNDING, gap
+from ballotbench.leaderboard.paired import ROUNDING
+from ballotbench.leaderboard.skill import reference, skills
 from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, Yearly, size, sizes
-from ballotbench.scoring.metrics import PATTERN, Metric, MetricLike, find_metric
+from ballotbench.leaderboard.targets import (
+    by_completeness,
+    check_elections,
+    shared_targets,
+    shortfall,
+    targets_of,
+    widest_cover,
+)
+from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN, Metric, MetricLike, find_metric
 
 UNFOLDED = 10
 """Up to this many configs of one model keep a row each."""
-_SKILL = ("skill", "skill_low", "skill_high")
 SUPERSEDED = "superseded by a newer run of this name"
 
 
@@ -34,13 +42,15 @@ def rank(
     units: str = "states",
     common: bool = False,
     fold: bool = True,
+    fill: Entry | None = None,
 ) -> Board:
     """The board of one scheme and horizon, on the widest set of targets that any entry covers.
 
     `elections` and `targets` (such as `swing_states`) narrow that set, and `common` narrows it
     to what every entry covers. `fold` leaves only the best row of a large sweep.
     Superseded runs have no rank, and incomplete elections count only if `elections` names them.
-    With `units="nation"` the targets are the national results.
+    With `units="nation"` the targets are the national results. `fill` lends its
+    forecasts to each entry that has some of the targets and lacks others.
     """
     check_units(units, targets, chosen := find_metric(metric))
     here: list[Entry] = []
@@ -52,38 +62,48 @@ def rank(
     for entry in (entry for entry in here if entry.races.office != races.office):
         raise UserError(f"{entry.name} is for another office than {here[0].name}. Rank it apart.")
     elections = races.parse_elections(elections)
-    tallies = {entry: entry.within(targets, chosen, units).tally for entry in here}
-    _check_elections(races, elections, tallies.values())
-    contenders = {entry: tallies[entry] for entry in current(here)}
+    scored = {entry: entry.within(targets, chosen, units) for entry in here}
+    check_elections(races, elections, [one.tally for one in scored.values()])
+    contenders, asked = dict.fromkeys(current(here)), elections
     incomplete: list[int] = []
     if elections is None:
-        complete, partial = _by_completeness(contenders)
+        complete, partial = by_completeness(contenders)
         if complete and partial:
             elections, incomplete = complete, partial
-    if common and (shared := _shared(contenders, chosen, elections)):
+    filled = {}
+    if fill:
+        filler = fill.within(targets, chosen, units)
+        filled = _gaps({e: scored[e].tally for e in contenders}, filler, chosen, elections)
+        scored |= {entry: scored[entry].filled(gaps, filler) for entry, gaps in filled.items()}
+    tallies = {entry: one.tally for entry, one in scored.items()}
+    if common and (
+        shared := shared_targets({e: tallies[e] for e in contenders}, chosen, elections)
+    ):
         elections = {year for year, _ in shared}
         for entry, tally in tallies.items():
             # Dropping whole elections needs no rows; dropping states does.
             if size(tally.cover(ANY_SCORE, elections)) > len(shared):
-                tallies[entry] = entry.within(shared, chosen, units).tally
+                tallies[entry] = scored[entry].within(shared, chosen, units).tally
     covers = {entry: tally.cover(chosen.column, elections) for entry, tally in tallies.items()}
 
-    widest = _widest({entry: covers[entry] for entry in contenders})
-    rows, skills = [], _skills(tallies, covers, chosen)
+    widest = widest_cover({entry: covers[entry] for entry in contenders})
+    able = {entry: tallies[entry] for entry in contenders if widest and covers[entry] == widest}
+    base = reference(able, chosen, widest)
+    rows, skill = [], skills(tallies, covers, chosen, base)
     for entry, label in labels(here).items():
         tally, cover = tallies[entry], covers[entry]
         # One that lacks this metric still shows the scores that it has.
         shown = cover or tally.cover(ANY_SCORE, elections)
         reason: str | None = f"has no {chosen.name}"
         if cover or (widest and not shown):
-            reason = _reason(races, cover, widest)
+            reason = shortfall(races, cover, widest)
         if entry.national and units == "states":
             command = f"ballotbench leaderboard {flags(validation, horizon, 'nation')}"
             reason = f"forecasts only the nation: `{command}` ranks it"
         elif units == "nation" and not tally.cover(ANY_SCORE, None):
             reason = "has no national forecast"
-        reason = reason if entry in contenders else SUPERSEDED
-        facts: dict[str, Any] = skills.get(entry, {}) | {"reason": reason}
+        facts: dict[str, Any] = {"reason": reason if entry in contenders else SUPERSEDED}
+        facts |= skill.get(entry, {}) | {"filled": len(filled.get(entry, ()))}
         rows.append(Row(entry, label, list(shown), tally.values(shown), **facts))
 
     contest = [row for row in rows if not row.reason]
@@ -95,9 +115,11 @@ def rank(
     unranked = sorted((row for row in rows if row.reason), key=lambda r: _order(r, chosen))
     unranked = _folded(unranked) if fold else unranked
     unranked.sort(key=lambda row: (-size(covers[row.entry]), row.reason))
-    setting = chosen, races, validation, horizon
     rows = ranked + unranked
-    return Board(*setting, list(widest), size(widest), rows, elsewhere, incomplete, units, pattern)
+    notes = fairness.left_out({r.entry: r.label for r in rows if r.entry in contenders}, asked)
+    notes += fairness.among_many({row.entry: row.label for row in ranked}, base)
+    setting = chosen, races, validation, horizon, list(widest), size(widest), rows, elsewhere
+    return Board(*setting, incomplete, units, pattern, notes, fill.name if fill else None)
 
 
 def rank_each_election(
@@ -113,89 +135,20 @@ def rank_each_election(
         options["elections"] = [year]
         board = rank(entries, metric, **options)
         rows = [r for r in board.rows if r.elections or (r.entry.national and units == "states")]
-        boards.append(replace(board, rows=rows))
+        boards.append(replace(board, rows=rows, election=year))
     return boards
 
 
-def _check_elections(
-    races: Races, elections: Collection[int] | None, tallies: Collection[Tally]
-) -> None:
-    if elections is None or not (known := {year for one in tallies for year in one.elections}):
-        return
-    for year in elections:
-        if year not in known:
-            raise UserError(
-                f"No entry on this board has a score for {year}. "
-                f"Choose from the elections of {races.span(known)}."
-            )
-
-
-def _by_completeness(entries: Iterable[Entry]) -> tuple[list[int], list[int]]:
-    """The elections in which some entry is scored on every state, and the other elections."""
-    scored = {
-        (year, targets.units >= entry.races.targets[year])
-        for entry in entries
-        for year, targets in entry.tally.targets[ANY_SCORE].items()
-    }
-    complete = {year for year, whole in scored if whole}
-    return sorted(complete), sorted({year for year, _ in scored} - complete)
-
-
-def _widest(covers: Mapping[Entry, Cover]) -> Cover:
-    """Between equally wide ones, that of the most entries, and then of the first backtest."""
-    backtests_first = sorted(covers, key=lambda entry: entry.validation is None)
-    counted = Counter(tuple(covers[entry].items()) for entry in backtests_first)
-    return dict(max(counted, key=lambda one: (size(dict(one)), counted[one]), default=()))
-
-
-def _shared(
-    tallies: Mapping[Entry, Tally], metric: Metric, elections: Collection[int] | None
-) -> set[Target]:
-    """The targets of every entry that has any."""
-    distinct = {
-        tuple(cover.items()): entry
-        for entry, tally in tallies.items()
-        if (cover := tally.cover(metric.column, elections))
-    }
-    shared: set[Target] | None = None
-    for cover_items, entry in distinct.items():
-        own = {(year, unit) for year, targets in cover_items for unit in targets.units}
-        shared = own if shared is None else shared & own
-        if not shared:
-            raise UserError(
-                f"The entries have no target in common: {entry.name} covers "
-                f"{entry.races.span(dict(cover_items))}. Choose elections or models instead."
-            )
-    return shared or set()
-
-
-def _reason(races: Races, cover: Cover, widest: Cover) -> str | None:
-    if cover and cover == widest:
-        return None
-    both = [year for year in cover if year in widest]
-    if stale := [y for y in both if cover[y].units == widest[y].units and cover[y] != widest[y]]:
-        return f"scored against different results in {races.span(stale)}"
-    covered = sum(len(cover[year].units & widest[year].units) for year in both)
-    others = f", and {size(cover) - covered:,} others" if size(cover) > covered else ""
-    years = f" ({races.span(cover)})" if cover and cover.keys() != widest.keys() else ""
-    return f"covers {covered:,} of {size(widest):,} targets{others}{years}"
-
-
-def _skills(
-    tallies: Mapping[Entry, Tally], covers: Mapping[Entry, Cover], metric: Metric
-) -> dict[Entry, dict[str, Any]]:
-    """Each entry's skill with its interval. Those with the same targets are tested at once."""
-    alike, skills = defaultdict(list), {}
-    for entry, cover in covers.items():
-        if cover:
-            alike[tuple(cover.items())].append(entry)
-    for entries in alike.values():
-        cover = covers[entries[0]]
-        own, baseline = zip(*(tallies[entry].of(metric, cover) for entry in entries), strict=True)
-        found = gap(metric, Yearly.stacked(own), Yearly.stacked(baseline), sizes(cover))
-        for place, entry in enumerate(entries):
-            skills[entry] = {name: getattr(found, name)[place].item() for name in _SKILL}
-    return skills
+def _gaps(
+    tallies: Mapping[Entry, Tally], filler: Entry, metric: Metric, elections: Collection[int] | None
+) -> dict[Entry, set[Target]]:
+    """The targets that the filler can lend to each entry that has some others of its own."""
+    if metric == IN_SAMPLE or not filler.tally.cover(metric.column, None):
+        raise UserError(f"{filler.name} has no {metric.name} to lend. Choose another --fill.")
+    covers = {entry: tally.cover(metric.column, elections) for entry, tally in tallies.items()}
+    offered = targets_of(filler.tally.cover(metric.column, widest_cover(covers)))
+    own = {entry: targets_of(cover) for entry, cover in covers.items()}
+    return {entry: offered - has for entry, has in own.items() if offered & has and offered - has}
 
 
 def _order(row: Row, metric: Metric) -> tuple[float, str]:

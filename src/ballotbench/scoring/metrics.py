@@ -209,13 +209,17 @@ PATTERN = Metric(
 )
 """No run stores it: in each election it is the mean squared error less the squared bias."""
 BUILT_IN = [*METRICS, PATTERN]
+IN_SAMPLE = Metric(
+    "in_sample_rmse", lambda f: np.square(f["in_sample"] - f["actual"]), root_of="in_sample_mse"
+)
+"""For a board, whose backtests carry the shares that they fit with the election trained on."""
 
 MetricLike = str | Metric | Callable[[Forecast], Any]
 
 
 def find_metric(wanted: MetricLike) -> Metric:
     """A metric given by name, as `module.function`, as a function or as itself."""
-    known = {metric.name: metric for metric in BUILT_IN}
+    known = {metric.name: metric for metric in [*BUILT_IN, IN_SAMPLE]}
     found: Any = wanted
     if isinstance(wanted, str):
         try:
@@ -224,7 +228,7 @@ def find_metric(wanted: MetricLike) -> Metric:
             raise unknown("metric", wanted, known) from None
     name = getattr(found, "__name__", "metric").strip("<>")
     metric = found if isinstance(found, Metric) else Metric(name, found)
-    if metric not in BUILT_IN and {metric.name, metric.column} & {
+    if metric not in known.values() and {metric.name, metric.column} & {
         *known,
         "mse",
         "n",

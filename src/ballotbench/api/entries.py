@@ -1,0 +1,174 @@
+"""Backtests, published forecasts and files, as entries to rank."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ballotbench.api.scoring import Made, forecast_of, open_forecast
+from ballotbench.core.errors import UserError
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.origin import by_reason
+from ballotbench.core.text import listed
+from ballotbench.data.dataset import bundled
+from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.skill import BASELINE
+from ballotbench.readers.files import Source
+from ballotbench.readers.formats import SUFFIXES
+from ballotbench.scoring.postmortem import postmortem
+from ballotbench.sources.catalog import MissingSourceError
+from ballotbench.sources.published import published_forecasts
+
+
+@cache
+def poll_average(horizon: int, validation: str) -> Forecast | None:
+    """What a published forecast's skill is measured against."""
+    from ballotbench.backtesting.setting import MAX_HORIZON, Setting  # type: ignore[attr-defined]
+
+    if horizon > MAX_HORIZON:
+        return None
+    baseline = Setting(bundled(), horizon, validation=validation).backtester().baseline
+    return baseline.forecast if baseline else None
+
+
+def published_entries(horizon: int = 1, validation: str = "loeo") -> list[Entry]:
+    baseline = poll_average(horizon, validation)
+    return [
+        Entry.of(one.name, one.forecast, baseline, horizon=horizon, notes=one.notes)
+        for one in published_forecasts(bundled(), horizon)
+    ]
+
+
+def forecast_parts(made: Made, forecast: Forecast) -> tuple[Forecast, Forecast | None, Any]:
+    """What `Entry.load` gives for a backtest. Its forecast carries the in-sample shares."""
+    if made.in_sample is not None:
+        forecast = forecast.assign(in_sample=np.array(made.in_sample))
+    return forecast, made.baseline and made.baseline.forecast, made.coefficients
+
+
+def made_entries(named: Iterable[tuple[str, Made]]) -> tuple[list[Entry], dict[str, Any]]:
+    """The entries, and the first backtest's scheme and horizon, which published ones take."""
+    named = list(named)
+    backtests = (one for _, one in named if hasattr(one, "baseline"))
+    validation, horizon = next(
+        ((b.validation or "loeo", b.horizon) for b in backtests), ("loeo", 1)
+    )
+    entries = []
+    for name, one in named:
+        if np.isnan((forecast := forecast_of(one))["actual"]).all():
+            raise UserError(f"{name} has no results to be judged by. Leave it out.")
+        if hasattr(one, "baseline"):
+            facts = {key: getattr(one, key) for key in ("validation", "horizon", "origin")}
+            facts["left_out"] = by_reason(one.left_out)
+            entries.append(Entry.of(name, *forecast_parts(one, forecast), **facts))
+        else:
+            same = forecast.races.office == bundled().races.office
+            baseline = poll_average(horizon, validation) if same else None
+            entries.append(Entry.of(name, forecast, baseline, horizon=horizon))
+    return entries, {"validation": validation, "horizon": horizon}
+
+
+def filler(name: str, entries: Sequence[Entry], horizon: int, validation: str) -> Entry:
+    """The newest entry of this name on the board. The baseline need not be among them."""
+    here = [e for e in entries if e.horizon == horizon and e.validation in (None, validation)]
+    for entry in sorted(here, key=lambda entry: -entry.started):
+        if name in (entry.name, entry.family):
+            return entry
+    if name == BASELINE and (baseline := poll_average(horizon, validation)):
+        return Entry.of(name, baseline, horizon=horizon)
+    names = listed(sorted({BASELINE, *(entry.family for entry in here)}), 8)
+    raise UserError(f"There is no '{name}' on this board to fill from. Choose from {names}.")
+
+
+@dataclass
+class Contest:
+    """Users' forecast files. All are scored against the certified results, whatever they hold."""
+
+    elections: Sequence[int] | None = None
+    """If just one is given, it is that of a file that names none."""
+    horizons: Sequence[int] = (1,)
+    validation: str = "loeo"
+    units: str = "states"
+    entries: list[Entry] = field(default_factory=list)
+    reading: list[str] = field(default_factory=list)
+    """How each file was read, and which were passed over."""
+    unread: list[str] = field(default_factory=list)
+    """Why each file that has no entry has none."""
+
+    def add_paths(self, paths: Iterable[str | Path]) -> None:
+        """Files, and the tables in folders and their subfolders. One bad file stops no other."""
+        files: dict[Path, tuple[Path, str]] = {}
+        for path in (Path(one).expanduser() for one in paths):
+            for file in self._tables(path) if path.is_dir() else [path]:
+                name = file.relative_to(path if path.is_dir() else path.parent).with_suffix("")
+                files.setdefault(file.resolve(), (file, name.as_posix()))
+        for file, stem in sorted(files.values()):
+            try:
+                self.add(stem, file)
+            except (UserError, OSError) as error:
+                self.unread.append(str(error) if str(file) in str(error) else f"{file}: {error}")
+        if not self.entries:
+            raise UserError("\n".join(["No file could be read.", *self.unread]))
+
+    def add(self, name: str, source: Source) -> None:
+        """An entry for each forecaster and horizon. A file of one forecaster takes the `name`."""
+        year = self.elections[0] if self.elections and len(self.elections) == 1 else None
+        read = open_forecast(source, election=year)
+        entries, errors = [], []
+        for horizon in self.horizons:
+            try:
+                forecasts = read.forecasts(horizon=horizon if horizon > 1 else None)
+            except UserError as error:
+                errors.append(error)
+                continue
+            for forecaster, forecast in forecasts.items():
+                scored = postmortem(forecast, bundled().outcomes).forecast
+                # One whose states cannot be added up is unranked, and says so.
+                with suppress(UserError):
+                    if self.units == "nation":
+                        scored = postmortem(forecast, bundled().outcomes, "nation").forecast
+                own = name if len(forecasts) == 1 else forecaster
+                baseline = poll_average(horizon, self.validation)
+                entries.append(Entry.of(own, scored, baseline, horizon=horizon, file=read.name))
+        if not entries:
+            raise errors[0]
+        self.entries += entries
+        how = [line for line in read.description if not line.startswith("Results:")]
+        self.reading.append("\n  ".join([f"Read {read.name}", *how]))
+
+    @property
+    def years(self) -> Sequence[int]:
+        """The elections to rank on: those given, or else those of most files."""
+        counts = Counter(tuple(entry.forecast.elections) for entry in self.entries)
+        return self.elections or max(counts, key=lambda years: (counts[years], years))
+
+    def professionals(self) -> list[Entry]:
+        """The publishers that forecast these elections, if their files have been fetched."""
+        try:
+            found = [e for h in self.horizons for e in published_entries(h, self.validation)]
+        except MissingSourceError:
+            self.reading.append("To add the professionals, run `ballotbench data fetch published`.")
+            return []
+        return [entry for entry in found if set(entry.forecast.elections) & set(self.years)]
+
+    def _tables(self, folder: Path) -> list[Path]:
+        seen = [
+            path
+            for path in sorted(folder.rglob("*"))
+            if not path.is_dir()
+            and not any(
+                part.startswith((".", "~$", "__")) for part in path.relative_to(folder).parts
+            )
+        ]
+        if not (tables := [path for path in seen if path.suffix.lower() in SUFFIXES]):
+            raise UserError(
+                f"{folder} holds no table. Put the forecasts in it, as CSV or Excel files."
+            )
+        if others := [str(path) for path in seen if path not in tables]:
+            self.reading.append(f"Passed over, as not tables: {', '.join(others)}.")
+        return tables
