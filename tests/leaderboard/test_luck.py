@@ -108,8 +108,8 @@ def test_one_more_wrong_call_in_each_election_is_only_as_good_as_its_signs():
 @pytest.mark.parametrize("metric", ["rmse", "pattern_rmse", "mae", "bias", "accuracy"])
 def test_the_line_compare_and_the_skill_agree_whatever_the_order(entry, metric):
     rng = np.random.default_rng(3)
-    misses = errors(rng, 7, 5) * np.reshape([1, 1.02, 1.1, 1.5, 3], (-1, 1, 1))
-    misses += np.reshape([0, 0, 0, -1, -15], (-1, 1, 1))
+    misses = errors(rng, 7, 5) * np.reshape([1, 1.02, 1.1, 1.5, 2], (-1, 1, 1))
+    misses += np.reshape([0, 0, 0, -1, -10], (-1, 1, 1))
     entries = [entry(str(i), one, misses[0]) for i, one in enumerate(misses)]
     board = rank(entries, metric)
     pd.testing.assert_frame_equal(board.table, rank(entries[::-1], metric).table)
