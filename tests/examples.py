@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+from pages import page_data
 from support import backtest
 
 import ballotbench as bb
@@ -61,9 +62,7 @@ def total_of_the_file(done, targets):
 
 
 def page_holds(path, *names):
-    page = json.loads(
-        re.search(r'id="data">(.*?)</script>', Path(path).read_text("utf-8"), re.S)[1]
-    )
+    page = page_data(path)
     assert set(names) <= {entry["name"] for entry in page["entries"]}
     return f"Wrote {path}"
 

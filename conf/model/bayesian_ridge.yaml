@@ -1,3 +1,4 @@
+# A Bayesian ridge regression that gives its own uncertainty.
 # A regressor with return_std is scored on its own standard deviations.
 _target_: ballotbench.models.Regressor
 features: [poll, uniform_swing, home_change]

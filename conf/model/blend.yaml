@@ -1,3 +1,4 @@
+# The polls, blended with past results and the fundamentals by three small regressions.
 # Each flag is one ingredient; experiments/blend shows what it adds.
 _target_: ballotbench.models.Blend
 trend: true # how the state's lean moved last time

@@ -1,3 +1,4 @@
+# A classifier from scikit-learn, which says only who is likely to win.
 # Any scikit-learn classifier or pipeline. It gives win probabilities and no shares.
 _target_: ballotbench.models.Classifier
 features: [poll, uniform_swing, home_change]

@@ -1,3 +1,4 @@
+# Penalised regressions that correct the polls with past results, approval and the economy.
 # Three stages: elasticity, each state's lean, and the national margin. A huge alpha gives the polls.
 _target_: ballotbench.models.ElasticNet
 alpha: 0.7 # the penalty's strength, which glmnet calls lambda

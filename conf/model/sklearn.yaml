@@ -1,3 +1,4 @@
+# A regression from scikit-learn.
 # Any scikit-learn regressor or pipeline, on named features.
 _target_: ballotbench.models.Regressor
 features: [poll, uniform_swing, home_change]

@@ -1,4 +1,5 @@
-# A Bayesian model with its own joint distribution: see docs/state_space.md.
+# A Bayesian model that weighs every poll by its size and age, starting from the fundamentals.
+# It has its own joint distribution: see docs/state_space.md.
 _target_: ballotbench.models.StateSpace
 fundamentals: true # approval, growth and incumbency move the prior from 50
 fitted: true # false keeps every size at its stated value

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from pages import page_data
 from support import plain_tipping
 
 import ballotbench as bb
@@ -89,9 +90,9 @@ def test_all_36_elections_are_backtested_and_ranked():
 
 def test_the_report_has_a_tile_for_each_race(tmp_path):
     bb.write_report({name: backtest(name) for name in MODELS[:2]}, tmp_path / "page.html")
-    page = (tmp_path / "page.html").read_text()
-    assert all(f'"unit":"{unit}"' in page for unit in UNITS)
-    assert "Georgia special" in page and "ME-2" not in page
+    view = page_data(tmp_path / "page.html")["entries"][0]["elections"]["2020"]
+    assert sorted(view["tables"]["tiles"]["unit"]) == sorted(UNITS)
+    assert "Georgia special" in view["tables"]["tiles"]["name"]
 
 
 @pytest.mark.parametrize(("year", "needed"), [(2018, (41, 41)), (2020, (MAJORITY, 31))])

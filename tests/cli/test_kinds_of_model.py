@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pages import page_data
 from support import backtest, model_of
 
 import ballotbench as bb
@@ -59,10 +60,6 @@ def out(ballotbench):
         return json.loads(done.stdout) if "--format=json" in arguments else done.stdout
 
     return run
-
-
-def page_data(path):
-    return json.loads(re.search(r'id="data">(.*?)</script>', Path(path).read_text("utf-8"))[1])
 
 
 def test_a_national_backtest_is_scored_on_the_nation():
@@ -159,7 +156,7 @@ def test_the_report_has_a_board_for_each_kind(stored, out):
     cells = {row["cells"][1]: row["cells"][2] for row in page["boards"][2]["rows"]}
     table, entry = nation("national_polls"), page["entries"][0]
     assert cells["national_polls"] == f"{rmse(table):.2f}"
-    assert entry["overall"]["tables"]["units"]["low"] == pytest.approx(table["lo80"].tolist())
+    assert entry["overall"]["tables"]["units"]["low"] == table["lo80"].round(2).tolist()
     assert entry["elections"]["2024"]["figures"][0][0] == f"{table['share'].iloc[-1]:.1f}"
 
 

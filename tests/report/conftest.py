@@ -1,57 +1,27 @@
-import json
-import re
-import shutil
+from dataclasses import replace
 
 import pytest
+from browsing import BROWSERS, Reader
+from pages import MARKUP, run_command, shifted
 
-_QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
+from ballotbench.core.forecast import Forecast
+from ballotbench.runs.store.record import make_record, published_record
+from ballotbench.runs.store.store import Store
 
 
-@pytest.fixture(scope="session")
-def contents():
-    """Read the data that a page carries."""
-
-    def read(path):
-        page = path.read_text(encoding="utf-8")
-        return json.loads(re.search(r'id="data">(.*?)</script>', page, re.DOTALL)[1])
-
-    return read
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=_QUIET)
+@pytest.fixture(scope="session", params=BROWSERS)
+def browser(request, tmp_path_factory):
+    reader = Reader(request.param, tmp_path_factory.mktemp("downloads"))
+    yield reader
+    reader.driver.quit()
 
 
 @pytest.fixture
-def visit(browser):
-    """Open a file. The test fails if the page requests anything else or logs an error."""
-    faults = []
-
-    def open_page(path, width=1200):
-        page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
-        page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent.url))
-        page.on("console", lambda line: line.type != "error" or faults.append(line.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.goto(path.as_uri())
-        page.wait_for_selector("main[aria-busy=false]")
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert faults == []
+def reader(browser):
+    """The test fails if a page requests anything else, or writes to the console."""
+    browser.faults.clear()
+    yield browser
+    assert browser.faults == []
 
 
 @pytest.fixture(scope="session")
@@ -61,3 +31,35 @@ def backtest(data):
     from ballotbench.models import PollsOLS
 
     return Backtester(Panel(data), elections=[2016, 2020, 2024]).run(PollsOLS())
+
+
+@pytest.fixture(scope="session")
+def store(backtest, tmp_path_factory):
+    store = Store(f"sqlite:///{tmp_path_factory.mktemp('store')}/mlflow.db")
+
+    def save(name, run, **params):
+        params |= {
+            "model": (model := name.split()[0]),
+            "model._target_": "ballotbench.models.PollsOLS",
+        }
+        store.save(make_record(name, run, {}, name, {"model": model}, params))
+
+    save("polls_ols", backtest)
+    save("polls_ols horizon=30", replace(backtest, horizon=30))
+    save("polls_ols validation=forward", replace(backtest, validation="forward"))
+    for a, b in [(4, 1), (4, 2), (10, 1), (10, 2)]:
+        off = backtest.forecasts.assign(share=backtest.forecasts["actual"] + a + b)
+        off = Forecast(off, races=backtest.forecast.races, check=False)
+        save(f"off a={a} b={b}", replace(backtest, forecast=off), a=a, b=b)
+    store.save(published_record(MARKUP, shifted(backtest, 1, 2020), 1))
+    store.save(published_record("Pundit", backtest.forecast.of_elections(2020, 2024), 1))
+    return store
+
+
+@pytest.fixture(scope="session")
+def report(store, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MLFLOW_TRACKING_URI", store.uri)
+        path = tmp_path_factory.mktemp("page") / "report.html"
+        run_command("report", "-o", path, "--model", f"polls_ols,off,{MARKUP}")
+    return path

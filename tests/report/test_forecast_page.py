@@ -1,23 +1,23 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-import altair as alt
 import numpy as np
 import pandas as pd
 import pytest
+from pages import page_data
 
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.joint import Draws
-from ballotbench.core.president import DISTRICTS, PRESIDENT
+from ballotbench.core.president import DISTRICTS
 from ballotbench.core.seats import simulate
 from ballotbench.core.states import STATES
+from ballotbench.core.text import percent
 from ballotbench.report import write_forecast_page
-from ballotbench.report.charts import CHARTS, specification
 from ballotbench.report.entry import Detail
 from ballotbench.report.files import write_images
-from ballotbench.report.maps import tiles
-from ballotbench.report.view import percent
+from ballotbench.report.tiles import layout
+from ballotbench.report.view import shortened
 from ballotbench.scoring.joint import joint_scores
 
 
@@ -35,18 +35,26 @@ def made_up(data, **columns):
 
 
 def drawn(view):
-    return {name for name, caption in view.captions.items() if caption.drawn}
+    return {name for name, caption in view.captions.items() if caption.chart}
 
 
-def test_every_state_and_district_has_a_tile_of_its_own():
-    laid = tiles(PRESIDENT)
-    assert sorted(tile["unit"] for tile in laid) == sorted(STATES + DISTRICTS)
-    assert len({(tile["x"], tile["y"]) for tile in laid}) == len(laid)
+def units(view):
+    return pd.DataFrame(view.tables["units"]).set_index("unit")
 
 
-def test_every_chart_is_valid_vega_lite():
-    for name in CHARTS:
-        alt.Root.validate(specification(name, PRESIDENT))
+def test_every_state_and_district_has_a_tile_of_its_own(data):
+    laid = pd.DataFrame(layout(data.races, 2020, frozenset()).tables["tiles"])
+    assert sorted(laid["unit"]) == sorted(STATES + DISTRICTS)
+    assert not laid.duplicated(["x", "y"]).any()
+
+
+def test_a_shortened_figure_rounds_as_the_full_one_does():
+    values = np.append(np.random.default_rng(0).uniform(-9, 99, 20_000), [50 - 1e-7, 50, 1e-9])
+    short = shortened(values, 3)
+    assert np.abs(short - values).max() <= 0.001 and (short == short.round(3)).all()
+    for form in ".1f", ".2f":
+        assert [format(one, form) for one in short] == [format(one, form) for one in values]
+    assert short[-3:].tolist() == [49.999, 50, 0.001]
 
 
 def test_the_headline_figures_cover_the_states_and_not_the_districts(forecast):
@@ -66,25 +74,25 @@ def test_the_headline_figures_cover_the_states_and_not_the_districts(forecast):
 
 def test_the_histogram_splits_at_270_and_agrees_with_the_terminal(forecast):
     tables = Detail("mine", forecast, seed=3).election(2020).tables
-    bins = tables["electors"].groupby("winner")
+    bins = pd.DataFrame(tables["electors"]).groupby("winner")
     terminal = joint_scores(forecast, seed=3).loc[2020]
-    assert bins["chance"].sum()["Democrat wins"] == pytest.approx(terminal["win_chance"])
+    assert bins["chance"].sum()["Democratic win"] == pytest.approx(terminal["win_chance"])
     assert bins["chance"].sum().sum() == pytest.approx(1)
-    assert bins["electors"].min().to_dict() == {
-        "Republican wins": 0,
+    assert bins["first"].min().to_dict() == {
+        "Republican win": 0,
         "Tie": 269,
-        "Democrat wins": 270,
+        "Democratic win": 270,
     }
-    assert tables["marks"]["label"].tolist() == ["270 to win", "Result: 306"]
+    assert tables["marks"]["label"] == ["270 needed", "Result: 306"]
 
 
 def test_misses_are_named_and_a_toss_up_is_no_call(data):
     view = made_up(data, win_prob=[0.5, 0.7, 0.1, 0.2])
-    calls = view.tables["units"].set_index("unit")["call"].to_dict()
+    calls = units(view)["call"].to_dict()
     assert calls == {"PA": "No call", "FL": "Missed", "OH": "Right", "NE-2": "Missed"}
-    assert view.captions["calls_map"].title == "It missed Florida and Nebraska CD-2"
-    assert "30 electors" in view.captions["calls_map"].note
-    counts = view.tables["confidence"].query("calls > 0")[["band", "call", "units"]]
+    assert view.captions["calls_map"].title == "It missed Florida"
+    assert "29 electors. Outside the scores, it missed NE-2" in view.captions["calls_map"].note
+    counts = pd.DataFrame(view.tables["confidence"]).query("calls > 0")[["band", "call", "units"]]
     assert counts.to_numpy().tolist() == [["70-80%", "Missed", "FL"], ["90-99%", "Right", "OH"]]
 
 
@@ -105,10 +113,13 @@ def test_a_forecast_gets_only_the_charts_that_it_can_support(data, column, value
 
 def test_intervals_of_all_votes_meet_the_result_of_all_votes(data):
     view = made_up(data, dem_share=[49.0] * 4, lo90=[47.0] * 4, hi90=[50.3] * 4)
-    pennsylvania = view.tables["units"].set_index("unit").loc["PA"]
+    pennsylvania = units(view).loc["PA"]
     assert pennsylvania["actual"] > 50.3 > pennsylvania["own_actual"]
-    assert pennsylvania["covered"] == "Result inside"
-    assert view.tables["even"].empty
+    assert pennsylvania["covered"] == "Inside"
+    assert '"datum":50' not in view.captions["intervals"].chart
+    assert "share of all votes" in view.captions["intervals"].note
+    titles = {column["key"]: column["title"] for column in view.columns}
+    assert (titles["actual"], titles["low"]) == ("Result, two-party", "90% low, all votes")
 
 
 def test_a_chance_is_never_rounded_to_certainty():
@@ -116,16 +127,28 @@ def test_a_chance_is_never_rounded_to_certainty():
     assert list(map(percent, chances)) == ["0%", "<1%", "50%", ">99%", "100%"]
 
 
-def test_a_forecast_without_results_shows_its_odds_and_no_scores(forecast, tmp_path, visit):
-    ahead = Forecast(forecast.table.assign(actual=np.nan), forecast.joint)
-    write_forecast_page("ahead", ahead, tmp_path / "page.html", seed=1)
-    page = visit(tmp_path / "page.html")
-    shown = [one.get_attribute("data-chart") for one in page.locator("figure:visible").all()]
-    assert shown == ["share_map", "chance_map", "intervals", "electors"]
-    assert page.locator("figure svg.marks").count() == 4
-    assert page.locator("#figures dd").nth(3).inner_text() == (
-        f"{simulate(ahead, 2020, seed=1).mean:.0f}"
+def test_a_forecast_without_results_shows_its_odds_and_no_scores(forecast, tmp_path):
+    ahead = Forecast(forecast.table.assign(actual=np.nan), forecast.joint, forecast.races)
+    notes = ["As of 2020-11-02.", "<b>No polls</b> & $x </script>"]
+    write_forecast_page("ahead", ahead, tmp_path / "page.html", seed=1, notes=notes)
+    page, seats = page_data(tmp_path / "page.html"), simulate(ahead, 2020, seed=1)
+    view = page["entries"][0]["elections"]["2020"]
+    assert set(view["captions"]) == {"share_map", "chance_map", "intervals", "electors", "tipping"}
+    assert (page["figures"][0][0], view["figures"], page["notes"]) == (
+        f"{seats.mean:.0f}",
+        [],
+        notes,
     )
+    assert f"Democrats are favoured, with a chance of {seats.win:.1%}" in page["lede"]
+
+
+def test_calls_alone_get_a_map_and_a_count(data, tmp_path):
+    table = {"election": [2028] * 3, "unit": ["PA", "FL", "OH"], "call": [0, -1, -1]}
+    calls = Forecast(table, races=data.races).with_results(data.outcomes)
+    write_forecast_page("calls", calls, tmp_path / "page.html")
+    page = page_data(tmp_path / "page.html")
+    assert "favoured in 0 of 3 races in 2028, and the Republicans in 2" in page["lede"]
+    assert page["entries"][0]["elections"]["2028"]["captions"]["favourite_map"]["chart"]
 
 
 def test_a_failed_write_keeps_the_old_page_and_leaves_nothing(forecast, tmp_path, monkeypatch):
@@ -149,10 +172,10 @@ def test_a_page_never_replaces_a_file_of_another_kind(forecast, tmp_path):
 
 def test_a_saved_image_holds_its_figures_and_the_name_as_typed(data, tmp_path):
     view = made_up(data, share=[52.3, 51, 49, 53])
-    paths = write_images(view, data.races, "<b>[red]=1+1", tmp_path, "svg")
+    paths = write_images(view, "<b>[red]=1+1\x07", tmp_path, "svg")
     assert {path.stem for path in paths} == drawn(view)
     words = set(ElementTree.parse(tmp_path / "share_map.svg").getroot().itertext())
-    assert {"52.3", "NE-2", "<b>[red]=1+1"} <= words
+    assert {"52.3", "NE-2"} <= words and any(one.startswith("<b>[red]=1+1 ") for one in words)
 
 
 def test_a_forecasters_own_draws_give_the_histogram_even_with_the_nation_among_them(data):
@@ -162,10 +185,4 @@ def test_a_forecasters_own_draws_give_the_histogram_even_with_the_nation_among_t
     view = Detail(
         "mine", Forecast(table, {2020: joint}, data.races).with_results(data.outcomes)
     ).election(2020)
-    assert view.captions["electors"].title.endswith("was 75%")
-
-
-def test_notes_stand_in_the_header_as_typed(forecast, tmp_path, visit):
-    notes = ["As of 2020-11-02.", "<b>No polls</b> & $x </script>"]
-    write_forecast_page("mine", forecast, tmp_path / "page.html", notes=notes)
-    assert visit(tmp_path / "page.html").locator("header #notices p").all_inner_texts() == notes
+    assert view.captions["electors"].title.endswith("was 75.0%")

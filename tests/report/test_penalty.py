@@ -1,4 +1,5 @@
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from ballotbench.backtesting.backtest import Backtester
 from ballotbench.features.panel import Panel
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.models import ElasticNet
-from ballotbench.report import Report
+from ballotbench.report.files import write_images
 from ballotbench.report.overview import overview
 from ballotbench.report.penalty import MOST_ALPHAS, MOST_TERMS
 
@@ -57,16 +58,17 @@ def test_a_run_that_cannot_be_read_and_a_model_without_coefficients_are_passed_o
 def test_without_a_sweep_of_alpha_the_page_says_how_to_make_one(backtest, alphas):
     entries = [entry(backtest, alpha, {"home": [n]}) for n, alpha in enumerate(alphas)]
     caption = overview(entries).captions["coefficient_paths"]
-    assert not caption.drawn and "model.alpha=" in caption.title
+    assert not caption.chart and "model.alpha=" in caption.title
 
 
-def test_the_page_draws_the_elastic_net_on_its_way_to_the_polls(data, visit, tmp_path):
+def test_the_chart_shows_the_elastic_net_on_its_way_to_the_polls(data, tmp_path):
     tester = Backtester(Panel(data), elections=[2020, 2024])
     results = {alpha: tester.run(ElasticNet(alpha)) for alpha in (0.1, 1000)}
-    entries = [entry(result, alpha, result.coefficients) for alpha, result in results.items()]
-    Report(entries).write(path := tmp_path / "report.html")
-    figure = visit(path).locator("[data-chart=coefficient_paths]")
-    assert figure.locator("h3").inner_text().endswith("and 2 at 1000")
-    texts = figure.locator("svg text").all_text_contents()
+    view = overview(
+        [entry(result, alpha, result.coefficients) for alpha, result in results.items()]
+    )
+    assert view.captions["coefficient_paths"].title.endswith("and 2 at 1000")
+    (path,) = write_images(view, "", tmp_path, "svg")
+    texts = list(ElementTree.parse(path).getroot().itertext())
     assert {"lean/poll", f"{results[0.1].coefficients['lean/lean_1'].median():.3f}"} <= set(texts)
     assert texts.count("1.000") == 2

@@ -1,55 +1,19 @@
 import re
 from dataclasses import replace
 
+import altair as alt
 import numpy as np
 import pytest
+from pages import page_data, run_command, shifted
 
 from ballotbench.cli import main
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.states import STATES
+from ballotbench.leaderboard.board import LINE
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.ranking import rank
 from ballotbench.report import Report
 from ballotbench.report.overview import overview
-from ballotbench.report.pages import DETAILED
-from ballotbench.runs.store.record import make_record, published_record
-from ballotbench.runs.store.store import Store
-
-MARKUP = "<b>[red]=1+1</script><!--$x"
-
-
-def shifted(backtest, points, *elections):
-    """A synthetic forecast that misses every result by the same number of points."""
-    table = backtest.forecast.of_elections(*elections or backtest.forecast.elections).table
-    table = table[["election", "unit", "actual", "electors"]]
-    # Unchecked, since the same miss everywhere takes DC past 100.
-    table = table.assign(share=table["actual"] + points)
-    return Forecast(table, races=backtest.forecast.races, check=False)
-
-
-def rmse(backtest, *elections):
-    table = backtest.forecasts
-    table = table[table["unit"].isin(STATES) & table["election"].isin(elections)]
-    return f"{np.sqrt(np.mean((table['share'] - table['actual']) ** 2)):.2f}"
-
-
-@pytest.fixture(scope="module")
-def store(backtest, tmp_path_factory):
-    store = Store(f"sqlite:///{tmp_path_factory.mktemp('store')}/mlflow.db")
-
-    def save(name, run, **params):
-        params |= {"model": (model := name.split()[0])}
-        store.save(make_record(name, run, {}, name, {"model": model}, params))
-
-    save("polls_ols", backtest)
-    save("polls_ols horizon=30", replace(backtest, horizon=30))
-    save("polls_ols validation=forward", replace(backtest, validation="forward"))
-    for a, b in [(4, 1), (4, 2), (10, 1), (10, 2)]:
-        off = backtest.forecasts.assign(share=backtest.forecasts["actual"] + a + b)
-        off = Forecast(off, races=backtest.forecast.races, check=False)
-        save(f"off a={a} b={b}", replace(backtest, forecast=off), a=a, b=b)
-    store.save(published_record(MARKUP, shifted(backtest, 1, 2020), 1))
-    return store
 
 
 @pytest.fixture
@@ -58,60 +22,25 @@ def in_store(store, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(scope="module")
-def report(store, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MLFLOW_TRACKING_URI", store.uri)
-        main_ok("report", "-o", path := tmp_path_factory.mktemp("page") / "report.html")
-    return path
-
-
-def main_ok(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(list(map(str, arguments)))
-    assert stop.value.code == 0
-
-
-def choose(page, menu, label):
-    page.select_option(menu, label=label)
-    page.wait_for_selector("main[aria-busy=false]")
-
-
-def test_a_reader_can_sort_and_switch_entry_and_election_offline(report, visit, backtest):
-    page = visit(report)
-    errors = page.locator("tbody td:nth-child(3)")
-    ranked = [rmse(backtest, 2016, 2020, 2024), "5.00", "6.00", "11.00", "12.00"]
-    assert errors.all_inner_texts() == [*ranked, "1.00"]
-    assert page.locator("figure svg.marks").count() == 15
-
-    for _ in range(2):
-        page.get_by_role("button", name="RMSE").click()
-    assert errors.all_inner_texts() == [*reversed(ranked), "1.00"]
-
-    headline = page.locator("#figures dd").first
-    assert headline.inner_text() == rmse(backtest, 2024)
-    choose(page, "#election", "2016")
-    assert headline.inner_text() == rmse(backtest, 2016)
-    choose(page, "#entry", "off a=4 b=2")
-    assert page.inner_text("#chosen") == "off a=4 b=2 in 2016"
-    assert page.locator("[data-chart=error_map] text", has_text="+6.0").count() == 56
-    assert "no distribution of electors" in page.inner_text("[data-chart=electors]")
-
-    choose(page, "#board", "2020 by RMSE, 1 day out")
-    assert "were live" in page.inner_text("#caveat")
-
-
-def test_on_a_phone_nothing_overflows_and_markup_is_shown_as_typed(report, visit):
-    page = visit(report, width=360)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.locator(f'[data-chart=by_election] path[aria-label*="{MARKUP}"]').last.hover(force=True)
-    assert MARKUP in page.inner_text("#vg-tooltip-element.visible")
-    page.get_by_role("button", name=MARKUP).click()
-    assert page.inner_text("#chosen") == f"{MARKUP} in 2020"
+def test_every_chart_is_valid_vega_lite(report):
+    page = page_data(report)
+    views = [page["overview"], *(board["view"] for board in page["boards"])]
+    views += [
+        view for one in page["entries"] for view in (one["overall"], *one["elections"].values())
+    ]
+    charts = {
+        name: one["chart"]
+        for view in views
+        for name, one in view["captions"].items()
+        if one["chart"]
+    }
+    assert len(charts) == 16
+    for chart in charts.values():
+        alt.Root.validate(chart)
 
 
 def test_charts_are_saved_for_the_chosen_entry_and_election(in_store, tmp_path):
-    main_ok("report", "--entry", "off a=10 b=1", "--election", 2016, "--charts", "pictures")
+    run_command("report", "--entry", "off a=10 b=1", "--election", 2016, "--charts", "pictures")
     assert [path.name for path in tmp_path.iterdir()] == ["pictures"]
     pictures = {path.name: path.read_bytes()[:4] for path in tmp_path.glob("pictures/*")}
     assert pictures["sweep.png"] == pictures["error_map.png"] == b"\x89PNG"
@@ -142,28 +71,45 @@ def test_an_empty_folder_is_told_to_make_a_run(tmp_path, monkeypatch, capsys):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_thousand_entries_stay_under_ten_megabytes(backtest, tmp_path, contents):
+def test_every_row_of_a_board_opens_and_a_thousand_entries_stay_small(backtest, tmp_path):
     one = Entry.of("", backtest.forecast, validation="loeo")
     entries = [
         replace(one, name=f"run {number:03}", model=f"{number % 20}", stored_tally=one.tally)
         for number in range(1000)
     ]
     Report(entries, featured=entries[-1:]).write(path := tmp_path / "report.html")
-    page = contents(path)
-    assert len(page["boards"][0]["unfolded"]) == 1000
-    assert [entry["name"] for entry in page["entries"]] == [
-        "run 999",
-        *(row.label for row in rank(entries).rows[:DETAILED]),
+    page = page_data(path)
+    (board,), names = page["boards"], [entry["name"] for entry in page["entries"]]
+    assert len(board["unfolded"]) == 1000
+    assert names == ["run 999", *(row.label for row in rank(entries).rows)]
+    assert [names[row["entry"]] for row in board["rows"]] == [
+        row["cells"][1] for row in board["rows"]
     ]
-    # These entries have 3 elections, so even at 14 the page would be under the limit.
-    size, per_election = path.stat().st_size, len(str(page["entries"])) / 3
-    assert size + 11 * per_election < 10e6
+    assert len(board["rows"]) == 20 and path.stat().st_size < 1.5e6
 
 
-def test_entries_without_a_share_still_get_a_report(backtest, tmp_path, contents):
+def test_the_board_marks_the_rows_below_the_line(data, tmp_path):
+    table = data.outcomes["actual"].loc[1972:].reset_index()
+    table = table[table["unit"].isin(STATES)]
+    table = table.assign(electors=3, actual=table["actual"].clip(30, 70))
+    entries = [
+        Entry.of(
+            name,
+            Forecast(table.assign(share=table["actual"] + miss), races=data.races),
+            validation="loeo",
+        )
+        for name, miss in {"best": 1, "same": -1, "bad": 9}.items()
+    ]
+    Report(entries).write(tmp_path / "report.html")
+    (board,) = page_data(tmp_path / "report.html")["boards"]
+    assert [row["kind"] for row in board["rows"]] == ["level", "level", "worse"]
+    assert (board["line"], board["verdict"]) == (LINE, rank(entries).verdict)
+
+
+def test_entries_without_a_share_still_get_a_report(backtest, tmp_path):
     table = backtest.forecasts[["election", "unit", "win_prob", "actual", "electors"]]
     Report([Entry.of("odds", Forecast(table))]).write(path := tmp_path / "report.html")
-    boards = contents(path)["boards"]
+    boards = page_data(path)["boards"]
     assert boards[0]["rows"][0]["kind"] == "unranked"
     assert boards[1]["title"] == "2024 by Brier score, 1 day out"
 
@@ -201,23 +147,25 @@ def test_a_sweep_of_three_settings_shows_its_best_slice_without_strays(backtest)
     assert cells["best"].tolist() == [True] + [False] * 8
 
 
-def test_score_writes_a_page_against_the_users_own_results(tmp_path, monkeypatch, contents):
+def test_score_writes_a_page_against_the_users_own_results(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.csv").write_text("state,share\nPA,53\nGA,46\n")
     (tmp_path / "count.csv").write_text("state,dem,rep\nPA,5200,4800\nGA,5300,4700\n")
-    main_ok("score", "mine.csv", "--election", 2024, "--results", "count.csv", "--page", "p.html")
-    view = contents(tmp_path / "p.html")["entries"][0]["elections"]["2024"]
+    run_command(
+        "score", "mine.csv", "--election", 2024, "--results", "count.csv", "--page", "p.html"
+    )
+    view = page_data(tmp_path / "p.html")["entries"][0]["elections"]["2024"]
     assert view["figures"][0] == ["5.00", "RMSE, in points"]
     assert view["captions"]["calls_map"]["title"] == "It missed Georgia"
 
 
-def test_a_superseded_run_is_listed_but_does_not_lead(backtest, tmp_path, contents):
+def test_a_superseded_run_is_listed_but_does_not_lead(backtest, tmp_path):
     runs = [
         Entry.of("mine", shifted(backtest, miss), validation="loeo", id=name, started=started)
         for started, (name, miss) in enumerate([("leaky", 0.1), ("mended", 3)])
     ]
     Report(runs).write(tmp_path / "report.html")
-    page = contents(tmp_path / "report.html")
+    page = page_data(tmp_path / "report.html")
     assert page["lede"].startswith("mine (mended) typically misses a state by 3.0")
     assert [row["remark"] for row in page["boards"][0]["rows"]] == [
         "",
@@ -225,9 +173,7 @@ def test_a_superseded_run_is_listed_but_does_not_lead(backtest, tmp_path, conten
     ]
 
 
-def test_named_models_are_the_lines_of_every_chart_even_with_fewer_elections(
-    backtest, tmp_path, contents
-):
+def test_named_models_are_the_lines_of_every_chart_even_with_fewer_elections(backtest, tmp_path):
     def run(model, miss, horizon, *years):
         forecast = shifted(backtest, miss, *years)
         name = f"{model} horizon={horizon}"
@@ -236,7 +182,7 @@ def test_named_models_are_the_lines_of_every_chart_even_with_fewer_elections(
     entries = [run(f"m{n}", n, horizon) for n in range(1, 9) for horizon in (1, 30)]
     entries += [run("short", 20, 1), run("short", 21, 30, 2020, 2024), run("once", 30, 1)]
     Report(entries, models="m8,short,once").write(path := tmp_path / "report.html")
-    page = contents(path)
+    page = page_data(path)
     lines = page["overview"]["tables"]["by_horizon"]
     assert set(zip(lines["entry"], lines["rmse"], strict=True)) == {
         ("m8", 8), ("short", 20), ("short", 21), ("once", 30)

@@ -12,7 +12,7 @@ from ballotbench.core.states import NATION
 
 MAX_KEPT = 2_000_000
 LEAST_CHANCE = 0.002
-_FEWEST = 100
+FEWEST = 100
 _OF_THE_RACE = ["election", "unit", "actual", "electors", "voters"]
 
 
@@ -50,7 +50,7 @@ def supposing(
             f"That happens in {held.sum():,} of {len(held):,} simulations, which is all but "
             "impossible. Suppose less, or move every state with a shift."
         )
-    if held.sum() < _FEWEST:
+    if held.sum() < FEWEST:
         raise UserError(f"Only {held.sum()} of the simulations are like that. Ask for more draws.")
     kept = shares[held]
     figures = pd.DataFrame(summary_of(kept.to_numpy()), kept.columns)

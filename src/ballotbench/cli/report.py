@@ -22,7 +22,7 @@ from ballotbench.core.errors import UserError
     "wanted",
     metavar="NAME",
     multiple=True,
-    help="Open on this entry, and include its maps whatever its rank. May be repeated.",
+    help="Open on this entry, even one inside a folded sweep. May be repeated.",
 )
 @click.option("--model", "models", metavar="NAMES", help="Chart only these models, as in a,b.")
 @click.option("--election", type=int, metavar="YEAR", help="Open on this election.")
@@ -67,7 +67,6 @@ def command(
     for problem in report.problems:
         note(f"No maps: {problem}")
     if output or not charts:
-        note(f"Drawing the maps of {len(report.carried)} of {len(entries):,} entries...")
         report.write(output := output or Path("report.html"))
         echo(f"Wrote {output}")
     if charts:

@@ -158,7 +158,7 @@ def command(
             from ballotbench.report import write_forecast_page
 
             [(title, one)] = scored[files[0]].items()
-            write_forecast_page(title, one.forecast, page)
+            write_forecast_page(title, one, page)
             note(f"Wrote {page}.")
         if name:
             _record(name, scored[files[0]][name], date, horizon)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import compress, starmap
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +13,9 @@ from ballotbench.core.races import Races
 
 CHUNK = 2_000
 """Draws made at a time: few enough to stay in the processor's cache."""
+_KEPT = 20_000
+_Noise = tuple[Array, Array | float, int]
+"""Standard normals for half a chunk, what scales them to a Student-t, and the chunk's size."""
 
 
 class Joint(Protocol):
@@ -65,7 +70,7 @@ class Distribution:
 
     @property
     def units(self) -> tuple[str, ...]:
-        return tuple(self.races.units[self.races.local][~np.isnan(self.centre)])
+        return tuple(compress(self.races.units.tolist(), ~np.isnan(self.centre)))
 
     def loadings(self) -> Array:
         """The matrix L that turns independent errors of variance 1 into the units' errors.
@@ -113,16 +118,39 @@ class Correlated:
 
 
 def _student_t(centre: Array, factor: Array, df: float, draws: int, seed: int) -> Iterator[Array]:
-    random = np.random.default_rng(seed)
     centre, factor = centre.astype(np.float32), factor.T.astype(np.float32)
-    for start in range(0, draws, CHUNK):
-        size = min(CHUNK, draws - start)
-        half = (size + 1) // 2
-        errors = random.standard_normal((half, len(factor)), dtype=np.float32) @ factor
-        if np.isfinite(df):
-            errors *= np.sqrt((df - 2) / random.chisquare(df, (half, 1))).astype(np.float32)
+
+    def chunk(normal: Array, scale: Array | float, size: int) -> Array:
+        errors = normal @ factor
+        errors *= scale
         # Using each error with both signs halves the cost and cancels noise in the mean.
-        yield centre + np.concatenate([errors, -errors])[:size]
+        shares = np.empty((2, *errors.shape), np.float32)
+        np.add(centre, errors, out=shares[0])
+        np.subtract(centre, errors, out=shares[1])
+        return shares.reshape(-1, len(centre))[:size]
+
+    return starmap(chunk, (_kept_noise if draws <= _KEPT else _noise)(len(factor), df, draws, seed))
+
+
+def _noise(count: int, df: float, draws: int, seed: int) -> Iterator[_Noise]:
+    random = np.random.default_rng(seed)
+
+    def scale(half: int) -> Array:
+        return np.sqrt((df - 2) / random.chisquare(df, (half, 1))).astype(np.float32)
+
+    for start in range(0, draws, CHUNK):
+        half = ((size := min(CHUNK, draws - start)) + 1) // 2
+        yield (
+            random.standard_normal((half, count), dtype=np.float32),
+            scale(half) if np.isfinite(df) else 1.0,
+            size,
+        )
+
+
+@lru_cache(16)
+def _kept_noise(count: int, df: float, draws: int, seed: int) -> list[_Noise]:
+    """Every election of every backtest asks for the same, and it is most of their cost."""
+    return list(_noise(count, df, draws, seed))
 
 
 def similarity(races: Races, traits: Array) -> Array:

@@ -23,6 +23,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def percent(chance: float, digits: int = 0) -> str:
+    """A percentage that never rounds a doubt away."""
+    least = 10.0 ** -(digits + 2)
+    if 0 < chance < least:
+        return f"<{least:.{digits}%}"
+    return f">{1 - least:.{digits}%}" if 1 - least < chance < 1 else f"{chance:.{digits}%}"
+
+
+def odds(chance: float) -> str:
+    """A simulated chance. What no draw showed is still not impossible."""
+    return percent(min(max(chance, 1e-9), 1 - 1e-9), 1)
+
+
 def listed(names: Sequence[str], most: int = 5) -> str:
     """Such as "A, B and C", or "A, B and 7 more"."""
     if len(names) > most:

@@ -10,22 +10,24 @@ from ballotbench.core.text import counted, is_missing
 from ballotbench.leaderboard.board import LINE, SCHEMES, Board, Row
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.ranking import rank, rank_each_election
-from ballotbench.report.style import MOST_SERIES
-from ballotbench.report.view import Caption, Json, View
+from ballotbench.report.charts import overview as charts
+from ballotbench.report.charts.style import MOST_SERIES
+from ballotbench.report.view import Caption, Json, Pool, View
 from ballotbench.scoring.metrics import find_metric
+from ballotbench.scoring.wording import race_word
 
 RMSE = find_metric("rmse")
-COLUMNS = [
-    ("#", "Rank"),
-    ("Entry", "Name"),
-    ("RMSE", "Root mean squared error, in points"),
-    ("Skill", "How much lower its error is than that of poll_average"),
-    ("95% interval", "Of the skill, with the election as the unit of evidence"),
-    ("Brier", "Mean squared error of the win probabilities"),
-    ("Bias", "Forecast minus result: plus is too Democratic"),
-    ("In 80%", "How often the result fell inside the 80% interval"),
-    ("Won", "Elections in which no ranked entry scored better"),
-]
+_COLUMNS = {
+    "rank": ("#", "Rank"),
+    "name": ("Entry", "Name"),
+    "rmse": ("RMSE", "Root mean squared error, in points"),
+    "brier": ("Brier", "Mean squared error of the win probabilities"),
+    "skill": ("Skill", "How much lower its error is than that of poll_average"),
+    "95%": ("95% interval", "Of the skill, with the election as the unit of evidence"),
+    "bias": ("Bias", "Forecast minus result: plus is too Democratic"),
+    "coverage_80": ("In 80%", "How often the result fell inside the 80% interval"),
+    "won": ("Won", "Elections in which no ranked entry scored better"),
+}
 _RANKED_BY = {"rmse": "RMSE", "brier": "Brier score"}
 _SHADING = "Shaded rows cannot be told apart from the leader."
 
@@ -38,24 +40,31 @@ class Standings:
     board: Board
     unfolded: Board | None = None
 
-    def to_json(self, carried: Mapping[Entry, int], picked: Collection[Entry] | None) -> Json:
+    def pooled(
+        self, pool: Pool, carried: Mapping[Entry, int], picked: Collection[Entry] | None
+    ) -> Json:
         """`carried` gives the position of each entry whose charts the page holds."""
         board, metric = self.board, _RANKED_BY[self.board.metric.name]
-        shading = f"{_SHADING} {LINE * bool(board.below)}" if board.tested else ""
+        # The score that ranks the board comes first, where a phone has room for it.
+        keys = list(dict.fromkeys(["rank", "name", board.metric.name, "skill", "95%", *_COLUMNS]))
+        keys = [key for key in keys if any(_cells(row)[key] for row in board.rows) or key == "rank"]
         return {
             "title": self.title,
+            "elections": [int(year) for year in board.elections],
             "scope": board.scope if board.ranked else f"No entry here can be ranked by {metric}.",
             "verdict": board.verdict,
             "caveat": board.caveat,
+            "shading": _SHADING * board.tested,
+            "line": LINE * bool(board.below),
             "notes": [
-                f"Backtests are validated {SCHEMES[board.validation]}. {shading}",
-                f"Skill is the cut in {metric} against poll_average, "
-                "on the entry's own targets. Choose a heading to sort, or an underlined name "
-                "for its maps.",
+                f"Backtests are validated {SCHEMES[board.validation]}."
+                * any(row.entry.validation for row in board.rows),
+                f"Skill is the cut in {metric} against poll_average, on the entry's own targets.",
             ],
-            "rows": _rows(board, carried),
-            "unfolded": self.unfolded and _rows(self.unfolded, carried),
-            "view": self.view(picked).to_json(),
+            "columns": [(key, *_COLUMNS[key]) for key in keys],
+            "rows": _rows(board, keys, carried),
+            "unfolded": self.unfolded and _rows(self.unfolded, keys, carried),
+            "view": self.view(picked).pooled(pool),
         }
 
     def view(self, picked: Collection[Entry] | None = None) -> View:
@@ -80,12 +89,14 @@ class Standings:
             return View()
         leader = errors["entry"].iloc[0]
         whose = "the chosen models" if picked else "the top of the board"
-        what = "The national miss" if board.units == "nation" else "RMSE over the states"
+        what = f"RMSE over the {race_word(board.races)}s"
+        what = "The national miss" if board.units == "nation" else what
         own = errors[errors["entry"] == leader].set_index("election")["rmse"]
         caption = Caption(
             f"The error of {leader} ran from {own.min():.1f} points in {own.idxmin()} "
             f"to {own.max():.1f} in {own.idxmax()}",
             f"{what} in each election, for {whose}. Lower is better.",
+            charts.by_election(),
         )
         return View({"by_election": caption}, {"by_election": errors})
 
@@ -150,27 +161,33 @@ def days_out(horizon: int) -> str:
     return f"{counted(horizon, 'day')} out"
 
 
-def _rows(board: Board, carried: Mapping[Entry, int]) -> list[Json]:
-    tested, under = board.tested, board.below[:1]
+def _rows(board: Board, keys: Sequence[str], carried: Mapping[Entry, int]) -> list[Json]:
+    def kind(row: Row) -> str:
+        if row.reason:
+            return "unranked"
+        return ("level" if row.tied_with_leader else "worse") * board.tested
+
     return [
-        _row(row, tested) | {"entry": carried.get(row.entry), "line": row in under}
-        for row in board.rows
+        _row(row, keys) | {"kind": kind(row), "entry": carried.get(row.entry)} for row in board.rows
     ]
 
 
-def _row(row: Row, tested: bool) -> Json:
-    keys = {
-        **row.metrics,
-        "rank": row.rank,
-        "skill": row.skill,
-        "95%": row.skill_low,
-        "won": row.won,
-    }
-    cells = row.cells | {"rank": str(row.rank or ""), "name": row.label}
-    shown = ["rank", "name", "rmse", "skill", "95%", "brier", "bias", "coverage_80", "won"]
+def _row(row: Row, keys: Sequence[str]) -> Json:
+    """The text of each cell, and what to sort it by."""
+    cells, values = _cells(row), {**row.metrics, "rank": row.rank, "name": row.label}
+    values |= {"skill": row.skill, "95%": row.skill_low, "won": row.won}
     return {
-        "cells": [cells[name] for name in shown],
-        "keys": [None if is_missing(key := keys.get(name, row.label)) else key for name in shown],
+        "cells": [cells[key] for key in keys],
+        "values": [_sortable(values[key]) for key in keys],
         "remark": "; ".join(["published"] * (row.entry.kind == "published") + row.remarks),
-        "kind": "unranked" if row.reason else "level" if tested and row.tied_with_leader else "",
     }
+
+
+def _cells(row: Row) -> dict[str, str]:
+    return row.cells | {"rank": str(row.rank or ""), "name": row.label}
+
+
+def _sortable(value: Any) -> Any:
+    if isinstance(value, float) and not is_missing(value):
+        return round(min(max(value, -1e9), 1e9), 7)
+    return None if is_missing(value) else value

@@ -1,21 +1,17 @@
 """The files that a report becomes: one HTML page, or an image of each chart."""
 
 import json
-import re
-from functools import cache
 from html import escape
-from importlib.resources import files
 from pathlib import Path
 from string import Template
-from textwrap import wrap
-
-import vl_convert
 
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_whole
 from ballotbench.core.races import Races
-from ballotbench.report.charts import CHARTS, specification
-from ballotbench.report.view import Json, View
+from ballotbench.report import assets
+from ballotbench.report.charts.style import DARK, FRAME
+from ballotbench.report.view import Json, Pool, View, plain, to_json
+from ballotbench.scoring.wording import race_word, seat_word
 
 
 def check_page_path(path: Path) -> None:
@@ -24,41 +20,43 @@ def check_page_path(path: Path) -> None:
         raise UserError(f"The page is HTML, but '{path}' does not end in .html. Name it so.")
 
 
-def write_page(title: str, contents: Json, races: Races, path: Path) -> None:
+def write_page(title: str, contents: Json, pool: Pool, races: Races, path: Path) -> None:
     check_page_path(path)
-    charts = {name: specification(name, races) for name in CHARTS}
-    data = json.dumps(contents | {"charts": charts}, separators=(",", ":"), allow_nan=False)
-    page = Template(_asset("page.html")).substitute(
+    shared = {"title": title, "dark": DARK, "frame": FRAME, "seatWord": seat_word(races)}
+    page = Template(assets.template()).substitute(
         title=escape(title),
-        style=_asset("page.css"),
+        office=escape(races.office),
+        race=race_word(races),
+        Race=race_word(races).capitalize(),
+        style=assets.styles(),
         # Without a "<", nothing in the data can close its script element.
-        data=data.replace("<", "\\u003c"),
-        vega=_vega(),
-        script=_asset("page.js"),
+        data=to_json(contents | shared).replace("<", "\\u003c"),
+        pool=pool.to_json().replace("<", "\\u003c"),
+        vega=assets.vega(),
+        script=assets.script(),
     )
     _write(path, page.encode(errors="replace"))
 
 
-def write_images(
-    view: View, races: Races, source: str, folder: Path, image_format: str
-) -> list[Path]:
+def write_images(view: View, source: str, folder: Path, image_format: str) -> list[Path]:
     """Save each chart that the view can draw, under its caption and a line on its `source`."""
+    import vl_convert
+
     tables = {
-        name: [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
-        for name, table in view.to_json()["tables"].items()
+        name: [
+            dict(zip(table, row, strict=True))
+            for row in zip(*(plain(table[key]) for key in table), strict=True)
+        ]
+        for name, table in view.tables.items()
     }
+    source = " ".join(filter(None, [source, *view.notes, "Chart: ballotbench"]))
     paths = []
     for name, caption in view.captions.items():
-        if not caption.drawn:
+        if caption.chart is None:
             continue
-        chart = specification(name, races)
-        title = {
-            "text": _lines(caption.title, 62),
-            "subtitle": _lines(caption.note, 105) + _lines(source, 105),
-            "frame": "bounds",
-        }
-        chart = chart | {"datasets": chart.get("datasets", {}) | tables}
-        chart |= {"title": title, "padding": 16}
+        words = {"headline": caption.title, "note": caption.note, "source": source}
+        params = [{"name": key, "value": text} for key, text in words.items()]
+        chart = json.loads(caption.chart) | FRAME | {"datasets": tables, "params": params}
         if image_format == "png":
             image = vl_convert.vegalite_to_png(chart, scale=2, allowed_base_urls=[])
         else:
@@ -76,17 +74,3 @@ def _write(path: Path, contents: bytes) -> None:
             f"Cannot write {path}: {error.strerror}. "
             "Check the path, its permissions and free space."
         ) from None
-
-
-def _lines(text: str, width: int) -> list[str]:
-    # SVG cannot hold a control character.
-    return wrap(re.sub(r"[\x00-\x1f]", " ", text), width)
-
-
-@cache
-def _vega() -> str:
-    return vl_convert.javascript_bundle()  # type: ignore[call-arg]
-
-
-def _asset(name: str) -> str:
-    return (files(__package__) / name).read_text(encoding="utf-8")

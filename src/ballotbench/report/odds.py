@@ -1,89 +1,113 @@
-"""Two distributions that a forecast implies: of electors, and of its own right calls."""
+"""Two distributions that a forecast implies: of seats, and of its own right calls."""
 
 import numpy as np
-import pandas as pd
 
 from ballotbench.core.forecast import Forecast
-from ballotbench.core.seats import DRAWS, Seats, seats_won, simulate
-from ballotbench.report.view import Caption, View, absent, percent
-from ballotbench.scoring.joint import COLLEGE_DRAWS
+from ballotbench.core.races import Races
+from ballotbench.core.seats import Seats
+from ballotbench.core.text import odds
+from ballotbench.report.charts import odds as charts
+from ballotbench.report.findings import NO_CHANCES
+from ballotbench.report.view import Caption, Table, View
 from ballotbench.scoring.luck import CORRELATION, calls_luck
+from ballotbench.scoring.wording import goal, seat_word
 
-NO_CHANCES = absent("This forecast gives no odds on who wins a state.")
-_BIN = 5
+_MOST_BARS = 110
 
 
-def add_electors(
-    view: View, forecast: Forecast, election: int, seed: int, draws: int | None
-) -> None:
-    if election not in forecast.joint or not forecast.races.targets[election] <= set(
-        forecast.joint[election].units
-    ):
-        view.captions["electors"] = absent(
-            "This forecast does not say how all the states move together, "
-            "so it gives no distribution of electors."
+def is_joint(forecast: Forecast, election: int) -> bool:
+    """Whether it says how all the races of that election move together."""
+    joint = forecast.joint.get(election)
+    return joint is not None and forecast.races.targets[election] <= set(joint.units)
+
+
+def add_seats(view: View, races: Races, seats: Seats | None, won: float) -> None:
+    """`won` is the Democrats' real count; missing if it is not known."""
+    word = seat_word(races)
+    if seats is None:
+        view.captions["electors"] = Caption(
+            "This forecast does not say how all the races move together, "
+            f"so it gives no distribution of {word}."
         )
         return
-    decided = not np.isnan(won := seats_won(forecast))
-    draws = draws or (COLLEGE_DRAWS if decided else DRAWS)
-    college = simulate(forecast, election, draws=draws, seed=seed)
-    low, high = college.interval(80)
-    marks: list[tuple[str, float, str]] = [
-        ("Majority", college.majority, f"{college.majority} to win")
-    ]
-    if decided:
-        marks.append(("Result", won, f"Result: {won:g}"))
-    else:
-        view.figures += [
-            (percent(college.win), "Democratic win"),
-            (percent(college.loss), "Republican win"),
-            (percent(college.tie), "tie"),
-            (f"{college.mean:.0f}", "Democratic electors, on average"),
-            (f"{low}-{high}", "80% interval"),
-        ]
-    lines = pd.DataFrame(marks, columns=["kind", "electors", "label"]).sort_values("electors")
-    # The labels point away from each other, unless that would run off the chart.
-    side = np.array([-1, 1][-len(lines) :])
-    cramped = (lines["electors"] / college.total - 0.5) * side > 0.35
-    view.tables["marks"] = lines.assign(side=np.where(cramped, -side, side))
-    view.tables["electors"] = _histogram(college)
+    decided, (low, high) = not np.isnan(won), seats.interval(80)
+    width = -(-seats.total // _MOST_BARS) or 1
+    outcomes: tuple[str, ...] = ()
+    marks = [("Result", won, f"Result: {won:g}")] * decided
+    title = f"The Democrats {'stood' if decided else 'stand'} to win {seats.mean:.0f} {word}"
+    if seats.needed:
+        can_tie = sum(seats.needed) > seats.total + 1
+        outcomes = (f"Republican {goal(races)}", *["Tie"] * can_tie, f"Democratic {goal(races)}")
+        marks.append(("Majority", seats.needed[0] - 0.5, f"{seats.needed[0]} needed"))
+        tense = "was" if decided else "is"
+        title = f"The chance of {'a ' * (goal(races) == 'win')}{outcomes[-1]} {tense} "
+        title += odds(seats.win)
+    view.tables["electors"] = bars = _histogram(seats, width, outcomes)
+    view.tables["marks"] = _marks(marks, bars["first"][0], bars["last"][-1])
     view.captions["electors"] = Caption(
-        f"The Democrat's chance of a majority {'was' if decided else 'is'} {percent(college.win)}",
-        f"Simulated elections, in bins of {_BIN} electors. "
-        f"In 80% of them the Democrat wins from {low} to {high}.",
+        title,
+        f"Simulated elections{f', in bins of {width} {word}' * (width > 1)}. "
+        f"In 80% of them the Democrats have from {low} to {high} of {seats.total} {word}."
+        + " That counts {} Democratic and {} Republican {} that are not drawn.".format(
+            *fixed_seats(seats), word
+        )
+        * any(fixed_seats(seats)),
+        charts.seats(word, outcomes, bool(marks)),
     )
 
 
-def _histogram(college: Seats) -> pd.DataFrame:
-    """Bins that are counted outwards from the majority, so that none holds two outcomes."""
-    lead = np.arange(college.total + 1) - college.total / 2
-    bins, first = np.unique(np.sign(lead) * np.ceil(np.abs(lead) / _BIN), return_index=True)
-    ends = np.append(first[1:], college.total + 1)
-    winners = np.array(["Tie", "Democrat wins", "Republican wins"])
-    return pd.DataFrame(
-        {
-            "electors": first,
-            "end": ends,
-            "chance": np.add.reduceat(college.chances, first),
-            "winner": winners[np.sign(bins).astype(int)],
-        }
-    )
+def fixed_seats(seats: Seats) -> tuple[int, int]:
+    return getattr(seats, "fixed", (0, 0))
 
 
-def add_expected_calls(view: View, states: Forecast) -> None:
-    luck = calls_luck(states)
+def _histogram(seats: Seats, width: int, outcomes: tuple[str, ...]) -> Table:
+    """Bins that are counted outwards from the majorities, so that none holds two outcomes."""
+    counts = np.arange(seats.total + 1)
+    dem, rep = seats.needed or (0, seats.total + 1)
+    spare = np.maximum(counts - dem + 1, 0) - np.maximum(seats.total - counts - rep + 1, 0)
+    bins, first = np.unique(np.sign(spare) * np.ceil(np.abs(spare) / width), return_index=True)
+    names = np.array([outcomes[1], outcomes[-1], outcomes[0]] if outcomes else [""] * 3)
+    bars = {
+        "first": first,
+        "last": np.append(first[1:] - 1, seats.total),
+        "chance": np.add.reduceat(seats.chances, first),
+        "winner": names[np.sign(bins).astype(int)],
+    }
+    # Most counts of a chamber's seats cannot happen.
+    seen = np.flatnonzero(bars["chance"] + (width > 1))
+    return {name: column[seen[0] : seen[-1] + 1] for name, column in bars.items()}
+
+
+def _marks(marks: list[tuple[str, float, str]], first: int, last: int) -> Table:
+    """Lines whose labels point away from each other, unless that would run off the chart."""
+    marks = sorted(marks, key=lambda mark: mark[1])
+    at, side = np.array([mark[1] for mark in marks]), np.array([-1, 1][2 - len(marks) :])
+    cramped = ((at - first) / max(last - first, 1) - 0.5) * side > 0.35
+    return {
+        "kind": [mark[0] for mark in marks],
+        "at": at,
+        "label": [mark[2] for mark in marks],
+        "side": np.where(cramped, -side, side),
+    }
+
+
+def add_expected_calls(view: View, scored: Forecast) -> None:
+    luck = calls_luck(scored)
     if luck is None:
         view.captions["expected_calls"] = NO_CHANCES
         return
-    calls = np.arange(luck.trials + 1)
-    table = pd.DataFrame(
-        {"calls": calls, "correlated": luck.correlated, "independent": luck.independent}
-    )
     fewest = min(luck.hits, int(np.searchsorted(luck.correlated.cumsum(), 0.002)))
-    view.tables["calls"] = table.assign(real=calls == luck.hits)[max(fewest - 1, 0) :]
+    calls = np.arange(max(fewest - 1, 0), luck.trials + 1)
+    view.tables["calls"] = {
+        "calls": calls,
+        "correlated": luck.correlated[calls].round(4),
+        "independent": luck.independent[calls].round(4),
+        "real": 1 * (calls == luck.hits),
+    }
     low, high = luck.correlated_band
     view.captions["expected_calls"] = Caption(
         f"It expected {luck.expected:.1f} right calls of {luck.trials}, and got {luck.hits}",
-        f"The counts that its own chances imply. If states err together (correlation "
+        f"The counts that its own chances imply. If races err together (correlation "
         f"{CORRELATION}), anything from {low} to {high} is ordinary luck, 95% of the time.",
+        charts.expected_calls(),
     )

@@ -12,9 +12,10 @@ from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry, current
 from ballotbench.leaderboard.tally import Targets
 from ballotbench.report.boards import RMSE, days_out, lines_of, rmse_in
+from ballotbench.report.charts import overview as charts
+from ballotbench.report.charts.style import MOST_SERIES
 from ballotbench.report.penalty import add_coefficient_paths
-from ballotbench.report.style import MOST_SERIES
-from ballotbench.report.view import Caption, View, absent
+from ballotbench.report.view import Caption, View
 
 MOST_PAIRS = 12
 _SETTING = ("horizon", "validation")
@@ -66,7 +67,7 @@ def _add_horizons(view: View, entries: Sequence[Entry], *, every_model: bool) ->
     by_scheme = {name: [one for one in entries if one.validation == name] for name in SCHEMES}
     swept = [name for name, runs in by_scheme.items() if _families(runs, "horizon")]
     if not swept:
-        view.captions["by_horizon"] = absent(
+        view.captions["by_horizon"] = Caption(
             "Error by horizon needs one model at several: ballotbench run -m horizon=1,30,90"
         )
         return
@@ -114,6 +115,7 @@ def _add_horizons(view: View, entries: Sequence[Entry], *, every_model: bool) ->
             if others
             else ""
         ),
+        charts.by_horizon(),
     )
 
 
@@ -122,7 +124,7 @@ def _add_schemes(view: View, entries: Sequence[Entry]) -> None:
         if pairs := _families((one for one in entries if one.horizon == horizon), "validation"):
             break
     else:
-        view.captions["schemes"] = absent(
+        view.captions["schemes"] = Caption(
             "To set the schemes side by side, run both: ballotbench run -m validation=loeo,forward"
         )
         return
@@ -142,6 +144,7 @@ def _add_schemes(view: View, entries: Sequence[Entry]) -> None:
         "does not. Each pair covers the elections under its name."
         + f" The first {MOST_PAIRS} are shown."
         * (len(table) > MOST_PAIRS),
+        charts.schemes(),
     )
 
 
@@ -151,7 +154,7 @@ def _add_sweep(view: View, entries: Sequence[Entry]) -> None:
         sweeps[entry.model, entry.validation, entry.horizon, _cover([entry])].append(entry)
     grids = [(grid, sweep[0]) for sweep in sweeps.values() for grid in _grids(sweep)]
     if not grids:
-        view.captions["sweep"] = absent(
+        view.captions["sweep"] = Caption(
             "A heat map needs a sweep of two settings: ballotbench run experiment=alpha_decay"
         )
         return
@@ -162,13 +165,17 @@ def _add_sweep(view: View, entries: Sequence[Entry]) -> None:
         numbers = pd.to_numeric(table[axis], errors="coerce")
         table[f"{axis}_order"] = numbers.rank(method="dense", na_option="bottom")
     best = table.loc[table["rmse"].idxmin()]
-    view.tables["sweep"] = table.assign(best=table.index == best.name, across=across, down=down)
+    view.tables["sweep"] = table.assign(
+        best=table.index == best.name,
+        settings=f"{across}=" + table["x"] + f", {down}=" + table["y"],
+    )
     view.captions["sweep"] = Caption(
         f"Across {len(table):,} settings of {first.model}, the error ran from "
         f"{grid.min():.2f} to {grid.max():.2f}",
         f"RMSE by {across} and {down}, {SCHEMES[str(first.validation)]}, "
         f"{days_out(first.horizon)}. The best, {best['x']} and {best['y']}, is outlined. "
         "It was picked with hindsight, which flatters it.",
+        charts.sweep(across, down),
     )
 
 

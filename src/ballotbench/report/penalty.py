@@ -11,7 +11,8 @@ from ballotbench.core.text import counted
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.report.boards import RMSE, days_out, rmse_in
-from ballotbench.report.view import Caption, View, absent
+from ballotbench.report.charts import overview as charts
+from ballotbench.report.view import Caption, View
 
 MOST_ALPHAS, MOST_TERMS = 12, 28
 _ROUNDING = 1e-9
@@ -37,7 +38,7 @@ def add_coefficient_paths(view: View, entries: Sequence[Entry]) -> None:
             return
         if len(shown) > 1:
             barren.add((first.model, setting))
-    view.captions["coefficient_paths"] = absent(
+    view.captions["coefficient_paths"] = Caption(
         "Coefficients by penalty need a sweep of alpha: ballotbench run -m model.alpha=0.1,1,10"
     )
 
@@ -81,7 +82,6 @@ def _add(view: View, setting: str, paths: pd.DataFrame, shown: Sweep, swept: int
     view.tables["coefficient_paths"] = table.assign(
         relative=table["value"] / table["term"].map(kept.abs().max(axis=1)),
         rmse=table["alpha"].map(errors),
-        setting=setting,
     )
     low, best, high = min(shown), min(errors, key=errors.__getitem__), max(shown)
     entry = shown[best]
@@ -94,4 +94,5 @@ def _add(view: View, setting: str, paths: pd.DataFrame, shown: Sweep, swept: int
         f"The least error here is {errors[best]:.2f}, by {entry.name}."
         + f" Shown: {len(shown)} of {swept:,} values." * (len(shown) < swept)
         + f" Shown: the {MOST_TERMS} terms that last longest." * (len(paths) > MOST_TERMS),
+        charts.coefficient_paths(setting),
     )

@@ -1,25 +1,42 @@
 """What a part of the page shows, as plain data that a browser or an image can be drawn from."""
 
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import isfinite
 from typing import Any
 
-import pandas as pd
+import numpy as np
+
+from ballotbench.core.arrays import Array
 
 Json = dict[str, Any]
+Table = Mapping[str, Any]
+"""Columns by name, such as a DataFrame."""
 
 
 @dataclass(frozen=True)
 class Caption:
-    """A chart's finding and how to read it or, when it cannot be drawn, the reason."""
+    """A finding, how to read its chart, and the chart. Without one, the title says why not."""
 
     title: str
     note: str = ""
-    drawn: bool = True
+    chart: str | None = None
 
 
-def absent(reason: str) -> Caption:
-    return Caption(reason, drawn=False)
+class Pool:
+    """The values that a page carries, each once. Entries share results, names and charts."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, int] = {}
+
+    def add(self, value: object) -> int:
+        return self.add_json(to_json(value))
+
+    def add_json(self, text: str) -> int:
+        return self._places.setdefault(text, len(self._places))
+
+    def to_json(self) -> str:
+        return f"[{','.join(self._places)}]"
 
 
 @dataclass
@@ -27,31 +44,53 @@ class View:
     """Captions by the name of their chart, and the tables that those charts read."""
 
     captions: dict[str, Caption] = field(default_factory=dict)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
     figures: list[tuple[str, str]] = field(default_factory=list)
     """Headline numbers, each with its label."""
+    notes: list[str] = field(default_factory=list)
+    """What qualifies them. A saved chart carries these too."""
+    columns: Sequence[Json] = ()
+    """How to show the table `units` to a reader."""
 
-    def to_json(self) -> Json:
+    def pooled(self, pool: Pool) -> Json:
+        """With places in the pool for whatever another view may share."""
         return {
-            "captions": {name: vars(caption) for name, caption in self.captions.items()},
-            "tables": {name: _columns(table) for name, table in self.tables.items()},
-            "figures": self.figures,
+            "captions": {
+                name: [
+                    pool.add(one.title),
+                    pool.add(one.note),
+                    one.chart and pool.add_json(one.chart),
+                ]
+                for name, one in self.captions.items()
+            },
+            "tables": {
+                name: [pool.add(list(table)), *(pool.add(plain(table[key])) for key in table)]
+                for name, table in self.tables.items()
+            },
+            "figures": [[value, pool.add(label)] for value, label in self.figures],
+            "notes": pool.add(self.notes),
+            "columns": pool.add(self.columns),
         }
 
 
-def _columns(table: pd.DataFrame) -> Json:
-    """By column and to six decimals, which is a third of the size of records in full."""
-    return {name: list(map(_plain, column.tolist())) for name, column in table.items()}
+to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, float):
-        return round(value, 6) if isfinite(value) else None
-    return value
+def plain(column: Any) -> list[Any]:
+    """A column as JSON holds it: to six decimals, with None for what is missing."""
+    values = np.asarray(column)
+    if values.dtype.kind == "f":
+        values = np.where(np.isfinite(values), values.round(6), np.array(None))
+    found: list[Any] = values.tolist()
+    return found
 
 
-def percent(chance: float) -> str:
-    """A whole percentage that never rounds a doubt away."""
-    if 0 < chance < 0.01:
-        return "<1%"
-    return ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"
+def shortened(values: Array, decimals: int) -> Array:
+    """To so many decimals, such that rounding to fewer gives what the full figure would.
+
+    A figure that was not exactly 50.25 or 50 is kept off it, on its own side.
+    """
+    scaled = values * 10.0**decimals
+    whole = np.round(scaled)
+    crossed = (whole % 5 == 0) & (np.abs(scaled - whole) > 1e-9)
+    return np.asarray((whole + crossed * np.sign(scaled - whole)) / 10.0**decimals + 0.0)

@@ -11,6 +11,9 @@ from ballotbench.scoring.metrics import correct, interval_metrics
 
 CORRELATION = 0.6
 """Of the states' errors within an election, in the correlated band."""
+# The national error is integrated out by the trapezoid rule, which is all but exact for a normal.
+_NATIONAL = np.linspace(-5.5, 5.5, 81)
+_WEIGHTS = np.exp(-(_NATIONAL**2) / 2) / np.exp(-(_NATIONAL**2) / 2).sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +66,13 @@ def calls_luck(forecast: Forecast) -> Luck | None:
 
 def count_distribution(chances: Array) -> Array:
     """The distribution of the number of independent successes, along the last axis."""
-    counts = np.zeros((*chances.shape[:-1], chances.shape[-1] + 1))
-    counts[..., 0] = 1
-    for chance in np.moveaxis(chances[..., None], -2, 0):
-        counts = counts * (1 - chance) + np.roll(counts, 1, axis=-1) * chance
-    return counts
+    counts = np.zeros((chances.shape[-1] + 1, *chances.shape[:-1]))
+    counts[0] = 1
+    for trials, chance in enumerate(np.moveaxis(chances, -1, 0).copy(), 1):
+        gained = counts[:trials] * chance
+        counts[:trials] -= gained
+        counts[1 : trials + 1] += gained
+    return np.moveaxis(counts, 0, -1)
 
 
 def _luck(forecast: Forecast, success: Array, low: Array, high: Array) -> Luck | None:
@@ -76,13 +81,13 @@ def _luck(forecast: Forecast, success: Array, low: Array, high: Array) -> Luck |
     if not tried.any():
         return None
     elections = forecast["election"]
-    national = np.sqrt(CORRELATION) * ndtri((np.arange(2000)[:, None] + 0.5) / 2000)
+    national = np.sqrt(CORRELATION) * _NATIONAL[:, None]
     own = np.sqrt(1 - CORRELATION)
     correlated = np.ones(1)
     for election in np.unique(elections[tried]):
         rows = tried & (elections == election)
         chances = ndtr((high[rows] - national) / own) - ndtr((low[rows] - national) / own)
-        correlated = np.convolve(correlated, count_distribution(chances).mean(axis=0))
+        correlated = np.convolve(correlated, _WEIGHTS @ count_distribution(chances))
     independent = count_distribution(ndtr(high[tried]) - ndtr(low[tried]))
     return Luck(int(success[tried].sum()), int(tried.sum()), independent, correlated)
 

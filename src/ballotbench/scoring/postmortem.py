@@ -138,7 +138,7 @@ def postmortem(
     return Postmortem(
         scores=summary,
         units=units,
-        targets=_targets(rows, results, units),
+        targets=count_targets(rows, units, results),
         elections=elections,
         missed=_records(table[scores["accuracy"] == 0]),
         no_call=_records(table[call == 0]),
@@ -211,10 +211,12 @@ def _chosen(forecast: Forecast, outcomes: pd.DataFrame, units: str) -> Forecast:
     return chosen
 
 
-def _targets(scored: Forecast, results: np.ndarray, units: str) -> int:
+def count_targets(scored: Forecast, units: str, results: np.ndarray | None = None) -> int:
     """The races that were held or have a result, less any that are not scored."""
     races = scored.races
-    wanted = (races.held | ~np.isnan(results)) & (races.scored | ~races.group("states"))
+    known = np.zeros(races.held.shape, bool) if results is None else ~np.isnan(results)
+    known[scored.cycles, scored.units] = True
+    wanted = (races.held | known) & (races.scored | ~races.group("states"))
     return int((wanted & races.group(units))[np.unique(scored.cycles)].sum())
 
 

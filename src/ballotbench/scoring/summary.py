@@ -67,9 +67,8 @@ def _means(scores: pd.DataFrame, groups: Array | int) -> tuple[Array, dict[str, 
 
 def reliability(win_prob: Array, won: Array, bins: int = 10) -> pd.DataFrame:
     """In each bin of forecast probability, how often the Democrat really won."""
-    pairs = pd.DataFrame({"win_prob": win_prob, "won": won}).dropna()
-    position = pd.cut(pairs["win_prob"], np.linspace(0, 1, bins + 1), include_lowest=True)
-    table = pairs.groupby(position, observed=True).agg(
-        win_prob=("win_prob", "mean"), win_rate=("won", "mean"), n=("won", "size")
-    )
-    return table.reset_index(drop=True)
+    pairs = np.column_stack([win_prob, won]).astype(float)
+    pairs = pairs[~np.isnan(pairs).any(axis=1)]
+    position = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], pairs[:, 0])
+    _, means, counts = group_means(pairs, position)
+    return pd.DataFrame({"win_prob": means[:, 0], "win_rate": means[:, 1], "n": counts[:, 0]})

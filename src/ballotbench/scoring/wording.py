@@ -1,5 +1,7 @@
 """What qualifies a score, in the words that the terminal, the JSON and the pages share."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ballotbench.core.forecast import Forecast
@@ -13,9 +15,16 @@ def seat_word(races: Races) -> str:
     return str(getattr(races, "seat_word", "electors" if races.office == "president" else "seats"))
 
 
+@lru_cache(8)
 def race_word(races: Races) -> str:
-    """What one target is called. Only where electors are won is there one to a state."""
-    return "state" if seat_word(races) == "electors" else "race"
+    """What one target is called: a state, where each has one race for its electors."""
+    one_each = (races.units[races.main] == races.states[races.main]).all()
+    return "state" if one_each and seat_word(races) == "electors" else "race"
+
+
+def goal(races: Races) -> str:
+    """What a majority brings."""
+    return "win" if seat_word(races) == "electors" else "control"
 
 
 def targets_in_words(races: Races, units: str, scored: int, targets: int) -> str:

@@ -1,49 +1,25 @@
-"""The page of one forecast, and the report of many entries."""
+"""The report of many entries."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from ballotbench.core.errors import UserError, check_choice
-from ballotbench.core.forecast import Forecast
+from ballotbench.core.races import Races
 from ballotbench.core.text import counted
+from ballotbench.data.bundle import CONF_DIR
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry, labels
-from ballotbench.report.boards import COLUMNS, all_standings, days_out
+from ballotbench.report.boards import all_standings, days_out
+from ballotbench.report.charts.maps import gap_map
+from ballotbench.report.charts.style import SERIES
 from ballotbench.report.entry import Detail
 from ballotbench.report.files import write_images, write_page
 from ballotbench.report.overview import overview
-from ballotbench.report.style import SERIES
-from ballotbench.scoring.nation import own_units
-
-DETAILED = 12
-"""The page carries the states of so many backtests, and of as many published forecasts."""
-
-
-def write_forecast_page(
-    name: str,
-    forecast: Forecast,
-    path: str | Path,
-    *,
-    seed: int = 0,
-    draws: int | None = None,
-    notes: Sequence[str] = (),
-) -> None:
-    """Write the page of one forecast.
-
-    Args:
-        name: The title. The `notes` stand under it, as typed.
-        forecast: With its electors and any results, as `score(...).forecast` has them.
-        path: The HTML file.
-        seed, draws: For the Electoral College: by default 20,000 with results, else 100,000.
-    """
-    scored = forecast.table["actual"].notna().any()
-    lede = (
-        "A national forecast." if own_units(forecast) == "nation" else "A forecast, state by state."
-    )
-    lede = "The forecast, and how it met the results." if scored else lede
-    detail = Detail(name, forecast, seed=seed, draws=draws)
-    contents = {"lede": lede, "notes": list(notes), "entries": [detail.to_json()]}
-    write_page(name, contents, forecast.races, Path(path))
+from ballotbench.report.tiles import layout
+from ballotbench.report.view import Pool
+from ballotbench.scoring.wording import race_word
 
 
 def _of_models(entries: Sequence[Entry], models: str) -> set[Entry]:
@@ -60,7 +36,7 @@ class Report:
     """Entries, ranked and charted.
 
     The report opens on `election` and on the first of `featured`, by default the leader's latest.
-    The `featured` entries, which must be among `entries`, get their maps whatever their rank.
+    The `featured` entries, which must be among `entries`, get their maps even in a folded sweep.
     One with a `problem` keeps its place on the boards, and has no maps.
     `models`, such as `"a,b"`, picks the lines of the charts. The boards keep every entry.
     """
@@ -83,14 +59,11 @@ class Report:
         if self.picked:
             listed = dict.fromkeys(sorted(listed, key=lambda one: one not in (self.picked or ())))
         self.carried, self.problems = list(featured), []
-        for kind in ("backtest", "published"):
-            room = DETAILED
-            for entry in (entry for entry in listed if entry.kind == kind and room):
-                if reason := entry.problem():
-                    self.problems.append(reason)
-                else:
-                    self.carried += [entry] * (entry not in featured)
-                    room -= 1
+        for entry in (entry for entry in listed if entry not in featured):
+            if reason := entry.problem():
+                self.problems.append(reason)
+            else:
+                self.carried.append(entry)
         if not self.carried:
             raise UserError(self.problems[0])
         opening = self.carried[0]
@@ -102,22 +75,22 @@ class Report:
             )
 
     def write(self, path: str | Path) -> None:
-        places = {entry: place for place, entry in enumerate(self.carried)}
+        pool, places = Pool(), {entry: place for place, entry in enumerate(self.carried)}
+        # On arrays this small, the threads of linear algebra only wait for each other.
+        with threadpool_limits(1):
+            details = [self._detail(entry).pooled(pool) for entry in self.carried]
+        races = self.carried[0].races
+        years = {year for entry in self.carried for year in entry.forecast.elections}
         contents = {
             "lede": self._lede(),
-            "columns": COLUMNS,
-            "boards": [standings.to_json(places, self.picked) for standings in self.standings],
-            "overview": overview(self.entries, self.picked).to_json(),
-            "entries": [self._detail(entry).to_json() for entry in self.carried],
+            "leader": self._leader(),
+            "boards": [one.pooled(pool, places, self.picked) for one in self.standings],
+            "overview": overview(self.entries, self.picked).pooled(pool),
+            "entries": details,
             "election": self.election,
+            "gapMaps": {year: _gap_maps(races, year, pool) for year in sorted(years)},
         }
-        if len(self.carried) < len(self.entries):
-            contents["carried"] = (
-                f"Maps are included for {len(self.carried)} of the {len(self.entries):,} entries: "
-                "the underlined ones, from the top of the first boards. "
-                "Add another with ballotbench report --entry NAME."
-            )
-        write_page("Which forecast is really better?", contents, self.entries[0].races, Path(path))
+        write_page("Which forecast is really better?", contents, pool, races, Path(path))
 
     def save_charts(self, folder: str | Path, image_format: str = "png") -> list[Path]:
         """Save the charts that the page opens with, each as a `png` or an `svg`."""
@@ -132,41 +105,57 @@ class Report:
         return [
             path
             for view, source in views
-            for path in write_images(
-                view,
-                detail.forecast.races,
-                f"{source} Chart: ballotbench",
-                Path(folder),
-                image_format,
-            )
+            for path in write_images(view, source, Path(folder), image_format)
         ]
 
     def _lede(self) -> str:
         board = self.standings[0].board
         if not board.ranked:
             return f"{counted(len(self.entries), 'forecast')}, held against the results."
-        leader, place = board.ranked[0], "the nation" if board.units == "nation" else "a state"
+        leader = board.ranked[0]
+        place = "the nation" if board.units == "nation" else f"a {race_word(board.races)}"
         score = (
             f"typically misses {place} by {leader.metrics['rmse']:.1f} points (RMSE)"
             if board.metric.name == "rmse"
             else f"has a Brier score of {leader.cells['brier']}"
         )
-        return " ".join(
-            [
-                board.verdict,
-                f"{'The leader' if board.verdict else leader.label} {score}, "
-                f"{days_out(board.horizon)}.",
-                f"It is the best of {leader.best_of:,} settings, chosen with hindsight."
-                * (leader.best_of > 1),
-            ]
-        ).strip()
+        who = f"The leader, {leader.label}," if len(board.ranked) > 1 else leader.label
+        sentences = [
+            f"{who} {score}, {days_out(board.horizon)}.",
+            f"It is the best of {leader.best_of:,} settings, chosen with hindsight."
+            * (leader.best_of > 1),
+        ]
+        return " ".join(filter(None, sentences))
+
+    def _leader(self) -> str:
+        """What the leader is."""
+        for row in self.standings[0].board.ranked[:1]:
+            return f"About {row.label}: {_description(row.entry) or _how_made(row.entry) + '.'}"
+        return ""
 
     def _detail(self, entry: Entry) -> Detail:
-        made = (
-            f"A backtest, validated {SCHEMES[entry.validation]}"
-            if entry.validation
-            else "A published forecast"
-        )
-        about = " ".join([f"{made}, {days_out(entry.horizon)}.", *entry.notes])
+        made = f"{_how_made(entry)}, {days_out(entry.horizon)}."
+        about = " ".join(filter(None, [_description(entry), made, *entry.notes]))
         seed = int(entry.params.get("seed", 0))
         return Detail(self.labels[entry], entry.forecast, about, entry.coefficients, seed)
+
+
+def _gap_maps(races: Races, election: int, pool: Pool) -> dict[str, int]:
+    """The maps of two entries' differences, which the page works out, in shares or in chances."""
+    rows = layout(races, election, frozenset()).rows
+    steps = {"share": 1, "win_prob": 5}
+    return {name: pool.add_json(gap_map(rows, step)) for name, step in steps.items()}
+
+
+def _how_made(entry: Entry) -> str:
+    if entry.validation:
+        return f"A backtest, validated {SCHEMES[entry.validation]}"
+    return "A published forecast"
+
+
+def _description(entry: Entry) -> str:
+    """What a model is: for a shipped one, the first line of its config."""
+    target, config = entry.params.get("model._target_"), CONF_DIR / "model" / f"{entry.model}.yaml"
+    if target and target.startswith("ballotbench.") and config.is_file():
+        return config.read_text(encoding="utf-8").partition("\n")[0].partition("# ")[2]
+    return f"Your own model, {target}." if target else ""

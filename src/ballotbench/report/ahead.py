@@ -1,0 +1,89 @@
+"""An election that is still to come: who is favoured, and the draws for a reader's what-ifs."""
+
+from base64 import b64encode
+from math import ceil
+
+import numpy as np
+
+from ballotbench.backtesting.what_if import FEWEST, LEAST_CHANCE
+from ballotbench.core.forecast import Forecast
+from ballotbench.core.seats import DRAWS, Seats
+from ballotbench.core.text import counted, odds, percent
+from ballotbench.report.charts.maps import chance_map
+from ballotbench.report.odds import fixed_seats
+from ballotbench.report.race_table import RaceTable
+from ballotbench.report.tiles import layout
+from ballotbench.report.view import Json, Pool
+from ballotbench.scoring.wording import goal, seat_word
+
+_EVEN = 0.55
+"""With no greater chance than this, a party is only just ahead."""
+
+
+def lead(forecast: Forecast, seats: Seats | None) -> Json:
+    """The top of the page: a sentence, the chances as a bar, and the headline figures."""
+    nation, word = RaceTable(forecast.of_units("nation"), "nation"), seat_word(forecast.races)
+    figures, bar = [], []
+    if seats:
+        low, high = seats.interval(80)
+        average = f"Democratic {word} on average; 80%: {low} to {high}"
+        figures.append((f"{seats.mean:.{int(seats.total <= 100)}f}", average))
+        if seats.needed:
+            figures.append((str(seats.needed[0]), f"{word} that the Democrats need"))
+            bar = [
+                (party, one, odds(one))
+                for party, one in _outcomes(seats)
+                if one > 0 or party != "Tie"
+            ]
+    if nation.has("own"):
+        ends = f"; {nation.level}%: {nation['low'][0]:.1f} to {nation['high'][0]:.1f}"
+        label = f"Democratic national {nation.basis.measure}{ends * nation.has('low')}"
+        figures.append((f"{nation['own'][0]:.1f}", label))
+    if seats and seats.needed and not np.isnan(seats.split):
+        figures.append((odds(seats.split), "that the loser of the popular vote wins"))
+    return {"lede": _favoured(forecast, seats, nation), "bar": bar, "figures": figures}
+
+
+def _outcomes(seats: Seats) -> list[tuple[str, float]]:
+    return [("Democrats", seats.win), ("Tie", seats.tie), ("Republicans", seats.loss)]
+
+
+def _favoured(forecast: Forecast, seats: Seats | None, nation: RaceTable) -> str:
+    races, year = forecast.races, forecast.elections[0]
+    if seats and seats.needed:
+        party, chance = max(_outcomes(seats)[::2], key=lambda one: one[1])
+        aim = "to win" if goal(races) == "win" else f"for control of the {races.office.title()}"
+        how = "are favoured" if chance > _EVEN else "are only just ahead"
+        return f"The {party} {how}, with a chance of {odds(chance)} {aim} in {year}."
+    table = RaceTable(forecast.of_units("states"), "states")
+    if table.has("favourite"):
+        dem, rep = ((table["favourite"] == side).sum() for side in ("Democrat", "Republican"))
+        return (
+            f"The Democrats are favoured in {dem} of {counted(len(table.rows), 'race')} "
+            f"in {year}, and the Republicans in {rep}."
+        )
+    if nation.has("favourite") and (side := nation["favourite"][0]) != "Toss-up":
+        chance = max(nation["win_prob"][0], 1 - nation["win_prob"][0])
+        given = f", with a chance of {percent(chance)}" if nation.has("win_prob") else ""
+        return f"The {side}s are favoured to win the popular vote in {year}{given}."
+    return f"A forecast of {year}."
+
+
+def what_if(forecast: Forecast, seats: Seats, draws: int, seed: int, pool: Pool) -> Json:
+    """Who wins each race in each draw, as bits. They are the draws that `--given` picks from."""
+    [(year, joint)], races = forecast.joint.items(), forecast.races
+    wins = np.concatenate([chunk > 50 for chunk in joint.chunks(min(draws, DRAWS), seed)])[:DRAWS]
+    weights = forecast.by_unit(forecast["electors"])[races.positions(joint.units)]
+    tiles = layout(races, year, frozenset(forecast.of_units("all")["unit"]))
+    return {
+        "units": joint.units,
+        "seats": np.nan_to_num(weights).astype(int).tolist(),
+        "fixed": fixed_seats(seats)[0],
+        "total": seats.total,
+        "needed": seats.needed and [int(count) for count in seats.needed],
+        "election": year,
+        "draws": len(wins),
+        "fewest": max(FEWEST, ceil(LEAST_CHANCE * min(draws, DRAWS))),
+        "wins": b64encode(np.packbits(wins.T, axis=1, bitorder="little").tobytes()).decode(),
+        "map": pool.add_json(chance_map(tiles.rows)),
+    }

@@ -1,0 +1,43 @@
+// What Python worked out. A value that several views share is kept once, in the pool.
+import { $ } from "./dom.js";
+
+export const data = JSON.parse($("#data").textContent);
+export const pool = JSON.parse($("#pool").textContent);
+
+const opened = new Map();
+
+function mapValues(object, change) {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+}
+
+function records(places) {
+  const [names, ...columns] = places.map((place) => pool[place]);
+  return columns[0].map((_, row) =>
+    Object.fromEntries(names.map((name, place) => [name, columns[place][row]])),
+  );
+}
+
+/** A view with its values from the pool, and its tables as records. */
+export function openView(pooled) {
+  if (!opened.has(pooled)) {
+    opened.set(pooled, {
+      captions: mapValues(pooled.captions, (places) => {
+        const [title, note, chart] = places.map((place) => pool[place]);
+        return { title, note, chart };
+      }),
+      tables: mapValues(pooled.tables, records),
+      figures: pooled.figures.map(([value, label]) => [pool[label], value]),
+      notes: pool[pooled.notes],
+      columns: pool[pooled.columns],
+    });
+  }
+  return opened.get(pooled);
+}
+
+/** Whose figures a saved chart holds, and all that qualifies them. */
+export function sourceOf(entry, year, view) {
+  const name = year ? `${entry.name} in ${year}.` : `${entry.name}.`;
+  const scope = !year && data.account && data.lede;
+  const said = [name, scope, entry.about, data.evidence, ...(data.notes ?? []), ...view.notes];
+  return [...new Set(said)].filter(Boolean).join(" ");
+}

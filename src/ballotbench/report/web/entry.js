@@ -1,0 +1,88 @@
+// One entry in one election: its pickers, figures, charts and table of races.
+import { go } from "./address.js";
+import { pickRace, showCard } from "./card.js";
+import { electionFor } from "./choices.js";
+import { data, openView, sourceOf } from "./data.js";
+import { $, offer, onChange, paragraphs, terms } from "./dom.js";
+import { showFigure } from "./figure.js";
+import { saveCsv } from "./save.js";
+import { recordRow, showTable } from "./table.js";
+
+const showPickers = onChange((entry, year, versus) => {
+  const names = data.entries.map(({ name }) => [name, name]);
+  const years = Object.keys(entry.elections).map((one) => [one, one]);
+  const others = names.filter(([name]) => name !== entry.name || name === versus?.name);
+  offer($("#entry"), names, entry.name);
+  offer($("#election"), years.reverse(), year);
+  offer($("#versus"), [["", "No other"], ...others], versus?.name ?? "");
+  $(".pinned").hidden = !$(".pinned label:not([hidden])");
+});
+
+function showSection(section, view, about) {
+  const figures = [...section.querySelectorAll("figure")];
+  section.hidden = !figures.some((figure) => figure.dataset.chart in view.captions);
+  for (const figure of figures) showFigure(figure, view, about);
+}
+
+const showElection = onChange((entry, year) => {
+  const view = openView(entry.elections[year]);
+  // A page of one election has said these at its top.
+  const said = !data.boards && data.account && Object.keys(entry.elections).length === 1;
+  $("#chosen").textContent = data.boards ? `${entry.name} in ${year}` : `The ${year} election`;
+  $("#about").textContent = entry.about;
+  $("#qualifiers").replaceChildren(...paragraphs(said ? [] : view.notes, "qualifier"));
+  $("#figures").replaceChildren(...terms(view.figures));
+  const about = { source: sourceOf(entry, year, view), file: [entry.name, year], onRace: pickRace };
+  for (const section of ["#maps", "#odds", "#races"]) showSection($(section), view, about);
+});
+
+const showRecord = onChange((entry) => {
+  const view = openView(entry.overall);
+  const years = Object.keys(entry.elections);
+  $("#record h2").textContent = years.length > 1 ? "Over all its elections" : "As a whole";
+  const source = `${sourceOf(entry, null, view)} Elections: ${years.join(", ")}.`;
+  showSection($("#record"), view, { source, file: [entry.name] });
+});
+
+const showRaces = onChange((entry, year, order) => {
+  const view = openView(entry.elections[year]);
+  const { columns, tables } = view;
+  if (!tables.units) return;
+  const byCloseness = columns.some(({ key }) => key === "closeness");
+  const rows = showTable($("#race-table"), {
+    columns,
+    rows: tables.units.map((record) => recordRow(record, columns)),
+    order,
+    usual: byCloseness ? "closeness" : "name",
+    onSort: (chosen) => go({ order: chosen, at: "races" }),
+  });
+  const first = byCloseness && !order ? "The closest races come first. " : "";
+  $("#race-note").textContent = `${first}Figures are the Democrat's. Choose a heading to sort.`;
+  $("#races .pill").onclick = () => {
+    const facts = { Entry: entry.name, Election: year };
+    saveCsv(
+      [entry.name, year],
+      facts,
+      columns,
+      rows.map(({ record }) => record),
+    );
+  };
+});
+
+export function showEntry({ entry, year, versus, asked }) {
+  showPickers(entry, year, versus);
+  showElection(entry, year);
+  showRaces(entry, year, asked.order);
+  showRecord(entry);
+  showCard(openView(entry.elections[year]), asked.race, `${entry.name} in ${year}`);
+}
+
+$("#entry").onchange = ({ target }) => {
+  const entry = data.entries[target.selectedIndex];
+  go({ entry: entry.name, election: electionFor(entry, $("#election").value), at: "detail" });
+};
+$("#election").onchange = ({ target }) => go({ election: target.value, at: "detail" });
+$("#versus").onchange = ({ target }) => {
+  go({ versus: target.value, at: "detail" });
+  $("#detail").scrollIntoView();
+};

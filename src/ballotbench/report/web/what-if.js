@@ -1,0 +1,121 @@
+// The reader calls races, and the chances follow, as with `forecast --given`.
+import { address, go } from "./address.js";
+import { data, openView, pool, sourceOf } from "./data.js";
+import { $, onChange } from "./dom.js";
+import { supposing, unpackWins } from "./draws.js";
+import { showFigure } from "./figure.js";
+import { listed, percent } from "./format.js";
+import { showBar } from "./header.js";
+
+const PARTIES = { dem: "Democratic", rep: "Republican" };
+const model = data.whatIf;
+let unpacked = null;
+
+/** From text such as "PA.dem GA.rep". */
+function parseCalls(text = "") {
+  const pairs = text.split(" ").map((call) => call.split("."));
+  const known = ([unit, party]) => model.units.includes(unit) && Object.hasOwn(PARTIES, party);
+  return new Map(pairs.filter(known));
+}
+
+function callRace(unit) {
+  const calls = parseCalls(address().given);
+  if (calls.get(unit) === "rep") calls.delete(unit);
+  else if (model.units.includes(unit)) calls.set(unit, calls.has(unit) ? "rep" : "dem");
+  go({ given: [...calls].map((call) => call.join(".")).join(" "), at: "what-if" });
+}
+
+function outcomesOf(found) {
+  if (!model.needed) return [];
+  const [dem, rep] = [model.needed[0], model.total - model.needed[1]];
+  const outcomes = [
+    ["Democrats", found.between(dem, model.total)],
+    ["Tie", found.between(rep + 1, dem - 1)],
+    ["Republicans", found.between(0, rep)],
+  ];
+  const possible = outcomes.filter(([name, chance]) => chance > 0 || name !== "Tie");
+  return possible.map(([name, chance]) => [name, chance, percent(chance, 1)]);
+}
+
+function describeGiven(calls, names, found, enough) {
+  const [kept, draws] = [found.kept, model.draws].map((count) => count.toLocaleString("en"));
+  if (!calls.size) return `No race is called, so all ${draws} simulations count.`;
+  const goes = listed(
+    [...calls].map(([unit, party]) => `${names.get(unit)} goes ${PARTIES[party]}`),
+  );
+  const share = `${kept} of ${draws} simulations`;
+  if (enough) return `Given that ${goes}, which happens in ${share}.`;
+  return `${goes} in only ${share}: too few to give chances. Take back a call.`;
+}
+
+function whatIfView(view, calls, found, enough) {
+  const units = view.tables.units.map(({ unit, name }) => {
+    const party = calls.get(unit);
+    if (party) {
+      const called = PARTIES[party].slice(0, 3);
+      return { unit, name, win_prob: Number(party === "dem"), chance: called, called };
+    }
+    const chance = enough ? found.chances.get(unit) : undefined;
+    return chance === undefined
+      ? { unit, name }
+      : { unit, name, win_prob: chance, chance: percent(chance) };
+  });
+  const bins = view.tables.electors.map((bin) => ({
+    ...bin,
+    chance: found.between(bin.first, bin.last),
+  }));
+  const mean = found.mean.toFixed(Number(model.total <= 100));
+  const seats = {
+    title: `The Democrats average ${mean} ${data.seatWord}`,
+    note: "In the simulations that keep to your calls.",
+    chart: view.captions.electors.chart,
+  };
+  return {
+    captions: {
+      what_if_map: {
+        title: "The Democrat's chances, with your calls",
+        note: "",
+        chart: pool[model.map],
+      },
+      what_if_seats: enough ? seats : { title: "Too few simulations are left to chart." },
+    },
+    tables: {
+      ...view.tables,
+      units,
+      electors: bins,
+    },
+    columns: view.columns.filter(({ key }) => key === "win_prob"),
+  };
+}
+
+const showGiven = onChange((entry, year, given) => {
+  const view = openView(entry.elections[year]);
+  const calls = parseCalls(given);
+  unpacked ??= unpackWins(model);
+  const found = supposing(model, unpacked, calls);
+  const enough = !calls.size || found.kept >= model.fewest;
+  const names = new Map(view.tables.tiles.map(({ unit, name }) => [unit, name]));
+  const said = describeGiven(calls, names, found, enough);
+  $("#given").textContent = said;
+  $("#given").className = enough ? "" : "notice";
+  $("#reset").disabled = !calls.size;
+  // The bar keeps its room, so that the map does not move from under a finger.
+  if (enough || !model.needed) showBar($("#given-bar"), outcomesOf(found));
+  else
+    showBar($("#given-bar"), [
+      ["Democrats", 0, "?"],
+      ["Republicans", 0, "?"],
+    ]);
+  const shown = whatIfView(view, calls, found, enough);
+  const source = `${said} ${sourceOf(entry, year, view)}`;
+  for (const figure of $("#what-if").querySelectorAll("figure")) {
+    showFigure(figure, shown, { source, file: [entry.name, year], onRace: callRace });
+  }
+});
+
+export function showWhatIf({ entry, year, asked }) {
+  $("#what-if").hidden = String(model?.election) !== year;
+  if (!$("#what-if").hidden) showGiven(entry, year, asked.given);
+}
+
+$("#reset").onclick = () => go({ given: null });
