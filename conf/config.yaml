@@ -9,8 +9,9 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
+office: president # or senate, or governor
 horizon: 1 # days before the election; a forecast sees nothing dated later
-elections: null # those to score; null is every one from 1972 that the model can forecast
+elections: null # those to score; null is every one since polls began that the model can forecast
 name: null # the run's name; null is the model and its overrides
 seed: 0
 resume: true # false computes again whatever is stored

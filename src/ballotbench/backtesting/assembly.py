@@ -32,6 +32,9 @@ class Stage:
         self.races = races = panel.races
         self.years, self.voting = panel.years[targets], panel.voting[targets]
         self.actual, seats = panel.actual[targets], races.seats[panel.cycles[targets]]
+        self.outcomes = {"actual": self.actual}
+        if "won" in panel.data.outcomes:
+            self.outcomes["won"] = panel.grid(panel.data.outcomes["won"])[targets]
         self.electors = np.where(seats > 0, seats, np.nan)
         # An election's own traits read only earlier results, so they are safe in its fold.
         self.traits = panel.block("traits").values[targets, races.main].round(3)
@@ -112,7 +115,8 @@ class Stage:
             voters = self.voters[uncertainty.voters][fold]
             made, together = completed(Election(races, units, self.alike[fold], voters), given)
             if together:
-                joint[int(self.years[fold])], units = together, np.append(units, races.nation)
+                joint[int(self.years[fold])] = together
+                units = np.append(units, races.nation) if races.national else units
             rows[row, units] = True
             for name, values in made.items():
                 columns[name][row, units] = values
@@ -129,9 +133,9 @@ class Stage:
     ) -> tuple[Forecast, Array]:
         races, voters = self.races, self.voters[uncertainty.voters][folds]
         weights = np.full(held.shape, np.nan)
-        weights[:, races.main] = voters
+        weights[:, races.main] = voters if races.national else np.nan
         grids = {name: columns[name] for name in _FIRST if name in columns}
-        grids |= {"actual": self.actual[folds], **columns}
+        grids |= {name: grid[folds] for name, grid in self.outcomes.items()} | dict(columns)
         grids |= {"electors": self.electors[folds], "voters": weights}
         rows, units = np.nonzero(held)
         keys = {"election": self.years[folds][rows], "unit": races.units.to_numpy()[units]}

@@ -175,7 +175,7 @@ class Backtester:
         shares = fits.shares[kept]
         if outside := np.count_nonzero((shares < 0) | (shares > 100)):
             notes.append(f"{outside} forecasts lay outside 0-100 and were held to that range.")
-        scored = self.stage.voting[kept] & races.group("states")
+        scored = self.stage.voting[kept] & races.scored[races.cycles(years[kept])]
         awaited = np.isnan(self.stage.actual[kept]) & scored
         for year, states, total in zip(years[kept], awaited, scored.sum(axis=1), strict=True):
             if 0 < states.sum() < total:

@@ -14,7 +14,7 @@ from ballotbench.backtesting.folds import SCHEMES
 from ballotbench.backtesting.setting import Setting
 from ballotbench.core.calendar import election_day
 from ballotbench.data.dataset import Dataset
-from ballotbench.data.tables import TABLES
+from ballotbench.data.tables import RESULTS, TABLES
 from ballotbench.features.panel import Panel
 from ballotbench.features.user_code import Memory
 from ballotbench.models.base import Model
@@ -136,7 +136,9 @@ def scramble(data: Dataset, election: int, horizon: int, *, later: bool, seed: i
     tables, states = {}, data.races.states[data.races.main]
     for name, table in data.tables.items():
         hidden = (table["election"] > election) & later
-        if name == "results":
+        if name in ("races", "seat_changes"):
+            continue
+        if name in RESULTS:
             hidden |= table["election"] == election
         elif "date" in table and name not in ("elections", "conventions"):
             hidden |= (table["election"] == election) & (table["date"] > day)
@@ -146,6 +148,8 @@ def scramble(data: Dataset, election: int, horizon: int, *, later: bool, seed: i
                 noisy.loc[hidden, column] *= random.uniform(0.3, 1, hidden.sum())
             elif column in ("home", "residence"):
                 noisy.loc[hidden, column] = random.choice(states, hidden.sum())
+            elif column == "winner":
+                noisy.loc[hidden, column] = random.choice(["D", "R"], hidden.sum())
             elif kind == "flag":
                 noisy[column] ^= hidden
     return data.replace(**tables)

@@ -106,7 +106,13 @@ class Fitter:
 
     def _plan(self, model: Model, folds: Sequence[Fold]) -> _Plan:
         inputs, past = self.inputs(model), self._training(model)
-        usable = np.reshape(model.training_rows(past.X), past.complete.shape) & past.complete
+        usable, races = np.reshape(model.training_rows(past.X), past.complete.shape), model.races
+        if not races.national and usable.any() and not usable[:, races.local].any():
+            raise UserError(
+                f"This model learns from the national vote, and the races for {races.office} "
+                "add up to none. Choose another, such as model=fundamentals."
+            )
+        usable = usable & past.complete
         sets: dict[bytes, int] = {}
         plan = _Plan([], np.full(len(folds), -1), {}, np.zeros((len(folds), len(usable)), bool))
         for position, fold in enumerate(folds):

@@ -23,7 +23,7 @@ from ballotbench.core.states import NATION
 from ballotbench.models.prediction import Given
 
 TIED = (
-    "The model gives no joint forecast. For the Electoral College and the nation, half of each "
+    "The model gives no joint forecast. For the totals, half of each "
     "state's variance is taken as national, and a quarter as shared with similar states."
 )
 _DRAWS = 4_000
@@ -43,7 +43,7 @@ class Election:
     def correlation(self) -> Array:
         """1/2 + similarity/4 between states. A district shares 3/4 of its variance with its own."""
         heads = self.races.head[self.units]
-        states = (0.5 + self.alike / 4 + np.eye(len(self.alike)) / 4)[np.ix_(heads, heads)]
+        states = (0.5 + self.alike / 4 + self.races.same_state / 4)[np.ix_(heads, heads)]
         shared = np.where(heads == self.units, 1, np.sqrt(0.75))
         return np.asarray(shared[:, None] * states * shared + np.diag(1 - shared**2))
 
@@ -54,6 +54,8 @@ def completed(election: Election, own: Given) -> tuple[dict[str, Array], Joint |
     if election.races.nation in election.units or columns.keys() == {"call"}:
         return columns, None
     joint = _joint(election, own, columns)
+    if not election.races.national:
+        return columns, joint
     weights = np.append(election.voters, np.zeros(len(election.races.units)))[election.units]
     nation = {"share": columns["share"][None] @ weights} if "share" in columns else {}
     if isinstance(joint, Correlated) and "sd" in columns:

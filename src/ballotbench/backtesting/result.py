@@ -67,7 +67,7 @@ class Backtest:
     @property
     def forecasts(self) -> pd.DataFrame:
         """A row for each election and unit, the districts and the nation included."""
-        return self.forecast.table
+        return self.forecast.table.drop(columns="won", errors="ignore")
 
     @cached_property
     def scores(self) -> pd.DataFrame:

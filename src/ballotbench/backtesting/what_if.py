@@ -13,7 +13,7 @@ from ballotbench.core.states import NATION
 MAX_KEPT = 2_000_000
 LEAST_CHANCE = 0.002
 FEWEST = 100
-_OF_THE_RACE = ["election", "unit", "actual", "electors", "voters"]
+_OF_THE_RACE = ["election", "unit", "actual", "won", "electors", "voters"]
 
 
 def simulations(forecast: Forecast, draws: int, seed: int) -> tuple[pd.DataFrame, bool]:
@@ -25,7 +25,7 @@ def simulations(forecast: Forecast, draws: int, seed: int) -> tuple[pd.DataFrame
     shares = pd.DataFrame(
         np.concatenate([*joint.chunks(draws, seed)], dtype=float), None, joint.units
     )
-    if not joint.winners_only and NATION not in shares:
+    if forecast.races.national and not joint.winners_only and NATION not in shares:
         voters = forecast.table.set_index("unit")["voters"].dropna()
         shares[NATION] = shares[voters.index] @ voters
     return shares, joint.winners_only

@@ -152,7 +152,8 @@ class Forecast:
     def with_results(self, outcomes: pd.DataFrame) -> Self:
         """Add each row's `actual` from `Dataset.outcomes`, and its `electors`.
 
-        For a forecast of all votes, `own_actual` is the result on that basis.
+        For a forecast of all votes, `own_actual` is the result on that basis. Where a run-off
+        can overturn the vote, `won` is 1 if the Democrat took the seat.
         """
         results = outcomes.reindex(columns=["actual", "dem_share", "rep_share"])
         actual, dem, rep = (self.races.grid(v)[self.cycles, self.units] for _, v in results.items())
@@ -161,6 +162,8 @@ class Forecast:
             if name in self:
                 so_far = added.get("own_actual", actual)
                 added["own_actual"] = np.where(np.isnan(self[name]), so_far, result)
+        if "won" in outcomes:
+            added["won"] = self.races.grid(outcomes["won"])[self.cycles, self.units]
         electors = np.zeros(len(self), int)
         for year in self.elections:
             rows = self["election"] == year

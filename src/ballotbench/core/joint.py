@@ -75,13 +75,15 @@ class Distribution:
     def loadings(self) -> Array:
         """The matrix L that turns independent errors of variance 1 into the units' errors.
 
-        Among the states, L L' = national + shared x similarity + diag(own).
+        Among the states, L L' = national + shared x similarity + diag(own), but that two
+        races in one state also share part of their own errors.
         """
         races = self.races
         main, districts = races.main, races.districts
         covariance = self.national + self.shared * similarity(races, self.traits)
         factor = np.zeros((len(self.centre),) * 2)
-        factor[main, main] = np.linalg.cholesky(covariance + np.diag(self.own[main]))
+        own = np.sqrt(self.own[main, None] * self.own[main]) * races.same_state
+        factor[main, main] = np.linalg.cholesky(covariance + own)
         factor[districts, main] = factor[races.head[districts], main]
         centring = np.eye(len(races.sibling_mean)) - races.sibling_mean
         spread = np.sqrt(self.own[districts] / np.maximum(np.diag(centring), 0.5))

@@ -1,8 +1,9 @@
 """The races of one office, as data."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from ballotbench.core.states import DIVISION, NATION, STATES
 
 GROUPS = ("states", "districts", "nation", "all")
 _KEY = ["election", "unit"]
+_SAME_STATE = 0.5
+"""Stated, since a state has held two Senate races at once only ten times since 1998."""
 
 
 class Races:
@@ -27,6 +30,10 @@ class Races:
         office: What is elected.
         majority: By election, the seats that the Democrats need here. By default over half.
         backtested_from: The first election that a backtest scores unless told otherwise.
+        national: Whether the races add up to one national vote. If not, the nation is not
+            forecast, and only an election with a `majority` has a winner overall.
+        seat_word: What the seats are called.
+        fixed: By election, the Democrats' and the Republicans' seats that no race decides.
 
     Grids run over `elections`, then `units`. The slices `main` (whole states), `districts` and
     `local` (both) pick units, and `nation` is the nation's position.
@@ -38,9 +45,16 @@ class Races:
         office: str,
         majority: Mapping[int, int] | None = None,
         backtested_from: int = 0,
+        *,
+        national: bool = True,
+        seat_word: str = "electors",
+        fixed: Mapping[int, Sequence[int]] | None = None,
     ) -> None:
         self.office, self.backtested_from = office, backtested_from
-        self._majority, self._table = dict(majority or {}), _completed(table)
+        self.national, self.seat_word = national, seat_word
+        self._fixed = {int(year): (int(d), int(r)) for year, (d, r) in (fixed or {}).items()}
+        self._majority = {int(year): int(seats) for year, seats in (majority or {}).items()}
+        self._table = _completed(table)
         rows = self._table
         places = rows.drop_duplicates(["unit", "state", "parent"])
         for unit in places["unit"][places["unit"].duplicated()]:
@@ -57,7 +71,7 @@ class Races:
 
         cells = self.cycles(rows["election"]), self.positions(rows["unit"])
         self.exists, self.seats = self._spread(cells, True), self._spread(cells, rows["seats"])
-        self.held = (self.seats > 0) | self.group("nation")
+        self.held = (self.seats > 0) | (self.group("nation") & national)
         self.scored = self._spread(cells, rows["scored"]) & self.group("states")
         cycle = pd.Index(self.elections).get_indexer(rows["previous"])
         unit = self.units.get_indexer(rows["previous_unit"])  # An off-date special may be unlisted.
@@ -73,10 +87,18 @@ class Races:
     def __deepcopy__(self, memo: object) -> "Races":
         return self
 
-    @property
-    def description(self) -> str:
-        """All that tells these races from others with the same table."""
-        return f"{self.office} {self._majority} {self.backtested_from}"
+    @cached_property
+    def as_json(self) -> str:
+        """All that makes these races, for `from_json`."""
+        names = ("office", "_majority", "backtested_from", "national", "seat_word", "_fixed")
+        settings = {name.lstrip("_"): getattr(self, name) for name in names}
+        return json.dumps({"table": self._table.to_dict("list"), **settings})
+
+    @staticmethod
+    @lru_cache(8)
+    def from_json(text: str) -> "Races":
+        settings = json.loads(text)
+        return Races(pd.DataFrame(settings.pop("table")), **settings)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -143,10 +165,16 @@ class Races:
         seats = np.bincount(holder, self.seats[self.cycles([election])[0]], len(every))
         return np.asarray(seats[positions], int)
 
-    def needed(self, election: int, total: int) -> tuple[int, int]:
-        """The seats that the Democrats need, and the Republicans, out of `total`."""
-        given = self._majority.get(election)
-        return (total // 2 + 1,) * 2 if given is None else (given, total - given + 1)
+    def fixed(self, election: int) -> tuple[int, int]:
+        """The Democrats' and the Republicans' seats that no race decides, where all are known."""
+        return self._fixed.get(election, (0, 0))
+
+    def needed(self, election: int, total: int) -> tuple[int, int] | None:
+        """The seats that the Democrats need, and the Republicans, out of `total`; if any do."""
+        if (given := self._majority.get(election)) is None:
+            return (total // 2 + 1,) * 2 if self.national else None
+        whole = self.seats[self.cycles([election])[0]].sum() + sum(self.fixed(election))
+        return (given, total - given + 1) if self.national or total == whole else None
 
     @cached_property
     def targets(self) -> dict[int, frozenset[str]]:
@@ -165,6 +193,12 @@ class Races:
         """Between main units: 0 within a census division, a half within a region, else 1."""
         region, number = np.array([DIVISION[state] for state in self.states[self.main]]).T
         return np.where(region[:, None] != region, 1.0, 0.5 * (number[:, None] != number))
+
+    @cached_property
+    def same_state(self) -> Array:
+        """Between main units: how the errors that are each race's own go together."""
+        states = self.states[self.main]
+        return np.where(np.eye(len(states)), 1, _SAME_STATE * (states[:, None] == states))
 
     def election_of(self, days: pd.Series) -> pd.Series:
         """The election in each date's year, or else the next one."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.arrays import Array
+from ballotbench.core.arrays import Array, filled
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.core.forecast import Forecast
 
@@ -20,18 +20,22 @@ class Seats:
 
     Attributes:
         chances: The probability of each count, from none to `total`. `mean` is their mean.
-        needed: The seats that the Democrats need (their `majority`), and the Republicans.
+        needed: The seats that the Democrats need (their `majority`), and the Republicans. With
+            None, as for governors, nobody wins overall, and those chances are missing.
         split: The chance that the loser of the popular vote wins. Missing without shares.
         find_tipping: Computes `tipping`, once it is read. `win`, `loss` and `tie` sum to 1.
+        fixed: The Democrats' and the Republicans' seats that are counted without a race.
     """
 
     chances: Array
-    needed: tuple[int, int]
+    needed: tuple[int, int] | None
     split: float
     find_tipping: Callable[[], pd.Series] = pd.Series
+    fixed: tuple[int, int] = (0, 0)
 
     def __repr__(self) -> str:
-        return f"<Seats: {self.mean:.1f} of {self.total} expected, majority {self.win:.1%}>"
+        majority = f", majority {self.win:.1%}" if self.needed else ""
+        return f"<Seats: {self.mean:.1f} of {self.total} expected{majority}>"
 
     @cached_property
     def tipping(self) -> pd.Series:
@@ -44,20 +48,27 @@ class Seats:
         return len(self.chances) - 1
 
     @property
-    def majority(self) -> int:
-        return self.needed[0]
+    def majority(self) -> int | None:
+        return self.needed[0] if self.needed else None
 
     @property
     def win(self) -> float:
-        return float(self.chances[self.majority :].sum())
+        return self._outcomes[2]
 
     @property
     def loss(self) -> float:
-        return float(self.chances[: self.total - self.needed[1] + 1].sum())
+        return self._outcomes[0]
 
     @property
     def tie(self) -> float:
-        return float(self.chances[self.total - self.needed[1] + 1 : self.majority].sum())
+        return self._outcomes[1]
+
+    @property
+    def _outcomes(self) -> list[float]:
+        if not self.needed:
+            return [np.nan] * 3
+        ends = [self.total - self.needed[1] + 1, self.needed[0]]
+        return [float(part.sum()) for part in np.split(self.chances, ends)]
 
     @property
     def mean(self) -> float:
@@ -81,30 +92,32 @@ def simulate(forecast: Forecast, election: int, *, draws: int = DRAWS, seed: int
         np.nan_to_num(rows.by_unit(rows[name])[drawn]).astype(np.float32)
         for name in ("electors", "voters")
     )
-    total = int(seats.sum())
-    dem, rep = races.needed(election, total)
+    contested, fixed = int(seats.sum()), races.fixed(election)
+    if not (needed := races.needed(election, contested + sum(fixed))):
+        fixed = (0, 0)
+    dem, rep = np.subtract(needed or (0, 0), fixed)
 
     def elections() -> Iterator[tuple[Array, Array, Array]]:
         """Chunks of the Democrats' leads, their seats, and who won: 1, -1, or 0 for a tie."""
         for shares in joint.chunks(draws, seed):
             lead = (shares - 50).astype(np.float32, copy=False)
             won = ((lead > 0) @ seats).astype(np.intp)
-            yield lead, won, (won >= dem).astype(int) - (total - won >= rep)
+            yield lead, won, (won >= dem).astype(int) - (contested - won >= rep)
 
     def find_tipping() -> pd.Series:
         tipped = np.zeros(len(drawn))
-        for lead, _, winner in () if joint.winners_only else elections():
+        for lead, _, winner in () if joint.winners_only or not needed else elections():
             deciding = _tipping(lead, seats, winner, np.where(winner > 0, dem, rep))
             tipped += np.bincount(deciding, minlength=len(drawn))
         tipping = pd.Series(tipped / counts.sum(), races.units[drawn], name="tipping")
         return tipping[tipping > 0].sort_values(ascending=False, kind="stable")
 
-    counts, splits = np.zeros(total + 1), 0
+    counts, splits = np.zeros(contested + 1), 0
     for lead, won, winner in elections():
-        counts += np.bincount(won, minlength=total + 1)
+        counts += np.bincount(won, minlength=contested + 1)
         splits += int((winner * (lead @ voters) < 0).sum())
     split = np.nan if joint.winners_only or not voters.any() else splits / counts.sum()
-    return Seats(counts / counts.sum(), (dem, rep), split, find_tipping)
+    return Seats(np.pad(counts / counts.sum(), fixed), needed, split, find_tipping, fixed)
 
 
 def _tipping(lead: Array, seats: Array, winner: Array, needed: Array) -> Array:
@@ -118,11 +131,16 @@ def _tipping(lead: Array, seats: Array, winner: Array, needed: Array) -> Array:
     keys &= 2**bits - 1
     running = seats.take(keys, mode="clip") @ np.tri(len(seats), dtype=np.float32).T
     deciding = (running >= needed[:, None].astype(np.float32)).argmax(axis=1)
-    return np.asarray(keys[np.arange(len(keys)), deciding][winner != 0])
+    return np.asarray(keys[np.arange(len(keys)), deciding][(winner != 0) & (needed > 0)])
 
 
 def seats_won(forecast: Forecast) -> float:
     """The Democrats' seats in one election; missing if a state has no result."""
-    actual = forecast.races.inherited(forecast.by_unit(forecast["actual"]))[forecast.units]
-    seats = np.nan_to_num(forecast["electors"])
-    return np.nan if np.isnan(actual[seats > 0]).any() else int(seats[actual > 50].sum())
+    races, seats = forecast.races, np.nan_to_num(forecast["electors"])
+    won = filled(forecast["won"], np.ceil(forecast["actual"] / 50) - 1)
+    won = races.inherited(forecast.by_unit(won))[forecast.units][seats > 0]
+    if np.isnan(won).any():
+        return np.nan
+    fixed = races.fixed(year := forecast.elections[0])
+    counted = races.needed(year, int(seats.sum()) + sum(fixed)) is not None
+    return int(seats[seats > 0] @ won) + fixed[0] * counted

@@ -1,18 +1,21 @@
 """The tables that every forecast is made from and scored against."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.core.errors import check_choice
-from ballotbench.core.president import presidential_races
+from ballotbench.core.president import PRESIDENT, presidential_races
 from ballotbench.core.races import Races
 from ballotbench.core.states import NATION
+from ballotbench.core.statewide import OFFICES, statewide_races
 from ballotbench.data.bundle import DATA_DIR
-from ballotbench.data.tables import TABLES
+from ballotbench.data.tables import NATIONAL, TABLES
 
 
 class Dataset:
@@ -20,14 +23,14 @@ class Dataset:
 
     Args:
         tables: DataFrames by name, such as `results` and `polls`. Any other is empty.
-        races: The races that they describe. By default the president's, with these electors.
+        races: The races that they describe, or the office whose races the tables list.
         own_rows: How many rows came from the user, by table and election.
     """
 
     def __init__(
         self,
         tables: Mapping[str, pd.DataFrame],
-        races: Races | None = None,
+        races: Races | str = "president",
         own_rows: Mapping[str, Mapping[int, int]] | None = None,
     ) -> None:
         for name in tables:
@@ -36,14 +39,25 @@ class Dataset:
             name: table.conform(tables.get(name, pd.DataFrame())) for name, table in TABLES.items()
         }
         self._races, self.own_rows = races, dict(own_rows or {})
-        listed = pd.concat([self["electors"], self["results"]]).dropna(subset="electors")
-        listed = listed.drop_duplicates(["election", "unit"], keep="last")
-        self.races = races or presidential_races(listed, self["results"])
+        self.races = races if isinstance(races, Races) else self._races_for(races)
         self.elections = tuple(sorted(set(self["results"]["election"].tolist())))
         """The elections that have results."""
         self.races.cycles(self.elections)
-        for name in ("results", "polls", "poll_averages", "poll_pools", "markets"):
+        for name in ("results", "polls", "poll_averages", "poll_pools", "markets", "ratings"):
             self.races.positions(self[name]["unit"].unique())
+
+    def _races_for(self, office: str) -> Races:
+        check_choice("office", office, OFFICES)
+        if office == "president":
+            listed = pd.concat([self["electors"], self["results"]]).dropna(subset="electors")
+            listed = listed.drop_duplicates(["election", "unit"], keep="last")
+            return presidential_races(listed, self["results"])
+        results, years = self["results"], self["elections"].set_index("election")
+        winners = results[["election", "unit"]].assign(winner=winners_of(results))
+        vice_presidents = years["vice_president"].fillna(years["incumbent_party"])
+        return statewide_races(
+            office, self["races"], winners, self["seat_changes"], vice_presidents
+        )
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         # Under pandas' copy-on-write, an edit to a shallow copy leaves the original alone.
@@ -70,9 +84,9 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the contents, the same however the files were spelled or ordered."""
-        digest = hashlib.sha256()
-        own = {} if self._races is None else {self._races.description: self._races.table}
-        for name, frame in sorted((self._tables | own).items()):
+        races = self._races if isinstance(self._races, str) else self._races.as_json
+        digest = hashlib.sha256(races.encode())
+        for name, frame in sorted(self._tables.items()):
             digest.update(name.encode())
             digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
         return digest.hexdigest()[:16]
@@ -86,6 +100,11 @@ class Dataset:
     def _outcomes(self) -> pd.DataFrame:
         return outcomes(self["results"], self.races)
 
+    @property
+    def presidential_outcomes(self) -> pd.DataFrame:
+        """The same for the president, from whom the other offices take partisan lean."""
+        return outcomes(self["presidential_results"], PRESIDENT)
+
     @cached_property
     def feature_names(self) -> Mapping[str, tuple[int, ...]]:
         """The columns of the user's feature files, each with the lags declared for it."""
@@ -94,11 +113,18 @@ class Dataset:
         return {name: tuple({*map(int, lags.split())}) for name, lags in declared.items()}
 
 
+def winners_of(results: pd.DataFrame) -> pd.Series:
+    """The party that took each seat: as stated, or else the one with more votes."""
+    leaders = np.sign(results["dem"] - results["rep"]).map({1: "D", -1: "R"})
+    return results.get("winner", leaders).fillna(leaders)
+
+
 def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
     """Votes as shares in points, indexed by election and unit, with the nation added.
 
     `actual` is the Democratic share of the two-party vote. It is missing where a nominee was
     not on the ballot, or the race is not scored. `dem_share` and `rep_share` are of all votes.
+    Races with no national vote have no nation, and `won` says whether a Democrat took the seat.
     """
     votes = results.set_index(["election", "unit"])[["dem", "rep", "total"]]
     states = results[results["unit"].isin(races.units[races.main])].groupby("election")
@@ -106,7 +132,10 @@ def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
     # A sum over some of the states is not the national vote.
     nation = nation[states.size() >= races.exists[races.cycles(nation.index), races.main].sum(1)]
     nation = nation.assign(unit=NATION).set_index("unit", append=True)
-    votes = pd.concat([votes, nation[~nation.index.isin(votes.index)]]).sort_index()
+    if races.national:
+        votes = pd.concat([votes, nation[~nation.index.isin(votes.index)]]).sort_index()
+    else:
+        votes = votes.assign(won=winners_of(results).map({"D": 1.0, "R": 0.0}).to_numpy())
     unscored = races.table.query("not scored").set_index(["election", "unit"]).index
     contested = (votes["dem"] > 0) & (votes["rep"] > 0) & ~votes.index.isin(unscored)
     return votes.assign(
@@ -116,8 +145,26 @@ def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
     )
 
 
+def bundled(office: str = "president") -> Dataset:
+    """The tables that ship with the package, for one office."""
+    check_choice("office", office, OFFICES)
+    return _bundled(office)
+
+
 @cache
-def bundled() -> Dataset:
-    """The tables that ship with the package."""
-    paths = (DATA_DIR / f"{name}.csv" for name in TABLES)
-    return Dataset({path.stem: pd.read_csv(path) for path in paths if path.exists()})
+def _bundled(office: str) -> Dataset:
+    if office == "president":
+        return Dataset(_shipped(DATA_DIR, TABLES))
+    parts = [
+        _shipped(DATA_DIR, [*NATIONAL, "nominees"]),
+        _shipped(DATA_DIR / "midterms", NATIONAL),
+        _shipped(DATA_DIR / office, TABLES),
+        {"presidential_results": pd.read_csv(DATA_DIR / "results.csv")},
+    ]
+    names = {name for part in parts for name in part}
+    return Dataset({n: pd.concat([part.get(n) for part in parts]) for n in names}, office)
+
+
+def _shipped(folder: Path, names: Iterable[str]) -> dict[str, pd.DataFrame]:
+    paths = (folder / f"{name}.csv" for name in names)
+    return {path.stem: pd.read_csv(path) for path in paths if path.exists()}

@@ -41,12 +41,25 @@ TABLES = {
     "elections": Table(
         {"election": "election", "incumbent_party": "party", "terms": "count"},
         key=("election",),
-        optional={"date": "date"},
+        optional={"date": "date", "vice_president": "party"},
     ),
     "results": Table(
         {**_PLACE, "dem": "count", "rep": "count"},
         key=tuple(_PLACE),
-        optional={"total": "count", "electors": "count"},
+        optional={"total": "count", "electors": "count", "winner": "party"},
+    ),
+    "presidential_results": Table(
+        {**_PLACE, "dem": "count", "rep": "count"}, key=tuple(_PLACE), optional={"total": "count"}
+    ),
+    "races": Table(
+        {**_PLACE, "seat": "text", "scored": "flag"},
+        key=tuple(_PLACE),
+        optional={"settled": "party", "previous": "count", "previous_unit": "unit"},
+    ),
+    "seat_changes": Table(
+        {"election": "election", "seat": "text", "party": "party"},
+        key=("election", "seat"),
+        optional={"source": "text"},
     ),
     "electors": Table({**_PLACE, "electors": "count"}, key=tuple(_PLACE)),
     "voters": Table({**_PLACE, "eligible": "count"}, key=tuple(_PLACE)),
@@ -70,6 +83,11 @@ TABLES = {
             "poll_id": "text",
         },
     ),
+    "generic_ballot": Table(
+        {"election": "election", "date": "date", "dem": "percent", "rep": "percent"},
+        key=("election", "date"),
+    ),
+    "ratings": Table({**_DATED, "rating": "number"}, key=tuple(_DATED)),
     "conventions": Table(
         {"election": "election", "party": "party", "date": "date"}, key=("election", "party")
     ),
@@ -94,8 +112,8 @@ TABLES = {
             "home": "unit",
             "incumbent": "flag",
         },
-        key=("election", "date", "party", "office"),
-        optional={"residence": "unit", "source": "text"},
+        key=("election", "date", "party", "office", "unit"),
+        optional={"residence": "unit", "source": "text", "unit": "unit"},
     ),
     "demographics": Table(
         _DATED,
@@ -113,6 +131,11 @@ TABLES = {
         optional={"lags": "text"},
     ),
 }
+
+RESULTS = ("results", "presidential_results", "races", "seat_changes")
+"""The tables that tell of results, which no campaign may read."""
+NATIONAL = ("elections", "generic_ballot", "approval", "economy", "demographics")
+"""The tables that are the same for every office."""
 
 ECONOMY_SERIES = (
     "gdp", "jobs", "income", "consumption", "prices", "unemployment", "sentiment", "stocks",

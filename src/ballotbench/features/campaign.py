@@ -13,6 +13,8 @@ from ballotbench.core.races import Races
 from ballotbench.features.aggregator import Averaging
 
 WEEKS = 36
+Lag = int | tuple[str, int]
+"""So many races before: of the same seat, or of the office named, in the same state."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +38,25 @@ class Campaign:
     races: Races = field(repr=False)
     averaging: Averaging = field(repr=False)
     table: Callable[[str], pd.DataFrame] = field(repr=False)
-    earlier: Mapping[int, "Past"] = field(default_factory=dict, repr=False)
+    earlier: Mapping[Lag, "Past"] = field(default_factory=dict, repr=False)
     memo: dict[str, Any] = field(default_factory=dict, repr=False)
 
-    def result(self, lag: int) -> pd.Series:
-        """Each unit's Democratic two-party share `lag` races ago, with `US`."""
-        name = self.races.after(self.election, -lag)
-        return pd.Series(self.past(lag).shares, self.races.units, name=name, copy=True)
+    def result(self, lag: int, office: str | None = None) -> pd.Series:
+        """Each unit's Democratic two-party share `lag` races ago, with `US`.
 
-    def past(self, lag: int) -> "Past":
-        if lag not in self.earlier:
+        With `office="president"`, that of its state so many presidential elections ago.
+        """
+        past = self.past(lag, office)
+        return pd.Series(past.shares, self.races.units, name=past.election, copy=True)
+
+    def past(self, lag: int, office: str | None = None) -> "Past":
+        if (key := own_lag((office or self.races.office, lag), self.races)) not in self.earlier:
+            name = "lags" if key == lag else "presidential_lags"
             raise UserError(
                 f"A feature reads the result at lag {lag} without declaring it. "
-                "List the lags, each 1 or more, as in @feature(lags=[1, 2])."
+                f"List the lags, each 1 or more, as in @feature({name}=[1, 2])."
             )
-        return self.earlier[lag]
+        return self.earlier[key]
 
     @property
     def weeks(self) -> Array:
@@ -85,8 +91,15 @@ class Past:
 
     shares: Array
     nation: Array
-    """The nation's share in the election of each unit's race."""
+    """The nation's share in the election of each unit's race, or else the mean of its races."""
     nominees: pd.DataFrame
+    election: int | None
+    """Their year, if they were all held in one."""
+
+
+def own_lag(lag: Lag, races: Races) -> Lag:
+    """Races with a national vote of their own need no other office's, so every lag is theirs."""
+    return lag[1] if isinstance(lag, tuple) and (races.national or lag[0] == races.office) else lag
 
 
 Rows = Callable[[Campaign], Array]
@@ -102,19 +115,25 @@ class Feature:
 
     name: str
     compute: Callable[[Campaign], Any]
-    lags: tuple[int, ...] = ()
+    lags: tuple[Lag, ...] = ()
     needs: str = ""
     reading: Rows | None = None
     gap: Rows | None = None
 
 
 def feature(
-    *, lags: Any = (), needs: str = "", reading: Rows | None = None, gap: Rows | None = None
+    *,
+    lags: Any = (),
+    presidential_lags: Any = (),
+    needs: str = "",
+    reading: Rows | None = None,
+    gap: Rows | None = None,
 ) -> Callable[[Callable[[Campaign], Any]], Feature]:
     """Turn a function of a `Campaign` into a feature that models can name.
 
     Args:
         lags: The earlier results that it reads: 1 is the race before.
+        presidential_lags: The same for the president's results, whatever the office.
         needs: The input to name when an election has no value at all.
         reading: Gives the units that do read the lags, if not all do.
         gap: Gives how far each unit's value is a stand-in, from 0 to 1.
@@ -122,6 +141,8 @@ def feature(
     Returns:
         A decorator. The function gives a number, or a Series or DataFrame indexed by unit.
     """
-    if any(not isinstance(lag, int) or lag < 1 for lag in lags):
-        raise UserError(f"A feature's lags are {lags}. Give whole numbers of 1 or more.")
-    return lambda compute: Feature(compute.__name__, compute, tuple(lags), needs, reading, gap)
+    for given in (lags, presidential_lags):
+        if any(not isinstance(lag, int) or lag < 1 for lag in given):
+            raise UserError(f"A feature's lags are {given}. Give whole numbers of 1 or more.")
+    every = (*lags, *(("president", lag) for lag in presidential_lags))
+    return lambda compute: Feature(compute.__name__, compute, every, needs, reading, gap)

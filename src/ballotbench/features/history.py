@@ -1,4 +1,7 @@
-"""Features made from earlier results and from the nominees' states."""
+"""Features made from earlier results and from the nominees' states.
+
+Lean and elasticity are the state's in presidential elections, whatever the office.
+"""
 
 import numpy as np
 import pandas as pd
@@ -16,13 +19,15 @@ def _local(campaign: Campaign) -> Array:
 
 
 def past_lean(campaign: Campaign, lag: int) -> Array:
-    past = campaign.past(lag)
+    past = campaign.past(lag, "president")
     return np.where(_local(campaign), past.shares - past.nation, 0)
 
 
 def _neutral(campaign: Campaign, value: float = 0) -> Array:
     """A stand-in for single units, which does not hide that a whole election is absent."""
-    return np.where(_local(campaign) & np.isnan(campaign.past(1).nation), np.nan, value)
+    return np.where(
+        _local(campaign) & np.isnan(campaign.past(1, "president").nation), np.nan, value
+    )
 
 
 @feature(lags=[1], needs=EARLIER)
@@ -32,25 +37,25 @@ def last_share(campaign: Campaign) -> Array:
     return np.where(np.isnan(past.nation), np.nan, filled(past.shares, past.nation))
 
 
-@feature(lags=[1], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1], needs=EARLIER, reading=_local)
 def last_national(campaign: Campaign) -> Array:
     """The nation's last share."""
-    return np.where(_local(campaign), campaign.past(1).nation, 0)
+    return np.where(_local(campaign), campaign.past(1, "president").nation, 0)
 
 
-@feature(lags=[1], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1], needs=EARLIER, reading=_local)
 def lean_1(campaign: Campaign) -> Array:
     """The unit's last share less the nation's."""
     return filled(past_lean(campaign, 1), _neutral(campaign))
 
 
-@feature(lags=[1, 2], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1, 2], needs=EARLIER, reading=_local)
 def lean_2(campaign: Campaign) -> Array:
     """The same, two elections ago."""
     return filled(past_lean(campaign, 2), lean_1.compute(campaign))
 
 
-@feature(lags=[1, 2], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1, 2], needs=EARLIER, reading=_local)
 def lean(campaign: Campaign) -> Array:
     """Partisan lean: three parts of the last election's to one of the one before."""
     last, before = past_lean(campaign, 1), past_lean(campaign, 2)
@@ -66,12 +71,12 @@ def shrunk_elasticity(swing: Array, national_swing: Array) -> Array:
     return ratio
 
 
-@feature(lags=[1, 2, 3], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1, 2, 3], needs=EARLIER, reading=_local)
 def elasticity(campaign: Campaign) -> dict[str, Array]:
     """Elasticity in each of the last two elections."""
     columns = {}
     for lag in (1, 2):
-        now, before = campaign.past(lag), campaign.past(lag + 1)
+        now, before = campaign.past(lag, "president"), campaign.past(lag + 1, "president")
         ratio = shrunk_elasticity(now.shares - before.shares, now.nation - before.nation)
         ratio = np.where(_local(campaign), ratio, 1)
         columns[f"elasticity_{lag}"] = filled(ratio, _neutral(campaign, 1))
@@ -79,18 +84,21 @@ def elasticity(campaign: Campaign) -> dict[str, Array]:
 
 
 def ticket(nominees: pd.DataFrame) -> list[dict[str, object]]:
-    """The latest name for each party and office."""
+    """The latest name for each party, office and race."""
     names = nominees.columns.tolist()
     records = [dict(zip(names, row, strict=True)) for row in nominees.to_numpy(object)]
-    return list({(record["party"], record["office"]): record for record in records}.values())
+    return list({(one["party"], one["office"], str(one["unit"])): one for one in records}.values())
 
 
 def _from_state(campaign: Campaign, office: str, column: str, lag: int = 0) -> Array:
     """1 in the Democrat's state and -1 in the Republican's."""
     states = campaign.races.states
     signs = np.zeros(len(states))
-    for nominee in ticket(campaign.past(lag).nominees if lag else campaign.table("nominees")):
-        if nominee["office"] == office:
+    for nominee in ticket(
+        campaign.past(lag, "president").nominees if lag else campaign.table("nominees")
+    ):
+        # The bonus goes to the nominee, and not to the party's other candidates.
+        if nominee["office"] == office and (lag or campaign.races.national):
             signs += (nominee[column] == states) * (1 if nominee["party"] == "D" else -1)
     return signs
 
@@ -113,7 +121,7 @@ def mate_home(campaign: Campaign) -> Array:
     return _from_state(campaign, "vice", "home")
 
 
-@feature(lags=[1], reading=_local)
+@feature(presidential_lags=[1], reading=_local)
 def home_change(campaign: Campaign) -> Array:
     """`home` less its value in the last election, whose lean holds that bonus."""
     return np.asarray(home.compute(campaign) - _from_state(campaign, "president", "home", lag=1))

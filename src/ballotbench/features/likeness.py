@@ -9,7 +9,7 @@ from ballotbench.features.campaign import Campaign, feature
 from ballotbench.features.history import past_lean
 
 
-@feature(lags=[1, 2, 3], reading=lambda campaign: campaign.races.group("all"))
+@feature(presidential_lags=[1, 2, 3], reading=lambda campaign: campaign.races.group("all"))
 def traits(campaign: Campaign) -> dict[str, Array]:
     """The last census and the last two swings, scaled so that each group counts the same."""
     census, races = campaign.table("demographics"), campaign.races

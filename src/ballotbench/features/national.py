@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
+from ballotbench.core.president import PRESIDENT
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.campaign import Campaign, Feature, feature
 from ballotbench.features.history import ticket
@@ -85,7 +86,8 @@ def incumbent_party(campaign: Campaign) -> float:
 @feature()
 def president_running(campaign: Campaign) -> float:
     """1 if the sitting president is a nominee."""
-    return any(nominee["incumbent"] for nominee in ticket(campaign.table("nominees")))
+    nominees = ticket(campaign.table("nominees"))
+    return any(one["incumbent"] and one["office"] in ("president", "vice") for one in nominees)
 
 
 @feature(needs=INCUMBENCY)
@@ -93,6 +95,12 @@ def first_term(campaign: Campaign) -> float:
     """1 if the president is running and the party is in its first term."""
     terms = campaign.table("elections")["terms"].tolist()
     return terms[0] == 1 and president_running.compute(campaign) if terms else np.nan
+
+
+@feature()
+def midterm(campaign: Campaign) -> float:
+    """1 in a year with no presidential election."""
+    return campaign.election not in PRESIDENT.elections
 
 
 @feature()

@@ -15,17 +15,18 @@ from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_choice, check_number, unknown
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
-from ballotbench.data.tables import TABLES
-from ballotbench.features import history, likeness, national, polling, readings
+from ballotbench.data.tables import RESULTS, TABLES
+from ballotbench.features import history, likeness, national, polling, readings, seats
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.campaign import Campaign, Feature, Past
+from ballotbench.features.campaign import Campaign, Feature, own_lag
+from ballotbench.features.earlier import Earlier
 from ballotbench.features.hidden_lags import lags_held
 from ballotbench.features.user_code import Memory, has_user_code
 
 MAX_HORIZON = 365
 BUILT_IN = {
     item.name: item
-    for module in (history, polling, readings, national, likeness)
+    for module in (history, polling, readings, national, likeness, seats)
     for item in (*vars(module).values(), *national.ECONOMY)
     if isinstance(item, Feature)
 }
@@ -79,10 +80,8 @@ class Panel:
         """The units that each election has: those that award seats, and the nation."""
         for year in self.years[~self.voting[:, races.local].any(axis=1)]:
             raise UserError(f"No table gives the electors of {year}. Add them to electors.csv.")
-        self._actual = races.grid(data.outcomes["actual"])
-        self.actual = self._actual[self.cycles]
-        self._known, self._results = cache(self._cut), cache(self._stated_results)
-        self._pasts = cache(self._lagged)
+        self.actual = self.grid(data.outcomes["actual"])
+        self._known, self._earlier = cache(self._cut), Earlier(data, self.years)
         self._blocks: dict[Feature, Block] = {}
 
     def at(self, horizon: int) -> "Panel":
@@ -93,9 +92,9 @@ class Panel:
         )
         return panel_of(self.data, horizon, self.averaging, upcoming)
 
-    def grid(self, values: pd.Series, lag: int = 0) -> Array:
-        """Values indexed by election and unit, as they were `lag` races before each."""
-        return np.asarray(self.races.lagged(self.races.grid(values), lag)[self.cycles])
+    def grid(self, values: pd.Series) -> Array:
+        """Values that are indexed by election and unit."""
+        return np.asarray(self.races.grid(values)[self.cycles])
 
     @cached_property
     def eligible(self) -> Array:
@@ -115,7 +114,7 @@ class Panel:
         return self._known(election, name).copy(deep=False)
 
     def _cut(self, election: int, name: str) -> pd.DataFrame:
-        check_choice("campaign table", name, [name for name in TABLES if name != "results"])
+        check_choice("campaign table", name, [name for name in TABLES if name not in RESULTS])
         rows = self.data[name]
         known = rows["election"].to_numpy() == election
         # Convention dates are announced long before, and election day is fixed by law.
@@ -142,30 +141,19 @@ class Panel:
         values = np.concatenate([np.empty((*self.actual.shape, 0))] + [b.values for b in blocks], 2)
         return pd.DataFrame(values.reshape(len(self.index), -1), self.index, columns)
 
-    def _lagged(self, lag: int) -> tuple[list[Past], Array]:
-        """For each election, its races `lag` before, and which elections those were in."""
-        races, nominees = self.races, self.data["nominees"]
-        each_unit = np.ones(len(races.units))
-        shares, nation, years = (
-            races.lagged(grid * each_unit, lag)[self.cycles]
-            for grid in (self._actual, self._actual[:, [races.nation]], races.elections[:, None])
-        )
-        nation = np.where(np.isnan(years), nation[:, [races.nation]], nation)
-        tickets = (nominees[nominees["election"].to_numpy() == y] for y in years[:, races.nation])
-        return list(map(Past, shares, nation, tickets)), (years[..., None] == self.years).any(1)
-
     def _build(self, feature: Feature) -> Block:
-        made, gaps, races = [], [], self.races
+        made, gaps, races, pasts = [], [], self.races, self._earlier.pasts
+        lags = [own_lag(lag, races) for lag in feature.lags]
         reads = np.zeros((*self.actual.shape, len(self.years)), bool)
         for position, known in enumerate(self.campaigns):
-            earlier = {lag: self._pasts(lag)[0][position] for lag in feature.lags}
+            earlier = {lag: pasts(lag)[0][position] for lag in lags}
             campaign = replace(known, earlier=earlier)
             if has_user_code(feature):
                 campaign = replace(campaign, earlier=deepcopy(earlier), memo=dict(known.memo))
             made.append(_columns(feature, feature.compute(campaign), races.units))
             reading = np.array(feature.reading(campaign), bool) if feature.reading else slice(None)
-            for lag in feature.lags:
-                reads[position, reading] |= self._pasts(lag)[1][position]
+            for lag in lags:
+                reads[position, reading] |= pasts(lag)[1][position]
             if feature.needs in (polling.POLLS, polling.PRICES) and self._graded(campaign):
                 reads[position] |= self.years < campaign.election
             gaps.append(feature.gap(campaign) if feature.gap else np.zeros(len(races.units)))
@@ -181,20 +169,19 @@ class Panel:
         lacking = blank & (empty | bool(feature.gap))
         own, own_results = _is_users(feature), []
         for column, name in enumerate(columns if own else []):
-            held = lags_held(values[:, races.main, column], self._results)
-            own_results += [name] * (0 in held)
-            for lag in held - {0, *feature.lags}:
-                reads |= self._pasts(lag)[1][:, None]
+            for office in [races.office, *["president"] * (not races.national)]:
+                held = lags_held(
+                    np.where(self.voting | races.national, values[..., column], np.nan)[
+                        :, races.main
+                    ],
+                    lambda lag, office=office: self._earlier.stated((office, lag)),  # type: ignore[misc]
+                )
+                own_results += [name] * (0 in held)
+                for steps in held - {0}:
+                    if (lag := own_lag((office, steps), races)) not in lags:
+                        reads |= pasts(lag)[1][:, None]
         gap = np.array(gaps, float)
         return Block(feature.name, needs, columns, values, reads, gap, lacking, own, own_results)
-
-    def _stated_results(self, lag: int) -> list[Array]:
-        """The states' results in each way that people state them, and then the nation's."""
-        known = self.data.outcomes
-        ways = [known[name] for name in ("actual", "dem_share", "rep_share")]
-        grids = [self.grid(way, lag) for way in (*ways, ways[1] - ways[2])]
-        nation = np.array([past.nation for past in self._pasts(lag)[0]])
-        return [grid[:, self.races.main] for grid in (*grids, nation)]
 
     def _graded(self, campaign: Campaign) -> bool:
         """A pollster's grade is fitted to earlier results, so a graded average reads them all."""

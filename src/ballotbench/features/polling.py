@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
+from ballotbench.core.states import NATION
 from ballotbench.features.aggregator import average_polls
 from ballotbench.features.campaign import Campaign, Feature, feature
 from ballotbench.features.history import lean
 
 POLLS = "polls (polls.csv or poll_averages.csv)"
+GENERIC_BALLOT = "generic ballot (generic_ballot.csv)"
 PRICES = "market prices (markets.csv)"
 _STALE_DAYS = 45
 _POINTS_PER_PROBIT = 6
@@ -36,6 +38,9 @@ def _series(campaign: Campaign) -> _Series:
             rows = average_polls(rows, days, campaign.averaging, campaign.table("conventions"))
         else:
             rows = since_nomination(campaign, "poll_averages")
+        if not campaign.races.national and not rows["unit"].eq(NATION).any():
+            generic = campaign.table("generic_ballot").assign(unit=NATION)
+            rows = pd.concat([rows, generic.drop(columns="election")])
         age = campaign.days_ago(rows["date"]) + filled(rows["age"].to_numpy(float), 0)
         campaign.memo["polls"] = _Series(
             rows, campaign.latest(rows, two_party(rows), ago), campaign.latest(rows, age, ago)
@@ -52,7 +57,8 @@ def two_party(rows: pd.DataFrame) -> Array:
 def since_nomination(campaign: Campaign, table: str) -> pd.DataFrame:
     """Polls of a nominee who has been replaced say little of the successor."""
     rows, nominees = campaign.table(table), campaign.table("nominees")
-    if (nominees["office"].to_numpy() == "president").sum() < 2 or rows.empty:
+    named = (nominees["office"].to_numpy() == "president").sum()
+    if named < 2 or rows.empty or not campaign.races.national:
         return rows
     heads = nominees[nominees["office"] == "president"].drop_duplicates(["party", "name"])
     changes = heads.loc[heads["party"].duplicated(), "date"]
@@ -92,29 +98,38 @@ def _extend_back(weekly: Array) -> Array:
     return np.take_along_axis(weekly, last_known, axis=1)
 
 
-@feature(lags=[1, 2], needs=POLLS, reading=_no_national_poll)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_no_national_poll)
 def national_poll(campaign: Campaign) -> float:
     """The latest national figure or, with none, the level that the state polls imply."""
     return float(_national_history(campaign)[0])
 
 
-@feature(lags=[1, 2], needs=POLLS, reading=_no_national_poll)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_no_national_poll)
 def national_poll_weeks(campaign: Campaign) -> dict[str, float]:
     """The national figure in each earlier week."""
     weekly = zip(campaign.weeks, _national_history(campaign)[1:], strict=True)
     return {f"national_poll_w{week}": value for week, value in weekly}
 
 
-@feature(lags=[1, 2], needs=POLLS, reading=_leaning)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_leaning)
 def uniform_swing(campaign: Campaign) -> Array:
     """The national poll plus partisan lean."""
     return np.asarray(np.clip(national_poll.compute(campaign) + lean.compute(campaign), 0, 100))
 
 
-@feature(lags=[1, 2], needs=POLLS, reading=_unpolled, gap=_thinness)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_unpolled, gap=_thinness)
 def poll(campaign: Campaign) -> Array:
     """The latest two-party figure; `uniform_swing` for a unit without one."""
     return filled(_series(campaign).share[:, 0], uniform_swing.compute(campaign))
+
+
+@feature(needs=GENERIC_BALLOT)
+def generic_ballot(campaign: Campaign) -> float:
+    """The Democrats' two-party share in the latest figure on the vote for Congress."""
+    if not campaign.races.national:
+        return float(_series(campaign).share[campaign.races.nation, 0])
+    shares = two_party(campaign.table("generic_ballot"))
+    return float(shares[-1]) if len(shares) else np.nan
 
 
 @cache
@@ -152,13 +167,13 @@ def _poll_leans(campaign: Campaign) -> Array:
     return np.asarray(leans * campaign.races.group("all")[:, None])
 
 
-@feature(lags=[1, 2], needs=POLLS, reading=_leaning, gap=_thinness)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_leaning, gap=_thinness)
 def poll_lean(campaign: Campaign) -> Array:
     """The unit's latest figure less the nation's; `lean` for a unit without one."""
     return _poll_leans(campaign)[:, 0]
 
 
-@feature(lags=[1, 2], needs=POLLS, reading=_leaning)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_leaning)
 def poll_lean_weeks(campaign: Campaign) -> dict[str, Array]:
     """`poll_lean` in each earlier week."""
     weekly = zip(campaign.weeks, _poll_leans(campaign).T[1:], strict=True)
@@ -180,7 +195,7 @@ def _unpriced_and_unpolled(campaign: Campaign) -> Array:
     return np.asarray(_unpriced(campaign) & _unpolled(campaign))
 
 
-@feature(lags=[1, 2], needs=PRICES, reading=_unpriced_and_unpolled, gap=_unpriced)
+@feature(presidential_lags=[1, 2], needs=PRICES, reading=_unpriced_and_unpolled, gap=_unpriced)
 def price(campaign: Campaign) -> Array:
     """`quoted_price`, with the price that `poll` suggests for a unit without one."""
     from scipy.special import ndtr

@@ -41,11 +41,14 @@ class Folder:
         return pd.concat([shipped[~shipped["election"].isin(own["election"])], own])
 
 
-def load_data(directory: str | Path | None = None, *, bundled: bool = True) -> Dataset:
+def load_data(
+    directory: str | Path | None = None, *, office: str = "president", bundled: bool = True
+) -> Dataset:
     """Read the bundled data, and a folder of your own.
 
     Args:
         directory: Its tables replace the bundle's rows of the elections that they contain.
+        office: `president`, `senate` or `governor`.
         bundled: False uses the folder alone.
 
     Returns:
@@ -55,8 +58,8 @@ def load_data(directory: str | Path | None = None, *, bundled: bool = True) -> D
     if directory is None:
         if not bundled:
             raise UserError("data.bundled=false leaves no data. Name a folder with data.dir.")
-        return dataset.bundled()
-    folder = read_folder(directory, dataset.bundled(), bundled=bundled)
+        return dataset.bundled(office)
+    folder = read_folder(directory, dataset.bundled(office), bundled=bundled)
     refuse(folder.problems, f"`ballotbench data check {directory}` lists them.")
     for note in folder.notes:
         logging.getLogger("ballotbench").warning(note)
@@ -66,7 +69,7 @@ def load_data(directory: str | Path | None = None, *, bundled: bool = True) -> D
         name: own.groupby("election").size().to_dict() for name, own in folder.tables.items()
     }
     tables = {name: folder.joined(name) for name in TABLES} if bundled else folder.tables
-    return Dataset(tables, own_rows=own_rows)
+    return Dataset(tables, office, own_rows=own_rows)
 
 
 def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -> Folder:

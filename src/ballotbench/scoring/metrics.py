@@ -96,8 +96,9 @@ def own_error(rows: Forecast) -> Array:
 
 
 def won(rows: Forecast) -> Array:
-    """1 where the Democrat won and 0 where the Republican did."""
-    return np.where(rows["actual"] > 50, 1.0, np.where(rows["actual"] < 50, 0.0, np.nan))
+    """1 where the Democrat took the seat and 0 where the Republican did, in a scored race."""
+    led = np.where(rows["actual"] > 50, 1.0, np.where(rows["actual"] < 50, 0.0, np.nan))
+    return filled(rows["won"] + 0 * rows["actual"], led)
 
 
 def lean(rows: Forecast) -> Array:

@@ -56,6 +56,9 @@ def with_nation(forecast: Forecast, data: Dataset) -> tuple[Forecast, list[str]]
     issues = (rows for _, rows in table.groupby([issue[key] for key in issue]))
     if not (lacking := [rows for rows in issues if not rows["unit"].eq(NATION).any()]):
         return forecast, []
+    if not forecast.races.national:
+        office = forecast.races.office
+        raise UserError(f"The races for {office} add up to no national vote. Leave out the units.")
     if forecast.races.office != races.office:
         raise UserError(f"No turnout is known for {forecast.races.office}. Add a row for US.")
 

@@ -63,11 +63,11 @@ def build_settings(kind: type[T], values: Any, key: str) -> T:
     return kind(**values)
 
 
-def build_data(config: Any) -> Dataset:
+def build_data(config: Any, office: str) -> Dataset:
     if not isinstance(config, dict):
         raise UserError(f"data is {config!r}. To name a folder, write data.dir={config}.")
     check_flag("data.fetched_polls", config["fetched_polls"])
-    data = load_data(config["dir"], bundled=config["bundled"])
+    data = load_data(config["dir"], office=office, bundled=config["bundled"])
     if not config["fetched_polls"]:
         return data
     fetched, own = fetched_polls(data), data["polls"]

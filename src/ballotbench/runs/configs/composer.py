@@ -26,7 +26,7 @@ from ballotbench.runs.configs.trees import flatten, with_value
 MAX_CONFIGS = 100_000
 LARGE_SWEEP = 30
 """A sweep of more configs stores them compactly, from a process of its own."""
-_NOT_NAMED = ("model", "name", "jobs", "cluster", "resume", "experiment")
+_NOT_NAMED = ("model", "office", "name", "jobs", "cluster", "resume", "experiment")
 _PRESET = "hydra.sweeper.params."
 
 

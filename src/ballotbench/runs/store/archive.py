@@ -66,6 +66,9 @@ def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
             "data": put(backtest.coefficients.to_numpy()),
         },
     }
+    if (races := backtest.forecast.races).office != "president":
+        # A user's calendar, or a later release's, may have other units.
+        index["races"] = races.as_json
     index["shapes"] = [array.shape for array in numbers]
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -75,10 +78,11 @@ def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
 
 
 def unpack(packed: bytes, races: Races) -> tuple[Backtest, dict[str, Any]]:
-    """The backtest and its config."""
+    """The backtest and its config. It is of these `races` unless it holds its own."""
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         index = json.loads(archive.read("index.json"))
         flat = np.frombuffer(archive.read("numbers"), "<f8")
+    races = Races.from_json(index["races"]) if "races" in index else races
     ends = np.cumsum([np.prod(shape, dtype=int) for shape in index["shapes"]])
 
     def get(value: Any) -> Any:

@@ -50,6 +50,10 @@ class Summary:
         return self.tags.get("ballotbench.model")
 
     @property
+    def office(self) -> str:
+        return self.tags.get("ballotbench.office", "president")
+
+    @property
     def validation(self) -> str | None:
         """None for a published forecast."""
         validation: str | None = self.facts["validation"]
@@ -160,14 +164,17 @@ def make_record(
         "origin": vars(backtest.origin),
         "left_out": by_reason(backtest.left_out),
     }
+    office = backtest.forecast.races.office
+    slot = f"{name} {backtest.validation} {backtest.horizon} {office}".removesuffix(" president")
     own = {
         **tags,
+        "office": office,
         "format": str(FORMAT),
         "version": package_version(),
         "kind": "backtest" if backtest.validation else "published",
         "fingerprint": fingerprint,
         # A later run with the same slot supersedes this one.
-        "slot": _hash(f"{name} {backtest.validation} {backtest.horizon}".encode()),
+        "slot": _hash(slot.encode()),
         "summary": json.dumps(summary),
         "yearly": _yearly(backtest, backtest.units),
         "baseline": _yearly(backtest.baseline, backtest.units),

@@ -67,7 +67,7 @@ class StoredRun(Summary):
 
     @property
     def races(self) -> Races:
-        return bundled().races
+        return bundled(self.office).races
 
     def load(self) -> tuple[Backtest, dict[str, Any]]:
         """The forecasts, ready to score or draw from again, and the resolved config."""

@@ -109,8 +109,8 @@ def make_jobs(configs: Sequence[Config]) -> list[Job]:
     jobs: dict[str, Job] = {}
     command = uuid4().hex
     for config in configs:
-        if (key := str(config.values["data"])) not in datasets:
-            datasets[key] = build_data(config.values["data"])
+        if (key := f"{config.values['office']} {config.values['data']}") not in datasets:
+            datasets[key] = build_data(config.values["data"], config.values["office"])
         with explained(config.model):
             job = _make_job(config, datasets[key], command, compact=len(configs) > LARGE_SWEEP)
         jobs.setdefault(job.fingerprint, job)

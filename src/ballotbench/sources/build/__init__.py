@@ -47,6 +47,6 @@ def build_tables() -> dict[str, bytes]:
 
 
 def _csv(name: str, frame: pd.DataFrame) -> bytes:
-    table = TABLES[name].conform(frame)
+    table = TABLES[name].conform(frame).dropna(axis="columns", how="all")
     text: str = table.to_csv(index=False, lineterminator="\n", float_format="%.12g")
     return text.encode()

@@ -1,0 +1,56 @@
+"""Features of a single seat: who holds it, how it went last time, and how experts rate it."""
+
+import numpy as np
+
+from ballotbench.core.arrays import Array, filled
+from ballotbench.features.campaign import Campaign, feature
+from ballotbench.features.history import lean, ticket
+
+RATINGS = "ratings (`ballotbench data fetch ratings`, or ratings.csv)"
+RUNS_AGAIN = 0.7
+"""About how often a seat's last winner is on the ballot again."""
+
+
+def unnamed(campaign: Campaign) -> Array:
+    """The races in which neither nominee is named."""
+    races = campaign.races
+    named = races.units.isin(campaign.table("nominees")["unit"])
+    return np.asarray(races.group("states") & ~named & (not races.national))
+
+
+@feature(lags=[1], reading=lambda campaign: campaign.races.group("all"))
+def incumbency(campaign: Campaign) -> Array:
+    """1 if the Democrat won the seat's last election, -1 if the Republican did, else 0.
+
+    Where no nominee is named, the last winner is taken to be likely to run.
+    """
+    races = campaign.races
+    signs = np.zeros(len(races.units))
+    for nominee in ticket(campaign.table("nominees")):
+        if nominee["incumbent"] and nominee["office"] == races.office:
+            where = slice(None) if races.national else races.units == nominee["unit"]
+            signs[where] += 1 if nominee["party"] == "D" else -1
+    last_winner = np.nan_to_num(np.sign(campaign.past(1).shares - 50))
+    return np.where(unnamed(campaign), RUNS_AGAIN * last_winner, signs)
+
+
+@feature(lags=[1], presidential_lags=[1, 2], reading=incumbency.reading)
+def incumbent_margin(campaign: Campaign) -> Array:
+    """How far the incumbent last ran ahead of the state's lean and that year's other races.
+
+    It is in points of the Democratic share, and 0 for an open seat.
+    """
+    last, running = campaign.past(1).shares, incumbency.compute(campaign)
+    ahead = last - lean.compute(campaign)
+    if np.isnan(states := ahead[campaign.races.main]).all():
+        return np.zeros(len(last))
+    own = np.where((last - 50) * running > 0, ahead - np.nanmean(states), 0)
+    return np.asarray(np.nan_to_num(own) * np.abs(running))
+
+
+@feature(needs=RATINGS)
+def rating(campaign: Campaign) -> Array:
+    """From -3 for safely Republican to 3 for safely Democratic; 0 for a race that has none."""
+    rows = campaign.table("ratings")
+    rated = campaign.races.inherited(campaign.latest(rows, rows["rating"])[:, 0])
+    return filled(rated, 0 if len(rows) else np.nan)
