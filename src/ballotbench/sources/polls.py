@@ -1,4 +1,4 @@
-"""The individual polls of 2004-2024, dated by when they became known."""
+"""The individual polls, dated by when they became known."""
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from ballotbench.readers.sheet import Hints, Sheet
 from ballotbench.readers.units import parse_unit
 from ballotbench.readers.values import grade_points
 from ballotbench.sources.catalog import source
+from ballotbench.sources.statewide_polls import statewide_polls
 
 # The day each set of ratings was published, its file, and the columns of name and grade.
 _RATINGS = (
@@ -58,22 +59,27 @@ _FIRMS = {
 
 
 def fetched_polls(data: Dataset) -> pd.DataFrame:
-    """The `polls` table for 2004-2024, from the fetched source files.
+    """The `polls` table of the dataset's office, from the fetched source files.
 
     A poll whose release is not recorded is dated two days after its fieldwork. Its grade is
     from the latest ratings published before its date.
     """
-    early = pd.concat([_polls_2004(), _economist(2008, "mccain"), _economist(2012, "romney")])
-    for firm, pattern in _FIRMS.items():
-        early["pollster"] = early["pollster"].mask(
-            early["pollster"].str.contains(pattern, case=False), firm
-        )
-    polls = pd.concat([early, _polls_2016(), _polls_2020(), _polls_2024(data)], ignore_index=True)
+    office = data.races.office
+    polls = _presidential_polls(data) if office == "president" else statewide_polls(office)
     voting = pd.to_datetime(polls["election"].map(election_day))
     assumed = (polls["end_date"] + RELEASE_LAG).clip(upper=voting)
     polls["date"] = polls["date"].fillna(assumed).clip(lower=polls["end_date"])
     polls["grade"] = _grades(polls)
     return TABLES["polls"].conform(polls[polls["date"] <= voting])
+
+
+def _presidential_polls(data: Dataset) -> pd.DataFrame:
+    early = pd.concat([_polls_2004(), _economist(2008, "mccain"), _economist(2012, "romney")])
+    for firm, pattern in _FIRMS.items():
+        early["pollster"] = early["pollster"].mask(
+            early["pollster"].str.contains(pattern, case=False), firm
+        )
+    return pd.concat([early, _polls_2016(), _polls_2020(), _polls_2024(data)], ignore_index=True)
 
 
 def _read(name: str) -> pd.DataFrame:

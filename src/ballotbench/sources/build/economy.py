@@ -4,12 +4,11 @@ Every figure is dated by the end of a month in which it was already public.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import pandas as pd
 
-from ballotbench.sources.build.results import HELD
 from ballotbench.sources.catalog import source
 
 Levels: TypeAlias = pd.Series | pd.DataFrame
@@ -18,7 +17,7 @@ _MONTHLY_LAG, _QUARTERLY_LAG = 1, 2
 _MONTHLY_SENTIMENT_SINCE = 1978
 
 
-def economy() -> pd.DataFrame:
+def economy(years: Sequence[int]) -> pd.DataFrame:
     """Each new figure of each series, from the November before an election to its October."""
     real_time, revised = _real_time(), _revised()
     tables = [_published(_growth(_stocks()), lag=0).assign(series="stocks", vintage="real-time")]
@@ -31,7 +30,7 @@ def economy() -> pd.DataFrame:
 
     # Two months on, November and December join the next year and leave their own.
     rows["election"] = (rows["month"] + 2).dt.year
-    rows = rows[rows["election"].isin(HELD)]
+    rows = rows[rows["election"].isin(years)]
     third_quarter = (rows["period"].dt.year == rows["election"]) & (rows["period"].dt.month > 6)
     rows = rows[~(third_quarter & (rows["series"] == "quarter_gdp"))]
     # Adding zero turns -0.0 into 0.0.

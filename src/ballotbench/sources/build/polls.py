@@ -1,15 +1,15 @@
-"""Two-party polling figures from FiveThirtyEight's averages, and weekly pools of polls."""
+"""Two-party polling figures from FiveThirtyEight's averages, and from individual polls."""
 
 import pandas as pd
 
-from ballotbench.data.dataset import bundled
-from ballotbench.features.aggregator import Averaging, pool_polls
+from ballotbench.core.states import NATION
+from ballotbench.features.aggregator import Averaging, average_polls, pool_polls
 from ballotbench.readers.units import parse_unit
 from ballotbench.sources.build.days import CAMPAIGN_DAYS, dates_before, on_campaign_days
 from ballotbench.sources.catalog import source
-from ballotbench.sources.polls import fetched_polls
 
 BIDEN_WITHDREW = pd.Timestamp("2024-07-21")
+_DECIMALS = {"dem": 2, "rep": 2, "precision": 4, "age": 0}
 _KEY = ["election", "unit", "date"]
 
 
@@ -18,23 +18,48 @@ def poll_averages() -> pd.DataFrame:
     rows = on_campaign_days(published_averages())
     # Biden's last figure says nothing of Harris.
     rows = rows[(rows["date"] <= BIDEN_WITHDREW) | (rows["updated"] > BIDEN_WITHDREW)]
-    dem = (100 * rows["dem"] / (rows["dem"] + rows["rep"])).round(2)
-    age = (rows["date"] - rows["updated"]).dt.days
-    return rows.assign(dem=dem, rep=(100 - dem).round(2), age=age)
+    return _two_party(rows).assign(age=(rows["date"] - rows["updated"]).dt.days)
 
 
-def poll_pools() -> pd.DataFrame:
-    """The individual polls of 2004-2024, pooled by unit and by the week of their release."""
-    polls, pools = fetched_polls(bundled()), []
-    replaced = (polls["election"] == 2024) & (polls["date"] <= BIDEN_WITHDREW)
-    for (election, of_biden), rows in polls.groupby(["election", replaced]):
+def presidential_pools(polls: pd.DataFrame) -> pd.DataFrame:
+    """The pools of each election, with Biden's polls apart from Harris's."""
+    of_biden = (polls["election"] == 2024) & (polls["date"] <= BIDEN_WITHDREW)
+    return pd.concat([poll_pools(polls[of_biden], BIDEN_WITHDREW), poll_pools(polls[~of_biden])])
+
+
+def poll_pools(polls: pd.DataFrame, until: pd.Timestamp = pd.Timestamp.max) -> pd.DataFrame:
+    """Individual polls, pooled by unit and by the week of their release."""
+    pools = []
+    for election, rows in polls.groupby("election"):
         days = dates_before(election, CAMPAIGN_DAYS)
-        pools.append(
-            pool_polls(
-                rows, election, days[days <= BIDEN_WITHDREW] if of_biden else days, Averaging()
-            )
-        )
-    return pd.concat(pools).round({"dem": 2, "rep": 2, "precision": 4, "age": 0})
+        pools.append(pool_polls(rows, election, days[days <= until], Averaging()))
+    return pd.concat(pools).round(_DECIMALS)
+
+
+def own_averages(polls: pd.DataFrame) -> pd.DataFrame:
+    """Our average of the polls known on each campaign day, where nobody published one."""
+    return pd.concat(
+        average_polls(rows, dates_before(year, CAMPAIGN_DAYS), Averaging()).assign(election=year)
+        for year, rows in polls.groupby("election")
+    ).round(_DECIMALS)
+
+
+def generic_ballot() -> pd.DataFrame:
+    """FiveThirtyEight's average of the national House polls, two-party, on each campaign day."""
+    early = pd.read_csv(source("polls/generic_avg_538_1995_2016.csv"), parse_dates=["modeldate"])
+    early = early.set_index("modeldate")[["dem_estimate", "rep_estimate"]]
+    late = pd.read_csv(source("polls/generic_avg_538_2017_2024.csv"), parse_dates=["date"])
+    late = late.pivot(index="date", columns="candidate", values="pct_estimate")
+    series = early, late[["Democrats", "Republicans"]]
+    rows = pd.concat(part.set_axis(["dem", "rep"], axis=1) for part in series)
+    rows = rows.reset_index(names="date")
+    year = rows["date"].dt.year
+    return _two_party(on_campaign_days(rows.assign(election=year + year % 2, unit=NATION)))
+
+
+def _two_party(rows: pd.DataFrame) -> pd.DataFrame:
+    dem = (100 * rows["dem"] / (rows["dem"] + rows["rep"])).round(2)
+    return rows.assign(dem=dem, rep=(100 - dem).round(2))
 
 
 def published_averages() -> pd.DataFrame:

@@ -1,12 +1,15 @@
 """Who lives and may vote in each state."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from ballotbench.core.states import STATES
 from ballotbench.readers.units import find_unit, parse_unit
-from ballotbench.sources.build.results import HELD, NEXT
+from ballotbench.sources.build.results import HELD
 from ballotbench.sources.catalog import source
 
+_FIRST_CENSUS = 1970
 _CENSUS_DELAY = 2  # Years until a census is taken as published.
 
 
@@ -20,13 +23,13 @@ def voters() -> pd.DataFrame:
     return rows.rename(columns={"vep": "eligible"})
 
 
-def demographics() -> pd.DataFrame:
+def demographics(years: Sequence[int]) -> pd.DataFrame:
     """For each election, the shares of the last census published by then."""
     rows = pd.read_csv(source("results/demographics.csv"))
     rows = rows.assign(unit=rows["state"].map(parse_unit)).drop(columns="state")
     rows = rows.set_index(["year", "unit"])
     tables = []
-    for election in [*HELD[HELD.index(1972) :], NEXT]:
+    for election in (year for year in years if year >= _FIRST_CENSUS + _CENSUS_DELAY):
         year = (election - _CENSUS_DELAY) // 10 * 10
         published = pd.Timestamp(year + _CENSUS_DELAY, 1, 1)
         tables.append(_shares(_census(rows, year)).assign(election=election, date=published))
@@ -40,7 +43,7 @@ def _census(rows: pd.DataFrame, year: int) -> pd.DataFrame:
     """
     if year in HELD:
         return rows.loc[year]
-    near, far = (year + 2, year + 6) if year == 1970 else (year - 2, year - 6)
+    near, far = (year + 2, year + 6) if year == _FIRST_CENSUS else (year - 2, year - 6)
     return 1.5 * rows.loc[near] - 0.5 * rows.loc[far]
 
 

@@ -1,9 +1,11 @@
 """Elections, their results and their electors."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from ballotbench.core.calendar import election_day
-from ballotbench.core.president import DISTRICTS, PRESIDENT
+from ballotbench.core.president import DISTRICTS, PRESIDENT, TERM
 from ballotbench.core.states import STATES
 from ballotbench.readers.units import find_unit, parse_unit
 from ballotbench.sources.catalog import source
@@ -11,6 +13,7 @@ from ballotbench.sources.catalog import source
 FIRST, LAST = 1948, 2024
 NEXT = PRESIDENT.after(LAST)
 HELD = PRESIDENT.parse_elections(f"{FIRST}-{LAST}") or ()
+MIDTERMS = range(1986, NEXT, TERM)
 _WINNERS = dict(
     zip(PRESIDENT.parse_elections(f"1928-{LAST}") or (), "RDDDDDRRDDRRDRRRDDRRDDRDR", strict=True)
 )
@@ -19,12 +22,13 @@ _KEY = ["election", "unit"]
 _VOTES = [*_KEY, "dem", "rep", "total"]
 
 
-def elections() -> pd.DataFrame:
+def elections(years: Sequence[int]) -> pd.DataFrame:
     """Each election's day, the party in the White House, and its terms there in a row."""
     holder = pd.Series(_WINNERS).rename(PRESIDENT.after)
     terms = holder.groupby((holder != holder.shift()).cumsum()).cumcount() + 1
-    table = pd.DataFrame({"election": holder.index, "incumbent_party": holder, "terms": terms})
-    return table.assign(date=table["election"].map(election_day)).loc[FIRST:]
+    # A midterm falls in the term that the next presidential election ends.
+    table = pd.DataFrame({"incumbent_party": holder, "terms": terms}).reindex(years, method="bfill")
+    return table.assign(election=years, date=[election_day(year) for year in years])
 
 
 def electors() -> pd.DataFrame:

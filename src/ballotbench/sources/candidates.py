@@ -1,0 +1,117 @@
+"""Who stood in each Senate and governor election, and with how many votes."""
+
+import pandas as pd
+
+from ballotbench.core.states import STATES
+from ballotbench.readers.units import find_unit
+from ballotbench.sources.catalog import source
+
+RACE = ["seat", "election", "special"]
+"""The columns that tell races apart. A run-off belongs to the race that led to it."""
+CLASSES = {"Class I": 1, "Class II": 2, "Class III": 3}
+
+_FILES = {"senate": "senate_538_1976_2024.csv", "governor": "governor_538_1996_2024.csv"}
+_FIRST_GOVERNOR_VOTES = 1996
+# FiveThirtyEight has only a part of Maine's votes of 2010, and none of California's recall.
+_LATER_SHARES = (("ME", 2010), ("CA", 2021))
+_NOT_VOTES = "Blank|Void|Overvote|Undervote|Spoiled"
+
+# Errors in FiveThirtyEight's files. The votes are those of the MIT Election Data and Science Lab.
+_PARTIES = {(2024, "Dan Osborn"): "IND", (2008, "Ronnie Musgrove"): "DEM"}
+_VOTES = {(2014, "Tim Scott"): 757_215, (2016, "Charles E. Schumer"): 5_221_945}
+
+# Model-labelled: the side that an independent caucuses with, or that left the field to him.
+_SIDES = {
+    "senate": {
+        "Bernie Sanders": "D",
+        "Angus S. King Jr.": "D",
+        "Joseph I. Lieberman": "D",
+        "Lisa Murkowski": "R",
+        "Gregory Orman": "D",
+        "Evan McMullin": "D",
+        "Dan Osborn": "D",
+    },
+    "governor": {"Bill Walker": "D"},
+}
+# Model-labelled: the winners of the special elections for which the Senate file has no votes.
+_UNLISTED = (
+    ("WA-1", "1983-11-08", "Evans", "R"),
+    ("PA-1", "1991-11-05", "Wofford", "D"),
+    ("ND-1", "1992-12-04", "Conrad", "D"),
+    ("TX-1", "1993-06-05", "Hutchison", "R"),
+    ("OR-3", "1996-01-30", "Wyden", "D"),
+)
+
+
+def candidates(office: str) -> pd.DataFrame:
+    """A row for each candidate in each round of each race, by date and then by votes.
+
+    `party` is D, R or missing, and `side` also places the independents who stood for a side.
+    `total` is the round's votes. Where a source has no `person` (an id), `name` is a surname.
+    """
+    others = _unlisted() if office == "senate" else _governors_by_share()
+    counted = _fivethirtyeight(office)
+    replaced = counted.set_index(RACE).index.isin(others.set_index(RACE).index)
+    rows = pd.concat([counted[~replaced], others], ignore_index=True)
+    rows["state"] = rows["seat"].str[:2]
+    rows["side"] = rows["party"].fillna(rows["name"].map(_SIDES[office]))
+    return rows.sort_values(["date", "seat", "votes"], ascending=[True, True, False]).reset_index(
+        drop=True
+    )
+
+
+def _fivethirtyeight(office: str) -> pd.DataFrame:
+    lines = pd.read_csv(source(f"results/{_FILES[office]}"))
+    later_round = lines["ranked_choice_round"] > 1
+    spoiled = lines["alt_result_text"].str.contains(_NOT_VOTES)
+    lines = lines[lines["state_abbrev"].isin(STATES) & ~later_round & ~spoiled]
+    for (election, name), party in _PARTIES.items():
+        his = (lines["cycle"] == election) & (lines["candidate_name"] == name)
+        lines.loc[his, "ballot_party"] = party
+    seat = lines["state_abbrev"]
+    if office == "senate":
+        seat = seat + "-" + lines["office_seat_name"].map(CLASSES).astype(str)
+    lines = lines.assign(
+        seat=seat,
+        election=lines["cycle"],
+        person=lines["politician_id"],
+        party=lines["ballot_party"].map({"DEM": "D", "REP": "R"}),
+    )
+    # A candidate has a line for each party that named him. Write-in totals have no person.
+    rows = lines.groupby([*RACE, "race_id", "stage", "person"], as_index=False, dropna=False).agg(
+        candidate_id=("candidate_id", "first"),
+        name=("candidate_name", "first"),
+        party=("party", "first"),
+        votes=("votes", "sum"),
+    )
+    for (election, name), votes in _VOTES.items():
+        rows.loc[(rows["election"] == election) & (rows["name"] == name), "votes"] = votes
+    dates = pd.read_csv(source("results/races_538.csv"), index_col="id", usecols=["id", "date"])
+    return rows.assign(
+        date=pd.to_datetime(rows["race_id"].map(dates["date"]), format="%m/%d/%y"),
+        total=rows.groupby("race_id")["votes"].transform("sum"),
+    ).dropna(subset="person")
+
+
+def _governors_by_share() -> pd.DataFrame:
+    """The elections that FiveThirtyEight lacks, with points for votes."""
+    rows = pd.read_csv(source("results/governor_shares_1980_2025.csv"), parse_dates=["date"])
+    rows = rows.assign(election=rows["date"].dt.year, seat=rows["region"].map(find_unit))
+    later = rows.set_index(["seat", "election"]).index.isin(_LATER_SHARES)
+    # A share of 1 marks who held the office. The one run-off went to November's leader.
+    voted = rows.groupby(["date", "region"])["voteshare"].transform("max") < 1
+    wanted = (rows["election"] < _FIRST_GOVERNOR_VOTES) | later
+    rows = rows[wanted & voted & ~rows["runoff"] & rows["seat"].isin(STATES)]
+    return rows[[*RACE, "date"]].assign(
+        stage="general",
+        name=rows["candidate"],
+        party=rows["party"].map({"democratic": "D", "democrat": "D", "republican": "R"}),
+        votes=(100 * rows["voteshare"]).round(4),
+        total=100,
+    )
+
+
+def _unlisted() -> pd.DataFrame:
+    rows = pd.DataFrame(_UNLISTED, columns=["seat", "date", "name", "party"])
+    rows["date"] = pd.to_datetime(rows["date"])
+    return rows.assign(election=rows["date"].dt.year, special=True, stage="general")
