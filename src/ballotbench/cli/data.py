@@ -22,14 +22,18 @@ def command() -> None:
 
 @command.command()
 @click.argument(
-    "groups", metavar="[GROUP]...", nargs=-1, type=click.Choice(["published", "polls", "build"])
+    "groups",
+    metavar="[GROUP]...",
+    nargs=-1,
+    type=click.Choice(["published", "polls", "ratings", "build"]),
 )
 def fetch(groups: tuple[str, ...]) -> None:
-    """Download the publishers' files: all (about 70 MB), or only some groups.
+    """Download the publishers' files: all (about 100 MB), or only some groups.
 
     \b
     published  the professionals' forecasts, for --published and compare
     polls      individual polls, for data.fetched_polls=true
+    ratings    experts' ratings of the races, for data.fetched_ratings=true
     build      the inputs of `ballotbench data build`, the polls included
 
     They go to the folder that BALLOTBENCH_SOURCES names, or else to your cache folder.

@@ -14,6 +14,7 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import open_sheet, read_forecast
 from ballotbench.readers.sheet import Hints
+from ballotbench.sources import statewide_forecasts as statewide
 from ballotbench.sources.catalog import MissingSourceError, source
 
 _FRESH = pd.Timedelta(days=7)
@@ -47,7 +48,7 @@ def published_forecasts(data: Dataset, horizon: int = 1) -> list[Published]:
 def _fetched(data: Dataset) -> list[tuple[str, list[ForecastFile], tuple[str, ...]]]:
     """The name, files and notes of each publisher whose files are all there."""
     found, missing = [], {}
-    for name, (files, notes) in _PUBLISHERS.items():
+    for name, (files, notes) in _PUBLISHERS[data.races.office].items():
         try:
             found.append((name, [read(data) for read in files], notes))
         except MissingSourceError as error:
@@ -107,7 +108,25 @@ def _scraped_2024(column: str) -> Reader:
     )
 
 
-_PUBLISHERS: dict[str, tuple[list[Reader], tuple[str, ...]]] = {
+def _scored(table_of: Callable[[Dataset], pd.DataFrame]) -> Reader:
+    """Only the scored races: in the others, publishers differ on who stands for the Democrats."""
+
+    def read(data: Dataset) -> ForecastFile:
+        scored = data["races"].query("scored")[["election", "unit"]]
+        return ForecastFile("", data.races, table_of(data).merge(scored).assign(forecaster=""), [])
+
+    return read
+
+
+def _senate_2016(publisher: str) -> Reader:
+    return _scored(lambda _: statewide.senate_2016(publisher))
+
+
+Publishers = dict[str, tuple[list[Reader], tuple[str, ...]]]
+"""By name, a publisher's files and the notes that qualify its scores."""
+
+_MARGIN = "Its error is half the error in the margin of all votes."
+_PRESIDENT: Publishers = {
     "FiveThirtyEight": (
         [
             _file("fte_2008_2016_final.csv", _before_2016),
@@ -127,7 +146,7 @@ _PUBLISHERS: dict[str, tuple[list[Reader], tuple[str, ...]]] = {
     "Daily Kos": ([_file("buzzfeed_2016_dailykos.csv")], ("It gave no share for DC.",)),
     "NYT Upshot": (
         [_file("buzzfeed_2016_nyt.csv")],
-        ("Its error is half the error in the margin of all votes.",),
+        (_MARGIN,),
     ),
     "Princeton Election Consortium": (
         [_file("buzzfeed_2016_pec.csv"), _file("prob_2020_pec.csv")],
@@ -148,3 +167,29 @@ _PUBLISHERS: dict[str, tuple[list[Reader], tuple[str, ...]]] = {
     "JHK Forecasts": ([_scraped_2024("Standard")], ("Probabilities only, rounded.",)),
     "Race to the WH": ([_scraped_2024("RWH")], ("Probabilities only, rounded.",)),
 }
+_SENATE: Publishers = {
+    "FiveThirtyEight": (
+        [
+            _scored(statewide.senate_to_2012),
+            _scored(statewide.senate_2018),
+            _scored(statewide.senate_2020),
+            _scored(statewide.senate_2022),
+            _scored(statewide.senate_2024),
+        ],
+        (
+            "2008-2012 have probabilities only, rounded; 2018-2022 are the deluxe model.",
+            "The probabilities of 2022 are inferred from its intervals, by a normal curve.",
+            "Intervals are of the share of all votes in 2018 and 2020, and of the margin in 2022.",
+        ),
+    ),
+    "Daily Kos": ([_senate_2016("dailykos")], ("Probabilities only.",)),
+    "NYT Upshot": ([_senate_2016("nyt")], (_MARGIN,)),
+    "Princeton Election Consortium": ([_senate_2016("pec")], (_MARGIN, "It covers few races.")),
+}
+_GOVERNOR: Publishers = {
+    "FiveThirtyEight": (
+        [_scored(statewide.governors)],
+        ("2010 has probabilities only; 2018 and 2022 are the deluxe model.",),
+    ),
+}
+_PUBLISHERS = {"president": _PRESIDENT, "senate": _SENATE, "governor": _GOVERNOR}

@@ -1,0 +1,37 @@
+"""Experts' ratings of the races, from Sabato's Crystal Ball."""
+
+import pandas as pd
+
+from ballotbench.core.calendar import election_days
+from ballotbench.data.dataset import Dataset
+from ballotbench.data.tables import TABLES
+from ballotbench.sources.catalog import source
+
+_SCALE = ("Safe R", "Likely R", "Leans R", "Toss-up", "Leans D", "Likely D", "Safe D")
+_POINTS = {name: place - _SCALE.index("Toss-up") for place, name in enumerate(_SCALE)}
+
+
+def fetched_ratings(data: Dataset) -> pd.DataFrame:
+    """The `ratings` table of the dataset's office, from -3 (Safe R) to 3 (Safe D).
+
+    The file has each race's last rating and no dates, so all count as known on the eve.
+    """
+    rows = pd.read_csv(source("ratings/sabato_final_2002_2024.csv"))
+    rows = rows[rows["race"].str.lower() == data.races.office]
+    races = pd.MultiIndex.from_frame(data.races.table[["election", "unit"]])
+
+    def is_race(units: pd.Series) -> pd.Series:
+        return pd.Series(pd.MultiIndex.from_arrays([rows["year"], units]).isin(races), rows.index)
+
+    # A special election that is its state's only race goes by the postal code.
+    second = rows["State"] + "-special"
+    unit = rows["State"].mask(rows["special"] & is_race(second), second)
+    unit = unit.mask(rows["District"] > 0, unit + "-" + rows["District"].astype(str))
+    ratings = rows.assign(
+        election=rows["year"],
+        unit=unit,
+        date=election_days(rows["year"]) - pd.Timedelta(days=1),
+        rating=rows["final_rating"].map(_POINTS),
+    )
+    # Wisconsin's recall of June 2012 is no race of ours.
+    return TABLES["ratings"].conform(ratings[is_race(unit)])
