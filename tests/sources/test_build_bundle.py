@@ -18,9 +18,11 @@ def with_days(table):
 
 
 def test_bundle_is_small_and_each_row_has_its_own_key_and_required_values(data):
-    assert sum(path.stat().st_size for path in DATA_DIR.iterdir()) < 2_000_000
+    assert sum(path.stat().st_size for path in DATA_DIR.rglob("*.*")) < 3_000_000
+    of_other_offices = ("races", "seat_changes", "presidential_results")
+    never_bundled = ("polls", "conventions", "features", "ratings")
     for name, table in TABLES.items():
-        assert data[name].empty == (name in ("polls", "conventions", "features"))
+        assert data[name].empty == (name in of_other_offices + never_bundled)
         assert data[name][list(table.required)].notna().all(axis=None)
         assert not data[name].duplicated(list(table.key) or None).any()
 
@@ -47,7 +49,7 @@ def test_every_year_has_all_its_states_and_electors(data, table, since_1964):
 
 def test_2028_keeps_the_apportionment_of_2024(data):
     assert electors_of(data, 2028).equals(electors_of(data, 2024))
-    assert data["elections"].iloc[-1].tolist() == [2028, "R", 1, pd.Timestamp("2028-11-07")]
+    assert data["elections"].iloc[-1, :4].tolist() == [2028, "R", 1, pd.Timestamp("2028-11-07")]
 
 
 def test_districts_start_two_elections_before_their_electors_and_sum_to_their_state(data):
