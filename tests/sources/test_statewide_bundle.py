@@ -2,9 +2,9 @@
 
 import pandas as pd
 import pytest
-from ballotbench.core.statewide import seat_holders
 
 from ballotbench.core.calendar import election_days
+from ballotbench.core.statewide import seat_holders
 from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import TABLES
 from ballotbench.sources.build.days import CAMPAIGN_DAYS

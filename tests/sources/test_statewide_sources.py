@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from ballotbench.core.statewide import seat_holders
 
 from ballotbench.core.calendar import election_days
+from ballotbench.core.statewide import seat_holders
 from ballotbench.data.dataset import bundled
 from ballotbench.readers.units import find_unit
 from ballotbench.sources import statewide_polls

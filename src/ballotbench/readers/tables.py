@@ -46,7 +46,8 @@ def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
     else:
         rows = _parse(sheet, name, table)
     if table.key:
-        sheet.refuse_repeats(rows[list(table.key)].dropna())
+        key = rows.filter(table.key).dropna(axis="columns", how="all")
+        sheet.refuse_repeats(key.dropna())
     absent = [
         column
         for column in table.columns
