@@ -91,6 +91,31 @@ def test_a_lead_that_passes_one_test_may_fail_among_many_but_not_among_copies():
     assert standings([leader, rival, *others]) == 22
 
 
+def test_the_line_is_that_of_simulating_each_step_afresh():
+    """Against rotation matrices drawn by scipy, with t-tests and ranking done the long way."""
+    rng, checked = np.random.default_rng(5), set()
+    rotations = stats.ortho_group.rvs(6, 3_000, rng)
+    for _ in range(25):
+        logs = rng.normal(3, 0.5, 6) + rng.normal(0.07 * np.arange(6)[:, None], 0.1, (6, 6))
+        means = np.exp(logs)[np.exp(logs).mean(axis=1).argsort()]
+        logs = np.log1p(51 * means)
+        turned, shares = (logs - logs[0]) @ rotations, []
+        pooled, each = turned @ np.exp(np.median(logs, axis=0)), np.arange(len(rotations))
+        for k in range(2, 7):
+            apart = (
+                turned[each, pooled[:, :k].argmax(axis=1)]
+                - turned[each, pooled[:, :k].argmin(axis=1)]
+            )
+            own = stats.ttest_rel(logs[k - 1], logs[0])
+            by_luck = np.mean(apart.mean(axis=1) / stats.sem(apart, axis=1) >= own.statistic)
+            shares.append(max(own.pvalue, by_luck))
+        if not any(0.04 < share < 0.06 for share in shares):
+            expected = max([1, *(k for k, share in enumerate(shares, 2) if share > 0.05)])
+            assert standings(means) == expected
+            checked.add(expected)
+    assert len(checked) >= 4
+
+
 def test_the_line_stays_under_an_entry_that_is_not_shown_to_be_worse():
     leader = np.full(6, 10.0)
     steady, erratic = leader * np.linspace(1.2, 1.3, 6), leader * [0.5, 0.5, 0.5, 1, 1, 9]

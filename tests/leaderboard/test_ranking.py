@@ -232,7 +232,7 @@ def test_the_pattern_is_the_spread_of_the_errors_within_each_election(entry):
     assert board.winner.label == "shifted"
     verdict = rank(entries).verdict
     assert "do not show that it is better" in verdict
-    assert "shifted comes first, and is shown to be better than 1 of the 1 others" in verdict
+    assert "shifted comes first, and every other is shown to be worse" in verdict
     with pytest.raises(UserError, match="no state pattern"):
         rank(entries, "pattern_rmse", units="nation")
 

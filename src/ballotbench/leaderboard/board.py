@@ -212,10 +212,14 @@ class Board:
                 "the number of entries, and hold for everyone below it."
             )
         if self.pattern:
+            first, worse = self.pattern
+            others = len(self.ranked) - 1
+            who = {0: "no other is", others: "every other is"}.get(
+                worse, f"{worse:,} of the {others:,} others {'is' if worse == 1 else 'are'}"
+            )
             said.append(
-                f"On the state pattern alone (pattern_rmse), {self.pattern.leader} comes first, "
-                f"and is shown to be better than {self.pattern.worse or 'none'} of the "
-                f"{len(self.ranked) - 1:,} others."
+                f"On the state pattern alone (pattern_rmse), {first} comes first, "
+                f"and {who} shown to be worse."
             )
         return " ".join(said)
 

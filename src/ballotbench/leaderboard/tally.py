@@ -135,7 +135,7 @@ class Tally:
 
     def values(self, cover: Cover) -> dict[str, float]:
         """Each metric over these elections; missing if it is known for fewer of their states."""
-        pooled = self.own.take(slice(None), self._columns(cover)).pooled
+        pooled = self.own.take(slice(None), self._columns(cover)).pooled.tolist()
         return {
             metric.name: float(metric.value(mean)) if self._has(metric.column, cover) else np.nan
             for metric, mean in zip(self.metrics, pooled, strict=True)
@@ -148,12 +148,13 @@ class Tally:
 
     def _has(self, score: str, cover: Cover) -> bool:
         own = self.targets[score]
-        return bool(cover) and all(
-            year in own and len(own[year].units) >= len(cover[year].units) for year in cover
-        )
+        if own is cover or not cover:
+            return bool(cover)
+        return all(year in own and len(own[year].units) >= len(cover[year].units) for year in cover)
 
-    def _columns(self, elections: Collection[int]) -> list[int]:
-        return [column for column, year in enumerate(self.elections) if year in elections]
+    def _columns(self, elections: Collection[int]) -> list[int] | slice:
+        columns = [column for column, year in enumerate(self.elections) if year in elections]
+        return slice(None) if len(columns) == len(self.elections) else columns
 
 
 def _with_pattern(yearly: Mapping[str, Sequence[float]]) -> dict[str, Sequence[float]]:
