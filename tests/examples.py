@@ -176,6 +176,23 @@ EXPECTED = {
         "polls_markets: not ranked, covers 255 of 714",
     ],
     "leaderboard: leaderboard --common": common_board,
+    "leaderboard: leaderboard --metric pattern": lambda _: [
+        f"3 last_election {ACTUAL.diff().loc[1972:].var(axis=1, ddof=0).mean() ** 0.5:.2f}"
+    ],
+    "leaderboard: run model=polls_ols": lambda _: ["since_2008: leave-one-election-out"],
+    "leaderboard: compare polls_markets since": lambda _: ["polls_markets is ahead of since_2008"],
+    "leaderboard: run -m model=poll_average,polls_ols horizon": lambda _: ["120 days before"],
+    "leaderboard: leaderboard --horizon 1,30": lambda _: [
+        "name 1 day 30 days 120 days",
+        f"poll_average {rmse('poll_average')}*",
+    ],
+    "leaderboard: leaderboard --horizon all": lambda _: [
+        rf"polls\_ols & {backtest('polls_ols').in_sample_rmse():.2f}"
+    ],
+    "leaderboard: show": lambda _: [
+        "poll & {estimate:.3f} & {se:.3f}".format(**backtest("polls_markets").estimates.loc["poll"])
+    ],
+    "leaderboard: leaderboard class": lambda _: ["ana [48 filled]", "51 targets (states of 2024)"],
     "leaderboard: run model=national_polls": lambda _: [f"all {national('national_polls')}"],
     "leaderboard: leaderboard --units": lambda _: [
         f"{name} {national(name)}" for name in ("national_polls", "poll_average")

@@ -37,7 +37,7 @@ def below_the_line(metric: Metric, means: Array) -> Array:
 
 
 def rejected_by_holm(_metric: Metric, means: Array) -> Array:
-    """The old test: paired t-tests on the raw scores against the leader, with Holm's method."""
+    """As in 0.1.0: paired t-tests on the raw scores against the leader, with Holm's method."""
     leader, *others = np.argsort(means.mean(axis=1))
     differences = means[others] - means[leader]
     t = differences.mean(axis=1) / differences.std(axis=1, ddof=1) * means.shape[1] ** 0.5
@@ -48,7 +48,7 @@ def rejected_by_holm(_metric: Metric, means: Array) -> Array:
 
 
 def rates(sizes: list[float], watched: range) -> str:
-    """How often any watched entry is called worse, by the line and (by the old test)."""
+    """How often any watched entry is called worse, by the line and (by Holm)."""
     cells = np.zeros((len(METRICS), len(ELECTIONS), 2))
     for column, elections in enumerate(ELECTIONS):
         rng = np.random.default_rng([len(sizes), elections])

@@ -94,7 +94,7 @@ def test_a_lead_that_passes_one_test_may_fail_among_many_but_not_among_copies():
 def test_the_line_is_that_of_simulating_each_step_afresh():
     """Against rotation matrices drawn by scipy, with t-tests and ranking done the long way."""
     rng, checked = np.random.default_rng(5), set()
-    rotations = stats.ortho_group.rvs(6, 3_000, rng)
+    rotations = stats.ortho_group.rvs(6, 20_000, np.random.default_rng(1))
     for _ in range(25):
         logs = rng.normal(3, 0.5, 6) + rng.normal(0.07 * np.arange(6)[:, None], 0.1, (6, 6))
         means = np.exp(logs)[np.exp(logs).mean(axis=1).argsort()]

@@ -94,7 +94,7 @@ def test_the_readmes_leaderboard_is_what_the_models_give():
         f"{'a' if pd.isna(row.rank) else f'{row.rank:.0f}' + '*' * bool(row.tied_with_leader)} "
         f"{row.name} {row.rmse:.2f} {row.brier:.4f} {row.bias:.2f} {row.coverage_80:.3f} "
         f"{row.skill:+z.0%} "
-        + f"{100 * row.skill_low:+z.0f}..{100 * row.skill_high:+z.0f} " * (row.skill != 0)
+        + f"{100 * row.skill_low:+.0f}..{100 * row.skill_high:+.0f} " * (row.skill != 0)
         + ("" if pd.isna(row.rank) else f"{row.won:.0f}")
         for row in bb.rank({name: backtest(name) for name in OF_SHARES}).itertuples()
     ]

@@ -80,7 +80,8 @@ class Row:
         ranged = isfinite(self.skill_low) and self.skill_low < self.skill_high
         return {name: cell(name, value) for name, value in self.metrics.items()} | {
             "skill": "" if isnan(self.skill) else f"{self.skill:+z.0%}".replace("inf%", "inf"),
-            "95%": f"{100 * self.skill_low:+z.0f}..{100 * self.skill_high:+z.0f}" * ranged,
+            # An end keeps its sign at 0, since that says whether the interval holds 0.
+            "95%": f"{100 * self.skill_low:+.0f}..{100 * self.skill_high:+.0f}" * ranged,
             "won": cell("won", self.won),
         }
 
@@ -196,7 +197,8 @@ class Board:
             return "One election cannot show that any of these is really better."
         leader, *level = (row for row in self.ranked if row.tied_with_leader)
         years = f"{len(self.elections)} elections"
-        first = f"{leader.label} comes first on {self.metric.description}"
+        joint = "joint " * (self.ranked[1].rank == 1)
+        first = f"{leader.label} comes {joint}first on {self.metric.description}"
         if not level:
             said = [f"{first}, and {years} show that it is better than {_all(self.below)}."]
         elif not self.below:

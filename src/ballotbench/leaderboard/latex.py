@@ -55,7 +55,7 @@ def latex_table(
         list(map(_figure if numeric else escaped, column))
         for column, numeric in zip(columns, figures, strict=True)
     ]
-    lines = [r"\begin{table}[htbp]", r"\centering\small"]
+    lines = [r"\begin{table}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
     lines += [rf"\caption{{{escaped(caption)}}}"] * bool(caption)
     alignment = "".join("r" if numeric else "l" for numeric in figures)
     lines += [rf"\begin{{tabular}}{{{alignment or 'l'}}}", r"\hline"]
