@@ -75,6 +75,7 @@ def test_every_view_has_an_address_that_back_and_reload_keep_to(reader, report, 
         pickers = [reader.chosen(name) for name in ("#board", "#entry", "#election")]
         assert reader.text("#chosen") == f"{pickers[1]} in {pickers[2]}"
         year = re.match(r"\d*", pickers[0])[0] or "2016-2024"
+        assert reader.text("#lede").endswith(f"out in {year}.")
         assert f"states of {year}" in reader.text("#scope")
         return [*pickers, reader.texts("#figures dd")[0]]
 

@@ -166,7 +166,7 @@ def test_a_superseded_run_is_listed_but_does_not_lead(backtest, tmp_path):
     ]
     Report(runs).write(tmp_path / "report.html")
     page = page_data(tmp_path / "report.html")
-    assert page["lede"].startswith("mine (mended) typically misses a state by 3.0")
+    assert page["boards"][0]["lede"].startswith("mine (mended) typically misses a state by 3.0")
     assert [row["remark"] for row in page["boards"][0]["rows"]] == [
         "",
         "unranked: superseded by a newer run of this name",

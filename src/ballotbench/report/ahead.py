@@ -10,6 +10,7 @@ from ballotbench.core.forecast import Forecast
 from ballotbench.core.seats import DRAWS, Seats
 from ballotbench.core.text import counted, odds, percent
 from ballotbench.report.charts.maps import chance_map
+from ballotbench.report.entry import national_share
 from ballotbench.report.odds import fixed_seats
 from ballotbench.report.race_table import RaceTable
 from ballotbench.report.tiles import layout
@@ -36,9 +37,7 @@ def lead(forecast: Forecast, seats: Seats | None) -> Json:
                 if one > 0 or party != "Tie"
             ]
     if nation.has("own"):
-        ends = f"; {nation.level}%: {nation['low'][0]:.1f} to {nation['high'][0]:.1f}"
-        label = f"Democratic national {nation.basis.measure}{ends * nation.has('low')}"
-        figures.append((f"{nation['own'][0]:.1f}", label))
+        figures.append(national_share(nation))
     if seats and seats.needed and not np.isnan(seats.split):
         figures.append((odds(seats.split), "that the loser of the popular vote wins"))
     return {"lede": _favoured(forecast, seats, nation), "bar": bar, "figures": figures}

@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from ballotbench.core.text import counted, is_missing
+from ballotbench.core.text import is_missing
 from ballotbench.leaderboard.board import LINE, SCHEMES, Board, Row
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.ranking import rank, rank_each_election
+from ballotbench.report.about import about_leader, days_out, lede
 from ballotbench.report.charts import overview as charts
 from ballotbench.report.charts.style import MOST_SERIES
 from ballotbench.report.view import Caption, Json, Pool, View
@@ -50,6 +51,8 @@ class Standings:
         keys = [key for key in keys if any(_cells(row)[key] for row in board.rows) or key == "rank"]
         return {
             "title": self.title,
+            "lede": lede(board),
+            "evidence": about_leader(board),
             "elections": [int(year) for year in board.elections],
             "scope": board.scope if board.ranked else f"No entry here can be ranked by {metric}.",
             "verdict": board.verdict,
@@ -155,10 +158,6 @@ def lines_of(models: Mapping[str, str]) -> list[str]:
 
 def rmse_in(entry: Entry, elections: Sequence[int]) -> float:
     return float(RMSE.value(entry.tally.of(RMSE, elections)[0].pooled))
-
-
-def days_out(horizon: int) -> str:
-    return f"{counted(horizon, 'day')} out"
 
 
 def _rows(board: Board, keys: Sequence[str], carried: Mapping[Entry, int]) -> list[Json]:

@@ -139,6 +139,13 @@ def _add_tipping(view: View, table: RaceTable, seats: Seats | None) -> None:
     )
 
 
+def national_share(nation: RaceTable) -> tuple[str, str]:
+    """As a headline figure, with any interval in its label."""
+    ends = f"; {nation.level}%: {nation['low'][0]:.1f} to {nation['high'][0]:.1f}"
+    label = f"forecast national {nation.basis.measure}{ends * nation.has('low')}"
+    return f"{nation['own'][0]:.1f}", label
+
+
 def _national(nation: RaceTable) -> View:
     view = View(
         {"share_map": Caption("These are figures of the nation alone, so there are no maps.")}
@@ -147,8 +154,7 @@ def _national(nation: RaceTable) -> View:
     if row:
         measure = nation.basis.measure
         figures = [
-            ("own", f"{row['own']:.1f}", f"forecast national {measure}"),
-            ("low", f"{row['low']:.1f} to {row['high']:.1f}", f"{nation.level}% interval"),
+            ("own", *national_share(nation)),
             ("chance", row["chance"], "Democrat wins the popular vote"),
             ("own_actual", f"{row['own_actual']:.1f}", f"actual {measure}"),
             ("error", f"{row['error']:+z.2f}", "error; plus is too Democratic"),

@@ -11,7 +11,8 @@ from ballotbench.core.text import counted, listed
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry, current
 from ballotbench.leaderboard.tally import Targets
-from ballotbench.report.boards import RMSE, days_out, lines_of, rmse_in
+from ballotbench.report.about import days_out
+from ballotbench.report.boards import RMSE, lines_of, rmse_in
 from ballotbench.report.charts import overview as charts
 from ballotbench.report.charts.style import MOST_SERIES
 from ballotbench.report.penalty import add_coefficient_paths
@@ -76,9 +77,11 @@ def _add_horizons(view: View, entries: Sequence[Entry], *, every_model: bool) ->
         scheme = max(swept, key=lambda name: len({one.model for one in by_scheme[name]}))
     families = _families(by_scheme[scheme], "horizon")
     if every_model:
-        # A model that was run at one horizon only is a point.
+        # A model that was run at one horizon only is a point, that of its best config.
         drawn = {family[0].model for family in families.values()}
-        families |= _families((e for e in by_scheme[scheme] if e.model not in drawn), "horizon", 1)
+        points = [entry for entry in by_scheme[scheme] if entry.model not in drawn]
+        points.sort(key=lambda entry: -rmse_in(entry, _years(_cover([entry]))))
+        families |= _families({entry.model: entry for entry in points}.values(), "horizon", 1)
     # Lines on one axis must share their elections. Take those that keep the most evidence.
     covers = {name: _cover(family) for name, family in families.items()}
     shared = max(

@@ -10,7 +10,8 @@ import pandas as pd
 from ballotbench.core.text import counted
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry
-from ballotbench.report.boards import RMSE, days_out, rmse_in
+from ballotbench.report.about import days_out
+from ballotbench.report.boards import RMSE, rmse_in
 from ballotbench.report.charts import overview as charts
 from ballotbench.report.view import Caption, View
 

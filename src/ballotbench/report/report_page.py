@@ -7,11 +7,9 @@ from threadpoolctl import threadpool_limits
 
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.races import Races
-from ballotbench.core.text import counted
-from ballotbench.data.bundle import CONF_DIR
-from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry, labels
-from ballotbench.report.boards import all_standings, days_out
+from ballotbench.report.about import about
+from ballotbench.report.boards import all_standings
 from ballotbench.report.charts.maps import gap_map
 from ballotbench.report.charts.style import SERIES
 from ballotbench.report.entry import Detail
@@ -19,7 +17,6 @@ from ballotbench.report.files import write_images, write_page
 from ballotbench.report.overview import overview
 from ballotbench.report.tiles import layout
 from ballotbench.report.view import Pool
-from ballotbench.scoring.wording import race_word
 
 
 def _of_models(entries: Sequence[Entry], models: str) -> set[Entry]:
@@ -82,8 +79,6 @@ class Report:
         races = self.carried[0].races
         years = {year for entry in self.carried for year in entry.forecast.elections}
         contents = {
-            "lede": self._lede(),
-            "leader": self._leader(),
             "boards": [one.pooled(pool, places, self.picked) for one in self.standings],
             "overview": overview(self.entries, self.picked).pooled(pool),
             "entries": details,
@@ -108,36 +103,9 @@ class Report:
             for path in write_images(view, source, Path(folder), image_format)
         ]
 
-    def _lede(self) -> str:
-        board = self.standings[0].board
-        if not board.ranked:
-            return f"{counted(len(self.entries), 'forecast')}, held against the results."
-        leader = board.ranked[0]
-        place = "the nation" if board.units == "nation" else f"a {race_word(board.races)}"
-        score = (
-            f"typically misses {place} by {leader.metrics['rmse']:.1f} points (RMSE)"
-            if board.metric.name == "rmse"
-            else f"has a Brier score of {leader.cells['brier']}"
-        )
-        who = f"The leader, {leader.label}," if len(board.ranked) > 1 else leader.label
-        sentences = [
-            f"{who} {score}, {days_out(board.horizon)}.",
-            f"It is the best of {leader.best_of:,} settings, chosen with hindsight."
-            * (leader.best_of > 1),
-        ]
-        return " ".join(filter(None, sentences))
-
-    def _leader(self) -> str:
-        """What the leader is."""
-        for row in self.standings[0].board.ranked[:1]:
-            return f"About {row.label}: {_description(row.entry) or _how_made(row.entry) + '.'}"
-        return ""
-
     def _detail(self, entry: Entry) -> Detail:
-        made = f"{_how_made(entry)}, {days_out(entry.horizon)}."
-        about = " ".join(filter(None, [_description(entry), made, *entry.notes]))
         seed = int(entry.params.get("seed", 0))
-        return Detail(self.labels[entry], entry.forecast, about, entry.coefficients, seed)
+        return Detail(self.labels[entry], entry.forecast, about(entry), entry.coefficients, seed)
 
 
 def _gap_maps(races: Races, election: int, pool: Pool) -> dict[str, int]:
@@ -145,17 +113,3 @@ def _gap_maps(races: Races, election: int, pool: Pool) -> dict[str, int]:
     rows = layout(races, election, frozenset()).rows
     steps = {"share": 1, "win_prob": 5}
     return {name: pool.add_json(gap_map(rows, step)) for name, step in steps.items()}
-
-
-def _how_made(entry: Entry) -> str:
-    if entry.validation:
-        return f"A backtest, validated {SCHEMES[entry.validation]}"
-    return "A published forecast"
-
-
-def _description(entry: Entry) -> str:
-    """What a model is: for a shipped one, the first line of its config."""
-    target, config = entry.params.get("model._target_"), CONF_DIR / "model" / f"{entry.model}.yaml"
-    if target and target.startswith("ballotbench.") and config.is_file():
-        return config.read_text(encoding="utf-8").partition("\n")[0].partition("# ")[2]
-    return f"Your own model, {target}." if target else ""

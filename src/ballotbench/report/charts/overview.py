@@ -138,9 +138,9 @@ def coefficient_paths(setting: str) -> Spec:
     }
     colour = number(
         "relative",
-        title="Share of the term's largest value",
+        title="Of its largest value",
         scale={"domain": [-1, 1], "range": ORANGE_TO_PURPLE, "interpolate": "rgb"},
-        legend={"format": "%", "values": [-1, 0, 1], "gradientLength": 160},
+        legend={"format": "%", "values": [-1, 0, 1], "gradientLength": 130},
     )
     figures = layer(
         "coefficient_paths",

@@ -54,7 +54,7 @@ const showBoardText = onChange((board) => {
     data.boards.map(({ title }) => [title, title]),
     board.title,
   );
-  for (const part of ["scope", "verdict", "caveat", "shading", "line"]) {
+  for (const part of ["lede", "evidence", "scope", "verdict", "caveat", "shading", "line"]) {
     $(`#${part}`).textContent = board[part];
   }
   $("#notes").textContent = board.notes.join(" ");

@@ -21,7 +21,13 @@ const showPickers = onChange((entry, year, versus) => {
 function showSection(section, view, about) {
   const figures = [...section.querySelectorAll("figure")];
   section.hidden = !figures.some((figure) => figure.dataset.chart in view.captions);
-  for (const figure of figures) showFigure(figure, view, about);
+  // Charts that are missing for the same reason give it once.
+  const said = new Set();
+  for (const figure of figures) {
+    const title = view.captions[figure.dataset.chart]?.title;
+    showFigure(figure, said.has(title) ? { captions: {} } : view, about);
+    said.add(title);
+  }
 }
 
 const showElection = onChange((entry, year) => {

@@ -23,7 +23,7 @@ export function pairRaces(first, second) {
   return { key, noun: MEASURES[key]?.noun, records };
 }
 
-export function gapColumns(records) {
+export function gapColumns({ key: measure, records }) {
   const each = (key, title, form) =>
     ["a", "b"].map((side) => ({
       ...form,
@@ -31,13 +31,15 @@ export function gapColumns(records) {
       title: `${side.toUpperCase()}: ${title}`,
       text: form.text && `${side}_${form.text}`,
     }));
-  const chances = each("win_prob", "chance", { digits: 3, text: "chance" });
-  const columns = [
-    { key: "name", title: "Race" },
-    { key: "size", title: "Gap", digits: 2 },
+  const shares = [
     ...each("share", "share", { digits: 2 }),
     { key: "actual", title: "Result", digits: 2 },
-    ...chances,
+  ];
+  const columns = [
+    { key: "name", title: "Race" },
+    { key: "size", title: measure === "share" ? "Gap" : "Gap in chance", digits: 2 },
+    ...(measure === "share" ? shares : []),
+    ...each("win_prob", "chance", { digits: 3, text: "chance" }),
     ...each("favourite", "favourite", {}),
   ];
   return columns.filter(({ key }) => records.some((record) => record[key] !== null));

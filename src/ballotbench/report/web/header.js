@@ -1,4 +1,4 @@
-// What leads the page. It never changes.
+// What leads the page. On a report, the board fills in its lede.
 import { data } from "./data.js";
 import { $, element, paragraphs, terms } from "./dom.js";
 
@@ -15,8 +15,8 @@ export function showBar(holder, outcomes) {
 }
 
 export function showHeader() {
-  $("#lede").textContent = data.lede;
-  $("#evidence").textContent = data.evidence ?? data.leader ?? "";
+  $("#lede").textContent = data.lede ?? "";
+  $("#evidence").textContent = data.evidence ?? "";
   $("#notices").append(...paragraphs(data.notes ?? [], "notice"));
   if (data.partial) $("h1").append(" ", element("mark", {}, "Partial"));
   showBar($("#bar"), data.bar ?? []);

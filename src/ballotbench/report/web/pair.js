@@ -52,7 +52,11 @@ const showSides = onChange((entry, versus, year) => {
     $("#differences").textContent = `${versus.name} has no forecast of ${year}, only of ${years}.`;
     return;
   }
-  const chart = MAPS.find((name) => views.every((view) => view.captions[name]?.chart));
+  // Both get the same map, if there is one that they share: shares and margins have their own.
+  const [first, second] = views.map((view) => view.captions);
+  const chart = MAPS.find(
+    (name) => first[name]?.chart && first[name].chart === second[name]?.chart,
+  );
   showSide("A", entry, year, views[0], chart);
   showSide("B", versus, year, views[1], chart);
   $("#differences").textContent = CAUTION;
@@ -62,7 +66,7 @@ const showSides = onChange((entry, versus, year) => {
   gaps = {
     captions: { gap_map: gapCaption(paired, year) },
     tables: { ...views[0].tables, units: paired.records },
-    columns: gapColumns(paired.records),
+    columns: gapColumns(paired),
   };
   const source = `A is ${sourceOf(entry, year, views[0])} B is ${sourceOf(versus, year, views[1])}`;
   showFigure($("[data-chart=gap_map]"), gaps, { source, file: [entry.name, versus.name, year] });
