@@ -11,11 +11,10 @@ from ballotbench.core.seats import DRAWS, Seats
 from ballotbench.core.text import counted, odds, percent
 from ballotbench.report.charts.maps import chance_map
 from ballotbench.report.entry import national_share
-from ballotbench.report.odds import fixed_seats
 from ballotbench.report.race_table import RaceTable
 from ballotbench.report.tiles import layout
 from ballotbench.report.view import Json, Pool
-from ballotbench.scoring.wording import goal, seat_word
+from ballotbench.scoring.wording import goal
 
 _EVEN = 0.55
 """With no greater chance than this, a party is only just ahead."""
@@ -23,7 +22,7 @@ _EVEN = 0.55
 
 def lead(forecast: Forecast, seats: Seats | None) -> Json:
     """The top of the page: a sentence, the chances as a bar, and the headline figures."""
-    nation, word = RaceTable(forecast.of_units("nation"), "nation"), seat_word(forecast.races)
+    nation, word = RaceTable(forecast.of_units("nation"), "nation"), forecast.races.seat_word
     figures, bar = [], []
     if seats:
         low, high = seats.interval(80)
@@ -77,7 +76,7 @@ def what_if(forecast: Forecast, seats: Seats, draws: int, seed: int, pool: Pool)
     return {
         "units": joint.units,
         "seats": np.nan_to_num(weights).astype(int).tolist(),
-        "fixed": fixed_seats(seats)[0],
+        "fixed": seats.fixed[0],
         "total": seats.total,
         "needed": seats.needed and [int(count) for count in seats.needed],
         "election": year,

@@ -11,7 +11,7 @@ from ballotbench.core.races import Races
 from ballotbench.report import assets
 from ballotbench.report.charts.style import DARK, FRAME
 from ballotbench.report.view import Json, Pool, View, plain, to_json
-from ballotbench.scoring.wording import race_word, seat_word
+from ballotbench.scoring.wording import race_word
 
 
 def check_page_path(path: Path) -> None:
@@ -22,7 +22,7 @@ def check_page_path(path: Path) -> None:
 
 def write_page(title: str, contents: Json, pool: Pool, races: Races, path: Path) -> None:
     check_page_path(path)
-    shared = {"title": title, "dark": DARK, "frame": FRAME, "seatWord": seat_word(races)}
+    shared = {"title": title, "dark": DARK, "frame": FRAME, "seatWord": races.seat_word}
     page = Template(assets.template()).substitute(
         title=escape(title),
         office=escape(races.office),

@@ -7,7 +7,7 @@ from ballotbench.report.charts import maps, races
 from ballotbench.report.race_table import MARGIN, TWO_PARTY, RaceTable
 from ballotbench.report.tiles import Layout
 from ballotbench.report.view import Caption, View
-from ballotbench.scoring.wording import race_word, seat_word
+from ballotbench.scoring.wording import race_word
 
 NO_CHANCES = Caption("This forecast gives no odds on who wins a race.")
 _NO_SHARES = Caption("This forecast gives no vote shares for the races.")
@@ -90,7 +90,7 @@ def add_errors(view: View, table: RaceTable, tiles: Layout) -> None:
     view.captions["scatter"] = Caption(
         f"The largest miss was {table['name'][worst]}, by {miss:.1f} points"
         + " of margin" * (basis is MARGIN),
-        f"Circles are sized by {seat_word(office)}. " * bool((table["electors"] > 1).any())
+        f"Circles are sized by {office.seat_word}. " * bool((table["electors"] > 1).any())
         + "Below the dashed line, the forecast was too Democratic.",
         races.scatter(basis.measure, *fields),
     )
@@ -105,7 +105,7 @@ def add_calls(view: View, table: RaceTable, tiles: Layout) -> None:
     missed, others = wrong[table.counted[wrong]], wrong[~table.counted[wrong]]
     note = []
     if len(missed):
-        seats, word = int(table["electors"][missed].sum()), seat_word(table.rows.races)
+        seats, word = int(table["electors"][missed].sum()), table.rows.races.seat_word
         worth = f", worth {seats} {word}" * (seats > len(missed))
         note.append(f"Wrong in {counted(len(missed), 'race')}{worth}.")
     if len(others):

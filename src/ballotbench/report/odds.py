@@ -10,7 +10,7 @@ from ballotbench.report.charts import odds as charts
 from ballotbench.report.findings import NO_CHANCES
 from ballotbench.report.view import Caption, Table, View
 from ballotbench.scoring.luck import CORRELATION, calls_luck
-from ballotbench.scoring.wording import goal, seat_word
+from ballotbench.scoring.wording import goal
 
 _MOST_BARS = 110
 
@@ -23,7 +23,7 @@ def is_joint(forecast: Forecast, election: int) -> bool:
 
 def add_seats(view: View, races: Races, seats: Seats | None, won: float) -> None:
     """`won` is the Democrats' real count; missing if it is not known."""
-    word = seat_word(races)
+    word = races.seat_word
     if seats is None:
         view.captions["electors"] = Caption(
             "This forecast does not say how all the races move together, "
@@ -49,15 +49,11 @@ def add_seats(view: View, races: Races, seats: Seats | None, won: float) -> None
         f"Simulated elections{f', in bins of {width} {word}' * (width > 1)}. "
         f"In 80% of them the Democrats have from {low} to {high} of {seats.total} {word}."
         + " That counts {} Democratic and {} Republican {} that are not drawn.".format(
-            *fixed_seats(seats), word
+            *seats.fixed, word
         )
-        * any(fixed_seats(seats)),
+        * any(seats.fixed),
         charts.seats(word, outcomes, bool(marks)),
     )
-
-
-def fixed_seats(seats: Seats) -> tuple[int, int]:
-    return getattr(seats, "fixed", (0, 0))
 
 
 def _histogram(seats: Seats, width: int, outcomes: tuple[str, ...]) -> Table:

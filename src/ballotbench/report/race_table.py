@@ -20,7 +20,7 @@ from ballotbench.scoring.metrics import (
     own_share,
     won,
 )
-from ballotbench.scoring.wording import race_word, seat_word
+from ballotbench.scoring.wording import race_word
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class RaceTable:
             "high": (f"{self.level}% high{of}", own),
             "outer_low": (f"{self.outer}% low{of}", own),
             "outer_high": (f"{self.outer}% high{of}", own),
-            "electors": (seat_word(races).capitalize(), {"digits": 0}),
+            "electors": (races.seat_word.capitalize(), {"digits": 0}),
             "closeness": ("Closeness rank", {"digits": 0}),
         }
         needless = {

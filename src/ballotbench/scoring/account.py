@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ballotbench.core.text import cell, is_missing
 from ballotbench.scoring.postmortem import Fields, Postmortem
 from ballotbench.scoring.summary import HEADLINE
-from ballotbench.scoring.wording import race_word, seat_word
+from ballotbench.scoring.wording import race_word
 
 _MISSES_TABULATED = 15
 _COUNTS = ("n", "n_share", "n_win_prob")
@@ -129,7 +129,7 @@ def _calls(found: Postmortem, several: bool) -> Iterator[Part]:
     if found.units != "nation":
         keys = ("forecast", "no_call", "expected", "actual", "total")
         headers = {"election": "election"} | {f"electors_{key}": key for key in keys}
-        yield Part(f"Democratic {seat_word(found.forecast.races)}", found.elections, headers)
+        yield Part(f"Democratic {found.forecast.races.seat_word}", found.elections, headers)
 
 
 def _joint(elections: Sequence[Fields]) -> Part:

@@ -11,20 +11,16 @@ PARTIAL = "partial: not comparable with a full forecast"
 CERTIFIED = "certified"
 
 
-def seat_word(races: Races) -> str:
-    return str(getattr(races, "seat_word", "electors" if races.office == "president" else "seats"))
-
-
 @lru_cache(8)
 def race_word(races: Races) -> str:
     """What one target is called: a state, where each has one race for its electors."""
     one_each = (races.units[races.main] == races.states[races.main]).all()
-    return "state" if one_each and seat_word(races) == "electors" else "race"
+    return "state" if one_each and races.seat_word == "electors" else "race"
 
 
 def goal(races: Races) -> str:
     """What a majority brings."""
-    return "win" if seat_word(races) == "electors" else "control"
+    return "win" if races.seat_word == "electors" else "control"
 
 
 def targets_in_words(races: Races, units: str, scored: int, targets: int) -> str:
