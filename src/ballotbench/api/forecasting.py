@@ -13,7 +13,8 @@ from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.backtesting.fitting import runs_user_code
 from ballotbench.backtesting.live import Forecaster, Outlook
 from ballotbench.backtesting.result import Backtest
-from ballotbench.backtesting.setting import Setting
+from ballotbench.backtesting.setting import Setting, data_for
+from ballotbench.core.errors import UserError
 from ballotbench.core.seats import DRAWS
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
@@ -28,6 +29,7 @@ def backtest(
     model: Model,
     data: Data = None,
     *,
+    office: str | None = None,
     validation: str = "loeo",
     horizon: int = 1,
     elections: Sequence[int] | int | str | None = None,
@@ -40,6 +42,7 @@ def backtest(
     Args:
         model: A `Model`, such as `models.PollsOLS()`.
         data: A `Dataset`, or a folder to join to the bundle. By default the bundle.
+        office: `president`, `senate` or `governor`. By default the president, or the dataset's.
         validation: `loeo` trains on all other elections, and `forward` on the earlier ones.
         horizon: The days before each election at which to forecast it.
         elections: Those to score, such as `[2020, 2024]` or `"2008-2024"`.
@@ -50,8 +53,9 @@ def backtest(
     Returns:
         A `Backtest`.
     """
-    check_model_settings(model)
-    setting = Setting(_dataset(data), horizon, polls or Averaging(), validation, elections, seed)
+    setting = Setting(
+        _dataset(model, data, office), horizon, polls or Averaging(), validation, elections, seed
+    )
     backtester = setting.backtester(object() if runs_user_code(model, setting.data) else None)
     # The baseline is shared with later backtests.
     return deepcopy(backtester.run(model, _uncertainty(uncertainty)))
@@ -61,6 +65,7 @@ def forecast_election(
     model: Model,
     data: Data = None,
     *,
+    office: str | None = None,
     election: int | None = None,
     as_of: date | str | None = None,
     approval: float | None = None,
@@ -80,50 +85,66 @@ def forecast_election(
         growth: That of real GDP, in per cent a year.
         given: Winners to suppose, such as `{"PA": "dem"}`.
         shift: Points to add to every Democratic share.
-        model, data, uncertainty, polls, seed: As for `backtest`.
+        model, data, office, uncertainty, polls, seed: As for `backtest`.
 
     Returns:
         An `Outlook`.
     """
-    setting = Setting(_dataset(data), 1, polls or Averaging(), "forward", seed=seed)
+    setting = Setting(_dataset(model, data, office), 1, polls or Averaging(), "forward", seed=seed)
     forecaster = Forecaster(model, setting, _uncertainty(uncertainty), DRAWS, approval, growth)
     return forecaster.outlook(election, as_of).supposing(given, shift)
 
 
 def follow_campaign(
-    model: Model, election: int, data: Data = None, *, unit: str = "US", seed: int = 0
+    model: Model,
+    election: int,
+    data: Data = None,
+    *,
+    office: str | None = None,
+    unit: str = "US",
+    seed: int = 0,
 ) -> pd.DataFrame:
     """Forecast one election in each week of its campaign.
 
     Args:
         election: The year.
         unit: The state or district whose share to follow.
-        model, data, seed: As for `backtest`.
+        model, data, office, seed: As for `backtest`.
 
     Returns:
         A row for each week: the `Outlook.summary`; the unit's `share`, `lo80`, `hi80` and
         `win_prob`; and `rmse`, `bias`, `brier` and `coverage_80`. Or else the week's `reason`.
     """
-    setting = Setting(_dataset(data), validation="forward", seed=seed)
+    setting = Setting(_dataset(model, data, office), validation="forward", seed=seed)
     return Forecaster(model, setting).weekly(election, unit=parse_unit(unit, setting.data.races))
 
 
 def check_model(
-    model: Model, data: Data = None, *, horizon: int = HORIZON, seed: int = 0
+    model: Model,
+    data: Data = None,
+    *,
+    office: str | None = None,
+    horizon: int = HORIZON,
+    seed: int = 0,
 ) -> list[Check]:
     """Check that a model covers every unit, repeats, and sees nothing that is hidden.
 
     Args:
-        model, data, horizon, seed: As for `backtest`.
+        model, data, office, horizon, seed: As for `backtest`.
 
     Returns:
         A list of checks, each with `name`, `passed` and `problem`.
     """
-    return Checker(model, Setting(_dataset(data), horizon, seed=seed)).checks()
+    return Checker(model, Setting(_dataset(model, data, office), horizon, seed=seed)).checks()
 
 
-def _dataset(data: Data) -> Dataset:
-    return data if isinstance(data, Dataset) else load_data(data)
+def _dataset(model: Model, data: Data, office: str | None) -> Dataset:
+    check_model_settings(model)
+    if not isinstance(data, Dataset):
+        data = load_data(data, office=office or "president")
+    elif office not in (None, data.races.office):
+        raise UserError(f"This dataset is for {data.races.office}. Load it with office={office!r}.")
+    return data_for(model, data)
 
 
 def _uncertainty(given: Uncertainty | str) -> Uncertainty:

@@ -13,7 +13,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.calendar import election_day
 from ballotbench.features.panel import Panel
 from ballotbench.features.readings import AGES
-from ballotbench.models.state_space.election import DRIFT_SD
+from ballotbench.models.state_space.stated import DRIFT_SD
 
 _LEAN_MOVE = 2.8
 """How far a state's lean has moved between elections since 2000."""

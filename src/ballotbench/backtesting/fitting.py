@@ -14,6 +14,7 @@ from ballotbench.backtesting.folds import Fold, Inputs, training_weights, with_i
 from ballotbench.backtesting.misses import misses
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
+from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Feature
 from ballotbench.features.panel import Block, Panel, find_feature
@@ -86,7 +87,7 @@ class Fitter:
     def inputs(self, model: Model) -> Inputs:
         required, optional = (
             [self.block(find_feature(name, self.panel.data)) for name in names]
-            for names in features_of(model)
+            for names in features_of(model, self.panel.races)
         )
         return self._inputs(tuple(required), tuple(f for f in optional if f not in required))
 
@@ -109,8 +110,8 @@ class Fitter:
         usable, races = np.reshape(model.training_rows(past.X), past.complete.shape), model.races
         if not races.national and usable.any() and not usable[:, races.local].any():
             raise UserError(
-                f"This model learns from the national vote, and the races for {races.office} "
-                "add up to none. Choose another, such as model=fundamentals."
+                f"{type(model).__name__} learns from the national vote, and the races for "
+                f"{races.office} add up to none. Use another model, such as fundamentals."
             )
         usable = usable & past.complete
         sets: dict[bytes, int] = {}
@@ -246,14 +247,21 @@ def _weighted_mean(values: Array, weights: Array) -> Array:
         return np.asarray(np.nansum(values * counted, axis=2) / counted.sum(axis=2))
 
 
-def features_of(model: Model) -> tuple[list[str | Feature], list[str | Feature]]:
+def features_of(model: Model, races: Races) -> tuple[list[str | Feature], list[str | Feature]]:
+    """Those that it requires for these races, and those that are optional."""
+    model = copy(model)
+    model.races = races
     if isinstance(model.features, str):
         raise UserError(f"{type(model).__name__}.features is one string. Give a list of names.")
     if not isinstance(model, Combination):
         return list(model.features), list(model.optional)
-    parts = [features_of(member) for member in model.members().values()]
+    parts = [features_of(member, races) for member in model.members().values()]
     required, optional = (list(dict.fromkeys(f for p in parts for f in p[i])) for i in (0, 1))
     return required, optional
+
+
+def all_features(model: Model, data: Dataset) -> list[Feature]:
+    return [find_feature(name, data) for names in features_of(model, data.races) for name in names]
 
 
 def parts_of(model: Model) -> list[Model]:
@@ -263,5 +271,4 @@ def parts_of(model: Model) -> list[Model]:
 
 
 def runs_user_code(model: Model, data: Dataset) -> bool:
-    features = [find_feature(name, data) for names in features_of(model) for name in names]
-    return has_user_code([model, features])
+    return has_user_code([model, all_features(model, data)])

@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+import pandas as pd
+
 from ballotbench.backtesting.backtest import Backtester
-from ballotbench.backtesting.fitting import Fitter
+from ballotbench.backtesting.fitting import Fitter, all_features
 from ballotbench.backtesting.folds import SCHEMES
-from ballotbench.core.errors import check_choice, check_number
+from ballotbench.core.errors import UserError, check_choice, check_number
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.panel import MAX_HORIZON, panel_of
+from ballotbench.features.seats import rating
+from ballotbench.models.base import Model
+from ballotbench.sources.ratings import fetched_ratings
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,25 @@ class Setting:
     def backtester(self, scope: Hashable = None) -> Backtester:
         """For a user's code, name the call or command as `scope`: its values last no longer."""
         return _shared(self) if scope is None else _scoped(_shared(self), scope)
+
+
+def data_for(model: Model, data: Dataset) -> Dataset:
+    """The data, with the fetched ratings if the model reads any."""
+    return _with_ratings(data) if rating in all_features(model, data) else data
+
+
+@lru_cache(3)
+def _with_ratings(data: Dataset) -> Dataset:
+    own = data["ratings"]
+    try:
+        fetched = fetched_ratings(data)
+    except UserError:
+        if own.empty:
+            raise
+        return data
+    return data.replace(
+        ratings=pd.concat([fetched[~fetched["election"].isin(own["election"])], own])
+    )
 
 
 @lru_cache(2)

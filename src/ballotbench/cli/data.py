@@ -33,7 +33,7 @@ def fetch(groups: tuple[str, ...]) -> None:
     \b
     published  the professionals' forecasts, for --published and compare
     polls      individual polls, for data.fetched_polls=true
-    ratings    experts' ratings of the races, for data.fetched_ratings=true
+    ratings    experts' ratings of the races, for the feature `rating`
     build      the inputs of `ballotbench data build`, the polls included
 
     They go to the folder that BALLOTBENCH_SOURCES names, or else to your cache folder.

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
+from ballotbench.core.calendar import election_day
 from ballotbench.core.states import NATION
 from ballotbench.features.aggregator import average_polls
 from ballotbench.features.campaign import Campaign, Feature, feature
@@ -130,6 +131,13 @@ def generic_ballot(campaign: Campaign) -> float:
         return float(_series(campaign).share[campaign.races.nation, 0])
     shares = two_party(campaign.table("generic_ballot"))
     return float(shares[-1]) if len(shares) else np.nan
+
+
+@feature()
+def generic_age(campaign: Campaign) -> float:
+    """For the Senate and governors, how many days before the election that figure dates from."""
+    age = _series(campaign).age[campaign.races.nation, 0]
+    return float(age + (pd.Timestamp(election_day(campaign.election)) - campaign.day).days)
 
 
 @cache

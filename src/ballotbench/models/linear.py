@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.errors import check_choice, check_number
+from ballotbench.core.errors import check_choice, check_flag, check_number
 from ballotbench.core.states import NATION
 from ballotbench.features.campaign import Feature
 from ballotbench.features.polling import poll_over
@@ -104,6 +104,33 @@ class PollsMarkets(MarketsOnly):
 
     def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
         return {"poll": x["poll"], **super().terms(x)}
+
+
+class Fundamentals(_LeastSquares):
+    """The result regressed on presidential lean, the generic ballot and incumbency.
+
+    With `incumbent_margin`, also on how far ahead of those the incumbent ran last time.
+    """
+
+    min_elections = 3
+
+    def __init__(self, incumbent_margin: bool = True) -> None:
+        self.incumbent_margin = incumbent_margin
+
+    @property
+    def features(self) -> Sequence[str]:  # type: ignore[override]
+        return [
+            "lean",
+            "generic_ballot",
+            "incumbency",
+            *["incumbent_margin"] * self.incumbent_margin,
+        ]
+
+    def check(self) -> None:
+        check_flag("model.incumbent_margin", self.incumbent_margin)
+
+    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
+        return {name: x[name] for name in self.features}
 
 
 class TimeForChange(_LeastSquares):

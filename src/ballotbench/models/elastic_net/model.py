@@ -8,12 +8,19 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, check_flag, check_number
+from ballotbench.core.races import Races
 from ballotbench.core.states import NATION
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.national import DECAY
 from ballotbench.models.base import Batch, BatchModel
 from ballotbench.models.elastic_net.solver import solve_elastic_nets
-from ballotbench.models.elastic_net.stages import LeanTerms, Moments, NationalTerms, lean_moments
+from ballotbench.models.elastic_net.stages import (
+    LeanTerms,
+    Moments,
+    NationalTerms,
+    lean_moments,
+    national_shares,
+)
 
 T = TypeVar("T")
 _POLL_FEATURES = (
@@ -130,7 +137,9 @@ class ElasticNet(BatchModel):
 
     def _national_stage(self, batch: Batch) -> tuple[Array, dict[str, Array]]:
         target, election_of_row = _last(batch, "target", (), lambda: _by_election(batch.wanted))
-        past, margins, weights = _last(batch, "past", (), lambda: _national_history(batch))
+        past, margins, weights = _last(
+            batch, "past", (), lambda: _national_history(batch, self.races)
+        )
         training = past.design(self.decay)
         centre, level, moments = past.moments(training, margins, weights)
         coefs = self._solve(batch, "national", moments, past.names)
@@ -199,8 +208,8 @@ def _by_election(X: pd.DataFrame) -> tuple[NationalTerms, Array]:
     return NationalTerms(X.iloc[first]), position
 
 
-def _national_history(batch: Batch) -> tuple[NationalTerms, Array, Array]:
+def _national_history(batch: Batch, races: Races) -> tuple[NationalTerms, Array, Array]:
     """The elections' terms, the incumbent party's margins, and each fold's weights."""
-    nation = batch.X.index.isin([NATION], level="unit")
-    terms = NationalTerms(batch.X[nation])
-    return terms, terms.party * 2 * (batch.y[nation] - 50), batch.weights[:, nation]
+    rows, shares = national_shares(batch, races)
+    terms = NationalTerms(batch.X.iloc[rows])
+    return terms, terms.party * 2 * (shares - 50), batch.weights[:, rows]

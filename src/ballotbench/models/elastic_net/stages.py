@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.arrays import Array
+from ballotbench.core.arrays import Array, group_means
 from ballotbench.core.races import Races
 from ballotbench.core.states import NATION
 from ballotbench.data.tables import ECONOMY_SERIES
@@ -81,6 +81,18 @@ class LeanTerms:
         return polls | {"lean_1": 0.75 * lean, "lean_2": 0.25 * lean} | named
 
 
+def national_shares(batch: Batch, races: Races) -> tuple[Array, Array]:
+    """A row for each election, and the nation's share in it.
+
+    Where the races add up to no national vote, it is what they imply beyond their starting leans.
+    """
+    if races.national:
+        rows = np.flatnonzero(batch.X.index.isin([NATION], level="unit"))
+        return rows, batch.y[rows]
+    years, implied = batch.X.index.codes[0], batch.y - LeanTerms(batch.X, races, False).start / 2
+    return np.unique(years, return_index=True)[1], group_means(implied, years)[1]
+
+
 def lean_moments(batch: Batch, races: Races, fixed_effects: bool) -> tuple[Array, Array, Moments]:
     """Each fold's first stage, the same less its mean forecast, and the moments of its second.
 
@@ -88,7 +100,8 @@ def lean_moments(batch: Batch, races: Races, fixed_effects: bool) -> tuple[Array
     """
     x, terms = columns_of(batch.X), LeanTerms(batch.X, races, fixed_effects)
     years, nation = batch.X.index.codes[0], batch.X.index.isin([NATION], level="unit")
-    national = pd.Series(batch.y[nation], years[nation]).reindex(years).to_numpy()
+    rows, levels = national_shares(batch, races)
+    national = pd.Series(levels, years[rows]).reindex(years).to_numpy()
     swing = batch.y - x["last_national"] - x["lean_1"]
     elasticity = shrunk_elasticity(swing, national - x["last_national"])
     miss = 2 * (batch.y - national) - terms.start

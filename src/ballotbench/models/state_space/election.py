@@ -1,4 +1,4 @@
-"""One election as the state-space model sees it, and the sizes that it starts from."""
+"""One election as the state-space model sees it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,23 +7,19 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.arrays import Array
+from ballotbench.core.arrays import Array, filled
 from ballotbench.core.joint import similarity
 from ballotbench.core.races import Races
 from ballotbench.features.readings import AGES
 from ballotbench.models.state_space.gaussian import Evidence, Moments, filter_polls
+from ballotbench.models.state_space.stated import Stated, stated_for
 
-PARTS = ("national", "shared", "own")
-# Standard deviations of those parts, in points of share. The drift's are for one day.
-PRIOR_SD = np.array([4.0, 2.6, 1.5])
-BIAS_SD = np.array([1.5, 0.9, 0.9])
-DRIFT_SD = np.array([0.35, 0.1, 0.1])
-EARLY = 112
-"""The drift is learnt from what the polls missed by so many days before the election."""
 _CAMPAIGN_DAYS = 252
 """A day before these counts twice in the drift, since the nominees too are then unknown."""
 _USUAL_GROWTH = 2.5
 _FADING_DAYS = 500
+_GENERIC_SD = 2.0
+"""How far the races' polls lie, on average, from what the generic ballot makes of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +42,14 @@ class Election:
     units: Array
     x: Mapping[str, Array]
 
+    @property
+    def stated(self) -> Stated:
+        return stated_for(self.races)
+
     @cached_property
     def weights(self) -> Array:
+        if not self.races.national:
+            return np.full(len(self.units), 1 / len(self.units))
         return np.asarray(self.x["voter_weight"] / self.x["voter_weight"].sum())
 
     @cached_property
@@ -65,15 +67,22 @@ class Election:
         traits = np.zeros((len(races.units), len(names := [n for n in self.x if "trait_" in n])))
         traits[self.units] = np.transpose([self.x[name] for name in names])
         alike = similarity(races, traits[races.main])[np.ix_(heads, heads)]
-        return np.array([np.ones_like(alike), alike, (heads[:, None] == heads) + self.centring])
+        own = races.same_state[np.ix_(heads, heads)] + self.centring
+        return np.array([np.ones_like(alike), alike, own])
 
     def covariance(self, variances: Array) -> Array:
         return np.tensordot(variances, self.parts, 1)
 
     @cached_property
-    def lean_terms(self) -> Array:
+    def _terms(self) -> Array:
         x = self.x
-        terms = np.column_stack([x["lean_1"], x["lean_1"] - x["lean_2"], x["home_change"]])
+        own = {"last": x["lean_1"], "trend": x["lean_1"] - x["lean_2"], "home": x["home_change"]}
+        named = {"rating": np.zeros(len(self.units)), **x, **own}
+        return filled(np.column_stack([named[name] for name in self.stated.lean]), 0)
+
+    @cached_property
+    def lean_terms(self) -> Array:
+        terms = self._terms
         head = pd.Index(self.units).get_indexer(self.races.head[self.units])
         return np.asarray(terms[head] + self.centring @ terms - self.weights @ terms)
 
@@ -84,14 +93,22 @@ class Election:
         An early figure says less of what it will be on election day, so it is drawn towards 0.
         """
         x = {name: values[0] for name, values in self.x.items()}
-        growth = np.clip(x["gdp"] / _USUAL_GROWTH - 1, -2, 2)
-        terms = x["incumbent_party"] * np.array([x["approval"] / 20, growth, x["first_term"]])
-        known = np.exp(-np.array([x["approval_age"], x["gdp_age"], 0]) / _FADING_DAYS)
+        figures = {
+            "approval": (x["approval"] / 20, x["approval_age"]),
+            "growth": (np.clip(x["gdp"] / _USUAL_GROWTH - 1, -2, 2), x["gdp_age"]),
+            "first_term": (x["first_term"], 0),
+            "midterm": (x["midterm"], 0),
+        }
+        terms, ages = np.transpose([figures[name] for name in self.stated.fundamentals])
+        terms, known = x["incumbent_party"] * terms, np.exp(-ages / _FADING_DAYS)
         return np.nan_to_num(terms * known), known * ~np.isnan(terms)
 
     @cached_property
     def offset(self) -> float:
-        """The weighted states less the nation, last time. Turnout makes them differ."""
+        """The weighted units less the nation: by turnout, or by which seats are up."""
+        if not self.races.national:
+            stated = [start for start, _ in self.stated.lean.values()]
+            return float(self.weights @ self._terms @ stated)
         return float(self.weights @ self.x["lean_1"])
 
     @cached_property
@@ -100,6 +117,12 @@ class Election:
         names = [f"reading_{kind}_{age}" for kind in ("precision", "lead") for age in AGES]
         columns = [np.append(self.x[name], self.x[f"national_{name}"][0]) for name in names]
         readings = np.nan_to_num(columns).reshape(2, len(AGES), -1)
+        if not self.races.national:
+            # Many generic polls share their gap from the races, so their average is one reading.
+            readings[..., -1], generic = 0, self.x["generic_ballot"][0] - 50
+            if not np.isnan(generic):
+                age = np.abs(AGES - self.x["generic_age"][0]).argmin()
+                readings[:, age, -1] = np.array([1, generic]) / _GENERIC_SD**2
         readings[1, :, -1] += readings[0, :, -1] * self.offset
         return np.asarray(readings)
 
@@ -112,7 +135,7 @@ class Election:
 
     @cached_property
     def prior_moments(self) -> Moments:
-        return Moments.of(PRIOR_SD[:, None, None] ** 2 * self.parts, 0)
+        return Moments.of(self.stated.prior_sd[:, None, None] ** 2 * self.parts, 0)
 
     @cached_property
     def final_polls(self) -> Polls:
@@ -120,10 +143,11 @@ class Election:
 
     @cached_property
     def early_polls(self) -> Polls:
-        return self._polls(EARLY)
+        return self._polls(self.stated.early)
 
     def _polls(self, days: int) -> Polls:
-        evidence, stated = self.evidence(DRIFT_SD**2, days), BIAS_SD**2 + days * DRIFT_SD**2
+        drift = self.stated.drift_sd**2
+        evidence, stated = self.evidence(drift, days), self.stated.bias_sd**2 + days * drift
         design = evidence.design
         moments = Moments.of(design @ (stated[:, None, None] * self.parts) @ design.T, 1)
         return Polls(evidence, stated, moments, -design @ self.lean_terms[:, 0])

@@ -8,19 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.errors import check_flag, check_number
+from ballotbench.core.errors import UserError, check_flag, check_number
 from ballotbench.models.base import Model, Training
 from ballotbench.models.prediction import Prediction
-from ballotbench.models.state_space.election import (
-    DRIFT_SD,
-    EARLY,
-    PARTS,
-    PRIOR_SD,
-    Election,
-    Polls,
-    elections_in,
-)
+from ballotbench.models.state_space.election import Election, Polls, elections_in
 from ballotbench.models.state_space.gaussian import Moments, posterior
+from ballotbench.models.state_space.stated import PARTS, stated_for
 
 _CASES = np.array([3.0, 15.0, 30.0])
 """How many observations each stated size counts as."""
@@ -29,9 +22,6 @@ _NATIONAL_MEMORY = 4
 _LEAST = 0.2
 """No fitted variance is a smaller part of the stated one."""
 _TILT_SD = 0.05
-# Each coefficient's stated value, and the ridge penalty that holds it there.
-_FUNDAMENTALS = {"approval": (2.0, 4.0), "growth": (1.0, 4.0), "first_term": (1.0, 4.0)}
-_LEAN = {"last": (1.0, 10_000.0), "trend": (0.0, 2_000.0), "home": (2.0, 10.0)}
 
 
 class StateSpace(Model):
@@ -42,21 +32,40 @@ class StateSpace(Model):
         fitted: False keeps every size and coefficient at its stated value.
         drift: A factor on how far opinion moves in a day.
         df: The degrees of freedom of the forecast's Student-t.
+        ratings: Whether experts' ratings move the prior of a race for the Senate or for governor.
     """
 
-    features = ("lean_1", "lean_2", "home_change", "traits", "voter_weight", "fundamentals_age")
-    optional = ("poll_readings", "approval", "gdp", "first_term", "incumbent_party")
     train = Training(decay=0.7)
     training_horizon = 1
 
     def __init__(
-        self, fundamentals: bool = True, fitted: bool = True, drift: float = 1.0, df: float = 10.0
+        self,
+        fundamentals: bool = True,
+        fitted: bool = True,
+        drift: float = 1.0,
+        df: float = 10.0,
+        ratings: bool = False,
     ) -> None:
         self.fundamentals, self.fitted, self.drift, self.df = fundamentals, fitted, drift, df
+        self.ratings = ratings
+
+    @property
+    def features(self) -> Sequence[str]:  # type: ignore[override]
+        own = ["voter_weight"] if self.races.national else ["incumbency", "incumbent_margin"]
+        return ["lean_1", "lean_2", "home_change", "traits", "fundamentals_age", "midterm", *own]
+
+    @property
+    def optional(self) -> Sequence[str]:  # type: ignore[override]
+        own = [] if self.races.national else ["generic_ballot", "generic_age"]
+        if self.ratings and self.races.national:
+            raise UserError("model.ratings is for office=senate or office=governor. Leave it out.")
+        shared = ["poll_readings", "approval", "gdp", "first_term", "incumbent_party"]
+        return [*shared, *own, *["rating"] * self.ratings]
 
     def check(self) -> None:
         check_flag("model.fundamentals", self.fundamentals)
         check_flag("model.fitted", self.fitted)
+        check_flag("model.ratings", self.ratings)
         check_number("model.drift", self.drift, 0, 100)
         check_number("model.df", self.df, 2.5, 300)
 
@@ -64,12 +73,15 @@ class StateSpace(Model):
         weight = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
         elections, rows = zip(*elections_in(X, self.races), strict=True)
         leads = [np.asarray(y)[own] - 50 for own in rows]
-        local = np.array([weight[own].max() for own in rows]) * self.fitted
+        self.stated_ = stated = stated_for(self.races)
+        # The decay is for four years, however often these races are held.
+        local = np.array([weight[own].max() for own in rows]) ** (stated.years_apart / 4)
+        local *= self.fitted
         weights = np.column_stack([local ** (1 / _NATIONAL_MEMORY), local, local])
         self._fit_prior(elections, leads, weights)
         self.tilt_, self.bias_ = _miss([one.final_polls for one in elections], leads, weights)
         _, early = _miss([one.early_polls for one in elections], leads, weights)
-        drift = np.maximum((early - self.bias_) / EARLY, _LEAST * DRIFT_SD**2)
+        drift = np.maximum((early - self.bias_) / stated.early, _LEAST * stated.drift_sd**2)
         self.drift_ = self.drift**2 * drift
         return self
 
@@ -77,7 +89,9 @@ class StateSpace(Model):
         past = list(zip(elections, leads, strict=True))
         levels = np.array([one.weights @ lead - one.offset for one, lead in past])
         terms = np.array([one.fundamentals[0] for one in elections]) * self.fundamentals
-        self.fundamentals_, leverage = _ridge(terms, levels, weights[:, 0], _FUNDAMENTALS)
+        self.fundamentals_, leverage = _ridge(
+            terms, levels, weights[:, 0], self.stated_.fundamentals
+        )
         self.fundamentals_ *= self.fundamentals
         # Each election's national error is what it would be with that election left out.
         surprises = (levels - terms @ self.fundamentals_) / (1 - leverage)
@@ -87,14 +101,14 @@ class StateSpace(Model):
             np.concatenate([one.lean_terms for one in elections]),
             np.concatenate(patterns),
             np.repeat(weights[:, 1], [len(lead) for lead in leads]),
-            _LEAN,
+            self.stated_.lean,
         )
         errors = [
             surprise + pattern - one.lean_terms @ self.lean_
             for one, surprise, pattern in zip(elections, surprises, patterns, strict=True)
         ]
         moments = [one.prior_moments for one in elections]
-        self.prior_ = PRIOR_SD**2 * _factors(moments, errors, weights)
+        self.prior_ = self.stated_.prior_sd**2 * _factors(moments, errors, weights)
 
     def predict(self, X: pd.DataFrame) -> Any:
         ((election, rows),) = elections_in(X, self.races)
@@ -113,8 +127,8 @@ class StateSpace(Model):
     def coefficients(self) -> Mapping[str, float]:
         sizes = {"prior_sd": self.prior_, "bias_sd": self.bias_, "drift_sd": self.drift_}
         learnt = {
-            "fundamentals": zip(_FUNDAMENTALS, self.fundamentals_, strict=True),
-            "lean": zip(_LEAN, self.lean_, strict=True),
+            "fundamentals": zip(self.stated_.fundamentals, self.fundamentals_, strict=True),
+            "lean": zip(self.stated_.lean, self.lean_, strict=True),
             "polls": [("understate_lean", self.tilt_)],
         } | {kind: zip(PARTS, np.sqrt(values), strict=True) for kind, values in sizes.items()}
         return {f"{kind}/{name}": float(v) for kind, pairs in learnt.items() for name, v in pairs}

@@ -15,13 +15,12 @@ from uuid import uuid4
 import yaml
 
 from ballotbench.backtesting.error_model import Uncertainty
-from ballotbench.backtesting.fitting import features_of, runs_user_code
+from ballotbench.backtesting.fitting import all_features, runs_user_code
 from ballotbench.backtesting.result import Backtest
-from ballotbench.backtesting.setting import Setting
+from ballotbench.backtesting.setting import Setting, data_for
 from ballotbench.core.errors import UserError, check_flag
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.panel import find_feature
 from ballotbench.features.user_code import TRUSTED
 from ballotbench.models import Model
 from ballotbench.runs.configs.build import build_data, build_model, build_settings, load_target
@@ -123,6 +122,7 @@ def _make_job(config: Config, data: Dataset, command: str, *, compact: bool) -> 
     if values["name"] is not None and not 0 < len(config.name.strip()) <= 250:
         raise UserError("A run's name must have from 1 to 250 characters. Change name.")
     model = build_model(values["model"])
+    data = data_for(model, data)
     averaging = build_settings(Averaging, values["polls"], "polls")
     setting = Setting(
         data,
@@ -133,7 +133,7 @@ def _make_job(config: Config, data: Dataset, command: str, *, compact: bool) -> 
         values["seed"],
     )
 
-    features = [find_feature(name, data) for names in features_of(model) for name in names]
+    features = all_features(model, data)
     modules = frozenset([*_modules(values["model"]), *(f.compute.__module__ for f in features)])
     tags = {
         "model": config.model,
