@@ -9,9 +9,10 @@ import ballotbench as bb
 from ballotbench.core.joint import similarity
 from ballotbench.features.aggregator import Averaging, pool_polls
 from ballotbench.models import StateSpace
-from ballotbench.models.state_space.election import BIAS_SD, DRIFT_SD, EARLY, PRIOR_SD
+from ballotbench.models.state_space.stated import stated_for
 
 STATES = 51
+STATED = stated_for(bb.load_data().races)
 
 
 class Synthetic:
@@ -40,7 +41,7 @@ class Synthetic:
         """The features, the result, and each poll as (age, what it reads, variance, lead)."""
         result = self.lean + self.normal(self.prior)
         opinion, then, polls, columns = result + self.normal(self.bias), 0, [], {}
-        for age in (1, 7, 35, EARLY, 140):
+        for age in (1, 7, 35, STATED.early, 140):
             opinion, then = opinion + self.normal((age - then) * self.drift), age
             reads = np.vstack([np.eye(STATES), self.weights])
             precision = self.random.uniform(0.1, 1, STATES + 1)
@@ -57,7 +58,7 @@ class Synthetic:
 
 
 def test_the_posterior_is_that_of_a_plain_dense_calculation():
-    world = Synthetic(PRIOR_SD, BIAS_SD, DRIFT_SD)
+    world = Synthetic(STATED.prior_sd, STATED.bias_sd, STATED.drift_sd)
     X, y, polls = world.campaign(1)
     made = StateSpace(fitted=False).fit(X, y).predict(X)
 
