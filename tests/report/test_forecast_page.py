@@ -139,7 +139,9 @@ def test_a_forecast_without_results_shows_its_odds_and_no_scores(forecast, tmp_p
         [],
         notes,
     )
-    assert f"Democrats are favoured, with a chance of {seats.win:.1%}" in page["lede"]
+    assert (
+        f"Democrats are favoured to win in 2020, with a chance of {seats.win:.1%}" in page["lede"]
+    )
 
 
 def test_calls_alone_get_a_map_and_a_count(data, tmp_path):

@@ -10,9 +10,11 @@ import pytest
 from pages import MARKUP, run_command
 from selenium.webdriver import Keys
 
+import ballotbench as bb
 from ballotbench.cli.entries import stored_entries
 from ballotbench.core.states import STATES
 from ballotbench.leaderboard.ranking import rank
+from ballotbench.report import write_forecast_page
 
 PHONE = 390
 
@@ -39,7 +41,8 @@ def test_the_first_screen_of_a_phone_explains_the_board(reader, report, store):
     assert "Least squares of the result on the poll figure" in reader.text("#evidence")
     assert "cannot be told apart from the leader" in reader.text("#shading")
     assert reader.box("#shading")["bottom"] < 844
-    assert (reader.text("#verdict"), reader.text("#caveat")) == (board.verdict, board.caveat)
+    assert reader.text("#verdict") == board.verdict and len(board.caveats) > 1
+    assert sorted(reader.texts("#caveat, #caveats p")) == sorted(board.caveats)
     level = [row.label for row in board.ranked if row.tied_with_leader]
     assert reader.texts("#standings .level a") == level
     assert reader.texts("#standings a") == [row.label for row in board.rows]
@@ -230,3 +233,46 @@ def test_a_scored_page_says_all_that_the_terminal_says(reader, scored, case):
             ("Actual margin in all votes", "-18.08"),
             ("Forecast margin in all votes", "-16.00"),
         }
+
+
+@pytest.fixture(scope="session")
+def offices(tmp_path_factory):
+    """The Senate and the governors in 2020: each one's page and outlook."""
+    found, folder = {}, tmp_path_factory.mktemp("offices")
+    for office in ("senate", "governor"):
+        data = bb.load_data(office=office)
+        outlook = bb.forecast_election(bb.models.PollAverage(), data, election=2020)
+        write_forecast_page("mine", outlook, page := folder / f"{office}.html")
+        found[office] = page, outlook
+    return found
+
+
+def test_the_senate_has_a_tile_for_each_race_and_speaks_of_control(reader, offices):
+    page, outlook = offices["senate"]
+    reader.open(page, PHONE)
+    tiles = reader.tiles("chance_map")
+    assert len(tiles) == 34 and "CA" not in tiles
+    assert tiles["GA-special"].startswith("Georgia special: ")
+    first, second, whole = (reader.box(tile("chance_map", u)) for u in ("GA", "GA-special", "AL"))
+    assert whole["top"] <= first["top"] < first["bottom"] < second["top"]
+    assert second["bottom"] == pytest.approx(whole["bottom"], abs=1)
+    text = reader.text("main")
+    assert "to control the Senate" in reader.text("#lede") and "of 100 seats" in text
+    assert "In Georgia, the leader of the vote did not take the seat" in text
+    assert not re.search("elector|popular vote|national two-party|\bnan\b", text, re.IGNORECASE)
+
+    reader.tap(tile("what_if_map", "GA-special"))
+    given = outlook.supposing({"GA-special": "dem"}).college
+    assert reader.texts("#given-bar b") == [f"{given.win:.1%}", f"{given.loss:.1%}"]
+    assert f"average {given.mean:.1f} seats" in reader.text("#what-if h3")
+
+
+def test_governors_have_a_count_and_no_majority(reader, offices):
+    page, outlook = offices["governor"]
+    reader.open(page, given="MT.dem")
+    ahead = (outlook.table["win_prob"] > 0.5).sum()
+    assert f"favoured in {ahead} of 11 races" in reader.text("#lede") and not reader.texts(".bar")
+    assert len(reader.tiles("share_map")) == 11
+    mean = outlook.supposing({"MT": "dem"}).college.mean
+    assert f"average {mean:.1f} governorships" in reader.text("#what-if h3")
+    assert not re.search(r"elector|control|needed|tipping|\bnan\b", reader.text("main"), re.I)

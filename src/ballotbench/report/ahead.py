@@ -11,6 +11,7 @@ from ballotbench.core.seats import DRAWS, Seats
 from ballotbench.core.text import counted, odds, percent
 from ballotbench.report.charts.maps import chance_map
 from ballotbench.report.entry import national_share
+from ballotbench.report.odds import mean_of
 from ballotbench.report.race_table import RaceTable
 from ballotbench.report.tiles import layout
 from ballotbench.report.view import Json, Pool
@@ -27,7 +28,7 @@ def lead(forecast: Forecast, seats: Seats | None) -> Json:
     if seats:
         low, high = seats.interval(80)
         average = f"Democratic {word} on average; 80%: {low} to {high}"
-        figures.append((f"{seats.mean:.{int(seats.total <= 100)}f}", average))
+        figures.append((mean_of(seats), average))
         if seats.needed:
             figures.append((str(seats.needed[0]), f"{word} that the Democrats need"))
             bar = [
@@ -50,9 +51,9 @@ def _favoured(forecast: Forecast, seats: Seats | None, nation: RaceTable) -> str
     races, year = forecast.races, forecast.elections[0]
     if seats and seats.needed:
         party, chance = max(_outcomes(seats)[::2], key=lambda one: one[1])
-        aim = "to win" if goal(races) == "win" else f"for control of the {races.office.title()}"
-        how = "are favoured" if chance > _EVEN else "are only just ahead"
-        return f"The {party} {how}, with a chance of {odds(chance)} {aim} in {year}."
+        aim = "win" if goal(races) == "win" else f"control the {races.office.title()}"
+        how = "favoured" if chance > _EVEN else "narrowly favoured"
+        return f"The {party} are {how} to {aim} in {year}, with a chance of {odds(chance)}."
     table = RaceTable(forecast.of_units("states"), "states")
     if table.has("favourite"):
         dem, rep = ((table["favourite"] == side).sum() for side in ("Democrat", "Republican"))

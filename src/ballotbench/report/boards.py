@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ballotbench.core.text import is_missing
-from ballotbench.leaderboard.board import LINE, SCHEMES, Board, Row
+from ballotbench.leaderboard.board import HINDSIGHT, LINE, SCHEMES, Board, Row
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.ranking import rank, rank_each_election
 from ballotbench.report.about import about_leader, days_out, lede
@@ -56,7 +56,9 @@ class Standings:
             "elections": [int(year) for year in board.elections],
             "scope": board.scope if board.ranked else f"No entry here can be ranked by {metric}.",
             "verdict": board.verdict,
-            "caveat": board.caveat,
+            # That of hindsight stands above the table, and the others under it.
+            "caveat": HINDSIGHT * (HINDSIGHT in board.caveats),
+            "caveats": [text for text in board.caveats if text != HINDSIGHT],
             "shading": _SHADING * board.tested,
             "line": LINE * bool(board.below),
             "notes": [

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.seats import Seats, seats_won, simulate
-from ballotbench.core.text import counted, percent
+from ballotbench.core.text import counted, listed, percent
 from ballotbench.report import findings
 from ballotbench.report.charts import races as charts
 from ballotbench.report.odds import add_expected_calls, add_seats, is_joint
@@ -105,6 +105,13 @@ class Detail:
         races, count = table.rows.races, int(table.counted.sum())
         targets = count_targets(table.rows.take(table.counted), self._units)
         view.notes.insert(0, f"Scored on {targets_in_words(races, self._units, count, targets)}.")
+        if names := table["name"][table.unscored].tolist():
+            view.notes.append(f"Not scored, for want of a two-party result: {listed(names)}.")
+        if names := table["name"][table.overturned].tolist():
+            view.notes.append(
+                f"In {listed(names)}, the leader of the vote did not take the seat. "
+                "Shares are judged on the vote, and calls on the seat."
+            )
         view.figures += score_figures(self._scores[year], [table.level, table.outer])
 
 

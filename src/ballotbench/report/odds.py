@@ -34,7 +34,7 @@ def add_seats(view: View, races: Races, seats: Seats | None, won: float) -> None
     width = -(-seats.total // _MOST_BARS) or 1
     outcomes: tuple[str, ...] = ()
     marks = [("Result", won, f"Result: {won:g}")] * decided
-    title = f"The Democrats {'stood' if decided else 'stand'} to win {seats.mean:.0f} {word}"
+    title = f"The Democrats {'were' if decided else 'are'} expected to win {mean_of(seats)} {word}"
     if seats.needed:
         can_tie = sum(seats.needed) > seats.total + 1
         outcomes = (f"Republican {goal(races)}", *["Tie"] * can_tie, f"Democratic {goal(races)}")
@@ -48,12 +48,16 @@ def add_seats(view: View, races: Races, seats: Seats | None, won: float) -> None
         title,
         f"Simulated elections{f', in bins of {width} {word}' * (width > 1)}. "
         f"In 80% of them the Democrats have from {low} to {high} of {seats.total} {word}."
-        + " That counts {} Democratic and {} Republican {} that are not drawn.".format(
+        + " That includes {} Democratic and {} Republican {} with no race here.".format(
             *seats.fixed, word
         )
         * any(seats.fixed),
         charts.seats(word, outcomes, bool(marks)),
     )
+
+
+def mean_of(seats: Seats) -> str:
+    return f"{seats.mean:.{int(seats.total <= 100)}f}"
 
 
 def _histogram(seats: Seats, width: int, outcomes: tuple[str, ...]) -> Table:

@@ -68,7 +68,7 @@ class RaceTable:
             "win_prob": rows["win_prob"],
             "chance": np.array([percent(one) if one == one else None for one in chances]),
             "favourite": _words(np.sign(side), {1: "Democrat", -1: "Republican", 0: "Toss-up"}),
-            "winner": _words(won(rows), {1: "Democrat", 0: "Republican"}),
+            "winner": _words(filled(rows["won"], won(rows)), {1: "Democrat", 0: "Republican"}),
             "call": _words(call, {1: "Right", 0: "Missed", -1: "No call"}),
             "covered": _words(covered, {1: "Inside", 0: "Outside"}),
         }
@@ -78,6 +78,16 @@ class RaceTable:
 
     def has(self, key: str) -> bool:
         return key in self.figures and not pd.isna(self[key]).all()
+
+    @property
+    def overturned(self) -> Array:
+        """Where the winner of the vote did not take the seat, as after a run-off."""
+        return np.asarray((self.rows["won"] - 0.5) * (self["actual"] - 50) < 0)
+
+    @property
+    def unscored(self) -> Array:
+        """The races that have a winner, but no two-party result to be scored on."""
+        return np.asarray(~np.isnan(self.rows["won"]) & np.isnan(self["actual"]))
 
     def add_closeness(self) -> None:
         """Rank the races from the closest: by chance, and of equals by share."""
@@ -113,6 +123,7 @@ class RaceTable:
                 "Error" + ", two-party" * (not two_party) if self.has("share") else error,
                 points | {"signed": True},
             ),
+            "winner": ("Winner", {}),
             "call": ("Call", {}),
             "tipping": ("Tipping point", {"digits": 3, "text": "tipping_chance"}),
             "low": (f"{self.level}% low{of}", own),
@@ -128,6 +139,7 @@ class RaceTable:
             "outer_low": self.outer == self.level,
             "outer_high": self.outer == self.level,
             "favourite": self.has("win_prob") or self.has("share"),
+            "winner": not (self.overturned | self.unscored).any(),
             "electors": not (self["electors"] > 1).any(),
         }
         return [

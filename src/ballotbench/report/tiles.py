@@ -66,7 +66,7 @@ def _layout(races: Races, units: frozenset[str]) -> Layout:
     notes = {
         "Districts are at the bottom.": bool(below),
         "A star marks a special election.": table["code"].str.endswith("*").any(),
-        "A state without a tile has no race.": len(blanks) > 0,
+        "A state without a tile has no race between the two parties.": len(blanks) > 0,
     }
     return Layout(
         {

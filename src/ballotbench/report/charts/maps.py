@@ -109,7 +109,8 @@ def _map(rows: float, colour: Spec, strong: str, text: str, said: str = "datum.t
             x2="datum.x + 0.94",
             y2="datum.y + datum.height - 0.06",
             # Half a square has room for one line.
-            lines="datum.height < 1 ? datum.code + ' ' + datum.text : datum.code",
+            beside="datum.height < 1 ? ' ' + replace(datum.text, ' won', '') : ''",
+            lines="datum.code + datum.beside",
             under="datum.height < 1 ? '' : datum.text",
         ),
     ]
@@ -121,14 +122,13 @@ def _map(rows: float, colour: Spec, strong: str, text: str, said: str = "datum.t
     box = place | {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
     ink = expr(f"!{known} ? '{MUTED}' : {strong} ? '{PAPER}' : '{INK}'")
     size, nudge = "clamp(width / 42, 8.5, 13)", "width / 72"
+    fitted = "min(width / 7.8 / length(datum.lines), width / 44, 12)"
     code = mark(
         "text",
         aria=False,
         color=ink,
         fontWeight="bold",
-        fontSize=expr(
-            f"datum.height < 1 ? min(width / 50, 11) : {size} + (length(datum.code) < 4)"
-        ),
+        fontSize=expr(f"datum.height < 1 ? {fitted} : {size} + (length(datum.code) < 4)"),
         dy=expr(f"datum.under ? -{nudge} : 0.5"),
     )
     under = mark("text", aria=False, color=ink, fontSize=expr(size), dy=expr(f"{nudge} + 1"))
@@ -137,7 +137,9 @@ def _map(rows: float, colour: Spec, strong: str, text: str, said: str = "datum.t
     button = mark("rect", fill="transparent", cornerRadius=3, ariaRole="button", tooltip=RACE_TIP)
     outline = {
         "stroke": either("datum.called", INK, GREY),
-        "strokeWidth": either(f"{known} && !datum.called", 0, expr("datum.called ? 3 : 0.6")),
+        "strokeWidth": either(
+            f"{known} && !datum.called", 0, expr("datum.called ? 3 * datum.height : 0.6")
+        ),
     }
     layers = [
         layer("blanks", blank, *middle, **place, text=label("code")),

@@ -2,7 +2,7 @@
 import { go, link } from "./address.js";
 import { electionFor } from "./choices.js";
 import { data, openView } from "./data.js";
-import { $, element, offer, onChange } from "./dom.js";
+import { $, element, offer, onChange, paragraphs } from "./dom.js";
 import { showFigure } from "./figure.js";
 import { showTable } from "./table.js";
 
@@ -57,6 +57,7 @@ const showBoardText = onChange((board) => {
   for (const part of ["lede", "evidence", "scope", "verdict", "caveat", "shading", "line"]) {
     $(`#${part}`).textContent = board[part];
   }
+  $("#caveats").replaceChildren(...paragraphs(board.caveats, "qualifier"));
   $("#notes").textContent = board.notes.join(" ");
   $("#folding").hidden = !board.unfolded;
   const about = { source: `${board.title}. ${board.scope}`, file: [board.title] };

@@ -32,11 +32,12 @@ function showSection(section, view, about) {
 
 const showElection = onChange((entry, year) => {
   const view = openView(entry.elections[year]);
-  // A page of one election has said these at its top.
-  const said = !data.boards && data.account && Object.keys(entry.elections).length === 1;
+  // A scored page of one election has said most of these at its top.
+  const top = data.account && Object.keys(entry.elections).length === 1;
+  const unsaid = view.notes.filter((note, place) => !top || (place && !data.notes.includes(note)));
   $("#chosen").textContent = data.boards ? `${entry.name} in ${year}` : `The ${year} election`;
   $("#about").textContent = entry.about;
-  $("#qualifiers").replaceChildren(...paragraphs(said ? [] : view.notes, "qualifier"));
+  $("#qualifiers").replaceChildren(...paragraphs(unsaid, "qualifier"));
   $("#figures").replaceChildren(...terms(view.figures));
   const about = { source: sourceOf(entry, year, view), file: [entry.name, year], onRace: pickRace };
   for (const section of ["#maps", "#odds", "#races"]) showSection($(section), view, about);
