@@ -259,7 +259,7 @@ def test_the_senate_has_a_tile_for_each_race_and_speaks_of_control(reader, offic
     text = reader.text("main")
     assert "to control the Senate" in reader.text("#lede") and "of 100 seats" in text
     assert "In Georgia, the leader of the vote did not take the seat" in text
-    assert not re.search("elector|popular vote|national two-party|\bnan\b", text, re.IGNORECASE)
+    assert not re.search(r"elector|popular vote|national two-party|\bnan\b", text, re.IGNORECASE)
 
     reader.tap(tile("what_if_map", "GA-special"))
     given = outlook.supposing({"GA-special": "dem"}).college
