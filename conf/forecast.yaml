@@ -9,4 +9,6 @@ election: null # null is the first election without results
 as_of: null # the forecast date; null is that of the latest input
 approval: null # the president's net approval on that date, such as -10
 growth: null # of real GDP, in per cent a year
-draws: 100000 # simulations of the Electoral College
+generic_ballot: null # the Democrats' lead in it on that date, such as 3.5
+vice_president: null # dem or rep, who breaks a tie in the Senate; null is the sitting one
+draws: 100000 # simulations of the whole election

@@ -14,6 +14,7 @@ from ballotbench.api.scoring import Made, forecast_of, open_forecast
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.origin import by_reason
+from ballotbench.core.statewide import OFFICES
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import bundled
 from ballotbench.leaderboard.entry import Entry
@@ -26,21 +27,23 @@ from ballotbench.sources.published import published_forecasts
 
 
 @cache
-def poll_average(horizon: int, validation: str) -> Forecast | None:
+def poll_average(horizon: int, validation: str, office: str) -> Forecast | None:
     """What a published forecast's skill is measured against."""
     from ballotbench.backtesting.setting import MAX_HORIZON, Setting  # type: ignore[attr-defined]
 
-    if horizon > MAX_HORIZON:
+    if horizon > MAX_HORIZON or office not in OFFICES:
         return None
-    baseline = Setting(bundled(), horizon, validation=validation).backtester().baseline
+    baseline = Setting(bundled(office), horizon, validation=validation).backtester().baseline
     return baseline.forecast if baseline else None
 
 
-def published_entries(horizon: int = 1, validation: str = "loeo") -> list[Entry]:
-    baseline = poll_average(horizon, validation)
+def published_entries(
+    horizon: int = 1, validation: str = "loeo", office: str = "president"
+) -> list[Entry]:
+    baseline = poll_average(horizon, validation, office)
     return [
         Entry.of(one.name, one.forecast, baseline, horizon=horizon, notes=one.notes)
-        for one in published_forecasts(bundled(), horizon)
+        for one in published_forecasts(bundled(office), horizon)
     ]
 
 
@@ -67,19 +70,20 @@ def made_entries(named: Iterable[tuple[str, Made]]) -> tuple[list[Entry], dict[s
             facts["left_out"] = by_reason(one.left_out)
             entries.append(Entry.of(name, *forecast_parts(one, forecast), **facts))
         else:
-            same = forecast.races.office == bundled().races.office
-            baseline = poll_average(horizon, validation) if same else None
+            baseline = poll_average(horizon, validation, forecast.races.office)
             entries.append(Entry.of(name, forecast, baseline, horizon=horizon))
     return entries, {"validation": validation, "horizon": horizon}
 
 
-def filler(name: str, entries: Sequence[Entry], horizon: int, validation: str) -> Entry:
+def filler(
+    name: str, entries: Sequence[Entry], horizon: int, validation: str, office: str
+) -> Entry:
     """The newest entry of this name on the board. The baseline need not be among them."""
     here = [e for e in entries if e.horizon == horizon and e.validation in (None, validation)]
     for entry in sorted(here, key=lambda entry: -entry.started):
         if name in (entry.name, entry.family):
             return entry
-    if name == BASELINE and (baseline := poll_average(horizon, validation)):
+    if name == BASELINE and (baseline := poll_average(horizon, validation, office)):
         return Entry.of(name, baseline, horizon=horizon)
     names = listed(sorted({BASELINE, *(entry.family for entry in here)}), 8)
     raise UserError(f"There is no '{name}' on this board to fill from. Choose from {names}.")
@@ -94,6 +98,7 @@ class Contest:
     horizons: Sequence[int] = (1,)
     validation: str = "loeo"
     units: str = "states"
+    office: str = "president"
     entries: list[Entry] = field(default_factory=list)
     reading: list[str] = field(default_factory=list)
     """How each file was read, and which were passed over."""
@@ -118,7 +123,7 @@ class Contest:
     def add(self, name: str, source: Source) -> None:
         """An entry for each forecaster and horizon. A file of one forecaster takes the `name`."""
         year = self.elections[0] if self.elections and len(self.elections) == 1 else None
-        read = open_forecast(source, election=year)
+        read = open_forecast(source, election=year, office=self.office)
         entries, errors = [], []
         for horizon in self.horizons:
             try:
@@ -127,13 +132,15 @@ class Contest:
                 errors.append(error)
                 continue
             for forecaster, forecast in forecasts.items():
-                scored = postmortem(forecast, bundled().outcomes).forecast
+                scored = postmortem(forecast, bundled(self.office).outcomes).forecast
                 # One whose states cannot be added up is unranked, and says so.
                 with suppress(UserError):
                     if self.units == "nation":
-                        scored = postmortem(forecast, bundled().outcomes, "nation").forecast
+                        scored = postmortem(
+                            forecast, bundled(self.office).outcomes, "nation"
+                        ).forecast
                 own = name if len(forecasts) == 1 else forecaster
-                baseline = poll_average(horizon, self.validation)
+                baseline = poll_average(horizon, self.validation, self.office)
                 entries.append(Entry.of(own, scored, baseline, horizon=horizon, file=read.name))
         if not entries:
             raise errors[0]
@@ -150,7 +157,9 @@ class Contest:
     def professionals(self) -> list[Entry]:
         """The publishers that forecast these elections, if their files have been fetched."""
         try:
-            found = [e for h in self.horizons for e in published_entries(h, self.validation)]
+            found = [
+                e for h in self.horizons for e in published_entries(h, self.validation, self.office)
+            ]
         except MissingSourceError:
             self.reading.append("To add the professionals, run `ballotbench data fetch published`.")
             return []

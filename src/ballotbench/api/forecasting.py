@@ -70,6 +70,8 @@ def forecast_election(
     as_of: date | str | None = None,
     approval: float | None = None,
     growth: float | None = None,
+    generic_ballot: float | None = None,
+    vice_president: str | None = None,
     given: Mapping[str, str] | None = None,
     shift: float = 0,
     uncertainty: Uncertainty | str = "auto",
@@ -83,6 +85,8 @@ def forecast_election(
         as_of: The forecast date; by default that of the latest input.
         approval: The president's net approval on that date.
         growth: That of real GDP, in per cent a year.
+        generic_ballot: The Democrats' lead in it on that date, in points.
+        vice_president: `dem` or `rep`, who breaks a tie in the Senate. By default the sitting one.
         given: Winners to suppose, such as `{"PA": "dem"}`.
         shift: Points to add to every Democratic share.
         model, data, office, uncertainty, polls, seed: As for `backtest`.
@@ -91,7 +95,8 @@ def forecast_election(
         An `Outlook`.
     """
     setting = Setting(_dataset(model, data, office), 1, polls or Averaging(), "forward", seed=seed)
-    forecaster = Forecaster(model, setting, _uncertainty(uncertainty), DRAWS, approval, growth)
+    figures = approval, growth, generic_ballot, vice_president
+    forecaster = Forecaster(model, setting, _uncertainty(uncertainty), DRAWS, *figures)
     return forecaster.outlook(election, as_of).supposing(given, shift)
 
 

@@ -24,16 +24,17 @@ from ballotbench.sources.published import published_forecasts
 Elections = Collection[int] | int | str | None
 
 
-def published(horizon: int = 1) -> dict[str, Forecast]:
+def published(horizon: int = 1, *, office: str = "president") -> dict[str, Forecast]:
     """Read the professionals' forecasts, after `ballotbench data fetch published`.
 
     Args:
         horizon: The days before the election. A final forecast counts as 1.
+        office: `president`, `senate` or `governor`.
 
     Returns:
         A `Forecast` for each publisher, by name.
     """
-    return {one.name: one.forecast for one in published_forecasts(bundled(), horizon)}
+    return {one.name: one.forecast for one in published_forecasts(bundled(office), horizon)}
 
 
 def rank(
@@ -44,6 +45,7 @@ def rank(
     common: bool = False,
     units: str = "states",
     fill: str | None = None,
+    office: str | None = None,
 ) -> pd.DataFrame:
     """Make the leaderboard.
 
@@ -55,6 +57,7 @@ def rank(
         common: Only the targets that every entry covers.
         units: `states`, or `nation` to rank every entry's national forecast.
         fill: `poll_average`, or an entry's name, whose forecasts complete the partial ones.
+        office: That of the files. By default the other entries', or else the president.
 
     Returns:
         A row for each entry: `rank` (or the `reason` for none), `name`, `elections`, each metric,
@@ -65,9 +68,10 @@ def rank(
     named = entries if isinstance(entries, Mapping) else {}
     files = {name: one for name, one in named.items() if isinstance(one, Source)}
     made, setting = made_entries(item for item in named.items() if item[0] not in files)
-    contest = Contest(None, [setting["horizon"]], setting["validation"], units)
+    office = office or next((entry.races.office for entry in made), "president")
+    contest = Contest(None, [setting["horizon"]], setting["validation"], units, office)
     if files or not isinstance(entries, Mapping):
-        contest.elections = bundled().races.parse_elections(elections)
+        contest.elections = bundled(office).races.parse_elections(elections)
         for name, source in files.items():
             contest.add(name, source)
         if not isinstance(entries, Mapping):
@@ -76,7 +80,7 @@ def rank(
         made, elections = made + contest.entries, contest.years
     for problem in contest.unread:
         logging.getLogger("ballotbench").warning(f"Not ranked: {problem}")
-    setting["fill"] = filler(fill, made, **setting) if fill else None
+    setting["fill"] = filler(fill, made, **setting, office=office) if fill else None
     board = ranking.rank(made, metric, elections=elections, common=common, units=units, **setting)
     for entry in board.elsewhere:
         raise UserError(

@@ -25,6 +25,10 @@ from ballotbench.models.prediction import Given, given
 _KEPT_BATCHES = 4
 
 
+class NeedsNation(UserError):
+    """A model of the national vote was given races that have none."""
+
+
 @dataclass(frozen=True)
 class Fits:
     """A model's forecasts by fold and unit, all missing in a fold that has a reason."""
@@ -109,7 +113,7 @@ class Fitter:
         inputs, past = self.inputs(model), self._training(model)
         usable, races = np.reshape(model.training_rows(past.X), past.complete.shape), model.races
         if not races.national and usable.any() and not usable[:, races.local].any():
-            raise UserError(
+            raise NeedsNation(
                 f"{type(model).__name__} learns from the national vote, and the races for "
                 f"{races.office} add up to none. Use another model, such as fundamentals."
             )

@@ -36,6 +36,8 @@ _INPUTS = (
     "poll_averages",
     "poll_pools",
     "markets",
+    "generic_ballot",
+    "ratings",
     "approval",
     "economy",
     "nominees",
@@ -79,7 +81,9 @@ class Outlook:
     condition_chance: float = 1.0
 
     def __repr__(self) -> str:
-        chance = f": Democrats {self.college.win:.1%}" if self.college else ""
+        chance = (
+            f": Democrats {self.college.win:.1%}" if self.college and self.college.needed else ""
+        )
         return f"<Outlook of {self.election} as of {self.as_of}{chance}>"
 
     @property
@@ -171,6 +175,10 @@ class Forecaster:
     approval: float | None = None
     """The president's net approval on the forecast date."""
     growth: float | None = None
+    generic_ballot: float | None = None
+    """The Democrats' lead in it, in points."""
+    vice_president: str | None = None
+    """The party that breaks a tie in the Senate; by default that of the sitting one."""
 
     def outlook(self, election: int | None = None, as_of: date | str | None = None) -> Outlook:
         election = self._election(election)
@@ -200,6 +208,8 @@ class Forecaster:
         for name, columns in {
             "approval": "approval june_approval",
             "growth": "gdp quarter_gdp",
+            "generic_ballot": "generic_ballot"
+            + " poll national_poll uniform_swing" * (not data.races.national),
         }.items():
             if getattr(self, name) is not None and read.isdisjoint(columns.split()):
                 raise UserError(
@@ -208,6 +218,7 @@ class Forecaster:
         college = None
         if result.forecast.joint:
             college = simulate(result.forecast, election, draws=self.draws, seed=setting.seed)
+            notes += stocktaking.chamber(data, election, college)
         return Outlook(
             election,
             day,
@@ -220,7 +231,7 @@ class Forecaster:
         )
 
     def _data(self, election: int, day: date) -> Dataset:
-        """The data, with any approval and growth that were given in place of the election's."""
+        """The data, with any national figures that were given in place of the election's."""
         data, added = self.setting.data, {}
         if self.approval is not None:
             check_number("approval", self.approval, -100, 100)
@@ -231,6 +242,18 @@ class Forecaster:
         if self.growth is not None:
             check_number("growth", self.growth, -50, 50)
             added["economy"] = {"value": [self.growth] * 2, "series": ["gdp", "quarter_gdp"]}  # type: ignore[list-item]
+        if (lead := self.generic_ballot) is not None:
+            check_number("generic_ballot", lead, -40, 40)
+            added["generic_ballot"] = {"dem": [50 + lead / 2], "rep": [50 - lead / 2]}
+            polls = data["polls"]
+            generic = polls["unit"].eq(NATION) & (not data.races.national)
+            data = data.replace(polls=polls[~(generic & polls["election"].eq(election))])
+        if self.vice_president is not None:
+            if data.races.office != "senate" or not (party := party_of(self.vice_president, {})):
+                raise UserError("vice_president is for office=senate. Give it as dem or rep.")
+            years = data["elections"].set_index("election")
+            years.loc[election, "vice_president"] = party
+            data = data.replace(elections=years.reset_index())
         for name, columns in added.items():
             rows, old = (
                 pd.DataFrame(columns).assign(election=election, date=pd.Timestamp(day)),
@@ -251,8 +274,9 @@ class Forecaster:
         """
         election = self._election(election)
         last = (election_day(election) - self._day(election, as_of)).days
-        if self.approval is not None or self.growth is not None:
-            raise UserError("approval and growth are one day's. Give their history in data.dir.")
+        for name in ("approval", "growth", "generic_ballot"):
+            if getattr(self, name) is not None:
+                raise UserError(f"{name} is one day's. Give its history in data.dir.")
         rows = []
         for horizon in [*range(LONGEST_HISTORY, last, -7), last]:
             day = election_day(election) - pd.Timedelta(days=horizon)
@@ -269,7 +293,7 @@ class Forecaster:
                 raise UserError(
                     f"This model forecasts only the nation, not {unit}. Leave the unit out."
                     if units == "nation"
-                    else f"{unit} awarded no electors in {election}. Name another unit."
+                    else f"{unit} had no {'electors' if outlook.forecast.races.national else 'contest'} in {election}. Name another unit."
                 )
             names = [*_SHARE, "win_prob", *["call"] * ("call" in outlook.forecast)]
             place = {name: outlook._figure(unit, name) for name in names}

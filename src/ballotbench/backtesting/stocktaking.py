@@ -3,10 +3,13 @@
 import numpy as np
 
 from ballotbench.backtesting.folds import Inputs
+from ballotbench.core.seats import Seats
 from ballotbench.core.states import NATION
-from ballotbench.core.text import counted
+from ballotbench.core.text import counted, listed
+from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Campaign
 from ballotbench.features.polling import POLLS, PRICES, since_nomination
+from ballotbench.features.seats import RUNS_AGAIN, unnamed
 
 _KINDS = {"polls": "poll", "poll_pools": "weekly pool", "poll_averages": "polling average"}
 
@@ -28,13 +31,46 @@ def _described(campaign: Campaign, name: str) -> str:
     taken = rows["end_date"].fillna(rows["date"]) if name == "polls" else rows["date"]
     age = campaign.days_ago(taken) + np.nan_to_num(rows.get("age", 0))
     states = rows["unit"][rows["unit"].isin(campaign.races.units[campaign.races.main])].nunique()
+    place = "state" if campaign.races.national else "race"
     sizes = rows.get("sample_size")
     people = f" of {sizes.sum():,.0f} people" if sizes is not None and sizes.notna().all() else ""
     return (
         f"Evidence: {counted(len(rows), _KINDS[name])}{people} "
-        f"({rows['unit'].eq(NATION).sum():,} national, {counted(states, 'state')} covered). "
+        f"({rows['unit'].eq(NATION).sum():,} national, {counted(states, place)} covered). "
         f"The newest is {counted(int(age.min()), 'day')} old, and the median {np.median(age):.0f}."
     )
+
+
+def chamber(data: Dataset, election: int, seats: Seats) -> list[str]:
+    """How the seats are counted, where that is not one for each race that is scored."""
+    races, notes = data.races, []
+    calendar = data["races"].query("election == @election")
+    drawn = races.held[races.cycles([election])[0]] & races.group("states")
+    if others := list(races.units[drawn & ~races.scored[races.cycles([election])[0]]]):
+        if not races.national:
+            notes.append(f"Not a Democrat against a Republican, but counted: {listed(others)}.")
+    for party, units in calendar.groupby("settled")["unit"]:
+        notes.append(
+            f"Only a {'Democrat' if party == 'D' else 'Republican'} can win {listed([*units])}."
+        )
+    if races.office == "senate" and not seats.needed:
+        lacking = [year for year in races.elections if max(data.elections) < year < election]
+        notes.append(
+            f"No chance of control: it needs every winner of {races.span(lacking or [races.after(election, -1)])}. "
+            "Give them in senate/results.csv, in the folder that data.dir names."
+        )
+    return notes
+
+
+def _unnamed(inputs: Inputs, position: int) -> list[str]:
+    panel = inputs.panel
+    units = list(panel.races.units[unnamed(panel.campaigns[position]) & panel.voting[position]])
+    if not units or "incumbency" not in {block.name for block in inputs.blocks}:
+        return []
+    return [
+        f"No nominees (nominees.csv) in {counted(len(units), 'race')} ({listed(units, 12)}): "
+        f"the last winner has a {RUNS_AGAIN:.0%} chance of running."
+    ]
 
 
 def missing(inputs: Inputs, election: int, units: str) -> list[str]:
@@ -43,7 +79,7 @@ def missing(inputs: Inputs, election: int, units: str) -> list[str]:
     needs = {block.needs for block in inputs.blocks}
     absent: dict[str, list[str]] = {}
     for block in inputs.blocks:
-        if block.lacking[position].any():
+        if block.lacking[position].any() and block.name != "generic_age":
             absent.setdefault(block.needs, []).append(block.name)
     notes = [f"No {need}: forecast without {', '.join(names)}." for need, names in absent.items()]
     # A model that weighs each poll itself needs no stand-in for those that it lacks.
@@ -56,9 +92,12 @@ def missing(inputs: Inputs, election: int, units: str) -> list[str]:
         without = list(races.units[races.group("states") & panel.voting[position] & (has == 0)])
         if kind in needs and kind not in absent and without and units == "states":
             named = f" ({' '.join(without)})" if len(without) <= 12 else ""
-            notes.append(f"{len(without)} state(s) not {flag}{named}: used {stand_in}.")
+            place = "state" if races.national else "race"
+            notes.append(f"{len(without)} {place}(s) not {flag}{named}: used {stand_in}.")
         if kind == POLLS and kind in needs and kind not in absent and not has[races.nation]:
             notes.append("No national poll: used the level that the state polls imply.")
+    if not races.national:
+        return notes + _unnamed(inputs, position)
     reads_nominees = {"home", "home_change", "first_term"} & {b.name for b in inputs.blocks}
     if reads_nominees and panel.campaigns[position].table("nominees").empty:
         notes.append("No nominees (nominees.csv): no home states, and no president running.")

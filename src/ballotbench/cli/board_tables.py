@@ -9,7 +9,7 @@ from typing import Any
 
 from ballotbench.cli.output import echo, note, paragraph, print_records, print_table
 from ballotbench.core.text import counted, listed
-from ballotbench.leaderboard.board import LINE, Board, Row, describe, flags, for_print
+from ballotbench.leaderboard.board import LINE, Board, Row, describe, flags, for_print, office_flag
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.horizons import Horizons
 from ballotbench.leaderboard.latex import latex_table
@@ -107,7 +107,7 @@ def _heading(board: Board, swing: bool, when: str = "") -> str:
         years = board.races.span(year for row in board.rows for year in row.elections)
         place = f"for {years}" if years else "here"
         return f"{setting}. No entry has a {board.metric.name} {place}: choose another --metric."
-    return f"{setting}. {board.scope.replace('(states', '(swing states') if swing else board.scope}"
+    return f"{setting}. {board.scope.replace('targets (', 'targets (swing ') if swing else board.scope}"
 
 
 def _lines(board: Board) -> tuple[list[dict[str, str]], list[str]]:
@@ -249,4 +249,5 @@ def _other_boards(board: Board) -> Iterator[str]:
 def _flags(entry: Entry, board: Board) -> str:
     """What to ask for to see the entry ranked."""
     units = "nation" if entry.national else board.units
-    return flags(entry.validation, entry.horizon, units) or "--validation loeo --horizon 1"
+    asked = flags(entry.validation, entry.horizon, units) + office_flag(entry.races)
+    return asked.strip() or "--validation loeo --horizon 1"

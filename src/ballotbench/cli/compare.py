@@ -37,7 +37,9 @@ _STATES_SHOWN = 10
     help="Which of a publisher's forecasts to take (default: the run's horizon).",
 )
 @paper_format_option
-def command(a: str, b: str, horizon: int | None, output_format: str, **options: Any) -> None:
+def command(
+    a: str, b: str, horizon: int | None, office: str | None, output_format: str, **options: Any
+) -> None:
     """Compare A and B, each a run's name, the start of its id, or a publisher's name."""
     from ballotbench.cli.entries import find_entries
     from ballotbench.leaderboard.board import describe, for_print, places
@@ -45,7 +47,7 @@ def command(a: str, b: str, horizon: int | None, output_format: str, **options: 
     from ballotbench.leaderboard.latex import latex_table
     from ballotbench.runs.store.store import Store
 
-    first, second = find_entries([a, b], Store(), horizon)
+    first, second = find_entries([a, b], Store(), horizon, office)
     found = compare(first, second, **options)
     for entry in (first, second):
         if entry.notes:
@@ -59,7 +61,9 @@ def command(a: str, b: str, horizon: int | None, output_format: str, **options: 
         run = f", run {entry.short_id}" * bool(entry.id)
         about.append(f"{letter}: {name} ({describe(entry.validation, entry.horizon)}{run})")
     years, swing = first.races.span(found.by_election.index), "swing " * bool(options["targets"])
-    about.append(f"On {counted(found.n, 'target')} ({swing}{places(options['units'], years)}).")
+    about.append(
+        f"On {counted(found.n, 'target')} ({swing}{places(options['units'], years, first.races)})."
+    )
     if output_format == "latex":
         rows, titles = _table(found)
         records = [{title: cell(key, row[key]) for key, title in titles.items()} for row in rows]

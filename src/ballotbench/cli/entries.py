@@ -1,5 +1,6 @@
 """Stored runs and published forecasts, as entries to rank, compare or chart."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from ballotbench.api.entries import forecast_parts, poll_average, published_entries
 from ballotbench.cli.output import note
 from ballotbench.core.errors import UserError, unknown
+from ballotbench.core.text import counted
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.tally import Tally
 from ballotbench.runs.store.store import OtherSchema, Store, StoredRun, StoreError
@@ -16,6 +18,14 @@ _FACTS = (
     "validation", "horizon", "model", "id", "params", "notes", "started", "origin", "left_out",
     "overrides",
 )  # fmt: skip
+
+
+def runs_for(store: Store, office: str) -> list[StoredRun]:
+    """The office's runs, with a word on the others'."""
+    runs = store.runs()
+    for other, count in Counter(run.office for run in runs if run.office != office).items():
+        note(f"For the {counted(count, 'run')} of another office, add --office {other}.")
+    return [run for run in runs if run.office == office]
 
 
 def stored_entries(
@@ -40,7 +50,7 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
     def load() -> Any:
         made, _ = run.load()
         forecast, own, coefficients = forecast_parts(made, made.forecast)
-        baseline = own if run.validation else poll_average(run.horizon, validation)
+        baseline = own if run.validation else poll_average(run.horizon, validation, run.office)
         return forecast, baseline, coefficients
 
     yearly, races, tally = run.yearly, run.races, None
@@ -65,38 +75,42 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
     )
 
 
-def professionals(horizons: Sequence[int], validation: str) -> list[Entry]:
+def professionals(horizons: Sequence[int], validation: str, office: str) -> list[Entry]:
     entries = []
     for horizon in horizons:
-        if not (found := published_entries(horizon, validation)):
+        if not (found := published_entries(horizon, validation, office)):
             note(f"No publisher has a forecast from {horizon} days before an election.")
         entries += found
     return entries
 
 
-def find_entries(wanted: Sequence[str], store: Store, horizon: int | None = None) -> list[Entry]:
+def find_entries(
+    wanted: Sequence[str], store: Store, horizon: int | None = None, office: str | None = None
+) -> list[Entry]:
     """The entry that each word means: a run's name, the start of its id, or a publisher.
 
-    A publisher's forecast is that of `horizon`, or else of the first run's horizon.
+    A publisher's forecast is that of `horizon`, or else of the first run's horizon. With no
+    `office`, it is that of the first run too.
     """
     found: dict[str, Entry] = {}
     not_runs: dict[str, UserError] = {}
     for name in wanted:
         try:
-            found[name] = entry_of(store.find(name))
+            found[name] = entry_of(run := store.find(name, office))
+            office = run.office
         except (StoreError, OtherSchema):
             raise
         except UserError as error:
             not_runs[name] = error
     if not_runs:
         horizon = horizon or next((entry.horizon for entry in found.values()), 1)
-        found |= _find_publishers(not_runs, horizon)
+        found |= _find_publishers(not_runs, horizon, office or "president")
     return [found[name] for name in wanted]
 
 
-def _find_publishers(not_runs: dict[str, UserError], horizon: int) -> dict[str, Entry]:
+def _find_publishers(not_runs: dict[str, UserError], horizon: int, office: str) -> dict[str, Entry]:
     try:
-        publishers = {entry.name.casefold(): entry for entry in published_entries(horizon)}
+        publishers = {one.name.casefold(): one for one in published_entries(horizon, office=office)}
     except UserError:
         fix = "For a publisher, run `ballotbench data fetch published` first."
         raise UserError(f"{next(iter(not_runs.values()))} {fix}") from None

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ballotbench.backtesting.live import Outlook
+    from ballotbench.core.races import Races
+    from ballotbench.core.seats import Seats
 
 _COLUMNS = ("election", "unit", "share", "lo80", "hi80", "lo95", "hi95", "win_prob", "sd", "df")
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -121,7 +123,8 @@ def campaign(
     if output_format != "table":
         print_records(_records(rows), output_format)
         return
-    headers = {"as_of": "date", "horizon": "days", "win_chance": "win", "electors": "electors"}
+    seats = job.setting.data.races.seat_word
+    headers = {"as_of": "date", "horizon": "days", "win_chance": "win", "electors": seats}
     headers |= {"share": f"{unit} share", "lo80": "lo80", "hi80": "hi80"}
     if rows["lo80"].isna().all() or rows["win_chance"].isna().all():
         headers |= {"win_prob": f"{unit} win_prob", "call": f"{unit} call"}
@@ -145,24 +148,21 @@ def _odds(chance: float) -> str:
 
 
 def _print_outlook(model: str, outlook: "Outlook") -> None:
-    figures, college = outlook.summary, outlook.college
+    figures, college, races = outlook.summary, outlook.college, outlook.forecast.races
     table = outlook.table.dropna(subset="electors").astype({"electors": int}).reset_index()
     what = "two-party share" if "share" in table else "chances" if "win_prob" in table else "wins"
-    echo(f"{model}: the Democratic {what} in {outlook.election}, as of {outlook.as_of}\n")
+    where = outlook.election if races.national else f"{races.whole} of {outlook.election}"
+    echo(f"{model}: the Democratic {what} in {where}, as of {outlook.as_of}\n")
     if len(table):
         level = "80" if "lo80" in table else next(iter(outlook.forecast.levels), "")
-        columns = ["unit", "electors", "share", f"lo{level}", f"hi{level}"]
+        columns = ["unit", *["electors"] * races.national, "share", f"lo{level}", f"hi{level}"]
         columns += ["win_prob", "call", "tipping_chance"]
         table = table.sort_values(table.filter(["share", "win_prob", "call"]).columns[0])
         table = table.rename(columns={"tipping": "tipping_chance"}).dropna(axis=1, how="all")
         print_table(_records(table), {name: name for name in columns if name in table})
         echo()
     if college:
-        echo(f"Democrats win    {_odds(college.win)}")
-        echo(f"Republicans win  {_odds(college.loss)}")
-        electors = "{electors:.0f} (80%: {electors_lo80}-{electors_hi80})".format(**figures)
-        echo(f"Tie              {college.tie:6.1%}")
-        echo(f"Democratic electors: {electors}, with {college.majority} to win")
+        _print_seats(college, races)
     share, low, high = (figures[f"national_{name}"] for name in ("share", "lo80", "hi80"))
     if not math.isnan(share):
         interval = "" if math.isnan(low) else f" (80%: {low:.1f}-{high:.1f})"
@@ -172,8 +172,29 @@ def _print_outlook(model: str, outlook: "Outlook") -> None:
             echo(f"Democrats win the popular vote: {chance:.1%}")
         echo("This model forecasts the nation alone, so it says nothing of the electors.")
     elif not college:
-        echo("This model gives no odds, so the Electoral College cannot be simulated.")
-    elif not math.isnan(college.split):
-        echo(f"The loser of the popular vote wins: {college.split:.1%}")
+        echo(f"This model gives no odds, so the {races.seat_word} cannot be simulated.")
+    elif len(college.tipping):
+        if not math.isnan(college.split):
+            echo(f"The loser of the popular vote wins: {college.split:.1%}")
         likeliest = (f"{unit} {chance:.0%}" for unit, chance in college.tipping.head(5).items())
         echo(f"Tipping point: {', '.join(likeliest)}")
+
+
+def _print_seats(seats: "Seats", races: "Races") -> None:
+    count = "{:.0f} (80%: {}-{})".format(seats.mean, *seats.interval(80))
+    if not seats.needed:
+        echo(f"Democratic {races.seat_word}: {count} of the {seats.total} contested")
+        return
+    verb = "win" if races.national else "in control"
+    echo(f"Democrats {verb}    {_odds(seats.win)}")
+    echo(f"Republicans {verb}  {_odds(seats.loss)}")
+    if races.national:
+        echo(f"Tie              {seats.tie:6.1%}")
+    echo(f"Democratic {races.seat_word}: {count}, with {seats.majority} to win")
+    if not races.national:
+        even, party = (
+            seats.total // 2,
+            "Democratic" if seats.needed[0] < seats.needed[1] else "Republican",
+        )
+        echo("Not contested: {} Democratic and {} Republican".format(*seats.fixed))
+        echo(f"{even}-{even}, which a {party} vice president decides: {seats.chances[even]:.1%}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ballotbench.cli.output import note, paper_format_option
+from ballotbench.cli.output import note, office_option, paper_format_option
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.text import counted
 
@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from ballotbench.leaderboard.entry import Entry
 
 
-def _swing_states(_context: Any, _parameter: Any, wanted: bool) -> set[tuple[int, str]] | None:
+def _swing_states(
+    context: click.Context, _parameter: Any, wanted: bool
+) -> set[tuple[int, str]] | None:
     if not wanted:
         return None
     from ballotbench.data.dataset import bundled
     from ballotbench.leaderboard.entry import swing_states
 
-    return swing_states(bundled())
+    return swing_states(bundled(context.params["office"] or "president"))
 
 
 def _metric(_context: Any, _parameter: Any, name: str) -> str:
@@ -46,13 +48,17 @@ def _horizons(_context: Any, _parameter: Any, text: str) -> list[int] | None:
 
 
 def target_options(function: Callable[..., None]) -> Callable[..., None]:
-    """The options that say what is scored and how: `metric`, `elections`, `targets`, `units`."""
+    """The options that say what is scored and how: `metric`, `elections`, `targets`, `units`.
+
+    They also give the `office`.
+    """
     for option in (
+        office_option,
         click.option(
             "--units",
             type=click.Choice(["states", "nation"]),
             default="states",
-            help="Score the states and DC (default), or each entry's national forecast.",
+            help="Score the states (default), or each entry's national forecast.",
         ),
         click.option(
             "--swing",
@@ -108,6 +114,7 @@ def command(
     published: bool | None,
     fill: str | None,
     unfold: bool,
+    office: str | None,
     output_format: str,
     **options: Any,
 ) -> None:
@@ -117,35 +124,37 @@ def command(
     """
     from ballotbench.api.entries import Contest, filler
     from ballotbench.cli.board_tables import print_boards, print_horizons
-    from ballotbench.cli.entries import professionals, stored_entries
+    from ballotbench.cli.entries import professionals, runs_for, stored_entries
     from ballotbench.data.dataset import bundled
     from ballotbench.leaderboard.horizons import by_horizon
     from ballotbench.runs.store.store import Store
 
     store, validation = Store(), options["validation"]
+    office, key = office or "president", f" office={office}" * bool(office)
     rows = options["common"] or options["targets"] is not None or options["units"] == "nation"
     rows = rows or fill is not None or "." in options["metric"] or "in_sample" in options["metric"]
-    entries = stored = stored_entries(store.runs(), validation, rows=rows)
+    entries = stored = stored_entries(runs_for(store, office), validation, rows=rows)
     if not (entries or paths or published):
         note(
-            f"There are no runs in {store}. Make some with `ballotbench run experiment=all_models`."
+            f"There are no runs{f' for {office}' * bool(key)} in {store}. "
+            f"Make some with `ballotbench run experiment=all_models{key}`."
         )
     elif entries and models is not None:
         entries = _of_models(entries, models)
     days = horizons or sorted({e.horizon for e in entries if e.validation in (None, validation)})
-    contest = Contest(None, days or [1], validation, options["units"])
+    contest = Contest(None, days or [1], validation, options["units"], office)
     if paths:
-        contest.elections = bundled().races.parse_elections(options["elections"])
+        contest.elections = bundled(office).races.parse_elections(options["elections"])
         contest.add_paths(paths)
         entries = entries + contest.entries + (contest.professionals() if published is None else [])
         options["elections"] = contest.years
         for line in contest.reading:
             note(line)
     if published:
-        entries = entries + professionals(contest.horizons, validation)
+        entries = entries + professionals(contest.horizons, validation, office)
 
     def filler_at(horizon: int) -> Entry:
-        return filler(str(fill), [*entries, *stored], horizon, validation)
+        return filler(str(fill), [*entries, *stored], horizon, validation, office)
 
     swing, options["fold"] = options["targets"] is not None, not unfold
     if horizons and len(horizons) == 1:

@@ -23,6 +23,12 @@ def _format_option(*formats: str) -> Callable[[Callable[..., None]], Callable[..
 
 format_option = _format_option("json", "csv", "markdown")
 paper_format_option = _format_option("json", "csv", "markdown", "latex")
+office_option = click.option(
+    "--office",
+    type=click.Choice(["president", "senate", "governor"], case_sensitive=False),
+    is_eager=True,
+    help="Whose races (default: the president's).",
+)
 
 
 def echo(text: str = "") -> None:

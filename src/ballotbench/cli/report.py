@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ballotbench.cli.output import echo, note
+from ballotbench.cli.output import echo, note, office_option
 from ballotbench.core.errors import UserError
 
 
@@ -32,7 +32,9 @@ from ballotbench.core.errors import UserError
     help="Save the charts of that entry and election as images in this folder.",
 )
 @click.option("--chart-format", type=click.Choice(["png", "svg"]), help="Default: png.")
+@office_option
 def command(
+    office: str | None,
     output: Path | None,
     published: bool,
     wanted: tuple[str, ...],
@@ -43,7 +45,7 @@ def command(
 ) -> None:
     """Write the stored runs as one HTML file that works offline. Nothing is refitted."""
     from ballotbench.api.entries import published_entries
-    from ballotbench.cli.entries import find_entries, stored_entries
+    from ballotbench.cli.entries import find_entries, runs_for, stored_entries
     from ballotbench.report import Report
     from ballotbench.report.files import check_page_path
     from ballotbench.runs.store.store import Store
@@ -52,16 +54,20 @@ def command(
         raise UserError("--chart-format is for saved images. Give their folder with --charts DIR.")
     if output:
         check_page_path(output)
-    store = Store()
-    runs = store.runs()
+    store, key = Store(), f" office={office}" * bool(office)
+    runs = runs_for(store, office := office or "president")
     if not runs and not published:
-        raise UserError(f"There are no runs in {store}. Make one with `ballotbench run`.")
+        raise UserError(
+            f"There are no runs{f' for {office}' * bool(key)} in {store}. "
+            f"Make one with `ballotbench run{key}`."
+        )
     schemes = {run.validation for run in runs if run.horizon == 1} - {None}
     validation = "forward" if schemes == {"forward"} else "loeo"
     found = stored_entries(runs, validation)
-    found += published_entries(validation=validation) if published else []
+    found += published_entries(1, validation, office) if published else []
     entries = {entry.id or entry.name: entry for entry in found}
-    featured = [entries.setdefault(one.id or one.name, one) for one in find_entries(wanted, store)]
+    named = find_entries(wanted, store, office=office)
+    featured = [entries.setdefault(one.id or one.name, one) for one in named]
 
     report = Report(entries.values(), featured=featured, models=models, election=election)
     for problem in report.problems:

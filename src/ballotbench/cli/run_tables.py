@@ -43,7 +43,7 @@ def print_backtest(name: str, backtest: Backtest) -> None:
     echo(f"{name}: {describe(backtest.validation, backtest.horizon)}")
     if backtest.units == "nation":
         echo("It forecasts the nation alone: `ballotbench leaderboard --units nation` ranks it.")
-    covered = "the national vote" if backtest.units == "nation" else "the states and DC"
+    covered = "the national vote" if backtest.units == "nation" else backtest.forecast.races.whole
     echo(f"Scores cover {covered}, in points of the Democratic two-party share.\n")
     print_table(rows, {"election": "election", **HEADERS})
 
@@ -65,7 +65,8 @@ def print_sweep(sweep: Sweep) -> None:
     for rows in sweep.rankings():
         shown = f", the best {BEST_SHOWN} of {len(rows):,}" if len(rows) > BEST_SHOWN else ""
         validation, horizon, units, metric, _ = rows[0].comparable
-        targets = f"{rows[0].metrics['n']} {'national ' * (units == 'nation')}targets"
+        kind = f"{rows[0].office} " * (rows[0].office != "president")
+        targets = f"{rows[0].metrics['n']} {'national ' * (units == 'nation')}{kind}targets"
         by = f", by {metric.name}" * (metric.name != "rmse")
         echo(f"\n{describe(validation, horizon).capitalize()}, {targets}{by}{shown}")
         best = [{"name": row.name, **row.metrics} for row in rows[:BEST_SHOWN]]

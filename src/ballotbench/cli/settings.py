@@ -37,5 +37,5 @@ def forecaster_of(job: "Job") -> "Forecaster":
     setting = job.setting
     if setting.horizon != 1 or setting.elections:
         raise UserError("horizon and elections belong to backtests. Use as_of= and election= here.")
-    given = (job.config.values[key] for key in ("draws", "approval", "growth"))
-    return Forecaster(job.model, setting, job.uncertainty, *given)
+    keys = ("draws", "approval", "growth", "generic_ballot", "vice_president")
+    return Forecaster(job.model, setting, job.uncertainty, *map(job.config.values.get, keys))

@@ -8,6 +8,7 @@ import click
 from ballotbench.cli.output import (
     echo,
     note,
+    office_option,
     paper_format_option,
     paragraph,
     print_records,
@@ -32,8 +33,9 @@ if TYPE_CHECKING:
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write forecasts.csv, coefficients.csv and estimates.csv to this folder.",
 )
+@office_option
 @paper_format_option
-def command(run: str, output: Path | None, output_format: str) -> None:
+def command(run: str, output: Path | None, office: str | None, output_format: str) -> None:
     """Print RUN, given by its name or the start of its id.
 
     Any other --format than table prints only its least-squares estimates.
@@ -42,7 +44,7 @@ def command(run: str, output: Path | None, output_format: str) -> None:
     from ballotbench.runs.store.record import readable_files
     from ballotbench.runs.store.store import Store
 
-    stored = Store().find(run)
+    stored = Store().find(run, office)
     backtest, _ = stored.load()
     if output_format == "table":
         _print_run(stored, backtest)
@@ -97,7 +99,7 @@ def _print_joint(forecast: "Forecast", units: str, seed: int) -> None:
     from ballotbench.scoring.postmortem import luck_checks
 
     if forecast.joint:
-        echo("\nThe Democrats in the Electoral College, and the joint scores")
+        echo(f"\nThe Democrats' {forecast.races.seat_word}, and the joint scores")
         headers = {
             "election": "election",
             "win_chance": "win",

@@ -1,5 +1,6 @@
 """The races of one office, as data."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -94,6 +95,10 @@ class Races:
         settings = {name.lstrip("_"): getattr(self, name) for name in names}
         return json.dumps({"table": self._table.to_dict("list"), **settings})
 
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.as_json.encode()).hexdigest()[:16]
+
     @staticmethod
     @lru_cache(8)
     def from_json(text: str) -> "Races":
@@ -164,6 +169,12 @@ class Races:
         holder = np.where(np.isin(every, positions), every, self.head)
         seats = np.bincount(holder, self.seats[self.cycles([election])[0]], len(every))
         return np.asarray(seats[positions], int)
+
+    @property
+    def whole(self) -> str:
+        """What the races are called together."""
+        names = {"president": "the states and DC", "senate": "the Senate races"}
+        return names.get(self.office, f"the races for {self.office}")
 
     def fixed(self, election: int) -> tuple[int, int]:
         """The Democrats' and the Republicans' seats that no race decides, where all are known."""

@@ -32,8 +32,14 @@ def describe(validation: str | None, horizon: int, when: str = "") -> str:
     return f"{scheme}, " + (when or f"{counted(horizon, 'day')} before the election")
 
 
-def places(units: str, years: str) -> str:
-    return f"{'the nation in' if units == 'nation' else 'states of'} {years}"
+def places(units: str, years: str, races: Races) -> str:
+    whole = "states" if races.office == "president" else races.whole.removeprefix("the ")
+    return f"{'the nation in' if units == 'nation' else f'{whole} of'} {years}"
+
+
+def office_flag(races: Races) -> str:
+    """What a command needs to mean these races."""
+    return f" --office {races.office}" * (races.office != "president")
 
 
 def flags(validation: str | None, horizon: int, units: str = "states") -> str:
@@ -156,8 +162,8 @@ class Board:
 
     @property
     def scope(self) -> str:
-        years, targets = self.races.span(self.elections), counted(self.n, "target")
-        return f"Ranked by {self.metric.description} on {targets} ({places(self.units, years)})."
+        where = places(self.units, self.races.span(self.elections), self.races)
+        return f"Ranked by {self.metric.description} on {counted(self.n, 'target')} ({where})."
 
     @property
     def tested(self) -> bool:
@@ -230,7 +236,7 @@ class Board:
         """What to bear in mind, a sentence each."""
         caveats = [
             f"{year} is left out, since only some of its states are scored: "
-            f"`ballotbench leaderboard --elections {year}` ranks it."
+            f"`ballotbench leaderboard --elections {year}{office_flag(self.races)}` ranks it."
             for year in self.incomplete
         ]
         if any(row.filled for row in self.rows):

@@ -125,6 +125,8 @@ def compare(
     """Compare on the targets that both cover, or those of them in `elections` and `targets`."""
     chosen, named = find_metric(metric), labels([a, b])
     check_units(units, targets, chosen)
+    if a.races.office != b.races.office:
+        raise UserError(f"{named[a]} is for another office than {named[b]}. Choose another pair.")
     span, elections = a.races.span, a.races.parse_elections(elections)
     ours, theirs = (_scored(entry, chosen, elections, targets, units) for entry in (a, b))
     both = ours.merge(theirs, on=KEYS, suffixes=("_a", "_b"))

@@ -186,7 +186,7 @@ def labels(entries: Sequence[Entry]) -> dict[Entry, str]:
 
 def current(entries: Sequence[Entry]) -> list[Entry]:
     """The entries that no newer backtest of the same name, scheme and horizon supersedes."""
-    keys = {entry: (entry.name, entry.validation, entry.horizon) for entry in entries}
+    keys = {e: (e.name, e.validation, e.horizon, e.races.office) for e in entries}
     newest = {keys[entry]: entry.started for entry in sorted(entries, key=lambda e: e.started)}
     return [e for e in entries if not e.validation or e.started == newest[keys[e]]]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ballotbench.core.origin import who_left_out
 from ballotbench.core.text import listed
+from ballotbench.leaderboard.board import office_flag
 from ballotbench.leaderboard.entry import Entry
 
 LIKE_FOR_LIKE = "For like with like, see `ballotbench compare A B`."
@@ -84,7 +85,7 @@ def _like_for_like(wide: Entry, narrow: Entry, train: Mapping[str, Any], other_d
         rival = f"{name}_rival"
         runs.append([*narrow.overrides, f"name={rival}"])
     commands = [["run", *(one for one in run if one not in _SWEEPS)] for run in runs]
-    commands.append(["compare", rival, name])
+    commands.append(["compare", rival, name, *office_flag(wide.races).split()])
     lines = (f"\n  ballotbench {shlex.join(command)}" for command in commands)
     return f"For like with like:{''.join(lines)}"
 

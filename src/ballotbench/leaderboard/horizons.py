@@ -90,9 +90,11 @@ def by_horizon(
     known = sorted({entry.horizon for entry in entries})
     horizons = sorted(set(horizons or known or [1, 30]))
     if lacking := ",".join(str(horizon) for horizon in horizons if horizon not in known):
+        office = "".join(f" office={e.races.office}" for e in entries[:1] if not e.races.national)
         raise UserError(
             f"No entry is at a horizon of {lacking} days. Make some, as with "
-            f"`ballotbench run -m model=poll_average horizon={lacking} validation={validation}`."
+            f"`ballotbench run -m model=poll_average horizon={lacking} "
+            f"validation={validation}{office}`."
         )
     entries = [entry for entry in entries if entry.horizon in horizons]
     races = entries[0].races

@@ -61,6 +61,8 @@ def rank(
     races = here[0].races if here else PRESIDENT
     for entry in (entry for entry in here if entry.races.office != races.office):
         raise UserError(f"{entry.name} is for another office than {here[0].name}. Rank it apart.")
+    if units == "nation" and not races.national:
+        raise UserError(f"The races for {races.office} add up to no national vote. Drop --units.")
     elections = races.parse_elections(elections)
     scored = {entry: entry.within(targets, chosen, units) for entry in here}
     check_elections(races, elections, [one.tally for one in scored.values()])

@@ -51,7 +51,7 @@ def target_hashes(scores: pd.DataFrame) -> dict[int, str]:
     years, units = scores["election"].to_numpy(), scores["unit"].to_numpy(object)
     actual, hashes = scores["actual"].to_numpy().round(6), {}
     for year in np.unique(years).tolist():
-        rows = np.flatnonzero(years == year)
+        rows = np.flatnonzero((years == year) & ~np.isnan(actual))
         rows = rows[np.argsort(units[rows])]
         contents = ",".join(units[rows]).encode() + actual[rows].tobytes()
         hashes[year] = hashlib.sha256(contents).hexdigest()[:8]

@@ -82,7 +82,8 @@ def unpack(packed: bytes, races: Races) -> tuple[Backtest, dict[str, Any]]:
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         index = json.loads(archive.read("index.json"))
         flat = np.frombuffer(archive.read("numbers"), "<f8")
-    races = Races.from_json(index["races"]) if "races" in index else races
+    if "races" in index and index["races"] != races.as_json:
+        races = Races.from_json(index["races"])
     ends = np.cumsum([np.prod(shape, dtype=int) for shape in index["shapes"]])
 
     def get(value: Any) -> Any:

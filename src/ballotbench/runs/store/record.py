@@ -131,6 +131,8 @@ class Failure:
 
     name: str
     message: str
+    inapplicable: bool = False
+    """Whether it is only that the model's inputs do not exist for this office."""
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,8 @@ def make_record(
         "yearly": _yearly(backtest, backtest.units),
         "baseline": _yearly(backtest.baseline, backtest.units),
     }
+    if office != "president":
+        own["races"] = backtest.forecast.races.fingerprint
     if backtest.units != "states":
         own["units"] = backtest.units
     return RunRecord(
@@ -208,7 +212,9 @@ def published_record(
     table = scored.table.drop(columns=["forecaster", "date"], errors="ignore")
     forecast = Forecast(table, joint, forecast.races)
     contents = pd.util.hash_pandas_object(forecast.table, index=False).to_numpy().tobytes()
-    fingerprint = _hash(f"{name} {horizon}".encode() + contents)
+    fingerprint = _hash(
+        f"{name} {horizon} {forecast.races.office}".removesuffix(" president").encode() + contents
+    )
     backtest = Backtest(forecast, None, horizon, notes=notes)
     count = int(backtest.metrics["n"])
     full = sum(len(forecast.races.targets[year]) for year in forecast.elections)

@@ -20,6 +20,7 @@ from urllib.parse import unquote
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.errors import UserError, unknown
 from ballotbench.core.races import Races
+from ballotbench.core.statewide import OFFICES
 from ballotbench.data.dataset import bundled
 from ballotbench.runs.store import database
 from ballotbench.runs.store.archive import unpack
@@ -67,11 +68,17 @@ class StoredRun(Summary):
 
     @property
     def races(self) -> Races:
-        return bundled(self.office).races
+        """The bundle's, unless it was run on others, such as with a user's results."""
+        races = bundled(self.office).races
+        if (own := self.tags.get("ballotbench.races")) in (None, races.fingerprint):
+            return races
+        if own not in self.store.own_races and not self.problem:
+            self.store.own_races[own] = self.load()[0].forecast.races
+        return self.store.own_races.get(own, races)
 
     def load(self) -> tuple[Backtest, dict[str, Any]]:
         """The forecasts, ready to score or draw from again, and the resolved config."""
-        return unpack(self.archive(), self.races)
+        return unpack(self.archive(), bundled(self.office).races)
 
     def archive(self) -> bytes:
         artifacts = self.store.artifacts
@@ -108,6 +115,7 @@ class Store:
             self.database = Path(unquote(path)).absolute()
             self.uri = sqlite_uri(self.database) + mark + options
         self.folder = Path.cwd()
+        self.own_races: dict[str | None, Races] = {}
         self.checkpoints = True
         """Whether each save leaves `mlflow.db` whole without its side file."""
 
@@ -172,18 +180,30 @@ class Store:
     def _tagged(self, tag: str, value: str) -> list[StoredRun]:
         return self._search(f" AND tags.`ballotbench.{tag}` = '{value}'")
 
-    def find(self, wanted: str) -> StoredRun:
-        """The newest run of this name, or the only one with these words or this start of an id."""
+    def find(self, wanted: str, office: str | None = None) -> StoredRun:
+        """The newest run of this name, or the only one with these words or this start of an id.
+
+        With no `office`, the president's goes first, and then the Senate's.
+        """
+
+        def of_office(runs: list[StoredRun]) -> list[StoredRun]:
+            there = (name for name in OFFICES if any(run.office == name for run in runs))
+            chosen = office or next(there, None)
+            return [run for run in runs if run.office == chosen]
+
         if not set(wanted) & set("'\"`\\") and (
-            named := self._search(f" AND run_name = '{wanted}'")
+            named := of_office(self._search(f" AND run_name = '{wanted}'"))
         ):
             return named[0]
-        runs = self._search("")
+        runs = [run for run in self._search("") if office in (None, run.office)]
         if not runs:
-            raise UserError(f"There are no runs in {self}. Make one with `ballotbench run`.")
+            whose, key = (f" for {office}", f" office={office}") if office else ("", "")
+            raise UserError(
+                f"There are no runs{whose} in {self}. Make one with `ballotbench run{key}`."
+            )
         by_id = [run for run in runs if len(wanted) >= 4 and run.id.startswith(wanted)]
         words = set(wanted.split())
-        holding = [run for run in runs if words and words <= set(run.name.split())]
+        holding = of_office([run for run in runs if words and words <= set(run.name.split())])
         exact = [run for run in holding if words == set(run.name.split())]
         # Newest first, so that the first of each name is the one kept.
         matches = by_id or exact[:1] or [*{run.name: run for run in reversed(holding)}.values()]

@@ -14,8 +14,9 @@ from uuid import uuid4
 
 import yaml
 
+from ballotbench.backtesting.backtest import CannotForecast
 from ballotbench.backtesting.error_model import Uncertainty
-from ballotbench.backtesting.fitting import all_features, runs_user_code
+from ballotbench.backtesting.fitting import NeedsNation, all_features, runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
 from ballotbench.core.errors import UserError, check_flag
@@ -91,7 +92,8 @@ def run_job(job: Job) -> Outcome:
     try:
         return Confirmed(job.fingerprint) if job.is_confirmed() else job.record(job.backtest())
     except UserError as error:
-        return Failure(job.config.name, str(error))
+        lacking = isinstance(error, NeedsNation | CannotForecast) and not job.setting.elections
+        return Failure(job.config.name, str(error), lacking and not job.setting.data.races.national)
 
 
 def send_user_code(pending: Sequence[Job]) -> None:

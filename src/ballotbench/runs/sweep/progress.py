@@ -30,6 +30,7 @@ class Row:
     yearly: np.ndarray
     """By election: squared error and count, of the forecasts and of their inner validation."""
     left_out: dict[str, list[int]]
+    office: str
 
     @classmethod
     def of(cls, run: Summary) -> Row:
@@ -37,7 +38,7 @@ class Row:
         yearly = np.array([run.yearly["mse"], run.yearly["n"], inner["mse"], inner["n"]], float)
         targets = hash(tuple(run.targets.items()))
         comparable = run.validation, run.horizon, run.units, main_metric(run.metrics), targets
-        return cls(run.name, run.model, comparable, run.metrics, yearly, run.left_out)
+        return cls(run.name, run.model, comparable, run.metrics, yearly, run.left_out, run.office)
 
     @property
     def loss(self) -> float:

@@ -96,10 +96,12 @@ class Task:
         if outdated := stored - len(sweep.stored):
             note(f"{outdated:,} stored run(s) were out of date, and were computed again.")
         self.display.print_sweep(sweep)
+        failed = 0
         for failure in sweep.failures:
-            note(f"Failed: {failure.name}: {failure.message}")
+            failed += (fault := not (failure.inapplicable and sweep.rows))
+            note(f"{'Failed' if fault else 'Left out'}: {failure.name}: {failure.message}")
         self.saver.close()
-        if failed := len(sweep.failures):
+        if failed:
             raise UserError(
                 f"{failed:,} of {total:,} configs failed, as listed above. The others are stored."
             )
