@@ -293,7 +293,8 @@ class Forecaster:
                 raise UserError(
                     f"This model forecasts only the nation, not {unit}. Leave the unit out."
                     if units == "nation"
-                    else f"{unit} had no {'electors' if outlook.forecast.races.national else 'contest'} in {election}. Name another unit."
+                    else f"{unit} awarded no {outlook.forecast.races.seat_word} in {election}. "
+                    "Name another unit."
                 )
             names = [*_SHARE, "win_prob", *["call"] * ("call" in outlook.forecast)]
             place = {name: outlook._figure(unit, name) for name in names}

@@ -45,18 +45,17 @@ def chamber(data: Dataset, election: int, seats: Seats) -> list[str]:
     """How the seats are counted, where that is not one for each race that is scored."""
     races, notes = data.races, []
     calendar = data["races"].query("election == @election")
-    drawn = races.held[races.cycles([election])[0]] & races.group("states")
-    if others := list(races.units[drawn & ~races.scored[races.cycles([election])[0]]]):
-        if not races.national:
-            notes.append(f"Not a Democrat against a Republican, but counted: {listed(others)}.")
+    if others := calendar.query("not scored and settled.isna()")["unit"].tolist():
+        notes.append(f"Not a Democrat against a Republican, but counted: {listed(others)}.")
     for party, units in calendar.groupby("settled")["unit"]:
         notes.append(
             f"Only a {'Democrat' if party == 'D' else 'Republican'} can win {listed([*units])}."
         )
     if races.office == "senate" and not seats.needed:
         lacking = [year for year in races.elections if max(data.elections) < year < election]
+        years = races.span(lacking or [races.after(election, -1)])
         notes.append(
-            f"No chance of control: it needs every winner of {races.span(lacking or [races.after(election, -1)])}. "
+            f"No chance of control: it needs every winner of {years}. "
             "Give them in senate/results.csv, in the folder that data.dir names."
         )
     return notes

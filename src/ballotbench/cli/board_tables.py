@@ -107,7 +107,7 @@ def _heading(board: Board, swing: bool, when: str = "") -> str:
         years = board.races.span(year for row in board.rows for year in row.elections)
         place = f"for {years}" if years else "here"
         return f"{setting}. No entry has a {board.metric.name} {place}: choose another --metric."
-    return f"{setting}. {board.scope.replace('targets (', 'targets (swing ') if swing else board.scope}"
+    return f"{setting}. {board.scope.replace(' (', ' (swing ') if swing else board.scope}"
 
 
 def _lines(board: Board) -> tuple[list[dict[str, str]], list[str]]:

@@ -38,4 +38,6 @@ def forecaster_of(job: "Job") -> "Forecaster":
     if setting.horizon != 1 or setting.elections:
         raise UserError("horizon and elections belong to backtests. Use as_of= and election= here.")
     keys = ("draws", "approval", "growth", "generic_ballot", "vice_president")
-    return Forecaster(job.model, setting, job.uncertainty, *map(job.config.values.get, keys))
+    return Forecaster(
+        job.model, setting, job.uncertainty, *(job.config.values[key] for key in keys)
+    )
