@@ -160,5 +160,5 @@ def test_midterms_have_the_national_tables():
     for name, last in {"approval": 2022, "economy": 2026, "demographics": 2026}.items():
         assert set(range(1986, last + 1, 4)) <= set(data[name]["election"])
     eve = data["generic_ballot"].groupby("election")["dem"].last()
-    assert eve.index.tolist() == list(range(1996, 2025, 2))
+    assert eve.index.tolist() == list(range(1998, 2025, 2))
     assert (eve[[2006, 2018]] > 54).all() and (eve[[2010, 2014]] < 50).all()

@@ -64,7 +64,7 @@ def chamber(data: Dataset, election: int, seats: Seats) -> list[str]:
 def _unnamed(inputs: Inputs, position: int) -> list[str]:
     panel = inputs.panel
     units = list(panel.races.units[unnamed(panel.campaigns[position]) & panel.voting[position]])
-    if not units or "incumbency" not in {block.name for block in inputs.blocks}:
+    if not units or not {"incumbency", "poll"} & {block.name for block in inputs.blocks}:
         return []
     return [
         f"No nominees (nominees.csv) in {counted(len(units), 'race')} ({listed(units, 12)}): "
@@ -84,7 +84,11 @@ def missing(inputs: Inputs, election: int, units: str) -> list[str]:
     # A model that weighs each poll itself needs no stand-in for those that it lacks.
     needs -= {POLLS} if "poll_readings" in {block.name for block in inputs.blocks} else set()
     for kind, flag, stand_in in (
-        (POLLS, "polled", "the national level plus their lean"),
+        (
+            POLLS,
+            "polled",
+            "the national level plus their lean" + " and incumbency" * (not races.national),
+        ),
         (PRICES, "priced", "their polls"),
     ):
         has = panel.block(flag).values[position, :, 0]

@@ -12,6 +12,7 @@ from ballotbench.core.states import NATION
 from ballotbench.features.aggregator import average_polls
 from ballotbench.features.campaign import Campaign, Feature, feature
 from ballotbench.features.history import lean
+from ballotbench.features.seats import incumbent_edge
 
 POLLS = "polls (polls.csv or poll_averages.csv)"
 GENERIC_BALLOT = "generic ballot (generic_ballot.csv)"
@@ -118,10 +119,11 @@ def uniform_swing(campaign: Campaign) -> Array:
     return np.asarray(np.clip(national_poll.compute(campaign) + lean.compute(campaign), 0, 100))
 
 
-@feature(presidential_lags=[1, 2], needs=POLLS, reading=_unpolled, gap=_thinness)
+@feature(lags=[1], presidential_lags=[1, 2], needs=POLLS, reading=_unpolled, gap=_thinness)
 def poll(campaign: Campaign) -> Array:
-    """The latest two-party figure; `uniform_swing` for a unit without one."""
-    return filled(_series(campaign).share[:, 0], uniform_swing.compute(campaign))
+    """The latest two-party figure; for a unit without one, `uniform_swing` and incumbency."""
+    stand_in = np.clip(uniform_swing.compute(campaign) + incumbent_edge(campaign), 0, 100)
+    return filled(_series(campaign).share[:, 0], stand_in)
 
 
 @feature(needs=GENERIC_BALLOT)
@@ -171,17 +173,18 @@ def _poll_leans(campaign: Campaign) -> Array:
     series = _series(campaign)
     ago = np.concatenate([[0], 7 * campaign.weeks - campaign.horizon])
     leans = _extend_back(series.share - np.interp(series.age, ago, _national_history(campaign)))
-    leans = filled(leans, lean.compute(campaign)[:, None] + 0 * national_poll.compute(campaign))
+    stand_in = lean.compute(campaign) + incumbent_edge(campaign)
+    leans = filled(leans, stand_in[:, None] + 0 * national_poll.compute(campaign))
     return np.asarray(leans * campaign.races.group("all")[:, None])
 
 
-@feature(presidential_lags=[1, 2], needs=POLLS, reading=_leaning, gap=_thinness)
+@feature(lags=[1], presidential_lags=[1, 2], needs=POLLS, reading=_leaning, gap=_thinness)
 def poll_lean(campaign: Campaign) -> Array:
     """The unit's latest figure less the nation's; `lean` for a unit without one."""
     return _poll_leans(campaign)[:, 0]
 
 
-@feature(presidential_lags=[1, 2], needs=POLLS, reading=_leaning)
+@feature(lags=[1], presidential_lags=[1, 2], needs=POLLS, reading=_leaning)
 def poll_lean_weeks(campaign: Campaign) -> dict[str, Array]:
     """`poll_lean` in each earlier week."""
     weekly = zip(campaign.weeks, _poll_leans(campaign).T[1:], strict=True)
@@ -203,7 +206,9 @@ def _unpriced_and_unpolled(campaign: Campaign) -> Array:
     return np.asarray(_unpriced(campaign) & _unpolled(campaign))
 
 
-@feature(presidential_lags=[1, 2], needs=PRICES, reading=_unpriced_and_unpolled, gap=_unpriced)
+@feature(
+    lags=[1], presidential_lags=[1, 2], needs=PRICES, reading=_unpriced_and_unpolled, gap=_unpriced
+)
 def price(campaign: Campaign) -> Array:
     """`quoted_price`, with the price that `poll` suggests for a unit without one."""
     from scipy.special import ndtr

@@ -9,6 +9,8 @@ from ballotbench.features.history import lean, ticket
 RATINGS = "ratings (`ballotbench data fetch ratings`, or ratings.csv)"
 RUNS_AGAIN = 0.7
 """About how often a seat's last winner is on the ballot again."""
+_BONUS, _KEPT = 7.0, 0.4
+"""Round figures for the coefficients of `incumbency` and `incumbent_margin` up to 2016."""
 
 
 def unnamed(campaign: Campaign) -> Array:
@@ -46,6 +48,14 @@ def incumbent_margin(campaign: Campaign) -> Array:
         return np.zeros(len(last))
     own = np.where((last - 50) * running > 0, ahead - np.nanmean(states), 0)
     return np.asarray(np.nan_to_num(own) * np.abs(running))
+
+
+def incumbent_edge(campaign: Campaign) -> Array:
+    """What a seat's incumbent is worth where no poll says. A president's is in the nation's."""
+    if campaign.races.national:
+        return np.zeros(len(campaign.races.units))
+    bonus, kept = _BONUS * incumbency.compute(campaign), _KEPT * incumbent_margin.compute(campaign)
+    return np.asarray(bonus + kept)
 
 
 @feature(needs=RATINGS)

@@ -23,6 +23,7 @@ _FUNDAMENTAL_DAYS = 120
 """From this horizon the fundamentals fade, since by election day the polls have taken them in."""
 _POLL_SD = 4
 _USUAL_GROWTH = 2.5
+_OF_A_SEAT = ("incumbency", "incumbent_margin")
 _PRIORS = {"lean/last": 1.0, "states/lean": 1.0, "states/polls": 0.5, "nation/state_polls": 1.0}
 """Where a coefficient starts, if not at 0."""
 _FIRMNESS = {"lean": 1, "states": 10, "nation": 3}
@@ -87,10 +88,6 @@ class Blend(Model):
         fundamentals: Approval and growth.
     """
 
-    features = (
-        *("national_poll", "poll", "poll_lean", "polled", "poll_age"),
-        *("lean_1", "lean_2", "home_change", "traits", "horizon"),
-    )
     train = Training(decay=0.3)
 
     def __init__(
@@ -107,6 +104,14 @@ class Blend(Model):
         self.trend, self.home, self.staleness = trend, home, staleness
         self.similar_states, self.markets, self.state_level = similar_states, markets, state_level
         self.tightening, self.fundamentals = tightening, fundamentals
+
+    @property
+    def features(self) -> Sequence[str]:  # type: ignore[override]
+        return [
+            *("national_poll", "poll", "poll_lean", "polled", "poll_age"),
+            *("lean_1", "lean_2", "home_change", "traits", "horizon"),
+            *(() if self.races.national else _OF_A_SEAT),
+        ]
 
     @property
     def optional(self) -> Sequence[str]:  # type: ignore[override]
@@ -138,13 +143,16 @@ class Blend(Model):
             "last": x["lean_1"],
             "trend": self.trend * (x["lean_1"] - x["lean_2"]),
             "home": self.home * x["home_change"],
-        }
+        } | {name: x[name] for name in _OF_A_SEAT if name in x}
         lean = self._stage("lean", {k: grid.centred(v) for k, v in lean_terms.items()}, local)
 
         # What the state polls say beyond lean: in part of the nation, in part of each state.
-        polled = x["polled"]
+        polled, usual = x["polled"], grid.mean(x["lean_1"])
+        if not self.races.national:
+            # Which seats are up, and whose, sets their mean apart from the nation.
+            usual = grid.mean(self._stage("lean", lean_terms, None))
         fresh = polled * np.exp(-x["poll_age"] / _FRESH_DAYS * self.staleness)
-        surprise = x["poll_lean"] - lean - grid.mean(x["lean_1"])
+        surprise = x["poll_lean"] - lean - usual
         say = (fresh + 0.2 * polled) * grid.states
         common = (surprise * say).sum(axis=1, keepdims=True) / (say.sum(axis=1, keepdims=True) + 1)
         own = (surprise - common) * polled
@@ -159,7 +167,7 @@ class Blend(Model):
         pattern = self._stage("states", {k: grid.centred(v) for k, v in state_terms.items()}, local)
 
         # Each term is scaled to be about 1 in a usual year, so that one penalty suits them all.
-        level = grid.mean(x["national_poll"] + x["lean_1"])
+        level = grid.mean(x["national_poll"]) + usual
         from_states = self.state_level * common / 2
         say_of_fundamentals = self.fundamentals * np.minimum(x["horizon"] / _FUNDAMENTAL_DAYS, 1)
         party = say_of_fundamentals * x["incumbent_party"]

@@ -52,7 +52,8 @@ def generic_ballot() -> pd.DataFrame:
     late = late.pivot(index="date", columns="candidate", values="pct_estimate")
     series = early, late[["Democrats", "Republicans"]]
     rows = pd.concat(part.set_axis(["dem", "rep"], axis=1) for part in series)
-    rows = rows.reset_index(names="date")
+    # It starts with the races' polls, or a model would train on a cycle of nothing but stand-ins.
+    rows = rows.reset_index(names="date").query("date >= '1997'")
     year = rows["date"].dt.year
     return _two_party(on_campaign_days(rows.assign(election=year + year % 2, unit=NATION)))
 
