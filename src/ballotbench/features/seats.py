@@ -9,6 +9,7 @@ from ballotbench.features.history import lean, ticket
 RATINGS = "ratings (`ballotbench data fetch ratings`, or ratings.csv)"
 RUNS_AGAIN = 0.7
 """About how often a seat's last winner is on the ballot again."""
+_POINTS_PER_STEP = 3
 _BONUS, _KEPT = 7.0, 0.4
 """Round figures for the coefficients of `incumbency` and `incumbent_margin` up to 2016."""
 
@@ -58,9 +59,19 @@ def incumbent_edge(campaign: Campaign) -> Array:
     return np.asarray(bonus + kept)
 
 
-@feature(needs=RATINGS)
-def rating(campaign: Campaign) -> Array:
-    """From -3 for safely Republican to 3 for safely Democratic; 0 for a race that has none."""
+def _rated(campaign: Campaign) -> Array:
     rows = campaign.table("ratings")
-    rated = campaign.races.inherited(campaign.latest(rows, rows["rating"])[:, 0])
-    return filled(rated, 0 if len(rows) else np.nan)
+    return campaign.races.inherited(campaign.latest(rows, rows["rating"])[:, 0])
+
+
+def _unrated(campaign: Campaign) -> Array:
+    return np.asarray(np.isnan(_rated(campaign)))
+
+
+@feature(lags=[1], presidential_lags=[1, 2], needs=RATINGS, reading=_unrated, gap=_unrated)
+def rating(campaign: Campaign) -> Array:
+    """From -3 for safely Republican to 3 for safely Democratic. Lean and incumbency stand in."""
+    if campaign.table("ratings").empty:
+        return _rated(campaign)
+    steps = (lean.compute(campaign) + incumbent_edge(campaign)) / _POINTS_PER_STEP
+    return filled(_rated(campaign), steps.round().clip(-3, 3))

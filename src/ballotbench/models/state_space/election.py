@@ -18,6 +18,7 @@ _CAMPAIGN_DAYS = 252
 """A day before these counts twice in the drift, since the nominees too are then unknown."""
 _USUAL_GROWTH = 2.5
 _FADING_DAYS = 500
+_LOPSIDED = 15
 _GENERIC_SD = 2.0
 """How far the races' polls lie, on average, from what the generic ballot makes of them."""
 
@@ -70,6 +71,17 @@ class Election:
         own = races.same_state[np.ix_(heads, heads)] + self.centring
         return np.array([np.ones_like(alike), alike, own])
 
+    @cached_property
+    def miss_parts(self) -> Array:
+        """The `parts` of the polls' miss. For a seat, its own part grows with the lead."""
+        if self.races.national:
+            return self.parts
+        precision, weighted = self._readings[:, :, :-1].sum(axis=1)
+        firmness = self.stated.prior_sd[-1] ** -2
+        lead = (weighted + firmness * self._stated_leads) / (precision + firmness)
+        size = np.sqrt(0.5 + np.square(lead / _LOPSIDED))
+        return np.array([*self.parts[:2], size[:, None] * self.parts[2] * size])
+
     def covariance(self, variances: Array) -> Array:
         return np.tensordot(variances, self.parts, 1)
 
@@ -79,6 +91,10 @@ class Election:
         own = {"last": x["lean_1"], "trend": x["lean_1"] - x["lean_2"], "home": x["home_change"]}
         named = {"rating": np.zeros(len(self.units)), **x, **own}
         return filled(np.column_stack([named[name] for name in self.stated.lean]), 0)
+
+    @property
+    def _stated_leads(self) -> Array:
+        return np.asarray(self._terms @ [start for start, _ in self.stated.lean.values()])
 
     @cached_property
     def lean_terms(self) -> Array:
@@ -107,8 +123,7 @@ class Election:
     def offset(self) -> float:
         """The weighted units less the nation: by turnout, or by which seats are up."""
         if not self.races.national:
-            stated = [start for start, _ in self.stated.lean.values()]
-            return float(self.weights @ self._terms @ stated)
+            return float(self.weights @ self._stated_leads)
         return float(self.weights @ self.x["lean_1"])
 
     @cached_property
@@ -149,7 +164,7 @@ class Election:
         drift = self.stated.drift_sd**2
         evidence, stated = self.evidence(drift, days), self.stated.bias_sd**2 + days * drift
         design = evidence.design
-        moments = Moments.of(design @ (stated[:, None, None] * self.parts) @ design.T, 1)
+        moments = Moments.of(design @ (stated[:, None, None] * self.miss_parts) @ design.T, 1)
         return Polls(evidence, stated, moments, -design @ self.lean_terms[:, 0])
 
 

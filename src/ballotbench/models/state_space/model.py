@@ -119,7 +119,9 @@ class StateSpace(Model):
         polls = election.evidence(self.drift_)
         understated = self.tilt_ * polls.design @ election.lean_terms[:, 0]
         polls = replace(polls, values=polls.values + understated)
-        lead, covariance = posterior(mean, prior, election.covariance(self.bias_), polls)
+        lead, covariance = posterior(
+            mean, prior, np.tensordot(self.bias_, election.miss_parts, 1), polls
+        )
         order = np.argsort(rows)
         columns = {"share": (50 + lead[order]).clip(0, 100), "df": self.df}
         return Prediction(columns, covariance[np.ix_(order, order)])
