@@ -2,18 +2,19 @@
 
 import click
 
-from ballotbench.cli.output import echo, note, print_table
+from ballotbench.cli.output import echo, note, office_option, print_table
 from ballotbench.core.errors import UserError
 
 
 @click.command()
 @click.argument("directory")
-def check(directory: str) -> None:
+@office_option
+def check(directory: str, office: str | None) -> None:
     """List every problem in a data folder, and what the folder covers."""
     from ballotbench.data.dataset import bundled
     from ballotbench.readers.folder import read_folder
 
-    folder = read_folder(directory, bundled())
+    folder = read_folder(directory, bundled(office or "president"))
     coverage = []
     for name, table in folder.tables.items():
         days = table["date"].dropna() if "date" in table else ()

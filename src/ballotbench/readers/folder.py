@@ -1,7 +1,7 @@
 """A user's data folder, joined to the bundle."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -9,16 +9,21 @@ import pandas as pd
 import yaml
 
 from ballotbench.core.errors import UserError, check_choice, check_flag
+from ballotbench.core.statewide import OFFICES
 from ballotbench.data import dataset
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
 from ballotbench.readers.files import read_sheet
 from ballotbench.readers.formats import SUFFIXES
-from ballotbench.readers.sheet import Hints, Sheet, refuse
+from ballotbench.readers.offices import TableFile, date_nominees, use_of
+from ballotbench.readers.sheet import Hints, refuse
 from ballotbench.readers.tables import parse_table
 from ballotbench.readers.vocabulary import normalise
 
 HINTS = "reading.yaml"
+_MIDTERMS = "midterms"
+_FIRST = ("races", "nominees", "results")
+"""The tables by which the others are read."""
 
 
 @dataclass
@@ -38,7 +43,18 @@ class Folder:
             shipped = shipped[~shipped["election"].isin(self.tables["poll_averages"]["election"])]
         if (own := self.tables.get(name)) is None:
             return shipped
-        return pd.concat([shipped[~shipped["election"].isin(own["election"])], own])
+        return pd.concat([shipped[~_covered(shipped, own)], own])
+
+
+def _covered(rows: pd.DataFrame, by: pd.DataFrame) -> pd.Series:
+    """Which rows are of an election, and for nominees of an office, that the others have."""
+    ours, theirs = (
+        table["election"].astype("str") + table["office"].replace("vice", "president")
+        if "office" in table
+        else table["election"]
+        for table in (rows, by)
+    )
+    return ours.isin(theirs)
 
 
 def load_data(
@@ -60,7 +76,8 @@ def load_data(
             raise UserError("data.bundled=false leaves no data. Name a folder with data.dir.")
         return dataset.bundled(office)
     folder = read_folder(directory, dataset.bundled(office), bundled=bundled)
-    refuse(folder.problems, f"`ballotbench data check {directory}` lists them.")
+    flag = f" --office {office}" * (office != "president")
+    refuse(folder.problems, f"`ballotbench data check {directory}{flag}` lists them.")
     for note in folder.notes:
         logging.getLogger("ballotbench").warning(note)
     if not bundled and "results" not in folder.tables:
@@ -75,17 +92,28 @@ def load_data(
 def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -> Folder:
     """Read every table of a folder, and go on past a fault so as to find them all."""
     folder, known, home = Folder(base), base, Path(str(directory)).expanduser()
-    files = _files(home, folder)
-    hints = _hints(home / HINTS, [path.name for paths in files.values() for path in paths])
-    for name, paths in files.items():
-        parts = {path.name: _read(path, name, known, hints[path.name], folder) for path in paths}
-        sound = {file: rows for file, rows in parts.items() if rows is not None}
-        if sound:
-            folder.tables[name] = TABLES[name].conform(pd.concat(sound.values()))
-        if sound and name in ("nominees", "results"):
+    office, parts = base.races.office, dict[str, dict[str, pd.DataFrame]]()
+    files = [file for place in _places(home, office) for file in _files(*place, folder)]
+    files.sort(key=lambda file: [*_FIRST, file.name].index(file.name))
+    for file in files:
+        name, data = use_of(file, known, folder.notes, folder.problems)
+        if name == "nominees" and data is not None and not data.races.national:
+            date_nominees(file.sheet, files, base)
+        if data is None or (rows := _read(file, data, folder)) is None:
+            continue
+            continue
+        rows, earlier = rows.filter(TABLES[name].columns), parts.setdefault(name, {})
+        for other in (
+            o for o in earlier if name != "features" and _covered(rows, earlier[o]).any()
+        ):
+            folder.problems.append(f"{other} and {file.sheet.name} are both {name}. Keep one.")
+        earlier[file.sheet.name] = rows
+        folder.tables[name] = TABLES[name].conform(pd.concat(earlier.values()))
+        if name in _FIRST:
             known = known.replace(**{name: folder.joined(name)})
-        if name == "features":
-            folder.problems += _features_given_twice(sound)
+    folder.problems += _features_given_twice(parts.get("features", {}))
+    if not folder.problems and not (folder.tables.keys() - {"presidential_results"}):
+        folder.problems.append(_nothing_found(home, office))
     if bundled:
         folder.notes += _rows_replaced(folder)
     if bundled and "results" in folder.tables:
@@ -94,12 +122,33 @@ def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -
     return folder
 
 
-def _files(directory: Path, folder: Folder) -> dict[str, list[Path]]:
-    """The files of each table, with nominees and results first since polls are read by them."""
-    if not directory.is_dir():
-        fault = "is a file, not a folder" if directory.exists() else "does not exist"
-        raise UserError(f"{directory} {fault}. Name the folder that holds your tables.")
-    files: dict[str, list[Path]] = {"nominees": [], "results": []}
+def _places(home: Path, office: str) -> list[tuple[Path, str | None]]:
+    """The folders to read, each with the office that it is named for."""
+    if not home.is_dir():
+        fault = "is a file, not a folder" if home.exists() else "does not exist"
+        raise UserError(f"{home} {fault}. Name the folder that holds your tables.")
+    own = home.resolve().name.lower()
+    wanted = () if office == "president" else (office, _MIDTERMS)
+    below = [
+        path for path in sorted(home.iterdir()) if path.is_dir() and path.name.lower() in wanted
+    ]
+    return [(home, own if own in OFFICES[1:] else None), *((path, office) for path in below)]
+
+
+def _nothing_found(home: Path, office: str) -> str:
+    if office != "president":
+        return (
+            f"{home} holds no table for office={office}. Put the files in {home / office}, "
+            "or give them an office column."
+        )
+    below = [path.name.lower() for path in home.iterdir() if path.name.lower() in OFFICES[1:]]
+    others = "".join(f", or give office={other}" for other in sorted(below))
+    return f"{home} holds no table. Add one, such as polls.csv{others}."
+
+
+def _files(directory: Path, office: str | None, folder: Folder) -> list[TableFile]:
+    """The tables that lie in one folder."""
+    files: dict[Path, str] = {}
     for path in sorted(directory.iterdir()):
         if path.name.startswith((".", "~$")) or path.is_dir():
             continue
@@ -107,16 +156,20 @@ def _files(directory: Path, folder: Folder) -> dict[str, list[Path]]:
         name = "features" if stem.startswith("features_") else stem
         near = get_close_matches(name, TABLES, n=1, cutoff=0.75)
         if name in TABLES and suffix in (*SUFFIXES, ".txt"):
-            files.setdefault(name, []).append(path)
+            files[path] = name
         elif suffix in SUFFIXES or (near and suffix not in (".py", ".r", ".md", ".ipynb")):
             fix = f"Did you mean {near[0]}.csv?" if near else f"The tables: {', '.join(TABLES)}."
             folder.problems.append(f"{path} is not the name of a table. {fix} Rename or move it.")
-    for name, paths in files.items():
-        if len(paths) > 1 and name != "features":
-            folder.problems.append(f"{' and '.join(map(str, paths))} are both {name}. Keep one.")
-    if not any(files.values()) and not folder.problems:
-        folder.problems.append(f"{directory} holds no table. Add one, such as polls.csv.")
-    return files
+    hints, found = _hints(directory / HINTS, [path.name for path in files]), []
+    for path, name in files.items():
+        twins = [str(other) for other in files if files[other] == name != "features"]
+        if len(twins) > 1:
+            folder.problems.append(f"{' and '.join(twins)} are both {name}. Keep one.")
+        try:
+            found.append(TableFile(name, read_sheet(path, folder.base, hints[path.name]), office))
+        except UserError as error:
+            folder.problems += str(error).splitlines()
+    return found
 
 
 def _hints(path: Path, files: list[str]) -> dict[str, Hints]:
@@ -132,14 +185,13 @@ def _hints(path: Path, files: list[str]) -> dict[str, Hints]:
         raise UserError(f"Cannot read {path}: {error}. Write it as in `{example}`.") from None
 
 
-def _read(
-    path: Path, name: str, known: Dataset, hints: Hints, folder: Folder
-) -> pd.DataFrame | None:
-    sheet = Sheet(str(path), pd.DataFrame(), known)
+def _read(file: TableFile, known: Dataset, folder: Folder) -> pd.DataFrame | None:
+    sheet, path = replace(file.sheet, data=known), file.sheet.name
+    name = file.name.removeprefix("presidential_")
     try:
-        rows = parse_table(sheet := read_sheet(path, known, hints), name)
+        rows = parse_table(sheet, name)
     except UserError as error:
-        folder.problems += sheet.problems or str(error).splitlines()
+        folder.problems += sheet.problems or [str(error)]
         return None
     folder.problems += sheet.problems
     # A column that bears the table's own name for it needs no line.
@@ -149,7 +201,7 @@ def _read(
         if normalise(sheet.typed(at)) in (*TABLES[name].columns, said)
     }
     lines = [line for line in sheet.description if line not in plain]
-    folder.notes += [line if line.startswith(str(path)) else f"{path}: {line}" for line in lines]
+    folder.notes += [line if line.startswith(path) else f"{path}: {line}" for line in lines]
     return None if sheet.problems else rows
 
 
@@ -158,8 +210,8 @@ def _rows_replaced(folder: Folder) -> list[str]:
     for name, own in folder.tables.items():
         # No polls are bundled: they take the place of the averages.
         theirs = "poll_averages" if name == "polls" else name
-        shipped = folder.base[theirs]["election"]
-        if len(lost := shipped[shipped.isin(own["election"])]):
+        shipped = folder.base[theirs]
+        if len(lost := shipped["election"][_covered(shipped, own)]):
             notes.append(
                 f"For {folder.base.races.span(lost)}, your {name} table replaces the bundled "
                 f"{theirs} (rows: {own['election'].isin(lost).sum():,} in place of {len(lost):,})."
@@ -170,7 +222,9 @@ def _rows_replaced(folder: Folder) -> list[str]:
 def _features_given_twice(files: dict[str, pd.DataFrame]) -> list[str]:
     if len(files) < 2:
         return []
-    rows = pd.concat(files, names=["file", "row"]).reset_index()
+    rows = pd.concat(
+        {Path(file).name: rows for file, rows in files.items()}, names=["file", "row"]
+    ).reset_index()
     twice = rows[rows.duplicated(list(TABLES["features"].key), keep=False)]
     return [
         f"{' and '.join(part['file'].unique())} both give the feature {name} for the same unit "
@@ -185,9 +239,10 @@ def _states_lost(folder: Folder) -> list[str]:
         rows[rows["unit"].isin(states)].groupby("election").size()
         for rows in (folder.tables["results"], folder.base["results"])
     )
+    what = "states" if folder.base.races.national else "races"
     return [
         f"Your results replace all of the bundled ones for {year}, but hold {count} of its "
-        f"{theirs[year]} states. The others are left without a result."
+        f"{theirs[year]} {what}. The others are left without a result."
         for year, count in mine.items()
         if count < theirs.get(year, 0)
     ]

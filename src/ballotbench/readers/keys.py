@@ -1,17 +1,20 @@
 """Which rows of a file count, and whose they are: the same for forecasts, results and polls."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
 
 import pandas as pd
 
 from ballotbench.core.errors import UserError
 from ballotbench.readers import values
+from ballotbench.readers.dates import dates
 from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.units import find_unit, parse_unit
+from ballotbench.readers.units import find_state, find_unit, parse_unit
 from ballotbench.readers.vocabulary import (
     HEADERS,
+    OFFICE_NAMES,
     PARTY_WORDS,
     Nominees,
     Role,
@@ -23,33 +26,63 @@ from ballotbench.readers.vocabulary import (
 )  # fmt: skip
 
 _OFFICES = r"(?i)^[psgh]$|pres|sen|house|gov|congress|repres|assembly"
-_PRESIDENT = r"(?i)^p$|(?<!re)(?<!vice.)pres"
-_NOT_GENERAL = r"(?i)^pri$|primar|caucus|run.?off|-p$"
-_NO_UNIT = (
-    r"(?i)^(ec|electoral.(college|votes?)|percent\w*:?|pr|puerto rico|guam|.*(islands|samoa))$"
-)
+_OURS = {
+    "president": r"(?i)^p$|(?<!re)(?<!vice.)pres",
+    "senate": r"(?i)^s$|(?<![a-z])(?<!state.)(us)?sen(at|(?![a-z]))",
+    "governor": r"(?i)^g$|(?<!lieutenant.)(?<!lt.)(?<!lt\..)gov|gubernat",
+}
+_PRIMARY = r"(?i)^pri$|(?<!jungle.)primar|caucus|-p$"
+RUN_OFF = r"(?i)run.?off"
+_NO_UNIT = r"(?i)^(ec|electoral.(college|votes?)|percent\w*:?"
+    r"|pr|vi|gu|mp|puerto rico|guam|.*(islands|samoa))$"
 WHOLE_STATE = r"(?i)0*(\.0)?|al|at.large|state.?wide|total|all"
 
 
-def keep_general_election(sheet: Sheet) -> None:
-    """Set aside other offices, primaries and summaries, before any row is judged."""
+def offices_in(cell: object) -> list[str]:
+    return [office for office, pattern in _OURS.items() if re.search(pattern, str(cell))]
 
-    def matching(column: str, pattern: str) -> pd.Series:
-        return values.each_distinct(sheet.cells[column], lambda v: bool(re.search(pattern, str(v))))
 
+def matching(sheet: Sheet, column: str, pattern: str) -> pd.Series:
+    """Whether each cell that is not blank matches."""
+    return values.each_distinct(sheet.cells[column], lambda v: bool(re.search(pattern, str(v))))
+
+
+def office_column(sheet: Sheet) -> str | None:
     for column in sheet.find(HEADERS["office"]):
         # A column headed race may hold anything.
-        if column.startswith("office") or matching(column, _OFFICES).eq(True).any():
-            sheet.used[column] = "office"
-            sheet.set_aside(matching(column, _PRESIDENT).eq(False), "on another office")
-            sheet.set_aside(matching(column, _NOT_GENERAL).eq(True), "on a primary")
-            break
-    if stage := sheet.use("stage"):
-        sheet.set_aside(matching(stage, _NOT_GENERAL).eq(True), "on a primary")
+        if column.startswith("office") or matching(sheet, column, _OFFICES).eq(True).any():
+            return column
+    return None
+
+
+def keep_general_election(sheet: Sheet, *, run_offs: bool = False) -> None:
+    """Set aside other offices, primaries and summaries, before any row is judged."""
+    races = sheet.data.races
+    if office := office_column(sheet):
+        sheet.used[office] = "office"
+        others = matching(sheet, office, _OURS[races.office]).eq(False)
+        for other in offices_in(sheet.cells[office].iloc[0]) if others.all() else ():
+            raise sheet.error(
+                f"no row is left to read, as all are on another office. "
+                f"Give {sheet.hints.office_flag(other)}."
+            )
+        sheet.set_aside(others, "on another office")
+    for column in filter(None, [office, sheet.use("stage")]):
+        sheet.set_aside(matching(sheet, column, _PRIMARY).eq(True), "on a primary")
+        if not run_offs:
+            later = matching(sheet, column, RUN_OFF).eq(True)
+            sheet.set_aside(later, "on a primary" if races.national else "on a run-off")
     for column in sheet.find(HEADERS["unit"]):
         sheet.set_aside(
-            matching(column, _NO_UNIT).eq(True), "a summary, or a place with no electors"
+            matching(sheet, column, _NO_UNIT).eq(True),
+            f"a summary, or a place with no {races.seat_word}",
         )
+
+
+def finder(sheet: Sheet) -> Callable[[object], str | None]:
+    """How a cell is looked up: as a unit, or as a state whose race is settled by the election."""
+    races = sheet.data.races
+    return partial(find_unit, races=races) if races.national else find_state
 
 
 def unit_column(sheet: Sheet) -> str | None:
@@ -60,7 +93,9 @@ def unit_column(sheet: Sheet) -> str | None:
     parts = sheet.find(name for key in ("county", "precinct") for name in HEADERS[key])
     for column in [*named, *sheet.cells.select_dtypes("str").columns.difference(parts, sort=False)]:
         sample = sheet.cells[column].dropna().head(200).astype("str")
-        known = sample.map(find_unit).notna() & (column in named or sample.str.contains("[A-Za-z]"))
+        known = sample.map(finder(sheet)).notna() & (
+            column in named or sample.str.contains("[A-Za-z]")
+        )
         if len(sample) and known.mean() > 0.5:
             return str(column)
     return named[0] if named else None
@@ -81,7 +116,7 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
         found = found.mask(sheet.cells[column].isna(), blank)
     for smaller in filter(None, [] if parts else map(sheet.column, ("county", "precinct"))):
         raise sheet.error(f"{sheet.typed(smaller)} names parts of states. Give whole states.")
-    if district := sheet.use("district"):
+    if sheet.data.races.national and (district := sheet.use("district")):
         number = sheet.text("district").str.replace(
             r"^\D*0*(?=\d)|(?<=\d)(\.0|\D*)$", "", regex=True
         )
@@ -97,10 +132,12 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
 
 def unit_cells(sheet: Sheet, column: str) -> pd.Series:
     cells, races = sheet.cells[column], sheet.data.races
-    found = values.each_distinct(cells, lambda cell: find_unit(cell, races)).astype("str")
+    found = values.each_distinct(cells, finder(sheet)).astype("str")
 
     @cache
     def explain(text: object) -> str:
+        if not races.national and find_unit(text):
+            return f"{text} has no {OFFICE_NAMES[races.office]} race. Is this the president's file?"
         try:
             return parse_unit(text, races)
         except UserError as error:
@@ -118,8 +155,22 @@ def stated_elections(sheet: Sheet, wanted: Sequence[int] = ()) -> pd.Series | No
     years = values.each_distinct(sheet.cells[column], values.year_of)
     if years.isin(wanted).any():
         sheet.set_aside(years.notna() & ~years.isin(wanted), "of another election")
+    if not sheet.data.races.national:
+        _keep_november(sheet, years)
     values.require(sheet, column)
     return values.elections(sheet, column)
+
+
+def _keep_november(sheet: Sheet, years: pd.Series) -> None:
+    """Lists also hold the races of odd years, recalls, and specials on days of their own."""
+    other = years.loc[sheet.cells.index].astype(float) % 2 == 1
+    for column in filter(None, [sheet.column("election_date")]):
+        days = dates(replace(sheet.trial(), hints=replace(sheet.hints, day_first=False)), column)
+        # Either of the two may be the month. A run-off has a day of its own.
+        november = (days.dt.month == 11) | (days.dt.day == 11) | days.isna()
+        later = sheet.text("stage").str.contains(RUN_OFF)
+        other |= (~november | (days.dt.year % 2 == 1)) & ~later
+    sheet.set_aside(other, "not of a November election in an even year")
 
 
 def implied_election(sheet: Sheet, wanted: Sequence[int] = ()) -> int:

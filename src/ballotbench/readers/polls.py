@@ -1,14 +1,16 @@
 """Polls and polling averages as they are published, with a row or a column for each candidate."""
 
 from collections.abc import Iterable
-from itertools import product
+from difflib import get_close_matches
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.core.states import NATION
-from ballotbench.readers import keys, values
+from ballotbench.readers import contests, keys, values
 from ballotbench.readers.dates import are_field_dates, dates, fieldwork_ends
+from ballotbench.readers.names import alike, spellings
 from ballotbench.readers.sheet import Sheet, first_rows
 from ballotbench.readers.vocabulary import (
     HEADERS,
@@ -24,6 +26,7 @@ RELEASE_LAG = pd.Timedelta(days=2)
 _LONGEST_LAG = pd.Timedelta(days=730)
 _FARTHEST, _FARTHEST_IN_DC = 25, 40
 """Points of two-party share from any result. Real polls of DC in 2016 were 38 from its last."""
+_FARTHEST_IN_A_RACE = 35
 _SAMPLE = r"(?i)^(.*?)[\s(]*(?:\b|(?<=\d))([lr]?v|a|\w+ voters|adults)?\)?(?: ?\u00b1.*)?$"
 """As in "900 LV", "1,200 (RV)" and "812 likely voters"."""
 _SIDES = {"D": "dem", "R": "rep"}
@@ -42,6 +45,9 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
         # Lists also hold averages, past results, and events that run across the columns.
         summary = sheet.text("pollster").str.contains(r"(?i)\baverage|^final res|^election \d{4}")
         sheet.set_aside(summary | sheet.text("sample_size").str.fullmatch(r"\D{20,}"), "no poll")
+    if not sheet.data.races.national:
+        rounds = pd.to_numeric(sheet.text("round"), errors="coerce")
+        sheet.set_aside(rounds > 1, "from a later ranked-choice round")
     long = bool(sheet.column("pct") and (sheet.column("candidate") or sheet.column("party")))
     polls = _when_and_where(sheet, averages, blank=NATION if long else None)
     if averages and (age := sheet.use("age")):
@@ -52,15 +58,19 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
         sheet.check()
     # A row whose date is at fault borrows an election, so that all other faults are found too.
     polls["election"] = polls["election"].ffill().bfill().astype("int64")
+    polls = contests.with_races(sheet, polls)
     polls["question"] = sheet.text("question_id")
     polls = _by_candidate(sheet, polls) if long else _by_column(sheet, polls)
     sheet.check()
-    wanted = _of_nominees(sheet, polls)
-    _set_aside(sheet, polls.index[~wanted], "on candidates who were not then the nominees")
+    national = sheet.data.races.national
+    wanted = _of_nominees(sheet, polls) if national else _of_one_match_up(sheet, polls)
+    whom = "candidates who were not then the nominees" if national else "a generic candidate"
+    _set_aside(sheet, polls.index[~wanted], f"on {whom}")
     if not wanted.any():
         raise sheet.error(
             "No question pits the Democratic nominee against the Republican in a general "
-            "election for president. Check the parties, or name the nominees in nominees.csv."
+            f"election for {sheet.data.races.office}. Check the parties, or name the nominees in "
+            "nominees.csv."
         )
     polls = polls[wanted]
     again = polls.duplicated() & polls["question"].ne("")
@@ -110,7 +120,9 @@ def _when_and_where(sheet: Sheet, averages: bool, blank: str | None) -> pd.DataF
             f"is {{}} {sheet.typed(known)}, the day on which the poll became known. Correct one."
         )
         sheet.complain((end > polls["date"]) & (known == "date"), ended, fault.format("after"))
-        sheet.complain(polls["date"] - end > _LONGEST_LAG, ended, fault.format("years before"))
+        # The lists of Senate and governor polls took in some of 2018 years afterwards.
+        if known == "date" or sheet.data.races.national:
+            sheet.complain(polls["date"] - end > _LONGEST_LAG, ended, fault.format("years before"))
     if undated := (polls["date"].isna() & end.notna()).sum():
         sheet.notes.append(
             f"{undated:,} row(s) count as known {RELEASE_LAG.days} days after their fieldwork."
@@ -158,20 +170,29 @@ def _by_column(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _by_candidate(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
+def _sides(sheet: Sheet, polls: pd.DataFrame) -> pd.Series:
     nominees = nominees_of(sheet.data, *polls["election"].unique().tolist())
     side = pd.Series(None, polls.index, "str")
     for column in filter(None, map(sheet.use, ("party", "candidate"))):
         side = keys.sides(sheet, column, nominees).where(
             side.isna() & (sheet.text("party").eq("") | (column == sheet.column("party"))), side
         )
+    return side
+
+
+def _by_candidate(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
+    side = _sides(sheet, polls) if sheet.data.races.national else contests.sides(sheet, polls)
     question = first_rows(polls)
     counts = (
         pd.DataFrame({party: side == party for party in "DR"}).groupby(question).transform("sum")
     )
     paired = (counts == 1).all(axis=1)
     unpaired = pd.Index(question[~paired].unique())
-    _set_aside(sheet, unpaired, "without exactly one Democrat and one Republican")
+    reason = "without exactly one Democrat and one Republican"
+    if not sheet.data.races.national:
+        reason = "on other match-ups than the nominees'"
+        _name_races_lost(sheet, polls, paired)
+    _set_aside(sheet, unpaired, reason)
     part = sheet.part(paired & side.notna())
     # A later column stands in where the first is blank.
     given = part.cells[columns := sheet.find(HEADERS["pct"])].bfill(axis=1).iloc[:, 0]
@@ -219,16 +240,53 @@ def _of_nominees(sheet: Sheet, polls: pd.DataFrame) -> np.ndarray:
     return wanted
 
 
+def _name_races_lost(sheet: Sheet, polls: pd.DataFrame, paired: pd.Series) -> None:
+    """Say which races have polls but none that can be used, and refuse a misspelt nominee."""
+    lost, names = [], sheet.text("candidate")
+    for year, unit, at in contests.by_race(
+        polls[~paired.groupby([polls[key] for key in contests.RACE]).transform("any").eq(True)]
+    ):
+        lost.append(f"{unit} {year}")
+        for nominee in contests.nominees_in(sheet.data, year, unit).values():
+            near = get_close_matches(nominee, names[at].unique().tolist(), n=1, cutoff=0.8)
+            if near and not spellings(nominee, names[at]):
+                sheet.problems.append(
+                    f"{sheet.name}: no poll of {unit} names {nominee}. If that is {near[0]}, "
+                    "spell it so in nominees.csv."
+                )
+    if lost:
+        sheet.notes.append(f"No question has both sides' nominees in {', '.join(lost)}.")
+
+
+def _of_one_match_up(sheet: Sheet, polls: pd.DataFrame) -> np.ndarray:
+    """Which questions are of real candidates. Each race must be left with one pair of them."""
+    pairs = polls["D"].astype("str") + " v " + polls["R"].astype("str")
+    wanted = ~pairs.str.contains("(?i)generic") | (polls["unit"] == NATION)
+    open_races = []
+    for (year, unit), rows in polls[wanted & pairs.notna()].groupby(contests.RACE):
+        unnamed = _SIDES.keys() - contests.nominees_in(sheet.data, year, unit).keys()
+        several = (combinations(rows[side].unique(), 2) for side in unnamed)
+        if unit != NATION and not all(alike(*two) for some in several for two in some):
+            found = (rows["D"] + " v " + rows["R"]).value_counts().index
+            open_races.append(f"  {unit} {year}: {'; '.join(found)}")
+    if open_races:
+        raise sheet.error(
+            "these races have several match-ups. Name their nominees in nominees.csv, under the "
+            "headers state, party, name.\n" + "\n".join(open_races)
+        )
+    return np.asarray(wanted)
+
+
 def _spellings(sheet: Sheet, nominee: str, names: Iterable[str]) -> set[str]:
     """The names that stand for the nominee: the same name, or else the only one of that surname."""
-    alike = {name for name in names if surname(name) == surname(nominee)}
-    same = {name for name in alike if normalise(name) in (normalise(nominee), surname(nominee))}
-    if not same and len(alike) > 1:
+    namesakes = {name for name in names if surname(name) == surname(nominee)}
+    same = {name for name in namesakes if normalise(name) in (normalise(nominee), surname(nominee))}
+    if not same and len(namesakes) > 1:
         raise sheet.error(
-            f"The nominee {nominee} could be {' or '.join(sorted(alike))}. "
+            f"The nominee {nominee} could be {' or '.join(sorted(namesakes))}. "
             "Spell the name in nominees.csv as the polls do."
         )
-    return same or alike
+    return same or namesakes
 
 
 def _check_shares(sheet: Sheet, polls: pd.DataFrame, most: float = 101) -> None:
@@ -244,6 +302,13 @@ def _check_shares(sheet: Sheet, polls: pd.DataFrame, most: float = 101) -> None:
     off = np.minimum(
         *((polls["share"] - at).abs() for at in (polls["last"], latest[cycles, units]))
     )
+    if not races.national:
+        # A race turns on its candidates, so the seat's last race and the state's lean vouch too.
+        usual = sheet.data.presidential_outcomes["actual"].groupby("unit").last()
+        off = np.minimum(off, (polls["share"] - polls["unit"].str[:2].map(usual)).abs())
+        seat = races.lagged(races.grid(sheet.data.outcomes["actual"]), 1)[cycles, units]
+        off = off.mask((polls["share"] - seat).abs() < off, (polls["share"] - seat).abs())
+        limit = np.array(_FARTHEST_IN_A_RACE)
     odd = (
         "dem {dem:g} and rep {rep:g} give the Democrat {share:.0f}% of the two-party vote in "
         "{unit}, where the last result was {last:.0f}%. Correct the figures or the unit, "

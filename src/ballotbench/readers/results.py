@@ -9,10 +9,9 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset, outcomes
-from ballotbench.readers import keys, values
+from ballotbench.readers import contests, keys, values
 from ballotbench.readers.files import Source, read_sheet
 from ballotbench.readers.sheet import Hints, Sheet
-from ballotbench.readers.units import find_unit
 from ballotbench.readers.vocabulary import PARTY_NAMES, nominees_of, party_of, words
 
 _KEY = ["election", "unit"]
@@ -49,9 +48,10 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     long = not all(columns.values()) and (sheet.column("party") or sheet.column("candidate"))
     if unit := keys.unit_column(sheet):
         figures = [sheet.column("votes") or unit] if long else [*columns["D"], *columns["R"]]
-        heading = values.each_distinct(sheet.cells[unit], find_unit).isna()
+        heading = values.each_distinct(sheet.cells[unit], keys.finder(sheet)).isna()
         sheet.set_aside(heading & sheet.cells[figures].isna().all(axis=1), "of no state")
     places = places.loc[sheet.cells.index].astype(int).assign(unit=keys.units(sheet, parts=True))
+    places = contests.with_races(sheet, places)
     places = places.assign(**{part: sheet.text(part) for part in _PARTS[:-1]})
     rows, counted = _by_candidate(sheet, places) if long else _by_column(sheet, places, columns)
     if not counted and (places[[*_PARTS[1:3]]] != "").any(axis=None):

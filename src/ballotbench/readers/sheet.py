@@ -39,6 +39,9 @@ class Hints:
                     f"{name} is {given!r}. Give names with values, as in {{state: WI}}."
                 )
 
+    def office_flag(self, office: str) -> str:
+        return f"office={office}" if "yaml" in self.form else f"--office {office}"
+
     def advice(self, hint: str, key: str, value: str = "") -> str:
         given = f"{{{key}: {value}}}" if "yaml" in self.form else f"'{key}={value}'"
         return self.form.format(hint, given if value else key)
@@ -174,9 +177,21 @@ class Sheet:
                     * bool(may_be and "round" not in at)
                 )
                 fix += f" To keep only some rows, give {advice('where', header, 'VALUE')}."
+            if self._has_two_races(what.split()):
+                fix = (
+                    "The state has two races. Write the second as in GA-special, or add a column "
+                    "headed special or class."
+                )
             return f"{what} is also in row {earlier}. {fix}"
 
         self.problems += self.by_row(repeated, describe)
+
+    def _has_two_races(self, key: list[str]) -> bool:
+        races = self.data["races"]
+        second = races[races["unit"].str.len() > 2]
+        return bool(
+            (second["election"].astype("str").isin(key) & second["unit"].str[:2].isin(key)).any()
+        )
 
     def check(self) -> None:
         """Refuse the sheet if anything is wrong with it."""

@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 
 import pandas as pd
 
 from ballotbench.core.calendar import election_days
-from ballotbench.data.tables import ECONOMY_SERIES, TABLES, Kind, Table
-from ballotbench.readers import keys, values
+from ballotbench.core.states import NATION
+from ballotbench.data.dataset import bundled
+from ballotbench.data.tables import ECONOMY_SERIES, NATIONAL, TABLES, Kind, Table
+from ballotbench.readers import contests, keys, values
 from ballotbench.readers.dates import dates
+from ballotbench.readers.nominees import parse_nominees
 from ballotbench.readers.polls import parse_polls
 from ballotbench.readers.results import latest_turnout, parse_results
 from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.units import SPECIAL, find_state, mark_of
 from ballotbench.readers.vocabulary import HEADERS, PARTY_WORDS, nominees_of, normalise, rating_of
 
 _PARSERS: dict[Kind, Callable[[Sheet, str], pd.Series]] = {
@@ -39,6 +45,10 @@ def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
     table = TABLES[name]
     if name == "results":
         rows = _results(sheet)
+    elif name == "generic_ballot":
+        rows = _generic_ballot(sheet)
+    elif name == "nominees" and not sheet.data.races.national:
+        rows = parse_nominees(sheet)
     elif name in ("polls", "poll_averages"):
         rows = parse_polls(sheet, averages=name == "poll_averages")
     elif name == "features" and len(sheet.find(["name", "value"])) < 2:
@@ -70,12 +80,23 @@ def _results(sheet: Sheet) -> pd.DataFrame:
     rows, counted = parse_results(sheet)
     if electors := sheet.use("electors"):
         rows["electors"] = values.counts(sheet, electors).reindex(rows.index)
-    if not counted:
+    if not counted and sheet.data.races.national:
         size = latest_turnout(sheet.data, rows)
         rows[["dem", "rep", "total"]] *= (size / (rows["dem"] + rows["rep"])).to_numpy()[:, None]
         sheet.notes.append(
             "The shares are weighed into the nation's by each state's latest turnout."
         )
+    return rows
+
+
+def _generic_ballot(sheet: Sheet) -> pd.DataFrame:
+    """National averages, of the vote for Congress in any even year."""
+    sheet.data = bundled("senate")
+    sheet.cells = sheet.cells.drop(columns=sheet.find(HEADERS["office"]))
+    if not keys.unit_column(sheet):
+        sheet.cells["unit"] = NATION
+    rows = parse_polls(sheet, averages=True)
+    sheet.problems += sheet.by_row(rows["unit"] != NATION, "is of a state. Move it to polls.csv.")
     return rows
 
 
@@ -87,7 +108,7 @@ def _features(sheet: Sheet) -> pd.DataFrame:
     for at in (at for at in sheet.cells if at not in skipped):
         declared, trial = _DECLARED_LAGS.fullmatch(sheet.typed(at)), sheet.trial()
         name, cells = normalise(declared["name"]) if declared else at.rstrip("'"), sheet.cells[at]
-        rated = values.each_distinct(cells, lambda cell: rating_of(cell, nominees)).astype(float)
+        rated = values.each_distinct(cells, partial(rating_of, nominees=nominees)).astype(float)
         if ratings := rated.count() > cells.count() / 2:
             trial.complain(
                 cells.notna() & rated.isna(), at, "is no rating. Give one such as Lean D."
@@ -109,6 +130,33 @@ def _features(sheet: Sheet) -> pd.DataFrame:
     return pd.concat(long.values())
 
 
+def _ratings(sheet: Sheet, column: str) -> pd.Series:
+    """Words such as Lean D, or their numbers."""
+    cells, nominees = sheet.cells[column], nominees_of(sheet.data)
+    rated = values.each_distinct(cells, partial(rating_of, nominees=nominees)).astype(float)
+    rated = rated.fillna(values.numbers(sheet.trial(), column, "small"))
+    fault = "is no rating. Give one such as Lean D, or a number from -3 to 3."
+    sheet.complain(cells.notna() & ~rated.between(-3, 3), column, fault)
+    return rated
+
+
+def _as_written(sheet: Sheet, column: str) -> pd.Series:
+    """The units of a calendar, which no calendar can check."""
+    special = values.each_distinct(sheet.cells[column], mark_of).eq(SPECIAL)
+    states = keys.unit_cells(sheet, column)
+    return states.mask(special, states + f"-{SPECIAL}")
+
+
+def _seats(sheet: Sheet, column: str) -> pd.Series:
+    cells, senate = sheet.cells[column], sheet.data.races.office == "senate"
+    seats = values.each_distinct(cells, find_state).astype("str")
+    if senate:
+        seats += "-" + values.each_distinct(cells, mark_of).astype("str").str.extract(r"(\d)")[0]
+    fix = "the state and the class, as in GA-3" if senate else "the state"
+    sheet.complain(cells.notna() & seats.isna(), column, f"is no seat. Give {fix}.")
+    return seats
+
+
 def _lags(sheet: Sheet, text: object) -> str:
     if not re.fullmatch(r"([1-9]\d?(\.0)?\b([\s,;+&]|and)*)+", str(text).strip()):
         fix = "List how many elections back each result lies, as in 1 2."
@@ -119,8 +167,10 @@ def _lags(sheet: Sheet, text: object) -> str:
 def _parse(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
     if "unit" in table.required:
         keys.keep_general_election(sheet)
+    # A national table may have DC.
+    places = replace(sheet, data=bundled()) if name in NATIONAL else sheet
     rows = pd.DataFrame(
-        {"unit": keys.units(sheet)} if "unit" in table.required else {}, sheet.cells.index
+        {"unit": keys.units(places)} if "unit" in table.required else {}, sheet.cells.index
     )
     columns = {
         key: at
@@ -134,6 +184,8 @@ def _parse(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
         given = sheet.hints.advice("value", key, "VALUE")
         raise sheet.error(f"there is no column {key}. Name it with {named}, or give {given}.")
     parsers = _PARSERS
+    if name in NATIONAL:
+        parsers = parsers | {"election": partial(values.elections, any_office=True)}
     if name == "demographics":
         # A group can be under 1% of a state, so the scale is that of the whole table.
         groups = [
@@ -144,7 +196,9 @@ def _parse(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
         fractions = not groups or values.in_fractions(pd.concat(groups))
         parsers = parsers | {"percent": lambda sheet, at: values.points(sheet, at, fractions)}
     for key, column in columns.items():
-        sheet.used[column], rows[key] = key, parsers[table.columns[key]](sheet, column)
+        own = {"rating": _ratings, "seat": _seats, "previous_unit": _as_written}
+        parser = own.get(key, parsers[table.columns[key]])
+        sheet.used[column], rows[key] = key, parser(sheet, column)
         if key in table.required:
             values.require(sheet, column)
     if "election" not in rows:
@@ -155,7 +209,25 @@ def _parse(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
             late, election_of(rows["date"] + pd.DateOffset(years=1))
         )
     _settle_words(sheet, name, rows, columns)
-    return rows
+    return _placed(sheet, name, rows)
+
+
+def _placed(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows that this office can use, each under its race."""
+    races = sheet.data.races
+    if name in NATIONAL and races.national:
+        sheet.set_aside(rows["election"] % 4 == 2, "of a midterm")
+        return rows.loc[sheet.cells.index]
+    if races.national or name in NATIONAL or "unit" not in rows:
+        return rows
+    if name == "races":
+        return rows.assign(unit=_as_written(sheet, str(keys.unit_column(sheet))))
+    if name in ("features", "voters"):
+        # A figure may be given for every state, whether or not it has a race.
+        held = pd.MultiIndex.from_frame(races.table[contests.RACE])
+        idle = ~pd.MultiIndex.from_frame(rows[contests.RACE]).isin(held)
+        sheet.set_aside(rows[contests.RACE].notna().all(axis=1) & idle, "of a state with no race")
+    return contests.with_races(sheet, rows.loc[sheet.cells.index])
 
 
 def _settle_words(sheet: Sheet, name: str, rows: pd.DataFrame, columns: dict[str, str]) -> None:

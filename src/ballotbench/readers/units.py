@@ -10,7 +10,7 @@ import us
 from ballotbench.core.errors import UserError
 from ballotbench.core.president import PRESIDENT
 from ballotbench.core.races import Races
-from ballotbench.core.states import NATION
+from ballotbench.core.states import NATION, STATES
 
 _OTHER_NAMES = {
     "DC": "Washington DC, Dist of Columbia, Dist of Col",
@@ -26,6 +26,14 @@ _DISTRICT_FORMS = (
     "{n}", "0{n}", "cd{n}", "cd0{n}", "d{n}", "district{n}", "dist{n}", "congressionaldistrict{n}",
     "{th}", "{th}cd", "{th}district", "{th}congressionaldistrict",
 )  # fmt: skip
+
+SPECIAL = "special"
+_BESIDE_STATE = re.compile(
+    r"(u ?s ?)?senat\w*|\b(sen|gov|governor|regular|general|election|race|(19|20)\d\d)\b|special"
+)
+_NUMBER = re.compile(
+    r"(?P<class>\bclass |\b[sg] ?)?((?<=[a-z ])0?(?P<digit>[123])|\b(?P<roman>i{1,3}))\b( 0$)?"
+)
 
 
 def parse_unit(text: object, races: Races = PRESIDENT) -> str:
@@ -46,6 +54,26 @@ def parse_unit(text: object, races: Races = PRESIDENT) -> str:
 def find_unit(text: object, races: Races = PRESIDENT) -> str | None:
     """Like `parse_unit`, but None where the text names no unit."""
     return _spellings(races).get(_key(text))
+
+
+def find_state(text: object) -> str | None:
+    """The state, or the nation, in the name of a race such as GA-S3 or Georgia (special)."""
+    bare = _BESIDE_STATE.sub("", _NUMBER.sub("", _spaced(text)))
+    found = (find_unit(text), find_unit(bare) if re.search("[a-z]", bare) else None)
+    return next((unit for unit in found if unit in (*STATES, NATION) and unit != "DC"), None)
+
+
+def mark_of(text: object) -> str:
+    """What tells a race from its state's other: `special`, `regular`, `class 2`, `2` or nothing."""
+    spaced = _spaced(text)
+    if SPECIAL not in spaced and (match := _NUMBER.search(spaced)):
+        number = match["digit"] or str(len(match["roman"]))
+        return f"class {number}" if match["class"] or match["roman"] else number
+    return next((word for word in (SPECIAL, "regular") if word in spaced), "")
+
+
+def _spaced(text: object) -> str:
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", str(text)).lower()))
 
 
 def _key(text: object) -> str:

@@ -9,8 +9,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.president import PRESIDENT
+from ballotbench.core.statewide import OFFICES
 from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.vocabulary import normalise
+from ballotbench.readers.vocabulary import OFFICE_NAMES, normalise
 
 Style = Literal["small", "whole", "any"]
 """What a lone comma can be: a decimal mark, a thousands mark, or either."""
@@ -166,12 +168,17 @@ def grades(sheet: Sheet, column: str) -> pd.Series:
     return found
 
 
-def elections(sheet: Sheet, column: str) -> pd.Series:
+def elections(sheet: Sheet, column: str, *, any_office: bool = False) -> pd.Series:
     """Election years, given as such or as the date of the election."""
-    cells = sheet.cells[column]
+    cells, races = sheet.cells[column], sheet.data.races
     years = each_distinct(cells, year_of).astype("float64")
-    bad = cells.notna() & ~years.isin(sheet.data.races.elections)
-    sheet.complain(bad, column, "is not a presidential election. Give a year such as 2024.")
+    every = range(PRESIDENT.elections[0], PRESIDENT.elections[-1] + 1, 2)
+    bad = cells.notna() & ~years.isin(every if any_office else races.elections)
+    fault = f"is not a {OFFICE_NAMES[races.office]} election. Give a year such as 2024"
+    midterm = years.isin(every) & races.national
+    sheet.complain(bad & ~midterm, column, f"{fault}.")
+    offices = " or ".join(map(sheet.hints.office_flag, OFFICES[1:]))
+    sheet.complain(bad & midterm, column, f"{fault}, or {offices}.")
     return years.mask(bad)
 
 

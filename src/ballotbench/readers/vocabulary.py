@@ -25,6 +25,9 @@ _HEADERS = {
     "end_date": "end field_end last_day dates field_dates fieldwork conducted date_s_administered",
     "office": "office_type office_name office_title branch contest contest_name type_simple race",
     "stage": "election_type election_stage",
+    "class": "senate_class seat_class seat seat_name office_seat_name",
+    "special": "special_election is_special",
+    "round": "ranked_choice_round rcv_round",
     "party": "candidate_party ballot_party party_detailed party_simplified party_name choice_party",
     "candidate": "candidate_name choice answer",
     "favourite": "favorite favoured favored leader leading ahead",
@@ -53,6 +56,7 @@ HEADERS = {name: (name, *others.split()) for name, others in _HEADERS.items()}
 PARTY_WORDS = dict.fromkeys(("d", "dem", "dems", "democrat", "democrats", "democratic", "dfl"), "D")
 PARTY_WORDS |= dict.fromkeys(("r", "rep", "reps", "gop", "republican", "republicans"), "R")
 PARTY_NAMES = {"D": "Democratic", "R": "Republican"}
+OFFICE_NAMES = {"president": "presidential", "senate": "Senate", "governor": "governor"}
 RATINGS = {"tilt": 0.5, "lean": 1, "likely": 2, "safe": 3, "solid": 3}
 
 _QUANTITIES = {
@@ -108,7 +112,8 @@ def words(text: object, nominees: Nominees) -> list[str]:
     found: list[str] = []
     for word in re.findall(r"[^\W\d_]+|\d+(?:\.\d+)?", _TWO_PARTY.sub("_twoparty_", spaced)):
         joined = "".join([*found[-1:], word])
-        found[-1:] = [joined] if joined in (*nominees, "allvote") else [*found[-1:], word]
+        whole = joined in nominees or joined == "allvote"
+        found[-1:] = [joined] if whole else [*found[-1:], word]
     return found
 
 
@@ -191,18 +196,30 @@ def surname(name: str) -> str:
 
 @lru_cache(64)
 def nominees_of(data: Dataset, *elections: int) -> Nominees:
-    """Those of these elections, or of all."""
+    """Those of these elections, or of all. A surname that both parties have stands for neither."""
     rows = data["nominees"]
     rows = rows[rows["election"].isin(elections)] if elections else rows
-    heads = rows[rows["office"] == "president"]
-    names = {word: "" for word in normalise(" ".join(rows["name"])).split("_") if len(word) > 1}
-    return names | dict(zip(map(surname, heads["name"]), heads["party"], strict=True))
+    heads = rows[rows["office"] == data.races.office]
+    if data.races.national:
+        names = {word: "" for word in normalise(" ".join(rows["name"])).split("_") if len(word) > 1}
+        return names | dict(zip(map(surname, heads["name"]), heads["party"], strict=True))
+    parties = heads.groupby(heads["name"].map(surname))["party"].agg(set)
+    return {
+        name: min(some) if len(some) == 1 else ""
+        for name, some in parties.items()
+        if name not in _MEANING and name not in PARTY_WORDS
+    }
 
 
 def election_named(data: Dataset, texts: Iterable[object]) -> int | None:
     """The election with most of its final nominees named in these texts, if one stands out."""
     named = {word for text in texts for word in words(text, nominees_of(data))}
-    final = data["nominees"].query("office == 'president'").groupby(["election", "party"]).last()
-    counts = Counter(year for (year, _), name in final["name"].items() if surname(name) in named)
+    heads = data["nominees"].query("office == @data.races.office")
+    final = heads.groupby(["election", "party", "unit"], dropna=False)["name"].last()
+    counts = Counter(year for (year, *_), name in final.items() if surname(name) in named)
     best = [year for year, count in counts.items() if count == max(counts.values())]
-    return best[0] if len(best) == 1 else None
+    # Senators run again and again, and many share a surname, so most of the names must agree.
+    sure = data.races.national or max(counts.values(), default=0) > max(
+        len(named & nominees_of(data).keys()) * 0.6, 3
+    )
+    return best[0] if len(best) == 1 and sure else None
