@@ -33,8 +33,10 @@ _OURS = {
 }
 _PRIMARY = r"(?i)^pri$|(?<!jungle.)primar|caucus|-p$"
 RUN_OFF = r"(?i)run.?off"
-_NO_UNIT = r"(?i)^(ec|electoral.(college|votes?)|percent\w*:?"
+_NO_UNIT = (
+    r"(?i)^(ec|electoral.(college|votes?)|percent\w*:?"
     r"|pr|vi|gu|mp|puerto rico|guam|.*(islands|samoa))$"
+)
 WHOLE_STATE = r"(?i)0*(\.0)?|al|at.large|state.?wide|total|all"
 
 
