@@ -16,7 +16,7 @@ from support import backtest
 
 import ballotbench as bb
 from ballotbench.data.bundle import DATA_DIR
-from ballotbench.models import PollAverage
+from ballotbench.models import Fundamentals, PollAverage, StateSpace
 from ballotbench.runs.store.store import Store
 
 VOTES = pd.read_csv(DATA_DIR / "results.csv", index_col=["election", "unit"])
@@ -36,6 +36,10 @@ def miss(shares):
 def rmse(*config, year=None, **setting):
     result = backtest(*config, **setting)
     return f"{result.by_election.loc[year, 'rmse'] if year else result.metrics['rmse']:.2f}"
+
+
+def senate(model):
+    return f"{bb.backtest(model, office='senate').metrics['rmse']:.2f}"
 
 
 def last_election():
@@ -207,6 +211,17 @@ EXPECTED = {
     "leaderboard: compare polls_ols": lambda _: [
         f"2020 {rmse('polls_ols', year=2020)} {rmse('poll_average', year=2020)}",
         "one election cannot show",
+    ],
+    "offices: run": lambda _: ["445 senate targets", f"fundamentals {senate(Fundamentals())}"],
+    "offices: leaderboard": lambda _: [f"1* state_space {senate(StateSpace())}", "Senate races"],
+    "offices: forecast office=senate election=2020": lambda _: [
+        "Not contested: 35 Democratic and 31 Republican",
+        "Given that GA goes Democratic",
+    ],
+    "offices: forecast office=senate election=2026": lambda _: [
+        "Not contested: 34 Democratic and 31 Republican",
+        "2 polls of 1,400 people",
+        "No nominees (nominees.csv) in 33 races",
     ],
     "polls: run": own_polls,
     "python: example.py": example,

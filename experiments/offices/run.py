@@ -13,6 +13,7 @@ from ballotbench.models import (
     Regressor,
     StateSpace,
 )
+from ballotbench.scoring.metrics import score_rows
 
 OFFICES = ("senate", "governor")
 KEYS = ["election", "unit"]
@@ -72,7 +73,7 @@ for name, pair in PAIRS.items():
         )
         found = bb.compare({"a": a, "b": b})
         rows[name][office] = (
-            f"{found.a_score:.2f} against {found.b_score:.2f} (p = {found.p_value:.2f})"
+            f"{found.a_score:.2f} against {found.b_score:.2f} (p = {found.p_value:.3f})"
         )
 show("RMSE, forward, 2004-2024", rows)
 
@@ -94,7 +95,7 @@ print(f"\nCorrelations of the cycles' mean misses\n{pd.DataFrame(misses).corr().
 
 parts: dict[str, list[pd.DataFrame]] = {}
 for office in OFFICES:
-    scored = {"FiveThirtyEight": bb.score(bb.published(office=office)["FiveThirtyEight"]).rows}
+    scored = {"FiveThirtyEight": score_rows(bb.published(office=office)["FiveThirtyEight"])}
     for name, ratings in {"`state_space`": False, "With `ratings=true`": True}.items():
         run = bb.backtest(StateSpace(ratings=ratings), office=office, validation="forward")
         scored[name] = run.scores
