@@ -12,7 +12,8 @@ from ballotbench.core import seats
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.president import PRESIDENT
-from ballotbench.data.dataset import bundled
+from ballotbench.core.statewide import OFFICES
+from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.readers.files import Source
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import read_forecast
@@ -31,6 +32,7 @@ Made = Any
 def score(
     forecast: Made | Source,
     *,
+    office: str | None = None,
     results: Source | None = None,
     elections: Sequence[int] | int | str | None = None,
     date: date | str | None = None,
@@ -43,6 +45,7 @@ def score(
 
     Args:
         forecast: A file, a DataFrame, a `Backtest`, an `Outlook` or a `Forecast`.
+        office: That of a file: `president` (the default), `senate` or `governor`.
         results: A file or a DataFrame. By default the forecast's own, or the certified ones.
         elections: Only these.
         date, horizon: From a dated file, the figures of this day, or of so many days before.
@@ -56,7 +59,7 @@ def score(
         A `Postmortem`.
     """
     if isinstance(forecast, Source):
-        file = open_forecast(forecast, results, **reading)
+        file = open_forecast(forecast, results, office=office, **reading)
         forecast, outcomes, how = file.forecast(date, horizon), file.results, file.description
     else:
         forecast, elections, how = forecast_of(forecast), reading.pop("election", elections), []
@@ -66,9 +69,11 @@ def score(
                 f"{name}= does not apply to a forecast that is already made. "
                 "Its keywords are results, election, elections, units and metrics."
             )
+        check_choice("office", office or forecast.races.office, [forecast.races.office])
         outcomes = _own_results(forecast)
         if results is not None:
-            outcomes, how = read_results(results, bundled(), forecast.elections, **hints)
+            data = _data_of(forecast)
+            outcomes, how = read_results(results, data, forecast.elections, **hints)
             outcomes = _named(outcomes, _name_of(results))
     if wanted := forecast.races.parse_elections(elections):
         for year in wanted:
@@ -77,10 +82,12 @@ def score(
     return postmortem(forecast, outcomes, units, [find_metric(one) for one in metrics], how)
 
 
-def open_forecast(source: Source, results: Source | None = None, **reading: Any) -> ForecastFile:
+def open_forecast(
+    source: Source, results: Source | None = None, *, office: str | None = None, **reading: Any
+) -> ForecastFile:
     """A file's forecasts, with the results to score them against."""
     hints = _results_hints(reading)
-    file = read_forecast(source, data := bundled(), **reading)
+    file = read_forecast(source, data := bundled(office or "president"), **reading)
     outcomes, named, notes = data.outcomes, CERTIFIED, list[str]()
     if results is not None:
         years, named = file.table["election"].unique().tolist(), _name_of(results)
@@ -91,6 +98,8 @@ def open_forecast(source: Source, results: Source | None = None, **reading: Any)
         certified = data.outcomes["actual"].reindex(outcomes.index)
         if not np.allclose(outcomes["actual"].fillna(certified), certified, equal_nan=True):
             outcomes = _named(outcomes, _OWN)
+        else:
+            outcomes = outcomes.join(data.outcomes.filter(["won"]))
     description = [*file.description, f"Results: {named}", *(f"  {line}" for line in notes)]
     return replace(file, results=outcomes, description=description)
 
@@ -154,14 +163,18 @@ def forecast_of(made: Made) -> Forecast:
     return forecast if complete else forecast.with_results(_own_results(forecast))
 
 
+def _data_of(forecast: Forecast) -> Dataset:
+    return bundled(forecast.races.office if forecast.races.office in OFFICES else "president")
+
+
 def _own_results(forecast: Forecast) -> pd.DataFrame:
     """The results that a forecast carries, with the bundle's detail wherever the two agree."""
-    data = bundled()
+    data = _data_of(forecast)
     certified = data.outcomes[: None if forecast.races.office == data.races.office else 0]
     if "actual" not in forecast:
         return certified
-    own = forecast.table.set_index(["election", "unit"])[["actual"]]
-    agree = own["actual"].eq(certified["actual"].reindex(own.index))
+    own = forecast.table.set_index(["election", "unit"]).filter(["actual", "won"])
+    agree = own["actual"].fillna(-1).eq(certified["actual"].fillna(-1).reindex(own.index))
     whole = pd.concat(
         [certified.drop(own.index[~agree], errors="ignore"), own[~agree]]
     ).sort_index()

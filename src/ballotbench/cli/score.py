@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ballotbench.cli.output import format_option, note
+from ballotbench.cli.output import format_option, note, office_option
 from ballotbench.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ def _column_options(function: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@office_option
 @click.option("--election", type=int, metavar="YEAR", help="The election, or the one to pick.")
 @click.option("--date", type=click.DateTime(["%Y-%m-%d"]), help="Score the forecast of this day.")
 @click.option("--horizon", type=int, metavar="DAYS", help="Or that of this many days before.")
@@ -216,4 +217,5 @@ def _record(name: str, found: Postmortem, date: datetime | None, horizon: int | 
     if date:
         horizon = (election_day(forecast.elections[0]) - date.date()).days
     Store().save(published_record(name, forecast, max(horizon or 1, 1), found.notes))
+    flag += f" --office {forecast.races.office}" * (not forecast.races.national)
     note(f"Recorded as {name}. See it with `ballotbench leaderboard{flag}`.")

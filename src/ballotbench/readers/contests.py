@@ -22,7 +22,7 @@ def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     """The rows, with the race in place of the state as their `unit`."""
     if sheet.data.races.national:
         return rows
-    known = rows[RACE].assign(mark=_marks(sheet))[rows["unit"] != NATION].dropna()
+    known = rows[RACE].assign(mark=marks_of(sheet))[rows["unit"] != NATION].dropna()
     units = races_of(sheet, known)
     extra = units.eq(_FOR_LAST_WEEKS).reindex(sheet.cells.index, fill_value=False)
     sheet.set_aside(extra, "of a special election that races.csv does not list")
@@ -73,7 +73,7 @@ def _meanings(year: int, held: dict[str, str], marks: set[str]) -> dict[str, str
     return meant
 
 
-def _marks(sheet: Sheet) -> pd.Series:
+def marks_of(sheet: Sheet) -> pd.Series:
     """What each row says of its race, in the first column that says anything."""
     unit, marks = keys.unit_column(sheet), pd.Series("", sheet.cells.index, "str")
     seats = sheet.find([*HEADERS["class"], "district"])

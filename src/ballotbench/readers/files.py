@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ballotbench.data.dataset import Dataset
+from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.readers.formats import (
     JSON_SUFFIXES,
     WORKBOOKS,
@@ -36,14 +36,15 @@ def read_sheet(source: Source, data: Dataset, hints: Hints, name: str = "The tab
     """Read a file or a DataFrame. The header is the row with most cells in the vocabulary."""
     named = {*KNOWN_HEADERS, *map(normalise, [*hints.column.values(), *hints.where])}
 
+    # Among a thousand senators' names, any row would look like the header.
+    nominees = nominees_of(data if data.races.national else bundled())
+
     @cache
     def is_header(text: str) -> object:
-        quantity = not text[0].isdigit() and (
-            find_unit(text) or role_of("", text, nominees_of(data))
-        )
+        quantity = not text[0].isdigit() and (find_unit(text) or role_of("", text, nominees))
         return (
             quantity
-            or party_of(text, nominees_of(data))
+            or party_of(text, nominees)
             or not named.isdisjoint([text, text.replace("_", "")])
         )
 

@@ -11,7 +11,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.readers import values
 from ballotbench.readers.dates import dates
 from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.units import find_state, find_unit, parse_unit
+from ballotbench.readers.units import find_state, find_unit, mark_of, parse_unit
 from ballotbench.readers.vocabulary import (
     HEADERS,
     OFFICE_NAMES,
@@ -140,6 +140,9 @@ def unit_cells(sheet: Sheet, column: str) -> pd.Series:
     def explain(text: object) -> str:
         if not races.national and find_unit(text):
             return f"{text} has no {OFFICE_NAMES[races.office]} race. Is this the president's file?"
+        if races.national and find_state(text) and not mark_of(text).isdigit():
+            office = "governor" if re.search(r"(?i)gov|-g\d", str(text)) else "senate"
+            return f"{text!r} is no presidential race. Give {sheet.hints.office_flag(office)}."
         try:
             return parse_unit(text, races)
         except UserError as error:

@@ -1,17 +1,24 @@
-"""Which office each file of a data folder is of."""
+"""Which office a file is of."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
 
 from ballotbench.core.errors import UserError
 from ballotbench.core.states import NATION
+from ballotbench.core.statewide import OFFICES
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.data.tables import NATIONAL
-from ballotbench.readers import keys, values
+from ballotbench.readers import contests, keys, values
 from ballotbench.readers.dates import dates
 from ballotbench.readers.sheet import Sheet
 from ballotbench.readers.units import find_unit
+from ballotbench.readers.vocabulary import OFFICE_NAMES, nominees_of, surname
 
+_WORDS = {"president": "president", "senate": "senat", "governor": "governor|gubernat"}
 _FOR_ALL_OFFICES = {"results": "presidential_results", "nominees": "nominees"}
 """The president's tables that the other offices read, and their names there."""
 
@@ -76,6 +83,66 @@ def date_nominees(sheet: Sheet, files: list[TableFile], base: Dataset) -> None:
     if len(years) == 1:
         sheet.cells["election"] = min(years)
         sheet.notes.append(f"The election is taken to be {min(years)}.")
+
+
+def refuse_other_office(sheet: Sheet, rows: pd.DataFrame) -> None:
+    """Refuse a file with no office column, if something else in it shows another office."""
+    office, rows = sheet.data.races.office, rows[contests.RACE].dropna()
+    if keys.office_column(sheet) or rows.empty:
+        return
+    for other in (other for other in OFFICES if other != office):
+        if sign := _sign_of(other, sheet, rows):
+            given = sheet.hints.advice("value", "office", office)
+            raise sheet.error(
+                f"{sign}, so it is not taken for {office}. Give {sheet.hints.office_flag(other)}, "
+                f"or {given} if that is right after all."
+            )
+
+
+def _sign_of(office: str, sheet: Sheet, rows: pd.DataFrame) -> str | None:
+    labels = [Path(sheet.name).stem, *sheet.headers.values()]
+    said = {one for one, word in _WORDS.items() if re.search(word, " ".join(labels), re.IGNORECASE)}
+    # A Senate file may well hold a state's presidential lean.
+    if said == {office} and (office != "president" or re.search(_WORDS[office], labels[0], re.I)):
+        return f"its name or a header says {office}"
+    column = sheet.column("candidate") or sheet.column("winner") or sheet.column("favourite")
+    names = sheet.cells[column].astype("str")[rows.index] if column else None
+    if office == "president":
+        both = nominees_of(bundled(), *rows["election"].unique())
+        found = {
+            both.get(surname(name)) for name in (() if names is None else names.dropna().unique())
+        }
+        theirs = found >= {"D", "R"} and _share_named(sheet, rows, names) <= 0.5
+        return "it names the nominees for president" if theirs else None
+    if sheet.data.races.national and office == "senate" and _has_classes(sheet):
+        return "it tells Senate races apart by class or as specials"
+    if "DC" in set(rows["unit"]):
+        return None
+    data, places = bundled(office), rows.assign(unit=rows["unit"].str[:2])
+    if (
+        _share_named(replace(sheet, data=data), places, names)
+        > 0.5
+        >= _share_named(sheet, places, names)
+    ):
+        return f"it names the nominees for {office}"
+    given = set(places[places["unit"] != NATION].itertuples(index=False, name=None))
+    calendar = data["races"][data["races"]["election"].isin(places["election"])]
+    held = set(zip(calendar["election"], calendar["unit"].str[:2], strict=True))
+    if held and given <= held and len(given) > 0.85 * len(held):
+        return f"its states are those with a {OFFICE_NAMES[office]} race"
+    return None
+
+
+def _has_classes(sheet: Sheet) -> bool:
+    return bool(contests.marks_of(replace(sheet.trial(), used={})).str.match("class|special").any())
+
+
+def _share_named(sheet: Sheet, rows: pd.DataFrame, names: pd.Series | None) -> float:
+    """The share of the races in which one of the sheet's office's nominees is named."""
+    if names is None or sheet.data.races.national:
+        return 0
+    named = contests.nominated(sheet, rows, names).notna()
+    return float(named.groupby([rows[key] for key in contests.RACE]).any().mean())
 
 
 def _not_presidential(file: TableFile, president: bool) -> str | None:

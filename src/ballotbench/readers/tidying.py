@@ -9,7 +9,7 @@ from ballotbench.core.states import NATION
 from ballotbench.data.tables import TABLES
 from ballotbench.readers.formats import MAX_COLUMNS, MAX_ROWS, check_limit
 from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.units import find_unit
+from ballotbench.readers.units import find_state, find_unit
 from ballotbench.readers.vocabulary import (
     HEADERS,
     normalise,
@@ -103,7 +103,7 @@ def _leave_out_notes_and_totals(sheet: Sheet) -> None:
     if len(rows) > 1:
         top = [cells.loc[row].dropna().astype("str") for row in rows[:2]]
         numbers = [row.str.match(_NUMBER).any() for row in top]
-        if numbers == [False, True] and not any(map(find_unit, top[0])):
+        if numbers == [False, True] and not any(find_unit(c) or find_state(c) for c in top[0]):
             kinds["a second header"] = rows[:1]
         for label in labels:
             last = cells[label][rows[-1]]

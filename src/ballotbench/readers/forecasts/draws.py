@@ -1,16 +1,18 @@
 """Forecasts given as simulations: a column for each state, or a row for each draw of it."""
 
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.core.joint import Draws, summary_of
-from ballotbench.readers import values
+from ballotbench.readers import contests, keys, values
 from ballotbench.readers.forecasts.figures import Context, read_centres
 from ballotbench.readers.forecasts.forecast_file import ISSUE, Issue
+from ballotbench.readers.offices import refuse_other_office
 from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.units import find_unit
+from ballotbench.readers.units import mark_of
 from ballotbench.readers.vocabulary import PARTY_NAMES, Role
 
 Simulated: TypeAlias = tuple[pd.DataFrame, dict[Issue, Draws]]
@@ -18,7 +20,9 @@ Simulated: TypeAlias = tuple[pd.DataFrame, dict[Issue, Draws]]
 
 def state_columns(sheet: Sheet) -> dict[str, str]:
     """The unit of each column that is named for one."""
-    found = {column: find_unit(column) for column in sheet.cells if not column[0].isdigit()}
+    found = {
+        column: keys.finder(sheet)(column) for column in sheet.cells if not column[0].isdigit()
+    }
     # Beside ID for Idaho's draws, `id` is more often the number of the row.
     if "id" in found and sheet.typed("id") != "ID" and not {"oh", "ut"} <= found.keys():
         del found["id"]
@@ -27,6 +31,7 @@ def state_columns(sheet: Sheet) -> dict[str, str]:
 
 def wide_draws(context: Context, columns: dict[str, str]) -> Simulated:
     sheet = context.sheet
+    columns = _races_of_columns(context, columns)
     if len(set(columns.values())) < len(columns):
         raise sheet.error("two columns are named for the same state. Remove one.")
     if column := sheet.use("draw"):
@@ -40,6 +45,19 @@ def wide_draws(context: Context, columns: dict[str, str]) -> Simulated:
     sheet.used |= dict.fromkeys(columns, f"{PARTY_NAMES[context.party]} share in each draw")
     groups = shares.groupby([context.keys[key] for key in ISSUE], dropna=False)
     return _summarise(context, dict(iter(groups)), context.party)
+
+
+def _races_of_columns(context: Context, columns: dict[str, str]) -> dict[str, str]:
+    sheet, rows = context.sheet, pd.DataFrame({"unit": columns, "election": context.elections[-1]})
+    headers = replace(sheet, cells=pd.DataFrame({"unit": list(columns)}, rows.index), used={})
+    if not keys.office_column(sheet):
+        refuse_other_office(headers, rows)
+    if sheet.data.races.national:
+        return columns
+    rows["mark"] = rows.index.map(mark_of)
+    return dict(
+        contests.races_of(sheet, rows.set_axis(rows.index.map(sheet.typed))).set_axis(columns)
+    )
 
 
 def long_draws(context: Context, draw: str, role: Role) -> Simulated:

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from ballotbench.readers import values
+from ballotbench.readers import contests, keys, values
 from ballotbench.readers.forecasts.options import Options
 from ballotbench.readers.sheet import Sheet
 from ballotbench.readers.vocabulary import (
@@ -45,6 +45,24 @@ class Context:
     @property
     def nominees(self) -> Nominees:
         return nominees_of(self.sheet.data, *self.elections)
+
+    def nominated(self, names: pd.Series) -> pd.Series:
+        """D or R for each name of a nominee in its row's Senate or governor race."""
+        if self.sheet.data.races.national:
+            return pd.Series(None, names.index, "str")
+        return contests.nominated(self.sheet, self.keys.loc[names.index], names.astype("str"))
+
+    def sides(self, sheet: Sheet, column: str) -> pd.Series:
+        """D or R for each cell that names a party or a nominee."""
+        anywhere = self.nominees if sheet.data.races.national else {}
+        return self.nominated(sheet.cells[column]).fillna(keys.sides(sheet, column, anywhere))
+
+    @property
+    def scored(self) -> pd.Series:
+        """Which rows are not of a race that is left unscored."""
+        races = self.sheet.data.races
+        cells = races.cycles(self.keys["election"]), races.positions(self.keys["unit"])
+        return pd.Series(races.scored[cells] | races.national, self.keys.index)
 
     @property
     def party(self) -> str:
@@ -169,6 +187,7 @@ def _margins(
             leader = values.each_distinct(
                 parts["who"], partial(party_of, nominees=context.nominees)
             )
+            leader = context.nominated(parts["who"]).fillna(leader)
             by = parts["by"].str.removesuffix("%") + " pts"
             cells = cells.mask(leader.notna(), by.where(leader == party, "-" + by))
         sheet = replace(sheet, cells=sheet.cells.assign(**{column: cells}))

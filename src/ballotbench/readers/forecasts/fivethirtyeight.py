@@ -1,4 +1,4 @@
-"""FiveThirtyEight's forecasts: the toplines of 2020 and the JSON of 2016 and 2024."""
+"""FiveThirtyEight's forecasts: its toplines, and the JSON of 2016 and 2024."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -96,7 +96,44 @@ def _toplines(sheet: Sheet) -> None:
     )
 
 
+def _senate_toplines(sheet: Sheet) -> None:
+    sheet.hints = replace(sheet.hints, day_first=False)
+    names = {"cycle": "election", "branch": "office", "district": "state", "forecastdate": "date"}
+    # D1 and R1 are each party's strongest candidates. The chance is the party's, for the seat.
+    figures = {"voteshare_mean_d1": "dem_share", "voteshare_mean_r1": "rep_share"}
+    figures |= {"p10_voteshare_simmed_d1": "dem_lo80", "p90_voteshare_simmed_d1": "dem_hi80"}
+    keep(sheet, names | {"expression": "model"} | figures | {"winner_dparty": "dem_win_prob"})
+    sheet.cells["model"] = sheet.cells["model"].str.lstrip("_")
+    for share in ("dem_share", "rep_share"):
+        sheet.cells[share] = sheet.cells[share].astype("str") + "%"
+
+
+def _candidates(sheet: Sheet) -> None:
+    model = sheet.find(["forecast_type", "model"])[0]
+    sheet.cells[model] = sheet.cells[model].fillna("deluxe")  # 2010 had one model.
+
+
+_DELUXE = "(deluxe, or --forecaster classic or lite)"
+
 LAYOUTS = (
+    Layout(
+        f"FiveThirtyEight's Senate or governor toplines {_DELUXE}",
+        ("expression", "voteshare_mean_d1", "winner_dparty"),
+        _senate_toplines,
+        {"forecaster": "deluxe"},
+    ),
+    Layout(
+        f"FiveThirtyEight's forecast of 2018 {_DELUXE}",
+        ("forecastdate", "special", "model", "win_probability", "p10_voteshare"),
+        _candidates,
+        {"forecaster": "deluxe"},
+    ),
+    Layout(
+        f"FiveThirtyEight's record of its forecasts {_DELUXE}",
+        ("forecast_type", "projected_voteshare", "probwin_outcome", "special"),
+        _candidates,
+        {"forecaster": "deluxe"},
+    ),
     Layout(
         "FiveThirtyEight's state toplines of 2020",
         ("modeldate", "voteshare_chal", "winstate_chal"),

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ballotbench.readers import keys, values
+from ballotbench.readers import contests, values
 from ballotbench.readers.forecasts.figures import (
     Context,
     describe_roles,
@@ -73,7 +73,7 @@ def calls(context: Context) -> pd.DataFrame | None:
     for at in (at for at in sheet.cells.select_dtypes("str") if at not in sheet.used):
         rated = values.each_distinct(sheet.cells[at], partial(rating_of, nominees=nominees))
         rated = rated.astype(float)
-        called = np.sign(rated).fillna(keys.sides(sheet, at, nominees).map({"D": 1, "R": -1}))
+        called = np.sign(rated).fillna(context.sides(sheet, at).map({"D": 1, "R": -1}))
         if called.count() > sheet.cells[at].count() / 2 and (at in named or rated.any()):
             found[at] = called
     for preferred in (sheet.hints.column, named):
@@ -84,7 +84,9 @@ def calls(context: Context) -> pd.DataFrame | None:
     for at, called in found.items():
         sheet.used[at] = "the call"
         sheet.complain(
-            sheet.cells[at].notna() & called.isna(), at, "is no nominee, party or rating."
+            sheet.cells[at].notna() & called.isna() & context.scored,
+            at,
+            "is no nominee, party or rating.",
         )
         sheet.refuse_repeats(context.keys, "forecaster")
         return context.keys.assign(call=called)
@@ -141,7 +143,7 @@ def _one_target(context: Context, role: Role, identifier: str, kinds: pd.Series)
     values.require(quantiles, identifier)
     levels = (100 * values.probabilities(quantiles, identifier)).round(6)
     names[levels.index] = values.each_distinct(levels, lambda level: f"{party} q{level:g}")
-    sides = keys.sides(chances, identifier, context.nominees)
+    sides = context.sides(chances, identifier)
     chances.complain(sides.isna(), identifier, "is not a party. Give dem or rep.")
     names[sides.index] = sides + " prob"
     names[below.cells.index] = below.cells[identifier].astype("str")
@@ -184,7 +186,7 @@ def _favourites(context: Context, roles: list[Role]) -> tuple[str, pd.Series] | 
     column = sheet.column("favourite") or sheet.column("winner")
     if not column or context.options.party or all(role.party for role in roles):
         return None
-    sides = keys.sides(sheet, column, context.nominees)
+    sides = context.sides(sheet, column)
     own = [replace(role, party="D") for role in roles if not role.party and role.kind in _BEHIND]
     behind = [read_figures(context, trial, [one]).iloc[:, 0] < _BEHIND[one.kind] for one in own]
     told, low = "favourite" in sheet.hints.column, [rows.any() for rows in behind]
@@ -196,14 +198,18 @@ def _favourites(context: Context, roles: list[Role]) -> tuple[str, pd.Series] | 
             f"the figures could be those of each row's {sheet.typed(column)}, or one party's. "
             f"Say which with {theirs} or --party dem, or put the party in their headers."
         )
-    sheet.complain(sides.isna(), column, "is no nominee or party. Name the favourite.")
+    sheet.complain(
+        sides.isna() & context.scored, column, "is no nominee or party. Name the favourite."
+    )
     return column, sides
 
 
 def _party_column(context: Context, roles: list[Role]) -> tuple[str, pd.Series] | None:
     sheet = context.sheet
     for column in filter(None, map(sheet.column, ("party", "candidate"))):
-        if (sides := keys.sides(sheet, column, context.nominees)).isna().all():
+        national = sheet.data.races.national
+        sides = context.sides(sheet, column) if national else _one_a_side(context, roles)
+        if sides.isna().all():
             continue
         if any(role.party for role in roles):
             if context.options.party or all(role.party for role in roles):
@@ -211,12 +217,26 @@ def _party_column(context: Context, roles: list[Role]) -> tuple[str, pd.Series] 
             raise sheet.error(
                 f"{sheet.typed(column)} and the headers both name parties. Give --party."
             )
-        values.require(sheet, column)
+        if not national:
+            column = sheet.column("candidate") or column
+        values.require(sheet.part(sides.isna() | national), column)
         if len(others := sheet.cells[column][sides.isna()].dropna().astype("str")):
             names = ", ".join(others.unique()[:8])
             sheet.notes.append(f"Other candidates, not scored, from row {others.index[0]}: {names}")
         return column, sides
     return None
+
+
+def _one_a_side(context: Context, roles: list[Role]) -> pd.Series:
+    """In each race a side's row is its nominee's, or else its strongest candidate's."""
+    sheet, race = context.sheet, first_rows(context.keys)
+    names, trial = sheet.text("candidate"), sheet.trial()
+    nominated = context.nominated(names)
+    sides = nominated.fillna(contests.parties(sheet))
+    figure = min(roles, key=lambda role: role.kind not in ("share", "figure", "prob")).column
+    rank = values.numbers(trial, figure, "small").fillna(0).mask(nominated.notna(), np.inf)
+    best = names[rank.sort_values(ascending=False, kind="stable").index]
+    return sides.where(names == best.groupby([race, sides]).transform("first").reindex(names.index))
 
 
 def _level_column(context: Context, roles: list[Role]) -> tuple[str, pd.Series] | None:

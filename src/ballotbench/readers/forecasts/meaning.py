@@ -61,7 +61,11 @@ def democratic(context: Context, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def usual_shares(data: Dataset, keys: pd.DataFrame) -> pd.Series:
-    """Each row's result or, for an election without one, that of the nearest election."""
+    """Each row's result. Without one, the president's in the nearest election."""
+    if not data.races.national:
+        own = data.outcomes["actual"].reindex(pd.MultiIndex.from_frame(keys[["election", "unit"]]))
+        lean = keys["unit"].str[:2].map(data.presidential_outcomes["actual"].groupby("unit").last())
+        return own.set_axis(keys.index).where(keys["election"].isin(data.elections), lean)
     years = keys["election"].clip(data.elections[0], data.elections[-1])
     targets = pd.MultiIndex.from_arrays([years, keys["unit"]])
     return data.outcomes["actual"].reindex(targets).set_axis(keys.index)
@@ -122,7 +126,8 @@ def _mirror(name: str, figures: pd.Series) -> tuple[str, pd.Series]:
 def _check_probabilities(context: Context, dem: pd.Series, rep: pd.Series) -> None:
     total = dem + rep
     # A third candidate may have a real chance in a few states, though not in most.
-    floor = 0.5 if total.median() > 1 - _ROUNDING else 1 - _ROUNDING
+    least = 0.5 if context.sheet.data.races.national else 0
+    floor = least if total.median() > 1 - _ROUNDING else 1 - _ROUNDING
     fault = "the two win probabilities add up to {:.4g}, not 1. Correct them, or rescale them."
     context.sheet.problems += context.sheet.by_row(
         (total < floor) | (total > 1 + _ROUNDING), lambda row: fault.format(total[row])

@@ -9,7 +9,7 @@ import pandas as pd
 from ballotbench.core.calendar import election_days
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.data.dataset import Dataset
-from ballotbench.readers import keys, values
+from ballotbench.readers import contests, keys, values
 from ballotbench.readers.dates import moments
 from ballotbench.readers.files import Source, read_sheet
 from ballotbench.readers.forecasts import fivethirtyeight, layouts, publishers
@@ -20,6 +20,7 @@ from ballotbench.readers.forecasts.headers import find_roles, one_of_each
 from ballotbench.readers.forecasts.meaning import check_direction, democratic, usual_shares
 from ballotbench.readers.forecasts.options import Options
 from ballotbench.readers.formats import JSON_SUFFIXES, json_table, read_json
+from ballotbench.readers.offices import refuse_other_office
 from ballotbench.readers.sheet import Hints, Sheet
 from ballotbench.readers.vocabulary import HEADERS, Role, as_per_cent, party_of
 
@@ -89,6 +90,12 @@ def _keys(sheet: Sheet, options: Options) -> Context:
     sheet.check()
     if years is None and date:
         sheet.notes.append("The election is that of the dates")
+        last = rows["date"].max().year
+        if sheet.data.races.national and last % 4 == 2 and not options.election:
+            raise sheet.error(
+                f"its dates end in {last}, a midterm year. Give --office senate or --office "
+                f"governor, or --election {last + 2} if it is the president's."
+            )
         years = sheet.data.races.election_of(rows["date"])
     rows["election"] = (
         (options.election or keys.implied_election(sheet)) if years is None else years
@@ -96,6 +103,10 @@ def _keys(sheet: Sheet, options: Options) -> Context:
     rows = rows.astype({"election": "int64"}).filter([*ISSUE, "unit"])
     _keep(sheet, "election", rows["election"], options.election)
     rows = rows.loc[sheet.cells.index] if options.election else rows
+    if "unit" in rows:
+        refuse_other_office(sheet, rows)
+        rows = contests.with_races(sheet, rows)
+        sheet.check()
     if (late := rows["date"].dt.normalize() > election_days(rows["election"])).any():
         sheet.notes.append(
             f"Dated after the election, never scored: {late.sum():,} rows from row {late.idxmax()}"
