@@ -15,7 +15,7 @@ from ballotbench.data.tables import NATIONAL
 from ballotbench.readers import contests, keys, values
 from ballotbench.readers.dates import dates
 from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.units import find_unit
+from ballotbench.readers.units import find_unit, mark_of
 from ballotbench.readers.vocabulary import OFFICE_NAMES, nominees_of, surname
 
 _WORDS = {"president": "president", "senate": "senat", "governor": "governor|gubernat"}
@@ -134,7 +134,9 @@ def _sign_of(office: str, sheet: Sheet, rows: pd.DataFrame) -> str | None:
 
 
 def _has_classes(sheet: Sheet) -> bool:
-    return bool(contests.marks_of(replace(sheet.trial(), used={})).str.match("class|special").any())
+    trial = replace(sheet.trial(), used={})
+    classes = ("class " + trial.text("class")).map(mark_of).str.match("class|special")
+    return bool((classes | trial.text("special").str.lower().isin(values.TRUE_WORDS)).any())
 
 
 def _share_named(sheet: Sheet, rows: pd.DataFrame, names: pd.Series | None) -> float:

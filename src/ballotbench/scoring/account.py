@@ -36,8 +36,18 @@ class Part:
 def account(found: Postmortem) -> Iterator[Part]:
     """All that follows the post-mortem's `scope` and `notes`."""
     several = len(found.elections) > 1
-    if found.unscored:
-        yield Part(lines=[_list("Not scored, for want of a result", found.unscored, several)])
+    races = found.forecast.races
+    outside = [
+        row
+        for row in found.unscored
+        if not (races.national or row["unit"] in races.targets[row["election"]])
+    ]
+    for reason, rows in (
+        ("as it was not one Democrat against one Republican", outside),
+        ("for want of a result", [row for row in found.unscored if row not in outside]),
+    ):
+        if rows:
+            yield Part(lines=[_list(f"Not scored, {reason}", rows, several)])
     yield _scores(found, several)
     if _has(found.scores["rmse"]):
         yield _errors(found, several)
@@ -89,6 +99,7 @@ def _scores(found: Postmortem, several: bool) -> Part:
         if key not in _COUNTS and (key in HEADLINE or _has(value)) and _is_shown(key, found.luck)
         if key != "mean_rmse" or several
         if found.units != "nation" or key not in _OF_STATES
+        if found.forecast.races.national or key != "brier_electors"
     ]
     if scores["mse"] > 0 and found.units != "nation":
         national, race = scores["national_mse"] / scores["mse"], race_word(found.forecast.races)

@@ -274,12 +274,13 @@ def _electors(forecast: Forecast, results: np.ndarray) -> Fields:
     given = (forecast.by_unit(lean(forecast)), forecast.by_unit(forecast["win_prob"]))
     call, chance, actual = map(races.inherited, (*given, results[cycle]))
     electors = races.seats[cycle] * ~np.isnan(call + actual)
+    took = filled(forecast.by_unit(won(forecast)), (actual > 50).astype(float))
     expected = (electors * chance)[electors > 0].sum() if electors.any() else np.nan
     return {
         "electors_forecast": int(electors[call > 0].sum()),
         "electors_no_call": int(electors[call == 0].sum()),
         "electors_expected": float(expected),
-        "electors_actual": int(electors[actual > 50].sum()),
+        "electors_actual": int(electors[took == 1].sum()),
         "electors_total": int(electors.sum()),
     }
 

@@ -98,7 +98,7 @@ def _toplines(sheet: Sheet) -> None:
 
 def _senate_toplines(sheet: Sheet) -> None:
     sheet.hints = replace(sheet.hints, day_first=False)
-    names = {"cycle": "election", "branch": "office", "district": "state", "forecastdate": "date"}
+    names = {"cycle": "election", "district": "state", "forecastdate": "date"}
     # D1 and R1 are each party's strongest candidates. The chance is the party's, for the seat.
     figures = {"voteshare_mean_d1": "dem_share", "voteshare_mean_r1": "rep_share"}
     figures |= {"p10_voteshare_simmed_d1": "dem_lo80", "p90_voteshare_simmed_d1": "dem_hi80"}
