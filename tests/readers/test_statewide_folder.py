@@ -6,6 +6,7 @@ import pytest
 
 from ballotbench import load_data
 from ballotbench.core.errors import UserError
+from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.dataset import bundled
 from ballotbench.readers.names import alike
 from ballotbench.sources.polls import fetched_polls
@@ -82,6 +83,11 @@ def test_national_tables_and_the_presidents_results_serve_every_office(folder):
     assert senate.presidential_outcomes.loc[(2024, "OH"), "actual"] == 75
     assert senate.outcomes.equals(bundled("senate").outcomes)
     assert load_data(home).own_rows["approval"] == {2028: 1}
+
+
+def test_an_export_reads_back_as_the_bundle():
+    own = load_data(DATA_DIR, office="governor", bundled=False)
+    assert own.fingerprint == bundled("governor").fingerprint
 
 
 def test_the_calendar_changes_of_side_and_ratings_are_read(folder):

@@ -17,7 +17,7 @@ from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.readers.files import Source
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import read_forecast
-from ballotbench.readers.results import read_results
+from ballotbench.readers.results import races_after, read_results
 from ballotbench.scoring import joint
 from ballotbench.scoring.metrics import MetricLike, find_metric
 from ballotbench.scoring.postmortem import Postmortem, postmortem
@@ -75,6 +75,8 @@ def score(
             data = _data_of(forecast)
             outcomes, how = read_results(results, data, forecast.elections, **hints)
             outcomes = _named(outcomes, _name_of(results))
+            if (races := races_after(data, outcomes)).targets != data.races.targets:
+                forecast = Forecast(forecast.table, forecast.joint, races)
     if wanted := forecast.races.parse_elections(elections):
         for year in wanted:
             check_choice("election", year, forecast.elections)
@@ -92,7 +94,7 @@ def open_forecast(
     if results is not None:
         years, named = file.table["election"].unique().tolist(), _name_of(results)
         outcomes, notes = read_results(results, data, years, **hints)
-        outcomes = _named(outcomes, named)
+        outcomes, file = _named(outcomes, named), replace(file, races=races_after(data, outcomes))
     elif file.results is not None:
         outcomes, named = file.results, "the file's own"
         certified = data.outcomes["actual"].reindex(outcomes.index)

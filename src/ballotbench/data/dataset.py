@@ -55,9 +55,11 @@ class Dataset:
         results, years = self["results"], self["elections"].set_index("election")
         winners = results[["election", "unit"]].assign(winner=winners_of(results))
         vice_presidents = years["vice_president"].fillna(years["incumbent_party"])
-        return statewide_races(
-            office, self["races"], winners, self["seat_changes"], vice_presidents
-        )
+        # Only its result shows that a race was not between a Democrat and a Republican.
+        calendar, key = self["races"], ["election", "unit"]
+        one_sided = results[results["dem"] * results["rep"] == 0].set_index(key).index
+        calendar["scored"] &= ~calendar.set_index(key).index.isin(one_sided)
+        return statewide_races(office, calendar, winners, self["seat_changes"], vice_presidents)
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         # Under pandas' copy-on-write, an edit to a shallow copy leaves the original alone.

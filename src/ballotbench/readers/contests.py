@@ -42,7 +42,7 @@ def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
             found = found.mask(
                 (marks == "") & _of_special(sheet, year, state, marks.index), max(held)
             )
-        units[marks.index] = found.fillna(state)
+        units[marks.index] = found.astype("str").fillna(state)
         wrong = marks[found.isna() | (not held)]
         kinds = wrong.replace(r"\D*(\d)", r"class \1", regex=True) + " " if held else ""
         faults[wrong.index] = (

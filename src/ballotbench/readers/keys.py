@@ -175,6 +175,7 @@ def _keep_november(sheet: Sheet, years: pd.Series) -> None:
         november = (days.dt.month == 11) | (days.dt.day == 11) | days.isna()
         later = sheet.text("stage").str.contains(RUN_OFF)
         other |= (~november | (days.dt.year % 2 == 1)) & ~later
+    other |= sheet.text("stage").str.contains("(?i)recall")
     sheet.set_aside(other, "not of a November election in an even year")
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ballotbench.data.dataset import winners_of
 from ballotbench.readers import contests, keys, values
 from ballotbench.readers.dates import dates
 from ballotbench.readers.names import alike
@@ -58,7 +59,8 @@ def _won_last_time(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     """Whether each nominee has the name of their seat's last winner."""
     data, before = sheet.data, ["previous", "previous_unit"]
     named = pd.concat([data["nominees"], rows]).dropna(subset="unit")
-    winners = data["results"].merge(
+    results = data["results"].assign(winner=winners_of)
+    winners = results.merge(
         named, left_on=[*contests.RACE, "winner"], right_on=[*contests.RACE, "party"]
     )
     names = winners.groupby(contests.RACE)["name"].last().to_dict()

@@ -242,7 +242,8 @@ def _settle_words(sheet: Sheet, name: str, rows: pd.DataFrame, columns: dict[str
         )
     elif name == "approval":
         fault = "approve and disapprove add up to over 100. Correct them."
-        sheet.problems += sheet.by_row(rows["approve"] + rows["disapprove"] > 101, fault)
+        most = 101 if sheet.data.races.national else 102  # As a published poll of 1998 does.
+        sheet.problems += sheet.by_row(rows["approve"] + rows["disapprove"] > most, fault)
     elif name == "markets" and (party := sheet.column("party") or sheet.column("candidate")):
         side = keys.sides(
             sheet, party, nominees_of(sheet.data, *rows["election"].dropna().unique())
