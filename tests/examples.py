@@ -160,6 +160,7 @@ EXPECTED = {
     "extending: data check": lambda _: ["features 6 2016-2024 2", "ad_lead No problems"],
     "extending: run model=sklearn": lambda done: [total_of_the_file(done, 3 * 51)],
     "files: data check": lambda _: ["features 2 2024 2 2024-10-15", "ad_spend No problems"],
+    "files: data check midterm": lambda _: ["nominees 2 2026 1", "polls 1 2026 1", "No problems"],
     "files: data check wisconsin": lambda _: ["polls 1 2024 1 2024-11-01", "No problems"],
     "extending: leaderboard": big_miss,
     "forecasting: forecast approval": lambda _: [

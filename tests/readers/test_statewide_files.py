@@ -67,6 +67,7 @@ def test_a_name_is_looked_up_in_its_own_race():
     [
         ("state,share|GA,49|GA,51", "The state has two races"),
         ("state,share|GA,49|OH,51", "row 2: Ohio has no Senate race in 2020"),
+        ("state,candidate,share|TX,Rep A,55", "Add a party column"),
         ("state,share|TX-special,49", "Texas has no special Senate race"),
         ("state,share|TX-S1,49", "Texas has no class 1 Senate race"),
         ("state,party,candidate,share|GA,D,Biden,50|GA,R,Trump,50", "--office president"),
@@ -94,6 +95,11 @@ def test_a_race_that_cannot_be_told_is_refused(text, message):
 def test_a_senate_file_is_not_scored_as_the_presidents(text):
     with pytest.raises(UserError, match="--office senate"):
         bb.score(table(text))
+
+
+def test_a_presidential_file_may_speak_of_the_senate():
+    text = "year,state,share,senate_margin|2020,GA,50,1|2020,OH,47,"
+    assert bb.score(table(text)).scores["n"] == 2
 
 
 def test_races_outside_the_target_are_named_and_the_seat_goes_to_the_run_offs_winner():
@@ -136,8 +142,6 @@ def test_a_result_gives_novembers_share_and_the_winner(text, expected):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (LONG + "OH,Ind A,IND,500,,TRUE|OH,Rep A,REP,400,,", "in a column headed winner"),
-        ("state,dem,rep|OH,,400", "in a column headed winner"),
         ("state,dem,rep,total|OH,150,550,1000", "the top two are not known"),
         ("state,dem,rep,stage|OH,510,490,runoff", "only a later round"),
         ("state,candidate,votes|OH,Dem A,510|OH,Rep A,490", "Add a party column"),
@@ -146,6 +150,16 @@ def test_a_result_gives_novembers_share_and_the_winner(text, expected):
 def test_a_result_that_leaves_doubt_is_refused(text, message):
     with pytest.raises(UserError, match=message):
         results(text)
+
+
+@pytest.mark.parametrize(
+    "text", [LONG + "OH,Ind A,IND,500,,TRUE|OH,Rep A,REP,400,,", "state,dem,rep|OH,,400"]
+)
+def test_only_the_chamber_needs_the_side_of_an_independent(text, tmp_path):
+    assert results(text)["OH"][0] == -1
+    table(text).assign(year=2026).to_csv(tmp_path / "results.csv", index=False)
+    with pytest.raises(UserError, match=r"took the seat in OH\. Give D or R"):
+        bb.load_data(tmp_path, office="senate")
 
 
 def test_results_of_2026_score_a_forecast_and_settle_the_seats_of_2028(tmp_path):

@@ -85,6 +85,20 @@ def test_national_tables_and_the_presidents_results_serve_every_office(folder):
     assert load_data(home).own_rows["approval"] == {2028: 1}
 
 
+def test_a_generic_ballot_goes_before_national_polls(folder):
+    home = folder(polls=PLAIN.format(2026), generic_ballot="date,dem,rep|2026-10-20,48,43")
+    assert polls_of(load_data(home, office="senate")) == [[2026, "GA", 48]]
+
+
+def test_results_of_two_offices_fill_both_tables(folder):
+    home = folder(
+        results="year,state,office,dem,rep|2024,OH,President,300,700|2024,OH,Senate,400,600"
+    )
+    data = load_data(home, office="senate")
+    shares = data.presidential_outcomes["actual"], data.outcomes["actual"]
+    assert [share[2024, "OH"] for share in shares] == [30, 40]
+
+
 def test_an_export_reads_back_as_the_bundle():
     own = load_data(DATA_DIR, office="governor", bundled=False)
     assert own.fingerprint == bundled("governor").fingerprint

@@ -15,7 +15,8 @@ from ballotbench.readers.units import SPECIAL, mark_of
 from ballotbench.readers.vocabulary import HEADERS, OFFICE_NAMES, party_of
 
 RACE = ["election", "unit"]
-_FOR_LAST_WEEKS = "last weeks"
+UNLISTED = "unlisted"
+"""A special election beside the state's regular one, such as for the last weeks of a term."""
 
 
 def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
@@ -24,7 +25,7 @@ def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
         return rows
     known = rows[RACE].assign(mark=marks_of(sheet))[rows["unit"] != NATION].dropna()
     units = races_of(sheet, known)
-    extra = units.eq(_FOR_LAST_WEEKS).reindex(sheet.cells.index, fill_value=False)
+    extra = units.eq(UNLISTED).reindex(sheet.cells.index, fill_value=False)
     sheet.set_aside(extra, "of a special election that races.csv does not list")
     return rows.assign(unit=units.reindex(rows.index).fillna(rows["unit"])).loc[sheet.cells.index]
 
@@ -69,7 +70,7 @@ def _meanings(year: int, held: dict[str, str], marks: set[str]) -> dict[str, str
     if last != regular or held[last][-1] != str((year // 2 - 1) % 3 + 1):
         meant[SPECIAL] = last
     elif marks - {SPECIAL}:
-        meant[SPECIAL] = _FOR_LAST_WEEKS
+        meant[SPECIAL] = UNLISTED
     return meant
 
 

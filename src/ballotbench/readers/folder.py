@@ -9,13 +9,14 @@ import pandas as pd
 import yaml
 
 from ballotbench.core.errors import UserError, check_choice, check_flag
+from ballotbench.core.states import NATION
 from ballotbench.core.statewide import OFFICES
 from ballotbench.data import dataset
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
 from ballotbench.readers.files import read_sheet
 from ballotbench.readers.formats import SUFFIXES
-from ballotbench.readers.offices import TableFile, date_nominees, use_of
+from ballotbench.readers.offices import TableFile, date_nominees, uses_of
 from ballotbench.readers.sheet import Hints, refuse
 from ballotbench.readers.tables import parse_table
 from ballotbench.readers.vocabulary import normalise
@@ -34,6 +35,16 @@ class Folder:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    parts: dict[str, list[tuple[str, pd.DataFrame]]] = field(default_factory=dict)
+    """By table, each file's path and rows."""
+
+    def add(self, name: str, path: str, rows: pd.DataFrame) -> None:
+        rows, parts = rows.filter(TABLES[name].columns), self.parts.setdefault(name, [])
+        for other, theirs in parts:
+            if name != "features" and _covered(rows, theirs).any():
+                self.problems.append(f"{other} and {path} are both {name}. Keep one.")
+        parts.append((path, rows))
+        self.tables[name] = TABLES[name].conform(pd.concat(part for _, part in parts))
 
     def joined(self, name: str) -> pd.DataFrame:
         """A table of the base, with the folder's rows in place of its own for their elections."""
@@ -92,28 +103,21 @@ def load_data(
 def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -> Folder:
     """Read every table of a folder, and go on past a fault so as to find them all."""
     folder, known, home = Folder(base), base, Path(str(directory)).expanduser()
-    office, parts = base.races.office, dict[str, dict[str, pd.DataFrame]]()
+    office = base.races.office
     files = [file for place in _places(home, office) for file in _files(*place, folder)]
     files.sort(key=lambda file: [*_FIRST, file.name].index(file.name))
     for file in files:
-        name, data = use_of(file, known, folder.notes, folder.problems)
-        if name == "nominees" and data is not None and not data.races.national:
-            date_nominees(file.sheet, files, base)
-        if data is None or (rows := _read(file, data, folder)) is None:
-            continue
-            continue
-        rows, earlier = rows.filter(TABLES[name].columns), parts.setdefault(name, {})
-        for other in (
-            o for o in earlier if name != "features" and _covered(rows, earlier[o]).any()
-        ):
-            folder.problems.append(f"{other} and {file.sheet.name} are both {name}. Keep one.")
-        earlier[file.sheet.name] = rows
-        folder.tables[name] = TABLES[name].conform(pd.concat(earlier.values()))
-        if name in _FIRST:
-            known = known.replace(**{name: folder.joined(name)})
-    folder.problems += _features_given_twice(parts.get("features", {}))
+        for name, data in uses_of(file, known, folder.notes, folder.problems):
+            if name == "nominees" and not data.races.national:
+                date_nominees(file.sheet, files, base)
+            if (rows := _read(file, data, folder)) is not None:
+                folder.add(name, file.sheet.name, rows)
+                known = known.replace(**{name: folder.joined(name)}) if name in _FIRST else known
+    folder.problems += _features_given_twice(folder.parts.get("features", []))
     if not folder.problems and not (folder.tables.keys() - {"presidential_results"}):
         folder.problems.append(_nothing_found(home, office))
+    if office != "president" and "generic_ballot" in folder.tables:
+        _prefer_generic_ballot(folder)
     if bundled:
         folder.notes += _rows_replaced(folder)
     if bundled and "results" in folder.tables:
@@ -186,7 +190,11 @@ def _hints(path: Path, files: list[str]) -> dict[str, Hints]:
 
 
 def _read(file: TableFile, known: Dataset, folder: Folder) -> pd.DataFrame | None:
-    sheet, path = replace(file.sheet, data=known), file.sheet.name
+    # A file of several offices is read once for each.
+    sheet = replace(
+        file.sheet.trial(), data=known, used={**file.sheet.used}, notes=[*file.sheet.notes]
+    )
+    path = sheet.name
     name = file.name.removeprefix("presidential_")
     try:
         rows = parse_table(sheet, name)
@@ -205,6 +213,19 @@ def _read(file: TableFile, known: Dataset, folder: Folder) -> pd.DataFrame | Non
     return None if sheet.problems else rows
 
 
+def _prefer_generic_ballot(folder: Folder) -> None:
+    """A stray national poll in a list of races must not hide the user's own series."""
+    for name in folder.tables.keys() & {"polls", "poll_averages"}:
+        polls = folder.tables[name]
+        hidden = (polls["unit"] == NATION) & _covered(polls, folder.tables["generic_ballot"])
+        if hidden.any():
+            folder.tables[name] = polls[~hidden]
+            folder.notes.append(
+                f"Your generic_ballot table is used, and not the {hidden.sum():,} national "
+                f"row(s) of your {name}."
+            )
+
+
 def _rows_replaced(folder: Folder) -> list[str]:
     notes = []
     for name, own in folder.tables.items():
@@ -219,11 +240,11 @@ def _rows_replaced(folder: Folder) -> list[str]:
     return notes
 
 
-def _features_given_twice(files: dict[str, pd.DataFrame]) -> list[str]:
+def _features_given_twice(files: list[tuple[str, pd.DataFrame]]) -> list[str]:
     if len(files) < 2:
         return []
     rows = pd.concat(
-        {Path(file).name: rows for file, rows in files.items()}, names=["file", "row"]
+        {Path(file).name: rows for file, rows in files}, names=["file", "row"]
     ).reset_index()
     twice = rows[rows.duplicated(list(TABLES["features"].key), keep=False)]
     return [

@@ -1,6 +1,7 @@
 """Which office a file is of."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,6 +20,8 @@ from ballotbench.readers.units import find_unit, mark_of
 from ballotbench.readers.vocabulary import OFFICE_NAMES, nominees_of, surname
 
 _WORDS = {"president": "president", "senate": "senat", "governor": "governor|gubernat"}
+_MOST = 0.85
+"""The part of an office's states that no presidential file would have alone, by chance."""
 _FOR_ALL_OFFICES = {"results": "presidential_results", "nominees": "nominees"}
 """The president's tables that the other offices read, and their names there."""
 
@@ -42,33 +45,34 @@ class TableFile:
         return {office for cell in cells for office in keys.offices_in(cell)}
 
 
-def use_of(
+def uses_of(
     file: TableFile, data: Dataset, notes: list[str], problems: list[str]
-) -> tuple[str, Dataset | None]:
-    """The table that a file fills in this run, and the data to read it by; None to leave it."""
+) -> list[tuple[str, Dataset]]:
+    """The tables that a file fills in this run, each with the data to read it by."""
     name, path, office, owners = file.name, file.sheet.name, data.races.office, file.owners
     president = office == "president"
     if name == "presidential_results":
-        return name, bundled()
+        return [(name, bundled())]
     if name in NATIONAL and file.office in (None, office):
-        return name, data
+        return [(name, data)]
     if owners is None and (sign := _not_presidential(file, president)):
-        if not president:
-            notes.append(f"{path} {sign}, so it is taken for office={office}.")
-            return name, data
-        problems.append(
-            f"{path} {sign}, as for office=senate or office=governor. Give one of those or, if "
-            "it is the president's, add an office column that says so."
-        )
-        return name, None
+        if president:
+            problems.append(
+                f"{path} {sign}, as for office=senate or office=governor. Give one of those or, "
+                "if it is the president's, add an office column that says so."
+            )
+            return []
+        notes.append(f"{path} {sign}, so it is taken for office={office}.")
+        owners = {office}
     owners = {"president"} if owners is None else owners
-    if office in owners or (president and not file.office):
-        return name, data
-    if "president" in owners and name in _FOR_ALL_OFFICES:
-        return _FOR_ALL_OFFICES[name], bundled()
-    whose = " or ".join(f"office={owner}" for owner in sorted(owners)) or "another office"
-    (problems if president else notes).append(f"{path} is not used, as it is for {whose}.")
-    return name, None
+    # In a presidential run, another office's file is refused as it is read.
+    uses = [(name, data)] if office in owners or (president and not file.office) else []
+    if "president" in owners and not president and name in _FOR_ALL_OFFICES:
+        uses.append((_FOR_ALL_OFFICES[name], bundled()))
+    if not uses:
+        whose = " or ".join(f"office={owner}" for owner in sorted(owners)) or "another office"
+        (problems if president else notes).append(f"{path} is not used, as it is for {whose}.")
+    return uses
 
 
 def date_nominees(sheet: Sheet, files: list[TableFile], base: Dataset) -> None:
@@ -100,37 +104,33 @@ def refuse_other_office(sheet: Sheet, rows: pd.DataFrame) -> None:
 
 
 def _sign_of(office: str, sheet: Sheet, rows: pd.DataFrame) -> str | None:
-    labels = [Path(sheet.name).stem, *sheet.headers.values()]
-    said = {one for one, word in _WORDS.items() if re.search(word, " ".join(labels), re.IGNORECASE)}
-    # A Senate file may well hold a state's presidential lean.
-    if said == {office} and (office != "president" or re.search(_WORDS[office], labels[0], re.I)):
-        return f"its name or a header says {office}"
-    column = sheet.column("candidate") or sheet.column("winner") or sheet.column("favourite")
-    names = sheet.cells[column].astype("str")[rows.index] if column else None
-    if office == "president":
-        both = nominees_of(bundled(), *rows["election"].unique())
-        found = {
-            both.get(surname(name)) for name in (() if names is None else names.dropna().unique())
-        }
-        theirs = found >= {"D", "R"} and _share_named(sheet, rows, names) <= 0.5
-        return "it names the nominees for president" if theirs else None
-    if sheet.data.races.national and office == "senate" and _has_classes(sheet):
-        return "it tells Senate races apart by class or as specials"
-    if "DC" in set(rows["unit"]):
+    """What in the file points to this office."""
+    if "DC" in set(rows["unit"]) and office != "president":
         return None
-    data, places = bundled(office), rows.assign(unit=rows["unit"].str[:2])
-    if (
-        _share_named(replace(sheet, data=data), places, names)
-        > 0.5
-        >= _share_named(sheet, places, names)
+    if _offices_said([Path(sheet.name).stem]) == {office}:
+        return f"its name says {office}"
+    places = rows.assign(unit=rows["unit"].str[:2])[rows["unit"] != NATION]
+    if _names_nominees(sheet, office, places) and not _names_nominees(
+        sheet, sheet.data.races.office, places
     ):
         return f"it names the nominees for {office}"
-    given = set(places[places["unit"] != NATION].itertuples(index=False, name=None))
-    calendar = data["races"][data["races"]["election"].isin(places["election"])]
-    held = set(zip(calendar["election"], calendar["unit"].str[:2], strict=True))
-    if held and given <= held and len(given) > 0.85 * len(held):
+    if office == "president":
+        return None
+    if sheet.data.races.national and office == "senate" and _has_classes(sheet):
+        return "it tells Senate races apart by class or as specials"
+    calendar = bundled(office).races.table.dropna(subset="state")
+    calendar = calendar[calendar["election"].isin(places["election"])]
+    held = set(zip(calendar["election"], calendar["state"], strict=True))
+    given = set(places.itertuples(index=False, name=None))
+    if given and given <= held and _offices_said(sheet.headers.values()) == {office}:
+        return f"a header says {office}"
+    if given <= held and len(given) > _MOST * len(held):
         return f"its states are those with a {OFFICE_NAMES[office]} race"
     return None
+
+
+def _offices_said(texts: Iterable[str]) -> set[str]:
+    return {office for office, word in _WORDS.items() if re.search(word, " ".join(texts).lower())}
 
 
 def _has_classes(sheet: Sheet) -> bool:
@@ -139,12 +139,18 @@ def _has_classes(sheet: Sheet) -> bool:
     return bool((classes | trial.text("special").str.lower().isin(values.TRUE_WORDS)).any())
 
 
-def _share_named(sheet: Sheet, rows: pd.DataFrame, names: pd.Series | None) -> float:
-    """The share of the races in which one of the sheet's office's nominees is named."""
-    if names is None or sheet.data.races.national:
-        return 0
-    named = contests.nominated(sheet, rows, names).notna()
-    return float(named.groupby([rows[key] for key in contests.RACE]).any().mean())
+def _names_nominees(sheet: Sheet, office: str, rows: pd.DataFrame) -> bool:
+    """Whether it names both nominees for president, or else one in most of its races."""
+    column = sheet.column("candidate") or sheet.column("winner") or sheet.column("favourite")
+    if not column:
+        return False
+    names = sheet.cells[column].astype("str")[rows.index]
+    if office == "president":
+        nominees = nominees_of(bundled(), *rows["election"].unique())
+        return {nominees.get(surname(name)) for name in names.dropna().unique()} >= {"D", "R"}
+    data = sheet.data if office == sheet.data.races.office else bundled(office)
+    named = contests.nominated(replace(sheet, data=data), rows, names).notna()
+    return bool(named.groupby([rows[key] for key in contests.RACE]).any().mean() > 0.5)
 
 
 def _not_presidential(file: TableFile, president: bool) -> str | None:

@@ -37,6 +37,10 @@ _PARSERS: dict[Kind, Callable[[Sheet, str], pd.Series]] = {
 _OF_A_CAMPAIGN = ("polls", "poll_averages", "poll_pools", "markets")
 _OFFICES = {"president": "president"} | dict.fromkeys(("vice", "vice_president", "vp"), "vice")
 _DECLARED_LAGS = re.compile(r"(?i)(?P<name>.+?)\s*[(\[]lags?\b[\s:=]*(?P<lags>.*)[)\]]")
+_NO_WINNER = (
+    "nothing shows which side took the seat in {}. Give D or R in a column headed winner: for an "
+    "independent, the side that they sit with."
+)
 _FEATURE_KEYS = Table({"election": "election", "unit": "unit", "date": "date"}, key=())
 
 
@@ -78,6 +82,10 @@ def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
 
 def _results(sheet: Sheet) -> pd.DataFrame:
     rows, counted = parse_results(sheet)
+    if sheet.data.races.office == "senate":
+        sheet.problems += sheet.by_row(
+            rows["winner"].isna(), lambda row: _NO_WINNER.format(rows["unit"][row])
+        )
     if electors := sheet.use("electors"):
         rows["electors"] = values.counts(sheet, electors).reindex(rows.index)
     if not counted and sheet.data.races.national:
@@ -92,7 +100,8 @@ def _results(sheet: Sheet) -> pd.DataFrame:
 def _generic_ballot(sheet: Sheet) -> pd.DataFrame:
     """National averages, of the vote for Congress in any even year."""
     sheet.data = bundled("senate")
-    sheet.cells = sheet.cells.drop(columns=sheet.find(HEADERS["office"]))
+    patchy = [at for at in sheet.find(HEADERS["election"]) if sheet.cells[at].hasnans]
+    sheet.cells = sheet.cells.drop(columns=[*sheet.find(HEADERS["office"]), *patchy])
     if not keys.unit_column(sheet):
         sheet.cells["unit"] = NATION
     rows = parse_polls(sheet, averages=True)

@@ -74,15 +74,12 @@ def decide(sheet: Sheet, rows: pd.DataFrame, counted: bool) -> pd.DataFrame:
         *sheet.data.outcomes.index,
         *sheet.data["races"].query("not scored").set_index(RACE).index,
     }
+    # A file that lists other candidates anywhere lists them everywhere.
+    complete = (people["party"].isna() & ~people["side"].isin(["total", "I"])).any()
     found, outside = {}, []
     for key, race in people.groupby(RACE):
         row = race["row"].min()
-        result, fault = _race(race.to_dict("records"), counted, key in settled)
-        if not result["winner"] and sheet.data.races.office == "senate":
-            fault = fault or (
-                "the winner may be neither party's. Give the side that they sit with, D or R, "
-                "in a column headed winner."
-            )
+        result, fault = _race(race.to_dict("records"), counted, complete, key in settled)
         sheet.problems += [f"{sheet.name}, row {row}: in {key[1]}, {fault}"] * bool(fault)
         found[row] = dict(zip(RACE, key, strict=True)) | result
         outside += [f"{key[1]} {key[0]}"] * (
@@ -95,13 +92,13 @@ def decide(sheet: Sheet, rows: pd.DataFrame, counted: bool) -> pd.DataFrame:
     return pd.DataFrame.from_dict(found, orient="index")
 
 
-def _race(people: list[Person], counted: bool, settled: bool) -> tuple[Person, str]:
+def _race(people: list[Person], counted: bool, complete: bool, settled: bool) -> tuple[Person, str]:
     """The result of one race from its candidates, most votes first, and any fault."""
     first = [one for one in people if one["round"] == 1 and one["side"] != "total"]
     total = next((p["figure"] for p in people if p["round"] == 1 and p["side"] == "total"), np.nan)
     running = [one for one in first if one["side"] != _REST and one["figure"] > 0]
     if not total > 0:
-        total = sum(one["figure"] for one in first) if len(first) > 2 else np.nan
+        total = sum(one["figure"] for one in first) if complete else np.nan
     rest = (total if counted else 100) - sum(one["figure"] for one in running)
     among, side = (running, "stands") if settled else (running[:2], "party")
     dem, rep = (next((one["figure"] for one in among if one[side] == party), 0) for party in "DR")

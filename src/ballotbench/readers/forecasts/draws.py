@@ -55,9 +55,8 @@ def _races_of_columns(context: Context, columns: dict[str, str]) -> dict[str, st
     if sheet.data.races.national:
         return columns
     rows["mark"] = rows.index.map(mark_of)
-    return dict(
-        contests.races_of(sheet, rows.set_axis(rows.index.map(sheet.typed))).set_axis(columns)
-    )
+    units = contests.races_of(sheet, rows.set_axis(rows.index.map(sheet.typed)))
+    return {at: unit for at, unit in zip(columns, units, strict=True) if unit != contests.UNLISTED}
 
 
 def long_draws(context: Context, draw: str, role: Role) -> Simulated:

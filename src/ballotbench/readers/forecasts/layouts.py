@@ -210,6 +210,11 @@ def _party_column(context: Context, roles: list[Role]) -> tuple[str, pd.Series] 
         national = sheet.data.races.national
         sides = context.sides(sheet, column) if national else _one_a_side(context, roles)
         if sides.isna().all():
+            if not (national or context.options.party or all(role.party for role in roles)):
+                raise sheet.error(
+                    f"{sheet.typed(column)} names no party, and no nominee that is known. "
+                    "Add a party column, or give --party."
+                )
             continue
         if any(role.party for role in roles):
             if context.options.party or all(role.party for role in roles):
