@@ -11,6 +11,7 @@ import pandas as pd
 from ballotbench.backtesting import stocktaking, what_if
 from ballotbench.backtesting.backtest import Backtester, CannotForecast
 from ballotbench.backtesting.error_model import Sizes, Uncertainty
+from ballotbench.backtesting.fitting import runs_user_code
 from ballotbench.backtesting.setting import Setting
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_number
@@ -186,9 +187,20 @@ class Forecaster:
         horizon = (election_day(election) - day).days
         setting, data = self.setting, self._data(election, day)
 
+        uncertainty = self.uncertainty or Uncertainty()
+        # Past campaigns as of this day teach a model, and size its errors. Some need neither.
+        alone = (
+            self.model.training_horizon is not None
+            and uncertainty.leaves_it_to_the_model
+            and not runs_user_code(self.model, data)
+        )
+
         def learning_at(days: int) -> Backtester:
-            panel = Panel(data, days, setting.averaging, {election: pd.Timestamp(day)})
-            return Backtester(panel, setting.validation, [election], setting.seed)
+            upcoming = {election: pd.Timestamp(day)}
+            panel = Panel(data, days, setting.averaging, upcoming, election if alone else None)
+            backtester = Backtester(panel, setting.validation, [election], setting.seed)
+            backtester.baseline = None  # An outlook is compared with nothing.
+            return backtester
 
         backtester = learning_at(min(horizon, LONGEST_HISTORY))
         result = backtester.run(self.model, self.uncertainty)

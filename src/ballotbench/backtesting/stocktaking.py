@@ -44,8 +44,9 @@ def _described(campaign: Campaign, name: str) -> str:
 def chamber(data: Dataset, election: int, seats: Seats) -> list[str]:
     """How the seats are counted, where that is not one for each race that is scored."""
     races, notes = data.races, []
-    calendar = data["races"].query("election == @election")
-    if others := calendar.query("not scored and settled.isna()")["unit"].tolist():
+    calendar = data["races"]
+    calendar = calendar[calendar["election"] == election]
+    if others := calendar["unit"][~calendar["scored"] & calendar["settled"].isna()].tolist():
         notes.append(f"Not a Democrat against a Republican, but counted: {listed(others)}.")
     for party, units in calendar.groupby("settled")["unit"]:
         notes.append(
@@ -91,13 +92,15 @@ def missing(inputs: Inputs, election: int, units: str) -> list[str]:
         ),
         (PRICES, "priced", "their polls"),
     ):
+        if kind not in needs or kind in absent:
+            continue
         has = panel.block(flag).values[position, :, 0]
         without = list(races.units[races.group("states") & panel.voting[position] & (has == 0)])
-        if kind in needs and kind not in absent and without and units == "states":
+        if without and units == "states":
             named = f" ({' '.join(without)})" if len(without) <= 12 else ""
             place = "state" if races.national else "race"
             notes.append(f"{len(without)} {place}(s) not {flag}{named}: used {stand_in}.")
-        if kind == POLLS and kind in needs and kind not in absent and not has[races.nation]:
+        if kind == POLLS and not has[races.nation]:
             notes.append("No national poll: used the level that the state polls imply.")
     if not races.national:
         return notes + _unnamed(inputs, position)

@@ -13,7 +13,7 @@ from ballotbench.core.races import Races
 
 CHUNK = 2_000
 """Draws made at a time: few enough to stay in the processor's cache."""
-_KEPT = 20_000
+_KEPT = 100_000
 _Noise = tuple[Array, Array | float, int]
 """Standard normals for half a chunk, what scales them to a Student-t, and the chunk's size."""
 
@@ -149,7 +149,7 @@ def _noise(count: int, df: float, draws: int, seed: int) -> Iterator[_Noise]:
         )
 
 
-@lru_cache(16)
+@lru_cache(8)
 def _kept_noise(count: int, df: float, draws: int, seed: int) -> list[_Noise]:
     """Every election of every backtest asks for the same, and it is most of their cost."""
     return list(_noise(count, df, draws, seed))

@@ -150,8 +150,12 @@ class Races:
 
     def grid(self, values: pd.Series) -> Array:
         """Values that are indexed by election and unit, as a grid."""
-        index = pd.MultiIndex.from_product([self.elections, self.units])
-        return np.asarray(values.reindex(index), float).reshape(self.exists.shape)
+        (years, units), (year, unit) = values.index.levels, values.index.codes
+        cycle = pd.Index(self.elections).get_indexer(years)[year]
+        position = self.units.get_indexer(units)[unit]
+        grid, ours = np.full(self.exists.shape, np.nan), (cycle >= 0) & (position >= 0)
+        grid[cycle[ours], position[ours]] = np.asarray(values, float)[ours]
+        return grid
 
     def lagged(self, grid: Array, lag: int) -> Array:
         """The grid as it was `lag` races before each race; missing where there was none."""

@@ -103,6 +103,15 @@ class Dataset:
         return outcomes(self["results"], self.races)
 
     @property
+    def eligible(self) -> pd.Series:
+        """The eligible voters, by election and unit."""
+        return self._eligible.copy(deep=False)
+
+    @cached_property
+    def _eligible(self) -> pd.Series:
+        return self["voters"].set_index(["election", "unit"])["eligible"]
+
+    @property
     def presidential_outcomes(self) -> pd.DataFrame:
         """The same for the president, from whom the other offices take partisan lean."""
         return outcomes(self["presidential_results"], PRESIDENT)

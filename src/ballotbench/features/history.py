@@ -3,6 +3,8 @@
 Lean and elasticity are the state's in presidential elections, whatever the office.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -83,11 +85,16 @@ def elasticity(campaign: Campaign) -> dict[str, Array]:
     return columns
 
 
-def ticket(nominees: pd.DataFrame) -> list[dict[str, object]]:
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """As `to_dict("records")`, which is several times slower on a small table."""
+    names = table.columns.tolist()
+    return [dict(zip(names, row, strict=True)) for row in table.to_numpy(object)]
+
+
+def ticket(nominees: pd.DataFrame) -> list[dict[str, Any]]:
     """The latest name for each party, office and race."""
-    names = nominees.columns.tolist()
-    records = [dict(zip(names, row, strict=True)) for row in nominees.to_numpy(object)]
-    return list({(one["party"], one["office"], str(one["unit"])): one for one in records}.values())
+    named = records(nominees)
+    return list({(one["party"], one["office"], str(one["unit"])): one for one in named}.values())
 
 
 def _from_state(campaign: Campaign, office: str, column: str, lag: int = 0) -> Array:

@@ -21,6 +21,7 @@ from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, Feature, own_lag
 from ballotbench.features.earlier import Earlier
 from ballotbench.features.hidden_lags import lags_held
+from ballotbench.features.known import Known
 from ballotbench.features.user_code import Memory, has_user_code
 
 MAX_HORIZON = 365
@@ -55,6 +56,7 @@ class Panel:
     """A grid of elections by units, on which features are built as they are asked for.
 
     `upcoming` adds an election, or moves its forecast date: it maps the year to that date.
+    With `only`, no other election has any feature.
     """
 
     def __init__(
@@ -63,6 +65,7 @@ class Panel:
         horizon: int = 1,
         averaging: Averaging | None = None,
         upcoming: Mapping[int, pd.Timestamp] | None = None,
+        only: int | None = None,
     ) -> None:
         check_number("horizon", horizon, 1, MAX_HORIZON, whole=True)
         self.data, self.horizon, self.averaging = data, horizon, averaging or Averaging()
@@ -81,7 +84,8 @@ class Panel:
         for year in self.years[~self.voting[:, races.local].any(axis=1)]:
             raise UserError(f"No table gives the electors of {year}. Add them to electors.csv.")
         self.actual = self.grid(data.outcomes["actual"])
-        self._known, self._earlier = cache(self._cut), Earlier(data, self.years)
+        self._known, self._earlier = _for_any_day(data, tuple(self.years.tolist()))
+        self._only = only
         self._blocks: dict[Feature, Block] = {}
 
     def at(self, horizon: int) -> "Panel":
@@ -98,29 +102,14 @@ class Panel:
 
     @cached_property
     def eligible(self) -> Array:
-        return self.grid(self.data["voters"].set_index(["election", "unit"])["eligible"])
+        return self.grid(self.data.eligible)
 
     @cached_property
     def campaigns(self) -> list[Campaign]:
         return [
-            Campaign(
-                year, day, self.horizon, self.races, self.averaging, partial(self._table, year)
-            )
+            Campaign(year, day, self.horizon, self.races, self.averaging, partial(self._known.table, year, day))
             for year, day in sorted(self.days.items())
         ]
-
-    def _table(self, election: int, name: str) -> pd.DataFrame:
-        """A copy, so that a feature which edits it spoils nothing for the others."""
-        return self._known(election, name).copy(deep=False)
-
-    def _cut(self, election: int, name: str) -> pd.DataFrame:
-        check_choice("campaign table", name, [name for name in TABLES if name not in RESULTS])
-        rows = self.data[name]
-        known = rows["election"].to_numpy() == election
-        # Convention dates are announced long before, and election day is fixed by law.
-        if "date" in rows and name not in ("elections", "conventions"):
-            known &= rows["date"].to_numpy() <= self.days[election].to_datetime64()
-        return rows.take(np.flatnonzero(known))
 
     def block(self, wanted: str | Feature) -> Block:
         found = find_feature(wanted, self.data)
@@ -142,24 +131,28 @@ class Panel:
         return pd.DataFrame(values.reshape(len(self.index), -1), self.index, columns)
 
     def _build(self, feature: Feature) -> Block:
-        made, gaps, races, pasts = [], [], self.races, self._earlier.pasts
-        lags = [own_lag(lag, races) for lag in feature.lags]
+        races, pasts = self.races, self._earlier.pasts
+        made: dict[int, dict[str, Any]] = {}
+        gap = np.zeros(self.actual.shape)
+        lags, users_code = [own_lag(lag, races) for lag in feature.lags], has_user_code(feature)
         reads = np.zeros((*self.actual.shape, len(self.years)), bool)
         for position, known in enumerate(self.campaigns):
+            if self._only not in (None, known.election):
+                continue
             earlier = {lag: pasts(lag)[0][position] for lag in lags}
             campaign = replace(known, earlier=earlier)
-            if has_user_code(feature):
+            if users_code:
                 campaign = replace(campaign, earlier=deepcopy(earlier), memo=dict(known.memo))
-            made.append(_columns(feature, feature.compute(campaign), races.units))
+            made[position] = _columns(feature, feature.compute(campaign), races.units)
             reading = np.array(feature.reading(campaign), bool) if feature.reading else slice(None)
             for lag in lags:
                 reads[position, reading] |= pasts(lag)[1][position]
             if feature.needs in (polling.POLLS, polling.PRICES) and self._graded(campaign):
                 reads[position] |= self.years < campaign.election
-            gaps.append(feature.gap(campaign) if feature.gap else np.zeros(len(races.units)))
-        columns = list(dict.fromkeys(name for election in made for name in election))
-        values = np.empty((*self.actual.shape, len(columns)))
-        for position, election in enumerate(made):
+            gap[position] = feature.gap(campaign) if feature.gap else 0
+        columns = list(dict.fromkeys(name for election in made.values() for name in election))
+        values = np.full((*self.actual.shape, len(columns)), np.nan)
+        for position, election in made.items():
             for column, name in enumerate(columns):
                 values[position, :, column] = election.get(name, np.nan)
         needs = feature.needs or f"values of the feature '{feature.name}'"
@@ -180,7 +173,6 @@ class Panel:
                 for steps in held - {0}:
                     if (lag := own_lag((office, steps), races)) not in lags:
                         reads |= pasts(lag)[1][:, None]
-        gap = np.array(gaps, float)
         return Block(feature.name, needs, columns, values, reads, gap, lacking, own, own_results)
 
     def _graded(self, campaign: Campaign) -> bool:
@@ -197,6 +189,11 @@ def panel_of(
 ) -> Panel:
     """A panel that is shared with the last few callers."""
     return Panel(data, horizon, averaging, dict(upcoming))
+
+
+@lru_cache(3)
+def _for_any_day(data: Dataset, years: tuple[int, ...]) -> tuple[Known, Earlier]:
+    return Known(data), Earlier(data, np.array(years))
 
 
 def _is_users(feature: Feature) -> bool:

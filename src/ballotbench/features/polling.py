@@ -11,7 +11,7 @@ from ballotbench.core.calendar import election_day
 from ballotbench.core.states import NATION
 from ballotbench.features.aggregator import average_polls
 from ballotbench.features.campaign import Campaign, Feature, feature
-from ballotbench.features.history import lean
+from ballotbench.features.history import lean, records
 from ballotbench.features.seats import incumbent_edge
 
 POLLS = "polls (polls.csv or poll_averages.csv)"
@@ -58,13 +58,25 @@ def two_party(rows: pd.DataFrame) -> Array:
 
 def since_nomination(campaign: Campaign, table: str) -> pd.DataFrame:
     """Polls of a nominee who has been replaced say little of the successor."""
-    rows, nominees = campaign.table(table), campaign.table("nominees")
-    named = (nominees["office"].to_numpy() == "president").sum()
-    if named < 2 or rows.empty or not campaign.races.national:
-        return rows
-    heads = nominees[nominees["office"] == "president"].drop_duplicates(["party", "name"])
-    changes = heads.loc[heads["party"].duplicated(), "date"]
-    return rows[rows["date"] >= changes.max()] if len(changes) else rows
+    rows = campaign.table(table)
+    if "replaced" not in campaign.memo:
+        campaign.memo["replaced"] = _last_replacement(campaign)
+    day = campaign.memo["replaced"]
+    return rows if day is None else rows[rows["date"] >= day]
+
+
+def _last_replacement(campaign: Campaign) -> pd.Timestamp | None:
+    """The latest day on which a party that had a presidential nominee named a new one."""
+    if not campaign.races.national:
+        return None
+    named: dict[object, set[object]] = {}
+    day = None
+    for one in records(campaign.table("nominees")):
+        if one["office"] == "president":
+            names = named.setdefault(one["party"], set())
+            day = one["date"] if names and one["name"] not in names else day
+            names.add(one["name"])
+    return day
 
 
 def _unpolled(campaign: Campaign) -> Array:

@@ -17,17 +17,28 @@ _AVERAGE_SD = 2.5
 """The noise of a polling average's figure, which does not say how many polls it rests on."""
 
 
-def _readings(campaign: Campaign) -> pd.DataFrame:
-    """From individual polls, or else from pools, and from averages for a unit that has none."""
+def _readings(campaign: Campaign) -> Array:
+    """From individual polls, or else from pools, and from averages for a unit that has none.
+
+    The rows hold each reading's unit (its position), age, share and precision.
+    """
+
+    def readings(rows: pd.DataFrame) -> Array:
+        if rows.empty:
+            return np.empty((4, 0))
+        age = _days_before(campaign, rows["date"]) + filled(rows["age"].to_numpy(), 0)
+        precision = rows.get("precision", np.full(len(rows), _AVERAGE_SD**-2))
+        return np.array([campaign.races.positions(rows["unit"]), age, two_party(rows), precision])
+
     if len(polls := since_nomination(campaign, "polls")):
-        conventions = campaign.table("conventions")
-        return pool_polls(polls, campaign.election, [campaign.day], campaign.averaging, conventions)
-    pools, averages = (since_nomination(campaign, name) for name in ("poll_pools", "poll_averages"))
-    averages = averages[~averages["unit"].isin(pools["unit"])]
-    # An average that no new poll has moved is no new reading.
-    updated = campaign.days_ago(averages["date"]) + filled(averages["age"].to_numpy(), 0)
-    averages = averages[~averages[["unit"]].assign(updated=updated).duplicated()]
-    return pd.concat([pools, averages.assign(precision=_AVERAGE_SD**-2)])
+        days, conventions = [campaign.day], campaign.table("conventions")
+        return readings(pool_polls(polls, campaign.election, days, campaign.averaging, conventions))
+    pools = readings(since_nomination(campaign, "poll_pools"))
+    averages = readings(since_nomination(campaign, "poll_averages"))
+    averages = averages[:, ~np.isin(averages[0], pools[0])]
+    # An average that no new poll has moved is no new reading: it has the same unit and age.
+    _, first = np.unique(averages[0] + 1j * averages[1], return_index=True)
+    return np.hstack([pools, averages[:, np.sort(first)]])
 
 
 @feature(needs=POLLS)
@@ -36,14 +47,13 @@ def poll_readings(campaign: Campaign) -> dict[str, Array]:
 
     The unit's own come first, and then the nation's.
     """
-    rows, races = _readings(campaign), campaign.races
-    age = _days_before(campaign, rows["date"]) + filled(rows["age"].to_numpy(), 0)
-    cells = np.searchsorted((AGES[1:] + AGES[:-1]) / 2, age), races.positions(rows["unit"])
+    (unit, age, share, precision), races = _readings(campaign), campaign.races
+    cells = np.searchsorted((AGES[1:] + AGES[:-1]) / 2, age), unit.astype(int)
     sums = np.zeros((2, len(AGES), len(races.units)))
-    np.add.at(sums[0], cells, precision := rows["precision"].to_numpy())
-    np.add.at(sums[1], cells, precision * (two_party(rows) - 50))
+    np.add.at(sums[0], cells, precision)
+    np.add.at(sums[1], cells, precision * (share - 50))
     names = [f"reading_{kind}_{age}" for kind in ("precision", "lead") for age in AGES]
-    sums = sums.reshape(len(names), -1) * (1 if len(rows) else np.nan)
+    sums = sums.reshape(len(names), -1) * (1 if len(unit) else np.nan)
     national = {
         f"national_{name}": row[races.nation] for name, row in zip(names, sums, strict=True)
     }
@@ -59,11 +69,11 @@ def _days_before(campaign: Campaign, dates: pd.Series) -> Array:
 def fundamentals_age(campaign: Campaign) -> dict[str, float]:
     """How many days before the election the latest approval and growth became known."""
     economy = campaign.table("economy")
-    tables = {"approval": campaign.table("approval"), "gdp": economy[economy["series"] == "gdp"]}
-    return {
-        f"{name}_age": _days_before(campaign, rows["date"]).min(initial=AGES[-1])
-        for name, rows in tables.items()
+    ages = {
+        "approval_age": _days_before(campaign, campaign.table("approval")["date"]),
+        "gdp_age": _days_before(campaign, economy["date"])[economy["series"].to_numpy() == "gdp"],
     }
+    return {name: days.min(initial=AGES[-1]) for name, days in ages.items()}
 
 
 @feature()

@@ -12,7 +12,7 @@ COLLEGE_DRAWS = 20_000
 SCORED_DRAWS = 2_000
 PAIRED_DRAWS = 10_000
 """The energy score compares this many draws with each other, which bounds its time."""
-_BLOCK = 250
+_BLOCK = 64
 
 
 def energy_score(actual: Array, draws: Array) -> float:
@@ -20,11 +20,15 @@ def energy_score(actual: Array, draws: Array) -> float:
     misses = np.asarray(draws, float) - actual
     paired = misses[:PAIRED_DRAWS]
     lengths = np.square(paired).sum(axis=1)
+    # |a - b|^2 = (-2a, |a|^2, 1) . (b, 1, |b|^2), so one product gives a block of distances.
+    left = np.column_stack([-2 * paired, lengths, np.ones(len(paired))])
+    right = np.column_stack([paired, np.ones(len(paired)), lengths])
     spread = 0.0
     for start in range(0, len(paired), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        squared = lengths[block, None] + lengths - 2 * paired[block] @ paired.T
-        spread += np.sqrt(np.maximum(squared, 0)).sum()
+        apart = left[start : start + _BLOCK] @ right[start:].T
+        np.sqrt(np.maximum(apart, 0, out=apart), out=apart)
+        # A pair with a later block stands for both of its orders.
+        spread += 2 * apart.sum() - apart[:, :_BLOCK].sum()
     return float(np.linalg.norm(misses, axis=1).mean() - spread / (2 * len(paired) ** 2))
 
 

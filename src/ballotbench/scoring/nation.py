@@ -28,15 +28,15 @@ def turnout(data: Dataset) -> dict[str, Array]:
     It is by `eligible` voters, or by the `last` votes. In an election that lacks any state's,
     the first falls back on the second, and the second on the seats.
     """
-    races = data.races
+    races, outcomes = data.races, data.outcomes
 
     def parts(sizes: Array, fallback: Array | float) -> Array:
         sizes = np.where(races.held, sizes, 0)[:, races.main]
         with np.errstate(invalid="ignore"):
             return filled(sizes / sizes.sum(axis=1, keepdims=True), fallback)
 
-    votes = races.lagged(races.grid(data.outcomes[["dem", "rep"]].sum(axis=1)), 1)
-    eligible = races.grid(data["voters"].set_index(["election", "unit"])["eligible"])
+    votes = races.lagged(races.grid(outcomes["dem"]) + races.grid(outcomes["rep"]), 1)
+    eligible = races.grid(data.eligible)
     last = parts(votes, parts(races.seats, 0))
     return {"last": last, "eligible": parts(eligible, last)}
 
