@@ -1,7 +1,7 @@
 """Backtests, published forecasts and files, as entries to rank."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -21,9 +21,9 @@ from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.skill import BASELINE
 from ballotbench.readers.files import Source
 from ballotbench.readers.formats import SUFFIXES
-from ballotbench.scoring.postmortem import postmortem
+from ballotbench.scoring.postmortem import with_checked_results
 from ballotbench.sources.catalog import MissingSourceError
-from ballotbench.sources.published import published_forecasts
+from ballotbench.sources.published import Fetched, published_forecasts, read_published
 
 
 @cache
@@ -38,12 +38,18 @@ def poll_average(horizon: int, validation: str, office: str) -> Forecast | None:
 
 
 def published_entries(
-    horizon: int = 1, validation: str = "loeo", office: str = "president"
+    horizons: Sequence[int] = (1,),
+    validation: str = "loeo",
+    office: str = "president",
+    read: Callable[[], Fetched] | None = None,
 ) -> list[Entry]:
-    baseline = poll_average(horizon, validation, office)
+    """`read` gives the files, if their reading has been started elsewhere."""
+    baselines = {horizon: poll_average(horizon, validation, office) for horizon in horizons}
+    fetched = read() if read else read_published(office)
     return [
         Entry.of(one.name, one.forecast, baseline, horizon=horizon, notes=one.notes)
-        for one in published_forecasts(bundled(office), horizon)
+        for horizon, baseline in baselines.items()
+        for one in published_forecasts(bundled(office), horizon, fetched)
     ]
 
 
@@ -124,7 +130,7 @@ class Contest:
         """An entry for each forecaster and horizon. A file of one forecaster takes the `name`."""
         year = self.elections[0] if self.elections and len(self.elections) == 1 else None
         read = open_forecast(source, election=year, office=self.office)
-        entries, errors = [], []
+        entries, errors, outcomes = [], [], bundled(self.office).outcomes
         for horizon in self.horizons:
             try:
                 forecasts = read.forecasts(horizon=horizon if horizon > 1 else None)
@@ -132,13 +138,11 @@ class Contest:
                 errors.append(error)
                 continue
             for forecaster, forecast in forecasts.items():
-                scored = postmortem(forecast, bundled(self.office).outcomes).forecast
+                scored = with_checked_results(forecast, outcomes)
                 # One whose states cannot be added up is unranked, and says so.
                 with suppress(UserError):
                     if self.units == "nation":
-                        scored = postmortem(
-                            forecast, bundled(self.office).outcomes, "nation"
-                        ).forecast
+                        scored = with_checked_results(forecast, outcomes, "nation")
                 own = name if len(forecasts) == 1 else forecaster
                 baseline = poll_average(horizon, self.validation, self.office)
                 entries.append(Entry.of(own, scored, baseline, horizon=horizon, file=read.name))
@@ -154,12 +158,10 @@ class Contest:
         counts = Counter(tuple(entry.forecast.elections) for entry in self.entries)
         return self.elections or max(counts, key=lambda years: (counts[years], years))
 
-    def professionals(self) -> list[Entry]:
+    def professionals(self, read: Callable[[], Fetched] | None = None) -> list[Entry]:
         """The publishers that forecast these elections, if their files have been fetched."""
         try:
-            found = [
-                e for h in self.horizons for e in published_entries(h, self.validation, self.office)
-            ]
+            found = published_entries(self.horizons, self.validation, self.office, read)
         except MissingSourceError:
             self.reading.append("To add the professionals, run `ballotbench data fetch published`.")
             return []

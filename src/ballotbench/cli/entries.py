@@ -1,7 +1,7 @@
 """Stored runs and published forecasts, as entries to rank, compare or chart."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -12,6 +12,7 @@ from ballotbench.core.text import counted
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.tally import Tally
 from ballotbench.runs.store.store import OtherSchema, Store, StoredRun, StoreError
+from ballotbench.sources.published import Fetched
 
 _NAMED = 5
 _FACTS = (
@@ -75,12 +76,12 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
     )
 
 
-def professionals(horizons: Sequence[int], validation: str, office: str) -> list[Entry]:
-    entries = []
-    for horizon in horizons:
-        if not (found := published_entries(horizon, validation, office)):
-            note(f"No publisher has a forecast from {horizon} days before an election.")
-        entries += found
+def professionals(
+    horizons: Sequence[int], validation: str, office: str, read: Callable[[], Fetched] | None
+) -> list[Entry]:
+    entries = published_entries(horizons, validation, office, read)
+    for horizon in sorted(set(horizons) - {entry.horizon for entry in entries}):
+        note(f"No publisher has a forecast from {horizon} days before an election.")
     return entries
 
 
@@ -110,7 +111,9 @@ def find_entries(
 
 def _find_publishers(not_runs: dict[str, UserError], horizon: int, office: str) -> dict[str, Entry]:
     try:
-        publishers = {one.name.casefold(): one for one in published_entries(horizon, office=office)}
+        publishers = {
+            one.name.casefold(): one for one in published_entries([horizon], office=office)
+        }
     except UserError:
         fix = "For a publisher, run `ballotbench data fetch published` first."
         raise UserError(f"{next(iter(not_runs.values()))} {fix}") from None

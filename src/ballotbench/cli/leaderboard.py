@@ -13,6 +13,7 @@ import click
 from ballotbench.cli.output import note, office_option, paper_format_option
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.text import counted
+from ballotbench.runs.process import meanwhile
 
 if TYPE_CHECKING:
     from ballotbench.leaderboard.board import Board
@@ -122,6 +123,11 @@ def command(
 
     Forecast files, and folders of them, join the stored runs. Nothing is stored.
     """
+    read = None
+    if published or (paths and published is None):
+        # Reading the publishers' files takes as long as opening the store.
+        read = meanwhile("ballotbench.sources.published:read_published", office or "president")
+
     from ballotbench.api.entries import Contest, filler
     from ballotbench.cli.board_tables import print_boards, print_horizons
     from ballotbench.cli.entries import professionals, runs_for, stored_entries
@@ -146,12 +152,14 @@ def command(
     if paths:
         contest.elections = bundled(office).races.parse_elections(options["elections"])
         contest.add_paths(paths)
-        entries = entries + contest.entries + (contest.professionals() if published is None else [])
+        entries = (
+            entries + contest.entries + (contest.professionals(read) if published is None else [])
+        )
         options["elections"] = contest.years
         for line in contest.reading:
             note(line)
     if published:
-        entries = entries + professionals(contest.horizons, validation, office)
+        entries = entries + professionals(contest.horizons, validation, office, read)
 
     def filler_at(horizon: int) -> Entry:
         return filler(str(fill), [*entries, *stored], horizon, validation, office)

@@ -64,7 +64,7 @@ def command(
     schemes = {run.validation for run in runs if run.horizon == 1} - {None}
     validation = "forward" if schemes == {"forward"} else "loeo"
     found = stored_entries(runs, validation)
-    found += published_entries(1, validation, office) if published else []
+    found += published_entries([1], validation, office) if published else []
     entries = {entry.id or entry.name: entry for entry in found}
     named = find_entries(wanted, store, office=office)
     featured = [entries.setdefault(one.id or one.name, one) for one in named]

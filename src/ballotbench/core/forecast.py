@@ -155,15 +155,20 @@ class Forecast:
         For a forecast of all votes, `own_actual` is the result on that basis. Where a run-off
         can overturn the vote, `won` is 1 if the Democrat took the seat.
         """
-        results = outcomes.reindex(columns=["actual", "dem_share", "rep_share"])
-        actual, dem, rep = (self.races.grid(v)[self.cycles, self.units] for _, v in results.items())
-        added = {"actual": actual}
-        for name, result in {"dem_share": dem, "margin": 50 + (dem - rep) / 2}.items():
-            if name in self:
-                so_far = added.get("own_actual", actual)
-                added["own_actual"] = np.where(np.isnan(self[name]), so_far, result)
+
+        def result(name: str) -> Array:
+            if name not in outcomes:
+                return np.full(len(self), np.nan)
+            return np.asarray(self.races.grid(outcomes[name])[self.cycles, self.units])
+
+        added = {"actual": result("actual")}
+        for name in filter(self.__contains__, ("dem_share", "margin")):
+            own = result("dem_share")
+            own = 50 + (own - result("rep_share")) / 2 if name == "margin" else own
+            so_far = added.get("own_actual", added["actual"])
+            added["own_actual"] = np.where(np.isnan(self[name]), so_far, own)
         if "won" in outcomes:
-            added["won"] = self.races.grid(outcomes["won"])[self.cycles, self.units]
+            added["won"] = result("won")
         electors = np.zeros(len(self), int)
         for year in self.elections:
             rows = self["election"] == year

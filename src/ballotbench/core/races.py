@@ -15,6 +15,7 @@ from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.core.states import DIVISION, NATION, STATES
 
 GROUPS = ("states", "districts", "nation", "all")
+_FEW = 2_000
 _KEY = ["election", "unit"]
 _SAME_STATE = 0.5
 """Stated, since a state has held two Senate races at once only ten times since 1998."""
@@ -110,7 +111,7 @@ class Races:
         return self._table.copy(deep=False)
 
     def positions(self, units: Any) -> Array:
-        found: Array = self.units.get_indexer(units)
+        found = self._find(units)
         if (found < 0).any():
             wrong = np.asarray(units, object)[found < 0][0]
             named = {self.name(unit).lower(): unit for unit in self.units[::-1]}
@@ -119,6 +120,17 @@ class Races:
                 raise UserError(f"Unknown unit '{wrong}'. Write it as {code}.")
             raise unknown("unit", wrong, self.units)
         return found
+
+    def _find(self, units: Any) -> Array:
+        """Each unit's position, or -1. For a few, a dict is far quicker than pandas."""
+        if len(units) > _FEW:
+            return np.asarray(self.units.get_indexer(units))
+        listed = units.tolist() if hasattr(units, "tolist") else units
+        return np.array([self._position.get(unit, -1) for unit in listed], np.intp)
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {unit: position for position, unit in enumerate(self.units)}
 
     def cycles(self, elections: Any) -> Array:
         """The positions of these years among the elections."""
@@ -152,7 +164,7 @@ class Races:
         """Values that are indexed by election and unit, as a grid."""
         (years, units), (year, unit) = values.index.levels, values.index.codes
         cycle = pd.Index(self.elections).get_indexer(years)[year]
-        position = self.units.get_indexer(units)[unit]
+        position = self._find(units)[unit]
         grid, ours = np.full(self.exists.shape, np.nan), (cycle >= 0) & (position >= 0)
         grid[cycle[ours], position[ours]] = np.asarray(values, float)[ours]
         return grid

@@ -12,10 +12,9 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
 from ballotbench.core.calendar import election_day
-from ballotbench.core.errors import UserError, check_choice, check_number, unknown
+from ballotbench.core.errors import UserError, check_number, unknown
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
-from ballotbench.data.tables import RESULTS, TABLES
 from ballotbench.features import history, likeness, national, polling, readings, seats
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, Feature, own_lag
@@ -107,7 +106,14 @@ class Panel:
     @cached_property
     def campaigns(self) -> list[Campaign]:
         return [
-            Campaign(year, day, self.horizon, self.races, self.averaging, partial(self._known.table, year, day))
+            Campaign(
+                year,
+                day,
+                self.horizon,
+                self.races,
+                self.averaging,
+                partial(self._known.table, year, day),
+            )
             for year, day in sorted(self.days.items())
         ]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -16,7 +16,7 @@ from ballotbench.core.origin import Origin
 from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
 from ballotbench.leaderboard.tally import Tally
-from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, score_rows
+from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, score_columns, score_rows
 from ballotbench.scoring.nation import own_units
 
 KEYS = ["election", "unit"]
@@ -107,12 +107,17 @@ class Entry:
         if self.stored_tally:
             return self.stored_tally
         metrics, judged, baseline = [*BUILT_IN, *self.extra], self._judged, self._loaded[1]
+        scores = score_columns(judged, [PATTERN, *self.extra])
         if baseline is None:
-            return Tally.of_rows(metrics, self.scores, None)
+            return Tally.of_rows(metrics, scores, None)
         # The baseline is judged on this entry's targets, by this entry's results.
-        table = judged.table[[*KEYS, "actual"]].merge(baseline.table.drop(columns="actual"), "left")
-        theirs = Forecast(table, baseline.joint, self.races)
-        return Tally.of_rows(metrics, self.scores, score_rows(theirs, [PATTERN, *self.extra]))
+        place = {target: row for row, target in enumerate(_targets(baseline))}
+        rows = [place.get(target, -1) for target in _targets(judged)]
+        figures = (name for name in baseline.columns if name not in KEYS)
+        table = {name: np.append(baseline[name], np.nan)[rows] for name in figures}
+        table |= {name: judged[name] for name in (*KEYS, "actual")}
+        theirs = Forecast(table, baseline.joint, self.races, check=False)
+        return Tally.of_rows(metrics, scores, score_columns(theirs, [PATTERN, *self.extra]))
 
     def within(
         self,
@@ -127,8 +132,8 @@ class Entry:
         wanted = None if targets is None else frozenset(targets)
         if (asked := (wanted, metric, units)) not in self._parts:
             part, baseline, learnt = self._loaded
-            keys = zip(*(part[key].tolist() for key in KEYS), strict=True)
-            part = part.take(np.array([wanted is None or key in wanted for key in keys], bool))
+            if wanted is not None:
+                part = part.take(np.array([key in wanted for key in _targets(part)], bool))
             extra = (metric,) * (metric not in BUILT_IN)
             self._parts[asked] = replace(
                 self,
@@ -163,6 +168,10 @@ class Entry:
     def _judged(self) -> Forecast:
         rows = self.forecast.of_units(self.units)
         return rows.take(~np.isnan(rows["actual"]))
+
+
+def _targets(forecast: Forecast) -> Iterator[Target]:
+    return zip(*(forecast[key].tolist() for key in KEYS), strict=True)
 
 
 def check_units(units: str, targets: Collection[Target] | None, metric: Metric) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array, group_means
 from ballotbench.core.races import Races
-from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric
+from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, Scores
 from ballotbench.scoring.summary import target_hashes
 
 ANY_SCORE = "accuracy"
@@ -73,25 +73,24 @@ class Tally:
     """By score, because a forecast may give a share for fewer states than a probability."""
 
     @classmethod
-    def of_rows(
-        cls, metrics: Sequence[Metric], scores: pd.DataFrame, baseline: pd.DataFrame | None
-    ) -> Self:
-        """From a row of scores for each target, and the baseline's rows in the same order."""
-        years, units = scores["election"].to_numpy(), scores["unit"].to_numpy(object)
+    def of_rows(cls, metrics: Sequence[Metric], scores: Scores, baseline: Scores | None) -> Self:
+        """From the scores of each target, and the baseline's in the same order."""
+        years, units = scores["election"], scores["unit"].astype(object)
         names = [metric.column for metric in metrics]
         covered = np.array([covers(scores, name) for name in names])
 
         targets: dict[bytes, dict[int, Targets]] = {}
         for rows in covered:
             if rows.tobytes() not in targets:
+                judged = {key: scores[key][rows] for key in ("election", "unit", "actual")}
                 targets[rows.tobytes()] = {
                     year: Targets(frozenset(units[rows & (years == year)]), results)
-                    for year, results in target_hashes(scores[rows]).items()
+                    for year, results in target_hashes(judged).items()
                 }
-        elections, means, counts = group_means(scores[names].to_numpy(float), years)
+        elections, means, counts = group_means(np.array([scores[n] for n in names]).T, years)
         own, theirs = Yearly(means.T, counts.T), Yearly(means.T * np.nan, counts.T + 1)
         if baseline is not None:
-            values = np.where(covered.T, baseline[names].to_numpy(float), np.nan)
+            values = np.where(covered, [baseline[name] for name in names], np.nan).T
             gaps = covered & ~np.array([covers(baseline, name) for name in names])
             lacking = group_means(gaps.T.astype(float), years)[1].T > 0
             _, means, counts = group_means(values, years)
@@ -162,7 +161,7 @@ def _with_pattern(yearly: Mapping[str, Sequence[float]]) -> dict[str, Sequence[f
     return {**yearly, PATTERN.column: [max(mse - bias**2, 0.0) for mse, bias in pairs]}
 
 
-def covers(scores: pd.DataFrame, score: str) -> Array:
+def covers(scores: Scores | pd.DataFrame, score: str) -> Array:
     """The rows that were forecast in a way that this score can judge. A toss-up was."""
     judged = ("accuracy", "brier", "mse") if score == ANY_SCORE else (score,)
-    return np.asarray(np.any([~np.isnan(scores[name].to_numpy(float)) for name in judged], axis=0))
+    return np.asarray(np.any([~np.isnan(np.asarray(scores[name])) for name in judged], axis=0))

@@ -8,7 +8,9 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pkgutil import resolve_name
+from typing import Any
 
 
 def collect_garbage_rarely() -> None:
@@ -25,6 +27,32 @@ def ignoring_ctrl_c() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+def meanwhile(function: str, *arguments: object) -> Callable[[], Any]:
+    """Start `module:function` in a second process. The returned function waits for its value.
+
+    If that process fails, or there is one core, the call is made here, with its own errors.
+    """
+    if os.cpu_count() == 1:
+        return lambda: resolve_name(function)(*arguments)
+    context = multiprocessing.get_context("spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    with sender, ignoring_ctrl_c():
+        context.Process(target=_send, args=(sender, function, arguments), daemon=True).start()
+
+    def value() -> Any:
+        with receiver, suppress(EOFError, OSError):
+            return receiver.recv()
+        return resolve_name(function)(*arguments)
+
+    return value
+
+
+def _send(sender: Any, function: str, arguments: tuple[object, ...]) -> None:
+    collect_garbage_rarely()
+    with sender, suppress(Exception):
+        sender.send(resolve_name(function)(*arguments))
 
 
 def end_with_parent(last_act: Callable[[], object] = lambda: None) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import betaincinv, ndtr, ndtri
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.forecast import Forecast
@@ -34,9 +34,9 @@ class Luck:
     @property
     def rate_interval(self) -> tuple[float, float]:
         """The 95% Clopper-Pearson interval for the rate, which assumes independence."""
-        from scipy.stats import binomtest
-
-        low, high = binomtest(self.hits, self.trials).proportion_ci()
+        hits, misses = self.hits, self.trials - self.hits
+        low = betaincinv(hits, misses + 1, 0.025) if hits else 0
+        high = betaincinv(hits + 1, misses, 0.975) if misses else 1
         return float(low), float(high)
 
     @property

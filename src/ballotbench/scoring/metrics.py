@@ -240,7 +240,10 @@ def find_metric(wanted: MetricLike) -> Metric:
     return metric
 
 
-def score_rows(forecast: Forecast, extra: Sequence[Metric] = ()) -> pd.DataFrame:
+Scores = dict[str, Array]
+
+
+def score_columns(forecast: Forecast, extra: Sequence[Metric] = ()) -> Scores:
     """`election`, `unit`, `actual` and every score, for each row of the forecast."""
     metrics = [*METRICS, Metric("pit", pit, ["student_t", "draws"]), *extra]
     for level in dict.fromkeys(["80", "95", *forecast.levels]):
@@ -250,6 +253,13 @@ def score_rows(forecast: Forecast, extra: Sequence[Metric] = ()) -> pd.DataFrame
     for one in extra:
         # A user's comparison with a missing result gives False, which would count.
         scores[one.column] = np.where(np.isnan(forecast["actual"]), np.nan, scores[one.column])
+    return {"election": forecast["election"], "unit": forecast["unit"], **scores}
+
+
+def score_rows(forecast: Forecast, extra: Sequence[Metric] = ()) -> pd.DataFrame:
+    """The same as a table."""
+    scores = score_columns(forecast, extra)
+    del scores["election"], scores["unit"]
     # Numbers in one block are far quicker for pandas than many columns.
     table = pd.DataFrame(np.array([*scores.values()]).T, columns=list(scores), copy=False)
     table.insert(0, "unit", forecast.races.units.take(forecast.units))

@@ -1,6 +1,6 @@
 """Everything that can be said of one forecast once the results are in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.arrays import filled
+from ballotbench.core.arrays import Array, filled
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
@@ -19,19 +19,22 @@ from ballotbench.scoring import joint
 from ballotbench.scoring.luck import Luck, calls_luck, coverage_luck
 from ballotbench.scoring.metrics import (
     Metric,
+    Scores,
     lean,
     own_actual,
     own_error,
     own_share,
+    pattern_error,
+    score_columns,
     score_rows,
     won,
 )
 from ballotbench.scoring.nation import own_units, with_nation
 from ballotbench.scoring.summary import (
     HEADLINE,
-    by_election,
     by_group,
     in_brief,
+    means_by,
     reliability,
     summarise,
 )
@@ -40,6 +43,7 @@ from ballotbench.scoring.wording import CERTIFIED, basis_note, targets_in_words
 Fields = dict[str, Any]
 
 _LARGEST = 5
+_KEYS = ("election", "unit")
 _SHOWN = ("share", "dem_share", "margin", "win_prob", "actual", "own_actual", "electors")
 
 
@@ -125,25 +129,29 @@ def postmortem(
     whole, chosen = forecast.with_results(outcomes), _chosen(forecast, outcomes, units)
     known = ~np.isnan(chosen["actual"])
     rows = chosen.take(known)
-    scores = score_rows(rows, metrics)
-    table = rows.table.filter(["election", "unit", *_SHOWN]).assign(error=scores["bias"])
+    scores = score_columns(rows, metrics)
+    error = scores["bias"]
+    table = {name: rows[name] for name in (*_KEYS, *_SHOWN) if name in rows} | {"error": error}
+    largest = np.argsort(-np.abs(error), kind="stable")[:_LARGEST]
     call, winner, own = lean(rows), won(rows), own_error(rows)
     all_votes = not np.isnan(rows["own_actual"]).any()
-    pit, results = scores["pit"].dropna(), forecast.races.grid(outcomes["actual"])
+    pit, results = _known(scores["pit"]), forecast.races.grid(outcomes["actual"])
     summary, source = _scores(scores, rows, metrics), outcomes.attrs.get("source", CERTIFIED)
     elections = [
-        {"election": year, **row, **_electors(whole.of_elections(year), results)}
-        for year, row in _by_election(rows, scores).to_dict("index").items()
+        row
+        | _dates(rows, row["election"])
+        | _electors(whole.of_elections(row["election"]), results)
+        for row in _by_election(scores)
     ]
     return Postmortem(
         scores=summary,
         units=units,
         targets=count_targets(rows, units, results),
         elections=elections,
-        missed=_records(table[scores["accuracy"] == 0]),
-        no_call=_records(table[call == 0]),
-        largest_errors=_records(table.loc[table["error"].abs().dropna().nlargest(_LARGEST).index]),
-        beat_forecast=_records(table[(own if all_votes else table["error"]) < 0]),
+        missed=_records(table, scores["accuracy"] == 0),
+        no_call=_records(table, call == 0),
+        largest_errors=_records(table, largest[~np.isnan(error[largest])]),
+        beat_forecast=_records(table, (own if all_votes else error) < 0),
         as_published=_as_published(own) if all_votes else None,
         confusion={
             f"called_{called}_won_{side}": int(((sign * call > 0) & (winner == result)).sum())
@@ -155,12 +163,21 @@ def postmortem(
         pit=np.histogram(pit, bins=10, range=(0, 1))[0].tolist() if len(pit) else [],
         joint=[_joint(whole.of_elections(year)) for year in rows.elections if year in whole.joint],
         others=_others(whole, units),
-        unscored=_records(chosen.table.loc[~known, ["election", "unit"]]),
+        unscored=_records({key: chosen[key] for key in _KEYS}, ~known),
         reading=[*reading, *how],
         results=source,
         notes=_notes(rows, summary, elections, source),
         forecast=whole,
     )
+
+
+def with_checked_results(
+    forecast: Forecast, outcomes: pd.DataFrame, units: str | None = None
+) -> Forecast:
+    """The `forecast` of its post-mortem, with the same refusals and none of the other work."""
+    forecast, units, _ = _for_units(forecast, units)
+    _chosen(forecast, outcomes, units)
+    return forecast.with_results(outcomes)
 
 
 def score_series(
@@ -241,31 +258,35 @@ def _is_dated(election: Fields) -> bool:
     return not is_missing(election.get("date"))
 
 
-def _scores(scores: pd.DataFrame, rows: Forecast, metrics: Sequence[Metric]) -> dict[str, float]:
+def _scores(scores: Scores, rows: Forecast, metrics: Sequence[Metric]) -> dict[str, float]:
     summary = summarise(scores)
     summary |= {one.name: float(one.value(summary[one.column])) for one in metrics}
-    miss = scores["bias"].dropna()
-    national = miss.groupby(scores["election"]).transform("mean")
-    weights = rows["electors"] * scores["brier"].notna()
+    miss, pattern, brier = _known(scores["bias"]), _known(pattern_error(rows)), scores["brier"]
+    weights = np.where(np.isnan(brier), 0, rows["electors"])
     extra = {
-        "national_mse": np.square(national).mean(),
-        "pattern_mse": np.square(miss - national).mean(),
-        "within_1_rmse": (miss.abs() <= summary["rmse"] + 1e-9).mean(),
-        "within_2_rmse": (miss.abs() <= 2 * summary["rmse"] + 1e-9).mean(),
-        "brier_electors": (weights * scores["brier"]).sum() / (weights.sum() or np.nan),
+        "national_mse": _mean(np.square(miss - pattern)),
+        "pattern_mse": _mean(np.square(pattern)),
+        "within_1_rmse": _mean(np.abs(miss) <= summary["rmse"] + 1e-9),
+        "within_2_rmse": _mean(np.abs(miss) <= 2 * summary["rmse"] + 1e-9),
+        "brier_electors": np.nansum(weights * brier) / (weights.sum() or np.nan),
         "call_brier": 1 - summary["accuracy"],
     }
-    counts = {"n_share": len(miss), "n_win_prob": int(scores["brier"].count())}
+    counts = {"n_share": len(miss), "n_win_prob": len(_known(brier))}
     extra = {name: float(value) for name, value in extra.items()}
     return {name: summary[name] for name in HEADLINE} | summary | extra | counts
 
 
-def _by_election(scored: Forecast, scores: pd.DataFrame) -> pd.DataFrame:
-    summary = by_election(scores)[list(HEADLINE)]
-    if "date" in scored:
-        days = scored.table["date"].dt.strftime("%Y-%m-%d").groupby(scored.table["election"])
-        summary = summary.assign(date=days.max(), oldest_date=days.min())
-    return summary
+def _by_election(scores: Scores) -> list[Fields]:
+    years, means = means_by(scores, scores["election"])
+    return _records({"election": years} | {name: means[name] for name in HEADLINE})
+
+
+def _dates(scored: Forecast, election: int) -> Fields:
+    if "date" not in scored:
+        return {}
+    days = pd.DatetimeIndex(scored["date"][scored["election"] == election])
+    ends = {"date": days.max(), "oldest_date": days.min()}
+    return {name: np.nan if day is pd.NaT else f"{day:%Y-%m-%d}" for name, day in ends.items()}
 
 
 def _electors(forecast: Forecast, results: np.ndarray) -> Fields:
@@ -329,10 +350,19 @@ def _others(whole: Forecast, units: str) -> dict[str, Fields]:
             apart[part.units].all()
             and not np.isnan(part["actual"] + filled(lean(part), own_share(part))).all()
         ):
-            summary = summarise(score_rows(part))
+            summary = summarise(score_columns(part))
             others[group] = {name: summary[name] for name in HEADLINE}
     return others
 
 
-def _records(table: pd.DataFrame) -> list[Fields]:
-    return list(table.to_dict("records"))
+def _known(values: Array) -> Array:
+    return np.asarray(values[~np.isnan(values)])
+
+
+def _mean(values: Array) -> float:
+    return float(values.mean()) if len(values) else np.nan
+
+
+def _records(table: Mapping[str, Array] | pd.DataFrame, rows: Any = slice(None)) -> list[Fields]:
+    columns = {name: np.asarray(column)[rows].tolist() for name, column in table.items()}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -8,18 +8,18 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array, group_means
 from ballotbench.core.text import cell
-from ballotbench.scoring.metrics import METRICS, Metric, find_metric
+from ballotbench.scoring.metrics import METRICS, Metric, Scores, find_metric
 
 HEADLINE = (*(metric.name for metric in METRICS), "n")
 _NOT_AVERAGED = ("election", "unit", "actual", "pit")
 
 
-def summarise(scores: pd.DataFrame) -> dict[str, float]:
+def summarise(scores: Scores | pd.DataFrame) -> dict[str, float]:
     """Each score's mean over the targets that have it, with `rmse` pooled over them all."""
-    summary = {name: values.sum().item() for name, values in _means(scores, 0)[1].items()}
-    if scores.empty:
+    summary = {name: values.sum().item() for name, values in means_by(scores, 0)[1].items()}
+    if not len(years := np.asarray(scores["election"])):
         summary = dict.fromkeys(summary, np.nan) | {"n": 0}
-    yearly = np.sqrt(group_means(scores["mse"].to_numpy(), scores["election"].to_numpy())[1])
+    yearly = np.sqrt(group_means(np.asarray(scores["mse"]), years)[1])
     known = yearly[~np.isnan(yearly)]
     return summary | {"mean_rmse": float(known.mean()) if len(known) else np.nan}
 
@@ -34,22 +34,22 @@ def main_metric(scores: Mapping[str, float]) -> Metric:
     return find_metric(next((n for n in ("rmse", "brier") if not np.isnan(scores[n])), "accuracy"))
 
 
-def by_election(scores: pd.DataFrame) -> pd.DataFrame:
+def by_election(scores: Scores | pd.DataFrame) -> pd.DataFrame:
     """The same summary for each election, indexed by year."""
-    years, means = _means(scores, scores["election"].to_numpy())
+    years, means = means_by(scores, np.asarray(scores["election"]))
     return pd.DataFrame(means, pd.Index(years, name="election"), copy=False)
 
 
 def by_group(scores: pd.DataFrame, keys: pd.DataFrame) -> pd.DataFrame:
     """The same summary for each value of `keys`."""
     groups = keys.groupby(list(keys))
-    return pd.DataFrame(_means(scores, groups.ngroup().to_numpy())[1], groups.size().index)
+    return pd.DataFrame(means_by(scores, groups.ngroup().to_numpy())[1], groups.size().index)
 
 
-def target_hashes(scores: pd.DataFrame) -> dict[int, str]:
+def target_hashes(scores: Scores | pd.DataFrame) -> dict[int, str]:
     """For each election, a hash that is equal only for the same units with the same results."""
-    years, units = scores["election"].to_numpy(), scores["unit"].to_numpy(object)
-    actual, hashes = scores["actual"].to_numpy().round(6), {}
+    years, units = np.asarray(scores["election"]), np.asarray(scores["unit"], object)
+    actual, hashes = np.asarray(scores["actual"]).round(6), {}
     for year in np.unique(years).tolist():
         rows = np.flatnonzero((years == year) & ~np.isnan(actual))
         rows = rows[np.argsort(units[rows])]
@@ -58,9 +58,14 @@ def target_hashes(scores: pd.DataFrame) -> dict[int, str]:
     return hashes
 
 
-def _means(scores: pd.DataFrame, groups: Array | int) -> tuple[Array, dict[str, Array]]:
-    names = ["actual", *(name for name in scores.columns.tolist() if name not in _NOT_AVERAGED)]
-    keys, means, counts = group_means(scores[names].to_numpy(float), np.full(len(scores), groups))
+def means_by(scores: Scores | pd.DataFrame, groups: Array | int) -> tuple[Array, Scores]:
+    """The distinct groups, and the summary of each."""
+    names = ["actual", *(name for name in scores if name not in _NOT_AVERAGED)]
+    if isinstance(scores, pd.DataFrame):
+        values = scores[names].to_numpy(float)
+    else:
+        values = np.array([scores[name] for name in names], float).T
+    keys, means, counts = group_means(values, np.full(len(values), groups))
     columns = dict(zip(names[1:], means.T[1:], strict=True))
     return keys, {"rmse": np.sqrt(columns["mse"]), **columns, "n": counts[:, 0]}
 

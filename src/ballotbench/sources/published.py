@@ -10,7 +10,7 @@ import pandas as pd
 from ballotbench.core.calendar import election_days
 from ballotbench.core.errors import check_number
 from ballotbench.core.forecast import Forecast
-from ballotbench.data.dataset import Dataset
+from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import open_sheet, read_forecast
 from ballotbench.readers.sheet import Hints
@@ -30,11 +30,24 @@ class Published:
     notes: tuple[str, ...]
 
 
-def published_forecasts(data: Dataset, horizon: int = 1) -> list[Published]:
+@dataclass(frozen=True)
+class Fetched:
+    """The publishers' files as they were read, with all their dates."""
+
+    found: list[tuple[str, list[ForecastFile], tuple[str, ...]]]
+    """The name, files and notes of each publisher whose files are all there."""
+    missing: dict[str, MissingSourceError]
+
+
+def published_forecasts(
+    data: Dataset, horizon: int = 1, fetched: Fetched | None = None
+) -> list[Published]:
     """Every publisher with a forecast at this horizon. A final forecast counts as horizon 1."""
     check_number("horizon", horizon, 0, 1461, whole=True)
-    entries = []
-    for name, files, notes in _fetched(data):
+    fetched, entries = fetched or _fetched(data), []
+    for name, reason in fetched.missing.items():
+        logging.getLogger("ballotbench").warning(f"{name} is left out. {reason}")
+    for name, files, notes in fetched.found:
         tables = [_at(file, horizon) for file in files]
         table = pd.concat(tables).sort_values("date", kind="stable")
         table = table.drop_duplicates(["election", "unit"], keep="last")
@@ -45,8 +58,12 @@ def published_forecasts(data: Dataset, horizon: int = 1) -> list[Published]:
     return entries
 
 
-def _fetched(data: Dataset) -> list[tuple[str, list[ForecastFile], tuple[str, ...]]]:
-    """The name, files and notes of each publisher whose files are all there."""
+def read_published(office: str) -> Fetched:
+    """Reading is nearly all of the work, and serves every horizon."""
+    return _fetched(bundled(office))
+
+
+def _fetched(data: Dataset) -> Fetched:
     found, missing = [], {}
     for name, (files, notes) in _PUBLISHERS[data.races.office].items():
         try:
@@ -55,9 +72,7 @@ def _fetched(data: Dataset) -> list[tuple[str, list[ForecastFile], tuple[str, ..
             missing[name] = error
     if not found:
         raise next(iter(missing.values()))
-    for name, reason in missing.items():
-        logging.getLogger("ballotbench").warning(f"{name} is left out. {reason}")
-    return found
+    return Fetched(found, missing)
 
 
 def _at(file: ForecastFile, horizon: int) -> pd.DataFrame:

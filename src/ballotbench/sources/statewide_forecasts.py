@@ -3,7 +3,7 @@
 import json
 
 import pandas as pd
-from scipy.stats import norm
+from scipy.special import ndtr, ndtri
 
 from ballotbench.core.calendar import election_days
 from ballotbench.data.dataset import Dataset
@@ -90,8 +90,8 @@ def senate_2022(data: Dataset) -> pd.DataFrame:
 
 def inferred_chances(rows: pd.DataFrame) -> pd.Series:
     """The chance that a margin is positive, by a normal curve as wide as its 80% interval."""
-    sd = (rows["ci_high"] - rows["ci_low"]) / (2 * norm.ppf(0.9))
-    return pd.Series(norm.cdf(rows["forecast"] / sd), rows.index)
+    sd = (rows["ci_high"] - rows["ci_low"]) / (2 * ndtri(0.9))
+    return pd.Series(ndtr(rows["forecast"] / sd), rows.index)
 
 
 def senate_2024(_: Dataset) -> pd.DataFrame:

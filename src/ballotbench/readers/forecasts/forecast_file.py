@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.core.calendar import election_days
@@ -92,11 +93,18 @@ class ForecastFile:
 
     def _forecast(self, rows: pd.DataFrame) -> Forecast:
         joint: dict[int, Joint] = {}
-        latest = rows.drop_duplicates("election", keep="last")[ISSUE]
-        for name, election, day in latest.itertuples(index=False):
+        latest = (
+            rows.drop_duplicates("election", keep="last")[ISSUE].to_numpy() if self.draws else ()
+        )
+        for name, election, day in latest:
             draws = self.draws.get((name, election, pd.NaT if pd.isna(day) else day))
             if draws is not None:
                 joint[election] = draws
-        blank = [name for name in rows if name != "date" and rows[name].isna().all()]
-        table = rows.drop(columns=blank).sort_values(["election", "unit"], ignore_index=True)
+        columns = {name: column.to_numpy() for name, column in rows.items()}
+        order = np.lexsort([columns["unit"], columns["election"]])
+        table = {
+            name: column[order]
+            for name, column in columns.items()
+            if name == "date" or not pd.isna(column).all()
+        }
         return Forecast(table, joint, self.races)

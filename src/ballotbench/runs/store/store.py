@@ -84,8 +84,11 @@ class StoredRun(Summary):
         artifacts = self.store.artifacts
         try:
             packed = artifacts.read(self.id, self.location, ARCHIVE)
-            if zipfile.ZipFile(io.BytesIO(packed)).testzip():
-                raise zipfile.BadZipFile
+            # Testing takes as long as unpacking, so the same bytes are tested once.
+            if (checksum := zlib.crc32(packed)) not in self._sound:
+                if zipfile.ZipFile(io.BytesIO(packed)).testzip():
+                    raise zipfile.BadZipFile
+                self._sound.add(checksum)
         except Exception as error:
             raise Unreadable(
                 f"Cannot read the forecasts of '{self.name}' ({self.short_id}): "
@@ -93,6 +96,10 @@ class StoredRun(Summary):
                 "store, or repeat the command that made it."
             ) from None
         return packed
+
+    @cached_property
+    def _sound(self) -> set[int]:
+        return set()
 
     @cached_property
     def problem(self) -> str | None:
