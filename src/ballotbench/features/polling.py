@@ -143,8 +143,8 @@ def generic_ballot(campaign: Campaign) -> float:
     """The Democrats' two-party share in the latest figure on the vote for Congress."""
     if not campaign.races.national:
         return float(_series(campaign).share[campaign.races.nation, 0])
-    shares = two_party(campaign.table("generic_ballot"))
-    return float(shares[-1]) if len(shares) else np.nan
+    figures = two_party(campaign.table("generic_ballot"))
+    return float(figures[-1]) if len(figures) else np.nan
 
 
 @feature()
