@@ -7,7 +7,7 @@ from support import backtest
 
 from ballotbench.backtesting.live import Forecaster
 from ballotbench.backtesting.setting import Setting
-from ballotbench.models import PollAverage
+from ballotbench.models import PollAverage, StateSpace
 
 SYNTHETIC_POLLS = """election,unit,date,dem,rep,sample_size
 2028,US,2028-10-01,49,46,1000
@@ -24,7 +24,7 @@ def mine(tmp_path, monkeypatch):
     return "data.dir=mine"
 
 
-@pytest.mark.parametrize("model", ["blend", "elastic_net", "polls_markets"])
+@pytest.mark.parametrize("model", ["blend", "elastic_net", "polls_markets", "state_space"])
 def test_2024_without_its_results_equals_the_forward_backtest(ballotbench, tmp_path, model):
     ballotbench("data", "export", tmp_path)
     results = pd.read_csv(tmp_path / "results.csv")
@@ -105,3 +105,11 @@ def test_a_campaigns_weeks_are_the_backtests_at_those_horizons(data):
     assert weeks["reason"].dropna().index.tolist() == [105]
     expected = backtest("poll_average", validation="forward", horizon=98)
     assert weeks.loc[98, "rmse"] == pytest.approx(expected.by_election.loc[2024, "rmse"])
+
+
+def test_a_model_that_needs_no_past_campaign_of_that_day_forecasts_the_same_without(data):
+    outlook = Forecaster(StateSpace(), Setting(data, validation="forward")).outlook(
+        2020, "2020-09-04"
+    )
+    expected = backtest("state_space", validation="forward", horizon=60).forecast.of_elections(2020)
+    pd.testing.assert_frame_equal(outlook.forecast.table, expected.table, atol=1e-9, rtol=0)

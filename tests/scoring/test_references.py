@@ -15,7 +15,7 @@ from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.seats import Seats
 from ballotbench.scoring.joint import electors_crps, energy_score, joint_scores, variogram_score
-from ballotbench.scoring.luck import calls_luck, coverage_luck
+from ballotbench.scoring.luck import Luck, calls_luck, coverage_luck
 from ballotbench.scoring.summary import reliability
 
 
@@ -130,3 +130,9 @@ def test_expected_calls_follow_from_the_forecasts_own_probabilities():
     luck = calls_luck(Forecast(table.assign(actual=[51, 53, 46])))
     assert (luck.hits, luck.trials) == (1, 2)
     assert luck.independent == pytest.approx([0.1 * 0.2, 0.9 * 0.2 + 0.1 * 0.8, 0.9 * 0.8])
+
+
+@pytest.mark.parametrize(("hits", "trials"), [(0, 51), (1, 1), (33, 51), (51, 51), (580, 714)])
+def test_the_interval_of_a_rate_is_scipys(hits, trials):
+    found = Luck(hits, trials, np.ones(1), np.ones(1)).rate_interval
+    assert found == pytest.approx(tuple(stats.binomtest(hits, trials).proportion_ci()), abs=1e-9)
