@@ -146,6 +146,7 @@ def test_nominees_replace_only_their_own_office(folder):
 
 def test_names_are_told_apart_by_more_than_the_surname():
     assert alike("Bob Casey", "Robert P. Casey Jr.") and alike("LUJAN, BEN RAY", "Ben Ray Luján")
+    assert alike("Jon Ossoff - Incumbent", "Ossoff (D)")
     assert not alike("Chris Sununu", "John E. Sununu")
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-_NO_NAME = {"jr", "sr", "ii", "iii", "iv", "sen", "gov", "dr"}
+_NO_NAME = {"jr", "sr", "ii", "iii", "iv", "sen", "gov", "dr", "incumbent"}
 # The short forms that begin with another letter than the name does.
 _INITIALS = {"bob": "r", "bobby": "r", "dick": "r", "bill": "w", "billy": "w", "ted": "e"}
 _INITIALS |= {"ned": "e", "liz": "e", "beth": "e", "tony": "a", "drew": "a", "peggy": "m"}
