@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator
 
-from ballotbench.backtesting.folds import Fold, Inputs, training_weights, with_inner_folds
+from ballotbench.backtesting.folds import Fold, Inputs, with_inner_folds
 from ballotbench.backtesting.misses import misses
+from ballotbench.backtesting.plan import Layout, Plan
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
 from ballotbench.core.races import Races
@@ -19,10 +20,11 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Feature
 from ballotbench.features.panel import Block, Panel, find_feature
 from ballotbench.features.user_code import has_user_code
-from ballotbench.models.base import Batch, BatchModel, Combination, Model, scored_units
-from ballotbench.models.prediction import Given, given
+from ballotbench.models.base import Combination, Model, scored_units
+from ballotbench.models.prediction import Given
 
-_KEPT_BATCHES = 4
+_KEPT_LAYOUTS = 6
+_KEPT_MEMBERS = 40
 
 
 class NeedsNation(UserError):
@@ -63,16 +65,6 @@ class Fits:
         return np.hstack([self.shares, *map(self.column, names), *members])
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """The distinct training sets of some folds: leaving out A then B is leaving out B then A."""
-
-    weights: list[Array]
-    set_of_fold: Array
-    reasons: dict[int, str]
-    trained_on: Array
-
-
 class Fitter:
     """Fits models on one panel, keeping whatever the next model can reuse."""
 
@@ -86,7 +78,8 @@ class Fitter:
         self._inputs = lru_cache(64)(lambda required, optional: Inputs(panel, required, optional))
         self._nested = lru_cache(8)(lambda f: with_inner_folds(f, len(panel.years), len(f)))
         self._at = cache(lambda horizon: Fitter(panel.at(horizon), seed))
-        self._batches: dict[Hashable, tuple[_Plan, Batch]] = {}
+        self._layouts = lru_cache(_KEPT_LAYOUTS)(self._layout)
+        self._members: dict[Hashable, Fits] = {}
 
     def inputs(self, model: Model) -> Inputs:
         required, optional = (
@@ -105,110 +98,60 @@ class Fitter:
         model.races = self.panel.races
         if isinstance(model, Combination):
             return self._combine(model, folds, joint)
-        if isinstance(model, BatchModel):
-            return self._fit_together(model, folds)
-        return self._fit_each(model, folds, joint)
+        seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
+        if unset := [name for name in seeds if seeds[name] is None]:
+            model = model.with_params(dict.fromkeys(unset, self.seed))
+        plan = self._plan(model, folds, joint, random=bool(seeds))
+        batch = plan.batch
+        if not len(batch.weights):
+            return Fits(np.full(batch.rows.cells.shape, np.nan), plan.reasons, pd.DataFrame)
+        answer, estimates = model.fit_many(batch), None
+        if type(model).coefficient_table is not Model.coefficient_table:
+            sets = zip(batch.sets.tolist(), folds, strict=True)
+            for whole in [n for n, fold in sets if n >= 0 and fold.target not in fold.hidden][-1:]:
+                estimates = model.fitted_on(batch, whole).coefficient_table()
+        return Fits(
+            answer.shares,
+            plan.reasons,
+            lambda wanted: answer.coefficients(batch.sets[wanted]),
+            answer.own,
+            trained_on=plan.trained_on,
+            estimates=estimates,
+        )
 
-    def _plan(self, model: Model, folds: Sequence[Fold]) -> _Plan:
-        inputs, past = self.inputs(model), self._training(model)
-        usable, races = np.reshape(model.training_rows(past.X), past.complete.shape), model.races
+    def _plan(self, model: Model, folds: tuple[Fold, ...], joint: int, *, random: bool) -> Plan:
+        past, races = self._training(model), model.races
+        usable = np.reshape(model.training_rows(past.X), past.complete.shape).astype(bool)
         if not races.national and usable.any() and not usable[:, races.local].any():
             raise NeedsNation(
                 f"{type(model).__name__} learns from the national vote, and the races for "
                 f"{races.office} add up to none. Use another model, such as fundamentals."
             )
-        usable = usable & past.complete
-        sets: dict[bytes, int] = {}
-        plan = _Plan([], np.full(len(folds), -1), {}, np.zeros((len(folds), len(usable)), bool))
-        for position, fold in enumerate(folds):
-            weights: Array | str = np.zeros(0)
-            if fold.target in inputs.lacks:
-                weights = inputs.lacks[fold.target]
-            elif model.trained:
-                weights = training_weights(model, past, usable, fold)
-            if isinstance(weights, str):
-                plan.reasons[position] = weights
-                continue
-            if model.trained:
-                plan.trained_on[position] = weights.reshape(usable.shape).any(axis=1)
-            plan.set_of_fold[position] = sets.setdefault(weights.tobytes(), len(sets))
-            if len(sets) > len(plan.weights):
-                plan.weights.append(weights)
-        return plan
-
-    def _ordered(self, rows: Array, shuffle: bool) -> Array:
-        return np.random.default_rng(self.seed).permutation(rows) if shuffle else rows
-
-    def _fit_each(self, model: Model, folds: tuple[Fold, ...], joint: int) -> Fits:
-        inputs, plan = self.inputs(model), self._plan(model, folds)
-        shares = np.full((len(folds), len(self.panel.races.units)), np.nan)
-        learnt, own, past = [], {}, self._training(model)
+        order = self.seed if self.shuffle else None
         # What a random model draws depends on the order of its training rows, so that is kept.
-        seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
-        model = model.with_params({name: self.seed for name in seeds if seeds[name] is None})
-        sets = zip(plan.set_of_fold.tolist(), folds, strict=True)
-        whole = [n for n, fold in sets if n >= 0 and fold.target not in fold.hidden][-1:]
-        estimates = None
-        for number, weights in enumerate(plan.weights):
-            fitted = clone(model)
-            if model.trained:
-                rows = self._ordered(np.flatnonzero(weights), self.shuffle and not seeds)
-                X, y = past.X.take(rows), self.actual.ravel()[rows]
-                weighted = {"sample_weight": weights[rows]} if model.train.decay else {}
-                fitted.fit(X, pd.Series(y, X.index, name="share"), **weighted)
-            learnt.append(dict(fitted.coefficients()))
-            estimates = fitted.coefficient_table() if number in whole else estimates
-            made: dict[bytes, Given] = {}
-            for position in np.flatnonzero(plan.set_of_fold == number).tolist():
-                rows = inputs.rows_to_forecast(folds[position], model.units)
-                if not len(rows := self._ordered(rows, self.shuffle)):
-                    continue
-                if (key := rows.tobytes()) not in made:
-                    X = inputs.X.take(rows)
-                    made[key] = given(fitted.predict(X), X, type(model).__name__).take(
-                        rows.argsort()
-                    )
-                one, units = made[key], np.sort(rows) % shares.shape[1]
-                shares[position, units] = one.columns.get("share", np.nan)
-                if one.columns.keys() != {"share"}:
-                    own[position] = units, one if position < joint else Given(one.columns)
-        return Fits(
-            shares,
-            plan.reasons,
-            lambda wanted: pd.DataFrame([learnt[n] for n in plan.set_of_fold[wanted]], dtype=float),
-            own,
-            trained_on=plan.trained_on,
-            estimates=estimates,
-        )
+        orders, rows = (None if random else order, order), (usable & past.complete).tobytes()
+        layout = self._layouts(self.inputs(model), past, rows, folds, model.units, orders)
+        return layout.plan(model.train if model.trained else None, model.min_elections, joint)
 
-    def _fit_together(self, model: BatchModel, folds: tuple[Fold, ...]) -> Fits:
-        key: Any = (type(model), model.batch_key(), model.train, self.inputs(model), folds)
-        if key not in self._batches:
-            X, plan = self.inputs(model).X, self._plan(model, folds)
-            weights = np.array(plan.weights).reshape(-1, len(X))
-            rows = self._ordered(np.flatnonzero(weights.any(axis=0)), self.shuffle)
-            batch = Batch(X.take(rows), self.actual.ravel()[rows], weights[:, rows], X)
-            self._batches = dict(list(self._batches.items())[1 - _KEPT_BATCHES :])
-            self._batches[key] = plan, batch
-        plan, batch = self._batches[key]
-        units = len(self.panel.races.units)
-        if not plan.weights:
-            return Fits(np.full((len(folds), units), np.nan), plan.reasons, pd.DataFrame)
-        every_row, coefficients = model.predict_batch(batch)
-        targets = [fold.target for fold in folds]
-        shares = every_row.reshape(len(every_row), -1, units)[plan.set_of_fold, targets]
-        shares[(plan.set_of_fold[:, None] < 0) | ~self.panel.voting[targets]] = np.nan
-        return Fits(
-            shares,
-            plan.reasons,
-            lambda wanted: coefficients.take(plan.set_of_fold[wanted]),
-            trained_on=plan.trained_on,
-        )
+    def _layout(self, inputs: Inputs, past: Inputs, usable: bytes, *rest: Any) -> Layout:
+        rows = np.frombuffer(usable, bool).reshape(past.complete.shape)
+        return Layout(inputs, past, rows, self.actual, *rest)
+
+    def _member(self, model: Model, folds: tuple[Fold, ...], joint: int) -> Fits:
+        """Kept for the next grid or ensemble, unless it runs a user's code, which may change."""
+        if runs_user_code(model, self.panel.data):
+            return self.fit(model, folds, joint)
+        key = _settings(model), folds, joint, self.shuffle
+        fits = self._members.pop(key) if key in self._members else self.fit(model, folds, joint)
+        self._members[key] = fits
+        for oldest in list(self._members)[:-_KEPT_MEMBERS]:
+            del self._members[oldest]
+        return fits
 
     def _combine(self, model: Combination, folds: tuple[Fold, ...], joint: int) -> Fits:
         members, inputs, count = model.members(), self.inputs(model), len(folds)
         every_fold, inner = self._nested(folds) if model.validates else (folds, None)
-        fits = [self.fit(member, every_fold, joint) for member in members.values()]
+        fits = [self._member(member, every_fold, joint) for member in members.values()]
         reasons = {
             fold: f"{why}, for {name}"
             for name, one in zip(members, fits, strict=True)
@@ -241,6 +184,16 @@ class Fitter:
             pool=pool,
             trained_on=np.any(trained, axis=0) if trained else None,
         )
+
+
+def _settings(value: Any) -> Any:
+    """All that tells a model from another, down to the estimators inside it."""
+    if isinstance(value, BaseEstimator):
+        return type(value), _settings(value.get_params(deep=False)), getattr(value, "train", None)
+    if isinstance(value, dict | list | tuple):
+        return type(value), *map(_settings, value.items() if isinstance(value, dict) else value)
+    # A value that cannot be compared, such as an array, never matches.
+    return (type(value), value) if isinstance(value, str | float | int | None) else object()
 
 
 def _weighted_mean(values: Array, weights: Array) -> Array:

@@ -10,7 +10,6 @@ import pandas as pd
 from ballotbench.core.arrays import Array
 from ballotbench.features.history import EARLIER
 from ballotbench.features.panel import Block, Panel
-from ballotbench.models.base import Model
 
 SCHEMES = ("loeo", "forward")
 
@@ -75,32 +74,7 @@ class Inputs:
         rows[list(hidden)] = False
         return np.asarray(rows & self.complete)
 
-    def rows_to_forecast(self, fold: Fold, group: str) -> Array:
-        """Positions in `X` of the fold's units of this group, but for any that are purged."""
+    def units_to_forecast(self, fold: Fold, group: str) -> Array:
+        """Which of the fold's units are of this group, but for any that are purged."""
         purged = self.reads[fold.target][:, list(fold.hidden)].any(axis=1)
-        wanted = self.panel.voting[fold.target] & self.panel.races.group(group) & ~purged
-        return fold.target * len(wanted) + np.flatnonzero(wanted)
-
-
-def training_weights(model: Model, inputs: Inputs, usable: Array, fold: Fold) -> Array | str:
-    """Each row's weight in the fold's training set, or the reason that there is none."""
-    rows = usable & inputs.visible(fold.hidden)
-    count = rows.any(axis=1).sum()
-    if count < model.min_elections:
-        return f"too little training ({count} elections; it needs {model.min_elections})"
-
-    train, years = model.train, inputs.panel.years
-    allowed = years >= (train.since or 0)
-    if train.only:
-        running = inputs.panel.block("president_running").values[:, 0, 0]
-        allowed &= running == running[fold.target]
-    # An election whose states were purged keeps its national row, but fills no window.
-    counted = allowed & (rows & inputs.local if usable[:, inputs.local].any() else rows).any(axis=1)
-    if not counted.any():
-        return "no training election is left by model.train"
-    apart = np.abs(inputs.panel.cycles - inputs.panel.cycles[fold.target])
-    if train.window:
-        nearest = np.argsort(np.where(counted, apart, np.inf), kind="stable")[: train.window]
-        allowed = counted & np.isin(np.arange(len(years)), nearest)
-    weights = np.exp(-(train.decay or 0) * (apart - apart[counted].min())) * allowed
-    return np.asarray(rows * weights[:, None]).ravel()
+        return np.asarray(self.panel.voting[fold.target] & self.panel.races.group(group) & ~purged)

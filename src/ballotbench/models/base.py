@@ -1,7 +1,7 @@
 """What the harness asks of a model."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +12,8 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, check_number, unknown
 from ballotbench.core.president import PRESIDENT
 from ballotbench.features.campaign import Feature
-from ballotbench.models.prediction import given
+from ballotbench.models.batch import Answer, Batch
+from ballotbench.models.prediction import Given, given
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,44 @@ class Model(BaseEstimator):  # type: ignore[misc]
         """For least squares, a row for each term with its `estimate` and standard error."""
         return None
 
+    def fit_many(self, batch: Batch) -> Answer:
+        """Forecast each fold from its training set. This plain loop fits a fresh clone on each.
+
+        A shipped model may do the same for all sets at once, and the tests hold it to that.
+        """
+        shares, learnt, own = np.full(batch.rows.cells.shape, np.nan), [], {}
+        for number in range(len(batch.weights)):
+            fitted, made = self.fitted_on(batch, number), dict[int, Given]()
+            learnt.append(dict(fitted.coefficients()))
+            for fold in np.flatnonzero(batch.sets == number).tolist():
+                if (asked := batch.rows.asked[fold]) is None:
+                    continue
+                X, units = asked
+                if id(asked) not in made:
+                    one = given(fitted.predict(X.copy(deep=False)), X, type(self).__name__)
+                    made[id(asked)] = one.take(units.argsort())
+                one, units = made[id(asked)], np.sort(units)
+                shares[fold, units] = one.columns.get("share", np.nan)
+                if one.columns.keys() != {"share"}:
+                    own[fold] = units, one if fold < batch.joint else Given(one.columns)
+        return Answer(
+            shares, lambda sets: pd.DataFrame([learnt[n] for n in sets], dtype=float), own
+        )
+
+    def fitted_on(self, batch: Batch, number: int) -> Self:
+        """A clone, fitted on one of the batch's training sets."""
+        fitted: Self = clone(self)
+        if self.trained:
+            X, y, weights = batch.training(number)
+            fitted.fit(X, y, **{"sample_weight": weights} if self.train.decay else {})
+        return fitted
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        # A parent's quick way knows nothing of the methods that a subclass has changed.
+        if "fit_many" not in vars(cls) and {"fit", "predict", "coefficients"} & vars(cls).keys():
+            cls.fit_many = Model.fit_many  # type: ignore[method-assign]
+
     def training_rows(self, X: pd.DataFrame) -> Array:
         """The rows to learn from, judged row by row: by default those that are scored."""
         return np.asarray(X.index.isin(self.races.units[scored_units(self)], level="unit"))
@@ -138,43 +177,26 @@ def scored_units(model: Model) -> Array:
     return model.races.group("nation" if model.units == "nation" else "states")
 
 
-@dataclass(eq=False)
-class Batch:
-    """Many training sets, as weights on shared rows, and the rows to forecast from each."""
-
-    X: pd.DataFrame
-    y: Array
-    weights: Array
-    """Training sets by rows."""
-    wanted: pd.DataFrame
-    memo: dict[str, Any] = field(default_factory=dict)
-    """Work that later models with the same `batch_key` may reuse."""
-
-
-class BatchModel(Model):
-    """A model of ours that fits all its folds at once, for the sake of sweeps.
-
-    It is trusted to take nothing from a row of weight 0, and the tests hold it to that.
-    """
-
-    def batch_key(self) -> Hashable:
-        """The parameters on which the features and the memo depend."""
-        raise NotImplementedError
-
-    def predict_batch(self, batch: Batch) -> tuple[Array, pd.DataFrame]:
-        """The shares of the wanted rows and the coefficients, with a row for each training set."""
-        raise NotImplementedError
+class FittedTogether(Model):
+    """A model that is written for all its training sets at once. Alone, it has just one."""
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
-        self.batch_ = Batch(X, np.asarray(y), weights[None], X)
+        self.training_ = X, y, sample_weight
         return self
 
     def predict(self, X: pd.DataFrame) -> Any:
-        return self.predict_batch(replace(self.batch_, wanted=X, memo={}))[0][0]
+        return self.together(Batch.of_one(*self.training_, X))[0][0]
 
     def coefficients(self) -> Mapping[str, float]:
-        return dict(self.predict_batch(self.batch_)[1].iloc[0])
+        learnt = self.together(Batch.of_one(*self.training_, self.training_[0]))[1]
+        return {name: float(values[0]) for name, values in learnt.items()}
+
+    def fit_many(self, batch: Batch) -> Answer:
+        return batch.answer(*self.together(batch))
+
+    def together(self, batch: Batch) -> tuple[Array, Mapping[str, Array]]:
+        """Each set's forecast of every wanted row, and its value of each coefficient."""
+        raise NotImplementedError
 
 
 class Combination(Model):

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ballotbench.models.base import Model
+from ballotbench.models.batch import Answer, Batch
 
 
 class _Baseline(Model):
@@ -12,6 +13,9 @@ class _Baseline(Model):
 
     def predict(self, X: pd.DataFrame) -> Any:
         return X.to_numpy()[:, 0]
+
+    def fit_many(self, batch: Batch) -> Answer:
+        return batch.answer(self.predict(batch.rows.wanted)[None], {})
 
 
 class LastElection(_Baseline):

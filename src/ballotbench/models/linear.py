@@ -1,7 +1,6 @@
 """Least squares on polls, on market prices, and on Abramowitz's national measures."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,9 @@ from ballotbench.core.errors import check_choice, check_flag, check_number
 from ballotbench.core.states import NATION
 from ballotbench.features.campaign import Feature
 from ballotbench.features.polling import poll_over
-from ballotbench.models.base import Model
-from ballotbench.models.least_squares import estimates, least_squares
+from ballotbench.models.base import FittedTogether
+from ballotbench.models.batch import Batch
+from ballotbench.models.least_squares import estimates, least_squares, line
 
 PRICE_BOUND = 0.005
 """Prices are held this far from 0 and 1, where the probit is infinite."""
@@ -28,29 +28,33 @@ def columns_of(X: pd.DataFrame) -> dict[str, Array]:
     return dict(zip(X.columns.tolist(), X.to_numpy().T, strict=True))
 
 
-class _LeastSquares(Model):
+class _LeastSquares(FittedTogether):
     def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
         raise NotImplementedError
 
-    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        terms = self.terms(columns_of(X))
-        self.names_ = ["intercept", *terms]
-        self.rows_ = np.column_stack([*terms.values()]), np.asarray(y), sample_weight
-        self.index_, self.coef_ = X.index, least_squares(*self.rows_)
-        return self
+    def target(self, x: Mapping[str, Array], y: Array) -> Array:
+        """What the line is fitted to."""
+        return y
 
-    def line(self, x: Mapping[str, Array]) -> Array:
-        return np.asarray(self.coef_[0] + self.coef_[1:] @ np.array([*self.terms(x).values()]))
+    def shares(self, x: Mapping[str, Array], fitted: Array) -> Array:
+        """The forecast, from the line's values."""
+        return fitted
 
-    def predict(self, X: pd.DataFrame) -> Any:
-        return self.line(columns_of(X)).clip(0, 100)
-
-    def coefficients(self) -> Mapping[str, float]:
-        return dict(zip(self.names_, self.coef_.tolist(), strict=True))
+    def together(self, batch: Batch) -> tuple[Array, Mapping[str, Array]]:
+        names, design, target = self._regression(batch.rows.X, batch.rows.y)
+        coefs, x = least_squares(design, target, batch.weights)[0], columns_of(batch.rows.wanted)
+        fitted = line(coefs, np.column_stack([*self.terms(x).values()]))
+        learnt = dict(zip(["intercept", *names], coefs.T, strict=True))
+        return self.shares(x, fitted).clip(0, 100), learnt
 
     def coefficient_table(self) -> pd.DataFrame | None:
-        elections = self.index_.get_level_values("election").to_numpy()
-        return estimates(self.names_[1:], *self.rows_, elections)
+        X, y, weights = self.training_
+        elections = X.index.get_level_values("election").to_numpy()
+        return estimates(*self._regression(X, np.asarray(y)), weights, elections)
+
+    def _regression(self, X: pd.DataFrame, y: Array) -> tuple[list[str], Array, Array]:
+        terms = self.terms(x := columns_of(X))
+        return [*terms], np.column_stack([*terms.values()]), self.target(x, y)
 
 
 class PollsOLS(_LeastSquares):
@@ -158,10 +162,8 @@ class TimeForChange(_LeastSquares):
             "first_term": x["first_term"],
         }
 
-    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        incumbent_share = 50 + columns_of(X)["incumbent_party"] * (np.asarray(y) - 50)
-        return super().fit(X, incumbent_share, sample_weight)
+    def target(self, x: Mapping[str, Array], y: Array) -> Array:
+        return np.asarray(50 + x["incumbent_party"] * (y - 50))
 
-    def predict(self, X: pd.DataFrame) -> Any:
-        x = columns_of(X)
-        return (50 + x["incumbent_party"] * (self.line(x) - 50) + x["lean"]).clip(0, 100)
+    def shares(self, x: Mapping[str, Array], fitted: Array) -> Array:
+        return np.asarray(self.target(x, fitted) + x["lean"])

@@ -1,14 +1,16 @@
 """Any scikit-learn regressor, classifier or pipeline as a model."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -17,7 +19,10 @@ from ballotbench.core.errors import UserError
 from ballotbench.core.joint import uncertain
 from ballotbench.features.campaign import Feature
 from ballotbench.models.base import Model
-from ballotbench.models.least_squares import estimates
+from ballotbench.models.batch import Answer, Batch
+from ballotbench.models.least_squares import estimates, least_squares, line
+
+_LEAST_PENALTY = 1e-6
 
 
 class _Estimator(Model):
@@ -31,13 +36,16 @@ class _Estimator(Model):
                 f"model.features is {self.features!r}. Give a list, such as [poll,lean]."
             )
 
-    def _learn(self, X: pd.DataFrame, target: Any, sample_weight: Array | None) -> Self:
-        self.estimator_, self.names_ = clone(self.estimator), X.columns.tolist()
+    def _fit(self, X: pd.DataFrame, target: Any, sample_weight: Array | None) -> Self:
+        self.names_, self.rows_ = X.columns.tolist(), (X, target, sample_weight)
+        return self._learn(X, target, sample_weight)
+
+    def _learn(self, X: Any, target: Any, sample_weight: Array | None) -> Self:
+        self.estimator_ = clone(self.estimator)
         weights = {}
         if sample_weight is not None:
             weights[_weight_keyword(self.estimator_)] = sample_weight
         self.estimator_.fit(X, target, **weights)
-        self.rows_ = X, target, sample_weight
         return self
 
     def coefficients(self) -> Mapping[str, float]:
@@ -46,7 +54,7 @@ class _Estimator(Model):
         names = self.names_
         if last is not self.estimator_ and len(self.estimator_) > 1:
             try:
-                names = self.estimator_[:-1].get_feature_names_out().tolist()
+                names = self.estimator_[:-1].get_feature_names_out(self.names_).tolist()
             except AttributeError:
                 names = []
         if len(names) != len(learnt):
@@ -93,13 +101,40 @@ class Regressor(_Estimator):
             )
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        return self._learn(X, y - self._offset(X), sample_weight)
+        return self._fit(X, y - self._offset(X), sample_weight)
+
+    def fit_many(self, batch: Batch) -> Answer:
+        """On arrays where it can, since checking a DataFrame takes longer than many a fit."""
+        rows, names = batch.rows, batch.rows.X.columns.tolist()
+        if not _takes_arrays(self.estimator, names) or _has_sd(self.estimator):
+            return super().fit_many(batch)
+        design, wanted = rows.X.to_numpy(), rows.wanted.to_numpy()
+        target = rows.y - self._offset(rows.X)
+        finite = bool(np.isfinite(design).all() and np.isfinite(wanted).all())
+        if finite and _is_plain_ridge(self.estimator):
+            coefs = least_squares(design, target, batch.weights, self.estimator.alpha)[0]
+            fitted, learnt = line(coefs, wanted), dict(zip(names, coefs.T[1:], strict=True))
+        else:
+            fitted, each, one = np.zeros((len(batch.weights), len(wanted))), [], copy(self)
+            one.names_ = names
+            for number, weights in enumerate(batch.weights):
+                kept, asked = np.flatnonzero(weights), np.unique(rows.cells[batch.sets == number])
+                with config_context(assume_finite=finite, skip_parameter_validation=number > 0):
+                    one._learn(
+                        design[kept], target[kept], weights[kept] if self.train.decay else None
+                    )
+                    if len(asked := asked[asked >= 0]):
+                        fitted[number, asked] = np.ravel(one.estimator_.predict(wanted[asked]))
+                each.append(one.coefficients())
+            learnt = dict(pd.DataFrame(each, dtype=float).items())
+        shares = (fitted + self._offset(rows.wanted)).clip(0, 100)
+        if not np.isfinite(shares).all():
+            return super().fit_many(batch)  # Which names the unit.
+        return batch.answer(shares, learnt)
 
     def predict(self, X: pd.DataFrame) -> Any:
-        last = fitted = getattr(self.estimator_, "best_estimator_", self.estimator_)
-        while isinstance(last, Pipeline):
-            last = last[-1]
-        if "return_std" not in signature(last.predict).parameters:
+        fitted = getattr(self.estimator_, "best_estimator_", self.estimator_)
+        if not _has_sd(fitted):
             return np.clip(np.ravel(self.estimator_.predict(X)) + self._offset(X), 0, 100)
         mean, sd = fitted.predict(X, return_std=True)
         share = np.clip(np.ravel(mean) + self._offset(X), 0, 100)
@@ -125,13 +160,38 @@ class Classifier(_Estimator):
             raise UserError("model.estimator is a regressor. Use model=sklearn for it.")
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        return self._learn(X, (y > 50).astype(int), sample_weight)
+        return self._fit(X, (y > 50).astype(int), sample_weight)
 
     def predict(self, X: pd.DataFrame) -> Any:
         if not hasattr(self.estimator_, "predict_proba"):
             return pd.DataFrame({"call": 2.0 * self.estimator_.predict(X) - 1}, X.index)
         chance = self.estimator_.predict_proba(X) @ self.estimator_.classes_
         return pd.DataFrame({"win_prob": uncertain(chance)}, X.index)
+
+
+def _has_sd(estimator: Any) -> bool:
+    while isinstance(estimator, Pipeline):
+        estimator = estimator[-1]
+    return "return_std" in signature(estimator.predict).parameters
+
+
+def _takes_arrays(value: Any, names: Sequence[str]) -> bool:
+    """Whether it is all scikit-learn's own, and no part of it can want a column by name."""
+    if isinstance(value, BaseEstimator):
+        # A search may choose an estimator that has an sd.
+        own = type(value).__module__.startswith("sklearn.") and not hasattr(value, "refit")
+        return own and _takes_arrays([*value.get_params(deep=False).values()], names)
+    if isinstance(value, list | tuple):
+        return all(_takes_arrays(item, names) for item in value)
+    return isinstance(value, float | int | None) or (isinstance(value, str) and value not in names)
+
+
+def _is_plain_ridge(estimator: Any) -> bool:
+    """Whether it is a ridge of default settings but for its penalty, which one formula solves."""
+    if type(estimator) is not Ridge or not isinstance(estimator.alpha, float | int):
+        return False
+    usual = Ridge(estimator.alpha, random_state=estimator.random_state).get_params()
+    return bool(_LEAST_PENALTY <= estimator.alpha < np.inf and estimator.get_params() == usual)
 
 
 def _weight_keyword(estimator: Any) -> str:

@@ -17,7 +17,7 @@ from ballotbench.core.states import NATION
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.history import shrunk_elasticity
 from ballotbench.features.national import decayed_approval
-from ballotbench.models.base import Batch
+from ballotbench.models.batch import Batch
 from ballotbench.models.linear import columns_of
 
 _ROUNDING = 1e-12
@@ -87,9 +87,12 @@ def national_shares(batch: Batch, races: Races) -> tuple[Array, Array]:
     Where the races add up to no national vote, it is what they imply beyond their starting leans.
     """
     if races.national:
-        rows = np.flatnonzero(batch.X.index.isin([NATION], level="unit"))
-        return rows, batch.y[rows]
-    years, implied = batch.X.index.codes[0], batch.y - LeanTerms(batch.X, races, False).start / 2
+        rows = np.flatnonzero(batch.rows.X.index.isin([NATION], level="unit"))
+        return rows, batch.rows.y[rows]
+    years, implied = (
+        batch.rows.X.index.codes[0],
+        batch.rows.y - LeanTerms(batch.rows.X, races, False).start / 2,
+    )
     return np.unique(years, return_index=True)[1], group_means(implied, years)[1]
 
 
@@ -98,13 +101,13 @@ def lean_moments(batch: Batch, races: Races, fixed_effects: bool) -> tuple[Array
 
     A fold is a weighted sum of elections, since an election's states all read the same lags.
     """
-    x, terms = columns_of(batch.X), LeanTerms(batch.X, races, fixed_effects)
-    years, nation = batch.X.index.codes[0], batch.X.index.isin([NATION], level="unit")
+    x, terms = columns_of(batch.rows.X), LeanTerms(batch.rows.X, races, fixed_effects)
+    years, nation = batch.rows.X.index.codes[0], batch.rows.X.index.isin([NATION], level="unit")
     rows, levels = national_shares(batch, races)
     national = pd.Series(levels, years[rows]).reindex(years).to_numpy()
-    swing = batch.y - x["last_national"] - x["lean_1"]
+    swing = batch.rows.y - x["last_national"] - x["lean_1"]
     elasticity = shrunk_elasticity(swing, national - x["last_national"])
-    miss = 2 * (batch.y - national) - terms.start
+    miss = 2 * (batch.rows.y - national) - terms.start
 
     used = ~nation & ~np.isnan(national)
     elections = [np.flatnonzero(used & (years == year)) for year in np.unique(years[used])]
