@@ -59,6 +59,7 @@ def campaign_at(days):
     new = {"election": 2028, "date": pd.Timestamp(before(days))}
     rows = {
         "markets": {"unit": ["PA", "GA"], "price": [0.55, 0.45]},
+        "generic_ballot": {"dem": [47], "rep": [45]},
         "approval": {"approve": [44], "disapprove": [52]},
         "economy": {"series": ["gdp", "quarter_gdp"], "value": [2, 2]},
     }

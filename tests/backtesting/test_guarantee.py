@@ -80,6 +80,9 @@ def test_no_shipped_model_moves_in_other_elections_or_at_other_horizons(
     if "markets" in name and not (prices["date"] <= day).any():
         with pytest.raises(UserError, match="no market prices"):
             movement(model_of(name), scheme, None, year, horizon)
+    elif name == "fundamentals" and year < 2000:
+        with pytest.raises(UserError, match="no generic ballot"):
+            movement(model_of(name), scheme, None, year, horizon)
     else:
         assert movement(model_of(name), scheme, None, year, horizon) < 1e-9
 

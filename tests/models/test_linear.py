@@ -83,7 +83,7 @@ def test_time_for_change_on_the_published_inputs_gives_the_known_coefficients(so
     party = 2 * rows["deminc"] - 1
     X = pd.DataFrame(
         {"june_approval": rows.juneapp, "quarter_gdp": rows.q2gdp, "first_term": rows.inc1}
-    ).assign(incumbent_party=party)
+    ).assign(incumbent_party=party, lean=0)
     fitted = TimeForChange().fit(X, 50 + party * (rows["incvote"] - 50))
     assert [*fitted.coefficients().values()] == pytest.approx([47.449, 0.1, 0.552, 4.22], abs=5e-4)
 

@@ -89,7 +89,8 @@ def test_a_class_has_the_defaults_of_its_config(name, model):
 
 def test_the_readmes_leaderboard_is_what_the_models_give():
     readme = (CONF_DIR.parent / "README.md").read_text()
-    lines = re.findall(r"^(?:\d+\*?|a) +\w+ +\d\.\d\d .*", readme, re.M)
+    lines = re.findall(r"^(?:\d+\*?|[a-z]) +\w+ +\d\.\d\d .*", readme, re.M)
+    lines = [re.sub(r"^[a-z]", "a", line) for line in lines]
     expected = [
         f"{'a' if pd.isna(row.rank) else f'{row.rank:.0f}' + '*' * bool(row.tied_with_leader)} "
         f"{row.name} {row.rmse:.2f} {row.brier:.4f} {row.bias:.2f} {row.coverage_80:.3f} "

@@ -58,18 +58,17 @@ def estimates(
     sandwich is too small with few clusters. They are missing unless every b_g is determined.
     """
     years = np.unique(elections)
-    kept = elections != np.array([0, *(years if len(years) > 1 else ())])[:, None]
+    kept = np.vstack([np.ones(len(y)), *(elections != year for year in years if len(years) > 1)])
+    kept *= 1 if weights is None else weights
     # Terms of one size, so that a term in dollars does not hide one in points.
     scale = np.where(design.std(axis=0) > 0, design.std(axis=0), 1)
-    fits, determined = least_squares(
-        design / scale, y, kept * (1.0 if weights is None else weights)
-    )
+    fits, determined = least_squares(design / scale, y, kept)
     fits[:, 1:] /= scale
     whole, se, df = fits[0], np.full(fits.shape[1], np.nan), len(years) - 1
     if df and determined.all():
         se = np.sqrt(np.square(fits[1:] - whole).sum(axis=0) * df / len(years))
     elif not determined[0]:
-        whole = least_squares(design, y, kept[:1] * (1.0 if weights is None else weights))[0][0]
+        whole = least_squares(design, y, kept[:1])[0][0]
     reach = stdtrit(df, 0.975) * se
     with np.errstate(invalid="ignore", divide="ignore"):
         p_value = 2 * stdtr(df, -np.abs(whole / se))
