@@ -10,6 +10,7 @@ from ballotbench.core.president import PRESIDENT
 from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Lag, Past, own_lag
+from ballotbench.features.hidden_lags import LagFinder
 
 
 class Earlier:
@@ -17,7 +18,7 @@ class Earlier:
 
     def __init__(self, data: Dataset, years: Array) -> None:
         self.data, self.races, self.years = data, data.races, years
-        self.pasts, self.stated = cache(self._pasts), cache(self._stated)
+        self.pasts, self.finder = cache(self._pasts), cache(self._finder)
 
     def _pasts(self, lag: Lag) -> tuple[list[Past], Array]:
         """For each election, its races `lag` before, and which elections those were in."""
@@ -36,6 +37,9 @@ class Earlier:
         single = (found[0] if len(found) == 1 else None for found in held)
         reads = (years[..., None] == self.years).any(axis=1)
         return list(map(Past, shares, nation, tickets, single)), reads
+
+    def _finder(self, office: str) -> LagFinder:
+        return LagFinder(lambda lag: self._stated((office, lag)))
 
     def _stated(self, lag: Lag) -> list[Array]:
         """The states' results in each way that people state them, and then the nation's."""

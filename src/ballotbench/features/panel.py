@@ -19,7 +19,6 @@ from ballotbench.features import history, likeness, national, polling, readings,
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, Feature, own_lag
 from ballotbench.features.earlier import Earlier
-from ballotbench.features.hidden_lags import lags_held
 from ballotbench.features.known import Known
 from ballotbench.features.user_code import Memory, has_user_code
 
@@ -169,12 +168,8 @@ class Panel:
         own, own_results = _is_users(feature), []
         for column, name in enumerate(columns if own else []):
             for office in [races.office, *["president"] * (not races.national)]:
-                held = lags_held(
-                    np.where(self.voting | races.national, values[..., column], np.nan)[
-                        :, races.main
-                    ],
-                    lambda lag, office=office: self._earlier.stated((office, lag)),  # type: ignore[misc]
-                )
+                cells = np.where(self.voting | races.national, values[..., column], np.nan)
+                held = self._earlier.finder(office).lags_held(cells[:, races.main])
                 own_results += [name] * (0 in held)
                 for steps in held - {0}:
                     if (lag := own_lag((office, steps), races)) not in lags:
