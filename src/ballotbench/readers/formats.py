@@ -106,7 +106,7 @@ def _decode(path: Path, content: bytes) -> str:
 def _header(rows: Sequence[Iterable[object]], is_header: IsHeader) -> tuple[tuple[int, int], int]:
     """How much the likeliest row looks like a header, and its position."""
     names = [[name for cell in row if (name := normalise(cell))] for row in rows] or [[]]
-    known = [sum(bool(is_header(name)) for name in row) * (len(row) > 1) for row in names]
+    known = [sum(bool(is_header(name)) for name in row if len(row) > 1) for row in names]
     marks = known if any(known) else [len(row) for row in names]
     position = marks.index(max(marks))
     # Under a header that is not recognised, the first row of data can look more like one.

@@ -147,7 +147,9 @@ class Sheet:
 
     def by_row(self, chosen: pd.Series, text: str | Callable[[int], str]) -> list[str]:
         """A line for each chosen row, up to a number that anybody would read."""
-        rows = chosen.index[chosen.to_numpy(dtype=bool)].unique()
+        if not (wanted := chosen.to_numpy(dtype=bool)).any():
+            return []
+        rows = chosen.index[wanted].unique()
         lines = [
             f"{self.name}, row {row}: {text(row) if callable(text) else text}"
             for row in rows[:_ROWS_NAMED]

@@ -41,8 +41,10 @@ def numbers(sheet: Sheet, column: str, style: Style = "any") -> pd.Series:
         grouped = style == "any" and text.str.fullmatch(_POINT_GROUPS).any()
         if not plain or grouped or style == "whole":
             text = _plain(sheet, column, style)
-        values = text.where(text.str.fullmatch(_PLAIN)).astype("float64[pyarrow]").astype("float64")
-    finite = np.isfinite(values)
+            text = text.where(text.str.fullmatch(_PLAIN))
+        values = text.astype("float64[pyarrow]").astype("float64")
+    if (finite := np.isfinite(values)).all():
+        return values
     sheet.complain(cells.notna() & ~finite, column, "is not a number. Correct it.")
     return values.where(finite)
 
@@ -96,17 +98,19 @@ def bare_numbers(sheet: Sheet, column: str) -> tuple[pd.Series, pd.Series]:
 
 def in_fractions(bare: pd.Series, *, signed: bool = False) -> bool:
     """Whether bare numbers are fractions, and not per cents. One slip does not change that."""
-    over = (bare.abs() > 1).sum()
+    given = bare.to_numpy(float)
+    given = given[~np.isnan(given)]
+    over = (np.abs(given) > 1).sum()
     if signed:
         # Many a margin in points lies within 1.
-        return bool(over < 0.1 * bare.count())
+        return bool(over < 0.1 * len(given))
     # Per cents seldom lie between 0.5 and 1.
-    return not (bare.max() >= 2 and over > bare.between(0.5, 1, "neither").sum())
+    return not ((given >= 2).any() and over > ((given > 0.5) & (given < 1)).sum())
 
 
 def per_cents(values: pd.Series, bare: pd.Series, fractions: bool) -> pd.Series:
     # Rounding undoes the binary error of rescaling, so that 0.52 and 52 are the same number.
-    return values.mask(bare.notna() & fractions, (100 * values).round(12))
+    return values.mask(bare.notna(), (100 * values).round(12)) if fractions else values
 
 
 def points(
@@ -121,11 +125,14 @@ def points(
                 f"{sheet.typed(column)} is all 0 and 1, so it is no share. Give shares."
             )
         fix = "looks like a fraction, but other rows are in per cent. Use one scale, or add %."
-        sheet.complain((bare > 0) & (bare < 1) & (not fractions and not tiny), column, fix)
+        if not fractions and not tiny:
+            sheet.complain((bare > 0) & (bare < 1), column, fix)
     return _in_range(sheet, column, per_cents(values, bare, fractions))
 
 
 def _in_range(sheet: Sheet, column: str, scaled: pd.Series) -> pd.Series:
+    if not (scaled.min() < 0 or scaled.max() > 100):
+        return scaled
     outside = (scaled < 0) | (scaled > 100 + 1e-7)
     fix = "is out of range. Give fractions from 0 to 1 or per cents from 0 to 100, not a mixture."
     sheet.complain(outside, column, fix)

@@ -141,8 +141,10 @@ def _all_vote(context: Context, table: pd.DataFrame, total: pd.Series, margins: 
     sheet.problems += sheet.by_row(
         (total > 101) | (total < 30), lambda row: fault.format(total[row])
     )
-    typical = total.groupby([table[key] for key in ISSUE], dropna=False).transform("mean")
-    all_vote = typical < 99.8 if basis is None else pd.Series(basis == "all-vote", table.index)
+    all_vote = pd.Series(basis == "all-vote", table.index)
+    if basis is None and total.count():
+        issues = total.groupby([table[key] for key in ISSUE], dropna=False)
+        all_vote = issues.transform("mean") < 99.8
     what = "Margins" if margins else "Shares"
     if all_vote.any():
         some = "" if all_vote.all() else " where the two add up to less than 100"
@@ -160,10 +162,11 @@ def _all_vote(context: Context, table: pd.DataFrame, total: pd.Series, margins: 
 def _with_quantile_intervals(context: Context, table: pd.DataFrame) -> pd.DataFrame:
     """Add the central interval between each matching pair of quantiles."""
     levels = sorted(float(name[1:]) for name in table if re.fullmatch(r"q[\d.]+", name))
+    if not levels:
+        return table
     quantiles = table[[f"q{level:g}" for level in levels]]
-    if levels:
-        crossed = (quantiles < quantiles.cummax(axis="columns")).any(axis="columns")
-        fault = "a higher quantile of this state is below a lower one. Put them in order."
-        context.sheet.problems += context.sheet.by_row(crossed, fault)
+    crossed = (quantiles < quantiles.cummax(axis="columns")).any(axis="columns")
+    fault = "a higher quantile of this state is below a lower one. Put them in order."
+    context.sheet.problems += context.sheet.by_row(crossed, fault)
     ends = {end: table[quantile] for end, quantile in central_intervals(table).items()}
     return table.join(pd.DataFrame({name: end for name, end in ends.items() if name not in table}))
