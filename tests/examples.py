@@ -106,7 +106,7 @@ def big_miss(done):
 def as_of(done):
     # Georgia's poll comes after the date.
     assert len(done.stdout.splitlines()) == 1 + 57
-    return ["2028,PA,", ",2028-10-06", "50 state(s) not polled"]
+    return ["2028,PA,", ",2028-10-06", "50 states not polled"]
 
 
 def campaign(done):

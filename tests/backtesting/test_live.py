@@ -48,7 +48,7 @@ def test_a_few_polls_give_every_unit_the_chances_and_what_was_missing(ballotbenc
     for missing in ("approval.csv", "economy.csv", "nominees.csv"):
         assert missing in done.stderr
     assert "3 polls" in printed["evidence"] and "1 state covered" in printed["evidence"]
-    assert "50 state(s) not polled" in ballotbench("forecast", mine, "model=blend").stderr
+    assert "50 states not polled" in ballotbench("forecast", mine, "model=blend").stderr
     assert "Democrats win" in ballotbench("forecast", mine).stdout
 
 

@@ -276,3 +276,70 @@ def test_governors_have_a_count_and_no_majority(reader, offices):
     mean = outlook.supposing({"MT": "dem"}).college.mean
     assert f"average {mean:.1f} governorships" in reader.text("#what-if h3")
     assert not re.search(r"elector|control|needed|tipping|\bnan\b", reader.text("main"), re.I)
+
+
+LIVE = ("forecast", "model=poll_average", "election=2024", "as_of=2024-10-07", "--shift=-0.5")
+
+
+@pytest.fixture(scope="session")
+def live(tmp_path_factory):
+    page = tmp_path_factory.mktemp("live") / "live.html"
+    calls = {"": [], "PA": ["--given=PA=dem"], "both": ["--given=PA=dem", "--given=GA=rep"]}
+    found = {
+        name: json.loads(
+            run_command(*LIVE, *given, "--format=json", *["--page", page] * (not given))
+        )
+        for name, given in calls.items()
+    }
+    return page, found
+
+
+def test_a_live_page_leads_with_the_favourite_and_follows_a_readers_calls(reader, live):
+    page, found = live
+    outlook = found[""]
+
+    def chances(figures):
+        return [f"{figures[f'{name}_chance']:.1%}" for name in ("win", "tie", "loss")]
+
+    def check(figures):
+        assert reader.texts("#given-bar b") == chances(figures)
+        assert f"average {figures['electors']:.0f} electors" in reader.text("#what-if h3")
+        said = reader.tiles("what_if_map")
+        open_races = [one for one in figures["units"] if 0.01 < one["win_prob"] < 0.99]
+        for one in (one for one in open_races if one["unit"] != "US"):
+            assert said[one["unit"]].endswith(f": {one['win_prob']:.0%}")
+
+    reader.open(page, PHONE)
+    party, key = max(
+        ("Democrats", "win_chance"), ("Republicans", "loss_chance"), key=lambda one: outlook[one[1]]
+    )
+    assert re.match(f"The {party} are .* {outlook[key]:.1%}", reader.text("#lede"))
+    assert reader.texts("#bar b") == chances(outlook)
+    assert f"{outlook['national_share']:.1f}" in reader.texts("#headline dd")
+    assert reader.text("#evidence").endswith(f"29 days before the election. {outlook['evidence']}")
+    assert reader.box("#evidence")["top"] < 844
+    assert reader.texts("#notices p") == ["Every unit is shifted by -0.5 points."]
+    assert "(s)" not in reader.run("return document.querySelector('header').textContent")
+    units = pd.DataFrame(outlook["units"]).set_index("unit").drop("US")
+    name = reader.tiles("share_map")
+    assert reader.text("[data-chart=tipping] h3").startswith(
+        name[units["tipping"].idxmax()].split(":")[0]
+    )
+    closest = (units["win_prob"] - 0.5).abs().nsmallest(5).index
+    assert reader.texts("#race-table td.name")[:5] == [name[unit].split(":")[0] for unit in closest]
+
+    reader.tap(tile("what_if_map", "PA"))
+    check(found["PA"])
+    reader.tap(tile("what_if_map", "GA")).run(
+        "arguments[0].focus()", reader.find(tile("what_if_map", "GA"))
+    )
+    reader.press(Keys.ENTER).reload()
+    check(found["both"])
+    assert f"{round(1e5 * found['both']['condition_chance']):,} of 100,000" in reader.text("#given")
+    reader.tap(tile("what_if_map", "WY"))
+    assert "too few" in reader.text("#given") and reader.texts("#given-bar b") == ["?", "?"]
+    assert reader.tiles("what_if_map")["MI"] == "Michigan: no figure"
+    reader.back()
+    check(found["both"])
+    reader.tap("#reset")
+    assert reader.texts("#given-bar b") == chances(outlook) == reader.texts("#bar b")

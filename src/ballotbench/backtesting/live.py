@@ -20,6 +20,7 @@ from ballotbench.core.joint import Distribution, uncertain
 from ballotbench.core.races import Races
 from ballotbench.core.seats import DRAWS, Seats, simulate
 from ballotbench.core.states import NATION
+from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.panel import Panel
 from ballotbench.models.base import Model
@@ -69,6 +70,7 @@ class Outlook:
         evidence: How many polls it rests on, and how old they are.
         draws, seed: Those of the simulation.
         condition_chance: How likely it was that what is `given` would happen.
+        supposed: Those of the notes that say what was supposed.
     """
 
     election: int
@@ -80,6 +82,7 @@ class Outlook:
     draws: int = DRAWS
     seed: int = 0
     condition_chance: float = 1.0
+    supposed: Sequence[str] = ()
 
     def __repr__(self) -> str:
         chance = (
@@ -90,6 +93,11 @@ class Outlook:
     @property
     def horizon(self) -> int:
         return (election_day(self.election) - self.as_of).days
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes on the inputs and the count: all but what was supposed."""
+        return [note for note in self.notes if note not in self.supposed]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -146,6 +154,7 @@ class Outlook:
             forecast=made,
             college=simulate(made, self.election),
             notes=[*self.notes, *notes],
+            supposed=[*self.supposed, *notes],
             condition_chance=self.condition_chance * chance,
         )
 
@@ -236,11 +245,21 @@ class Forecaster:
             day,
             result.forecast,
             college,
-            notes,
+            [*notes, *self._supposed()],
             stocktaking.evidence(inputs, election),
             self.draws,
             setting.seed,
+            supposed=self._supposed(),
         )
+
+    def _supposed(self) -> list[str]:
+        figures = {
+            "a net approval of {:+g}": self.approval,
+            "growth of {:g}%": self.growth,
+            "a Democratic lead of {:+g} in the generic ballot": self.generic_ballot,
+        }
+        given = [text.format(value) for text, value in figures.items() if value is not None]
+        return [f"It supposes {listed(given)}."] if given else []
 
     def _data(self, election: int, day: date) -> Dataset:
         """The data, with any national figures that were given in place of the election's."""

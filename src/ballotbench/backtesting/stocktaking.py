@@ -99,7 +99,7 @@ def missing(inputs: Inputs, election: int, units: str) -> list[str]:
         if without and units == "states":
             named = f" ({' '.join(without)})" if len(without) <= 12 else ""
             place = "state" if races.national else "race"
-            notes.append(f"{len(without)} {place}(s) not {flag}{named}: used {stand_in}.")
+            notes.append(f"{counted(len(without), place)} not {flag}{named}: used {stand_in}.")
         if kind == POLLS and not has[races.nation]:
             notes.append("No national poll: used the level that the state polls imply.")
     if not races.national:

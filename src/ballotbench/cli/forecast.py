@@ -10,6 +10,7 @@ from ballotbench.cli.output import echo, format_option, note, print_json, print_
 from ballotbench.cli.settings import forecaster_of, one_job, override_arguments
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
+from ballotbench.core.text import odds
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,11 +56,11 @@ def command(
     values = job.config.values
     with explained(job.config.model):
         outlook = forecaster_of(job).outlook(values["election"], values["as_of"])
-    for text in outlook.notes:
+    for text in outlook.remarks:
         note(text)
-    outlook, told = outlook.supposing(winners, shift), len(outlook.notes)
+    outlook = outlook.supposing(winners, shift)
     # These qualify the result, so they go wherever it does.
-    basis = [*filter(None, [outlook.evidence]), *outlook.notes[told:]]
+    basis = [*filter(None, [outlook.evidence]), *outlook.supposed]
     if draws_out:
         drawn = outlook.simulations().round(3).to_csv(index=False)
         write_files(draws_out.parent, {draws_out.name: drawn.encode()})
@@ -83,15 +84,8 @@ def command(
     if page:
         from ballotbench.report import write_forecast_page
 
-        dated = f"As of {outlook.as_of}, {outlook.horizon} day(s) before the election."
-        write_forecast_page(
-            str(values["name"] or f"{job.config.model}, as of {outlook.as_of}"),
-            outlook.forecast,
-            page,
-            seed=job.setting.seed,
-            draws=values["draws"],
-            notes=list(dict.fromkeys([dated, *basis, *outlook.notes])),
-        )
+        title = values["name"] or f"{job.config.model}, as of {outlook.as_of}"
+        write_forecast_page(str(title), outlook, page)
         note(f"Wrote {page}.")
 
 
@@ -143,10 +137,6 @@ def _records(table: "pd.DataFrame") -> list[dict[str, Any]]:
     return list(with_calls_in_words(table).to_dict("records"))
 
 
-def _odds(chance: float) -> str:
-    return {"0.0%": " <0.1%", "100.0%": ">99.9%"}.get(f"{chance:.1%}", f"{chance:6.1%}")
-
-
 def _print_outlook(model: str, outlook: "Outlook") -> None:
     figures, college, races = outlook.summary, outlook.college, outlook.forecast.races
     table = outlook.table.dropna(subset="electors").astype({"electors": int}).reset_index()
@@ -186,8 +176,8 @@ def _print_seats(seats: "Seats", races: "Races") -> None:
         echo(f"Democratic {races.seat_word}: {count} of the {seats.total} contested")
         return
     verb = "win" if races.national else "in control"
-    echo(f"Democrats {verb}    {_odds(seats.win)}")
-    echo(f"Republicans {verb}  {_odds(seats.loss)}")
+    echo(f"Democrats {verb}    {odds(seats.win):>6}")
+    echo(f"Republicans {verb}  {odds(seats.loss):>6}")
     if races.national:
         echo(f"Tie              {seats.tie:6.1%}")
     echo(f"Democratic {races.seat_word}: {count}, with {seats.majority} to win")

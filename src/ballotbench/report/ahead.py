@@ -17,8 +17,9 @@ from ballotbench.report.tiles import layout
 from ballotbench.report.view import Json, Pool
 from ballotbench.scoring.wording import goal
 
+_NO_CONTROL = " There is no chance of control to give, since the other seats are not known."
 _EVEN = 0.55
-"""With no greater chance than this, a party is only just ahead."""
+"""With no greater chance than this, a party is only narrowly favoured."""
 
 
 def lead(forecast: Forecast, seats: Seats | None) -> Json:
@@ -56,10 +57,11 @@ def _favoured(forecast: Forecast, seats: Seats | None, nation: RaceTable) -> str
         return f"The {party} are {how} to {aim} in {year}, with a chance of {odds(chance)}."
     table = RaceTable(forecast.of_units("states"), "states")
     if table.has("favourite"):
+        unknown = bool(seats) and races.seat_word == "seats"
         dem, rep = ((table["favourite"] == side).sum() for side in ("Democrat", "Republican"))
         return (
             f"The Democrats are favoured in {dem} of {counted(len(table.rows), 'race')} "
-            f"in {year}, and the Republicans in {rep}."
+            f"in {year}, and the Republicans in {rep}.{_NO_CONTROL * unknown}"
         )
     if nation.has("favourite") and (side := nation["favourite"][0]) != "Toss-up":
         chance = max(nation["win_prob"][0], 1 - nation["win_prob"][0])

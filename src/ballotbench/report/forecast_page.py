@@ -88,7 +88,11 @@ def _part(part: Part) -> Json:
 
 def _outlook(outlook: "Outlook") -> Json:
     dated = f"As of {outlook.as_of}, {counted(outlook.horizon, 'day')} before the election."
-    return {"evidence": f"{dated} {outlook.evidence}", "notes": outlook.notes}
+    return {
+        "evidence": f"{dated} {outlook.evidence}",
+        "notes": outlook.supposed,
+        "asides": {f"{counted(len(outlook.remarks), 'note')} on how it was made": outlook.remarks},
+    }
 
 
 def _ahead(forecast: Forecast, seats: Seats | None, draws: int, seed: int, pool: Pool) -> Json:
