@@ -188,3 +188,12 @@ def test_a_forecasters_own_draws_give_the_histogram_even_with_the_nation_among_t
         "mine", Forecast(table, {2020: joint}, data.races).with_results(data.outcomes)
     ).election(2020)
     assert view.captions["electors"].title.endswith("was 75.0%")
+
+
+def test_a_forecast_that_knows_no_electors_still_has_every_state_on_its_map(tmp_path):
+    table = {"election": [2020] * 2, "unit": ["PA", "FL"], "share": [52, 51], "actual": [51, 48]}
+    write_forecast_page("bare", Forecast(table), tmp_path / "page.html")
+    view = page_data(tmp_path / "page.html")["entries"][0]["elections"]["2020"]
+    assert set(view["tables"]["tiles"]["unit"]) >= set(STATES)
+    assert view["captions"]["calls_map"]["title"] == "It missed Florida"
+    assert view["notes"][0].startswith("Scored on 2 of 51 states (partial")

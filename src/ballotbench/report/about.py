@@ -1,5 +1,6 @@
 """What an entry is, and what a board's leader achieved, in words."""
 
+from ballotbench.core.races import Races
 from ballotbench.core.text import counted
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.leaderboard.board import SCHEMES, Board
@@ -9,6 +10,11 @@ from ballotbench.scoring.wording import race_word
 
 def days_out(horizon: int) -> str:
     return f"{counted(horizon, 'day')} out"
+
+
+def run_command(races: Races, settings: str) -> str:
+    """What to type for the runs that a chart lacks."""
+    return f"ballotbench run {settings} office={races.office}".removesuffix(" office=president")
 
 
 def about(entry: Entry) -> str:

@@ -28,10 +28,15 @@ def lead(forecast: Forecast, seats: Seats | None) -> Json:
     figures, bar = [], []
     if seats:
         low, high = seats.interval(80)
-        average = f"Democratic {word} on average; 80%: {low} to {high}"
+        average = f"of {seats.total} {word} for the Democrats, on average; 80%: {low} to {high}"
         figures.append((mean_of(seats), average))
         if seats.needed:
-            figures.append((str(seats.needed[0]), f"{word} that the Democrats need"))
+            dem, rep = seats.needed
+            breaker = (
+                f"; a {'Democratic' if dem < rep else 'Republican'} vice president breaks a tie"
+            )
+            decides = forecast.races.office == "senate" and dem != rep
+            figures.append((str(dem), f"{word} that the Democrats need{breaker * decides}"))
             bar = [
                 (party, one, odds(one))
                 for party, one in _outcomes(seats)

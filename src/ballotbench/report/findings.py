@@ -105,7 +105,7 @@ def add_calls(view: View, table: RaceTable, tiles: Layout) -> None:
     missed, others = wrong[table.counted[wrong]], wrong[~table.counted[wrong]]
     note = []
     if len(missed):
-        seats, word = int(table["electors"][missed].sum()), table.rows.races.seat_word
+        seats, word = int(np.nansum(table["electors"][missed])), table.rows.races.seat_word
         worth = f", worth {seats} {word}" * (seats > len(missed))
         note.append(f"Wrong in {counted(len(missed), 'race')}{worth}.")
     if len(others):

@@ -11,7 +11,7 @@ from ballotbench.core.text import counted, listed
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry, current
 from ballotbench.leaderboard.tally import Targets
-from ballotbench.report.about import days_out
+from ballotbench.report.about import days_out, run_command
 from ballotbench.report.boards import RMSE, lines_of, rmse_in
 from ballotbench.report.charts import overview as charts
 from ballotbench.report.charts.style import MOST_SERIES
@@ -69,7 +69,8 @@ def _add_horizons(view: View, entries: Sequence[Entry], *, every_model: bool) ->
     swept = [name for name, runs in by_scheme.items() if _families(runs, "horizon")]
     if not swept:
         view.captions["by_horizon"] = Caption(
-            "Error by horizon needs one model at several: ballotbench run -m horizon=1,30,90"
+            "Error by horizon needs one model at several: "
+            + run_command(entries[0].races, "-m horizon=1,30,90")
         )
         return
     scheme = swept[0]
@@ -128,7 +129,8 @@ def _add_schemes(view: View, entries: Sequence[Entry]) -> None:
             break
     else:
         view.captions["schemes"] = Caption(
-            "To set the schemes side by side, run both: ballotbench run -m validation=loeo,forward"
+            "To set the schemes side by side, run both: "
+            + run_command(entries[0].races, "-m validation=loeo,forward")
         )
         return
     records = []
@@ -158,7 +160,8 @@ def _add_sweep(view: View, entries: Sequence[Entry]) -> None:
     grids = [(grid, sweep[0]) for sweep in sweeps.values() for grid in _grids(sweep)]
     if not grids:
         view.captions["sweep"] = Caption(
-            "A heat map needs a sweep of two settings: ballotbench run experiment=alpha_decay"
+            "A heat map needs a sweep of two settings: "
+            + run_command(entries[0].races, "experiment=alpha_decay")
         )
         return
     grid, first = max(grids, key=lambda one: (len(one[0]), -one[0].min()))

@@ -10,7 +10,7 @@ import pandas as pd
 from ballotbench.core.text import counted
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry
-from ballotbench.report.about import days_out
+from ballotbench.report.about import days_out, run_command
 from ballotbench.report.boards import RMSE, rmse_in
 from ballotbench.report.charts import overview as charts
 from ballotbench.report.view import Caption, View
@@ -40,7 +40,8 @@ def add_coefficient_paths(view: View, entries: Sequence[Entry]) -> None:
         if len(shown) > 1:
             barren.add((first.model, setting))
     view.captions["coefficient_paths"] = Caption(
-        "Coefficients by penalty need a sweep of alpha: ballotbench run -m model.alpha=0.1,1,10"
+        "Coefficients by penalty need a sweep of alpha: "
+        + run_command(entries[0].races, "-m model.alpha=0.1,1,10")
     )
 
 

@@ -36,8 +36,10 @@ class Layout:
 
 def layout(races: Races, election: int, forecast_units: frozenset[str]) -> Layout:
     """A tile for each race that is held or forecast in that election."""
-    held = np.asarray(races.units)[races.held[races.cycles([election])[0]] & races.group("all")]
-    return _layout(races, forecast_units.union(held.tolist()))
+    (cycle,), local = races.cycles([election]), races.group("all")
+    # Races that know no seats still know which units vote.
+    held = (races.held if races.seats[cycle].any() else races.exists)[cycle] & local
+    return _layout(races, forecast_units.union(np.asarray(races.units)[held]))
 
 
 @lru_cache(64)

@@ -233,7 +233,7 @@ def count_targets(scored: Forecast, units: str, results: np.ndarray | None = Non
     races = scored.races
     known = np.zeros(races.held.shape, bool) if results is None else ~np.isnan(results)
     known[scored.cycles, scored.units] = True
-    wanted = (races.held | known) & (races.scored | ~races.group("states"))
+    wanted = races.scored | ((races.held | known) & ~races.group("states"))
     return int((wanted & races.group(units))[np.unique(scored.cycles)].sum())
 
 

@@ -14,7 +14,11 @@ export function showCard(view, unit, whose) {
   const close = element("button", { className: "pill", onclick: () => pickRace(null) }, "Close");
   const [title, list] = factElements(facts);
   const heading = element("div", { className: "heading" }, title, close);
-  $("#card").replaceChildren(heading, element("p", { className: "note" }, whose), list);
+  $("#card").replaceChildren(
+    heading,
+    element("p", { className: "note" }, `${whose}, for the Democrat`),
+    list,
+  );
 }
 
 addEventListener("keydown", (event) => {

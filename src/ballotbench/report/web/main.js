@@ -30,7 +30,8 @@ showHeader();
 showAccount();
 showPage();
 // A link opens on the part that its sender last changed, once the charts have their heights.
-const opening = document.getElementById(address().at ?? "main");
+const { at, entry, election } = address();
+const opening = document.getElementById(at ?? (entry || election ? "detail" : null));
 enqueue(() => $("#stale").textContent || opening?.scrollIntoView());
 
 addEventListener("popstate", showPage);

@@ -49,7 +49,9 @@ function describeGiven(calls, names, found, enough) {
 }
 
 function whatIfView(view, calls, found, enough) {
-  const units = view.tables.units.map(({ unit, name }) => {
+  const units = view.tables.units.map((record) => {
+    if (!calls.size) return record;
+    const { unit, name } = record;
     const party = calls.get(unit);
     if (party) {
       const called = PARTIES[party].slice(0, 3);
