@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ballotbench.cli.output import note, office_option, paper_format_option
-from ballotbench.core.errors import UserError, check_choice
+from ballotbench.core.errors import UserError
 from ballotbench.core.text import counted
 from ballotbench.runs.process import meanwhile
 
@@ -132,6 +132,7 @@ def command(
     from ballotbench.cli.board_tables import print_boards, print_horizons
     from ballotbench.cli.entries import professionals, runs_for, stored_entries
     from ballotbench.data.dataset import bundled
+    from ballotbench.leaderboard.entry import of_models
     from ballotbench.leaderboard.horizons import by_horizon
     from ballotbench.runs.store.store import Store
 
@@ -146,7 +147,7 @@ def command(
             f"Make some with `ballotbench run experiment=all_models{key}`."
         )
     elif entries and models is not None:
-        entries = _of_models(entries, models)
+        entries = of_models(entries, models)
     days = horizons or sorted({e.horizon for e in entries if e.validation in (None, validation)})
     contest = Contest(None, days or [1], validation, options["units"], office)
     if paths:
@@ -199,12 +200,3 @@ def _boards(
                 options["metric"] = metric
                 boards.append(rank(entries, **options))
     return boards
-
-
-def _of_models(entries: Sequence[Entry], models: str) -> list[Entry]:
-    """A published forecast has no model, and goes by its name."""
-    known = dict.fromkeys(entry.model or entry.name for entry in entries)
-    wanted = [models] if models in known else [name.strip() for name in models.split(",")]
-    for name in wanted:
-        check_choice("model", name, known)
-    return [entry for entry in entries if (entry.model or entry.name) in wanted]

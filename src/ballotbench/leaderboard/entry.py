@@ -193,6 +193,15 @@ def labels(entries: Sequence[Entry]) -> dict[Entry, str]:
     }
 
 
+def of_models(entries: Sequence[Entry], models: str) -> list[Entry]:
+    """Those of the models that text such as `a,b` names. A published forecast goes by its name."""
+    known = dict.fromkeys(entry.model or entry.name for entry in entries)
+    wanted = [models] if models in known else [name.strip() for name in models.split(",")]
+    for name in wanted:
+        check_choice("model", name, known)
+    return [entry for entry in entries if (entry.model or entry.name) in wanted]
+
+
 def current(entries: Sequence[Entry]) -> list[Entry]:
     """The entries that no newer backtest of the same name, scheme and horizon supersedes."""
     keys = {e: (e.name, e.validation, e.horizon, e.races.office) for e in entries}

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.races import Races
-from ballotbench.leaderboard.entry import Entry, labels
+from ballotbench.leaderboard.entry import Entry, labels, of_models
 from ballotbench.report.about import about
 from ballotbench.report.boards import all_standings
 from ballotbench.report.charts.maps import gap_map
@@ -19,14 +19,11 @@ from ballotbench.report.tiles import layout
 from ballotbench.report.view import Pool
 
 
-def _of_models(entries: Sequence[Entry], models: str) -> set[Entry]:
-    known = dict.fromkeys(entry.model or entry.name for entry in entries)
-    wanted = [models] if models in known else [name.strip() for name in models.split(",")]
-    for name in wanted:
-        check_choice("model", name, known)
-    if len(set(wanted)) > len(SERIES):
+def _lines(entries: Sequence[Entry], models: str) -> set[Entry]:
+    picked = of_models(entries, models)
+    if len({entry.model or entry.name for entry in picked}) > len(SERIES):
         raise UserError(f"A chart has room for {len(SERIES)} lines. Name fewer models.")
-    return {entry for entry in entries if (entry.model or entry.name) in wanted}
+    return set(picked)
 
 
 class Report:
@@ -50,7 +47,7 @@ class Report:
         if not self.entries:
             raise UserError("There is nothing to report. Give at least one entry.")
         self.labels = labels(self.entries)
-        self.picked = None if models is None else _of_models(self.entries, models)
+        self.picked = None if models is None else _lines(self.entries, models)
         self.standings = all_standings(self.entries)
         listed = dict.fromkeys(row.entry for one in self.standings for row in one.board.rows)
         if self.picked:
