@@ -1,12 +1,16 @@
-"""Sweeps of the elastic net, side by side with the usual harness. It takes a few minutes."""
+"""Sweeps, side by side with the usual harness. It takes a few minutes."""
 
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import yaml
+from mlflow import MlflowClient
+from mlflow.entities import Metric
 from timing import BALLOTBENCH, empty_store, grid, timed
 
 from ballotbench.backtesting.fitting import Fitter
@@ -16,11 +20,22 @@ from ballotbench.models import ElasticNet
 from ballotbench.runs.store.store import Store
 
 TUNED = ["precompute=true", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
+LASSO = ["model=sklearn", "model.estimator._target_=sklearn.linear_model.Lasso"]
+# Each sweep's overrides, the key that it varies, and the usual harness's name for that.
+SWEEPS = {
+    "elastic_net": (["model=elastic_net"], "model.alpha", "alpha"),
+    "polls_ols": (["model=polls_ols"], "model.train.decay", "decay"),
+    "blend": (["model=blend"], "model.train.decay", None),
+    "ridge": (["model=sklearn"], "model.estimator.alpha", "alpha"),
+    "lasso": (LASSO, "model.estimator.alpha", None),
+    "state_space": (["model=state_space"], "model.train.decay", None),
+}
 
 
 def write_features(path):
     panel, model = Panel(bundled()), ElasticNet()
     X = Fitter(panel, 0).inputs(model).X.assign(actual=panel.actual.ravel())
+    X = X.join(panel.frame(["uniform_swing", "home_change"]))
     X[model.training_rows(X)].loc[1968:].to_csv(path)
 
 
@@ -32,17 +47,46 @@ def seconds(command, repeats=1):
     return statistics.median(times)
 
 
-def differences(ours, theirs):
-    """The gap between the two harnesses' forecasts, by config, target and unit."""
+def differences(ours, theirs, keys):
+    """The gap between the two harnesses' forecasts. `keys` gives their name for each of ours."""
     runs = Store(f"sqlite:///{ours}/mlflow.db").runs()
-    by_config = {(float(r.params["model.alpha"]), float(r.params["model.decay"])): r for r in runs}
+    by_config = {tuple(float(run.params[key]) for key in keys): run for run in runs}
     gaps = []
     for path in theirs.glob("multirun/*/*/*/forecasts.csv"):
         config = yaml.safe_load((path.parent / ".hydra/config.yaml").read_text())
-        table = by_config[config["alpha"], config["decay"]].load()[0].forecasts
+        table = by_config[tuple(config[key] for key in keys.values())].load()[0].forecasts
         both = pd.read_csv(path).merge(table, on=["election", "unit"])
         gaps.append((both["share_x"] - both["share_y"]).abs())
     return pd.concat(gaps)
+
+
+def by_model(ours, usual):
+    """A hundred values of one setting, for each model."""
+    table = pd.DataFrame(dtype=float)
+    for name, (overrides, key, their_key) in SWEEPS.items():
+        values = ",".join(f"{value:.5f}" for value in np.geomspace(0.02, 2, 100))
+        with empty_store() as ours_home, empty_store() as usual_home:
+            command = [*ours, *overrides, f"{key}={values}", "-m"]
+            table.loc[name, "ballotbench"] = timed(command, ours_home).seconds
+            if their_key:
+                command = [*usual, *overrides, f"{their_key}={values}", "-m"]
+                table.loc[name, "usual"] = timed(command, usual_home).seconds
+                table.loc[name, "gap"] = differences(ours_home, usual_home, {key: their_key}).max()
+    table["over elastic_net"] = table["ballotbench"] / table["ballotbench"].iloc[0]
+    table["usual / ballotbench"] = table["usual"] / table["ballotbench"]
+    print(table.to_string(float_format="{:.3g}".format))
+
+
+def store_alone():
+    """What MLflow's client takes to make and finish 1,000 runs that hold one number each."""
+    with empty_store() as folder:
+        client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
+        started = time.perf_counter()
+        for _ in range(1000):
+            run = client.create_run("0").info.run_id
+            client.log_batch(run, [Metric("rmse", 1, 0, 0)])
+            client.set_terminated(run)
+        print(f"MLflow alone takes {time.perf_counter() - started:.1f} s for 1,000 empty runs.")
 
 
 def main(features):
@@ -59,7 +103,7 @@ def main(features):
     with empty_store() as ours_home, empty_store() as usual_home:
         table.loc[100, "ballotbench"] = timed([*ours, *grid(10, 10)], ours_home).seconds
         table.loc[100, "usual"] = timed([*usual, *grid(10, 10, "")], usual_home).seconds
-        gaps = differences(ours_home, usual_home)
+        gaps = differences(ours_home, usual_home, {"model.alpha": "alpha", "model.decay": "decay"})
     table.loc[100, "tuned"] = seconds([*usual, *TUNED, *grid(10, 10, "")])
     table.loc[1000, "ballotbench"] = seconds([*ours, *grid(40, 25)])
     for name in ("usual", "tuned"):
@@ -68,6 +112,8 @@ def main(features):
     print(table.round(1).to_string())
     print("Wall-clock seconds. The other harnesses' 1,000 are extrapolated from their 1 and 100.")
     print(f"Forecasts differ by {gaps.median():.1g} points (median), {gaps.max():.2g} at most.")
+    by_model(ours, usual)
+    store_alone()
 
 
 if __name__ == "__main__":

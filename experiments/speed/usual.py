@@ -1,8 +1,8 @@
 """The usual harness: Hydra's basic sweeper, scikit-learn refitted per fold, fluent MLflow.
 
-It fits the default elastic net on the same features and nested folds as ballotbench. It is
-spared some of ballotbench's work: its features come ready-made, its errors are one normal, and
-it logs no metrics by election.
+It fits the elastic net, least squares or a ridge on the same features and nested folds as
+ballotbench. It is spared some of ballotbench's work: its features come ready-made, its errors are
+one normal, and it logs no metrics by election.
 """
 
 import warnings
@@ -15,7 +15,7 @@ import pandas as pd
 from hydra.core.hydra_config import HydraConfig
 from scipy.stats import norm
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import ElasticNet, LinearRegression
+from sklearn.linear_model import ElasticNet, LinearRegression, Ridge
 
 ECONOMY = ["gdp", "jobs", "income", "consumption", "prices", "unemployment", "sentiment", "stocks"]
 SCORED = range(1972, 2025, 4)
@@ -42,10 +42,53 @@ def elastic_net(config, alpha, X, y, wanted, free):
 class Arrays:
     """The features as arrays, made once for each config and sliced for each fold."""
 
-    def __init__(self, rows, decay):
-        nation, states = rows[rows["unit"] == "US"], rows[rows["unit"] != "US"]
-        self.years, self.state_years = nation["election"].to_numpy(), states["election"].to_numpy()
-        self.units, self.actual = states["unit"].to_numpy(), states["actual"].to_numpy()
+    lags_read = 0
+
+    def __init__(self, rows):
+        self.nation, self.states = rows[rows["unit"] == "US"], rows[rows["unit"] != "US"]
+        self.years = self.nation["election"].to_numpy()
+        self.state_years = self.states["election"].to_numpy()
+        self.units, self.actual = self.states["unit"].to_numpy(), self.states["actual"].to_numpy()
+
+    def visible(self, hidden):
+        purged = [year + 4 * lag for year in hidden for lag in range(self.lags_read + 1)]
+        return ~np.isin(self.state_years, purged)
+
+    def error(self, config, target, hidden):
+        return self.forecast(config, target, hidden) - self.actual[self.state_years == target]
+
+
+class LeastSquares(Arrays):
+    def __init__(self, rows, config):
+        super().__init__(rows)
+        self.X, self.polled = self.states[["poll"]].to_numpy(), self.states["polled"].to_numpy() > 0
+
+    def forecast(self, config, target, hidden):
+        train = self.visible(hidden) & self.polled
+        weights = np.exp(-config.decay * np.abs(self.state_years[train] - target) / 4)
+        fitted = LinearRegression().fit(self.X[train], self.actual[train], weights)
+        return fitted.predict(self.X[self.state_years == target]).clip(0, 100)
+
+
+class RidgeOnPolls(Arrays):
+    lags_read = 2
+
+    def __init__(self, rows, config):
+        super().__init__(rows)
+        self.X = self.states[["poll", "uniform_swing", "home_change"]].to_numpy()
+
+    def forecast(self, config, target, hidden):
+        train = self.visible(hidden)
+        fitted = Ridge(config.alpha).fit(self.X[train], self.actual[train])
+        return fitted.predict(self.X[self.state_years == target]).clip(0, 100)
+
+
+class Net(Arrays):
+    lags_read = 3
+
+    def __init__(self, rows, config):
+        super().__init__(rows)
+        nation, states, decay = self.nation, self.states, config.decay
         self.party = nation["incumbent_party"].to_numpy()
         weights = nation.filter(like="approval_n").to_numpy() * np.exp(-decay * 7 * np.arange(53))
         approval = (nation.filter(like="approval_w").to_numpy() * weights).sum(1) / weights.sum(1)
@@ -69,8 +112,7 @@ class Arrays:
         self.lean_miss = 2 * (self.actual - result) - start
 
     def forecast(self, config, target, hidden):
-        # A state's lags read the last three results.
-        train = ~np.isin(self.state_years, [year + 4 * lag for year in hidden for lag in range(4)])
+        train = self.visible(hidden)
         test, seen = self.state_years == target, ~np.isin(self.years, hidden)
         first = LinearRegression().fit(self.lags[train], self.elasticity[train])
         excess = first.predict(self.lags) - self.elasticity[train].mean()
@@ -86,16 +128,16 @@ class Arrays:
         shift = self.party[self.years == target] * margin + lean
         return np.clip(self.poll[test] + shift / 2, 0, 100)
 
-    def error(self, config, target, hidden):
-        return self.forecast(config, target, hidden) - self.actual[self.state_years == target]
+
+MODELS = {"elastic_net": Net, "polls_ols": LeastSquares, "sklearn": RidgeOnPolls}
 
 
 @hydra.main(".", "usual", version_base="1.3")
 def main(config):
     warnings.simplefilter("ignore", ConvergenceWarning)
-    data, folds = Arrays(pd.read_csv(config.features), config.decay), []
+    data, folds = MODELS[config.model](pd.read_csv(config.features), config), []
     for year in SCORED:
-        inner = [other for other in data.years if not 0 <= other - year <= 12]
+        inner = [other for other in data.years if not 0 <= other - year <= 4 * data.lags_read]
         residuals = np.concatenate([data.error(config, other, [year, other]) for other in inner])
         test = data.state_years == year
         fold = {"election": year, "unit": data.units[test], "actual": data.actual[test]}

@@ -15,6 +15,8 @@ import click
 
 from ballotbench.core.text import cell, is_missing, jsonable, printable, spreadsheet_text
 
+_NARROWEST = 8
+
 
 def _format_option(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     choices, text = click.Choice(["table", *formats]), "How to print the result."
@@ -65,14 +67,18 @@ def print_table(
 
     headers = headers or {key: key for key in _columns(records)}
     table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    least = 0
     for key, title in headers.items():
         words = any(isinstance(record.get(key), str) for record in records)
         justify: Any = "left" if words else "right"
         table.add_column(Text(title), justify=justify, overflow="fold", no_wrap=not words)
+        widest = max(map(len, [title, *(cell(key, record.get(key)) for record in records)]))
+        least += 2 + (min(widest, _NARROWEST) if words else widest)
     for place, record in enumerate(records, 1):
         cells = (Text(cell(key, record.get(key))) for key in headers)
         table.add_row(*cells, end_section=place == line)
-    Console().print(table)
+    # Lines that run over are better than a column or a digit cut off.
+    Console(width=max(Console().width, least - 2)).print(table)
 
 
 def print_records(records: Sequence[Mapping[str, Any]], output_format: str) -> None:

@@ -17,6 +17,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.races import Races
+
 TRUSTED = ("ballotbench", "sklearn")
 """Packages whose results depend on nothing but their arguments and their versions."""
 _PLAIN = (str, bytes, int, float, range, type(None), np.generic)
@@ -34,7 +36,7 @@ _left_behind: dict[tuple[int, Any], tuple[Any, Any, Any]] = {}
 
 def has_user_code(value: Any) -> bool:
     """Whether a model or a feature holds a class, function or object of an untrusted package."""
-    if isinstance(value, _PLAIN):
+    if isinstance(value, (*_PLAIN, Races)):
         return False
     if isinstance(value, (dict, *_SEQUENCES)):
         return any(map(has_user_code, value.values() if isinstance(value, dict) else value))

@@ -262,13 +262,22 @@ def _of_one_match_up(sheet: Sheet, polls: pd.DataFrame) -> np.ndarray:
     """Which questions are of real candidates. Each race must be left with one pair of them."""
     pairs = polls["D"].astype("str") + " v " + polls["R"].astype("str")
     wanted = ~pairs.str.contains("(?i)generic") | (polls["unit"] == NATION)
-    open_races = []
+    open_races, taken = [], []
     for (year, unit), rows in polls[wanted & pairs.notna()].groupby(contests.RACE):
         unnamed = _SIDES.keys() - contests.nominees_in(sheet.data, year, unit).keys()
         several = (combinations(rows[side].unique(), 2) for side in unnamed)
         if unit != NATION and not all(alike(*two) for some in several for two in some):
             found = (rows["D"] + " v " + rows["R"]).value_counts().index
             open_races.append(f"  {unit} {year}: {'; '.join(found)}")
+        elif unit != NATION and unnamed:
+            match_up = f"{pairs[rows.index[0]]} in {unit}"
+            if (rows["date"].dt.year < year).all():
+                wanted[rows.index] = False
+                sheet.notes.append(f"{match_up} was polled only before {year}, so it is not used.")
+            else:
+                taken.append(match_up)
+    if taken:
+        sheet.notes.append(f"Taken as nominees, being the only match-up: {'; '.join(taken)}.")
     if open_races:
         raise sheet.error(
             "these races have several match-ups. Name their nominees in nominees.csv, under the "
