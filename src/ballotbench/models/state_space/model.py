@@ -72,7 +72,8 @@ class StateSpace(Model):
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
         weight = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
         elections, rows = zip(*elections_in(X, self.races), strict=True)
-        leads = [np.asarray(y)[own] - 50 for own in rows]
+        every_lead = np.asarray(y) - 50
+        leads = [every_lead[own] for own in rows]
         self.stated_ = stated = stated_for(self.races)
         # The decay is for four years, however often these races are held.
         local = np.array([weight[own].max() for own in rows]) ** (stated.years_apart / 4)
