@@ -180,3 +180,14 @@ def test_what_qualifies_the_scores_is_said_in_every_format(ballotbench):
     assert all(text in ballotbench(*command).stdout for text in notes)
     assert all(text in ballotbench(*command, "--format=csv").stderr for text in notes)
     assert json.loads(ballotbench(*command[:3], "--format=json").stdout)["notes"] == []
+
+
+@pytest.mark.parametrize("columns", ["dem_share,rep_share", "dem_share,note", "margin,note"])
+def test_the_errors_of_a_forecast_of_all_votes_fit_a_terminal(run, monkeypatch, columns):
+    monkeypatch.setenv("COLUMNS", "80")
+    rows = f"election,state,{columns},win_prob\n2016,UT,38,52,0.1\n2020,UT,39,55,0.1\n"
+    Path("utah.csv").write_text(rows)
+    table = run("score", "utah.csv", "--basis=all-vote").partition("Largest errors")[2]
+    header, _, *lines = table.splitlines()[1:5]
+    assert "two-party result" in header and header.split()[-1] == "error"
+    assert any({"2016", "UT", "37.62"} <= set(line.split()) for line in lines)

@@ -160,12 +160,11 @@ def _rows(title: str, records: Sequence[Fields], several: bool, lines: Sequence[
     }
     if headers.keys() & {"dem_share", "margin"}:
         # Beside figures of all votes, a bare "result" would be read as one of them.
-        records = [row | _result_of_all_votes(row) for row in records]
-        headers |= {
-            key: f"two-party {headers[key]}" for key in headers.keys() & {"share", "actual"}
-        }
-        headers |= {"own_actual": "actual margin" if "margin" in headers else "result, all votes"}
-        headers |= {"error": headers.pop("error")} if "error" in headers else {}
+        headers["actual"] = "two-party result"
+        if "share" not in headers and "error" in headers:
+            records = [row | _result_of_all_votes(row) for row in records]
+            headers["own_actual"] = "actual margin" if "margin" in headers else "result of all"
+            headers["error"] = headers.pop("error")
     return Part(title, records, headers, lines)
 
 
