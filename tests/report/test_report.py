@@ -1,3 +1,4 @@
+import json
 import re
 from dataclasses import replace
 
@@ -190,3 +191,16 @@ def test_named_models_are_the_lines_of_every_chart_even_with_fewer_elections(bac
     assert "2020, 2024" in page["overview"]["captions"]["by_horizon"]["note"]
     assert set(page["boards"][0]["view"]["tables"]["by_election"]["rmse"]) == {8, 20, 30}
     assert len(page["boards"][0]["rows"]) == 10
+
+
+def test_a_race_that_is_not_scored_counts_nowhere_even_on_all_votes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.csv").write_text("state,date,dem_share\nME,2020-11-02,45\nLA,2020-11-02,15\n")
+    command = ("score", "mine.csv", "--office=senate", "--basis=all-vote", "--format=json")
+    maine = json.loads(run_command(*command, "--page=p.html"))["largest_errors"][0]
+    miss = 45 - maine["own_actual"]
+    view = page_data("p.html")["entries"][0]["elections"]["2020"]
+    assert (
+        view["figures"][0][0] == f"{miss:.2f}" and view["tables"]["units"]["error"].count(None) == 1
+    )
+    assert json.loads(run_command(*command, "--series"))[0]["rmse"] == pytest.approx(miss)

@@ -165,6 +165,8 @@ class Forecast:
         for name in filter(self.__contains__, ("dem_share", "margin")):
             own = result("dem_share")
             own = 50 + (own - result("rep_share")) / 2 if name == "margin" else own
+            # A race that is not scored has no result on any basis.
+            own = np.where(np.isnan(added["actual"]), np.nan, own)
             so_far = added.get("own_actual", added["actual"])
             added["own_actual"] = np.where(np.isnan(self[name]), so_far, own)
         if "won" in outcomes:
