@@ -61,6 +61,8 @@ class Backtester:
         validation: str = "loeo",
         elections: Sequence[int] | None = None,
         seed: int = 0,
+        *,
+        in_sample: bool = True,
     ) -> None:
         self.panel, self.validation, self.named = panel, validation, elections is not None
         self.races, years = panel.races, panel.years.tolist()
@@ -73,8 +75,10 @@ class Backtester:
             raise UserError(f"There is no election to score. Choose from {years}.")
         self.targets = np.searchsorted(years, sorted(set(elections)))
         outer = [outer_fold(validation, target, len(years)) for target in self.targets.tolist()]
-        in_sample = [Fold(fold.target, fold.hidden - {fold.target}) for fold in outer]
-        self.folds, self.inner = with_inner_folds([*outer, *in_sample], len(years), len(outer))
+        # A fold that hides every election has nothing to fit.
+        everything = frozenset(range(len(years)))
+        whole = [Fold(f.target, f.hidden - {f.target} if in_sample else everything) for f in outer]
+        self.folds, self.inner = with_inner_folds([*outer, *whole], len(years), len(outer))
         self.fitter = Fitter(panel, seed)
         self.guarded = True
         """Whether a leak stops the backtest."""

@@ -32,14 +32,16 @@ def with_inner_folds(
 
     The array gives the position of each inner fold, by fold and election, or -1 where hidden.
     """
+    every = list(folds)
     positions = {fold: position for position, fold in enumerate(folds)}
     inner = np.full((validated, elections), -1)
     for row, fold in enumerate(folds[:validated]):
         for target in range(elections):
             if target not in fold.hidden:
                 deeper = Fold(target, fold.hidden | {target})
-                inner[row, target] = positions.setdefault(deeper, len(positions))
-    return tuple(positions), inner
+                inner[row, target] = positions.setdefault(deeper, len(every))
+                every += [deeper] * (positions[deeper] == len(every))
+    return tuple(every), inner
 
 
 class Inputs:

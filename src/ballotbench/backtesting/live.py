@@ -207,7 +207,9 @@ class Forecaster:
         def learning_at(days: int) -> Backtester:
             upcoming = {election: pd.Timestamp(day)}
             panel = Panel(data, days, setting.averaging, upcoming, election if alone else None)
-            backtester = Backtester(panel, setting.validation, [election], setting.seed)
+            backtester = Backtester(
+                panel, setting.validation, [election], setting.seed, in_sample=False
+            )
             backtester.baseline = None  # An outlook is compared with nothing.
             return backtester
 

@@ -48,6 +48,21 @@ def checkpoint(path: Path) -> None:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
+def sync_only_at_checkpoints() -> None:
+    """In this process, stop SQLite from waiting for the disk at each of a run's six commits.
+
+    With a `-wal` file that risks no damage: a power cut can only lose the last runs.
+    """
+    import sqlalchemy
+
+    @sqlalchemy.event.listens_for(sqlalchemy.Engine, "connect")
+    def relax(connection: object, _record: object) -> None:
+        if isinstance(connection, sqlite3.Connection):
+            with suppress(sqlite3.Error):  # MLflow reports a damaged file itself.
+                if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+                    connection.execute("PRAGMA synchronous=NORMAL")
+
+
 def schema_of(uri: str) -> tuple[Schema, str | None]:
     """How the schema stands to the installed MLflow's, and its revision.
 

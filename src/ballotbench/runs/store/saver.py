@@ -16,6 +16,7 @@ from typing import Any
 
 from ballotbench.core.files import write_whole
 from ballotbench.runs.process import collect_garbage_rarely, end_with_parent, ignoring_ctrl_c
+from ballotbench.runs.store.database import sync_only_at_checkpoints
 from ballotbench.runs.store.record import RunRecord
 from ballotbench.runs.store.store import Store, StoredRun, StoreError
 
@@ -153,6 +154,7 @@ _saver: list[Saver] = []
 def _start(saver: Saver) -> None:
     # One checkpoint at the end, however the command ends, in place of one for each run.
     saver.store.checkpoints = False
+    sync_only_at_checkpoints()
     atexit.register(saver.store.checkpoint)
     end_with_parent(saver.store.checkpoint)
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
