@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import ballotbench as bb
 from ballotbench.models import LastElection, PollAverage
@@ -33,3 +34,16 @@ def test_the_next_election_is_forecast_from_the_last():
     outlook = bb.forecast_election(LastElection(), as_of="2028-11-06")
     assert outlook.table.loc["PA", "share"] == bb.load_data().outcomes.loc[(2024, "PA"), "actual"]
     assert outlook.summary["election"] == 2028
+
+
+def test_a_backtest_uses_one_thread_of_linear_algebra_and_gives_the_others_back():
+    def threads():
+        return max(one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas")
+
+    class Counting(bb.models.PollAverage):
+        def coefficients(self):
+            return {"threads": threads()}
+
+    with threadpool_limits(2, "blas"):
+        result = bb.backtest(Counting(), elections=[2024])
+        assert (result.coefficients.loc[2024, "threads"], threads()) == (1, 2)

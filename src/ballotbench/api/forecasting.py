@@ -16,6 +16,7 @@ from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
 from ballotbench.core.errors import UserError
 from ballotbench.core.seats import DRAWS
+from ballotbench.core.threads import one_blas_thread
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.models import Model
@@ -25,6 +26,7 @@ from ballotbench.readers.units import parse_unit
 Data = Dataset | str | Path | None
 
 
+@one_blas_thread()
 def backtest(
     model: Model,
     data: Data = None,
@@ -61,6 +63,7 @@ def backtest(
     return deepcopy(backtester.run(model, _uncertainty(uncertainty)))
 
 
+@one_blas_thread()
 def forecast_election(
     model: Model,
     data: Data = None,
@@ -100,6 +103,7 @@ def forecast_election(
     return forecaster.outlook(election, as_of).supposing(given, shift)
 
 
+@one_blas_thread()
 def follow_campaign(
     model: Model,
     election: int,
@@ -124,6 +128,7 @@ def follow_campaign(
     return Forecaster(model, setting).weekly(election, unit=parse_unit(unit, setting.data.races))
 
 
+@one_blas_thread()
 def check_model(
     model: Model,
     data: Data = None,

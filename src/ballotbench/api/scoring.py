@@ -13,6 +13,7 @@ from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.president import PRESIDENT
 from ballotbench.core.statewide import OFFICES
+from ballotbench.core.threads import one_blas_thread
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.readers.files import Source
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
@@ -139,6 +140,7 @@ def simulate(
     return seats.simulate(forecast_of(forecast), election, draws=draws, seed=seed)
 
 
+@one_blas_thread()
 def joint_scores(
     forecast: Made, *, draws: int = joint.COLLEGE_DRAWS, seed: int = 0
 ) -> pd.DataFrame:

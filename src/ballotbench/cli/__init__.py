@@ -1,6 +1,7 @@
 """The commands. Each imports its work when it runs, so that `--help` is instant."""
 
 import logging
+import os
 import sys
 from importlib import import_module
 
@@ -47,6 +48,8 @@ def cli() -> None:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake or a failing disk ends in one message."""
     collect_garbage_rarely()
+    # NumPy is not loaded yet, so it starts no threads that small arrays would only wait for.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("ballotbench").handlers = [_Notes()]
     try:
         cli.main(arguments, prog_name="ballotbench")

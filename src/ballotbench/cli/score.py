@@ -202,7 +202,7 @@ def _labels(forecasters: Mapping[str, Iterable[str]]) -> dict[str, dict[str, str
 
 def _note_absent(read: ForecastFile, forecasts: Iterable[Forecast]) -> None:
     keys = ["forecaster", "election"]
-    scored = {key for forecast in forecasts for key in forecast.table.groupby(keys).groups}
+    scored = {key for one in forecasts for key in zip(*(one[at] for at in keys), strict=True)}
     for name, election in read.table.groupby(keys).size().index:
         if (name, election) not in scored:
             note(f"Not scored: {name} has no forecast of {election} for the chosen day.")

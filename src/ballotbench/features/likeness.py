@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ballotbench.core.arrays import Array
+from ballotbench.core.arrays import Array, filled
 from ballotbench.core.races import Races
 from ballotbench.data.tables import TABLES
 from ballotbench.features.campaign import Campaign, feature
@@ -13,8 +13,10 @@ from ballotbench.features.history import past_lean
 def traits(campaign: Campaign) -> dict[str, Array]:
     """The last census and the last two swings, scaled so that each group counts the same."""
     census, races = campaign.table("demographics"), campaign.races
+    latest = campaign.latest(census, np.arange(len(census)), units=races.states)[:, 0]
+    rows = filled(latest, -1).astype(int)
     people = {
-        name: campaign.latest(census, census[name], units=races.states)[:, 0]
+        name: np.append(census[name].to_numpy(), np.nan)[rows]
         for name in TABLES["demographics"].optional
     }
     swings = {

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.races import Races
+from ballotbench.core.threads import one_blas_thread
 from ballotbench.leaderboard.entry import Entry, labels, of_models
 from ballotbench.report.about import about
 from ballotbench.report.boards import all_standings
@@ -70,8 +69,7 @@ class Report:
 
     def write(self, path: str | Path) -> None:
         pool, places = Pool(), {entry: place for place, entry in enumerate(self.carried)}
-        # On arrays this small, the threads of linear algebra only wait for each other.
-        with threadpool_limits(1):
+        with one_blas_thread():
             details = [self._detail(entry).pooled(pool) for entry in self.carried]
         races = self.carried[0].races
         years = {year for entry in self.carried for year in entry.forecast.elections}
