@@ -19,6 +19,7 @@ from ballotbench.models.elastic_net.stages import (
     national_shares,
 )
 
+_KEPT = 256
 Stage = tuple[Array, dict[str, Array]]
 """Each set's margin for every wanted row, and its coefficients."""
 
@@ -42,8 +43,9 @@ class Stages:
             NationalTerms(batch.rows.X.take(rows)),
         )
         self.margins, self.weights = self.past.party * 2 * (shares - 50), batch.weights[:, rows]
-        self._starts: dict[int, Array] = {}
-        self._lean_slopes = lru_cache(256)(
+        self._starts: dict[tuple[int, Penalty | None], Array] = {}
+        """Each stage's last answer, and that for each of the first penalties."""
+        self._lean_slopes = lru_cache(_KEPT)(
             lambda p: self._solve(0, self.moments, self.terms.names, p)
         )
         self._national_terms = lru_cache(1)(self._with_decay)
@@ -79,14 +81,17 @@ class Stages:
         """The slopes of each training set, in the terms' own units."""
         terms = [_term_of(name) for name in names]
         strength = penalty.alpha * np.array([term not in penalty.unpenalised for term in terms])
-        beta = self._starts[stage] = solve_elastic_nets(
+        start = self._starts.get((stage, penalty), self._starts.get((stage, None)))
+        beta = self._starts[stage, None] = solve_elastic_nets(
             moments.gram,
             moments.moment,
             l1=strength * penalty.l1_ratio,
             l2=strength * (1 - penalty.l1_ratio),
             positive=np.array([term in penalty.positive for term in terms]),
-            start=self._starts.get(stage),
+            start=start,
         )
+        if len(self._starts) < _KEPT or (stage, penalty) in self._starts:
+            self._starts[stage, penalty] = beta
         return np.asarray(beta / moments.scale)
 
 
