@@ -92,6 +92,12 @@ def test_fundamentals_is_least_squares_near_the_independent_figures(office, slop
     assert estimates.tolist() == pytest.approx(slopes, abs=0.15, rel=0.05)
 
 
+def test_a_few_like_generic_ballots_do_not_make_a_wave_absurd():
+    run = bb.backtest(Fundamentals(), office="senate", validation="forward", horizon=30)
+    assert run.coefficients.loc[2006, "generic_ballot"] > 5
+    assert run.by_election.loc[2006, "rmse"] < 10
+
+
 @cache
 def scrambled(office, year, scheme):
     data = scramble(bundled(office), year, 1, later=scheme == "forward")

@@ -185,14 +185,15 @@ class FittedTogether(Model):
         return self
 
     def predict(self, X: pd.DataFrame) -> Any:
-        return self.together(Batch.of_one(*self.training_, X))[0][0]
+        return self.together(Batch.of_one(*self.training_, X))[0][0].clip(0, 100)
 
     def coefficients(self) -> Mapping[str, float]:
         learnt = self.together(Batch.of_one(*self.training_, self.training_[0]))[1]
         return {name: float(values[0]) for name, values in learnt.items()}
 
     def fit_many(self, batch: Batch) -> Answer:
-        return batch.answer(*self.together(batch))
+        shares, learnt = self.together(batch)
+        return batch.answer(shares.clip(0, 100), learnt)
 
     def together(self, batch: Batch) -> tuple[Array, Mapping[str, Array]]:
         """Each set's forecast of every wanted row, and its value of each coefficient."""

@@ -153,7 +153,7 @@ class Blend(FittedTogether):
         slopes = np.column_stack([alone, *by_state.values(), *national.values()])
         mixed = (mix[..., None] * slopes[:, None]).reshape(len(mix), -1)
         shares = mixed @ terms[..., *wanted.cells].reshape(mixed.shape[1], -1)
-        return shares.clip(0, 100), learnt | by_state | national
+        return shares, learnt | by_state | national
 
     def _lean_terms(self, grid: _Grid) -> dict[str, Array]:
         x = grid.columns

@@ -45,7 +45,7 @@ class _LeastSquares(FittedTogether):
         coefs, x = least_squares(design, target, batch.weights)[0], columns_of(batch.rows.wanted)
         fitted = line(coefs, np.column_stack([*self.terms(x).values()]))
         learnt = dict(zip(["intercept", *names], coefs.T, strict=True))
-        return self.shares(x, fitted).clip(0, 100), learnt
+        return self.shares(x, fitted), learnt
 
     def coefficient_table(self) -> pd.DataFrame | None:
         X, y, weights = self.training_
@@ -114,6 +114,7 @@ class Fundamentals(_LeastSquares):
     """The result regressed on presidential lean, the generic ballot and incumbency.
 
     With `incumbent_margin`, also on how far ahead of those the incumbent ran last time.
+    Beyond the range that it trained on, the generic ballot's slope is held within 0 and 1.
     """
 
     min_elections = 3
@@ -135,6 +136,15 @@ class Fundamentals(_LeastSquares):
 
     def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
         return {name: x[name] for name in self.features}
+
+    def together(self, batch: Batch) -> tuple[Array, Mapping[str, Array]]:
+        shares, learnt = super().together(batch)
+        # A few cycles with much the same generic ballot give it any slope at all.
+        seen = np.where(batch.weights > 0, batch.rows.X["generic_ballot"], np.nan)
+        low, high = (end(seen, axis=1, keepdims=True) for end in (np.nanmin, np.nanmax))
+        generic, slope = batch.rows.wanted["generic_ballot"].to_numpy(), learnt["generic_ballot"]
+        beyond = (generic - generic.clip(low, high)) * (slope.clip(0, 1) - slope)[:, None]
+        return shares + beyond, learnt
 
 
 class TimeForChange(_LeastSquares):

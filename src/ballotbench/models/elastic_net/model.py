@@ -105,7 +105,7 @@ class ElasticNet(FittedTogether):
         stages = stages_of(batch, self.races, self.fixed_effects)
         lean, lean_coefs = stages.lean(self._penalty("lean"))
         national, national_coefs = stages.national(self._penalty("national"), self.decay)
-        return (50 + (national + lean) / 2).clip(0, 100), lean_coefs | national_coefs
+        return 50 + (national + lean) / 2, lean_coefs | national_coefs
 
     def _overrides(self, stage: str) -> dict[str, Any]:
         settings = getattr(self, stage) or {}
