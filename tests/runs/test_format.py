@@ -50,6 +50,27 @@ def test_the_commands_read_it_and_add_to_it(old_store, ballotbench):
         assert ballotbench(*command).returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "office", "brier", "seats"),
+    [
+        ("state_space", "senate", 0.0394619514, (50.7, 100)),
+        ("polls_ols", "governor", 0.0448016400, (15.6, 36)),
+        ("classifier", "president", 0.0327980804, (269.1, 538)),
+    ],
+)
+def test_format_2_opens_in_every_office(
+    name, office, brier, seats, tmp_path, monkeypatch, ballotbench
+):
+    zipfile.ZipFile(Path(__file__).with_name("format_2.zip")).extractall(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    backtest, _ = Store().find(name, office).load()
+    drawn = simulate(backtest.forecast, backtest.forecast.elections[0])
+    assert backtest.metrics["brier"] == pytest.approx(brier)
+    assert (drawn.mean, drawn.total) == pytest.approx(seats, abs=0.3)
+    board = ballotbench("leaderboard", "--office", office, "--metric", "brier", "--format", "json")
+    assert [row["brier"] for row in json.loads(board.stdout)] == pytest.approx([brier])
+
+
 def test_a_run_of_50_elections_is_stored_and_read(home, ballotbench):
     states = sorted(set(STATES) - {"AK", "HI", "DC"})
     rows = pd.MultiIndex.from_product([range(1824, 2025, 4), states], names=["election", "unit"])
