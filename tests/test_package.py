@@ -60,3 +60,10 @@ def test_help_loads_no_heavy_library():
 def test_the_python_interface_needs_neither_hydra_nor_mlflow():
     loaded = loaded_by("import ballotbench as bb; bb.backtest(bb.models.PollAverage())")
     assert "sklearn" in loaded and not loaded & {"mlflow", "hydra"}
+
+
+def test_the_baseline_loads_only_the_base_of_scikit_learn():
+    loaded = loaded_by(
+        "import ballotbench.api.entries as e; e.poll_average(1, 'loeo', 'president')"
+    )
+    assert "sklearn.base" in loaded and not loaded & {"sklearn.linear_model", "sklearn.metrics"}

@@ -15,6 +15,8 @@ COMMANDS = (
     "run", "leaderboard", "show", "compare", "score", "forecast", "campaign", "report",
     "check-model", "data",
 )  # fmt: skip
+_READERS = ("leaderboard", "show", "compare", "report")
+"""They keep nearly all that they load, so there is little garbage to look for."""
 _MODULES = {"campaign": "forecast", "check-model": "check_model"}
 
 
@@ -41,8 +43,11 @@ class _Notes(logging.Handler):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ballotbench")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """Backtest, score and compare forecasts of US presidential elections."""
+    if context.invoked_subcommand in _READERS:
+        collect_garbage_rarely(1_000_000)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,9 +1,11 @@
 """Estimators in the style of scikit-learn."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from ballotbench.models.base import Model, Training
 from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
 from ballotbench.models.blend import Blend
-from ballotbench.models.combinations import Ensemble, Tuned
 from ballotbench.models.elastic_net.model import ElasticNet
 from ballotbench.models.linear import (
     Fundamentals,
@@ -12,11 +14,29 @@ from ballotbench.models.linear import (
     PollsOLS,
     TimeForChange,
 )
-from ballotbench.models.regressor import Classifier, Regressor
 from ballotbench.models.state_space.model import StateSpace
+
+if TYPE_CHECKING:
+    from ballotbench.models.combinations import Ensemble, Tuned
+    from ballotbench.models.regressor import Classifier, Regressor
 
 __all__ = [
     "Blend", "Classifier", "ElasticNet", "Ensemble", "Fundamentals", "LastElection", "MarketsOnly",
     "Model", "PollAverage", "PollsMarkets", "PollsOLS", "Regressor", "StateSpace",
     "TimeForChange", "Training", "Tuned", "UniformSwing",
 ]  # fmt: skip
+_ON_FIRST_USE = {
+    **dict.fromkeys(("Ensemble", "Tuned"), "combinations"),
+    **dict.fromkeys(("Classifier", "Regressor"), "regressor"),
+}
+"""These load much of scikit-learn, which most commands never need."""
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_FIRST_USE:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

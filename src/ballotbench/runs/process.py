@@ -13,9 +13,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 
-def collect_garbage_rarely() -> None:
+def collect_garbage_rarely(objects: int = 50_000) -> None:
     """Scanning the libraries' many lasting objects slows the start and the exit."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(objects)
     atexit.register(gc.freeze)
 
 
@@ -50,7 +50,7 @@ def meanwhile(function: str, *arguments: object) -> Callable[[], Any]:
 
 
 def _send(sender: Any, function: str, arguments: tuple[object, ...]) -> None:
-    collect_garbage_rarely()
+    gc.disable()
     with sender, suppress(Exception):
         sender.send(resolve_name(function)(*arguments))
 
