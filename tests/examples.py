@@ -85,7 +85,7 @@ def own_polls(done):
     shares = forecasts_written(done).set_index("unit")["share"]
     # Between the state's two polls.
     assert 100 * 47 / 96 < shares["PA"] < 50
-    return [total_of_the_file(done, 51), "Your polls: 3 row(s), for 2024"]
+    return [total_of_the_file(done, 51), "Your polls: 3 rows, for 2024"]
 
 
 def next_election(done):

@@ -60,8 +60,8 @@ def test_a_file_is_of_the_office_of_its_folder_its_column_or_its_midterm(folder)
         load_data(home, office="governor")
     folder(polls=PLAIN.format(2026))
     assert load_data(home, office="governor").own_rows == {"polls": {2026: 2}}
-    with pytest.raises(UserError, match="ends in 2026, as for office=senate"):
-        load_data(home)
+    # Without an office it is still what it always was: early polls for president.
+    assert load_data(home).own_rows == {"polls": {2028: 2}}
     offices = ("President,51", "U.S. Senate,52", "Governor,53", "Lt. Governor,4", "State Senate,5")
     folder(polls="office,dem,rep,state,date|" + "|".join(f"{o},45,NC,2020-10-01" for o in offices))
     for office, share in (("president", 51), ("senate", 52), ("governor", 53)):

@@ -182,7 +182,7 @@ def test_states_without_a_result_are_counted_in_a_note(ballotbench, home, data):
     partial.to_csv("mine/results.csv", index=False)
     for model in ("blend", "elastic_net"):
         assert (
-            "2024: 2 state(s) have no result"
+            "2024: no result, and so no score, for 2 states"
             in ballotbench("run", f"model={model}", "data.dir=mine").stderr
         )
     assert [run.metrics["n"] for run in Store().runs()] == [712, 712]

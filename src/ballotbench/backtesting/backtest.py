@@ -21,6 +21,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.origin import Origin
+from ballotbench.core.text import counted
 from ballotbench.features.history import EARLIER
 from ballotbench.features.panel import Panel
 from ballotbench.features.polling import POLLS
@@ -140,7 +141,7 @@ class Backtester:
     @cached_property
     def _data_notes(self) -> list[str]:
         return [
-            f"Your {table}: {sum(counts.values()):,} row(s), for {self.races.span(counts)}."
+            f"Your {table}: {counted(sum(counts.values()), 'row')}, for {self.races.span(counts)}."
             for table, counts in self.panel.data.own_rows.items()
             if counts
         ]
@@ -183,7 +184,8 @@ class Backtester:
         awaited = np.isnan(self.stage.actual[kept]) & scored
         for year, states, total in zip(years[kept], awaited, scored.sum(axis=1), strict=True):
             if 0 < states.sum() < total:
-                notes.append(f"{year}: {states.sum()} state(s) have no result, and are not scored.")
+                lacking = counted(int(states.sum()), "state" if races.national else "race")
+                notes.append(f"{year}: no result, and so no score, for {lacking}.")
         coefficients = (
             fits.coefficients(kept.tolist()).set_axis(years[kept]).rename_axis("election")
         )

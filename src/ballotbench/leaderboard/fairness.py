@@ -11,7 +11,6 @@ from ballotbench.core.text import listed
 from ballotbench.leaderboard.board import office_flag
 from ballotbench.leaderboard.entry import Entry
 
-LIKE_FOR_LIKE = "For like with like, see `ballotbench compare A B`."
 _DATA = ("data.", "polls.")
 _SWEEPS = ("experiment=all_models", "experiment=horizons")
 """These only list runs, and set nothing in them."""
@@ -41,7 +40,10 @@ def among_many(named: Mapping[Entry, str], base: Entry | None) -> list[str]:
     if len(starts := _groups(named, lambda entry: min(entry.origin.trained_on, default=0))) > 1:
         each = (f"{year} for {listed(names, 3)}" for year, names in sorted(starts.items()))
         notes.append(f"Training starts in {'; '.join(each)}.")
-    return notes + [LIKE_FOR_LIKE] * bool(notes)
+    if notes:
+        command = f"ballotbench compare A B{office_flag(next(iter(named)).races)}"
+        notes.append(f"For like with like, see `{command}`.")
+    return notes
 
 
 def between_two(named: Mapping[Entry, str]) -> list[str]:

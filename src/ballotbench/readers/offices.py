@@ -16,7 +16,7 @@ from ballotbench.data.tables import NATIONAL
 from ballotbench.readers import contests, keys, values
 from ballotbench.readers.dates import dates
 from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.units import find_unit, mark_of
+from ballotbench.readers.units import mark_of
 from ballotbench.readers.vocabulary import OFFICE_NAMES, nominees_of, surname
 
 _WORDS = {"president": "president", "senate": "senat", "governor": "governor|gubernat"}
@@ -159,15 +159,11 @@ def _not_presidential(file: TableFile, president: bool) -> str | None:
     by_state = name == "nominees" and sheet.column("unit") and not sheet.column("home")
     if by_state or name in ("races", "seat_changes"):
         return "lists races by state"
-    if not president:
-        year = _midterm(years := _years(sheet))
-        return f"is of {year}" if year else None if years else "names no year"
-    # A midterm that is stated is refused by its row, and national polls begin years ahead.
-    column = keys.unit_column(sheet)
-    if name not in ("polls", "poll_averages", "ratings") or sheet.column("election") or not column:
+    # Polls for president begin years ahead, and a midterm that is stated is refused by its row.
+    if president:
         return None
-    states = any(find_unit(cell) != NATION for cell in sheet.cells[column].dropna().unique())
-    return f"ends in {year}" if states and (year := _midterm(_years(sheet))) else None
+    year = _midterm(years := _years(sheet))
+    return f"is of {year}" if year else None if years else "names no year"
 
 
 def _years(sheet: Sheet) -> set[int]:
