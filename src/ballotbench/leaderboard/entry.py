@@ -131,7 +131,7 @@ class Entry:
             return self
         wanted = None if targets is None else frozenset(targets)
         if (asked := (wanted, metric, units)) not in self._parts:
-            part, baseline, learnt = self._loaded
+            part, baseline, learnt = self._nation() if units == "nation" else self._loaded
             if wanted is not None:
                 part = part.take(np.array([key in wanted for key in _targets(part)], bool))
             extra = (metric,) * (metric not in BUILT_IN)
@@ -155,6 +155,17 @@ class Entry:
             table["own_actual"] = table["own_actual"].fillna(table["actual"])
         whole = Forecast(table.reset_index(), forecast.draws, self.races, check=False)
         return replace(self, load=lambda: (whole, baseline, learnt), stored_tally=None)
+
+    def _nation(self) -> tuple[Forecast, Forecast | None, pd.DataFrame]:
+        """Only the nation's rows are kept, since a board may hold thousands of entries."""
+
+        def nation(whole: Forecast) -> Forecast:
+            rows = whole.of_units("nation")
+            columns = {name: rows[name] for name in rows.columns}
+            return Forecast(columns, whole.draws, whole.races, check=False)
+
+        forecast, baseline, learnt = self.load()
+        return nation(forecast), None if baseline is None else nation(baseline), learnt
 
     @cached_property
     def _parts(self) -> dict[object, "Entry"]:
