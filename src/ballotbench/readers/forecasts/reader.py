@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ballotbench.core.calendar import election_days
+from ballotbench.core.calendar import election_day, election_days
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.data.dataset import Dataset
 from ballotbench.readers import contests, keys, values
@@ -90,8 +90,9 @@ def _keys(sheet: Sheet, options: Options) -> Context:
     sheet.check()
     if years is None and date:
         sheet.notes.append("The election is that of the dates")
-        last = rows["date"].max().year
-        if sheet.data.races.national and last % 4 == 2 and not options.election:
+        last = (day := rows["date"].max()).year
+        before_midterm = last % 4 == 2 and day.date() <= election_day(last)
+        if sheet.data.races.national and before_midterm and not options.election:
             raise sheet.error(
                 f"its dates end in {last}, a midterm year. Give --office senate or --office "
                 f"governor, or --election {last + 2} if it is the president's."
