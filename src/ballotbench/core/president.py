@@ -1,5 +1,7 @@
 """The presidential races: the only place that knows their units and their calendar."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,11 @@ DISTRICTS = ("ME-1", "ME-2", "NE-1", "NE-2", "NE-3")
 _FIRST_VOTED = {"AK": 1960, "HI": 1960, "DC": 1964}
 _FIRST_STATE_POLLS = 1972
 _AT_LARGE = 2
+
+
+def is_midterm(year: Any) -> Any:
+    """Of one year, or of each in an array."""
+    return year % TERM == TERM // 2
 
 
 def presidential_races(

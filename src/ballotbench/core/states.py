@@ -14,4 +14,6 @@ DIVISION: dict[str, tuple[str, int]] = {
     for state in division.split()
 }
 STATES = tuple(sorted(DIVISION))
+FIFTY = tuple(state for state in STATES if state != "DC")
+"""Those with senators and a governor."""
 NATION = "US"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.core.president import PRESIDENT
+from ballotbench.core.president import is_midterm
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.campaign import Campaign, Feature, feature
 from ballotbench.features.history import ticket
@@ -100,7 +100,7 @@ def first_term(campaign: Campaign) -> float:
 @feature()
 def midterm(campaign: Campaign) -> float:
     """1 in a year with no presidential election."""
-    return campaign.election not in PRESIDENT.elections
+    return bool(is_midterm(campaign.election))
 
 
 @feature()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from ballotbench.core.errors import UserError
+from ballotbench.core.president import is_midterm
 from ballotbench.core.states import NATION
 from ballotbench.core.statewide import OFFICES
 from ballotbench.data.dataset import Dataset, bundled
@@ -182,4 +183,4 @@ def _years(sheet: Sheet) -> set[int]:
 
 
 def _midterm(years: set[int]) -> int | None:
-    return max((year for year in years if year % 4 == 2), default=None)
+    return max((year for year in years if is_midterm(year)), default=None)

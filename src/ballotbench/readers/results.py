@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
+from ballotbench.core.president import is_midterm
 from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset, outcomes
 from ballotbench.readers import contests, keys, top_two, values
@@ -100,7 +101,7 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
         part = both / latest_turnout(sheet.data, table)
         fault = "PARTIAL: its counties hold {:.0%} of the state's usual vote, and stand for it all."
         sheet.notes += sheet.by_row(
-            part < np.where(table["election"] % 4, _WHOLE_IN_A_MIDTERM, _WHOLE),
+            part < np.where(is_midterm(table["election"]), _WHOLE_IN_A_MIDTERM, _WHOLE),
             lambda row: fault.format(part.loc[[row]].iloc[0]),
         )
     return table, counted

@@ -9,6 +9,7 @@ from functools import partial
 import pandas as pd
 
 from ballotbench.core.calendar import election_days
+from ballotbench.core.president import is_midterm
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import ECONOMY_SERIES, NATIONAL, TABLES, Kind, Table
@@ -225,7 +226,7 @@ def _placed(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFrame:
     """The rows that this office can use, each under its race."""
     races = sheet.data.races
     if name in NATIONAL and races.national:
-        sheet.set_aside(rows["election"] % 4 == 2, "of a midterm")
+        sheet.set_aside(is_midterm(rows["election"]), "of a midterm")
         return rows.loc[sheet.cells.index]
     if races.national or name in NATIONAL or "unit" not in rows:
         return rows

@@ -10,7 +10,7 @@ import us
 from ballotbench.core.errors import UserError
 from ballotbench.core.president import PRESIDENT
 from ballotbench.core.races import Races
-from ballotbench.core.states import NATION, STATES
+from ballotbench.core.states import FIFTY, NATION
 
 _OTHER_NAMES = {
     "DC": "Washington DC, Dist of Columbia, Dist of Col",
@@ -60,7 +60,7 @@ def find_state(text: object) -> str | None:
     """The state, or the nation, in the name of a race such as GA-S3 or Georgia (special)."""
     bare = _BESIDE_STATE.sub("", _NUMBER.sub("", _spaced(text)))
     found = (find_unit(text), find_unit(bare) if re.search("[a-z]", bare) else None)
-    return next((unit for unit in found if unit in (*STATES, NATION) and unit != "DC"), None)
+    return next((unit for unit in found if unit in (*FIFTY, NATION)), None)
 
 
 def mark_of(text: object) -> str:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ballotbench.core.states import STATES
+from ballotbench.core.states import FIFTY
 from ballotbench.readers.units import find_unit
 from ballotbench.sources.catalog import source
 
@@ -64,7 +64,7 @@ def _fivethirtyeight(office: str) -> pd.DataFrame:
     lines = pd.read_csv(source(f"results/{_FILES[office]}"))
     later_round = lines["ranked_choice_round"] > 1
     spoiled = lines["alt_result_text"].str.contains(_NOT_VOTES)
-    lines = lines[lines["state_abbrev"].isin(STATES) & ~later_round & ~spoiled]
+    lines = lines[lines["state_abbrev"].isin(FIFTY) & ~later_round & ~spoiled]
     for (election, name), party in _PARTIES.items():
         his = (lines["cycle"] == election) & (lines["candidate_name"] == name)
         lines.loc[his, "ballot_party"] = party
@@ -101,7 +101,7 @@ def _governors_by_share() -> pd.DataFrame:
     # A share of 1 marks who held the office. The one run-off went to November's leader.
     voted = rows.groupby(["date", "region"])["voteshare"].transform("max") < 1
     wanted = (rows["election"] < _FIRST_GOVERNOR_VOTES) | later
-    rows = rows[wanted & voted & ~rows["runoff"] & rows["seat"].isin(STATES)]
+    rows = rows[wanted & voted & ~rows["runoff"] & rows["seat"].isin(FIFTY)]
     return rows[[*RACE, "date"]].assign(
         stage="general",
         name=rows["candidate"],

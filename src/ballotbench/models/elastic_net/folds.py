@@ -19,7 +19,7 @@ from ballotbench.models.elastic_net.stages import (
     national_shares,
 )
 
-_KEPT = 256
+_KEPT = 512
 Stage = tuple[Array, dict[str, Array]]
 """Each set's margin for every wanted row, and its coefficients."""
 
@@ -43,22 +43,22 @@ class Stages:
             NationalTerms(batch.rows.X.take(rows)),
         )
         self.margins, self.weights = self.past.party * 2 * (shares - 50), batch.weights[:, rows]
-        self._starts: dict[tuple[int, Penalty | None], Array] = {}
+        # Plain dicts, since caching a method would keep all this until garbage is collected.
+        self._solved: dict[tuple[str, Penalty | None], Array] = {}
         """Each stage's last answer, and that for each of the first penalties."""
-        self._lean_slopes = lru_cache(_KEPT)(
-            lambda p: self._solve(0, self.moments, self.terms.names, p)
-        )
-        self._national_terms = lru_cache(1)(self._with_decay)
+        self._by_decay: dict[float, tuple[Array, Array, Moments, Array]] = {}
 
     def lean(self, penalty: Penalty) -> Stage:
-        coefs = self._lean_slopes(penalty)
+        coefs = self._solve("lean", self.moments, self.terms.names, penalty)
         lags = dict(zip(("intercept", "elasticity_1", "elasticity_2"), self.first.T, strict=True))
         learnt = _of_stage("elasticity", lags) | _of_stage("lean", self.terms.learnt(coefs))
         return self.terms.predict(coefs, self.excess), learnt
 
     def national(self, penalty: Penalty, decay: float) -> Stage:
-        centre, level, moments, values = self._national_terms(decay)
-        coefs, target = self._solve(1, moments, self.past.names, penalty), self.target
+        if decay not in self._by_decay:
+            self._by_decay = {decay: self._with_decay(decay)}
+        centre, level, moments, values = self._by_decay[decay]
+        coefs, target = self._solve("national", moments, self.past.names, penalty), self.target
         intercept = level - (coefs * centre).sum(axis=1)
         margin = target.start + intercept[:, None] + (values @ coefs[..., None])[..., 0]
         learnt = _of_stage("national", {"intercept": intercept} | self.past.learnt(coefs))
@@ -77,12 +77,15 @@ class Stages:
         )
         return centre, level, moments, np.where(np.isnan(values), centre[:, None], values)
 
-    def _solve(self, stage: int, moments: Moments, names: Sequence[str], penalty: Penalty) -> Array:
+    def _solve(self, stage: str, moments: Moments, names: Sequence[str], penalty: Penalty) -> Array:
         """The slopes of each training set, in the terms' own units."""
+        key = stage, penalty
+        start = self._solved.get(key, self._solved.get((stage, None)))
+        if stage == "lean" and key in self._solved:
+            return np.asarray(self._solved[key] / moments.scale)  # Nothing else changes its answer.
         terms = [_term_of(name) for name in names]
         strength = penalty.alpha * np.array([term not in penalty.unpenalised for term in terms])
-        start = self._starts.get((stage, penalty), self._starts.get((stage, None)))
-        beta = self._starts[stage, None] = solve_elastic_nets(
+        beta = self._solved[stage, None] = solve_elastic_nets(
             moments.gram,
             moments.moment,
             l1=strength * penalty.l1_ratio,
@@ -90,8 +93,8 @@ class Stages:
             positive=np.array([term in penalty.positive for term in terms]),
             start=start,
         )
-        if len(self._starts) < _KEPT or (stage, penalty) in self._starts:
-            self._starts[stage, penalty] = beta
+        if len(self._solved) < _KEPT or key in self._solved:
+            self._solved[key] = beta
         return np.asarray(beta / moments.scale)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ballotbench.core.calendar import election_day, election_days
 from ballotbench.core.errors import UserError, check_choice, unknown
+from ballotbench.core.president import is_midterm
 from ballotbench.data.dataset import Dataset
 from ballotbench.readers import contests, keys, values
 from ballotbench.readers.dates import moments
@@ -91,7 +92,7 @@ def _keys(sheet: Sheet, options: Options) -> Context:
     if years is None and date:
         sheet.notes.append("The election is that of the dates")
         last = (day := rows["date"].max()).year
-        before_midterm = last % 4 == 2 and day.date() <= election_day(last)
+        before_midterm = is_midterm(last) and day.date() <= election_day(last)
         if sheet.data.races.national and before_midterm and not options.election:
             raise sheet.error(
                 f"its dates end in {last}, a midterm year. Give --office senate or --office "
