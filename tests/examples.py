@@ -73,7 +73,7 @@ def page_holds(path, *names):
 
 def exported(done):
     assert bb.load_data("tables", bundled=False).fingerprint == bb.load_data().fingerprint
-    return [f"Wrote {len(list(Path('tables').iterdir()))} files"]
+    return [f"Wrote {len(list(Path('tables').rglob('*.*')))} files"]
 
 
 def shrunk(done):

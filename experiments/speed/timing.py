@@ -1,5 +1,6 @@
 """Time whole commands, each in a folder of its own."""
 
+import logging
 import os
 import sys
 import tempfile
@@ -14,6 +15,7 @@ import psutil
 from ballotbench.runs.store.database import create_database
 
 BALLOTBENCH = [sys.executable, "-m", "ballotbench"]
+logging.disable(logging.INFO)  # MLflow announces every new store.
 
 
 class Timing(NamedTuple):
