@@ -158,7 +158,10 @@ def test_a_poll_far_from_all_that_the_state_has_done_is_refused(folder):
 @pytest.mark.parametrize(
     ("office", "name"), [("senate", "senate_538_2018_2022"), ("governor", "governor_538_2018_2024")]
 )
-def test_fivethirtyeights_lists_give_the_fetched_polls(sources, tmp_path, office, name):
+def test_fivethirtyeights_lists_give_the_fetched_polls(
+    sources, tmp_path, monkeypatch, office, name
+):
+    monkeypatch.setenv("BALLOTBENCH_SOURCES", str(sources))
     shutil.copy(sources / "polls" / f"{name}.csv", tmp_path / "polls.csv")
     data, key = load_data(tmp_path, office=office), ["election", "unit", "end_date", "dem", "rep"]
     own, fetched = (
