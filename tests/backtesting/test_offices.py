@@ -240,6 +240,8 @@ def test_ratings_are_read_once_fetched_and_only_on_the_eve(sources, monkeypatch,
     assert bb.backtest(model, office="senate").forecast.elections == [*range(2002, 2025, 2)]
     with pytest.raises(bb.UserError, match="no ratings"):
         bb.backtest(model, office="senate", horizon=2)
+    with pytest.raises(bb.UserError, match="no ratings"):
+        bb.forecast_election(StateSpace(ratings=True), office="senate", election=2026)
 
 
 def test_state_space_beats_fivethirtyeights_rmse_on_its_198_races():

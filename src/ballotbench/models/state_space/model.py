@@ -52,15 +52,17 @@ class StateSpace(Model):
     @property
     def features(self) -> Sequence[str]:  # type: ignore[override]
         own = ["voter_weight"] if self.races.national else ["incumbency", "incumbent_margin"]
+        if self.ratings and self.races.national:
+            raise UserError("model.ratings is for office=senate or office=governor. Leave it out.")
+        # Required, since a prior that was fitted with ratings is wrong without them.
+        own += ["rating"] * self.ratings
         return ["lean_1", "lean_2", "home_change", "traits", "fundamentals_age", "midterm", *own]
 
     @property
     def optional(self) -> Sequence[str]:  # type: ignore[override]
         own = [] if self.races.national else ["generic_ballot", "generic_age"]
-        if self.ratings and self.races.national:
-            raise UserError("model.ratings is for office=senate or office=governor. Leave it out.")
         shared = ["poll_readings", "approval", "gdp", "first_term", "incumbent_party"]
-        return [*shared, *own, *["rating"] * self.ratings]
+        return [*shared, *own]
 
     def check(self) -> None:
         check_flag("model.fundamentals", self.fundamentals)
