@@ -11,7 +11,8 @@ from ballotbench.backtesting.backtest import check_model_settings
 from ballotbench.backtesting.checks import HORIZON, Check, Checker
 from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.backtesting.fitting import runs_user_code
-from ballotbench.backtesting.live import Forecaster, Outlook
+from ballotbench.backtesting.live import Forecaster
+from ballotbench.backtesting.outlook import Outlook
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
 from ballotbench.core.errors import UserError

@@ -15,7 +15,7 @@ from ballotbench.core.text import odds
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ballotbench.backtesting.live import Outlook
+    from ballotbench.backtesting.outlook import Outlook
     from ballotbench.core.races import Races
     from ballotbench.core.seats import Seats
 

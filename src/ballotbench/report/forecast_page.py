@@ -18,7 +18,7 @@ from ballotbench.scoring.account import Part, account
 from ballotbench.scoring.postmortem import Postmortem
 
 if TYPE_CHECKING:
-    from ballotbench.backtesting.live import Outlook
+    from ballotbench.backtesting.outlook import Outlook
 
 
 def write_forecast_page(
