@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+import ballotbench as bb
 from ballotbench.core.calendar import election_days
 from ballotbench.core.statewide import seat_holders
 from ballotbench.data.dataset import bundled
@@ -150,6 +151,17 @@ def test_polls_are_of_scored_races_and_averages_fall_on_campaign_days(office):
         days = (election_days(data[name]["election"]) - data[name]["date"]).dt.days
         assert set(days) == set(CAMPAIGN_DAYS)
         assert (data[name]["dem"] + data[name]["rep"]).round(2).eq(100).all()
+
+
+@pytest.mark.parametrize("name", ["poll_averages", "poll_pools"])
+def test_senate_races_before_2018_have_polls_120_days_out(name):
+    rows = bb.load_data(office="senate")[name]
+    known = rows[(election_days(rows["election"]) - rows["date"]).dt.days >= 120]
+    # The early polls of 2014 and 2016 are all from August.
+    assert known.groupby("election")["unit"].nunique().to_dict() == {
+        1998: 20, 2000: 25, 2002: 19, 2004: 19, 2006: 25, 2008: 26, 2010: 29, 2012: 20,
+        2018: 14, 2020: 17, 2022: 15, 2024: 22,
+    }  # fmt: skip
 
 
 def test_midterms_have_the_national_tables():

@@ -153,6 +153,7 @@ def test_a_poll_is_known_after_its_fieldwork_and_by_its_election(polls, office):
     rows = polls[office]
     assert (rows["end_date"] <= rows["date"]).all()
     assert (rows["date"] <= election_days(rows["election"])).all()
+    rows = rows[~rows["poll_id"].str.startswith("early-")]  # These have tests of their own.
     early = rows.query("election < 2018")
     assert (election_days(early["election"]) - early["date"]).dt.days.max() == 61 - 3
     assert rows[["dem", "rep", "pollster"]].notna().all(axis=None)

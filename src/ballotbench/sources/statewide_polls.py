@@ -7,6 +7,7 @@ from ballotbench.readers.units import find_unit
 from ballotbench.sources.candidates import RACE
 from ballotbench.sources.catalog import source
 from ballotbench.sources.contests import Contests
+from ballotbench.sources.early_senate_polls import early_senate_polls
 
 _LISTS = {
     "senate": ("senate_538_2018_2022.csv", "senate_538_2024.csv"),
@@ -32,6 +33,8 @@ def statewide_polls(office: str) -> pd.DataFrame:
     early = early.merge(races).query(f"election < {_FIRST_LISTED}")
     # The two files spell a few firms differently.
     early["pollster"] = early.groupby("pollster_rating_id")["pollster"].transform("first")
+    if office == "senate":
+        early = pd.concat([early, early_senate_polls(nominees, early)])
     polls = pd.concat([early, _listed(office, nominees).merge(races)], ignore_index=True)
     by_name = polls["election"] <= _LAST_RATED_BY_NAME
     return polls.assign(
