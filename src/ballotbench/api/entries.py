@@ -19,11 +19,32 @@ from ballotbench.core.text import listed
 from ballotbench.data.dataset import bundled
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.skill import BASELINE
+from ballotbench.leaderboard.trust import why_excluded
 from ballotbench.readers.files import Source
 from ballotbench.readers.formats import SUFFIXES
 from ballotbench.scoring.postmortem import with_checked_results
 from ballotbench.sources.catalog import MissingSourceError
 from ballotbench.sources.published import Fetched, published_forecasts, read_published
+
+_handed_out: dict[tuple[str, int, str], Forecast] = {}
+"""The publishers' forecasts that Python has been given, by office, horizon and name."""
+
+
+def hand_out_published(horizon: int, office: str) -> dict[str, Forecast]:
+    """The publishers' forecasts by name. They are remembered, so as to be known on their return."""
+    found = {one.name: one.forecast for one in published_forecasts(bundled(office), horizon)}
+    _handed_out.update({(office, horizon, name): one for name, one in found.items()})
+    return found
+
+
+def _is_a_publishers(forecast: Forecast) -> bool:
+    """Whether every row is, figure for figure, one of a single publisher's. A name is no proof."""
+    return any(
+        set(forecast.columns) <= set(original.columns)
+        and len(forecast.table.merge(original.table)) == len(forecast)
+        for (office, _, _), original in _handed_out.items()
+        if office == forecast.races.office
+    )
 
 
 @cache
@@ -47,7 +68,7 @@ def published_entries(
     baselines = {horizon: poll_average(horizon, validation, office) for horizon in horizons}
     fetched = read() if read else read_published(office)
     return [
-        Entry.of(one.name, one.forecast, baseline, horizon=horizon, notes=one.notes)
+        Entry.of(one.name, one.forecast, baseline, horizon=horizon, notes=one.notes, verified=True)
         for horizon, baseline in baselines.items()
         for one in published_forecasts(bundled(office), horizon, fetched)
     ]
@@ -77,7 +98,8 @@ def made_entries(named: Iterable[tuple[str, Made]]) -> tuple[list[Entry], dict[s
             entries.append(Entry.of(name, *forecast_parts(one, forecast), **facts))
         else:
             baseline = poll_average(horizon, validation, forecast.races.office)
-            entries.append(Entry.of(name, forecast, baseline, horizon=horizon))
+            verified = _is_a_publishers(forecast)
+            entries.append(Entry.of(name, forecast, baseline, horizon=horizon, verified=verified))
     return entries, {"validation": validation, "horizon": horizon}
 
 
@@ -86,11 +108,14 @@ def filler(
 ) -> Entry:
     """The newest entry of this name on the board. The baseline need not be among them."""
     here = [e for e in entries if e.horizon == horizon and e.validation in (None, validation)]
-    for entry in sorted(here, key=lambda entry: -entry.started):
-        if name in (entry.name, entry.family):
-            return entry
+    named = [entry for entry in here if name in (entry.name, entry.family)]
+    newest = max(named, key=lambda entry: entry.started, default=None)
+    if newest and not newest.exclusion:
+        return newest
     if name == BASELINE and (baseline := poll_average(horizon, validation, office)):
-        return Entry.of(name, baseline, horizon=horizon)
+        return Entry.of(name, baseline, horizon=horizon, validation=validation)
+    if newest:
+        raise UserError(f"Cannot fill from '{name}'. {why_excluded(newest, newest.name)}")
     names = listed(sorted({BASELINE, *(entry.family for entry in here)}), 8)
     raise UserError(f"There is no '{name}' on this board to fill from. Choose from {names}.")
 

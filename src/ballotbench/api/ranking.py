@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ballotbench.api.entries import Contest, filler, made_entries
+from ballotbench.api.entries import Contest, filler, hand_out_published, made_entries
 from ballotbench.api.scoring import Made
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
@@ -19,7 +19,6 @@ from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.latex import latex_table
 from ballotbench.readers.files import Source
 from ballotbench.scoring.metrics import MetricLike
-from ballotbench.sources.published import published_forecasts
 
 Elections = Collection[int] | int | str | None
 
@@ -32,9 +31,10 @@ def published(horizon: int = 1, *, office: str = "president") -> dict[str, Forec
         office: `president`, `senate` or `governor`.
 
     Returns:
-        A `Forecast` for each publisher, by name.
+        A `Forecast` for each publisher, by name. On a board, these and any selection of their
+        rows count as published. Every other `Forecast` is unverified.
     """
-    return {one.name: one.forecast for one in published_forecasts(bundled(office), horizon)}
+    return hand_out_published(horizon, office)
 
 
 def rank(
@@ -62,8 +62,8 @@ def rank(
     Returns:
         A row for each entry: `rank` (or the `reason` for none), `name`, `elections`, each metric,
         `n`, `skill` from `skill_low` to `skill_high`, `won`, `tied_with_leader` (above the line),
-        `p_value`, `filled` and `left_out`. Its `attrs` hold the `scope`, the `verdict`, the
-        `caveats`, the `reading` of any files, and why any of a folder are `unread`.
+        `p_value`, `filled`, `left_out` and `verified`. Its `attrs` hold the `scope`, the `verdict`,
+        the `caveats`, the `reading` of any files, and why any of a folder are `unread`.
     """
     named = entries if isinstance(entries, Mapping) else {}
     files = {name: one for name, one in named.items() if isinstance(one, Source)}

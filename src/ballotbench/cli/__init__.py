@@ -12,7 +12,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.runs.process import collect_garbage_rarely
 
 COMMANDS = (
-    "run", "leaderboard", "show", "compare", "score", "forecast", "campaign", "report",
+    "run", "rerun", "leaderboard", "show", "compare", "score", "forecast", "campaign", "report",
     "check-model", "data",
 )  # fmt: skip
 _READERS = ("leaderboard", "show", "compare", "report")

@@ -70,12 +70,16 @@ def print_horizons(found: Horizons, output_format: str, *, swing: bool) -> None:
     records = []
     for name, rows in found.rows.items():
         record: dict[str, Any] = {"name": name}
+        unverified = any(one.entry.unverified for one in rows.values())
+        if unverified and output_format != "csv":
+            record["name"] += " [unverified]"
         for horizon in tested:
             row, title = rows.get(horizon), counted(horizon, "day")
             if output_format == "csv":
                 record[f"{metric}_{horizon}"] = row and row.metrics[metric]
                 record[f"tied_with_leader_{horizon}"] = row and row.tied_with_leader
                 record[f"filled_{horizon}"] = row and row.filled
+                record[f"verified_{horizon}"] = row and row.to_dict()["verified"]
             elif row:
                 star = "*" * bool(tested[horizon] and row.tied_with_leader)
                 record[title] = row.cells[metric] + star + _filled(row)
@@ -98,9 +102,10 @@ def print_horizons(found: Horizons, output_format: str, *, swing: bool) -> None:
 
 def _heading(board: Board, swing: bool, when: str = "") -> str:
     scheme = board.validation if any(row.entry.validation for row in board.rows) else None
-    setting = describe(scheme, board.horizon, when).capitalize()
-    if not scheme and any(row.entry.file for row in board.rows):
-        setting = setting.replace("Published", "Forecasts")
+    source = "forecasts" if any(row.entry.unverified for row in board.rows) else "published"
+    setting = describe(scheme, board.horizon, when, source=source).capitalize()
+    if board.all_excluded:
+        return f"{setting}. No entry here can be ranked."
     if board.units == "states" and all(row.entry.national for row in board.rows):
         return f"{setting}. No entry here forecasts the states."
     if not board.ranked:
@@ -160,7 +165,7 @@ def _metrics_shown(board: Board) -> list[str]:
 
 
 def _cells(row: Row) -> dict[str, Any]:
-    marks = [" [published]"] * (row.entry.kind == "published")
+    marks = [f" [{mark}]" for mark in row.entry.marks]
     marks += [f" [best of {row.best_of:,}]"] * (row.best_of > 1)
     return {"name": row.label + "".join(marks) + _filled(row), **row.cells}
 
@@ -171,13 +176,15 @@ def _filled(row: Row) -> str:
 
 def _markdown_row(row: Row, board: Board) -> dict[str, Any]:
     cells, remarks = row.cells, row.remarks
+    if row.entry.unverified:
+        remarks.insert(0, "unverified")
     if board.tested and row.rank and row is not board.ranked[0]:
         level = row.tied_with_leader
         remarks.append("cannot be told apart from the leader" if level else "worse than the leader")
     return {
         "rank": row.rank,
         "name": row.label,
-        "kind": row.entry.kind,
+        "kind": "file" if row.entry.unverified else row.entry.kind,
         **{key: cells[key] for key in [*_metrics_shown(board), "skill", "95%", "won"]},
         "note": "; ".join(remarks),
     }
@@ -213,6 +220,7 @@ def _legend(boards: Sequence[Board], yearly: bool) -> Iterator[str]:
         yield "won: the elections in which it scored best."
     if any(row.best_of > 1 for row in rows):
         yield "[best of N]: chosen from a sweep with hindsight. --all shows every config."
+    rows = [row for row in rows if not row.exclusion]
     ranked_by = {board.metric.name for board in boards}
     if "brier" not in ranked_by and any(
         row.reason and isfinite(row.metrics["brier"]) and not isfinite(row.metrics["rmse"])

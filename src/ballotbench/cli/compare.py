@@ -34,7 +34,7 @@ _STATES_SHOWN = 10
     "--horizon",
     type=click.IntRange(1),
     metavar="DAYS",
-    help="Which of a publisher's forecasts to take (default: the run's horizon).",
+    help="Take the runs and the publishers' forecasts of this horizon.",
 )
 @paper_format_option
 def command(
@@ -59,7 +59,10 @@ def command(
     about = []
     for letter, name, entry in (("A", found.a, first), ("B", found.b, second)):
         run = f", run {entry.short_id}" * bool(entry.id)
-        about.append(f"{letter}: {name} ({describe(entry.validation, entry.horizon)}{run})")
+        source = "published" if entry.verified else "unverified"
+        setting = describe(entry.validation, entry.horizon, source=source)
+        outdated = ", outdated" if entry.outdated else ""
+        about.append(f"{letter}: {name} ({setting}{run}{outdated})")
     years, swing = first.races.span(found.by_election.index), "swing " * bool(options["targets"])
     about.append(
         f"On {counted(found.n, 'target')} ({swing}{places(options['units'], years, first.races)})."
@@ -121,7 +124,7 @@ def _print_tables(found: Comparison) -> None:
         echo("It is for this pair alone: a board's line also allows for its other entries.")
 
     units = found.by_unit[found.by_unit["contribution"].abs() > 0]
-    if len(units) and NATION not in units.index:
+    if len(units) and NATION not in units.index and not found.untested:
         largest = units.iloc[units["contribution"].abs().argsort()[-_STATES_SHOWN:]]
         largest = largest.sort_values("contribution").to_dict("index")
         echo("\nThe states that move the difference most\n")

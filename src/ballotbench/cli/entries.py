@@ -11,13 +11,15 @@ from ballotbench.core.errors import UserError, unknown
 from ballotbench.core.text import counted
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.tally import Tally
-from ballotbench.runs.store.store import OtherSchema, Store, StoredRun, StoreError
+from ballotbench.runs.store.names import OtherHorizon
+from ballotbench.runs.store.store import Store, StoredRun
+from ballotbench.runs.store.versions import package_of
 from ballotbench.sources.published import Fetched
 
 _NAMED = 5
 _FACTS = (
     "validation", "horizon", "model", "id", "params", "notes", "started", "origin", "left_out",
-    "overrides",
+    "overrides", "outdated",
 )  # fmt: skip
 
 
@@ -72,6 +74,7 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
         stored_tally=tally,
         problem=lambda: run.problem,
         national=run.units == "nation",
+        package=package_of(run),
         **facts,
     )
 
@@ -90,16 +93,17 @@ def find_entries(
 ) -> list[Entry]:
     """The entry that each word means: a run's name, the start of its id, or a publisher.
 
-    A publisher's forecast is that of `horizon`, or else of the first run's horizon. With no
-    `office`, it is that of the first run too.
+    With a `horizon`, every entry is of that horizon. Without, a publisher's forecast is that of
+    the first run's. With no `office`, it is that of the first run too.
     """
     found: dict[str, Entry] = {}
     not_runs: dict[str, UserError] = {}
+    history = store.history() if wanted else []
     for name in wanted:
         try:
-            found[name] = entry_of(run := store.find(name, office))
+            found[name] = entry_of(run := store.find(name, office, horizon, history))
             office = run.office
-        except (StoreError, OtherSchema):
+        except OtherHorizon:
             raise
         except UserError as error:
             not_runs[name] = error

@@ -218,4 +218,4 @@ def _record(name: str, found: Postmortem, date: datetime | None, horizon: int | 
         horizon = (election_day(forecast.elections[0]) - date.date()).days
     Store().save(published_record(name, forecast, max(horizon or 1, 1), found.notes))
     flag += f" --office {forecast.races.office}" * (not forecast.races.national)
-    note(f"Recorded as {name}. See it with `ballotbench leaderboard{flag}`.")
+    note(f"Recorded as {name}. It is marked unverified in `ballotbench leaderboard{flag}`.")

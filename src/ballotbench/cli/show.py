@@ -41,16 +41,21 @@ def command(run: str, output: Path | None, office: str | None, output_format: st
     Any other --format than table prints only its least-squares estimates.
     """
     from ballotbench.core.files import write_files
+    from ballotbench.leaderboard.trust import outdated_note
     from ballotbench.runs.store.record import readable_files
     from ballotbench.runs.store.store import Store
 
     stored = Store().find(run, office)
     backtest, _ = stored.load()
+    if stored.outdated:
+        tell = echo if output_format == "table" else note
+        tell(paragraph(outdated_note(stored.name, stored.short_id)) + "\n")
     if output_format == "table":
         _print_run(stored, backtest)
     elif backtest.estimates.empty:
         raise UserError(f"{stored.name} has no least-squares estimates. Leave out --format.")
-    _print_estimates(stored.name, backtest.estimates, output_format)
+    name = f"{stored.name} (outdated)" if stored.outdated else stored.name
+    _print_estimates(name, backtest.estimates, output_format)
     if output:
         write_files(output, readable_files(backtest))
         note(f"Wrote the tables to {output}.")

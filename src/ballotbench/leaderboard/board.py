@@ -11,13 +11,11 @@ import pandas as pd
 from ballotbench.core.races import Races
 from ballotbench.core.text import cell, counted, listed
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.exclusion import Exclusion
 from ballotbench.leaderboard.paired import ALPHA
+from ballotbench.leaderboard.trust import RERUN, provenance_notes, why_excluded
 from ballotbench.scoring.metrics import IN_SAMPLE, Metric
 
-HINDSIGHT = (
-    "The backtests were designed after these elections, while the published forecasts were "
-    "live, and a few elections cannot make a lead over them significant."
-)
 LINE = "Below the line: shown to be worse than the leader, allowing for the number of entries."
 PARTIAL = (
     "To rank those that cover less, complete them with `leaderboard --fill poll_average`, "
@@ -27,8 +25,11 @@ FITTED = "In-sample error shows how closely a model fits, and not how well it fo
 SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
 
 
-def describe(validation: str | None, horizon: int, when: str = "") -> str:
-    scheme = SCHEMES[validation] if validation else "published"
+def describe(
+    validation: str | None, horizon: int, when: str = "", *, source: str = "unverified"
+) -> str:
+    """The `source` stands in place of a scheme, for a forecast that was made elsewhere."""
+    scheme = SCHEMES[validation] if validation else source
     return f"{scheme}, " + (when or f"{counted(horizon, 'day')} before the election")
 
 
@@ -69,6 +70,8 @@ class Row:
     rank: int | None = None
     reason: str | None = None
     """Why it has no rank."""
+    exclusion: Exclusion | None = None
+    """Set if that reason lies in the entry itself, and not in its targets or its scores."""
     won: int | None = None
     """In how many elections no ranked row scored better."""
     tied_with_leader: bool | None = None
@@ -120,6 +123,8 @@ class Row:
             "filled": self.filled,
             "left_out": sorted(year for years in entry.left_out.values() for year in years),
             "file": entry.file,
+            "outdated": entry.outdated,
+            "verified": None if entry.validation else entry.verified,
         }
 
 
@@ -185,6 +190,11 @@ class Board:
         return [row for row in self.rows if not row.rank]
 
     @property
+    def all_excluded(self) -> bool:
+        """Whether it has entries, and no choice of metric or targets would rank any of them."""
+        return bool(self.rows) and all(row.exclusion for row in self.rows)
+
+    @property
     def table(self) -> pd.DataFrame:
         table = pd.DataFrame([row.to_dict() for row in self.rows])
         return table.astype({"rank": "Int64", "won": "Int64"}) if self.rows else table
@@ -243,8 +253,15 @@ class Board:
             caveats.append(f"Filled targets are scored on the forecasts of {self.fill}.")
         if any(row.elections and str(row.reason).startswith("covers") for row in self.rows):
             caveats.append(PARTIAL)
-        mixed = {bool(row.entry.validation) for row in self.rows if row.elections} == {True, False}
-        return [*self.notes, *caveats, *[FITTED] * (self.metric == IN_SAMPLE), *[HINDSIGHT] * mixed]
+        if any(row.exclusion is Exclusion.OUTDATED for row in self.rows):
+            caveats.append(RERUN)
+        for row in self.rows:
+            if row.exclusion is Exclusion.TOO_GOOD:
+                caveats.append(why_excluded(row.entry, row.label))
+        if self.metric == IN_SAMPLE:
+            caveats.append(FITTED)
+        scored = {row.entry: row.label for row in self.rows if row.elections}
+        return [*self.notes, *caveats, *provenance_notes(scored)]
 
     @property
     def caveat(self) -> str:

@@ -11,10 +11,11 @@ from ballotbench.core.arrays import Array, group_means
 from ballotbench.core.errors import UserError
 from ballotbench.core.forecast import Forecast
 from ballotbench.leaderboard import fairness
-from ballotbench.leaderboard.board import FITTED, HINDSIGHT
+from ballotbench.leaderboard.board import FITTED
 from ballotbench.leaderboard.entry import KEYS, Entry, Target, check_units, labels
 from ballotbench.leaderboard.paired import ALPHA, ROUNDING, gap, gap_parts
 from ballotbench.leaderboard.tally import ANY_SCORE, Yearly, covers
+from ballotbench.leaderboard.trust import provenance_notes, why_excluded
 from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN, Metric, MetricLike, find_metric
 from ballotbench.scoring.summary import main_metric, summarise
 
@@ -35,6 +36,9 @@ class Comparison:
         reversing_swing: With one election, the least shift of every result towards the
             Democrat that reverses the order. Infinite if none up to 15 points does.
         notes: What else to bear in mind, such as different training, and how to even it out.
+        outdated, verified: For `a` and for `b`, as on a board.
+        untested: Why there is no test and no winner, if an entry is outdated or too good to be
+            true. The scores are still given.
     """
 
     a: str
@@ -55,6 +59,9 @@ class Comparison:
     by_unit: pd.DataFrame
     reversing_swing: float
     notes: Sequence[str]
+    outdated: tuple[bool, ...]
+    verified: tuple[bool | None, ...]
+    untested: str | None
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.verdict}>"
@@ -68,6 +75,8 @@ class Comparison:
     def verdict(self) -> str:
         (ahead, behind), years = self._order, self.by_election.index
         measure = self.measure
+        if self.untested:
+            return f"These two are not tested. {self.untested}"
         if np.isnan(self.difference):
             return f"The {measure} is infinite or undefined, so it cannot order these two."
         if abs(self.difference) < ROUNDING:
@@ -152,7 +161,11 @@ def compare(
     by_unit = by_unit.assign(contribution=gap_parts(chosen, *each)).sort_values("contribution")
     worse = gap(chosen, yearly[0], yearly[1], by_election["n"].to_numpy())
     swing = np.nan
-    if len(by_election) == 1 and abs(worse.difference) > ROUNDING:
+    figures = {name: float(value) for name, value in worse._asdict().items()}
+    untested = " ".join(why_excluded(one, name) for one, name in named.items() if one.exclusion)
+    if untested:
+        figures = dict.fromkeys(figures, np.nan) | {"difference": figures["difference"]}
+    elif len(by_election) == 1 and abs(worse.difference) > ROUNDING:
         pair = (a, b) if worse.difference < 0 else (b, a)
         swing = _reversing_swing(*(entry.within(shared).forecast for entry in pair), metric=chosen)
 
@@ -163,17 +176,20 @@ def compare(
     ]
     if a.horizon != b.horizon:
         notes.append(f"Their horizons differ: {a.horizon} and {b.horizon} days.")
-    if bool(a.validation) != bool(b.validation):
-        notes.append(HINDSIGHT)
-    elif a.validation != b.validation:
+    notes += provenance_notes(named)
+    if a.validation and b.validation and a.validation != b.validation:
         notes.append(f"Their validation schemes differ: {a.validation} and {b.validation}.")
     notes += fairness.left_out(named, elections) + fairness.between_two(named)
+    if not untested:
+        notes += fairness.other_versions(named)
     notes += [FITTED] * (chosen == IN_SAMPLE)
     first, second = (float(chosen.value(one.pooled)) for one in yearly)
     return Comparison(
         named[a], named[b], chosen.name, chosen.description, len(both), first, second,
         by_election=by_election, by_unit=by_unit, reversing_swing=swing, notes=notes,
-        **{name: float(value) for name, value in worse._asdict().items()},
+        outdated=(a.outdated, b.outdated),
+        verified=tuple(None if entry.validation else entry.verified for entry in (a, b)),
+        untested=untested or None, **figures,
     )  # fmt: skip
 
 

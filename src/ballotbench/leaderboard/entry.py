@@ -15,9 +15,11 @@ from ballotbench.core.forecast import Forecast
 from ballotbench.core.origin import Origin
 from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
+from ballotbench.leaderboard.exclusion import Exclusion
 from ballotbench.leaderboard.tally import Tally
 from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, score_columns, score_rows
 from ballotbench.scoring.nation import own_units
+from ballotbench.scoring.too_good import why_too_good
 
 KEYS = ["election", "unit"]
 SWING_MARGIN = 5.0
@@ -61,6 +63,12 @@ class Entry:
     """What made a stored run."""
     file: str | None = None
     """Where it was read from, if it is a user's file that is not stored."""
+    verified: bool = False
+    """Whether it is a forecast of the catalog's publishers, which alone are known to be live."""
+    outdated: bool = False
+    """Whether it is a stored run whose model has changed since."""
+    package: str = ""
+    """For a stored run, a hash of the ballotbench and the libraries that made it."""
 
     @classmethod
     def of(
@@ -79,6 +87,39 @@ class Entry:
     @property
     def kind(self) -> str:
         return "backtest" if self.validation else "file" if self.file else "published"
+
+    @property
+    def unverified(self) -> bool:
+        """Whether it was made elsewhere, and for all that we know after the election."""
+        return not self.validation and not self.verified
+
+    @property
+    def marks(self) -> list[str]:
+        """The words that go with its name, wherever it is shown."""
+        if self.validation:
+            return ["outdated"] if self.outdated else []
+        return ["published" if self.verified else "unverified"]
+
+    @cached_property
+    def too_good(self) -> str | None:
+        """Why an unverified forecast cannot be believed. A backtest is checked as it runs."""
+        if not self.unverified:
+            return None
+        forecast, baseline, _ = self._loaded
+        if reason := why_too_good(forecast, baseline):
+            return reason
+        # Honest years must not hide a copied one, which `--elections` could rank by itself.
+        for year in forecast.elections:
+            if reason := why_too_good(forecast.of_elections(year), baseline):
+                return f"in {year}, {reason}"
+        return None
+
+    @property
+    def exclusion(self) -> Exclusion | None:
+        """What keeps it from being ranked or tested against any other entry."""
+        if self.outdated:
+            return Exclusion.OUTDATED
+        return Exclusion.TOO_GOOD if self.too_good else None
 
     @property
     def family(self) -> str:
@@ -218,6 +259,11 @@ def current(entries: Sequence[Entry]) -> list[Entry]:
     keys = {e: (e.name, e.validation, e.horizon, e.races.office) for e in entries}
     newest = {keys[entry]: entry.started for entry in sorted(entries, key=lambda e: e.started)}
     return [e for e in entries if not e.validation or e.started == newest[keys[e]]]
+
+
+def contenders(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that may be ranked: the current ones that nothing excludes."""
+    return [entry for entry in current(entries) if not entry.exclusion]
 
 
 def swing_states(data: Dataset, margin: float = SWING_MARGIN) -> set[Target]:

@@ -30,7 +30,7 @@ def left_out(named: Mapping[Entry, str], elections: Collection[int] | None = Non
 
 
 def among_many(named: Mapping[Entry, str], base: Entry | None) -> list[str]:
-    """How the ranked entries differ in their data, and in where their training starts."""
+    """How the ranked entries differ in their data, the start of their training and our code."""
     notes = []
     if len(data := _groups(named, lambda entry: entry.origin.data)) > 1:
         first, *others = data.values()
@@ -43,7 +43,17 @@ def among_many(named: Mapping[Entry, str], base: Entry | None) -> list[str]:
     if notes:
         command = f"ballotbench compare A B{office_flag(next(iter(named)).races)}"
         notes.append(f"For like with like, see `{command}`.")
-    return notes
+    return notes + other_versions(named)
+
+
+def other_versions(named: Mapping[Entry, str]) -> list[str]:
+    """Runs of different models are ranked together even if we were upgraded between them."""
+    if len({entry.package for entry in named if entry.package}) < 2:
+        return []
+    return [
+        "These runs were made by different versions of ballotbench or of its libraries.",
+        "For like with like, repeat the older ones with `ballotbench rerun`.",
+    ]
 
 
 def between_two(named: Mapping[Entry, str]) -> list[str]:

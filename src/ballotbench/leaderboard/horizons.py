@@ -12,7 +12,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.core.text import counted, listed
 from ballotbench.leaderboard import fairness
 from ballotbench.leaderboard.board import Board, Row
-from ballotbench.leaderboard.entry import Entry, Target, check_units, current
+from ballotbench.leaderboard.entry import Entry, Target, check_units, contenders, current
 from ballotbench.leaderboard.ranking import rank
 from ballotbench.leaderboard.tally import size
 from ballotbench.leaderboard.targets import (
@@ -100,13 +100,16 @@ def by_horizon(
     races = entries[0].races
     tallies = {entry: entry.within(targets, chosen, units).tally for entry in entries}
     check_elections(races, asked := races.parse_elections(elections), tallies.values())
-    elections = asked or by_completeness(entries)[0] or None
+    # An excluded entry stays on its horizon's board, but has no say in the targets.
+    competing = contenders(entries)
+    tallies = {entry: tallies[entry] for entry in competing}
+    elections = asked or by_completeness(competing)[0] or None
     covers = {entry: tally.cover(chosen.column, elections) for entry, tally in tallies.items()}
 
-    backtests = [entry for entry in entries if entry.validation and covers[entry]]
+    backtests = [entry for entry in competing if entry.validation and covers[entry]]
     runs = Counter(entry.family for entry in backtests)
     deciding = [entry for entry in backtests if runs[entry.family] > 1] or backtests
-    deciding = entries if common or not deciding else deciding
+    deciding = competing if common or not deciding else deciding
     shared = shared_targets({entry: tallies[entry] for entry in deciding}, chosen, elections)
     years, notes = {year for year, _ in shared}, []
     if fewer := {year for cover in covers.values() for year in cover} - years:
@@ -123,7 +126,8 @@ def by_horizon(
     for horizon in horizons:
         here = [entry for entry in entries if entry.horizon == horizon]
         filler = fill(horizon) if fill else None
-        if shared and not filler and all(shared - targets_of(covers[entry]) for entry in here):
+        gaps = [shared - targets_of(covers[entry]) for entry in here if entry in covers]
+        if gaps and all(gaps) and not filler:
             raise UserError(
                 f"No entry covers the others' targets {counted(horizon, 'day')} before the "
                 "election. Add --common, or leave that horizon out."

@@ -12,6 +12,7 @@ from ballotbench.core.president import PRESIDENT
 from ballotbench.leaderboard import fairness
 from ballotbench.leaderboard.board import Board, Part, Row, flags
 from ballotbench.leaderboard.entry import Entry, Target, check_units, current, labels
+from ballotbench.leaderboard.exclusion import Exclusion
 from ballotbench.leaderboard.line import draw_line
 from ballotbench.leaderboard.paired import ROUNDING
 from ballotbench.leaderboard.skill import reference, skills
@@ -28,7 +29,6 @@ from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN, Metric, MetricLike, 
 
 UNFOLDED = 10
 """Up to this many configs of one model keep a row each."""
-SUPERSEDED = "superseded by a newer run of this name"
 
 
 def rank(
@@ -48,7 +48,8 @@ def rank(
 
     `elections` and `targets` (such as `swing_states`) narrow that set, and `common` narrows it
     to what every entry covers. `fold` leaves only the best row of a large sweep.
-    Superseded runs have no rank, and incomplete elections count only if `elections` names them.
+    An entry with an `Exclusion` has no rank, and no say in the targets. Incomplete elections
+    count only if `elections` names them.
     With `units="nation"` the targets are the national results. `fill` lends its
     forecasts to each entry that has some of the targets and lacks others.
     """
@@ -66,7 +67,8 @@ def rank(
     elections = races.parse_elections(elections)
     scored = {entry: entry.within(targets, chosen, units) for entry in here}
     check_elections(races, elections, [one.tally for one in scored.values()])
-    contenders, asked = dict.fromkeys(current(here)), elections
+    excluded = _exclusions(here)
+    contenders, asked = dict.fromkeys(e for e in here if e not in excluded), elections
     incomplete: list[int] = []
     if elections is None:
         complete, partial = by_completeness(contenders)
@@ -91,7 +93,9 @@ def rank(
     widest = widest_cover({entry: covers[entry] for entry in contenders})
     able = {entry: tallies[entry] for entry in contenders if widest and covers[entry] == widest}
     base = reference(able, chosen, widest)
-    rows, skill = [], skills(tallies, covers, chosen, base)
+    # Skill comes with a test against the baseline.
+    tested = {entry: cover for entry, cover in covers.items() if not entry.exclusion}
+    rows, skill = [], skills(tallies, tested, chosen, base)
     for entry, label in labels(here).items():
         tally, cover = tallies[entry], covers[entry]
         # One that lacks this metric still shows the scores that it has.
@@ -104,7 +108,9 @@ def rank(
             reason = f"forecasts only the nation: `{command}` ranks it"
         elif units == "nation" and not tally.cover(ANY_SCORE, None):
             reason = "has no national forecast"
-        facts: dict[str, Any] = {"reason": reason if entry in contenders else SUPERSEDED}
+        if exclusion := excluded.get(entry):
+            reason = exclusion.value
+        facts: dict[str, Any] = {"reason": reason, "exclusion": exclusion}
         facts |= skill.get(entry, {}) | {"filled": len(filled.get(entry, ()))}
         rows.append(Row(entry, label, list(shown), tally.values(shown), **facts))
 
@@ -139,6 +145,16 @@ def rank_each_election(
         rows = [r for r in board.rows if r.elections or (r.entry.national and units == "states")]
         boards.append(replace(board, rows=rows, election=year))
     return boards
+
+
+def _exclusions(entries: Sequence[Entry]) -> dict[Entry, Exclusion]:
+    newest, excluded = set(current(entries)), {}
+    for entry in entries:
+        if entry not in newest:
+            excluded[entry] = Exclusion.SUPERSEDED
+        elif entry.exclusion:
+            excluded[entry] = entry.exclusion
+    return excluded
 
 
 def _gaps(

@@ -17,14 +17,20 @@ _FIGURES = ("skill", "skill_low", "skill_high")
 def reference(ranked: Mapping[Entry, Tally], metric: Metric, cover: Cover) -> Entry | None:
     """The ranked entry whose baseline serves for all: each has that of its own data.
 
-    It is the run named after the baseline, or else one with the baseline that most have.
+    It is the run named after the baseline, or else one with the baseline that most have, among
+    those that the latest version of ballotbench made.
     """
     baselines = {entry: tally.of(metric, cover)[1].means for entry, tally in ranked.items()}
     keys = {e: means.round(9).tobytes() for e, means in baselines.items() if ~np.isnan(means).any()}
     counts = Counter(keys.values())
-    return min(
-        keys, key=lambda e: (e.name != BASELINE, -counts[keys[e]], e.name, e.id), default=None
-    )
+    stored = [entry for entry in keys if entry.package]
+    latest = max(stored, key=lambda entry: entry.started).package if stored else ""
+
+    def preference(entry: Entry) -> tuple[object, ...]:
+        older_code = entry.package not in ("", latest)
+        return entry.name != BASELINE, older_code, -counts[keys[entry]], entry.name, entry.id
+
+    return min(keys, key=preference, default=None)
 
 
 def skills(

@@ -5,6 +5,7 @@ from ballotbench.core.text import counted
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.leaderboard.board import SCHEMES, Board
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.trust import why_excluded
 from ballotbench.scoring.wording import race_word
 
 
@@ -18,7 +19,8 @@ def run_command(races: Races, settings: str) -> str:
 
 
 def about(entry: Entry) -> str:
-    return " ".join(filter(None, [_description(entry), _how_made(entry), *entry.notes]))
+    sentences = [_description(entry), _how_made(entry), why_excluded(entry, "It"), *entry.notes]
+    return " ".join(filter(None, sentences))
 
 
 def lede(board: Board) -> str:
@@ -44,7 +46,7 @@ def about_leader(board: Board) -> str:
 
 
 def _how_made(entry: Entry) -> str:
-    made = "A published forecast"
+    made = "A published forecast" if entry.verified else "An unverified forecast"
     if entry.validation:
         made = f"A backtest, validated {SCHEMES[entry.validation]}"
     return f"{made}, {days_out(entry.horizon)}."

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from ballotbench.core.text import is_missing
-from ballotbench.leaderboard.board import HINDSIGHT, LINE, SCHEMES, Board, Row
+from ballotbench.leaderboard.board import LINE, SCHEMES, Board, Row
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.ranking import rank, rank_each_election
+from ballotbench.leaderboard.trust import HINDSIGHT
 from ballotbench.report.about import about_leader, days_out, lede
 from ballotbench.report.charts import overview as charts
 from ballotbench.report.charts.style import MOST_SERIES
@@ -76,6 +77,7 @@ class Standings:
         """The error in each election of the board, of its first few rows or of those picked."""
         board = self.board
         rows = [row for row in board.rows if picked is None or row.entry in picked]
+        rows = [row for row in rows if not row.entry.exclusion]
         if picked is not None:
             names = {row.label: row.entry.model or row.entry.name for row in rows}
             rows = [row for row in rows if row.label in lines_of(names)]
@@ -177,10 +179,12 @@ def _row(row: Row, keys: Sequence[str]) -> Json:
     """The text of each cell, and what to sort it by."""
     cells, values = _cells(row), {**row.metrics, "rank": row.rank, "name": row.label}
     values |= {"skill": row.skill, "95%": row.skill_low, "won": row.won}
+    # That a run is outdated is already among the remarks, as its reason for having no rank.
+    marks = [] if row.entry.validation else row.entry.marks
     return {
         "cells": [cells[key] for key in keys],
         "values": [_sortable(values[key]) for key in keys],
-        "remark": "; ".join(["published"] * (row.entry.kind == "published") + row.remarks),
+        "remark": "; ".join(marks + row.remarks),
     }
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ballotbench.core.text import counted, listed
 from ballotbench.leaderboard.board import SCHEMES
-from ballotbench.leaderboard.entry import Entry, current
+from ballotbench.leaderboard.entry import Entry, contenders
 from ballotbench.leaderboard.tally import Targets
 from ballotbench.report.about import days_out, run_command
 from ballotbench.report.boards import RMSE, lines_of, rmse_in
@@ -25,7 +25,7 @@ Cover = frozenset[tuple[int, Targets]]
 
 
 def overview(entries: Sequence[Entry], picked: Collection[Entry] | None = None) -> View:
-    view, entries = View(), [one for one in current(entries) if picked is None or one in picked]
+    view, entries = View(), [one for one in contenders(entries) if picked is None or one in picked]
     if backtests := [entry for entry in entries if entry.validation and _cover([entry])]:
         _add_horizons(view, backtests, every_model=picked is not None)
         _add_schemes(view, backtests)

@@ -98,11 +98,13 @@ class Composer:
                 self.folders += [Path(path.removeprefix("file://")).absolute() for path in paths]
             else:
                 rest.append(argument)
+        self.check_folders()
+        make_importable([Path.cwd(), *self.folders, *(folder.parent for folder in self.folders)])
+        return rest
+
+    def check_folders(self) -> None:
         for folder in self.folders:
             _check_folder(folder)
-        homes = [Path.cwd(), *self.folders, *(folder.parent for folder in self.folders)]
-        sys.path += [str(home) for home in dict.fromkeys(homes) if str(home) not in sys.path]
-        return rest
 
     @property
     def searchpath(self) -> list[str]:
@@ -202,6 +204,11 @@ class Composer:
             member = resolved | {"model": self._composed(alone)[0]["model"]}
             members[name] = self._resolved(member, alone, job, (*within, name))["model"]
         return dict(resolved | {"model": model | {"models": members}})
+
+
+def make_importable(folders: Sequence[Path]) -> None:
+    """Let the user's modules in these folders be imported. An installed library goes first."""
+    sys.path += [str(folder) for folder in dict.fromkeys(folders) if str(folder) not in sys.path]
 
 
 @contextmanager

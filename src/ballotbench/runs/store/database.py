@@ -85,10 +85,10 @@ def schema_of(uri: str) -> tuple[Schema, str | None]:
     )
 
 
-def has_experiment(path: Path, prefix: str) -> bool:
+def has_our_runs(path: Path) -> bool:
     with closing(sqlite3.connect(path)) as database:
-        query = "SELECT 1 FROM experiments WHERE name LIKE ?"
-        return bool(database.execute(query, [f"{prefix}%"]).fetchall())
+        query = "SELECT 1 FROM tags WHERE key = 'ballotbench.format' LIMIT 1"
+        return bool(database.execute(query).fetchall())
 
 
 def upgraded_copy(path: Path, folder: Path) -> str:

@@ -64,6 +64,11 @@ class Saver:
             ) from None
         self.waiting += 1
 
+    def confirm(self, run_id: str, checked: int) -> None:
+        # Without this mark a run is at worst taken for outdated, so a read-only store may pass.
+        with suppress(StoreError):
+            self.store.confirm(run_id, checked)
+
     def close(self) -> None:
         """Raise if anything had to wait."""
         if self.waiting:
@@ -127,6 +132,9 @@ class BackgroundSaver(Saver):
 
     def save(self, record: RunRecord) -> None:
         self._ask("save", record, queued=_QUEUED)
+
+    def confirm(self, run_id: str, checked: int) -> None:
+        self._ask("confirm", run_id, checked, queued=_QUEUED)
 
     def close(self) -> None:
         try:

@@ -1,6 +1,7 @@
 """The MLflow store: saving runs, and finding them again."""
 
 import io
+import json
 import logging
 import math
 import os
@@ -9,24 +10,25 @@ import tempfile
 import time
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from ballotbench.backtesting.result import Backtest
-from ballotbench.core.errors import UserError, unknown
+from ballotbench.core.errors import UserError
 from ballotbench.core.races import Races
-from ballotbench.core.statewide import OFFICES
 from ballotbench.data.dataset import bundled
 from ballotbench.runs.store import database
 from ballotbench.runs.store.archive import unpack
-from ballotbench.runs.store.artifacts import EXPERIMENT, Artifacts
+from ballotbench.runs.store.artifacts import Artifacts
 from ballotbench.runs.store.database import SQLITE, sqlite_uri
+from ballotbench.runs.store.names import find_run
 from ballotbench.runs.store.record import ARCHIVE, FORMAT, RunRecord, Summary
+from ballotbench.runs.store.versions import outdated_ids
 from ballotbench.scoring.summary import HEADLINE
 
 if TYPE_CHECKING:
@@ -34,8 +36,9 @@ if TYPE_CHECKING:
 
 _PAGE = 1_000
 _FEW = 20
-"""Up to this many runs are looked up one by one; more, by listing the store."""
+"""Up to this many configs are looked up one by one, before the whole store is listed."""
 _LONGEST_TAG = 8_000
+_EXPERIMENTS_A_SEARCH = 100
 
 
 class StoreError(UserError):
@@ -61,6 +64,18 @@ class StoredRun(Summary):
     location: str
     """Where MLflow says that its files are."""
     store: "Store"
+    outdated: bool = False
+    """Whether later runs show that its model has changed."""
+
+    @property
+    def checked(self) -> int:
+        """When the last command began that computed its results, or confirmed them."""
+        return int(self.tags.get("ballotbench.checked", self.started))
+
+    @cached_property
+    def module_folders(self) -> dict[str, str]:
+        """Where each of the user's modules or packages was, from the store's `home`."""
+        return dict(json.loads(self.tags.get("ballotbench.module_folders", "{}")))
 
     @property
     def short_id(self) -> str:
@@ -141,6 +156,11 @@ class Store:
             return str(self.database.relative_to(self.folder) if inside else self.database)
         return re.sub(r"(?<=://)[^?]*@|/*(\?.*)?$", "", self.uri)
 
+    @property
+    def home(self) -> Path:
+        """The folder of `mlflow.db`, or else the command's."""
+        return self.database.parent if self.database else self.folder
+
     def redacted(self, text: str) -> str:
         """The text without the password or the query of this store's address."""
         parts = re.match(r"[^:]+://(?:([^?]*)@)?[^?]*(?:\?(.*))?", self.uri)
@@ -164,64 +184,60 @@ class Store:
             )
             raise StoreError(f"Cannot {action} the store {self}: {cause}. {fix}") from None
 
+    def history(self) -> list[StoredRun]:
+        """Every finished run of ours, newest first, with the outdated ones marked."""
+        runs = self._search("")
+        outdated = outdated_ids(runs)
+        return [replace(run, outdated=True) if run.id in outdated else run for run in runs]
+
     def runs(self) -> list[StoredRun]:
-        """Every finished run of ours, newest first, and each config once."""
-        distinct = {run.fingerprint: run for run in reversed(self._search(""))}
+        """The `history`, with each config once."""
+        distinct = {run.fingerprint: run for run in reversed(self.history())}
         return sorted(distinct.values(), key=lambda run: -run.started)
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
-        """Those of these configs whose run is stored, and is still the newest of its name."""
-        if len(fingerprints) > _FEW:
-            runs = self._search("")
-        else:
-            hits = [run for mark in fingerprints for run in self._tagged("fingerprint", mark)]
-            slots = {hit.tags["ballotbench.slot"] for hit in hits}
-            runs = [run for slot in slots for run in self._tagged("slot", slot)]
-        newest = {run.tags["ballotbench.slot"]: run for run in reversed(runs)}
+        """Those of these configs whose run is stored, the newest of its name and not outdated.
+
+        So after code is changed back, its run is stored again, and shows which version counts.
+        """
+        if len(fingerprints) <= _FEW and not any(map(self._has_fingerprint, fingerprints)):
+            return {}
+        newest = {run.tags["ballotbench.slot"]: run for run in reversed(self.history())}
         return {
             run.fingerprint: run
             for run in newest.values()
-            if run.fingerprint in fingerprints and not run.problem
+            if run.fingerprint in fingerprints and not run.outdated and not run.problem
         }
 
-    def _tagged(self, tag: str, value: str) -> list[StoredRun]:
-        return self._search(f" AND tags.`ballotbench.{tag}` = '{value}'")
+    def _has_fingerprint(self, fingerprint: str) -> bool:
+        return bool(self._search(f" AND tags.`ballotbench.fingerprint` = '{fingerprint}'"))
 
-    def find(self, wanted: str, office: str | None = None) -> StoredRun:
-        """The newest run of this name, or the only one with these words or this start of an id.
+    def find(
+        self,
+        wanted: str,
+        office: str | None = None,
+        horizon: int | None = None,
+        among: Sequence[StoredRun] | None = None,
+    ) -> StoredRun:
+        """The run that a name or an id means: see `find_run`. `among` is the `history`, if at hand.
 
         With no `office`, the president's goes first, and then the Senate's.
         """
-
-        def of_office(runs: list[StoredRun]) -> list[StoredRun]:
-            there = (name for name in OFFICES if any(run.office == name for run in runs))
-            chosen = office or next(there, None)
-            return [run for run in runs if run.office == chosen]
-
-        if not set(wanted) & set("'\"`\\") and (
-            named := of_office(self._search(f" AND run_name = '{wanted}'"))
-        ):
-            return named[0]
-        runs = [run for run in self._search("") if office in (None, run.office)]
+        history = self.history() if among is None else among
+        runs = [run for run in history if office in (None, run.office)]
         if not runs:
             whose, key = (f" for {office}", f" office={office}") if office else ("", "")
             raise UserError(
                 f"There are no runs{whose} in {self}. Make one with `ballotbench run{key}`."
             )
-        by_id = [run for run in runs if len(wanted) >= 4 and run.id.startswith(wanted)]
-        words = set(wanted.split())
-        holding = of_office([run for run in runs if words and words <= set(run.name.split())])
-        exact = [run for run in holding if words == set(run.name.split())]
-        # Newest first, so that the first of each name is the one kept.
-        matches = by_id or exact[:1] or [*{run.name: run for run in reversed(holding)}.values()]
-        if len(matches) > 1:
-            listed = "; ".join(f"{run.name} ({run.short_id})" for run in matches[:10])
-            raise UserError(
-                f"'{wanted}' fits {len(matches):,} runs: {listed}. Give more, or an id."
-            )
-        if not matches:
-            raise unknown("run", wanted, dict.fromkeys(run.name for run in runs))
-        return matches[0]
+        return find_run(runs, wanted, horizon)
+
+    def confirm(self, run_id: str, checked: int) -> None:
+        """Record that the user's code still gave this run's results at that time."""
+        with self.explained("write to"):
+            self._client.set_tag(run_id, "ballotbench.checked", str(checked), synchronous=True)
+            if self.checkpoints:
+                self.checkpoint()
 
     def save(self, record: RunRecord, started: float | None = None) -> str:
         """Store a run, and give its id. It counts as finished only once all of it is there."""
@@ -273,25 +289,23 @@ class Store:
 
     @cached_property
     def artifacts(self) -> Artifacts:
-        home = self.database.parent if self.database else self.folder
-        return Artifacts(self._client, home, served=not database.is_database(self.uri))
+        return Artifacts(self._client, self.home, served=not database.is_database(self.uri))
 
     def _search(self, condition: str) -> list[StoredRun]:
         if self._schema[0] == "none" and self.database and not self.database.exists():
             return []
         test = f"attributes.status = 'FINISHED' AND tags.`ballotbench.format` != ''{condition}"
-        runs, token = [], None
+        runs = []
         with self.explained("read"):
-            ours = self._client.search_experiments(filter_string=f"name LIKE '{EXPERIMENT}%'")
-            ids = [experiment.experiment_id for experiment in ours]
-            while ids:
-                page = self._client.search_runs(ids, test, max_results=_PAGE, page_token=token)
-                for run in page:
+            # Our runs are known by their tags, since their experiment may have been renamed.
+            ids = [one.experiment_id for one in _all_pages(self._client.search_experiments)]
+            for start in range(0, len(ids), _EXPERIMENTS_A_SEARCH):
+                some = ids[start : start + _EXPERIMENTS_A_SEARCH]
+                for run in _all_pages(self._client.search_runs, some, test):
                     info, data = run.info, run.data
                     facts = info.run_id, info.start_time, data.params, info.artifact_uri
                     runs.append(StoredRun(_joined(data.tags), *facts, self))
-                if not (token := page.token):
-                    break
+        runs.sort(key=lambda run: -run.started)
         if newer := [run for run in runs if int(run.tags["ballotbench.format"]) > FORMAT]:
             wrote = newer[0].tags["ballotbench.version"]
             raise UserError(f"{self} has runs from ballotbench {wrote}. Upgrade to read them.")
@@ -313,7 +327,7 @@ class Store:
         from mlflow import MlflowClient
 
         schema, path = self._schema[0], self.database
-        if schema == "older" and path and database.has_experiment(path, EXPERIMENT):
+        if schema == "older" and path and database.has_our_runs(path):
             logging.getLogger("ballotbench").warning(f"Reading a copy: {self._other_schema()}")
             self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
             return MlflowClient(database.upgraded_copy(path, Path(self._scratch.name)))
@@ -337,6 +351,15 @@ class Store:
             f"(revision {revision}) than the installed {__version__}, and was left unchanged. "
             f"{fix}. Or keep new runs apart: set MLFLOW_TRACKING_URI=sqlite:///ballotbench.db."
         )
+
+
+def _all_pages(search: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+    token = None
+    while True:
+        page = search(*arguments, max_results=_PAGE, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
 
 
 def _split(tags: Mapping[str, str]) -> dict[str, str]:

@@ -2,6 +2,8 @@
 
 import ast
 import hashlib
+import json
+import os
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
@@ -9,40 +11,75 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from ballotbench.features.user_code import is_installed
+from ballotbench.runs.store.versions import LIBRARIES, PACKAGE, top_module
 
 _PACKAGE = Path(__file__).parents[2]
-_COMPUTING = (
-    "core",
-    "data",
-    "features",
-    "models",
-    "scoring",
-    "backtesting",
-    "runs/configs/build.py",
+_NOT_COMPUTING = (
+    "__init__.py",
+    "__main__.py",
+    "api",
+    "cli",
+    "leaderboard",
+    "render",
+    "report",
+    "runs",
+    # What these two read reaches a run as its data, which has a hash of its own.
+    "readers",
+    "sources",
 )
+"""Everything else counts, so that a new or a moved folder cannot be forgotten."""
+_BUILDS_MODELS = _PACKAGE / "runs/configs/build.py"
 _VERSIONED = ("scikit-learn", "numpy", "scipy", "pandas", "properscoring", "scoringrules")
-_LIBRARIES = ("sklearn", "numpy", "scipy", "pandas", "ballotbench", "builtins")
 
 
 @cache
 def package_hash() -> str:
-    parts = [_PACKAGE / part for part in _COMPUTING]
-    files = [path for part in parts for path in sorted(part.rglob("*.py")) or [part]]
+    """Of the modules that compute results, and of the versions of the libraries that they use."""
+    files = [
+        path
+        for path in sorted(_PACKAGE.rglob("*.py"))
+        if path.relative_to(_PACKAGE).parts[0] not in _NOT_COMPUTING or path == _BUILDS_MODELS
+    ]
     return _hash(
         [*(version(name).encode() for name in _VERSIONED), *(path.read_bytes() for path in files)]
     )
 
 
-@cache
-def user_hash(names: frozenset[str]) -> str:
-    return _hash(path.read_bytes() for path in user_files(names).values())
+def code_tags(modules: frozenset[str], home: Path) -> dict[str, str]:
+    """The hash of all of a run's code, that of each part, and where the user's modules are."""
+    files = user_files(modules)
+    sources = {name: path.read_bytes() for name, path in files.items()}
+    parts = {PACKAGE: package_hash()} | {name: _hash([text]) for name, text in sources.items()}
+    folders = {
+        top_module(name): path_from(home, _import_folder(name, path))
+        for name, path in files.items()
+        if not is_installed(path)
+    }
+    return {
+        "code": package_hash() + _hash(sources.values()),
+        "code_parts": json.dumps(parts),
+        "module_folders": json.dumps(folders),
+    }
 
 
-@cache
+def path_from(home: Path, folder: Path) -> str:
+    """Relative if it can be, so that a project can be moved with its store."""
+    try:
+        return Path(os.path.relpath(folder.resolve(), home.resolve())).as_posix()
+    except ValueError:  # It is on another drive.
+        return str(folder)
+
+
+def _import_folder(name: str, path: Path) -> Path:
+    """The folder that must be on Python's path for this module to be found."""
+    depth = name.count(".")
+    return path.parents[depth + 1 if path.name == "__init__.py" else depth]
+
+
 def user_files(names: frozenset[str]) -> dict[str, Path]:
     """The source of each of these modules that is not ours, and of the user's that they import."""
     found: dict[str, Path] = {}
-    pending = [name for name in names if name.partition(".")[0] not in _LIBRARIES]
+    pending = [name for name in names if name.partition(".")[0] not in LIBRARIES]
     while pending:
         name = pending.pop()
         if name not in found and (path := _source(name)):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -35,7 +36,9 @@ from ballotbench.runs.store.record import (
     make_record,
     readable_files,
 )
-from ballotbench.runs.sweep.code import is_local, package_hash, user_files, user_hash
+from ballotbench.runs.store.store import Store
+from ballotbench.runs.store.versions import top_module
+from ballotbench.runs.sweep.code import code_tags, is_local, path_from, user_files
 
 _WHERE_IT_RUNS = ("jobs", "cluster", "resume")
 _HINTS: dict[type, str] = {KeyError: "X has only the columns of the model's `features`. "}
@@ -55,6 +58,8 @@ class Job:
     """In a large sweep, leave out the readable copies of what the archive and tags hold."""
     command: str | None
     """Set if the job runs a user's code, whose results are kept for this command alone."""
+    began: int
+    """When its command loaded the code, in milliseconds since 1970."""
     witness: str | None = None
     """That of its stored run, which stands only if the user's code still gives the same."""
 
@@ -80,7 +85,7 @@ class Job:
         tags = self.tags | ({"witness": backtest.witness} if backtest.witness else {})
         apart = (*_WHERE_IT_RUNS, "name")
         overrides = [o for o in self.config.overrides if o.lstrip("+~").split("=")[0] not in apart]
-        tags |= {"overrides": json.dumps(overrides)}
+        tags |= {"overrides": json.dumps(overrides), "checked": str(self.began)}
         record = make_record(self.config.name, backtest, config, self.fingerprint, tags, params)
         if self.compact:
             return replace(record, charted=False)
@@ -100,56 +105,77 @@ def send_user_code(pending: Sequence[Job]) -> None:
     """The user's files may not be on another machine, so their code travels with each job."""
     import cloudpickle
 
-    for name in filter(is_local, {name for job in pending for name in user_files(job.modules)}):
+    modules = frozenset(name for job in pending for name in job.modules)
+    for name in filter(is_local, user_files(modules)):
         cloudpickle.register_pickle_by_value(import_module(name))
 
 
 def make_jobs(configs: Sequence[Config]) -> list[Job]:
     """Check every config before any work starts. One that repeats another is left out."""
-    datasets: dict[str, Dataset] = {}
+    maker = JobMaker(compact=len(configs) > LARGE_SWEEP)
     jobs: dict[str, Job] = {}
-    command = uuid4().hex
     for config in configs:
-        if (key := f"{config.values['office']} {config.values['data']}") not in datasets:
-            datasets[key] = build_data(config.values["data"], config.values["office"])
-        with explained(config.model):
-            job = _make_job(config, datasets[key], command, compact=len(configs) > LARGE_SWEEP)
+        job = maker.make(config)
         jobs.setdefault(job.fingerprint, job)
     return list(jobs.values())
 
 
-def _make_job(config: Config, data: Dataset, command: str, *, compact: bool) -> Job:
-    values = config.values
-    check_flag("resume", values["resume"])
-    if values["name"] is not None and not 0 < len(config.name.strip()) <= 250:
-        raise UserError("A run's name must have from 1 to 250 characters. Change name.")
-    model = build_model(values["model"])
-    data = data_for(model, data)
-    averaging = build_settings(Averaging, values["polls"], "polls")
-    setting = Setting(
-        data,
-        values["horizon"],
-        averaging,
-        values["validation"],
-        values["elections"],
-        values["seed"],
-    )
+class JobMaker:
+    """Makes the jobs of one command, which share their data and the hashes of their code."""
 
-    features = all_features(model, data)
-    modules = frozenset([*_modules(values["model"]), *(f.compute.__module__ for f in features)])
-    tags = {
-        "model": config.model,
-        "data": data.fingerprint,
-        "code": package_hash() + user_hash(modules),
-    }
-    identity = {k: v for k, v in values.items() if k not in (*_WHERE_IT_RUNS, "data")}
-    canonical = json.dumps([_canonical(identity), tags], sort_keys=True, default=str)
-    fingerprint = hashlib.sha256(canonical.encode()).hexdigest()[:16]
-    uncertainty = build_settings(Uncertainty, values["uncertainty"], "uncertainty")
-    # A function of the user's may have built what looks like one of our models.
-    own = runs_user_code(model, data) or any(m.partition(".")[0] not in TRUSTED for m in modules)
-    scope = command if own else None
-    return Job(config, model, uncertainty, setting, modules, tags, fingerprint, compact, scope)
+    def __init__(self, *, compact: bool = False) -> None:
+        self._compact, self._command, self._began = compact, uuid4().hex, int(time.time() * 1000)
+        self._home = Store().home
+        self._folder = path_from(self._home, Path.cwd())
+        self._datasets: dict[str, Dataset] = {}
+        self._code: dict[frozenset[str], dict[str, str]] = {}
+
+    def make(self, config: Config) -> Job:
+        values = config.values
+        if (key := f"{values['office']} {values['data']}") not in self._datasets:
+            self._datasets[key] = build_data(values["data"], values["office"])
+        with explained(config.model):
+            return self._job(config, self._datasets[key])
+
+    def _job(self, config: Config, data: Dataset) -> Job:
+        values = config.values
+        check_flag("resume", values["resume"])
+        if values["name"] is not None and not 0 < len(config.name.strip()) <= 250:
+            raise UserError("A run's name must have from 1 to 250 characters. Change name.")
+        model = build_model(values["model"])
+        data = data_for(model, data)
+        averaging = build_settings(Averaging, values["polls"], "polls")
+        setting = Setting(
+            data,
+            values["horizon"],
+            averaging,
+            values["validation"],
+            values["elections"],
+            values["seed"],
+        )
+
+        features = all_features(model, data)
+        modules = frozenset([*_modules(values["model"]), *(f.compute.__module__ for f in features)])
+        if modules not in self._code:
+            self._code[modules] = code_tags(modules, self._home)
+        code = self._code[modules]
+        inputs = {"model": config.model, "data": data.fingerprint, "code": code["code"]}
+        identity = {k: v for k, v in values.items() if k not in (*_WHERE_IT_RUNS, "data")}
+        canonical = json.dumps([_canonical(identity), inputs], sort_keys=True, default=str)
+        # A function of the user's may have built what looks like one of our models.
+        untrusted = any(top_module(name) not in TRUSTED for name in modules)
+        return Job(
+            config,
+            model,
+            build_settings(Uncertainty, values["uncertainty"], "uncertainty"),
+            setting,
+            modules,
+            tags=inputs | code | {"folder": self._folder},
+            fingerprint=hashlib.sha256(canonical.encode()).hexdigest()[:16],
+            compact=self._compact,
+            command=self._command if untrusted or runs_user_code(model, data) else None,
+            began=self._began,
+        )
 
 
 def _canonical(value: Any) -> Any:

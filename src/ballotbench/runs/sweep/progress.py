@@ -75,7 +75,9 @@ class Sweep:
         if isinstance(outcome, Failure):
             self.failures.append(outcome)
         elif isinstance(outcome, Confirmed):
-            self.rows.append(Row.of(self.stored[outcome.fingerprint]))
+            run = self.stored[outcome.fingerprint]
+            self.saver.confirm(run.id, self.jobs[0].began)
+            self.rows.append(Row.of(run))
         else:
             self.saver.save(outcome)
             self.rows.append(Row.of(outcome))
