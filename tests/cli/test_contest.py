@@ -54,7 +54,7 @@ def test_filling_scores_the_gap_on_the_poll_average_here_and_in_python(folder, b
     expected = np.sqrt((50 * 4 + polls["mse"]["DC"]) / 51)
     done = ballotbench("leaderboard", "class", "--election", 2024, "--fill", "poll_average")
     assert done.returncode == 0
-    assert f"2 no_dc [1 filled] {expected:.2f}" in " ".join(done.stdout.split())
+    assert f"2 no_dc [unverified] [1 filled] {expected:.2f}" in " ".join(done.stdout.split())
     assert "Ranked by brier" in done.stdout
 
     table = bb.rank("class", elections=2024, fill="poll_average").set_index("name")

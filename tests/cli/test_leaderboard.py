@@ -177,7 +177,7 @@ def test_a_name_stays_text_and_an_infinite_score_stays_infinite(run, own_store, 
         return run("leaderboard", "--metric", "log_loss", "--format", output_format).out
 
     assert "<b>[red]=1+1" in printed("table")
-    assert "designed after" in printed("table")
+    assert "[unverified]" in printed("table")
     assert r"\<b\>\[red\]=1+1" in printed("markdown")
     cells = {row["name"]: row for row in csv.DictReader(io.StringIO(printed("csv")))}
     assert "=1+1" not in cells

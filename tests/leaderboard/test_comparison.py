@@ -55,7 +55,8 @@ def test_no_swing_reverses_a_lead_in_the_pattern_alone(entry):
 
 
 def test_only_shared_targets_count_and_a_note_says_so(entry):
-    found = compare(entry("A", [[1], [5]]), entry("B", [[2], [nan]], facts={"validation": None}))
+    published = {"validation": None, "verified": True}
+    found = compare(entry("A", [[1], [5]]), entry("B", [[2], [nan]], facts=published))
     assert (found.a_score, found.b_score, found.n) == (1, 2, 1)
     assert "1 of the 2 of A" in found.notes[0]
     assert "designed after" in found.notes[1]

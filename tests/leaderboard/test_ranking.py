@@ -144,7 +144,7 @@ def test_another_scheme_or_horizon_is_elsewhere_and_a_published_forecast_joins_e
         entry("loeo", [1]),
         entry("forward", [1], facts={"validation": "forward"}),
         entry("early", [1], facts={"horizon": 30}),
-        entry("live", [2], facts={"validation": None}),
+        entry("live", [2], facts={"validation": None, "verified": True}),
     ]
     board = rank(entries, validation="forward")
     assert places(board) == [(1, "forward"), (2, "live")]

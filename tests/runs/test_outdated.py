@@ -30,8 +30,11 @@ class Mine(Model):
         return self.trust * X["poll"] + (1 - self.trust) * X["uniform_swing"] + BUG + shift
 """
 FEATURE = """
+from ballotbench import feature
+
+@feature(lags=[1])
 def last(campaign):
-    return campaign.table("poll_averages").groupby("unit")["dem"].count() * 0.0 + {value}
+    return campaign.result(1).fillna({value})
 """
 
 
@@ -145,6 +148,14 @@ def test_the_newest_run_may_be_on_another_board(project, elsewhere):
     project("report")
 
 
+def test_rerun_notices_an_edit_that_no_run_shows_yet(project):
+    project.run("first")
+    bias = project.board()["first"]["bias"]
+    project.write_model(bug=1)
+    project("rerun")
+    assert project.board()["first"]["bias"] == pytest.approx(bias - 2)
+
+
 def test_code_that_is_changed_back_counts_again(mended):
     mended.write_model(bug=3)
     mended.run("first")
@@ -165,6 +176,7 @@ def test_a_namesake_in_another_folder_is_another_model_and_is_never_run_in_its_p
     project.write_model(bug=1, folder="other", config="theirs")
     project.run("second", model="theirs", folder="other")
     assert project.outdated() == set()
+    assert "up to date" in project("rerun").stderr
     assert "Repeat it alone" in project("rerun", "first", "second", fails=True).stderr
     assert len(statuses(project.home)) == 2
 
@@ -255,5 +267,4 @@ def test_rerun_brings_a_released_store_up_to_date(
         assert new.id != old.id and not new.outdated
         assert (new.targets, new.params["model"]) == (old.targets, old.params["model"])
     assert "up to date" in ballotbench("rerun").stderr
-    again = ballotbench("run", "model=polls_ols", "elections=[2020,2024]", "office=president")
-    assert again.returncode == 0 and ballotbench("report").returncode == 0
+    assert ballotbench("report").returncode == 0

@@ -60,7 +60,8 @@ def command(wanted: tuple[str, ...], config_dirs: tuple[str, ...], office: str |
     large = len(repeats.jobs) > LARGE_SWEEP
     jobs = [replace(job, compact=large) for job in repeats.jobs]
     saver = (BackgroundSaver if large else Saver)(store, Path.cwd(), note)
-    note(f"Repeating {counted(len(jobs), 'run')} with today's code.")
+    if jobs:
+        note(f"Repeating {counted(len(jobs), 'run')} with today's code.")
     failures = list(repeats.failures)
     # A sweep's closing tables are of one office.
     for name in dict.fromkeys(job.config.values["office"] for job in jobs):

@@ -62,6 +62,15 @@ def code_tags(modules: frozenset[str], home: Path) -> dict[str, str]:
     }
 
 
+def hash_in(folder: Path, module: str) -> str | None:
+    """The hash that a module in this folder has now, without importing it."""
+    stem = folder.joinpath(*module.split("."))
+    for path in (stem / "__init__.py", stem.with_suffix(".py")):
+        if path.is_file():
+            return _hash([path.read_bytes()])
+    return None
+
+
 def path_from(home: Path, folder: Path) -> str:
     """Relative if it can be, so that a project can be moved with its store."""
     try:

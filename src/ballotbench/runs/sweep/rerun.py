@@ -13,7 +13,7 @@ from ballotbench.runs.configs.composer import Composer, Config, make_importable
 from ballotbench.runs.store.record import Failure
 from ballotbench.runs.store.store import Store, StoredRun
 from ballotbench.runs.store.versions import PACKAGE, Version, package_of, top_module
-from ballotbench.runs.sweep.code import package_hash
+from ballotbench.runs.sweep.code import hash_in, package_hash
 from ballotbench.runs.sweep.jobs import Job, JobMaker
 
 
@@ -39,7 +39,7 @@ class Repeats:
     def add(self, run: StoredRun, *, only_if_stale: bool) -> None:
         """A run is stale if it is outdated, or if today's code did not make it."""
         skippable = only_if_stale and not run.outdated and package_of(run) == package_hash()
-        if skippable and not _user_modules(run):
+        if skippable and self._modules_unchanged(run):
             return
         try:
             job = self._job(run)
@@ -49,6 +49,18 @@ class Repeats:
         if not (skippable and job.tags["code"] == run.tags["ballotbench.code"]):
             self.names[job.fingerprint] = run.name
             self.jobs.append(job)
+
+    def _modules_unchanged(self, run: StoredRun) -> bool:
+        """Whether the user's modules are where and as they were, so that nothing need be built."""
+        for module, stored_hash in Version.of(run).parts.items():
+            if module == PACKAGE:
+                continue
+            folder = run.module_folders.get(top_module(module))
+            if folder is None or self.composer.folders:
+                return False
+            if hash_in(self.store.home / folder, module) != stored_hash:
+                return False
+        return True
 
     def _job(self, run: StoredRun) -> Job:
         if not run.validation:
