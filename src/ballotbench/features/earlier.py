@@ -18,7 +18,7 @@ class Earlier:
 
     def __init__(self, data: Dataset, years: Array) -> None:
         self.data, self.races, self.years = data, data.races, years
-        self.pasts, self.finder = cache(self._pasts), cache(self._finder)
+        self.pasts, self.finder = cache(self._pasts), LagFinder(data, years)
 
     def _pasts(self, lag: Lag) -> tuple[list[Past], Array]:
         """For each election, its races `lag` before, and which elections those were in."""
@@ -37,18 +37,6 @@ class Earlier:
         single = (found[0] if len(found) == 1 else None for found in held)
         reads = (years[..., None] == self.years).any(axis=1)
         return list(map(Past, shares, nation, tickets, single)), reads
-
-    def _finder(self, office: str) -> LagFinder:
-        return LagFinder(lambda lag: self._stated((office, lag)))
-
-    def _stated(self, lag: Lag) -> list[Array]:
-        """The states' results in each way that people state them, and then the nation's."""
-        races, known = self._source(lag)
-        ways = [known[name] for name in ("actual", "dem_share", "rep_share")]
-        grids = [self._lagged(races.grid(way), lag) for way in (*ways, ways[1] - ways[2])]
-        nation = np.array([past.nation for past in self.pasts(lag)[0]])
-        held = self.races.exists[self.races.cycles(self.years)]
-        return [np.where(held, grid, np.nan)[:, self.races.main] for grid in (*grids, nation)]
 
     @cached_property
     def _presidential(self) -> pd.DataFrame:

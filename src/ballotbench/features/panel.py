@@ -17,7 +17,7 @@ from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
 from ballotbench.features import history, likeness, national, polling, readings, seats
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.campaign import Campaign, Feature, own_lag
+from ballotbench.features.campaign import Campaign, Feature, Lag, own_lag
 from ballotbench.features.earlier import Earlier
 from ballotbench.features.known import Known
 from ballotbench.features.user_code import Memory, has_user_code
@@ -47,7 +47,7 @@ class Block:
     own: bool
     """Whether the feature is the user's."""
     own_results: list[str]
-    """The columns that hold the result of their own election."""
+    """The columns that are made from the result of their own election, or of a later one."""
 
 
 class Panel:
@@ -167,14 +167,22 @@ class Panel:
         lacking = blank & (empty | bool(feature.gap))
         own, own_results = _is_users(feature), []
         for column, name in enumerate(columns if own else []):
-            for office in [races.office, *["president"] * (not races.national)]:
-                cells = np.where(self.voting | races.national, values[..., column], np.nan)
-                held = self._earlier.finder(office).lags_held(cells[:, races.main])
-                own_results += [name] * (0 in held)
-                for steps in held - {0}:
-                    if (lag := own_lag((office, steps), races)) not in lags:
-                        reads |= pasts(lag)[1][:, None]
+            cells = np.where(self.voting | races.national, values[..., column], np.nan)
+            found, foresees = self._earlier.finder.results_in(cells[:, races.main])
+            if foresees:
+                own_results.append(name)
+            reads |= self._undeclared(found, lags)
         return Block(feature.name, needs, columns, values, reads, gap, lacking, own, own_results)
+
+    def _undeclared(self, found: Array, lags: Sequence[Lag]) -> Array:
+        """The results that the main units were found to read, for all units, less the `lags`."""
+        races = self.races
+        reads = np.zeros((*self.actual.shape, len(self.years)), bool)
+        reads[:, races.local] = found[:, races.head[races.local]]
+        reads[:, races.nation] = found.any(axis=1)
+        for lag in lags:
+            reads &= ~self._earlier.pasts(lag)[1][:, None]
+        return reads
 
     def _graded(self, campaign: Campaign) -> bool:
         """A pollster's grade is fitted to earlier results, so a graded average reads them all."""

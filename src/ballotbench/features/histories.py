@@ -1,0 +1,153 @@
+"""Each race's earlier and later results, lined up by lag in the ways that a user might."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.arrays import Array
+from ballotbench.core.president import PRESIDENT
+from ballotbench.core.races import Races
+from ballotbench.data.dataset import Dataset
+
+_NO_RACE = -1
+_DECAYS = (1.0, 0.8, 0.55)
+"""Each race's weight over the next one's. A mix of these is close to any exponential mean."""
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The results that lie so many races before or after each cell of a panel.
+
+    Attributes:
+        lags: In rising order. 0 is the race itself, 1 the race before and -1 the next one.
+        years: By lag, election and unit, the year of that race; missing if there is none.
+        counted: By measure, lag, election and unit, that race's result. The measures are the
+            two-party share, each party's share of all votes, the margin and the lean.
+        contested: The same, but missing where a party had no nominee. Users keep, blank or drop
+            such a race as they please, so no regression rests on it.
+    """
+
+    lags: Array
+    years: Array
+    counted: Array
+    contested: Array
+
+    def means(self, since: float) -> Iterator[tuple[Array, Array]]:
+        """Sets of means of the results since a year, each with its weights by mean and lag.
+
+        A set runs over measures, means, elections and units. Its measures are taken with and
+        without the uncontested races, and are followed by the swings of the two-party share.
+        """
+        results = np.concatenate([self.contested, self.counted])
+        results = np.where(self.years >= since, results, np.nan)
+        swings = -np.diff(results[[0, len(self.contested)]], axis=1, append=np.nan)
+        results = np.concatenate([results, swings])
+        present = ~np.isnan(results)
+        results = np.where(present, results, 0)
+
+        def mean(weights: Array, among: Array | bool = True) -> Array:
+            by_cell = (*results.shape[:2], -1)
+            sums = weights @ (results * among).reshape(by_cell)
+            counts = weights @ (present & among).reshape(by_cell)
+            with np.errstate(invalid="ignore"):
+                return np.asarray(sums / counts).reshape(len(results), -1, *results.shape[2:])
+
+        lags = self.lags
+        # Expanding and exponential means: of the earlier races, and of those to date.
+        fading = np.array(
+            [np.where(lags >= first, decay**lags, 0) for first in (1, 0) for decay in _DECAYS]
+        )
+        yield mean(fading), fading
+        even = np.ones((1, len(lags)))
+        yield mean(even), even
+        # The mean of a shifted column lacks the unit's last race, for which it is all in the past.
+        held = ~np.isnan(self.years)
+        but_last = mean(even, held.cumsum(axis=0) > 1)
+        yield np.where(held[lags < 0].any(axis=0), but_last, np.nan), even
+
+
+class Results:
+    """One office's results, as grids of measures by elections by units."""
+
+    def __init__(self, races: Races, outcomes: pd.DataFrame) -> None:
+        self.races = races
+        actual, dem, rep = (races.grid(outcomes[n]) for n in ("actual", "dem_share", "rep_share"))
+        share = races.grid(100 * outcomes["dem"] / (outcomes["dem"] + outcomes["rep"]))
+        self.contested = ~np.isnan(actual)
+        measures = np.array([share, dem, rep, dem - rep])
+        if not races.national:
+            # The mean of the year's races stands in for a national vote.
+            scored = np.where(self.contested, measures, np.nan)
+            measures[:, :, races.nation] = _mean_of_known(scored, axis=2)
+            self.contested[:, races.nation] = self.contested.any(axis=1)
+        self.measures = np.array([*measures, share - measures[0][:, [races.nation]]])
+
+    def by_group(self, years: Array, groups: Array) -> History:
+        """As pandas' `groupby(...).shift(lag)` lines up the races of the main units.
+
+        `groups` is a grid of `years` by main units, which is missing where there is no race.
+        """
+        elections, units = np.nonzero(pd.notna(groups))
+        group = pd.factorize(groups[elections, units])[0]
+        place = pd.Series(group).groupby(group).cumcount().to_numpy()
+        longest = place.max(initial=0)
+        lags = np.arange(-longest, longest + 1)
+        # A row for each group, with room on both sides for the lags that reach past its ends.
+        in_order = np.full((2, group.max(initial=0) + 1, 3 * longest + 1), _NO_RACE)
+        in_order[:, group, longest + place] = self.races.cycles(years)[elections], units
+        lagged = np.full((2, len(lags), *groups.shape), _NO_RACE)
+        lagged[:, :, elections, units] = in_order[:, group, longest + place - lags[:, None]]
+        return self._history(lags, lagged[0], lagged[1])
+
+    def by_calendar(self, years: Array, units: Array) -> History:
+        """Lag 1 is this office's last election before each year. A midterm has no lag 0."""
+        calendar = self.races.elections
+        longest = self.contested.any(axis=1).sum()
+        lags = np.arange(-longest, longest + 1)[:, None]
+        before = np.searchsorted(calendar, years) - lags
+        after = np.searchsorted(calendar, years, side="right") - 1 - lags
+        cycles = np.where(lags > 0, before, after)
+        no_race = (cycles < 0) | (cycles >= len(calendar)) | ((lags == 0) & (before != after))
+        cycles = np.where(no_race, _NO_RACE, cycles)
+        return self._history(lags[:, 0], *np.broadcast_arrays(cycles[..., None], units))
+
+    def _history(self, lags: Array, cycles: Array, units: Array) -> History:
+        counted = np.where(cycles == _NO_RACE, np.nan, self.measures[:, cycles, units])
+        held = ~np.isnan(counted[0])
+        used = held.any(axis=(1, 2))
+        years = np.where(held, self.races.elections[cycles], np.nan)
+        contested = np.where(self.contested[cycles, units], counted, np.nan)
+        return History(lags[used], years[used], counted[:, used], contested[:, used])
+
+
+def histories_of(data: Dataset, years: Array) -> tuple[list[History], list[History]]:
+    """Those of the main units, and those of the nation, whose grids have one unit."""
+    races = data.races
+    own = Results(races, data.outcomes)
+    of_nation = [own.by_calendar(years, np.array([races.nation]))]
+    if races.national:
+        return [own.by_calendar(years, np.arange(races.main.stop))], of_nation
+
+    held = races.exists[races.cycles(years), races.main]
+    codes, states = races.units[races.main].to_numpy(), races.states[races.main]
+    seats = data["races"].pivot(index="election", columns="unit", values="seat")
+    seats = seats.reindex(index=years, columns=codes).to_numpy(object)
+    of_units, orders = [], []
+    for key in (np.where(pd.isna(seats), codes, seats), codes, states):
+        groups = np.where(held, key, None)
+        order = pd.factorize(groups[held])[0].tolist()
+        if order not in orders:
+            orders.append(order)
+            of_units.append(own.by_group(years, groups))
+    president = Results(PRESIDENT, data.presidential_outcomes)
+    of_units.append(president.by_calendar(years, PRESIDENT.positions(states)))
+    of_nation.append(president.by_calendar(years, np.array([PRESIDENT.nation])))
+    return of_units, of_nation
+
+
+def _mean_of_known(values: Array, axis: int) -> Array:
+    """As `np.nanmean`, without its warning where nothing is known."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis) / (~np.isnan(values)).sum(axis))
