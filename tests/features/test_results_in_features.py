@@ -68,7 +68,9 @@ def trained_on(tmp_path):
     def backtest(rows, office="president", election=2008, first=None):
         rows = rows[rows["election"] >= (first or FIRST[office])].dropna(subset="x")
         rows = rows[["election", "unit", "x"]].assign(date=rows["election"].astype(str) + "-01-01")
-        rows.to_csv(tmp_path / "features.csv", index=False)
+        folder = tmp_path if office == "president" else tmp_path / office
+        folder.mkdir(exist_ok=True)
+        rows.to_csv(folder / "features.csv", index=False)
         result = bb.backtest(Reader(), bb.load_data(tmp_path, office=office), elections=election)
         return {int(year) for year in result.coefficients}
 

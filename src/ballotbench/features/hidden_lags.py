@@ -235,7 +235,7 @@ def _best_fits(
     fitting = np.isfinite(least).any(axis=0)
     findings = []
     for group in np.flatnonzero(fitting if wanted is None else fitting & wanted).tolist():
-        best = least[:, group].argmin()
+        best = int(least[:, group].argmin())
         findings.append(designs[best].finding(column, misfits[best][:, group].argmin(), group))
     return findings
 

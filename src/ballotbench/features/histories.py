@@ -136,7 +136,7 @@ def histories_of(data: Dataset, years: Array) -> tuple[list[History], list[Histo
     seats = seats.reindex(index=years, columns=codes).to_numpy(object)
     of_units, orders = [], []
     for key in (np.where(pd.isna(seats), codes, seats), codes, states):
-        groups = np.where(held, key, None)
+        groups = np.where(held, key, np.array(None))
         order = pd.factorize(groups[held])[0].tolist()
         if order not in orders:
             orders.append(order)
