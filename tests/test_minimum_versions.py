@@ -1,6 +1,7 @@
 """The dependencies in pyproject.toml: all are listed, and their lowest versions work."""
 
 import ast
+import io
 import json
 import os
 import re
@@ -12,7 +13,9 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from support import MODELS
 
 ROOT = Path(__file__).parents[1]
 
@@ -64,6 +67,23 @@ def test_a_backtest_is_stored_and_reported(lowest, tmp_path):
     lowest("-m", "ballotbench", "report", cwd=folder)
     assert "elastic_net" in (folder / "report.html").read_text()
     assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_every_model_gets_the_same_figures(lowest, tmp_path, home, ballotbench):
+    sweep = ("run", "experiment=all_models", "elections=[2020]", "validation=forward", "jobs=1")
+    board = ("leaderboard", "--validation", "forward", "--format", "csv")
+    (other_home := tmp_path / "lowest").mkdir()
+    lowest("-m", "ballotbench", *sweep, cwd=other_home)
+    assert ballotbench(*sweep).returncode == 0
+
+    def figures(done):
+        table = pd.read_csv(io.StringIO(done.stdout), index_col="name").sort_index()
+        return table[["rmse", "bias", "brier", "crps", "coverage_80"]]
+
+    expected = figures(ballotbench(*board))
+    assert len(expected) == len(MODELS)
+    found = figures(lowest("-m", "ballotbench", *board, cwd=other_home))
+    pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-6)
 
 
 def test_draws_get_the_same_scores(lowest, tmp_path, ballotbench):

@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from ballotbench.backtesting import guard
+from ballotbench.backtesting import guard, refits
 from ballotbench.backtesting.assembly import Stage
 from ballotbench.backtesting.borrowing import stretched
 from ballotbench.backtesting.error_model import MIN_INNER_ELECTIONS, Residuals, Sizes, Uncertainty
@@ -18,15 +18,15 @@ from ballotbench.backtesting.folds import Fold, outer_fold, with_inner_folds
 from ballotbench.backtesting.own_uncertainty import TIED, pooled
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.arrays import Array
-from ballotbench.core.errors import UserError, check_choice, unknown
+from ballotbench.core.errors import UserError, check_choice, check_number, unknown
 from ballotbench.core.forecast import Forecast
 from ballotbench.core.origin import Origin
 from ballotbench.core.text import counted
 from ballotbench.features.history import EARLIER
 from ballotbench.features.panel import Panel
 from ballotbench.features.polling import POLLS
-from ballotbench.features.user_code import Memory, has_user_code
-from ballotbench.models.base import Combination, Model, Training
+from ballotbench.features.user_code import has_user_code
+from ballotbench.models.base import Combination, Model, Training, overridden
 from ballotbench.models.baselines import LastElection, PollAverage
 from ballotbench.models.prediction import Given
 
@@ -63,7 +63,7 @@ class Backtester:
         elections: Sequence[int] | None = None,
         seed: int = 0,
         *,
-        in_sample: bool = True,
+        live: bool = False,
     ) -> None:
         self.panel, self.validation, self.named = panel, validation, elections is not None
         self.races, years = panel.races, panel.years.tolist()
@@ -78,9 +78,11 @@ class Backtester:
         outer = [outer_fold(validation, target, len(years)) for target in self.targets.tolist()]
         # A fold that hides every election has nothing to fit.
         everything = frozenset(range(len(years)))
-        whole = [Fold(f.target, f.hidden - {f.target} if in_sample else everything) for f in outer]
+        whole = [Fold(f.target, f.hidden - {f.target} if not live else everything) for f in outer]
         self.folds, self.inner = with_inner_folds([*outer, *whole], len(years), len(outer))
         self.fitter = Fitter(panel, seed)
+        self.live = live
+        """A live forecast needs no in-sample fit, and is made even if no race has a poll."""
         self.guarded = True
         """Whether a leak stops the backtest."""
         self.witnessed = False
@@ -92,14 +94,14 @@ class Backtester:
 
     def run(self, model: Model, uncertainty: Uncertainty | None = None) -> Backtest:
         check_model_settings(model)
-        inputs, fits = self.fitter.inputs(model), None
+        inputs = self.fitter.inputs(model)
         if self.guarded:
-            guard.refuse_results_as_features(inputs)
-            if has_user_code(model):
-                fits = guard.fit_without_memory(self.fitter, model, self.folds, len(self.targets))
-                guard.refuse_probabilities_as_shares(fits.shares, self.panel.actual)
-        validated = self._validate(model, fits)
-        result = self._run(validated, uncertainty or Uncertainty())
+            self.refuse_slips(model)
+        with refits.noting_writes_of(model, self.fitter):
+            validated = self._validate(model)
+            if self.guarded and has_user_code(model):
+                guard.refuse_probabilities_as_shares(validated.fits.shares, self.panel.actual)
+            result = self._run(validated, uncertainty or Uncertainty())
         if result.left_out and (self.named or not len(result.forecast)):
             year, reason = list(result.left_out.items())[-1]
             fix = "Leave it out of elections" if len(result.forecast) else "Supply what is missing"
@@ -115,10 +117,17 @@ class Backtester:
             guard.refuse_the_incredible(result)
         return result
 
+    def refuse_slips(self, model: Model) -> None:
+        """Raise a `Leak` if a feature, an earlier fit or earlier training holds a hidden result."""
+        outer = self.folds[: len(self.targets)]
+        guard.refuse_results_as_features(self.fitter.inputs(model))
+        refits.refuse_pretrained(self.fitter, model, outer)
+        if has_user_code(model):
+            refits.refuse_memory(self.fitter, model, outer)
+
     def witness(self, model: Model) -> str:
         """The `witness` that a backtest would have now, for a small part of the work."""
-        self.fitter.inputs(model)
-        with Memory(parts_of(model)).fresh():
+        with refits.noting_writes_of(model, self.fitter):
             fits = self.fitter.fit(model, tuple(self.folds[fold] for fold in self._sample))
         return self._witness(model, fits, range(len(self._sample)))
 
@@ -169,11 +178,14 @@ class Backtester:
 
     def _run(self, validated: _Validated, uncertainty: Uncertainty) -> Backtest:
         fits, years, races = validated.fits, self.panel.years[self.targets], self.races
-        made = np.array([fold not in fits.reasons for fold in range(len(years))])
+        reasons = self._without_inputs(validated.model) | fits.reasons
+        made = np.array([fold not in reasons for fold in range(len(years))])
         forecast, fitted, notes = self._forecast(validated, made, uncertainty)
+        if not self.live:
+            forecast = forecast.assign(polled=self._polled(forecast))
         kept = np.flatnonzero(np.isin(years, forecast.elections))
         left_out = {
-            year: fits.reasons.get(fold, "no earlier election to size its errors on")
+            year: reasons.get(fold, "no earlier election to size its errors on")
             for fold, year in enumerate(years.tolist())
             if fold not in kept
         }
@@ -201,6 +213,19 @@ class Backtester:
             estimates=pd.DataFrame() if fits.estimates is None else fits.estimates,
             origin=self._origin(validated, kept),
         )
+
+    def _without_inputs(self, model: Model) -> dict[int, str]:
+        """By outer fold, why its forecast would rest on nothing but stand-ins."""
+        if self.live or model.units == "nation":
+            return {}
+        reasons = self.fitter.inputs(model).only_stand_ins
+        targets = enumerate(self.targets.tolist())
+        return {fold: reasons[target] for fold, target in targets if target in reasons}
+
+    def _polled(self, forecast: Forecast) -> Array:
+        """For each row of the forecast, 1 if its race had a poll by the forecast date, else 0."""
+        elections = np.searchsorted(self.panel.years, forecast["election"])
+        return np.asarray(self.panel.block("polled").values[elections, forecast.units, 0])
 
     def _origin(self, validated: _Validated, folds: Array) -> Origin:
         panel, trained = self.panel, validated.fits.trained_on
@@ -290,8 +315,7 @@ class Backtester:
                 Fold(e, self.folds[f].hidden)
                 for f, e in zip(folds, elections.tolist(), strict=True)
             )
-            with Memory(parts_of(validated.model)).fresh():
-                shares = self.fitter.fit(validated.model, tuple(seen)).shares.clip(0, 100)
+            shares = self.fitter.fit(validated.model, tuple(seen)).shares.clip(0, 100)
             errors[lacking] = (shares - self.panel.actual[elections])[:, self.races.main]
         return np.where(visible, errors, np.nan)
 
@@ -348,3 +372,24 @@ def check_model_settings(model: Model) -> None:
             f"write self.{error.name} = {error.name} in __init__."
         ) from None
     model.check()
+    for part in parts_of(model):
+        _check_methods(part)
+        if part.pretrained_through is not None:
+            check_number(
+                "model.pretrained_through", part.pretrained_through, 1788, 2200, whole=True
+            )
+
+
+def _check_methods(model: Model) -> None:
+    """Refuse a method of the user's that the harness would never call."""
+    name, methods = type(model).__name__, ("fit", "predict", "coefficients", "training_rows")
+    if assigned := [method for method in methods if method in vars(model)]:
+        raise UserError(
+            f"{assigned[0]} was assigned to this one {name}, and each fold's copy of the model "
+            f"would lose it. Define {assigned[0]} in a subclass."
+        )
+    if isinstance(model, Combination) and (own := overridden(model, Combination, methods)):
+        raise UserError(
+            f"{name} has its own {own[0]}, which a backtest cannot use: it fits and asks each "
+            f"member itself. Move {own[0]} to the members, or override weigh to set their weights."
+        )

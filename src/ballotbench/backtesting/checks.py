@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pickle import PicklingError
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,13 @@ import pandas as pd
 from ballotbench.backtesting import guard
 from ballotbench.backtesting.backtest import Backtester, CannotForecast, check_model_settings
 from ballotbench.backtesting.error_model import Uncertainty
-from ballotbench.backtesting.fitting import parts_of
 from ballotbench.backtesting.folds import SCHEMES
 from ballotbench.backtesting.setting import Setting
 from ballotbench.core.calendar import election_day
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import RESULTS, TABLES
 from ballotbench.features.panel import Panel
-from ballotbench.features.user_code import Memory
+from ballotbench.features.scratch_copy import ScratchCopy
 from ballotbench.models.base import Model
 
 HORIZON = 30
@@ -47,15 +47,18 @@ class Checker:
     def checks(self) -> list[Check]:
         """A model that raises, or leaves a unit without a number, stops with a `UserError`."""
         check_model_settings(self.model)
-        with Memory(parts_of(self.model)).fresh():
-            return list(self._checks())
+        # On a copy, so that the scrambled results reach none of the user's variables.
+        copied = replace(self, model=ScratchCopy(self.model).value)
+        try:
+            return list(copied._checks())
+        except PicklingError:
+            return list(self._checks())  # A model that pickles itself needs its own class.
 
     def _checks(self) -> Iterator[Check]:
         backtester = self._backtester("loeo", None)
         outer = len(backtester.targets)
         try:
-            guard.refuse_results_as_features(backtester.fitter.inputs(self.model))
-            guard.fit_without_memory(backtester.fitter, self.model, backtester.folds, outer)
+            backtester.refuse_slips(self.model)
         except guard.Leak as leak:
             yield Check(_NO_SLIP, str(leak))
             return

@@ -20,7 +20,7 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Feature
 from ballotbench.features.panel import Block, Panel, find_feature
 from ballotbench.features.user_code import has_user_code
-from ballotbench.models.base import Combination, Model, scored_units
+from ballotbench.models.base import Combination, Model, fit_folds, scored_units
 from ballotbench.models.prediction import Given
 
 _KEPT_LAYOUTS = 6
@@ -46,6 +46,8 @@ class Fits:
     """By fold and election, whether it learnt from that election."""
     estimates: pd.DataFrame | None = None
     """Those of the last fold that trains on its own election, which knows the most."""
+    fitted: Sequence[Model] = ()
+    """The model, or each member, as fitted on its last training set. The guards look into it."""
 
     def column(self, name: str) -> Array:
         """By fold and unit. That of a pool is the mean of the members that have it."""
@@ -88,6 +90,22 @@ class Fitter:
         )
         return self._inputs(tuple(required), tuple(f for f in optional if f not in required))
 
+    def with_results(self, actual: Array) -> "Fitter":
+        """A fitter on the same features, whose models learn these results instead."""
+        other = Fitter(self.panel, self.seed, self.block)
+        other.actual = actual
+        return other
+
+    def forecastable(self, model: Model, folds: Sequence[Fold]) -> list[Fold]:
+        """Those of the folds that the model has the inputs and the training to forecast."""
+        impossible: set[int] = set()
+        for part in parts_of(model):
+            if not isinstance(part, Combination):
+                part = copy(part)
+                part.races = self.panel.races
+                impossible |= self._plan(part, tuple(folds), 0, random=False).reasons.keys()
+        return [fold for position, fold in enumerate(folds) if position not in impossible]
+
     def _training(self, model: Model) -> Inputs:
         horizon = model.training_horizon
         return (self if horizon is None else self._at(horizon)).inputs(model)
@@ -105,7 +123,7 @@ class Fitter:
         batch = plan.batch
         if not len(batch.weights):
             return Fits(np.full(batch.rows.cells.shape, np.nan), plan.reasons, pd.DataFrame)
-        answer, estimates = model.fit_many(batch), None
+        answer, estimates = fit_folds(model, batch), None
         if type(model).coefficient_table is not Model.coefficient_table:
             sets = zip(batch.sets.tolist(), folds, strict=True)
             for whole in [n for n, fold in sets if n >= 0 and fold.target not in fold.hidden][-1:]:
@@ -117,6 +135,7 @@ class Fitter:
             answer.own,
             trained_on=plan.trained_on,
             estimates=estimates,
+            fitted=[] if answer.last_fitted is None else [answer.last_fitted],
         )
 
     def _plan(self, model: Model, folds: tuple[Fold, ...], joint: int, *, random: bool) -> Plan:
@@ -131,7 +150,8 @@ class Fitter:
         # What a random model draws depends on the order of its training rows, so that is kept.
         orders, rows = (None if random else order, order), (usable & past.complete).tobytes()
         layout = self._layouts(self.inputs(model), past, rows, folds, model.units, orders)
-        return layout.plan(model.train if model.trained else None, model.min_elections, joint)
+        train = model.train if model.trained else None
+        return layout.plan(train, model.min_elections, model.pretrained_through, joint)
 
     def _layout(self, inputs: Inputs, past: Inputs, usable: bytes, *rest: Any) -> Layout:
         rows = np.frombuffer(usable, bool).reshape(past.complete.shape)
@@ -183,13 +203,15 @@ class Fitter:
             lambda wanted: pd.DataFrame(weights[wanted], columns=names),
             pool=pool,
             trained_on=np.any(trained, axis=0) if trained else None,
+            fitted=[member for one in fits for member in one.fitted],
         )
 
 
 def _settings(value: Any) -> Any:
     """All that tells a model from another, down to the estimators inside it."""
     if isinstance(value, BaseEstimator):
-        return type(value), _settings(value.get_params(deep=False)), getattr(value, "train", None)
+        training = getattr(value, "train", None), getattr(value, "pretrained_through", None)
+        return type(value), _settings(value.get_params(deep=False)), training
     if isinstance(value, dict | list | tuple):
         return type(value), *map(_settings, value.items() if isinstance(value, dict) else value)
     # A value that cannot be compared, such as an array, never matches.

@@ -66,6 +66,20 @@ class Inputs:
                     reason = f"no {EARLIER}, from which to make a stand-in for {block.name}"
                 self.lacks.setdefault(election, reason)
 
+        self.only_stand_ins = self._elections_of_stand_ins(required)
+        """By election, why no race has a real value of an input that the model requires."""
+
+    def _elections_of_stand_ins(self, required: Sequence[Block]) -> dict[int, str]:
+        races = self.panel.races
+        held = self.panel.voting & races.group("states")
+        reasons: dict[int, str] = {}
+        for block in required:
+            has_real_value = (block.gap < 1) & held
+            for election in np.flatnonzero(~has_real_value.any(axis=1)).tolist():
+                reason = f"no race has {block.needs} by the forecast date, for {block.name}"
+                reasons.setdefault(election, reason)
+        return reasons
+
     @cached_property
     def X(self) -> pd.DataFrame:
         return self.panel.frame(self.blocks)

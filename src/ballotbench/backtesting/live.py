@@ -1,6 +1,6 @@
 """The forecast of one election as of one date, and of every week of its campaign."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 from ballotbench.backtesting import stocktaking
 from ballotbench.backtesting.backtest import Backtester, CannotForecast
 from ballotbench.backtesting.error_model import Sizes, Uncertainty
-from ballotbench.backtesting.fitting import runs_user_code
+from ballotbench.backtesting.fitting import all_features, runs_user_code
 from ballotbench.backtesting.outlook import SHARE, Outlook
 from ballotbench.backtesting.setting import Setting
 from ballotbench.core.calendar import election_day
@@ -20,6 +20,7 @@ from ballotbench.core.states import NATION
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.panel import Panel
+from ballotbench.features.scratch_copy import ScratchCopy
 from ballotbench.models.base import Model
 from ballotbench.readers.vocabulary import party_of
 from ballotbench.scoring.metrics import score_rows
@@ -29,6 +30,7 @@ from ballotbench.scoring.summary import summarise
 LONGEST_HISTORY = 245
 """Past campaigns' polls start about this many days before the election."""
 _LATER = (120, 1)
+_FAR_APART = {"approval": (-60, 60), "growth": (-10, 10), "generic_ballot": (-20, 20)}
 _INPUTS = (
     "polls",
     "poll_averages",
@@ -76,9 +78,7 @@ class Forecaster:
         def learning_at(days: int) -> Backtester:
             upcoming = {election: pd.Timestamp(day)}
             panel = Panel(data, days, setting.averaging, upcoming, election if alone else None)
-            backtester = Backtester(
-                panel, setting.validation, [election], setting.seed, in_sample=False
-            )
+            backtester = Backtester(panel, setting.validation, [election], setting.seed, live=True)
             backtester.baseline = None  # An outlook is compared with nothing.
             return backtester
 
@@ -96,14 +96,8 @@ class Forecaster:
             result = backtester.run(self.model, self.uncertainty)
         inputs = backtester.fitter.inputs(self.model)
         notes = [*result.notes, *stocktaking.missing(inputs, election, result.units)]
-        read = {column.split("_w")[0] for block in inputs.blocks for column in block.columns}
-        for name, columns in {
-            "approval": "approval june_approval",
-            "growth": "gdp quarter_gdp",
-            "generic_ballot": "generic_ballot"
-            + " poll national_poll uniform_swing" * (not data.races.national),
-        }.items():
-            if getattr(self, name) is not None and read.isdisjoint(columns.split()):
+        for name in _FAR_APART:
+            if getattr(self, name) is not None and not self._reads(name, election, day):
                 raise UserError(
                     f"This model does not read {name}. Leave it out, or use state_space."
                 )
@@ -122,6 +116,20 @@ class Forecaster:
             setting.seed,
             supposed=self._supposed(),
         )
+
+    def _reads(self, figure: str, election: int, day: date) -> bool:
+        """Whether any of the model's features changes with a national figure that can be given."""
+        horizon = min((election_day(election) - day).days, LONGEST_HISTORY)
+        tables = []
+        for value in _FAR_APART[figure]:
+            change: dict[str, Any] = {figure: value}
+            data = replace(self, **change)._data(election, day)
+            upcoming = {election: pd.Timestamp(day)}
+            panel = Panel(data, horizon, self.setting.averaging, upcoming, only=election)
+            # Copies, so that these made-up figures reach none of the user's variables.
+            features = ScratchCopy(all_features(self.model, data), forgetful=True).value
+            tables.append([panel.frame([feature]) for feature in features])
+        return not all(low.equals(high) for low, high in zip(*tables, strict=True))
 
     def _supposed(self) -> list[str]:
         figures = {

@@ -58,13 +58,21 @@ class Layout:
         X, y = past.X.take(training), actual.ravel()[training]
         self.rows = Rows(X, y, inputs.X.take(wanted), cells)
 
-    def _plan(self, train: Training | None, min_elections: int, joint: int) -> Plan:
+    def _plan(
+        self, train: Training | None, min_elections: int, pretrained_through: int | None, joint: int
+    ) -> Plan:
         """With no `train`, nothing is learnt, and every fold has the same empty set."""
         weights, reasons = np.zeros(self.with_rows.shape), dict[int, str]()
         if train:
             weights, reasons = self._weights(train, min_elections)
         for fold in np.flatnonzero(np.isin(self.targets, list(self.lacks))).tolist():
             reasons[fold] = self.lacks[self.targets[fold]]
+        if pretrained_through is not None:
+            already_seen = self.panel.years[self.targets] <= pretrained_through
+            for fold in np.flatnonzero(already_seen).tolist():
+                reasons[fold] = (
+                    f"it was trained beforehand on the elections to {pretrained_through}"
+                )
         made = np.flatnonzero(~np.isin(np.arange(len(weights)), list(reasons)))
         weights[list(reasons)] = 0
         patterns = self.patterns.reshape(weights.shape) * (weights > 0)

@@ -55,6 +55,8 @@ class Backtest:
         years = self.forecast.races.span(self.forecast.elections)
         scores = in_brief(self.metrics, ("rmse", "brier")) or in_brief(self.metrics, ["accuracy"])
         of = "the nation in " * (self.units == "nation") + years
+        if self.polled() is not None:
+            scores += f"; {self.polled()} of {self.metrics['n']} polled"
         if self.left_out:
             scores += f"; left out {self.forecast.races.span(self.left_out)}"
         return f"<Backtest of {of}, {self.validation}, horizon {self.horizon}: {scores}>"
@@ -81,6 +83,16 @@ class Backtest:
     @cached_property
     def by_election(self) -> pd.DataFrame:
         return by_election(self.scores)
+
+    def polled(self, election: int | None = None) -> int | None:
+        """How many of the scored races had a poll, overall or in one year; None if not recorded."""
+        if "polled" not in self.forecast:
+            return None
+        scored = self.forecast.of_units(self.units)
+        counted = ~np.isnan(scored["actual"])
+        if election is not None:
+            counted &= scored["election"] == election
+        return int(scored["polled"][counted].sum())
 
     def in_sample_rmse(self, election: int | None = None) -> float:
         """The error on the same targets when they are trained on too, overall or in one year."""

@@ -44,7 +44,10 @@ def print_backtest(name: str, backtest: Backtest) -> None:
     if backtest.units == "nation":
         echo("It forecasts the nation alone: `ballotbench leaderboard --units nation` ranks it.")
     covered = "the national vote" if backtest.units == "nation" else backtest.forecast.races.whole
-    echo(f"Scores cover {covered}, in points of the Democratic two-party share.\n")
+    echo(f"Scores cover {covered}, in points of the Democratic two-party share.")
+    if (polled := backtest.polled()) is not None:
+        echo(f"{polled:,} of the {backtest.metrics['n']:,} had a poll by the forecast date.")
+    echo()
     print_table(rows, {"election": "election", **HEADERS})
 
 

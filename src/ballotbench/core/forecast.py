@@ -130,6 +130,7 @@ class Forecast:
         """With columns that the harness works out, such as results. These are not checked."""
         changed = copy(self)
         changed._columns = self._columns | columns
+        vars(changed).pop("kinds", None)  # It is worked out again when it is next asked for.
         for column in columns.values():
             column.flags.writeable = False
         return changed

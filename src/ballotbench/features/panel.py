@@ -1,6 +1,7 @@
 """Every election's features at one horizon, each built once."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
@@ -20,7 +21,8 @@ from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, Feature, Lag, own_lag
 from ballotbench.features.earlier import Earlier
 from ballotbench.features.known import Known
-from ballotbench.features.user_code import Memory, has_user_code
+from ballotbench.features.scratch_copy import ScratchCopy, noting_writes
+from ballotbench.features.user_code import has_user_code
 
 MAX_HORIZON = 365
 BUILT_IN = {
@@ -120,11 +122,21 @@ class Panel:
         found = find_feature(wanted, self.data)
         if has_user_code(found):
             # What it reads cannot be known, so its values are for the caller to keep.
-            with Memory([found.compute, found]).fresh():
-                return self._build(found)
+            return self._build_afresh(found)
         if found not in self._blocks:
             self._blocks[found] = self._build(found)
         return self._blocks[found]
+
+    def _build_afresh(self, feature: Feature) -> Block:
+        """Build a user's feature as if no earlier backtest had filled its caches."""
+        clean = ScratchCopy(feature, forgetful=True)
+        if not clean.forgot_something:
+            with noting_writes(feature):
+                return self._build(feature)
+        # The user's own function still runs, so that whatever it logs reaches their variables.
+        with noting_writes(feature), suppress(Exception):
+            self._build(feature)
+        return self._build(clean.value)
 
     def frame(self, features: Sequence[str | Feature | Block]) -> pd.DataFrame:
         """The features side by side, indexed by election and unit."""

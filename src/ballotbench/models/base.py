@@ -60,6 +60,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
         trained: Whether it has anything to learn.
         min_elections: The fewest elections that it can learn from.
         training_horizon: If set, it always learns from campaigns as of so many days before.
+        pretrained_through: The last election that it was trained on before the backtest, if it
+            brings a fitted estimator. It then forecasts only later elections.
         train: Its `Training`. Change it with `with_params({"train.window": 3})`.
         races: The races being forecast, which the harness sets.
     """
@@ -70,6 +72,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
     trained: ClassVar[bool] = True
     min_elections: ClassVar[int] = 1
     training_horizon: ClassVar[int | None] = None
+    pretrained_through: int | None = None
     train = Training()
     races = PRESIDENT
 
@@ -99,6 +102,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
         A shipped model may do the same for all sets at once, and the tests hold it to that.
         """
         shares, learnt, own = np.full(batch.rows.cells.shape, np.nan), [], {}
+        fitted = None
         for number in range(len(batch.weights)):
             fitted, made = self.fitted_on(batch, number), dict[int, Given]()
             learnt.append(dict(fitted.coefficients()))
@@ -114,7 +118,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
                 if one.columns.keys() != {"share"}:
                     own[fold] = units, one if fold < batch.joint else Given(one.columns)
         return Answer(
-            shares, lambda sets: pd.DataFrame([learnt[n] for n in sets], dtype=float), own
+            shares, lambda sets: pd.DataFrame([learnt[n] for n in sets], dtype=float), own, fitted
         )
 
     def fitted_on(self, batch: Batch, number: int) -> Self:
@@ -124,12 +128,6 @@ class Model(BaseEstimator):  # type: ignore[misc]
             X, y, weights = batch.training(number)
             fitted.fit(X, y, **{"sample_weight": weights} if self.train.decay else {})
         return fitted
-
-    def __init_subclass__(cls, **settings: Any) -> None:
-        super().__init_subclass__(**settings)
-        # A parent's quick way knows nothing of the methods that a subclass has changed.
-        if "fit_many" not in vars(cls) and {"fit", "predict", "coefficients"} & vars(cls).keys():
-            cls.fit_many = Model.fit_many  # type: ignore[method-assign]
 
     def training_rows(self, X: pd.DataFrame) -> Array:
         """The rows to learn from, judged row by row: by default those that are scored."""
@@ -150,6 +148,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
             if head == "train":
                 check_choice("training restriction", key, [item.name for item in fields(Training)])
                 model.train = replace(model.train, **{key: value})
+            elif name == "pretrained_through":
+                model.pretrained_through = value
             elif isinstance(part := getattr(model, head, None), dict) and key:
                 model.set_params(**{head: {**part, key: value}})
             elif (nested := name.replace(".", "__")) in model.get_params():
@@ -165,12 +165,29 @@ class Model(BaseEstimator):  # type: ignore[misc]
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         usual = vars(type(self).train)
         own = {f"train.{k}": value for k, value in vars(self.train).items() if value != usual[k]}
+        if self.pretrained_through != type(self).pretrained_through:
+            own["pretrained_through"] = self.pretrained_through
         return str(super().__repr__(N_CHAR_MAX)) + f".with_params({own})" * bool(own)
 
     def __sklearn_clone__(self) -> Self:
         model: Self = super().__sklearn_clone__()
         model.train, model.races = self.train, self.races
+        model.pretrained_through = self.pretrained_through
         return model
+
+
+def overridden(model: Model, parent: type, methods: Sequence[str]) -> list[str]:
+    """Which of these methods the model takes from elsewhere than `parent`, such as a mixin."""
+    return [name for name in methods if getattr(type(model), name) is not getattr(parent, name)]
+
+
+def fit_folds(model: Model, batch: Batch) -> Answer:
+    """Fit in the model's quick way, unless that would skip a method that a subclass changed."""
+    author = next(kind for kind in type(model).__mro__ if "fit_many" in vars(kind))
+    is_ours = issubclass(author, Model) and author.__module__.startswith("ballotbench.")
+    if is_ours and overridden(model, author, ("fit", "predict", "coefficients", "fitted_on")):
+        return Model.fit_many(model, batch)
+    return model.fit_many(batch)
 
 
 def scored_units(model: Model) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -74,3 +74,5 @@ class Answer:
     """A row for each of the sets asked for."""
     own: Mapping[int, tuple[Array, Given]] = field(default_factory=dict)
     """By fold, the units' positions and the model's own uncertainty about them."""
+    last_fitted: Any = None
+    """The model as fitted on the last training set, if the sets were fitted one by one."""

@@ -9,7 +9,7 @@ from sklearn.model_selection import ParameterGrid
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice
-from ballotbench.models.base import Combination, Model, Training
+from ballotbench.models.base import Combination, Model
 
 MAX_GRID = 1_000
 
@@ -32,7 +32,7 @@ class Ensemble(Combination):
         return self.weights == "fitted"
 
     def members(self) -> dict[str, Model]:
-        return {name: _restricted(model, self.train) for name, model in self.models.items()}
+        return {name: _as_member(model, self) for name, model in self.models.items()}
 
     def weigh(self, errors: Array) -> Array:
         if not errors.any():
@@ -65,7 +65,7 @@ class Tuned(Combination):
             member.check()
 
     def members(self) -> dict[str, Model]:
-        model = _restricted(self.model, self.train)
+        model = _as_member(self.model, self)
         return {
             " ".join(f"{name}={value}" for name, value in point.items()): model.with_params(point)
             for point in ParameterGrid(dict(self.grid))
@@ -77,8 +77,10 @@ class Tuned(Combination):
         return np.asarray(np.eye(errors.shape[1])[best])
 
 
-def _restricted(model: Model, train: Training) -> Model:
+def _as_member(model: Model, whole: Combination) -> Model:
     """A combination's training restrictions pass down to its members."""
     member = model.with_params({})
-    member.train = model.train.updated(vars(train))
+    member.train = model.train.updated(vars(whole.train))
+    years = filter(None, [model.pretrained_through, whole.pretrained_through])
+    member.pretrained_through = max(years, default=None)
     return member

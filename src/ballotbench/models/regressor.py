@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import Pipeline
@@ -133,10 +133,15 @@ class Regressor(_Estimator):
         return batch.answer(shares, learnt)
 
     def predict(self, X: pd.DataFrame) -> Any:
-        fitted = getattr(self.estimator_, "best_estimator_", self.estimator_)
+        fitted = self.estimator_
+        if type(fitted).__module__.startswith("sklearn."):
+            # A search does not pass on `return_std`, so its choice is asked directly.
+            fitted = getattr(fitted, "best_estimator_", fitted)
         if not _has_sd(fitted):
             return np.clip(np.ravel(self.estimator_.predict(X)) + self._offset(X), 0, 100)
-        mean, sd = fitted.predict(X, return_std=True)
+        # With metadata routing, a pipeline would refuse an argument that no step has requested.
+        with config_context(enable_metadata_routing=False):
+            mean, sd = fitted.predict(X, return_std=True)
         share = np.clip(np.ravel(mean) + self._offset(X), 0, 100)
         # A dummy regressor has the argument, and nothing to say.
         return pd.DataFrame({"share": share, "sd": sd}, X.index) if np.any(sd) else share
@@ -170,7 +175,7 @@ class Classifier(_Estimator):
 
 
 def _has_sd(estimator: Any) -> bool:
-    while isinstance(estimator, Pipeline):
+    while isinstance(estimator, Pipeline) and type(estimator).predict is Pipeline.predict:
         estimator = estimator[-1]
     return "return_std" in signature(estimator.predict).parameters
 
@@ -196,6 +201,8 @@ def _is_plain_ridge(estimator: Any) -> bool:
 
 def _weight_keyword(estimator: Any) -> str:
     """The keyword by which `fit` passes weights to the estimator that uses them."""
+    if get_config()["enable_metadata_routing"]:
+        return "sample_weight"  # scikit-learn hands them to whichever steps have asked for them.
     if isinstance(estimator, Pipeline):
         name, step = estimator.steps[-1]
         return f"{name}__{_weight_keyword(step)}"

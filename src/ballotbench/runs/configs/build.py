@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import pandas as pd
+from omegaconf import OmegaConf
 
 from ballotbench.backtesting.backtest import check_model_settings
 from ballotbench.core.errors import UserError, check_choice, check_flag, unknown
@@ -27,6 +28,7 @@ def build_model(config: Mapping[str, Any]) -> Model:
     params = dict(config)
     train, grid = params.pop("train", None), params.pop("tune", None)
     tune_by = params.pop("tune_by", None)
+    pretrained_through = params.pop("pretrained_through", None)
     if "_target_" not in params:
         raise UserError(
             "The model's YAML file has no _target_. Add `_target_: my_module.MyClass`, "
@@ -35,6 +37,7 @@ def build_model(config: Mapping[str, Any]) -> Model:
     target = load_target(params["_target_"])
     if isinstance(target, type) and issubclass(target, Ensemble) and "models" in params:
         params["models"] = {name: build_model(item) for name, item in params["models"].items()}
+        params.pop("_recursive_", None)  # The members are models already.
     if isinstance(params.get("features"), list):
         # Loaded now, a user's function can travel to a worker that lacks its file.
         params["features"] = [
@@ -45,6 +48,8 @@ def build_model(config: Mapping[str, Any]) -> Model:
     if isinstance(model, Model):
         restrictions = vars(build_settings(Training, train or {}, "model.train"))
         model.train = model.train.updated(restrictions)
+        if pretrained_through is not None:
+            model.pretrained_through = pretrained_through
         if grid and not isinstance(grid, dict):
             raise UserError(f"model.tune is {grid!r}. Give a grid, as in model.tune.alpha=[0.1,1].")
         if grid:
@@ -80,18 +85,29 @@ def _instantiate(value: Any) -> Any:
         return [_instantiate(item) for item in value]
     if not isinstance(value, dict):
         return value
-    params = {key: _instantiate(item) for key, item in value.items() if key != "_target_"}
     if "_target_" not in value:
-        return params
-    target, arguments = load_target(value["_target_"]), params.pop("_args_", [])
-    # Values here are plain and nested targets are always built, which is what these two ask for.
-    params = {key: item for key, item in params.items() if key not in ("_convert_", "_recursive_")}
+        return {key: _instantiate(item) for key, item in value.items()}
+    params = dict(value)
+    target = load_target(params.pop("_target_"))
+    convert, recursive = params.pop("_convert_", "none"), params.pop("_recursive_", True)
+    arguments = params.pop("_args_", [])
+    if recursive:
+        arguments, params = _instantiate(arguments), _instantiate(params)
+    elif convert == "none":
+        arguments = [_as_config(item) for item in arguments]
+        params = {key: _as_config(item) for key, item in params.items()}
     if params.pop("_partial_", False):
         return partial(target, *arguments, **params)
     if (accepted := _accepted(target)) is not None:
         for name in params.keys() - accepted:
             raise unknown(f"parameter of {target.__name__}", name, accepted)
     return target(*arguments, **params)
+
+
+def _as_config(value: Any) -> Any:
+    """A nested config that is not built reaches its class as OmegaConf's, as it does in Hydra."""
+    items = value if isinstance(value, list) else [value]
+    return OmegaConf.create(value) if any(isinstance(item, dict) for item in items) else value
 
 
 @cache
