@@ -15,7 +15,9 @@ from sklearn.svm import LinearSVC
 from support import backtest
 
 import ballotbench as bb
+from ballotbench.backtesting.backtest import Backtester
 from ballotbench.core.seats import simulate
+from ballotbench.features.panel import Panel
 from ballotbench.models import Classifier, Ensemble, PollAverage, Regressor, Tuned
 from ballotbench.runs.store.store import Store
 
@@ -46,6 +48,11 @@ class Own(bb.Model):
             "disagreeing": {"share": poll, "lo80": poll - 1, "hi80": poll + 2, "win_prob": chance},
         }
         return pd.DataFrame(columns[self.kind], X.index).iloc[::-1]
+
+
+def since_1968(model, last):
+    """On the elections that train a model. With no state polls, 1968 is in no backtest."""
+    return Backtester(Panel(bb.load_data()), "loeo", range(1968, last + 1, 4), live=True).run(model)
 
 
 def run(model, **settings):
@@ -142,7 +149,7 @@ def test_an_ensemble_has_the_chances_mean_and_variance_of_the_mixture():
 @pytest.mark.parametrize(("kind", "by"), [("sd", "crps"), ("sd", "brier"), ("chances", None)])
 def test_tuning_takes_the_best_score_on_the_earlier_elections(kind, by):
     widths, settings = [0.2, 1.5, 3.5, 12.0], {"validation": "forward", "elections": [2024]}
-    earlier = [run(Own(kind, w), elections="1968-2020").metrics[by or "brier"] for w in widths]
+    earlier = [since_1968(Own(kind, w), 2020).metrics[by or "brier"] for w in widths]
     best = widths[np.argmin(earlier)]
     assert best not in (widths[0], widths[-1])
     tuned = run(Tuned(Own(kind), {"width": widths}, by), **settings)
@@ -151,7 +158,7 @@ def test_tuning_takes_the_best_score_on_the_earlier_elections(kind, by):
 
 @pytest.fixture(scope="module")
 def before_2024():
-    table = states(bb.backtest(PollAverage(), elections="1968-2024")).dropna(subset="actual")
+    table = states(since_1968(PollAverage(), 2024)).dropna(subset="actual")
     past = table["election"] < 2024
     return table.loc[past, ["share"]], table.loc[past, "actual"], table.loc[~past, ["share"]]
 
@@ -213,7 +220,7 @@ def test_a_careless_prediction_is_refused_with_its_fix(make, message):
 
 
 def test_a_national_model_is_a_regression_on_the_nations_rows():
-    nation = bb.backtest(PollAverage(), elections="1968-2024").forecast.of_units("nation")
+    nation = since_1968(PollAverage(), 2024).forecast.of_units("nation")
     model = Regressor(LinearRegression(), ["horizon"], units="nation")
     made = run(model, validation="forward", elections=[2024]).forecasts
     results = bb.load_data().outcomes["actual"].xs("US", level="unit")

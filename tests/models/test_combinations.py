@@ -52,7 +52,7 @@ def test_a_grid_picks_what_a_backtest_without_the_held_out_election_would(data):
         Tuned(PollsOLS(), {"train.window": windows})
     )
     earlier = Panel(data.replace(results=data["results"].query("election < 2024")))
-    inner = Backtester(earlier, "loeo", range(1968, 2024, 4))
+    inner = Backtester(earlier, "loeo", range(1968, 2024, 4), live=True)
     candidates = [PollsOLS().with_params({"train.window": window}) for window in windows]
     best = np.argmin([inner.run(model).metrics["rmse"] for model in candidates])
     assert chosen.coefficients.loc[2024].tolist() == np.eye(3)[best].tolist()

@@ -370,7 +370,7 @@ def _new_generator(original: Any, name: str) -> Any:
 
 def _is_plain_object(value: Any) -> bool:
     """Whether its `__dict__` holds all of it, and it frees nothing when it is deleted."""
-    kind = type(value)
+    kind: Any = type(value)
     is_ordinary = kind is SimpleNamespace or kind.__new__ is object.__new__
     has_slots = any(vars(base).get("__slots__") for base in kind.__mro__)
     return is_ordinary and not has_slots and not hasattr(kind, "__del__") and kind is not object
