@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from inspect import signature
+from inspect import getattr_static, signature
 from typing import Any, Self
 
 import numpy as np
@@ -175,7 +175,8 @@ class Classifier(_Estimator):
 
 
 def _has_sd(estimator: Any) -> bool:
-    while isinstance(estimator, Pipeline) and type(estimator).predict is Pipeline.predict:
+    # A pipeline passes `return_std` to its last step, unless a subclass has its own `predict`.
+    while getattr_static(estimator, "predict", None) is getattr_static(Pipeline, "predict"):
         estimator = estimator[-1]
     return "return_std" in signature(estimator.predict).parameters
 
