@@ -109,6 +109,14 @@ def test_a_slip_is_stopped_in_any_form(trained_on, name):
             trained_on(rows)
 
 
+def test_a_shift_by_state_must_skip_the_other_senate_race_of_the_year(trained_on):
+    with stopped():
+        trained_on(made("senate", pd.Series.shift, by="state"), "senate")
+    rows = results("senate")
+    last = rows.groupby(["state", "election"])["share"].mean().groupby("state").shift()
+    assert trained_on(rows.join(last.rename("x"), on=["state", "election"]), "senate")
+
+
 def test_a_mean_of_presidential_results_is_stopped_in_the_senate(trained_on):
     means = made("president", TO_DATE["rolling"])[["election", "state", "x"]]
     with stopped():

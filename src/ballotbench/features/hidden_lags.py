@@ -162,6 +162,10 @@ class LagFinder:
         for finding in findings:
             years = finding.years_read()
             not_yet_known = (years >= self.years[:, None]) & finding.cells
+            if not finding.exact:
+                # By state, the race before may be of the same year. A loose fit does not show that
+                # those few cells read it.
+                not_yet_known[finding.history.lags > 0] = False
             # Elections before the backtests begin are only trained on, so purging is enough.
             foresees |= bool(not_yet_known[:, self.years >= self.data.races.backtested_from].any())
             # An election in which nothing was found is taken to be made as the others are.

@@ -1,6 +1,7 @@
 """Each race's earlier and later results, lined up by lag in the ways that a user might."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -101,6 +102,24 @@ class Results:
         lagged[:, :, elections, units] = in_order[:, group, longest + place - lags[:, None]]
         return self._history(lags, lagged[0], lagged[1])
 
+    def by_state_and_year(self, years: Array, held: Array) -> History:
+        """By state, for a user who first averages the two races that it held in one year."""
+        main, states = self.races.main, self.races.states[self.races.main]
+        same_state = states[:, None] == states
+        first_unit = same_state.argmax(axis=1)
+        counted, averaged = self.measures[:, :, main], copy(self)
+        with np.errstate(invalid="ignore"):
+            averaged.measures = (np.nan_to_num(counted) @ same_state) / (
+                ~np.isnan(counted) @ same_state.astype(float)
+            )
+        uncontested = ~self.contested[:, main] & ~np.isnan(counted[0])
+        averaged.contested = ~(uncontested @ same_state)
+        # The state's first unit stands for it, and the others then take that unit's history.
+        stands_for_state = (held @ same_state) & (first_unit == np.arange(len(states)))
+        history = averaged.by_group(years, np.where(stands_for_state, states, np.array(None)))
+        grids = history.years, history.counted, history.contested
+        return History(history.lags, *(grid[..., first_unit] for grid in grids))
+
     def by_calendar(self, years: Array, units: Array) -> History:
         """Lag 1 is this office's last election before each year. A midterm has no lag 0."""
         calendar = self.races.elections
@@ -141,6 +160,8 @@ def histories_of(data: Dataset, years: Array) -> tuple[list[History], list[Histo
         if order not in orders:
             orders.append(order)
             of_units.append(own.by_group(years, groups))
+    if len(set(states)) < len(states):
+        of_units.append(own.by_state_and_year(years, held))
     president = Results(PRESIDENT, data.presidential_outcomes)
     of_units.append(president.by_calendar(years, PRESIDENT.positions(states)))
     of_nation.append(president.by_calendar(years, np.array([PRESIDENT.nation])))
