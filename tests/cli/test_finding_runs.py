@@ -20,7 +20,7 @@ def test_compare_takes_the_runs_of_the_horizon_or_refuses(home, ballotbench):
 
 
 def test_a_run_that_was_renamed_in_mlflow_answers_to_both_names(home, ballotbench):
-    ballotbench("run", "-m", "model=last_election", "office=president,senate", "elections=2020")
+    ballotbench("run", "-m", "model=last_election", "office=president,senate")
     run = Store().find("last_election")
     MlflowClient(Store().uri).update_run(run.id, name="my favourite")
     for name in ("last_election", "my favourite"):
