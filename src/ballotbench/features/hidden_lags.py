@@ -240,7 +240,7 @@ def _best_fits(
     findings = []
     for group in np.flatnonzero(fitting if wanted is None else fitting & wanted).tolist():
         best = int(least[:, group].argmin())
-        findings.append(designs[best].finding(column, misfits[best][:, group].argmin(), group))
+        findings.append(designs[best].finding(column, int(misfits[best][:, group].argmin()), group))
     return findings
 
 
