@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ballotbench.cli import main
-from ballotbench.core.forecast import Forecast
+from ballotbench.forecasts.forecast import Forecast
 
 MARKUP = '=1+1 <b>[red]</script><!--$x &a="#%'
 

@@ -3,10 +3,13 @@
 import pandas as pd
 
 from ballotbench.data.dataset import bundled
-from ballotbench.readers import files, formats, keys, polls, results, units, values
-from ballotbench.readers.dates import dates
+from ballotbench.readers.cells import units, values
+from ballotbench.readers.cells.dates import dates
+from ballotbench.readers.cells.sheet import Hints, Sheet
+from ballotbench.readers.elections import keys, polls, results
 from ballotbench.readers.forecasts import reader
-from ballotbench.readers.sheet import Hints, Sheet
+from ballotbench.readers.formats import files
+from ballotbench.readers.formats import grids as formats
 
 MAX_BYTES, MAX_ROWS = formats.MAX_BYTES, formats.MAX_ROWS
 find_unit, parse_unit = units.find_unit, units.parse_unit

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ballotbench.backtesting.backtest import Backtester
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.data.dataset import bundled
 from ballotbench.features.panel import Panel

@@ -15,7 +15,7 @@ from ballotbench.models import (
 )
 from ballotbench.scoring.metrics import score_rows
 
-OFFICES = ("senate", "governor")
+SHIPPED_OFFICES = ("senate", "governor")
 KEYS = ["election", "unit"]
 
 
@@ -43,7 +43,7 @@ MODELS = {
 }
 rows: dict[str, dict[str, str]] = {name: {} for name in MODELS}
 for name, model in MODELS.items():
-    for office in OFFICES:
+    for office in SHIPPED_OFFICES:
         scores = bb.backtest(model, office=office).metrics
         rows[name][f"{office}: RMSE, Brier"] = "{rmse:.2f}, {brier:.4f}".format(**scores)
         rows[name][f"{office}: coverage"] = "{coverage_80:.2f} / {coverage_95:.2f}".format(**scores)
@@ -66,7 +66,7 @@ PAIRS = {
 }
 rows = {name: {} for name in PAIRS}
 for name, pair in PAIRS.items():
-    for office in OFFICES:
+    for office in SHIPPED_OFFICES:
         a, b = (
             bb.backtest(one, office=office, validation="forward", elections="2004-2024")
             for one in pair
@@ -89,12 +89,12 @@ for kind in ("correlated", "independent"):
 show("The Senate under poll_average", rows)
 misses = {
     office: bb.backtest(PollAverage(), office=office).by_election["bias"]
-    for office in ("president", *OFFICES)
+    for office in ("president", *SHIPPED_OFFICES)
 }
 print(f"\nCorrelations of the cycles' mean misses\n{pd.DataFrame(misses).corr().round(2)}")
 
 parts: dict[str, list[pd.DataFrame]] = {}
-for office in OFFICES:
+for office in SHIPPED_OFFICES:
     scored = {"FiveThirtyEight": score_rows(bb.published(office=office)["FiveThirtyEight"])}
     for name, ratings in {"`state_space`": False, "With `ratings=true`": True}.items():
         run = bb.backtest(StateSpace(ratings=ratings), office=office, validation="forward")

@@ -11,7 +11,7 @@ from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_pre
 import ballotbench as bb
 from ballotbench.cli.output import echo, print_table
 from ballotbench.core.states import STATES
-from ballotbench.readers.units import parse_unit
+from ballotbench.readers.cells.units import parse_unit
 from ballotbench.sources.catalog import source
 
 

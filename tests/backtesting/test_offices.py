@@ -9,15 +9,15 @@ from sklearn.linear_model import LinearRegression
 from support import MODELS, model_of, plain_tipping
 
 import ballotbench as bb
-from ballotbench.backtesting.checks import scramble
 from ballotbench.backtesting.setting import data_for
+from ballotbench.checks.model_checker import scramble
 from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.dataset import bundled
 from ballotbench.features.panel import Panel
 from ballotbench.models import Fundamentals, PollAverage, Regressor, StateSpace
 from ballotbench.runs.store.store import Store
 
-OFFICES = ("senate", "governor")
+SHIPPED_OFFICES = ("senate", "governor")
 WITHOUT_INPUTS = {
     "ensemble": "TimeForChange learns from the national vote",
     "time_for_change": "national vote",

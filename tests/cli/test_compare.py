@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ballotbench.backtesting.backtest import Backtester
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.cli import main
 from ballotbench.features.panel import Panel
 from ballotbench.models.baselines import PollAverage, UniformSwing

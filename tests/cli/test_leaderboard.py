@@ -13,17 +13,17 @@ import pandas as pd
 import pytest
 
 import ballotbench as bb
-from ballotbench.backtesting.backtest import Backtester
-from ballotbench.backtesting.error_model import Uncertainty
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.cli import main
 from ballotbench.cli.entries import stored_entries
-from ballotbench.core.forecast import Forecast
 from ballotbench.features.panel import Panel
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.ranking import rank
 from ballotbench.models import PollsOLS
 from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
 from ballotbench.runs.store.record import make_record
 from ballotbench.runs.store.store import Store
+from ballotbench.uncertainty.error_model import Uncertainty
 
 RANKABLE = [
     "rmse",

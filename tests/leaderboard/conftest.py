@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ballotbench.core.forecast import Forecast
 from ballotbench.core.states import STATES
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.entry import Entry
 
 

@@ -2,7 +2,7 @@ from math import isnan, nan
 
 import pytest
 
-from ballotbench.core.origin import Origin
+from ballotbench.forecasts.origin import Origin
 from ballotbench.leaderboard.comparison import compare
 from ballotbench.leaderboard.ranking import rank
 

@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 from scipy.special import ndtr
 
-from ballotbench.core.president import PRESIDENT
 from ballotbench.leaderboard.comparison import compare
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.line import draw_line
 from ballotbench.leaderboard.ranking import rank
 from ballotbench.leaderboard.tally import Tally, Yearly
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.scoring.metrics import METRICS, find_metric
 
 TRIALS = 1_000
@@ -29,8 +29,8 @@ def summarised(name, misses):
     years = list(range(1972, 1972 + 4 * len(misses), 4))
     yearly = dict.fromkeys([one.column for one in METRICS], np.square(misses).mean(axis=1))
     yearly |= {"election": years, "n": [51] * len(years), "bias": misses.mean(axis=1)}
-    tally = Tally.of_summary(yearly, None, dict.fromkeys(years, ""), PRESIDENT)
-    return Entry(name, PRESIDENT, None, "loeo", stored_tally=tally)
+    tally = Tally.of_summary(yearly, None, dict.fromkeys(years, ""), PRESIDENTIAL_CALENDAR)
+    return Entry(name, PRESIDENTIAL_CALENDAR, None, "loeo", stored_tally=tally)
 
 
 def winners(trials, metric="rmse"):

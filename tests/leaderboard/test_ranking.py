@@ -7,7 +7,7 @@ from scipy import stats
 
 import ballotbench as bb
 from ballotbench.core.errors import UserError
-from ballotbench.core.forecast import Forecast
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.entry import swing_states
 from ballotbench.leaderboard.ranking import rank, rank_each_election
 

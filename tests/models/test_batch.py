@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from support import model_of
 
 import ballotbench as bb
-from ballotbench.backtesting.backtest import Backtester
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.data.dataset import bundled
 from ballotbench.features.panel import Panel
 from ballotbench.models import Ensemble, Model, PollsOLS, Regressor, Tuned

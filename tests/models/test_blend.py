@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import backtest, with_parties_swapped
 
-from ballotbench.backtesting.backtest import Backtester
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.features.panel import Panel
 from ballotbench.models import Blend
 

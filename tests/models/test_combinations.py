@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import backtest, backtester
 
-from ballotbench.backtesting.backtest import Backtester
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.core.errors import UserError
 from ballotbench.features.panel import Panel
 from ballotbench.models import Ensemble, PollsOLS, Regressor, Tuned

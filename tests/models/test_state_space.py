@@ -6,8 +6,8 @@ import pytest
 from support import backtest, backtester, with_parties_swapped
 
 import ballotbench as bb
-from ballotbench.core.joint import similarity
 from ballotbench.features.aggregator import Averaging, pool_polls
+from ballotbench.forecasts.joint import similarity
 from ballotbench.models import StateSpace
 from ballotbench.models.state_space.stated import stated_for
 
@@ -121,7 +121,7 @@ def test_a_states_districts_average_to_it_in_every_draw():
     np.testing.assert_allclose(draws[["NE-1", "NE-2", "NE-3"]].mean(axis=1), draws["NE"], atol=1e-3)
 
 
-def outlook(tmp_path, *rows):
+def forecast(tmp_path, *rows):
     if rows:
         lines = ["unit,date,dem,rep,sample_size", *rows]
         (tmp_path / "polls.csv").write_text("\n".join(lines))

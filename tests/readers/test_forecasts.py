@@ -7,9 +7,9 @@ from reading import read_forecast
 from scipy import stats
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.president import PRESIDENT
 from ballotbench.core.states import STATES
 from ballotbench.data.dataset import bundled
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.scoring.postmortem import postmortem
 
 EVEN = pd.DataFrame(
@@ -203,7 +203,7 @@ def respell(clean, random, folder):
     names = [pick("share", "vote share"), "lower 80", "hi80", pick("win prob", "chance")]
     date = clean["date"].dt.strftime(pick("%Y-%m-%d", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y"))
     table = {
-        "state": clean["unit"].map(pick(str, str.lower, PRESIDENT.name)),
+        "state": clean["unit"].map(pick(str, str.lower, PRESIDENTIAL_CALENDAR.name)),
         "forecast date": date,
     }
     for name, column in zip(names, columns, strict=True):

@@ -8,8 +8,8 @@ import pytest
 import ballotbench as bb
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import bundled
+from ballotbench.readers.elections.results import read_results
 from ballotbench.readers.forecasts.reader import read_forecast
-from ballotbench.readers.results import read_results
 
 
 def table(text):

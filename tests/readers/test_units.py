@@ -2,7 +2,7 @@ import pytest
 from reading import find_unit, parse_unit
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.president import PRESIDENT
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 
 SPELLINGS = {
     "DC": ["D.C.", "D. C.", "Washington, D.C.", "district of columbia", "11"],
@@ -20,9 +20,10 @@ def test_every_common_spelling_gives_the_unit(unit):
 
 
 def test_every_code_and_printed_name_reads_back():
-    assert [(parse_unit(unit), parse_unit(PRESIDENT.name(unit))) for unit in PRESIDENT.units] == [
-        (unit, unit) for unit in PRESIDENT.units
-    ]
+    assert [
+        (parse_unit(unit), parse_unit(PRESIDENTIAL_CALENDAR.name(unit)))
+        for unit in PRESIDENTIAL_CALENDAR.units
+    ] == [(unit, unit) for unit in PRESIDENTIAL_CALENDAR.units]
 
 
 def test_a_misspelt_state_is_refused_with_the_nearest_name():

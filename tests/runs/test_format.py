@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
-from ballotbench.core.seats import simulate
 from ballotbench.core.states import STATES
+from ballotbench.forecasts.seats import simulate
 from ballotbench.runs.store.store import Store
 
 

@@ -47,7 +47,7 @@ def expand(*arguments):
 def assert_same_as_alone(runs, data):
     from support import model_of
 
-    from ballotbench.backtesting.backtest import Backtester
+    from ballotbench.backtesting.backtester import Backtester
 
     for run in runs:
         loaded, config = run.load()

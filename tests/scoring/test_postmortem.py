@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.joint import Draws
 from ballotbench.core.states import STATES
 from ballotbench.data.dataset import bundled
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.joint import Draws
 from ballotbench.scoring.postmortem import postmortem
 
 

@@ -11,12 +11,12 @@ from scipy import stats
 from sklearn import calibration, metrics
 from support import backtest, backtester, model_of
 
-from ballotbench.backtesting.error_model import Uncertainty
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.seats import Seats
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.seats import Seats
 from ballotbench.scoring.joint import electors_crps, energy_score, joint_scores, variogram_score
 from ballotbench.scoring.luck import Luck, calls_luck, coverage_luck
 from ballotbench.scoring.summary import reliability
+from ballotbench.uncertainty.error_model import Uncertainty
 
 
 @pytest.fixture(scope="module")

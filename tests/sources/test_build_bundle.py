@@ -5,10 +5,10 @@ import pytest
 from support import electors_of
 
 from ballotbench.core.calendar import election_day
-from ballotbench.core.president import DISTRICTS
 from ballotbench.core.states import STATES
 from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.tables import ECONOMY_SERIES, TABLES
+from ballotbench.offices.president import DISTRICTS
 from ballotbench.sources.build.days import CAMPAIGN_DAYS
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from reading import read_forecast
 
-from ballotbench.core.seats import simulate
+from ballotbench.forecasts.seats import simulate
 
 STUDY = Path(__file__).parents[2] / "experiments" / "published" / "run.py"
 

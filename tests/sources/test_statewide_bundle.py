@@ -5,9 +5,9 @@ import pytest
 
 import ballotbench as bb
 from ballotbench.core.calendar import election_days
-from ballotbench.core.statewide import seat_holders
 from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import TABLES
+from ballotbench.offices.senate import seat_holders
 from ballotbench.sources.build.days import CAMPAIGN_DAYS
 
 RACE = ["election", "unit"]

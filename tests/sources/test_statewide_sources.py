@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from ballotbench.core.calendar import election_days
-from ballotbench.core.statewide import seat_holders
 from ballotbench.data.dataset import bundled
-from ballotbench.readers.units import find_unit
+from ballotbench.offices.senate import seat_holders
+from ballotbench.readers.cells.units import find_unit
 from ballotbench.sources import statewide_polls
 from ballotbench.sources.build.polls import own_averages, poll_pools
 from ballotbench.sources.contests import Contests
@@ -17,7 +17,7 @@ from ballotbench.sources.ratings import fetched_ratings
 from ballotbench.sources.statewide_forecasts import governors, inferred_chances
 
 RACE = ["election", "unit"]
-OFFICES = ("senate", "governor")
+SHIPPED_OFFICES = ("senate", "governor")
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -29,7 +29,7 @@ def fetched(sources):
 
 @pytest.fixture(scope="module")
 def polls(fetched):
-    return {office: fetched_polls(bundled(office)) for office in OFFICES}
+    return {office: fetched_polls(bundled(office)) for office in SHIPPED_OFFICES}
 
 
 def two_party(dem, rep):
@@ -105,7 +105,9 @@ def test_the_races_of_2026_are_those_that_others_list(sources):
     listed = pd.read_csv(sources / "results/races_538.csv")
     listed = listed.query("cycle == 2026 and stage == 'general'").groupby("type")["state_abbrev"]
     polled = pd.read_csv(sources / "polls/senate_2026_asof_0520.csv").query("stage == 'general'")
-    senate, governor = (set(bundled(o)["races"].query("election == 2026")["unit"]) for o in OFFICES)
+    senate, governor = (
+        set(bundled(o)["races"].query("election == 2026")["unit"]) for o in SHIPPED_OFFICES
+    )
     assert governor == set(listed.get_group("GubernatorialRace"))
     assert senate == {*listed.get_group("SenateRace"), *polled["state"]} - {"US"}
 
@@ -148,7 +150,7 @@ def polls_of_2024(sources, office):
     return two_party(shares["DEM"], shares["REP"]).dropna().reset_index(name="share")
 
 
-@pytest.mark.parametrize("office", OFFICES)
+@pytest.mark.parametrize("office", SHIPPED_OFFICES)
 def test_a_poll_is_known_after_its_fieldwork_and_by_its_election(polls, office):
     rows = polls[office]
     assert (rows["end_date"] <= rows["date"]).all()
@@ -197,7 +199,9 @@ def test_later_polls_move_no_earlier_figure(polls, build):
 
 
 def test_ratings_foretell_winners_as_often_as_is_known():
-    rows = pd.concat(fetched_ratings(bundled(o)).join(bundled(o).outcomes, RACE) for o in OFFICES)
+    rows = pd.concat(
+        fetched_ratings(bundled(o)).join(bundled(o).outcomes, RACE) for o in SHIPPED_OFFICES
+    )
     assert (election_days(rows["election"]) - rows["date"]).dt.days.eq(1).all()
     rows = rows.query("election <= 2022").dropna(subset="actual")
     # The reference leaves out the second race in a state.
@@ -233,7 +237,7 @@ def scores(rows):
 
 
 def test_fivethirtyeights_final_forecasts_get_the_reference_scores():
-    everyone = pd.concat({office: published(office) for office in OFFICES})
+    everyone = pd.concat({office: published(office) for office in SHIPPED_OFFICES})
     rows = everyone.xs("FiveThirtyEight", level="name")
     assert {race: scores(part) for race, part in rows.groupby(level=[0, 1])} == {
         ("senate", 2008): "33 0.0084",

@@ -12,16 +12,16 @@ import numpy as np
 
 from ballotbench.api.scoring import Made, forecast_of, open_forecast
 from ballotbench.core.errors import UserError
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.origin import by_reason
-from ballotbench.core.statewide import OFFICES
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import bundled
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.origin import by_reason
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.skill import BASELINE
 from ballotbench.leaderboard.trust import why_excluded
-from ballotbench.readers.files import Source
-from ballotbench.readers.formats import SUFFIXES
+from ballotbench.offices import SHIPPED_OFFICES
+from ballotbench.readers.formats.files import Source
+from ballotbench.readers.formats.grids import SUFFIXES
 from ballotbench.scoring.postmortem import with_checked_results
 from ballotbench.sources.catalog import MissingSourceError
 from ballotbench.sources.published import Fetched, published_forecasts, read_published
@@ -43,7 +43,7 @@ def _is_a_publishers(forecast: Forecast) -> bool:
         set(forecast.columns) <= set(original.columns)
         and len(forecast.table.merge(original.table)) == len(forecast)
         for (office, _, _), original in _handed_out.items()
-        if office == forecast.races.office
+        if office == forecast.races.office.name
     )
 
 
@@ -52,7 +52,7 @@ def poll_average(horizon: int, validation: str, office: str) -> Forecast | None:
     """What a published forecast's skill is measured against."""
     from ballotbench.backtesting.setting import MAX_HORIZON, Setting  # type: ignore[attr-defined]
 
-    if horizon > MAX_HORIZON or office not in OFFICES:
+    if horizon > MAX_HORIZON or office not in SHIPPED_OFFICES:
         return None
     baseline = Setting(bundled(office), horizon, validation=validation).backtester().baseline
     return baseline.forecast if baseline else None
@@ -97,7 +97,7 @@ def made_entries(named: Iterable[tuple[str, Made]]) -> tuple[list[Entry], dict[s
             facts["left_out"] = by_reason(one.left_out)
             entries.append(Entry.of(name, *forecast_parts(one, forecast), **facts))
         else:
-            baseline = poll_average(horizon, validation, forecast.races.office)
+            baseline = poll_average(horizon, validation, forecast.races.office.name)
             verified = _is_a_publishers(forecast)
             entries.append(Entry.of(name, forecast, baseline, horizon=horizon, verified=verified))
     return entries, {"validation": validation, "horizon": horizon}

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballotbench.backtesting.backtest import check_model_settings
-from ballotbench.backtesting.checks import HORIZON, Check, Checker
-from ballotbench.backtesting.error_model import Uncertainty
+from ballotbench.backtesting.backtester import check_model_settings
 from ballotbench.backtesting.fitting import runs_user_code
-from ballotbench.backtesting.live import Forecaster
-from ballotbench.backtesting.outlook import Outlook
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
+from ballotbench.checks.model_checker import HORIZON, Check, Checker
 from ballotbench.core.errors import UserError
-from ballotbench.core.seats import DRAWS
 from ballotbench.core.threads import one_blas_thread
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
+from ballotbench.forecasts.seats import DRAWS
+from ballotbench.live.forecaster import Forecaster
+from ballotbench.live.live_forecast import LiveForecast
 from ballotbench.models import Model
+from ballotbench.readers.cells.units import parse_unit
 from ballotbench.readers.folder import load_data
-from ballotbench.readers.units import parse_unit
+from ballotbench.uncertainty.error_model import Uncertainty
 
 Data = Dataset | str | Path | None
 
@@ -81,7 +81,7 @@ def forecast_election(
     uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
-) -> Outlook:
+) -> LiveForecast:
     """Forecast one election from the earlier ones.
 
     Args:
@@ -96,12 +96,12 @@ def forecast_election(
         model, data, office, uncertainty, polls, seed: As for `backtest`.
 
     Returns:
-        An `Outlook`.
+        A `LiveForecast`.
     """
     setting = Setting(_dataset(model, data, office), 1, polls or Averaging(), "forward", seed=seed)
     figures = approval, growth, generic_ballot, vice_president
     forecaster = Forecaster(model, setting, _uncertainty(uncertainty), DRAWS, *figures)
-    return forecaster.outlook(election, as_of).supposing(given, shift)
+    return forecaster.forecast(election, as_of).supposing(given, shift)
 
 
 @one_blas_thread()
@@ -122,7 +122,7 @@ def follow_campaign(
         model, data, office, seed: As for `backtest`.
 
     Returns:
-        A row for each week: the `Outlook.summary`; the unit's `share`, `lo80`, `hi80` and
+        A row for each week: the `LiveForecast.summary`; the unit's `share`, `lo80`, `hi80` and
         `win_prob`; and `rmse`, `bias`, `brier` and `coverage_80`. Or else the week's `reason`.
     """
     setting = Setting(_dataset(model, data, office), validation="forward", seed=seed)
@@ -153,8 +153,10 @@ def _dataset(model: Model, data: Data, office: str | None) -> Dataset:
     check_model_settings(model)
     if not isinstance(data, Dataset):
         data = load_data(data, office=office or "president")
-    elif office not in (None, data.races.office):
-        raise UserError(f"This dataset is for {data.races.office}. Load it with office={office!r}.")
+    elif office not in (None, data.races.office.name):
+        raise UserError(
+            f"This dataset is for {data.races.office.name}. Load it with office={office!r}."
+        )
     return data_for(model, data)
 
 

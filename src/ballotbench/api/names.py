@@ -3,18 +3,20 @@
 from ballotbench.api.forecasting import backtest, check_model, follow_campaign, forecast_election
 from ballotbench.api.ranking import by_horizon, compare, published, rank, to_latex, write_report
 from ballotbench.api.scoring import joint_scores, score, simulate
-from ballotbench.backtesting.error_model import Uncertainty
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.errors import UserError
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, feature
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.models import Model
 from ballotbench.models.prediction import Prediction
+from ballotbench.offices import register_office
+from ballotbench.offices.office import Office, Words
+from ballotbench.offices.races import Races
 from ballotbench.readers.folder import load_data
 from ballotbench.scoring.metrics import Metric
+from ballotbench.uncertainty.error_model import Uncertainty
 
 __all__ = [
     "Averaging",
@@ -24,10 +26,12 @@ __all__ = [
     "Forecast",
     "Metric",
     "Model",
+    "Office",
     "Prediction",
     "Races",
     "Uncertainty",
     "UserError",
+    "Words",
     "backtest",
     "by_horizon",
     "check_model",
@@ -39,6 +43,7 @@ __all__ = [
     "load_data",
     "published",
     "rank",
+    "register_office",
     "score",
     "simulate",
     "to_latex",

@@ -10,14 +10,14 @@ import pandas as pd
 from ballotbench.api.entries import Contest, filler, hand_out_published, made_entries
 from ballotbench.api.scoring import Made
 from ballotbench.core.errors import UserError
-from ballotbench.core.forecast import Forecast
 from ballotbench.core.text import cell
 from ballotbench.data.dataset import bundled
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard import comparison, horizons, ranking
 from ballotbench.leaderboard.board import LINE, for_print
 from ballotbench.leaderboard.entry import Entry
-from ballotbench.leaderboard.latex import latex_table
-from ballotbench.readers.files import Source
+from ballotbench.readers.formats.files import Source
+from ballotbench.render.tables.latex import latex_table
 from ballotbench.scoring.metrics import MetricLike
 
 Elections = Collection[int] | int | str | None
@@ -68,7 +68,7 @@ def rank(
     named = entries if isinstance(entries, Mapping) else {}
     files = {name: one for name, one in named.items() if isinstance(one, Source)}
     made, setting = made_entries(item for item in named.items() if item[0] not in files)
-    office = office or next((entry.races.office for entry in made), "president")
+    office = office or next((entry.races.office.name for entry in made), "president")
     contest = Contest(None, [setting["horizon"]], setting["validation"], units, office)
     if files or not isinstance(entries, Mapping):
         contest.elections = bundled(office).races.parse_elections(elections)
@@ -180,7 +180,7 @@ def write_report(entries: Mapping[str, Made], path: str | Path = "report.html") 
         entries: Backtests and published forecasts by name, with any schemes and horizons.
         path: The file.
     """
-    from ballotbench.report import Report
+    from ballotbench.render.pages import Report
 
     Report(_entries(entries)).write(path)
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ballotbench.core import seats
 from ballotbench.core.errors import UserError, check_choice
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.president import PRESIDENT
-from ballotbench.core.statewide import OFFICES
 from ballotbench.core.threads import one_blas_thread
 from ballotbench.data.dataset import Dataset, bundled
-from ballotbench.readers.files import Source
+from ballotbench.forecasts import seats
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.offices import SHIPPED_OFFICES
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
+from ballotbench.readers.elections.results import races_after, read_results
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import read_forecast
-from ballotbench.readers.results import races_after, read_results
+from ballotbench.readers.formats.files import Source
 from ballotbench.scoring import joint
 from ballotbench.scoring.metrics import MetricLike, find_metric
 from ballotbench.scoring.postmortem import Postmortem, postmortem
@@ -27,7 +27,7 @@ from ballotbench.scoring.wording import CERTIFIED
 _OWN = "the results that came with the forecast"
 
 Made = Any
-"""A `Backtest`, an `Outlook` or a `Forecast`. Naming the first two would load scikit-learn."""
+"""A `Backtest`, a `LiveForecast` or a `Forecast`. Naming the first two would load scikit-learn."""
 
 
 def score(
@@ -45,7 +45,7 @@ def score(
     """Write the post-mortem of a forecast.
 
     Args:
-        forecast: A file, a DataFrame, a `Backtest`, an `Outlook` or a `Forecast`.
+        forecast: A file, a DataFrame, a `Backtest`, a `LiveForecast` or a `Forecast`.
         office: That of a file: `president` (the default), `senate` or `governor`.
         results: A file or a DataFrame. By default the forecast's own, or the certified ones.
         elections: Only these.
@@ -70,7 +70,7 @@ def score(
                 f"{name}= does not apply to a forecast that is already made. "
                 "Its keywords are results, election, elections, units and metrics."
             )
-        check_choice("office", office or forecast.races.office, [forecast.races.office])
+        check_choice("office", office or forecast.races.office.name, [forecast.races.office.name])
         outcomes = _own_results(forecast)
         if results is not None:
             data = _data_of(forecast)
@@ -130,7 +130,7 @@ def simulate(
     """Draw one election's Electoral College.
 
     Args:
-        forecast: A `Backtest`, an `Outlook`, or a `Forecast` with a joint distribution.
+        forecast: A `Backtest`, a `LiveForecast`, or a `Forecast` with a joint distribution.
         election: The year.
         draws, seed: How many elections to draw, and the same ones for the same seed.
 
@@ -161,20 +161,22 @@ def forecast_of(made: Made) -> Forecast:
     forecast = getattr(made, "forecast", made)
     if not isinstance(forecast, Forecast):
         raise UserError(f"A {type(made).__name__} is no forecast. Give what backtest returns.")
-    if forecast.races is PRESIDENT:
+    if forecast.races is PRESIDENTIAL_CALENDAR:
         forecast = Forecast(forecast.table, forecast.joint, bundled().races)
     complete = "actual" in forecast and "electors" in forecast
     return forecast if complete else forecast.with_results(_own_results(forecast))
 
 
 def _data_of(forecast: Forecast) -> Dataset:
-    return bundled(forecast.races.office if forecast.races.office in OFFICES else "president")
+    return bundled(
+        forecast.races.office.name if forecast.races.office.name in SHIPPED_OFFICES else "president"
+    )
 
 
 def _own_results(forecast: Forecast) -> pd.DataFrame:
     """The results that a forecast carries, with the bundle's detail wherever the two agree."""
     data = _data_of(forecast)
-    certified = data.outcomes[: None if forecast.races.office == data.races.office else 0]
+    certified = data.outcomes[: None if forecast.races.office.name == data.races.office.name else 0]
     if "actual" not in forecast:
         return certified
     own = forecast.table.set_index(["election", "unit"]).filter(["actual", "won"])

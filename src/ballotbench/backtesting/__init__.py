@@ -1,1 +1,1 @@
-"""Folds, the backtest, and the checks that a model keeps the guarantee."""
+"""Folds, purging and fitting: a model forecasts each election without its results."""

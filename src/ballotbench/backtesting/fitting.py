@@ -11,17 +11,17 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from ballotbench.backtesting.folds import Fold, Inputs, with_inner_folds
-from ballotbench.backtesting.misses import misses
+from ballotbench.backtesting.member_errors import misses
 from ballotbench.backtesting.plan import Layout, Plan
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
-from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Feature
 from ballotbench.features.panel import Block, Panel, find_feature
 from ballotbench.features.user_code import has_user_code
 from ballotbench.models.base import Combination, Model, fit_folds, scored_units
-from ballotbench.models.prediction import Given
+from ballotbench.models.prediction import CheckedPrediction
+from ballotbench.offices.races import Races
 
 _KEPT_LAYOUTS = 6
 _KEPT_MEMBERS = 40
@@ -38,7 +38,7 @@ class Fits:
     shares: Array
     reasons: dict[int, str]
     coefficients: Callable[[Sequence[int]], pd.DataFrame]
-    own: Mapping[int, tuple[Array, Given]] = field(default_factory=dict)
+    own: Mapping[int, tuple[Array, CheckedPrediction]] = field(default_factory=dict)
     """By fold, the units' positions and the model's own uncertainty about them."""
     pool: Sequence[tuple[Model, "Fits", Array]] = ()
     """Each member with its weight by fold, if some have their own uncertainty."""
@@ -144,7 +144,7 @@ class Fitter:
         if not races.national and usable.any() and not usable[:, races.local].any():
             raise NeedsNation(
                 f"{type(model).__name__} learns from the national vote, and the races for "
-                f"{races.office} add up to none. Use another model, such as fundamentals."
+                f"{races.office.name} add up to none. Use another model, such as fundamentals."
             )
         order = self.seed if self.shuffle else None
         # What a random model draws depends on the order of its training rows, so that is kept.

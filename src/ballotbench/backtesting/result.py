@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.origin import Origin
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.origin import Origin
 from ballotbench.scoring.metrics import score_rows
 from ballotbench.scoring.nation import own_units
 from ballotbench.scoring.summary import by_election, in_brief, summarise
@@ -32,7 +32,7 @@ class Backtest:
         left_out: The elections that the model cannot forecast, with the reason.
         notes: What else to bear in mind.
         inner_errors: The `mse` and `n` of each fold's inner validation, for choosing fairly.
-        witness: With a user's code, a hash of the features and of a forecast of each election.
+        prediction_hash: With a user's code, a hash of the features and of a forecast of each election.
         estimates: For least squares, the fit that includes the last election, by term:
             `estimate`, `se` by election, the 95% interval `low` to `high`, `p_value`, `elections`.
         origin: What it learnt from: its `data`, `trained_on` and `restrictions`.
@@ -47,7 +47,7 @@ class Backtest:
     left_out: Mapping[int, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     inner_errors: Mapping[str, list[float]] | None = None
-    witness: str | None = None
+    prediction_hash: str | None = None
     estimates: pd.DataFrame = field(default_factory=pd.DataFrame)
     origin: Origin = field(default_factory=Origin)
 

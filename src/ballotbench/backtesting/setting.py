@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ballotbench.backtesting.backtest import Backtester
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.backtesting.fitting import Fitter, all_features
 from ballotbench.backtesting.folds import SCHEMES
 from ballotbench.core.errors import UserError, check_choice, check_number

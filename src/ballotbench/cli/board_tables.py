@@ -12,7 +12,7 @@ from ballotbench.core.text import counted, listed
 from ballotbench.leaderboard.board import LINE, Board, Row, describe, flags, for_print, office_flag
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.horizons import Horizons
-from ballotbench.leaderboard.latex import latex_table
+from ballotbench.render.tables.latex import latex_table
 from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN
 from ballotbench.scoring.summary import HEADLINE
 

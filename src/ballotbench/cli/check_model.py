@@ -15,7 +15,7 @@ def command(overrides: tuple[str, ...], config_dirs: tuple[str, ...]) -> None:
     \b
     ballotbench check-model model=mine --config-dir conf
     """
-    from ballotbench.backtesting.checks import HORIZON, Checker
+    from ballotbench.checks.model_checker import HORIZON, Checker
     from ballotbench.runs.sweep.jobs import explained
 
     job = one_job([f"horizon={HORIZON}", *overrides], config_dirs, "config")

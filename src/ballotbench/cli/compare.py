@@ -44,7 +44,7 @@ def command(
     from ballotbench.cli.entries import find_entries
     from ballotbench.leaderboard.board import describe, for_print, places
     from ballotbench.leaderboard.comparison import compare
-    from ballotbench.leaderboard.latex import latex_table
+    from ballotbench.render.tables.latex import latex_table
     from ballotbench.runs.store.store import Store
 
     first, second = find_entries([a, b], Store(), horizon, office)

@@ -15,9 +15,9 @@ from ballotbench.core.text import odds
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ballotbench.backtesting.outlook import Outlook
-    from ballotbench.core.races import Races
-    from ballotbench.core.seats import Seats
+    from ballotbench.forecasts.seats import Seats
+    from ballotbench.live.live_forecast import LiveForecast
+    from ballotbench.offices.races import Races
 
 _COLUMNS = ("election", "unit", "share", "lo80", "hi80", "lo95", "hi95", "win_prob", "sd", "df")
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -55,7 +55,7 @@ def command(
     job = one_job(overrides, config_dirs, "forecast")
     values = job.config.values
     with explained(job.config.model):
-        outlook = forecaster_of(job).outlook(values["election"], values["as_of"])
+        outlook = forecaster_of(job).forecast(values["election"], values["as_of"])
     for text in outlook.remarks:
         note(text)
     outlook = outlook.supposing(winners, shift)
@@ -82,7 +82,7 @@ def command(
             note(text)
         print_records(rows, output_format)
     if page:
-        from ballotbench.report import write_forecast_page
+        from ballotbench.render.pages import write_forecast_page
 
         title = values["name"] or f"{job.config.model}, as of {outlook.as_of}"
         write_forecast_page(str(title), outlook, page)
@@ -101,7 +101,7 @@ def campaign(
     \b
     ballotbench campaign election=2020 --unit PA
     """
-    from ballotbench.readers.units import parse_unit
+    from ballotbench.readers.cells.units import parse_unit
     from ballotbench.runs.sweep.jobs import explained
 
     job = one_job(overrides, config_dirs, "forecast")
@@ -117,7 +117,7 @@ def campaign(
     if output_format != "table":
         print_records(_records(rows), output_format)
         return
-    seats = job.setting.data.races.seat_word
+    seats = job.setting.data.races.office.words.seats
     headers = {"as_of": "date", "horizon": "days", "win_chance": "win", "electors": seats}
     headers |= {"share": f"{unit} share", "lo80": "lo80", "hi80": "hi80"}
     if rows["lo80"].isna().all() or rows["win_chance"].isna().all():
@@ -137,11 +137,15 @@ def _records(table: "pd.DataFrame") -> list[dict[str, Any]]:
     return list(with_calls_in_words(table).to_dict("records"))
 
 
-def _print_outlook(model: str, outlook: "Outlook") -> None:
+def _print_outlook(model: str, outlook: "LiveForecast") -> None:
     figures, college, races = outlook.summary, outlook.college, outlook.forecast.races
     table = outlook.table.dropna(subset="electors").astype({"electors": int}).reset_index()
     what = "two-party share" if "share" in table else "chances" if "win_prob" in table else "wins"
-    where = outlook.election if races.national else f"{races.whole} of {outlook.election}"
+    where = (
+        outlook.election
+        if races.national
+        else f"{races.office.words.all_races} of {outlook.election}"
+    )
     echo(f"{model}: the Democratic {what} in {where}, as of {outlook.as_of}\n")
     if len(table):
         level = "80" if "lo80" in table else next(iter(outlook.forecast.levels), "")
@@ -162,7 +166,7 @@ def _print_outlook(model: str, outlook: "Outlook") -> None:
             echo(f"Democrats win the popular vote: {chance:.1%}")
         echo("This model forecasts the nation alone, so it says nothing of the electors.")
     elif not college:
-        echo(f"This model gives no odds, so the {races.seat_word} cannot be simulated.")
+        echo(f"This model gives no odds, so the {races.office.words.seats} cannot be simulated.")
     elif len(college.tipping):
         if not math.isnan(college.split):
             echo(f"The loser of the popular vote wins: {college.split:.1%}")
@@ -173,14 +177,14 @@ def _print_outlook(model: str, outlook: "Outlook") -> None:
 def _print_seats(seats: "Seats", races: "Races") -> None:
     count = "{:.0f} (80%: {}-{})".format(seats.mean, *seats.interval(80))
     if not seats.needed:
-        echo(f"Democratic {races.seat_word}: {count} of the {seats.total} contested")
+        echo(f"Democratic {races.office.words.seats}: {count} of the {seats.total} contested")
         return
     verb = "win" if races.national else "in control"
     echo(f"Democrats {verb}    {odds(seats.win):>6}")
     echo(f"Republicans {verb}  {odds(seats.loss):>6}")
     if races.national:
         echo(f"Tie              {seats.tie:6.1%}")
-    echo(f"Democratic {races.seat_word}: {count}, with {seats.majority} to win")
+    echo(f"Democratic {races.office.words.seats}: {count}, with {seats.majority} to win")
     if not races.national:
         even, party = (
             seats.total // 2,

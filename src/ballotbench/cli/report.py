@@ -46,8 +46,8 @@ def command(
     """Write the stored runs as one HTML file that works offline. Nothing is refitted."""
     from ballotbench.api.entries import published_entries
     from ballotbench.cli.entries import find_entries, runs_for, stored_entries
-    from ballotbench.report import Report
-    from ballotbench.report.files import check_page_path
+    from ballotbench.render.pages import Report
+    from ballotbench.render.pages.files import check_page_path
     from ballotbench.runs.store.store import Store
 
     if chart_format and not charts:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ballotbench.backtesting.result import Backtest
 from ballotbench.cli.output import echo, note, print_table
-from ballotbench.core.origin import by_reason, who_left_out
+from ballotbench.forecasts.origin import by_reason, who_left_out
 from ballotbench.leaderboard.board import describe
 from ballotbench.runs.store.record import Outcome
 from ballotbench.runs.sweep.progress import Sweep, without_hindsight
@@ -43,7 +43,11 @@ def print_backtest(name: str, backtest: Backtest) -> None:
     echo(f"{name}: {describe(backtest.validation, backtest.horizon)}")
     if backtest.units == "nation":
         echo("It forecasts the nation alone: `ballotbench leaderboard --units nation` ranks it.")
-    covered = "the national vote" if backtest.units == "nation" else backtest.forecast.races.whole
+    covered = (
+        "the national vote"
+        if backtest.units == "nation"
+        else backtest.forecast.races.office.words.all_races
+    )
     echo(f"Scores cover {covered}, in points of the Democratic two-party share.")
     if (polled := backtest.polled()) is not None:
         echo(f"{polled:,} of the {backtest.metrics['n']:,} had a poll by the forecast date.")

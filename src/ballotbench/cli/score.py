@@ -16,7 +16,7 @@ from ballotbench.core.errors import UserError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ballotbench.core.forecast import Forecast
+    from ballotbench.forecasts.forecast import Forecast
     from ballotbench.readers.forecasts.forecast_file import ForecastFile
     from ballotbench.scoring.postmortem import Postmortem
 
@@ -156,7 +156,7 @@ def command(
         }
         print_postmortems(scored, output_format, several=len(files) > 1)
         if page:
-            from ballotbench.report import write_forecast_page
+            from ballotbench.render.pages import write_forecast_page
 
             [(title, one)] = scored[files[0]].items()
             write_forecast_page(title, one, page)
@@ -217,5 +217,5 @@ def _record(name: str, found: Postmortem, date: datetime | None, horizon: int | 
     if date:
         horizon = (election_day(forecast.elections[0]) - date.date()).days
     Store().save(published_record(name, forecast, max(horizon or 1, 1), found.notes))
-    flag += f" --office {forecast.races.office}" * (not forecast.races.national)
+    flag += f" --office {forecast.races.office.name}" * (not forecast.races.national)
     note(f"Recorded as {name}. It is marked unverified in `ballotbench leaderboard{flag}`.")

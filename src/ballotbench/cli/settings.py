@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from ballotbench.backtesting.live import Forecaster
+    from ballotbench.live.forecaster import Forecaster
     from ballotbench.runs.sweep.jobs import Job
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,8 +31,8 @@ def one_job(overrides: Sequence[str], config_dirs: Sequence[str], config_name: s
 
 
 def forecaster_of(job: "Job") -> "Forecaster":
-    from ballotbench.backtesting.live import Forecaster
     from ballotbench.core.errors import UserError
+    from ballotbench.live.forecaster import Forecaster
 
     setting = job.setting
     if setting.horizon != 1 or setting.elections:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ballotbench.backtesting.result import Backtest
-    from ballotbench.core.forecast import Forecast
+    from ballotbench.forecasts.forecast import Forecast
     from ballotbench.runs.store.store import StoredRun
 
 
@@ -75,7 +75,7 @@ def _print_run(stored: "StoredRun", backtest: "Backtest") -> None:
 
 
 def _print_estimates(name: str, estimates: "pd.DataFrame", output_format: str) -> None:
-    from ballotbench.leaderboard.latex import latex_table
+    from ballotbench.render.tables.latex import latex_table
 
     if estimates.empty:
         return
@@ -104,7 +104,7 @@ def _print_joint(forecast: "Forecast", units: str, seed: int) -> None:
     from ballotbench.scoring.postmortem import luck_checks
 
     if forecast.joint:
-        echo(f"\nThe Democrats' {forecast.races.seat_word}, and the joint scores")
+        echo(f"\nThe Democrats' {forecast.races.office.words.seats}, and the joint scores")
         headers = {
             "election": "election",
             "win_chance": "win",

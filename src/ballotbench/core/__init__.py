@@ -1,1 +1,1 @@
-"""The types that forecasting and judging share: races, forecasts and seats."""
+"""Small helpers that every other package uses: arrays, dates, errors, files and text."""

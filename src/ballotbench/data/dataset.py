@@ -6,16 +6,17 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import pandas as pd
 
-from ballotbench.core.errors import check_choice
-from ballotbench.core.president import PRESIDENT, presidential_races
-from ballotbench.core.races import Races
+from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.states import NATION
-from ballotbench.core.statewide import OFFICES, statewide_races
 from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.tables import NATIONAL, TABLES
+from ballotbench.offices import DEFAULT_OFFICE, find_office
+from ballotbench.offices.office import Office
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
+from ballotbench.offices.races import Races
+from ballotbench.offices.statewide import winners_of
 
 
 class Dataset:
@@ -30,7 +31,7 @@ class Dataset:
     def __init__(
         self,
         tables: Mapping[str, pd.DataFrame],
-        races: Races | str = "president",
+        races: Races | Office | str = DEFAULT_OFFICE,
         own_rows: Mapping[str, Mapping[int, int]] | None = None,
     ) -> None:
         for name in tables:
@@ -39,34 +40,26 @@ class Dataset:
             name: table.conform(tables.get(name, pd.DataFrame())) for name, table in TABLES.items()
         }
         self._races, self.own_rows = races, dict(own_rows or {})
-        self.races = races if isinstance(races, Races) else self._races_for(races)
+        self.races = races if isinstance(races, Races) else self._races_for(find_office(races))
         self.elections = tuple(sorted(set(self["results"]["election"].tolist())))
         """The elections that have results."""
         self.races.cycles(self.elections)
         for name in ("results", "polls", "poll_averages", "poll_pools", "markets", "ratings"):
             self.races.positions(self[name]["unit"].unique())
 
-    def _races_for(self, office: str) -> Races:
-        check_choice("office", office, OFFICES)
-        if office == "president":
-            listed = pd.concat([self["electors"], self["results"]]).dropna(subset="electors")
-            listed = listed.drop_duplicates(["election", "unit"], keep="last")
-            return presidential_races(listed, self["results"])
-        results, years = self["results"], self["elections"].set_index("election")
-        winners = results[["election", "unit"]].assign(winner=winners_of(results))
-        vice_presidents = years["vice_president"].fillna(years["incumbent_party"])
-        # Only its result shows that a race was not between a Democrat and a Republican.
-        calendar, key = self["races"], ["election", "unit"]
-        one_sided = results[results["dem"] * results["rep"] == 0].set_index(key).index
-        calendar["scored"] &= ~calendar.set_index(key).index.isin(one_sided)
-        return statewide_races(office, calendar, winners, self["seat_changes"], vice_presidents)
+    def _races_for(self, office: Office) -> Races:
+        if office.make_races is None:
+            raise UserError(f"The office '{office}' has no make_races. Give the dataset its Races.")
+        return office.make_races(office, self.tables)
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         # Under pandas' copy-on-write, an edit to a shallow copy leaves the original alone.
         return self._tables[name].copy(deep=False)
 
     def __repr__(self) -> str:
-        return f"<Dataset for {self.races.office}: results of {self.races.span(self.elections)}>"
+        return (
+            f"<Dataset for {self.races.office.name}: results of {self.races.span(self.elections)}>"
+        )
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)
@@ -86,7 +79,7 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the contents, the same however the files were spelled or ordered."""
-        races = self._races if isinstance(self._races, str) else self._races.as_json
+        races = self._races.as_json if isinstance(self._races, Races) else str(self._races)
         digest = hashlib.sha256(races.encode())
         for name, frame in sorted(self._tables.items()):
             digest.update(name.encode())
@@ -114,7 +107,7 @@ class Dataset:
     @property
     def presidential_outcomes(self) -> pd.DataFrame:
         """The same for the president, from whom the other offices take partisan lean."""
-        return outcomes(self["presidential_results"], PRESIDENT)
+        return outcomes(self["presidential_results"], PRESIDENTIAL_CALENDAR)
 
     @cached_property
     def feature_names(self) -> Mapping[str, tuple[int, ...]]:
@@ -122,12 +115,6 @@ class Dataset:
         rows = self["features"][["name", "lags"]].drop_duplicates().fillna("")
         declared = rows.groupby("name")["lags"].agg(" ".join)
         return {name: tuple({*map(int, lags.split())}) for name, lags in declared.items()}
-
-
-def winners_of(results: pd.DataFrame) -> pd.Series:
-    """The party that took each seat: as stated, or else the one with more votes."""
-    leaders = np.sign(results["dem"] - results["rep"]).map({1: "D", -1: "R"})
-    return results.get("winner", leaders).fillna(leaders)
 
 
 def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
@@ -143,10 +130,11 @@ def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
     # A sum over some of the states is not the national vote.
     nation = nation[states.size() >= races.exists[races.cycles(nation.index), races.main].sum(1)]
     nation = nation.assign(unit=NATION).set_index("unit", append=True)
-    if races.national:
+    if races.office.has_national_vote:
         votes = pd.concat([votes, nation[~nation.index.isin(votes.index)]]).sort_index()
-    else:
-        votes = votes.assign(won=winners_of(results).map({"D": 1.0, "R": 0.0}).to_numpy())
+    if races.office.has_runoffs:
+        won = winners_of(results.set_index(["election", "unit"])).map({"D": 1.0, "R": 0.0})
+        votes = votes.assign(won=won)
     unscored = races.table.query("not scored").set_index(["election", "unit"]).index
     contested = (votes["dem"] > 0) & (votes["rep"] > 0) & ~votes.index.isin(unscored)
     return votes.assign(
@@ -156,24 +144,27 @@ def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
     )
 
 
-def bundled(office: str = "president") -> Dataset:
+def bundled(office: Office | str = DEFAULT_OFFICE) -> Dataset:
     """The tables that ship with the package, for one office."""
-    check_choice("office", office, OFFICES)
-    return _bundled(office)
+    office = find_office(office)
+    return _bundled(office, office.data_folder)
 
 
 @cache
-def _bundled(office: str) -> Dataset:
-    if office == "president":
-        return Dataset(_shipped(DATA_DIR, TABLES))
-    parts = [
-        _shipped(DATA_DIR, [*NATIONAL, "nominees"]),
-        _shipped(DATA_DIR / "midterms", NATIONAL),
-        _shipped(DATA_DIR / office, TABLES),
-        {"presidential_results": pd.read_csv(DATA_DIR / "results.csv")},
-    ]
+def _bundled(office: Office, data_folder: str | Path | None) -> Dataset:
+    parts = []
+    folder = None if data_folder is None else DATA_DIR / data_folder
+    if folder != DATA_DIR:
+        # The top folder is the president's, but these tables of it serve every office.
+        parts.append(_shipped(DATA_DIR, [*NATIONAL, "nominees"]))
+    if office.has_midterms:
+        parts.append(_shipped(DATA_DIR / "midterms", NATIONAL))
+    if folder is not None:
+        parts.append(_shipped(folder, TABLES))
+    if office.lean_from_president:
+        parts.append({"presidential_results": pd.read_csv(DATA_DIR / "results.csv")})
     names = {name for part in parts for name in part}
-    return Dataset({n: pd.concat([part.get(n) for part in parts]) for n in names}, office)
+    return Dataset({name: pd.concat([part.get(name) for part in parts]) for name in names}, office)
 
 
 def _shipped(folder: Path, names: Iterable[str]) -> dict[str, pd.DataFrame]:

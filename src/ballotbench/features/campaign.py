@@ -9,8 +9,8 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
-from ballotbench.core.races import Races
 from ballotbench.features.aggregator import Averaging
+from ballotbench.offices.races import Races
 
 WEEKS = 36
 Lag = int | tuple[str, int]
@@ -50,7 +50,9 @@ class Campaign:
         return pd.Series(past.shares, self.races.units, name=past.election, copy=True)
 
     def past(self, lag: int, office: str | None = None) -> "Past":
-        if (key := own_lag((office or self.races.office, lag), self.races)) not in self.earlier:
+        if (
+            key := own_lag((office or self.races.office.name, lag), self.races)
+        ) not in self.earlier:
             name = "lags" if key == lag else "presidential_lags"
             raise UserError(
                 f"A feature reads the result at lag {lag} without declaring it. "
@@ -99,7 +101,11 @@ class Past:
 
 def own_lag(lag: Lag, races: Races) -> Lag:
     """Races with a national vote of their own need no other office's, so every lag is theirs."""
-    return lag[1] if isinstance(lag, tuple) and (races.national or lag[0] == races.office) else lag
+    return (
+        lag[1]
+        if isinstance(lag, tuple) and (races.national or lag[0] == races.office.name)
+        else lag
+    )
 
 
 Rows = Callable[[Campaign], Array]

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.president import PRESIDENT
-from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Lag, Past, own_lag
 from ballotbench.features.hidden_lags import LagFinder
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
+from ballotbench.offices.races import Races
 
 
 class Earlier:
@@ -45,15 +45,17 @@ class Earlier:
     def _source(self, lag: Lag) -> tuple[Races, pd.DataFrame]:
         if isinstance(own_lag(lag, self.races), int):
             return self.races, self.data.outcomes
-        return PRESIDENT, self._presidential
+        return PRESIDENTIAL_CALENDAR, self._presidential
 
     def _lagged(self, grid: Array, lag: Lag) -> Array:
         """From a grid over the elections and units of the lag's office."""
         races, lag = self.races, own_lag(lag, self.races)
         if isinstance(lag, int):
             return np.asarray(races.lagged(grid, lag)[races.cycles(self.years)])
-        cycles = np.searchsorted(PRESIDENT.elections, self.years) - lag[1]
-        states = PRESIDENT.positions([*races.states[races.local], races.units[races.nation]])
+        cycles = np.searchsorted(PRESIDENTIAL_CALENDAR.elections, self.years) - lag[1]
+        states = PRESIDENTIAL_CALENDAR.positions(
+            [*races.states[races.local], races.units[races.nation]]
+        )
         # A midterm has no presidential election of its own.
-        absent = (PRESIDENT.elections[cycles] > self.years)[:, None]
+        absent = (PRESIDENTIAL_CALENDAR.elections[cycles] > self.years)[:, None]
         return np.where(absent, np.nan, grid[cycles][:, states])

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.president import PRESIDENT
-from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
+from ballotbench.offices.races import Races
 
 _NO_RACE = -1
 _DECAYS = (1.0, 0.8, 0.55)
@@ -162,9 +162,9 @@ def histories_of(data: Dataset, years: Array) -> tuple[list[History], list[Histo
             of_units.append(own.by_group(years, groups))
     if len(set(states)) < len(states):
         of_units.append(own.by_state_and_year(years, held))
-    president = Results(PRESIDENT, data.presidential_outcomes)
-    of_units.append(president.by_calendar(years, PRESIDENT.positions(states)))
-    of_nation.append(president.by_calendar(years, np.array([PRESIDENT.nation])))
+    president = Results(PRESIDENTIAL_CALENDAR, data.presidential_outcomes)
+    of_units.append(president.by_calendar(years, PRESIDENTIAL_CALENDAR.positions(states)))
+    of_nation.append(president.by_calendar(years, np.array([PRESIDENTIAL_CALENDAR.nation])))
     return of_units, of_nation
 
 

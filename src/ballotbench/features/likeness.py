@@ -3,10 +3,10 @@
 import numpy as np
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.core.races import Races
 from ballotbench.data.tables import TABLES
 from ballotbench.features.campaign import Campaign, feature
 from ballotbench.features.history import past_lean
+from ballotbench.offices.races import Races
 
 
 @feature(presidential_lags=[1, 2, 3], reading=lambda campaign: campaign.races.group("all"))

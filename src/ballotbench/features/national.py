@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.core.president import is_midterm
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.campaign import Campaign, Feature, feature
 from ballotbench.features.history import ticket
+from ballotbench.offices.president import is_midterm
 
 APPROVAL = "approval ratings (approval.csv)"
 INCUMBENCY = "incumbent party (elections.csv)"

@@ -30,7 +30,7 @@ def incumbency(campaign: Campaign) -> Array:
     races = campaign.races
     signs = np.zeros(len(races.units))
     for nominee in ticket(campaign.table("nominees")):
-        if nominee["incumbent"] and nominee["office"] == races.office:
+        if nominee["incumbent"] and nominee["office"] == races.office.name:
             where = slice(None) if races.national else races.units == nominee["unit"]
             signs[where] += 1 if nominee["party"] == "D" else -1
     last_winner = np.nan_to_num(np.sign(campaign.past(1).shares - 50))

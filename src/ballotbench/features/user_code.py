@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ballotbench.core.races import Races
+from ballotbench.offices.races import Races
 
 TRUSTED = ("ballotbench", "sklearn")
 """Packages whose results depend on nothing but their arguments and their versions."""

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ballotbench.core.races import Races
 from ballotbench.core.text import cell, counted, listed
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.exclusion import Exclusion
 from ballotbench.leaderboard.paired import ALPHA
 from ballotbench.leaderboard.trust import RERUN, provenance_notes, why_excluded
+from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import IN_SAMPLE, Metric
 
 LINE = "Below the line: shown to be worse than the leader, allowing for the number of entries."
@@ -34,13 +34,17 @@ def describe(
 
 
 def places(units: str, years: str, races: Races) -> str:
-    whole = "states" if races.office == "president" else races.whole.removeprefix("the ")
+    whole = (
+        "states"
+        if races.office.name == "president"
+        else races.office.words.all_races.removeprefix("the ")
+    )
     return f"{'the nation in' if units == 'nation' else f'{whole} of'} {years}"
 
 
 def office_flag(races: Races) -> str:
     """What a command needs to mean these races."""
-    return f" --office {races.office}" * (races.office != "president")
+    return f" --office {races.office.name}" * (races.office.name != "president")
 
 
 def flags(validation: str | None, horizon: int, units: str = "states") -> str:

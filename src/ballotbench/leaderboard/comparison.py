@@ -9,7 +9,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array, group_means
 from ballotbench.core.errors import UserError
-from ballotbench.core.forecast import Forecast
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard import fairness
 from ballotbench.leaderboard.board import FITTED
 from ballotbench.leaderboard.entry import KEYS, Entry, Target, check_units, labels
@@ -134,7 +134,7 @@ def compare(
     """Compare on the targets that both cover, or those of them in `elections` and `targets`."""
     chosen, named = find_metric(metric), labels([a, b])
     check_units(units, targets, chosen)
-    if a.races.office != b.races.office:
+    if a.races.office.name != b.races.office.name:
         raise UserError(f"{named[a]} is for another office than {named[b]}. Choose another pair.")
     span, elections = a.races.span, a.races.parse_elections(elections)
     ours, theirs = (_scored(entry, chosen, elections, targets, units) for entry in (a, b))

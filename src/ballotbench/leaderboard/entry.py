@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.errors import UserError, check_choice, check_number
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.origin import Origin
-from ballotbench.core.races import Races
 from ballotbench.data.dataset import Dataset
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.origin import Origin
 from ballotbench.leaderboard.exclusion import Exclusion
 from ballotbench.leaderboard.tally import Tally
+from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, score_columns, score_rows
 from ballotbench.scoring.nation import own_units
 from ballotbench.scoring.too_good import why_too_good
@@ -256,7 +256,7 @@ def of_models(entries: Sequence[Entry], models: str) -> list[Entry]:
 
 def current(entries: Sequence[Entry]) -> list[Entry]:
     """The entries that no newer backtest of the same name, scheme and horizon supersedes."""
-    keys = {e: (e.name, e.validation, e.horizon, e.races.office) for e in entries}
+    keys = {e: (e.name, e.validation, e.horizon, e.races.office.name) for e in entries}
     newest = {keys[entry]: entry.started for entry in sorted(entries, key=lambda e: e.started)}
     return [e for e in entries if not e.validation or e.started == newest[keys[e]]]
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any
 
-from ballotbench.core.origin import who_left_out
 from ballotbench.core.text import listed
+from ballotbench.forecasts.origin import who_left_out
 from ballotbench.leaderboard.board import office_flag
 from ballotbench.leaderboard.entry import Entry
 

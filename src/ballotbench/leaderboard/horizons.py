@@ -90,7 +90,9 @@ def by_horizon(
     known = sorted({entry.horizon for entry in entries})
     horizons = sorted(set(horizons or known or [1, 30]))
     if lacking := ",".join(str(horizon) for horizon in horizons if horizon not in known):
-        office = "".join(f" office={e.races.office}" for e in entries[:1] if not e.races.national)
+        office = "".join(
+            f" office={e.races.office.name}" for e in entries[:1] if not e.races.national
+        )
         raise UserError(
             f"No entry is at a horizon of {lacking} days. Make some, as with "
             f"`ballotbench run -m model=poll_average horizon={lacking} "

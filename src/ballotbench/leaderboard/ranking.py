@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.president import PRESIDENT
 from ballotbench.leaderboard import fairness
 from ballotbench.leaderboard.board import Board, Part, Row, flags
 from ballotbench.leaderboard.entry import Entry, Target, check_units, current, labels
@@ -25,6 +24,7 @@ from ballotbench.leaderboard.targets import (
     targets_of,
     widest_cover,
 )
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN, Metric, MetricLike, find_metric
 
 UNFOLDED = 10
@@ -59,11 +59,13 @@ def rank(
     for entry in entries:
         belongs = entry.validation in (None, validation) and entry.horizon == horizon
         (here if belongs else elsewhere).append(entry)
-    races = here[0].races if here else PRESIDENT
-    for entry in (entry for entry in here if entry.races.office != races.office):
+    races = here[0].races if here else PRESIDENTIAL_CALENDAR
+    for entry in (entry for entry in here if entry.races.office.name != races.office.name):
         raise UserError(f"{entry.name} is for another office than {here[0].name}. Rank it apart.")
     if units == "nation" and not races.national:
-        raise UserError(f"The races for {races.office} add up to no national vote. Drop --units.")
+        raise UserError(
+            f"The races for {races.office.name} add up to no national vote. Drop --units."
+        )
     elections = races.parse_elections(elections)
     scored = {entry: entry.within(targets, chosen, units) for entry in here}
     check_elections(races, elections, [one.tally for one in scored.values()])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, group_means
-from ballotbench.core.races import Races
+from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, Scores
 from ballotbench.scoring.summary import target_hashes
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.races import Races
 from ballotbench.leaderboard.entry import Entry, Target
 from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, size
+from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import Metric
 
 

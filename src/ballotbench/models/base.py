@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, clone
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, check_number, unknown
-from ballotbench.core.president import PRESIDENT
 from ballotbench.features.campaign import Feature
 from ballotbench.models.batch import Answer, Batch
-from ballotbench.models.prediction import Given, given
+from ballotbench.models.prediction import CheckedPrediction, given
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
     training_horizon: ClassVar[int | None] = None
     pretrained_through: int | None = None
     train = Training()
-    races = PRESIDENT
+    races = PRESIDENTIAL_CALENDAR
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
         """Learn from the training elections."""
@@ -104,7 +104,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
         shares, learnt, own = np.full(batch.rows.cells.shape, np.nan), [], {}
         fitted = None
         for number in range(len(batch.weights)):
-            fitted, made = self.fitted_on(batch, number), dict[int, Given]()
+            fitted, made = self.fitted_on(batch, number), dict[int, CheckedPrediction]()
             learnt.append(dict(fitted.coefficients()))
             for fold in np.flatnonzero(batch.sets == number).tolist():
                 if (asked := batch.rows.asked[fold]) is None:
@@ -116,7 +116,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
                 one, units = made[id(asked)], np.sort(units)
                 shares[fold, units] = one.columns.get("share", np.nan)
                 if one.columns.keys() != {"share"}:
-                    own[fold] = units, one if fold < batch.joint else Given(one.columns)
+                    own[fold] = units, one if fold < batch.joint else CheckedPrediction(one.columns)
         return Answer(
             shares, lambda sets: pd.DataFrame([learnt[n] for n in sets], dtype=float), own, fitted
         )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
-from ballotbench.models.prediction import Given
+from ballotbench.models.prediction import CheckedPrediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Answer:
     """By fold and unit."""
     coefficients: Callable[[Array], pd.DataFrame]
     """A row for each of the sets asked for."""
-    own: Mapping[int, tuple[Array, Given]] = field(default_factory=dict)
+    own: Mapping[int, tuple[Array, CheckedPrediction]] = field(default_factory=dict)
     """By fold, the units' positions and the model's own uncertainty about them."""
     last_fitted: Any = None
     """The model as fitted on the last training set, if the sets were fitted one by one."""

@@ -13,10 +13,10 @@ from scipy.special import ndtr
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import check_flag
-from ballotbench.core.joint import similarity
-from ballotbench.core.races import Races
+from ballotbench.forecasts.joint import similarity
 from ballotbench.models.base import FittedTogether, Training
 from ballotbench.models.batch import Batch
+from ballotbench.offices.races import Races
 
 _FRESH_DAYS = 30
 _FUNDAMENTAL_DAYS = 120

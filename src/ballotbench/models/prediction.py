@@ -10,7 +10,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
-from ballotbench.core.joint import summary_of
+from ballotbench.forecasts.joint import summary_of
 
 MAX_DRAWS = 20_000
 GIVE_PROBABILITIES = (
@@ -41,22 +41,22 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Given:
+class CheckedPrediction:
     """A prediction that has been checked, with all that follows from it."""
 
     columns: dict[str, Array]
     covariance: Array | None = None
     draws: Array | None = None
 
-    def take(self, rows: Array) -> "Given":
-        return Given(
+    def take(self, rows: Array) -> "CheckedPrediction":
+        return CheckedPrediction(
             {name: values[rows] for name, values in self.columns.items()},
             None if self.covariance is None else self.covariance[np.ix_(rows, rows)],
             None if self.draws is None else self.draws[:, rows],
         )
 
 
-def given(made: Any, X: pd.DataFrame, name: str) -> Given:
+def given(made: Any, X: pd.DataFrame, name: str) -> CheckedPrediction:
     """Whatever the model of this `name` returned for `X`, in the order of its rows."""
     if not isinstance(made, Prediction):
         named = isinstance(made, dict) or (isinstance(made, pd.DataFrame) and _is_named(made))
@@ -93,7 +93,7 @@ def given(made: Any, X: pd.DataFrame, name: str) -> Given:
         raise fault("an sd of 0 or less. Give each unit some uncertainty, in points.")
     if "df" in columns and ("sd" not in columns or len(set(columns["df"])) > 1):
         raise fault("a df that cannot be used. Give one for the whole election, beside sd.")
-    return Given(columns, covariance, draws)
+    return CheckedPrediction(columns, covariance, draws)
 
 
 def _items(columns: Any) -> Any:

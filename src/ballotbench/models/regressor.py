@@ -16,8 +16,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
-from ballotbench.core.joint import uncertain
 from ballotbench.features.campaign import Feature
+from ballotbench.forecasts.joint import uncertain
 from ballotbench.models.base import Model
 from ballotbench.models.batch import Answer, Batch
 from ballotbench.models.least_squares import estimates, least_squares, line

@@ -10,16 +10,16 @@ import yaml
 
 from ballotbench.core.errors import UserError, check_choice, check_flag
 from ballotbench.core.states import NATION
-from ballotbench.core.statewide import OFFICES
 from ballotbench.data import dataset
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
-from ballotbench.readers.files import read_sheet
-from ballotbench.readers.formats import SUFFIXES
-from ballotbench.readers.offices import TableFile, date_nominees, uses_of
-from ballotbench.readers.sheet import Hints, refuse
-from ballotbench.readers.tables import parse_table
-from ballotbench.readers.vocabulary import normalise
+from ballotbench.offices import SHIPPED_OFFICES
+from ballotbench.readers.cells.sheet import Hints, refuse
+from ballotbench.readers.cells.vocabulary import normalise
+from ballotbench.readers.elections.offices import TableFile, date_nominees, uses_of
+from ballotbench.readers.elections.tables import parse_table
+from ballotbench.readers.formats.files import read_sheet
+from ballotbench.readers.formats.grids import SUFFIXES
 
 HINTS = "reading.yaml"
 _MIDTERMS = "midterms"
@@ -103,7 +103,7 @@ def load_data(
 def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -> Folder:
     """Read every table of a folder, and go on past a fault so as to find them all."""
     folder, known, home = Folder(base), base, Path(str(directory)).expanduser()
-    office = base.races.office
+    office = base.races.office.name
     files = [file for place in _places(home, office) for file in _files(*place, folder)]
     files.sort(key=lambda file: [*_FIRST, file.name].index(file.name))
     for file in files:
@@ -136,7 +136,10 @@ def _places(home: Path, office: str) -> list[tuple[Path, str | None]]:
     below = [
         path for path in sorted(home.iterdir()) if path.is_dir() and path.name.lower() in wanted
     ]
-    return [(home, own if own in OFFICES[1:] else None), *((path, office) for path in below)]
+    return [
+        (home, own if own in SHIPPED_OFFICES[1:] else None),
+        *((path, office) for path in below),
+    ]
 
 
 def _nothing_found(home: Path, office: str) -> str:
@@ -145,7 +148,9 @@ def _nothing_found(home: Path, office: str) -> str:
             f"{home} holds no table for office={office}. Put the files in {home / office}, "
             "or give them an office column."
         )
-    below = [path.name.lower() for path in home.iterdir() if path.name.lower() in OFFICES[1:]]
+    below = [
+        path.name.lower() for path in home.iterdir() if path.name.lower() in SHIPPED_OFFICES[1:]
+    ]
     others = "".join(f", or give office={other}" for other in sorted(below))
     return f"{home} holds no table. Add one, such as polls.csv{others}."
 

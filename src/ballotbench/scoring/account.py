@@ -140,7 +140,9 @@ def _calls(found: Postmortem, several: bool) -> Iterator[Part]:
     if found.units != "nation":
         keys = ("forecast", "no_call", "expected", "actual", "total")
         headers = {"election": "election"} | {f"electors_{key}": key for key in keys}
-        yield Part(f"Democratic {found.forecast.races.seat_word}", found.elections, headers)
+        yield Part(
+            f"Democratic {found.forecast.races.office.words.seats}", found.elections, headers
+        )
 
 
 def _joint(elections: Sequence[Fields]) -> Part:

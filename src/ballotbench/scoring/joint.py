@@ -5,8 +5,8 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.seats import Seats, seats_won, simulate
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.seats import Seats, seats_won, simulate
 
 COLLEGE_DRAWS = 20_000
 SCORED_DRAWS = 2_000

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.forecast import Forecast
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.scoring.metrics import correct, interval_metrics
 
 CORRELATION = 0.6

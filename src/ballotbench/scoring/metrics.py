@@ -11,8 +11,8 @@ from scipy.special import stdtr
 
 from ballotbench.core.arrays import Array, filled, group_means
 from ballotbench.core.errors import UserError, check_choice, unknown
-from ballotbench.core.forecast import Forecast, Kind
-from ballotbench.core.joint import scale_of
+from ballotbench.forecasts.forecast import Forecast, Kind
+from ballotbench.forecasts.joint import scale_of
 
 
 @dataclass(frozen=True)

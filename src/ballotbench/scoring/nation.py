@@ -7,11 +7,11 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
 from ballotbench.core.errors import UserError
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.joint import Draws, Joint, summary_of
 from ballotbench.core.states import NATION
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.joint import Draws, Joint, summary_of
 
 _CENTRES = ("share", "dem_share", "margin")
 _DRAWS = 10_000
@@ -57,10 +57,10 @@ def with_nation(forecast: Forecast, data: Dataset) -> tuple[Forecast, list[str]]
     if not (lacking := [rows for rows in issues if not rows["unit"].eq(NATION).any()]):
         return forecast, []
     if not forecast.races.national:
-        office = forecast.races.office
+        office = forecast.races.office.name
         raise UserError(f"The races for {office} add up to no national vote. Leave out the units.")
-    if forecast.races.office != races.office:
-        raise UserError(f"No turnout is known for {forecast.races.office}. Add a row for US.")
+    if forecast.races.office.name != races.office.name:
+        raise UserError(f"No turnout is known for {forecast.races.office.name}. Add a row for US.")
 
     parts, added = turnout(data), []
     joints: dict[int, Joint] = {**forecast.draws, **forecast.joint}

@@ -11,10 +11,10 @@ import pandas as pd
 from ballotbench.core.arrays import Array, filled
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.races import GROUPS
 from ballotbench.core.text import is_missing
 from ballotbench.data.dataset import bundled
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.offices.races import GROUPS
 from ballotbench.scoring import joint
 from ballotbench.scoring.luck import Luck, calls_luck, coverage_luck
 from ballotbench.scoring.metrics import (

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.core.forecast import Forecast
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.scoring.metrics import error, won
 
 _USUAL_RMSE = 3.6

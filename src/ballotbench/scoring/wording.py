@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.races import Races
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.offices.races import Races
 
 PARTIAL = "partial: not comparable with a full forecast"
 CERTIFIED = "certified"
@@ -15,12 +15,12 @@ CERTIFIED = "certified"
 def race_word(races: Races) -> str:
     """What one target is called: a state, where each has one race for its electors."""
     one_each = (races.units[races.main] == races.states[races.main]).all()
-    return "state" if one_each and races.seat_word == "electors" else "race"
+    return "state" if one_each and races.office.words.seats == "electors" else "race"
 
 
 def goal(races: Races) -> str:
     """What a majority brings."""
-    return "win" if races.seat_word == "electors" else "control"
+    return "win" if races.office.words.seats == "electors" else "control"
 
 
 def targets_in_words(races: Races, units: str, scored: int, targets: int) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ballotbench.core.states import FIFTY
-from ballotbench.readers.units import find_unit
+from ballotbench.readers.cells.units import find_unit
 from ballotbench.sources.catalog import source
 
 RACE = ["seat", "election", "special"]

@@ -6,10 +6,10 @@ from ballotbench.core.calendar import election_day
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
-from ballotbench.readers.polls import RELEASE_LAG, parse_polls
-from ballotbench.readers.sheet import Hints, Sheet
-from ballotbench.readers.units import parse_unit
-from ballotbench.readers.values import grade_points
+from ballotbench.readers.cells.sheet import Hints, Sheet
+from ballotbench.readers.cells.units import parse_unit
+from ballotbench.readers.cells.values import grade_points
+from ballotbench.readers.elections.polls import RELEASE_LAG, parse_polls
 from ballotbench.sources.catalog import source
 from ballotbench.sources.statewide_polls import statewide_polls
 
@@ -64,7 +64,7 @@ def fetched_polls(data: Dataset) -> pd.DataFrame:
     A poll whose release is not recorded is dated two days after its fieldwork. Its grade is
     from the latest ratings published before its date.
     """
-    office = data.races.office
+    office = data.races.office.name
     polls = _presidential_polls(data) if office == "president" else statewide_polls(office)
     voting = pd.to_datetime(polls["election"].map(election_day))
     assumed = (polls["end_date"] + RELEASE_LAG).clip(upper=voting)

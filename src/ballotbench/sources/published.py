@@ -9,11 +9,11 @@ import pandas as pd
 
 from ballotbench.core.calendar import election_days
 from ballotbench.core.errors import check_number
-from ballotbench.core.forecast import Forecast
 from ballotbench.data.dataset import Dataset, bundled
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.readers.cells.sheet import Hints
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import open_sheet, read_forecast
-from ballotbench.readers.sheet import Hints
 from ballotbench.sources import statewide_forecasts as statewide
 from ballotbench.sources.catalog import MissingSourceError, source
 
@@ -65,7 +65,7 @@ def read_published(office: str) -> Fetched:
 
 def _fetched(data: Dataset) -> Fetched:
     found, missing = [], {}
-    for name, (files, notes) in _PUBLISHERS[data.races.office].items():
+    for name, (files, notes) in _PUBLISHERS[data.races.office.name].items():
         try:
             found.append((name, [read(data) for read in files], notes))
         except MissingSourceError as error:

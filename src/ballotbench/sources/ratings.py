@@ -17,7 +17,7 @@ def fetched_ratings(data: Dataset) -> pd.DataFrame:
     The file has each race's last rating and no dates, so all count as known on the eve.
     """
     rows = pd.read_csv(source("ratings/sabato_final_2002_2024.csv"))
-    rows = rows[rows["race"].str.lower() == data.races.office]
+    rows = rows[rows["race"].str.lower() == data.races.office.name]
     races = pd.MultiIndex.from_frame(data.races.table[["election", "unit"]])
 
     def is_race(units: pd.Series) -> pd.Series:

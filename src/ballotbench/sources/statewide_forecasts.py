@@ -7,7 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from ballotbench.core.calendar import election_days
 from ballotbench.data.dataset import Dataset
-from ballotbench.readers.units import parse_unit
+from ballotbench.readers.cells.units import parse_unit
 from ballotbench.sources.catalog import source
 
 _KEY = ["election", "date", "unit"]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ballotbench.core.calendar import election_days
-from ballotbench.readers.units import find_unit
+from ballotbench.readers.cells.units import find_unit
 from ballotbench.sources.candidates import RACE
 from ballotbench.sources.catalog import source
 from ballotbench.sources.contests import Contests

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.races import Races
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.models.batch import Batch
 from ballotbench.models.elastic_net.solver import solve_elastic_nets
@@ -18,6 +17,7 @@ from ballotbench.models.elastic_net.stages import (
     lean_moments,
     national_shares,
 )
+from ballotbench.offices.races import Races
 
 _KEPT = 512
 Stage = tuple[Array, dict[str, Array]]

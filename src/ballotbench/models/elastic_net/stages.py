@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, group_means
-from ballotbench.core.races import Races
 from ballotbench.core.states import NATION
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.history import shrunk_elasticity
 from ballotbench.features.national import decayed_approval
 from ballotbench.models.batch import Batch
 from ballotbench.models.linear import columns_of
+from ballotbench.offices.races import Races
 
 _ROUNDING = 1e-12
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.core.joint import similarity
-from ballotbench.core.races import Races
 from ballotbench.features.readings import AGES
+from ballotbench.forecasts.joint import similarity
 from ballotbench.models.state_space.gaussian import Evidence, Moments, filter_polls
 from ballotbench.models.state_space.stated import Stated, stated_for
+from ballotbench.offices.races import Races
 
 _CAMPAIGN_DAYS = 252
 """A day before these counts twice in the drift, since the nominees too are then unknown."""

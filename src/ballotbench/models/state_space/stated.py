@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.races import Races
+from ballotbench.offices.races import Races
 
 PARTS = ("national", "shared", "own")
 DRIFT_SD = np.array([0.35, 0.1, 0.1])

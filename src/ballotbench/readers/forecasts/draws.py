@@ -6,14 +6,15 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.joint import Draws, summary_of
-from ballotbench.readers import contests, keys, values
+from ballotbench.forecasts.joint import Draws, summary_of
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.units import mark_of
+from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Role
+from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.forecasts.figures import Context, read_centres
 from ballotbench.readers.forecasts.forecast_file import ISSUE, Issue
-from ballotbench.readers.offices import refuse_other_office
-from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.units import mark_of
-from ballotbench.readers.vocabulary import PARTY_NAMES, Role
 
 Simulated: TypeAlias = tuple[pd.DataFrame, dict[Issue, Draws]]
 

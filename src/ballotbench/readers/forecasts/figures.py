@@ -5,10 +5,9 @@ from functools import partial
 
 import pandas as pd
 
-from ballotbench.readers import contests, keys, values
-from ballotbench.readers.forecasts.options import Options
-from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.vocabulary import (
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import (
     PARTY_NAMES,
     Nominees,
     Role,
@@ -16,6 +15,8 @@ from ballotbench.readers.vocabulary import (
     nominees_of,
     party_of,
 )
+from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.forecasts.options import Options
 
 _LEADER = r"^\s*(?P<who>[^\d+]+?)\s*\+\s*(?P<by>\d.*)$"
 _WORDS = {

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from ballotbench.core.errors import UserError
+from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.forecasts.options import Layout, keep
-from ballotbench.readers.formats import read_json
-from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.formats.grids import read_json
 
 _MODELS = {"plus": "polls-plus", "polls": "polls-only"}  # The now-cast forecasts no election.
 _2016 = {"forecast": "share", "lo": "lo80", "hi": "hi80", "winprob": "win_prob"}

@@ -10,9 +10,9 @@ import pandas as pd
 
 from ballotbench.core.calendar import election_days
 from ballotbench.core.errors import UserError, check_number
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.joint import Draws, Joint
-from ballotbench.core.races import Races
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.joint import Draws, Joint
+from ballotbench.offices.races import Races
 
 ISSUE = ["forecaster", "election", "date"]
 """What tells one issue of a forecast from another."""

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import Nominees, Role, party_of, words
 from ballotbench.readers.forecasts.options import Options
-from ballotbench.readers.sheet import Sheet
-from ballotbench.readers.vocabulary import Nominees, Role, party_of, words
 
 _FLAGS = {"win_prob": "prob", "rep_share": "share", "lower": "lo", "upper": "hi"}
 _RIVALS = dict.fromkeys(("share", "margin", "figure"), ("share", "margin"))

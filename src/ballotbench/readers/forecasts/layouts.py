@@ -6,7 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ballotbench.readers import contests, values
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.sheet import first_rows
+from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Role, as_per_cent, rating_of, role_of
+from ballotbench.readers.elections import contests
 from ballotbench.readers.forecasts.figures import (
     Context,
     describe_roles,
@@ -16,8 +19,6 @@ from ballotbench.readers.forecasts.figures import (
     with_parties,
 )
 from ballotbench.readers.forecasts.headers import one_of_each
-from ballotbench.readers.sheet import first_rows
-from ballotbench.readers.vocabulary import PARTY_NAMES, Role, as_per_cent, rating_of, role_of
 
 _POINTS = ("mean", "point", "median")
 _CALLS = ("rating", "winner", "favourite")

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.forecast import central_intervals
 from ballotbench.data.dataset import Dataset
+from ballotbench.forecasts.forecast import central_intervals
 from ballotbench.readers.forecasts.figures import Context
 from ballotbench.readers.forecasts.forecast_file import ISSUE
 

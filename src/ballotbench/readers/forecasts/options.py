@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ballotbench.core.errors import check_choice, check_number
-from ballotbench.readers.sheet import Sheet
+from ballotbench.readers.cells.sheet import Sheet
 
 
 @dataclass(frozen=True)

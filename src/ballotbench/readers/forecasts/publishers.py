@@ -1,8 +1,8 @@
 """Publishers' layouts, each put in common terms."""
 
+from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.forecasts import fivethirtyeight
 from ballotbench.readers.forecasts.options import Layout, keep
-from ballotbench.readers.sheet import Sheet
 
 
 def _economist_topline(sheet: Sheet) -> None:

@@ -8,11 +8,14 @@ import pandas as pd
 
 from ballotbench.core.calendar import election_day, election_days
 from ballotbench.core.errors import UserError, check_choice, unknown
-from ballotbench.core.president import is_midterm
 from ballotbench.data.dataset import Dataset
-from ballotbench.readers import contests, keys, values
-from ballotbench.readers.dates import moments
-from ballotbench.readers.files import Source, read_sheet
+from ballotbench.offices.president import is_midterm
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.dates import moments
+from ballotbench.readers.cells.sheet import Hints, Sheet
+from ballotbench.readers.cells.vocabulary import HEADERS, Role, as_per_cent, party_of
+from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.forecasts import fivethirtyeight, layouts, publishers
 from ballotbench.readers.forecasts.draws import Simulated, long_draws, state_columns, wide_draws
 from ballotbench.readers.forecasts.figures import Context, settle_figure, with_parties
@@ -20,10 +23,8 @@ from ballotbench.readers.forecasts.forecast_file import ISSUE, ForecastFile
 from ballotbench.readers.forecasts.headers import find_roles, one_of_each
 from ballotbench.readers.forecasts.meaning import check_direction, democratic, usual_shares
 from ballotbench.readers.forecasts.options import Options
-from ballotbench.readers.formats import JSON_SUFFIXES, json_table, read_json
-from ballotbench.readers.offices import refuse_other_office
-from ballotbench.readers.sheet import Hints, Sheet
-from ballotbench.readers.vocabulary import HEADERS, Role, as_per_cent, party_of
+from ballotbench.readers.formats.files import Source, read_sheet
+from ballotbench.readers.formats.grids import JSON_SUFFIXES, json_table, read_json
 
 _BACKTEST = ("election", "unit", "actual", "electors", "voters")
 _COLUMN_FLAGS = ("unit_column", "date_column", "forecaster_column")

@@ -13,10 +13,10 @@ import pandas as pd
 
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.arrays import Array
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.joint import Correlated, Distribution, Draws, Joint, marginals
-from ballotbench.core.origin import Origin
-from ballotbench.core.races import Races
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.joint import Correlated, Distribution, Draws, Joint, marginals
+from ballotbench.forecasts.origin import Origin
+from ballotbench.offices.races import Races
 
 _INTERVALS = ("lo80", "hi80", "lo95", "hi95")
 
@@ -66,7 +66,7 @@ def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
             "data": put(backtest.coefficients.to_numpy()),
         },
     }
-    if (races := backtest.forecast.races).office != "president":
+    if (races := backtest.forecast.races).office.name != "president":
         # A user's calendar, or a later release's, may have other units.
         index["races"] = races.as_json
     index["shapes"] = [array.shape for array in numbers]

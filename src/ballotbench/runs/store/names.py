@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ballotbench.core.errors import UserError, unknown
-from ballotbench.core.statewide import OFFICES
 from ballotbench.core.text import counted, listed
+from ballotbench.offices import SHIPPED_OFFICES
 
 if TYPE_CHECKING:
     from ballotbench.runs.store.store import StoredRun
@@ -24,7 +24,7 @@ def find_run(runs: Sequence["StoredRun"], wanted: str, horizon: int | None) -> "
     matches = _matches(runs, wanted, horizon)
     if not matches:
         raise unknown("run", wanted, dict.fromkeys(run.name for run in runs))
-    office = next(name for name in OFFICES if any(run.office == name for run in matches))
+    office = next(name for name in SHIPPED_OFFICES if any(run.office == name for run in matches))
     matches = [run for run in matches if run.office == office]
     if horizon is not None:
         matches = _at_horizon(matches, wanted, horizon)

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.backtesting.result import Backtest, with_calls_in_words
-from ballotbench.core.forecast import Forecast
-from ballotbench.core.origin import Origin, by_reason
 from ballotbench.core.text import spreadsheet_text
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.origin import Origin, by_reason
 from ballotbench.runs.store.archive import pack
 from ballotbench.scoring.summary import HEADLINE, target_hashes
 
@@ -166,7 +166,7 @@ def make_record(
         "origin": vars(backtest.origin),
         "left_out": by_reason(backtest.left_out),
     }
-    office = backtest.forecast.races.office
+    office = backtest.forecast.races.office.name
     slot = f"{name} {backtest.validation} {backtest.horizon} {office}".removesuffix(" president")
     own = {
         **tags,
@@ -213,7 +213,8 @@ def published_record(
     forecast = Forecast(table, joint, forecast.races)
     contents = pd.util.hash_pandas_object(forecast.table, index=False).to_numpy().tobytes()
     fingerprint = _hash(
-        f"{name} {horizon} {forecast.races.office}".removesuffix(" president").encode() + contents
+        f"{name} {horizon} {forecast.races.office.name}".removesuffix(" president").encode()
+        + contents
     )
     backtest = Backtest(forecast, None, horizon, notes=notes)
     count = int(backtest.metrics["n"])

@@ -20,8 +20,8 @@ from urllib.parse import unquote
 
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.errors import UserError
-from ballotbench.core.races import Races
 from ballotbench.data.dataset import bundled
+from ballotbench.offices.races import Races
 from ballotbench.runs.store import database
 from ballotbench.runs.store.archive import unpack
 from ballotbench.runs.store.artifacts import Artifacts

@@ -15,8 +15,7 @@ from uuid import uuid4
 
 import yaml
 
-from ballotbench.backtesting.backtest import CannotForecast
-from ballotbench.backtesting.error_model import Uncertainty
+from ballotbench.backtesting.backtester import CannotForecast
 from ballotbench.backtesting.fitting import NeedsNation, all_features, runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
@@ -39,6 +38,7 @@ from ballotbench.runs.store.record import (
 from ballotbench.runs.store.store import Store
 from ballotbench.runs.store.versions import top_module
 from ballotbench.runs.sweep.code import code_tags, is_local, path_from, user_files
+from ballotbench.uncertainty.error_model import Uncertainty
 
 _WHERE_IT_RUNS = ("jobs", "cluster", "resume")
 _HINTS: dict[type, str] = {KeyError: "X has only the columns of the model's `features`. "}
@@ -60,7 +60,7 @@ class Job:
     """Set if the job runs a user's code, whose results are kept for this command alone."""
     began: int
     """When its command loaded the code, in milliseconds since 1970."""
-    witness: str | None = None
+    prediction_hash: str | None = None
     """That of its stored run, which stands only if the user's code still gives the same."""
 
     def backtest(self) -> Backtest:
@@ -68,10 +68,13 @@ class Job:
             return self.setting.backtester(self.command).run(self.model, self.uncertainty)
 
     def is_confirmed(self) -> bool:
-        if not self.witness:
+        if not self.prediction_hash:
             return False
         with explained(self.config.model):
-            return self.setting.backtester(self.command).witness(self.model) == self.witness
+            return (
+                self.setting.backtester(self.command).prediction_hash(self.model)
+                == self.prediction_hash
+            )
 
     def record(self, backtest: Backtest) -> RunRecord:
         # Where it ran changes no result, and may be a private address.
@@ -82,7 +85,9 @@ class Job:
             for key, value in flatten(config).items()
             if value not in (None, {}) and (averaged or not key.startswith("polls."))
         }
-        tags = self.tags | ({"witness": backtest.witness} if backtest.witness else {})
+        tags = self.tags | (
+            {"witness": backtest.prediction_hash} if backtest.prediction_hash else {}
+        )
         apart = (*_WHERE_IT_RUNS, "name")
         overrides = [o for o in self.config.overrides if o.lstrip("+~").split("=")[0] not in apart]
         tags |= {"overrides": json.dumps(overrides), "checked": str(self.began)}

@@ -64,7 +64,9 @@ class Sweep:
             if run is None:
                 missing.append(job)
             elif job.command:
-                unconfirmed.append(replace(job, witness=run.tags.get("ballotbench.witness")))
+                unconfirmed.append(
+                    replace(job, prediction_hash=run.tags.get("ballotbench.witness"))
+                )
             else:
                 self.rows.append(Row.of(run))
         self.unconfirmed = len(unconfirmed)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballotbench.readers.units import parse_unit
+from ballotbench.readers.cells.units import parse_unit
 from ballotbench.sources.build.days import on_campaign_days
 from ballotbench.sources.catalog import catalog, source
 

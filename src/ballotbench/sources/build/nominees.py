@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballotbench.readers.units import parse_unit
+from ballotbench.readers.cells.units import parse_unit
 from ballotbench.sources.catalog import source
 
 _LABELS = {True: "model-labelled; residence confirmed", False: "model-labelled"}

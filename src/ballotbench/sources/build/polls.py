@@ -4,7 +4,7 @@ import pandas as pd
 
 from ballotbench.core.states import NATION
 from ballotbench.features.aggregator import Averaging, average_polls, pool_polls
-from ballotbench.readers.units import parse_unit
+from ballotbench.readers.cells.units import parse_unit
 from ballotbench.sources.build.days import CAMPAIGN_DAYS, dates_before, on_campaign_days
 from ballotbench.sources.catalog import source
 

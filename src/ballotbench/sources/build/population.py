@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ballotbench.core.states import STATES
-from ballotbench.readers.units import find_unit, parse_unit
+from ballotbench.readers.cells.units import find_unit, parse_unit
 from ballotbench.sources.build.results import HELD
 from ballotbench.sources.catalog import source
 

@@ -5,17 +5,21 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ballotbench.core.calendar import election_day
-from ballotbench.core.president import DISTRICTS, PRESIDENT, TERM
 from ballotbench.core.states import STATES
-from ballotbench.readers.units import find_unit, parse_unit
+from ballotbench.offices.president import DISTRICTS, PRESIDENTIAL_CALENDAR, TERM
+from ballotbench.readers.cells.units import find_unit, parse_unit
 from ballotbench.sources.catalog import source
 
 FIRST, LAST = 1948, 2024
-NEXT = PRESIDENT.after(LAST)
-HELD = PRESIDENT.parse_elections(f"{FIRST}-{LAST}") or ()
+NEXT = PRESIDENTIAL_CALENDAR.after(LAST)
+HELD = PRESIDENTIAL_CALENDAR.parse_elections(f"{FIRST}-{LAST}") or ()
 MIDTERMS = range(1986, NEXT, TERM)
 _WINNERS = dict(
-    zip(PRESIDENT.parse_elections(f"1928-{LAST}") or (), "RDDDDDRRDDRRDRRRDDRRDDRDR", strict=True)
+    zip(
+        PRESIDENTIAL_CALENDAR.parse_elections(f"1928-{LAST}") or (),
+        "RDDDDDRRDDRRDRRRDDRRDDRDR",
+        strict=True,
+    )
 )
 _SPLIT_SINCE = {"ME": 1972, "NE": 1992}
 _KEY = ["election", "unit"]
@@ -24,7 +28,7 @@ _VOTES = [*_KEY, "dem", "rep", "total"]
 
 def elections(years: Sequence[int]) -> pd.DataFrame:
     """Each election's day, the party in the White House, and its terms there in a row."""
-    holder = pd.Series(_WINNERS).rename(PRESIDENT.after)
+    holder = pd.Series(_WINNERS).rename(PRESIDENTIAL_CALENDAR.after)
     terms = holder.groupby((holder != holder.shift()).cumsum()).cumcount() + 1
     # A midterm falls in the term that the next presidential election ends.
     table = pd.DataFrame({"incumbent_party": holder, "terms": terms}).reindex(years, method="bfill")
@@ -90,7 +94,7 @@ def _cervas() -> pd.DataFrame:
 def _districts() -> pd.DataFrame:
     rows = pd.read_csv(source("results/results_by_cd_1952_2020.csv"))
     # The two elections before a split give the districts their lags.
-    since = {state: PRESIDENT.after(year, -2) for state, year in _SPLIT_SINCE.items()}
+    since = {state: PRESIDENTIAL_CALENDAR.after(year, -2) for state, year in _SPLIT_SINCE.items()}
     rows = rows[rows["year"] >= rows["sta"].map(since)]
     unit = rows["sta"] + "-" + rows["ed"].astype(int).astype(str)
     return rows.assign(election=rows["year"], unit=unit, total=rows["tvot"])[_VOTES]

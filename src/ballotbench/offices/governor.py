@@ -1,0 +1,30 @@
+"""The governors: one race in a state, and no chamber to control."""
+
+from ballotbench.offices.office import Control, Office, Tables, Words
+from ballotbench.offices.races import Races
+from ballotbench.offices.statewide import FIRST_POLLS, race_table
+
+
+def _races(office: Office, tables: Tables) -> Races:
+    return Races(race_table(tables), office, backtested_from=FIRST_POLLS)
+
+
+GOVERNOR = Office(
+    "governor",
+    Words(
+        adjective="governor",
+        all_races="the races for governor",
+        places="races for governor",
+        seats="governorships",
+    ),
+    has_national_vote=False,
+    uses_generic_ballot=True,
+    lean_from_president=True,
+    nominees_by_race=True,
+    has_incumbents=True,
+    has_runoffs=True,
+    has_midterms=True,
+    control=Control.NONE,
+    data_folder="governor",
+    make_races=_races,
+)

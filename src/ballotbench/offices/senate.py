@@ -1,0 +1,66 @@
+"""The Senate: a third of 100 seats every two years, and a vice president who breaks a tie."""
+
+import pandas as pd
+
+from ballotbench.offices.office import Control, Office, Tables, Words
+from ballotbench.offices.races import Races
+from ballotbench.offices.statewide import FIRST_POLLS, race_table, winners_of
+
+SENATORS = 100
+
+
+def _races(office: Office, tables: Tables) -> Races:
+    """Control is counted only in an election for which the side of every other seat is known."""
+    calendar, results = tables["races"], tables["results"]
+    winners = results[["election", "unit"]].assign(winner=winners_of(results))
+    holders = seat_holders(calendar, winners, tables["seat_changes"])
+    years = tables["elections"].set_index("election")
+    vice_presidents = years["vice_president"].fillna(years["incumbent_party"])
+
+    fixed, majority = {}, {}
+    for year, races in calendar.groupby("election"):
+        not_up = holders.loc[year].drop(races["seat"], errors="ignore")
+        sides = [*not_up, *races["settled"]]
+        dem, rep, contested = sides.count("D"), sides.count("R"), races["settled"].isna().sum()
+        if dem + rep + contested != SENATORS:
+            continue
+        fixed[year] = dem, rep
+        if year in vice_presidents:
+            # The Democrats need one seat more if a tie goes to the Republicans.
+            majority[year] = SENATORS // 2 + 1 if vice_presidents[year] == "R" else SENATORS // 2
+    return Races(race_table(tables), office, majority, FIRST_POLLS, fixed=fixed)
+
+
+def seat_holders(
+    calendar: pd.DataFrame, winners: pd.DataFrame, changes: pd.DataFrame
+) -> pd.DataFrame:
+    """By election and seat, the party that holds it on election day; "?" if none is known.
+
+    `winners` has each race's `winner`, and `changes` the `party` to which a `seat` went between
+    two elections.
+    """
+    won = calendar.merge(winners, "left", ["election", "unit"])
+    # A winner takes the seat after the election, which half a year later stands for.
+    taken = won.assign(election=won["election"] + 0.5, party=won["winner"].fillna("?"))
+    events = pd.concat([taken, changes]).pivot(index="election", columns="seat", values="party")
+    years = pd.Index(calendar["election"].unique())
+    return events.reindex(events.index.union(years)).ffill().loc[years].set_axis(years)
+
+
+SENATE = Office(
+    "senate",
+    Words(adjective="Senate", all_races="the Senate races", places="Senate races"),
+    has_national_vote=False,
+    uses_generic_ballot=True,
+    lean_from_president=True,
+    nominees_by_race=True,
+    has_incumbents=True,
+    has_runoffs=True,
+    has_seat_classes=True,
+    independents_caucus=True,
+    has_midterms=True,
+    control=Control.CHAMBER,
+    vice_president_breaks_ties=True,
+    data_folder="senate",
+    make_races=_races,
+)

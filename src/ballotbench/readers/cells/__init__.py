@@ -1,0 +1,1 @@
+"""Cells: headers, numbers, dates, places and names, as people spell them."""

@@ -1,0 +1,1 @@
+"""Election tables: polls, results and nominees, and the races that their rows are of."""

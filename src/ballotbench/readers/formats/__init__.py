@@ -1,0 +1,1 @@
+"""File formats: from bytes of any kind to a table of cells."""
