@@ -121,7 +121,7 @@ def test_a_states_districts_average_to_it_in_every_draw():
     np.testing.assert_allclose(draws[["NE-1", "NE-2", "NE-3"]].mean(axis=1), draws["NE"], atol=1e-3)
 
 
-def forecast(tmp_path, *rows):
+def outlook(tmp_path, *rows):
     if rows:
         lines = ["unit,date,dem,rep,sample_size", *rows]
         (tmp_path / "polls.csv").write_text("\n".join(lines))

@@ -1,7 +1,8 @@
 """What `import ballotbench` offers."""
 
 from ballotbench.api.forecasting import backtest, check_model, follow_campaign, forecast_election
-from ballotbench.api.ranking import by_horizon, compare, published, rank, to_latex, write_report
+from ballotbench.api.latex import to_latex
+from ballotbench.api.ranking import by_horizon, compare, published, rank, write_report
 from ballotbench.api.scoring import joint_scores, score, simulate
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.errors import UserError

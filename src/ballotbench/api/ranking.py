@@ -10,14 +10,11 @@ import pandas as pd
 from ballotbench.api.entries import Contest, filler, hand_out_published, made_entries
 from ballotbench.api.scoring import Made
 from ballotbench.core.errors import UserError
-from ballotbench.core.text import cell
 from ballotbench.data.dataset import bundled
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard import comparison, horizons, ranking
-from ballotbench.leaderboard.board import LINE, for_print
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.readers.formats.files import Source
-from ballotbench.render.tables.latex import latex_table
 from ballotbench.scoring.metrics import MetricLike
 
 Elections = Collection[int] | int | str | None
@@ -126,30 +123,6 @@ def by_horizon(
     table.attrs = {"scope": found.scope, "caveats": found.caveats, "verdicts": verdicts}
     table.attrs["metric"] = found.boards[0].metric.name
     return table
-
-
-def to_latex(table: pd.DataFrame, caption: str | None = None) -> str:
-    """Typeset a table, with no need of any LaTeX package.
-
-    Args:
-        table: Columns of what `rank` gives, where `tied_with_leader` becomes the line; or that
-            of `by_horizon`, a backtest's `estimates`, or any other.
-        caption: By default the table's `scope`.
-
-    Returns:
-        A `table` float, with the verdict and the caveats beneath it.
-    """
-    facts, rules = table.attrs, []
-    notes = [facts.get("verdict", ""), *facts.get("caveats", ())]
-    if "metric" in facts:
-        table = table.map(lambda value: cell(facts["metric"], value))
-    table = table.reset_index(drop=table.index.name is None).rename(columns=str)
-    if "tied_with_leader" in table:
-        sides = table.pop("tied_with_leader").astype(str).tolist()
-        rules = [row for row in range(1, len(sides)) if sides[row] != sides[row - 1]]
-        notes.insert(0, LINE * ("True" in sides and "False" in sides))
-    caption = facts.get("scope", "") if caption is None else caption
-    return latex_table(table.to_dict("records"), caption, for_print(notes), rules)
 
 
 def compare(
