@@ -86,6 +86,8 @@ class Row:
     """Above 1, it stands for a sweep of so many configs, and was chosen with hindsight."""
     filled: int = 0
     """How many of its targets were forecast by the board's filler, and not by itself."""
+    lacks_metric: bool = False
+    """Whether it is unranked because it has no score on the board's metric."""
 
     @property
     def cells(self) -> dict[str, str]:

@@ -113,6 +113,7 @@ def rank(
         if exclusion := excluded.get(entry):
             reason = exclusion.value
         facts: dict[str, Any] = {"reason": reason, "exclusion": exclusion}
+        facts["lacks_metric"] = reason == f"has no {chosen.name}"
         facts |= skill.get(entry, {}) | {"filled": len(filled.get(entry, ()))}
         rows.append(Row(entry, label, list(shown), tally.values(shown), **facts))
 
