@@ -39,6 +39,8 @@ class Words:
         race: What one scored race is called.
         seats: What the races award.
         majority: What a majority brings, as in "51 to win" or "the chance of control".
+        aim: As in "the Democrats are favoured to control the Senate".
+        democratic_victory: As in "the chance of a Democratic win".
     """
 
     adjective: str
@@ -47,10 +49,13 @@ class Words:
     race: str = "race"
     seats: str = "seats"
     majority: str = "control"
+    aim: str = "win control"
+    democratic_victory: str = "Democratic control"
 
     @classmethod
     def plain(cls, name: str) -> "Words":
-        return cls(name, f"the races for {name}", f"races for {name}")
+        aim = f"control the {name.title()}"
+        return cls(name, f"the races for {name}", f"races for {name}", aim=aim)
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,8 @@ PRESIDENT = Office(
         race="state",
         seats="electors",
         majority="win",
+        aim="win",
+        democratic_victory="a Democratic win",
     ),
     data_folder="",
     make_races=_races,

@@ -49,7 +49,12 @@ def seat_holders(
 
 SENATE = Office(
     "senate",
-    Words(adjective="Senate", all_races="the Senate races", places="Senate races"),
+    Words(
+        adjective="Senate",
+        all_races="the Senate races",
+        places="Senate races",
+        aim="control the Senate",
+    ),
     has_national_vote=False,
     uses_generic_ballot=True,
     lean_from_president=True,
