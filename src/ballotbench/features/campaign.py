@@ -1,4 +1,4 @@
-"""What was known of one election on the forecast date, and the functions that read it."""
+"""What was known of one election on the forecast date, and features, which are functions of it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,13 +8,36 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
+from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
 from ballotbench.features.aggregator import Averaging
 from ballotbench.offices.races import Races
 
 WEEKS = 36
+"""How many weeks before the election the weekly polling features reach back."""
 Lag = int | tuple[str, int]
-"""So many races before: of the same seat, or of the office named, in the same state."""
+"""Which earlier race a feature reads: 2 is the same seat's race before last, and
+`("president", 2)` is the presidential election before last in the same state."""
+_DAYS_PER_UNIT = 10**6
+"""The room that each unit has in `Campaign.latest`'s sort key: far more than any span of days."""
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """The earlier races at one lag. The arrays have an entry for each unit.
+
+    Attributes:
+        shares: The Democratic two-party share in the unit's earlier race.
+        nation: The nation's share in the election of that race. For an office with no national
+            vote, it is the mean share of that election's races.
+        nominees: The rows of the `nominees` table for the nation's election at this lag.
+        election: The year of the earlier races, or None unless all were held in the same year.
+    """
+
+    shares: Array
+    nation: Array
+    nominees: pd.DataFrame
+    election: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,93 +61,121 @@ class Campaign:
     races: Races = field(repr=False)
     averaging: Averaging = field(repr=False)
     table: Callable[[str], pd.DataFrame] = field(repr=False)
-    earlier: Mapping[Lag, "Past"] = field(default_factory=dict, repr=False)
+    earlier: Mapping[Lag, Past] = field(default_factory=dict, repr=False)
     memo: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def result(self, lag: int, office: str | None = None) -> pd.Series:
-        """Each unit's Democratic two-party share `lag` races ago, with `US`.
+        """Return each unit's Democratic two-party share `lag` races ago, with the nation as `US`.
 
-        With `office="president"`, that of its state so many presidential elections ago.
+        With `office="president"`, return its state's share `lag` presidential elections ago.
         """
         past = self.past(lag, office)
         return pd.Series(past.shares, self.races.units, name=past.election, copy=True)
 
-    def past(self, lag: int, office: str | None = None) -> "Past":
-        if (
-            key := own_lag((office or self.races.office.name, lag), self.races)
-        ) not in self.earlier:
-            name = "lags" if key == lag else "presidential_lags"
+    def past(self, lag: int, office: str | None = None) -> Past:
+        """Return the races that were held `lag` races ago, for this office or the one named.
+
+        The feature must have declared the lag, because the harness uses the declared lags to
+        keep a held-out election's results out of the training rows.
+        """
+        resolved_lag = resolve_lag((office or self.races.office.name, lag), self.races)
+        if resolved_lag not in self.earlier:
+            argument = "presidential_lags" if isinstance(resolved_lag, tuple) else "lags"
             raise UserError(
                 f"A feature reads the result at lag {lag} without declaring it. "
-                f"List the lags, each 1 or more, as in @feature({name}=[1, 2])."
+                f"List the lags, each 1 or more, as in @feature({argument}=[1, 2])."
             )
-        return self.earlier[key]
+        return self.earlier[resolved_lag]
 
     @property
     def weeks(self) -> Array:
-        """The whole weeks before the election that precede the forecast date."""
+        """The weeks, counted back from election day, that lie before the forecast date.
+
+        At a horizon of 30 days they are 5, 6, ... up to `WEEKS`.
+        """
         return np.arange(self.horizon // 7 + 1, WEEKS + 1)
 
+    @property
+    def days_to_election(self) -> int:
+        """The days from the forecast date to election day.
+
+        It exceeds `horizon` for a live forecast that is made more than a year ahead.
+        """
+        return int((pd.Timestamp(election_day(self.election)) - self.day).days)
+
     def days_ago(self, dates: pd.Series) -> Array:
-        ago: Array = (self.day.to_datetime64() - dates.to_numpy()) // np.timedelta64(1, "D")
-        return ago
+        """Return how many whole days before the forecast date each of the dates lies."""
+        days: Array = (self.day.to_datetime64() - dates.to_numpy()) // np.timedelta64(1, "D")
+        return days
 
     def latest(self, table: pd.DataFrame, values: Any, ago: Any = 0, units: Any = None) -> Array:
-        """Each unit's last value as it stood `ago` days before the forecast date.
+        """Return each unit's most recent value as it stood `ago` days before the forecast date.
 
-        The result has a row for each of `units` (the races' own), and a column for each of `ago`.
+        This is `pd.merge_asof` on the date, by unit, in NumPy, since every feature of every
+        election calls it on a small table.
+
+        Args:
+            table: Rows with a `unit` and a `date`.
+            values: A number for each row of the table.
+            ago: A number of days, or several.
+            units: The unit codes to look up. By default, those of the races.
+
+        Returns:
+            An array of units by `ago`, with NaN where the unit had no row yet.
         """
-        span, units = 10**6, self.races.units if units is None else units
-        codes = {unit: code for code, unit in enumerate(units.tolist())}
-        places = np.array([codes.get(unit, len(units)) for unit in table["unit"].tolist()], int)
-        keys = places * span - self.days_ago(table["date"])
-        order = np.argsort(keys, kind="stable")
-        # A first row that belongs to no unit makes "nothing yet" an ordinary lookup.
-        keys = np.concatenate([[-2 * span], keys[order]])
-        values = np.concatenate([[np.nan], np.asarray(values, float)[order]])
-        wanted = np.array([[codes[unit]] for unit in units.tolist()]) * span - np.atleast_1d(ago)
-        found = np.searchsorted(keys, wanted, side="right") - 1
-        return np.where(wanted - keys[found] < span // 2, values[found], np.nan)
+        unit_codes = (self.races.units if units is None else units).tolist()
+        unit_numbers = {code: number for number, code in enumerate(unit_codes)}
+        wanted_units = np.array([unit_numbers[code] for code in unit_codes])[:, None]
+        not_wanted = len(unit_codes)
+        row_units = np.array(
+            [unit_numbers.get(code, not_wanted) for code in table["unit"].tolist()], int
+        )
+        if len(row_units) == 0:
+            return np.full((len(unit_codes), np.size(ago)), np.nan)
+
+        # One key sorts the rows by unit and then by date, so one binary search serves all units.
+        row_keys = row_units * _DAYS_PER_UNIT - self.days_ago(table["date"])
+        wanted_keys = wanted_units * _DAYS_PER_UNIT - np.atleast_1d(ago)
+        order = np.argsort(row_keys, kind="stable")
+        rows_up_to_key = np.searchsorted(row_keys[order], wanted_keys, side="right")
+        last_row = order[rows_up_to_key - 1]
+        has_row = (rows_up_to_key > 0) & (row_units[last_row] == wanted_units)
+        return np.where(has_row, np.asarray(values, float)[last_row], np.nan)
 
 
-@dataclass(frozen=True, eq=False)
-class Past:
-    """The races that came so many before. Arrays run over the units."""
+def resolve_lag(lag: Lag, races: Races) -> Lag:
+    """Return a lag as a plain number if it refers to the results of the races' own office.
 
-    shares: Array
-    nation: Array
-    """The nation's share in the election of each unit's race, or else the mean of its races."""
-    nominees: pd.DataFrame
-    election: int | None
-    """Their year, if they were all held in one."""
-
-
-def own_lag(lag: Lag, races: Races) -> Lag:
-    """Races with a national vote of their own need no other office's, so every lag is theirs."""
-    return (
-        lag[1]
-        if isinstance(lag, tuple) and (races.national or lag[0] == races.office.name)
-        else lag
-    )
+    A lag that names another office stays a pair only if these races take their lean from the
+    president. Any other office uses its own results wherever a feature asks for the president's.
+    """
+    if not isinstance(lag, tuple):
+        return lag
+    office_name, races_ago = lag
+    if office_name == races.office.name or not races.office.lean_from_president:
+        return races_ago
+    return lag
 
 
-Rows = Callable[[Campaign], Array]
+ValuesByUnit = Callable[[Campaign], Array]
+"""A function that returns an array with an entry for each of a campaign's units."""
 
 
 @dataclass(frozen=True)
 class Feature:
-    """A function of a campaign, with the results that it reads.
+    """A function of a campaign, together with the earlier results that it reads.
 
     `compute` returns one number for all units, a Series or DataFrame indexed by unit, an array
-    in the order of the units, or a dict of such columns. `feature` describes the rest.
+    in the order of the units, or a dict of such columns. The decorator `feature` describes the
+    other fields.
     """
 
     name: str
     compute: Callable[[Campaign], Any]
     lags: tuple[Lag, ...] = ()
     needs: str = ""
-    reading: Rows | None = None
-    gap: Rows | None = None
+    reading: ValuesByUnit | None = None
+    gap: ValuesByUnit | None = None
 
 
 def feature(
@@ -132,8 +183,8 @@ def feature(
     lags: Any = (),
     presidential_lags: Any = (),
     needs: str = "",
-    reading: Rows | None = None,
-    gap: Rows | None = None,
+    reading: ValuesByUnit | None = None,
+    gap: ValuesByUnit | None = None,
 ) -> Callable[[Callable[[Campaign], Any]], Feature]:
     """Turn a function of a `Campaign` into a feature that models can name.
 
@@ -147,8 +198,18 @@ def feature(
     Returns:
         A decorator. The function gives a number, or a Series or DataFrame indexed by unit.
     """
-    for given in (lags, presidential_lags):
-        if any(not isinstance(lag, int) or lag < 1 for lag in given):
-            raise UserError(f"A feature's lags are {given}. Give whole numbers of 1 or more.")
-    every = (*lags, *(("president", lag) for lag in presidential_lags))
-    return lambda compute: Feature(compute.__name__, compute, every, needs, reading, gap)
+    for declared in (lags, presidential_lags):
+        if any(not isinstance(lag, int) or lag < 1 for lag in declared):
+            raise UserError(f"A feature's lags are {declared}. Give whole numbers of 1 or more.")
+    all_lags: list[Lag] = list(lags)
+    all_lags += [("president", lag) for lag in presidential_lags]
+
+    def decorate(compute: Callable[[Campaign], Any]) -> Feature:
+        return Feature(compute.__name__, compute, tuple(all_lags), needs, reading, gap)
+
+    return decorate
+
+
+def local_units(campaign: Campaign) -> Array:
+    """Return a mask of the units that are states or districts, which is all but the nation."""
+    return campaign.races.group("all")

@@ -1,61 +1,108 @@
-"""Earlier results as each election's features may read them: by lag, of any office."""
+"""The earlier results that features may read, lined up by lag."""
 
-from functools import cache, cached_property
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset
-from ballotbench.features.campaign import Lag, Past, own_lag
-from ballotbench.features.hidden_lags import LagFinder
+from ballotbench.features.campaign import Lag, Past
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
 
 
-class Earlier:
-    """For the elections of some `years`. Grids run over those, and then over the units."""
+class LaggedResults(NamedTuple):
+    """The results at one lag, for every election of a panel."""
+
+    pasts: list[Past]
+    """For each election, the races that were held so many races before."""
+    reads: Array
+    """A mask of elections by elections: [i, j] is true if `pasts[i]` has a race of election j."""
+
+
+class EarlierResults:
+    """Looks up, for the elections of some `years`, the results that lie a given lag before."""
 
     def __init__(self, data: Dataset, years: Array) -> None:
-        self.data, self.races, self.years = data, data.races, years
-        self.pasts, self.finder = cache(self._pasts), LagFinder(data, years)
+        self.data = data
+        self.races = data.races
+        self.years = years
+        self._by_lag: dict[Lag, LaggedResults] = {}
 
-    def _pasts(self, lag: Lag) -> tuple[list[Past], Array]:
-        """For each election, its races `lag` before, and which elections those were in."""
-        races, outcomes = self._source(lag)
-        actual, nominees = races.grid(outcomes["actual"]), self.data["nominees"]
-        level = actual[:, [races.nation]]
-        if not races.national:
-            level = pd.DataFrame(actual).mean(axis="columns").to_numpy()[:, None]
-        shares, nation, years = (
-            self._lagged(grid * np.ones(len(races.units)), lag)
-            for grid in (actual, level, races.elections[:, None])
+    def at_lag(self, lag: Lag) -> LaggedResults:
+        """Return the results at a lag, which `resolve_lag` must have resolved already."""
+        if lag not in self._by_lag:
+            self._by_lag[lag] = self._line_up(lag)
+        return self._by_lag[lag]
+
+    def _line_up(self, lag: Lag) -> LaggedResults:
+        """Find the race that lies `lag` before each race, with its share, year and nominees."""
+        if isinstance(lag, int):
+            source_races, outcomes = self.races, self.data.outcomes
+        else:
+            source_races, outcomes = PRESIDENTIAL_CALENDAR, self._presidential_outcomes
+        shares = source_races.grid(outcomes["actual"])
+        national_shares = _national_shares(shares, source_races)
+
+        # Each of these has the shape: elections of the panel by units.
+        past_shares = self._shift(shares, lag)
+        past_national = self._shift(np.broadcast_to(national_shares[:, None], shares.shape), lag)
+        past_years = self._shift(
+            np.broadcast_to(source_races.elections[:, None], shares.shape), lag
         )
-        nation = np.where(np.isnan(years), nation[:, [-1]], nation)
-        tickets = (nominees[nominees["election"].to_numpy() == y] for y in years[:, -1])
-        held = (np.unique(row[~np.isnan(row)]).astype(int).tolist() for row in years)
-        single = (found[0] if len(found) == 1 else None for found in held)
-        reads = (years[..., None] == self.years).any(axis=1)
-        return list(map(Past, shares, nation, tickets, single)), reads
+        # A unit that has no earlier race takes the national share of the nation's own lag.
+        nation = self.races.nation
+        past_national = np.where(np.isnan(past_years), past_national[:, [nation]], past_national)
+
+        nominees = self.data["nominees"]
+        nominee_years = nominees["election"].to_numpy()
+        pasts = [
+            Past(
+                shares=past_shares[row],
+                nation=past_national[row],
+                nominees=nominees[nominee_years == past_years[row, nation]],
+                election=_only_year(past_years[row]),
+            )
+            for row in range(len(self.years))
+        ]
+        reads = (past_years[..., None] == self.years).any(axis=1)
+        return LaggedResults(pasts, reads)
 
     @cached_property
-    def _presidential(self) -> pd.DataFrame:
+    def _presidential_outcomes(self) -> pd.DataFrame:
         return self.data.presidential_outcomes
 
-    def _source(self, lag: Lag) -> tuple[Races, pd.DataFrame]:
-        if isinstance(own_lag(lag, self.races), int):
-            return self.races, self.data.outcomes
-        return PRESIDENTIAL_CALENDAR, self._presidential
+    def _shift(self, grid: Array, lag: Lag) -> Array:
+        """Return, for each election and unit of the panel, the grid's value `lag` races before.
 
-    def _lagged(self, grid: Array, lag: Lag) -> Array:
-        """From a grid over the elections and units of the lag's office."""
-        races, lag = self.races, own_lag(lag, self.races)
+        The grid runs over the elections and units of the lag's office. For a presidential lag,
+        each unit takes the value of its state. The value is NaN if there was no such race.
+        """
+        races = self.races
         if isinstance(lag, int):
             return np.asarray(races.lagged(grid, lag)[races.cycles(self.years)])
-        cycles = np.searchsorted(PRESIDENTIAL_CALENDAR.elections, self.years) - lag[1]
-        states = PRESIDENTIAL_CALENDAR.positions(
+        _, elections_ago = lag
+        rows = np.searchsorted(PRESIDENTIAL_CALENDAR.elections, self.years) - elections_ago
+        columns = PRESIDENTIAL_CALENDAR.positions(
             [*races.states[races.local], races.units[races.nation]]
         )
-        # A midterm has no presidential election of its own.
-        absent = (PRESIDENTIAL_CALENDAR.elections[cycles] > self.years)[:, None]
-        return np.where(absent, np.nan, grid[cycles][:, states])
+        before_first_election = rows < 0
+        return np.where(before_first_election[:, None], np.nan, grid[rows][:, columns])
+
+
+def _national_shares(shares: Array, races: Races) -> Array:
+    """Return each election's national share, from a grid of shares by election and unit.
+
+    For an office with no national vote, the mean of the election's races stands in for it.
+    """
+    if races.office.has_national_vote:
+        return shares[:, races.nation]
+    return np.asarray(pd.DataFrame(shares).mean(axis="columns"))
+
+
+def _only_year(years: Array) -> int | None:
+    """Return the year that all the known `years` share, or None if there is no such year."""
+    distinct_years = np.unique(years[~np.isnan(years)])
+    return int(distinct_years[0]) if len(distinct_years) == 1 else None

@@ -1,134 +1,110 @@
-"""Features made from earlier results and from the nominees' states.
+"""Features made from earlier results.
 
-Lean and elasticity are the state's in presidential elections, whatever the office.
+For an office that takes its lean from the president, lean and elasticity are those of the race's
+state in presidential elections. For any other office they come from its own results.
 """
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.features.campaign import Campaign, feature
+from ballotbench.features.campaign import Campaign, feature, local_units
 
 EARLIER = "results of the previous election (results.csv)"
-# A national swing of this many points counts as much as the prior that elasticity is 1.
-_ELASTICITY_PRIOR = 2.5
-
-
-def _local(campaign: Campaign) -> Array:
-    return campaign.races.group("all")
+"""How messages name this input when an election lacks it."""
+_LAST_ELECTION_WEIGHT = 0.75
+"""The last election's weight in partisan lean. The election before it has the remainder."""
+_ELASTICITY_PRIOR_SWING = 2.5
+"""A national swing of this many points counts as much as the prior that elasticity is 1."""
+_ELASTICITY_RANGE = (-1, 3)
 
 
 def past_lean(campaign: Campaign, lag: int) -> Array:
+    """Return each unit's share less the nation's, `lag` presidential elections ago.
+
+    It is NaN for a unit with no result then, and always 0 for the nation.
+    """
     past = campaign.past(lag, "president")
-    return np.where(_local(campaign), past.shares - past.nation, 0)
+    return np.where(local_units(campaign), past.shares - past.nation, 0)
 
 
-def _neutral(campaign: Campaign, value: float = 0) -> Array:
-    """A stand-in for single units, which does not hide that a whole election is absent."""
-    return np.where(
-        _local(campaign) & np.isnan(campaign.past(1, "president").nation), np.nan, value
-    )
+def _lacks_last_election(campaign: Campaign) -> Array:
+    """Return a mask of the states and districts whose last election has no national result.
+
+    A neutral value may stand in for one unit's missing result. These units get none, since it
+    would hide that the dataset lacks the whole previous election.
+    """
+    return np.asarray(local_units(campaign) & np.isnan(campaign.past(1, "president").nation))
 
 
 @feature(lags=[1], needs=EARLIER)
 def last_share(campaign: Campaign) -> Array:
-    """The unit's last share; the nation's where it has none. It takes a whole election."""
+    """Return each unit's Democratic share in its last race, or the nation's if it has none.
+
+    The value is NaN if that election's national share is unknown, as when only a few of its
+    states are in the dataset.
+    """
     past = campaign.past(1)
     return np.where(np.isnan(past.nation), np.nan, filled(past.shares, past.nation))
 
 
-@feature(presidential_lags=[1], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1], needs=EARLIER, reading=local_units)
 def last_national(campaign: Campaign) -> Array:
-    """The nation's last share."""
-    return np.where(_local(campaign), campaign.past(1, "president").nation, 0)
+    """Return the nation's share in the last presidential election, for each state and district.
+
+    The nation's own row is 0, so that it reads no result and is never purged from training.
+    """
+    return np.where(local_units(campaign), campaign.past(1, "president").nation, 0)
 
 
-@feature(presidential_lags=[1], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1], needs=EARLIER, reading=local_units)
 def lean_1(campaign: Campaign) -> Array:
-    """The unit's last share less the nation's."""
-    return filled(past_lean(campaign, 1), _neutral(campaign))
+    """Return each unit's share less the nation's in the last election, or 0 if it had none."""
+    return np.where(_lacks_last_election(campaign), np.nan, filled(past_lean(campaign, 1), 0))
 
 
-@feature(presidential_lags=[1, 2], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1, 2], needs=EARLIER, reading=local_units)
 def lean_2(campaign: Campaign) -> Array:
-    """The same, two elections ago."""
+    """Return each unit's share less the nation's two elections ago, or `lean_1` if it had none."""
     return filled(past_lean(campaign, 2), lean_1.compute(campaign))
 
 
-@feature(presidential_lags=[1, 2], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1, 2], needs=EARLIER, reading=local_units)
 def lean(campaign: Campaign) -> Array:
-    """Partisan lean: three parts of the last election's to one of the one before."""
-    last, before = past_lean(campaign, 1), past_lean(campaign, 2)
-    return filled(
-        0.75 * last + 0.25 * before, last, before + _neutral(campaign), _neutral(campaign)
-    )
+    """Return partisan lean: a weighted mean of the unit's leans in the last two elections.
+
+    A unit with a result in only one of them takes that one's lean, and a unit with neither gets 0.
+    """
+    last = past_lean(campaign, 1)
+    before_last = past_lean(campaign, 2)
+    weighted_mean = _LAST_ELECTION_WEIGHT * last + (1 - _LAST_ELECTION_WEIGHT) * before_last
+    leans = filled(weighted_mean, last, before_last, 0)
+    return np.where(_lacks_last_election(campaign), np.nan, leans)
 
 
 def shrunk_elasticity(swing: Array, national_swing: Array) -> Array:
-    """A unit's swing over the nation's, drawn towards 1 when the nation barely moved."""
-    prior = _ELASTICITY_PRIOR**2
-    ratio: Array = np.clip((swing * national_swing + prior) / (national_swing**2 + prior), -1, 3)
-    return ratio
+    """Return a unit's swing divided by the nation's, drawn toward 1 if the nation barely moved.
+
+    The plain ratio explodes when the national swing n is near 0. This is the ridge estimate
+    (swing * n + k^2) / (n^2 + k^2), where k is the prior's swing, clipped to a plausible range.
+    """
+    prior_weight = _ELASTICITY_PRIOR_SWING**2
+    ratio = (swing * national_swing + prior_weight) / (national_swing**2 + prior_weight)
+    return np.asarray(np.clip(ratio, *_ELASTICITY_RANGE))
 
 
-@feature(presidential_lags=[1, 2, 3], needs=EARLIER, reading=_local)
+@feature(presidential_lags=[1, 2, 3], needs=EARLIER, reading=local_units)
 def elasticity(campaign: Campaign) -> dict[str, Array]:
-    """Elasticity in each of the last two elections."""
+    """Return how many points each unit swung per point of national swing, in two past elections.
+
+    `elasticity_1` is for the last election and `elasticity_2` for the one before. The nation gets
+    1, and so does a unit that lacks one of the results.
+    """
+    stand_in = np.where(_lacks_last_election(campaign), np.nan, 1)
     columns = {}
     for lag in (1, 2):
-        now, before = campaign.past(lag, "president"), campaign.past(lag + 1, "president")
-        ratio = shrunk_elasticity(now.shares - before.shares, now.nation - before.nation)
-        ratio = np.where(_local(campaign), ratio, 1)
-        columns[f"elasticity_{lag}"] = filled(ratio, _neutral(campaign, 1))
+        later = campaign.past(lag, "president")
+        earlier = campaign.past(lag + 1, "president")
+        ratio = shrunk_elasticity(later.shares - earlier.shares, later.nation - earlier.nation)
+        ratio[campaign.races.nation] = 1
+        columns[f"elasticity_{lag}"] = filled(ratio, stand_in)
     return columns
-
-
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """As `to_dict("records")`, which is several times slower on a small table."""
-    names = table.columns.tolist()
-    return [dict(zip(names, row, strict=True)) for row in table.to_numpy(object)]
-
-
-def ticket(nominees: pd.DataFrame) -> list[dict[str, Any]]:
-    """The latest name for each party, office and race."""
-    named = records(nominees)
-    return list({(one["party"], one["office"], str(one["unit"])): one for one in named}.values())
-
-
-def _from_state(campaign: Campaign, office: str, column: str, lag: int = 0) -> Array:
-    """1 in the Democrat's state and -1 in the Republican's."""
-    states = campaign.races.states
-    signs = np.zeros(len(states))
-    for nominee in ticket(
-        campaign.past(lag, "president").nominees if lag else campaign.table("nominees")
-    ):
-        # The bonus goes to the nominee, and not to the party's other candidates.
-        if nominee["office"] == office and (lag or campaign.races.national):
-            signs += (nominee[column] == states) * (1 if nominee["party"] == "D" else -1)
-    return signs
-
-
-@feature()
-def home(campaign: Campaign) -> Array:
-    """1 in the Democratic nominee's home state, -1 in the Republican's."""
-    return _from_state(campaign, "president", "home")
-
-
-@feature()
-def residence(campaign: Campaign) -> Array:
-    """The same for the states where they live."""
-    return _from_state(campaign, "president", "residence")
-
-
-@feature()
-def mate_home(campaign: Campaign) -> Array:
-    """The same for the running mates' home states."""
-    return _from_state(campaign, "vice", "home")
-
-
-@feature(presidential_lags=[1], reading=_local)
-def home_change(campaign: Campaign) -> Array:
-    """`home` less its value in the last election, whose lean holds that bonus."""
-    return np.asarray(home.compute(campaign) - _from_state(campaign, "president", "home", lag=1))

@@ -1,4 +1,6 @@
-"""Features of the nation as a whole: approval, the economy and incumbency."""
+"""Features of the nation as a whole: approval, the economy and who holds the White House."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -6,104 +8,169 @@ import pandas as pd
 from ballotbench.core.arrays import Array, filled
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.campaign import Campaign, Feature, feature
-from ballotbench.features.history import ticket
+from ballotbench.features.nominees import current_nominees
+from ballotbench.features.readings import AGES
 from ballotbench.offices.president import is_midterm
 
+# How messages name each input when an election lacks it.
 APPROVAL = "approval ratings (approval.csv)"
 INCUMBENCY = "incumbent party (elections.csv)"
+ECONOMIC_FIGURES = "economic figures (economy.csv)"
+
 APPROVAL_WEEKS = 53
+"""How many weeks before the election the approval ratings reach back: a full year."""
 DECAY = 0.01
+"""An approval poll's weight is exp(-DECAY * its age in days), which halves in 69 days."""
+_DAYS_IN_MONTH = 30
 
 
-def _approval_polls(campaign: Campaign) -> tuple[Array, Array, Array]:
-    """Each period's net approval, count of polls, and days before the forecast date."""
+class _ApprovalPeriods(NamedTuple):
+    """The rows of the `approval` table, each of which averages the polls of a short period."""
+
+    net_approval: Array
+    """The percentage who approve of the president less the percentage who disapprove."""
+    poll_count: Array
+    days_ago: Array
+    """The days from the period's end to the forecast date."""
+
+
+def _approval_periods(campaign: Campaign) -> _ApprovalPeriods:
+    """Return the approval ratings known so far. A row with no count of polls counts as one."""
     rows = campaign.table("approval")
-    net = rows["approve"].to_numpy() - rows["disapprove"].to_numpy()
-    return net, filled(rows["polls"].to_numpy(), 1), campaign.days_ago(rows["date"])
+    return _ApprovalPeriods(
+        net_approval=rows["approve"].to_numpy() - rows["disapprove"].to_numpy(),
+        poll_count=filled(rows["polls"].to_numpy(), 1),
+        days_ago=campaign.days_ago(rows["date"]),
+    )
 
 
 @feature(needs=APPROVAL)
 def approval_weeks(campaign: Campaign) -> dict[str, float]:
-    """Net approval and the count of its polls in each week of the year before the election."""
-    net, polls, ago = _approval_polls(campaign)
-    week = (ago + campaign.horizon) // 7
-    counts = np.bincount(week, polls, APPROVAL_WEEKS)[:APPROVAL_WEEKS]
-    totals = np.bincount(week, net * polls, APPROVAL_WEEKS)[:APPROVAL_WEEKS]
-    means = totals / np.where(counts, counts, 1)
-    names = [f"approval_{kind}{week}" for kind in "wn" for week in range(APPROVAL_WEEKS)]
-    values = np.concatenate([means, counts]) * (1 if counts.any() else np.nan)
-    return dict(zip(names, values, strict=True))
+    """Return the president's net approval, and its number of polls, in each week of the last year.
+
+    `approval_w3` is the mean of the polls three weeks before the election, and `approval_n3` is
+    their number. Both are 0 in a week with no polls, and all are NaN if no week has any.
+    """
+    net_approval, poll_count, days_ago = _approval_periods(campaign)
+    week = (days_ago + campaign.horizon) // 7
+    counts = np.bincount(week, poll_count, APPROVAL_WEEKS)[:APPROVAL_WEEKS]
+    totals = np.bincount(week, net_approval * poll_count, APPROVAL_WEEKS)[:APPROVAL_WEEKS]
+    means = totals / np.where(counts > 0, counts, 1)
+    columns = {f"approval_w{week}": mean for week, mean in enumerate(means)}
+    columns |= {f"approval_n{week}": count for week, count in enumerate(counts)}
+    if not counts.any():
+        return dict.fromkeys(columns, np.nan)
+    return columns
 
 
 def decayed_approval(weekly: Array, decay: float) -> Array:
-    """One figure from the columns of `approval_weeks`, each poll weighted exp(-decay x days)."""
-    net, counts = np.split(weekly, 2, axis=-1)
-    # Counting age from the latest poll keeps a steep decay from underflowing to no weight.
-    weeks = np.arange(APPROVAL_WEEKS) - (counts > 0).argmax(axis=-1)[..., None]
-    weights = counts * np.exp(-decay * 7 * np.arange(APPROVAL_WEEKS))[np.maximum(weeks, 0)]
-    return np.asarray((net * weights).sum(axis=-1) / weights.sum(axis=-1))
+    """Return the mean net approval, with each poll weighted by exp(-decay * its age in days).
+
+    The last axis of `weekly` holds the columns of `approval_weeks`: each week's net approval, and
+    then each week's number of polls. The result has the shape of the other axes.
+    """
+    net_approval, poll_counts = np.split(weekly, 2, axis=-1)
+    # Counting age from the latest poll keeps a steep decay from rounding every weight to 0.
+    latest_polled_week = (poll_counts > 0).argmax(axis=-1)[..., None]
+    age_in_weeks = np.maximum(np.arange(APPROVAL_WEEKS) - latest_polled_week, 0)
+    weight_by_age = np.exp(-decay * 7 * np.arange(APPROVAL_WEEKS))
+    weights = poll_counts * weight_by_age[age_in_weeks]
+    return np.asarray((net_approval * weights).sum(axis=-1) / weights.sum(axis=-1))
 
 
 @feature(needs=APPROVAL)
 def approval(campaign: Campaign) -> float:
-    """The president's net approval, with a poll's weight halving in 69 days."""
-    return float(decayed_approval(np.array([*approval_weeks.compute(campaign).values()]), DECAY))
+    """Return the president's net approval, with a poll's weight halving every 69 days."""
+    weekly = np.array(list(approval_weeks.compute(campaign).values()))
+    return float(decayed_approval(weekly, DECAY))
 
 
 @feature(needs=APPROVAL)
 def june_approval(campaign: Campaign) -> float:
-    """Net approval in the last month that had polls, up to the end of June."""
-    net, polls, ago = _approval_polls(campaign)
-    if not len(net):
+    """Return the president's net approval in June, which the Time for Change model uses.
+
+    It is the mean over the 30 days that end with the last poll known by the end of June. If all
+    the polls are later than that, the earliest period stands in.
+    """
+    net_approval, poll_count, days_ago = _approval_periods(campaign)
+    if len(net_approval) == 0:
         return np.nan
     # A weekly period that ends in the first days of July is mostly June's.
-    in_time = ago >= (campaign.day - pd.Timestamp(campaign.election, 7, 3)).days
-    last = ago[in_time].min() if in_time.any() else ago.max()
-    month = (ago >= last) & (ago < last + 30)
-    return float(np.average(net[month], weights=polls[month]))
+    end_of_june = pd.Timestamp(campaign.election, 7, 3)
+    by_end_of_june = days_ago >= (campaign.day - end_of_june).days
+    month_end = days_ago[by_end_of_june].min() if by_end_of_june.any() else days_ago.max()
+    in_month = (days_ago >= month_end) & (days_ago < month_end + _DAYS_IN_MONTH)
+    return float(np.average(net_approval[in_month], weights=poll_count[in_month]))
 
 
-def _economy(campaign: Campaign) -> dict[str, float]:
-    rows = campaign.table("economy")
-    return dict(zip(rows["series"].tolist(), rows["value"].tolist(), strict=True))
+def _economic_feature(series: str) -> Feature:
+    """Return a feature that gives the latest published value of one series of `economy`."""
+
+    def compute(campaign: Campaign) -> float:
+        rows = campaign.table("economy")
+        values = rows["value"].to_numpy()[rows["series"].to_numpy() == series]
+        # The rows are in order of date.
+        return float(values[-1]) if len(values) else np.nan
+
+    return Feature(series, compute, needs=ECONOMIC_FIGURES)
 
 
-def _economic_series(name: str) -> Feature:
-    needs = "economic figures (economy.csv)"
-    return Feature(name, lambda campaign: _economy(campaign).get(name, np.nan), needs=needs)
+ECONOMY = tuple(_economic_feature(series) for series in (*ECONOMY_SERIES, "quarter_gdp"))
+"""A built-in feature for each economic series, under the series' name."""
 
 
-ECONOMY = tuple(map(_economic_series, (*ECONOMY_SERIES, "quarter_gdp")))
+@feature()
+def fundamentals_age(campaign: Campaign) -> dict[str, float]:
+    """Return how many days before the election the latest approval and GDP figures came out.
+
+    A model can then trust an old figure less. With no figure, the age is the oldest of `AGES`.
+    """
+    economy = campaign.table("economy")
+    is_gdp = economy["series"].to_numpy() == "gdp"
+    days_ago = {
+        "approval_age": campaign.days_ago(campaign.table("approval")["date"]),
+        "gdp_age": campaign.days_ago(economy["date"])[is_gdp],
+    }
+    return {
+        name: (campaign.days_to_election + days).min(initial=AGES[-1])
+        for name, days in days_ago.items()
+    }
 
 
 @feature(needs=INCUMBENCY)
 def incumbent_party(campaign: Campaign) -> float:
-    """1 if the Democrats hold the White House, -1 if the Republicans do."""
-    party = campaign.table("elections")["incumbent_party"].tolist()
-    return {"D": 1.0, "R": -1.0}[party[0]] if party else np.nan
+    """Return 1 if the Democrats hold the White House, and -1 if the Republicans do."""
+    parties = campaign.table("elections")["incumbent_party"].tolist()
+    if not parties:
+        return np.nan
+    return {"D": 1.0, "R": -1.0}[parties[0]]
 
 
 @feature()
 def president_running(campaign: Campaign) -> float:
-    """1 if the sitting president is a nominee."""
-    nominees = ticket(campaign.table("nominees"))
-    return any(one["incumbent"] and one["office"] in ("president", "vice") for one in nominees)
+    """Return 1 if the sitting president is on a national ticket on the forecast date, else 0."""
+    return any(
+        nominee["incumbent"] and nominee["office"] in ("president", "vice")
+        for nominee in current_nominees(campaign.table("nominees"))
+    )
 
 
 @feature(needs=INCUMBENCY)
 def first_term(campaign: Campaign) -> float:
-    """1 if the president is running and the party is in its first term."""
-    terms = campaign.table("elections")["terms"].tolist()
-    return terms[0] == 1 and president_running.compute(campaign) if terms else np.nan
+    """Return 1 if the president is running and their party is in its first term, else 0."""
+    terms_in_office = campaign.table("elections")["terms"].tolist()
+    if not terms_in_office:
+        return np.nan
+    return float(terms_in_office[0] == 1 and president_running.compute(campaign))
 
 
 @feature()
 def midterm(campaign: Campaign) -> float:
-    """1 in a year with no presidential election."""
+    """Return 1 in a year halfway between presidential elections, and 0 in any other."""
     return bool(is_midterm(campaign.election))
 
 
 @feature()
 def horizon(campaign: Campaign) -> int:
-    """Days from the forecast date to the election."""
+    """Return the forecast's horizon: the days from the forecast date to the election."""
     return campaign.horizon

@@ -1,62 +1,53 @@
-"""Every election's features at one horizon, each built once."""
+"""The panel: every election's features at one horizon, each built once."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache, partial
-from pkgutil import resolve_name
-from typing import Any
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.arrays import Array, filled
+from ballotbench.core.arrays import Array
 from ballotbench.core.calendar import election_day
-from ballotbench.core.errors import UserError, check_number, unknown
-from ballotbench.core.states import NATION
+from ballotbench.core.errors import UserError, check_number
 from ballotbench.data.dataset import Dataset
-from ballotbench.features import history, likeness, national, polling, readings, seats
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.campaign import Campaign, Feature, Lag, own_lag
-from ballotbench.features.earlier import Earlier
-from ballotbench.features.known import Known
+from ballotbench.features.block import Block, as_columns, stack_elections
+from ballotbench.features.campaign import Campaign, Feature, Lag, resolve_lag
+from ballotbench.features.catalog import BUILT_IN, find_feature, is_users_feature
+from ballotbench.features.earlier import EarlierResults
+from ballotbench.features.hidden_lags.finder import LagFinder
+from ballotbench.features.hidden_lags.histories import is_one_national_contest
+from ballotbench.features.known import KnownTables
+from ballotbench.features.polling import POLLS, PRICES
 from ballotbench.features.scratch_copy import ScratchCopy, noting_writes
 from ballotbench.features.user_code import has_user_code
 
+__all__ = ["BUILT_IN", "MAX_HORIZON", "Block", "Panel", "find_feature", "panel_of"]
+
 MAX_HORIZON = 365
-BUILT_IN = {
-    item.name: item
-    for module in (history, polling, readings, national, likeness, seats)
-    for item in (*vars(module).values(), *national.ECONOMY)
-    if isinstance(item, Feature)
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Block:
-    """One feature's values. Arrays run over elections, then units."""
-
-    name: str
-    needs: str
-    columns: list[str]
-    values: Array
-    reads: Array
-    """Whether a row reads each election's results: elections by units by elections."""
-    gap: Array
-    lacking: Array
-    """The rows with no value, where that rules the election out."""
-    own: bool
-    """Whether the feature is the user's."""
-    own_results: list[str]
-    """The columns that are made from the result of their own election, or of a later one."""
 
 
 class Panel:
     """A grid of elections by units, on which features are built as they are asked for.
 
-    `upcoming` adds an election, or moves its forecast date: it maps the year to that date.
-    With `only`, no other election has any feature.
+    Args:
+        data: The dataset. The panel has every election for which it has results.
+        horizon: How many days before each election its forecast date lies.
+        averaging: How individual polls are averaged.
+        upcoming: Forecast dates by year. Each adds an election, or moves that election's date.
+        only: The year of the one election to build features for. By default, all have them.
+
+    Attributes:
+        years: The elections' years, in order.
+        days: Each election's forecast date, by year.
+        cycles: Each election's position among `races.elections`.
+        index: The election and unit of each row of `frame`.
+        voting: By election and unit, whether the unit awards seats, or is a nation with a vote.
+        actual: By election and unit, the Democratic two-party share, where it is known.
     """
 
     def __init__(
@@ -68,137 +59,214 @@ class Panel:
         only: int | None = None,
     ) -> None:
         check_number("horizon", horizon, 1, MAX_HORIZON, whole=True)
-        self.data, self.horizon, self.averaging = data, horizon, averaging or Averaging()
+        self.data = data
+        self.races = data.races
+        self.horizon = horizon
+        self.averaging = averaging or Averaging()
         self.days = {
             year: pd.Timestamp(election_day(year)) - pd.Timedelta(days=horizon)
             for year in data.elections
-        } | dict(upcoming or {})
+        }
+        self.days.update(upcoming or {})
         self.years = np.array(sorted(self.days))
-        self.races = races = data.races
-        self.cycles = races.cycles(self.years)
+        self.cycles = self.races.cycles(self.years)
         self.index = pd.MultiIndex.from_product(
-            [self.years, races.units], names=["election", "unit"]
+            [self.years, self.races.units], names=["election", "unit"]
         )
-        self.voting = races.held[self.cycles]
-        """The units that each election has: those that award seats, and the nation."""
-        for year in self.years[~self.voting[:, races.local].any(axis=1)]:
+        self.voting = self.races.held[self.cycles]
+        awards_no_seats = ~self.voting[:, self.races.local].any(axis=1)
+        if awards_no_seats.any():
+            year = self.years[awards_no_seats][0]
             raise UserError(f"No table gives the electors of {year}. Add them to electors.csv.")
         self.actual = self.grid(data.outcomes["actual"])
-        self._known, self._earlier = _for_any_day(data, tuple(self.years.tolist()))
+        self._lookups = _shared_lookups(data, tuple(self.years.tolist()))
         self._only = only
         self._blocks: dict[Feature, Block] = {}
 
     def at(self, horizon: int) -> "Panel":
-        """The same elections, with every one that has results seen from this horizon."""
-        # Nothing is learnt from the others, so any one day will do for them.
+        """Return a panel of the same elections, in which the past ones are seen from `horizon`."""
+        # No model learns from an election without results, so any fixed date will do for it, and
+        # a fixed date lets forecasts of different days share the cached panel.
         upcoming = tuple(
-            (y, pd.Timestamp(y, 1, 1)) for y in self.days if y not in self.data.elections
+            (year, pd.Timestamp(year, 1, 1))
+            for year in self.days
+            if year not in self.data.elections
         )
         return panel_of(self.data, horizon, self.averaging, upcoming)
 
     def grid(self, values: pd.Series) -> Array:
-        """Values that are indexed by election and unit."""
+        """Return a Series that is indexed by election and unit as an array of that shape."""
         return np.asarray(self.races.grid(values)[self.cycles])
 
     @cached_property
     def eligible(self) -> Array:
+        """The number of eligible voters, by election and unit."""
         return self.grid(self.data.eligible)
 
     @cached_property
     def campaigns(self) -> list[Campaign]:
+        """Each election as it stood on its forecast date, with no earlier results attached."""
         return [
             Campaign(
-                year,
-                day,
-                self.horizon,
-                self.races,
-                self.averaging,
-                partial(self._known.table, year, day),
+                election=year,
+                day=day,
+                horizon=self.horizon,
+                races=self.races,
+                averaging=self.averaging,
+                table=partial(self._lookups.known_tables.table, year, day),
             )
             for year, day in sorted(self.days.items())
         ]
 
     def block(self, wanted: str | Feature) -> Block:
-        found = find_feature(wanted, self.data)
-        if has_user_code(found):
-            # What it reads cannot be known, so its values are for the caller to keep.
-            return self._build_afresh(found)
-        if found not in self._blocks:
-            self._blocks[found] = self._build(found)
-        return self._blocks[found]
+        """Return one feature's values for every election and unit.
 
-    def _build_afresh(self, feature: Feature) -> Block:
-        """Build a user's feature as if no earlier backtest had filled its caches."""
-        clean = ScratchCopy(feature, forgetful=True)
-        if not clean.forgot_something:
+        The block is cached unless the feature runs the user's code, which may depend on variables
+        that have changed since it last ran.
+        """
+        feature = find_feature(wanted, self.data)
+        if has_user_code(feature):
+            return self._build_with_empty_caches(feature)
+        if feature not in self._blocks:
+            self._blocks[feature] = self._build(feature)
+        return self._blocks[feature]
+
+    def frame(self, features: Sequence[str | Feature | Block]) -> pd.DataFrame:
+        """Return the features' columns side by side, indexed by election and unit."""
+        blocks = [entry if isinstance(entry, Block) else self.block(entry) for entry in features]
+        columns = [column for block in blocks for column in block.columns]
+        repeated = [name for name in set(columns) if columns.count(name) > 1]
+        if repeated:
+            raise UserError(f"Two features make the column '{repeated[0]}'. List or name it once.")
+        # Starting from an array of no columns lets a model have no features at all.
+        no_columns = np.empty((*self.actual.shape, 0))
+        values = np.concatenate([no_columns, *(block.values for block in blocks)], axis=2)
+        return pd.DataFrame(values.reshape(len(self.index), -1), self.index, columns)
+
+    def _build_with_empty_caches(self, feature: Feature) -> Block:
+        """Build a user's feature as if no earlier backtest had filled the caches in their code.
+
+        A value that they cached at another horizon could hold data from after this forecast date.
+        """
+        emptied_copy = ScratchCopy(feature, forgetful=True)
+        if not emptied_copy.forgot_something:
             with noting_writes(feature):
                 return self._build(feature)
         # The user's own function still runs, so that whatever it logs reaches their variables.
         with noting_writes(feature), suppress(Exception):
             self._build(feature)
-        return self._build(clean.value)
-
-    def frame(self, features: Sequence[str | Feature | Block]) -> pd.DataFrame:
-        """The features side by side, indexed by election and unit."""
-        blocks = [one if isinstance(one, Block) else self.block(one) for one in features]
-        columns = [column for block in blocks for column in block.columns]
-        if repeated := [name for name in set(columns) if columns.count(name) > 1]:
-            raise UserError(f"Two features make the column '{repeated[0]}'. List or name it once.")
-        values = np.concatenate([np.empty((*self.actual.shape, 0))] + [b.values for b in blocks], 2)
-        return pd.DataFrame(values.reshape(len(self.index), -1), self.index, columns)
+        return self._build(emptied_copy.value)
 
     def _build(self, feature: Feature) -> Block:
-        races, pasts = self.races, self._earlier.pasts
-        made: dict[int, dict[str, Any]] = {}
+        """Compute a feature for each election, and record which results its values depend on."""
+        lags = [resolve_lag(lag, self.races) for lag in feature.lags]
+        runs_user_code = has_user_code(feature)
+        columns_by_election = {}
+        reads = np.zeros((*self.actual.shape, len(self.years)), bool)
         gap = np.zeros(self.actual.shape)
-        lags, users_code = [own_lag(lag, races) for lag in feature.lags], has_user_code(feature)
-        reads = np.zeros((*self.actual.shape, len(self.years)), bool)
-        for position, known in enumerate(self.campaigns):
-            if self._only not in (None, known.election):
+        for position, year in enumerate(self.years):
+            if self._only is not None and year != self._only:
                 continue
-            earlier = {lag: pasts(lag)[0][position] for lag in lags}
-            campaign = replace(known, earlier=earlier)
-            if users_code:
-                campaign = replace(campaign, earlier=deepcopy(earlier), memo=dict(known.memo))
-            made[position] = _columns(feature, feature.compute(campaign), races.units)
-            reading = np.array(feature.reading(campaign), bool) if feature.reading else slice(None)
-            for lag in lags:
-                reads[position, reading] |= pasts(lag)[1][position]
-            if feature.needs in (polling.POLLS, polling.PRICES) and self._graded(campaign):
-                reads[position] |= self.years < campaign.election
-            gap[position] = feature.gap(campaign) if feature.gap else 0
-        columns = list(dict.fromkeys(name for election in made.values() for name in election))
-        values = np.full((*self.actual.shape, len(columns)), np.nan)
-        for position, election in made.items():
-            for column, name in enumerate(columns):
-                values[position, :, column] = election.get(name, np.nan)
-        needs = feature.needs or f"values of the feature '{feature.name}'"
-        # Single gaps are the model's business, unless the feature promised a stand-in for each.
-        blank = np.isnan(values).all(axis=2) & self.voting
-        empty = (blank == self.voting)[:, races.local].all(axis=1, keepdims=True)
-        lacking = blank & (empty | bool(feature.gap))
-        own, own_results = _is_users(feature), []
-        for column, name in enumerate(columns if own else []):
-            cells = np.where(self.voting | races.national, values[..., column], np.nan)
-            found, foresees = self._earlier.finder.results_in(cells[:, races.main])
-            if foresees:
-                own_results.append(name)
-            reads |= self._undeclared(found, lags)
-        return Block(feature.name, needs, columns, values, reads, gap, lacking, own, own_results)
+            campaign = self._campaign_with_lags(position, lags, private_copy=runs_user_code)
+            computed = feature.compute(campaign)
+            columns_by_election[position] = as_columns(feature, computed, self.races.units)
+            reads[position] = self._declared_reads(feature, campaign, position, lags)
+            if feature.gap:
+                gap[position] = feature.gap(campaign)
+        columns, values = stack_elections(columns_by_election, self.actual.shape)
 
-    def _undeclared(self, found: Array, lags: Sequence[Lag]) -> Array:
-        """The results that the main units were found to read, for all units, less the `lags`."""
-        races = self.races
-        reads = np.zeros((*self.actual.shape, len(self.years)), bool)
-        reads[:, races.local] = found[:, races.head[races.local]]
-        reads[:, races.nation] = found.any(axis=1)
+        is_users = is_users_feature(feature)
+        leaking_columns: list[str] = []
+        if is_users:
+            hidden_reads, leaking_columns = self._search_for_results(columns, values, lags)
+            reads |= hidden_reads
+        return Block(
+            name=feature.name,
+            needs=feature.needs or f"values of the feature '{feature.name}'",
+            columns=columns,
+            values=values,
+            reads=reads,
+            gap=gap,
+            lacking=self._lacking_rows(feature, values),
+            own=is_users,
+            own_results=leaking_columns,
+        )
+
+    def _campaign_with_lags(
+        self, position: int, lags: Sequence[Lag], *, private_copy: bool
+    ) -> Campaign:
+        """Return the campaign of the election at `position`, with the results at these lags only.
+
+        A `private_copy` is for the user's code, whose edits must not reach other features.
+        """
+        campaign = self.campaigns[position]
+        earlier = {lag: self._lookups.earlier_results.at_lag(lag).pasts[position] for lag in lags}
+        if private_copy:
+            return replace(campaign, earlier=deepcopy(earlier), memo=dict(campaign.memo))
+        return replace(campaign, earlier=earlier)
+
+    def _declared_reads(
+        self, feature: Feature, campaign: Campaign, position: int, lags: Sequence[Lag]
+    ) -> Array:
+        """Return whose results a feature says that it reads in the election at `position`.
+
+        The mask has the shape: units by the elections that are read.
+        """
+        reads = np.zeros((len(self.races.units), len(self.years)), bool)
+        units_reading_lags: Array | slice = slice(None)
+        if feature.reading:
+            units_reading_lags = np.array(feature.reading(campaign), bool)
         for lag in lags:
-            reads &= ~self._earlier.pasts(lag)[1][:, None]
+            reads[units_reading_lags] |= self._lookups.earlier_results.at_lag(lag).reads[position]
+        # Pollsters' grades are fitted to earlier results, so a graded average reads them all.
+        if feature.needs in (POLLS, PRICES) and self._weighs_polls_by_grade(campaign):
+            reads |= self.years < campaign.election
         return reads
 
-    def _graded(self, campaign: Campaign) -> bool:
-        """A pollster's grade is fitted to earlier results, so a graded average reads them all."""
+    def _weighs_polls_by_grade(self, campaign: Campaign) -> bool:
+        """Return whether pollsters' grades enter this campaign's polling averages."""
         return bool(self.averaging.grade and campaign.table("polls")["grade"].notna().any())
+
+    def _lacking_rows(self, feature: Feature, values: Array) -> Array:
+        """Return, by election and unit, the races whose missing value rules their election out.
+
+        Scattered missing values are left for the model to handle, so they count only when no
+        state or district in the election has a value. But a feature with a `gap` function
+        promises a stand-in for every race, so each of its missing values counts.
+        """
+        is_missing = np.isnan(values).all(axis=2) & self.voting
+        if feature.gap:
+            return np.asarray(is_missing)
+        has_value = self.voting & ~is_missing
+        election_is_empty = ~has_value[:, self.races.local].any(axis=1, keepdims=True)
+        return np.asarray(is_missing & election_is_empty)
+
+    def _search_for_results(
+        self, columns: Sequence[str], values: Array, declared_lags: Sequence[Lag]
+    ) -> tuple[Array, list[str]]:
+        """Test whether the columns of a user's feature are made from election results.
+
+        Returns:
+            The results that they read beyond the `declared_lags`, as a mask like `Block.reads`,
+            and the columns that hold the result of their own election or of a later one.
+        """
+        races = self.races
+        if not is_one_national_contest(races.office):
+            # A value for a seat that is not up in that election says nothing about any result.
+            values = np.where(self.voting[..., None], values, np.nan)
+        reads = np.zeros((*self.actual.shape, len(self.years)), bool)
+        leaking_columns = []
+        for position, name in enumerate(columns):
+            column = values[:, races.main, position]
+            state_reads, leaks = self._lookups.lag_finder.results_in(column)
+            if leaks:
+                leaking_columns.append(name)
+            # A district is taken to read what its state reads, and the nation what any state does.
+            reads[:, races.local] |= state_reads[:, races.head[races.local]]
+            reads[:, races.nation] |= state_reads.any(axis=1)
+        for lag in declared_lags:
+            reads &= ~self._lookups.earlier_results.at_lag(lag).reads[:, None]
+        return reads, leaking_columns
 
 
 @lru_cache(3)
@@ -208,63 +276,25 @@ def panel_of(
     averaging: Averaging,
     upcoming: tuple[tuple[int, pd.Timestamp], ...] = (),
 ) -> Panel:
-    """A panel that is shared with the last few callers."""
+    """Return a `Panel`, reusing a recent one with the same arguments and the features it built.
+
+    `upcoming` holds pairs of a year and its forecast date, since a dict cannot be a cache key.
+    """
     return Panel(data, horizon, averaging, dict(upcoming))
 
 
+class _Lookups(NamedTuple):
+    """The parts of a panel that do not depend on its horizon. Each keeps a cache."""
+
+    known_tables: KnownTables
+    earlier_results: EarlierResults
+    lag_finder: LagFinder
+
+
 @lru_cache(3)
-def _for_any_day(data: Dataset, years: tuple[int, ...]) -> tuple[Known, Earlier]:
-    return Known(data), Earlier(data, np.array(years))
-
-
-def _is_users(feature: Feature) -> bool:
-    return has_user_code(feature) or feature.compute.__module__ == __name__
-
-
-def find_feature(wanted: str | Feature, data: Dataset) -> Feature:
-    """A feature given as itself or by name: built in, from the data, or `module.function`."""
-    found: Any = wanted
-    if isinstance(wanted, str):
-        if wanted in data.feature_names and wanted in BUILT_IN:
-            raise UserError(f"Your feature '{wanted}' has a built-in's name. Rename its column.")
-        if wanted in data.feature_names:
-            return _from_table(wanted, data.feature_names[wanted])
-        if wanted not in BUILT_IN and "." not in wanted:
-            raise UserError(
-                f"{unknown('feature', wanted, [*sorted(data.feature_names), *BUILT_IN])} "
-                "For your own, give data.dir with a features.csv, or write module.function."
-            )
-        try:
-            found = BUILT_IN.get(wanted) or resolve_name(wanted)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise UserError(f"Cannot load the feature '{wanted}': {error}.") from None
-    if not isinstance(found, Feature) and not callable(found):
-        raise UserError(f"{wanted!r} is not a feature. Give a name, or a function of a campaign.")
-    return found if isinstance(found, Feature) else Feature(found.__name__, found)
-
-
-def _columns(feature: Feature, made: Any, units: pd.Index) -> dict[str, Any]:
-    named = dict(made.items()) if isinstance(made, dict | pd.DataFrame) else {feature.name: made}
-    for name, values in named.items():
-        if isinstance(values, pd.Series):
-            if strangers := [unit for unit in values.index if unit not in units]:
-                raise UserError(
-                    f"The feature '{feature.name}' has a value for {strangers[0]!r}. "
-                    "Index its values by unit codes such as PA, ME-2 and US."
-                )
-            named[name] = values.reindex(units).to_numpy(float)
-    return named
-
-
-@cache
-def _from_table(name: str, lags: tuple[int, ...]) -> Feature:
-    """A column of the user's features. A district inherits its state's value, a state the US's."""
-
-    def compute(campaign: Campaign) -> Array:
-        rows = campaign.table("features")
-        rows = rows[rows["name"] == name]
-        races = campaign.races
-        places = (races.units, races.states, np.array([NATION]))
-        return filled(*(campaign.latest(rows, rows["value"], units=at)[:, 0] for at in places))
-
-    return Feature(name, compute, lags, f"values of '{name}' (features.csv)")
+def _shared_lookups(data: Dataset, years: tuple[int, ...]) -> _Lookups:
+    """Return the lookups that the panels of these elections share across horizons."""
+    year_array = np.array(years)
+    return _Lookups(
+        KnownTables(data), EarlierResults(data, year_array), LagFinder(data, year_array)
+    )

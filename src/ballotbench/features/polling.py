@@ -1,4 +1,8 @@
-"""Features made from polls and market prices."""
+"""Features made from polling averages.
+
+A figure is a Democratic share of the two-party vote in a polling average. A unit without one gets
+a stand-in that is made from earlier results, which is why these features declare lags.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,232 +11,276 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.core.calendar import election_day
 from ballotbench.core.states import NATION
 from ballotbench.features.aggregator import average_polls
-from ballotbench.features.campaign import Campaign, Feature, feature
-from ballotbench.features.history import lean, records
+from ballotbench.features.campaign import Campaign, Feature, feature, local_units
+from ballotbench.features.history import lean
+from ballotbench.features.nominees import last_replacement_day
 from ballotbench.features.seats import incumbent_edge
 
+# How messages name each input when an election lacks it.
 POLLS = "polls (polls.csv or poll_averages.csv)"
 GENERIC_BALLOT = "generic ballot (generic_ballot.csv)"
 PRICES = "market prices (markets.csv)"
+
 _STALE_DAYS = 45
-_POINTS_PER_PROBIT = 6
+"""The time scale on which an ageing poll comes to count as partly missing."""
+_MAX_POLL_AGE = 365
 
 
 @dataclass(frozen=True)
-class _Series:
-    """The poll figures on the forecast date (column 0) and in each week before it."""
+class _PollHistory:
+    """Each unit's polling average as it stood on the forecast date, and in each earlier week.
+
+    The arrays have the shape: units by dates. Column 0 is the forecast date, and the other
+    columns go back in time through `campaign.weeks`.
+
+    Attributes:
+        rows: The polling averages that the arrays were read from.
+        days_ago: For each column, how many days before the forecast date it lies.
+        share: The unit's figure, or NaN if it had not been polled yet.
+        age: The days from that figure's latest poll to the forecast date.
+    """
 
     rows: pd.DataFrame
+    days_ago: Array
     share: Array
     age: Array
-    """Days from each figure's latest poll to the forecast date."""
 
 
-def _series(campaign: Campaign) -> _Series:
+def _poll_history(campaign: Campaign) -> _PollHistory:
+    """Return the campaign's polling averages by unit and week, computed once for all features."""
     if "polls" not in campaign.memo:
-        ago = np.concatenate([[0], 7 * campaign.weeks - campaign.horizon])
-        rows = since_nomination(campaign, "polls")
-        if len(rows):
-            days = [campaign.day - pd.Timedelta(days=days) for days in ago[::-1].tolist()]
-            rows = average_polls(rows, days, campaign.averaging, campaign.table("conventions"))
-        else:
-            rows = since_nomination(campaign, "poll_averages")
-        if not campaign.races.national and not rows["unit"].eq(NATION).any():
-            generic = campaign.table("generic_ballot").assign(unit=NATION)
-            rows = pd.concat([rows, generic.drop(columns="election")])
-        age = campaign.days_ago(rows["date"]) + filled(rows["age"].to_numpy(float), 0)
-        campaign.memo["polls"] = _Series(
-            rows, campaign.latest(rows, two_party(rows), ago), campaign.latest(rows, age, ago)
+        days_ago = np.concatenate([[0], 7 * campaign.weeks - campaign.horizon])
+        rows = _polling_averages(campaign, days_ago)
+        days_since_poll = campaign.days_ago(rows["date"]) + filled(rows["age"].to_numpy(float), 0)
+        campaign.memo["polls"] = _PollHistory(
+            rows=rows,
+            days_ago=days_ago,
+            share=campaign.latest(rows, two_party_share(rows), days_ago),
+            age=campaign.latest(rows, days_since_poll, days_ago),
         )
-    series: _Series = campaign.memo["polls"]
-    return series
+    history: _PollHistory = campaign.memo["polls"]
+    return history
 
 
-def two_party(rows: pd.DataFrame) -> Array:
+def _polling_averages(campaign: Campaign, days_ago: Array) -> pd.DataFrame:
+    """Return the campaign's polling averages, as rows with a unit, a date and both shares.
+
+    Individual polls are averaged as they stood each of `days_ago` before the forecast date. With
+    no such polls, the dataset's ready-made averages are used. If the office uses the generic
+    ballot and has no national polls of its own, the generic ballot becomes the nation's rows.
+    """
+    polls = since_nomination(campaign, "polls")
+    if polls.empty:
+        rows = since_nomination(campaign, "poll_averages")
+    else:
+        dates = [campaign.day - pd.Timedelta(days=days) for days in days_ago.tolist()]
+        rows = average_polls(polls, dates, campaign.averaging, campaign.table("conventions"))
+    if campaign.races.office.uses_generic_ballot and not rows["unit"].eq(NATION).any():
+        generic_rows = campaign.table("generic_ballot").assign(unit=NATION)
+        rows = pd.concat([rows, generic_rows.drop(columns="election")])
+    return rows
+
+
+def two_party_share(rows: pd.DataFrame) -> Array:
+    """Return each row's Democratic share of the two-party total, in points."""
     dem, rep = rows["dem"].to_numpy(), rows["rep"].to_numpy()
     return np.asarray(100 * dem / (dem + rep))
 
 
 def since_nomination(campaign: Campaign, table: str) -> pd.DataFrame:
-    """Polls of a nominee who has been replaced say little of the successor."""
+    """Return a table of polling, without its rows from before a nominee was last replaced.
+
+    Polls of a nominee who has withdrawn, as Biden did in 2024, say little about the successor.
+    """
     rows = campaign.table(table)
     if "replaced" not in campaign.memo:
-        campaign.memo["replaced"] = _last_replacement(campaign)
-    day = campaign.memo["replaced"]
-    return rows if day is None else rows[rows["date"] >= day]
+        campaign.memo["replaced"] = last_replacement_day(campaign)
+    replacement_day = campaign.memo["replaced"]
+    if replacement_day is None:
+        return rows
+    return rows[rows["date"] >= replacement_day]
 
 
-def _last_replacement(campaign: Campaign) -> pd.Timestamp | None:
-    """The latest day on which a party that had a presidential nominee named a new one."""
-    if not campaign.races.national:
-        return None
-    named: dict[object, set[object]] = {}
-    day = None
-    for one in records(campaign.table("nominees")):
-        if one["office"] == "president":
-            names = named.setdefault(one["party"], set())
-            day = one["date"] if names and one["name"] not in names else day
-            names.add(one["name"])
-    return day
+def unpolled_units(campaign: Campaign) -> Array:
+    """Return a mask of the units that have no poll by the forecast date."""
+    return np.asarray(np.isnan(_poll_history(campaign).share[:, 0]))
 
 
-def _unpolled(campaign: Campaign) -> Array:
-    return np.asarray(np.isnan(_series(campaign).share[:, 0]))
+def _all_units_if_nation_unpolled(campaign: Campaign) -> Array:
+    """Return the units whose national figure reads earlier results, as a mask.
+
+    With no national poll, that figure is inferred from state polls and the states' past leans, so
+    every unit reads them. With a national poll, none does.
+    """
+    nation_is_unpolled = unpolled_units(campaign)[campaign.races.nation]
+    return np.full(len(campaign.races.units), nation_is_unpolled)
 
 
-def _no_national_poll(campaign: Campaign) -> Array:
-    return np.full(len(campaign.races.units), _unpolled(campaign)[campaign.races.nation])
+def _units_using_lean(campaign: Campaign) -> Array:
+    """Return a mask of all states and districts, and of the nation too if it has no poll.
+
+    These are the units whose value rests on past leans in a feature that combines lean with the
+    national figure.
+    """
+    return np.asarray(local_units(campaign) | _all_units_if_nation_unpolled(campaign))
 
 
-def _leaning(campaign: Campaign) -> Array:
-    return np.asarray(campaign.races.group("all") | _no_national_poll(campaign))
+def _staleness(campaign: Campaign) -> Array:
+    """Return how far each unit's figure is a stand-in for a fresh poll, from 0 to 1.
 
-
-def _thinness(campaign: Campaign) -> Array:
-    """1 without a poll; up to a half as the last poll grows old."""
-    return filled(0.5 * (1 - np.exp(-_series(campaign).age[:, 0] / _STALE_DAYS)), 1)
+    It is 0 for a poll of today, rises toward a half as the latest poll ages, and is 1 with no poll.
+    """
+    age = _poll_history(campaign).age[:, 0]
+    return filled(0.5 * (1 - np.exp(-age / _STALE_DAYS)), 1)
 
 
 def _national_history(campaign: Campaign) -> Array:
-    """The national figure by week. Before the first one it is that first one."""
-    shares = _series(campaign).share
+    """Return the national figure on the forecast date, and then in each earlier week.
+
+    With no national poll, it is the mean over the polled states of their figure less their
+    partisan lean. Weeks before the first figure take that first figure.
+    """
+    shares = _poll_history(campaign).share
     national = shares[campaign.races.nation]
     if np.isnan(national[0]):
-        implied = (shares - lean.compute(campaign)[:, None])[campaign.races.main]
-        counts = (~np.isnan(implied)).sum(axis=0)
-        national = np.nansum(implied, axis=0) / np.where(counts, counts, np.nan)
-    return np.asarray(_extend_back(national[None])[0])
+        implied_by_unit = shares - lean.compute(campaign)[:, None]
+        national = _mean_of_known(implied_by_unit[campaign.races.main], axis=0)
+    return np.asarray(_fill_earlier_weeks(national[None])[0])
 
 
-def _extend_back(weekly: Array) -> Array:
-    last_known = np.maximum.accumulate(~np.isnan(weekly) * np.arange(weekly.shape[1]), axis=1)
-    return np.take_along_axis(weekly, last_known, axis=1)
+def _mean_of_known(values: Array, axis: int) -> Array:
+    """Return `np.nanmean` along an axis, without its warning where every value is NaN."""
+    counts = (~np.isnan(values)).sum(axis=axis)
+    return np.asarray(np.nansum(values, axis=axis) / np.where(counts > 0, counts, np.nan))
 
 
-@feature(presidential_lags=[1, 2], needs=POLLS, reading=_no_national_poll)
+def _fill_earlier_weeks(weekly: Array) -> Array:
+    """Fill each NaN from the nearest known value to its left, as pandas' `ffill(axis=1)` does.
+
+    The columns go back in time, so the weeks before a unit's first poll take that poll's value.
+    """
+    known_columns = np.where(np.isnan(weekly), 0, np.arange(weekly.shape[1]))
+    last_known_column = np.maximum.accumulate(known_columns, axis=1)
+    return np.take_along_axis(weekly, last_known_column, axis=1)
+
+
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_all_units_if_nation_unpolled)
 def national_poll(campaign: Campaign) -> float:
-    """The latest national figure or, with none, the level that the state polls imply."""
+    """Return the latest national polling average or, with none, the one that state polls imply."""
     return float(_national_history(campaign)[0])
 
 
-@feature(presidential_lags=[1, 2], needs=POLLS, reading=_no_national_poll)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_all_units_if_nation_unpolled)
 def national_poll_weeks(campaign: Campaign) -> dict[str, float]:
-    """The national figure in each earlier week."""
+    """Return `national_poll` as it stood in each week before the forecast date.
+
+    The column `national_poll_w5` is the figure five weeks before the election.
+    """
     weekly = zip(campaign.weeks, _national_history(campaign)[1:], strict=True)
-    return {f"national_poll_w{week}": value for week, value in weekly}
+    return {f"national_poll_w{week}": share for week, share in weekly}
 
 
-@feature(presidential_lags=[1, 2], needs=POLLS, reading=_leaning)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_units_using_lean)
 def uniform_swing(campaign: Campaign) -> Array:
-    """The national poll plus partisan lean."""
+    """Return each unit's share if it swings with the nation: the national poll plus its lean."""
     return np.asarray(np.clip(national_poll.compute(campaign) + lean.compute(campaign), 0, 100))
 
 
-@feature(lags=[1], presidential_lags=[1, 2], needs=POLLS, reading=_unpolled, gap=_thinness)
+@feature(lags=[1], presidential_lags=[1, 2], needs=POLLS, reading=unpolled_units, gap=_staleness)
 def poll(campaign: Campaign) -> Array:
-    """The latest two-party figure; for a unit without one, `uniform_swing` and incumbency."""
+    """Return each unit's latest polling average, as a Democratic two-party share.
+
+    A unit with no poll gets `uniform_swing` plus what its incumbent is worth.
+    """
     stand_in = np.clip(uniform_swing.compute(campaign) + incumbent_edge(campaign), 0, 100)
-    return filled(_series(campaign).share[:, 0], stand_in)
-
-
-@feature(needs=GENERIC_BALLOT)
-def generic_ballot(campaign: Campaign) -> float:
-    """The Democrats' two-party share in the latest figure on the vote for Congress."""
-    if not campaign.races.national:
-        return float(_series(campaign).share[campaign.races.nation, 0])
-    figures = two_party(campaign.table("generic_ballot"))
-    return float(figures[-1]) if len(figures) else np.nan
-
-
-@feature()
-def generic_age(campaign: Campaign) -> float:
-    """For the Senate and governors, how many days before the election that figure dates from."""
-    age = _series(campaign).age[campaign.races.nation, 0]
-    return float(age + (pd.Timestamp(election_day(campaign.election)) - campaign.day).days)
+    return filled(_poll_history(campaign).share[:, 0], stand_in)
 
 
 @cache
 def poll_over(days: int) -> Feature:
-    """`poll`, averaged over the last so many days."""
+    """Return a feature like `poll` that is the mean of the last `days` daily polling averages.
+
+    The cache makes each window one and the same `Feature`, which a panel then builds only once.
+    """
 
     def compute(campaign: Campaign) -> dict[str, Array]:
-        rows = _series(campaign).rows
-        daily = campaign.latest(rows, two_party(rows), np.arange(days))
-        counts = (~np.isnan(daily)).sum(axis=1)
-        mean = np.nansum(daily, axis=1) / np.where(counts, counts, np.nan)
-        return {"poll": filled(mean, poll.compute(campaign))}
+        rows = _poll_history(campaign).rows
+        daily_shares = campaign.latest(rows, two_party_share(rows), ago=np.arange(days))
+        return {"poll": filled(_mean_of_known(daily_shares, axis=1), poll.compute(campaign))}
 
-    return Feature(f"poll_{days}_days", compute, poll.lags, POLLS, _unpolled, _thinness)
+    return Feature(
+        f"poll_{days}_days", compute, poll.lags, POLLS, reading=unpolled_units, gap=_staleness
+    )
+
+
+@feature(needs=GENERIC_BALLOT)
+def generic_ballot(campaign: Campaign) -> float:
+    """Return the Democrats' two-party share in the latest average of polls on Congress."""
+    if campaign.races.office.uses_generic_ballot:
+        # This office's national polls are the generic ballot, and the user may have added some.
+        return float(_poll_history(campaign).share[campaign.races.nation, 0])
+    shares = two_party_share(campaign.table("generic_ballot"))
+    return float(shares[-1]) if len(shares) else np.nan
+
+
+@feature()
+def generic_age(campaign: Campaign) -> float:
+    """Return how many days before the election the latest national poll was taken.
+
+    For an office that uses the generic ballot, this is the age of `generic_ballot`.
+    """
+    days_before_forecast = _poll_history(campaign).age[campaign.races.nation, 0]
+    return float(days_before_forecast + campaign.days_to_election)
 
 
 @feature()
 def polled(campaign: Campaign) -> Array:
-    """1 for a unit that has a poll."""
-    return ~_unpolled(campaign)
+    """Return 1 for each unit that has a poll by the forecast date, and 0 for the others."""
+    return ~unpolled_units(campaign)
 
 
 @feature()
 def poll_age(campaign: Campaign) -> Array:
-    """Days since the unit's latest poll, up to a year; a year with none."""
-    return np.fmin(_series(campaign).age[:, 0], 365)
+    """Return the days since each unit's latest poll, capped at a year. No poll counts as a year."""
+    return np.fmin(_poll_history(campaign).age[:, 0], _MAX_POLL_AGE)
 
 
 def _poll_leans(campaign: Campaign) -> Array:
-    """Each figure less the nation's at the time of its latest poll, which dates a stale one."""
-    series = _series(campaign)
-    ago = np.concatenate([[0], 7 * campaign.weeks - campaign.horizon])
-    leans = _extend_back(series.share - np.interp(series.age, ago, _national_history(campaign)))
+    """Return each unit's polling average less the nation's, as an array of units by weeks.
+
+    The nation's figure is the one from the day of the unit's latest poll, so that a national swing
+    since an old poll is not mistaken for lean. A unit with no poll gets its partisan lean plus
+    what its incumbent is worth. Column 0 is the forecast date.
+    """
+    history = _poll_history(campaign)
+    national = _national_history(campaign)
+    if np.isnan(national[0]):
+        # The campaign has no usable poll at all, and stand-ins must not hide that.
+        return np.full(history.share.shape, np.nan)
+    national_when_polled = np.interp(history.age, history.days_ago, national)
+    leans = _fill_earlier_weeks(history.share - national_when_polled)
     stand_in = lean.compute(campaign) + incumbent_edge(campaign)
-    leans = filled(leans, stand_in[:, None] + 0 * national_poll.compute(campaign))
-    return np.asarray(leans * campaign.races.group("all")[:, None])
+    leans = filled(leans, stand_in[:, None])
+    leans[campaign.races.nation] = 0
+    return leans
 
 
-@feature(lags=[1], presidential_lags=[1, 2], needs=POLLS, reading=_leaning, gap=_thinness)
+@feature(lags=[1], presidential_lags=[1, 2], needs=POLLS, reading=_units_using_lean, gap=_staleness)
 def poll_lean(campaign: Campaign) -> Array:
-    """The unit's latest figure less the nation's; `lean` for a unit without one."""
+    """Return each unit's latest polling average less the nation's.
+
+    A unit with no poll gets `lean` plus what its incumbent is worth.
+    """
     return _poll_leans(campaign)[:, 0]
 
 
-@feature(lags=[1], presidential_lags=[1, 2], needs=POLLS, reading=_leaning)
+@feature(lags=[1], presidential_lags=[1, 2], needs=POLLS, reading=_units_using_lean)
 def poll_lean_weeks(campaign: Campaign) -> dict[str, Array]:
-    """`poll_lean` in each earlier week."""
+    """Return `poll_lean` as it stood in each week before the forecast date.
+
+    The column `poll_lean_w5` is the lean five weeks before the election.
+    """
     weekly = zip(campaign.weeks, _poll_leans(campaign).T[1:], strict=True)
-    return {f"poll_lean_w{week}": values for week, values in weekly}
-
-
-@feature(needs=PRICES)
-def quoted_price(campaign: Campaign) -> Array:
-    """The latest price of a Democratic win, from 0 to 1; missing for a unit without one."""
-    rows = campaign.table("markets")
-    return campaign.latest(rows, rows["price"])[:, 0]
-
-
-def _unpriced(campaign: Campaign) -> Array:
-    return np.asarray(np.isnan(quoted_price.compute(campaign)))
-
-
-def _unpriced_and_unpolled(campaign: Campaign) -> Array:
-    return np.asarray(_unpriced(campaign) & _unpolled(campaign))
-
-
-@feature(
-    lags=[1], presidential_lags=[1, 2], needs=PRICES, reading=_unpriced_and_unpolled, gap=_unpriced
-)
-def price(campaign: Campaign) -> Array:
-    """`quoted_price`, with the price that `poll` suggests for a unit without one."""
-    from scipy.special import ndtr
-
-    quoted: Array = quoted_price.compute(campaign)
-    if np.isnan(quoted[campaign.races.main]).all():
-        return np.full(len(quoted), np.nan)
-    lead = filled(poll.compute(campaign) - 50, lean.compute(campaign))
-    return filled(quoted, ndtr(lead / _POINTS_PER_PROBIT))
-
-
-@feature()
-def priced(campaign: Campaign) -> Array:
-    """1 for a unit that has a price."""
-    return ~_unpriced(campaign)
+    return {f"poll_lean_w{week}": leans for week, leans in weekly}

@@ -1,88 +1,114 @@
-"""Every poll figure of a campaign as a noisy reading of its unit, by when it was taken."""
+"""Polls as noisy readings of each unit's share, binned by when they were taken.
+
+A model that weighs the polls for itself, such as `state_space`, gets them in this form.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.core.calendar import election_day
 from ballotbench.features.aggregator import pool_polls
 from ballotbench.features.campaign import Campaign, feature
-from ballotbench.features.polling import POLLS, since_nomination, two_party
+from ballotbench.features.polling import POLLS, since_nomination, two_party_share
 
 AGES = np.array(
     [1, 4, 7, 10, *range(14, 84, 7), *range(84, 168, 14), 168, 210, 252, 365, 550, 730, 1100]
 )
-"""A reading counts as taken the nearest of these many days before the election."""
-_AVERAGE_SD = 2.5
-"""The noise of a polling average's figure, which does not say how many polls it rests on."""
+"""The age bins, in days before the election. A reading goes into the nearest one."""
+_POLLING_AVERAGE_SD = 2.5
+"""The noise assumed for a polling average, which does not say how many polls it rests on."""
 
 
-def _readings(campaign: Campaign) -> Array:
-    """From individual polls, or else from pools, and from averages for a unit that has none.
+class _Readings(NamedTuple):
+    """Poll figures, with an entry in every array for each figure."""
 
-    The rows hold each reading's unit (its position), age, share and precision.
+    unit: Array
+    """The position of the polled unit among the races' units."""
+    age: Array
+    """The days from the fieldwork to the election."""
+    share: Array
+    """The Democratic two-party share."""
+    precision: Array
+    """One over the variance of the share."""
+
+    def select(self, rows: Array) -> "_Readings":
+        """Return the readings that a mask or an array of positions picks."""
+        return _Readings(*(column[rows] for column in self))
+
+
+def _as_readings(campaign: Campaign, rows: pd.DataFrame) -> _Readings:
+    """Convert rows of the table `poll_pools` or `poll_averages` to readings."""
+    if rows.empty:
+        return _Readings(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0))
+    days_since_fieldwork = campaign.days_ago(rows["date"]) + filled(rows["age"].to_numpy(), 0)
+    if "precision" in rows:
+        precision = rows["precision"].to_numpy()
+    else:
+        precision = np.full(len(rows), _POLLING_AVERAGE_SD**-2)
+    return _Readings(
+        unit=campaign.races.positions(rows["unit"]),
+        age=campaign.days_to_election + days_since_fieldwork,
+        share=two_party_share(rows),
+        precision=precision,
+    )
+
+
+def _campaign_readings(campaign: Campaign) -> _Readings:
+    """Return a campaign's readings, from the most detailed polling that the dataset has.
+
+    Individual polls are pooled by week. If there are none, the dataset's ready-made pools are
+    used, together with the polling averages of any unit that has no pool.
     """
+    polls = since_nomination(campaign, "polls")
+    if not polls.empty:
+        conventions = campaign.table("conventions")
+        rows = pool_polls(polls, campaign.election, [campaign.day], campaign.averaging, conventions)
+        return _as_readings(campaign, rows)
 
-    def readings(rows: pd.DataFrame) -> Array:
-        if rows.empty:
-            return np.empty((4, 0))
-        age = _days_before(campaign, rows["date"]) + filled(rows["age"].to_numpy(), 0)
-        precision = rows.get("precision", np.full(len(rows), _AVERAGE_SD**-2))
-        return np.array([campaign.races.positions(rows["unit"]), age, two_party(rows), precision])
+    pools = _as_readings(campaign, since_nomination(campaign, "poll_pools"))
+    averages = _as_readings(campaign, since_nomination(campaign, "poll_averages"))
+    averages = _without_repeats(averages.select(~np.isin(averages.unit, pools.unit)))
+    return _Readings(*(np.concatenate(pair) for pair in zip(pools, averages, strict=True)))
 
-    if len(polls := since_nomination(campaign, "polls")):
-        days, conventions = [campaign.day], campaign.table("conventions")
-        return readings(pool_polls(polls, campaign.election, days, campaign.averaging, conventions))
-    pools = readings(since_nomination(campaign, "poll_pools"))
-    averages = readings(since_nomination(campaign, "poll_averages"))
-    averages = averages[:, ~np.isin(averages[0], pools[0])]
-    # An average that no new poll has moved is no new reading: it has the same unit and age.
-    _, first = np.unique(averages[0] + 1j * averages[1], return_index=True)
-    return np.hstack([pools, averages[:, np.sort(first)]])
+
+def _without_repeats(averages: _Readings) -> _Readings:
+    """Keep only the first of a unit's polling averages that rest on the same latest poll.
+
+    An average is published again every day. Until a new poll arrives its fieldwork date stays
+    the same, and it is no new evidence.
+    """
+    unit_and_age = np.column_stack([averages.unit, averages.age])
+    _, first_positions = np.unique(unit_and_age, axis=0, return_index=True)
+    return averages.select(np.sort(first_positions))
 
 
 @feature(needs=POLLS)
 def poll_readings(campaign: Campaign) -> dict[str, Array]:
-    """For each of `AGES`, the polls' precision (1 / variance), and their share less 50 times it.
+    """Return two sums over each unit's polls in each of the age bins `AGES`.
 
-    The unit's own come first, and then the nation's.
+    `reading_precision_7` is the sum of the precisions (1 / variance) of the polls taken about 7
+    days before the election, and `reading_lead_7` is the sum of precision * (share - 50). Their
+    ratio is the polls' weighted mean lead. The nation's sums follow, with `national_` before each
+    name, so that every unit's row has them. All columns are NaN in a campaign with no polls.
     """
-    (unit, age, share, precision), races = _readings(campaign), campaign.races
-    cells = np.searchsorted((AGES[1:] + AGES[:-1]) / 2, age), unit.astype(int)
-    sums = np.zeros((2, len(AGES), len(races.units)))
-    np.add.at(sums[0], cells, precision)
-    np.add.at(sums[1], cells, precision * (share - 50))
-    names = [f"reading_{kind}_{age}" for kind in ("precision", "lead") for age in AGES]
-    sums = sums.reshape(len(names), -1) * (1 if len(unit) else np.nan)
-    national = {
-        f"national_{name}": row[races.nation] for name, row in zip(names, sums, strict=True)
+    readings = _campaign_readings(campaign)
+    races = campaign.races
+    bin_edges = (AGES[1:] + AGES[:-1]) / 2
+    age_bin = np.searchsorted(bin_edges, readings.age)
+    summands = {
+        "precision": readings.precision,
+        "lead": readings.precision * (readings.share - 50),
     }
-    return dict(zip(names, sums, strict=True)) | national
 
-
-def _days_before(campaign: Campaign, dates: pd.Series) -> Array:
-    left = (pd.Timestamp(election_day(campaign.election)) - campaign.day).days
-    return np.asarray(left + campaign.days_ago(dates))
-
-
-@feature()
-def fundamentals_age(campaign: Campaign) -> dict[str, float]:
-    """How many days before the election the latest approval and growth became known."""
-    economy = campaign.table("economy")
-    ages = {
-        "approval_age": _days_before(campaign, campaign.table("approval")["date"]),
-        "gdp_age": _days_before(campaign, economy["date"])[economy["series"].to_numpy() == "gdp"],
-    }
-    return {name: days.min(initial=AGES[-1]) for name, days in ages.items()}
-
-
-@feature()
-def voter_weight(campaign: Campaign) -> Array:
-    """A state's part of the eligible voters or, where they are not known, of the House seats."""
-    races, voters = campaign.races, campaign.table("voters")
-    cycle, states = races.cycles([campaign.election])[0], races.group("states")
-    seats = np.bincount(races.head, races.seats[cycle], len(states)) * states
-    size = voters.set_index("unit")["eligible"].reindex(races.units).to_numpy()
-    size = np.maximum(seats - 2, 1) if np.isnan(size[seats > 0]).any() else size
-    size = np.where(seats > 0, size, 0)
-    return np.asarray(size / size.sum())
+    columns = {}
+    for kind, summand in summands.items():
+        sums = np.zeros((len(AGES), len(races.units)))
+        np.add.at(sums, (age_bin, readings.unit), summand)
+        if len(summand) == 0:
+            sums[:] = np.nan
+        for age, sums_by_unit in zip(AGES, sums, strict=True):
+            columns[f"reading_{kind}_{age}"] = sums_by_unit
+    national = {f"national_{name}": column[races.nation] for name, column in columns.items()}
+    return columns | national

@@ -18,8 +18,13 @@ import numpy as np
 
 from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset
-from ballotbench.features.exact_fit import Regressions, least_squares, needed_terms, rounding_error
-from ballotbench.features.histories import History, histories_of
+from ballotbench.features.hidden_lags.exact_fit import (
+    Regressions,
+    least_squares,
+    needed_terms,
+    rounding_error,
+)
+from ballotbench.features.hidden_lags.histories import History, histories_of
 
 _WINDOWS = ((0, 0), (0, 1), (-1, 2), (-2, 4), (0, np.inf), (-np.inf, np.inf))
 """The first and last lag of each regression. A short one suits few units or short histories."""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset
+from ballotbench.offices.office import Office
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
 
@@ -78,7 +79,7 @@ class Results:
         share = races.grid(100 * outcomes["dem"] / (outcomes["dem"] + outcomes["rep"]))
         self.contested = ~np.isnan(actual)
         measures = np.array([share, dem, rep, dem - rep])
-        if not races.national:
+        if not races.office.has_national_vote:
             # The mean of the year's races stands in for a national vote.
             scored = np.where(self.contested, measures, np.nan)
             measures[:, :, races.nation] = _mean_of_known(scored, axis=2)
@@ -141,31 +142,61 @@ class Results:
         return History(lags[used], years[used], counted[:, used], contested[:, used])
 
 
-def histories_of(data: Dataset, years: Array) -> tuple[list[History], list[History]]:
-    """Those of the main units, and those of the nation, whose grids have one unit."""
-    races = data.races
-    own = Results(races, data.outcomes)
-    of_nation = [own.by_calendar(years, np.array([races.nation]))]
-    if races.national:
-        return [own.by_calendar(years, np.arange(races.main.stop))], of_nation
+def is_one_national_contest(office: Office) -> bool:
+    """Return whether the same nominees meet in every unit at every election, as for president.
 
-    held = races.exists[races.cycles(years), races.main]
-    codes, states = races.units[races.main].to_numpy(), races.states[races.main]
-    seats = data["races"].pivot(index="election", columns="unit", values="seat")
-    seats = seats.reindex(index=years, columns=codes).to_numpy(object)
-    of_units, orders = [], []
-    for key in (np.where(pd.isna(seats), codes, seats), codes, states):
-        groups = np.where(held, key, np.array(None))
-        order = pd.factorize(groups[held])[0].tolist()
-        if order not in orders:
-            orders.append(order)
-            of_units.append(own.by_group(years, groups))
-    if len(set(states)) < len(states):
-        of_units.append(own.by_state_and_year(years, held))
-    president = Results(PRESIDENTIAL_CALENDAR, data.presidential_outcomes)
-    of_units.append(president.by_calendar(years, PRESIDENTIAL_CALENDAR.positions(states)))
-    of_nation.append(president.by_calendar(years, np.array([PRESIDENTIAL_CALENDAR.nation])))
+    A unit's race before is then simply the last election. For any other office each seat has a
+    history of its own, and not every seat need be up.
+    """
+    return office.has_national_vote and not office.nominees_by_race
+
+
+def histories_of(data: Dataset, years: Array) -> tuple[list[History], list[History]]:
+    """Return every way in which a user might line up results with the elections of `years`.
+
+    The first list has the histories of the main units. The second has those of the nation, whose
+    grids have one unit.
+    """
+    races = data.races
+    results = Results(races, data.outcomes)
+    of_nation = [results.by_calendar(years, np.array([races.nation]))]
+    if is_one_national_contest(races.office):
+        of_units = [results.by_calendar(years, np.arange(races.main.stop))]
+    else:
+        of_units = _seat_histories(results, data["races"], years)
+    if races.office.lean_from_president:
+        president = Results(PRESIDENTIAL_CALENDAR, data.presidential_outcomes)
+        states = PRESIDENTIAL_CALENDAR.positions(races.states[races.main])
+        of_units.append(president.by_calendar(years, states))
+        of_nation.append(president.by_calendar(years, np.array([PRESIDENTIAL_CALENDAR.nation])))
     return of_units, of_nation
+
+
+def _seat_histories(results: Results, calendar: pd.DataFrame, years: Array) -> list[History]:
+    """Return the histories that a user gets by grouping the races by seat, by unit or by state.
+
+    `calendar` is the dataset's `races` table. Groupings that come to the same thing give one
+    history between them.
+    """
+    races = results.races
+    held = races.exists[races.cycles(years), races.main]
+    unit_codes = races.units[races.main].to_numpy()
+    states = races.states[races.main]
+    seats = calendar.pivot(index="election", columns="unit", values="seat")
+    seats = seats.reindex(index=years, columns=unit_codes).to_numpy(object)
+    seats = np.where(pd.isna(seats), unit_codes, seats)
+
+    histories = []
+    groupings_seen = []
+    for key in (seats, unit_codes, states):
+        groups = np.where(held, key, np.array(None))
+        grouping = pd.factorize(groups[held])[0].tolist()
+        if grouping not in groupings_seen:
+            groupings_seen.append(grouping)
+            histories.append(results.by_group(years, groups))
+    if len(set(states)) < len(states):
+        histories.append(results.by_state_and_year(years, held))
+    return histories
 
 
 def _mean_of_known(values: Array, axis: int) -> Array:
