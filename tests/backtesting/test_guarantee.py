@@ -11,7 +11,7 @@ from support import MODELS, model_of
 
 import ballotbench as bb
 from ballotbench.backtesting.backtester import Backtester
-from ballotbench.checks.model_checker import scramble
+from ballotbench.checks.scrambling import scramble
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import bundled
@@ -19,7 +19,7 @@ from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import feature
 from ballotbench.features.panel import Panel
 from ballotbench.models import Model, PollsOLS
-from ballotbench.uncertainty.error_model import Uncertainty
+from ballotbench.uncertainty.settings import Uncertainty
 
 YEAR, HORIZON = 2012, 30
 

@@ -10,7 +10,7 @@ from support import MODELS, model_of, plain_tipping
 
 import ballotbench as bb
 from ballotbench.backtesting.setting import data_for
-from ballotbench.checks.model_checker import scramble
+from ballotbench.checks.scrambling import scramble
 from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.dataset import bundled
 from ballotbench.features.panel import Panel

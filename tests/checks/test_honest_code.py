@@ -324,3 +324,12 @@ def test_an_election_with_no_polled_race_is_left_out_for_a_model_built_on_polls(
     done = ballotbench("run", "office=governor", "model=poll_average", "horizon=120")
     assert f"{polled} of the {made.metrics['n']} had a poll" in done.stdout
     assert "Left out 1998-2016" in done.stderr
+
+
+def test_a_column_of_old_results_is_stopped_when_their_own_election_is_scored(data, tmp_path):
+    old = data.outcomes["actual"].loc[1964].dropna().rename("x").reset_index()
+    rows = pd.concat(old.assign(election=year, date=f"{year}-01-01") for year in data.elections)
+    rows.query("election >= 1964").to_csv(tmp_path / "features.csv", index=False)
+    model, mine = Regressor(Ridge(), ["x"]), bb.load_data(tmp_path)
+    with pytest.raises(bb.UserError, match="'x' holds the result"):
+        bb.backtest(model, mine, elections=1964)

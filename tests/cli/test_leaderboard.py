@@ -23,7 +23,7 @@ from ballotbench.models import PollsOLS
 from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
 from ballotbench.runs.store.record import make_record
 from ballotbench.runs.store.store import Store
-from ballotbench.uncertainty.error_model import Uncertainty
+from ballotbench.uncertainty.settings import Uncertainty
 
 RANKABLE = [
     "rmse",

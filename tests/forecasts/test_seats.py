@@ -13,7 +13,7 @@ from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import Draws
 from ballotbench.forecasts.seats import Seats, simulate
 from ballotbench.offices.races import Races
-from ballotbench.uncertainty.error_model import Uncertainty
+from ballotbench.uncertainty.settings import Uncertainty
 
 
 def forecast_with(kind):

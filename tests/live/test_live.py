@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from support import backtest
 
+import ballotbench as bb
 from ballotbench.backtesting.setting import Setting
 from ballotbench.live.forecaster import Forecaster
 from ballotbench.models import PollAverage, StateSpace
@@ -96,9 +97,7 @@ def test_a_forecast_that_cannot_be_made_names_the_cause(ballotbench, mine, overr
 
 
 def test_a_campaigns_weeks_are_the_backtests_at_those_horizons(data):
-    weeks = Forecaster(PollAverage(), Setting(data, validation="forward"), draws=1000).weekly(
-        2024, "2024-07-30", "PA"
-    )
+    weeks = bb.follow_campaign(PollAverage(), 2024, as_of="2024-07-30", unit="PA", draws=1000)
     weeks = weeks.set_index("horizon")
     assert weeks.index.tolist() == list(range(245, 97, -7))
     # No average existed two days after the change of nominee.

@@ -50,7 +50,7 @@ def test_a_run_prints_its_table_and_stores_all_that_it_made(ballotbench, home, d
 def test_a_stored_run_draws_the_same_elections_without_refitting(ballotbench, home, kind):
     from support import backtester, model_of
 
-    from ballotbench.uncertainty.error_model import Uncertainty
+    from ballotbench.uncertainty.settings import Uncertainty
 
     ballotbench("run", "model=polls_ols", f"uncertainty={kind}")
     loaded, config = Store().runs()[0].load()

@@ -16,7 +16,7 @@ from ballotbench.forecasts.seats import Seats
 from ballotbench.scoring.joint import electors_crps, energy_score, joint_scores, variogram_score
 from ballotbench.scoring.luck import Luck, calls_luck, coverage_luck
 from ballotbench.scoring.summary import reliability
-from ballotbench.uncertainty.error_model import Uncertainty
+from ballotbench.uncertainty.settings import Uncertainty
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 from support import backtest, backtester, model_of
 
 from ballotbench.core.states import STATES
-from ballotbench.uncertainty.error_model import Uncertainty
+from ballotbench.uncertainty.settings import Uncertainty
 
 
 def by_unit(result, year):

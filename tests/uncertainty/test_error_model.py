@@ -9,7 +9,10 @@ from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import Distribution, similarity
 from ballotbench.forecasts.seats import simulate
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
-from ballotbench.uncertainty.error_model import Residuals, Uncertainty, win_rates
+from ballotbench.uncertainty.error_model import Residuals, fit_variances
+from ballotbench.uncertainty.from_errors import win_rates
+from ballotbench.uncertainty.settings import Uncertainty
+from ballotbench.uncertainty.widening import Widening, widen
 
 NATIONAL, SHARED, OWN, THIN, DF = 4.0, 3.0, 2.0, 6.0, 10
 RANDOM = np.random.default_rng(0)
@@ -33,13 +36,17 @@ def fit(errors, kind="correlated", apart=0):
     residuals = Residuals(
         np.broadcast_to(SHARE, shape), errors[None], np.broadcast_to(GAP, shape), apart
     )
-    return Uncertainty(kind, DF).fit(
-        PRESIDENTIAL_CALENDAR, residuals, ALIKE[None], SHARE[None], GAP[None]
-    )
+    return fit_residuals(residuals, SHARE, GAP, Uncertainty(kind, DF))
+
+
+def fit_residuals(residuals, share, gap, uncertainty):
+    races = PRESIDENTIAL_CALENDAR
+    fitted = fit_variances(races, residuals, ALIKE[None], share[None], gap[None], uncertainty)
+    return widen(fitted, Widening(), races, correlated=uncertainty.is_correlated)
 
 
 def variances(sizes):
-    return sizes.of_units(PRESIDENTIAL_CALENDAR, np.full((1, 51), 1 / 51), ALIKE[None])[:, :56]
+    return sizes.totals(PRESIDENTIAL_CALENDAR, np.full((1, 51), 1 / 51), ALIKE[None])[:, :56]
 
 
 def test_the_correlated_model_recovers_each_part():
@@ -82,7 +89,7 @@ def test_only_correlated_errors_cover_the_electors(data, kind, low, high):
         sizes = fit(errors[:30], kind)
         parts = sizes.national[0], sizes.shared[0], sizes.own[0]
         joint = Distribution(
-            PRESIDENTIAL_CALENDAR, centre, *parts, TRAITS, Uncertainty(kind, DF).tails
+            PRESIDENTIAL_CALENDAR, centre, *parts, TRAITS, Uncertainty(kind, DF).degrees_of_freedom
         )
         bottom, top = simulate(Forecast(table, {1968: joint}), 1968, draws=4000).interval(80)
         won = ((SHARE - errors[30:])[:, :51] > 50) @ electors
@@ -137,8 +144,7 @@ def test_a_lopsided_states_variance_grows_with_its_lead_up_to_25_points():
     variance = np.resize([2, 2 + 8 / 4, 2 + 8, 2 + 8], 56)
     errors = np.sqrt(variance) * np.random.default_rng(8).normal(size=(1, 2000, 56))
     residuals = Residuals(share + 0 * errors, errors, 0 * errors, np.zeros((1, 2000)))
-    given = share[None], np.zeros((1, 56))
-    sizes = Uncertainty("independent").fit(PRESIDENTIAL_CALENDAR, residuals, ALIKE[None], *given)
+    sizes = fit_residuals(residuals, share, np.zeros(56), Uncertainty("independent"))
     np.testing.assert_allclose(sizes.own[0, :4], variance[:4], rtol=0.07)
 
 

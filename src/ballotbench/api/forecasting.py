@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from ballotbench.backtesting.backtester import check_model_settings
-from ballotbench.backtesting.fitting import runs_user_code
+from ballotbench.backtesting.model_parts import runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
+from ballotbench.checks.guards import guarded_backtest
 from ballotbench.checks.model_checker import HORIZON, Check, Checker
+from ballotbench.checks.model_settings import check_model_settings
 from ballotbench.core.errors import UserError
 from ballotbench.core.threads import one_blas_thread
 from ballotbench.data.dataset import Dataset
@@ -19,10 +20,13 @@ from ballotbench.features.aggregator import Averaging
 from ballotbench.forecasts.seats import DRAWS
 from ballotbench.live.forecaster import Forecaster
 from ballotbench.live.live_forecast import LiveForecast
+from ballotbench.live.suppositions import Suppositions
+from ballotbench.live.weekly import weekly_forecasts
 from ballotbench.models import Model
+from ballotbench.offices import find_office
 from ballotbench.readers.cells.units import parse_unit
 from ballotbench.readers.folder import load_data
-from ballotbench.uncertainty.error_model import Uncertainty
+from ballotbench.uncertainty.settings import Uncertainty
 
 Data = Dataset | str | Path | None
 
@@ -59,9 +63,11 @@ def backtest(
     setting = Setting(
         _dataset(model, data, office), horizon, polls or Averaging(), validation, elections, seed
     )
-    backtester = setting.backtester(object() if runs_user_code(model, setting.data) else None)
-    # The baseline is shared with later backtests.
-    return deepcopy(backtester.run(model, _uncertainty(uncertainty)))
+    # What a user's code gives is kept for this call alone, which a new object stands for.
+    scope = object() if runs_user_code(model, setting.data) else None
+    result = guarded_backtest(setting.backtester(scope), model, _uncertainty(uncertainty))
+    # The baseline is shared with later backtests, so the user gets a copy to edit.
+    return deepcopy(result)
 
 
 @one_blas_thread()
@@ -78,6 +84,8 @@ def forecast_election(
     vice_president: str | None = None,
     given: Mapping[str, str] | None = None,
     shift: float = 0,
+    draws: int = DRAWS,
+    validation: str = "forward",
     uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
@@ -93,40 +101,53 @@ def forecast_election(
         vice_president: `dem` or `rep`, who breaks a tie in the Senate. By default the sitting one.
         given: Winners to suppose, such as `{"PA": "dem"}`.
         shift: Points to add to every Democratic share.
+        draws: How many times to simulate the whole election.
+        validation: `loeo` lets the forecast of a past election train on later ones too.
         model, data, office, uncertainty, polls, seed: As for `backtest`.
 
     Returns:
         A `LiveForecast`.
     """
-    setting = Setting(_dataset(model, data, office), 1, polls or Averaging(), "forward", seed=seed)
-    figures = approval, growth, generic_ballot, vice_president
-    forecaster = Forecaster(model, setting, _uncertainty(uncertainty), DRAWS, *figures)
+    dataset = _dataset(model, data, office)
+    setting = Setting(dataset, 1, polls or Averaging(), validation, seed=seed)
+    suppositions = Suppositions(approval, growth, generic_ballot, vice_president)
+    forecaster = Forecaster(model, setting, _uncertainty(uncertainty), draws, suppositions)
     return forecaster.forecast(election, as_of).supposing(given, shift)
 
 
 @one_blas_thread()
 def follow_campaign(
     model: Model,
-    election: int,
+    election: int | None = None,
     data: Data = None,
     *,
     office: str | None = None,
+    as_of: date | str | None = None,
     unit: str = "US",
+    vice_president: str | None = None,
+    draws: int = DRAWS,
+    validation: str = "forward",
+    uncertainty: Uncertainty | str = "auto",
+    polls: Averaging | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Forecast one election in each week of its campaign.
 
     Args:
-        election: The year.
+        as_of: The last forecast date; by default that of the latest input.
         unit: The state or district whose share to follow.
-        model, data, office, seed: As for `backtest`.
+        election, vice_president, draws, validation: As for `forecast_election`.
+        model, data, office, uncertainty, polls, seed: As for `backtest`.
 
     Returns:
         A row for each week: the `LiveForecast.summary`; the unit's `share`, `lo80`, `hi80` and
         `win_prob`; and `rmse`, `bias`, `brier` and `coverage_80`. Or else the week's `reason`.
     """
-    setting = Setting(_dataset(model, data, office), validation="forward", seed=seed)
-    return Forecaster(model, setting).weekly(election, unit=parse_unit(unit, setting.data.races))
+    dataset = _dataset(model, data, office)
+    setting = Setting(dataset, 1, polls or Averaging(), validation, seed=seed)
+    suppositions = Suppositions(vice_president=vice_president)
+    forecaster = Forecaster(model, setting, _uncertainty(uncertainty), draws, suppositions)
+    return weekly_forecasts(forecaster, election, as_of, parse_unit(unit, dataset.races))
 
 
 @one_blas_thread()
@@ -136,29 +157,32 @@ def check_model(
     *,
     office: str | None = None,
     horizon: int = HORIZON,
+    uncertainty: Uncertainty | str = "auto",
+    polls: Averaging | None = None,
     seed: int = 0,
 ) -> list[Check]:
     """Check that a model covers every unit, repeats, and sees nothing that is hidden.
 
     Args:
-        model, data, office, horizon, seed: As for `backtest`.
+        model, data, office, horizon, uncertainty, polls, seed: As for `backtest`.
 
     Returns:
         A list of checks, each with `name`, `passed` and `problem`.
     """
-    return Checker(model, Setting(_dataset(model, data, office), horizon, seed=seed)).checks()
+    setting = Setting(_dataset(model, data, office), horizon, polls or Averaging(), seed=seed)
+    return Checker(model, setting, _uncertainty(uncertainty)).checks()
 
 
 def _dataset(model: Model, data: Data, office: str | None) -> Dataset:
+    """Check the model, and return the data that it is to run on: given, loaded or bundled."""
     check_model_settings(model)
     if not isinstance(data, Dataset):
-        data = load_data(data, office=office or "president")
+        data = load_data(data, office=find_office(office).name)
     elif office not in (None, data.races.office.name):
-        raise UserError(
-            f"This dataset is for {data.races.office.name}. Load it with office={office!r}."
-        )
+        raise UserError(f"This dataset is for {data.races.office}. Load it with office={office!r}.")
     return data_for(model, data)
 
 
-def _uncertainty(given: Uncertainty | str) -> Uncertainty:
-    return given if isinstance(given, Uncertainty) else Uncertainty(given)
+def _uncertainty(settings: Uncertainty | str) -> Uncertainty:
+    """Accept the name of a kind in place of the whole settings."""
+    return settings if isinstance(settings, Uncertainty) else Uncertainty(settings)

@@ -17,7 +17,7 @@ from ballotbench.offices.office import Office, Words
 from ballotbench.offices.races import Races
 from ballotbench.readers.folder import load_data
 from ballotbench.scoring.metrics import Metric
-from ballotbench.uncertainty.error_model import Uncertainty
+from ballotbench.uncertainty.settings import Uncertainty
 
 __all__ = [
     "Averaging",

@@ -1,8 +1,6 @@
 """Fit a model in each of many folds, and forecast each fold's election."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from copy import copy
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -10,244 +8,188 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from ballotbench.backtesting.folds import Fold, Inputs, with_inner_folds
-from ballotbench.backtesting.member_errors import misses
-from ballotbench.backtesting.plan import Layout, Plan
+from ballotbench.backtesting.combining import Combiner
+from ballotbench.backtesting.errors import NeedsNation
+from ballotbench.backtesting.fits import Fits
+from ballotbench.backtesting.folds import Fold, NestedFolds, with_inner_folds
+from ballotbench.backtesting.inputs import Inputs
+from ballotbench.backtesting.model_parts import (
+    features_of,
+    for_races,
+    runs_user_code,
+    single_models_in,
+)
+from ballotbench.backtesting.plan import Plan, Planner, RowOrder
 from ballotbench.core.arrays import Array
-from ballotbench.core.errors import UserError
-from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Feature
 from ballotbench.features.panel import Block, Panel, find_feature
-from ballotbench.features.user_code import has_user_code
-from ballotbench.models.base import Combination, Model, fit_folds, scored_units
-from ballotbench.models.prediction import CheckedPrediction
-from ballotbench.offices.races import Races
+from ballotbench.models.base import Combination, Model, fit_folds
+from ballotbench.models.batch import Batch
 
-_KEPT_LAYOUTS = 6
-_KEPT_MEMBERS = 40
-
-
-class NeedsNation(UserError):
-    """A model of the national vote was given races that have none."""
-
-
-@dataclass(frozen=True)
-class Fits:
-    """A model's forecasts by fold and unit, all missing in a fold that has a reason."""
-
-    shares: Array
-    reasons: dict[int, str]
-    coefficients: Callable[[Sequence[int]], pd.DataFrame]
-    own: Mapping[int, tuple[Array, CheckedPrediction]] = field(default_factory=dict)
-    """By fold, the units' positions and the model's own uncertainty about them."""
-    pool: Sequence[tuple[Model, "Fits", Array]] = ()
-    """Each member with its weight by fold, if some have their own uncertainty."""
-    trained_on: Array | None = None
-    """By fold and election, whether it learnt from that election."""
-    estimates: pd.DataFrame | None = None
-    """Those of the last fold that trains on its own election, which knows the most."""
-    fitted: Sequence[Model] = ()
-    """The model, or each member, as fitted on its last training set. The guards look into it."""
-
-    def column(self, name: str) -> Array:
-        """By fold and unit. That of a pool is the mean of the members that have it."""
-        values = np.full(self.shares.shape, np.nan)
-        for fold, (units, own) in self.own.items():
-            values[fold, units] = own.columns.get(name, np.nan)
-        if self.pool:
-            parts = [(fits.column(name), weight) for _, fits, weight in self.pool]
-            values = _weighted_mean(*(np.stack(part, axis=-1) for part in zip(*parts, strict=True)))
-        return self.shares if name == "share" else values
-
-    @property
-    def figures(self) -> Array:
-        """All that was forecast, by fold, for telling whether two fits agree."""
-        names = sorted({name for _, own in self.own.values() for name in own.columns} - {"share"})
-        members = [fits.figures[: len(self.shares)] for _, fits, _ in self.pool]
-        return np.hstack([self.shares, *map(self.column, names), *members])
+_CACHED_PLANNERS = 6
+_CACHED_MEMBERS = 40
 
 
 class Fitter:
-    """Fits models on one panel, keeping whatever the next model can reuse."""
+    """Fits models on one panel, and keeps whatever the next model can reuse.
 
-    def __init__(
-        self, panel: Panel, seed: int, block: Callable[[Feature], Block] | None = None
-    ) -> None:
-        self.panel, self.seed, self.actual = panel, seed, panel.actual
-        self.block = block or cache(panel.block)
-        self.shuffle = False
-        """Whether to hand models their rows in a random order, to check that none relies on it."""
+    Args:
+        panel: The elections and their features.
+        seed: For any model whose `random_state` is None.
+        shuffle_rows: Hand models their rows in a random order, to check that none relies on it.
+    """
+
+    def __init__(self, panel: Panel, seed: int, *, shuffle_rows: bool = False) -> None:
+        self.panel, self.seed, self.shuffle_rows = panel, seed, shuffle_rows
+        self.actual = panel.actual
+        # A user's feature is built once for each fitter. The panel keeps only the built-in ones.
+        self._block: Callable[[Feature], Block] = cache(panel.block)
         self._inputs = lru_cache(64)(lambda required, optional: Inputs(panel, required, optional))
-        self._nested = lru_cache(8)(lambda f: with_inner_folds(f, len(panel.years), len(f)))
-        self._at = cache(lambda horizon: Fitter(panel.at(horizon), seed))
-        self._layouts = lru_cache(_KEPT_LAYOUTS)(self._layout)
-        self._members: dict[Hashable, Fits] = {}
-
-    def inputs(self, model: Model) -> Inputs:
-        required, optional = (
-            [self.block(find_feature(name, self.panel.data)) for name in names]
-            for names in features_of(model, self.panel.races)
-        )
-        return self._inputs(tuple(required), tuple(f for f in optional if f not in required))
+        self._nested = lru_cache(8)(self._with_inner_folds)
+        self._fitter_at = cache(lambda horizon: Fitter(panel.at(horizon), seed))
+        self._planner = lru_cache(_CACHED_PLANNERS)(self._new_planner)
+        self._member_fits: dict[Hashable, Fits] = {}
 
     def with_results(self, actual: Array) -> "Fitter":
-        """A fitter on the same features, whose models learn these results instead."""
-        other = Fitter(self.panel, self.seed, self.block)
-        other.actual = actual
+        """Return a fitter on the same features, whose models learn these results instead."""
+        other = Fitter(self.panel, self.seed)
+        other.actual, other._block = actual, self._block
         return other
 
-    def forecastable(self, model: Model, folds: Sequence[Fold]) -> list[Fold]:
-        """Those of the folds that the model has the inputs and the training to forecast."""
-        impossible: set[int] = set()
-        for part in parts_of(model):
-            if not isinstance(part, Combination):
-                part = copy(part)
-                part.races = self.panel.races
-                impossible |= self._plan(part, tuple(folds), 0, random=False).reasons.keys()
-        return [fold for position, fold in enumerate(folds) if position not in impossible]
-
-    def _training(self, model: Model) -> Inputs:
-        horizon = model.training_horizon
-        return (self if horizon is None else self._at(horizon)).inputs(model)
+    def inputs(self, model: Model) -> Inputs:
+        """Return the model's features on this panel. Models with the same features share them."""
+        features = features_of(model, self.panel.races)
+        required = self._blocks_of(features.required)
+        optional = tuple(b for b in self._blocks_of(features.optional) if b not in required)
+        return self._inputs(required, optional)
 
     def fit(self, model: Model, folds: tuple[Fold, ...], joint: int = 0) -> Fits:
-        """A model's own covariance or draws are kept for the first `joint` folds."""
-        model = copy(model)
-        model.races = self.panel.races
+        """Forecast every fold. A model's covariance or draws are kept for the first `joint`."""
+        model = for_races(model, self.panel.races)
         if isinstance(model, Combination):
-            return self._combine(model, folds, joint)
+            return self._fit_combination(model, folds, joint)
         seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
-        if unset := [name for name in seeds if seeds[name] is None]:
-            model = model.with_params(dict.fromkeys(unset, self.seed))
-        plan = self._plan(model, folds, joint, random=bool(seeds))
+        unset_seeds = [name for name, value in seeds.items() if value is None]
+        if unset_seeds:
+            model = model.with_params(dict.fromkeys(unset_seeds, self.seed))
+        plan = self._plan(model, folds, joint, is_random=bool(seeds))
         batch = plan.batch
         if not len(batch.weights):
             return Fits(np.full(batch.rows.cells.shape, np.nan), plan.reasons, pd.DataFrame)
-        answer, estimates = fit_folds(model, batch), None
-        if type(model).coefficient_table is not Model.coefficient_table:
-            sets = zip(batch.sets.tolist(), folds, strict=True)
-            for whole in [n for n, fold in sets if n >= 0 and fold.target not in fold.hidden][-1:]:
-                estimates = model.fitted_on(batch, whole).coefficient_table()
+        answer = fit_folds(model, batch)
         return Fits(
             answer.shares,
             plan.reasons,
             lambda wanted: answer.coefficients(batch.sets[wanted]),
             answer.own,
             trained_on=plan.trained_on,
-            estimates=estimates,
+            estimates=_estimates(model, batch, folds),
             fitted=[] if answer.last_fitted is None else [answer.last_fitted],
         )
 
-    def _plan(self, model: Model, folds: tuple[Fold, ...], joint: int, *, random: bool) -> Plan:
-        past, races = self._training(model), model.races
-        usable = np.reshape(model.training_rows(past.X), past.complete.shape).astype(bool)
-        if not races.national and usable.any() and not usable[:, races.local].any():
-            raise NeedsNation(
-                f"{type(model).__name__} learns from the national vote, and the races for "
-                f"{races.office.name} add up to none. Use another model, such as fundamentals."
-            )
-        order = self.seed if self.shuffle else None
-        # What a random model draws depends on the order of its training rows, so that is kept.
-        orders, rows = (None if random else order, order), (usable & past.complete).tobytes()
-        layout = self._layouts(self.inputs(model), past, rows, folds, model.units, orders)
+    def forecastable(self, model: Model, folds: Sequence[Fold]) -> list[Fold]:
+        """Return the folds that the model has the inputs and training for, without fitting it."""
+        impossible: set[int] = set()
+        for part in single_models_in(model):
+            part = for_races(part, self.panel.races)
+            impossible.update(self._plan(part, tuple(folds), 0, is_random=False).reasons)
+        return [fold for position, fold in enumerate(folds) if position not in impossible]
+
+    def _blocks_of(self, features: Sequence[str | Feature]) -> tuple[Block, ...]:
+        return tuple(self._block(find_feature(name, self.panel.data)) for name in features)
+
+    def _with_inner_folds(self, folds: tuple[Fold, ...]) -> NestedFolds:
+        return with_inner_folds(folds, len(self.panel.years), len(folds))
+
+    def _plan(self, model: Model, folds: tuple[Fold, ...], joint: int, *, is_random: bool) -> Plan:
+        """Work out the training sets of a single model, and the rows that it must forecast."""
+        training_inputs = self.inputs(model)
+        if model.training_horizon is not None:
+            training_inputs = self._fitter_at(model.training_horizon).inputs(model)
+        usable = _usable_rows(model, training_inputs)
+        order = RowOrder()
+        if self.shuffle_rows:
+            # What a random model draws depends on the order of its training rows, so that is kept.
+            order = RowOrder(training=None if is_random else self.seed, forecast=self.seed)
+        planner = self._planner(
+            self.inputs(model), training_inputs, usable.tobytes(), folds, model.units, order
+        )
         train = model.train if model.trained else None
-        return layout.plan(train, model.min_elections, model.pretrained_through, joint)
+        return planner.plan(train, model.min_elections, model.pretrained_through, joint)
 
-    def _layout(self, inputs: Inputs, past: Inputs, usable: bytes, *rest: Any) -> Layout:
-        rows = np.frombuffer(usable, bool).reshape(past.complete.shape)
-        return Layout(inputs, past, rows, self.actual, *rest)
+    def _new_planner(
+        self,
+        inputs: Inputs,
+        training_inputs: Inputs,
+        usable_bytes: bytes,
+        folds: tuple[Fold, ...],
+        units: str,
+        order: RowOrder,
+    ) -> Planner:
+        """The mask of usable rows comes as bytes, since an array cannot be a cache's key."""
+        usable = np.frombuffer(usable_bytes, bool).reshape(training_inputs.complete.shape)
+        return Planner(inputs, training_inputs, usable, self.actual, folds, units, order)
 
-    def _member(self, model: Model, folds: tuple[Fold, ...], joint: int) -> Fits:
-        """Kept for the next grid or ensemble, unless it runs a user's code, which may change."""
+    def _fit_combination(self, model: Combination, folds: tuple[Fold, ...], joint: int) -> Fits:
+        """Fit each member, in inner folds too if the weights are chosen by the members' errors."""
+        member_folds, inner_folds = folds, None
+        if model.validates:
+            member_folds, inner_folds = self._nested(folds)
+        members = model.members()
+        fits = [self._fit_member(member, member_folds, joint) for member in members.values()]
+        return Combiner(model, members, fits, folds).combined(self.inputs(model), inner_folds)
+
+    def _fit_member(self, model: Model, folds: tuple[Fold, ...], joint: int) -> Fits:
+        """Fit a member, or reuse its fits from an earlier grid or ensemble.
+
+        A user's code may give other results each time, so its fits are never reused.
+        """
         if runs_user_code(model, self.panel.data):
             return self.fit(model, folds, joint)
-        key = _settings(model), folds, joint, self.shuffle
-        fits = self._members.pop(key) if key in self._members else self.fit(model, folds, joint)
-        self._members[key] = fits
-        for oldest in list(self._members)[:-_KEPT_MEMBERS]:
-            del self._members[oldest]
+        key = _settings_key(model), folds, joint
+        fits = self._member_fits.pop(key, None) or self.fit(model, folds, joint)
+        self._member_fits[key] = fits  # It is now the last in the dict, as the most recently used.
+        for least_recent in list(self._member_fits)[:-_CACHED_MEMBERS]:
+            del self._member_fits[least_recent]
         return fits
 
-    def _combine(self, model: Combination, folds: tuple[Fold, ...], joint: int) -> Fits:
-        members, inputs, count = model.members(), self.inputs(model), len(folds)
-        every_fold, inner = self._nested(folds) if model.validates else (folds, None)
-        fits = [self._member(member, every_fold, joint) for member in members.values()]
-        reasons = {
-            fold: f"{why}, for {name}"
-            for name, one in zip(members, fits, strict=True)
-            for fold, why in one.reasons.items()
-            if fold < count
-        }
-        column = cache(lambda name: np.stack([one.column(name) for one in fits], axis=-1))
-        weights, scored = np.full((count, len(members)), np.nan), scored_units(model)
-        for position, fold in enumerate(folds):
-            errors = np.empty((0, len(members)))
-            if inner is not None and position not in reasons:
-                elections, units = np.nonzero(inputs.visible(fold.hidden) & scored)
-                cells, actual = (
-                    (inner[position, elections], units),
-                    self.panel.actual[elections, units],
-                )
-                errors = misses(column, cells, actual[:, None], model.by)
-            weights[position] = model.weigh(errors[~np.isnan(errors).any(axis=1)])
-        names = [f"weight/{name}" for name in members]
-        shares, pool = (column("share")[:count] * weights[:, None]).sum(axis=2), []
-        if any(one.own or one.pool for one in fits):
-            shares = _weighted_mean(column("share"), weights)
-            shares[list(reasons)] = np.nan
-            pool = list(zip(members.values(), fits, weights.T, strict=True))
-        trained = [one.trained_on[:count] for one in fits if one.trained_on is not None]
-        return Fits(
-            shares,
-            reasons,
-            lambda wanted: pd.DataFrame(weights[wanted], columns=names),
-            pool=pool,
-            trained_on=np.any(trained, axis=0) if trained else None,
-            fitted=[member for one in fits for member in one.fitted],
+
+def _usable_rows(model: Model, inputs: Inputs) -> Array:
+    """Return elections by units: the rows that the model wants to train on and has features for."""
+    races = model.races
+    wanted = np.reshape(model.training_rows(inputs.X), inputs.complete.shape).astype(bool)
+    wants_only_the_nation = wanted.any() and not wanted[:, races.local].any()
+    if wants_only_the_nation and not races.office.has_national_vote:
+        raise NeedsNation(
+            f"{type(model).__name__} learns from the national vote, and the races for "
+            f"{races.office} add up to none. Use another model, such as fundamentals."
         )
+    return np.asarray(wanted & inputs.complete)
 
 
-def _settings(value: Any) -> Any:
-    """All that tells a model from another, down to the estimators inside it."""
+def _estimates(model: Model, batch: Batch, folds: Sequence[Fold]) -> pd.DataFrame | None:
+    """Return the coefficient table of the last in-sample fold, if the model makes such a table."""
+    if type(model).coefficient_table is Model.coefficient_table:
+        return None
+    in_sample_sets = [
+        training_set
+        for training_set, fold in zip(batch.sets.tolist(), folds, strict=True)
+        if training_set >= 0 and fold.target not in fold.hidden
+    ]
+    if not in_sample_sets:
+        return None
+    return model.fitted_on(batch, in_sample_sets[-1]).coefficient_table()
+
+
+def _settings_key(value: Any) -> Any:
+    """Return a key that is equal only for models with the same settings, nested estimators too."""
     if isinstance(value, BaseEstimator):
         training = getattr(value, "train", None), getattr(value, "pretrained_through", None)
-        return type(value), _settings(value.get_params(deep=False)), training
-    if isinstance(value, dict | list | tuple):
-        return type(value), *map(_settings, value.items() if isinstance(value, dict) else value)
-    # A value that cannot be compared, such as an array, never matches.
-    return (type(value), value) if isinstance(value, str | float | int | None) else object()
-
-
-def _weighted_mean(values: Array, weights: Array) -> Array:
-    """Of folds by units by members, over those that have a value."""
-    values = values[: len(weights)]
-    counted = weights[:, None] * ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(values * counted, axis=2) / counted.sum(axis=2))
-
-
-def features_of(model: Model, races: Races) -> tuple[list[str | Feature], list[str | Feature]]:
-    """Those that it requires for these races, and those that are optional."""
-    model = copy(model)
-    model.races = races
-    if isinstance(model.features, str):
-        raise UserError(f"{type(model).__name__}.features is one string. Give a list of names.")
-    if not isinstance(model, Combination):
-        return list(model.features), list(model.optional)
-    parts = [features_of(member, races) for member in model.members().values()]
-    required, optional = (list(dict.fromkeys(f for p in parts for f in p[i])) for i in (0, 1))
-    return required, optional
-
-
-def all_features(model: Model, data: Dataset) -> list[Feature]:
-    return [find_feature(name, data) for names in features_of(model, data.races) for name in names]
-
-
-def parts_of(model: Model) -> list[Model]:
-    """The model and all that it combines."""
-    members = model.members().values() if isinstance(model, Combination) else ()
-    return [model, *(part for member in members for part in parts_of(member))]
-
-
-def runs_user_code(model: Model, data: Dataset) -> bool:
-    return has_user_code([model, all_features(model, data)])
+        return type(value), _settings_key(value.get_params(deep=False)), training
+    if isinstance(value, dict):
+        return dict, *map(_settings_key, value.items())
+    if isinstance(value, list | tuple):
+        return type(value), *map(_settings_key, value)
+    if isinstance(value, str | float | int | None):
+        return type(value), value
+    return object()  # A value that cannot be compared, such as an array, never matches.

@@ -10,30 +10,44 @@ from ballotbench.core.errors import UserError
 from ballotbench.forecasts.joint import scale_of
 from ballotbench.scoring.metrics import crps_of_student_t
 
-_ENDS = (("q10", "lo80"), ("q90", "hi80"))
+Column = Callable[[str], Array]
+"""Gives a column of the members' predictions, such as `share`, as races by members."""
 
 
-def misses(
-    column: Callable[[str], Array], cells: tuple[Array, Array], actual: Array, by: str | None
-) -> Array:
-    """Targets by members. The mean of their squares is the MSE, the Brier score or the CRPS."""
-    error = column("share")[cells] - actual
-    has_shares = (
-        not np.isnan(error).all(axis=0).any()
-        or np.isnan(filled(column("win_prob")[cells], column("call")[cells])).all()
-    )
-    if has_shares and by in (None, "rmse"):
+def member_errors(column: Column, actual: Array, score: str | None) -> Array:
+    """Return races by members: errors whose mean square is the MSE, the Brier score or the CRPS.
+
+    `score` is `rmse`, `brier` or `crps`. None means `rmse`, or `brier` if there are no shares.
+    """
+    actual = actual[:, None]
+    error = column("share") - actual
+    a_member_lacks_shares = np.isnan(error).all(axis=0).any()
+    has_shares = not a_member_lacks_shares or _says_nothing_of_winners(column)
+    if has_shares and score in (None, "rmse"):
         return np.asarray(error)
-    if not has_shares and by in ("rmse", "crps"):
-        raise UserError(f"This model gives no shares, so it has no {by}. Set model.tune_by=brier.")
-    # Where a member gives no sd, that of its 80% interval or of its errors here stands in.
-    known = ~np.isnan(error)
-    usual = np.sqrt(np.nansum(np.square(error), axis=0) / np.maximum(known.sum(axis=0), 1))
-    low, high = (filled(column(q)[cells], column(end)[cells]) for q, end in _ENDS)
-    sd = filled(column("sd")[cells], (high - low) / (2 * ndtri(0.9)), usual).clip(1e-9)
-    df = filled(column("df")[cells], np.inf)
-    if by == "crps":
+    if not has_shares and score in ("rmse", "crps"):
+        raise UserError(
+            f"This model gives no shares, so it has no {score}. Set model.tune_by=brier."
+        )
+    sd = _standard_deviation(column, error)
+    df = filled(column("df"), np.inf)
+    if score == "crps":
         return np.sqrt(crps_of_student_t(error, sd, df))
-    implied = stdtr(df, (error + actual - 50) / scale_of(sd, df))
-    chance = filled(column("win_prob")[cells], implied, (column("call")[cells] + 1) / 2)
+    chance_from_share = stdtr(df, (column("share") - 50) / scale_of(sd, df))
+    chance_from_call = (column("call") + 1) / 2
+    chance = filled(column("win_prob"), chance_from_share, chance_from_call)
     return np.asarray(chance - (actual > 50))
+
+
+def _says_nothing_of_winners(column: Column) -> bool:
+    return bool(np.isnan(filled(column("win_prob"), column("call"))).all())
+
+
+def _standard_deviation(column: Column, error: Array) -> Array:
+    """Return each member's sd, or else that of its 80% interval, or else its RMSE here."""
+    low = filled(column("q10"), column("lo80"))
+    high = filled(column("q90"), column("hi80"))
+    sd_of_interval = (high - low) / (2 * ndtri(0.9))
+    race_count = np.maximum((~np.isnan(error)).sum(axis=0), 1)
+    rmse = np.sqrt(np.nansum(np.square(error), axis=0) / race_count)
+    return np.asarray(filled(column("sd"), sd_of_interval, rmse).clip(1e-9))

@@ -1,11 +1,17 @@
-"""What each fold may learn from and must forecast, worked out once for every model."""
+"""From folds to a batch: what each fold learns from, with what weight, and what it forecasts.
+
+Many folds have the same training set, since leaving out A and then B is leaving out B and then A.
+A batch lists each distinct set once, so that it is fitted once.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from ballotbench.backtesting.folds import Fold, Inputs
+from ballotbench.backtesting.folds import Fold
+from ballotbench.backtesting.inputs import Inputs
 from ballotbench.core.arrays import Array
 from ballotbench.models.base import Training
 from ballotbench.models.batch import Batch, Rows
@@ -15,102 +21,180 @@ from ballotbench.models.batch import Batch, Rows
 class Plan:
     batch: Batch
     reasons: dict[int, str]
-    """Why a fold cannot be forecast."""
+    """By the position of a fold that cannot be forecast, why not."""
     trained_on: Array
-    """By fold and election, whether it learns from that election."""
+    """Folds by elections: whether the fold learns from that election."""
 
 
-class Layout:
-    """The rows that each fold may see, before any training restriction.
+class RowOrder(NamedTuple):
+    """Seeds by which to shuffle the rows that a model is given. None keeps them in order."""
 
-    It forecasts the `units` of `inputs`, and learns the `actual` results of the `usable` rows of
-    `past`. Given `orders`, the training rows and the wanted ones are shuffled by those seeds.
+    training: int | None = None
+    forecast: int | None = None
+
+
+class Planner:
+    """Holds the rows that each fold may see, and makes a plan for any training restriction.
+
+    Finding the rows is the slow part, and the configs of a sweep share it.
+
+    Args:
+        inputs: The features of the rows to forecast.
+        training_inputs: The features of the rows to learn from, which may be of another horizon.
+        usable: Elections by units: the rows that the model is willing to learn from.
+        actual: Elections by units: the results.
+        folds: The folds.
+        units: The group of units to forecast, `all` or `nation`.
+        order: Whether to shuffle the rows.
     """
 
     def __init__(
         self,
         inputs: Inputs,
-        past: Inputs,
+        training_inputs: Inputs,
         usable: Array,
         actual: Array,
         folds: tuple[Fold, ...],
         units: str,
-        orders: tuple[int | None, int | None],
+        order: RowOrder,
     ) -> None:
-        self.panel, self.lacks, self.plan = past.panel, inputs.lacks, lru_cache(2)(self._plan)
-        self.targets = np.array([fold.target for fold in folds])
-        seen = np.array([past.visible(fold.hidden) for fold in folds]) & usable
-        self.with_rows = seen.any(axis=2)
-        # An election whose states were purged keeps its national row, but fills no window.
-        local = usable[:, past.local].any()
-        self.filling = (seen & past.local).any(axis=2) if local else self.with_rows
+        self.plan = lru_cache(2)(self._plan)
+        self._panel = training_inputs.panel
+        self._missing = inputs.missing
+        self._targets = np.array([fold.target for fold in folds])
 
-        training = _ordered(np.flatnonzero(seen.any(axis=0)), orders[0])
-        self.seen, self.years = seen.reshape(len(folds), -1)[:, training], training // seen.shape[2]
-        self.patterns = _numbered(np.packbits(seen, axis=2).reshape(seen[..., 0].size, -1))[0]
+        # Folds by elections by units.
+        visible = np.array([training_inputs.visible(fold.hidden) for fold in folds]) & usable
+        self._has_rows = visible.any(axis=2)
+        self._counts_in_window = self._elections_that_count(visible, usable)
+        self._row_patterns = _pattern_numbers(visible)
+
+        # A row is numbered by its position in the flattened grid of elections by units.
+        training_rows = _shuffled(np.flatnonzero(visible.any(axis=0)), order.training)
+        self._sees_row = visible.reshape(len(folds), -1)[:, training_rows]
+        self._election_of_row = training_rows // visible.shape[2]
+        forecast_rows, cells = self._rows_to_forecast(inputs, folds, units, order.forecast)
+        self._rows = Rows(
+            training_inputs.X.take(training_rows),
+            actual.ravel()[training_rows],
+            inputs.X.take(forecast_rows),
+            cells,
+        )
+
+    def _elections_that_count(self, visible: Array, usable: Array) -> Array:
+        """Return, by fold, the elections that take up a place in a training window.
+
+        An election whose states were all purged keeps its national row. That should not use up
+        a place, unless the model learns from nothing but national rows.
+        """
+        local_units = self._panel.races.group("all")
+        if not usable[:, local_units].any():
+            return np.asarray(self._has_rows)
+        return np.asarray((visible & local_units).any(axis=2))
+
+    def _rows_to_forecast(
+        self, inputs: Inputs, folds: tuple[Fold, ...], units: str, seed: int | None
+    ) -> tuple[Array, Array]:
+        """Return the rows that any fold forecasts, and where each fold finds its units in them.
+
+        The second array is folds by units, and holds -1 for a unit that is not forecast.
+        """
         asked = np.array([inputs.units_to_forecast(fold, units) for fold in folds])
-        asked[np.isin(self.targets, list(self.lacks))] = False
-        rows = self.targets[:, None] * asked.shape[1] + np.arange(asked.shape[1])
-        wanted = _ordered(np.unique(rows[asked]), orders[1])
-        places = np.full(actual.size, -1)
-        places[wanted] = np.arange(len(wanted))
-        cells = np.where(asked, places[rows], -1)
-        X, y = past.X.take(training), actual.ravel()[training]
-        self.rows = Rows(X, y, inputs.X.take(wanted), cells)
+        asked[np.isin(self._targets, list(self._missing))] = False
+        unit_count = asked.shape[1]
+        row_of_cell = self._targets[:, None] * unit_count + np.arange(unit_count)
+        rows = _shuffled(np.unique(row_of_cell[asked]), seed)
+        position_of_row = np.full(self._panel.actual.size, -1)
+        position_of_row[rows] = np.arange(len(rows))
+        return rows, np.where(asked, position_of_row[row_of_cell], -1)
 
     def _plan(
         self, train: Training | None, min_elections: int, pretrained_through: int | None, joint: int
     ) -> Plan:
-        """With no `train`, nothing is learnt, and every fold has the same empty set."""
-        weights, reasons = np.zeros(self.with_rows.shape), dict[int, str]()
-        if train:
-            weights, reasons = self._weights(train, min_elections)
-        for fold in np.flatnonzero(np.isin(self.targets, list(self.lacks))).tolist():
-            reasons[fold] = self.lacks[self.targets[fold]]
-        if pretrained_through is not None:
-            already_seen = self.panel.years[self.targets] <= pretrained_through
-            for fold in np.flatnonzero(already_seen).tolist():
-                reasons[fold] = (
-                    f"it was trained beforehand on the elections to {pretrained_through}"
-                )
-        made = np.flatnonzero(~np.isin(np.arange(len(weights)), list(reasons)))
-        weights[list(reasons)] = 0
-        patterns = self.patterns.reshape(weights.shape) * (weights > 0)
-        sets = np.full(len(weights), -1)
-        sets[made], firsts = _numbered(np.hstack([weights, patterns])[made])
-        by_row = self.seen[made[firsts]] * weights[made[firsts]][:, self.years]
-        return Plan(Batch(self.rows, by_row, sets, joint), reasons, weights > 0)
+        """Group the folds by training set. With no `train`, they all have the same empty set.
 
-    def _weights(self, train: Training, min_elections: int) -> tuple[Array, dict[int, str]]:
-        """Each election's weight in each fold, and why some folds have no training."""
-        panel, targets = self.panel, self.targets[:, None]
-        allowed = self.with_rows & (panel.years >= (train.since or 0))
+        The first `joint` folds keep the covariance or the draws that a model gives.
+        """
+        weights = np.zeros(self._has_rows.shape)  # Folds by elections.
+        reasons: dict[int, str] = {}
+        if train:
+            allowed = self._allowed_elections(train)
+            weights = self._election_weights(train, allowed)
+            reasons = self._folds_without_training(allowed, min_elections)
+        reasons |= self._folds_without_target(pretrained_through)
+        weights[list(reasons)] = 0
+        possible = np.flatnonzero(~np.isin(np.arange(len(weights)), list(reasons)))
+
+        # Two folds share a set if they weigh the elections alike and see the same rows of them.
+        signatures = np.hstack([weights, self._row_patterns * (weights > 0)])
+        set_of_fold = np.full(len(weights), -1)
+        set_of_fold[possible] = _number_distinct_rows(signatures[possible])
+        first_folds = possible[np.unique(set_of_fold[possible], return_index=True)[1]]
+        row_weights = self._sees_row[first_folds] * weights[first_folds][:, self._election_of_row]
+        return Plan(Batch(self._rows, row_weights, set_of_fold, joint), reasons, weights > 0)
+
+    def _allowed_elections(self, train: Training) -> Array:
+        """Return, by fold, the visible elections that `train.since` and `train.only` leave."""
+        allowed = self._has_rows & (self._panel.years >= (train.since or 0))
         if train.only:
-            running = panel.block("president_running").values[:, 0, 0]
-            allowed &= running == running[targets]
-        counted = allowed & self.filling
-        apart = np.abs(panel.cycles - panel.cycles[targets])
+            president_runs = self._panel.block("president_running").values[:, 0, 0]
+            allowed &= president_runs == president_runs[self._targets, None]
+        return np.asarray(allowed)
+
+    def _election_weights(self, train: Training, allowed: Array) -> Array:
+        """Return folds by elections: exp(-decay x elections apart) inside the window, else 0.
+
+        Distance is counted from the nearest training election, so that one has the weight 1.
+        """
+        cycles = self._panel.cycles
+        apart = np.abs(cycles - cycles[self._targets, None])
+        counted = allowed & self._counts_in_window
         distance = np.where(counted, apart, apart.max() + 1)
         if train.window:
-            allowed = counted & (distance.argsort(axis=1, kind="stable").argsort() < train.window)
-        beyond = np.where(
-            allowed & counted.any(axis=1)[:, None], apart - distance.min(1)[:, None], 0
-        )
+            # The sort is stable, so that the earlier of two equally near elections comes first.
+            nearness_rank = distance.argsort(axis=1, kind="stable").argsort()
+            allowed = counted & (nearness_rank < train.window)
+        has_training = counted.any(axis=1, keepdims=True)
+        beyond_nearest = apart - distance.min(axis=1, keepdims=True)
+        beyond_nearest = np.where(allowed & has_training, beyond_nearest, 0)
+        return np.asarray(np.exp(-(train.decay or 0) * beyond_nearest) * allowed)
 
-        empty = np.flatnonzero(~counted.any(axis=1)).tolist()
-        reasons = dict.fromkeys(empty, "no training election is left by model.train")
-        for fold, count in enumerate(self.with_rows.sum(axis=1).tolist()):
+    def _folds_without_training(self, allowed: Array, min_elections: int) -> dict[int, str]:
+        """Say, by fold, why there is too little for the model to learn from."""
+        has_training = (allowed & self._counts_in_window).any(axis=1)
+        empty_folds = np.flatnonzero(~has_training).tolist()
+        reasons = dict.fromkeys(empty_folds, "no training election is left by model.train")
+        for fold, count in enumerate(self._has_rows.sum(axis=1).tolist()):
             if count < min_elections:
                 reasons[fold] = f"too little training ({count} elections; it needs {min_elections})"
-        return np.exp(-(train.decay or 0) * beyond) * allowed, reasons
+        return reasons
+
+    def _folds_without_target(self, pretrained_through: int | None) -> dict[int, str]:
+        """Say, by fold, why its election cannot be forecast, whatever the training."""
+        reasons = {}
+        for fold in np.flatnonzero(np.isin(self._targets, list(self._missing))).tolist():
+            reasons[fold] = self._missing[self._targets[fold]]
+        if pretrained_through is not None:
+            reason = f"it was trained beforehand on the elections to {pretrained_through}"
+            already_seen = self._panel.years[self._targets] <= pretrained_through
+            reasons |= dict.fromkeys(np.flatnonzero(already_seen).tolist(), reason)
+        return reasons
 
 
-def _ordered(rows: Array, seed: int | None) -> Array:
-    return rows if seed is None else np.random.default_rng(seed).permutation(rows)
+def _shuffled(rows: Array, seed: int | None) -> Array:
+    if seed is None:
+        return rows
+    return np.random.default_rng(seed).permutation(rows)
 
 
-def _numbered(rows: Array) -> tuple[Array, Array]:
-    """A number for each distinct row, in order of appearance, and where each first appears."""
+def _pattern_numbers(visible: Array) -> Array:
+    """From folds by elections by units to folds by elections: equal for equal sets of units."""
+    fold_count, election_count, _ = visible.shape
+    patterns = np.packbits(visible, axis=2).reshape(fold_count * election_count, -1)
+    return _number_distinct_rows(patterns).reshape(fold_count, election_count)
+
+
+def _number_distinct_rows(rows: Array) -> Array:
+    """Number the rows 0, 1, 2... in order of first appearance, with equal rows sharing a number."""
     numbers: dict[bytes, int] = {}
-    found = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows], int)
-    return found, np.unique(found, return_index=True)[1]
+    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows], int)

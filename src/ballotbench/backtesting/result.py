@@ -32,7 +32,8 @@ class Backtest:
         left_out: The elections that the model cannot forecast, with the reason.
         notes: What else to bear in mind.
         inner_errors: The `mse` and `n` of each fold's inner validation, for choosing fairly.
-        prediction_hash: With a user's code, a hash of the features and of a forecast of each election.
+        prediction_hash: With a user's code, a hash of its features and predictions. A stored
+            run is computed again if the code now gives another.
         estimates: For least squares, the fit that includes the last election, by term:
             `estimate`, `se` by election, the 95% interval `low` to `high`, `p_value`, `elections`.
         origin: What it learnt from: its `data`, `trained_on` and `restrictions`.
@@ -52,14 +53,16 @@ class Backtest:
     origin: Origin = field(default_factory=Origin)
 
     def __repr__(self) -> str:
-        years = self.forecast.races.span(self.forecast.elections)
-        scores = in_brief(self.metrics, ("rmse", "brier")) or in_brief(self.metrics, ["accuracy"])
-        of = "the nation in " * (self.units == "nation") + years
+        races = self.forecast.races
+        years = races.span(self.forecast.elections)
+        subject = f"the nation in {years}" if self.units == "nation" else years
+        facts = [in_brief(self.metrics, ("rmse", "brier")) or in_brief(self.metrics, ["accuracy"])]
         if self.polled() is not None:
-            scores += f"; {self.polled()} of {self.metrics['n']} polled"
+            facts.append(f"{self.polled()} of {self.metrics['n']} polled")
         if self.left_out:
-            scores += f"; left out {self.forecast.races.span(self.left_out)}"
-        return f"<Backtest of {of}, {self.validation}, horizon {self.horizon}: {scores}>"
+            facts.append(f"left out {races.span(self.left_out)}")
+        setting = f"{self.validation}, horizon {self.horizon}"
+        return f"<Backtest of {subject}, {setting}: {'; '.join(facts)}>"
 
     @cached_property
     def units(self) -> str:

@@ -1,29 +1,44 @@
-"""Does a model keep the rules? The conformance suite for anybody's model."""
+"""`check-model`: does a model cover every unit, repeat, and see nothing that is hidden?"""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pickle import PicklingError
 
 import numpy as np
 import pandas as pd
 
-from ballotbench.backtesting.backtester import Backtester, CannotForecast, check_model_settings
+from ballotbench.backtesting.backtester import Backtester
+from ballotbench.backtesting.errors import CannotForecast
 from ballotbench.backtesting.folds import SCHEMES
 from ballotbench.backtesting.setting import Setting
-from ballotbench.checks import guards as guard
-from ballotbench.core.calendar import election_day
-from ballotbench.data.dataset import Dataset
-from ballotbench.data.tables import RESULTS, TABLES
+from ballotbench.checks.errors import Leak
+from ballotbench.checks.guards import refuse_slips, refuse_too_good
+from ballotbench.checks.model_settings import check_model_settings
+from ballotbench.checks.scrambling import scramble
+from ballotbench.core.arrays import Array
 from ballotbench.features.panel import Panel
 from ballotbench.features.scratch_copy import ScratchCopy
 from ballotbench.models.base import Model
-from ballotbench.uncertainty.error_model import Uncertainty
+from ballotbench.uncertainty.settings import Uncertainty
 
 HORIZON = 30
 """Early enough that there is later data to hide."""
-TOLERANCE = 1e-8
-_FORECAST = r"^(share|win_prob|sd|call|(lo|hi|q)[\d.]+)$"
-_MEASURES = ("count", "number", "percent", "probability")
+_ROUNDING = 1e-8
+_FORECAST_COLUMNS = r"^(share|win_prob|sd|call|(lo|hi|q)[\d.]+)$"
+"""Such as `share`, `lo80` and `q10`, but not `actual`."""
+_IF_RANDOM = (
+    "when run again. Give the model a random_state=None parameter, which is set to the seed, and "
+    "draw from it."
+)
+_IF_ORDERED = (
+    "when the rows were shuffled. Use the election and unit in X.index, not positions, and keep "
+    "predictions in X's order."
+)
+_IF_LEAKING = (
+    "when hidden data changed. That election's result, or something dated after the forecast "
+    "date, reaches the model. Keep nothing in class or module variables, and declare each "
+    "feature's lags."
+)
 
 
 @dataclass(frozen=True)
@@ -42,135 +57,106 @@ class Check:
 class Checker:
     model: Model
     setting: Setting
-    uncertainty: Uncertainty | None = None
+    uncertainty: Uncertainty = field(default_factory=Uncertainty)
 
     def checks(self) -> list[Check]:
-        """A model that raises, or leaves a unit without a number, stops with a `UserError`."""
+        """Run the checks in order, as far as a failed one leaves the next any meaning.
+
+        A model that raises, or leaves a unit without a number, stops with a `UserError`.
+        """
         check_model_settings(self.model)
-        # On a copy, so that the scrambled results reach none of the user's variables.
-        copied = replace(self, model=ScratchCopy(self.model).value)
+        # A copy is checked, so that the scrambled results reach none of the user's variables.
+        with_copy = replace(self, model=ScratchCopy(self.model).value)
         try:
-            return list(copied._checks())
+            return list(with_copy._run_checks())
         except PicklingError:
-            return list(self._checks())  # A model that pickles itself needs its own class.
+            return list(self._run_checks())  # A model that pickles itself needs its own class.
 
-    def _checks(self) -> Iterator[Check]:
-        backtester = self._backtester("loeo", None)
-        outer = len(backtester.targets)
-        try:
-            backtester.refuse_slips(self.model)
-        except guard.Leak as leak:
-            yield Check(_NO_SLIP, str(leak))
+    def _run_checks(self) -> Iterator[Check]:
+        backtester = Backtester(self._panel(), "loeo", None, self.setting.seed)
+        no_slip = _guard_check(
+            "keeps no result in a feature or between fits",
+            lambda: refuse_slips(backtester, self.model),
+        )
+        yield no_slip
+        if not no_slip.passed:
             return
-        yield Check(_NO_SLIP)
-        result = backtester.run(self.model, self.uncertainty)
+        validated = backtester.validator.validate(self.model)
+        result = backtester.finish(validated, self.uncertainty)
         yield Check("forecasts every unit")
-        shares = backtester.fitter.fit(self.model, backtester.folds[:outer]).shares
-        yield Check("stays within 0-100", _out_of_range(shares))
-        try:
-            guard.refuse_the_incredible(result)
-            yield Check("is not too good")
-        except guard.Leak as leak:
-            yield Check("is not too good", str(leak))
-
+        yield Check("stays within 0-100", _range_problem(validated.shares))
+        yield _guard_check("is not too good", lambda: refuse_too_good(result))
         # A middle election has later ones whose lags hold its result.
         years = result.forecast.elections
-        year = years[len(years) // 2]
+        yield from self._checks_of_one_election(years[len(years) // 2], bool(result.forecast.draws))
+
+    def _checks_of_one_election(self, year: int, gives_draws: bool) -> Iterator[Check]:
+        """Check that its forecast survives a repeat, a shuffle, and noise in the hidden data."""
         first = self._forecast("loeo", year)
-        moved = _difference(first, self._forecast("loeo", year))
-        yield _check("repeats with the same seed", moved, "when run again", _RANDOM)
-        if moved:
+        again = self._forecast("loeo", year)
+        repeats = Check("repeats with the same seed", _movement(first, again, _IF_RANDOM))
+        yield repeats
+        if not repeats.passed:
             return
-        # Random draws fall to other units when the rows move.
-        if not result.forecast.draws:
-            moved = _difference(first, self._forecast("loeo", year, shuffle=True))
-            yield _check("ignores the order of rows", moved, "when the rows were shuffled", _ORDER)
-        if moved:
-            return
+        # Random draws fall to other units when the rows move, so they cannot be compared.
+        if not gives_draws:
+            shuffled = self._forecast("loeo", year, shuffle_rows=True)
+            ignores = Check("ignores the order of rows", _movement(first, shuffled, _IF_ORDERED))
+            yield ignores
+            if not ignores.passed:
+                return
         for scheme in SCHEMES:
             try:
                 before = first if scheme == "loeo" else self._forecast(scheme, year)
             except CannotForecast:
                 continue
-            setting, later = self.setting, scheme == "forward"
-            data = scramble(setting.data, year, setting.horizon, later=later, seed=setting.seed)
-            scrambled = replace(self, setting=replace(setting, data=data))
-            moved = _difference(before, scrambled._forecast(scheme, year))
-            yield _check(
-                f"sees nothing hidden ({scheme})", moved, "when hidden data changed", _LEAK
-            )
+            after = self._with_hidden_data_scrambled(scheme, year)._forecast(scheme, year)
+            yield Check(f"sees nothing hidden ({scheme})", _movement(before, after, _IF_LEAKING))
 
-    def _backtester(self, scheme: str, years: list[int] | None) -> Backtester:
-        panel = Panel(self.setting.data, self.setting.horizon, self.setting.averaging)
-        backtester = Backtester(panel, scheme, years, self.setting.seed)
-        backtester.guarded = False
-        return backtester
+    def _with_hidden_data_scrambled(self, scheme: str, year: int) -> "Checker":
+        setting = self.setting
+        hides_later = scheme == "forward"
+        data = scramble(setting.data, year, setting.horizon, later=hides_later, seed=setting.seed)
+        return replace(self, setting=replace(setting, data=data))
 
-    def _forecast(self, scheme: str, year: int, *, shuffle: bool = False) -> pd.DataFrame:
-        # A neighbour's fold trains on this election, which tempts a model that keeps state.
-        earlier = [other for other in self.setting.data.elections if other < year][-1:]
-        backtester = self._backtester(scheme, [*earlier, year])
-        backtester.named, backtester.fitter.shuffle = False, shuffle
-        result = backtester.run(self.model, self.uncertainty)
+    def _panel(self) -> Panel:
+        return Panel(self.setting.data, self.setting.horizon, self.setting.averaging)
+
+    def _forecast(self, scheme: str, year: int, *, shuffle_rows: bool = False) -> pd.DataFrame:
+        """Return the figures that the model forecasts for one election, by election and unit."""
+        # The election before is forecast too. Its fold trains on this one's results, which a
+        # model that keeps state would then pass on.
+        previous = [other for other in self.setting.data.elections if other < year][-1:]
+        backtester = Backtester(
+            self._panel(), scheme, [*previous, year], self.setting.seed, shuffle_rows=shuffle_rows
+        )
+        result = backtester.backtest_of(backtester.validator.validate(self.model), self.uncertainty)
         if year in result.left_out:
             raise CannotForecast(year, result.left_out[year], "Supply what is missing")
-        return (
-            result.forecast.of_elections(year)
-            .table.set_index(["election", "unit"])
-            .filter(regex=_FORECAST)
-        )
+        table = result.forecast.of_elections(year).table
+        return table.set_index(["election", "unit"]).filter(regex=_FORECAST_COLUMNS)
 
 
-_NO_SLIP = "keeps no result in a feature or between fits"
-_RANDOM = (
-    "Give the model a random_state=None parameter, which is set to the seed, and draw from it."
-)
-_ORDER = "Use the election and unit in X.index, not positions, and keep predictions in X's order."
-_LEAK = (
-    "That election's result, or something dated after the forecast date, reaches the model. "
-    "Keep nothing in class or module variables, and declare each feature's lags."
-)
+def _guard_check(name: str, guard: Callable[[], None]) -> Check:
+    """Run a guard, and report its `Leak` as a failed check."""
+    try:
+        guard()
+    except Leak as leak:
+        return Check(name, str(leak))
+    return Check(name)
 
 
-def scramble(data: Dataset, election: int, horizon: int, *, later: bool, seed: int = 0) -> Dataset:
-    """Noise in place of all that the election's fold must not see; `later` elections' too."""
-    random = np.random.default_rng(seed)
-    day = pd.Timestamp(election_day(election)) - pd.Timedelta(days=horizon)
-    tables, states = {}, data.races.states[data.races.main]
-    for name, table in data.tables.items():
-        hidden = (table["election"] > election) & later
-        if name in ("races", "seat_changes"):
-            continue
-        if name in RESULTS:
-            hidden |= table["election"] == election
-        elif "date" in table and name not in ("elections", "conventions"):
-            hidden |= (table["election"] == election) & (table["date"] > day)
-        tables[name] = noisy = table.copy()
-        for column, kind in TABLES[name].columns.items():
-            if kind in _MEASURES and column != "electors":
-                noisy.loc[hidden, column] *= random.uniform(0.3, 1, hidden.sum())
-            elif column in ("home", "residence"):
-                noisy.loc[hidden, column] = random.choice(states, hidden.sum())
-            elif column == "winner":
-                noisy.loc[hidden, column] = random.choice(["D", "R"], hidden.sum())
-            elif kind == "flag":
-                noisy[column] ^= hidden
-    return data.replace(**tables)
-
-
-def _check(name: str, moved: str | None, when: str, fix: str) -> Check:
-    return Check(name, moved and f"{moved} {when}. {fix}")
-
-
-def _difference(before: pd.DataFrame, after: pd.DataFrame) -> str | None:
-    change = (after - before).abs().mask(before.isna() & after.isna(), 0).stack().fillna(np.inf)
-    if change.max() <= TOLERANCE:
+def _movement(before: pd.DataFrame, after: pd.DataFrame, explanation: str) -> str | None:
+    """Name the figure that differs most between two forecasts, or return None if none does."""
+    missing_in_both = before.isna() & after.isna()
+    change = (after - before).abs().mask(missing_in_both, 0).stack().fillna(np.inf)
+    if change.max() <= _ROUNDING:
         return None
     year, unit, column = change.idxmax()
-    return f"The {column} of {unit} in {year} moved by {change.max():.3g}"
+    return f"The {column} of {unit} in {year} moved by {change.max():.3g} {explanation}"
 
 
-def _out_of_range(shares: np.ndarray) -> str | None:
+def _range_problem(shares: Array) -> str | None:
     low, high = np.fmin.reduce(shares, axis=None), np.fmax.reduce(shares, axis=None)
     if low < 0 or high > 100:
         return (

@@ -17,7 +17,7 @@ COMMANDS = (
 )  # fmt: skip
 _READERS = ("leaderboard", "show", "compare", "report")
 """They keep nearly all that they load, so there is little garbage to look for."""
-_MODULES = {"campaign": "forecast", "check-model": "check_model"}
+_MODULES = {"check-model": "check_model"}
 
 
 class _Commands(click.Group):
@@ -30,7 +30,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"{__name__}.{_MODULES.get(cmd_name, cmd_name)}")
-        found: click.Command = module.campaign if cmd_name == "campaign" else module.command
+        found: click.Command = module.command
         return found
 
 

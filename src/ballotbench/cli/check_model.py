@@ -3,7 +3,7 @@
 import click
 
 from ballotbench.cli.output import echo
-from ballotbench.cli.settings import one_job, override_arguments
+from ballotbench.cli.settings import one_job, override_arguments, shared_keywords
 from ballotbench.core.errors import UserError
 
 
@@ -15,15 +15,17 @@ def command(overrides: tuple[str, ...], config_dirs: tuple[str, ...]) -> None:
     \b
     ballotbench check-model model=mine --config-dir conf
     """
-    from ballotbench.checks.model_checker import HORIZON, Checker
+    from ballotbench.api.forecasting import check_model
+    from ballotbench.checks.model_checker import HORIZON
     from ballotbench.runs.sweep.jobs import explained
 
     job = one_job([f"horizon={HORIZON}", *overrides], config_dirs, "config")
     with explained(job.config.model):
-        checks = Checker(job.model, job.setting, job.uncertainty).checks()
+        checks = check_model(job.model, horizon=job.setting.horizon, **shared_keywords(job))
     for check in checks:
         echo(f"ok    {check.name}" if check.passed else f"FAIL  {check.name}: {check.problem}")
-    if failed := sum(not check.passed for check in checks):
+    failed = sum(not check.passed for check in checks)
+    if failed:
         raise UserError(
             f"The model {job.config.model} failed {failed} check(s), as explained above."
         )

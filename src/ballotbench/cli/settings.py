@@ -5,22 +5,24 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from ballotbench.core.errors import UserError
+
 if TYPE_CHECKING:
-    from ballotbench.live.forecaster import Forecaster
     from ballotbench.runs.sweep.jobs import Job
 
-F = TypeVar("F", bound=Callable[..., Any])
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def override_arguments(function: F) -> F:
+def override_arguments(command: Command) -> Command:
+    """Give a command its `key=value` overrides, and the `--config-dir` option."""
     folders = click.option(
         "--config-dir", "-cd", "config_dirs", multiple=True, help="A folder of your own configs."
     )
-    return folders(click.argument("overrides", nargs=-1)(function))
+    return folders(click.argument("overrides", nargs=-1)(command))
 
 
 def one_job(overrides: Sequence[str], config_dirs: Sequence[str], config_name: str) -> "Job":
-    from ballotbench.core.errors import UserError
+    """Compose the one config that the overrides describe, and build its model and data."""
     from ballotbench.runs.configs.composer import Composer
     from ballotbench.runs.sweep.jobs import make_jobs
 
@@ -30,14 +32,20 @@ def one_job(overrides: Sequence[str], config_dirs: Sequence[str], config_name: s
     return make_jobs(configs)[0]
 
 
-def forecaster_of(job: "Job") -> "Forecaster":
-    from ballotbench.core.errors import UserError
-    from ballotbench.live.forecaster import Forecaster
-
+def shared_keywords(job: "Job") -> dict[str, Any]:
+    """Return the config's settings as the keywords that every forecasting function takes."""
     setting = job.setting
-    if setting.horizon != 1 or setting.elections:
+    return {
+        "data": setting.data,
+        "uncertainty": job.uncertainty,
+        "polls": setting.averaging,
+        "seed": setting.seed,
+    }
+
+
+def live_keywords(job: "Job") -> dict[str, Any]:
+    """Return the keywords that `forecast_election` and `follow_campaign` both take."""
+    if job.setting.horizon != 1 or job.setting.elections:
         raise UserError("horizon and elections belong to backtests. Use as_of= and election= here.")
-    keys = ("draws", "approval", "growth", "generic_ballot", "vice_president")
-    return Forecaster(
-        job.model, setting, job.uncertainty, *(job.config.values[key] for key in keys)
-    )
+    keys = ("election", "as_of", "validation", "vice_president", "draws")
+    return shared_keywords(job) | {key: job.config.values[key] for key in keys}

@@ -1,112 +1,165 @@
-"""What a live forecast rests on, and what it lacks, in words."""
+"""What a live forecast rests on, and what it lacks, in sentences."""
+
+from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 
-from ballotbench.backtesting.folds import Inputs
+from ballotbench.backtesting.inputs import Inputs
 from ballotbench.core.states import NATION
 from ballotbench.core.text import counted, listed
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Campaign
+from ballotbench.features.panel import Panel
 from ballotbench.features.polling import POLLS, PRICES, since_nomination
 from ballotbench.features.seats import RUNS_AGAIN, unnamed
 from ballotbench.forecasts.seats import Seats
+from ballotbench.offices.office import Control
 
-_KINDS = {"polls": "poll", "poll_pools": "weekly pool", "poll_averages": "polling average"}
+_POLL_TABLES = {"polls": "poll", "poll_pools": "weekly pool", "poll_averages": "polling average"}
+"""What a row of each is called, in the order in which a model prefers them."""
+_MOST_NAMED = 12
 
 
 def evidence(inputs: Inputs, election: int) -> str:
-    """How many polls the model reads, and how old they are."""
+    """Say how many polls the model reads and how old they are; nothing if it reads none."""
     if POLLS not in {block.needs for block in inputs.blocks}:
         return ""
-    campaign = inputs.panel.campaigns[inputs.panel.years.tolist().index(election)]
-    pooled = "poll_readings" in {block.name for block in inputs.blocks}
-    kinds = (name for name in _KINDS if pooled or name != "poll_pools")
-    return next(filter(None, (_described(campaign, name) for name in kinds)), "Evidence: no polls.")
+    campaign = inputs.panel.campaigns[_position(inputs.panel, election)]
+    for table in _POLL_TABLES:
+        if table == "poll_pools" and not _weighs_each_poll(inputs):
+            continue
+        rows = since_nomination(campaign, table)
+        if not rows.empty:
+            return _describe_polls(campaign, table, rows)
+    return "Evidence: no polls."
 
 
-def _described(campaign: Campaign, name: str) -> str:
-    if (rows := since_nomination(campaign, name)).empty:
-        return ""
-    rows = rows.drop_duplicates("unit", keep="last") if name == "poll_averages" else rows
-    taken = rows["end_date"].fillna(rows["date"]) if name == "polls" else rows["date"]
+def _describe_polls(campaign: Campaign, table: str, rows: pd.DataFrame) -> str:
+    """Count the rows of one table of polls, the places that they cover, and their ages."""
+    races = campaign.races
+    if table == "poll_averages":
+        rows = rows.drop_duplicates("unit", keep="last")  # Only the latest average is read.
+    taken = rows["end_date"].fillna(rows["date"]) if table == "polls" else rows["date"]
     age = campaign.days_ago(taken) + np.nan_to_num(rows.get("age", 0))
-    states = rows["unit"][rows["unit"].isin(campaign.races.units[campaign.races.main])].nunique()
-    place = "state" if campaign.races.national else "race"
-    sizes = rows.get("sample_size")
-    people = f" of {sizes.sum():,.0f} people" if sizes is not None and sizes.notna().all() else ""
+    covered = rows.loc[rows["unit"].isin(races.units[races.main]), "unit"].nunique()
+    sizes, people = rows.get("sample_size"), ""
+    if sizes is not None and sizes.notna().all():
+        people = f" of {sizes.sum():,.0f} people"
     return (
-        f"Evidence: {counted(len(rows), _KINDS[name])}{people} "
-        f"({rows['unit'].eq(NATION).sum():,} national, {counted(states, place)} covered). "
+        f"Evidence: {counted(len(rows), _POLL_TABLES[table])}{people} "
+        f"({rows['unit'].eq(NATION).sum():,} national, "
+        f"{counted(covered, races.office.words.race)} covered). "
         f"The newest is {counted(int(age.min()), 'day')} old, and the median {np.median(age):.0f}."
     )
 
 
-def chamber(data: Dataset, election: int, seats: Seats) -> list[str]:
-    """How the seats are counted, where that is not one for each race that is scored."""
+def how_seats_count(data: Dataset, election: int, seats: Seats) -> list[str]:
+    """Name the races that count in an unusual way, and say why control is unknown if it is."""
     races, notes = data.races, []
-    calendar = data["races"]
-    calendar = calendar[calendar["election"] == election]
-    if others := calendar["unit"][~calendar["scored"] & calendar["settled"].isna()].tolist():
-        notes.append(f"Not a Democrat against a Republican, but counted: {listed(others)}.")
+    calendar = data["races"].query("election == @election")
+    unscored = calendar.loc[~calendar["scored"] & calendar["settled"].isna(), "unit"].tolist()
+    if unscored:
+        notes.append(f"Not a Democrat against a Republican, but counted: {listed(unscored)}.")
     for party, units in calendar.groupby("settled")["unit"]:
-        notes.append(
-            f"Only a {'Democrat' if party == 'D' else 'Republican'} can win {listed([*units])}."
-        )
-    if races.office.name == "senate" and not seats.needed:
-        lacking = [year for year in races.elections if max(data.elections) < year < election]
-        years = races.span(lacking or [races.after(election, -1)])
+        candidate = "Democrat" if party == "D" else "Republican"
+        notes.append(f"Only a {candidate} can win {listed([*units])}.")
+    if races.office.control is Control.CHAMBER and not seats.needed:
+        without_results = [y for y in races.elections if max(data.elections) < y < election]
+        years = races.span(without_results or [races.after(election, -1)])
         notes.append(
             f"No chance of control: it needs every winner of {years}. "
-            "Give them in senate/results.csv, in the folder that data.dir names."
+            f"Give them in {races.office}/results.csv, in the folder that data.dir names."
         )
     return notes
 
 
-def _unnamed(inputs: Inputs, position: int) -> list[str]:
+def missing_inputs(inputs: Inputs, election: int, units: str) -> list[str]:
+    """Say which of the model's inputs the election lacks, and what was used in their place.
+
+    `units` is what the model forecasts: `states`, or the `nation` alone.
+    """
+    position = _position(inputs.panel, election)
+    absent = _absent_features(inputs, position)
+    notes = [f"No {need}: forecast without {', '.join(names)}." for need, names in absent.items()]
+    present = {block.needs for block in inputs.blocks} - absent.keys()
+    # A model that weighs each poll itself needs no stand-in for those that it lacks.
+    if POLLS in present and not _weighs_each_poll(inputs):
+        notes += _unpolled_races(inputs.panel, position, units)
+    if PRICES in present and units == "states":
+        notes += _stand_in_note(inputs.panel, position, "priced", "their polls")
+    if inputs.panel.races.office.nominees_by_race:
+        notes += _races_without_nominees(inputs, position)
+    else:
+        notes += _no_ticket(inputs, position)
+    weighs_states = inputs.panel.races.office.has_national_vote and units == "states"
+    if weighs_states and np.isnan(inputs.panel.eligible[position]).all():
+        notes.append("No eligible voters (voters.csv): the last election's votes weigh the states.")
+    return notes
+
+
+def _absent_features(inputs: Inputs, position: int) -> dict[str, list[str]]:
+    """Return, by the input that is missing, the features that therefore have no value."""
+    absent = defaultdict(list)
+    for block in inputs.blocks:
+        # The generic ballot's age is missing only when the ballot is, which is named already.
+        if block.lacking[position].any() and block.name != "generic_age":
+            absent[block.needs].append(block.name)
+    return dict(absent)
+
+
+def _unpolled_races(panel: Panel, position: int, units: str) -> list[str]:
+    """Say what stood in for the polls of any race, or of the nation, that has none."""
+    notes = []
+    if units == "states":
+        stand_in = "the national level plus their lean"
+        if panel.races.office.has_incumbents:
+            stand_in += " and incumbency"
+        notes += _stand_in_note(panel, position, "polled", stand_in)
+    if not panel.block("polled").values[position, panel.races.nation, 0]:
+        notes.append("No national poll: used the level that the state polls imply.")
+    return notes
+
+
+def _stand_in_note(panel: Panel, position: int, flag: str, stand_in: str) -> list[str]:
+    """Count the races whose `flag` feature, `polled` or `priced`, is 0, and name a few."""
+    races = panel.races
+    lacking = panel.block(flag).values[position, :, 0] == 0
+    units = list(races.units[races.group("states") & panel.voting[position] & lacking])
+    if not units:
+        return []
+    named = f" ({' '.join(units)})" if len(units) <= _MOST_NAMED else ""
+    return [f"{counted(len(units), races.office.words.race)} not {flag}{named}: used {stand_in}."]
+
+
+def _races_without_nominees(inputs: Inputs, position: int) -> list[str]:
+    """Name the races in which it is not known whether the incumbent runs, if the model asks."""
     panel = inputs.panel
     units = list(panel.races.units[unnamed(panel.campaigns[position]) & panel.voting[position]])
-    if not units or not {"incumbency", "poll"} & {block.name for block in inputs.blocks}:
+    if not units or not _reads_any(inputs, "incumbency", "poll"):
         return []
     return [
-        f"No nominees (nominees.csv) in {counted(len(units), 'race')} ({listed(units, 12)}): "
-        f"the last winner has a {RUNS_AGAIN:.0%} chance of running."
+        f"No nominees (nominees.csv) in {counted(len(units), 'race')} "
+        f"({listed(units, _MOST_NAMED)}): the last winner has a {RUNS_AGAIN:.0%} chance of running."
     ]
 
 
-def missing(inputs: Inputs, election: int, units: str) -> list[str]:
-    panel, races = inputs.panel, inputs.panel.races
-    position = panel.years.tolist().index(election)
-    needs = {block.needs for block in inputs.blocks}
-    absent: dict[str, list[str]] = {}
-    for block in inputs.blocks:
-        if block.lacking[position].any() and block.name != "generic_age":
-            absent.setdefault(block.needs, []).append(block.name)
-    notes = [f"No {need}: forecast without {', '.join(names)}." for need, names in absent.items()]
-    # A model that weighs each poll itself needs no stand-in for those that it lacks.
-    needs -= {POLLS} if "poll_readings" in {block.name for block in inputs.blocks} else set()
-    for kind, flag, stand_in in (
-        (
-            POLLS,
-            "polled",
-            "the national level plus their lean" + " and incumbency" * (not races.national),
-        ),
-        (PRICES, "priced", "their polls"),
-    ):
-        if kind not in needs or kind in absent:
-            continue
-        has = panel.block(flag).values[position, :, 0]
-        without = list(races.units[races.group("states") & panel.voting[position] & (has == 0)])
-        if without and units == "states":
-            named = f" ({' '.join(without)})" if len(without) <= 12 else ""
-            place = "state" if races.national else "race"
-            notes.append(f"{counted(len(without), place)} not {flag}{named}: used {stand_in}.")
-        if kind == POLLS and not has[races.nation]:
-            notes.append("No national poll: used the level that the state polls imply.")
-    if not races.national:
-        return notes + _unnamed(inputs, position)
-    reads_nominees = {"home", "home_change", "first_term"} & {b.name for b in inputs.blocks}
-    if reads_nominees and panel.campaigns[position].table("nominees").empty:
-        notes.append("No nominees (nominees.csv): no home states, and no president running.")
-    if units == "states" and np.isnan(panel.eligible[position]).all():
-        notes.append("No eligible voters (voters.csv): the last election's votes weigh the states.")
-    return notes
+def _no_ticket(inputs: Inputs, position: int) -> list[str]:
+    """Say so if the model reads the national nominees, and none are named."""
+    nominees = inputs.panel.campaigns[position].table("nominees")
+    if nominees.empty and _reads_any(inputs, "home", "home_change", "first_term"):
+        return ["No nominees (nominees.csv): no home states, and no president running."]
+    return []
+
+
+def _reads_any(inputs: Inputs, *features: str) -> bool:
+    return any(block.name in features for block in inputs.blocks)
+
+
+def _weighs_each_poll(inputs: Inputs) -> bool:
+    """Whether the model reads polls one by one, as `state_space` does, and not their average."""
+    return _reads_any(inputs, "poll_readings")
+
+
+def _position(panel: Panel, election: int) -> int:
+    return int(panel.years.tolist().index(election))

@@ -15,12 +15,10 @@ from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import uncertain
 from ballotbench.forecasts.seats import DRAWS, Seats, simulate
 from ballotbench.live import what_if
-from ballotbench.offices.races import Races
-from ballotbench.readers.cells.units import parse_unit
-from ballotbench.readers.cells.vocabulary import PARTY_NAMES, party_of
+from ballotbench.readers.cells.vocabulary import PARTY_NAMES
 
-SHARE = ("share", "lo80", "hi80")
-_COLLEGE = (
+SHARE_COLUMNS = ("share", "lo80", "hi80")
+_SEAT_FIGURES = (
     "win_chance",
     "loss_chance",
     "tie_chance",
@@ -59,9 +57,9 @@ class LiveForecast:
     supposed: Sequence[str] = ()
 
     def __repr__(self) -> str:
-        chance = (
-            f": Democrats {self.college.win:.1%}" if self.college and self.college.needed else ""
-        )
+        chance = ""
+        if self.college and self.college.needed:
+            chance = f": Democrats {self.college.win:.1%}"
         return f"<LiveForecast of {self.election} as of {self.as_of}{chance}>"
 
     @property
@@ -85,19 +83,22 @@ class LiveForecast:
     @property
     def summary(self) -> dict[str, Any]:
         """The headline figures, from the Democrats' side. NaN is one that the model cannot give."""
-        figures = [np.nan] * len(_COLLEGE)
-        if seats := self.college:
-            # What no draw showed is still not impossible.
-            win, loss = uncertain([seats.win, seats.loss], 0.5 / self.draws).tolist()
-            chances = win, loss, seats.tie, seats.split
-            figures = [*chances, seats.mean, *seats.interval(80)]
         return {
             "election": self.election,
             "as_of": self.as_of.isoformat(),
             "horizon": self.horizon,
-            **dict(zip(_COLLEGE, figures, strict=True)),
-            **{f"national_{name}": self.figure(NATION, name) for name in SHARE},
+            **self._seat_figures(),
+            **{f"national_{name}": self.figure(NATION, name) for name in SHARE_COLUMNS},
         }
+
+    def _seat_figures(self) -> dict[str, float]:
+        seats = self.college
+        if seats is None:
+            return dict.fromkeys(_SEAT_FIGURES, np.nan)
+        # What no draw showed is still not impossible.
+        win, loss = uncertain([seats.win, seats.loss], 0.5 / self.draws).tolist()
+        figures = win, loss, seats.tie, seats.split, seats.mean, *seats.interval(80)
+        return dict(zip(_SEAT_FIGURES, figures, strict=True))
 
     def simulations(self) -> pd.DataFrame:
         """A row for each draw, with a column for each unit's share. `score` reads it."""
@@ -113,37 +114,26 @@ class LiveForecast:
         As in `supposing({"PA": "dem"}, shift=-2)`.
         """
         check_number("shift", shift, -50, 50)
-        sides = _sides(given or {}, self.forecast.races)
-        if not sides and not shift:
+        winners = what_if.parse_winners(given or {}, self.forecast.races)
+        if not winners and not shift:
             return self
-        made, chance = what_if.supposing(self.forecast, sides, shift, self.draws, self.seed)
-        notes = [f"Every unit is shifted by {shift:+g} points."] * bool(shift)
-        if sides:
-            won = ", ".join(
-                f"{unit} goes {PARTY_NAMES['RD'[side > 0]]}" for unit, side in sides.items()
-            )
+        forecast, chance = what_if.supposing(self.forecast, winners, shift, self.draws, self.seed)
+        notes = []
+        if shift:
+            notes.append(f"Every unit is shifted by {shift:+g} points.")
+        if winners:
+            won = ", ".join(f"{unit} goes {PARTY_NAMES[party]}" for unit, party in winners.items())
             notes.append(f"Given that {won}, which had a chance of {chance:.1%}.")
         return replace(
             self,
-            forecast=made,
-            college=simulate(made, self.election),
+            forecast=forecast,
+            college=simulate(forecast, self.election),
             notes=[*self.notes, *notes],
             supposed=[*self.supposed, *notes],
             condition_chance=self.condition_chance * chance,
         )
 
     def figure(self, unit: str, name: str) -> float:
-        """One unit's value of a column; missing if it has none."""
-        return float(next(iter(self.forecast[name][self.forecast["unit"] == unit]), np.nan))
-
-
-def _sides(given: Mapping[str, str], races: Races) -> dict[str, int]:
-    if not isinstance(given, Mapping):
-        raise UserError(f"given is {given!r}. Give units with parties, as in {{'PA': 'dem'}}.")
-    sides: dict[str, int] = {}
-    for name, party in given.items():
-        if not (letter := party_of(party, {})):
-            raise UserError(f"{name} is given to {party!r}. Give it to dem or rep.")
-        if sides.setdefault(parse_unit(name, races), side := 1 if letter == "D" else -1) != side:
-            raise UserError(f"{name} is given to both parties. Keep one.")
-    return sides
+        """Return one unit's value of a column, or NaN if the unit was not forecast."""
+        values = self.forecast[name][self.forecast["unit"] == unit]
+        return float(values[0]) if len(values) else np.nan

@@ -1,6 +1,7 @@
 """A forecast of one election as its simulations, and what they say under a supposition."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,54 +10,90 @@ from ballotbench.core.errors import UserError, check_number
 from ballotbench.core.states import NATION
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import Draws, summary_of, uncertain
+from ballotbench.offices.races import Races
+from ballotbench.readers.cells.units import parse_unit
+from ballotbench.readers.cells.vocabulary import party_of
 
-MAX_KEPT = 2_000_000
+MOST_DRAWS = 2_000_000
 LEAST_CHANCE = 0.002
 FEWEST = 100
-_OF_THE_RACE = ["election", "unit", "actual", "won", "electors", "voters"]
+_FACTS_OF_A_RACE = ["election", "unit", "actual", "won", "electors", "voters"]
 
 
-def simulations(forecast: Forecast, draws: int, seed: int) -> tuple[pd.DataFrame, bool]:
-    """A row for each draw and a column for each unit, and whether they mean only who wins."""
+class Simulations(NamedTuple):
+    shares: pd.DataFrame
+    """A row for each draw, and a column for each unit."""
+    winners_only: bool
+    """Whether a draw means only who wins each unit, and not by how much."""
+
+
+def simulations(forecast: Forecast, draws: int, seed: int) -> Simulations:
+    """Draw every unit's share in a forecast of one election, and add them up to the nation."""
     if not forecast.joint:
         raise UserError("This model gives no odds for the states to draw from. Choose another.")
-    check_number("draws, for a what-if or a file of draws,", draws, 1, MAX_KEPT, whole=True)
+    check_number("draws, for a what-if or a file of draws,", draws, 1, MOST_DRAWS, whole=True)
     (joint,) = forecast.joint.values()
-    shares = pd.DataFrame(
-        np.concatenate([*joint.chunks(draws, seed)], dtype=float), None, joint.units
-    )
-    if forecast.races.national and not joint.winners_only and NATION not in shares:
+    drawn = np.concatenate([*joint.chunks(draws, seed)], dtype=float)
+    shares = pd.DataFrame(drawn, columns=joint.units)
+    if forecast.races.office.has_national_vote and not joint.winners_only and NATION not in shares:
         voters = forecast.table.set_index("unit")["voters"].dropna()
         shares[NATION] = shares[voters.index] @ voters
-    return shares, joint.winners_only
+    return Simulations(shares, joint.winners_only)
+
+
+def parse_winners(given: Mapping[str, str], races: Races) -> dict[str, str]:
+    """From what the user wrote, such as {"Ohio": "dem"}, to unit codes with `D` or `R`."""
+    if not isinstance(given, Mapping):
+        raise UserError(f"given is {given!r}. Give units with parties, as in {{'PA': 'dem'}}.")
+    winners: dict[str, str] = {}
+    for name, party_name in given.items():
+        party = party_of(party_name, {})
+        if not party:
+            raise UserError(f"{name} is given to {party_name!r}. Give it to dem or rep.")
+        if winners.setdefault(parse_unit(name, races), party) != party:
+            raise UserError(f"{name} is given to both parties. Keep one.")
+    return winners
 
 
 def supposing(
-    forecast: Forecast, given: Mapping[str, int], shift: float, draws: int, seed: int
+    forecast: Forecast, winners: Mapping[str, str], shift: float, draws: int, seed: int
 ) -> tuple[Forecast, float]:
-    """The draws, moved by `shift`, in which each `given` unit goes to its side (1 or -1).
+    """Return the forecast that is left if these units go to these parties, and the chance of that.
 
-    The second result is the chance of that.
+    Every simulation is moved by `shift` points, and only those with the `winners` are kept.
     """
     shares, winners_only = simulations(forecast, draws, seed)
     if winners_only and shift:
         raise UserError("This forecast says only who wins, so it has no shares to shift.")
-    for unit in (unit for unit in given if unit not in shares):
-        raise UserError(f"This forecast does not say who wins {unit}. Name another unit.")
     shares = (shares + shift).clip(0, 100)
-    held = (np.sign(shares[list(given)] - 50) == list(given.values())).all(axis="columns")
-    if (chance := float(held.mean())) < LEAST_CHANCE:
+    kept = _draws_won_by(shares, winners)
+
+    figures = pd.DataFrame(summary_of(kept.to_numpy()), kept.columns)
+    # What no draw showed is still not impossible, unless it was supposed away.
+    figures["win_prob"] = uncertain(figures["win_prob"], 0.5 / len(kept))
+    for unit, party in winners.items():
+        figures.loc[unit, "win_prob"] = 1.0 if party == "D" else 0.0
+    if winners_only:
+        figures = figures[["win_prob"]]
+    table = forecast.table.filter(_FACTS_OF_A_RACE).join(figures, on="unit")
+    joint = Draws(tuple(kept.columns), kept.to_numpy(), winners_only)
+    conditional = Forecast(table, dict.fromkeys(forecast.joint, joint), forecast.races)
+    return conditional, len(kept) / len(shares)
+
+
+def _draws_won_by(shares: pd.DataFrame, winners: Mapping[str, str]) -> pd.DataFrame:
+    """Return the draws in which each unit goes to its party, if there are enough to rely on."""
+    matches = pd.Series(True, shares.index)
+    for unit, party in winners.items():
+        if unit not in shares:
+            raise UserError(f"This forecast does not say who wins {unit}. Name another unit.")
+        matches &= shares[unit] > 50 if party == "D" else shares[unit] < 50
+    count = matches.sum()
+    if matches.mean() < LEAST_CHANCE:
         raise UserError(
-            f"That happens in {held.sum():,} of {len(held):,} simulations, which is all but "
+            f"That happens in {count:,} of {len(shares):,} simulations, which is all but "
             "impossible. Suppose less, or move every state with a shift."
         )
-    if held.sum() < FEWEST:
-        raise UserError(f"Only {held.sum()} of the simulations are like that. Ask for more draws.")
-    kept = shares[held]
-    figures = pd.DataFrame(summary_of(kept.to_numpy()), kept.columns)
-    figures["win_prob"] = uncertain(figures["win_prob"], 0.5 / len(kept))
-    figures.loc[list(given), "win_prob"] = [float(side > 0) for side in given.values()]
-    figures = figures[["win_prob"]] if winners_only else figures
-    table = forecast.table.filter(_OF_THE_RACE).join(figures, on="unit")
-    joint = Draws(tuple(kept.columns), kept.to_numpy(), winners_only)
-    return Forecast(table, dict.fromkeys(forecast.joint, joint), forecast.races), chance
+    if count < FEWEST:
+        raise UserError(f"Only {count} of the simulations are like that. Ask for more draws.")
+    return shares[matches]

@@ -1,4 +1,4 @@
-"""Error sizes for a model with too few inner elections to show its own."""
+"""Residuals for a model that has too few inner elections to show its own."""
 
 from dataclasses import replace
 
@@ -9,22 +9,29 @@ from ballotbench.offices.races import Races
 from ballotbench.uncertainty.error_model import Residuals
 
 
-def stretched(borrowed: Residuals, own: Array, departure: Array, races: Races) -> Residuals:
-    """A baseline's errors, scaled up in each fold to what is known of the model's.
+def scaled_to_model(
+    baseline: Residuals, model_errors: Array, departure: Array, races: Races
+) -> Residuals:
+    """Return a baseline's residuals, scaled up in each fold to stand in for a model's.
 
-    They are no smaller than its `own` on the same rows. And since a model that fits its training
-    may still be wild, its `departure` from the baseline's forecast counts as a further error.
+    The factor on their mean square is the largest of three:
+
+    - 1, since a model with no record is not taken to beat the baseline;
+    - the ratio of `model_errors` (folds by elections by states) to the baseline's on those races;
+    - 1 + the ratio of `departure` (folds by states), the gap between the two forecasts, to the
+      baseline's errors, since a model that fits its training well may still be wild.
     """
-    theirs = borrowed.error[..., races.main]
-    both = ~np.isnan(theirs + own)
-    shown = _mean_square(np.where(both, own, np.nan)) / _mean_square(np.where(both, theirs, np.nan))
-    feared = 1 + _mean_square(departure) / _mean_square(theirs)
-    factor = np.sqrt(np.fmax(np.fmax(shown, feared), 1))
-    return replace(borrowed, error=borrowed.error * factor[:, None, None])
+    baseline_errors = baseline.error[..., races.main]
+    both_known = ~np.isnan(baseline_errors + model_errors)
+    model_mse = _mean_square(np.where(both_known, model_errors, np.nan))
+    baseline_mse = _mean_square(np.where(both_known, baseline_errors, np.nan))
+    with_departure = 1 + _mean_square(departure) / _mean_square(baseline_errors)
+    factor = np.sqrt(np.fmax(np.fmax(model_mse / baseline_mse, with_departure), 1))
+    return replace(baseline, error=baseline.error * factor[:, None, None])
 
 
 def _mean_square(errors: Array) -> Array:
-    """By fold; missing where there is nothing but zeros."""
+    """Return each fold's mean squared error; missing where that is 0, so that it never divides."""
     errors = errors.reshape(len(errors), -1)
     total = np.nansum(np.square(errors), axis=1)
     count = np.maximum((~np.isnan(errors)).sum(axis=1), 1)

@@ -1,6 +1,8 @@
-"""Error sizes learnt from out-of-sample residuals, for many folds at once.
+"""The sizes of a model's errors, learnt from its out-of-sample residuals, for all folds at once.
 
-Arrays run over folds, then inner elections, then the races' local units.
+A state's error has three parts: a national one, one that it shares with similar states, and one
+of its own. In the shapes below, F is folds, E inner elections, S states, and U the local units
+(the states, and then the districts).
 """
 
 from dataclasses import dataclass
@@ -8,249 +10,260 @@ from dataclasses import dataclass
 import numpy as np
 
 from ballotbench.core.arrays import Array
-from ballotbench.core.errors import check_choice, check_number
 from ballotbench.offices.races import Races
+from ballotbench.uncertainty.settings import Uncertainty
 
 MIN_INNER_ELECTIONS = 3
-_CORRELATED = ("auto", "correlated")
-UNINFORMED = 5.3
+UNINFORMED_SD = 5.3
 """How far the national share has lain from 50 since 1948, as a root mean square."""
-_LOPSIDED = 25
+_LOPSIDED_LEAD = 25
 """The lead, in points of share, beyond which a safe state's error grows no more."""
-_FLOOR = 0.25
-"""The least fraction that keeps a part of the error from vanishing by chance."""
-_SMALLEST = 1e-6
+_LEAST_FRACTION = 0.25
+"""Keeps a part of the error from being estimated as nothing by chance."""
+_TINY = 1e-6
 _NATIONAL_MEMORY = 4
 """An election gives one national error but fifty local ones, so it is remembered longer."""
 _CALIBRATION_STEPS = 5
-_BIN = 1.0
 
 
 @dataclass(frozen=True)
 class Residuals:
-    """Forecasts of the inner elections, and their errors; missing where hidden or purged."""
+    """Each fold's forecasts of its inner elections. They are missing where hidden or purged."""
 
     share: Array
+    """(F, E, U): the forecast."""
     error: Array
+    """(F, E, U): the forecast minus the result."""
     gap: Array
+    """(F, E, U): how far the forecast rested on stand-ins for missing inputs, from 0 to 1."""
     apart: Array
-    """How many elections lie between each inner election and the fold's own."""
+    """(F, E): how many elections lie between the inner election and the fold's own."""
 
-    def elections(self, races: Races) -> Array:
-        """How many inner elections each fold has."""
-        return np.asarray(((~np.isnan(self.error[..., races.main])).sum(axis=2) > 1).sum(axis=1))
+    def election_counts(self, races: Races) -> Array:
+        """Return how many inner elections each fold has with errors for two states or more."""
+        state_counts = (~np.isnan(self.error[..., races.main])).sum(axis=2)
+        return np.asarray((state_counts > 1).sum(axis=1))
 
-    def where(self, keep: Array, other: "Residuals") -> "Residuals":
-        """These residuals in the folds to `keep`, and the other's elsewhere."""
-        pairs = ((self.share, other.share), (self.error, other.error), (self.gap, other.gap))
-        share, error, gap = (np.where(keep[:, None, None], *pair) for pair in pairs)
-        return Residuals(share, error, gap, self.apart)
+    def take(self, folds: Array) -> "Residuals":
+        return Residuals(self.share[folds], self.error[folds], self.gap[folds], self.apart[folds])
+
+    def where(self, folds: Array, other: "Residuals") -> "Residuals":
+        """Return these residuals in the folds that the mask picks, and the other's elsewhere."""
+        mask = folds[:, None, None]
+        return Residuals(
+            np.where(mask, self.share, other.share),
+            np.where(mask, self.error, other.error),
+            np.where(mask, self.gap, other.gap),
+            self.apart,
+        )
 
 
 @dataclass(frozen=True)
-class Sizes:
-    """Variances by fold. `own` is by unit too; a district's is that around its state."""
+class ErrorVariances:
+    """The variances of the three parts of the error, in points of share squared."""
 
     national: Array
+    """(F)"""
     shared: Array
+    """(F)"""
     own: Array
+    """(F, U). A district's is the variance of its distance from its state."""
 
-    def of_units(self, races: Races, voters: Array, alike: Array) -> Array:
-        """Each unit's variance. The nation's is that of the states' mean, weighted by `voters`."""
-        own, variance = self.own[:, races.main], np.empty((len(voters), len(races.units)))
+    def made_independent(self, races: Races) -> "ErrorVariances":
+        """Return the same total for each state, but all of it the state's own."""
+        own = self.own.copy()
+        own[:, races.main] += (self.national + self.shared)[:, None]
+        return ErrorVariances(np.zeros_like(self.national), np.zeros_like(self.shared), own)
+
+    def totals(self, races: Races, voters: Array, similarity: Array) -> Array:
+        """Return the whole variance of every unit, the nation included, as folds by units.
+
+        With the states' parts of the vote v (F, S) and their similarity K (F, S, S), the nation's
+        is national + shared x v'Kv + sum of v^2 x own.
+        """
+        own = self.own[:, races.main]
+        variance = np.empty((len(voters), len(races.units)))
         variance[:, races.main] = (self.national + self.shared)[:, None] + own
-        parents = variance[:, races.head[races.districts]]
-        variance[:, races.districts] = parents + self.own[:, races.districts]
-        overlap = (voters[:, None] @ alike @ voters[..., None])[:, 0, 0]
-        variance[:, races.nation] = self.national + self.shared * overlap + (voters**2 * own).sum(1)
+        of_their_states = variance[:, races.head[races.districts]]
+        variance[:, races.districts] = of_their_states + self.own[:, races.districts]
+        mean_similarity = (voters[:, None] @ similarity @ voters[..., None])[:, 0, 0]
+        variance[:, races.nation] = (
+            self.national + self.shared * mean_similarity + (voters**2 * own).sum(axis=1)
+        )
         return variance
 
 
-@dataclass(frozen=True)
-class Uncertainty:
-    """How a model's errors are modelled.
+def fit_national_variance(errors: Array, apart: Array, uncertainty: Uncertainty) -> Array:
+    """Return each fold's weighted mean squared error, for a model of the nation alone.
 
-    Args:
-        kind: `correlated`, `independent` or `win_rate`. `auto` is the model's own uncertainty
-            if it gives one and `df` and `memory` are left alone, and else `correlated`.
-        df: The Student-t's degrees of freedom, for `correlated`.
-        memory: A residual's weight is exp(-elections apart / memory).
-        voters: What weighs the states in the nation: `eligible` voters, or the `last` votes.
+    `errors` and `apart` are (F, E). A fold with too few errors is topped up with those of
+    knowing nothing.
     """
+    weights = np.exp(-apart / uncertainty.memory / _NATIONAL_MEMORY) * ~np.isnan(errors)
+    shortfall = np.maximum(MIN_INNER_ELECTIONS - (weights > 0).sum(axis=1), 0)
+    squares = np.nansum(weights * np.square(errors), axis=1) + shortfall * UNINFORMED_SD**2
+    return np.asarray(squares / (weights.sum(axis=1) + shortfall))
 
-    kind: str = "auto"
-    df: float = 10.0
-    memory: float = 1.5
-    voters: str = "eligible"
 
-    def __post_init__(self) -> None:
-        check_choice("uncertainty", self.kind, ["auto", "correlated", "independent", "win_rate"])
-        check_choice("uncertainty.voters", self.voters, ["eligible", "last"])
-        check_number("uncertainty.df", self.df, 2.5, 300)
-        check_number("uncertainty.memory", self.memory, 0.5)
+def fit_variances(
+    races: Races,
+    residuals: Residuals,
+    similarity: Array,
+    share: Array,
+    gap: Array,
+    uncertainty: Uncertainty,
+) -> ErrorVariances:
+    """Estimate the error variances of each fold's forecasts from its inner residuals.
 
-    @property
-    def tails(self) -> float:
-        return self.df if self.kind in _CORRELATED else np.inf
+    `share` and `gap` are those of the forecasts, as folds by units. `similarity` is (F, S, S).
+    """
+    states = races.main
+    known = ~np.isnan(residuals.error[..., states])
+    known &= known.sum(axis=2, keepdims=True) > 1  # One state cannot show what is national.
+    state_count = np.maximum(known.sum(axis=2, keepdims=True), 1)
+    error = np.where(known, residuals.error[..., states], 0)
+    mean_error = error.sum(axis=2, keepdims=True) / state_count
+    drivers = _drivers(residuals.share[..., states], residuals.gap[..., states])
+    drivers = np.where(known[:, :, None], drivers, 0)
+    recency = np.exp(-residuals.apart / uncertainty.memory)
 
-    @property
-    def leaves_it_to_the_model(self) -> bool:
-        return self == Uncertainty(voters=self.voters)
+    shared, slopes = _fit_pattern(known * (error - mean_error), drivers, similarity, recency)
+    forecast_drivers = np.nan_to_num(_drivers(share[:, states], gap[:, states]))
+    own = (slopes[:, None] @ forecast_drivers)[:, 0]
 
-    def national_sd(self, errors: Array, apart: Array) -> Array:
-        """For a model of the nation alone, from its errors by fold and inner election."""
-        weights = np.exp(-apart / self.memory / _NATIONAL_MEMORY) * ~np.isnan(errors)
-        lacking = np.maximum(MIN_INNER_ELECTIONS - (weights > 0).sum(axis=1), 0)
-        squares = np.nansum(weights * np.square(errors), axis=1) + lacking * UNINFORMED**2
-        return np.asarray(np.sqrt(squares / (weights.sum(axis=1) + lacking)))
+    # The other two parts do not quite cancel in an election's mean error: they give it a variance
+    # of (shared x the sum of all similarities + the sum of the own variances) / states^2.
+    similarity_sum = ((known @ similarity) * known).sum(axis=2)
+    own_sum = (drivers.sum(axis=3) * slopes[:, None]).sum(axis=2)
+    not_national = (shared[:, None] * similarity_sum + own_sum) / np.square(state_count[..., 0])
+    national = _national_variance(mean_error[..., 0], not_national, known.sum(axis=2), recency)
 
-    def fit(
-        self,
-        races: Races,
-        residuals: Residuals,
-        alike: Array,
-        share: Array,
-        gap: Array,
-        extra: Sizes | None = None,
-    ) -> Sizes:
-        """The error sizes of forecasts `share`, whose states are similar as in `alike`.
-
-        `extra` is added for what the residuals cannot show.
-        """
-        main = races.main
-        known = ~np.isnan(residuals.error[..., main])
-        known &= known.sum(axis=2, keepdims=True) > 1
-        count = np.maximum(known.sum(axis=2, keepdims=True), 1)
-        error = np.where(known, residuals.error[..., main], 0)
-        mean = error.sum(axis=2, keepdims=True) / count
-        drivers = _drivers(residuals.share[..., main], residuals.gap[..., main])
-        drivers = np.where(known[:, :, None], drivers, 0)
-        recency = np.exp(-residuals.apart / self.memory)
-
-        shared, rates = _pattern(known * (error - mean), drivers, alike, recency)
-        own = (rates[:, None] @ np.nan_to_num(_drivers(share[:, main], gap[:, main])))[:, 0]
-
-        # The mean error is not all national: the other parts do not quite cancel.
-        overlap = ((known @ alike) * known).sum(axis=2)
-        leftover = shared[:, None] * overlap + (drivers.sum(axis=3) * rates[:, None]).sum(axis=2)
-        weights = recency ** (1 / _NATIONAL_MEMORY) * known.sum(axis=2)
-        weights /= weights.sum(axis=1, keepdims=True)
-        squared = (weights * np.square(mean[..., 0])).sum(axis=1)
-        rest = (weights * leftover / np.square(count[..., 0])).sum(axis=1)
-        national = np.maximum(squared - rest, _FLOOR * squared)
-
-        inner = (national + shared)[:, None, None] + (rates[:, None, None] @ drivers)[:, :, 0]
-        stretch = _calibration(
-            np.square(error) / (inner + _SMALLEST), known * recency[..., None], self.tails
-        )
-        national, shared, own = stretch * national, stretch * shared, stretch[:, None] * own
-
-        districts = _district_variance(races, residuals.error, recency, rates[:, 0])
-        own = np.hstack([own, np.repeat(districts[:, None], len(races.sibling_mean), axis=1)])
-        if extra:
-            national, shared, own = (
-                national + extra.national,
-                shared + extra.shared,
-                own + extra.own,
-            )
-        if self.kind in _CORRELATED:
-            return Sizes(national, shared, own)
-        own[:, main] += (national + shared)[:, None]
-        return Sizes(0 * national, 0 * shared, own)
+    inner_variance = (national + shared)[:, None, None] + (slopes[:, None, None] @ drivers)[:, :, 0]
+    factor = _calibration_factor(
+        np.square(error) / (inner_variance + _TINY),
+        known * recency[..., None],
+        uncertainty.degrees_of_freedom,
+    )
+    district = _district_variance(races, residuals.error, recency, prior=slopes[:, 0])
+    districts = np.repeat(district[:, None], len(races.sibling_mean), axis=1)
+    return ErrorVariances(
+        factor * national, factor * shared, np.hstack([factor[:, None] * own, districts])
+    )
 
 
 def _drivers(share: Array, gap: Array) -> Array:
-    """What a state's own variance grows with: nothing, thin inputs, and a lopsided race."""
-    lead = np.minimum(np.abs(share - 50) / _LOPSIDED, 1)
+    """Return the terms that a state's own variance is linear in, on a new axis before the states.
+
+    They are a constant, how far its inputs are stand-ins, and the square of its lead.
+    """
+    lead = np.minimum(np.abs(share - 50) / _LOPSIDED_LEAD, 1)
     return np.stack([np.ones_like(lead), gap, np.square(lead)], axis=-2)
 
 
-def _pattern(error: Array, drivers: Array, alike: Array, recency: Array) -> tuple[Array, Array]:
-    """The shared variance and each driver's, from errors with their election's mean removed.
+def _national_variance(
+    mean_error: Array, not_national: Array, state_count: Array, recency: Array
+) -> Array:
+    """Return each fold's mean squared election-wide error, less what the other parts explain.
+
+    Every argument is (F, E). An election counts by its recency and by its number of states.
+    """
+    weights = recency ** (1 / _NATIONAL_MEMORY) * state_count
+    weights /= weights.sum(axis=1, keepdims=True)
+    mean_square = (weights * np.square(mean_error)).sum(axis=1)
+    explained = (weights * not_national).sum(axis=1)
+    return np.asarray(np.maximum(mean_square - explained, _LEAST_FRACTION * mean_square))
+
+
+def _fit_pattern(
+    centred_error: Array, drivers: Array, similarity: Array, recency: Array
+) -> tuple[Array, Array]:
+    """Return the shared variance (F), and the slopes (F, 3) of a state's own on its drivers.
 
     In one election, with n states and C = I - 11'/n, the centred errors e should have
 
-        E[e e'] = sum over parts k of v_k C M_k C,  M = (alike, diag(driver 1), ...).
+        E[e e'] = sum over parts k of v_k C M_k C,  M = (similarity, diag(driver 1), ...).
 
     Least squares on e e' (Rao's MINQUE) solves N v = b with v >= 0, where N_jk = tr(C M_j C M_k)
-    and b_k = e' M_k e are averaged over the elections by `recency`. The traces are written out,
-    so that no matrix is made for each election. `error` is folds by elections by states,
-    `drivers` has its 3 parts before the states, and `alike` is folds by states by states.
+    and b_k = e' M_k e are averaged over the elections by `recency`.
+    `centred_error` is (F, E, S), `drivers` (F, E, 3, S) and `similarity` (F, S, S).
     """
     from scipy.optimize import nnls
 
-    known = drivers[:, :, 0]
-    count = np.maximum(known.sum(axis=2, keepdims=True), 1)
-    near = known @ alike / count
-    overall = (near * known).sum(axis=2, keepdims=True) / count
-    totals = drivers.sum(axis=3) / count
-
-    normal = np.empty((*error.shape[:2], 4, 4))
-    normal[..., 0, 0] = (known * (known @ np.square(alike) - 2 * count * np.square(near))).sum(
-        axis=2
-    ) + np.square(count * overall)[..., 0]
-    normal[..., 0, 1:] = normal[..., 1:, 0] = (drivers @ (1 - 2 * near + overall)[..., None])[
-        ..., 0
-    ]
-    normal[..., 1:, 1:] = (1 - 2 / count)[..., None] * (drivers @ drivers.swapaxes(2, 3))
-    normal[..., 1:, 1:] += totals[..., None] * totals[..., None, :]
-    observed = np.concatenate(
-        [
-            ((error @ alike) * error).sum(axis=2, keepdims=True),
-            (drivers @ np.square(error)[..., None])[..., 0],
-        ],
-        axis=2,
-    )
+    known = drivers[:, :, 0]  # The constant is 1 for a state that has an error, and else 0.
     weights = recency * known.any(axis=2)
     weights /= weights.sum(axis=1, keepdims=True)
-    roots = np.linalg.cholesky(np.einsum("fe,feij->fij", weights, normal) + _SMALLEST * np.eye(4))
-    targets = np.linalg.solve(roots, (weights[:, None] @ observed).swapaxes(1, 2))[..., 0]
+    normal = np.einsum("fe,feij->fij", weights, _normal_matrices(drivers, similarity))
+    shared_square = ((centred_error @ similarity) * centred_error).sum(axis=2, keepdims=True)
+    own_squares = (drivers @ np.square(centred_error)[..., None])[..., 0]
+    observed = weights[:, None] @ np.concatenate([shared_square, own_squares], axis=2)
+
+    # With N = L L', minimising |L'v - L^-1 b| over v >= 0 solves the equations as far as it can.
+    roots = np.linalg.cholesky(normal + _TINY * np.eye(4))
+    targets = np.linalg.solve(roots, observed.swapaxes(1, 2))[..., 0]
     parts = np.array([nnls(root.T, target)[0] for root, target in zip(roots, targets, strict=True)])
 
-    typical = (weights * np.square(error).sum(axis=2) / count[..., 0]).sum(axis=1)
-    parts[:, 1] = np.maximum(parts[:, 1], _FLOOR**2 * typical + _SMALLEST)
-    parts[:, 2] = np.maximum(parts[:, 2], _FLOOR * typical)
-    return parts[:, 0], parts[:, 1:]
+    state_count = np.maximum(known.sum(axis=2), 1)
+    mean_square = (weights * np.square(centred_error).sum(axis=2) / state_count).sum(axis=1)
+    shared, constant, for_stand_ins, for_lead = parts.T
+    constant = np.maximum(constant, _LEAST_FRACTION**2 * mean_square + _TINY)
+    for_stand_ins = np.maximum(for_stand_ins, _LEAST_FRACTION * mean_square)
+    return shared, np.column_stack([constant, for_stand_ins, for_lead])
 
 
-def _calibration(squares: Array, weights: Array, df: float) -> Array:
-    """The factor on the variances under which the standardised errors are likeliest.
+def _normal_matrices(drivers: Array, similarity: Array) -> Array:
+    """Return N_jk = tr(C M_j C M_k) of `_fit_pattern` for every election, as (F, E, 4, 4).
 
-    It iterates s = sum(w z^2) / sum(w) / (1 - 2/df), with w = weight / (1 + z^2 / ((df - 2) s)).
+    The traces are written out, so that no matrix of states by states is made for each election.
+    With K the similarity among an election's n states, r its row means, m its overall mean and
+    d a driver:
+
+        tr(C K C K) = sum of K^2 - 2n sum of r^2 + (n m)^2
+        tr(C K C d) = sum of d (1 - 2r + m)
+        tr(C d C d') = (1 - 2/n) sum of d d' + mean(d) mean(d')
+    """
+    known = drivers[:, :, 0]
+    n = np.maximum(known.sum(axis=2, keepdims=True), 1)
+    row_means = known @ similarity / n
+    overall_mean = (row_means * known).sum(axis=2, keepdims=True) / n
+    driver_means = drivers.sum(axis=3) / n
+
+    normal = np.empty((*known.shape[:2], 4, 4))
+    by_state = known @ np.square(similarity) - 2 * n * np.square(row_means)
+    normal[..., 0, 0] = (known * by_state).sum(axis=2) + np.square(n * overall_mean)[..., 0]
+    with_drivers = (drivers @ (1 - 2 * row_means + overall_mean)[..., None])[..., 0]
+    normal[..., 0, 1:] = normal[..., 1:, 0] = with_drivers
+    normal[..., 1:, 1:] = (1 - 2 / n)[..., None] * (drivers @ drivers.swapaxes(2, 3))
+    normal[..., 1:, 1:] += driver_means[..., None] * driver_means[..., None, :]
+    return normal
+
+
+def _calibration_factor(squared_z: Array, weights: Array, df: float) -> Array:
+    """Return each fold's factor on the variances that makes its inner errors likeliest.
+
+    For standardised errors z (F, E, S) of a Student-t, it iterates
+    s = sum(w z^2) / sum(w) / (1 - 2/df), with w = weight / (1 + z^2 / ((df - 2) s)).
     Mean squares alone would let one wild election, such as 1968, widen every interval.
     """
-    squares, weights = squares.reshape(len(squares), -1), weights.reshape(len(squares), -1)
+    fold_count = len(squared_z)
+    squared_z, weights = squared_z.reshape(fold_count, -1), weights.reshape(fold_count, -1)
     weights = weights / weights.sum(axis=1, keepdims=True)
-    stretch = np.ones((len(squares), 1))
+    factor = np.ones(fold_count)
     for _ in range(_CALIBRATION_STEPS):
-        trust = weights / (1 + squares / ((df - 2) * stretch))
-        mean = (trust * squares).sum(axis=1, keepdims=True) / trust.sum(axis=1, keepdims=True)
-        stretch = mean / (1 - 2 / df) + _SMALLEST
-    return stretch[:, 0]
+        robust_weights = weights / (1 + squared_z / ((df - 2) * factor[:, None]))
+        mean_square = (robust_weights * squared_z).sum(axis=1) / robust_weights.sum(axis=1)
+        factor = mean_square / (1 - 2 / df) + _TINY
+    return factor
 
 
 def _district_variance(races: Races, error: Array, recency: Array, prior: Array) -> Array:
-    """How far districts stray from their siblings. A state's own variance counts as one case."""
-    error = error[..., races.districts]
-    blank = np.isnan(error) @ races.sibling_mean > 0
-    error = np.where(blank, 0, error)
-    squares = np.square(error - error @ races.sibling_mean).sum(axis=2)
-    cases = (~blank).sum(axis=2)
-    return np.asarray(
-        ((recency * squares).sum(axis=1) + prior) / ((recency * cases).sum(axis=1) + 1)
-    )
+    """Return each fold's variance of a district's error around the mean of its state's districts.
 
-
-def win_rates(races: Races, residuals: Residuals, share: Array, prior: Array) -> Array:
-    """How often past leads in the same one-point bin held, either party's alike.
-
-    The `prior` probability counts as one case, so an empty bin needs no rule of its own.
+    Few districts have results, so the `prior` counts as one more case.
     """
-    past, error = (
-        a[..., races.main].reshape(len(share), 1, -1) for a in (residuals.share, residuals.error)
-    )
-    lead = (share - 50)[..., None]
-    same_bin = (np.abs(past - 50) // _BIN == np.abs(lead) // _BIN) & ~np.isnan(error)
-    held = (past - 50) * (past - error - 50) > 0
-    won = np.where(lead == 0, 0.5, held == (lead > 0))
-    return np.asarray(((won * same_bin).sum(axis=2) + prior) / (same_bin.sum(axis=2) + 1))
+    error = error[..., races.districts]
+    state_is_incomplete = np.isnan(error) @ races.sibling_mean > 0
+    error = np.where(state_is_incomplete, 0, error)
+    squares = np.square(error - error @ races.sibling_mean).sum(axis=2)
+    cases = (~state_is_incomplete).sum(axis=2)
+    weighted_squares = (recency * squares).sum(axis=1) + prior
+    return np.asarray(weighted_squares / ((recency * cases).sum(axis=1) + 1))

@@ -1,4 +1,8 @@
-"""One election's forecast from a model's own uncertainty, and the pool of several such."""
+"""Distributions from a model's own uncertainty, completed with what it leaves unsaid.
+
+The model's figures stand as they are. What is added is the intervals that they imply, a joint
+forecast if the model gave none, and the nation.
+"""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +13,7 @@ from scipy.special import ndtri, stdtrit
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.states import NATION
-from ballotbench.forecasts.forecast import Forecast, central_intervals
+from ballotbench.forecasts.forecast import central_intervals
 from ballotbench.forecasts.joint import (
     Correlated,
     Draws,
@@ -21,155 +25,191 @@ from ballotbench.forecasts.joint import (
 )
 from ballotbench.models.prediction import CheckedPrediction
 from ballotbench.offices.races import Races
+from ballotbench.uncertainty.assembly import Distributions, HeldOutElections
+from ballotbench.uncertainty.settings import Uncertainty
 
-TIED = (
+ASSUMED_CORRELATION = (
     "The model gives no joint forecast. For the totals, half of each "
     "state's variance is taken as national, and a quarter as shared with similar states."
 )
-_DRAWS = 4_000
+SUMMARY_DRAWS = 4_000
+"""How many draws stand for a joint forecast where there is no formula."""
+_DISTRICT_SHARES_WITH_STATE = 0.75
+_FAR_TAIL = 100
+"""A normal deviate beyond any draw."""
+_QUANTILE_COLUMN = re.compile(r"(?P<kind>q|lo|hi)(?P<level>[\d.]+)")
+"""Such as `q10`, `lo80` or `hi95`."""
+
+Columns = dict[str, Array]
 
 
 @dataclass(frozen=True)
-class Election:
-    """The units that are forecast, as positions among the races', and what ties them."""
+class _Election:
+    """The units that a model forecast in one election, and what ties them together."""
 
     races: Races
     units: Array
-    alike: Array
+    """Their positions among the races' units."""
+    similarity: Array
+    """States by states."""
     voters: Array
-    """Each state's part of the nation."""
+    """Each state's part of the national vote."""
+
+    @property
+    def unit_names(self) -> tuple[str, ...]:
+        return tuple(self.races.units[self.units])
+
+    @property
+    def national_weights(self) -> Array:
+        """Each unit's weight in the national share. A district has none, since its state counts."""
+        weights = np.zeros(len(self.races.units))
+        weights[self.races.main] = self.voters
+        return np.asarray(weights[self.units])
 
     @property
     def correlation(self) -> Array:
-        """1/2 + similarity/4 between states. A district shares 3/4 of its variance with its own."""
-        heads = self.races.head[self.units]
-        states = (0.5 + self.alike / 4 + self.races.same_state / 4)[np.ix_(heads, heads)]
-        shared = np.where(heads == self.units, 1, np.sqrt(0.75))
-        return np.asarray(shared[:, None] * states * shared + np.diag(1 - shared**2))
+        """The assumed correlation of the units' errors: 1/2 + similarity/4 between two states.
+
+        A district shares three quarters of its variance with its state.
+        """
+        states = self.races.head[self.units]
+        between_states = 0.5 + self.similarity / 4 + self.races.same_state / 4
+        loading = np.where(states == self.units, 1, np.sqrt(_DISTRICT_SHARES_WITH_STATE))
+        through_states = loading[:, None] * between_states[np.ix_(states, states)] * loading
+        return np.asarray(through_states + np.diag(1 - loading**2))
 
 
-def completed(election: Election, own: CheckedPrediction) -> tuple[dict[str, Array], Joint | None]:
-    """The columns for the units and then the nation, and the joint forecast."""
-    columns = _with_intervals(own.columns)
-    if election.races.nation in election.units or columns.keys() == {"call"}:
-        return columns, None
-    joint = _joint(election, own, columns)
-    if not election.races.national:
-        return columns, joint
-    weights = np.append(election.voters, np.zeros(len(election.races.units)))[election.units]
-    nation = {"share": columns["share"][None] @ weights} if "share" in columns else {}
-    if isinstance(joint, Correlated) and "sd" in columns:
-        sd = np.linalg.norm(weights[None] @ joint.factor, axis=1)
-        nation = _with_intervals(nation | {"sd": sd, "df": columns["df"][:1]})
-    elif not joint.winners_only:
-        draws = np.concatenate([*joint.chunks(_DRAWS, 0)]) @ weights[:, None]
-        if own.draws is None and "win_prob" in columns:
-            draws += nation["share"] - np.median(draws)  # They were moved to suit the chances.
-        levels = {name: np.percentile(draws, n, axis=0) for name, n in _levels(columns).items()}
-        nation = summary_of(draws) | levels | nation
-        if own.draws is not None:
-            joint = Draws((*joint.units, NATION), np.hstack([own.draws, draws]))
-    return {name: np.append(v, nation.get(name, np.nan)) for name, v in columns.items()}, joint
+def given_distributions(
+    elections: HeldOutElections,
+    predictions: Sequence[tuple[Array, CheckedPrediction]],
+    uncertainty: Uncertainty,
+) -> Distributions:
+    """Lay out each election's prediction, which comes with its units' positions, on one grid."""
+    races, voters = elections.races, elections.voters[uncertainty.voters]
+    is_forecast = np.zeros(elections.voting.shape, bool)
+    grids: Columns = {}
+    joints: dict[int, Joint] = {}
+    for row, (units, prediction) in enumerate(predictions):
+        columns = _with_implied_columns(prediction.columns)
+        # The nation alone, or bare calls, say nothing of how the states move together.
+        if races.nation not in units and columns.keys() != {"call"}:
+            election = _Election(races, units, elections.similarity[row], voters[row])
+            joint = _joint_forecast(election, prediction, columns)
+            if races.office.has_national_vote:
+                columns, joint = _with_nation(election, prediction, columns, joint)
+                units = np.append(units, races.nation)
+            joints[int(elections.years[row])] = joint
+        is_forecast[row, units] = True
+        for name, values in columns.items():
+            if name not in grids:
+                grids[name] = np.full(is_forecast.shape, np.nan)
+            grids[name][row, units] = values
+    return Distributions(is_forecast, grids, joints)
 
 
-def _with_intervals(columns: dict[str, Array]) -> dict[str, Array]:
-    """What follows from an sd or from quantiles, where the model has not said otherwise."""
+def _with_implied_columns(columns: Columns) -> Columns:
+    """Add the intervals and probability that an sd or quantiles imply, unless they were given."""
     implied = {}
     if "sd" in columns:
         df = columns.get("df", np.full(len(columns["sd"]), np.inf))
         implied = marginals(columns["share"], columns["sd"], df[0]) | {"df": df}
-    implied |= {end: columns[quantile] for end, quantile in central_intervals(columns).items()}
-    return columns | implied | columns
+    for interval_end, quantile in central_intervals(columns).items():
+        implied[interval_end] = columns[quantile]
+    return columns | {name: values for name, values in implied.items() if name not in columns}
 
 
-def _levels(columns: dict[str, Array]) -> dict[str, float]:
-    """The level of each quantile and of each end of an interval, in per cent."""
-    found = filter(None, (re.fullmatch(r"(q|lo|hi)([\d.]+)", name) for name in columns))
-    sides = {"q": (0, 1), "lo": (50, -0.5), "hi": (50, 0.5)}
-    return {m[0]: sides[m[1]][0] + sides[m[1]][1] * float(m[2]) for m in found}
+def _with_nation(
+    election: _Election, prediction: CheckedPrediction, columns: Columns, joint: Joint
+) -> tuple[Columns, Joint]:
+    """Append the nation, as the weighted sum of the states, to the columns and to any draws."""
+    weights = election.national_weights
+    nation: Columns = {}
+    if "share" in columns:
+        nation["share"] = columns["share"][None] @ weights
+    if isinstance(joint, Correlated) and "sd" in columns:
+        # With the covariance L L', the variance of w'x is |w'L|^2.
+        nation["sd"] = np.linalg.norm(weights[None] @ joint.factor, axis=1)
+        nation["df"] = columns["df"][:1]
+        nation = _with_implied_columns(nation)
+    elif not joint.winners_only:
+        draws = np.concatenate([*joint.chunks(SUMMARY_DRAWS, 0)]) @ weights[:, None]
+        if prediction.draws is None and "win_prob" in columns:
+            # The states' draws were moved to suit their probabilities, so this moves them back.
+            draws += nation["share"] - np.median(draws)
+        levels = _quantile_levels(columns)
+        quantiles = {name: np.percentile(draws, level, axis=0) for name, level in levels.items()}
+        nation = summary_of(draws) | quantiles | nation
+        if prediction.draws is not None:
+            joint = Draws((*joint.units, NATION), np.hstack([prediction.draws, draws]))
+    extended = {
+        name: np.append(values, nation.get(name, np.nan)) for name, values in columns.items()
+    }
+    return extended, joint
 
 
-def _joint(election: Election, own: CheckedPrediction, columns: dict[str, Array]) -> Joint:
-    units = tuple(election.races.units[election.units])
-    if own.draws is not None:
-        return Draws(units, own.draws)
-    stated = own.columns.get("win_prob")
-    chance = None if stated is None else uncertain(stated)
+def _quantile_levels(columns: Columns) -> dict[str, float]:
+    """Return the percentile that each quantile or end of an interval is: `lo80` is the 10th."""
+    levels = {}
+    for name in columns:
+        match = _QUANTILE_COLUMN.fullmatch(name)
+        if match:
+            level = float(match["level"])
+            levels[name] = {"q": level, "lo": 50 - level / 2, "hi": 50 + level / 2}[match["kind"]]
+    return levels
+
+
+def _joint_forecast(election: _Election, prediction: CheckedPrediction, columns: Columns) -> Joint:
+    """Return the model's own draws or covariance, or else tie its units by assumed correlations."""
+    if prediction.draws is not None:
+        return Draws(election.unit_names, prediction.draws)
     if "sd" in columns:
-        centre, sd, df = columns["share"], columns["sd"], float(columns["df"][0])
-        if chance is not None:
-            # Each unit is won as often as the model says, even if its share implies otherwise.
-            centre = 50 + scale_of(sd, df) * stdtrit(df, chance)
-        tied = sd[:, None] * election.correlation * sd
-        return Correlated(
-            units, centre, _root(tied if own.covariance is None else own.covariance), df
-        )
-    factor = _root(election.correlation)
-    named = {50.0: "share"} | {level: name for name, level in _levels(columns).items()}
-    if len(named) == 1:
-        return Correlated(
-            units,
-            50 + ndtri(uncertain(columns["win_prob"])),
-            factor,
-            winners_only=True,
-        )
-    knots = ndtri(np.array(sorted(named)) / 100)
-    shares = np.sort([columns[name] for name in named.values()], axis=0).T
-    # Beyond the outer quantiles, the line through them goes on as a normal's would.
-    slope = (shares[:, -1:] - shares[:, :1]) / np.ptp(knots) + 1e-12
-    shares = np.hstack([shares[:, :1] - 100 * slope, shares, shares[:, -1:] + 100 * slope])
-    knots = np.concatenate([knots[:1] - 100, knots, knots[-1:] + 100])
-    centre = np.zeros(len(units))
-    if chance is not None:
-        centre = ndtri(chance) + [np.interp(50, row, knots) for row in shares]
-    return Correlated(units, centre, factor, knots=knots, quantiles=shares)
+        return _joint_from_sd(election, prediction, columns)
+    levels = _quantile_levels(columns)
+    if any(level != 50 for level in levels.values()):
+        return _joint_from_quantiles(election, prediction, columns)
+    # With probabilities alone, a unit is won if a normal of sd 1 and this centre is over 50.
+    centre = 50 + ndtri(uncertain(columns["win_prob"]))
+    factor = _matrix_root(election.correlation)
+    return Correlated(election.unit_names, centre, factor, winners_only=True)
 
 
-def _root(covariance: Array) -> Array:
-    """The symmetric L with L L' = covariance, which is unique even where that is singular."""
+def _joint_from_sd(election: _Election, prediction: CheckedPrediction, columns: Columns) -> Joint:
+    """Return a multivariate Student-t with the model's standard deviations or its covariance."""
+    centre, sd, df = columns["share"], columns["sd"], float(columns["df"][0])
+    if "win_prob" in prediction.columns:
+        # Each unit is won as often as the model says, even if its share implies otherwise.
+        centre = 50 + scale_of(sd, df) * stdtrit(df, uncertain(prediction.columns["win_prob"]))
+    covariance = prediction.covariance
+    if covariance is None:
+        covariance = sd[:, None] * election.correlation * sd
+    return Correlated(election.unit_names, centre, _matrix_root(covariance), df)
+
+
+def _joint_from_quantiles(
+    election: _Election, prediction: CheckedPrediction, columns: Columns
+) -> Joint:
+    """Return a Gaussian copula: correlated normals, each mapped onto its unit's quantiles.
+
+    The map runs in straight lines between the knots, which are the quantiles' normal deviates.
+    """
+    column_at = {50.0: "share"} | {level: name for name, level in _quantile_levels(columns).items()}
+    knots = ndtri(np.array(sorted(column_at)) / 100)
+    shares = np.sort([columns[name] for name in column_at.values()], axis=0).T  # Units by knots.
+    # Beyond the outer quantiles, the line through those two goes on, as a normal's would.
+    lowest, highest = shares[:, :1], shares[:, -1:]
+    slope = (highest - lowest) / np.ptp(knots) + 1e-12
+    shares = np.hstack([lowest - _FAR_TAIL * slope, shares, highest + _FAR_TAIL * slope])
+    knots = np.concatenate([knots[:1] - _FAR_TAIL, knots, knots[-1:] + _FAR_TAIL])
+    centre = np.zeros(len(election.units))
+    if "win_prob" in prediction.columns:
+        # Each normal is moved until it passes a share of 50 as often as the model says.
+        deviate_at_50 = [np.interp(50, unit_shares, knots) for unit_shares in shares]
+        centre = ndtri(uncertain(prediction.columns["win_prob"])) + deviate_at_50
+    factor = _matrix_root(election.correlation)
+    return Correlated(election.unit_names, centre, factor, knots=knots, quantiles=shares)
+
+
+def _matrix_root(covariance: Array) -> Array:
+    """Return the symmetric L with L L' = covariance, which is unique even if that is singular."""
     values, vectors = np.linalg.eigh(covariance)
     return np.asarray(vectors * np.sqrt(values.clip(0)) @ vectors.T)
-
-
-def pooled(members: Sequence[Forecast], weights: Array) -> CheckedPrediction:
-    """The mixture of some forecasts of one election: its probabilities, mean and covariance.
-
-    With weights w, mean = sum w m and covariance = sum w (C + (m - mean)(m - mean)').
-    Each figure is pooled over the members that have it.
-    """
-
-    def mean(values: Sequence[Array | None]) -> Array | None:
-        known = [at for at, one in enumerate(values) if one is not None and weights[at] > 0]
-        stacked = np.array([values[at] for at in known])
-        return np.average(stacked, 0, weights[known]) if known else None
-
-    def column(name: str) -> Array | None:
-        return mean([None if np.isnan(m[name]).all() else m[name] for m in members])
-
-    share, chance = column("share"), column("win_prob")
-    moments = [_covariance(member) for member in members]
-    if share is not None:
-        gaps = [member["share"] - share for member in members]
-        moments = [
-            c if c is None else c + np.outer(g, g) for c, g in zip(moments, gaps, strict=True)
-        ]
-    columns = {"share": share, "win_prob": chance}
-    if (covariance := mean(moments)) is not None:
-        tails = np.fmin.reduce([member["df"][0] for member in members], initial=np.inf)
-        columns |= {"sd": np.sqrt(np.diag(covariance)), "df": np.full(len(covariance), tails)}
-    found = {name: values for name, values in columns.items() if values is not None}
-    return CheckedPrediction(
-        found or {"call": np.sign(weights @ [m["call"] for m in members])}, covariance
-    )
-
-
-def _covariance(member: Forecast) -> Array | None:
-    if not member.joint:
-        return np.diag(member["sd"] ** 2) if "sd" in member else None
-    (joint,) = member.joint.values()
-    if joint.winners_only:
-        return None
-    drawn = np.cov(np.concatenate([*joint.chunks(_DRAWS, 0)])[:, : len(member)], rowvar=False)
-    # The draws give the correlations, and the member its exact sd if it has one.
-    stretch = np.nan_to_num(member["sd"] / np.sqrt(np.diag(drawn)), nan=1)
-    return np.asarray(stretch[:, None] * drawn * stretch)

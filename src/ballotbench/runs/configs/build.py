@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import pandas as pd
 from omegaconf import OmegaConf
 
-from ballotbench.backtesting.backtester import check_model_settings
+from ballotbench.checks.model_settings import check_model_settings
 from ballotbench.core.errors import UserError, check_choice, check_flag, unknown
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.features.panel import find_feature

@@ -15,10 +15,11 @@ from uuid import uuid4
 
 import yaml
 
-from ballotbench.backtesting.backtester import CannotForecast
-from ballotbench.backtesting.fitting import NeedsNation, all_features, runs_user_code
+from ballotbench.backtesting.errors import CannotForecast, NeedsNation
+from ballotbench.backtesting.model_parts import all_features, runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
+from ballotbench.checks.guards import current_prediction_hash, guarded_backtest
 from ballotbench.core.errors import UserError, check_flag
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
@@ -38,7 +39,7 @@ from ballotbench.runs.store.record import (
 from ballotbench.runs.store.store import Store
 from ballotbench.runs.store.versions import top_module
 from ballotbench.runs.sweep.code import code_tags, is_local, path_from, user_files
-from ballotbench.uncertainty.error_model import Uncertainty
+from ballotbench.uncertainty.settings import Uncertainty
 
 _WHERE_IT_RUNS = ("jobs", "cluster", "resume")
 _HINTS: dict[type, str] = {KeyError: "X has only the columns of the model's `features`. "}
@@ -65,16 +66,15 @@ class Job:
 
     def backtest(self) -> Backtest:
         with explained(self.config.model):
-            return self.setting.backtester(self.command).run(self.model, self.uncertainty)
+            backtester = self.setting.backtester(self.command)
+            return guarded_backtest(backtester, self.model, self.uncertainty)
 
     def is_confirmed(self) -> bool:
         if not self.prediction_hash:
             return False
         with explained(self.config.model):
-            return (
-                self.setting.backtester(self.command).prediction_hash(self.model)
-                == self.prediction_hash
-            )
+            backtester = self.setting.backtester(self.command)
+            return current_prediction_hash(backtester, self.model) == self.prediction_hash
 
     def record(self, backtest: Backtest) -> RunRecord:
         # Where it ran changes no result, and may be a private address.

@@ -1,0 +1,93 @@
+"""The forecasts of an ensemble or a tuned model, from those of its members."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.backtesting.fits import Fits, PoolMember, mean_over_members
+from ballotbench.backtesting.folds import Fold
+from ballotbench.backtesting.inputs import Inputs
+from ballotbench.backtesting.member_errors import member_errors
+from ballotbench.core.arrays import Array
+from ballotbench.models.base import Combination, Model, scored_units
+
+
+class Combiner:
+    """Weighs the members in each fold, by their errors in that fold's inner folds.
+
+    Args:
+        model: The combination.
+        members: Its members by name.
+        fits: Each member's fits of the `folds`, followed by their inner folds if there are any.
+        folds: The combination's folds.
+    """
+
+    def __init__(
+        self,
+        model: Combination,
+        members: Mapping[str, Model],
+        fits: Sequence[Fits],
+        folds: Sequence[Fold],
+    ) -> None:
+        self.model, self.members, self.fits, self.folds = model, members, fits, folds
+        self.reasons = self._reasons()
+        self._column: Callable[[str], Array] = cache(self._stacked_column)
+
+    def combined(self, inputs: Inputs, inner_folds: Array | None) -> Fits:
+        """Return the weighted mean of the members. Its coefficients are the weights."""
+        fold_count = len(self.folds)
+        weights = np.full((fold_count, len(self.members)), np.nan)
+        for position in range(fold_count):
+            weights[position] = self.model.weigh(self._errors(position, inputs, inner_folds))
+
+        pool = []
+        if any(fits.has_own_uncertainty for fits in self.fits):
+            pool = list(map(PoolMember, self.members.values(), self.fits, weights.T))
+            # A member may give probabilities and no shares.
+            shares = mean_over_members(self._column("share"), weights)
+            shares[list(self.reasons)] = np.nan
+        else:
+            shares = (self._column("share")[:fold_count] * weights[:, None]).sum(axis=2)
+
+        names = [f"weight/{name}" for name in self.members]
+        return Fits(
+            shares,
+            self.reasons,
+            lambda wanted: pd.DataFrame(weights[wanted], columns=names),
+            pool=pool,
+            trained_on=self._trained_on(),
+            fitted=[fitted for fits in self.fits for fitted in fits.fitted],
+        )
+
+    def _reasons(self) -> dict[int, str]:
+        """Say why folds cannot be forecast: the combination needs every one of its members."""
+        reasons = {}
+        for name, fits in zip(self.members, self.fits, strict=True):
+            for fold, reason in fits.reasons.items():
+                if fold < len(self.folds):
+                    reasons[fold] = f"{reason}, for {name}"
+        return reasons
+
+    def _stacked_column(self, name: str) -> Array:
+        """Return a column of the members' predictions, as folds by units by members."""
+        return np.stack([fits.column(name) for fits in self.fits], axis=-1)
+
+    def _errors(self, position: int, inputs: Inputs, inner_folds: Array | None) -> Array:
+        """Return one fold's inner errors as races by members, for races that all members cover."""
+        if inner_folds is None or position in self.reasons:
+            return np.empty((0, len(self.members)))
+        visible = inputs.visible(self.folds[position].hidden) & scored_units(self.model)
+        elections, units = np.nonzero(visible)
+        cells = inner_folds[position, elections], units
+        actual = inputs.panel.actual[elections, units]
+        errors = member_errors(lambda name: self._column(name)[cells], actual, self.model.by)
+        return np.asarray(errors[~np.isnan(errors).any(axis=1)])
+
+    def _trained_on(self) -> Array | None:
+        """Return folds by elections: whether any member learnt from that election."""
+        by_member = [fits.trained_on for fits in self.fits if fits.trained_on is not None]
+        if not by_member:
+            return None
+        return np.asarray(np.any(by_member, axis=0)[: len(self.folds)])

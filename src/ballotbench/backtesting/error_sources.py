@@ -1,0 +1,194 @@
+"""Where a backtest's uncertainty comes from: the model, its inner errors, or a baseline's."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ballotbench.backtesting.fits import Fits
+from ballotbench.backtesting.validation import ValidatedModel, Validator
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import UserError
+from ballotbench.features.history import EARLIER
+from ballotbench.features.polling import POLLS
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.models.base import Model
+from ballotbench.models.baselines import LastElection, PollAverage
+from ballotbench.models.prediction import CheckedPrediction
+from ballotbench.uncertainty.assembly import Distributions, HeldOutElections, assemble_forecast
+from ballotbench.uncertainty.borrowing import scaled_to_model
+from ballotbench.uncertainty.error_model import MIN_INNER_ELECTIONS, ErrorVariances, Residuals
+from ballotbench.uncertainty.from_errors import national_distributions, state_distributions
+from ballotbench.uncertainty.model_given import ASSUMED_CORRELATION, given_distributions
+from ballotbench.uncertainty.pooling import pooled
+from ballotbench.uncertainty.settings import Uncertainty
+from ballotbench.uncertainty.thin_evidence import evidence_variances
+from ballotbench.uncertainty.widening import Widening
+
+VarianceFloors = Callable[[], Sequence[ErrorVariances]]
+"""Gives variances that a forecast's may not fall below. It is called only if they are needed."""
+_LENDERS: dict[str, Model] = {"poll_average": PollAverage(), "last_election": LastElection()}
+"""The baselines whose errors a model borrows if it has too few of its own, the best first."""
+
+
+class ForecastWithNotes(NamedTuple):
+    forecast: Forecast
+    folds: Array
+    """The positions of the outer folds that it covers."""
+    notes: list[str]
+
+
+class ErrorSources:
+    """Turns a validated model's point forecasts into a `Forecast` with distributions."""
+
+    def __init__(self, validator: Validator) -> None:
+        self.validator, self.panel = validator, validator.panel
+        self.races = self.panel.races
+        self.elections = HeldOutElections.of(self.panel, validator.targets)
+        self.baseline = cache(lambda name: validator.validate(_LENDERS[name]))
+
+    def forecast(
+        self,
+        validated: ValidatedModel,
+        possible: Array,
+        uncertainty: Uncertainty,
+        floors: VarianceFloors = tuple,
+    ) -> ForecastWithNotes:
+        """Forecast the outer folds that the mask `possible` picks, if their errors can be sized."""
+        notes: list[str] = []
+        from_model = validated.fits.has_own_uncertainty and uncertainty.leaves_it_to_the_model
+        residuals = validated.residuals
+        if not from_model and validated.model.units != "nation":
+            residuals, notes = self._own_or_borrowed_residuals(validated, possible)
+            possible = possible & (residuals.election_counts(self.races) > 0)
+        folds = np.flatnonzero(possible)
+        if not len(folds):
+            empty = Forecast({"election": [], "unit": []}, races=self.races)
+            return ForecastWithNotes(empty, folds, notes)
+
+        elections = self.elections.take(folds)
+        if from_model:
+            predictions = self._predictions(validated.fits, possible, uncertainty)
+            distributions = given_distributions(elections, predictions, uncertainty)
+            lacks_joint = any(p.covariance is None and p.draws is None for _, p in predictions)
+            if lacks_joint and distributions.joint:
+                notes.append(ASSUMED_CORRELATION)
+        else:
+            distributions = self._from_errors(validated, residuals, folds, uncertainty, floors)
+        forecast = assemble_forecast(elections, distributions, uncertainty)
+        return ForecastWithNotes(forecast, folds, notes)
+
+    def _from_errors(
+        self,
+        validated: ValidatedModel,
+        residuals: Residuals,
+        folds: Array,
+        uncertainty: Uncertainty,
+        floors: VarianceFloors,
+    ) -> Distributions:
+        """Put distributions around the shares, sized on the errors of the inner elections."""
+        elections, shares = self.elections.take(folds), validated.shares[folds]
+        if np.isnan(shares).all():
+            raise UserError("This model gives no shares to put errors on. Leave uncertainty alone.")
+        residuals = residuals.take(folds)
+        if validated.model.units == "nation":
+            errors = validated.inner_errors[folds]
+            extra = self._extra_variance(validated, folds, errors, uncertainty)
+            return national_distributions(
+                elections, shares, errors[:, :, 0], residuals.apart, Widening(extra), uncertainty
+            )
+        extra = self._extra_variance(validated, folds, residuals.error, uncertainty)
+        widening = Widening(extra, floors())
+        return state_distributions(
+            elections, shares, validated.gap[folds], residuals, widening, uncertainty
+        )
+
+    def _extra_variance(
+        self, validated: ValidatedModel, folds: Array, errors: Array, uncertainty: Uncertainty
+    ) -> ErrorVariances | None:
+        """Return the extra variance of campaigns with less evidence than their inner elections.
+
+        A model that reads only earlier results has the same evidence every time, and gets none.
+        """
+        blocks = self.validator.fitter.inputs(validated.model).blocks
+        inputs_needed = {block.needs for block in blocks} - {"", EARLIER}
+        if not inputs_needed:
+            return None
+        has_errors = ~np.isnan(errors).all(axis=2)
+        recency = np.exp(-validated.residuals.apart[folds] / uncertainty.memory)
+        variances = evidence_variances(self.panel, reads_polls=POLLS in inputs_needed)
+        return variances.excess(self.validator.targets[folds], has_errors * recency)
+
+    def _predictions(
+        self, fits: Fits, possible: Array, uncertainty: Uncertainty
+    ) -> list[tuple[Array, CheckedPrediction]]:
+        """Return each possible fold's units and the model's own prediction of them.
+
+        For a combination, that is the mixture of its members' distributions.
+        """
+
+        @cache
+        def forecast_of_member(number: int) -> Forecast:
+            member = fits.pool[number]
+            validated = self.validator.validate(member.model, member.fits)
+            forecast = self.forecast(validated, possible, uncertainty).forecast
+            return forecast.of_units(member.model.units)
+
+        folds = np.flatnonzero(possible).tolist()
+        return [self._prediction(fits, fold, forecast_of_member) for fold in folds]
+
+    def _prediction(
+        self, fits: Fits, fold: int, forecast_of_member: Callable[[int], Forecast]
+    ) -> tuple[Array, CheckedPrediction]:
+        """Return one fold's units, with the model's prediction or the mixture of its members'."""
+        used = [number for number, member in enumerate(fits.pool) if member.weights[fold] > 0]
+        # A tuned model gives all its weight to one member, whose prediction then stands as it is.
+        source = fits.pool[used[0]].fits if len(used) == 1 else fits
+        if fold in source.predictions:
+            return source.predictions[fold]
+        year = int(self.elections.years[fold])
+        forecasts = [forecast_of_member(number).of_elections(year) for number in used]
+        if not forecasts or not all(map(len, forecasts)):
+            raise UserError(
+                f"The model has no uncertainty for {year}. Return the same columns for "
+                "every election, or leave that one out of elections."
+            )
+        weights = np.array([fits.pool[number].weights[fold] for number in used])
+        return forecasts[0].units, pooled(forecasts, weights)
+
+    def _own_or_borrowed_residuals(
+        self, validated: ValidatedModel, possible: Array
+    ) -> tuple[Residuals, list[str]]:
+        """Return the model's residuals, or a baseline's in folds with too few inner elections.
+
+        The notes say which elections borrowed.
+        """
+        residuals, notes = validated.residuals, []
+        too_few = possible & (residuals.election_counts(self.races) < MIN_INNER_ELECTIONS)
+        for name in _LENDERS:
+            if not too_few.any():
+                break
+            lender = self.baseline(name)
+            borrows = too_few & (lender.residuals.election_counts(self.races) > 0)
+            if borrows.any() and lender is not validated:
+                years = self.races.span(self.elections.years[borrows])
+                notes.append(
+                    f"{years}: fewer than {MIN_INNER_ELECTIONS} inner elections, "
+                    f"so the error sizes are those of {name}, widened to suit this model."
+                )
+                residuals = self._borrowed(validated, lender, borrows).where(borrows, residuals)
+            # The next, poorer baseline serves only the folds that still have no errors at all.
+            too_few = possible & (residuals.election_counts(self.races) == 0)
+        return residuals, notes
+
+    def _borrowed(
+        self, validated: ValidatedModel, lender: ValidatedModel, borrows: Array
+    ) -> Residuals:
+        """Return the lender's residuals, scaled up to what is known of the model's errors."""
+        departure = (validated.shares - lender.shares)[:, self.races.main]
+        if isinstance(lender.model, LastElection):
+            # Departing from the last election is what any model is for, and no sign of error.
+            departure = np.zeros(departure.shape)
+        model_errors = self.validator.errors_on_training(validated, borrows)
+        return scaled_to_model(lender.residuals, model_errors, departure, self.races)

@@ -1,0 +1,84 @@
+"""A model's features on the panel, and the rows of them that a fold may see."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.backtesting.folds import Fold
+from ballotbench.core.arrays import Array
+from ballotbench.features.history import EARLIER
+from ballotbench.features.panel import Block, Panel
+
+
+class Inputs:
+    """A set of features, taken together. Arrays run over elections, then units.
+
+    A row whose features read a hidden election's result, as next time's partisan lean does, is
+    "purged": a fold neither trains on it nor forecasts it.
+
+    Attributes:
+        reads: Elections by units by elections: whether a row reads that election's results.
+        gap: How far a row's features are stand-ins for missing values, from 0 to 1.
+        complete: Whether a race was held and has every required feature.
+        missing: By election, which required feature it lacks, in words.
+        only_stand_ins: By election, which required feature has a real value in none of its races.
+    """
+
+    def __init__(self, panel: Panel, required: Sequence[Block], optional: Sequence[Block]) -> None:
+        self.panel = panel
+        self.blocks = [*required, *optional]
+        election_count, unit_count = panel.actual.shape
+        self.reads = np.zeros((election_count, unit_count, election_count), bool)
+        self.gap = np.zeros((election_count, unit_count))
+        for block in self.blocks:
+            self.reads |= block.reads
+            self.gap = np.maximum(self.gap, block.gap)
+        self.complete = panel.voting.copy()
+        for block in required:
+            self.complete &= ~block.lacking
+        self.missing = self._missing_features(required)
+        self.only_stand_ins = self._features_of_stand_ins(required)
+        self.visible = cache(self._visible)
+
+    @cached_property
+    def X(self) -> pd.DataFrame:
+        """The features side by side, with a row for every election and unit."""
+        return self.panel.frame(self.blocks)
+
+    def units_to_forecast(self, fold: Fold, group: str) -> Array:
+        """Return a mask of the units of this group in the fold's election, less the purged ones."""
+        purged = self.reads[fold.target][:, list(fold.hidden)].any(axis=1)
+        return np.asarray(self.panel.voting[fold.target] & self.panel.races.group(group) & ~purged)
+
+    def _visible(self, hidden: frozenset[int]) -> Array:
+        """Return a mask of the rows that may be learnt from while these elections are hidden."""
+        purged = self.reads[:, :, list(hidden)].any(axis=2)
+        rows = self.complete & ~purged & ~np.isnan(self.panel.actual)
+        rows[list(hidden)] = False
+        return np.asarray(rows)
+
+    def _missing_features(self, required: Sequence[Block]) -> dict[int, str]:
+        """Say, for each election that lacks a required feature, what the first one needs."""
+        local_units = self.panel.races.group("all")
+        reasons: dict[int, str] = {}
+        for block in required:
+            for election in np.flatnonzero(block.lacking.any(axis=1)).tolist():
+                if np.isnan(block.values[election, local_units]).all():
+                    reason = f"no {block.needs} by the forecast date, for {block.name}"
+                else:
+                    reason = f"no {EARLIER}, from which to make a stand-in for {block.name}"
+                reasons.setdefault(election, reason)
+        return reasons
+
+    def _features_of_stand_ins(self, required: Sequence[Block]) -> dict[int, str]:
+        """Name the input that no race has, for elections such as one in which none was polled."""
+        held = self.panel.voting & self.panel.races.group("states")
+        reasons: dict[int, str] = {}
+        for block in required:
+            has_real_value = (block.gap < 1) & held
+            for election in np.flatnonzero(~has_real_value.any(axis=1)).tolist():
+                reason = f"no race has {block.needs} by the forecast date, for {block.name}"
+                reasons.setdefault(election, reason)
+        return reasons

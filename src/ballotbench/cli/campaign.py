@@ -1,0 +1,72 @@
+"""`ballotbench campaign`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ballotbench.cli.forecast import NATIONAL_FIGURES, records_of
+from ballotbench.cli.output import echo, format_option, note, print_records, print_table
+from ballotbench.cli.settings import live_keywords, one_job, override_arguments
+from ballotbench.core.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@click.command(
+    "campaign", short_help="Follow a model's forecast week by week through one campaign."
+)
+@override_arguments
+@click.option("--unit", default="US", help="The state or district whose share to follow.")
+@format_option
+def command(
+    overrides: tuple[str, ...], config_dirs: tuple[str, ...], unit: str, output_format: str
+) -> None:
+    """Print the win chance, the forecast and, where results exist, the errors of each week.
+
+    \b
+    ballotbench campaign election=2020 --unit PA
+    """
+    from ballotbench.api.forecasting import follow_campaign
+    from ballotbench.readers.cells.units import parse_unit
+    from ballotbench.runs.sweep.jobs import explained
+
+    job = one_job(overrides, config_dirs, "forecast")
+    for name in NATIONAL_FIGURES:
+        if job.config.values[name] is not None:
+            raise UserError(f"{name} is one day's. Give its history in data.dir.")
+    with explained(job.config.model):
+        weeks = follow_campaign(job.model, unit=unit, **live_keywords(job))
+    weeks = _weeks_with_a_forecast(weeks)
+    if output_format != "table":
+        print_records(records_of(weeks), output_format)
+        return
+    races = job.setting.data.races
+    headers = _headers(weeks, parse_unit(unit, races), races.office.words.seats)
+    echo(f"{job.config.model}: the Democrats in {weeks['election'].iloc[0]}, week by week\n")
+    print_table(records_of(weeks), headers)
+
+
+def _weeks_with_a_forecast(weeks: "pd.DataFrame") -> "pd.DataFrame":
+    """Drop the weeks that have no forecast, with a note of why."""
+    if "reason" in weeks:
+        for reason, horizons in weeks.groupby("reason")["horizon"]:
+            note(f"No forecast at {', '.join(map(str, horizons))} days: {reason}.")
+        weeks = weeks[weeks["reason"].isna()].drop(columns="reason")
+    # The gaps in those weeks had turned whole numbers into floats.
+    whole_numbers = weeks[["election", "electors_lo80", "electors_hi80"]].dropna(axis="columns")
+    return weeks.astype(dict.fromkeys(whole_numbers, int))
+
+
+def _headers(weeks: "pd.DataFrame", unit: str, seat_word: str) -> dict[str, str]:
+    """Return the titles of the columns to print: those in which this model has any figure."""
+    figures = {"win_chance": "win", "electors": seat_word}
+    figures |= {"share": f"{unit} share", "lo80": "lo80", "hi80": "hi80"}
+    if weeks["lo80"].isna().all() or weeks["win_chance"].isna().all():
+        figures |= {"win_prob": f"{unit} win_prob", "call": f"{unit} call"}
+    figures |= {name: name for name in ("rmse", "bias", "brier")}
+    filled_columns = weeks.dropna(axis="columns", how="all")
+    figures = {key: title for key, title in figures.items() if key in filled_columns}
+    if not figures:
+        raise UserError("This model gives only calls. Follow one state's, as in --unit PA.")
+    return {"as_of": "date", "horizon": "days"} | figures

@@ -1,0 +1,40 @@
+"""The one place where intervals are made wider than a model's past errors would make them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ballotbench.offices.races import Races
+from ballotbench.uncertainty.error_model import ErrorVariances
+
+
+@dataclass(frozen=True)
+class Widening:
+    extra: ErrorVariances | None = None
+    """Extra variance for a campaign that was polled less than the training ones."""
+    floors: Sequence[ErrorVariances] = ()
+    """Variances not to fall below. A very early forecast may be no surer than a later one."""
+
+
+def widen(
+    fitted: ErrorVariances, widening: Widening, races: Races, *, correlated: bool = True
+) -> ErrorVariances:
+    """Return the fitted variances plus the extra ones, and at least each floor, part by part."""
+    variances = fitted
+    if widening.extra:
+        variances = ErrorVariances(
+            fitted.national + widening.extra.national,
+            fitted.shared + widening.extra.shared,
+            fitted.own + widening.extra.own,
+        )
+    if not correlated:
+        # This comes before the floors, which are taken from finished forecasts of the same kind.
+        variances = variances.made_independent(races)
+    for floor in widening.floors:
+        variances = ErrorVariances(
+            np.maximum(variances.national, floor.national),
+            np.maximum(variances.shared, floor.shared),
+            np.maximum(variances.own, floor.own),
+        )
+    return variances
