@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from ballotbench.core.errors import UserError
+from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.features.national import decayed_approval
 from ballotbench.features.panel import Panel
 from ballotbench.features.polling import poll_over
+from ballotbench.offices.senate import SENATE
 
 
 def value(data, name, election, unit, horizon=1):
@@ -81,3 +85,29 @@ def test_a_users_feature_with_a_built_ins_name_is_refused(data):
 def test_a_misspelt_feature_gets_a_suggestion(data):
     with pytest.raises(UserError, match="Did you mean poll_lean"):
         Panel(data).frame(["pol_lean"])
+
+
+@pytest.fixture(scope="module")
+def senate_with_a_national_vote():
+    """The Senate's tables, for an office that differs only in that its races add up to a vote."""
+    return Dataset(bundled("senate").tables, replace(SENATE, has_national_vote=True))
+
+
+def test_a_national_vote_leaves_an_office_its_lean_generic_ballot_and_incumbents(
+    senate_with_a_national_vote,
+):
+    names = ["lean", "generic_ballot", "incumbency", "incumbent_margin", "poll", "home"]
+    pd.testing.assert_frame_equal(
+        Panel(senate_with_a_national_vote).frame(names), Panel(bundled("senate")).frame(names)
+    )
+
+
+def test_presidential_results_are_found_in_a_column_whether_or_not_there_is_a_national_vote(
+    senate_with_a_national_vote,
+):
+    data = senate_with_a_national_vote
+    races = data["races"].query("election >= 1998").assign(state=lambda rows: rows["unit"].str[:2])
+    same_year = data.presidential_outcomes["actual"].rename("value")
+    column = races.join(same_year, on=["election", "state"], how="inner")
+    leaky = data.replace(features=column.assign(name="x", date=pd.Timestamp("1990")))
+    assert Panel(leaky).block("x").own_results == ["x"]

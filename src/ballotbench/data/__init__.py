@@ -1,1 +1,1 @@
-"""The tables' layouts, the dataset and the bundle."""
+"""The layout of each table, the `Dataset` that holds the tables, and the bundled data."""

@@ -18,6 +18,10 @@ from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
 from ballotbench.offices.statewide import winners_of
 
+_TABLES_OF_RACES = ("results", "polls", "poll_averages", "poll_pools", "markets", "ratings")
+"""The tables in which every unit must be one of the office's own."""
+_VOTE_COLUMNS = ["dem", "rep", "total"]
+
 
 class Dataset:
     """Tables that cannot be edited: `data["results"]` is a copy, and `replace` changes one.
@@ -37,50 +41,68 @@ class Dataset:
         for name in tables:
             check_choice("table", name, TABLES)
         self._tables = {
-            name: table.conform(tables.get(name, pd.DataFrame())) for name, table in TABLES.items()
+            name: layout.conform(tables.get(name, pd.DataFrame()))
+            for name, layout in TABLES.items()
         }
-        self._races, self.own_rows = races, dict(own_rows or {})
+        self.own_rows = dict(own_rows or {})
+        # Kept as it was given, so that `replace` derives an office's races from the new tables.
+        self._races_or_office = races
         self.races = races if isinstance(races, Races) else self._races_for(find_office(races))
         self.elections = tuple(sorted(set(self["results"]["election"].tolist())))
         """The elections that have results."""
-        self.races.cycles(self.elections)
-        for name in ("results", "polls", "poll_averages", "poll_pools", "markets", "ratings"):
-            self.races.positions(self[name]["unit"].unique())
+        self._check_years_and_units()
 
     def _races_for(self, office: Office) -> Races:
+        """Return the office's races, as this dataset's tables describe them."""
         if office.make_races is None:
             raise UserError(f"The office '{office}' has no make_races. Give the dataset its Races.")
         return office.make_races(office, self.tables)
+
+    def _check_years_and_units(self) -> None:
+        """Refuse results for a year with no election, and rows for a unit that has no race.
+
+        Each lookup raises a `UserError` that names the first value that it cannot find.
+        """
+        self.races.cycles(self.elections)
+        for name in _TABLES_OF_RACES:
+            self.races.positions(self[name]["unit"].unique())
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         # Under pandas' copy-on-write, an edit to a shallow copy leaves the original alone.
         return self._tables[name].copy(deep=False)
 
     def __repr__(self) -> str:
-        return (
-            f"<Dataset for {self.races.office.name}: results of {self.races.span(self.elections)}>"
-        )
+        return f"<Dataset for {self.races.office}: results of {self.races.span(self.elections)}>"
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)
 
     def __eq__(self, other: object) -> bool:
-        same = isinstance(other, Dataset) and self.fingerprint == other.fingerprint
-        return same and self.own_rows == other.own_rows  # type: ignore[attr-defined]
+        """Two datasets are equal if they hold the same data, with the same counts of user rows."""
+        if not isinstance(other, Dataset):
+            return False
+        return self.fingerprint == other.fingerprint and self.own_rows == other.own_rows
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
+        """A copy of every table, by name."""
         return {name: self[name] for name in self._tables}
 
     def replace(self, **tables: pd.DataFrame) -> Self:
-        """A dataset with these tables in place of its own."""
-        return type(self)(self._tables | tables, self._races, self.own_rows)
+        """Return a new dataset in which these tables take the place of those of the same names."""
+        return type(self)(self._tables | tables, self._races_or_office, self.own_rows)
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the contents, the same however the files were spelled or ordered."""
-        races = self._races.as_json if isinstance(self._races, Races) else str(self._races)
-        digest = hashlib.sha256(races.encode())
+        """A hash of the races and the tables, the same however the files were spelled or ordered.
+
+        Caches and stored runs use it to tell whether the data have changed.
+        """
+        if isinstance(self._races_or_office, Races):
+            description = self._races_or_office.as_json
+        else:
+            description = str(self._races_or_office)
+        digest = hashlib.sha256(description.encode())
         for name, frame in sorted(self._tables.items()):
             digest.update(name.encode())
             digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
@@ -88,53 +110,54 @@ class Dataset:
 
     @property
     def outcomes(self) -> pd.DataFrame:
-        """The result of every election and unit: see `outcomes`."""
-        return self._outcomes.copy(deep=False)
+        """The votes and shares of every election and unit. The function `outcomes` says more."""
+        return self._cached_outcomes.copy(deep=False)
 
     @cached_property
-    def _outcomes(self) -> pd.DataFrame:
+    def _cached_outcomes(self) -> pd.DataFrame:
         return outcomes(self["results"], self.races)
 
     @property
     def eligible(self) -> pd.Series:
-        """The eligible voters, by election and unit."""
-        return self._eligible.copy(deep=False)
+        """The number of eligible voters, indexed by election and unit."""
+        return self._cached_eligible.copy(deep=False)
 
     @cached_property
-    def _eligible(self) -> pd.Series:
+    def _cached_eligible(self) -> pd.Series:
         return self["voters"].set_index(["election", "unit"])["eligible"]
 
     @property
     def presidential_outcomes(self) -> pd.DataFrame:
-        """The same for the president, from whom the other offices take partisan lean."""
+        """The presidential votes and shares, for an office that takes its lean from them."""
         return outcomes(self["presidential_results"], PRESIDENTIAL_CALENDAR)
 
     @cached_property
     def feature_names(self) -> Mapping[str, tuple[int, ...]]:
-        """The columns of the user's feature files, each with the lags declared for it."""
+        """The columns of the user's feature files, each with the lags that were declared for it.
+
+        The table holds the lags as text, such as "1 2", and the rows of one column may differ.
+        """
         rows = self["features"][["name", "lags"]].drop_duplicates().fillna("")
-        declared = rows.groupby("name")["lags"].agg(" ".join)
-        return {name: tuple({*map(int, lags.split())}) for name, lags in declared.items()}
+        lag_texts = rows.groupby("name")["lags"].agg(" ".join)
+        return {name: tuple({int(lag) for lag in text.split()}) for name, text in lag_texts.items()}
 
 
 def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
-    """Votes as shares in points, indexed by election and unit, with the nation added.
+    """Return a table of results with shares added, in points, indexed by election and unit.
 
-    `actual` is the Democratic share of the two-party vote. It is missing where a nominee was
-    not on the ballot, or the race is not scored. `dem_share` and `rep_share` are of all votes.
-    Races with no national vote have no nation, and `won` says whether a Democrat took the seat.
+    `actual` is the Democratic share of the two-party vote. It is missing where a nominee was not
+    on the ballot, or the race is not scored. `dem_share` and `rep_share` are shares of all votes.
+    An office with a national vote gets a row for the nation, unless the results have one. An
+    office with runoffs gets the column `won`, which is 1 if a Democrat took the seat.
     """
-    votes = results.set_index(["election", "unit"])[["dem", "rep", "total"]]
-    states = results[results["unit"].isin(races.units[races.main])].groupby("election")
-    nation = states[["dem", "rep", "total"]].sum(skipna=False)
-    # A sum over some of the states is not the national vote.
-    nation = nation[states.size() >= races.exists[races.cycles(nation.index), races.main].sum(1)]
-    nation = nation.assign(unit=NATION).set_index("unit", append=True)
+    by_race = results.set_index(["election", "unit"])
+    votes = by_race[_VOTE_COLUMNS]
     if races.office.has_national_vote:
-        votes = pd.concat([votes, nation[~nation.index.isin(votes.index)]]).sort_index()
+        national_votes = _national_votes(results, races)
+        not_in_results = ~national_votes.index.isin(votes.index)
+        votes = pd.concat([votes, national_votes[not_in_results]]).sort_index()
     if races.office.has_runoffs:
-        won = winners_of(results.set_index(["election", "unit"])).map({"D": 1.0, "R": 0.0})
-        votes = votes.assign(won=won)
+        votes = votes.assign(won=winners_of(by_race).map({"D": 1.0, "R": 0.0}))
     unscored = races.table.query("not scored").set_index(["election", "unit"]).index
     contested = (votes["dem"] > 0) & (votes["rep"] > 0) & ~votes.index.isin(unscored)
     return votes.assign(
@@ -144,29 +167,49 @@ def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
     )
 
 
+def _national_votes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
+    """Return the states' votes summed by election, indexed by election and the unit `US`.
+
+    An election that lacks a state is left out, since a partial sum is not the national vote.
+    """
+    state_results = results[results["unit"].isin(races.units[races.main])].groupby("election")
+    totals = state_results[_VOTE_COLUMNS].sum(skipna=False)
+    states_that_voted = races.exists[races.cycles(totals.index), races.main].sum(axis=1)
+    complete_totals = totals[state_results.size() >= states_that_voted]
+    return complete_totals.assign(unit=NATION).set_index("unit", append=True)
+
+
 def bundled(office: Office | str = DEFAULT_OFFICE) -> Dataset:
-    """The tables that ship with the package, for one office."""
+    """Return the dataset that ships with the package for one office. It is read only once."""
     office = find_office(office)
-    return _bundled(office, office.data_folder)
+    # Two offices can be equal but for their folders, so the folder is part of the cache key.
+    return _read_bundled(office, office.data_folder)
 
 
 @cache
-def _bundled(office: Office, data_folder: str | Path | None) -> Dataset:
-    parts = []
-    folder = None if data_folder is None else DATA_DIR / data_folder
-    if folder != DATA_DIR:
+def _read_bundled(office: Office, data_folder: str | Path | None) -> Dataset:
+    """Read an office's own folder of tables, and add the bundled tables that offices share."""
+    office_folder = None if data_folder is None else DATA_DIR / data_folder
+    sources = []
+    if office_folder != DATA_DIR:
         # The top folder is the president's, but these tables of it serve every office.
-        parts.append(_shipped(DATA_DIR, [*NATIONAL, "nominees"]))
+        sources.append(_read_tables(DATA_DIR, [*NATIONAL, "nominees"]))
     if office.has_midterms:
-        parts.append(_shipped(DATA_DIR / "midterms", NATIONAL))
-    if folder is not None:
-        parts.append(_shipped(folder, TABLES))
+        sources.append(_read_tables(DATA_DIR / "midterms", NATIONAL))
+    if office_folder is not None:
+        sources.append(_read_tables(office_folder, TABLES))
     if office.lean_from_president:
-        parts.append({"presidential_results": pd.read_csv(DATA_DIR / "results.csv")})
-    names = {name for part in parts for name in part}
-    return Dataset({name: pd.concat([part.get(name) for part in parts]) for name in names}, office)
+        sources.append({"presidential_results": pd.read_csv(DATA_DIR / "results.csv")})
+
+    tables = {}
+    for name in TABLES:
+        frames = [source[name] for source in sources if name in source]
+        if frames:
+            tables[name] = pd.concat(frames)
+    return Dataset(tables, office)
 
 
-def _shipped(folder: Path, names: Iterable[str]) -> dict[str, pd.DataFrame]:
-    paths = (folder / f"{name}.csv" for name in names)
+def _read_tables(folder: Path, names: Iterable[str]) -> dict[str, pd.DataFrame]:
+    """Return, by name, those of the named tables for which the folder has a CSV file."""
+    paths = [folder / f"{name}.csv" for name in names]
     return {path.stem: pd.read_csv(path) for path in paths if path.exists()}

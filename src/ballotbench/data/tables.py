@@ -8,13 +8,31 @@ import pandas as pd
 Kind = Literal[
     "election", "unit", "date", "count", "number", "percent", "probability", "party", "flag", "text"
 ]
-_DTYPES = {"election": "int64", "date": "datetime64[s]", "flag": "bool"}
-_TEXT = ("unit", "party", "text")
+"""What a column holds, which decides how its cells are read and checked."""
+
+_DTYPES: dict[Kind, str] = {
+    "election": "int64",
+    "unit": "str",
+    "date": "datetime64[s]",
+    "count": "float64",
+    "number": "float64",
+    "percent": "float64",
+    "probability": "float64",
+    "party": "str",
+    "flag": "bool",
+    "text": "str",
+}
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table's columns with their kinds, and the columns that tell its rows apart."""
+    """The layout of one table.
+
+    Attributes:
+        required: The columns that every row must fill, each with its kind.
+        key: The columns that tell the rows apart. It is empty if rows may repeat, as polls do.
+        optional: The columns that may be blank or absent, each with its kind.
+    """
 
     required: dict[str, Kind]
     key: tuple[str, ...]
@@ -22,20 +40,23 @@ class Table:
 
     @property
     def columns(self) -> dict[str, Kind]:
+        """All the columns with their kinds, the required ones first."""
         return self.required | self.optional
 
     def conform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The frame with every column in its type and its rows in one fixed order."""
-        dtypes = {
-            name: "str" if kind in _TEXT else _DTYPES.get(kind, "float64")
-            for name, kind in self.columns.items()
-        }
+        """Return the frame with exactly this table's columns, in their types, and its rows sorted.
+
+        The rows are sorted by the key, or by every column if there is none, so that the same
+        data always make the same frame, however a file ordered them.
+        """
+        dtypes = {name: _DTYPES[kind] for name, kind in self.columns.items()}
         typed = frame.reindex(columns=list(dtypes)).astype(dtypes)
-        return typed.sort_values(list(self.key or dtypes), ignore_index=True)
+        sort_columns = self.key or self.columns
+        return typed.sort_values(list(sort_columns), ignore_index=True)
 
 
-_PLACE: dict[str, Kind] = {"election": "election", "unit": "unit"}
-_DATED: dict[str, Kind] = {**_PLACE, "date": "date"}
+_RACE: dict[str, Kind] = {"election": "election", "unit": "unit"}
+_RACE_AND_DATE: dict[str, Kind] = {**_RACE, "date": "date"}
 
 TABLES = {
     "elections": Table(
@@ -44,16 +65,16 @@ TABLES = {
         optional={"date": "date", "vice_president": "party"},
     ),
     "results": Table(
-        {**_PLACE, "dem": "count", "rep": "count"},
-        key=tuple(_PLACE),
+        {**_RACE, "dem": "count", "rep": "count"},
+        key=tuple(_RACE),
         optional={"total": "count", "electors": "count", "winner": "party"},
     ),
     "presidential_results": Table(
-        {**_PLACE, "dem": "count", "rep": "count"}, key=tuple(_PLACE), optional={"total": "count"}
+        {**_RACE, "dem": "count", "rep": "count"}, key=tuple(_RACE), optional={"total": "count"}
     ),
     "races": Table(
-        {**_PLACE, "seat": "text", "scored": "flag"},
-        key=tuple(_PLACE),
+        {**_RACE, "seat": "text", "scored": "flag"},
+        key=tuple(_RACE),
         optional={"settled": "party", "previous": "count", "previous_unit": "unit"},
     ),
     "seat_changes": Table(
@@ -61,18 +82,20 @@ TABLES = {
         key=("election", "seat"),
         optional={"source": "text"},
     ),
-    "electors": Table({**_PLACE, "electors": "count"}, key=tuple(_PLACE)),
-    "voters": Table({**_PLACE, "eligible": "count"}, key=tuple(_PLACE)),
+    "electors": Table({**_RACE, "electors": "count"}, key=tuple(_RACE)),
+    "voters": Table({**_RACE, "eligible": "count"}, key=tuple(_RACE)),
     "poll_averages": Table(
-        {**_DATED, "dem": "percent", "rep": "percent"}, key=tuple(_DATED), optional={"age": "count"}
+        {**_RACE_AND_DATE, "dem": "percent", "rep": "percent"},
+        key=tuple(_RACE_AND_DATE),
+        optional={"age": "count"},
     ),
     "poll_pools": Table(
-        {**_DATED, "dem": "percent", "rep": "percent", "precision": "count"},
-        key=tuple(_DATED),
+        {**_RACE_AND_DATE, "dem": "percent", "rep": "percent", "precision": "count"},
+        key=tuple(_RACE_AND_DATE),
         optional={"age": "count"},
     ),
     "polls": Table(
-        {**_DATED, "dem": "percent", "rep": "percent"},
+        {**_RACE_AND_DATE, "dem": "percent", "rep": "percent"},
         key=(),
         optional={
             "pollster": "text",
@@ -87,11 +110,11 @@ TABLES = {
         {"election": "election", "date": "date", "dem": "percent", "rep": "percent"},
         key=("election", "date"),
     ),
-    "ratings": Table({**_DATED, "rating": "number"}, key=tuple(_DATED)),
+    "ratings": Table({**_RACE_AND_DATE, "rating": "number"}, key=tuple(_RACE_AND_DATE)),
     "conventions": Table(
         {"election": "election", "party": "party", "date": "date"}, key=("election", "party")
     ),
-    "markets": Table({**_DATED, "price": "probability"}, key=tuple(_DATED)),
+    "markets": Table({**_RACE_AND_DATE, "price": "probability"}, key=tuple(_RACE_AND_DATE)),
     "approval": Table(
         {"election": "election", "date": "date", "approve": "percent", "disapprove": "percent"},
         key=("election", "date"),
@@ -116,8 +139,8 @@ TABLES = {
         optional={"residence": "unit", "source": "text", "unit": "unit"},
     ),
     "demographics": Table(
-        _DATED,
-        key=tuple(_DATED),
+        _RACE_AND_DATE,
+        key=tuple(_RACE_AND_DATE),
         optional={
             "white": "percent",
             "black": "percent",
@@ -126,14 +149,14 @@ TABLES = {
         },
     ),
     "features": Table(
-        {**_DATED, "name": "text", "value": "number"},
-        key=(*_DATED, "name"),
+        {**_RACE_AND_DATE, "name": "text", "value": "number"},
+        key=(*_RACE_AND_DATE, "name"),
         optional={"lags": "text"},
     ),
 }
 
 RESULTS = ("results", "presidential_results", "races", "seat_changes")
-"""The tables that tell of results, which no campaign may read."""
+"""The tables that reveal results, which a feature may therefore not read from its campaign."""
 NATIONAL = ("elections", "generic_ballot", "approval", "economy", "demographics")
 """The tables that are the same for every office."""
 

@@ -15,6 +15,7 @@ from ballotbench.core.states import NATION
 from ballotbench.features.aggregator import average_polls
 from ballotbench.features.campaign import Campaign, Feature, feature, local_units
 from ballotbench.features.history import lean
+from ballotbench.features.missing import mean_of_known
 from ballotbench.features.nominees import last_replacement_day
 from ballotbench.features.seats import incumbent_edge
 
@@ -146,14 +147,8 @@ def _national_history(campaign: Campaign) -> Array:
     national = shares[campaign.races.nation]
     if np.isnan(national[0]):
         implied_by_unit = shares - lean.compute(campaign)[:, None]
-        national = _mean_of_known(implied_by_unit[campaign.races.main], axis=0)
+        national = mean_of_known(implied_by_unit[campaign.races.main], axis=0)
     return np.asarray(_fill_earlier_weeks(national[None])[0])
-
-
-def _mean_of_known(values: Array, axis: int) -> Array:
-    """Return `np.nanmean` along an axis, without its warning where every value is NaN."""
-    counts = (~np.isnan(values)).sum(axis=axis)
-    return np.asarray(np.nansum(values, axis=axis) / np.where(counts > 0, counts, np.nan))
 
 
 def _fill_earlier_weeks(weekly: Array) -> Array:
@@ -208,7 +203,7 @@ def poll_over(days: int) -> Feature:
     def compute(campaign: Campaign) -> dict[str, Array]:
         rows = _poll_history(campaign).rows
         daily_shares = campaign.latest(rows, two_party_share(rows), ago=np.arange(days))
-        return {"poll": filled(_mean_of_known(daily_shares, axis=1), poll.compute(campaign))}
+        return {"poll": filled(mean_of_known(daily_shares, axis=1), poll.compute(campaign))}
 
     return Feature(
         f"poll_{days}_days", compute, poll.lags, POLLS, reading=unpolled_units, gap=_staleness

@@ -9,11 +9,14 @@ _LOOSEST = 0.04
 _LOOSEST_IF_ROUNDED = 0.12
 """A mean varies less than a result, so its rounding can be a larger part of its spread."""
 _ROUNDING_MARGIN = 1.25
+"""Room for a sample of rounding errors to be larger than expected."""
 _CHANCE = 1e-6
 """How seldom a few honest values may fit by luck."""
 _USUAL_MISFIT = 0.3
+"""A fit counts only if its misfit stays below this after allowing for luck."""
 _LEAST_COVER = 0.4
-"""Under a half, since about half of the Senate's races have a presidential result of their year."""
+"""The fraction of a group's cells that a term must cover to be used. It is under a half, since
+only about half of the Senate's races have a presidential result of their year."""
 _FLOATING_POINT = 1e-8
 _RIDGE = 1e-13
 _NEEDED_F = 20
@@ -39,7 +42,7 @@ class Regressions:
         self._gram = gram + ridge[..., None, None] * np.eye(gram.shape[-1])
 
     def misfits(self, values: Array, rounding: float) -> Array:
-        """By candidate and group, a bound on the misfit; infinite unless the fit is exact.
+        """Return a bound on each regression's misfit, by candidate and group; inf if it is poor.
 
         The misfit is the residuals' standard deviation over the values'. With d degrees of
         freedom, luck shrinks it by a factor f about once in f^-d times, so the bound is
@@ -49,47 +52,53 @@ class Regressions:
         y = _centred(values, self.cells)
         weights = np.linalg.solve(self._gram, self.terms @ y[..., None])
         residuals = y - (weights.mT @ self.terms)[..., 0, :]
-        count, width = self.cells.sum(axis=-1), 1 + self.used.sum(axis=-1)
+        cell_count = self.cells.sum(axis=-1)
+        parameters = 1 + self.used.sum(axis=-1)
         with np.errstate(all="ignore"):
-            spread = np.sqrt(np.square(residuals).sum(axis=-1) / (count - width))
-            misfit = spread / np.sqrt(np.square(y).sum(axis=-1) / (count - 1)) + _FLOATING_POINT
-        loosest = np.where(spread < rounding, _LOOSEST_IF_ROUNDED, _LOOSEST)
+            residual_sd = np.sqrt(np.square(residuals).sum(axis=-1) / (cell_count - parameters))
+            value_sd = np.sqrt(np.square(y).sum(axis=-1) / (cell_count - 1))
+            misfit = residual_sd / value_sd + _FLOATING_POINT
+        loosest = np.where(residual_sd < rounding, _LOOSEST_IF_ROUNDED, _LOOSEST)
 
         bounds = np.full(misfit.shape, np.inf)
-        for candidate, group in np.argwhere((count > width) & (misfit < loosest)):
-            at = candidate, group
-            freedom = len(set(values[group, self.cells[at]].tolist())) - width[at]
+        for candidate, group in np.argwhere((cell_count > parameters) & (misfit < loosest)):
+            distinct_values = set(values[group, self.cells[candidate, group]].tolist())
+            freedom = len(distinct_values) - parameters[candidate, group]
             if freedom >= 1:
-                bounds[at] = misfit[at] / _CHANCE ** (1 / freedom)
+                bounds[candidate, group] = misfit[candidate, group] / _CHANCE ** (1 / freedom)
         return np.where(bounds < _USUAL_MISFIT, bounds, np.inf)
 
 
 def _centred(values: Array, cells: Array) -> Array:
-    """The values less their mean over the cells, and 0 elsewhere."""
+    """Return the values less their mean over the masked cells of the last axis, and 0 elsewhere."""
     values = np.where(cells, values, 0)
     means = values.sum(axis=-1, keepdims=True) / cells.sum(axis=-1, keepdims=True).clip(min=1)
     return np.where(cells, values - means, 0)
 
 
 def least_squares(terms: Array, y: Array) -> tuple[Array, float]:
-    """The weights and the residuals' standard deviation. `terms` is centred, terms by cells."""
+    """Regress y on the terms with an intercept, and return the weights and the residual sd.
+
+    `terms` runs over terms and cells, and each term must have a mean of 0. The standard deviation
+    is kept just above 0, so that callers can divide by it.
+    """
     y = y - y.mean()
     weights = np.linalg.lstsq(terms.T, y)[0]
-    spread = np.sqrt(np.square(y - weights @ terms).sum() / (len(y) - 1 - len(terms)))
-    return weights, float(max(spread, _FLOATING_POINT * y.std()))
+    residual_sd = np.sqrt(np.square(y - weights @ terms).sum() / (len(y) - 1 - len(terms)))
+    return weights, float(max(residual_sd, _FLOATING_POINT * y.std()))
 
 
 def needed_terms(terms: Array, y: Array) -> Array:
-    """The positions of the terms that backward elimination keeps.
+    """Return the positions of the terms that backward elimination keeps.
 
     Each step drops the term with the least F = weight^2 / (s^2 [(X'X)^-1]_jj).
     """
     kept = np.arange(len(terms))
     while len(kept) > 1:
-        weights, spread = least_squares(terms[kept], y)
+        weights, residual_sd = least_squares(terms[kept], y)
         gram = terms[kept] @ terms[kept].T
         inverse = np.linalg.inv(gram + _RIDGE * (1 + gram.trace()) * np.eye(len(kept)))
-        f_statistics = np.square(weights / spread) / inverse.diagonal()
+        f_statistics = np.square(weights / residual_sd) / inverse.diagonal()
         if f_statistics.min() > _NEEDED_F:
             break
         kept = np.delete(kept, f_statistics.argmin())
@@ -97,7 +106,7 @@ def needed_terms(terms: Array, y: Array) -> Array:
 
 
 def rounding_error(values: Array) -> float:
-    """The most that rounding explains of the residuals' standard deviation.
+    """Return the largest residual standard deviation that the values' rounding could explain.
 
     Rounding to a step leaves step / sqrt(12). The step is the values' last decimal place.
     """

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset
+from ballotbench.features.missing import mean_of_known
 from ballotbench.offices.office import Office
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
@@ -37,8 +38,9 @@ class History:
     contested: Array
 
     def means(self, since: float) -> Iterator[tuple[Array, Array]]:
-        """Sets of means of the results since a year, each with its weights by mean and lag.
+        """Yield the means over races that a user might take of the results since a year.
 
+        Each item is a set of means, and their weights by mean and lag.
         A set runs over measures, means, elections and units. Its measures are taken with and
         without the uncontested races, and are followed by the swings of the two-party share.
         """
@@ -50,6 +52,7 @@ class History:
         results = np.where(present, results, 0)
 
         def mean(weights: Array, among: Array | bool = True) -> Array:
+            """Return, for each row of weights, the weighted mean over the lags with a result."""
             by_cell = (*results.shape[:2], -1)
             sums = weights @ (results * among).reshape(by_cell)
             counts = weights @ (present & among).reshape(by_cell)
@@ -58,10 +61,11 @@ class History:
 
         lags = self.lags
         # Expanding and exponential means: of the earlier races, and of those to date.
-        fading = np.array(
-            [np.where(lags >= first, decay**lags, 0) for first in (1, 0) for decay in _DECAYS]
-        )
+        of_earlier = [np.where(lags >= 1, decay**lags, 0) for decay in _DECAYS]
+        to_date = [np.where(lags >= 0, decay**lags, 0) for decay in _DECAYS]
+        fading = np.array([*of_earlier, *to_date])
         yield mean(fading), fading
+        # The mean of all of a unit's races, earlier and later.
         even = np.ones((1, len(lags)))
         yield mean(even), even
         # The mean of a shifted column lacks the unit's last race, for which it is all in the past.
@@ -71,25 +75,32 @@ class History:
 
 
 class Results:
-    """One office's results, as grids of measures by elections by units."""
+    """One office's results, which its methods line up by lag in different ways.
+
+    Attributes:
+        measures: By measure, election and unit, the results. `History` lists the measures.
+        contested: By election and unit, whether both parties had a nominee in a scored race.
+    """
 
     def __init__(self, races: Races, outcomes: pd.DataFrame) -> None:
         self.races = races
-        actual, dem, rep = (races.grid(outcomes[n]) for n in ("actual", "dem_share", "rep_share"))
+        dem = races.grid(outcomes["dem_share"])
+        rep = races.grid(outcomes["rep_share"])
         share = races.grid(100 * outcomes["dem"] / (outcomes["dem"] + outcomes["rep"]))
-        self.contested = ~np.isnan(actual)
+        self.contested = ~np.isnan(races.grid(outcomes["actual"]))
         measures = np.array([share, dem, rep, dem - rep])
         if not races.office.has_national_vote:
             # The mean of the year's races stands in for a national vote.
             scored = np.where(self.contested, measures, np.nan)
-            measures[:, :, races.nation] = _mean_of_known(scored, axis=2)
+            measures[:, :, races.nation] = mean_of_known(scored, axis=2)
             self.contested[:, races.nation] = self.contested.any(axis=1)
-        self.measures = np.array([*measures, share - measures[0][:, [races.nation]]])
+        lean = share - measures[0][:, [races.nation]]
+        self.measures = np.array([*measures, lean])
 
     def by_group(self, years: Array, groups: Array) -> History:
-        """As pandas' `groupby(...).shift(lag)` lines up the races of the main units.
+        """Line up the races of the main units as pandas' `groupby(...).shift(lag)` would.
 
-        `groups` is a grid of `years` by main units, which is missing where there is no race.
+        `groups` holds each race's group, by year and main unit, and None where there is no race.
         """
         elections, units = np.nonzero(pd.notna(groups))
         group = pd.factorize(groups[elections, units])[0]
@@ -97,6 +108,7 @@ class Results:
         longest = place.max(initial=0)
         lags = np.arange(-longest, longest + 1)
         # A row for each group, with room on both sides for the lags that reach past its ends.
+        # The first axis holds each race's election and its unit, both as positions.
         in_order = np.full((2, group.max(initial=0) + 1, 3 * longest + 1), _NO_RACE)
         in_order[:, group, longest + place] = self.races.cycles(years)[elections], units
         lagged = np.full((2, len(lags), *groups.shape), _NO_RACE)
@@ -104,11 +116,17 @@ class Results:
         return self._history(lags, lagged[0], lagged[1])
 
     def by_state_and_year(self, years: Array, held: Array) -> History:
-        """By state, for a user who first averages the two races that it held in one year."""
-        main, states = self.races.main, self.races.states[self.races.main]
+        """Line up the results by state, after averaging the races that a state held in one year.
+
+        `held` is a mask of the races, by year and main unit. Each race gets its state's history.
+        """
+        main = self.races.main
+        states = self.races.states[main]
+        # Multiplying by this matrix of units by units sums over the races of each unit's state.
         same_state = states[:, None] == states
         first_unit = same_state.argmax(axis=1)
-        counted, averaged = self.measures[:, :, main], copy(self)
+        counted = self.measures[:, :, main]
+        averaged = copy(self)
         with np.errstate(invalid="ignore"):
             averaged.measures = (np.nan_to_num(counted) @ same_state) / (
                 ~np.isnan(counted) @ same_state.astype(float)
@@ -122,7 +140,11 @@ class Results:
         return History(history.lags, *(grid[..., first_unit] for grid in grids))
 
     def by_calendar(self, years: Array, units: Array) -> History:
-        """Lag 1 is this office's last election before each year. A midterm has no lag 0."""
+        """Line up the results of the `units` by this office's calendar of elections.
+
+        Lag 1 is its last election before each of the `years`, and lag -1 its first one after. A
+        year in which it holds no election, such as a midterm for the president, has no lag 0.
+        """
         calendar = self.races.elections
         longest = self.contested.any(axis=1).sum()
         lags = np.arange(-longest, longest + 1)[:, None]
@@ -134,6 +156,10 @@ class Results:
         return self._history(lags[:, 0], *np.broadcast_arrays(cycles[..., None], units))
 
     def _history(self, lags: Array, cycles: Array, units: Array) -> History:
+        """Return the `History` of the races at these positions, less any lag that has no result.
+
+        `cycles` and `units` give each race's election and unit, by lag, year and unit of the panel.
+        """
         counted = np.where(cycles == _NO_RACE, np.nan, self.measures[:, cycles, units])
         held = ~np.isnan(counted[0])
         used = held.any(axis=(1, 2))
@@ -197,9 +223,3 @@ def _seat_histories(results: Results, calendar: pd.DataFrame, years: Array) -> l
     if len(set(states)) < len(states):
         histories.append(results.by_state_and_year(years, held))
     return histories
-
-
-def _mean_of_known(values: Array, axis: int) -> Array:
-    """As `np.nanmean`, without its warning where nothing is known."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(values, axis) / (~np.isnan(values)).sum(axis))

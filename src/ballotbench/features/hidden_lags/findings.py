@@ -1,0 +1,228 @@
+"""The tests of a column against one line-up of results, and what a test that fits shows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ballotbench.core.arrays import Array
+from ballotbench.features.hidden_lags.exact_fit import (
+    Regressions,
+    least_squares,
+    needed_terms,
+    rounding_error,
+)
+from ballotbench.features.hidden_lags.histories import History
+
+_LEAST_PART = 0.01
+"""A smaller part of a column's spread may only make up for terms that are not quite right."""
+_MANY_CELLS = 40
+"""With this many more cells than terms, a fit to within rounding is no accident."""
+_MOSTLY_EXPLAINED = 0.1
+_PARTLY_EXPLAINED = 0.85
+"""These two are ratios of the residuals' standard deviation with some terms to that without."""
+_LUCKY_POLLS = 1e-3
+"""How seldom the polls of a few races may pass for results."""
+_FEWEST_IN_ORDER = 30
+"""So many steps must all go one way before a column counts as a monotone function of a result."""
+_FEWEST_OWN_WINNERS = 150
+"""To call one election's states all right is honest. To call three elections' is not."""
+_FEWEST_EARLIER_WINNERS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """A finding that some of a column's cells are made from results.
+
+    Attributes:
+        history: The line-up of results that fits.
+        lags: A mask of the history's lags that the cells read.
+        cells: A mask of the cells, by election and unit.
+        since: The year of the earliest result that they can read.
+        exact: Whether rounding explains all that the fit leaves.
+    """
+
+    history: History
+    lags: Array
+    cells: Array
+    since: float = 0
+    exact: bool = False
+
+    def years_read(self) -> Array:
+        """Return, by lag, election and unit, the year of the result that is read, or else NaN."""
+        years = self.history.years
+        return np.where(self.lags[:, None, None] & (years >= self.since), years, np.nan)
+
+    def years_read_past_gaps(self) -> Array:
+        """Return the years of the earlier results that are read if lags skip uncontested races.
+
+        A user who drops those races before shifting reaches further back than `years_read` says.
+        The array runs over lags, elections and units, and is NaN where nothing is read.
+        """
+        history = self.history
+        is_earlier_contest = ~np.isnan(history.contested[0]) & (history.lags > 0)[:, None, None]
+        contests_ago = is_earlier_contest.cumsum(axis=0)
+        is_read = is_earlier_contest & np.isin(contests_ago, history.lags[self.lags])
+        return np.where(is_read & (history.years >= self.since), history.years, np.nan)
+
+
+class Design:
+    """Regressions of a column on terms that are made from one history of results.
+
+    There is a regression for each measure of the results and each group of cells.
+
+    Args:
+        history: The line-up of results.
+        terms: The regressors, by measure, term, election and unit.
+        lags_read: A mask of terms by lags, for the lags that each term is made from.
+        known: A mask of the cells, by election and unit, in which the column has a value.
+        pooled: Whether all cells form one group. If not, each election is a group.
+        since: The year of the earliest result in the terms.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        terms: Array,
+        lags_read: Array,
+        known: Array,
+        *,
+        pooled: bool,
+        since: float = 0,
+    ) -> None:
+        self.history = history
+        self.lags_read = lags_read
+        self.since = since
+        known_by_group = known.reshape(1, -1) if pooled else known
+        groups, group_size = known_by_group.shape
+        most_known = known_by_group.sum(axis=1).max()
+        known_first = np.argsort(~known_by_group, axis=1, kind="stable")[:, :most_known]
+        self.positions = known_first + group_size * np.arange(groups)[:, None]
+        """Each group's cells, as positions in the flattened grid, with the known ones first."""
+        flat_terms = terms.reshape(*terms.shape[:2], -1)
+        # Shape: measures by groups by terms by cells.
+        grouped_terms = flat_terms.take(self.positions, axis=2).swapaxes(1, 2)
+        self.regressions = Regressions(grouped_terms, known.take(self.positions))
+
+    def finding(self, column: Array, measure: int, group: int) -> Finding:
+        """Return which lags the column reads, given that this measure's regression fits the group.
+
+        Backward elimination keeps the terms that are needed. Terms from the race itself or from
+        later races are kept only on strong evidence, since they get the column refused.
+        """
+        lags = self.history.lags
+        fitted = self.regressions.cells[measure, group]
+        used = self.regressions.used[measure, group]
+        positions = self.positions[group, fitted]
+        terms = self.regressions.terms[measure, group][used][:, fitted]
+        values = column.take(positions)
+        lags_read = self.lags_read[used]
+
+        is_earlier = ~lags_read[:, lags <= 0].any(axis=1)
+        needed = needed_terms(terms, values)
+        is_own_result = lags[lags_read[needed].any(axis=0)].tolist() == [0]
+        needs_later_terms = not is_earlier[needed].all() and not is_own_result
+        if needs_later_terms and not _later_terms_are_real(terms, is_earlier, values):
+            needed = np.flatnonzero(is_earlier)[needed_terms(terms[is_earlier], values)]
+        weights, residual_sd = least_squares(terms[needed], values)
+
+        is_read = lags_read[needed].any(axis=0)
+        if _fades_out(terms[needed], weights, values, residual_sd):
+            is_read |= lags > lags[is_read].min()
+        cells = np.zeros(column.shape, bool)
+        cells.put(positions, True)
+        exact = residual_sd < rounding_error(values)
+        return Finding(self.history, is_read, cells, self.since, exact)
+
+
+def _later_terms_are_real(terms: Array, is_earlier: Array, values: Array) -> bool:
+    """Return whether the values really hold the result of their own race, or of a later one.
+
+    Polls foretell the result, so an honest blend of polls and earlier results has weight on it
+    too. But the result then explains only some of what the earlier results leave. In a leak it
+    explains nearly all of that, or all but the rounding. `terms` runs over terms and cells.
+    """
+    _, sd_with_later = least_squares(terms, values)
+    _, sd_without = least_squares(terms[is_earlier], values)
+    if sd_without**2 - sd_with_later**2 < (_LEAST_PART * values.std()) ** 2:
+        return False
+    spare_cells = len(values) - len(terms)
+    if sd_with_later < rounding_error(values) and spare_cells >= _MANY_CELLS:
+        return sd_with_later < _PARTLY_EXPLAINED * sd_without
+    # With few degrees of freedom, luck alone can shrink the residuals by this factor.
+    luck = _LUCKY_POLLS ** (1 / (spare_cells - 1))
+    return bool(sd_with_later < _MOSTLY_EXPLAINED * luck * sd_without)
+
+
+def _fades_out(terms: Array, weights: Array, values: Array, residual_sd: float) -> bool:
+    """Return whether the lags' weights shrink into the noise, as those of an exponential mean do.
+
+    Older results then count too, with weights too small to detect. The signs are that the oldest
+    term's weight is at most half the largest, and that dropping it less than triples the misfit.
+    """
+    if len(weights) < 3 or abs(weights[-1]) > abs(weights).max() / 2:
+        return False
+    _, sd_without_oldest = least_squares(terms[:-1], values)
+    return sd_without_oldest < 3 * residual_sd
+
+
+def best_fits(
+    designs: Sequence[Design], column: Array, wanted_groups: Array | None = None
+) -> list[Finding]:
+    """Return the finding of the best-fitting regression in each group of cells that has a fit.
+
+    The designs must have the same groups. `wanted_groups` is a mask that limits the search.
+    """
+    if not designs:
+        return []
+    values = column.take(designs[0].positions)
+    rounding = rounding_error(column[~np.isnan(column)])
+    # For each design, an array of measures by groups, which is infinite where there is no fit.
+    misfits = [design.regressions.misfits(values, rounding) for design in designs]
+    least_by_design = np.array([misfit.min(axis=0) for misfit in misfits])
+    has_fit = np.isfinite(least_by_design).any(axis=0)
+    if wanted_groups is not None:
+        has_fit = has_fit & wanted_groups
+    findings = []
+    for group in np.flatnonzero(has_fit).tolist():
+        best_design = int(least_by_design[:, group].argmin())
+        best_measure = int(misfits[best_design][:, group].argmin())
+        findings.append(designs[best_design].finding(column, best_measure, group))
+    return findings
+
+
+def monotone_findings(history: History, column: Array) -> Iterator[Finding]:
+    """Yield a finding for each lag of which the column is a monotone function, linear or not.
+
+    This catches what a regression misses, such as a result's logit, its rank, or who won. The
+    lags that are tried run from the next race to the fourth race before.
+    """
+    is_binary = len(np.unique(column[~np.isnan(column)])) == 2
+    for position in np.flatnonzero((history.lags >= -1) & (history.lags <= 4)):
+        lag = history.lags[position]
+        shares = history.contested[0, position]
+        cells = ~np.isnan(column) & ~np.isnan(shares)
+        if is_binary:
+            fewest = _FEWEST_EARLIER_WINNERS if lag > 0 else _FEWEST_OWN_WINNERS
+            agrees = (column[cells] == np.nanmax(column)) == (shares[cells] > 50)
+            names_every_winner = agrees.all() or not agrees.any()
+            if cells.sum() < fewest or not names_every_winner:
+                continue
+        elif not _same_order(column.reshape(1, -1), shares.reshape(1, -1))[0]:
+            # It is not monotone across all elections, but a rank still is within each of them.
+            cells &= _same_order(column, shares)[:, None]
+        if cells.any():
+            yield Finding(history, history.lags == lag, cells)
+
+
+def _same_order(values: Array, shares: Array) -> Array:
+    """Return, for each row, whether the values only rise, or only fall, as the shares rise.
+
+    A row with too few changes of value to rule out chance gives false.
+    """
+    missing = np.isnan(values) | np.isnan(shares)
+    order = np.argsort(np.where(missing, np.inf, shares))
+    steps = np.diff(np.take_along_axis(np.where(missing, np.nan, values), order, axis=1))
+    rises = (steps > 0).sum(axis=1)
+    falls = (steps < 0).sum(axis=1)
+    return np.asarray((np.minimum(rises, falls) == 0) & (rises + falls >= _FEWEST_IN_ORDER))
