@@ -64,6 +64,6 @@ def test_the_python_interface_needs_neither_hydra_nor_mlflow():
 
 def test_the_baseline_loads_only_the_base_of_scikit_learn():
     loaded = loaded_by(
-        "import ballotbench.api.entries as e; e.poll_average(1, 'loeo', 'president')"
+        "import ballotbench.api.bundles as e; e.poll_average(1, 'loeo', 'president')"
     )
     assert "sklearn.base" in loaded and not loaded & {"sklearn.linear_model", "sklearn.metrics"}

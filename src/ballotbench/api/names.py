@@ -2,7 +2,9 @@
 
 from ballotbench.api.forecasting import backtest, check_model, follow_campaign, forecast_election
 from ballotbench.api.latex import to_latex
-from ballotbench.api.ranking import by_horizon, compare, published, rank, write_report
+from ballotbench.api.publishers import published
+from ballotbench.api.ranking import by_horizon, compare, rank
+from ballotbench.api.reporting import write_report
 from ballotbench.api.scoring import joint_scores, score, simulate
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.errors import UserError

@@ -1,175 +1,311 @@
-"""Setting forecasts side by side."""
+"""Setting forecasts side by side: the leaderboard as a DataFrame, and comparisons of two."""
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from ballotbench.api.entries import Contest, filler, hand_out_published, made_entries
-from ballotbench.api.scoring import Made
-from ballotbench.core.errors import UserError
-from ballotbench.data.dataset import bundled
-from ballotbench.forecasts.forecast import Forecast
-from ballotbench.leaderboard import comparison, horizons, ranking
+from ballotbench.api.bundles import swing_targets
+from ballotbench.api.entries import BoardSetting, is_backtest, made_entries, office_of, require_dict
+from ballotbench.api.leaderboards import (
+    LeaderboardRequest,
+    make_horizon_leaderboard,
+    make_leaderboard,
+)
+from ballotbench.api.results import ForecastLike
+from ballotbench.core.errors import UserError, check_choice, check_number
+from ballotbench.leaderboard import comparison
+from ballotbench.leaderboard.board import Board
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.readers.formats.files import Source
 from ballotbench.scoring.metrics import MetricLike
 
-Elections = Collection[int] | int | str | None
+Elections: TypeAlias = Collection[int] | int | str | None
+Paths: TypeAlias = str | Path | Sequence[str | Path]
+
+_LONGEST_HORIZON = 1461
+"""The days in four years."""
 
 
-def published(horizon: int = 1, *, office: str = "president") -> dict[str, Forecast]:
-    """Read the professionals' forecasts, after `ballotbench data fetch published`.
+class _Inputs(NamedTuple):
+    """The `entries` argument of `rank` or `by_horizon`, sorted by kind."""
 
-    Args:
-        horizon: The days before the election. A final forecast counts as 1.
-        office: `president`, `senate` or `governor`.
-
-    Returns:
-        A `Forecast` for each publisher, by name. On a board, these and any selection of their
-        rows count as published. Every other `Forecast` is unverified.
-    """
-    return hand_out_published(horizon, office)
+    in_memory: list[tuple[str, ForecastLike]]
+    """Backtests and forecasts, each with its name."""
+    files: dict[str, Source]
+    """Files and DataFrames, by name."""
+    paths: list[str | Path]
+    """Files and folders that were given without names."""
 
 
 def rank(
-    entries: Mapping[str, Made | Source] | str | Path | Sequence[str | Path],
+    entries: Mapping[str, ForecastLike | Source] | Paths,
     metric: MetricLike = "rmse",
     *,
     elections: Elections = None,
+    swing: bool = False,
     common: bool = False,
     units: str = "states",
     fill: str | None = None,
+    published: bool | None = None,
+    models: str | None = None,
+    fold: bool = False,
+    validation: str | None = None,
+    horizon: int | None = None,
     office: str | None = None,
 ) -> pd.DataFrame:
     """Make the leaderboard.
 
     Args:
         entries: By name: backtests of one scheme and horizon, published forecasts, files and
-            DataFrames. Or a folder or a list of files, which the fetched professionals join.
+            DataFrames. Or a folder or a list of files.
         metric: A built-in's name, or your own: see `Metric`.
-        elections: Only these. One year is also that of a file that names none.
-        common: Only the targets that every entry covers.
+        elections: Rank on these only. A single year is also that of a file that names none.
+        swing: Rank on the races that were close in the election before.
+        common: Rank on the targets that every entry covers.
         units: `states`, or `nation` to rank every entry's national forecast.
         fill: `poll_average`, or an entry's name, whose forecasts complete the partial ones.
-        office: That of the files. By default the other entries', or else the president.
+        published: Whether the fetched professionals join. By default they join a folder or a
+            list of files. If true, each election is ranked by itself unless you give `elections`.
+        models: Of the backtests and forecasts, rank only those of these names, as in `"a,b"`.
+            With `fold`, name them by their first word.
+        fold: Keep only the best of a sweep, as the command does without `--all`. A sweep is over
+            ten backtests whose names begin with the same word, such as `net alpha=1`.
+        validation, horizon: Rank only the backtests of this scheme and horizon, and take dated
+            files as of this horizon. By default they are those of the first backtest.
+        office: The office that the files forecast. By default the other entries', or president.
 
     Returns:
         A row for each entry: `rank` (or the `reason` for none), `name`, `elections`, each metric,
         `n`, `skill` from `skill_low` to `skill_high`, `won`, `tied_with_leader` (above the line),
-        `p_value`, `filled`, `left_out` and `verified`. Its `attrs` hold the `scope`, the `verdict`,
-        the `caveats`, the `reading` of any files, and why any of a folder are `unread`.
+        `p_value`, `filled`, `left_out` and `verified`, after the `election` if each is ranked by
+        itself. Its `attrs` hold the `scope`, the `verdict`, the `caveats`, the `reading` of any
+        files, and why any of a folder are `unread`.
     """
-    named = entries if isinstance(entries, Mapping) else {}
-    files = {name: one for name, one in named.items() if isinstance(one, Source)}
-    made, setting = made_entries(item for item in named.items() if item[0] not in files)
-    office = office or next((entry.races.office.name for entry in made), "president")
-    contest = Contest(None, [setting["horizon"]], setting["validation"], units, office)
-    if files or not isinstance(entries, Mapping):
-        contest.elections = bundled(office).races.parse_elections(elections)
-        for name, source in files.items():
-            contest.add(name, source)
-        if not isinstance(entries, Mapping):
-            contest.add_paths(_paths(entries))
-            made += contest.professionals()
-        made, elections = made + contest.entries, contest.years
-    for problem in contest.unread:
-        logging.getLogger("ballotbench").warning(f"Not ranked: {problem}")
-    setting["fill"] = filler(fill, made, **setting, office=office) if fill else None
-    board = ranking.rank(made, metric, elections=elections, common=common, units=units, **setting)
-    for entry in board.elsewhere:
+    inputs = _sort_inputs(entries)
+    ready, setting = _entries_in_setting(inputs.in_memory, validation, horizon)
+    reading: list[str] = []
+    request = LeaderboardRequest(
+        entries=_grouped_into_sweeps(ready) if fold else ready,
+        files=inputs.files,
+        paths=inputs.paths,
+        office=office_of(ready, office),
+        validation=setting.validation,
+        metric=metric,
+        elections=elections,
+        swing=swing,
+        units=units,
+        common=common,
+        fold=fold,
+        models=models,
+        published=published,
+        fill=fill,
+        report_reading=reading.append,
+    )
+    boards, unread = make_leaderboard(request, setting.horizon)
+    if boards[0].elsewhere:
         raise UserError(
-            f"{entry.name} has another validation or horizon than the first "
+            f"{boards[0].elsewhere[0].name} has another validation or horizon than the first "
             "backtest. Rank each setting by itself, or use by_horizon."
         )
-    table = board.table
-    table.attrs = {"scope": board.scope, "verdict": board.verdict, "caveats": board.caveats}
-    table.attrs |= {"reading": contest.reading, "unread": contest.unread}
+    _warn_of_unread(unread)
+    table = _table_of_boards(boards)
+    table.attrs |= {"reading": reading, "unread": unread}
     return table
 
 
 def by_horizon(
-    entries: Mapping[str, Sequence[Made]],
+    entries: Mapping[str, Sequence[ForecastLike] | Source] | Paths,
     metric: MetricLike = "rmse",
     *,
+    horizons: Sequence[int] | None = None,
     elections: Elections = None,
+    swing: bool = False,
     common: bool = False,
     units: str = "states",
+    fill: str | None = None,
+    published: bool | None = None,
+    models: str | None = None,
+    fold: bool = False,
+    validation: str | None = None,
+    office: str | None = None,
 ) -> pd.DataFrame:
     """Score models at several horizons, all on the same targets.
 
     Args:
-        entries: By name, a list of backtests of one scheme, one for each horizon.
-        metric, elections, common, units: As for `rank`. `in_sample_rmse` is a metric too.
+        entries: By name, a list of backtests of one scheme, one for each horizon, or a dated
+            file. Or a folder or a list of dated files.
+        metric: As for `rank`. `in_sample_rmse` is a metric too.
+        horizons: The days before the election to score at. By default those of the backtests.
+        elections, swing, common, units, fill, published, models, fold, validation, office: As
+            for `rank`.
 
     Returns:
         The metric, with a row for each name and a column for each horizon. Its `attrs` hold the
-        `scope`, the `caveats`, and by horizon the `verdicts`.
+        `scope`, the `caveats`, by horizon the `verdicts`, and `reading` and `unread` as for `rank`.
     """
-    lists = {
-        name: one if isinstance(one, list | tuple) else [one]
-        for name, one in _dict(entries).items()
+    for horizon in horizons or ():
+        check_number("horizon", horizon, 1, _LONGEST_HORIZON, whole=True)
+    inputs = _sort_inputs(entries, allow_lists=True)
+    ready, setting = _entries_in_setting(inputs.in_memory, validation, None)
+    _check_one_backtest_per_cell(ready, setting.validation)
+    reading: list[str] = []
+    request = LeaderboardRequest(
+        entries=_grouped_into_sweeps(ready) if fold else ready,
+        files=inputs.files,
+        paths=inputs.paths,
+        office=office_of(ready, office),
+        validation=setting.validation,
+        metric=metric,
+        elections=elections,
+        swing=swing,
+        units=units,
+        common=common,
+        fold=fold,
+        models=models,
+        published=published,
+        fill=fill,
+        report_reading=reading.append,
+    )
+    ranked, unread = make_horizon_leaderboard(request, sorted(set(horizons or ())) or None)
+    _warn_of_unread(unread)
+    table = ranked.table
+    table.attrs = {
+        "scope": ranked.scope,
+        "caveats": ranked.caveats,
+        "verdicts": {board.horizon: board.verdict for board in ranked.boards},
+        "metric": ranked.boards[0].metric.name,
+        "reading": reading,
+        "unread": unread,
     }
-    made, setting = made_entries((name, one) for name, runs in lists.items() for one in runs)
-    for entry in (entry for entry in made if entry.validation not in (None, setting["validation"])):
-        raise UserError(f"{entry.name} has another validation than the first backtest. Give one.")
-    if len({(entry.name, entry.horizon) for entry in made}) < len(made):
-        raise UserError("A name has two backtests at one horizon. Give each model its own name.")
-    options: Any = {"elections": elections, "common": common, "units": units}
-    found = horizons.by_horizon(made, metric, validation=setting["validation"], **options)
-    table, verdicts = found.table, {board.horizon: board.verdict for board in found.boards}
-    table.attrs = {"scope": found.scope, "caveats": found.caveats, "verdicts": verdicts}
-    table.attrs["metric"] = found.boards[0].metric.name
     return table
 
 
 def compare(
-    entries: Mapping[str, Made],
+    entries: Mapping[str, ForecastLike],
     metric: MetricLike = "rmse",
     *,
     elections: Elections = None,
+    swing: bool = False,
     units: str = "states",
 ) -> comparison.Comparison:
     """Compare two entries on the targets that both cover.
 
     Args:
         entries: Two backtests or published forecasts, by name.
-        metric, elections, units: As for `rank`.
+        metric, elections, swing, units: As for `rank`.
 
     Returns:
         A `Comparison`, with a `verdict`.
     """
-    if len(made := _entries(entries)) != 2:
-        raise UserError(f"compare takes two entries, not {len(made)}. Use rank for more.")
-    return comparison.compare(made[0], made[1], metric, elections=elections, units=units)
+    pair, _ = made_entries(require_dict(entries).items())
+    if len(pair) != 2:
+        raise UserError(f"compare takes two entries, not {len(pair)}. Use rank for more.")
+    return compare_entries(pair[0], pair[1], metric, elections=elections, swing=swing, units=units)
 
 
-def write_report(entries: Mapping[str, Made], path: str | Path = "report.html") -> None:
-    """Write the leaderboards and the charts as one HTML file that works offline.
+def compare_entries(
+    first: Entry,
+    second: Entry,
+    metric: MetricLike,
+    *,
+    elections: Elections,
+    swing: bool,
+    units: str,
+) -> comparison.Comparison:
+    """Do the work of `compare` for two ready entries, which may be stored runs of one name."""
+    targets = swing_targets(first.races.office.name) if swing else None
+    return comparison.compare(
+        first, second, metric, elections=elections, targets=targets, units=units
+    )
 
-    Args:
-        entries: Backtests and published forecasts by name, with any schemes and horizons.
-        path: The file.
+
+def _sort_inputs(entries: Any, *, allow_lists: bool = False) -> _Inputs:
+    """Sort what the user asked to rank into objects in memory, named files, and bare paths.
+
+    With `allow_lists`, one name may stand for a list of backtests.
     """
-    from ballotbench.render.pages import Report
+    paths = list(entries) if isinstance(entries, list | tuple) else [entries]
+    if paths and all(isinstance(path, str | Path) for path in paths):
+        return _Inputs(in_memory=[], files={}, paths=paths)
+    inputs = _Inputs(in_memory=[], files={}, paths=[])
+    for name, value in require_dict(entries).items():
+        if isinstance(value, Source):
+            inputs.files[name] = value
+        elif allow_lists and isinstance(value, list | tuple):
+            inputs.in_memory.extend((name, backtest) for backtest in value)
+        else:
+            inputs.in_memory.append((name, value))
+    return inputs
 
-    Report(_entries(entries)).write(path)
+
+def _entries_in_setting(
+    named: Sequence[tuple[str, ForecastLike]], validation: str | None, horizon: int | None
+) -> tuple[list[Entry], BoardSetting]:
+    """Make entries, without the backtests of another scheme or horizon than those asked for.
+
+    None asks for no particular one. The setting of the board is returned too.
+    """
+    default = BoardSetting()
+    if validation is not None:
+        check_choice("validation", validation, ("loeo", "forward"))
+        default = default._replace(validation=validation)
+    if horizon is not None:
+        check_number("horizon", horizon, 1, _LONGEST_HORIZON, whole=True)
+        default = default._replace(horizon=horizon)
+
+    def is_asked_for(backtest: ForecastLike) -> bool:
+        return validation in (None, backtest.validation) and horizon in (None, backtest.horizon)
+
+    backtests = [value for _, value in named if is_backtest(value)]
+    if backtests and not any(map(is_asked_for, backtests)):
+        raise UserError("No backtest has that validation and horizon. Ask for those of one.")
+    kept = [(name, value) for name, value in named if not is_backtest(value) or is_asked_for(value)]
+    return made_entries(kept, default)
 
 
-def _entries(named: Mapping[str, Made]) -> list[Entry]:
-    return made_entries(_dict(named).items())[0]
+def _grouped_into_sweeps(entries: Sequence[Entry]) -> list[Entry]:
+    """Take the first word of each backtest's name as its model, since a board folds by model."""
+    return [
+        replace(entry, model=entry.name.partition(" ")[0]) if entry.validation else entry
+        for entry in entries
+    ]
 
 
-def _dict(named: Any) -> Mapping[str, Any]:
-    if not isinstance(named, Mapping):
-        raise UserError('Give the entries as a dict by name, as in {"mine": a, "polls": b}.')
-    return named
+def _check_one_backtest_per_cell(entries: Sequence[Entry], validation: str) -> None:
+    """Refuse entries that do not fit one table of names by horizons, all in one scheme."""
+    for entry in entries:
+        if entry.validation not in (None, validation):
+            raise UserError(
+                f"{entry.name} has another validation than the first backtest. Give one."
+            )
+    if len({(entry.name, entry.horizon) for entry in entries}) < len(entries):
+        raise UserError("A name has two backtests at one horizon. Give each model its own name.")
 
 
-def _paths(given: Any) -> list[str | Path]:
-    paths = list(given) if isinstance(given, list | tuple) else [given]
-    if not paths or not all(isinstance(path, str | Path) for path in paths):
-        _dict(given)
-    return paths
+def _table_of_boards(boards: Sequence[Board]) -> pd.DataFrame:
+    """Return one board's table, or stack those of a board for each election.
+
+    The `scope`, the `verdict` and the `caveats` go in the table's `attrs`.
+    """
+    if boards[0].election is None:
+        table = boards[0].table
+    else:
+        by_election = {board.election: board.table for board in boards}
+        table = pd.concat(by_election, names=["election"]).reset_index("election")
+        table = table.reset_index(drop=True)
+    verdicts = dict.fromkeys(board.verdict for board in boards if board.verdict)
+    table.attrs = {
+        "scope": " ".join(board.scope for board in boards),
+        "verdict": " ".join(verdicts),
+        "caveats": list(dict.fromkeys(line for board in boards for line in board.caveats)),
+    }
+    return table
+
+
+def _warn_of_unread(errors: Sequence[str]) -> None:
+    for error in errors:
+        logging.getLogger("ballotbench").warning(f"Not ranked: {error}")

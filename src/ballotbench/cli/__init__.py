@@ -15,13 +15,13 @@ COMMANDS = (
     "run", "rerun", "leaderboard", "show", "compare", "score", "forecast", "campaign", "report",
     "check-model", "data",
 )  # fmt: skip
-_READERS = ("leaderboard", "show", "compare", "report")
-"""They keep nearly all that they load, so there is little garbage to look for."""
-_MODULES = {"check-model": "check_model"}
+_STORE_READERS = ("leaderboard", "show", "compare", "report")
+"""These commands keep nearly all that they load, so there is little garbage to look for."""
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class _Commands(click.Group):
-    """Finds each command as `command` in the module of its name."""
+    """A group of commands that imports the module of each only when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -29,13 +29,13 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = import_module(f"{__name__}.{_MODULES.get(cmd_name, cmd_name)}")
-        found: click.Command = module.command
-        return found
+        module_name = cmd_name.replace("-", "_")
+        command: click.Command = import_module(f"{__name__}.{module_name}").command
+        return command
 
 
 class _Notes(logging.Handler):
-    """Prints what the library has to say on the way."""
+    """Prints the library's logged warnings to standard error, with no prefix."""
 
     def emit(self, record: logging.LogRecord) -> None:
         note(record.getMessage())
@@ -46,25 +46,27 @@ class _Notes(logging.Handler):
 @click.pass_context
 def cli(context: click.Context) -> None:
     """Backtest, score and compare forecasts of US presidential elections."""
-    if context.invoked_subcommand in _READERS:
-        collect_garbage_rarely(1_000_000)
+    if context.invoked_subcommand in _STORE_READERS:
+        collect_garbage_rarely(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command. A user's mistake or a failing disk ends in one message."""
+    """Run a command. A user's mistake or a failing disk ends in one message, with no traceback."""
     collect_garbage_rarely()
-    # NumPy is not loaded yet, so it starts no threads that small arrays would only wait for.
+    # Our arrays are too small to gain from threads. This must be set before NumPy is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("ballotbench").handlers = [_Notes()]
     try:
         cli.main(arguments, prog_name="ballotbench")
     except UserError as error:
-        _fail(str(error))
+        _exit_with_error(str(error))
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
-        _fail(f"{error.strerror or error}{place}. Check the path, its permissions and free space.")
+        _exit_with_error(
+            f"{error.strerror or error}{place}. Check the path, its permissions and free space."
+        )
 
 
-def _fail(message: str) -> None:
+def _exit_with_error(message: str) -> None:
     note(f"Error: {message}")
     sys.exit(1)

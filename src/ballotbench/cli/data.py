@@ -45,12 +45,16 @@ def fetch(groups: tuple[str, ...]) -> None:
     from ballotbench.sources.fetch import fetch as download
 
     folder = sources_dir()
-    needed = {*groups, *["polls"] * ("build" in groups)}
-    files = [file for file in catalog() if not groups or file.group in needed]
-    if wanted := [file for file in files if not file.is_intact(folder)]:
+    needed_groups = set(groups)
+    if "build" in groups:
+        needed_groups.add("polls")
+    files = [file for file in catalog() if not groups or file.group in needed_groups]
+    missing = [file for file in files if not file.is_intact(folder)]
+    if missing:
         with Progress(console=Console(stderr=True)) as progress:
-            download(progress.track(wanted, description="Fetching"), folder, fetch_command(*groups))
-    note(f"Fetched {len(wanted)} of {len(files)} source files. All are now in {folder}.")
+            tracked = progress.track(missing, description="Fetching")
+            download(tracked, folder, fetch_command(*groups))
+    note(f"Fetched {len(missing)} of {len(files)} source files. All are now in {folder}.")
 
 
 @command.command()
@@ -60,7 +64,7 @@ def build(output: Path | None, force: bool) -> None:
     """Compute the bundled tables from the fetched files."""
     from ballotbench.sources.build import build_tables
 
-    _write(build_tables(), output or DATA_DIR, force=force or output is None)
+    _write_folder(build_tables(), output or DATA_DIR, force=force or output is None)
 
 
 @command.command()
@@ -70,22 +74,27 @@ def export(folder: Path, force: bool) -> None:
     """Write the bundled tables and their credits to DIR."""
     paths = sorted(DATA_DIR.rglob("*.csv"))
     tables = {path.relative_to(DATA_DIR).as_posix(): path.read_bytes() for path in paths}
-    _write({**tables, "CREDITS.md": (DATA_DIR / "README.md").read_bytes()}, folder, force=force)
+    _write_folder(
+        {**tables, "CREDITS.md": (DATA_DIR / "README.md").read_bytes()}, folder, force=force
+    )
 
 
 command.add_command(check)
 
 
-def _write(files: Mapping[str, bytes], folder: Path, *, force: bool) -> None:
-    """Write all the files, or none if that would replace different ones unasked."""
+def _write_folder(files: Mapping[str, bytes], folder: Path, *, force: bool) -> None:
+    """Write the files, given by name, into a folder.
+
+    If the folder has a different file under one of the names, nothing is written unless `force`.
+    """
     folder = folder.expanduser()
-    present = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
-    differing = [name for name in present if present[name] != files[name]]
+    existing = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
+    differing = [name for name in existing if existing[name] != files[name]]
     if differing and not force:
         raise UserError(
             f"{folder} already has a different {', '.join(differing)}, so nothing was written. "
             "Choose another folder, or add --force to replace what differs."
         )
-    changed = {name: files[name] for name in files if present.get(name) != files[name]}
+    changed = {name: files[name] for name in files if existing.get(name) != files[name]}
     write_files(folder, changed)
     note(f"Wrote {len(changed)} files to {folder}; {len(files) - len(changed)} were up to date.")

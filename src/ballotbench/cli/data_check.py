@@ -4,6 +4,7 @@ import click
 
 from ballotbench.cli.output import echo, note, office_option, print_table
 from ballotbench.core.errors import UserError
+from ballotbench.offices import DEFAULT_OFFICE
 
 
 @click.command()
@@ -11,28 +12,15 @@ from ballotbench.core.errors import UserError
 @office_option
 def check(directory: str, office: str | None) -> None:
     """List every problem in a data folder, and what the folder covers."""
-    from ballotbench.data.dataset import bundled
-    from ballotbench.readers.folder import read_folder
+    from ballotbench.api.data_check import check_data
 
-    folder = read_folder(directory, bundled(office or "president"))
-    coverage = []
-    for name, table in folder.tables.items():
-        days = table["date"].dropna() if "date" in table else ()
-        coverage.append(
-            {
-                "table": name,
-                "rows": len(table),
-                "elections": folder.base.races.span(table["election"]),
-                "units": table["unit"].nunique() if "unit" in table else None,
-                "dates": f"{min(days):%Y-%m-%d} to {max(days):%Y-%m-%d}" if len(days) else "",
-            }
-        )
-    if coverage:
-        print_table(coverage)
-    if "features" in folder.tables and len(names := folder.tables["features"]["name"].unique()):
-        echo(f"Features: {', '.join(names)}")
-    for line in folder.notes:
+    checked = check_data(directory, office=office or DEFAULT_OFFICE)
+    if checked.coverage:
+        print_table(checked.coverage)
+    if checked.features:
+        echo(f"Features: {', '.join(checked.features)}")
+    for line in checked.notes:
         note(line)
-    if folder.problems:
-        raise UserError("\n".join([f"{directory} cannot be used yet.", *folder.problems]))
+    if checked.problems:
+        raise UserError("\n".join([f"{directory} cannot be used yet.", *checked.problems]))
     echo("No problems found.")

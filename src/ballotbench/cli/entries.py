@@ -1,128 +1,175 @@
-"""Stored runs and published forecasts, as entries to rank, compare or chart."""
+"""Stored runs as entries to rank, compare or chart."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
-from ballotbench.api.entries import forecast_parts, poll_average, published_entries
+import pandas as pd
+
+from ballotbench.api.bundles import poll_average
+from ballotbench.api.entries import with_in_sample_shares
+from ballotbench.api.publishers import published_entries
 from ballotbench.cli.output import note
 from ballotbench.core.errors import UserError, unknown
 from ballotbench.core.text import counted
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.tally import Tally
+from ballotbench.offices import DEFAULT_OFFICE
 from ballotbench.runs.store.names import OtherHorizon
 from ballotbench.runs.store.store import Store, StoredRun
 from ballotbench.runs.store.versions import package_of
-from ballotbench.sources.published import Fetched
 
-_NAMED = 5
-_FACTS = (
-    "validation", "horizon", "model", "id", "params", "notes", "started", "origin", "left_out",
-    "overrides", "outdated",
-)  # fmt: skip
+_LOST_RUNS_NAMED = 5
+_ROUNDING_ERROR = 1e-12
 
 
 def runs_for(store: Store, office: str) -> list[StoredRun]:
-    """The office's runs, with a word on the others'."""
+    """Return the stored runs of one office, and tell the user how to see the other offices'."""
     runs = store.runs()
-    for other, count in Counter(run.office for run in runs if run.office != office).items():
-        note(f"For the {counted(count, 'run')} of another office, add --office {other}.")
+    for other_office, count in Counter(run.office for run in runs if run.office != office).items():
+        note(f"For the {counted(count, 'run')} of another office, add --office {other_office}.")
     return [run for run in runs if run.office == office]
 
 
 def stored_entries(
-    runs: Sequence[StoredRun], validation: str, *, rows: bool = False
+    runs: Sequence[StoredRun], validation: str, *, needs_forecasts: bool = False
 ) -> list[Entry]:
-    """`validation` is that of a published forecast's baseline.
+    """Return an entry for each run that can be ranked, and name the runs that cannot.
 
-    A run whose forecasts are lost is left out if they are needed, as they are for `rows`.
+    Most runs can be ranked from their stored scores, even if the file of their forecasts is lost.
+    With `needs_forecasts`, all those whose file is lost are left out. `validation` is as for
+    `entry_of`.
     """
-    entries = [entry_of(run, validation) for run in runs]
-    lost = {
-        one: why for one in entries if (rows or not one.stored_tally) and (why := one.problem())
-    }
-    for problem in list(lost.values())[:_NAMED]:
+    entries, problems = [], []
+    for run in runs:
+        entry = entry_of(run, validation)
+        must_open_forecasts = needs_forecasts or not entry.stored_tally
+        problem = entry.problem() if must_open_forecasts else None
+        if problem:
+            problems.append(problem)
+        else:
+            entries.append(entry)
+    for problem in problems[:_LOST_RUNS_NAMED]:
         note(f"Left out: {problem}")
-    if len(lost) > _NAMED:
-        note(f"Left out for the same reason: {len(lost) - _NAMED:,} more runs.")
-    return [entry for entry in entries if entry not in lost]
-
-
-def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
-    def load() -> Any:
-        made, _ = run.load()
-        forecast, own, coefficients = forecast_parts(made, made.forecast)
-        baseline = own if run.validation else poll_average(run.horizon, validation, run.office)
-        return forecast, baseline, coefficients
-
-    yearly, races, tally = run.yearly, run.races, None
-    # The tags do if every score is a mean over all the states. A toss-up, for one, makes no call.
-    whole = yearly["n"] == [len(races.targets[int(year)]) for year in yearly["election"]]
-    if (
-        run.validation
-        and run.units == "states"
-        and whole
-        and abs(fmean(yearly["accuracy"]) - run.metrics["accuracy"]) < 1e-12
-    ):
-        tally = Tally.of_summary(yearly, run.baseline_yearly, run.targets, races)
-    facts = {name: getattr(run, name) for name in _FACTS}
-    return Entry(
-        run.name,
-        races,
-        load,
-        stored_tally=tally,
-        problem=lambda: run.problem,
-        national=run.units == "nation",
-        package=package_of(run),
-        **facts,
-    )
-
-
-def professionals(
-    horizons: Sequence[int], validation: str, office: str, read: Callable[[], Fetched] | None
-) -> list[Entry]:
-    entries = published_entries(horizons, validation, office, read)
-    for horizon in sorted(set(horizons) - {entry.horizon for entry in entries}):
-        note(f"No publisher has a forecast from {horizon} days before an election.")
+    if len(problems) > _LOST_RUNS_NAMED:
+        note(f"Left out for the same reason: {len(problems) - _LOST_RUNS_NAMED:,} more runs.")
     return entries
 
 
-def find_entries(
-    wanted: Sequence[str], store: Store, horizon: int | None = None, office: str | None = None
-) -> list[Entry]:
-    """The entry that each word means: a run's name, the start of its id, or a publisher.
+def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
+    """Make a stored run's entry, which opens the run's forecasts only once they are needed.
 
-    With a `horizon`, every entry is of that horizon. Without, a publisher's forecast is that of
-    the first run's. With no `office`, it is that of the first run too.
+    A forecast recorded by `score --name` has no baseline of its own. It gets the poll average,
+    backtested under the `validation` scheme.
     """
-    found: dict[str, Entry] = {}
-    not_runs: dict[str, UserError] = {}
-    history = store.history() if wanted else []
-    for name in wanted:
+
+    def load() -> tuple[Forecast, Forecast | None, pd.DataFrame]:
+        backtest, _ = run.load()
+        if run.validation:
+            baseline = backtest.baseline.forecast if backtest.baseline else None
+        else:
+            baseline = poll_average(run.horizon, validation, run.office)
+        return with_in_sample_shares(backtest.forecast, backtest), baseline, backtest.coefficients
+
+    return Entry(
+        run.name,
+        run.races,
+        load,
+        validation=run.validation,
+        horizon=run.horizon,
+        model=run.model,
+        id=run.id,
+        params=run.params,
+        notes=run.notes,
+        stored_tally=_tally_from_stored_scores(run),
+        started=run.started,
+        problem=lambda: run.problem,
+        national=run.units == "nation",
+        origin=run.origin,
+        left_out=run.left_out,
+        overrides=run.overrides,
+        outdated=run.outdated,
+        package=package_of(run),
+    )
+
+
+def _tally_from_stored_scores(run: StoredRun) -> Tally | None:
+    """Return a backtest's scores by election from the store, or None if they are not enough.
+
+    Using them saves opening the forecasts. They are enough only if each is a mean over all the
+    races of its election, so that we know which races it covers.
+    """
+    if not run.validation or run.units != "states":
+        return None
+    yearly, races = run.yearly, run.races
+    races_held = [len(races.targets[int(year)]) for year in yearly["election"]]
+    if yearly["n"] != races_held:
+        return None
+    # A toss-up makes no call, so accuracy then covers fewer races. That shows as a gap between the
+    # overall accuracy and the mean of the elections'.
+    if abs(fmean(yearly["accuracy"]) - run.metrics["accuracy"]) < _ROUNDING_ERROR:
+        return Tally.of_summary(yearly, run.baseline_yearly, run.targets, races)
+    return None
+
+
+def find_entries(
+    names: Sequence[str], store: Store, horizon: int | None = None, office: str | None = None
+) -> list[Entry]:
+    """Return the entry that each name means: a run's name, the start of its id, or a publisher.
+
+    With a `horizon`, every entry is of that horizon. Without one, a publisher's forecast is taken
+    at the first run's horizon. Without an `office`, all are of the first run's office.
+    """
+    entries: dict[str, Entry] = {}
+    why_no_run: dict[str, UserError] = {}
+    history = store.history() if names else []
+    for name in names:
         try:
-            found[name] = entry_of(run := store.find(name, office, horizon, history))
+            run = store.find(name, office, horizon, history)
+            entries[name] = entry_of(run)
             office = run.office
         except OtherHorizon:
+            # The name is a run's, so looking among the publishers would only confuse.
             raise
         except UserError as error:
-            not_runs[name] = error
-    if not_runs:
-        horizon = horizon or next((entry.horizon for entry in found.values()), 1)
-        found |= _find_publishers(not_runs, horizon, office or "president")
-    return [found[name] for name in wanted]
+            why_no_run[name] = error
+    if why_no_run:
+        horizon = horizon or next((entry.horizon for entry in entries.values()), 1)
+        entries |= _find_publishers(why_no_run, horizon, office or DEFAULT_OFFICE)
+    return [entries[name] for name in names]
 
 
-def _find_publishers(not_runs: dict[str, UserError], horizon: int, office: str) -> dict[str, Entry]:
+def _find_publishers(
+    why_no_run: dict[str, UserError], horizon: int, office: str
+) -> dict[str, Entry]:
+    """Return the publisher's entry for each name that matched no stored run, ignoring case.
+
+    `why_no_run` has each name's error from the store. It is shown if no publisher matches either.
+    """
     try:
-        publishers = {
-            one.name.casefold(): one for one in published_entries([horizon], office=office)
-        }
+        publishers = published_entries([horizon], office=office)
     except UserError:
+        first_error = next(iter(why_no_run.values()))
         fix = "For a publisher, run `ballotbench data fetch published` first."
-        raise UserError(f"{next(iter(not_runs.values()))} {fix}") from None
-    for name, error in not_runs.items():
-        if name.casefold() not in publishers:
-            names = [entry.name for entry in publishers.values()]
-            raise UserError(f"{error}\n{unknown(f'publisher at horizon {horizon}', name, names)}")
-    return {name: publishers[name.casefold()] for name in not_runs}
+        raise UserError(f"{first_error} {fix}") from None
+    by_name = {entry.name.casefold(): entry for entry in publishers}
+    for name, error in why_no_run.items():
+        if name.casefold() in by_name:
+            continue
+        if not publishers:
+            raise error
+        choices = [entry.name for entry in publishers]
+        raise UserError(f"{error}\n{unknown(f'publisher at horizon {horizon}', name, choices)}")
+    return {name: by_name[name.casefold()] for name in why_no_run}
+
+
+def no_runs_message(store: Store, office: str | None, advice: str) -> str:
+    """Say that the store has no runs, of the `office` if the user named one, and how to make some.
+
+    `advice` has `{keys}` where its command would name the office.
+    """
+    if office:
+        advice = advice.format(keys=f" office={office}")
+        return f"There are no runs for {office} in {store}. {advice}"
+    return f"There are no runs in {store}. {advice.format(keys='')}"

@@ -1,57 +1,55 @@
 """`ballotbench leaderboard`."""
 
-from __future__ import annotations
-
 import re
 import sys
-from collections.abc import Callable, Sequence
-from math import isfinite
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ballotbench.cli.output import note, office_option, paper_format_option
 from ballotbench.core.errors import UserError
 from ballotbench.core.text import counted
+from ballotbench.offices import DEFAULT_OFFICE
 from ballotbench.runs.process import meanwhile
 
-if TYPE_CHECKING:
-    from ballotbench.leaderboard.board import Board
-    from ballotbench.leaderboard.entry import Entry
+_HORIZONS = re.compile(r"\[?0*[1-9]\d{0,3}(, *0*[1-9]\d{0,3})*\]?")
+"""Numbers of days from 1 to 9999, as in `30`, `1,30,120` or `[1, 30]`."""
+_FALLBACK_METRICS = ("brier", "accuracy")
+"""These rank the files that give only probabilities or calls, so that a whole class is placed."""
 
 
-def _swing_states(
-    context: click.Context, _parameter: Any, wanted: bool
-) -> set[tuple[int, str]] | None:
-    if not wanted:
-        return None
-    from ballotbench.data.dataset import bundled
-    from ballotbench.leaderboard.entry import swing_states
-
-    return swing_states(bundled(context.params["office"] or "president"))
+def _is_users_metric(name: str) -> bool:
+    """Return whether the name has the form `module.function`, which no built-in metric has."""
+    return "." in name
 
 
-def _metric(_context: Any, _parameter: Any, name: str) -> str:
-    if "." in name:
+def _allow_users_metric(_context: click.Context, _option: click.Parameter, name: str) -> str:
+    """Let the module of a user's metric be imported from the current folder."""
+    if _is_users_metric(name):
         sys.path.append("")
     return name
 
 
-def _horizons(_context: Any, _parameter: Any, text: str) -> list[int] | None:
-    """None stands for all."""
+def _parse_horizons(
+    _context: click.Context, _option: click.Parameter, text: str
+) -> list[int] | None:
+    """Return the days that `--horizon` lists, in order, or None for `all`."""
     if text == "all":
         return None
-    if not re.fullmatch(r"\[?0*[1-9]\d{0,3}(, *0*[1-9]\d{0,3})*\]?", text.strip()):
+    if not _HORIZONS.fullmatch(text.strip()):
         raise UserError(
             f"Cannot read the horizon '{text}'. Give days, as in 30 or 1,30,120, or all."
         )
-    return sorted(set(map(int, re.findall(r"\d+", text))))
+    return sorted({int(days) for days in text.strip().strip("[]").split(",")})
 
 
-def target_options(function: Callable[..., None]) -> Callable[..., None]:
-    """The options that say what is scored and how: `metric`, `elections`, `targets`, `units`.
+def scoring_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that say what is scored and how.
 
-    They also give the `office`.
+    It receives them as `metric`, `elections`, `swing`, `units` and `office`.
     """
     for option in (
         office_option,
@@ -63,9 +61,7 @@ def target_options(function: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option(
             "--swing",
-            "targets",
             is_flag=True,
-            callback=_swing_states,
             help="Only the states that were close in the election before.",
         ),
         click.option(
@@ -75,7 +71,7 @@ def target_options(function: Callable[..., None]) -> Callable[..., None]:
             "--metric",
             default="rmse",
             metavar="NAME",
-            callback=_metric,
+            callback=_allow_users_metric,
             help="rmse (default), pattern_rmse, mae, bias, brier, log_loss, crps, coverage_80, "
             "coverage_95, accuracy, in_sample_rmse, or your own as module.function.",
         ),
@@ -84,11 +80,24 @@ def target_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
+def target_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the `scoring_options`, with the swing states as `targets` for `swing`."""
+
+    @wraps(function)
+    def with_targets(swing: bool, **options: Any) -> None:
+        from ballotbench.api.bundles import swing_targets
+
+        targets = swing_targets(options["office"] or DEFAULT_OFFICE) if swing else None
+        function(targets=targets, **options)
+
+    return scoring_options(with_targets)
+
+
 @click.command(
     short_help="Rank the stored runs or a folder of files, and say which leads are luck."
 )
 @click.argument("paths", metavar="[FILE_OR_FOLDER]...", nargs=-1)
-@target_options
+@scoring_options
 @click.option("--common", is_flag=True, help="Only the targets that every entry covers.")
 @click.option("--validation", type=click.Choice(["loeo", "forward"]), default="loeo")
 @click.option(
@@ -96,7 +105,7 @@ def target_options(function: Callable[..., None]) -> Callable[..., None]:
     "horizons",
     default="1",
     metavar="DAYS",
-    callback=_horizons,
+    callback=_parse_horizons,
     help="Days before (default 1). Several, as in 1,30,120, or `all` give entries by horizons.",
 )
 @click.option("--model", "models", metavar="NAMES", help="Only these models, as in a,b.")
@@ -106,97 +115,88 @@ def target_options(function: Callable[..., None]) -> Callable[..., None]:
     help="Add the professionals' forecasts, once fetched. They join files by default.",
 )
 @click.option("--fill", metavar="NAME", help="Complete partial forecasts, as with poll_average.")
-@click.option("--all", "unfold", is_flag=True, help="Show every config of a large sweep.")
+@click.option("--all", "all_configs", is_flag=True, help="Show every config of a large sweep.")
 @paper_format_option
 def command(
     paths: tuple[str, ...],
+    metric: str,
+    elections: str | None,
+    swing: bool,
+    units: str,
+    office: str | None,
+    common: bool,
+    validation: str,
     horizons: list[int] | None,
     models: str | None,
     published: bool | None,
     fill: str | None,
-    unfold: bool,
-    office: str | None,
+    all_configs: bool,
     output_format: str,
-    **options: Any,
 ) -> None:
     """Rank the entries that share their targets, results, horizon and validation scheme.
 
     Forecast files, and folders of them, join the stored runs. Nothing is stored.
     """
-    read = None
+    office_name = office or DEFAULT_OFFICE
+    wait_for_publishers = None
     if published or (paths and published is None):
-        # Reading the publishers' files takes as long as opening the store.
-        read = meanwhile("ballotbench.sources.published:read_published", office or "president")
+        # Reading the publishers' files takes as long as the imports and opening the store.
+        wait_for_publishers = meanwhile("ballotbench.sources.published:read_published", office_name)
 
-    from ballotbench.api.entries import Contest, filler
+    from ballotbench.api.leaderboards import (
+        LeaderboardRequest,
+        make_horizon_leaderboard,
+        make_leaderboard,
+    )
     from ballotbench.cli.board_tables import print_boards, print_horizons
-    from ballotbench.cli.entries import professionals, runs_for, stored_entries
-    from ballotbench.data.dataset import bundled
-    from ballotbench.leaderboard.entry import of_models
-    from ballotbench.leaderboard.horizons import by_horizon
+    from ballotbench.cli.entries import no_runs_message, runs_for, stored_entries
     from ballotbench.runs.store.store import Store
 
-    store, validation = Store(), options["validation"]
-    office, key = office or "president", f" office={office}" * bool(office)
-    rows = options["common"] or options["targets"] is not None or options["units"] == "nation"
-    rows = rows or fill is not None or "." in options["metric"] or "in_sample" in options["metric"]
-    entries = stored = stored_entries(runs_for(store, office), validation, rows=rows)
+    store = Store()
+    # The store has each run's usual scores by election. Anything else needs the run's forecasts.
+    changes_targets = common or swing or units == "nation" or fill is not None
+    needs_forecasts = changes_targets or _is_users_metric(metric) or metric == "in_sample_rmse"
+    runs = runs_for(store, office_name)
+    entries = stored_entries(runs, validation, needs_forecasts=needs_forecasts)
     if not (entries or paths or published):
-        note(
-            f"There are no runs{f' for {office}' * bool(key)} in {store}. "
-            f"Make some with `ballotbench run experiment=all_models{key}`."
-        )
-    elif entries and models is not None:
-        entries = of_models(entries, models)
-    days = horizons or sorted({e.horizon for e in entries if e.validation in (None, validation)})
-    contest = Contest(None, days or [1], validation, options["units"], office)
-    if paths:
-        contest.elections = bundled(office).races.parse_elections(options["elections"])
-        contest.add_paths(paths)
-        entries = (
-            entries + contest.entries + (contest.professionals(read) if published is None else [])
-        )
-        options["elections"] = contest.years
-        for line in contest.reading:
-            note(line)
-    if published:
-        entries = entries + professionals(contest.horizons, validation, office, read)
+        advice = "Make some with `ballotbench run experiment=all_models{keys}`."
+        note(no_runs_message(store, office, advice))
 
-    def filler_at(horizon: int) -> Entry:
-        return filler(str(fill), [*entries, *stored], horizon, validation, office)
-
-    swing, options["fold"] = options["targets"] is not None, not unfold
+    request = LeaderboardRequest(
+        entries=entries,
+        paths=paths,
+        office=office_name,
+        validation=validation,
+        metric=metric,
+        elections=elections,
+        swing=swing,
+        units=units,
+        common=common,
+        fold=not all_configs,
+        models=models,
+        published=published,
+        fill=fill,
+        report_reading=note,
+        wait_for_publishers=wait_for_publishers,
+    )
     if horizons and len(horizons) == 1:
-        options |= {"horizon": horizons[0], "fill": filler_at(horizons[0]) if fill else None}
-        yearly = bool(published) and options["elections"] is None
-        print_boards(_boards(entries, yearly, output_format, options), output_format, swing=swing)
+        boards, unread = make_leaderboard(request, horizons[0], _fallback_metrics(output_format))
+        print_boards(boards, output_format, swing=swing)
     else:
-        found = by_horizon(entries, horizons=horizons, fill=filler_at if fill else None, **options)
-        print_horizons(found, output_format, swing=swing)
-    if contest.unread:
-        lost = f"{counted(len(contest.unread), 'file')} could not be read. The others are ranked."
+        by_horizon, unread = make_horizon_leaderboard(request, horizons)
+        print_horizons(by_horizon, output_format, swing=swing)
+    if unread:
+        summary = f"{counted(len(unread), 'file')} could not be read. The others are ranked."
         fix = "If one needs flags, record it with `ballotbench score FILE --name NAME`."
-        raise UserError("\n".join([lost, *contest.unread, fix]))
+        raise UserError("\n".join([summary, *unread, fix]))
 
 
-def _boards(
-    entries: Sequence[Entry], yearly: bool, output_format: str, options: dict[str, Any]
-) -> list[Board]:
-    from ballotbench.leaderboard.ranking import rank, rank_each_election
+def _fallback_metrics(output_format: str) -> tuple[str, ...]:
+    """Return the metrics that may add boards, for files that the first board cannot rank.
 
-    if yearly and (boards := rank_each_election(entries, **options)):
-        return boards
-    boards = [rank(entries, **options)]
-    source = click.get_current_context().get_parameter_source("metric")
-    if output_format == "table" and source == click.core.ParameterSource.DEFAULT:
-        # Everybody in a class should find their place, if only by probabilities or calls.
-        for metric in ("brier", "accuracy"):
-            last = boards[-1].unranked
-            lacking = {row.entry for row in last if row.entry.file and "has no" in str(row.reason)}
-            lacking -= {row.entry for board in boards for row in board.ranked}
-            if lacking and any(
-                row.entry in lacking and isfinite(row.metrics[metric]) for row in last
-            ):
-                options["metric"] = metric
-                boards.append(rank(entries, **options))
-    return boards
+    There are none if the user chose the metric, or a format that should hold just one board.
+    """
+    metric_source = click.get_current_context().get_parameter_source("metric")
+    if output_format == "table" and metric_source == ParameterSource.DEFAULT:
+        return _FALLBACK_METRICS
+    return ()

@@ -4,14 +4,16 @@ from pathlib import Path
 
 import click
 
-from ballotbench.cli.output import echo, note, office_option
+from ballotbench.cli.output import echo, office_option
 from ballotbench.core.errors import UserError
+from ballotbench.offices import DEFAULT_OFFICE
 
 
 @click.command(short_help="Write the leaderboard and its charts as one HTML file.")
 @click.option(
     "-o",
     "--output",
+    "path",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE.html",
     help="The page to write (default: report.html, or none with --charts).",
@@ -19,7 +21,7 @@ from ballotbench.core.errors import UserError
 @click.option("--published", is_flag=True, help="Add the professionals' final forecasts.")
 @click.option(
     "--entry",
-    "wanted",
+    "featured",
     metavar="NAME",
     multiple=True,
     help="Open on this entry, even one inside a folded sweep. May be repeated.",
@@ -35,46 +37,55 @@ from ballotbench.core.errors import UserError
 @office_option
 def command(
     office: str | None,
-    output: Path | None,
+    path: Path | None,
     published: bool,
-    wanted: tuple[str, ...],
+    featured: tuple[str, ...],
     models: str | None,
     election: int | None,
     charts: Path | None,
     chart_format: str | None,
 ) -> None:
     """Write the stored runs as one HTML file that works offline. Nothing is refitted."""
-    from ballotbench.api.entries import published_entries
-    from ballotbench.cli.entries import find_entries, runs_for, stored_entries
-    from ballotbench.render.pages import Report
+    from ballotbench.api.reporting import (
+        baseline_scheme,
+        final_published_entries,
+        write_report_files,
+    )
+    from ballotbench.cli.entries import find_entries, no_runs_message, runs_for, stored_entries
     from ballotbench.render.pages.files import check_page_path
     from ballotbench.runs.store.store import Store
 
     if chart_format and not charts:
         raise UserError("--chart-format is for saved images. Give their folder with --charts DIR.")
-    if output:
-        check_page_path(output)
-    store, key = Store(), f" office={office}" * bool(office)
-    runs = runs_for(store, office := office or "president")
-    if not runs and not published:
-        raise UserError(
-            f"There are no runs{f' for {office}' * bool(key)} in {store}. "
-            f"Make one with `ballotbench run{key}`."
-        )
-    schemes = {run.validation for run in runs if run.horizon == 1} - {None}
-    validation = "forward" if schemes == {"forward"} else "loeo"
-    found = stored_entries(runs, validation)
-    found += published_entries([1], validation, office) if published else []
-    entries = {entry.id or entry.name: entry for entry in found}
-    named = find_entries(wanted, store, office=office)
-    featured = [entries.setdefault(one.id or one.name, one) for one in named]
+    if path:
+        check_page_path(path)
+    elif not charts:
+        path = Path("report.html")
 
-    report = Report(entries.values(), featured=featured, models=models, election=election)
-    for problem in report.problems:
-        note(f"No maps: {problem}")
-    if output or not charts:
-        report.write(output := output or Path("report.html"))
-        echo(f"Wrote {output}")
-    if charts:
-        for path in report.save_charts(charts, chart_format or "png"):
-            echo(f"Wrote {path}")
+    store = Store()
+    office_name = office or DEFAULT_OFFICE
+    runs = runs_for(store, office_name)
+    if not runs and not published:
+        raise UserError(no_runs_message(store, office, "Make one with `ballotbench run{keys}`."))
+    validation = baseline_scheme([run.validation for run in runs if run.horizon == 1])
+    entries = stored_entries(runs, validation)
+    if published:
+        entries += final_published_entries(entries, office_name)
+
+    # A featured entry that is in the report already must not be in it twice.
+    by_key = {entry.id or entry.name: entry for entry in entries}
+    featured_entries = [
+        by_key.setdefault(entry.id or entry.name, entry)
+        for entry in find_entries(featured, store, office=office_name)
+    ]
+    written = write_report_files(
+        list(by_key.values()),
+        path,
+        featured=featured_entries,
+        models=models,
+        election=election,
+        charts=charts,
+        chart_format=chart_format or "png",
+    )
+    for file in written:
+        echo(f"Wrote {file}")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,17 +13,14 @@ import click
 
 from ballotbench.cli.output import format_option, note, office_option
 from ballotbench.core.errors import UserError
+from ballotbench.offices import DEFAULT_OFFICE
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from ballotbench.forecasts.forecast import Forecast
-    from ballotbench.readers.forecasts.forecast_file import ForecastFile
     from ballotbench.scoring.postmortem import Postmortem
 
 Scored = TypeVar("Scored")
 
-_COLUMNS = {
+_COLUMN_FLAGS = {
     "--share": "shares",
     "--rep-share": "the Republican's shares, beside the Democrat's",
     "--margin": "margins",
@@ -34,7 +32,7 @@ _COLUMNS = {
     "--date-column": "dates",
     "--forecaster-column": "forecasters",
 }
-
+"""Each flag that names a column of the forecast file, and what that column holds."""
 
 _HINTS = {
     "column": ("NAME=HEADER", "The column that holds something, such as state or dem"),
@@ -43,22 +41,34 @@ _HINTS = {
 }
 
 
-def _pairs(_context: Any, parameter: Any, texts: tuple[str, ...]) -> dict[str, str]:
+def _parse_pairs(
+    _context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, str]:
+    """Turn the values of a repeated option, such as `state=WI`, into a dict."""
     if not all("=" in text for text in texts):
-        raise UserError(f"{parameter.opts[0]} takes {parameter.metavar}. Add the = sign.")
+        raise UserError(f"{option.opts[0]} takes {option.metavar}. Add the = sign.")
     return dict(text.split("=", 1) for text in texts)
 
 
-def _column_options(function: Callable[..., None]) -> Callable[..., None]:
+def _reading_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that say how to read the forecast file and the results file.
+
+    `--help` lists options in the reverse of the order in which they are added here.
+    """
     for prefix, file in (("results-", "the results"), ("", "the forecast")):
-        function = click.option(f"--{prefix}sheet", help=f"The workbook's sheet, for {file}.")(
-            function
-        )
-        for hint, (metavar, text) in _HINTS.items():
-            settings: Any = {"multiple": True, "callback": _pairs, "help": f"{text}, for {file}."}
-            function = click.option(f"--{prefix}{hint}", metavar=metavar, **settings)(function)
-    for flag, holds in reversed(_COLUMNS.items()):
-        function = click.option(flag, metavar="COLUMN", help=f"The column of {holds}.")(function)
+        sheet_option = click.option(f"--{prefix}sheet", help=f"The workbook's sheet, for {file}.")
+        function = sheet_option(function)
+        for hint, (metavar, meaning) in _HINTS.items():
+            hint_option = click.option(
+                f"--{prefix}{hint}",
+                metavar=metavar,
+                multiple=True,
+                callback=_parse_pairs,
+                help=f"{meaning}, for {file}.",
+            )
+            function = hint_option(function)
+    for flag, contents in reversed(_COLUMN_FLAGS.items()):
+        function = click.option(flag, metavar="COLUMN", help=f"The column of {contents}.")(function)
     return function
 
 
@@ -97,125 +107,154 @@ def _column_options(function: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option("--level", type=float, help="The level of the interval, such as 80.")
 @click.option("--day-first/--month-first", default=None, help="How to read 03/11/2020.")
-@_column_options
+@_reading_options
 def command(
     files: tuple[str, ...],
-    date: datetime | None,
+    date: dt.datetime | None,
     horizon: int | None,
     series: bool,
-    results: str | None,
-    units: str | None,
     name: str | None,
     output_format: str,
     page: Path | None,
     **options: Any,
 ) -> None:
     """Score forecast files against the results, and print the post-mortem or a line for each."""
-    from ballotbench.api.scoring import open_forecast
-    from ballotbench.cli.score_output import print_postmortems, print_series
-    from ballotbench.scoring.postmortem import postmortem, score_series
-
     if series and (date or horizon is not None or name or page):
         raise UserError(
             "--series scores every date. Leave out --date, --horizon, --name and --page."
         )
     if name is not None and not name.strip():
         raise UserError("--name is blank. Give the name to show on the leaderboard.")
-    files, day = tuple(dict.fromkeys(files)), date.date() if date else None
+    files = tuple(dict.fromkeys(files))
     if len(files) > 1 and (name or page):
         raise UserError(f"{'--name' if name else '--page'} is for one forecast. Give one file.")
 
-    def each_date(file: str) -> pd.DataFrame:
-        read = open_forecast(file, results, **options)
-        scores = score_series(read.series(), read.results, units)
-        note("\n  ".join([f"Read {read.name}", *read.description, *scores.attrs["reading"]]))
-        return scores
-
-    def each_forecaster(file: str) -> dict[str, Postmortem]:
-        read = open_forecast(file, results, **options)
-        forecasts = {name: read.forecast(day, horizon)} if name else read.forecasts(day, horizon)
-        if page and len(forecasts) > 1:
-            raise UserError("--page shows one forecaster. Pick one with --forecaster.")
-        _note_absent(read, forecasts.values())
-        return {
-            key: postmortem(one, read.results, units, (), read.description)
-            for key, one in forecasts.items()
-        }
-
     if series:
-        dated, failure = _each_file(files, each_date)
-        label = _labels({file: one["forecaster"].unique() for file, one in dated.items()})
-        parts = [one.replace({"forecaster": label[file]}) for file, one in dated.items()]
-        print_series(parts, output_format)
+        failure = _print_every_date(files, options, output_format)
     else:
-        scored, failure = _each_file(files, each_forecaster)
-        label = _labels(scored)
-        scored = {
-            file: {label[file][key]: one for key, one in found.items()}
-            for file, found in scored.items()
-        }
-        print_postmortems(scored, output_format, several=len(files) > 1)
-        if page:
-            from ballotbench.render.pages import write_forecast_page
-
-            [(title, one)] = scored[files[0]].items()
-            write_forecast_page(title, one, page)
-            note(f"Wrote {page}.")
-        if name:
-            _record(name, scored[files[0]][name], date, horizon)
+        options |= {"date": date.date() if date else None, "horizon": horizon}
+        failure = _print_postmortems(files, options, output_format, name, page)
     if failure:
         raise failure
 
 
-def _each_file(
-    files: Sequence[str], score: Callable[[str], Scored]
+def _print_every_date(
+    files: Sequence[str], options: Mapping[str, Any], output_format: str
+) -> UserError | None:
+    """Print each forecaster's scores on each date. Return the error of any files that failed."""
+    from ballotbench.api.scoring import score_every_date
+    from ballotbench.cli.score_output import print_series
+
+    by_file, failure = _score_each_file(files, partial(score_every_date, **options))
+    labels = _distinct_labels(
+        {file: scores["forecaster"].unique() for file, scores in by_file.items()}
+    )
+    tables = []
+    for file, scores in by_file.items():
+        note("\n  ".join([f"Read {scores.attrs['file']}", *scores.attrs["reading"]]))
+        tables.append(scores.replace({"forecaster": labels[file]}))
+    print_series(tables, output_format)
+    return failure
+
+
+def _print_postmortems(
+    files: Sequence[str],
+    options: Mapping[str, Any],
+    output_format: str,
+    name: str | None,
+    page: Path | None,
+) -> UserError | None:
+    """Print each forecaster's post-mortem. Return the error of any files that failed.
+
+    A `name` records the forecast in the store, and a `page` gets its charts. Either one needs a
+    single file with a single forecaster.
+    """
+    from ballotbench.api.scoring import score_forecasters
+    from ballotbench.cli.score_output import print_postmortems
+
+    score_file = partial(score_forecasters, only_one=bool(name), **options)
+    by_file, failure = _score_each_file(files, score_file)
+    if page and len(by_file[files[0]]) > 1:
+        raise UserError("--page shows one forecaster. Pick one with --forecaster.")
+    labels = _distinct_labels(by_file)
+    labelled = {}
+    for file, by_forecaster in by_file.items():
+        labelled[file] = {
+            name or labels[file][forecaster]: postmortem
+            for forecaster, postmortem in by_forecaster.items()
+        }
+    print_postmortems(labelled, output_format, several=len(files) > 1)
+    if page:
+        from ballotbench.render.pages import write_forecast_page
+
+        [(title, postmortem)] = labelled[files[0]].items()
+        write_forecast_page(title, postmortem, page)
+        note(f"Wrote {page}.")
+    if name:
+        _record(name, labelled[files[0]][name], options["date"], options["horizon"])
+    return failure
+
+
+def _score_each_file(
+    files: Sequence[str], score_file: Callable[[str], Scored]
 ) -> tuple[dict[str, Scored], UserError | None]:
-    """What each file gave, and the error to end on if only some could be scored."""
+    """Score the files, going on past any that fails.
+
+    Returns what each good file gave, and one error about the bad ones, for the caller to raise
+    once it has printed the scores. If no file is good, that error is raised here.
+    """
     if len(files) == 1:
-        return {files[0]: score(files[0])}, None
-    scored, failed = {}, defaultdict(list)
+        return {files[0]: score_file(files[0])}, None
+    scored = {}
+    # A mistake in a flag fails every file with the same message, which should be shown once.
+    files_by_error = defaultdict(list)
     for file in files:
         try:
-            scored[file] = score(file)
+            scored[file] = score_file(file)
         except (UserError, OSError) as error:
-            failed[str(error)].append(file)
-    # A mistake in a flag fails every file alike, and is told once.
-    causes = [
-        cause if cause.startswith(names[0]) else f"{', '.join(names)}: {cause}"
-        for cause, names in failed.items()
-    ]
-    lost = f"{len(files) - len(scored)} of {len(files)} files could not be scored."
-    failure = UserError("\n".join([lost, *causes]))
+            files_by_error[str(error)].append(file)
+    if not files_by_error:
+        return scored, None
+    lines = [f"{len(files) - len(scored)} of {len(files)} files could not be scored."]
+    for message, failed_files in files_by_error.items():
+        names_its_file = message.startswith(failed_files[0])
+        lines.append(message if names_its_file else f"{', '.join(failed_files)}: {message}")
+    failure = UserError("\n".join(lines))
     if not scored:
         raise failure
-    return scored, failure if failed else None
+    return scored, failure
 
 
-def _labels(forecasters: Mapping[str, Iterable[str]]) -> dict[str, dict[str, str]]:
-    """By file, each forecaster's name, with the file where another file has the name too."""
-    seen = Counter(name for names in forecasters.values() for name in names)
-    return {
-        file: {name: f"{name} ({file})" if seen[name] > 1 else name for name in names}
-        for file, names in forecasters.items()
-    }
+def _distinct_labels(forecasters: Mapping[str, Iterable[str]]) -> dict[str, dict[str, str]]:
+    """Return a label for each forecaster of each file, by file and name.
+
+    The label is the name, followed by the file if another file has a forecaster of that name.
+    """
+    files_with_name = Counter(name for names in forecasters.values() for name in names)
+    labels = {}
+    for file, names in forecasters.items():
+        labels[file] = {
+            name: f"{name} ({file})" if files_with_name[name] > 1 else name for name in names
+        }
+    return labels
 
 
-def _note_absent(read: ForecastFile, forecasts: Iterable[Forecast]) -> None:
-    keys = ["forecaster", "election"]
-    scored = {key for one in forecasts for key in zip(*(one[at] for at in keys), strict=True)}
-    for name, election in read.table.groupby(keys).size().index:
-        if (name, election) not in scored:
-            note(f"Not scored: {name} has no forecast of {election} for the chosen day.")
+def _record(name: str, postmortem: Postmortem, day: dt.date | None, horizon: int | None) -> None:
+    """Store a scored forecast for the leaderboard, and say which command shows it.
 
-
-def _record(name: str, found: Postmortem, date: datetime | None, horizon: int | None) -> None:
+    Its horizon is the one given, or that of the given `day`. A final forecast counts as 1.
+    """
     from ballotbench.core.calendar import election_day
     from ballotbench.runs.store.record import published_record
     from ballotbench.runs.store.store import Store
 
-    forecast, flag = found.forecast, " --units nation" * (found.units == "nation")
-    if date:
-        horizon = (election_day(forecast.elections[0]) - date.date()).days
-    Store().save(published_record(name, forecast, max(horizon or 1, 1), found.notes))
-    flag += f" --office {forecast.races.office.name}" * (not forecast.races.national)
-    note(f"Recorded as {name}. It is marked unverified in `ballotbench leaderboard{flag}`.")
+    forecast = postmortem.forecast
+    if day:
+        horizon = (election_day(forecast.elections[0]) - day).days
+    Store().save(published_record(name, forecast, max(horizon or 1, 1), postmortem.notes))
+    leaderboard_command = "ballotbench leaderboard"
+    if postmortem.units == "nation":
+        leaderboard_command += " --units nation"
+    if forecast.races.office.name != DEFAULT_OFFICE:
+        leaderboard_command += f" --office {forecast.races.office}"
+    note(f"Recorded as {name}. It is marked unverified in `{leaderboard_command}`.")

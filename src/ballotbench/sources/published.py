@@ -31,7 +31,7 @@ class Published:
 
 
 @dataclass(frozen=True)
-class Fetched:
+class PublishersFiles:
     """The publishers' files as they were read, with all their dates."""
 
     found: list[tuple[str, list[ForecastFile], tuple[str, ...]]]
@@ -40,7 +40,7 @@ class Fetched:
 
 
 def published_forecasts(
-    data: Dataset, horizon: int = 1, fetched: Fetched | None = None
+    data: Dataset, horizon: int = 1, fetched: PublishersFiles | None = None
 ) -> list[Published]:
     """Every publisher with a forecast at this horizon. A final forecast counts as horizon 1."""
     check_number("horizon", horizon, 0, 1461, whole=True)
@@ -58,21 +58,21 @@ def published_forecasts(
     return entries
 
 
-def read_published(office: str) -> Fetched:
+def read_published(office: str) -> PublishersFiles:
     """Reading is nearly all of the work, and serves every horizon."""
     return _fetched(bundled(office))
 
 
-def _fetched(data: Dataset) -> Fetched:
+def _fetched(data: Dataset) -> PublishersFiles:
     found, missing = [], {}
-    for name, (files, notes) in _PUBLISHERS[data.races.office.name].items():
+    for name, (files, notes) in _PUBLISHERS.get(data.races.office.name, {}).items():
         try:
             found.append((name, [read(data) for read in files], notes))
         except MissingSourceError as error:
             missing[name] = error
-    if not found:
+    if missing and not found:
         raise next(iter(missing.values()))
-    return Fetched(found, missing)
+    return PublishersFiles(found, missing)
 
 
 def _at(file: ForecastFile, horizon: int) -> pd.DataFrame:

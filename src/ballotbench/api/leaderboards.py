@@ -1,0 +1,235 @@
+"""Making leaderboards from entries, files and publishers, for Python and for the command alike."""
+
+import logging
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import isfinite
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ballotbench.api.bundles import poll_average, swing_targets
+from ballotbench.api.forecast_files import FileEntries
+from ballotbench.api.publishers import published_entries
+from ballotbench.core.errors import UserError
+from ballotbench.core.text import listed
+from ballotbench.data.dataset import bundled
+from ballotbench.leaderboard.board import Board
+from ballotbench.leaderboard.entry import Entry, of_models
+from ballotbench.leaderboard.horizons import Horizons, by_horizon
+from ballotbench.leaderboard.ranking import rank, rank_each_election
+from ballotbench.leaderboard.skill import BASELINE
+from ballotbench.leaderboard.trust import why_excluded
+from ballotbench.readers.formats.files import Source
+from ballotbench.scoring.metrics import MetricLike
+from ballotbench.sources.catalog import MissingSourceError
+from ballotbench.sources.published import PublishersFiles
+
+_FILLERS_LISTED = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeaderboardRequest:
+    """What to rank, and how. The fields without a note are the keywords of `ballotbench.rank`."""
+
+    entries: Sequence[Entry]
+    """Stored runs, or the backtests and forecasts of a Python session."""
+    files: Mapping[str, Source] = field(default_factory=dict)
+    """Forecast files and DataFrames by name. Each must be readable."""
+    paths: Sequence[str | Path] = ()
+    """Forecast files and folders. One that cannot be read does not stop the others."""
+    office: str
+    validation: str
+    metric: MetricLike
+    elections: Collection[int] | int | str | None
+    swing: bool
+    units: str
+    common: bool
+    fold: bool
+    models: str | None
+    published: bool | None
+    fill: str | None
+    report_reading: Callable[[str], None]
+    """Is called with each note on how a file was read, before any ranking can fail."""
+    wait_for_publishers: Callable[[], PublishersFiles] | None = None
+    """Returns the publishers' files, if another process is already reading them."""
+
+
+class Leaderboard(NamedTuple):
+    """The boards of one horizon, and the error of each file that could not be read."""
+
+    boards: list[Board]
+    unread: list[str]
+
+
+class HorizonLeaderboard(NamedTuple):
+    """The boards of several horizons, and the error of each file that could not be read."""
+
+    horizons: Horizons
+    unread: list[str]
+
+
+class _Competitors(NamedTuple):
+    """All the entries to rank, the elections to rank them on, and the unreadable files' errors."""
+
+    entries: list[Entry]
+    elections: Collection[int] | int | str | None
+    unread: list[str]
+
+
+def make_leaderboard(
+    request: LeaderboardRequest, horizon: int, fallback_metrics: Sequence[str] = ()
+) -> Leaderboard:
+    """Rank the requested entries at one horizon.
+
+    There is usually one board. If the publishers were asked for and no elections were, there is
+    a board for each election, since few publishers cover the same ones. Each of the
+    `fallback_metrics` adds a board if it ranks a file that the boards before it could not.
+    """
+    entries, elections, unread = _gather_competitors(request, [horizon])
+    options = _ranking_options(request) | {"horizon": horizon, "elections": elections}
+    if request.fill:
+        options["fill"] = _find_filler(request, entries, horizon)
+    if request.published and elections is None:
+        boards = rank_each_election(entries, request.metric, **options)
+        if boards:
+            return Leaderboard(boards, unread)
+    boards = [rank(entries, request.metric, **options)]
+    for metric in fallback_metrics:
+        if _would_rank_another_file(metric, boards):
+            boards.append(rank(entries, metric, **options))
+    return Leaderboard(boards, unread)
+
+
+def make_horizon_leaderboard(
+    request: LeaderboardRequest, horizons: Sequence[int] | None
+) -> HorizonLeaderboard:
+    """Rank the requested entries at each horizon, on the same targets.
+
+    Without `horizons`, all those of the request's `entries` are taken.
+    """
+    in_scheme = [e for e in _chosen_entries(request) if e.validation in (None, request.validation)]
+    file_horizons = horizons or sorted({entry.horizon for entry in in_scheme}) or [1]
+    entries, elections, unread = _gather_competitors(request, file_horizons)
+    ranked = by_horizon(
+        entries,
+        request.metric,
+        horizons=horizons,
+        elections=elections,
+        fill=partial(_find_filler, request, entries) if request.fill else None,
+        **_ranking_options(request),
+    )
+    return HorizonLeaderboard(ranked, unread)
+
+
+def _ranking_options(request: LeaderboardRequest) -> dict[str, Any]:
+    """Return the keywords that ranking at one horizon and at several have in common."""
+    return {
+        "validation": request.validation,
+        "targets": swing_targets(request.office) if request.swing else None,
+        "units": request.units,
+        "common": request.common,
+        "fold": request.fold,
+    }
+
+
+def _chosen_entries(request: LeaderboardRequest) -> list[Entry]:
+    """Return the request's entries, or only those of the models that it names."""
+    if request.entries and request.models is not None:
+        return of_models(request.entries, request.models)
+    return list(request.entries)
+
+
+def _gather_competitors(request: LeaderboardRequest, horizons: Sequence[int]) -> _Competitors:
+    """Put together the request's entries, its files and the publishers, at these horizons.
+
+    If there are files, they decide the elections: a class's forecasts of 2024 are ranked on 2024.
+    """
+    entries = _chosen_entries(request)
+    elections = request.elections
+    unread = []
+    if request.files or request.paths:
+        files = _read_files(request, horizons)
+        entries += files.entries
+        elections = files.elections_to_rank()
+        unread = files.unread
+        if request.paths and request.published is None:
+            entries += _publishers_if_fetched(request, horizons, elections)
+    if request.published:
+        entries += _all_publishers(request, horizons)
+    return _Competitors(entries, elections, unread)
+
+
+def _read_files(request: LeaderboardRequest, horizons: Sequence[int]) -> FileEntries:
+    """Read the request's files and folders into entries, and report how each file was read."""
+    elections = bundled(request.office).races.parse_elections(request.elections)
+    files = FileEntries(request.office, request.validation, horizons, request.units, elections)
+    for name, source in request.files.items():
+        files.add_file(name, source)
+    if request.paths:
+        files.add_paths(request.paths)
+    for line in files.reading:
+        request.report_reading(line)
+    return files
+
+
+def _publishers_if_fetched(
+    request: LeaderboardRequest, horizons: Sequence[int], elections: Collection[int]
+) -> list[Entry]:
+    """Return the publishers that forecast any of these elections, or none if not yet fetched."""
+    try:
+        publishers = published_entries(
+            horizons, request.validation, request.office, request.wait_for_publishers
+        )
+    except MissingSourceError:
+        request.report_reading("To add the professionals, run `ballotbench data fetch published`.")
+        return []
+    return [entry for entry in publishers if set(entry.forecast.elections) & set(elections)]
+
+
+def _all_publishers(request: LeaderboardRequest, horizons: Sequence[int]) -> list[Entry]:
+    """Return every publisher's entries, with a warning for each horizon at which there is none."""
+    publishers = published_entries(
+        horizons, request.validation, request.office, request.wait_for_publishers
+    )
+    for horizon in sorted(set(horizons) - {entry.horizon for entry in publishers}):
+        logging.getLogger("ballotbench").warning(
+            f"No publisher has a forecast from {horizon} days before an election."
+        )
+    return publishers
+
+
+def _find_filler(request: LeaderboardRequest, competitors: Sequence[Entry], horizon: int) -> Entry:
+    """Return the entry named by `request.fill`, whose forecasts complete the partial ones.
+
+    It is the newest entry of that name in this scheme and horizon, even one that `models` keeps
+    off the board. The poll average need not be an entry at all, since it can be computed.
+    """
+    name = request.fill
+    candidates = [
+        entry
+        for entry in [*competitors, *request.entries]
+        if entry.horizon == horizon and entry.validation in (None, request.validation)
+    ]
+    namesakes = [entry for entry in candidates if name in (entry.name, entry.family)]
+    newest = max(namesakes, key=lambda entry: entry.started, default=None)
+    if newest and not newest.exclusion:
+        return newest
+    if name == BASELINE:
+        baseline = poll_average(horizon, request.validation, request.office)
+        if baseline:
+            return Entry.of(BASELINE, baseline, horizon=horizon, validation=request.validation)
+    if newest:
+        raise UserError(f"Cannot fill from '{name}'. {why_excluded(newest, newest.name)}")
+    choices = listed(sorted({BASELINE, *(entry.family for entry in candidates)}), _FILLERS_LISTED)
+    raise UserError(f"There is no '{name}' on this board to fill from. Choose from {choices}.")
+
+
+def _would_rank_another_file(metric: str, boards: Sequence[Board]) -> bool:
+    """Return whether a file that no board ranks, for want of their metrics, has this metric."""
+    already_ranked = {row.entry for board in boards for row in board.ranked}
+    for row in boards[-1].unranked:
+        is_unranked_file = bool(row.entry.file) and row.entry not in already_ranked
+        if is_unranked_file and row.lacks_metric and isfinite(row.metrics[metric]):
+            return True
+    return False

@@ -1,0 +1,147 @@
+"""Finding the results that a forecast is scored against."""
+
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.api.bundles import has_bundled_data
+from ballotbench.core.errors import UserError
+from ballotbench.data.dataset import Dataset, bundled
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.offices import DEFAULT_OFFICE
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
+from ballotbench.readers.elections.results import races_after, read_results
+from ballotbench.readers.forecasts.forecast_file import ForecastFile
+from ballotbench.readers.forecasts.reader import read_forecast
+from ballotbench.readers.formats.files import Source
+from ballotbench.scoring.wording import CERTIFIED
+
+ForecastLike: TypeAlias = Any
+"""A `Backtest`, a `LiveForecast` or a `Forecast`. Naming the first two would load scikit-learn."""
+
+_CARRIED_RESULTS = "the results that came with the forecast"
+_RESULTS_HINTS = ("column", "value", "where", "sheet")
+
+
+def forecast_with_results(forecast_like: ForecastLike) -> Forecast:
+    """Return the `Forecast` in a backtest or a live forecast, with each race's result and seats.
+
+    A forecast keeps the results that it carries. One that has none gets the bundled ones.
+    """
+    forecast = getattr(forecast_like, "forecast", forecast_like)
+    if not isinstance(forecast, Forecast):
+        kind = type(forecast_like).__name__
+        raise UserError(f"A {kind} is no forecast. Give what backtest returns.")
+    if forecast.races is PRESIDENTIAL_CALENDAR:
+        # A user's bare table starts out with races that do not know their electors.
+        forecast = Forecast(forecast.table, forecast.joint, bundled().races)
+    if "actual" in forecast and "electors" in forecast:
+        return forecast
+    return forecast.with_results(results_for(forecast))
+
+
+def results_for(forecast: Forecast) -> pd.DataFrame:
+    """Return the results to score a forecast against, indexed by election and unit.
+
+    These are the certified results, which have more detail, except in the races for which the
+    forecast carries a different result. There the forecast's is used, and the table says so.
+    """
+    office = forecast.races.office.name
+    certified = bundled(office).outcomes if has_bundled_data(office) else bundled().outcomes[:0]
+    if "actual" not in forecast:
+        return certified
+    carried = forecast.table.set_index(["election", "unit"]).filter(["actual", "won"])
+    # No share is -1, so filling with it makes two missing results count as equal.
+    certified_shares = certified["actual"].fillna(-1).reindex(carried.index)
+    differing = carried[carried["actual"].fillna(-1).ne(certified_shares)]
+    results = pd.concat([certified.drop(differing.index, errors="ignore"), differing]).sort_index()
+    if differing["actual"].notna().any():
+        return _with_source(results, _CARRIED_RESULTS)
+    return results
+
+
+def with_users_results(
+    forecast: Forecast, results: Source, hints: dict[str, Any]
+) -> tuple[Forecast, pd.DataFrame, list[str]]:
+    """Read the user's file of results for a forecast that is already made.
+
+    Returns the forecast, the results, and lines on how they were read. The results can change
+    which races are scored, and the returned forecast then has the changed races.
+    """
+    data = _data_for_reading(forecast)
+    outcomes, description = read_results(results, data, forecast.elections, **hints)
+    outcomes = _with_source(outcomes, _source_name(results))
+    races = races_after(data, outcomes)
+    if races.targets != data.races.targets:
+        forecast = Forecast(forecast.table, forecast.joint, races)
+    return forecast, outcomes, description
+
+
+def open_forecast(
+    source: Source, results: Source | None = None, *, office: str | None = None, **reading: Any
+) -> ForecastFile:
+    """Read a forecast file, and attach the results to score it against.
+
+    Those are the user's `results` if given, or else the file's own, or else the certified ones.
+    `reading` holds the flags that say how to read either file.
+    """
+    results_hints, reading = split_results_hints(reading)
+    data = bundled(office or DEFAULT_OFFICE)
+    file = read_forecast(source, data, **reading)
+    if results is not None:
+        elections = file.table["election"].unique().tolist()
+        outcomes, notes = read_results(results, data, elections, **results_hints)
+        outcomes = _with_source(outcomes, _source_name(results))
+        file = replace(file, races=races_after(data, outcomes))
+        lines = [f"Results: {_source_name(results)}", *(f"  {note}" for note in notes)]
+    elif file.results is not None:
+        outcomes = _checked_against_certified(file.results, data.outcomes)
+        lines = ["Results: the file's own"]
+    else:
+        outcomes = data.outcomes
+        lines = [f"Results: {CERTIFIED}"]
+    return replace(file, results=outcomes, description=[*file.description, *lines])
+
+
+def split_results_hints(reading: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Split the flags on how to read files into those for the results and all the others.
+
+    The first lose their prefix, so that `results_sheet` becomes `sheet`.
+    """
+    other_flags = dict(reading)
+    results_hints = {}
+    for hint in _RESULTS_HINTS:
+        value = other_flags.pop(f"results_{hint}", None)
+        if value:
+            results_hints[hint] = value
+    return results_hints, other_flags
+
+
+def _checked_against_certified(carried: pd.DataFrame, certified: pd.DataFrame) -> pd.DataFrame:
+    """Return a file's own results, labelled as its own if they differ from the certified ones.
+
+    If they agree, they gain the certified winners, which a runoff can set apart from the shares.
+    """
+    certified_shares = certified["actual"].reindex(carried.index)
+    if np.allclose(carried["actual"].fillna(certified_shares), certified_shares, equal_nan=True):
+        return carried.join(certified.filter(["won"]))
+    return _with_source(carried, _CARRIED_RESULTS)
+
+
+def _data_for_reading(forecast: Forecast) -> Dataset:
+    """Return the bundled data of the forecast's office, or the default office's if it has none."""
+    office = forecast.races.office.name
+    return bundled(office if has_bundled_data(office) else DEFAULT_OFFICE)
+
+
+def _source_name(results: Source) -> str:
+    return "your table" if isinstance(results, pd.DataFrame) else str(results)
+
+
+def _with_source(outcomes: pd.DataFrame, source: str) -> pd.DataFrame:
+    """Label results with where they came from, so that every score made from them says so too."""
+    labelled = outcomes.copy(deep=False)
+    labelled.attrs["source"] = source
+    return labelled
