@@ -87,7 +87,8 @@ def make_leaderboard(
     `fallback_metrics` adds a board if it ranks a file that the boards before it could not.
     """
     entries, elections, unread = _gather_competitors(request, [horizon])
-    options = _ranking_options(request) | {"horizon": horizon, "elections": elections}
+    options = _ranking_options(request)
+    options.update(horizon=horizon, elections=elections)
     if request.fill:
         options["fill"] = _find_filler(request, entries, horizon)
     if request.published and elections is None:
