@@ -216,8 +216,8 @@ def generic_ballot(campaign: Campaign) -> float:
     if campaign.races.office.uses_generic_ballot:
         # This office's national polls are the generic ballot, and the user may have added some.
         return float(_poll_history(campaign).share[campaign.races.nation, 0])
-    shares = two_party_share(campaign.table("generic_ballot"))
-    return float(shares[-1]) if len(shares) else np.nan
+    figures_by_date = two_party_share(campaign.table("generic_ballot"))
+    return float(figures_by_date[-1]) if len(figures_by_date) else np.nan
 
 
 @feature()
