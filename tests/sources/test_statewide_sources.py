@@ -9,7 +9,7 @@ from ballotbench.data.dataset import bundled
 from ballotbench.offices.senate import seat_holders
 from ballotbench.readers.cells.units import find_unit
 from ballotbench.sources import statewide_polls
-from ballotbench.sources.build.polls import own_averages, poll_pools
+from ballotbench.sources.build.polls import averages_of_polls, poll_pools
 from ballotbench.sources.contests import Contests
 from ballotbench.sources.polls import fetched_polls
 from ballotbench.sources.published import published_forecasts
@@ -119,7 +119,7 @@ def test_the_races_of_2026_are_those_that_others_list(sources):
 def test_a_plain_average_gets_the_reference_and_ours_is_as_good(
     sources, office, races, error, bias
 ):
-    field = Contests(office).field.query("scored and date.dt.month == 11")
+    field = Contests(office).first_round.query("scored and date.dt.month == 11")
     votes = field.pivot_table("votes", ["race_id", *RACE], "party", "max")
     actual = two_party(votes["D"], votes["R"])
     rows = pd.read_csv(sources / "polls/polls_1998_2022_538_raw.csv")
@@ -189,7 +189,7 @@ def test_the_results_in_the_poll_files_move_no_poll(polls, monkeypatch):
     assert fetched_polls(bundled("governor")).equals(polls["governor"])
 
 
-@pytest.mark.parametrize("build", [own_averages, poll_pools])
+@pytest.mark.parametrize("build", [averages_of_polls, poll_pools])
 def test_later_polls_move_no_earlier_figure(polls, build):
     rows, day = polls["senate"].query("election == 2014"), pd.Timestamp("2014-10-14")
     whole, cut = build(rows), build(rows[rows["date"] <= day])

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ballotbench.core.states import FIFTY
+from ballotbench.offices.office import Office
 from ballotbench.readers.cells.units import find_unit
 from ballotbench.sources.catalog import source
 
@@ -13,12 +14,13 @@ CLASSES = {"Class I": 1, "Class II": 2, "Class III": 3}
 _FILES = {"senate": "senate_538_1976_2024.csv", "governor": "governor_538_1996_2024.csv"}
 _FIRST_GOVERNOR_VOTES = 1996
 # FiveThirtyEight has only a part of Maine's votes of 2010, and none of California's recall.
-_LATER_SHARES = (("ME", 2010), ("CA", 2021))
+_INCOMPLETE_GOVERNOR_RACES = (("ME", 2010), ("CA", 2021))
 _NOT_VOTES = "Blank|Void|Overvote|Undervote|Spoiled"
+"""Matches the label of a line that counts no votes for anybody, such as "Blank Votes"."""
 
 # Errors in FiveThirtyEight's files. The votes are those of the MIT Election Data and Science Lab.
-_PARTIES = {(2024, "Dan Osborn"): "IND", (2008, "Ronnie Musgrove"): "DEM"}
-_VOTES = {(2014, "Tim Scott"): 757_215, (2016, "Charles E. Schumer"): 5_221_945}
+_CORRECTED_PARTIES = {(2024, "Dan Osborn"): "IND", (2008, "Ronnie Musgrove"): "DEM"}
+_CORRECTED_VOTES = {(2014, "Tim Scott"): 757_215, (2016, "Charles E. Schumer"): 5_221_945}
 
 # Model-labelled: the side that an independent caucuses with, or that left the field to him.
 _SIDES = {
@@ -34,7 +36,7 @@ _SIDES = {
     "governor": {"Bill Walker": "D"},
 }
 # Model-labelled: the winners of the special elections for which the Senate file has no votes.
-_UNLISTED = (
+_UNLISTED_WINNERS = (
     ("WA-1", "1983-11-08", "Evans", "R"),
     ("PA-1", "1991-11-05", "Wofford", "D"),
     ("ND-1", "1992-12-04", "Conrad", "D"),
@@ -43,33 +45,37 @@ _UNLISTED = (
 )
 
 
-def candidates(office: str) -> pd.DataFrame:
-    """A row for each candidate in each round of each race, by date and then by votes.
+def candidates(office: Office) -> pd.DataFrame:
+    """Return a row for each candidate in each round of each race, by date and then by votes.
 
     `party` is D, R or missing, and `side` also places the independents who stood for a side.
     `total` is the round's votes. Where a source has no `person` (an id), `name` is a surname.
     """
-    others = _unlisted() if office == "senate" else _governors_by_share()
-    counted = _fivethirtyeight(office)
-    replaced = counted.set_index(RACE).index.isin(others.set_index(RACE).index)
-    rows = pd.concat([counted[~replaced], others], ignore_index=True)
+    supplement = _SUPPLEMENTS[office.name]()
+    main_source = _fivethirtyeight_votes(office)
+    is_replaced = main_source.set_index(RACE).index.isin(supplement.set_index(RACE).index)
+    rows = pd.concat([main_source[~is_replaced], supplement], ignore_index=True)
     rows["state"] = rows["seat"].str[:2]
-    rows["side"] = rows["party"].fillna(rows["name"].map(_SIDES[office]))
-    return rows.sort_values(["date", "seat", "votes"], ascending=[True, True, False]).reset_index(
-        drop=True
+    rows["side"] = rows["party"].fillna(rows["name"].map(_SIDES[office.name]))
+    return rows.sort_values(
+        ["date", "seat", "votes"], ascending=[True, True, False], ignore_index=True
     )
 
 
-def _fivethirtyeight(office: str) -> pd.DataFrame:
-    lines = pd.read_csv(source(f"results/{_FILES[office]}"))
+def _fivethirtyeight_votes(office: Office) -> pd.DataFrame:
+    """Read FiveThirtyEight's results as a row for each candidate and round, and fix errors.
+
+    A ranked-choice race keeps only its first count, and blank or spoiled ballots are left out.
+    """
+    lines = pd.read_csv(source(f"results/{_FILES[office.name]}"))
     later_round = lines["ranked_choice_round"] > 1
     spoiled = lines["alt_result_text"].str.contains(_NOT_VOTES)
     lines = lines[lines["state_abbrev"].isin(FIFTY) & ~later_round & ~spoiled]
-    for (election, name), party in _PARTIES.items():
-        his = (lines["cycle"] == election) & (lines["candidate_name"] == name)
-        lines.loc[his, "ballot_party"] = party
+    for (election, name), party in _CORRECTED_PARTIES.items():
+        is_candidate = (lines["cycle"] == election) & (lines["candidate_name"] == name)
+        lines.loc[is_candidate, "ballot_party"] = party
     seat = lines["state_abbrev"]
-    if office == "senate":
+    if office.has_seat_classes:
         seat = seat + "-" + lines["office_seat_name"].map(CLASSES).astype(str)
     lines = lines.assign(
         seat=seat,
@@ -84,7 +90,7 @@ def _fivethirtyeight(office: str) -> pd.DataFrame:
         party=("party", "first"),
         votes=("votes", "sum"),
     )
-    for (election, name), votes in _VOTES.items():
+    for (election, name), votes in _CORRECTED_VOTES.items():
         rows.loc[(rows["election"] == election) & (rows["name"] == name), "votes"] = votes
     dates = pd.read_csv(source("results/races_538.csv"), index_col="id", usecols=["id", "date"])
     return rows.assign(
@@ -94,14 +100,17 @@ def _fivethirtyeight(office: str) -> pd.DataFrame:
 
 
 def _governors_by_share() -> pd.DataFrame:
-    """The elections that FiveThirtyEight lacks, with points for votes."""
+    """Return the candidates of the governor races that FiveThirtyEight lacks or has only in part.
+
+    Their source gives shares and no counts, so `votes` is in points, out of a `total` of 100.
+    """
     rows = pd.read_csv(source("results/governor_shares_1980_2025.csv"), parse_dates=["date"])
     rows = rows.assign(election=rows["date"].dt.year, seat=rows["region"].map(find_unit))
-    later = rows.set_index(["seat", "election"]).index.isin(_LATER_SHARES)
+    is_incomplete = rows.set_index(["seat", "election"]).index.isin(_INCOMPLETE_GOVERNOR_RACES)
     # A share of 1 marks who held the office. The one run-off went to November's leader.
-    voted = rows.groupby(["date", "region"])["voteshare"].transform("max") < 1
-    wanted = (rows["election"] < _FIRST_GOVERNOR_VOTES) | later
-    rows = rows[wanted & voted & ~rows["runoff"] & rows["seat"].isin(FIFTY)]
+    was_election = rows.groupby(["date", "region"])["voteshare"].transform("max") < 1
+    is_lacking = (rows["election"] < _FIRST_GOVERNOR_VOTES) | is_incomplete
+    rows = rows[is_lacking & was_election & ~rows["runoff"] & rows["seat"].isin(FIFTY)]
     return rows[[*RACE, "date"]].assign(
         stage="general",
         name=rows["candidate"],
@@ -111,7 +120,12 @@ def _governors_by_share() -> pd.DataFrame:
     )
 
 
-def _unlisted() -> pd.DataFrame:
-    rows = pd.DataFrame(_UNLISTED, columns=["seat", "date", "name", "party"])
+def _unlisted_senate_specials() -> pd.DataFrame:
+    """Return the winners of the special Senate elections for which no source has the votes."""
+    rows = pd.DataFrame(_UNLISTED_WINNERS, columns=["seat", "date", "name", "party"])
     rows["date"] = pd.to_datetime(rows["date"])
     return rows.assign(election=rows["date"].dt.year, special=True, stage="general")
+
+
+_SUPPLEMENTS = {"senate": _unlisted_senate_specials, "governor": _governors_by_share}
+"""By office, the function that gives the races that FiveThirtyEight's file lacks."""

@@ -26,42 +26,43 @@ class SourceFile:
     group: str = ""
 
     def is_intact(self, folder: Path) -> bool:
-        """Whether the folder holds this file, byte for byte."""
+        """Return whether the folder holds this file, byte for byte."""
         path = folder / self.name
         return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
 
 
 def catalog() -> list[SourceFile]:
-    """Every file that `ballotbench data fetch` downloads."""
+    """Return every file that `ballotbench data fetch` downloads."""
     with Path(__file__).with_name("catalog.csv").open(encoding="utf-8", newline="") as rows:
         return [SourceFile(**row) for row in csv.DictReader(rows)]
 
 
 def fetch_command(*groups: str) -> str:
-    """The command that downloads these groups."""
+    """Return the command that downloads these groups of files, for use in a message."""
     return " ".join(["ballotbench data fetch", *groups]).strip()
 
 
 def sources_dir() -> Path:
-    """The folder of fetched files: `BALLOTBENCH_SOURCES`, or else the user's cache folder."""
-    if named := os.environ.get("BALLOTBENCH_SOURCES"):
-        return Path(named).expanduser()
+    """Return the folder of fetched files: `BALLOTBENCH_SOURCES`, or the user's cache folder."""
+    if folder := os.environ.get("BALLOTBENCH_SOURCES"):
+        return Path(folder).expanduser()
     import pooch  # Slow to import, and most callers never get here.
 
     return Path(pooch.os_cache("ballotbench"))
 
 
 def source(name: str) -> Path:
-    """A fetched file or folder, such as `polls/avg_2020.csv`.
+    """Return the path of a fetched file or folder, such as `polls/avg_2020.csv`.
 
-    A folder must be complete: an interrupted fetch would otherwise lose states silently.
+    If it is missing, the error says how to fetch it. A folder must be complete, since an
+    interrupted fetch would otherwise lose states silently.
     """
     folder = sources_dir()
-    groups = {file.name: file.group for file in catalog()}
-    inside = [known for known in groups if known.startswith(f"{name.rstrip('/')}/")]
-    for needed in inside or [name]:
+    group_of_file = {file.name: file.group for file in catalog()}
+    files_inside = [file for file in group_of_file if file.startswith(f"{name.rstrip('/')}/")]
+    for needed in files_inside or [name]:
         if not (folder / needed).exists():
-            command = fetch_command(groups.get(needed, ""))
+            command = fetch_command(group_of_file.get(needed, ""))
             raise MissingSourceError(
                 f"The source file {needed} is not in {folder}. Run `{command}`, "
                 "or set BALLOTBENCH_SOURCES to the folder that holds it."

@@ -8,24 +8,26 @@ from ballotbench.data.tables import TABLES
 from ballotbench.sources.catalog import source
 
 _SCALE = ("Safe R", "Likely R", "Leans R", "Toss-up", "Leans D", "Likely D", "Safe D")
-_POINTS = {name: place - _SCALE.index("Toss-up") for place, name in enumerate(_SCALE)}
+_POINTS = dict(zip(_SCALE, range(-3, 4), strict=True))
 
 
 def fetched_ratings(data: Dataset) -> pd.DataFrame:
-    """The `ratings` table of the dataset's office, from -3 (Safe R) to 3 (Safe D).
+    """Return the `ratings` table of the dataset's office, from -3 (Safe R) to 3 (Safe D).
 
-    The file has each race's last rating and no dates, so all count as known on the eve.
+    The file has each race's last rating and no dates, so all are dated the eve of the election.
     """
     rows = pd.read_csv(source("ratings/sabato_final_2002_2024.csv"))
     rows = rows[rows["race"].str.lower() == data.races.office.name]
     races = pd.MultiIndex.from_frame(data.races.table[["election", "unit"]])
 
     def is_race(units: pd.Series) -> pd.Series:
+        """Return whether each row's year, with this unit, is a race in the dataset."""
         return pd.Series(pd.MultiIndex.from_arrays([rows["year"], units]).isin(races), rows.index)
 
-    # A special election that is its state's only race goes by the postal code.
-    second = rows["State"] + "-special"
-    unit = rows["State"].mask(rows["special"] & is_race(second), second)
+    # A special election is `GA-special` only beside another race. One that is its state's only
+    # race goes by the postal code.
+    special_unit = rows["State"] + "-special"
+    unit = rows["State"].mask(rows["special"] & is_race(special_unit), special_unit)
     unit = unit.mask(rows["District"] > 0, unit + "-" + rows["District"].astype(str))
     ratings = rows.assign(
         election=rows["year"],
@@ -33,5 +35,5 @@ def fetched_ratings(data: Dataset) -> pd.DataFrame:
         date=election_days(rows["year"]) - pd.Timedelta(days=1),
         rating=rows["final_rating"].map(_POINTS),
     )
-    # Wisconsin's recall of June 2012 is no race of ours.
+    # The file also rates Wisconsin's recall of June 2012, which is not among our races.
     return TABLES["ratings"].conform(ratings[is_race(unit)])

@@ -7,6 +7,8 @@ import pandas as pd
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import TABLES
+from ballotbench.offices import find_office
+from ballotbench.offices.office import Control, Office
 from ballotbench.sources.build import (
     approval,
     economy,
@@ -24,29 +26,36 @@ from ballotbench.sources.polls import fetched_polls
 
 
 def build_tables() -> dict[str, bytes]:
-    """Each bundled table's path and contents. The same sources give the same bytes."""
+    """Compute each bundled table's contents, by its path. The same sources give the same bytes."""
+    _check_sources_intact()
+    tables_by_folder = {
+        "": _presidential_tables(),
+        "midterms/": _national_tables(MIDTERMS, MIDTERMS),
+    }
+    for office in map(find_office, races.OFFICES):
+        tables_by_folder[f"{office.data_folder}/"] = _statewide_tables(office)
+    files = {}
+    for folder, tables in tables_by_folder.items():
+        for name, table in tables.items():
+            files[f"{folder}{name}.csv"] = _csv(name, table)
+    return files
+
+
+def _check_sources_intact() -> None:
+    """Refuse to build from a fetched file that was changed. A missing one fails as it is read."""
     folder = sources_dir()
     for file in catalog():
-        if (
-            file.group in ("build", "polls")
-            and (folder / file.name).exists()
-            and not file.is_intact(folder)
-        ):
+        is_input = file.group in ("build", "polls")
+        if is_input and (folder / file.name).exists() and not file.is_intact(folder):
             raise UserError(
                 f"{folder / file.name} is not the published file: its checksum differs. "
                 f"Run `ballotbench data fetch {file.group}` to replace it."
             )
-    folders = {"": _president(), "midterms/": _national(MIDTERMS, MIDTERMS)}
-    folders |= {f"{office}/": _statewide(office) for office in ("senate", "governor")}
-    return {
-        f"{prefix}{name}.csv": _csv(name, frame)
-        for prefix, tables in folders.items()
-        for name, frame in tables.items()
-    }
 
 
-def _president() -> dict[str, pd.DataFrame]:
-    return _national([*HELD, NEXT], HELD) | {
+def _presidential_tables() -> dict[str, pd.DataFrame]:
+    """Compute the tables of the bundle's top folder, by name."""
+    return _national_tables([*HELD, NEXT], HELD) | {
         "results": results.results(),
         "electors": results.electors(),
         "voters": population.voters(),
@@ -58,30 +67,40 @@ def _president() -> dict[str, pd.DataFrame]:
     }
 
 
-def _national(years: Sequence[int], campaigns: Sequence[int]) -> dict[str, pd.DataFrame]:
+def _national_tables(
+    years: Sequence[int], campaign_years: Sequence[int]
+) -> dict[str, pd.DataFrame]:
+    """Compute the tables that every office shares, by name.
+
+    The calendar and the census cover all the `years`, which may include a coming election.
+    Approval and the economy cover only the `campaign_years`, whose campaigns have taken place.
+    """
     return {
         "elections": results.elections(years),
         "demographics": population.demographics(years),
-        "approval": approval.approval(campaigns),
-        "economy": economy.economy(campaigns),
+        "approval": approval.approval(campaign_years),
+        "economy": economy.economy(campaign_years),
     }
 
 
-def _statewide(office: str) -> dict[str, pd.DataFrame]:
-    contests, individual = Contests(office), fetched_polls(bundled(office))
+def _statewide_tables(office: Office) -> dict[str, pd.DataFrame]:
+    """Compute the tables of the Senate or the governors, by name."""
+    contests = Contests(office)
+    individual_polls = fetched_polls(bundled(office))
     tables = {
         "races": races.races(contests),
         "results": races.results(contests),
         "nominees": races.nominees(contests),
-        "poll_averages": polls.own_averages(individual),
-        "poll_pools": polls.poll_pools(individual),
+        "poll_averages": polls.averages_of_polls(individual_polls),
+        "poll_pools": polls.poll_pools(individual_polls),
     }
-    if office == "senate":
+    if office.control is Control.CHAMBER:
         tables["seat_changes"] = races.seat_changes(contests)
     return tables
 
 
 def _csv(name: str, frame: pd.DataFrame) -> bytes:
+    """Return a table as CSV, in the standard form for its name and without empty columns."""
     table = TABLES[name].conform(frame).dropna(axis="columns", how="all")
     text: str = table.to_csv(index=False, lineterminator="\n", float_format="%.12g")
     return text.encode()

@@ -11,20 +11,22 @@ CAMPAIGN_DAYS = (*range(36 * 7, 30, -7), 30, 28, 21, 14, 7, 1)
 
 
 def dates_before(election: int, days: Iterable[int]) -> pd.DatetimeIndex:
-    """The dates that lie these numbers of days before an election."""
+    """Return the dates that lie these numbers of days before an election."""
     return pd.Timestamp(election_day(election)) - pd.to_timedelta(list(days), unit="D")
 
 
 def on_campaign_days(series: pd.DataFrame) -> pd.DataFrame:
-    """For each election, unit and campaign day, the last row dated on or before that day.
+    """Return, for each election, unit and campaign day, the last row dated on or before that day.
 
-    `updated` is that row's own date. Of several rows with one date, the last counts.
+    `date` becomes the campaign day, and `updated` is the row's own date. Of several rows with one
+    date, the last counts. Days before a unit's first row are left out.
     """
     series = series.astype({"election": "int64", "date": "datetime64[s]"})
     days = pd.concat(
         pd.DataFrame({"election": election, "date": dates_before(election, CAMPAIGN_DAYS)})
         for election in sorted(set(series["election"]))
     ).astype({"date": "datetime64[s]"})
-    wanted = days.merge(series[["election", "unit"]].drop_duplicates())
-    known = series.assign(updated=series["date"]).sort_values("date", kind="stable")
-    return pd.merge_asof(wanted, known, on="date", by=["election", "unit"]).dropna(subset="updated")
+    days_by_unit = days.merge(series[["election", "unit"]].drop_duplicates())
+    by_date = series.assign(updated=series["date"]).sort_values("date", kind="stable")
+    latest = pd.merge_asof(days_by_unit, by_date, on="date", by=["election", "unit"])
+    return latest.dropna(subset="updated")

@@ -1,6 +1,8 @@
 """The economy as it was known during each campaign.
 
-Every figure is dated by the end of a month in which it was already public.
+Every figure is dated by the end of a month in which it was already public. A vintage is a series
+as it stood in one month, before later revisions. A table of figures has the `month` of
+publication, the last month of the `period` that is measured, and the `value`.
 """
 
 import re
@@ -13,47 +15,72 @@ from ballotbench.sources.catalog import source
 
 Levels: TypeAlias = pd.Series | pd.DataFrame
 # Months from the end of a period to its publication, where no vintage tells.
-_MONTHLY_LAG, _QUARTERLY_LAG = 1, 2
+_MONTHLY_LAG = 1
+_QUARTERLY_LAG = 2
 _MONTHLY_SENTIMENT_SINCE = 1978
+# The year, the Q if there is one, and the number in a period such as "1968:Q3" or "1968:10".
+_PERIOD = r"(\d+):(Q?)(\d+)"
+# The two-digit year, Q or M, and the number that end a vintage's name, such as "ROUTPUT68M10".
+_VINTAGE = r"(\d\d)([QM])(\d+)$"
+# A vintage's two-digit year is of the 1900s from this one on.
+_FIRST_VINTAGE_YEAR = 60
 
 
 def economy(years: Sequence[int]) -> pd.DataFrame:
-    """Each new figure of each series, from the November before an election to its October."""
-    real_time, revised = _real_time(), _revised()
-    tables = [_published(_growth(_stocks()), lag=0).assign(series="stocks", vintage="real-time")]
-    for name, figures in real_time.items():
+    """Return each series' figures from the November before each election to its October.
+
+    A month has a row only if it brought a new figure or revised the last one.
+    """
+    rows = _all_figures()
+    # Two months on, November and December join the next year and leave their own.
+    rows["election"] = (rows["month"] + 2).dt.year
+    rows = rows[rows["election"].isin(years)]
+    # The series quarter_gdp is defined to stop at the election year's second quarter.
+    after_june = (rows["period"].dt.year == rows["election"]) & (rows["period"].dt.month > 6)
+    rows = rows[~(after_june & (rows["series"] == "quarter_gdp"))]
+    # Adding zero turns -0.0 into 0.0.
+    rows = rows.assign(value=rows["value"].round(2) + 0, date=rows["month"].dt.end_time.dt.date)
+    figure = rows[["election", "series", "period", "value"]]
+    is_new = (figure != figure.shift()).any(axis=1)
+    return rows[is_new]
+
+
+def _all_figures() -> pd.DataFrame:
+    """Return every series' figures in order of publication, as first published where possible.
+
+    Today's revised figures fill only the months that the real-time vintages do not cover.
+    """
+    revised = _revised_series()
+    stocks = _with_publication_month(_yearly_growth(_stock_prices()), lag=0)
+    tables = [stocks.assign(series="stocks", vintage="real-time")]
+    for name, figures in _real_time_series().items():
         tables.append(figures.assign(series=name, vintage="real-time"))
         covered = revised[name]["month"].between(figures["month"].min(), figures["month"].max())
         revised[name] = revised[name][~covered]
     tables += [figures.assign(series=name, vintage="revised") for name, figures in revised.items()]
-    rows = pd.concat(tables, ignore_index=True).sort_values(["series", "month"])
-
-    # Two months on, November and December join the next year and leave their own.
-    rows["election"] = (rows["month"] + 2).dt.year
-    rows = rows[rows["election"].isin(years)]
-    third_quarter = (rows["period"].dt.year == rows["election"]) & (rows["period"].dt.month > 6)
-    rows = rows[~(third_quarter & (rows["series"] == "quarter_gdp"))]
-    # Adding zero turns -0.0 into 0.0.
-    rows = rows.assign(value=rows["value"].round(2) + 0, date=rows["month"].dt.end_time.dt.date)
-    figure = rows[["election", "series", "period", "value"]]
-    return rows[(figure != figure.shift()).any(axis=1)]
+    return pd.concat(tables, ignore_index=True).sort_values(["series", "month"])
 
 
-def _real_time() -> dict[str, pd.DataFrame]:
-    gdp = _vintages("real_gdp_monthly_vintages")
-    income = _vintages("nominal_dpi") / _vintages("pce_price")
+def _real_time_series() -> dict[str, pd.DataFrame]:
+    """Return the figures of each series, by name, as they were first published."""
+    gdp = _read_vintages("real_gdp_monthly_vintages")
+    income = _read_vintages("nominal_dpi") / _read_vintages("pce_price")
     return {
-        "gdp": _latest(gdp, _growth),
-        "quarter_gdp": _latest(gdp, lambda levels: 100 * ((levels / levels.shift()) ** 4 - 1)),
-        "income": _latest(income, _growth),
-        "consumption": _latest(_vintages("real_pce"), _growth),
-        "jobs": _latest(_vintages("payrolls"), _growth),
-        "prices": _latest(_vintages("cpi_monthly_vintages"), _growth),
-        "unemployment": _latest(_vintages("unemployment"), _change),
+        "gdp": _newest_figures(gdp, _yearly_growth),
+        "quarter_gdp": _newest_figures(gdp, _annualized_growth),
+        "income": _newest_figures(income, _yearly_growth),
+        "consumption": _newest_figures(_read_vintages("real_pce"), _yearly_growth),
+        "jobs": _newest_figures(_read_vintages("payrolls"), _yearly_growth),
+        "prices": _newest_figures(_read_vintages("cpi_monthly_vintages"), _yearly_growth),
+        "unemployment": _newest_figures(_read_vintages("unemployment"), _yearly_change),
     }
 
 
-def _revised() -> dict[str, pd.DataFrame]:
+def _revised_series() -> dict[str, pd.DataFrame]:
+    """Return the figures of each series, by name, as they stand today after revisions.
+
+    Their months of publication are not recorded, so each is dated by the usual delay.
+    """
     monthly = pd.read_csv(source("results/econ_monthly.csv"))
     monthly.index = _months(monthly["year"], monthly["month"])
     fred = pd.read_csv(source("results/econ_fred_quarterly.csv"))
@@ -62,80 +89,97 @@ def _revised() -> dict[str, pd.DataFrame]:
     bea.index = _months(bea["Year"], 3 * bea["Quarter"].str[1].astype(int))
     people = bea["Population (midperiod, thousands)"]
     by_quarter = {
-        "gdp": _growth(bea["Gross domestic product"] * people),
+        "gdp": _yearly_growth(bea["Gross domestic product"] * people),
         "quarter_gdp": fred["GDP_growth_quarterly"],
-        "income": _growth(bea["Disposable personal income"] * people),
-        "consumption": _growth(bea["Personal consumption expenditures"] * people),
+        "income": _yearly_growth(bea["Disposable personal income"] * people),
+        "consumption": _yearly_growth(bea["Personal consumption expenditures"] * people),
     }
     by_month = {
-        "jobs": _growth(monthly["jobs"]),
-        "prices": _growth(monthly["cpi"]),
-        "unemployment": _change(monthly["unemp"]),
-        "sentiment": _surveyed(monthly["ics"]),
+        "jobs": _yearly_growth(monthly["jobs"]),
+        "prices": _yearly_growth(monthly["cpi"]),
+        "unemployment": _yearly_change(monthly["unemp"]),
+        "sentiment": _surveyed_months(monthly["ics"]),
     }
-    return {
-        name: _published(values, lag)
-        for lag, group in ((_QUARTERLY_LAG, by_quarter), (_MONTHLY_LAG, by_month))
-        for name, values in group.items()
+    quarterly = {
+        name: _with_publication_month(values, _QUARTERLY_LAG) for name, values in by_quarter.items()
+    }
+    return quarterly | {
+        name: _with_publication_month(values, _MONTHLY_LAG) for name, values in by_month.items()
     }
 
 
-def _surveyed(sentiment: pd.Series) -> pd.Series:
-    """Sentiment without the months that the source fills in between the early surveys.
+def _surveyed_months(sentiment: pd.Series) -> pd.Series:
+    """Return consumer sentiment without the months that the source fills in between surveys.
 
-    It copies a year's first survey back to January, so that figure counts only in the last
-    month that shows it. Later surveys are copied forward, and count in the first.
+    Before 1978 the survey was not monthly. The source copies a year's first survey back to
+    January, so that figure counts only in the last month that shows it. Later surveys are copied
+    forward, and count in the first.
     """
     year = sentiment.index.year
-    opening = sentiment == sentiment.groupby(year).transform("first")
-    neighbour = sentiment.shift(-1).where(opening, sentiment.shift())
+    is_first_survey = sentiment == sentiment.groupby(year).transform("first")
+    neighbour = sentiment.shift(-1).where(is_first_survey, sentiment.shift())
     return sentiment[(sentiment != neighbour) | (year >= _MONTHLY_SENTIMENT_SINCE)]
 
 
-def _stocks() -> pd.Series:
+def _stock_prices() -> pd.Series:
+    """Read the S&P 500's level by month."""
     rows = pd.read_csv(source("results/sp500_monthly.csv"), index_col="Date", parse_dates=True)
     return rows["SP500"].to_period("M")
 
 
-def _vintages(name: str) -> pd.DataFrame:
-    """Levels by a period's last month (rows) and the month of the vintage (columns)."""
+def _read_vintages(name: str) -> pd.DataFrame:
+    """Read a real-time series: its levels by a period's last month (rows) and vintage (columns)."""
     sheet = pd.read_excel(source(f"results/rt_{name}.xlsx"), engine="calamine", index_col="DATE")
-    periods = sheet.index.str.extract(r"(\d+):(Q?)(\d+)")
-    months = periods[2].astype(int) * periods[1].map({"Q": 3, "": 1})
-    sheet.index = _months(periods[0].astype(int), months)
+    periods = sheet.index.str.extract(_PERIOD).set_axis(["year", "kind", "number"], axis=1)
+    months_per_period = periods["kind"].map({"Q": 3, "": 1})
+    last_months = periods["number"].astype(int) * months_per_period
+    sheet.index = _months(periods["year"].astype(int), last_months)
     return sheet.rename(columns=_vintage_month)
 
 
 def _vintage_month(column: str) -> pd.Period:
-    """ROUTPUT68M10 is October 1968. A quarter's vintage is taken in its middle month."""
-    [(year, kind, number)] = re.findall(r"(\d\d)([QM])(\d+)$", column)
-    century = 1900 if int(year) >= 60 else 2000
+    """Return the month of a vintage from its column's name: ROUTPUT68M10 is October 1968.
+
+    A quarter's vintage is taken in the quarter's middle month.
+    """
+    [(year, kind, number)] = re.findall(_VINTAGE, column)
+    century = 1900 if int(year) >= _FIRST_VINTAGE_YEAR else 2000
     month = 3 * int(number) - 1 if kind == "Q" else int(number)
     return pd.Period(year=century + int(year), month=month, freq="M")
 
 
-def _latest(vintages: pd.DataFrame, measure: Callable[[Levels], Levels]) -> pd.DataFrame:
-    """Each vintage's newest figure, measured inside that vintage because base years change."""
+def _newest_figures(vintages: pd.DataFrame, measure: Callable[[Levels], Levels]) -> pd.DataFrame:
+    """Return the newest figure that each vintage (column) had, such as the latest growth rate.
+
+    `measure` turns levels into figures. It works inside one vintage, because the base year of the
+    levels changes from one vintage to another.
+    """
     figures = measure(vintages).dropna(axis=1, how="all")
+    newest_period = figures.apply(pd.Series.last_valid_index)
+    newest_value = figures.ffill().iloc[-1]
     return pd.DataFrame(
-        {
-            "month": figures.columns,
-            "period": figures.notna().iloc[::-1].idxmax().array,
-            "value": figures.ffill().iloc[-1].array,
-        }
+        {"month": figures.columns, "period": newest_period.array, "value": newest_value.array}
     )
 
 
-def _published(values: pd.Series, lag: int) -> pd.DataFrame:
+def _with_publication_month(values: pd.Series, lag: int) -> pd.DataFrame:
+    """Make a table of figures from values by period, each published `lag` months after it ends."""
     known = values.dropna()
     return pd.DataFrame({"month": known.index + lag, "period": known.index, "value": known.array})
 
 
-def _growth(levels: Levels) -> Levels:
+def _yearly_growth(levels: Levels) -> Levels:
+    """Return the growth over the twelve months before, in per cent."""
     return 100 * (levels / levels.shift(12, freq="M") - 1)
 
 
-def _change(levels: Levels) -> Levels:
+def _annualized_growth(levels: Levels) -> Levels:
+    """Return the growth from one quarter to the next as a yearly rate, in per cent."""
+    return 100 * ((levels / levels.shift()) ** 4 - 1)
+
+
+def _yearly_change(levels: Levels) -> Levels:
+    """Return the change over the twelve months before, in the series' own units."""
     return levels - levels.shift(12, freq="M")
 
 

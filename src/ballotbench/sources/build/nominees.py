@@ -15,7 +15,10 @@ _LABELS = {True: "model-labelled; residence confirmed", False: "model-labelled"}
 
 
 def nominees() -> pd.DataFrame:
-    """Each nominee from the day the name was settled, and whether a source bears the row out."""
+    """Return the presidential tickets, with each nominee dated by the day the name was settled.
+
+    `source` says whether a published list confirms the nominee's state of residence.
+    """
     rows = pd.read_csv(Path(__file__).with_name("tickets.csv"), parse_dates=["date"])
     rows = rows.assign(
         election=rows["date"].dt.year,
@@ -26,6 +29,7 @@ def nominees() -> pd.DataFrame:
 
 
 def _listed_residences() -> pd.DataFrame:
+    """Read a published list of the presidential nominees' states of residence, to check ours by."""
     rows = pd.read_csv(source("results/candidates_home_state.csv"))
     return pd.DataFrame(
         {

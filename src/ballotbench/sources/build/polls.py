@@ -14,21 +14,24 @@ _KEY = ["election", "unit", "date"]
 
 
 def poll_averages() -> pd.DataFrame:
-    """The Democratic and Republican shares of the two-party figure on each campaign day."""
+    """Return FiveThirtyEight's presidential averages on each campaign day, as two-party shares.
+
+    `age` is the days since the average was last updated.
+    """
     rows = on_campaign_days(published_averages())
     # Biden's last figure says nothing of Harris.
     rows = rows[(rows["date"] <= BIDEN_WITHDREW) | (rows["updated"] > BIDEN_WITHDREW)]
-    return _two_party(rows).assign(age=(rows["date"] - rows["updated"]).dt.days)
+    return _as_two_party(rows).assign(age=(rows["date"] - rows["updated"]).dt.days)
 
 
 def presidential_pools(polls: pd.DataFrame) -> pd.DataFrame:
-    """The pools of each election, with Biden's polls apart from Harris's."""
+    """Pool the presidential polls by unit and week, with Biden's of 2024 apart from Harris's."""
     of_biden = (polls["election"] == 2024) & (polls["date"] <= BIDEN_WITHDREW)
     return pd.concat([poll_pools(polls[of_biden], BIDEN_WITHDREW), poll_pools(polls[~of_biden])])
 
 
 def poll_pools(polls: pd.DataFrame, until: pd.Timestamp = pd.Timestamp.max) -> pd.DataFrame:
-    """Individual polls, pooled by unit and by the week of their release."""
+    """Pool individual polls by unit and by the week of their release, up to the day `until`."""
     pools = []
     for election, rows in polls.groupby("election"):
         days = dates_before(election, CAMPAIGN_DAYS)
@@ -36,8 +39,8 @@ def poll_pools(polls: pd.DataFrame, until: pd.Timestamp = pd.Timestamp.max) -> p
     return pd.concat(pools).round(_DECIMALS)
 
 
-def own_averages(polls: pd.DataFrame) -> pd.DataFrame:
-    """Our average of the polls known on each campaign day, where nobody published one."""
+def averages_of_polls(polls: pd.DataFrame) -> pd.DataFrame:
+    """Average the polls known on each campaign day, for an office with no published average."""
     return pd.concat(
         average_polls(rows, dates_before(year, CAMPAIGN_DAYS), Averaging()).assign(election=year)
         for year, rows in polls.groupby("election")
@@ -45,63 +48,81 @@ def own_averages(polls: pd.DataFrame) -> pd.DataFrame:
 
 
 def generic_ballot() -> pd.DataFrame:
-    """FiveThirtyEight's average of the national House polls, two-party, on each campaign day."""
+    """Return FiveThirtyEight's average of the national House polls on each campaign day.
+
+    The shares are of the two-party vote.
+    """
     early = pd.read_csv(source("polls/generic_avg_538_1995_2016.csv"), parse_dates=["modeldate"])
     early = early.set_index("modeldate")[["dem_estimate", "rep_estimate"]]
     late = pd.read_csv(source("polls/generic_avg_538_2017_2024.csv"), parse_dates=["date"])
     late = late.pivot(index="date", columns="candidate", values="pct_estimate")
-    series = early, late[["Democrats", "Republicans"]]
-    rows = pd.concat(part.set_axis(["dem", "rep"], axis=1) for part in series)
-    # It starts with the races' polls, or a model would train on a cycle of nothing but stand-ins.
+    late = late[["Democrats", "Republicans"]]
+    rows = pd.concat(part.set_axis(["dem", "rep"], axis=1) for part in (early, late))
+    # The races' own polls start with the 1998 cycle. An earlier generic ballot would let a model
+    # train on a cycle in which no race was polled.
     rows = rows.reset_index(names="date").query("date >= '1997'")
     year = rows["date"].dt.year
-    return _two_party(on_campaign_days(rows.assign(election=year + year % 2, unit=NATION)))
+    next_even_year = year + year % 2
+    return _as_two_party(on_campaign_days(rows.assign(election=next_even_year, unit=NATION)))
 
 
-def _two_party(rows: pd.DataFrame) -> pd.DataFrame:
+def _as_two_party(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rescale `dem` and `rep` so that they add up to 100, to two decimals."""
     dem = (100 * rows["dem"] / (rows["dem"] + rows["rep"])).round(2)
     return rows.assign(dem=dem, rep=(100 - dem).round(2))
 
 
 def published_averages() -> pd.DataFrame:
-    """Both nominees' shares of all respondents, on each day that the source gives a figure."""
+    """Return FiveThirtyEight's presidential averages of every day, as shares of all respondents."""
     # A few state rows have no partner, so each party is carried forward alone.
     states = _states_to_2016().groupby(["election", "unit"]).ffill()
-    return pd.concat([states, _nation_to_2016(), _of_2020(), _of_2024()]).dropna().reset_index()
+    return (
+        pd.concat([states, _nation_to_2016(), _averages_2020(), _averages_2024()])
+        .dropna()
+        .reset_index()
+    )
 
 
 def _states_to_2016() -> pd.DataFrame:
+    """Read the state averages of 1972-2016, as `dem` and `rep` by election, unit and date."""
     rows = pd.read_csv(source("polls/avg_state_1972_2016.csv"), parse_dates=["poll_date"])
     sides = rows["party"].map({"democrat": "dem", "republican": "rep"})
-    return _paired(rows[["year", "state", "poll_date", "avg_poll"]], sides)
+    return _with_side_columns(rows[["year", "state", "poll_date", "avg_poll"]], sides)
 
 
 def _nation_to_2016() -> pd.DataFrame:
+    """Read the national averages of 1968-2016, as `dem` and `rep` by election, unit and date."""
     rows = pd.read_csv(source("polls/avg_national_1968_2024_daily.csv"), parse_dates=["poll_date"])
     # A row without a date cannot be placed before any forecast.
     rows = rows[rows["year"] <= 2016].dropna(subset="poll_date")
     sides = rows["party"].map({"DEM": "dem", "REP": "rep"})
-    return _paired(rows[["year", "state", "poll_date", "poll_support"]], sides)
+    return _with_side_columns(rows[["year", "state", "poll_date", "poll_support"]], sides)
 
 
-def _of_2020() -> pd.DataFrame:
+def _averages_2020() -> pd.DataFrame:
+    """Read the averages of 2020, as `dem` and `rep` by election, unit and date."""
     rows = pd.read_csv(
         source("polls/avg_2020.csv"), parse_dates=["modeldate"], date_format="%m/%d/%Y"
     )
     sides = rows["candidate_name"].map({"Joseph R. Biden Jr.": "dem", "Donald Trump": "rep"})
-    return _paired(rows[["cycle", "state", "modeldate", "pct_trend_adjusted"]], sides)
+    return _with_side_columns(rows[["cycle", "state", "modeldate", "pct_trend_adjusted"]], sides)
 
 
-def _of_2024() -> pd.DataFrame:
+def _averages_2024() -> pd.DataFrame:
+    """Read the averages of 2024, in which `dem` is Biden until he withdrew and then Harris."""
     rows = pd.read_csv(source("polls/avg_2020_2024.csv"), parse_dates=["date"])
     rows = rows[rows["cycle"] == 2024]
     democrat = (rows["date"] <= BIDEN_WITHDREW).map({True: "Biden", False: "Harris"})
     sides = rows["candidate"].map({"Trump": "rep"}).mask(rows["candidate"] == democrat, "dem")
-    return _paired(rows[["cycle", "state", "date", "pct_estimate"]], sides)
+    return _with_side_columns(rows[["cycle", "state", "date", "pct_estimate"]], sides)
 
 
-def _paired(rows: pd.DataFrame, sides: pd.Series) -> pd.DataFrame:
-    """Columns of election, place, date and share as `dem` and `rep`, without other candidates."""
+def _with_side_columns(rows: pd.DataFrame, sides: pd.Series) -> pd.DataFrame:
+    """Turn a row for each candidate into `dem` and `rep` columns by election, unit and date.
+
+    The four columns of `rows` are the election, the place, the date and the share. `sides` says
+    for each row whether it is `dem` or `rep`, and is missing for other candidates, who are dropped.
+    """
     rows = rows.set_axis([*_KEY, "share"], axis=1).assign(side=sides).dropna(subset="side")
     rows["unit"] = rows["unit"].map({name: parse_unit(name) for name in rows["unit"].unique()})
     return rows.pivot(index=_KEY, columns="side", values="share").sort_index()

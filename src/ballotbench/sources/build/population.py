@@ -14,7 +14,7 @@ _CENSUS_DELAY = 2  # Years until a census is taken as published.
 
 
 def voters() -> pd.DataFrame:
-    """The voting-eligible population."""
+    """Return each state's voting-eligible population in each presidential election since 1980."""
     earlier = pd.read_csv(source("results/turnout_1980_2022.csv"), thousands=",")
     latest = pd.read_csv(source("results/turnout_2024.csv"), thousands=",")
     rows = pd.concat([earlier, latest.rename(columns=str.lower).assign(year=2024)])
@@ -24,30 +24,39 @@ def voters() -> pd.DataFrame:
 
 
 def demographics(years: Sequence[int]) -> pd.DataFrame:
-    """For each election, the shares of the last census published by then."""
+    """Return each state's population shares for each election, from the last census out by then."""
     rows = pd.read_csv(source("results/demographics.csv"))
     rows = rows.assign(unit=rows["state"].map(parse_unit)).drop(columns="state")
     rows = rows.set_index(["year", "unit"])
     tables = []
-    for election in (year for year in years if year >= _FIRST_CENSUS + _CENSUS_DELAY):
-        year = (election - _CENSUS_DELAY) // 10 * 10
-        published = pd.Timestamp(year + _CENSUS_DELAY, 1, 1)
-        tables.append(_shares(_census(rows, year)).assign(election=election, date=published))
+    for election in years:
+        census_year = (election - _CENSUS_DELAY) // 10 * 10
+        if census_year < _FIRST_CENSUS:
+            continue
+        published = pd.Timestamp(census_year + _CENSUS_DELAY, 1, 1)
+        shares = _population_shares(_census(rows, census_year))
+        tables.append(shares.assign(election=election, date=published))
     return pd.concat(tables).reset_index()
 
 
 def _census(rows: pd.DataFrame, year: int) -> pd.DataFrame:
-    """A census year's figures, from election years that lie on straight lines between censuses.
+    """Recover a census year's figures from `rows`, which has only presidential election years.
 
-    Two points of one line give its end exactly, and the census at its other end cancels out.
+    The source interpolates those along straight lines between censuses, so an election year's own
+    figures would leak the next census. Two points of one line, 2 and 6 years from the census, give
+    its end exactly: near + (near - far) / 2.
     """
     if year in HELD:
         return rows.loc[year]
-    near, far = (year + 2, year + 6) if year == _FIRST_CENSUS else (year - 2, year - 6)
+    if year == _FIRST_CENSUS:
+        near, far = year + 2, year + 6
+    else:
+        near, far = year - 2, year - 6
     return 1.5 * rows.loc[near] - 0.5 * rows.loc[far]
 
 
-def _shares(census: pd.DataFrame) -> pd.DataFrame:
+def _population_shares(census: pd.DataFrame) -> pd.DataFrame:
+    """Return each state's white, Black, Hispanic and college-educated shares, in per cent."""
     degrees = census["bachelors"] + census["graduate"]
     shares = {
         "white": census["not_hispanic_white"].fillna(census["white"]),
