@@ -14,10 +14,10 @@ from ballotbench.forecasts.joint import Draws
 from ballotbench.forecasts.seats import simulate
 from ballotbench.offices.president import DISTRICTS
 from ballotbench.render.pages import write_forecast_page
-from ballotbench.render.pages.entry import Detail
+from ballotbench.render.pages.entry_views import EntryViews
 from ballotbench.render.pages.files import write_images
 from ballotbench.render.pages.tiles import layout
-from ballotbench.render.pages.view import shortened
+from ballotbench.render.pages.view import round_for_page
 from ballotbench.scoring.joint import joint_scores
 
 
@@ -29,9 +29,9 @@ def forecast(backtest):
 def made_up(data, **columns):
     """A synthetic forecast of 2020, in which the Democrat won PA and NE-2 and lost FL and OH."""
     table = pd.DataFrame({"election": 2020, "unit": ["PA", "FL", "OH", "NE-2"], **columns})
-    return Detail("mine", Forecast(table, races=data.races).with_results(data.outcomes)).election(
-        2020
-    )
+    return EntryViews(
+        "mine", Forecast(table, races=data.races).with_results(data.outcomes)
+    ).election(2020)
 
 
 def drawn(view):
@@ -50,7 +50,7 @@ def test_every_state_and_district_has_a_tile_of_its_own(data):
 
 def test_a_shortened_figure_rounds_as_the_full_one_does():
     values = np.append(np.random.default_rng(0).uniform(-9, 99, 20_000), [50 - 1e-7, 50, 1e-9])
-    short = shortened(values, 3)
+    short = round_for_page(values, 3)
     assert np.abs(short - values).max() <= 0.001 and (short == short.round(3)).all()
     for form in ".1f", ".2f":
         assert [format(one, form) for one in short] == [format(one, form) for one in values]
@@ -62,7 +62,7 @@ def test_the_headline_figures_cover_the_states_and_not_the_districts(forecast):
     miss = states["share"] - states["actual"]
     brier = np.mean((states["win_prob"] - (states["actual"] > 50)) ** 2)
     inside = states["actual"].between(states["lo80"], states["hi80"]).sum()
-    view = Detail("mine", forecast).election(2020)
+    view = EntryViews("mine", forecast).election(2020)
     assert [value for value, _ in view.figures[:3]] == [
         f"{np.sqrt(np.mean(miss**2)):.2f}",
         f"{miss.mean():+.2f}",
@@ -73,7 +73,7 @@ def test_the_headline_figures_cover_the_states_and_not_the_districts(forecast):
 
 
 def test_the_histogram_splits_at_270_and_agrees_with_the_terminal(forecast):
-    tables = Detail("mine", forecast, seed=3).election(2020).tables
+    tables = EntryViews("mine", forecast, seed=3).election(2020).tables
     bins = pd.DataFrame(tables["electors"]).groupby("winner")
     terminal = joint_scores(forecast, seed=3).loc[2020]
     assert bins["chance"].sum()["Democratic win"] == pytest.approx(terminal["win_chance"])
@@ -184,7 +184,7 @@ def test_a_forecasters_own_draws_give_the_histogram_even_with_the_nation_among_t
     units = (*STATES, "US")
     joint = Draws(units, np.repeat([[60.0], [60.0], [60.0], [40.0]], len(units), axis=1))
     table = pd.DataFrame({"election": 2020, "unit": units, "share": 55.0})
-    view = Detail(
+    view = EntryViews(
         "mine", Forecast(table, {2020: joint}, data.races).with_results(data.outcomes)
     ).election(2020)
     assert view.captions["electors"].title.endswith("was 75.0%")

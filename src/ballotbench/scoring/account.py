@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ballotbench.core.states import NATION
 from ballotbench.core.text import cell, is_missing
-from ballotbench.scoring.postmortem import Fields, Postmortem
+from ballotbench.scoring.postmortem import Postmortem
+from ballotbench.scoring.records import Fields
 from ballotbench.scoring.summary import HEADLINE
-from ballotbench.scoring.wording import race_word
 
-_MISSES_TABULATED = 15
-_COUNTS = ("n", "n_share", "n_win_prob")
-_OF_STATES = ("national_mse", "pattern_mse")
-_TITLES = {
+_MOST_MISSES_IN_A_TABLE = 15
+_MOST_LUCK_CHECKS = 5
+_USUAL_LEVELS = ("50", "80", "95")
+_SCORE_WIDTH = 8
+_RACE_HEADERS = {
     "election": "election",
     "unit": "unit",
     "share": "share",
@@ -33,162 +35,232 @@ class Part:
     lines: Sequence[str] = ()
 
 
-def account(found: Postmortem) -> Iterator[Part]:
-    """All that follows the post-mortem's `scope` and `notes`."""
-    several = len(found.elections) > 1
-    races = found.forecast.races
-    outside = [
-        row
-        for row in found.unscored
-        if not (races.national or row["unit"] in races.targets[row["election"]])
-    ]
-    for reason, rows in (
-        ("as it was not one Democrat against one Republican", outside),
-        ("for want of a result", [row for row in found.unscored if row not in outside]),
-    ):
-        if rows:
-            yield Part(lines=[_list(f"Not scored, {reason}", rows, several)])
-    yield _scores(found, several)
-    if _has(found.scores["rmse"]):
-        yield _errors(found, several)
-    if _has(found.scores["accuracy"]) or found.no_call:
-        yield from _calls(found, several)
-    yield from luck_parts(found.luck)
-    if found.reliability:
-        yield Part("Reliability", found.reliability)
-    if found.pit:
-        counts = " ".join(map(str, found.pit))
+def account(postmortem: Postmortem) -> Iterator[Part]:
+    """Yield the sections of a post-mortem in reading order, omitting those with nothing to say.
+
+    The caller shows the post-mortem's `scope` and `notes` before them.
+    """
+    yield from _unscored_parts(postmortem)
+    yield _overall_scores_part(postmortem)
+    if not is_missing(postmortem.scores["rmse"]):
+        yield _largest_errors_part(postmortem)
+    if not is_missing(postmortem.scores["accuracy"]) or postmortem.no_call:
+        yield _missed_calls_part(postmortem)
+        yield _confusion_part(postmortem.confusion)
+        if postmortem.units != "nation":
+            yield _seats_part(postmortem)
+    yield from luck_parts(postmortem.luck)
+    if postmortem.reliability:
+        yield Part("Reliability", postmortem.reliability)
+    if postmortem.pit:
+        counts = " ".join(map(str, postmortem.pit))
         yield Part(lines=[f"Results in each tenth of the forecast (PIT): {counts}"])
-    if found.joint:
-        yield _joint(found.joint)
-    if several:
-        yield scores_part("By election", found.elections, "election")
-    if apart := [{"units": key, **row} for key, row in found.others.items()]:
-        yield scores_part("Scored apart", apart, "units")
+    if postmortem.joint:
+        yield _joint_scores_part(postmortem.joint)
+    if _has_several_elections(postmortem):
+        yield scores_part("By election", postmortem.elections, "election")
+    if postmortem.others:
+        records = [{"units": group, **scores} for group, scores in postmortem.others.items()]
+        yield scores_part("Scored apart", records, "units")
 
 
 def scores_part(title: str, records: Sequence[Fields], label: str) -> Part:
-    """A line of headline scores for each record."""
-    keys = [key for key in (label, *HEADLINE) if any(_has(row[key]) for row in records)]
+    """Return a table of each record's headline scores, with its `label` key as the first column."""
+    keys = [key for key in (label, *HEADLINE) if _any_has(records, key)]
     return Part(title, records, {key: key.replace("coverage_", "cov") for key in keys})
 
 
 def luck_parts(checks: Sequence[Fields]) -> Iterator[Part]:
+    """Yield the table of hits against the hits that luck allows, if there are any checks."""
     records = [
         {
-            "check": row["check"],
-            "right": f"{row['hits']} of {row['trials']}",
-            "95% interval": "{:.1%} to {:.1%}".format(*row["rate_interval"]),
-            "expected": row["expected"],
-            "independent": "{} to {}".format(*row["independent_band"]),
-            "correlated": "{} to {}".format(*row["correlated_band"]),
+            "check": check["check"],
+            "right": f"{check['hits']} of {check['trials']}",
+            "95% interval": "{:.1%} to {:.1%}".format(*check["rate_interval"]),
+            "expected": check["expected"],
+            "independent": "{} to {}".format(*check["independent_band"]),
+            "correlated": "{} to {}".format(*check["correlated_band"]),
         }
-        for row in checks
-        if _is_shown(row["check"], checks)
+        for check in checks
+        if not _is_surplus_interval(check["check"], checks)
     ]
     if records:
         title = "Is it luck? An honest forecast's count falls in these bands 95% of the time"
         yield Part(title, records)
 
 
-def _scores(found: Postmortem, several: bool) -> Part:
-    scores, lines = found.scores, []
+def _unscored_parts(postmortem: Postmortem) -> Iterator[Part]:
+    """Yield a line for each reason that races were forecast but not scored."""
+    races = postmortem.forecast.races
+    not_two_party, without_result = [], []
+    for race in postmortem.unscored:
+        is_target = race["unit"] == NATION or race["unit"] in races.targets[race["election"]]
+        if races.office.nominees_by_race and not is_target:
+            not_two_party.append(race)
+        else:
+            without_result.append(race)
+    if not_two_party:
+        names = _race_names(not_two_party, postmortem)
+        yield Part(
+            lines=[f"Not scored, as it was not one Democrat against one Republican: {names}"]
+        )
+    if without_result:
+        names = _race_names(without_result, postmortem)
+        yield Part(lines=[f"Not scored, for want of a result: {names}"])
+
+
+def _overall_scores_part(postmortem: Postmortem) -> Part:
+    """Return the table of scores over all races, with how the squared error divides under it."""
+    scores = postmortem.scores
     records = [
-        {"score": key, "value": _figure(key, value)}
-        for key, value in scores.items()
-        if key not in _COUNTS and (key in HEADLINE or _has(value)) and _is_shown(key, found.luck)
-        if key != "mean_rmse" or several
-        if found.units != "nation" or key not in _OF_STATES
-        if found.forecast.races.national or key != "brier_electors"
+        {"score": name, "value": _aligned_score(name, value)}
+        for name, value in scores.items()
+        if _is_worth_showing(name, postmortem)
     ]
-    if scores["mse"] > 0 and found.units != "nation":
-        national, race = scores["national_mse"] / scores["mse"], race_word(found.forecast.races)
+    lines = []
+    if scores["mse"] > 0 and postmortem.units != "nation":
+        national = scores["national_mse"] / scores["mse"]
+        race = postmortem.forecast.races.office.words.race
         lines += [
             f"Squared error: {national:.0%} national miss, {1 - national:.0%} {race} pattern.",
             f"Without the national miss, the RMSE would be {scores['pattern_mse'] ** 0.5:.2f}.",
         ]
-    if found.as_published:
-        figures = ", ".join(f"{key} {value:z.3f}" for key, value in found.as_published.items())
-        lines.append(f"As published, on all votes: {figures}.")
-    return Part("Scores, pooled over the elections" if several else "Scores", records, lines=lines)
+    if postmortem.as_published:
+        figures = [f"{name} {value:z.3f}" for name, value in postmortem.as_published.items()]
+        lines.append(f"As published, on all votes: {', '.join(figures)}.")
+    title = "Scores, pooled over the elections" if _has_several_elections(postmortem) else "Scores"
+    return Part(title, records, lines=lines)
 
 
-def _errors(found: Postmortem, several: bool) -> Part:
-    beat = f"On {'all votes' if found.as_published else 'the two-party vote'}, the Democrat beat"
-    line = (
-        f"{beat} the forecast in {len(found.beat_forecast)} of {found.scores['n_share']}."
-        if several
-        else _list(f"{beat} the forecast in", found.beat_forecast, several)
-    )
-    return _rows("Largest errors (forecast minus result)", found.largest_errors, several, [line])
+def _is_worth_showing(score: str, postmortem: Postmortem) -> bool:
+    """Return whether a score belongs in the table, or is a count, missing or a repeat."""
+    if score in ("n", "n_share", "n_win_prob") or _is_surplus_interval(score, postmortem.luck):
+        return False
+    if is_missing(postmortem.scores[score]):
+        return score in HEADLINE
+    if score == "mean_rmse":
+        return _has_several_elections(postmortem)
+    if score in ("national_mse", "pattern_mse"):
+        return postmortem.units != "nation"
+    if score == "brier_electors":
+        # Where every race awards one seat, weighting by seats gives the plain Brier score.
+        return bool((postmortem.forecast.races.seats > 1).any())
+    return True
 
 
-def _calls(found: Postmortem, several: bool) -> Iterator[Part]:
-    missed = found.missed
-    lines = [_list("No call (an exact toss-up)", found.no_call, several)] * bool(found.no_call)
-    if 0 < len(missed) <= _MISSES_TABULATED:
-        yield _rows(f"Missed: {len(missed)}", missed, several, lines)
+def _is_surplus_interval(score: str, luck_checks: Sequence[Fields]) -> bool:
+    """Return whether a score such as `coverage_30` is of an unusual level, and one of many.
+
+    A file of quantiles can make dozens of intervals, each with a luck check. The text then
+    shows only the usual levels.
+    """
+    level = score.rpartition("_")[2]
+    is_unusual = level[:1].isdigit() and level not in _USUAL_LEVELS
+    return is_unusual and len(luck_checks) > _MOST_LUCK_CHECKS
+
+
+def _largest_errors_part(postmortem: Postmortem) -> Part:
+    """Return the table of the largest errors, with a line on where the Democrat did better."""
+    basis = "all votes" if postmortem.as_published else "the two-party vote"
+    line = f"On {basis}, the Democrat beat the forecast in"
+    if _has_several_elections(postmortem):
+        line += f" {len(postmortem.beat_forecast)} of {postmortem.scores['n_share']}."
     else:
-        yield Part(lines=[_list(f"Missed {len(missed) or ''}".strip(), missed, several), *lines])
-    sides = ("dem", "rep")
-    confusion = [
-        {"called": called}
-        | {f"{side} won": found.confusion[f"called_{called}_won_{side}"] for side in sides}
-        for called in sides
-    ]
-    yield Part("Calls", confusion)
-    if found.units != "nation":
-        keys = ("forecast", "no_call", "expected", "actual", "total")
-        headers = {"election": "election"} | {f"electors_{key}": key for key in keys}
-        yield Part(
-            f"Democratic {found.forecast.races.office.words.seats}", found.elections, headers
-        )
+        line += f": {_race_names(postmortem.beat_forecast, postmortem)}"
+    title = "Largest errors (forecast minus result)"
+    return _race_table_part(title, postmortem.largest_errors, postmortem, [line])
 
 
-def _joint(elections: Sequence[Fields]) -> Part:
+def _missed_calls_part(postmortem: Postmortem) -> Part:
+    """Return the wrong calls, as a table if they are few and else as a line, then any toss-ups."""
+    missed = postmortem.missed
+    lines = []
+    if postmortem.no_call:
+        lines.append(f"No call (an exact toss-up): {_race_names(postmortem.no_call, postmortem)}")
+    if not missed:
+        return Part(lines=["Missed: none", *lines])
+    if len(missed) > _MOST_MISSES_IN_A_TABLE:
+        return Part(lines=[f"Missed {len(missed)}: {_race_names(missed, postmortem)}", *lines])
+    return _race_table_part(f"Missed: {len(missed)}", missed, postmortem, lines)
+
+
+def _confusion_part(confusion: Mapping[str, int]) -> Part:
+    """Return the two-by-two table of the party that was called against the party that won."""
     records = [
-        {"score": key} | {str(row["election"]): _figure(key, row.get(key)) for row in elections}
-        for key in elections[0]
-        if key != "election" and any(_has(row.get(key)) for row in elections)
+        {
+            "called": party,
+            "dem won": confusion[f"called_{party}_won_dem"],
+            "rep won": confusion[f"called_{party}_won_rep"],
+        }
+        for party in ("dem", "rep")
     ]
+    return Part("Calls", records)
+
+
+def _seats_part(postmortem: Postmortem) -> Part:
+    """Return the table of the Democrats' forecast and actual seats in each election."""
+    counts = ("forecast", "no_call", "expected", "actual", "total")
+    headers = {"election": "election"} | {f"electors_{count}": count for count in counts}
+    seats = postmortem.forecast.races.office.words.seats
+    return Part(f"Democratic {seats}", postmortem.elections, headers)
+
+
+def _joint_scores_part(elections: Sequence[Fields]) -> Part:
+    """Return the scores of whole maps, with a row for each score and a column for each year."""
+    records = []
+    for score in elections[0]:
+        if score != "election" and _any_has(elections, score):
+            record = {"score": score}
+            for election in elections:
+                record[str(election["election"])] = _aligned_score(score, election.get(score))
+            records.append(record)
     return Part("From the draws", records)
 
 
-def _rows(title: str, records: Sequence[Fields], several: bool, lines: Sequence[str]) -> Part:
-    headers = {
-        key: header
-        for key, header in _TITLES.items()
-        if any(_has(row.get(key)) for row in records) and (several or key != "election")
-    }
-    if headers.keys() & {"dem_share", "margin"}:
+def _race_table_part(
+    title: str, races: Sequence[Fields], postmortem: Postmortem, lines: Sequence[str]
+) -> Part:
+    """Return a table of some races' forecasts and results, with the columns that have values."""
+    headers = {key: header for key, header in _RACE_HEADERS.items() if _any_has(races, key)}
+    if not _has_several_elections(postmortem):
+        headers.pop("election", None)
+    if "dem_share" in headers or "margin" in headers:
         # Beside figures of all votes, a bare "result" would be read as one of them.
         headers["actual"] = "two-party result"
         if "share" not in headers and "error" in headers:
-            records = [row | _result_of_all_votes(row) for row in records]
+            # The error is then of all votes, so the result that it comes from goes before it.
+            races = [_with_result_as_margin(race) for race in races]
+            del headers["error"]
             headers["own_actual"] = "actual margin" if "margin" in headers else "result of all"
-            headers["error"] = headers.pop("error")
-    return Part(title, records, headers, lines)
+            headers["error"] = "error"
+    return Part(title, races, headers, lines)
 
 
-def _result_of_all_votes(row: Fields) -> Fields:
-    """As a margin where the forecast is one."""
-    return {"own_actual": 2 * row["own_actual"] - 100} if _has(row.get("margin")) else {}
+def _with_result_as_margin(race: Fields) -> Fields:
+    """Turn a race's all-vote result from 50 + margin / 2 into the margin, if one was forecast."""
+    if is_missing(race.get("margin")):
+        return race
+    return race | {"own_actual": 2 * race["own_actual"] - 100}
 
 
-def _list(title: str, records: Sequence[Fields], several: bool) -> str:
-    names = [f"{row['unit']} {row['election']}" if several else row["unit"] for row in records]
-    return f"{title}: {', '.join(names) or 'none'}"
+def _race_names(races: Sequence[Fields], postmortem: Postmortem) -> str:
+    """List the races, as in "PA, WI", adding their years if several elections were scored."""
+    if _has_several_elections(postmortem):
+        names = [f"{race['unit']} {race['election']}" for race in races]
+    else:
+        names = [race["unit"] for race in races]
+    return ", ".join(names) or "none"
 
 
-def _is_shown(score: str, checks: Sequence[Fields]) -> bool:
-    """Quantiles can make dozens of intervals, of which the text shows the usual ones."""
-    level = score.rpartition("_")[2]
-    return len(checks) <= 5 or not level[0].isdigit() or level in ("50", "80", "95")
+def _has_several_elections(postmortem: Postmortem) -> bool:
+    return len(postmortem.elections) > 1
 
 
-def _figure(score: str, value: object) -> str:
-    return cell(score, value).rjust(8)
+def _aligned_score(name: str, value: object) -> str:
+    """Format a score to its usual decimals, right-aligned for a column of different scores."""
+    return cell(name, value).rjust(_SCORE_WIDTH)
 
 
-def _has(value: object) -> bool:
-    return not is_missing(value)
+def _any_has(records: Sequence[Fields], key: str) -> bool:
+    """Return whether any of the records has a value for the key that is not missing."""
+    return any(not is_missing(record.get(key)) for record in records)

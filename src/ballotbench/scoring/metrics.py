@@ -1,4 +1,4 @@
-"""The metrics. Each is one function that scores every row of a forecast, in one list."""
+"""The metrics. Each is a function that scores every row of a forecast, listed in `METRICS`."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -9,10 +9,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from ballotbench.core.arrays import Array, filled, group_means
+from ballotbench.core.arrays import Array, filled
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.forecasts.forecast import Forecast, Kind
 from ballotbench.forecasts.joint import scale_of
+from ballotbench.scoring.per_race import (
+    democrat_won,
+    error,
+    favourite_won,
+    pattern_error,
+    published_error,
+    published_result,
+)
 
 
 @dataclass(frozen=True)
@@ -42,18 +50,20 @@ class Metric:
 
     @property
     def column(self) -> str:
+        """The column that holds the rows' scores: `mse` for `rmse`, and otherwise its name."""
         return self.root_of or self.name
 
     @property
     def description(self) -> str:
+        """What a ranking by this metric goes by, such as "rmse" or "size of bias"."""
         if self.best != "near":
             return self.name
-        return (
-            f"distance of {self.name} from {self.ideal:g}" if self.ideal else f"size of {self.name}"
-        )
+        if self.ideal == 0:
+            return f"size of {self.name}"
+        return f"distance of {self.name} from {self.ideal:g}"
 
     def of(self, forecast: Forecast) -> Array:
-        """Each row's score; missing for another kind of forecast."""
+        """Return each row's score, or all NaN if the metric cannot judge this kind of forecast."""
         if self.needs and forecast.kinds.isdisjoint(self.needs):
             return np.full(len(forecast), np.nan)
         scores = np.asarray(self.score(forecast), float)
@@ -62,202 +72,233 @@ class Metric:
         return scores
 
     def value(self, mean: Any) -> Any:
+        """Turn the mean of the rows' scores into the metric, by taking the root for an RMSE."""
         return np.sqrt(mean) if self.root_of else mean
 
     def loss(self, value: Any) -> Any:
-        """How far a value falls short of the ideal, so that less is always better."""
+        """Return how far a value falls short of the ideal, so that less is always better."""
         excess = value - self.ideal
-        return np.abs(excess) if self.best == "near" else excess if self.best == "low" else -excess
+        if self.best == "near":
+            return np.abs(excess)
+        return excess if self.best == "low" else -excess
 
 
-def error(rows: Forecast) -> Array:
-    """Forecast minus result: positive is too Democratic."""
-    return filled(rows["share"] - rows["actual"], own_error(rows))
-
-
-def pattern_error(rows: Forecast) -> Array:
-    """The error less its election's mean error, which is the miss that the states share."""
-    errors = error(rows)
-    years, shared, _ = group_means(errors, rows["election"])
-    return np.asarray(errors - shared[np.searchsorted(years, rows["election"])])
-
-
-def own_share(rows: Forecast) -> Array:
-    """The forecast on the basis on which the row was published, two-party or of all votes."""
-    return filled(rows["dem_share"], 50 + rows["margin"] / 2, rows["share"])
-
-
-def own_actual(rows: Forecast) -> Array:
-    return rows["own_actual" if "own_actual" in rows else "actual"]
-
-
-def own_error(rows: Forecast) -> Array:
-    return np.asarray(own_share(rows) - own_actual(rows))
-
-
-def won(rows: Forecast) -> Array:
-    """1 where the Democrat took the seat and 0 where the Republican did, in a scored race."""
-    led = np.where(rows["actual"] > 50, 1.0, np.where(rows["actual"] < 50, 0.0, np.nan))
-    return filled(rows["won"] + 0 * rows["actual"], led)
-
-
-def lean(rows: Forecast) -> Array:
-    """Positive for a Democratic call: by the probability, else by the share or the margin."""
-    return filled(rows["win_prob"] - 0.5, rows["share"] - 50, rows["margin"], rows["call"])
-
-
-def correct(rows: Forecast) -> Array:
-    """1 for a right call. A toss-up is no call."""
-    call = lean(rows)
-    return np.where(call > 0, won(rows), np.where(call < 0, 1 - won(rows), np.nan))
-
-
-def brier(rows: Forecast) -> Array:
+def brier(forecast: Forecast) -> Array:
+    """Return the squared difference between each win probability and the outcome, 0 or 1."""
     from properscoring import brier_score
 
-    return np.asarray(brier_score(won(rows), rows["win_prob"]))
+    return np.asarray(brier_score(democrat_won(forecast), forecast["win_prob"]))
 
 
-def log_loss(rows: Forecast) -> Array:
-    """Infinite for a forecast that was certain and wrong: there is no floor."""
+def log_loss(forecast: Forecast) -> Array:
+    """Return minus the log of the probability that was given to each race's winner.
+
+    Probabilities are not clipped, so a forecast that was certain and wrong scores infinity.
+    """
+    won = democrat_won(forecast)
+    chance_of_winner = np.select(
+        [won == 1, won == 0], [forecast["win_prob"], 1 - forecast["win_prob"]], default=np.nan
+    )
     with np.errstate(divide="ignore"):
-        return np.asarray(0.0 - np.log(np.abs(1 - won(rows) - rows["win_prob"])))
+        # Subtracting from 0 keeps a perfect score from being printed as -0.0.
+        return np.asarray(0.0 - np.log(chance_of_winner))
 
 
-def crps(rows: Forecast) -> Array:
+def crps(forecast: Forecast) -> Array:
+    """Return each row's continuous ranked probability score, from its `sd` or else its draws."""
     from scoringrules import crps_ensemble
 
-    score = crps_of_student_t(own_error(rows), rows["sd"], filled(rows["df"], np.inf))
-    return _with_draws(
-        score, rows, lambda actual, draws: crps_ensemble(actual, draws, estimator="qd")
-    )
+    def crps_of_draws(actual: Array, draws: Array) -> Array:
+        return np.asarray(crps_ensemble(actual, draws, estimator="qd"))
+
+    df = filled(forecast["df"], np.inf)
+    scores = crps_of_student_t(published_error(forecast), forecast["sd"], df)
+    return _fill_from_draws(scores, forecast, crps_of_draws)
 
 
 def crps_of_student_t(miss: Array, sd: Array, df: Array) -> Array:
+    """Return the CRPS of Student-t forecasts whose centres missed the results by `miss`.
+
+    An infinite `df` means a normal. With an `sd` of 0, the CRPS is the absolute error.
+    """
     from properscoring import crps_gaussian
     from scoringrules import crps_t
 
-    score = np.where(sd == 0, np.abs(miss), np.nan)
-    if (normal := (sd > 0) & np.isinf(df)).any():
-        score[normal] = crps_gaussian(miss[normal], 0, sd[normal])
-    if (heavy := (sd > 0) & np.isfinite(df)).any():
-        score[heavy] = crps_t(miss[heavy], df[heavy], 0, scale_of(sd[heavy], df[heavy]))
-    return score
-
-
-def pit(rows: Forecast) -> Array:
-    """The probability that the forecast gave to a share below the result."""
-    df = filled(rows["df"], np.inf)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        below = stdtr(df, -own_error(rows) / scale_of(rows["sd"], df))
-    return _with_draws(below, rows, lambda y, draws: (np.sign(y[:, None] - draws).mean(1) + 1) / 2)
-
-
-def _with_draws(scores: Array, rows: Forecast, score: Callable[[Array, Array], Array]) -> Array:
-    """Fill in the scores of the units that have draws and no formula."""
-    for election, draws in rows.draws.items():
-        column = pd.Index(draws.units).get_indexer(rows["unit"])
-        drawn = (rows["election"] == election) & (column >= 0) & np.isnan(rows["sd"])
-        if (drawn := drawn & ~np.isnan(rows["actual"])).any():
-            scores[drawn] = score(rows["actual"][drawn], draws.shares.T[column[drawn]])
+    scores = np.where(sd == 0, np.abs(miss), np.nan)
+    normal = (sd > 0) & np.isinf(df)
+    if normal.any():
+        scores[normal] = crps_gaussian(miss[normal], 0, sd[normal])
+    heavy = (sd > 0) & np.isfinite(df)
+    if heavy.any():
+        scores[heavy] = crps_t(miss[heavy], df[heavy], 0, scale_of(sd[heavy], df[heavy]))
     return scores
 
 
-def weighted_interval_score(rows: Forecast) -> Array:
-    """Twice the mean pinball loss of the quantiles, which approaches the CRPS."""
-    misses = np.array([rows[f"q{level}"] for level in rows.quantiles]) - own_actual(rows)
-    losses = 2 * ((misses > 0) - np.array(rows.quantiles, float)[:, None] / 100) * misses
+def pit(forecast: Forecast) -> Array:
+    """Return the probability that each row gave to a share below the result.
+
+    This is the probability integral transform, which is uniform for a calibrated forecast.
+    """
+    df = filled(forecast["df"], np.inf)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        below = stdtr(df, -published_error(forecast) / scale_of(forecast["sd"], df))
+    return _fill_from_draws(below, forecast, _fraction_of_draws_below)
+
+
+def _fraction_of_draws_below(actual: Array, draws: Array) -> Array:
+    """Return the fraction of each race's draws below its result, counting a tie as a half."""
+    signs = np.sign(actual[:, None] - draws)  # (races, draws): 1 if below, -1 if above
+    return np.asarray((signs.mean(axis=1) + 1) / 2)
+
+
+def _fill_from_draws(
+    scores: Array, forecast: Forecast, score_draws: Callable[[Array, Array], Array]
+) -> Array:
+    """Fill in, and return, the `scores` of the rows that have draws but no `sd`.
+
+    `score_draws` takes the results, shaped (races,), and their draws, shaped (races, draws).
+    """
+    needs_draws = np.isnan(forecast["sd"]) & ~np.isnan(forecast["actual"])
+    for election, draws in forecast.draws.items():
+        columns = pd.Index(draws.units).get_indexer(forecast["unit"])  # -1 if it is not drawn
+        rows = needs_draws & (forecast["election"] == election) & (columns >= 0)
+        if rows.any():
+            scores[rows] = score_draws(forecast["actual"][rows], draws.shares.T[columns[rows]])
+    return scores
+
+
+def weighted_interval_score(forecast: Forecast) -> Array:
+    """Return twice the mean pinball loss of each row's quantiles, which approaches the CRPS.
+
+    The pinball loss of the quantile q at level p is (1[q > result] - p) * (q - result).
+    """
+    levels = np.array(forecast.quantiles, float)[:, None] / 100  # (quantiles, 1)
+    quantiles = np.array([forecast[f"q{level}"] for level in forecast.quantiles])
+    misses = quantiles - published_result(forecast)  # (quantiles, rows)
+    losses = 2 * ((misses > 0) - levels) * misses
+    # This is np.nanmean, without its warning about a row that has no quantiles.
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(losses, axis=0) / (~np.isnan(losses)).sum(axis=0))
 
 
+def _distance_outside(forecast: Forecast, level: str) -> Array:
+    """Return how many points each result lies outside its interval, which is 0 if inside."""
+    result = published_result(forecast)
+    below = np.maximum(forecast[f"lo{level}"] - result, 0)
+    above = np.maximum(result - forecast[f"hi{level}"], 0)
+    return np.asarray(below + above)
+
+
+def coverage_metric(level: str) -> Metric:
+    """Return the metric of how often results fall inside the intervals of a level, such as "80"."""
+
+    def is_inside(forecast: Forecast) -> Array:
+        distance = _distance_outside(forecast, level)
+        return np.where(np.isnan(distance), np.nan, distance == 0)
+
+    return Metric(f"coverage_{level}", is_inside, ["intervals"], "near", float(level) / 100)
+
+
 def interval_metrics(level: str) -> list[Metric]:
-    """Coverage, width and the interval score: the width plus 2 / (1 - level) times any miss."""
+    """Return the coverage, width and interval score for the intervals of a level, such as "80".
 
-    def outside(rows: Forecast) -> Array:
-        low, high, actual = rows[f"lo{level}"], rows[f"hi{level}"], own_actual(rows)
-        return np.asarray(np.maximum(low - actual, 0) + np.maximum(actual - high, 0))
+    The interval score is the width plus 2 / (1 - level) times the distance by which it missed.
+    """
 
-    def width(rows: Forecast) -> Array:
-        return np.asarray(rows[f"hi{level}"] - rows[f"lo{level}"])
+    def width(forecast: Forecast) -> Array:
+        return np.asarray(forecast[f"hi{level}"] - forecast[f"lo{level}"])
 
-    held = float(level) / 100
+    def interval_score(forecast: Forecast) -> Array:
+        miss_rate = 1 - float(level) / 100
+        return width(forecast) + 2 * _distance_outside(forecast, level) / miss_rate
+
     return [
-        Metric(f"coverage_{level}", lambda f: 1 - np.sign(outside(f)), ["intervals"], "near", held),
+        coverage_metric(level),
         Metric(f"width_{level}", width, ["intervals"]),
-        Metric(
-            f"interval_score_{level}",
-            lambda f: width(f) + 2 * outside(f) / (1 - held),
-            ["intervals"],
-        ),
+        Metric(f"interval_score_{level}", interval_score, ["intervals"]),
     ]
 
 
 METRICS = [
-    Metric("rmse", lambda rows: np.square(error(rows)), ["shares"], root_of="mse"),
-    Metric("mae", lambda rows: np.abs(error(rows)), ["shares"]),
-    Metric("bias", error, ["shares"], "near"),
+    Metric("rmse", lambda forecast: np.square(error(forecast)), ["shares"], root_of="mse"),
+    Metric("mae", lambda forecast: np.abs(error(forecast)), ["shares"]),
+    Metric("bias", error, ["shares"], best="near"),
     Metric("brier", brier, ["probabilities"]),
     Metric("log_loss", log_loss, ["probabilities"]),
     Metric("crps", crps, ["student_t", "draws"]),
-    interval_metrics("80")[0],
-    interval_metrics("95")[0],
-    Metric("accuracy", correct, ["calls"], "high", 1.0),
+    coverage_metric("80"),
+    coverage_metric("95"),
+    Metric("accuracy", favourite_won, ["calls"], best="high", ideal=1.0),
 ]
-"""Those that every run stores and every board can rank by."""
+"""The metrics that every run stores and every board can rank by."""
+
 PATTERN = Metric(
-    "pattern_rmse", lambda rows: np.square(pattern_error(rows)), ["shares"], root_of="pattern_mse"
+    "pattern_rmse",
+    lambda forecast: np.square(pattern_error(forecast)),
+    ["shares"],
+    root_of="pattern_mse",
 )
-"""No run stores it: in each election it is the mean squared error less the squared bias."""
+"""The RMSE without the national miss. No run stores it, since it follows from mse and bias."""
+
 BUILT_IN = [*METRICS, PATTERN]
+
 IN_SAMPLE = Metric(
-    "in_sample_rmse", lambda f: np.square(f["in_sample"] - f["actual"]), root_of="in_sample_mse"
+    "in_sample_rmse",
+    lambda forecast: np.square(forecast["in_sample"] - forecast["actual"]),
+    root_of="in_sample_mse",
 )
-"""For a board, whose backtests carry the shares that they fit with the election trained on."""
+"""The RMSE of a backtest's `in_sample` shares, which were fitted with the election trained on."""
 
 MetricLike = str | Metric | Callable[[Forecast], Any]
+Scores = dict[str, Array]
+"""Columns of scores by name, with a value for each row of a forecast."""
+
+_PIT = Metric("pit", pit, ["student_t", "draws"])
+_OTHER_COLUMNS = ("mse", "n", "pit", "actual")
+"""Columns of the score tables that are no metric's name, and that a user's must not replace."""
 
 
 def find_metric(wanted: MetricLike) -> Metric:
-    """A metric given by name, as `module.function`, as a function or as itself."""
-    known = {metric.name: metric for metric in [*BUILT_IN, IN_SAMPLE]}
-    found: Any = wanted
+    """Return the metric that is given by name, as `module.function`, as a function or as itself."""
+    built_in = {metric.name: metric for metric in [*BUILT_IN, IN_SAMPLE]}
+    resolved: Any = wanted
     if isinstance(wanted, str):
         try:
-            found = resolve_name(wanted) if "." in wanted else known[wanted]
+            resolved = resolve_name(wanted) if "." in wanted else built_in[wanted]
         except (KeyError, ImportError, AttributeError, ValueError):
-            raise unknown("metric", wanted, known) from None
-    name = getattr(found, "__name__", "metric").strip("<>")
-    metric = found if isinstance(found, Metric) else Metric(name, found)
-    if metric not in known.values() and {metric.name, metric.column} & {
-        *known,
-        "mse",
-        "n",
-        "pit",
-        "actual",
-    }:
+            raise unknown("metric", wanted, built_in) from None
+    if isinstance(resolved, Metric):
+        metric = resolved
+    else:
+        # The name of a lambda is "<lambda>".
+        metric = Metric(getattr(resolved, "__name__", "metric").strip("<>"), resolved)
+    taken = {*built_in, *_OTHER_COLUMNS}
+    if metric not in built_in.values() and (metric.name in taken or metric.column in taken):
         raise UserError(f"Your metric '{metric.name}' has a built-in's name. Rename it.")
     return metric
 
 
-Scores = dict[str, Array]
-
-
 def score_columns(forecast: Forecast, extra: Sequence[Metric] = ()) -> Scores:
-    """`election`, `unit`, `actual` and every score, for each row of the forecast."""
-    metrics = [*METRICS, Metric("pit", pit, ["student_t", "draws"]), *extra]
+    """Return `election`, `unit`, `actual` and every score, with a value for each forecast row.
+
+    The `extra` metrics are scored after the built-in ones.
+    """
+    metrics = [*METRICS, _PIT, *extra]
     for level in dict.fromkeys(["80", "95", *forecast.levels]):
         metrics += interval_metrics(level)
-    metrics += [Metric("wis", weighted_interval_score)] * ("quantiles" in forecast.kinds)
-    scores = {"actual": forecast["actual"]} | {one.column: one.of(forecast) for one in metrics}
-    for one in extra:
-        # A user's comparison with a missing result gives False, which would count.
-        scores[one.column] = np.where(np.isnan(forecast["actual"]), np.nan, scores[one.column])
-    return {"election": forecast["election"], "unit": forecast["unit"], **scores}
+    if "quantiles" in forecast.kinds:
+        metrics.append(Metric("wis", weighted_interval_score))
+    scores = {name: forecast[name] for name in ("election", "unit", "actual")}
+    scores |= {metric.column: metric.of(forecast) for metric in metrics}
+    no_result = np.isnan(forecast["actual"])
+    for metric in extra:
+        # A user's comparison with a missing result gives False, which would count as a score.
+        scores[metric.column] = np.where(no_result, np.nan, scores[metric.column])
+    return scores
 
 
 def score_rows(forecast: Forecast, extra: Sequence[Metric] = ()) -> pd.DataFrame:
-    """The same as a table."""
+    """Return a table of `election`, `unit`, `actual` and every score, a row for each race."""
     scores = score_columns(forecast, extra)
     del scores["election"], scores["unit"]
     # Numbers in one block are far quicker for pandas than many columns.

@@ -13,96 +13,133 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import Draws, Joint, summary_of
 
-_CENTRES = ("share", "dem_share", "margin")
+_POINT_FORECASTS = ("share", "dem_share", "margin")
+_FORECAST_COLUMN = r"^(share|dem_share|margin|win_prob|call|(q|lo)[\d.]+)$"
+"""Matches the columns that forecast something, such as `share`, `q2.5` and `lo80`."""
 _DRAWS = 10_000
 
 
 def own_units(forecast: Forecast) -> str:
-    """What it is scored on unless told otherwise: `nation` if it has no other, else `states`."""
-    return "nation" if len(forecast) and (forecast["unit"] == NATION).all() else "states"
+    """Return the units to score by default: `nation` if nothing else is forecast, else `states`."""
+    only_national = len(forecast) > 0 and (forecast["unit"] == NATION).all()
+    return "nation" if only_national else "states"
 
 
 def turnout(data: Dataset) -> dict[str, Array]:
-    """Each state's part of the nation as known beforehand, by the races' elections and states.
+    """Return two estimates of each state's fraction of the national vote, as known beforehand.
 
-    It is by `eligible` voters, or by the `last` votes. In an election that lacks any state's,
-    the first falls back on the second, and the second on the seats.
+    Both are shaped (elections, states). `eligible` goes by eligible voters, and `last` by the
+    votes of the race before. In an election that lacks the figure for any state, `eligible`
+    falls back on `last`, and `last` on the seats.
     """
-    races, outcomes = data.races, data.outcomes
+    races = data.races
 
-    def parts(sizes: Array, fallback: Array | float) -> Array:
+    def fractions(sizes: Array, fallback: Array | float) -> Array:
+        """Divide each election's sizes by their total. One NaN makes that election fall back."""
         sizes = np.where(races.held, sizes, 0)[:, races.main]
         with np.errstate(invalid="ignore"):
             return filled(sizes / sizes.sum(axis=1, keepdims=True), fallback)
 
-    votes = races.lagged(races.grid(outcomes["dem"]) + races.grid(outcomes["rep"]), 1)
-    eligible = races.grid(data.eligible)
-    last = parts(votes, parts(races.seats, 0))
-    return {"last": last, "eligible": parts(eligible, last)}
+    votes = races.grid(data.outcomes["dem"]) + races.grid(data.outcomes["rep"])
+    by_seats = fractions(races.seats, fallback=0)
+    by_last_votes = fractions(races.lagged(votes, 1), fallback=by_seats)
+    by_eligible = fractions(races.grid(data.eligible), fallback=by_last_votes)
+    return {"last": by_last_votes, "eligible": by_eligible}
 
 
 def with_nation(forecast: Forecast, data: Dataset) -> tuple[Forecast, list[str]]:
-    """With the states added up wherever it has no `US` row, and a line to say how.
+    """Add a `US` row wherever the forecast lacks one, as the turnout-weighted mean of the states.
 
-    A table of several forecasters or days is added up for each of them.
+    Return the forecast, and a list with a sentence on how rows were added, if any were. A table
+    of several forecasters or days is added up for each of them.
     """
-    table, races = forecast.table, data.races
-    figures = table.filter(regex=r"^(share|dem_share|margin|win_prob|call|(q|lo)[\d.]+)$")
-    # A model of probabilities alone has a row for the nation, with nothing forecast in it.
-    table = table[table["unit"].ne(NATION) | figures.notna().any(axis="columns")]
-    issue = table.filter(["forecaster", "election"])
-    if table.duplicated([*issue, "unit"]).any():
-        issue = issue.assign(day=table["date"].dt.normalize())
-    issues = (rows for _, rows in table.groupby([issue[key] for key in issue]))
-    if not (lacking := [rows for rows in issues if not rows["unit"].eq(NATION).any()]):
+    table = _without_empty_national_rows(forecast.table)
+    lacking = [rows for rows in _separate_forecasts(table) if not rows["unit"].eq(NATION).any()]
+    if not lacking:
         return forecast, []
-    if not forecast.races.national:
-        office = forecast.races.office.name
+    races, office = forecast.races, forecast.races.office
+    if not office.has_national_vote:
         raise UserError(f"The races for {office} add up to no national vote. Leave out the units.")
-    if forecast.races.office.name != races.office.name:
-        raise UserError(f"No turnout is known for {forecast.races.office.name}. Add a row for US.")
+    if office.name != data.races.office.name:
+        raise UserError(f"No turnout is known for {office}. Add a row for US.")
 
-    parts, added = turnout(data), []
+    turnouts = turnout(data)
+    states = data.races.units[data.races.main]
     joints: dict[int, Joint] = {**forecast.draws, **forecast.joint}
+    national_rows = []
     for rows in lacking:
         year = int(rows["election"].iloc[0])
-        weights = pd.Series(parts["eligible"][races.cycles([year])[0]], races.units[races.main])
+        weights = pd.Series(turnouts["eligible"][data.races.cycles([year])[0]], states)
         weights = weights[weights > 0]
-        row = _added_up(rows, weights)
-        joint = forecast.joint.get(year)
-        if joint and not joint.winners_only and set(weights.index) <= set(joint.units):
-            maps = np.concatenate(list(joint.chunks(_DRAWS, 0)))
-            drawn = maps @ weights.reindex(joint.units, fill_value=0).to_numpy()
-            joints[year] = Draws((*joint.units, NATION), np.column_stack([maps, drawn]))
-            row = {name: value[0] for name, value in summary_of(drawn[:, None]).items()} | row
-        added.append(row)
-    whole = pd.concat([table, pd.DataFrame(added)], ignore_index=True)
-    return Forecast(whole, joints, forecast.races, check=False), [_how(added, parts, data)]
+        national_row = _national_row(rows, weights)
+        draws = _draws_with_nation(forecast.joint.get(year), weights)
+        if draws is not None:
+            joints[year] = draws
+            spread = summary_of(draws.shares[:, -1:])
+            national_row = {name: values[0] for name, values in spread.items()} | national_row
+        national_rows.append(national_row)
+    table = pd.concat([table, pd.DataFrame(national_rows)], ignore_index=True)
+    method = _describe_method(national_rows, turnouts, data)
+    return Forecast(table, joints, races, check=False), [method]
 
 
-def _added_up(rows: pd.DataFrame, weights: pd.Series) -> dict[str, Any]:
-    """The nation's row, with each kind of share that every state has."""
-    issue = rows.filter(["forecaster", "election", "date"]).max().to_dict()
-    centres = rows.set_index("unit").reindex(index=weights.index, columns=_CENTRES)
-    fullest = centres[centres.count().idxmax()]
-    if absent := fullest.index[fullest.isna()].tolist():
-        day = f" on {issue['date']:%Y-%m-%d}" if pd.notna(issue.get("date")) else ""
-        lacks = "any state" if len(absent) == len(fullest) else listed(absent)
+def _without_empty_national_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop the `US` rows that forecast nothing, which a model of probabilities alone has."""
+    forecasts_something = table.filter(regex=_FORECAST_COLUMN).notna().any(axis="columns")
+    return table[table["unit"].ne(NATION) | forecasts_something]
+
+
+def _separate_forecasts(table: pd.DataFrame) -> list[pd.DataFrame]:
+    """Split a table by forecaster and election, and by day too if a race is forecast twice."""
+    keys = table.filter(["forecaster", "election"])
+    if table.duplicated([*keys.columns, "unit"]).any():
+        keys = keys.assign(day=table["date"].dt.normalize())
+    return [rows for _, rows in table.groupby([keys[name] for name in keys.columns])]
+
+
+def _national_row(rows: pd.DataFrame, weights: pd.Series) -> dict[str, Any]:
+    """Return the `US` row of one forecast: the weighted mean of each share that all states have."""
+    # States can be dated differently, and the nation takes the latest date.
+    labels = rows.filter(["forecaster", "election", "date"]).max().to_dict()
+    shares = rows.set_index("unit").reindex(index=weights.index, columns=_POINT_FORECASTS)
+    fullest_column = shares[shares.count().idxmax()]
+    absent = fullest_column.index[fullest_column.isna()].tolist()
+    if absent:
+        day = f" on {labels['date']:%Y-%m-%d}" if pd.notna(labels.get("date")) else ""
+        lacks = "any state" if len(absent) == len(weights) else listed(absent)
         raise UserError(
-            f"The forecast of {issue['election']}{day} has no US row, and no share for {lacks} "
+            f"The forecast of {labels['election']}{day} has no US row, and no share for {lacks} "
             "to add up to one. Give a share for every state, or score it with --units states."
         )
-    return {**issue, "unit": NATION, **(weights @ centres.dropna(axis="columns")).to_dict()}
+    national_shares = weights @ shares.dropna(axis="columns")
+    return {**labels, "unit": NATION, **national_shares.to_dict()}
 
 
-def _how(added: list[dict[str, Any]], parts: dict[str, Array], data: Dataset) -> str:
-    years = np.unique([row["election"] for row in added])
-    by_votes = (parts["eligible"] == parts["last"]).all(axis=1)[data.races.cycles(years)]
-    weights = {"eligible voters": years[~by_votes], "the last election's votes": years[by_votes]}
-    by = (f"{name} ({data.races.span(when)})" for name, when in weights.items() if len(when))
-    spread = (
-        "Its intervals and probability come from adding up each draw"
-        if any("win_prob" in row for row in added)
-        else "Without joint draws, it has no intervals or probability"
-    )
-    return f"No US row: the nation is the states added up by {' and '.join(by)}. {spread}"
+def _draws_with_nation(joint: Joint | None, weights: pd.Series) -> Draws | None:
+    """Return draws with the states' weighted mean, the nation, as their last column.
+
+    Return None unless the joint forecast gives a share for every state in `weights`.
+    """
+    if joint is None or joint.winners_only or not set(weights.index) <= set(joint.units):
+        return None
+    shares = np.concatenate(list(joint.chunks(_DRAWS, 0)))  # (draws, units)
+    national = shares @ weights.reindex(joint.units, fill_value=0).to_numpy()
+    return Draws((*joint.units, NATION), np.column_stack([shares, national]))
+
+
+def _describe_method(
+    national_rows: list[dict[str, Any]], turnouts: dict[str, Array], data: Dataset
+) -> str:
+    """Say which weights made the added `US` rows in which years, and if they have intervals."""
+    years = np.unique([row["election"] for row in national_rows])
+    fell_back = (turnouts["eligible"] == turnouts["last"]).all(axis=1)[data.races.cycles(years)]
+    weights = []
+    if not fell_back.all():
+        weights.append(f"eligible voters ({data.races.span(years[~fell_back])})")
+    if fell_back.any():
+        weights.append(f"the last election's votes ({data.races.span(years[fell_back])})")
+    if any("win_prob" in row for row in national_rows):
+        spread = "Its intervals and probability come from adding up each draw"
+    else:
+        spread = "Without joint draws, it has no intervals or probability"
+    return f"No US row: the nation is the states added up by {' and '.join(weights)}. {spread}"

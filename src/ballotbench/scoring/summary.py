@@ -11,45 +11,63 @@ from ballotbench.core.text import cell
 from ballotbench.scoring.metrics import METRICS, Metric, Scores, find_metric
 
 HEADLINE = (*(metric.name for metric in METRICS), "n")
+"""The scores that tables show by default, and `n`, the number of targets."""
 _NOT_AVERAGED = ("election", "unit", "actual", "pit")
 
 
 def summarise(scores: Scores | pd.DataFrame) -> dict[str, float]:
-    """Each score's mean over the targets that have it, with `rmse` pooled over them all."""
-    summary = {name: values.sum().item() for name, values in means_by(scores, 0)[1].items()}
-    if not len(years := np.asarray(scores["election"])):
-        summary = dict.fromkeys(summary, np.nan) | {"n": 0}
-    yearly = np.sqrt(group_means(np.asarray(scores["mse"]), years)[1])
-    known = yearly[~np.isnan(yearly)]
-    return summary | {"mean_rmse": float(known.mean()) if len(known) else np.nan}
+    """Return each score's mean over the targets that have it, and their number `n`.
+
+    `rmse` is pooled over all the targets, and `mean_rmse` is the mean of the elections' RMSEs.
+    """
+    years = np.asarray(scores["election"])
+    _, means = means_by(scores, np.zeros(len(years), int))  # All the rows form one group.
+    if len(years):
+        summary = {name: values.item() for name, values in means.items()}
+    else:
+        summary = dict.fromkeys(means, np.nan) | {"n": 0}
+    _, yearly_mse, _ = group_means(np.asarray(scores["mse"]), years)
+    yearly_rmse = np.sqrt(yearly_mse[~np.isnan(yearly_mse)])
+    summary["mean_rmse"] = float(yearly_rmse.mean()) if len(yearly_rmse) else np.nan
+    return summary
 
 
 def in_brief(scores: Mapping[str, float], names: Sequence[str]) -> str:
-    """Such as "rmse 2.36, brier 0.0285", without those that are missing."""
-    return ", ".join(f"{name} {text}" for name in names if (text := cell(name, scores[name])))
+    """Return the named scores as text, such as "rmse 2.36, brier 0.0285", omitting any NaN."""
+    texts = {name: cell(name, scores[name]) for name in names}
+    return ", ".join(f"{name} {text}" for name, text in texts.items() if text)
 
 
 def main_metric(scores: Mapping[str, float]) -> Metric:
-    """RMSE; for a forecast without shares the Brier score, and for calls alone accuracy."""
-    return find_metric(next((n for n in ("rmse", "brier") if not np.isnan(scores[n])), "accuracy"))
+    """Return RMSE, or the Brier score for a forecast without shares, or accuracy for bare calls."""
+    for name in ("rmse", "brier"):
+        if not np.isnan(scores[name]):
+            return find_metric(name)
+    return find_metric("accuracy")
 
 
 def by_election(scores: Scores | pd.DataFrame) -> pd.DataFrame:
-    """The same summary for each election, indexed by year."""
+    """Return the mean of each score in each election, indexed by year."""
     years, means = means_by(scores, np.asarray(scores["election"]))
     return pd.DataFrame(means, pd.Index(years, name="election"), copy=False)
 
 
 def by_group(scores: pd.DataFrame, keys: pd.DataFrame) -> pd.DataFrame:
-    """The same summary for each value of `keys`."""
+    """Return the mean of each score for each distinct row of `keys`, which labels the scores."""
     groups = keys.groupby(list(keys))
-    return pd.DataFrame(means_by(scores, groups.ngroup().to_numpy())[1], groups.size().index)
+    _, means = means_by(scores, groups.ngroup().to_numpy())
+    return pd.DataFrame(means, groups.size().index)
 
 
 def target_hashes(scores: Scores | pd.DataFrame) -> dict[int, str]:
-    """For each election, a hash that is equal only for the same units with the same results."""
-    years, units = np.asarray(scores["election"]), np.asarray(scores["unit"], object)
-    actual, hashes = np.asarray(scores["actual"]).round(6), {}
+    """Return a hash of each election's scored units and their results.
+
+    Two entries' scores in an election are comparable only if their hashes are equal.
+    """
+    years = np.asarray(scores["election"])
+    units = np.asarray(scores["unit"], object)
+    actual = np.asarray(scores["actual"]).round(6)
+    hashes = {}
     for year in np.unique(years).tolist():
         rows = np.flatnonzero((years == year) & ~np.isnan(actual))
         rows = rows[np.argsort(units[rows])]
@@ -58,22 +76,31 @@ def target_hashes(scores: Scores | pd.DataFrame) -> dict[int, str]:
     return hashes
 
 
-def means_by(scores: Scores | pd.DataFrame, groups: Array | int) -> tuple[Array, Scores]:
-    """The distinct groups, and the summary of each."""
-    names = ["actual", *(name for name in scores if name not in _NOT_AVERAGED)]
+def means_by(scores: Scores | pd.DataFrame, groups: Array) -> tuple[Array, Scores]:
+    """Average the scores within the `groups` that label their rows, skipping NaN.
+
+    Return the distinct groups, and a column for each score with a value for each group. `rmse`
+    is added, and so is `n`, the number of rows that have a result.
+    """
+    names = [name for name in scores if name not in _NOT_AVERAGED]
+    # The results come first, only to be counted.
+    columns = ["actual", *names]
     if isinstance(scores, pd.DataFrame):
-        values = scores[names].to_numpy(float)
+        values = scores[columns].to_numpy(float)
     else:
-        values = np.array([scores[name] for name in names], float).T
-    keys, means, counts = group_means(values, np.full(len(values), groups))
-    columns = dict(zip(names[1:], means.T[1:], strict=True))
-    return keys, {"rmse": np.sqrt(columns["mse"]), **columns, "n": counts[:, 0]}
+        values = np.array([scores[name] for name in columns], float).T
+    distinct_groups, means, counts = group_means(values, groups)  # (groups, columns)
+    mean_scores = dict(zip(names, means[:, 1:].T, strict=True))
+    return distinct_groups, {"rmse": np.sqrt(mean_scores["mse"]), **mean_scores, "n": counts[:, 0]}
 
 
 def reliability(win_prob: Array, won: Array, bins: int = 10) -> pd.DataFrame:
-    """In each bin of forecast probability, how often the Democrat really won."""
+    """Return the mean forecast and the Democrats' real rate of wins in each bin of probability.
+
+    The bins are of equal width, and empty ones are left out.
+    """
     pairs = np.column_stack([win_prob, won]).astype(float)
     pairs = pairs[~np.isnan(pairs).any(axis=1)]
-    position = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], pairs[:, 0])
-    _, means, counts = group_means(pairs, position)
+    inner_edges = np.linspace(0, 1, bins + 1)[1:-1]
+    _, means, counts = group_means(pairs, np.searchsorted(inner_edges, pairs[:, 0]))
     return pd.DataFrame({"win_prob": means[:, 0], "win_rate": means[:, 1], "n": counts[:, 0]})

@@ -6,26 +6,32 @@ from ballotbench.render.charts.parts import (
     chart,
     colours,
     expr,
-    label,
     layer,
     mark,
-    number,
-    tip,
+    nominal,
+    quantitative,
+    tooltip,
     where,
 )
 from ballotbench.render.charts.style import BLUE, GREY, INK, ORANGE, PURPLE, RED
 
 _SHARE_OF_DRAWS = {"title": None, "axis": {"format": "~%", "tickCount": 4}}
+_WHOLE_NUMBERS = {"format": "d", "tickMinStep": 1, "grid": False}
 
 
 @chart
-def seats(seat_word: str, outcomes: tuple[str, ...], marked: bool) -> Spec:
-    """`outcomes` names a Republican win, any tie and a Democratic win; none if nobody wins."""
+def seats(seat_word: str, outcomes: tuple[str, ...], has_marks: bool) -> Spec:
+    """Draw the histogram of the Democrats' seats from the table `electors`, coloured by winner.
+
+    `outcomes` names a Republican win, any tie and a Democratic win, and is empty if nobody wins
+    overall. With `has_marks`, the table `marks` adds lines at the majority or the result.
+    """
 
     def x(field: str) -> Spec:
-        axis = {"format": "d", "tickMinStep": 1, "grid": False}
         scale = {"nice": False, "zero": False}
-        return number(field, title=f"Democratic {seat_word}", scale=scale, axis=axis)
+        return quantitative(
+            field, title=f"Democratic {seat_word}", scale=scale, axis=_WHOLE_NUMBERS
+        )
 
     colour = {"value": PURPLE}
     if outcomes:
@@ -41,10 +47,10 @@ def seats(seat_word: str, outcomes: tuple[str, ...], marked: bool) -> Spec:
         ),
         x=x("left"),
         x2={"field": "right"},
-        y=number("chance", **_SHARE_OF_DRAWS),
+        y=quantitative("chance", **_SHARE_OF_DRAWS),
         y2={"datum": 0},
         color=colour,
-        tooltip=[tip("span", seat_word.capitalize()), tip("chance", "Chance", ".2%")],
+        tooltip=[tooltip("span", seat_word.capitalize()), tooltip("chance", "Chance", ".2%")],
     )
     dashes = {"domain": ["Majority", "Result"], "range": [[4, 3], [1, 0]]}
     lines = layer(
@@ -53,20 +59,25 @@ def seats(seat_word: str, outcomes: tuple[str, ...], marked: bool) -> Spec:
         x=x("at"),
         y={"value": -18},
         y2={"value": "height"},
-        strokeDash=label("kind", legend=None, scale=dashes),
+        strokeDash=nominal("kind", legend=None, scale=dashes),
     )
     align = expr("datum.side < 0 ? 'right' : 'left'")
-    words = mark("text", fontWeight="bold", align=align, dx=expr("5 * datum.side"))
-    labels = layer("marks", words, x=x("at"), y={"value": -11}, text=label("label"))
-    return {"layer": [bars, lines, labels] if marked else [bars], "height": 240}
+    bold_text = mark("text", fontWeight="bold", align=align, dx=expr("5 * datum.side"))
+    labels = layer("marks", bold_text, x=x("at"), y={"value": -11}, text=nominal("label"))
+    return {"layer": [bars, lines, labels] if has_marks else [bars], "height": 240}
 
 
 @chart
 def expected_calls() -> Spec:
+    """Draw how many right calls a forecast's own chances imply, from the table `calls`.
+
+    The bars assume that races err together, the curve that they are independent, and an orange
+    line marks the real count.
+    """
+
     def x(field: str) -> Spec:
-        axis = {"format": "d", "tickMinStep": 1, "grid": False}
         scale = {"zero": False, "nice": False, "padding": 12}
-        return number(field, title="Right calls", scale=scale, axis=axis)
+        return quantitative(field, title="Right calls", scale=scale, axis=_WHOLE_NUMBERS)
 
     shades = {"Races err together": GREY, "Independently": INK}
     colour = colours("errors", shades, legend={"offset": 26})
@@ -78,29 +89,31 @@ def expected_calls() -> Spec:
         ),
         x=x("start"),
         x2={"field": "end"},
-        y=number("correlated", **_SHARE_OF_DRAWS),
+        y=quantitative("correlated", **_SHARE_OF_DRAWS),
         y2={"datum": 0},
         color=colour,
         tooltip=[
-            tip("calls", "Right calls"),
-            tip("correlated", "If races err together", ".1%"),
-            tip("independent", "If independent", ".1%"),
+            tooltip("calls", "Right calls"),
+            tooltip("correlated", "If races err together", ".1%"),
+            tooltip("independent", "If independent", ".1%"),
         ],
     )
-    line = layer(
+    curve = layer(
         "calls",
         mark("line", strokeWidth=1.5, interpolate="monotone"),
         *calculate(errors="'Independently'"),
         x=x("calls"),
-        y=number("independent", **_SHARE_OF_DRAWS),
+        y=quantitative("independent", **_SHARE_OF_DRAWS),
         color=colour,
     )
-    real = where("datum.real"), *calculate(label="'Got ' + datum.calls")
-    words = mark("text", fontWeight="bold")
+    real_count = [where("datum.real"), *calculate(label="'Got ' + datum.calls")]
+    bold_text = mark("text", fontWeight="bold")
     layers = [
         bars,
-        line,
-        layer("calls", mark("rule", color=ORANGE, strokeWidth=2.5), *real, x=x("calls")),
-        layer("calls", words, *real, x=x("calls"), y={"value": -9}, text=label("label")),
+        curve,
+        layer("calls", mark("rule", color=ORANGE, strokeWidth=2.5), *real_count, x=x("calls")),
+        layer(
+            "calls", bold_text, *real_count, x=x("calls"), y={"value": -9}, text=nominal("label")
+        ),
     ]
     return {"layer": layers, "height": 240}

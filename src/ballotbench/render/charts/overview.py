@@ -7,11 +7,13 @@ from ballotbench.render.charts.parts import (
     colours,
     either,
     expr,
-    label,
     layer,
     mark,
-    number,
-    tip,
+    min_and_max,
+    nominal,
+    ordinal,
+    quantitative,
+    tooltip,
     where,
 )
 from ballotbench.render.charts.style import (
@@ -24,40 +26,42 @@ from ballotbench.render.charts.style import (
     SERIES,
 )
 
-_RMSE = "RMSE, in points"
-_LEVEL = {"labelAngle": 0, "labelOverlap": True, "labelSeparation": 5}
+_RMSE_TITLE = "RMSE, in points"
+_HORIZONTAL_LABELS = {"labelAngle": 0, "labelOverlap": True, "labelSeparation": 5}
 
 
 @chart
 def by_election() -> Spec:
-    x = label("election", type="ordinal", title=None, axis=_LEVEL)
-    return _lines("by_election", x, tip("election", "Election"))
+    """Draw each entry's RMSE in each election, from the table `by_election`."""
+    x = ordinal("election", title=None, axis=_HORIZONTAL_LABELS)
+    return _rmse_lines("by_election", x, tooltip("election", "Election"))
 
 
 @chart
 def by_horizon() -> Spec:
-    scale, title = {"reverse": True, "nice": False}, "Days before the election"
-    x = number("horizon", title=title, scale=scale, axis={"grid": False})
-    return _lines("by_horizon", x, tip("horizon", "Days out"))
+    """Draw each entry's RMSE as the election nears, from the table `by_horizon`."""
+    scale = {"reverse": True, "nice": False}
+    x = quantitative("horizon", title="Days before the election", scale=scale, axis={"grid": False})
+    return _rmse_lines("by_horizon", x, tooltip("horizon", "Days out"))
 
 
-def _lines(table: str, x: Spec, when: Spec) -> Spec:
-    """A line for each entry, told apart by shape as well as by colour."""
+def _rmse_lines(table: str, x: Spec, x_tooltip: Spec) -> Spec:
+    """Draw a line of RMSE against `x` for each entry, told apart by shape as well as colour."""
     legend = {"columns": expr("width < 700 ? 2 : 3"), "labelLimit": expr("width / 2 - 24")}
-    entry = label("entry", sort=None, title=None, legend=legend)
+    entry = nominal("entry", sort=None, title=None, legend=legend)
     colour = entry | {"scale": {"range": SERIES}}
-    place = {"x": x, "y": number("rmse", title=_RMSE)}
+    position = {"x": x, "y": quantitative("rmse", title=_RMSE_TITLE)}
     line = mark("line", strokeWidth=1.5, opacity=0.8)
     points = layer(
         table,
         mark("point", filled=True, size=60, opacity=1),
-        **place,
+        **position,
         color=colour,
         shape=entry,
-        tooltip=[tip("entry", "Entry"), when, tip("rmse", "RMSE", ".2f")],
+        tooltip=[tooltip("entry", "Entry"), x_tooltip, tooltip("rmse", "RMSE", ".2f")],
     )
     return {
-        "layer": [layer(table, line, **place, color=colour | {"legend": None}), points],
+        "layer": [layer(table, line, **position, color=colour | {"legend": None}), points],
         "resolve": {"scale": {"color": "independent", "shape": "independent"}},
         "height": 280,
     }
@@ -65,15 +69,18 @@ def _lines(table: str, x: Spec, when: Spec) -> Spec:
 
 @chart
 def schemes() -> Spec:
+    """Draw each model's leave-one-out and forward RMSE as two joined dots, from `schemes`."""
+
     def x(field: str) -> Spec:
-        return number(field, title=_RMSE, scale={"zero": False, "padding": 14})
+        return quantitative(field, title=_RMSE_TITLE, scale={"zero": False, "padding": 14})
 
     axis = {"labelColor": INK, "labelLimit": 150, "labelOffset": -6}
-    y = label("entry", sort=None, title=None, axis=axis)
+    y = nominal("entry", sort=None, title=None, axis=axis)
     years = mark("text", align="right", dx=-6, dy=8, fontSize=10, color=MUTED, limit=150)
     rule = mark("rule", color=GREY, strokeWidth=2)
     dots = layer(
         "schemes",
+        # The forward dot is larger, so that both show where the two are equal.
         mark("circle", opacity=1, size=expr("datum.scheme == 'Forward' ? 190 : 60")),
         {"fold": ["forward", "loeo"], "as": ["scheme", "rmse"]},
         *calculate(scheme="datum.scheme == 'loeo' ? 'Leave one out' : 'Forward'"),
@@ -81,13 +88,13 @@ def schemes() -> Spec:
         y=y,
         color=colours("scheme", {"Leave one out": INK, "Forward": ORANGE}),
         tooltip=[
-            tip("entry", "Entry"),
-            tip("loeo", "Leave-one-out", ".2f"),
-            tip("forward", "Forward", ".2f"),
+            tooltip("entry", "Entry"),
+            tooltip("loeo", "Leave-one-out", ".2f"),
+            tooltip("forward", "Forward", ".2f"),
         ],
     )
     layers = [
-        layer("schemes", years, x={"value": 0}, y=y, text=label("elections")),
+        layer("schemes", years, x={"value": 0}, y=y, text=nominal("elections")),
         layer("schemes", rule, x=x("loeo"), x2={"field": "forward"}, y=y),
         dots,
     ]
@@ -95,48 +102,58 @@ def schemes() -> Spec:
 
 
 @chart
-def sweep(across: str, up: str) -> Spec:
+def sweep(x_setting: str, y_setting: str) -> Spec:
+    """Draw a heat map of RMSE over two settings from the table `sweep`, outlining the best."""
+
     def setting(axis: str, title: str, order: str) -> Spec:
+        """Encode a setting's values, which are text, in the order of their numbers."""
         sort = {"field": f"{axis}_order", "op": "min", "order": order}
-        return label(axis, type="ordinal", sort=sort, title=title, axis=_LEVEL)
+        return ordinal(axis, sort=sort, title=title, axis=_HORIZONTAL_LABELS)
 
     cell = {
-        "x": setting("x", across, "ascending"),
-        "y": setting("y", up, "descending"),
+        "x": setting("x", x_setting, "ascending"),
+        "y": setting("y", y_setting, "descending"),
         # The settings' names stay data, since a tooltip's titles become code.
-        "tooltip": [tip("settings", "Settings"), tip("rmse", "RMSE", ".3f")],
-        "description": label("settings"),
+        "tooltip": [tooltip("settings", "Settings"), tooltip("rmse", "RMSE", ".3f")],
+        "description": nominal("settings"),
     }
-    ends = {"joinaggregate": [{"op": op, "field": "rmse", "as": op} for op in ("min", "max")]}
+    extremes = {"joinaggregate": min_and_max("rmse")}
     scale = {"range": ORANGE_TO_PURPLE[3:], "interpolate": "rgb"}
-    colour = number("rmse", title="RMSE: fainter is better", scale=scale)
+    colour = quantitative("rmse", title="RMSE: fainter is better", scale=scale)
+    # A cell shows its figure only if there is room, and in light ink if the cell is dark.
     figure = mark("text", opacity=expr("bandwidth('x') > 28 && bandwidth('y') > 14 ? 1 : 0"))
     ink = either("datum.rmse > datum.min + 0.8 * (datum.max - datum.min)", PAPER, INK)
     outline = mark("rect", filled=False, stroke=ORANGE, strokeWidth=3)
     layers = [
         layer("sweep", mark("rect", stroke=PAPER), **cell, color=colour),
         layer("sweep", outline, where("datum.best"), **cell),
-        layer("sweep", figure, ends, **cell, text=number("rmse", format=".2f"), color=ink),
+        layer(
+            "sweep", figure, extremes, **cell, text=quantitative("rmse", format=".2f"), color=ink
+        ),
     ]
     return {"layer": layers, "height": 260}
 
 
 @chart
 def coefficient_paths(setting: str) -> Spec:
-    """A row for each term, since terms in different units cannot share an axis."""
-    axis = _LEVEL | {"orient": "top", "format": ".3~g"}
+    """Draw a heat map of each coefficient at each penalty, from the table `coefficient_paths`.
+
+    Terms in different units cannot share an axis, so each gets a row that is shaded relative to
+    its own largest value. `setting` is the name of the penalty.
+    """
+    axis = _HORIZONTAL_LABELS | {"orient": "top", "format": ".3~g"}
     cell = {
-        "x": label("alpha", type="ordinal", title=setting, axis=axis),
-        "y": label("term", sort=None, title=None, axis={"labelLimit": 170, "labelFontSize": 11}),
+        "x": ordinal("alpha", title=setting, axis=axis),
+        "y": nominal("term", sort=None, title=None, axis={"labelLimit": 170, "labelFontSize": 11}),
         "tooltip": [
-            tip("term", "Term"),
-            tip("alpha", "Alpha", "~g"),
-            tip("value", "Median", ".4~g"),
-            tip("rmse", "RMSE", ".3f"),
+            tooltip("term", "Term"),
+            tooltip("alpha", "Alpha", "~g"),
+            tooltip("value", "Median", ".4~g"),
+            tooltip("rmse", "RMSE", ".3f"),
         ],
-        "description": label("term"),
+        "description": nominal("term"),
     }
-    colour = number(
+    colour = quantitative(
         "relative",
         title="Of its largest value",
         scale={"domain": [-1, 1], "range": ORANGE_TO_PURPLE, "interpolate": "rgb"},
@@ -147,7 +164,7 @@ def coefficient_paths(setting: str) -> Spec:
         mark("text", fontSize=11, opacity=expr("bandwidth('x') > 36 ? 1 : 0")),
         where("datum.value != 0"),
         **cell,
-        text=number("value", format=".3f"),
+        text=quantitative("value", format=".3f"),
         color=either("abs(datum.relative) > 0.8", PAPER, INK),
     )
     cells = layer("coefficient_paths", mark("rect", stroke=PAPER), **cell, color=colour)

@@ -9,21 +9,32 @@ ORANGE_TO_PURPLE = ["#a84f04", "#f1a340", "#fee0b6", "#f2f2f2", "#d8daeb", "#998
 SERIES = [INK, "#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#0072b2"]
 SERIES += ["#d55e00", "#999933", "#aa4499", "#44aa99", "#7766cc", "#888888"]
 MOST_SERIES = 6
-"""The lines of a chart, unless more are asked for."""
+"""How many lines a chart has at most, unless more are asked for."""
 
-_IN_THE_DARK = [
-    ([INK, MUTED, GREY, RULE, PAPER], ["#e9ebef", "#a3aab5", "#69717d", "#2c3038", "#15171c"]),
-    (RED_TO_BLUE, ["#f4877d", "#9c3f3c", "#4f2c2e", "#263c54", "#2f6399", "#7ab8f0"]),
-    (
-        [*ORANGE_TO_PURPLE, ORANGE],
-        ["#f5b05c", "#8f5717", "#4d3820", "#292c33", "#39345a", "#5f50a3", "#bfaef5", "#ff9a4d"],
-    ),
+_DARK_RED_TO_BLUE = ["#f4877d", "#9c3f3c", "#4f2c2e", "#263c54", "#2f6399", "#7ab8f0"]
+_DARK_ORANGE_TO_PURPLE = [
+    "#f5b05c",
+    "#8f5717",
+    "#4d3820",
+    "#292c33",
+    "#39345a",
+    "#5f50a3",
+    "#bfaef5",
 ]
-DARK = {light: dark for pair in _IN_THE_DARK for light, dark in zip(*pair, strict=True)}
+DARK = {
+    INK: "#e9ebef",
+    MUTED: "#a3aab5",
+    GREY: "#69717d",
+    RULE: "#2c3038",
+    PAPER: "#15171c",
+    **dict(zip(RED_TO_BLUE, _DARK_RED_TO_BLUE, strict=True)),
+    **dict(zip(ORANGE_TO_PURPLE, _DARK_ORANGE_TO_PURPLE, strict=True)),
+    ORANGE: "#ff9a4d",
+}
 """What the page's dark theme puts in place of each colour. Strong colours become bright."""
 
 WIDTH = 640
-"""Of a saved image. The page fits each chart to its column."""
+"""The width of a saved image in pixels. The page fits each chart to its column."""
 
 _LABELS = {"labelColor": MUTED, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
 CONFIG = {
@@ -41,10 +52,13 @@ CONFIG = {
 }
 
 
-def _wrapped(text: str, width: int) -> str:
-    """An expression for the text as lines. SVG cannot hold a control character."""
-    plain = rf"replace({text}, regexp('[\\x00-\\x1f]', 'g'), ' ')"
-    return rf"replace({plain}, regexp('(.{{1,{width}}})( +|$)|(.{{{width}}})', 'g'), '$1$3\n')"
+def _wrapped(param: str, width: int) -> str:
+    """Return a Vega expression that breaks a text parameter into lines of `width` characters."""
+    # SVG cannot hold a control character, so each becomes a space.
+    printable = rf"replace({param}, regexp('[\\x00-\\x1f]', 'g'), ' ')"
+    # A line is the longest run that ends before a space, or else a cut through one long word.
+    one_line = rf"(.{{1,{width}}})( +|$)|(.{{{width}}})"
+    return rf"replace({printable}, regexp('{one_line}', 'g'), '$1$3\n')"
 
 
 FRAME = {

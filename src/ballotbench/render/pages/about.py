@@ -5,58 +5,74 @@ from ballotbench.data.bundle import CONF_DIR
 from ballotbench.leaderboard.board import SCHEMES, Board
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.trust import why_excluded
+from ballotbench.offices import DEFAULT_OFFICE
 from ballotbench.offices.races import Races
-from ballotbench.scoring.wording import race_word
 
 
 def days_out(horizon: int) -> str:
+    """Return a horizon in words, such as "30 days out"."""
     return f"{counted(horizon, 'day')} out"
 
 
 def run_command(races: Races, settings: str) -> str:
-    """What to type for the runs that a chart lacks."""
-    return f"ballotbench run {settings} office={races.office.name}".removesuffix(
-        " office=president"
-    )
+    """Return the command that runs these settings for the races' office, for a reader to type."""
+    if races.office.name == DEFAULT_OFFICE:
+        return f"ballotbench run {settings}"
+    return f"ballotbench run {settings} office={races.office}"
 
 
-def about(entry: Entry) -> str:
-    sentences = [_description(entry), _how_made(entry), why_excluded(entry, "It"), *entry.notes]
-    return " ".join(filter(None, sentences))
+def about_entry(entry: Entry) -> str:
+    """Say what an entry's model is, how its forecast was made, and why it has no rank, if so."""
+    sentences = [_model_description(entry), _how_made(entry), why_excluded(entry, "It")]
+    return " ".join(filter(None, [*sentences, *entry.notes]))
 
 
 def lede(board: Board) -> str:
+    """Return the page's opening sentence, which says who leads the board and with what score."""
     if not board.ranked:
         return f"{counted(len(board.rows), 'forecast')}, held against the results."
     leader = board.ranked[0]
-    place = "the nation" if board.units == "nation" else f"a {race_word(board.races)}"
-    score = (
-        f"typically misses {place} by {leader.metrics['rmse']:.1f} points (RMSE)"
-        if board.metric.name == "rmse"
-        else f"has a Brier score of {leader.cells['brier']}"
-    )
+    if board.metric.name == "rmse":
+        target = "the nation" if board.units == "nation" else f"a {board.races.office.words.race}"
+        score = f"typically misses {target} by {leader.metrics['rmse']:.1f} points (RMSE)"
+    else:
+        score = f"has a Brier score of {leader.cells['brier']}"
     who = f"The leader, {leader.label}," if len(board.ranked) > 1 else leader.label
-    hindsight = f" It is the best of {leader.best_of:,} settings, chosen with hindsight."
-    when = f"{days_out(board.horizon)} in {board.races.span(board.elections)}"
-    return f"{who} {score}, {when}.{hindsight * (leader.best_of > 1)}"
+    text = f"{who} {score}, {days_out(board.horizon)} in {board.races.span(board.elections)}."
+    if leader.best_of > 1:
+        text += f" It is the best of {leader.best_of:,} settings, chosen with hindsight."
+    return text
 
 
 def about_leader(board: Board) -> str:
-    for row in board.ranked[:1]:
-        return f"About {row.label}: {_description(row.entry) or _how_made(row.entry)}"
-    return ""
+    """Return a sentence on what the board's leader is, or "" if nothing is ranked."""
+    if not board.ranked:
+        return ""
+    leader = board.ranked[0]
+    return f"About {leader.label}: {_model_description(leader.entry) or _how_made(leader.entry)}"
 
 
 def _how_made(entry: Entry) -> str:
-    made = "A published forecast" if entry.verified else "An unverified forecast"
+    """Say whether an entry is a backtest or someone's forecast, and at what horizon."""
     if entry.validation:
-        made = f"A backtest, validated {SCHEMES[entry.validation]}"
-    return f"{made}, {days_out(entry.horizon)}."
+        kind = f"A backtest, validated {SCHEMES[entry.validation]}"
+    elif entry.verified:
+        kind = "A published forecast"
+    else:
+        kind = "An unverified forecast"
+    return f"{kind}, {days_out(entry.horizon)}."
 
 
-def _description(entry: Entry) -> str:
-    """What a model is: for a shipped one, the first line of its config."""
-    target, config = entry.params.get("model._target_"), CONF_DIR / "model" / f"{entry.model}.yaml"
-    if target and target.startswith("ballotbench.") and config.is_file():
-        return config.read_text(encoding="utf-8").partition("\n")[0].partition("# ")[2]
-    return f"A model made with {target}." if target else ""
+def _model_description(entry: Entry) -> str:
+    """Say what an entry's model is, or return "" for a forecast that no model here made.
+
+    A shipped model is described by the comment on the first line of its config.
+    """
+    target = entry.params.get("model._target_")
+    if not target:
+        return ""
+    config = CONF_DIR / "model" / f"{entry.model}.yaml"
+    if target.startswith("ballotbench.") and config.is_file():
+        first_line = config.read_text(encoding="utf-8").partition("\n")[0]
+        return first_line.partition("# ")[2]
+    return f"A model made with {target}."

@@ -11,39 +11,49 @@ from platformdirs import user_cache_path
 from ballotbench.core.files import write_whole
 
 _WEB = files(__package__) / "web"
-_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
-_STYLES = ("theme", "layout", "controls", "tables", "figures")
-_WHOLE = "\n// The end of Vega.\n"
+_IMPORT_LINE = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
+"""Matches a line such as `import { $ } from "./dom.js";`, and captures the file's name."""
+_STYLE_SHEETS = ("theme", "layout", "controls", "tables", "figures")
+_END_OF_VEGA = "\n// The end of Vega.\n"
+"""Ends the cached script, so that a file that was cut short is noticed."""
 
 
 def template() -> str:
-    return _read("page.html")
+    """Return the page's HTML, with `$name` placeholders for `string.Template`."""
+    return _read_web_file("page.html")
 
 
 def styles() -> str:
-    return "".join(_read(f"{name}.css") for name in _STYLES)
+    """Return all the style sheets as one."""
+    return "".join(_read_web_file(f"{name}.css") for name in _STYLE_SHEETS)
 
 
 def script() -> str:
-    """The modules as one, each after those that it imports. So their names must all differ."""
-    modules = {one.name: _read(one.name) for one in _WEB.iterdir() if one.name.endswith(".js")}
-    order = TopologicalSorter({name: _IMPORT.findall(modules[name]) for name in sorted(modules)})
-    return "".join(_IMPORT.sub("", modules[name]) for name in order.static_order())
+    """Join the JavaScript modules into one script, each after the modules that it imports.
+
+    The import lines are dropped, so the modules' top-level names must all differ.
+    """
+    names = sorted(file.name for file in _WEB.iterdir() if file.name.endswith(".js"))
+    sources = {name: _read_web_file(name) for name in names}
+    imports = {name: _IMPORT_LINE.findall(source) for name, source in sources.items()}
+    order = TopologicalSorter(imports).static_order()
+    return "".join(_IMPORT_LINE.sub("", sources[name]) for name in order)
 
 
 def vega() -> str:
-    """Vega and Vega-Lite as one script. Making it takes over a second, so it is kept on disk."""
-    kept = user_cache_path("ballotbench") / f"vega-{version('vl-convert-python')}.js"
+    """Return Vega and Vega-Lite as one script, cached on disk since it takes a second to make."""
+    cache_file = user_cache_path("ballotbench") / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError, UnicodeError):
-        if (text := kept.read_text(encoding="utf-8")).endswith(_WHOLE):
-            return text
+        cached = cache_file.read_text(encoding="utf-8")
+        if cached.endswith(_END_OF_VEGA):
+            return cached
     import vl_convert
 
-    text = vl_convert.javascript_bundle() + _WHOLE  # type: ignore[call-arg]
+    bundle = vl_convert.javascript_bundle() + _END_OF_VEGA  # type: ignore[call-arg]
     with suppress(OSError):
-        write_whole(kept, text.encode())
-    return text
+        write_whole(cache_file, bundle.encode())
+    return bundle
 
 
-def _read(name: str) -> str:
+def _read_web_file(name: str) -> str:
     return (_WEB / name).read_text(encoding="utf-8")

@@ -10,8 +10,7 @@ from ballotbench.core.files import write_whole
 from ballotbench.offices.races import Races
 from ballotbench.render.charts.style import DARK, FRAME
 from ballotbench.render.pages import assets
-from ballotbench.render.pages.view import Json, Pool, View, plain, to_json
-from ballotbench.scoring.wording import race_word
+from ballotbench.render.pages.view import Json, Pool, Table, View, json_values, to_json
 
 
 def check_page_path(path: Path) -> None:
@@ -21,52 +20,63 @@ def check_page_path(path: Path) -> None:
 
 
 def write_page(title: str, contents: Json, pool: Pool, races: Races, path: Path) -> None:
+    """Write one self-contained HTML file, whose scripts draw `contents` and the `pool`."""
     check_page_path(path)
-    shared = {"title": title, "dark": DARK, "frame": FRAME, "seatWord": races.office.words.seats}
+    words = races.office.words
+    settings = {"title": title, "dark": DARK, "frame": FRAME, "seatWord": words.seats}
     page = Template(assets.template()).substitute(
         title=escape(title),
-        office=escape(races.office.name),
-        race=race_word(races),
-        Race=race_word(races).capitalize(),
+        office=escape(str(races.office)),
+        race=escape(words.race),
+        Race=escape(words.race.capitalize()),
         style=assets.styles(),
-        # Without a "<", nothing in the data can close its script element.
-        data=to_json(contents | shared).replace("<", "\\u003c"),
-        pool=pool.to_json().replace("<", "\\u003c"),
+        data=_safe_in_script(to_json(contents | settings)),
+        pool=_safe_in_script(pool.to_json()),
         vega=assets.vega(),
         script=assets.script(),
     )
-    _write(path, page.encode(errors="replace"))
+    _write_or_explain(path, page.encode(errors="replace"))
 
 
 def write_images(view: View, source: str, folder: Path, image_format: str) -> list[Path]:
-    """Save each chart that the view can draw, under its caption and a line on its `source`."""
-    import vl_convert
-
-    tables = {
-        name: [
-            dict(zip(table, row, strict=True))
-            for row in zip(*(plain(table[key]) for key in table), strict=True)
-        ]
-        for name, table in view.tables.items()
-    }
+    """Save each of the view's charts under its caption and a `source` line. Return the paths."""
+    datasets = {name: _json_records(table) for name, table in view.tables.items()}
     source = " ".join(filter(None, [source, *view.notes, "Chart: ballotbench"]))
     paths = []
     for name, caption in view.captions.items():
         if caption.chart is None:
             continue
-        words = {"headline": caption.title, "note": caption.note, "source": source}
-        params = [{"name": key, "value": text} for key, text in words.items()]
-        chart = json.loads(caption.chart) | FRAME | {"datasets": tables, "params": params}
-        if image_format == "png":
-            image = vl_convert.vegalite_to_png(chart, scale=2, allowed_base_urls=[])
-        else:
-            image = vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]).encode()
-        paths.append(folder / f"{name}.{image_format}")
-        _write(paths[-1], image)
+        texts = {"headline": caption.title, "note": caption.note, "source": source}
+        params = [{"name": param, "value": text} for param, text in texts.items()]
+        chart = json.loads(caption.chart) | FRAME | {"datasets": datasets, "params": params}
+        path = folder / f"{name}.{image_format}"
+        _write_or_explain(path, _draw_image(chart, image_format))
+        paths.append(path)
     return paths
 
 
-def _write(path: Path, contents: bytes) -> None:
+def _safe_in_script(json_text: str) -> str:
+    """Escape every "<" in JSON, so that no text in it can close its script element."""
+    return json_text.replace("<", "\\u003c")
+
+
+def _json_records(table: Table) -> list[Json]:
+    """Turn a table's columns into a dictionary for each row, as Vega-Lite takes its data."""
+    columns = {name: json_values(table[name]) for name in table}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _draw_image(chart: Json, image_format: str) -> bytes:
+    """Draw a Vega-Lite chart as a `png` or an `svg`, without letting it fetch any address."""
+    import vl_convert
+
+    if image_format == "png":
+        return vl_convert.vegalite_to_png(chart, scale=2, allowed_base_urls=[])
+    return vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]).encode()
+
+
+def _write_or_explain(path: Path, contents: bytes) -> None:
+    """Write a file whole or not at all, and turn a failure into a message for the user."""
     try:
         write_whole(path, contents)
     except OSError as error:

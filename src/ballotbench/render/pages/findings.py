@@ -2,149 +2,235 @@
 
 import numpy as np
 
+from ballotbench.core.arrays import Array
 from ballotbench.core.text import counted, listed, percent
-from ballotbench.render.charts import maps, races
+from ballotbench.forecasts.seats import Seats
+from ballotbench.render.charts import maps
+from ballotbench.render.charts import races as charts
 from ballotbench.render.pages.race_table import MARGIN, TWO_PARTY, RaceTable
 from ballotbench.render.pages.tiles import Layout
 from ballotbench.render.pages.view import Caption, View
-from ballotbench.scoring.wording import race_word
 
 NO_CHANCES = Caption("This forecast gives no odds on who wins a race.")
 _NO_SHARES = Caption("This forecast gives no vote shares for the races.")
-_BANDS = {"50-60%": 0.6, "60-70%": 0.7, "70-80%": 0.8, "80-90%": 0.9, "90-99%": 0.99, "99%+": 2}
-BY_FORECAST = "isValid(datum.own) ? datum.own : (datum.low + datum.high) / 2"
+_CONFIDENCE_BANDS = ("50-60%", "60-70%", "70-80%", "80-90%", "90-99%", "99%+")
+_CONFIDENCE_BOUNDS = (0.6, 0.7, 0.8, 0.9, 0.99)
+_BY_FORECAST = "isValid(datum.own) ? datum.own : (datum.low + datum.high) / 2"
+"""A Vega expression to sort races by: the forecast, or else the middle of its interval."""
+_MOST_TIPPING_POINTS = 10
 
 
-def add_forecast(view: View, table: RaceTable, tiles: Layout) -> None:
-    view.captions |= {"share_map": _NO_SHARES, "chance_map": NO_CHANCES}
-    if (shares := table.has("share")) or table.basis is MARGIN:
-        lead = table["share"] - 50 if shares else table["own"]
-        view.captions["share_map"] = Caption(
-            f"{table['name'][np.nanargmin(np.abs(lead))]} is the closest race in the forecast",
-            f"The Democrat's forecast {(TWO_PARTY if shares else MARGIN).measure}. {tiles.note}",
-            (maps.share_map if shares else maps.margin_map)(tiles.rows),
-        )
-    elif table.has("own"):
-        view.captions["share_map"] = Caption("A share of all votes alone does not say who leads.")
-    if table.has("win_prob"):
-        doubt = np.abs(table["win_prob"] - 0.5)
-        open_races = table["unit"][doubt.argsort()[: (doubt <= 0.25).sum()]].tolist()
-        view.captions["chance_map"] = Caption(
-            f"The forecast leaves {counted(len(open_races), 'race')} in real doubt",
-            "The Democrat's chance of winning. In doubt means from 25% to 75%"
-            + (f": {listed(open_races, 12)}." if open_races else "."),
-            maps.chance_map(tiles.rows),
-        )
-    elif table.has("favourite") and not table.has("own"):
+def add_forecast_maps(view: View, table: RaceTable, tiles: Layout) -> None:
+    """Add the maps of the forecast shares and chances, or of the favourites if it has neither."""
+    view.captions["share_map"] = _share_map(table, tiles)
+    view.captions["chance_map"] = _chance_map(table, tiles)
+    if table.has("favourite") and not table.has("win_prob") and not table.has("own"):
+        democratic = (table["favourite"] == "Democrat").sum()
         view.captions["favourite_map"] = Caption(
-            f"It calls {(table['favourite'] == 'Democrat').sum()} of "
-            f"{counted(len(table.rows), 'race')} for the Democrat",
+            f"It calls {democratic} of {counted(len(table.forecast), 'race')} for the Democrat",
             f"Who is forecast to win. {tiles.note}",
             maps.favourite_map(tiles.rows),
         )
 
 
-def intervals(table: RaceTable, order: str = BY_FORECAST) -> Caption:
+def _share_map(table: RaceTable, tiles: Layout) -> Caption:
+    """Return the map of forecast shares or margins, headed by the closest race."""
+    if table.has("share"):
+        basis = TWO_PARTY
+        lead = table["share"] - 50
+        chart = maps.share_map(tiles.rows)
+    elif table.basis is MARGIN:
+        basis = MARGIN
+        lead = table["own"]
+        chart = maps.margin_map(tiles.rows)
+    elif table.has("own"):
+        return Caption("A share of all votes alone does not say who leads.")
+    else:
+        return _NO_SHARES
+    closest = table["name"][np.nanargmin(np.abs(lead))]
+    return Caption(
+        f"{closest} is the closest race in the forecast",
+        f"The Democrat's forecast {basis.measure}. {tiles.note}",
+        chart,
+    )
+
+
+def _chance_map(table: RaceTable, tiles: Layout) -> Caption:
+    """Return the map of win probabilities, naming the races in doubt from the closest."""
+    if not table.has("win_prob"):
+        return NO_CHANCES
+    from_even = np.abs(table["win_prob"] - 0.5)
+    closest_first = table["unit"][from_even.argsort()].tolist()
+    in_doubt = closest_first[: (from_even <= 0.25).sum()]
+    note = "The Democrat's chance of winning. In doubt means from 25% to 75%"
+    if in_doubt:
+        note += f": {listed(in_doubt, 12)}"
+    return Caption(
+        f"The forecast leaves {counted(len(in_doubt), 'race')} in real doubt",
+        f"{note}.",
+        maps.chance_map(tiles.rows),
+    )
+
+
+def intervals_caption(table: RaceTable, order: str = _BY_FORECAST) -> Caption:
+    """Return the chart of each race's intervals, headed by how many results fell inside.
+
+    `order` is the Vega expression that sorts the races, highest first.
+    """
     if not table.levels:
         return Caption("This forecast gives no intervals.")
-    covered = table["covered"][table.counted].tolist()
-    inside, judged = covered.count("Inside"), len(covered) - covered.count(None)
-    ranged = ~np.isnan(table["low"])
-    marked = tuple(key for key in ("own", "own_actual") if not np.isnan(table[key][ranged]).all())
-    others = sum(one is not None for one in table["covered"]) - judged
-    return Caption(
-        f"{inside} of {counted(judged, 'result')} fell inside the {table.level}% interval"
-        if judged
-        else "The range of each race",
-        f"Bars are the {table.level}% intervals of the {table.basis.measure}"
-        + f", and their faint ends the {table.outer}%" * (table.outer != table.level)
-        + "."
-        + " Dots are results, orange if outside." * table.has("covered")
-        + f" The count leaves out {others} that the scores do not cover." * bool(others),
-        races.intervals(table.basis.measure, table.basis.even, order, marked),
-    )
+    is_inside = table["covered"] == "Inside"
+    is_judged = is_inside | (table["covered"] == "Outside")
+    inside = int((is_inside & table.is_scored).sum())
+    judged = int((is_judged & table.is_scored).sum())
+    left_out = int((is_judged & ~table.is_scored).sum())
+
+    level = table.inner_level
+    title = "The range of each race"
+    if judged:
+        title = f"{inside} of {counted(judged, 'result')} fell inside the {level}% interval"
+    note = f"Bars are the {level}% intervals of the {table.basis.measure}"
+    if table.outer_level != level:
+        note += f", and their faint ends the {table.outer_level}%"
+    note += "."
+    if is_judged.any():
+        note += " Dots are results, orange if outside."
+    if left_out:
+        note += f" The count leaves out {left_out} that the scores do not cover."
+
+    has_bar = ~np.isnan(table["low"])
+    marked = tuple(key for key in ("own", "own_actual") if not np.isnan(table[key][has_bar]).all())
+    chart = charts.intervals(table.basis.measure, table.basis.even, order, marked)
+    return Caption(title, note, chart)
 
 
 def add_errors(view: View, table: RaceTable, tiles: Layout) -> None:
-    known = table.counted & ~np.isnan(table["error"])
-    if not known.any():
-        view.captions |= dict.fromkeys(["error_map", "scatter"], _NO_SHARES)
+    """Add the map of the errors, and the plot of results against forecasts."""
+    has_error = table.is_scored & ~np.isnan(table["error"])
+    if not has_error.any():
+        view.captions["error_map"] = view.captions["scatter"] = _NO_SHARES
         return
-    errors, office = table["error"][known], table.rows.races
-    count, side = max(((errors < 0).sum(), "Republican"), ((errors > 0).sum(), "Democratic"))
-    whole = office.group("states")[table.rows.units[known]].all()
-    among = counted(len(errors), race_word(office) if whole else "race")
-    basis, fields = TWO_PARTY, ("share", "actual")
-    if not table.has("share"):
-        basis, fields = table.basis, ("own", "own_actual")
-    halved = "half the " * (basis is MARGIN) or "the "
-    view.captions["error_map"] = Caption(
-        f"Too {side} in {count} of {among}" if count else "The errors",
-        f"Forecast minus result, in points of {halved}{basis.measure}.",
-        maps.error_map(tiles.rows),
-    )
-    worst = np.flatnonzero(known)[np.abs(errors).argmax()]
-    view.tables["units"] = {**view.tables["units"], "worst": 1 * (np.arange(len(known)) == worst)}
-    miss = abs(table[fields[0]][worst] - table[fields[1]][worst])
-    miss = abs(table["error"][worst]) if np.isnan(miss) else miss
-    view.captions["scatter"] = Caption(
-        f"The largest miss was {table['name'][worst]}, by {miss:.1f} points"
-        + " of margin" * (basis is MARGIN),
-        f"Circles are sized by {office.office.words.seats}. " * bool((table["electors"] > 1).any())
-        + "Below the dashed line, the forecast was too Democratic.",
-        races.scatter(basis.measure, *fields),
-    )
+    worst = int(np.nanargmax(np.where(has_error, np.abs(table["error"]), np.nan)))
+    is_worst = np.arange(len(has_error)) == worst
+    view.tables["units"] = {**view.tables["units"], "worst": is_worst.astype(int)}
+    view.captions["error_map"] = _error_map(table, has_error, tiles)
+    view.captions["scatter"] = _scatter(table, worst)
 
 
-def add_calls(view: View, table: RaceTable, tiles: Layout) -> None:
+def _error_map(table: RaceTable, has_error: Array, tiles: Layout) -> Caption:
+    """Return the map of errors, headed by the party that more of the scored races overrated."""
+    errors = table["error"][has_error]
+    too_republican, too_democratic = (errors < 0).sum(), (errors > 0).sum()
+    races = table.forecast.races
+    only_states = races.group("states")[table.forecast.units[has_error]].all()
+    among = counted(len(errors), races.office.words.race if only_states else "race")
+    if too_democratic > too_republican:
+        title = f"Too Democratic in {too_democratic} of {among}"
+    elif too_republican > 0:
+        title = f"Too Republican in {too_republican} of {among}"
+    else:
+        title = "The errors"
+    basis = TWO_PARTY if table.has("share") else table.basis
+    measure = f"half the {basis.measure}" if basis is MARGIN else f"the {basis.measure}"
+    note = f"Forecast minus result, in points of {measure}."
+    return Caption(title, note, maps.error_map(tiles.rows))
+
+
+def _scatter(table: RaceTable, worst: int) -> Caption:
+    """Return the plot of results against forecasts, headed by the miss in the row `worst`."""
+    basis = TWO_PARTY if table.has("share") else table.basis
+    forecast_key, result_key = ("share", "actual") if table.has("share") else ("own", "own_actual")
+    # The miss is given in the plot's units, in which a margin's is twice its scored error.
+    miss = table[forecast_key][worst] - table[result_key][worst]
+    if np.isnan(miss):
+        miss = table["error"][worst]
+    title = f"The largest miss was {table['name'][worst]}, by {abs(miss):.1f} points"
+    if basis is MARGIN:
+        title += " of margin"
+    note = "Below the dashed line, the forecast was too Democratic."
+    if (table["electors"] > 1).any():
+        note = f"Circles are sized by {table.forecast.races.office.words.seats}. {note}"
+    return Caption(title, note, charts.scatter(basis.measure, forecast_key, result_key))
+
+
+def calls_caption(table: RaceTable, tiles: Layout) -> Caption:
+    """Return the map of right and missed calls, headed by the misses with the most seats."""
     if not table.has("call"):
-        view.captions["calls_map"] = Caption("This forecast calls no winners.")
-        return
-    wrong = np.flatnonzero(table["call"] == "Missed")
-    wrong = wrong[np.argsort(-table["electors"][wrong], kind="stable")]
-    missed, others = wrong[table.counted[wrong]], wrong[~table.counted[wrong]]
-    note = []
-    if len(missed):
-        seats, word = int(np.nansum(table["electors"][missed])), table.rows.races.office.words.seats
-        worth = f", worth {seats} {word}" * (seats > len(missed))
-        note.append(f"Wrong in {counted(len(missed), 'race')}{worth}.")
-    if len(others):
-        note.append(f"Outside the scores, it missed {listed(table['unit'][others].tolist())}.")
-    view.captions["calls_map"] = Caption(
-        f"It missed {listed(table['name'][missed].tolist(), 3)}"
-        if len(missed)
-        else "It missed no call" + " that is scored" * bool(len(others)),
-        " ".join([*note, "An exact toss-up is no call."]),
-        maps.calls_map(tiles.rows),
-    )
+        return Caption("This forecast calls no winners.")
+    missed = np.flatnonzero(table["call"] == "Missed")
+    missed = missed[np.argsort(-table["electors"][missed], kind="stable")]
+    scored_misses = missed[table.is_scored[missed]]
+    unscored_misses = missed[~table.is_scored[missed]]
+
+    notes = []
+    if len(scored_misses):
+        title = f"It missed {listed(table['name'][scored_misses].tolist(), 3)}"
+        wrong = f"Wrong in {counted(len(scored_misses), 'race')}"
+        seats = int(np.nansum(table["electors"][scored_misses]))
+        if seats > len(scored_misses):
+            wrong += f", worth {seats} {table.forecast.races.office.words.seats}"
+        notes.append(f"{wrong}.")
+    elif len(unscored_misses):
+        title = "It missed no call that is scored"
+    else:
+        title = "It missed no call"
+    if len(unscored_misses):
+        units = listed(table["unit"][unscored_misses].tolist())
+        notes.append(f"Outside the scores, it missed {units}.")
+    notes.append("An exact toss-up is no call.")
+    return Caption(title, " ".join(notes), maps.calls_map(tiles.rows))
 
 
 def add_confidence(view: View, table: RaceTable) -> None:
-    missed = table["call"] == "Missed"
-    called = table.counted & ~np.isnan(table["win_prob"]) & (missed | (table["call"] == "Right"))
-    if not called.any():
+    """Add the chart of right and missed calls, grouped by the chance given to the favourite."""
+    has_chance = table.is_scored & ~np.isnan(table["win_prob"])
+    right = has_chance & (table["call"] == "Right")
+    missed = has_chance & (table["call"] == "Missed")
+    if not (right | missed).any():
         view.captions["confidence"] = NO_CHANCES
         return
-    sure = np.maximum(table["win_prob"], 1 - table["win_prob"]).round(9)
-    band = np.searchsorted(list(_BANDS.values()), sure, side="right")
-    groups = [
-        table["unit"][called & (band == place) & (missed == wrong)]
-        for place in range(len(_BANDS))
-        for wrong in (False, True)
-    ]
-    calls = np.array([len(units) for units in groups])
-    view.tables["confidence"] = {
-        "band": np.repeat(list(_BANDS), 2),
-        "call": ["Right", "Missed"] * len(_BANDS),
-        "calls": calls,
-        "end": calls.reshape(-1, 2).cumsum(axis=1).ravel(),
-        "units": [" ".join(units) for units in groups],
+    # Rounding keeps a chance such as 1 - 0.3 from falling just short of its band.
+    confidence = np.maximum(table["win_prob"], 1 - table["win_prob"]).round(9)
+    bands = np.searchsorted(_CONFIDENCE_BOUNDS, confidence, side="right")
+
+    bars: dict[str, list[object]] = {"band": [], "call": [], "calls": [], "end": [], "units": []}
+    for band, band_name in enumerate(_CONFIDENCE_BANDS):
+        end = 0  # The missed calls are stacked after the right ones.
+        for call, rows in (("Right", right), ("Missed", missed)):
+            units = table["unit"][rows & (bands == band)]
+            end += len(units)
+            bars["band"].append(band_name)
+            bars["call"].append(call)
+            bars["calls"].append(len(units))
+            bars["end"].append(end)
+            bars["units"].append(" ".join(units))
+    view.tables["confidence"] = bars
+
+    title = "Every favourite won"
+    if missed.any():
+        boldest = np.where(missed, confidence, 0).argmax()
+        title = f"Its boldest miss was {table['name'][boldest]}, at {percent(confidence[boldest])}"
+    note = "The scored races, by how sure the call was. Misses belong near the top."
+    view.captions["confidence"] = Caption(title, note, charts.confidence())
+
+
+def add_tipping_points(view: View, table: RaceTable, seats: Seats | None) -> None:
+    """Add each race's chance of deciding the election to the table, and chart the likeliest."""
+    if seats is None or seats.tipping.empty:
+        return
+    chances = seats.tipping.reindex(table["unit"], fill_value=0.0).to_numpy()
+    table.figures["tipping"] = chances
+    table.figures["tipping_chance"] = np.array([percent(chance) for chance in chances])
+    shown = min(_MOST_TIPPING_POINTS, len(seats.tipping))
+    likeliest = np.argsort(-chances, kind="stable")[:shown]
+    view.tables["tipping"] = {
+        "unit": table["unit"][likeliest],
+        "name": table["name"][likeliest],
+        "tipping": chances[likeliest],
+        "chance": table["tipping_chance"][likeliest],
     }
-    boldest = np.where(called & missed, sure, 0).argmax()
-    view.captions["confidence"] = Caption(
-        f"Its boldest miss was {table['name'][boldest]}, at {percent(sure[boldest])}"
-        if (called & missed).any()
-        else "Every favourite won",
-        "The scored races, by how sure the call was. Misses belong near the top.",
-        races.confidence(),
+    view.captions["tipping"] = Caption(
+        f"{table['name'][likeliest[0]]} is the likeliest tipping point",
+        "How often each race completes the winner's majority, counting from their safest.",
+        charts.tipping(),
     )

@@ -8,11 +8,12 @@ import numpy as np
 
 from ballotbench.core.text import cell, counted
 from ballotbench.forecasts.forecast import Forecast
-from ballotbench.forecasts.seats import DRAWS, Seats, simulate
-from ballotbench.render.pages import ahead
-from ballotbench.render.pages.entry import Detail, score_figures
+from ballotbench.forecasts.seats import DRAWS, simulate
+from ballotbench.render.pages.distributions import can_simulate_seats
+from ballotbench.render.pages.entry_views import EntryViews
 from ballotbench.render.pages.files import write_page
-from ballotbench.render.pages.odds import is_joint
+from ballotbench.render.pages.headline_figures import score_figures
+from ballotbench.render.pages.upcoming import upcoming_contents
 from ballotbench.render.pages.view import Json, Pool
 from ballotbench.scoring.account import Part, account
 from ballotbench.scoring.postmortem import Postmortem
@@ -41,42 +42,46 @@ def write_forecast_page(
             A `LiveForecast` has its own.
     """
     pool = Pool()
-    made = forecast if isinstance(forecast, Forecast) else forecast.forecast
     if isinstance(forecast, Postmortem):
-        page = _postmortem(forecast)
-        detail = Detail(name, made, seed=seed, draws=draws, units=forecast.units)
+        contents = _postmortem_contents(forecast)
+        views = EntryViews(name, forecast.forecast, seed=seed, draws=draws, units=forecast.units)
     elif not isinstance(forecast, Forecast):
-        page = _outlook(forecast) | _ahead(
-            made, forecast.college, forecast.draws, forecast.seed, pool
-        )
-        detail = Detail(name, made, ahead={forecast.election: forecast.college})
-    elif np.isnan(made["actual"]).all():
-        year, draws = made.elections[-1], draws or DRAWS
-        seats = simulate(made, year, draws=draws, seed=seed) if is_joint(made, year) else None
-        page = _ahead(made.of_elections(year), seats, draws, seed, pool)
-        detail = Detail(name, made, seed=seed, draws=draws, ahead={year: seats})
+        contents = _live_contents(forecast, pool)
+        views = EntryViews(name, forecast.forecast, upcoming={forecast.election: forecast.college})
+    elif np.isnan(forecast["actual"]).all():
+        year = forecast.elections[-1]
+        draws = draws or DRAWS
+        seats = None
+        if can_simulate_seats(forecast, year):
+            seats = simulate(forecast, year, draws=draws, seed=seed)
+        contents = upcoming_contents(forecast.of_elections(year), seats, draws, seed, pool)
+        views = EntryViews(name, forecast, seed=seed, draws=draws, upcoming={year: seats})
     else:
-        page = {"lede": "The forecast, and how it met the results."}
-        detail = Detail(name, made, seed=seed, draws=draws)
-    page |= {"notes": [*notes, *page.get("notes", ())], "entries": [detail.pooled(pool)]}
-    write_page(name, page, pool, made.races, Path(path))
+        contents = {"lede": "The forecast, and how it met the results."}
+        views = EntryViews(name, forecast, seed=seed, draws=draws)
+    contents["notes"] = [*notes, *contents.get("notes", ())]
+    contents["entries"] = [views.pooled(pool)]
+    write_page(name, contents, pool, views.forecast.races, Path(path))
 
 
-def _postmortem(found: Postmortem) -> Json:
-    several = len(found.elections) > 1
+def _postmortem_contents(postmortem: Postmortem) -> Json:
+    """Return the page's header and its full account of a scored forecast."""
+    # A single election's scores already stand above its maps.
+    is_pooled = len(postmortem.elections) > 1
     return {
-        "lede": f"{found.scope}.",
-        "partial": found.partial,
-        "notes": found.notes,
-        "figures": score_figures(found.scores, ["80", "95"]) if several else [],
-        "figuresTitle": "Pooled over the elections" * several,
-        "election": found.elections[-1]["election"],
-        "account": [_part(part) for part in account(found)],
-        "asides": {"How the file was read": found.reading},
+        "lede": f"{postmortem.scope}.",
+        "partial": postmortem.partial,
+        "notes": postmortem.notes,
+        "figures": score_figures(postmortem.scores, ["80", "95"]) if is_pooled else [],
+        "figuresTitle": "Pooled over the elections" if is_pooled else "",
+        "election": postmortem.elections[-1]["election"],
+        "account": [_part_as_json(part) for part in account(postmortem)],
+        "asides": {"How the file was read": postmortem.reading},
     }
 
 
-def _part(part: Part) -> Json:
+def _part_as_json(part: Part) -> Json:
+    """Return a section of the post-mortem with its cells as text, as the terminal formats them."""
     headers = part.headers or {key: key for record in part.records for key in record}
     return {
         "title": part.title,
@@ -86,15 +91,12 @@ def _part(part: Part) -> Json:
     }
 
 
-def _outlook(outlook: "LiveForecast") -> Json:
-    dated = f"As of {outlook.as_of}, {counted(outlook.horizon, 'day')} before the election."
+def _live_contents(live: "LiveForecast", pool: Pool) -> Json:
+    """Return the header of a live forecast's page: what it rests on, and who is favoured."""
+    dated = f"As of {live.as_of}, {counted(live.horizon, 'day')} before the election."
     return {
-        "evidence": f"{dated} {outlook.evidence}",
-        "notes": outlook.supposed,
-        "asides": {f"{counted(len(outlook.remarks), 'note')} on how it was made": outlook.remarks},
+        "evidence": f"{dated} {live.evidence}",
+        "notes": live.supposed,
+        "asides": {f"{counted(len(live.remarks), 'note')} on how it was made": live.remarks},
+        **upcoming_contents(live.forecast, live.college, live.draws, live.seed, pool),
     }
-
-
-def _ahead(forecast: Forecast, seats: Seats | None, draws: int, seed: int, pool: Pool) -> Json:
-    what_if = seats and ahead.what_if(forecast, seats, draws, seed, pool)
-    return ahead.lead(forecast, seats) | {"whatIf": what_if}

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,89 +13,125 @@ from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.render.charts import overview as charts
 from ballotbench.render.pages.about import days_out, run_command
-from ballotbench.render.pages.boards import RMSE, rmse_in
+from ballotbench.render.pages.families import overall_rmse, shared_elections
 from ballotbench.render.pages.view import Caption, View
 
-MOST_ALPHAS, MOST_TERMS = 12, 28
+MOST_ALPHAS = 12
+MOST_TERMS = 28
 _ROUNDING = 1e-9
+_WEEK_SUFFIX = re.compile(r"_w\d+$")
+"""Matches the "_w3" of a weekly term such as "poll_w3"."""
 
-Sweep = dict[float, Entry]
+
+class _AlphaSweep(NamedTuple):
+    """Runs that differ only in one setting, such as `model.alpha`, by their value of it."""
+
+    setting: str
+    runs: dict[float, Entry]
 
 
 def add_coefficient_paths(view: View, entries: Sequence[Entry]) -> None:
-    """Chart the longest sweep of alpha that has coefficients; of equals, that of the best run."""
-    barren = set()
-    for setting, sweep in sorted(_sweeps(entries), key=lambda one: _merit(one[1])):
-        first = next(iter(sweep.values()))
-        if (first.model, setting) in barren:
+    """Chart the longest sweep of alpha that moves a coefficient, or say which runs that needs."""
+    # Opening runs is slow, so a model whose alpha moved nothing is not tried a second time.
+    without_paths = set()
+    for sweep in sorted(_alpha_sweeps(entries), key=_longest_then_best):
+        model = next(iter(sweep.runs.values())).model
+        if (model, sweep.setting) in without_paths:
             continue
-        # Only the runs that are shown are opened, however long the sweep.
-        places = np.linspace(0, len(sweep) - 1, MOST_ALPHAS).round().astype(int)
-        alphas = np.unique(np.sort([*sweep])[places]).tolist()
-        shown = {alpha: sweep[alpha] for alpha in alphas if not sweep[alpha].problem()}
-        paths = pd.DataFrame({alpha: _medians(entry) for alpha, entry in shown.items()})
+        shown = _runs_to_show(sweep)
+        paths = pd.DataFrame({alpha: _median_coefficients(run) for alpha, run in shown.items()})
         paths = paths[paths.max(axis=1) - paths.min(axis=1) > _ROUNDING]
         if len(paths):
-            _add(view, setting.removeprefix("model."), paths, shown, len(sweep))
+            errors = {alpha: overall_rmse(run) for alpha, run in shown.items()}
+            view.tables["coefficient_paths"] = _paths_table(paths, errors)
+            view.captions["coefficient_paths"] = _caption(sweep, paths, errors)
             return
         if len(shown) > 1:
-            barren.add((first.model, setting))
+            without_paths.add((model, sweep.setting))
+    command = run_command(entries[0].races, "-m model.alpha=0.1,1,10")
     view.captions["coefficient_paths"] = Caption(
-        "Coefficients by penalty need a sweep of alpha: "
-        + run_command(entries[0].races, "-m model.alpha=0.1,1,10")
+        f"Coefficients by penalty need a sweep of alpha: {command}"
     )
 
 
-def _sweeps(entries: Sequence[Entry]) -> list[tuple[str, Sweep]]:
-    """The runs that differ only in one setting named alpha, with that setting's full name."""
-    sweeps: dict[tuple[str, Hashable], Sweep] = defaultdict(dict)
+def _alpha_sweeps(entries: Sequence[Entry]) -> list[_AlphaSweep]:
+    """Return each group of two or more runs that differ only in a numeric setting named alpha."""
+    groups: dict[tuple[str, Hashable], dict[float, Entry]] = defaultdict(dict)
     for entry in entries:
-        for setting in (name for name in entry.params if name.rpartition(".")[2] == "alpha"):
+        for setting, value in entry.params.items():
+            if setting.rpartition(".")[2] != "alpha":
+                continue
             try:
-                alpha = float(entry.params[setting])
+                alpha = float(value)
             except ValueError:
                 continue
-            rest = frozenset(item for item in entry.params.items() if item[0] != setting)
-            targets = frozenset(entry.tally.targets[RMSE.column].items())
-            alike = entry.model, entry.validation, entry.horizon, rest, targets
-            sweeps[setting, alike].setdefault(alpha, entry)
-    return [(setting, sweep) for (setting, _), sweep in sweeps.items() if len(sweep) > 1]
+            other_settings = frozenset(entry.params.items()) - {(setting, value)}
+            elections = shared_elections([entry])
+            all_else = (entry.model, entry.validation, entry.horizon, other_settings, elections)
+            groups[setting, all_else].setdefault(alpha, entry)
+    return [_AlphaSweep(setting, runs) for (setting, _), runs in groups.items() if len(runs) > 1]
 
 
-def _rmse(entry: Entry) -> float:
-    return rmse_in(entry, sorted(entry.tally.targets[RMSE.column]))
+def _longest_then_best(sweep: _AlphaSweep) -> tuple[int, float]:
+    """Return a sort key that puts the longest sweep first, and of equals the most accurate."""
+    return -len(sweep.runs), min(map(overall_rmse, sweep.runs.values()))
 
 
-def _merit(sweep: Sweep) -> tuple[int, float]:
-    return -len(sweep), min(map(_rmse, sweep.values()))
+def _runs_to_show(sweep: _AlphaSweep) -> dict[float, Entry]:
+    """Pick a few runs evenly from the lowest alpha to the highest, less any that cannot be read."""
+    alphas = np.sort(list(sweep.runs))
+    positions = np.linspace(0, len(alphas) - 1, MOST_ALPHAS).round().astype(int)
+    picked = np.unique(alphas[positions]).tolist()
+    return {alpha: sweep.runs[alpha] for alpha in picked if not sweep.runs[alpha].problem()}
 
 
-def _medians(entry: Entry) -> pd.Series:
-    """Over the folds. A term's weeks are summed first, since they stand in for one another."""
-    terms = entry.coefficients.rename(columns=lambda name: re.sub(r"_w\d+$", "_weeks", str(name)))
-    return terms.T.groupby(level=0, sort=False).sum(min_count=1).median(axis=1).astype(float)
+def _median_coefficients(entry: Entry) -> pd.Series:
+    """Return each term's median coefficient over the folds.
+
+    A feature's weekly terms are summed first, since they stand in for one another.
+    """
+    renamed = entry.coefficients.rename(columns=lambda term: _WEEK_SUFFIX.sub("_weeks", str(term)))
+    terms_by_folds = renamed.T.groupby(level=0, sort=False).sum(min_count=1)
+    return terms_by_folds.median(axis=1).astype(float)
 
 
-def _add(view: View, setting: str, paths: pd.DataFrame, shown: Sweep, swept: int) -> None:
-    alive = paths.abs() > _ROUNDING
-    lasting = alive.sum(axis=1).nlargest(MOST_TERMS).index
-    kept = paths[paths.index.isin(lasting)].rename_axis("term")
+def _paths_table(paths: pd.DataFrame, errors: dict[float, float]) -> pd.DataFrame:
+    """Turn coefficients, shaped terms by alphas, into the chart's table with a row for each.
+
+    It keeps the terms that are non-zero at the most alphas. `relative` is a coefficient over its
+    term's largest size, and `rmse` is that alpha's value in `errors`.
+    """
+    longest_lasting = (paths.abs() > _ROUNDING).sum(axis=1).nlargest(MOST_TERMS).index
+    kept = paths[paths.index.isin(longest_lasting)].rename_axis("term")
     table = kept.melt(var_name="alpha", ignore_index=False).dropna().reset_index()
-    errors = {alpha: _rmse(entry) for alpha, entry in shown.items()}
-    view.tables["coefficient_paths"] = table.assign(
+    return table.assign(
         relative=table["value"] / table["term"].map(kept.abs().max(axis=1)),
         rmse=table["alpha"].map(errors),
     )
-    low, best, high = min(shown), min(errors, key=errors.__getitem__), max(shown)
-    entry = shown[best]
-    view.captions["coefficient_paths"] = Caption(
-        f"{entry.model or entry.name} used {counted(int(alive[low].sum()), 'term')} at {setting} "
-        f"{low:g}, and {alive[high].sum()} at {high:g}",
-        f"Each coefficient's median over the folds, in its own units, "
-        f"{SCHEMES[str(entry.validation)]}, {days_out(entry.horizon)}. Weekly terms are summed, "
-        f"and terms that {setting} does not move are left out. "
-        f"The least error here is {errors[best]:.2f}, by {entry.name}."
-        + f" Shown: {len(shown)} of {swept:,} values." * (len(shown) < swept)
-        + f" Shown: the {MOST_TERMS} terms that last longest." * (len(paths) > MOST_TERMS),
-        charts.coefficient_paths(setting),
+
+
+def _caption(sweep: _AlphaSweep, paths: pd.DataFrame, errors: dict[float, float]) -> Caption:
+    """Return the chart, headed by how many terms are non-zero at the lowest and highest alpha.
+
+    `paths` has the coefficients, shaped terms by alphas, and `errors` the RMSE at those alphas.
+    """
+    setting = sweep.setting.removeprefix("model.")
+    terms_used = (paths.abs() > _ROUNDING).sum()
+    lowest, highest = min(errors), max(errors)
+    best_alpha = min(errors, key=lambda alpha: errors[alpha])
+    best = sweep.runs[best_alpha]
+    title = (
+        f"{best.model or best.name} used {counted(int(terms_used.loc[lowest]), 'term')} "
+        f"at {setting} {lowest:g}, and {terms_used.loc[highest]} at {highest:g}"
     )
+    note = (
+        f"Each coefficient's median over the folds, in its own units, "
+        f"{SCHEMES[str(best.validation)]}, {days_out(best.horizon)}. Weekly terms are summed, "
+        f"and terms that {setting} does not move are left out. "
+        f"The least error here is {errors[best_alpha]:.2f}, by {best.name}."
+    )
+    if len(errors) < len(sweep.runs):
+        note += f" Shown: {len(errors)} of {len(sweep.runs):,} values."
+    if len(paths) > MOST_TERMS:
+        note += f" Shown: the {MOST_TERMS} terms that last longest."
+    return Caption(title, note, charts.coefficient_paths(setting))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from math import isnan
 
 import numpy as np
 import pandas as pd
@@ -10,160 +11,225 @@ from ballotbench.core.arrays import Array, filled
 from ballotbench.core.text import percent
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.offices.races import Races
-from ballotbench.render.pages.view import Json, shortened
-from ballotbench.scoring.metrics import (
-    correct,
+from ballotbench.render.pages.view import Json, round_for_page
+from ballotbench.scoring.metrics import coverage_metric
+from ballotbench.scoring.per_race import (
+    democrat_won,
+    democratic_edge,
     error,
-    interval_metrics,
-    lean,
-    own_actual,
-    own_share,
-    won,
+    favourite_won,
+    published_result,
+    published_share,
 )
-from ballotbench.scoring.wording import race_word
 
 
 @dataclass(frozen=True)
 class Basis:
-    """What a forecast's own figures measure, and the figure at which a race is tied."""
+    """What a forecast's published figures measure."""
 
     measure: str
     even: float | None
+    """The figure at which a race is tied, if there is one."""
+    qualifier: str
+    """What a column's heading adds to say so."""
 
 
-TWO_PARTY = Basis("two-party share", 50)
-ALL_VOTES = Basis("share of all votes", None)
-MARGIN = Basis("margin in all votes", 0)
-MIXED = Basis("share as published", None)
+TWO_PARTY = Basis("two-party share", 50, "")
+ALL_VOTES = Basis("share of all votes", None, ", all votes")
+MARGIN = Basis("margin in all votes", 0, ", margin")
+MIXED = Basis("share as published", None, ", as published")
 
 
 class RaceTable:
-    """The columns of some rows of a forecast.
+    """The columns that the page shows and charts for some rows of a forecast, by name.
 
-    `share` and `actual` are always of the two-party vote. `own`, `own_actual` and the intervals
-    are on the forecast's own `basis`. `counted` marks the rows that the scores cover.
+    `share` and `actual` are always of the two-party vote. `own` (the forecast), `own_actual`
+    (the result) and the intervals are on the `basis` that the forecast was published in.
+
+    Attributes:
+        levels: The levels of the forecast's intervals, such as "80", narrowest first.
+        inner_level, outer_level: The two that are shown, which are equal if it has only one.
+        is_scored: Which rows the scores cover: those among `units` that have a result.
     """
 
-    def __init__(self, rows: Forecast, units: str) -> None:
-        self.rows, self.basis = rows, _basis(rows)
-        self.levels = [n for n in rows.levels if not np.isnan(rows[f"lo{n}"]).all()]
-        self.level = "80" if "80" in self.levels else next(iter(self.levels), "80")
-        self.outer = "95" if {"80", "95"} <= set(self.levels) else [self.level, *self.levels][-1]
-        self.counted = rows.races.group(units)[rows.units] & ~np.isnan(rows["actual"])
-        side, chances = lean(rows), rows["win_prob"].tolist()
-        ends = {"low": f"lo{self.level}", "high": f"hi{self.level}"}
-        ends |= {"outer_low": f"lo{self.outer}", "outer_high": f"hi{self.outer}"}
-        own = {"own": own_share(rows), "own_actual": own_actual(rows)}
-        own |= {key: rows[name] for key, name in ends.items()}
-        call = np.where((side == 0) & ~np.isnan(rows["actual"]), -1, correct(rows))
-        covered = interval_metrics(self.level)[0].of(rows)
+    def __init__(self, forecast: Forecast, units: str) -> None:
+        self.forecast = forecast
+        self.basis = _basis_of(forecast)
+        self.levels = [
+            level for level in forecast.levels if not np.isnan(forecast[f"lo{level}"]).all()
+        ]
+        self.inner_level, self.outer_level = _levels_to_show(self.levels)
+        self.is_scored = forecast.races.group(units)[forecast.units] & ~np.isnan(forecast["actual"])
         self.figures: dict[str, Array] = {
-            "unit": rows["unit"],
-            "name": _names(rows.races)[rows.units],
-            "electors": rows["electors"],
-            "share": rows["share"],
-            "actual": rows["actual"],
-            "error": error(rows),
-            **{key: 2 * one - 100 if self.basis is MARGIN else one for key, one in own.items()},
-            "win_prob": rows["win_prob"],
-            "chance": np.array([percent(one) if one == one else None for one in chances]),
-            "favourite": _words(np.sign(side), {1: "Democrat", -1: "Republican", 0: "Toss-up"}),
-            "winner": _words(filled(rows["won"], won(rows)), {1: "Democrat", 0: "Republican"}),
-            "call": _words(call, {1: "Right", 0: "Missed", -1: "No call"}),
-            "covered": _words(covered, {1: "Inside", 0: "Outside"}),
+            "unit": forecast["unit"],
+            "name": _unit_names(forecast.races)[forecast.units],
+            "electors": forecast["electors"],
+            "share": forecast["share"],
+            "actual": forecast["actual"],
+            "error": error(forecast),
+            **self._published_figures(),
+            "win_prob": forecast["win_prob"],
+            **self._figures_in_words(),
         }
 
     def __getitem__(self, key: str) -> Array:
         return self.figures[key]
 
     def has(self, key: str) -> bool:
+        """Return whether any race has a value in this column."""
         return key in self.figures and not pd.isna(self[key]).all()
 
     @property
     def overturned(self) -> Array:
-        """Where the winner of the vote did not take the seat, as after a run-off."""
-        return np.asarray((self.rows["won"] - 0.5) * (self["actual"] - 50) < 0)
+        """A mask of the races whose leader in the vote did not take the seat, as in a run-off."""
+        won, actual = self.forecast["won"], self["actual"]
+        return np.asarray(((won == 1) & (actual < 50)) | ((won == 0) & (actual > 50)))
 
     @property
-    def unscored(self) -> Array:
-        """The races that have a winner, but no two-party result to be scored on."""
-        return np.asarray(~np.isnan(self.rows["won"]) & np.isnan(self["actual"]))
+    def has_winner_only(self) -> Array:
+        """A mask of the races that have a winner, but no two-party result to be scored on."""
+        return np.asarray(~np.isnan(self.forecast["won"]) & np.isnan(self["actual"]))
 
     def add_closeness(self) -> None:
-        """Rank the races from the closest: by chance, and of equals by share."""
-        margin = filled(self["share"] - 50, self.rows["margin"] / 2, lean(self.rows))
-        order = np.lexsort([np.abs(margin), np.abs(self["win_prob"] - 0.5)])
-        self.figures["closeness"] = order.argsort() + 1
+        """Add the column `closeness`: 1 for the race whose chance is nearest to even, and so on.
 
-    def carried(self) -> dict[str, Array]:
-        """With no more decimals than the page needs."""
+        Races with equal chances, or with none, are ranked by their forecast lead.
+        """
+        lead = filled(
+            self["share"] - 50, self.forecast["margin"] / 2, democratic_edge(self.forecast)
+        )
+        closest_first = np.lexsort([np.abs(lead), np.abs(self["win_prob"] - 0.5)])
+        self.figures["closeness"] = closest_first.argsort() + 1
+
+    def rounded(self) -> dict[str, Array]:
+        """Return the columns with no more decimals than the page needs, to keep it small."""
         figures = dict(self.figures)
         for key in ("share", "actual", "own", "own_actual", "error"):
-            figures[key] = shortened(figures[key], 3)
+            figures[key] = round_for_page(figures[key], 3)
         for key in ("low", "high", "outer_low", "outer_high"):
-            figures[key] = figures[key].round(2) + 0.0
-        return figures | {"win_prob": shortened(figures["win_prob"], 4)}
+            figures[key] = figures[key].round(2) + 0.0  # Adding 0 turns -0.0 into 0.0.
+        figures["win_prob"] = round_for_page(figures["win_prob"], 4)
+        return figures
 
     def columns(self) -> list[Json]:
-        """The headings of the table that a reader sees, for the figures that there are."""
-        races, basis, two_party = self.rows.races, self.basis, self.basis is TWO_PARTY
-        of = {MARGIN: ", margin", ALL_VOTES: ", all votes", MIXED: ", as published"}.get(basis, "")
-        error = "Error, half the margin's" if basis is MARGIN else f"Error{of}"
-        points = {"digits": 2}
-        own = points | {"signed": basis is MARGIN}
-        columns: dict[str, tuple[str, Json]] = {
-            "name": (race_word(races).capitalize(), {}),
-            "share": ("Forecast" if two_party else "Forecast, two-party", points),
-            "own": (f"Forecast {basis.measure}", own),
-            "win_prob": ("Chance", {"digits": 3, "text": "chance"}),
-            "favourite": ("Favourite", {}),
-            "actual": ("Result" if two_party else "Result, two-party", points),
-            "own_actual": (f"Actual {basis.measure}", own),
-            "error": (
-                "Error" + ", two-party" * (not two_party) if self.has("share") else error,
-                points | {"signed": True},
-            ),
-            "winner": ("Winner", {}),
-            "call": ("Call", {}),
-            "tipping": ("Tipping point", {"digits": 3, "text": "tipping_chance"}),
-            "low": (f"{self.level}% low{of}", own),
-            "high": (f"{self.level}% high{of}", own),
-            "outer_low": (f"{self.outer}% low{of}", own),
-            "outer_high": (f"{self.outer}% high{of}", own),
-            "electors": (races.office.words.seats.capitalize(), {"digits": 0}),
-            "closeness": ("Closeness rank", {"digits": 0}),
-        }
-        needless = {
-            "own": two_party,
-            "own_actual": two_party,
-            "outer_low": self.outer == self.level,
-            "outer_high": self.outer == self.level,
-            "favourite": self.has("win_prob") or self.has("share"),
-            "winner": not (self.overturned | self.unscored).any(),
-            "electors": not (self["electors"] > 1).any(),
-        }
+        """Return the key, heading and number format of each column that a reader should see."""
+        words, basis = self.forecast.races.office.words, self.basis
+        two_party = "" if basis is TWO_PARTY else ", two-party"
+        if self.has("share"):
+            error_title = f"Error{two_party}"
+        elif basis is MARGIN:
+            error_title = "Error, half the margin's"
+        else:
+            error_title = f"Error{basis.qualifier}"
+        published = {"digits": 2, "signed": basis is MARGIN}
+        # `text` names another column that is shown in place of the number.
+        columns: list[Json] = [
+            {"key": "name", "title": words.race.capitalize()},
+            {"key": "share", "title": f"Forecast{two_party}", "digits": 2},
+            {"key": "own", "title": f"Forecast {basis.measure}", **published},
+            {"key": "win_prob", "title": "Chance", "digits": 3, "text": "chance"},
+            {"key": "favourite", "title": "Favourite"},
+            {"key": "actual", "title": f"Result{two_party}", "digits": 2},
+            {"key": "own_actual", "title": f"Actual {basis.measure}", **published},
+            {"key": "error", "title": error_title, "digits": 2, "signed": True},
+            {"key": "winner", "title": "Winner"},
+            {"key": "call", "title": "Call"},
+            {"key": "tipping", "title": "Tipping point", "digits": 3, "text": "tipping_chance"},
+        ]
+        for prefix, level in (("", self.inner_level), ("outer_", self.outer_level)):
+            for end in ("low", "high"):
+                title = f"{level}% {end}{basis.qualifier}"
+                columns.append({"key": prefix + end, "title": title, **published})
+        columns += [
+            {"key": "electors", "title": words.seats.capitalize(), "digits": 0},
+            {"key": "closeness", "title": "Closeness rank", "digits": 0},
+        ]
+        redundant = self._redundant_columns()
         return [
-            {"key": key, "title": title, **form}
-            for key, (title, form) in columns.items()
-            if self.has(key) and not needless.get(key)
+            column
+            for column in columns
+            if self.has(column["key"]) and column["key"] not in redundant
         ]
 
+    def _redundant_columns(self) -> set[str]:
+        """Return the keys of the columns that would tell a reader nothing beyond the others."""
+        redundant = set()
+        if self.basis is TWO_PARTY:
+            redundant |= {"own", "own_actual"}
+        if self.outer_level == self.inner_level:
+            redundant |= {"outer_low", "outer_high"}
+        if self.has("win_prob") or self.has("share"):
+            redundant.add("favourite")
+        if not (self.overturned | self.has_winner_only).any():
+            redundant.add("winner")
+        if not (self["electors"] > 1).any():
+            redundant.add("electors")
+        return redundant
 
-def _basis(rows: Forecast) -> Basis:
-    shares, margins = (~np.isnan(rows[name]) for name in ("dem_share", "margin"))
-    kinds = {
-        ALL_VOTES: shares,
-        MARGIN: margins & ~shares,
-        TWO_PARTY: ~np.isnan(rows["share"]) & ~shares & ~margins,
+    def _published_figures(self) -> dict[str, Array]:
+        """Return the forecast, the result and the intervals' ends on the basis of publication."""
+        forecast = self.forecast
+        figures = {
+            "own": published_share(forecast),
+            "own_actual": published_result(forecast),
+            "low": forecast[f"lo{self.inner_level}"],
+            "high": forecast[f"hi{self.inner_level}"],
+            "outer_low": forecast[f"lo{self.outer_level}"],
+            "outer_high": forecast[f"hi{self.outer_level}"],
+        }
+        if self.basis is MARGIN:
+            # A margin is scored as 50 plus half of it, and is shown as a margin again.
+            return {key: 2 * values - 100 for key, values in figures.items()}
+        return figures
+
+    def _figures_in_words(self) -> dict[str, Array]:
+        """Return the columns of text: the chance, favourite, winner, call and coverage."""
+        forecast = self.forecast
+        edge = democratic_edge(forecast)
+        chances = [None if isnan(p) else percent(p) for p in forecast["win_prob"].tolist()]
+        winners = filled(forecast["won"], democrat_won(forecast))
+        calls = _as_words(favourite_won(forecast), {1: "Right", 0: "Missed"})
+        calls[(edge == 0) & ~np.isnan(forecast["actual"])] = "No call"
+        covered = coverage_metric(self.inner_level).of(forecast)
+        return {
+            "chance": np.array(chances),
+            "favourite": _as_words(np.sign(edge), {1: "Democrat", -1: "Republican", 0: "Toss-up"}),
+            "winner": _as_words(winners, {1: "Democrat", 0: "Republican"}),
+            "call": calls,
+            "covered": _as_words(covered, {1: "Inside", 0: "Outside"}),
+        }
+
+
+def _levels_to_show(levels: list[str]) -> tuple[str, str]:
+    """Choose the inner and outer intervals: 80% and 95%, or else the narrowest and the widest."""
+    if not levels:
+        return "80", "80"
+    if "80" in levels:
+        return "80", ("95" if "95" in levels else levels[-1])
+    return levels[0], levels[-1]
+
+
+def _basis_of(forecast: Forecast) -> Basis:
+    """Return what the forecast's figures were published as, or `MIXED` if its rows differ."""
+    has_all_vote_share = ~np.isnan(forecast["dem_share"])
+    has_margin = ~np.isnan(forecast["margin"])
+    rows_by_basis = {
+        ALL_VOTES: has_all_vote_share,
+        MARGIN: has_margin & ~has_all_vote_share,
+        TWO_PARTY: ~np.isnan(forecast["share"]) & ~has_all_vote_share & ~has_margin,
     }
-    used = [basis for basis, applies in kinds.items() if applies.any()] or [TWO_PARTY]
-    return used[0] if len(used) == 1 else MIXED
+    bases = [basis for basis, rows in rows_by_basis.items() if rows.any()]
+    if len(bases) > 1:
+        return MIXED
+    return bases[0] if bases else TWO_PARTY
 
 
-def _words(codes: Array, words: dict[int, str]) -> Array:
+def _as_words(codes: Array, words: dict[int, str]) -> Array:
+    """Replace each code by its word, and NaN by None."""
     return np.array([words.get(code) for code in codes.tolist()], object)
 
 
 @lru_cache(8)
-def _names(races: Races) -> Array:
+def _unit_names(races: Races) -> Array:
+    """Return the full name of each unit, such as "Ohio", in the order of `races.units`."""
     return np.array([races.name(unit) for unit in races.units], object)

@@ -9,20 +9,13 @@ from ballotbench.leaderboard.entry import Entry, labels, of_models
 from ballotbench.offices.races import Races
 from ballotbench.render.charts.maps import gap_map
 from ballotbench.render.charts.style import SERIES
-from ballotbench.render.pages.about import about
+from ballotbench.render.pages.about import about_entry
 from ballotbench.render.pages.boards import all_standings
-from ballotbench.render.pages.entry import Detail
+from ballotbench.render.pages.entry_views import EntryViews
 from ballotbench.render.pages.files import write_images, write_page
 from ballotbench.render.pages.overview import overview
 from ballotbench.render.pages.tiles import layout
 from ballotbench.render.pages.view import Pool
-
-
-def _lines(entries: Sequence[Entry], models: str) -> set[Entry]:
-    picked = of_models(entries, models)
-    if len({entry.model or entry.name for entry in picked}) > len(SERIES):
-        raise UserError(f"A chart has room for {len(SERIES)} lines. Name fewer models.")
-    return set(picked)
 
 
 class Report:
@@ -46,37 +39,35 @@ class Report:
         if not self.entries:
             raise UserError("There is nothing to report. Give at least one entry.")
         self.labels = labels(self.entries)
-        self.picked = None if models is None else _lines(self.entries, models)
+        self.picked = None if models is None else _entries_to_chart(self.entries, models)
         self.standings = all_standings(self.entries)
-        listed = dict.fromkeys(row.entry for one in self.standings for row in one.board.rows)
-        if self.picked:
-            listed = dict.fromkeys(sorted(listed, key=lambda one: one not in (self.picked or ())))
-        self.carried, self.problems = list(featured), []
-        for entry in (entry for entry in listed if entry not in featured):
-            if reason := entry.problem():
-                self.problems.append(reason)
+        self.carried = list(featured)
+        """The entries whose maps the page holds. It opens on the first."""
+        self.problems: list[str] = []
+        """Why each of the other entries on the boards could not be read."""
+        for entry in self._entries_on_boards():
+            if entry in featured:
+                continue
+            if problem := entry.problem():
+                self.problems.append(problem)
             else:
                 self.carried.append(entry)
         if not self.carried:
             raise UserError(self.problems[0])
-        opening = self.carried[0]
-        self.election = opening.forecast.elections[-1] if election is None else election
-        if self.election not in opening.forecast.elections:
-            raise UserError(
-                f"{opening.name} has no forecast of {election}. Choose another entry, or one of "
-                f"its elections: {', '.join(map(str, opening.forecast.elections))}."
-            )
+        self.election = _opening_election(self.carried[0], election)
 
     def write(self, path: str | Path) -> None:
-        pool, places = Pool(), {entry: place for place, entry in enumerate(self.carried)}
+        """Write the report as one HTML file that needs no network."""
+        pool = Pool()
         with one_blas_thread():
-            details = [self._detail(entry).pooled(pool) for entry in self.carried]
+            entry_views = [self._views_of(entry).pooled(pool) for entry in self.carried]
+        positions = {entry: position for position, entry in enumerate(self.carried)}
         races = self.carried[0].races
         years = {year for entry in self.carried for year in entry.forecast.elections}
         contents = {
-            "boards": [one.pooled(pool, places, self.picked) for one in self.standings],
+            "boards": [board.pooled(pool, positions, self.picked) for board in self.standings],
             "overview": overview(self.entries, self.picked).pooled(pool),
-            "entries": details,
+            "entries": entry_views,
             "election": self.election,
             "gapMaps": {year: _gap_maps(races, year, pool) for year in sorted(years)},
         }
@@ -85,26 +76,62 @@ class Report:
     def save_charts(self, folder: str | Path, image_format: str = "png") -> list[Path]:
         """Save the charts that the page opens with, each as a `png` or an `svg`."""
         check_choice("chart format", image_format, ("png", "svg"))
-        detail = self._detail(self.carried[0])
-        views = [
-            (self.standings[0].view(self.picked), f"{self.standings[0].title}."),
+        board = self.standings[0]
+        entry = self._views_of(self.carried[0])
+        views_and_sources = [
+            (board.view(self.picked), f"{board.title}."),
             (overview(self.entries, self.picked), ""),
-            (detail.election(self.election), f"{detail.name} in {self.election}. {detail.about}"),
-            (detail.overall(), f"{detail.name}. {detail.about}"),
+            (entry.election(self.election), f"{entry.name} in {self.election}. {entry.about}"),
+            (entry.overall(), f"{entry.name}. {entry.about}"),
         ]
-        return [
-            path
-            for view, source in views
-            for path in write_images(view, source, Path(folder), image_format)
-        ]
+        paths = []
+        for view, source in views_and_sources:
+            paths += write_images(view, source, Path(folder), image_format)
+        return paths
 
-    def _detail(self, entry: Entry) -> Detail:
+    def _entries_on_boards(self) -> list[Entry]:
+        """Return each entry that has a row on a board, in the boards' order but picked first."""
+        rows = [row for standings in self.standings for row in standings.board.rows]
+        entries = dict.fromkeys(row.entry for row in rows)
+        picked = self.picked or set()
+        return sorted(entries, key=lambda entry: entry not in picked)
+
+    def _views_of(self, entry: Entry) -> EntryViews:
+        """Return the builder of an entry's views, which simulates with the run's own seed."""
         seed = int(entry.params.get("seed", 0))
-        return Detail(self.labels[entry], entry.forecast, about(entry), entry.coefficients, seed)
+        return EntryViews(
+            self.labels[entry], entry.forecast, about_entry(entry), entry.coefficients, seed
+        )
+
+
+def _entries_to_chart(entries: Sequence[Entry], models: str) -> set[Entry]:
+    """Return the entries of the named models, refusing more models than a chart has colours."""
+    picked = of_models(entries, models)
+    if len({entry.model or entry.name for entry in picked}) > len(SERIES):
+        raise UserError(f"A chart has room for {len(SERIES)} lines. Name fewer models.")
+    return set(picked)
+
+
+def _opening_election(entry: Entry, election: int | None) -> int:
+    """Return the election to open on: the one asked for, which the entry must have, or its last."""
+    years = entry.forecast.elections
+    if election is None:
+        return years[-1]
+    if election not in years:
+        raise UserError(
+            f"{entry.name} has no forecast of {election}. Choose another entry, or one of "
+            f"its elections: {', '.join(map(str, years))}."
+        )
+    return election
 
 
 def _gap_maps(races: Races, election: int, pool: Pool) -> dict[str, int]:
-    """The maps of two entries' differences, which the page works out, in shares or in chances."""
+    """Pool the maps of two entries' differences in shares and in chances; return their positions.
+
+    The page works out the differences itself, for whichever pair the reader chooses.
+    """
     rows = layout(races, election, frozenset()).rows
-    steps = {"share": 1, "win_prob": 5}
-    return {name: pool.add_json(gap_map(rows, step)) for name, step in steps.items()}
+    return {
+        "share": pool.add_json(gap_map(rows, step=1)),
+        "win_prob": pool.add_json(gap_map(rows, step=5)),
+    }

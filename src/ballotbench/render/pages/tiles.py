@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,60 +22,103 @@ CA UT CO NE MO KY WV VA MD DE ..
 .. .. .. OK LA MS AL GA .. .. ..
 HI .. .. TX .. .. .. .. FL .. ..
 """
-_LINES = [line.split() for line in _GRID.strip().splitlines()]
-_SQUARES = {s: (x, y) for y, line in enumerate(_LINES) for x, s in enumerate(line) if s != ".."}
-_BELOW = len(_LINES) + 0.3
+_GRID_ROWS = [line.split() for line in _GRID.strip().splitlines()]
+_SQUARES = {
+    state: (x, y)
+    for y, states in enumerate(_GRID_ROWS)
+    for x, state in enumerate(states)
+    if state != ".."
+}
+_Y_BELOW_MAP = len(_GRID_ROWS) + 0.3
+_MOST_RACES_IN_A_SQUARE = 2
+_LONGEST_CODE = 5
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where the tiles of one election's map go."""
+
     tables: dict[str, Table]
     """`tiles` for the races, and `blanks` for the states that have none."""
     rows: float
+    """The map's height, in tiles."""
     note: str
+    """What a reader needs to be told about this map."""
+
+
+class _Tile(NamedTuple):
+    unit: str
+    code: str
+    x: int
+    y: float
+    height: float
 
 
 def layout(races: Races, election: int, forecast_units: frozenset[str]) -> Layout:
-    """A tile for each race that is held or forecast in that election."""
-    (cycle,), local = races.cycles([election]), races.group("all")
+    """Lay out a map with a tile for each race that is held or forecast in that election."""
+    (cycle,) = races.cycles([election])
     # Races that know no seats still know which units vote.
-    held = (races.held if races.seats[cycle].any() else races.exists)[cycle] & local
-    return _layout(races, forecast_units.union(np.asarray(races.units)[held]))
+    held = races.held[cycle] if races.seats[cycle].any() else races.exists[cycle]
+    held_units = np.asarray(races.units)[held & races.group("all")]
+    return _layout_of_units(races, forecast_units.union(held_units))
 
 
-@lru_cache(64)
-def _layout(races: Races, units: frozenset[str]) -> Layout:
-    """Two races share their state's square, and districts go in rows below the map."""
-    in_state: dict[str, list[str]] = defaultdict(list)
-    below: list[str] = []
-    for place, (unit, state) in enumerate(zip(races.units, races.states, strict=True)):
-        if unit in units:
-            fits = races.head[place] == place and len(in_state[state]) < 2
-            (in_state[state] if fits else below).append(unit)
-    tiles = []
-    for state, (x, y) in _SQUARES.items():
-        for half, unit in enumerate(sorted(in_state[state])):
-            code = state if unit == state else f"{state}*"
-            tiles.append((unit, code, x, y + half / 2, 1 / len(in_state[state])))
-    first = max(COLUMNS - len(below), 0)
-    for n, unit in enumerate(below, first):
-        tiles.append((unit, unit[:5], n % COLUMNS, _BELOW + n // COLUMNS, 1))
-    table = pd.DataFrame(tiles, columns=["unit", "code", "x", "y", "height"])
-    table["name"] = table["unit"].map(races.name)
+@lru_cache(64)  # Every entry of a report asks for the same few maps.
+def _layout_of_units(races: Races, units: frozenset[str]) -> Layout:
+    """Lay out the units: up to two races share their state's square, and the rest go below."""
+    by_state: dict[str, list[str]] = defaultdict(list)
+    below_map: list[str] = []
+    for position, (unit, state) in enumerate(zip(races.units, races.states, strict=True)):
+        if unit not in units:
+            continue
+        is_district = races.head[position] != position
+        if is_district or len(by_state[state]) == _MOST_RACES_IN_A_SQUARE:
+            below_map.append(unit)
+        else:
+            by_state[state].append(unit)
+
+    tiles = pd.DataFrame(
+        _tiles_on_map(by_state) + _tiles_below_map(below_map), columns=_Tile._fields
+    )
+    tiles["name"] = tiles["unit"].map(races.name)
     blanks = pd.DataFrame(
-        [(state, x, y, 1) for state, (x, y) in _SQUARES.items() if not in_state[state]],
+        [(state, x, y, 1) for state, (x, y) in _SQUARES.items() if not by_state[state]],
         columns=["code", "x", "y", "height"],
     )
-    notes = {
-        "Districts are at the bottom.": bool(below),
-        "A star marks a special election.": table["code"].str.endswith("*").any(),
-        "A state without a tile has no race between the two parties.": len(blanks) > 0,
-    }
+    notes = []
+    if below_map:
+        notes.append("Districts are at the bottom.")
+    if tiles["code"].str.endswith("*").any():
+        notes.append("A star marks a special election.")
+    if len(blanks):
+        notes.append("A state without a tile has no race between the two parties.")
     return Layout(
-        {
-            name: {key: part[key].to_numpy() for key in part}
-            for name, part in {"tiles": table, "blanks": blanks}.items()
-        },
-        max([len(_LINES), *(table["y"] + table["height"])]),
-        " ".join(note for note, applies in notes.items() if applies),
+        tables={"tiles": _as_arrays(tiles), "blanks": _as_arrays(blanks)},
+        rows=max([len(_GRID_ROWS), *(tiles["y"] + tiles["height"])]),
+        note=" ".join(notes),
     )
+
+
+def _tiles_on_map(by_state: dict[str, list[str]]) -> list[_Tile]:
+    """Stack each state's races in its square. A race not named for the state alone gets a star."""
+    tiles = []
+    for state, (x, y) in _SQUARES.items():
+        units = sorted(by_state.get(state, []))
+        for position, unit in enumerate(units):
+            code = state if unit == state else f"{state}*"
+            tiles.append(_Tile(unit, code, x, y + position / len(units), height=1 / len(units)))
+    return tiles
+
+
+def _tiles_below_map(units: list[str]) -> list[_Tile]:
+    """Put the units in rows under the map. Too few to fill a row are aligned to the right."""
+    tiles = []
+    for slot, unit in enumerate(units, start=max(COLUMNS - len(units), 0)):
+        row, column = divmod(slot, COLUMNS)
+        tiles.append(_Tile(unit, unit[:_LONGEST_CODE], column, _Y_BELOW_MAP + row, height=1))
+    return tiles
+
+
+def _as_arrays(table: pd.DataFrame) -> Table:
+    """Return a table's columns as arrays, which every view reads faster than a DataFrame's."""
+    return {name: table[name].to_numpy() for name in table.columns}

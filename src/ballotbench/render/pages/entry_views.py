@@ -1,0 +1,138 @@
+"""The views of one entry: for each election, and across them all."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.text import listed
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.seats import Seats, seats_won, simulate
+from ballotbench.render.pages import findings, track_record
+from ballotbench.render.pages.distributions import add_expected_calls, add_seats, can_simulate_seats
+from ballotbench.render.pages.headline_figures import national_figures, score_figures
+from ballotbench.render.pages.race_table import RaceTable
+from ballotbench.render.pages.tiles import layout
+from ballotbench.render.pages.view import Caption, Json, Pool, View
+from ballotbench.scoring.joint import COLLEGE_DRAWS
+from ballotbench.scoring.metrics import score_rows
+from ballotbench.scoring.nation import own_units
+from ballotbench.scoring.summary import by_election
+from ballotbench.scoring.targets import count_targets
+from ballotbench.scoring.wording import basis_note, targets_in_words
+
+
+@dataclass(frozen=True, eq=False)
+class EntryViews:
+    """Builds the maps, charts and tables that a page shows for one entry's forecasts."""
+
+    name: str
+    forecast: Forecast
+    about: str = ""
+    coefficients: pd.DataFrame = field(default_factory=pd.DataFrame)
+    seed: int = 0
+    draws: int | None = None
+    units: str | None = None
+    """The units that are scored. By default they are the states, if it forecasts any."""
+    upcoming: Mapping[int, Seats | None] = field(default_factory=dict)
+    """The elections that are shown as still to come, each with its simulation."""
+
+    def pooled(self, pool: Pool) -> Json:
+        """Return all the entry's views as the page's data, with their contents put in the pool."""
+        years = self.forecast.elections
+        return {
+            "name": self.name,
+            "about": self.about,
+            "overall": self.overall().pooled(pool),
+            "elections": {year: self.election(year).pooled(pool) for year in years},
+        }
+
+    def election(self, year: int) -> View:
+        """Return the view of one election: the forecast, and how it met any results."""
+        forecast = self.forecast.of_elections(year)
+        if self._scored_units == "nation":
+            return _national_view(forecast.of_units("nation"))
+        local = forecast.of_units("all")
+        table = RaceTable(local.take(np.argsort(local.units)), self._scored_units)
+        tiles = layout(forecast.races, year, frozenset(table["unit"]))
+        seats = self._simulated_seats(forecast, year)
+
+        view = View(notes=_basis_notes(local))
+        if year in self.upcoming:
+            table.add_closeness()
+            findings.add_tipping_points(view, table, seats)
+        view.tables |= {"units": table.rounded(), **tiles.tables}
+        view.columns = table.columns()
+        findings.add_forecast_maps(view, table, tiles)
+        view.captions["intervals"] = findings.intervals_caption(table)
+        if table.is_scored.any():
+            self._add_scores(view, table, year)
+            findings.add_errors(view, table, tiles)
+            view.captions["calls_map"] = findings.calls_caption(table, tiles)
+            findings.add_confidence(view, table)
+            add_expected_calls(view, table.forecast.take(table.is_scored))
+        actual_seats = np.nan if seats is None else seats_won(forecast)
+        add_seats(view, forecast.races.office.words, seats, actual_seats)
+        return view
+
+    def overall(self) -> View:
+        """Return the view over all elections: national intervals, calibration and coefficients."""
+        view = View()
+        only_national = self._scored_units == "nation"
+        nation = RaceTable(self.forecast.of_units("nation"), "nation")
+        if nation.levels and (only_national or len(nation.forecast) > 1):
+            track_record.add_national_intervals(view, nation)
+        targets = self.forecast.of_units(self._scored_units)
+        if not only_national and not np.isnan(targets["actual"]).all():
+            track_record.add_reliability(view, targets)
+        if not self.coefficients.empty:
+            track_record.add_coefficients(view, self.coefficients)
+        return view
+
+    @cached_property
+    def _scored_units(self) -> str:
+        return self.units or own_units(self.forecast)
+
+    @cached_property
+    def _scores_by_election(self) -> dict[int, dict[str, float]]:
+        scores = score_rows(self.forecast.of_units(self._scored_units))
+        return dict(by_election(scores).to_dict("index"))
+
+    def _simulated_seats(self, forecast: Forecast, year: int) -> Seats | None:
+        """Return the election's distribution of seats, or None if the forecast implies none."""
+        if year in self.upcoming:
+            return self.upcoming[year]
+        if not can_simulate_seats(forecast, year):
+            return None
+        return simulate(forecast, year, draws=self.draws or COLLEGE_DRAWS, seed=self.seed)
+
+    def _add_scores(self, view: View, table: RaceTable, year: int) -> None:
+        """Add the election's headline scores to the view, with notes on the races they cover."""
+        scored = table.forecast.take(table.is_scored)
+        targets = count_targets(scored, self._scored_units)
+        covered = targets_in_words(scored.races, self._scored_units, len(scored), targets)
+        view.notes.insert(0, f"Scored on {covered}.")
+        if unscored := table["name"][table.has_winner_only].tolist():
+            view.notes.append(f"Not scored, for want of a two-party result: {listed(unscored)}.")
+        if overturned := table["name"][table.overturned].tolist():
+            view.notes.append(
+                f"In {listed(overturned)}, the leader of the vote did not take the seat. "
+                "Shares are judged on the vote, and calls on the seat."
+            )
+        levels = [table.inner_level, table.outer_level]
+        view.figures += score_figures(self._scores_by_election[year], levels)
+
+
+def _national_view(nation: Forecast) -> View:
+    """Return the view of one election's national vote, which has figures but no maps."""
+    no_maps = Caption("These are figures of the nation alone, so there are no maps.")
+    figures = national_figures(RaceTable(nation, "nation"))
+    return View({"share_map": no_maps}, figures=figures, notes=_basis_notes(nation))
+
+
+def _basis_notes(forecast: Forecast) -> list[str]:
+    """Return the note on how a forecast of all votes is scored; none for a two-party forecast."""
+    note = basis_note(forecast)
+    return [note] if note else []

@@ -1,0 +1,68 @@
+"""Which backtests can share a chart: those of one config, on the elections that they share.
+
+A family is one config that was run at several horizons, or under both validation schemes.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Literal
+
+from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.tally import Targets
+from ballotbench.render.pages.boards import RMSE, rmse_in
+
+ScoredElections = frozenset[tuple[int, Targets]]
+"""Years, each with what identifies the races and results that an RMSE was scored on."""
+Families = dict[str, list[Entry]]
+
+_SETTING_IN_NAME = re.compile(r" (horizon|validation)=\S+")
+"""Matches " horizon=30" in the name "blend horizon=30"."""
+
+
+def shared_elections(entries: Iterable[Entry]) -> ScoredElections:
+    """Return the elections in which all the entries have an RMSE on the same races and results."""
+    scored = [frozenset(entry.tally.targets[RMSE.column].items()) for entry in entries]
+    return frozenset.intersection(*scored)
+
+
+def years_of(elections: ScoredElections) -> list[int]:
+    return sorted(year for year, _ in elections)
+
+
+def overall_rmse(entry: Entry) -> float:
+    """Return an entry's RMSE, pooled over all the elections that it was scored in."""
+    return rmse_in(entry, years_of(shared_elections([entry])))
+
+
+def group_into_families(
+    entries: Iterable[Entry], varying: Literal["horizon", "validation"], fewest: int = 2
+) -> Families:
+    """Group the entries that have the same config apart from `varying`, under a common name.
+
+    A family keeps the first entry for each value of `varying`. It is dropped if it has under
+    `fewest` members, or if they share no election.
+    """
+    by_config: dict[Hashable, dict[Hashable, Entry]] = defaultdict(dict)
+    for entry in entries:
+        config = frozenset(
+            (key, value)
+            for key, value in entry.params.items()
+            if key not in ("horizon", "validation")
+        )
+        # An entry that was made in Python has no config, and is known by its name.
+        by_config[config or _family_name(entry)].setdefault(getattr(entry, varying), entry)
+    families: Families = {}
+    for by_value in by_config.values():
+        members = list(by_value.values())
+        if len(members) >= fewest and shared_elections(members):
+            name = _family_name(members[0])
+            if name in families:
+                name = f"{name} ({members[0].short_id})"
+            families[name] = members
+    return families
+
+
+def _family_name(entry: Entry) -> str:
+    """Return the entry's name without its horizon and its validation scheme."""
+    return _SETTING_IN_NAME.sub("", entry.name)

@@ -1,0 +1,64 @@
+"""The chart that sets each config's leave-one-out error beside its forward error."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ballotbench.core.text import counted
+from ballotbench.leaderboard.entry import Entry
+from ballotbench.render.charts import overview as charts
+from ballotbench.render.pages.about import days_out, run_command
+from ballotbench.render.pages.boards import rmse_in
+from ballotbench.render.pages.families import (
+    Families,
+    group_into_families,
+    shared_elections,
+    years_of,
+)
+from ballotbench.render.pages.view import Caption, View
+
+_MOST_PAIRS = 12
+_ROUNDING = 1e-9
+
+
+def add_schemes(view: View, entries: Sequence[Entry]) -> None:
+    """Chart the configs that were run under both schemes, at the nearest horizon that has any."""
+    for horizon in sorted({entry.horizon for entry in entries}):
+        runs = [entry for entry in entries if entry.horizon == horizon]
+        if pairs := group_into_families(runs, "validation"):
+            errors = _errors_by_scheme(pairs)
+            view.tables["schemes"] = errors.head(_MOST_PAIRS)
+            view.captions["schemes"] = _caption(errors, horizon)
+            return
+    command = run_command(entries[0].races, "-m validation=loeo,forward")
+    view.captions["schemes"] = Caption(f"To set the schemes side by side, run both: {command}")
+
+
+def _errors_by_scheme(pairs: Families) -> pd.DataFrame:
+    """Return each pair's `loeo` and `forward` RMSE, in the `n` elections that the two share.
+
+    The pairs with the most elections come first, and among them the best.
+    """
+    records = []
+    for name, pair in pairs.items():
+        years = years_of(shared_elections(pair))
+        errors = {str(entry.validation): rmse_in(entry, years) for entry in pair}
+        span = pair[0].races.span(years)
+        records.append({"entry": name, "elections": span, "n": len(years), **errors})
+    return pd.DataFrame(records).sort_values(["n", "loeo"], ascending=[False, True])
+
+
+def _caption(errors: pd.DataFrame, horizon: int) -> Caption:
+    """Return the chart, headed by how many models did worse under forward validation."""
+    worse = int((errors["forward"] > errors["loeo"] + _ROUNDING).sum())
+    note = (
+        f"RMSE {days_out(horizon)}. Leave-one-out also trains on later elections, and forward "
+        "does not. Each pair covers the elections under its name."
+    )
+    if len(errors) > _MOST_PAIRS:
+        note += f" The first {_MOST_PAIRS} are shown."
+    return Caption(
+        f"{worse} of {counted(len(errors), 'model')} did worse with only the past to learn from",
+        note,
+        charts.schemes(),
+    )

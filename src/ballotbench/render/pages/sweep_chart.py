@@ -1,0 +1,82 @@
+"""The heat map of a model's error over two of its settings."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import pandas as pd
+
+from ballotbench.leaderboard.board import SCHEMES
+from ballotbench.leaderboard.entry import Entry
+from ballotbench.render.charts import overview as charts
+from ballotbench.render.pages.about import days_out, run_command
+from ballotbench.render.pages.families import overall_rmse, shared_elections
+from ballotbench.render.pages.view import Caption, View
+
+_FEWEST_CELLS = 4
+"""The smallest grid is two by two."""
+
+
+class _Grid(NamedTuple):
+    """The RMSE of some runs, indexed by the values of the two settings in which they differ."""
+
+    rmse: pd.Series
+    example: Entry
+    """A run of the same sweep, which gives the model, the scheme and the horizon."""
+
+
+def add_sweep(view: View, entries: Sequence[Entry]) -> None:
+    """Add a heat map of the largest grid of two settings; of equal grids, that of the best run."""
+    sweeps = defaultdict(list)
+    for entry in entries:
+        comparable = (entry.model, entry.validation, entry.horizon, shared_elections([entry]))
+        sweeps[comparable].append(entry)
+    grids = [grid for sweep in sweeps.values() for grid in _grids_in(sweep)]
+    if not grids:
+        command = run_command(entries[0].races, "experiment=alpha_decay")
+        view.captions["sweep"] = Caption(f"A heat map needs a sweep of two settings: {command}")
+        return
+    rmse, example = max(grids, key=lambda grid: (len(grid.rmse), -grid.rmse.min()))
+
+    x_name, y_name = (name.removeprefix("model.") for name in rmse.index.names)
+    cells = rmse.rename_axis(["x", "y"]).rename("rmse").reset_index()
+    for axis in ("x", "y"):
+        # Settings are stored as text, in which "10" would come before "2".
+        numbers = pd.to_numeric(cells[axis], errors="coerce")
+        cells[f"{axis}_order"] = numbers.rank(method="dense", na_option="bottom")
+    best = cells.loc[cells["rmse"].idxmin()]
+    view.tables["sweep"] = cells.assign(
+        best=cells.index == best.name,
+        settings=f"{x_name}=" + cells["x"] + f", {y_name}=" + cells["y"],
+    )
+    view.captions["sweep"] = Caption(
+        f"Across {len(cells):,} settings of {example.model}, the error ran from "
+        f"{rmse.min():.2f} to {rmse.max():.2f}",
+        f"RMSE by {x_name} and {y_name}, {SCHEMES[str(example.validation)]}, "
+        f"{days_out(example.horizon)}. The best, {best['x']} and {best['y']}, is outlined. "
+        "It was picked with hindsight, which flatters it.",
+        charts.sweep(x_name, y_name),
+    )
+
+
+def _grids_in(sweep: Sequence[Entry]) -> Iterator[_Grid]:
+    """Yield each set of a sweep's runs in which two settings vary and all the others are fixed."""
+    if len(sweep) < _FEWEST_CELLS:
+        return
+    settings = pd.DataFrame([entry.params for entry in sweep]).fillna("unset").drop_duplicates()
+    rmse = pd.Series({row: overall_rmse(sweep[row]) for row in settings.index})
+    varying = sorted(settings.columns[settings.nunique() > 1])
+    for axes in combinations(varying, 2):
+        fixed = [name for name in varying if name not in axes]
+        # A lone run off the grid, such as the model's default, would add a nearly empty row.
+        on_grid = settings
+        for axis in axes:
+            on_grid = on_grid[on_grid.duplicated([*fixed, axis], keep=False)]
+        if len(on_grid) < _FEWEST_CELLS:
+            continue
+        slices = [runs for _, runs in on_grid.groupby(fixed)] if fixed else [on_grid]
+        for runs in slices:
+            if len(runs) >= _FEWEST_CELLS:
+                cells = pd.MultiIndex.from_frame(runs[list(axes)])
+                yield _Grid(rmse.loc[runs.index].set_axis(cells), sweep[0])

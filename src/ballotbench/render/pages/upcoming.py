@@ -1,0 +1,135 @@
+"""An election that is still to come: who is favoured, and the draws for a reader's what-ifs."""
+
+from base64 import b64encode
+from math import ceil
+
+import numpy as np
+
+from ballotbench.core.text import counted, odds, percent
+from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.seats import DRAWS, Seats
+from ballotbench.live.what_if import FEWEST, LEAST_CHANCE
+from ballotbench.offices.office import Control, Office
+from ballotbench.render.charts.maps import chance_map
+from ballotbench.render.pages.distributions import mean_seats_text
+from ballotbench.render.pages.headline_figures import Figure, national_share
+from ballotbench.render.pages.race_table import RaceTable
+from ballotbench.render.pages.tiles import layout
+from ballotbench.render.pages.view import Json, Pool
+
+_NARROW_CHANCE = 0.55
+"""With no greater chance than this, a party is only narrowly favoured."""
+
+
+def upcoming_contents(
+    forecast: Forecast, seats: Seats | None, draws: int, seed: int, pool: Pool
+) -> Json:
+    """Return the page's opening sentence, bar of chances, headline figures and what-if data.
+
+    `forecast` is of one election. `seats` is its simulation, made with these `draws` and `seed`.
+    """
+    nation = RaceTable(forecast.of_units("nation"), "nation")
+    return {
+        "lede": _who_is_favoured(forecast, seats, nation),
+        "bar": _chances_bar(seats),
+        "figures": _headline_figures(forecast.races.office, seats, nation),
+        "whatIf": None if seats is None else _what_if_data(forecast, seats, draws, seed, pool),
+    }
+
+
+def _who_is_favoured(forecast: Forecast, seats: Seats | None, nation: RaceTable) -> str:
+    """Say who is favoured: to win overall, or else in how many races, or else in the nation."""
+    office, year = forecast.races.office, forecast.elections[0]
+    if seats and seats.needed:
+        party = "Democrats" if seats.win >= seats.loss else "Republicans"
+        chance = max(seats.win, seats.loss)
+        favoured = "favoured" if chance > _NARROW_CHANCE else "narrowly favoured"
+        return (
+            f"The {party} are {favoured} to {office.words.aim} in {year}, "
+            f"with a chance of {odds(chance)}."
+        )
+
+    states = RaceTable(forecast.of_units("states"), "states")
+    if states.has("favourite"):
+        democratic = (states["favourite"] == "Democrat").sum()
+        republican = (states["favourite"] == "Republican").sum()
+        races = counted(len(states.forecast), "race")
+        text = (
+            f"The Democrats are favoured in {democratic} of {races} "
+            f"in {year}, and the Republicans in {republican}."
+        )
+        if seats and office.control is Control.CHAMBER:
+            text += " There is no chance of control to give, since the other seats are not known."
+        return text
+
+    if nation.has("favourite") and nation["favourite"][0] != "Toss-up":
+        text = f"The {nation['favourite'][0]}s are favoured to win the popular vote in {year}"
+        if nation.has("win_prob"):
+            win_prob = nation["win_prob"][0]
+            text += f", with a chance of {percent(max(win_prob, 1 - win_prob))}"
+        return f"{text}."
+    return f"A forecast of {year}."
+
+
+def _chances_bar(seats: Seats | None) -> list[tuple[str, float, str]]:
+    """Return each overall outcome with its chance, as a number and as text; none if nobody wins."""
+    if seats is None or not seats.needed:
+        return []
+    chances = {"Democrats": seats.win, "Tie": seats.tie, "Republicans": seats.loss}
+    if seats.tie == 0:
+        del chances["Tie"]
+    return [(outcome, chance, odds(chance)) for outcome, chance in chances.items()]
+
+
+def _headline_figures(office: Office, seats: Seats | None, nation: RaceTable) -> list[Figure]:
+    """Return those that apply of expected seats, seats needed, national share and split chance."""
+    figures = []
+    if seats:
+        low, high = seats.interval(80)
+        label = f"of {seats.total} {office.words.seats} for the Democrats, on average"
+        figures.append((mean_seats_text(seats), f"{label}; 80%: {low} to {high}"))
+    if seats and seats.needed:
+        figures.append(_seats_needed(office, *seats.needed))
+    if nation.has("own"):
+        figures.append(national_share(nation))
+    if seats and seats.needed and not np.isnan(seats.split):
+        figures.append((odds(seats.split), "that the loser of the popular vote wins"))
+    return figures
+
+
+def _seats_needed(office: Office, dem_needed: int, rep_needed: int) -> Figure:
+    """Return the seats that the Democrats need, saying whose vice president breaks any tie."""
+    label = f"{office.words.seats} that the Democrats need"
+    if office.vice_president_breaks_ties and dem_needed != rep_needed:
+        party = "Democratic" if dem_needed < rep_needed else "Republican"
+        label += f"; a {party} vice president breaks a tie"
+    return str(dem_needed), label
+
+
+def _what_if_data(forecast: Forecast, seats: Seats, draws: int, seed: int, pool: Pool) -> Json:
+    """Return what web/what-if.js needs to work out the chances, given the races a reader calls.
+
+    `wins` has a bit for each race and draw, set if the Democrat wins. These are the draws that
+    `--given` picks from, so the page agrees with the command.
+    """
+    races = forecast.races
+    [(year, joint)] = forecast.joint.items()
+    draws = min(draws, DRAWS)
+    # A forecaster's own draws all come back, however few are asked for, so they are cut too.
+    wins = np.concatenate([shares > 50 for shares in joint.chunks(draws, seed)])[:DRAWS]
+    bits = np.packbits(wins.T, axis=1, bitorder="little")  # (races, draws / 8)
+    seats_by_race = forecast.by_unit(forecast["electors"])[races.positions(joint.units)]
+    tiles = layout(races, year, frozenset(forecast.of_units("all")["unit"]))
+    return {
+        "units": joint.units,
+        "seats": np.nan_to_num(seats_by_race).astype(int).tolist(),
+        "fixed": seats.fixed[0],
+        "total": seats.total,
+        "needed": [int(count) for count in seats.needed] if seats.needed else None,
+        "election": year,
+        "draws": len(wins),
+        # With fewer matching draws than this, the page gives no chances.
+        "fewest": max(FEWEST, ceil(LEAST_CHANCE * draws)),
+        "wins": b64encode(bits.tobytes()).decode(),
+        "map": pool.add_json(chance_map(tiles.rows)),
+    }
