@@ -210,7 +210,7 @@ def interval_metrics(level: str) -> list[Metric]:
 
     def interval_score(forecast: Forecast) -> Array:
         miss_rate = 1 - float(level) / 100
-        return width(forecast) + 2 * _distance_outside(forecast, level) / miss_rate
+        return np.asarray(width(forecast) + 2 * _distance_outside(forecast, level) / miss_rate)
 
     return [
         coverage_metric(level),
