@@ -193,6 +193,7 @@ def coverage_metric(level: str) -> Metric:
     """Return the metric of how often results fall inside the intervals of a level, such as "80"."""
 
     def is_inside(forecast: Forecast) -> Array:
+        """Return 1 where the result is inside the interval, 0 outside, and NaN without either."""
         distance = _distance_outside(forecast, level)
         return np.where(np.isnan(distance), np.nan, distance == 0)
 

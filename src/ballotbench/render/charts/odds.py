@@ -28,6 +28,7 @@ def seats(seat_word: str, outcomes: tuple[str, ...], has_marks: bool) -> Spec:
     """
 
     def x(field: str) -> Spec:
+        """Put a field on the x axis of counts, which all the layers share."""
         scale = {"nice": False, "zero": False}
         return quantitative(
             field, title=f"Democratic {seat_word}", scale=scale, axis=_WHOLE_NUMBERS
@@ -41,6 +42,7 @@ def seats(seat_word: str, outcomes: tuple[str, ...], has_marks: bool) -> Spec:
         "electors",
         mark("rect", opacity=0.8),
         *calculate(
+            # A bar spans its counts, less a small gap from its neighbours.
             left="datum.first - 0.45",
             right="datum.last + 0.45",
             span="datum.first + (datum.last > datum.first ? ' to ' + datum.last : '')",
@@ -52,7 +54,7 @@ def seats(seat_word: str, outcomes: tuple[str, ...], has_marks: bool) -> Spec:
         color=colour,
         tooltip=[tooltip("span", seat_word.capitalize()), tooltip("chance", "Chance", ".2%")],
     )
-    dashes = {"domain": ["Majority", "Result"], "range": [[4, 3], [1, 0]]}
+    dashes = {"domain": ["Majority", "Result"], "range": [[4, 3], [1, 0]]}  # Dashed, and solid.
     lines = layer(
         "marks",
         mark("rule", color=INK, strokeWidth=1.5),
@@ -76,6 +78,7 @@ def expected_calls() -> Spec:
     """
 
     def x(field: str) -> Spec:
+        """Put a field on the x axis of counts, which all the layers share."""
         scale = {"zero": False, "nice": False, "padding": 12}
         return quantitative(field, title="Right calls", scale=scale, axis=_WHOLE_NUMBERS)
 

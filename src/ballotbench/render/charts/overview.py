@@ -72,6 +72,7 @@ def schemes() -> Spec:
     """Draw each model's leave-one-out and forward RMSE as two joined dots, from `schemes`."""
 
     def x(field: str) -> Spec:
+        """Put a field on the x axis of RMSE, which all the layers share."""
         return quantitative(field, title=_RMSE_TITLE, scale={"zero": False, "padding": 14})
 
     axis = {"labelColor": INK, "labelLimit": 150, "labelOffset": -6}

@@ -55,10 +55,12 @@ def intervals(measure: str, even: float | None, order: str, marked: tuple[str, .
     )
 
     def x(field: str) -> Spec:
+        """Put a field on the x axis, which all the layers share."""
         title = f"Democratic {measure}"
         return quantitative(field, title=title, scale={"zero": False}, axis={"orient": "top"})
 
     def bar(colour: str, low: str, high: str) -> Spec:
+        """Return a layer with a bar for each race, between the columns `low` and `high`."""
         rule = mark("rule", color=colour, strokeWidth=7, tooltip=RACE_TOOLTIP)
         return layer("units", rule, *transforms, y=y, x=x(low), x2={"field": high})
 

@@ -101,6 +101,7 @@ def _choose_elections(families: Families, show_every_model: bool) -> ScoredElect
             return common
 
     def lines_times_elections(elections: ScoredElections) -> int:
+        """Count the families that have all these elections, times the number of elections."""
         return sum(elections <= record for record in records.values()) * len(elections)
 
     return max(dict.fromkeys(records.values()), key=lines_times_elections)
