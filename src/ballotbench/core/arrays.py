@@ -9,17 +9,23 @@ Array = NDArray[Any]
 
 
 def filled(values: Array, *fallbacks: Array | float) -> Array:
-    """The values, with each gap taken from the first fallback that has it."""
+    """Return the values, with each NaN replaced by the first fallback that has a number there."""
     for fallback in fallbacks:
         values = np.where(np.isnan(values), fallback, values)
     return values
 
 
 def group_means(values: Array, groups: Array) -> tuple[Array, Array, Array]:
-    """The distinct groups of the rows, each one's mean of what is not missing, and its count."""
+    """Return the distinct groups, each group's mean, and how many values that is the mean of.
+
+    `groups` has a label for each row of `values`. NaNs are left out, and a group with nothing else
+    has the mean NaN. This does what pandas' `groupby` does, far faster on small arrays.
+    """
     order = np.argsort(groups, kind="stable")
-    keys, starts = np.unique(groups[order], return_index=True)
-    known = ~np.isnan(values := values[order])
-    counts = np.add.reduceat(known, starts, dtype=int)
+    labels, first_rows = np.unique(groups[order], return_index=True)
+    values = values[order]
+    known = ~np.isnan(values)
+    counts = np.add.reduceat(known, first_rows, dtype=int)
+    sums = np.add.reduceat(np.where(known, values, 0), first_rows)
     with np.errstate(invalid="ignore"):
-        return keys, np.add.reduceat(np.where(known, values, 0), starts) / counts, counts
+        return labels, sums / counts, counts

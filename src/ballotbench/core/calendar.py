@@ -12,5 +12,6 @@ def election_day(year: int) -> date:
 
 
 def election_days(elections: pd.Series) -> pd.Series:
+    """Return the election day of each year in a column. A missing year has a missing day."""
     days = {year: election_day(int(year)) for year in elections.dropna().unique()}
     return pd.to_datetime(elections.map(pd.to_datetime(pd.Series(days, dtype=object))))

@@ -5,17 +5,19 @@ from difflib import get_close_matches
 from math import isfinite
 from numbers import Integral, Real
 
+_MOST_LISTED = 40
+
 
 class UserError(ValueError):
     """A mistake in the user's input. The message gives the cause and the fix."""
 
 
 def unknown(kind: str, value: object, choices: Iterable[object]) -> UserError:
-    """The error for a value that is not among the choices, with the nearest one."""
+    """Return the error for a value that is not among the choices. It suggests the nearest one."""
     names = [str(choice) for choice in choices]
     nearest = get_close_matches(str(value), names, n=1)
     hint = f" Did you mean {nearest[0]}?" if nearest else ""
-    listed = f" Choose from: {', '.join(names)}." if 0 < len(names) <= 40 else ""
+    listed = f" Choose from: {', '.join(names)}." if 0 < len(names) <= _MOST_LISTED else ""
     return UserError(f"Unknown {kind} '{value}'.{hint}{listed}")
 
 
@@ -29,7 +31,8 @@ def check_number(
         if isfinite(number) and low <= number <= high:
             return
     span = f"from {low:g} to {high:g}" if isfinite(high) else f"of {low:g} or more"
-    raise UserError(f"{name} is {value!r}. Give a {'whole ' * whole}number {span}.")
+    noun = "whole number" if whole else "number"
+    raise UserError(f"{name} is {value!r}. Give a {noun} {span}.")
 
 
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:

@@ -19,5 +19,6 @@ def write_whole(path: Path, contents: bytes) -> None:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write each file whole, under its name in the folder."""
     for name, contents in files.items():
         write_whole(folder / name, contents)

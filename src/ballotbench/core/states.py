@@ -13,7 +13,8 @@ DIVISION: dict[str, tuple[str, int]] = {
     for number, division in enumerate(divisions)
     for state in division.split()
 }
+"""Each state's census region, and the number of its division within that."""
 STATES = tuple(sorted(DIVISION))
 FIFTY = tuple(state for state in STATES if state != "DC")
-"""Those with senators and a governor."""
+"""The states without DC, which has no senators and no governor."""
 NATION = "US"

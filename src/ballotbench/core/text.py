@@ -7,40 +7,48 @@ from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _FRACTIONS = ("brier", "log_loss", "coverage", "accuracy", "prob", "skill", "chance")
+"""A column whose name has one of these words holds fractions, which need more decimals."""
 
 
 def printable(text: str) -> str:
-    """With control characters spelled out, so that none reaches a terminal."""
+    """Return the text with control characters spelled out, so that none reaches a terminal."""
     return _CONTROL.sub(lambda match: repr(match.group())[1:-1], text)
 
 
 def spreadsheet_text(text: str) -> str:
-    """With an apostrophe before text that a spreadsheet would run as a formula."""
-    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
+    """Return the text with an apostrophe before it, if a spreadsheet would run it as a formula."""
+    if text.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{printable(text)}"
+    return printable(text)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """Return the count with its noun, as in "1 poll" or "1,200 polls"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def percent(chance: float, digits: int = 0) -> str:
-    """A percentage that never rounds a doubt away."""
+    """Return a probability in per cent. One that would round to 0% or 100% reads <1% or >99%."""
     least = 10.0 ** -(digits + 2)
     if 0 < chance < least:
         return f"<{least:.{digits}%}"
-    return f">{1 - least:.{digits}%}" if 1 - least < chance < 1 else f"{chance:.{digits}%}"
+    if 1 - least < chance < 1:
+        return f">{1 - least:.{digits}%}"
+    return f"{chance:.{digits}%}"
 
 
 def odds(chance: float) -> str:
-    """A simulated chance. What no draw showed is still not impossible."""
+    """Return a simulated chance in per cent, never as 0% or 100%: no draws can show certainty."""
     return percent(min(max(chance, 1e-9), 1 - 1e-9), 1)
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
-    """Such as "A, B and C", or "A, B and 7 more"."""
+    """Join names as in "A, B and C", or as in "A, B and 7 more" if there are over `most`."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    if len(names) <= 1:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def is_missing(value: object) -> bool:
@@ -48,6 +56,7 @@ def is_missing(value: object) -> bool:
 
 
 def jsonable(value: Any) -> Any:
+    """Return the value fit for strict JSON: arrays as lists, NaN as None, infinity as text."""
     if isinstance(value, Mapping):
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -60,9 +69,16 @@ def jsonable(value: Any) -> Any:
 
 
 def cell(column: str, value: object) -> str:
-    """A value as a table shows it: points to two decimals, fractions to three, Brier to four."""
-    if isinstance(value, float) and not is_missing(value):
-        name = column.lower()
-        digits = 4 if "brier" in name else 3 if any(word in name for word in _FRACTIONS) else 2
-        return f"{value:z.{digits}f}"
-    return "" if is_missing(value) else printable(str(value))
+    """Return a value as a table shows it. The column's name decides a number's decimals."""
+    if is_missing(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:z.{_decimals(column.lower())}f}"
+    return printable(str(value))
+
+
+def _decimals(column: str) -> int:
+    """Return four for a Brier score, three for other fractions, and two for points of share."""
+    if "brier" in column:
+        return 4
+    return 3 if any(word in column for word in _FRACTIONS) else 2

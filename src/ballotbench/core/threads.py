@@ -8,6 +8,9 @@ from threadpoolctl import threadpool_limits
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """For a block or a function. On a busy machine more threads are several times slower."""
+    """Limit linear algebra to one thread inside a `with` block, or a function that it decorates.
+
+    On a busy machine, more threads are several times slower.
+    """
     with threadpool_limits(1, "blas"):
         yield

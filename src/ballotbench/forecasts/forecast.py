@@ -26,6 +26,7 @@ _GIVEN_BY: dict[Kind, re.Pattern[str]] = {
     "probabilities": re.compile("win_prob"),
     "calls": re.compile("call|win_prob|share|margin"),
 }
+"""For each kind of forecast, the names of the columns that give it."""
 _RANGES = {"win_prob": (0, 1), "call": (-1, 1), "sd": (0, 100), "margin": (-100, 100)}
 _RANGES |= dict.fromkeys(("share", "dem_share", "actual"), (0, 100))
 _ROUNDING = 1e-9
@@ -58,10 +59,13 @@ class Forecast:
     ) -> None:
         self.races, self._joint = races, dict(joint or {})
         self._columns = {str(name): _column(str(name), values) for name, values in table.items()}
-        if missing := {"election", "unit"} - self._columns.keys():
+        missing = {"election", "unit"} - self._columns.keys()
+        if missing:
             raise UserError(f"The forecast has no column {' or '.join(sorted(missing))}. Add it.")
-        self.cycles, self.units = races.cycles(self["election"]), races.positions(self["unit"])
-        """Each row's position among the races' elections, and among their units."""
+        self.cycles = races.cycles(self["election"])
+        """Each row's position among the races' elections."""
+        self.units = races.positions(self["unit"])
+        """Each row's position among the races' units."""
         self._columns["election"] = _column("", races.elections[self.cycles])
         if check and len(self):
             self._check()
@@ -80,7 +84,7 @@ class Forecast:
         return f"<Forecast of {len(self):,} races ({years}): {', '.join(sorted(self.kinds))}>"
 
     def __deepcopy__(self, memo: object) -> Self:
-        return self
+        return self  # It cannot be edited, so it needs no copy.
 
     @property
     def table(self) -> pd.DataFrame:
@@ -92,20 +96,28 @@ class Forecast:
 
     @property
     def joint(self) -> dict[int, Joint]:
-        return {year: one for year, one in self._joint.items() if getattr(one, "tied", True)}
+        """By election, how the units move together. Draws made unit by unit do not say."""
+        joints = self._joint.items()
+        return {year: joint for year, joint in joints if not isinstance(joint, Draws) or joint.tied}
 
     @property
     def draws(self) -> dict[int, Draws]:
         """By election, a forecaster's own draws of the shares, whether or not they are joint."""
-        own = ((year, one) for year, one in self._joint.items() if isinstance(one, Draws))
-        return {year: draws for year, draws in own if not draws.winners_only}
+        return {
+            year: joint
+            for year, joint in self._joint.items()
+            if isinstance(joint, Draws) and not joint.winners_only
+        }
 
     @cached_property
     def kinds(self) -> frozenset[Kind]:
+        """What was forecast, such as shares or probabilities, which decides the metrics."""
         kinds = {
             kind for kind, names in _GIVEN_BY.items() if any(map(names.fullmatch, self._columns))
         }
-        return frozenset(kinds | {"draws"} if self.draws else kinds)
+        if self.draws:
+            kinds.add("draws")
+        return frozenset(kinds)
 
     @property
     def elections(self) -> list[int]:
@@ -118,16 +130,17 @@ class Forecast:
 
     @property
     def quantiles(self) -> list[str]:
+        """The levels of the quantiles, in per cent, as the columns spell them; lowest first."""
         return self._numbered("q")
 
     def take(self, rows: Array) -> Self:
-        """The rows that a mask or a list of positions picks."""
+        """Return the rows that a mask or a list of positions picks."""
         part = self.assign(**{name: column[rows] for name, column in self._columns.items()})
         part.cycles, part.units = self.cycles[rows], self.units[rows]
         return part
 
     def assign(self, **columns: Array) -> Self:
-        """With columns that the harness works out, such as results. These are not checked."""
+        """Return a copy with these columns, such as results, added. They are not checked."""
         changed = copy(self)
         changed._columns = self._columns | columns
         vars(changed).pop("kinds", None)  # It is worked out again when it is next asked for.
@@ -136,16 +149,17 @@ class Forecast:
         return changed
 
     def of_units(self, group: str = "states") -> Self:
-        """Only the `states` (with DC), the `districts`, `all` of both, or the `nation`."""
+        """Keep the `states` (with DC), the `districts`, `all` of both, or the `nation`."""
         return self.take(self.races.group(group)[self.units])
 
     def of_elections(self, *elections: int) -> Self:
+        """Return the rows and the joint forecasts of these elections alone."""
         part = self.take(np.isin(self["election"], elections))
         part._joint = {year: joint for year, joint in self._joint.items() if year in elections}
         return part
 
     def by_unit(self, values: Array) -> Array:
-        """One election's values in the order of the races' units; missing where it has no row."""
+        """Reorder one election's values, one for each row, as the races' units; NaN elsewhere."""
         spread = np.full(len(self.races.units), np.nan)
         spread[self.units] = values
         return spread
@@ -156,43 +170,53 @@ class Forecast:
         For a forecast of all votes, `own_actual` is the result on that basis. Where a run-off
         can overturn the vote, `won` is 1 if the Democrat took the seat.
         """
-
-        def result(name: str) -> Array:
-            if name not in outcomes:
-                return np.full(len(self), np.nan)
-            return np.asarray(self.races.grid(outcomes[name])[self.cycles, self.units])
-
-        added = {"actual": result("actual")}
-        for name in filter(self.__contains__, ("dem_share", "margin")):
-            own = result("dem_share")
-            own = 50 + (own - result("rep_share")) / 2 if name == "margin" else own
-            # A race that is not scored has no result on any basis.
-            own = np.where(np.isnan(added["actual"]), np.nan, own)
-            so_far = added.get("own_actual", added["actual"])
-            added["own_actual"] = np.where(np.isnan(self[name]), so_far, own)
+        added = {"actual": self._result(outcomes, "actual")}
+        if "dem_share" in self or "margin" in self:
+            added["own_actual"] = self._results_as_published(outcomes, added["actual"])
         if "won" in outcomes:
-            added["won"] = result("won")
+            added["won"] = self._result(outcomes, "won")
         electors = np.zeros(len(self), int)
         for year in self.elections:
             rows = self["election"] == year
             electors[rows] = self.races.seats_among(year, self["unit"][rows])
         return self.assign(**added, electors=electors)
 
+    def _result(self, outcomes: pd.DataFrame, column: str) -> Array:
+        """Look up one column of the outcomes for each row; NaN if they have no such column."""
+        if column not in outcomes:
+            return np.full(len(self), np.nan)
+        return np.asarray(self.races.grid(outcomes[column])[self.cycles, self.units])
+
+    def _results_as_published(self, outcomes: pd.DataFrame, two_party: Array) -> Array:
+        """Return each row's result on the basis that the row was forecast on.
+
+        That is 50 plus half the margin, the Democrat's share of all votes, or the two-party share.
+        """
+        dem, rep = self._result(outcomes, "dem_share"), self._result(outcomes, "rep_share")
+        results = np.where(np.isnan(self["dem_share"]), two_party, dem)
+        results = np.where(np.isnan(self["margin"]), results, 50 + (dem - rep) / 2)
+        # A race that is not scored has no result on any basis.
+        return np.where(np.isnan(two_party), np.nan, results)
+
     def _numbered(self, stem: str) -> list[str]:
-        found = (re.fullmatch(rf"{stem}(\d+(\.\d+)?)", name) for name in self._columns)
-        return sorted((match[1] for match in found if match), key=float)
+        """Return the numbers in the names of columns such as `lo80`, as text, in rising order."""
+        matches = [re.fullmatch(rf"{stem}(\d+(\.\d+)?)", name) for name in self._columns]
+        return sorted((match[1] for match in matches if match), key=float)
 
     def _check(self) -> None:
+        """Raise a `UserError` for the first thing in the table that cannot be a forecast."""
         if not self.kinds:
             raise UserError("The table holds no forecast. Add a column such as share or win_prob.")
         race = self.cycles * len(self.races.units) + self.units
         self._refuse(np.bincount(race)[race] > 1, "is there twice. Keep one of the rows")
         for name in _RANGES.keys() & self._columns.keys():
-            (low, high), values = _RANGES[name], self[name]
-            self._refuse((values < low) | (values > high), f"has a {name} outside {low} to {high}")
+            low, high = _RANGES[name]
+            outside = (self[name] < low) | (self[name] > high)
+            self._refuse(outside, f"has a {name} outside {low} to {high}")
         self._refuse(self["df"] <= 2, "has a df that leaves no standard deviation. Give over 2")
         if self.levels != self._numbered("hi"):
             raise UserError("An interval of the forecast has one end. Give both, as lo80 and hi80.")
+        # Each of these two lists runs from the column that should be lowest to the highest.
         ends = [*(f"lo{n}" for n in self.levels[::-1]), *(f"hi{n}" for n in self.levels)]
         quantiles = [f"q{level}" for level in self.quantiles]
         for low_name, high_name in [*pairwise(ends), *pairwise(quantiles)]:
@@ -203,32 +227,43 @@ class Forecast:
                 raise UserError(f"No {name} is above 1. Give it in points, such as 52.3.")
         for joint in self._joint.values():
             if getattr(joint, "races", None) is not self.races:
-                self.races.positions(joint.units)
+                self.races.positions(joint.units)  # This refuses an unknown unit.
 
-    def _refuse(self, wrong: Array, fault: str) -> None:
-        for row in np.flatnonzero(wrong)[:1]:
+    def _refuse(self, is_wrong: Array, fault: str) -> None:
+        """Raise a `UserError` that names the first row with this fault, if any row has it."""
+        if is_wrong.any():
+            row = is_wrong.argmax()
             raise UserError(
                 f"The forecast of {self['unit'][row]} in {self['election'][row]} {fault}."
             )
 
 
 def central_intervals(names: Iterable[str]) -> dict[str, str]:
-    """For each end of an interval that a pair of these quantiles makes, the quantile's name."""
+    """Find the central intervals that these columns' quantiles make.
+
+    With `q10` and `q90` among them, the result is {"lo80": "q10", "hi80": "q90"}.
+    """
     ends: dict[str, str] = {}
     names = set(names)
     for level in sorted(float(name[1:]) for name in names if re.fullmatch(r"q[\d.]+", name)):
-        if 0 < level < 50 and (upper := f"q{100 - level:g}") in names:
-            ends |= {f"lo{100 - 2 * level:g}": f"q{level:g}", f"hi{100 - 2 * level:g}": upper}
+        upper = f"q{100 - level:g}"
+        if 0 < level < 50 and upper in names:
+            ends[f"lo{100 - 2 * level:g}"] = f"q{level:g}"
+            ends[f"hi{100 - 2 * level:g}"] = upper
     return ends
 
 
 def _column(name: str, values: Any) -> Array:
-    """A copy that nobody can edit, in numbers if it holds a figure."""
-    is_figure = name in (*_RANGES, "df", "election") or re.fullmatch(r"(lo|hi|q)[\d.]+", name)
+    """Return a read-only copy of a column, converted to numbers if its name is that of a figure."""
+    dtype: type | None = None
+    if name == "election":
+        dtype = int
+    elif name in (*_RANGES, "df") or re.fullmatch(r"(lo|hi|q)[\d.]+", name):
+        dtype = float
     try:
-        if is_figure and isinstance(values, pd.Series):
+        if dtype and isinstance(values, pd.Series):
             values = values.to_numpy(float, na_value=np.nan)
-        column = np.array(values, int if name == "election" else float if is_figure else None)
+        column = np.array(values, dtype)
     except (TypeError, ValueError):
         raise UserError(f"The forecast's {name} is not all numbers. Correct it.") from None
     column.flags.writeable = False

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress, starmap
-from typing import Any, Protocol
+from itertools import compress
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,9 +13,16 @@ from ballotbench.offices.races import Races
 
 CHUNK = 2_000
 """Draws made at a time: few enough to stay in the processor's cache."""
-_KEPT = 100_000
-_Noise = tuple[Array, Array | float, int]
-"""Standard normals for half a chunk, what scales them to a Student-t, and the chunk's size."""
+_MOST_DRAWS_CACHED = 100_000
+
+
+class _Noise(NamedTuple):
+    """The random numbers of one chunk. There are half as many as draws, as each is used twice."""
+
+    normals: Array
+    to_student_t: Array | float
+    """For each draw, the factor that turns standard normals into a Student-t of variance 1."""
+    size: int
 
 
 class Joint(Protocol):
@@ -29,7 +36,7 @@ class Joint(Protocol):
         """Whether a draw means only who wins each unit, and not by how much."""
 
     def chunks(self, draws: int, seed: int) -> Iterator[Array]:
-        """Arrays of draws by units."""
+        """Yield the draws a few thousand at a time, as arrays of draws by units."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,8 +91,10 @@ class Distribution:
         factor = np.zeros((len(self.centre),) * 2)
         own = np.sqrt(self.own[main, None] * self.own[main]) * races.same_state
         factor[main, main] = np.linalg.cholesky(covariance + own)
+        # A district has its state's error, plus a deviation less the mean of its siblings'.
         factor[districts, main] = factor[races.head[districts], main]
         centring = np.eye(len(races.sibling_mean)) - races.sibling_mean
+        # Centring shrinks a deviation's variance by its diagonal, which this makes up for.
         spread = np.sqrt(self.own[districts] / np.maximum(np.diag(centring), 0.5))
         factor[districts, districts] = spread[:, None] * centring
         return factor[~np.isnan(self.centre)]
@@ -120,54 +129,54 @@ class Correlated:
 
 
 def _student_t(centre: Array, factor: Array, df: float, draws: int, seed: int) -> Iterator[Array]:
-    centre, factor = centre.astype(np.float32), factor.T.astype(np.float32)
-
-    def chunk(normal: Array, scale: Array | float, size: int) -> Array:
-        errors = normal @ factor
-        errors *= scale
+    """Yield chunks of draws by units, of mean `centre` and covariance factor x factor'."""
+    centre, loadings = centre.astype(np.float32), factor.T.astype(np.float32)
+    make_noise = _cached_noise if draws <= _MOST_DRAWS_CACHED else _noise
+    for noise in make_noise(len(loadings), df, draws, seed):
+        errors = noise.normals @ loadings
+        errors *= noise.to_student_t
         # Using each error with both signs halves the cost and cancels noise in the mean.
-        shares = np.empty((2, *errors.shape), np.float32)
-        np.add(centre, errors, out=shares[0])
-        np.subtract(centre, errors, out=shares[1])
-        return shares.reshape(-1, len(centre))[:size]
-
-    return starmap(chunk, (_kept_noise if draws <= _KEPT else _noise)(len(factor), df, draws, seed))
+        yield np.concatenate([centre + errors, centre - errors])[: noise.size]
 
 
-def _noise(count: int, df: float, draws: int, seed: int) -> Iterator[_Noise]:
+def _noise(width: int, df: float, draws: int, seed: int) -> Iterator[_Noise]:
+    """Yield the random numbers of each chunk, with `width` independent errors in a draw."""
     random = np.random.default_rng(seed)
-
-    def scale(half: int) -> Array:
-        return np.sqrt((df - 2) / random.chisquare(df, (half, 1))).astype(np.float32)
-
     for start in range(0, draws, CHUNK):
-        half = ((size := min(CHUNK, draws - start)) + 1) // 2
-        yield (
-            random.standard_normal((half, count), dtype=np.float32),
-            scale(half) if np.isfinite(df) else 1.0,
-            size,
-        )
+        size = min(CHUNK, draws - start)
+        half = (size + 1) // 2
+        normals = random.standard_normal((half, width), dtype=np.float32)
+        to_student_t: Array | float = 1.0
+        if np.isfinite(df):
+            to_student_t = np.sqrt((df - 2) / random.chisquare(df, (half, 1))).astype(np.float32)
+        yield _Noise(normals, to_student_t, size)
 
 
 @lru_cache(8)
-def _kept_noise(count: int, df: float, draws: int, seed: int) -> list[_Noise]:
-    """Every election of every backtest asks for the same, and it is most of their cost."""
-    return list(_noise(count, df, draws, seed))
+def _cached_noise(width: int, df: float, draws: int, seed: int) -> list[_Noise]:
+    """Keep the random numbers: every election asks for the same, and they are most of its cost."""
+    return list(_noise(width, df, draws, seed))
 
 
 def similarity(races: Races, traits: Array) -> Array:
-    """How alike each pair of states is, from 0 to 1, in geography and in `traits`."""
-    gaps = np.square(traits[:, None] - traits).sum(axis=-1)
-    return np.asarray(np.exp(-(gaps + races.distance)))
+    """Return how alike each pair of states is, from 0 to 1, as states by states.
+
+    It is exp(-(squared distance between their `traits` + their geographic distance)).
+    """
+    squared_distance = np.square(traits[:, None] - traits).sum(axis=-1)
+    return np.asarray(np.exp(-(squared_distance + races.distance)))
 
 
 def scale_of(sd: Array, df: Any) -> Array:
-    """The scale of the Student-t that has this standard deviation."""
+    """Return the scale parameter of the Student-t that has this standard deviation."""
     return np.asarray(sd * np.sqrt(1 - 2 / df))
 
 
 def summary_of(draws: Array) -> dict[str, Array]:
-    """Each column's mean, intervals and win probability, in which exactly 50 is half a win."""
+    """Return each unit's mean share, win probability and intervals, from draws by units.
+
+    A draw of exactly 50 counts as half a win.
+    """
     ends = np.quantile(draws, [0.1, 0.9, 0.025, 0.975], axis=0)
     return {
         "share": draws.mean(axis=0),
@@ -177,18 +186,18 @@ def summary_of(draws: Array) -> dict[str, Array]:
 
 
 def uncertain(chance: Any, least: float = 1e-12) -> Any:
-    """A probability that has not been rounded to 0 or 1."""
+    """Return the probability held at least this far from 0 and from 1."""
     return np.clip(chance, least, 1 - least)
 
 
 def marginals(share: Array, sd: Array, df: float) -> dict[str, Array]:
-    """The intervals and the win probability of a Student-t or normal forecast."""
+    """Return the intervals and the win probability of a Student-t, or of a normal if df is inf."""
     from scipy.special import stdtr, stdtrit
 
     scale = scale_of(sd, df)
     columns = {}
     for level in (80, 95):
-        reach = stdtrit(df, 0.5 + level / 200) * scale
-        columns[f"lo{level}"] = np.maximum(share - reach, 0)
-        columns[f"hi{level}"] = np.minimum(share + reach, 100)
+        half_width = stdtrit(df, 0.5 + level / 200) * scale
+        columns[f"lo{level}"] = np.maximum(share - half_width, 0)
+        columns[f"hi{level}"] = np.minimum(share + half_width, 100)
     return columns | {"win_prob": uncertain(stdtr(df, (share - 50) / scale))}

@@ -19,10 +19,12 @@ class Origin:
     """The `window`, `decay` and `only` of its training, where they are set."""
 
     def other_data_than(self, other: "Origin") -> bool:
+        """Whether the two backtests are known to have been run on different data."""
         return bool(self.data and other.data and self.data != other.data)
 
 
 def by_reason(left_out: Mapping[int, str]) -> dict[str, list[int]]:
+    """Turn a reason for each year that was left out into a list of years for each reason."""
     years = defaultdict(list)
     for year, reason in left_out.items():
         years[reason].append(year)
@@ -30,7 +32,10 @@ def by_reason(left_out: Mapping[int, str]) -> dict[str, list[int]]:
 
 
 def who_left_out(runs: Mapping[str, Mapping[str, Sequence[int]]], races: Races) -> list[str]:
-    """From each run's elections by reason, a sentence for each that some left out."""
+    """Return sentences such as "a and b left out 1972-1996: no generic ballot."
+
+    `runs` gives, by the name of a run, the elections that it left out for each reason.
+    """
     names = defaultdict(list)
     for name, left_out in runs.items():
         for reason, years in left_out.items():

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -53,94 +54,144 @@ class Seats:
 
     @property
     def win(self) -> float:
-        return self._outcomes[2]
+        """The chance that the Democrats reach their majority."""
+        return self._chance_between(self.needed[0], self.total) if self.needed else np.nan
 
     @property
     def loss(self) -> float:
-        return self._outcomes[0]
+        """The chance that the Republicans reach theirs."""
+        return self._chance_between(0, self.total - self.needed[1]) if self.needed else np.nan
 
     @property
     def tie(self) -> float:
-        return self._outcomes[1]
-
-    @property
-    def _outcomes(self) -> list[float]:
+        """The chance that neither party does."""
         if not self.needed:
-            return [np.nan] * 3
-        ends = [self.total - self.needed[1] + 1, self.needed[0]]
-        return [float(part.sum()) for part in np.split(self.chances, ends)]
+            return np.nan
+        return self._chance_between(self.total - self.needed[1] + 1, self.needed[0] - 1)
+
+    def _chance_between(self, fewest: int, most: int) -> float:
+        return float(self.chances[fewest : most + 1].sum())
 
     @property
     def mean(self) -> float:
         return float(self.chances @ np.arange(self.total + 1))
 
     def interval(self, level: float = 80) -> tuple[int, int]:
-        """The central interval for the Democrats' electors."""
+        """Return the central interval of the Democrats' seats, at this level in per cent."""
         tail = (1 - level / 100) / 2
         low, high = np.searchsorted(self.chances.cumsum(), [tail, 1 - tail])
         return int(low), int(high)
 
 
 def simulate(forecast: Forecast, election: int, *, draws: int = DRAWS, seed: int = 0) -> Seats:
-    """Draw the election many times. Memory does not grow with `draws`."""
+    """Draw the election many times, and count the seats. Memory does not grow with `draws`."""
     check_number("draws", draws, 1, 1e9, whole=True)
     if election not in forecast.joint:
         raise UserError(f"This forecast holds no joint distribution for {election} to draw from.")
-    joint, rows, races = forecast.joint[election], forecast.of_elections(election), forecast.races
-    drawn = races.positions(joint.units)
-    seats, voters = (
-        np.nan_to_num(rows.by_unit(rows[name])[drawn]).astype(np.float32)
-        for name in ("electors", "voters")
-    )
-    contested, fixed = int(seats.sum()), races.fixed(election)
-    if not (needed := races.needed(election, contested + sum(fixed))):
-        fixed = (0, 0)
-    dem, rep = np.subtract(needed or (0, 0), fixed)
+    simulation = _Simulation(forecast, election, draws, seed)
+    draws_by_seats, splits = np.zeros(simulation.contested + 1), 0
+    for chunk in simulation.chunks():
+        draws_by_seats += np.bincount(chunk.seats_won, minlength=simulation.contested + 1)
+        national_lead = chunk.lead @ simulation.voters
+        splits += int((chunk.winner * national_lead < 0).sum())
+    has_popular_vote = simulation.voters.any() and not simulation.joint.winners_only
+    split = splits / draws_by_seats.sum() if has_popular_vote else np.nan
+    # The seats that are not contested move the count up, and leave the highest counts impossible.
+    chances = np.pad(draws_by_seats / draws_by_seats.sum(), simulation.fixed)
+    return Seats(chances, simulation.needed, split, simulation.tipping_chances, simulation.fixed)
 
-    def elections() -> Iterator[tuple[Array, Array, Array]]:
-        """Chunks of the Democrats' leads, their seats, and who won: 1, -1, or 0 for a tie."""
-        for shares in joint.chunks(draws, seed):
+
+class _Chunk(NamedTuple):
+    lead: Array
+    """Draws by units: the Democratic share less 50."""
+    seats_won: Array
+    """By draw: the contested seats that the Democrats win."""
+    winner: Array
+    """By draw: 1 if the Democrats win overall, -1 if the Republicans do, and 0 for a tie."""
+
+
+class _Simulation:
+    """One election's joint forecast, with the seats at stake and those that each party needs."""
+
+    def __init__(self, forecast: Forecast, election: int, draws: int, seed: int) -> None:
+        races, rows = forecast.races, forecast.of_elections(election)
+        self.joint, self.draws, self.seed = forecast.joint[election], draws, seed
+        drawn = races.positions(self.joint.units)
+        self.units = races.units[drawn]
+        self.seats = np.nan_to_num(rows.by_unit(rows["electors"])[drawn]).astype(np.float32)
+        self.voters = np.nan_to_num(rows.by_unit(rows["voters"])[drawn]).astype(np.float32)
+        self.contested = int(self.seats.sum())
+        self.needed = races.needed(election, self.contested + sum(races.fixed(election)))
+        # Where nobody can win overall, only the contested seats are counted.
+        self.fixed = races.fixed(election) if self.needed else (0, 0)
+        self.dem_needs, self.rep_needs = np.subtract(self.needed or (0, 0), self.fixed)
+
+    def chunks(self) -> Iterator[_Chunk]:
+        """Yield the simulated elections. The same seed gives the same ones each time."""
+        for shares in self.joint.chunks(self.draws, self.seed):
             lead = (shares - 50).astype(np.float32, copy=False)
-            won = ((lead > 0) @ seats).astype(np.intp)
-            yield lead, won, (won >= dem).astype(int) - (contested - won >= rep)
+            seats_won = ((lead > 0) @ self.seats).astype(np.intp)
+            dem_wins = seats_won >= self.dem_needs
+            rep_wins = self.contested - seats_won >= self.rep_needs
+            yield _Chunk(lead, seats_won, dem_wins.astype(int) - rep_wins)
 
-    def find_tipping() -> pd.Series:
-        tipped = np.zeros(len(drawn))
-        for lead, _, winner in () if joint.winners_only or not needed else elections():
-            deciding = _tipping(lead, seats, winner, np.where(winner > 0, dem, rep))
-            tipped += np.bincount(deciding, minlength=len(drawn))
-        tipping = pd.Series(tipped / counts.sum(), races.units[drawn], name="tipping")
-        return tipping[tipping > 0].sort_values(ascending=False, kind="stable")
-
-    counts, splits = np.zeros(contested + 1), 0
-    for lead, won, winner in elections():
-        counts += np.bincount(won, minlength=contested + 1)
-        splits += int((winner * (lead @ voters) < 0).sum())
-    split = np.nan if joint.winners_only or not voters.any() else splits / counts.sum()
-    return Seats(np.pad(counts / counts.sum(), fixed), needed, split, find_tipping, fixed)
+    def tipping_chances(self) -> pd.Series:
+        """Return each unit's chance of being the tipping point, highest first, if it has any."""
+        times_tipping, draws = np.zeros(len(self.units)), 0
+        if self.needed and not self.joint.winners_only:
+            for chunk in self.chunks():
+                winner_needs = np.where(chunk.winner > 0, self.dem_needs, self.rep_needs)
+                tipping = _tipping_points(chunk, self.seats, winner_needs)
+                times_tipping += np.bincount(tipping, minlength=len(self.units))
+                draws += len(chunk.winner)
+        chances = pd.Series(times_tipping / max(draws, 1), self.units, name="tipping")
+        return chances[chances > 0].sort_values(ascending=False, kind="stable")
 
 
-def _tipping(lead: Array, seats: Array, winner: Array, needed: Array) -> Array:
-    """The unit that completes the winner's majority, counting from the safest. A tie has none."""
-    # Sorting integers that carry the unit in their low bits is far quicker than an argsort.
-    bits = len(seats).bit_length()
-    keys = (lead * (-(2.0 ** (24 - bits)) * winner[:, None]).astype(np.float32)).astype(np.int32)
+def _tipping_points(chunk: _Chunk, seats: Array, winner_needs: Array) -> Array:
+    """Return, for each draw, the unit that completes the winner's majority from their safest on.
+
+    A tie has none, and nor has a majority that the uncontested seats already give.
+    """
+    winners_lead = chunk.lead * chunk.winner[:, None].astype(np.float32)
+    order = _descending_order(winners_lead)
+    # Multiplying by a triangle of ones gives the running totals, faster than `cumsum` does.
+    running_total = seats.take(order, mode="clip") @ np.tri(len(seats), dtype=np.float32).T
+    place = (running_total >= winner_needs[:, None].astype(np.float32)).argmax(axis=1)
+    tipping = order[np.arange(len(order)), place]
+    return np.asarray(tipping[(chunk.winner != 0) & (winner_needs > 0)])
+
+
+def _descending_order(leads: Array) -> Array:
+    """Return what `argsort(-leads, axis=1)` would, several times faster, for leads within 128.
+
+    Each lead is rounded to an integer whose lowest bits are then filled with its column's number.
+    Sorting these plain integers orders the columns, and their numbers are read back off the bits.
+    """
+    column_count = leads.shape[1]
+    bits = column_count.bit_length()
+    keys = (leads * np.float32(-(2.0 ** (24 - bits)))).astype(np.int32)
     keys <<= bits
-    keys |= np.arange(len(seats), dtype=np.int32)
+    keys |= np.arange(column_count, dtype=np.int32)
     keys.sort(axis=1)
     keys &= 2**bits - 1
-    running = seats.take(keys, mode="clip") @ np.tri(len(seats), dtype=np.float32).T
-    deciding = (running >= needed[:, None].astype(np.float32)).argmax(axis=1)
-    return np.asarray(keys[np.arange(len(keys)), deciding][(winner != 0) & (needed > 0)])
+    return keys
 
 
 def seats_won(forecast: Forecast) -> float:
-    """The Democrats' seats in one election; missing if a state has no result."""
-    races, seats = forecast.races, np.nan_to_num(forecast["electors"])
-    won = filled(forecast["won"], np.ceil(forecast["actual"] / 50) - 1)
-    won = races.inherited(forecast.by_unit(won))[forecast.units][seats > 0]
-    if np.isnan(won).any():
+    """Return the seats that the Democrats really won in one election; NaN if a result is missing.
+
+    The uncontested seats are added where there is a majority to win, as `simulate` adds them.
+    """
+    races, year = forecast.races, forecast.elections[0]
+    seats = np.nan_to_num(forecast["electors"])
+    led = np.where(np.isnan(forecast["actual"]), np.nan, forecast["actual"] > 50)
+    # A district with no result of its own goes with its state.
+    won = races.inherited(forecast.by_unit(filled(forecast["won"], led)))[forecast.units]
+    if np.isnan(won[seats > 0]).any():
         return np.nan
-    fixed = races.fixed(year := forecast.elections[0])
-    counted = races.needed(year, int(seats.sum()) + sum(fixed)) is not None
-    return int(seats[seats > 0] @ won) + fixed[0] * counted
+    contested_won = int(seats[seats > 0] @ won[seats > 0])
+    fixed_dem, fixed_rep = races.fixed(year)
+    if races.needed(year, int(seats.sum()) + fixed_dem + fixed_rep) is None:
+        return contested_won
+    return contested_won + fixed_dem

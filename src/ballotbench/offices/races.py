@@ -18,9 +18,13 @@ from ballotbench.offices.office import Control, Office, Words
 
 GROUPS = ("states", "districts", "nation", "all")
 _FEW = 2_000
+"""Up to this many units are looked up in a dict, which is then far quicker than pandas."""
 _KEY = ["election", "unit"]
 _SAME_STATE = 0.5
-"""Stated, since a state has held two Senate races at once only ten times since 1998."""
+"""The correlation of the own errors of two races in one state. It is assumed and not fitted,
+since a state has held two Senate races at once only ten times since 1998."""
+_YEARS = re.compile(r"(?P<first>\d{4})(-(?P<last>\d{4}))?")
+"""Such as 2020 or 2008-2024."""
 
 
 class Races:
@@ -54,42 +58,61 @@ class Races:
         self.national = self.office.has_national_vote
         self._fixed = {int(year): (int(d), int(r)) for year, (d, r) in (fixed or {}).items()}
         self._majority = {int(year): int(seats) for year, seats in (majority or {}).items()}
-        self._table = _completed(table)
-        rows = self._table
-        places = rows.drop_duplicates(["unit", "state", "parent"])
-        for unit in places["unit"][places["unit"].duplicated()]:
-            raise UserError(f"The race {unit} has two states or parents. Give each its own unit.")
-        places = places.sort_values("parent", key=pd.notna, kind="stable")
-        places = pd.concat([places[places["unit"] != NATION], places[places["unit"] == NATION]])
-        self.units, self.states = pd.Index(places["unit"], name="unit"), places["state"].to_numpy()
-        self.nation, count = len(places) - 1, places["parent"].count()
-        self.local, self.main = slice(self.nation), slice(self.nation - count)
-        self.districts = slice(self.main.stop, self.nation)
-        self.head = self.positions(places["parent"].fillna(places["unit"]))
-        """For each unit, the position of its parent, or else its own."""
-        self.elections: Array = np.unique(rows["election"])
-
-        cells = self.cycles(rows["election"]), self.positions(rows["unit"])
-        self.exists, self.seats = self._spread(cells, True), self._spread(cells, rows["seats"])
-        self.held = (self.seats > 0) | (self.group("nation") & self.office.has_national_vote)
-        self.scored = self._spread(cells, rows["scored"]) & self.group("states")
-        cycle = pd.Index(self.elections).get_indexer(rows["previous"])
-        unit = self.units.get_indexer(rows["previous_unit"])  # An off-date special may be unlisted.
-        before = np.where((cycle < 0) | (unit < 0), -1, cycle * len(self.units) + unit)
-        self._before = self._spread(cells, before + 1) - 1
+        self._table = _with_defaults(table)
+        self.elections: Array = np.unique(self._table["election"])
+        self._list_units()
+        self._fill_grids()
         for array in vars(self).values():
             if isinstance(array, np.ndarray):
                 array.flags.writeable = False
+
+    def _list_units(self) -> None:
+        """Put the units in order: whole states first, then districts, then the nation."""
+        places = self._table.drop_duplicates(["unit", "state", "parent"])
+        repeated = places.loc[places["unit"].duplicated(), "unit"]
+        if len(repeated):
+            raise UserError(
+                f"The race {repeated.iloc[0]} has two states or parents. Give each its own unit."
+            )
+        places = places.sort_values("parent", key=pd.notna, kind="stable")
+        places = pd.concat([places[places["unit"] != NATION], places[places["unit"] == NATION]])
+        self.units = pd.Index(places["unit"], name="unit")
+        self.states = places["state"].to_numpy()
+        self.nation = len(places) - 1
+        self.local = slice(self.nation)
+        self.main = slice(self.nation - places["parent"].count())
+        self.districts = slice(self.main.stop, self.nation)
+        self.head = self.positions(places["parent"].fillna(places["unit"]))
+        """For each unit, the position of its parent, or else its own."""
+
+    def _fill_grids(self) -> None:
+        """Lay the table's columns out as grids of elections by units."""
+        rows = self._table
+        cells = self.cycles(rows["election"]), self.positions(rows["unit"])
+        self.exists = self._to_grid(cells, True)
+        """Whether the table has the race at all, if only for its votes."""
+        self.seats = self._to_grid(cells, rows["seats"])
+        self.held = (self.seats > 0) | (self.group("nation") & self.office.has_national_vote)
+        """Whether there is something to forecast: a race for seats, or the national vote."""
+        self.scored = self._to_grid(cells, rows["scored"]) & self.group("states")
+
+        # For each race, where the race before it lies in a flattened grid, or -1. The race
+        # before may be a special election on another date, which is not listed.
+        cycle = pd.Index(self.elections).get_indexer(rows["previous"])
+        unit = self.units.get_indexer(rows["previous_unit"])
+        is_listed = (cycle >= 0) & (unit >= 0)
+        self._previous_cell = np.full(self.exists.shape, -1)
+        self._previous_cell[cells] = np.where(is_listed, cycle * len(self.units) + unit, -1)
 
     def __repr__(self) -> str:
         return f"<Races for {self.office}: {self.nation} units, {self.span(self.elections)}>"
 
     def __deepcopy__(self, memo: object) -> "Races":
-        return self
+        return self  # They cannot be edited, so they need no copy.
 
     @cached_property
     def as_json(self) -> str:
-        """All that makes these races, for `from_json`."""
+        """Everything that defines these races, as text that `from_json` reads back."""
         stored = {
             "table": self._table.to_dict("list"),
             "office": self.office.name,
@@ -105,11 +128,13 @@ class Races:
 
     @cached_property
     def fingerprint(self) -> str:
+        """A short hash, which is equal only for the same races."""
         return hashlib.sha256(self.as_json.encode()).hexdigest()[:16]
 
     @staticmethod
     @lru_cache(8)
     def from_json(text: str) -> "Races":
+        """Make races again from their `as_json`, as a stored run keeps them."""
         stored = json.loads(text)
         if "properties" in stored:
             office = Office.from_dict(stored["properties"])
@@ -123,92 +148,122 @@ class Races:
         return self._table.copy(deep=False)
 
     def positions(self, units: Any) -> Array:
-        found = self._find(units)
-        if (found < 0).any():
-            wrong = np.asarray(units, object)[found < 0][0]
-            named = {self.name(unit).lower(): unit for unit in self.units[::-1]}
-            code = named.get(str(wrong).lower(), str(wrong).upper())
-            if code in self.units:
-                raise UserError(f"Unknown unit '{wrong}'. Write it as {code}.")
-            raise unknown("unit", wrong, self.units)
-        return found
+        """Return the position of each of these unit codes, or raise for one that is unknown."""
+        positions = self._find(units)
+        if (positions < 0).any():
+            raise self._unknown_unit(np.asarray(units, object)[positions < 0][0])
+        return positions
+
+    def _unknown_unit(self, text: object) -> UserError:
+        """Return the error for an unknown unit, with its code if it is a name or in lower case."""
+        code_of_name = {self.name(unit).lower(): unit for unit in self.units[::-1]}
+        code = code_of_name.get(str(text).lower(), str(text).upper())
+        if code in self.units:
+            return UserError(f"Unknown unit '{text}'. Write it as {code}.")
+        return unknown("unit", text, self.units)
 
     def _find(self, units: Any) -> Array:
-        """Each unit's position, or -1. For a few, a dict is far quicker than pandas."""
+        """Return the position of each of these unit codes, or -1 for one that is unknown."""
         if len(units) > _FEW:
             return np.asarray(self.units.get_indexer(units))
-        listed = units.tolist() if hasattr(units, "tolist") else units
-        return np.array([self._position.get(unit, -1) for unit in listed], np.intp)
+        codes = units.tolist() if hasattr(units, "tolist") else units
+        return np.array([self._position_of.get(code, -1) for code in codes], np.intp)
 
     @cached_property
-    def _position(self) -> dict[str, int]:
+    def _position_of(self) -> dict[str, int]:
         return {unit: position for position, unit in enumerate(self.units)}
 
     def cycles(self, elections: Any) -> Array:
-        """The positions of these years among the elections."""
+        """Return the positions of these years among the elections, or raise for another year."""
         years = np.asarray(elections)
-        found = np.searchsorted(self.elections, years).clip(max=len(self.elections) - 1)
-        for row in np.flatnonzero(self.elections[found] != years)[:1]:
+        positions = np.searchsorted(self.elections, years).clip(max=len(self.elections) - 1)
+        has_no_election = self.elections[positions] != years
+        if has_no_election.any():
+            first = has_no_election.argmax()
             raise UserError(
-                f"{years[row]} has no election for {self.office}. "
-                f"Give a year such as {self.elections[found[row]]}."
+                f"{years[first]} has no election for {self.office}. "
+                f"Give a year such as {self.elections[positions[first]]}."
             )
-        return np.asarray(found)
+        return np.asarray(positions)
 
     def group(self, name: str) -> Array:
-        """Which units are `states` (whole ones), `districts`, `all` of both, or the `nation`."""
+        """Return a mask of the `states` (whole ones), `districts`, `all` of both, or `nation`."""
         check_choice("units", name, GROUPS)
-        chosen = np.zeros(len(self.units), bool)
-        chosen[(self.main, self.districts, self.nation, self.local)[GROUPS.index(name)]] = True
-        return chosen
+        places: dict[str, slice | int] = {
+            "states": self.main,
+            "districts": self.districts,
+            "nation": self.nation,
+            "all": self.local,
+        }
+        mask = np.zeros(len(self.units), bool)
+        mask[places[name]] = True
+        return mask
 
     def name(self, unit: str) -> str:
-        """Such as "Ohio", "Maine CD-2", "Georgia special" or "United States"."""
+        """Return a unit's name, such as "Ohio", "Maine CD-2" or "Georgia special"."""
         import us
 
         if unit == NATION:
             return "United States"
-        state = self.states[position := self.units.get_loc(unit)]
-        rest = "CD-" * bool(self.head[position] != position) + unit.removeprefix(state).strip("-")
-        return f"{getattr(us.states, state).name} {rest}".strip()
+        position = self.units.get_loc(unit)
+        state = self.states[position]
+        suffix = unit.removeprefix(state).strip("-")
+        if self.head[position] != position:
+            suffix = f"CD-{suffix}"
+        return f"{getattr(us.states, state).name} {suffix}".strip()
 
     def grid(self, values: pd.Series) -> Array:
-        """Values that are indexed by election and unit, as a grid."""
-        (years, units), (year, unit) = values.index.levels, values.index.codes
-        cycle = pd.Index(self.elections).get_indexer(years)[year]
-        position = self._find(units)[unit]
-        grid, ours = np.full(self.exists.shape, np.nan), (cycle >= 0) & (position >= 0)
-        grid[cycle[ours], position[ours]] = np.asarray(values, float)[ours]
+        """Turn a Series indexed by election and unit into an array of elections by units.
+
+        A race with no value is NaN, and a value of any other year or unit is ignored.
+        """
+        years, units = values.index.levels
+        year_codes, unit_codes = values.index.codes
+        cycle = pd.Index(self.elections).get_indexer(years)[year_codes]
+        position = self._find(units)[unit_codes]
+        is_listed = (cycle >= 0) & (position >= 0)
+        grid = np.full(self.exists.shape, np.nan)
+        grid[cycle[is_listed], position[is_listed]] = np.asarray(values, float)[is_listed]
         return grid
 
     def lagged(self, grid: Array, lag: int) -> Array:
-        """The grid as it was `lag` races before each race; missing where there was none."""
+        """Give each race the grid's value from `lag` races before it; NaN if there was none."""
         for _ in range(lag):
-            grid = np.append(grid, np.nan)[self._before]
+            # The NaN that is appended is what the position -1 picks.
+            grid = np.append(grid, np.nan)[self._previous_cell]
         return grid
 
     def inherited(self, values: Array) -> Array:
-        """Values by unit, where a district that has none follows its state."""
+        """Return values by unit, in which a district that has none takes its state's."""
         return filled(values, values[..., self.head])
 
     def seats_among(self, election: int, units: Any) -> Array:
-        """The seats of these units. A state keeps those of its districts that are not listed."""
-        positions, every = self.positions(units), np.arange(len(self.units))
-        holder = np.where(np.isin(every, positions), every, self.head)
-        seats = np.bincount(holder, self.seats[self.cycles([election])[0]], len(every))
+        """Return the seats of these units. A state gets those of any district that is left out."""
+        positions, every_unit = self.positions(units), np.arange(len(self.units))
+        counts_for = np.where(np.isin(every_unit, positions), every_unit, self.head)
+        seats = np.bincount(counts_for, self._seats_in(election), len(every_unit))
         return np.asarray(seats[positions], int)
 
     def fixed(self, election: int) -> tuple[int, int]:
-        """The Democrats' and the Republicans' seats that no race decides, where all are known."""
+        """Return the Democrats' and the Republicans' seats that no race decides; 0s if unknown."""
         return self._fixed.get(election, (0, 0))
 
     def needed(self, election: int, total: int) -> tuple[int, int] | None:
-        """The seats that the Democrats need, and the Republicans, out of `total`; if any do."""
-        by_races = self.office.control is Control.MAJORITY_OF_RACES
-        if (given := self._majority.get(election)) is None:
-            return (total // 2 + 1,) * 2 if by_races else None
-        whole = self.seats[self.cycles([election])[0]].sum() + sum(self.fixed(election))
-        return (given, total - given + 1) if by_races or total == whole else None
+        """Return the seats that the Democrats need, and the Republicans, out of `total` seats.
+
+        It is None if nobody wins overall, or if `total` falls short of a whole chamber.
+        """
+        dem_needs = self._majority.get(election)
+        if self.office.control is Control.MAJORITY_OF_RACES:
+            if dem_needs is None:
+                return total // 2 + 1, total // 2 + 1
+            return dem_needs, total - dem_needs + 1
+        if dem_needs is None or total != self._seats_in(election).sum() + sum(self.fixed(election)):
+            return None
+        return dem_needs, total - dem_needs + 1
+
+    def _seats_in(self, election: int) -> Array:
+        return np.asarray(self.seats[self.cycles([election])[0]])
 
     @cached_property
     def targets(self) -> dict[int, frozenset[str]]:
@@ -224,77 +279,89 @@ class Races:
 
     @cached_property
     def distance(self) -> Array:
-        """Between main units: 0 within a census division, a half within a region, else 1."""
-        region, number = np.array([DIVISION[state] for state in self.states[self.main]]).T
-        return np.where(region[:, None] != region, 1.0, 0.5 * (number[:, None] != number))
+        """States by states: 0 within a census division, a half within a region, and else 1."""
+        region, division = np.array([DIVISION[state] for state in self.states[self.main]]).T
+        within_region = np.where(division[:, None] == division, 0.0, 0.5)
+        return np.where(region[:, None] == region, within_region, 1.0)
 
     @cached_property
     def same_state(self) -> Array:
-        """Between main units: how the errors that are each race's own go together."""
+        """Races by races: the correlation of their own errors, which is 0 across states."""
         states = self.states[self.main]
-        return np.where(np.eye(len(states)), 1, _SAME_STATE * (states[:, None] == states))
+        correlation = np.where(states[:, None] == states, _SAME_STATE, 0.0)
+        np.fill_diagonal(correlation, 1)
+        return correlation
 
     def election_of(self, days: pd.Series) -> pd.Series:
-        """The election in each date's year, or else the next one."""
-        found = self.elections.take(np.searchsorted(self.elections, days.dt.year), mode="clip")
-        return pd.Series(found, days.index).where(days.notna())
+        """Return the election in each date's year or, if there is none, the next one."""
+        years = self.elections.take(np.searchsorted(self.elections, days.dt.year), mode="clip")
+        return pd.Series(years, days.index).where(days.notna())
 
     def after(self, election: int, steps: int = 1) -> int:
+        """Return the year of the election so many later, or earlier if `steps` is negative."""
         return int(self.elections.take(self.cycles([election])[0] + steps, mode="clip"))
 
     def span(self, elections: Iterable[int]) -> str:
-        """The years in words, with a run of three or more as a range: 1972-1980, 1988."""
+        """Write years out, with three or more elections in a row as a range: "1972-1980, 1988"."""
         years = np.unique(list(elections))
-        runs = np.split(
-            years, np.flatnonzero(np.diff(np.searchsorted(self.elections, years)) > 1) + 1
-        )
-        return ", ".join(
-            f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs
-        )
+        after_a_gap = np.flatnonzero(np.diff(np.searchsorted(self.elections, years)) > 1) + 1
+        parts = []
+        for in_a_row in np.split(years, after_a_gap):
+            if len(in_a_row) > 2:
+                parts.append(f"{in_a_row[0]}-{in_a_row[-1]}")
+            else:
+                parts += map(str, in_a_row)
+        return ", ".join(parts)
 
     def parse_elections(self, given: object) -> tuple[int, ...] | None:
-        """Years from a number, a list, or text such as `2016,2020` or `2008-2024`."""
+        """Return the years in a number, a list, or text such as `2016,2020` or `2008-2024`."""
         if given is None:
             return None
-        several = isinstance(given, Iterable) and not isinstance(given, str)
-        text = ",".join(map(str, given)) if several else str(given)  # type: ignore[call-overload]
+        text = str(given)
+        if isinstance(given, Iterable) and not isinstance(given, str):
+            text = ",".join(map(str, given))
         years: list[int] = []
+        # The parts lie between commas, spaces and brackets.
         for part in re.findall(r"[^\[\],\s]+", text):
-            if not re.fullmatch(r"\d{4}(-\d{4})?", part) or part[:4] > part[-4:]:
+            match = _YEARS.fullmatch(part)
+            if not match or match["first"] > (match["last"] or match["first"]):
                 raise UserError(
                     f"Cannot read the elections '{text}'. Give them as [2016,2020] or 2008-2024."
                 )
-            first, last = int(part[:4]), int(part[-4:])
-            years += sorted(
-                {first, last, *(y for y in self.elections.tolist() if first < y < last)}
-            )
+            first, last = int(match["first"]), int(match["last"] or match["first"])
+            between = [year for year in self.elections.tolist() if first < year < last]
+            years += sorted({first, *between, last})
         return tuple(years)
 
-    def _spread(self, cells: Sequence[Array], values: Any) -> Array:
+    def _to_grid(self, cells: Sequence[Array], values: Any) -> Array:
+        """Return a grid of elections by units with the values in these cells, and 0 elsewhere."""
         grid = np.zeros((len(self.elections), len(self.units)), np.asarray(values).dtype)
         grid[*cells] = values
         return grid
 
 
-def _completed(table: pd.DataFrame) -> pd.DataFrame:
-    """With the nation's rows, and the defaults."""
-    if missing := {*_KEY, "state"} - set(table):
+def _with_defaults(table: pd.DataFrame) -> pd.DataFrame:
+    """Check a table of races, add the nation's rows, and fill in the optional columns."""
+    missing = {*_KEY, "state"} - set(table)
+    if missing:
         raise UserError(f"The races have no column {' or '.join(sorted(missing))}. Add it.")
     rows = table[table["unit"] != NATION]
-    for state in set(rows["state"]) - set(STATES):
-        raise unknown("state", state, STATES)
-    for year, unit in rows.loc[rows.duplicated(_KEY), _KEY].to_numpy():
+    unknown_states = set(rows["state"]) - set(STATES)
+    if unknown_states:
+        raise unknown("state", unknown_states.pop(), STATES)
+    if rows.duplicated(_KEY).any():
+        year, unit = rows.loc[rows.duplicated(_KEY), _KEY].iloc[0]
         raise UserError(f"{unit} has two races in {year}. Name the second, as in {unit}-special.")
     nation = pd.DataFrame({"election": rows["election"].unique(), "unit": NATION, "seats": 0})
     columns = [*_KEY, "state", "parent", "seats", "scored", "previous", "previous_unit"]
     rows = pd.concat([rows, nation], ignore_index=True).reindex(columns=columns)
-    earlier = rows.sort_values("election").groupby("unit")["election"].shift()
     if (rows["previous"] >= rows["election"]).any():
         raise UserError("A race's previous election must be an earlier one. Correct it.")
+    units_last_race = rows.sort_values("election").groupby("unit")["election"].shift()
     return rows.assign(
         parent=rows["parent"].astype("str"),
         seats=rows["seats"].fillna(1).astype(int),
         scored=rows["scored"].ne(False),
-        previous=rows["previous"].fillna(earlier),
+        previous=rows["previous"].fillna(units_last_race),
         previous_unit=rows["previous_unit"].astype("str").fillna(rows["unit"]),
     )
