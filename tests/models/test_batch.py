@@ -55,8 +55,10 @@ def test_a_subclass_that_changes_predict_is_asked():
 
 
 def test_members_are_fitted_once_and_told_apart_by_every_setting(monkeypatch):
-    tester, fitted, together = Backtester(Panel(bundled()), "loeo", [2020]), [], PollsOLS.together
-    monkeypatch.setattr(PollsOLS, "together", lambda m, b: fitted.append(m.train) or together(m, b))
+    tester, fitted, together = Backtester(Panel(bundled()), "loeo", [2020]), [], PollsOLS.fit_batch
+    monkeypatch.setattr(
+        PollsOLS, "fit_batch", lambda m, b: fitted.append(m.train) or together(m, b)
+    )
     for grid in ([0.1, 0.2], [0.2, 0.3]):
         tester.run(Tuned(PollsOLS(), {"train.decay": grid}))
     assert [train.decay for train in fitted] == [0.1, 0.2, 0.3]

@@ -9,10 +9,10 @@ import ballotbench as bb
 from ballotbench.features.aggregator import Averaging, pool_polls
 from ballotbench.forecasts.joint import similarity
 from ballotbench.models import StateSpace
-from ballotbench.models.state_space.stated import stated_for
+from ballotbench.models.state_space.priors import priors_for
 
 STATES = 51
-STATED = stated_for(bb.load_data().races)
+PRIORS = priors_for(bb.load_data().races.office)
 
 
 class Synthetic:
@@ -41,7 +41,7 @@ class Synthetic:
         """The features, the result, and each poll as (age, what it reads, variance, lead)."""
         result = self.lean + self.normal(self.prior)
         opinion, then, polls, columns = result + self.normal(self.bias), 0, [], {}
-        for age in (1, 7, 35, STATED.early, 140):
+        for age in (1, 7, 35, PRIORS.early_days, 140):
             opinion, then = opinion + self.normal((age - then) * self.drift), age
             reads = np.vstack([np.eye(STATES), self.weights])
             precision = self.random.uniform(0.1, 1, STATES + 1)
@@ -58,7 +58,7 @@ class Synthetic:
 
 
 def test_the_posterior_is_that_of_a_plain_dense_calculation():
-    world = Synthetic(STATED.prior_sd, STATED.bias_sd, STATED.drift_sd)
+    world = Synthetic(PRIORS.prior_sd, PRIORS.bias_sd, PRIORS.drift_sd)
     X, y, polls = world.campaign(1)
     made = StateSpace(fitted=False).fit(X, y).predict(X)
 

@@ -25,18 +25,22 @@ __all__ = [
     "Model", "PollAverage", "PollsMarkets", "PollsOLS", "Regressor", "StateSpace",
     "TimeForChange", "Training", "Tuned", "UniformSwing",
 ]  # fmt: skip
-_ON_FIRST_USE = {
-    **dict.fromkeys(("Ensemble", "Tuned"), "combinations"),
-    **dict.fromkeys(("Classifier", "Regressor"), "regressor"),
+_MODULE_OF_LAZY_MODEL = {
+    "Ensemble": "combinations",
+    "Tuned": "combinations",
+    "Classifier": "regressor",
+    "Regressor": "regressor",
 }
-"""These load much of scikit-learn, which most commands never need."""
+"""These models load much of scikit-learn, which most commands never need."""
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _ON_FIRST_USE:
+    """Import a model that is slow to load only when it is first asked for."""
+    if name not in _MODULE_OF_LAZY_MODEL:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return getattr(import_module(f"{__name__}.{_ON_FIRST_USE[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULE_OF_LAZY_MODEL[name]}"), name)
 
 
 def __dir__() -> list[str]:
+    """List the package's names, with the models that are not yet imported, for tab completion."""
     return sorted({*globals(), *__all__})

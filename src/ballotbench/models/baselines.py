@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.models.base import Model
@@ -9,13 +10,18 @@ from ballotbench.models.batch import Answer, Batch
 
 
 class _Baseline(Model):
+    """A model whose forecast is its only feature."""
+
     trained = False
 
     def predict(self, X: pd.DataFrame) -> Any:
+        """Return the only column of `X` as the forecast."""
         return X.to_numpy()[:, 0]
 
     def fit_many(self, batch: Batch) -> Answer:
-        return batch.answer(self.predict(batch.rows.wanted)[None], {})
+        """Forecast all folds in one call. With no training, they share one empty training set."""
+        shares = self.predict(batch.rows.wanted)
+        return batch.answer(shares[np.newaxis], coefficients={})
 
 
 class LastElection(_Baseline):

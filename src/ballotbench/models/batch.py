@@ -1,9 +1,14 @@
-"""All the folds of a backtest at once, as a model is handed them and as it answers."""
+"""All the folds of a backtest at once, as a model is handed them and as it answers.
+
+A fold forecasts one election from a training set. Many folds have the same training set: leaving
+out A and then B is the same as leaving out B and then A. So a model is fitted once for each
+distinct set, and arrays "by set" have a row for each of them.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,67 +17,111 @@ from ballotbench.core.arrays import Array
 from ballotbench.models.prediction import CheckedPrediction
 
 
+class FoldRows(NamedTuple):
+    """The rows that one fold must forecast, and each row's position among the races' units."""
+
+    X: pd.DataFrame
+    units: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """The rows that some folds learn from and forecast. A sweep's models share them."""
 
     X: pd.DataFrame
+    """The features of every row that some fold trains on."""
     y: Array
+    """The result of each row of `X`."""
     wanted: pd.DataFrame
+    """The features of every row that some fold forecasts."""
     cells: Array
-    """By fold and unit, the row of `wanted` to forecast, or -1."""
+    """Folds x units: the position in `wanted` of the row to forecast, or -1 for none."""
 
     @cached_property
-    def asked(self) -> list[tuple[pd.DataFrame, Array] | None]:
-        """By fold, its rows of `wanted` and their units. Folds that ask the same share one."""
-        found: dict[bytes, tuple[pd.DataFrame, Array] | None] = {}
+    def asked(self) -> list[FoldRows | None]:
+        """For each fold, the rows that it must forecast, or None if there are none.
+
+        Folds that ask for the same rows get the same object, so that a model can predict it once.
+        """
+        rows_by_cells: dict[bytes, FoldRows | None] = {}
         for cells in self.cells:
-            if (key := cells.tobytes()) not in found:
-                units = np.argsort(cells)[(cells < 0).sum() :]
-                found[key] = (self.wanted.take(cells[units]), units) if len(units) else None
-        return [found[cells.tobytes()] for cells in self.cells]
+            if cells.tobytes() not in rows_by_cells:
+                rows_by_cells[cells.tobytes()] = self._fold_rows(cells)
+        return [rows_by_cells[cells.tobytes()] for cells in self.cells]
+
+    def _fold_rows(self, cells: Array) -> FoldRows | None:
+        """Return the rows of `wanted` that one fold's `cells` point to, in `wanted`'s order."""
+        units = np.flatnonzero(cells >= 0)
+        if not len(units):
+            return None
+        units = units[np.argsort(cells[units])]
+        return FoldRows(self.wanted.take(cells[units]), units)
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """The distinct training sets of some folds: leaving out A then B is leaving out B then A."""
+class BatchFit(NamedTuple):
+    """What a model finds when it is fitted on every training set of a batch."""
 
-    rows: Rows
-    weights: Array
-    """By set and row of `X`. A model must take nothing from a row of weight 0."""
-    sets: Array
-    """By fold, the set that it trains on, or -1 for none."""
-    joint: int = 0
-    """So many of the first folds keep a model's covariance or draws."""
-
-    @classmethod
-    def of_one(cls, X: pd.DataFrame, y: Array, weights: Array | None, wanted: pd.DataFrame) -> Self:
-        """A single fold, in which each wanted row is a unit."""
-        rows = Rows(X, np.asarray(y), wanted, np.arange(len(wanted))[None])
-        weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
-        return cls(rows, weights[None], np.zeros(1, int))
-
-    def training(self, number: int) -> tuple[pd.DataFrame, pd.Series, Array]:
-        """One set's rows, results and weights."""
-        kept = np.flatnonzero(self.weights[number])
-        X = self.rows.X.take(kept)
-        return X, pd.Series(self.rows.y[kept], X.index, name="share"), self.weights[number, kept]
-
-    def answer(self, shares: Array, coefficients: Mapping[str, Array]) -> "Answer":
-        """From each set's forecast of every wanted row, and its value of each coefficient."""
-        cells, sets = self.rows.cells, self.sets[:, None]
-        by_fold = np.where((cells < 0) | (sets < 0), np.nan, shares[sets, cells])
-        values = np.reshape([*coefficients.values()], (len(coefficients), len(self.weights))).T
-        return Answer(by_fold, lambda sets: pd.DataFrame(values[sets], columns=[*coefficients]))
+    shares: Array
+    """Sets x wanted rows: each set's forecast of every row."""
+    coefficients: Mapping[str, Array]
+    """By name, each set's value of the coefficient."""
 
 
 @dataclass(frozen=True)
 class Answer:
+    """A model's forecasts for all the folds of a batch."""
+
     shares: Array
-    """By fold and unit."""
+    """Folds x units, with NaN where there is no forecast."""
     coefficients: Callable[[Array], pd.DataFrame]
-    """A row for each of the sets asked for."""
+    """Given the numbers of some training sets, returns a row of coefficients for each."""
     own: Mapping[int, tuple[Array, CheckedPrediction]] = field(default_factory=dict)
     """By fold, the units' positions and the model's own uncertainty about them."""
     last_fitted: Any = None
     """The model as fitted on the last training set, if the sets were fitted one by one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some folds, and their distinct training sets."""
+
+    rows: Rows
+    weights: Array
+    """Sets x rows of `X`. A model must take nothing from a row of weight 0."""
+    sets: Array
+    """For each fold, the number of the set that it trains on, or -1 if it cannot be forecast."""
+    joint: int = 0
+    """How many folds, from the first, keep a model's covariance or draws."""
+
+    @classmethod
+    def of_one(cls, X: pd.DataFrame, y: Array, weights: Array | None, wanted: pd.DataFrame) -> Self:
+        """Return a batch of one fold, which trains on `X` and forecasts every row of `wanted`."""
+        rows = Rows(X, np.asarray(y), wanted, cells=np.arange(len(wanted))[np.newaxis])
+        weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
+        return cls(rows, weights[np.newaxis], sets=np.array([0]))
+
+    def training(self, number: int) -> tuple[pd.DataFrame, pd.Series, Array]:
+        """Return the features, results and weights of the rows in the set of this number."""
+        in_set = np.flatnonzero(self.weights[number])
+        X = self.rows.X.take(in_set)
+        y = pd.Series(self.rows.y[in_set], X.index, name="share")
+        return X, y, self.weights[number, in_set]
+
+    def answer(self, shares: Array, coefficients: Mapping[str, Array]) -> Answer:
+        """Turn results by training set into an `Answer`, in which each fold has its set's forecast.
+
+        `shares` is sets x wanted rows, and each of the `coefficients` has a value for each set.
+        """
+        cells = self.rows.cells
+        set_of_fold = self.sets[:, None]
+        no_forecast = (cells < 0) | (set_of_fold < 0)
+        shares_by_fold = np.where(no_forecast, np.nan, shares[set_of_fold, cells])
+
+        names = list(coefficients)
+        # The shape is given since a model may have no coefficients. The result is sets x names.
+        values = np.reshape(list(coefficients.values()), (len(names), len(self.weights))).T
+
+        def coefficients_of(set_numbers: Array) -> pd.DataFrame:
+            return pd.DataFrame(values[set_numbers], columns=names)
+
+        return Answer(shares_by_fold, coefficients_of)

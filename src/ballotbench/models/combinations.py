@@ -11,14 +11,15 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.models.base import Combination, Model
 
-MAX_GRID = 1_000
+MAX_GRID_POINTS = 1_000
 
 
 class Ensemble(Combination):
     """The mean of `models`, a dict by name, with `weights` that are `equal` or `fitted`."""
 
     def __init__(self, models: Mapping[str, Model], weights: str = "equal") -> None:
-        self.models, self.weights = models, weights
+        self.models = models
+        self.weights = weights
 
     def check(self) -> None:
         check_choice("model.weights", self.weights, ["equal", "fitted"])
@@ -29,58 +30,79 @@ class Ensemble(Combination):
 
     @property
     def validates(self) -> bool:
+        """Whether the members' out-of-sample errors are needed: only to fit their weights."""
         return self.weights == "fitted"
 
     def members(self) -> dict[str, Model]:
+        """Return a copy of each model, by name, under the ensemble's training restrictions."""
         return {name: _as_member(model, self) for name, model in self.models.items()}
 
     def weigh(self, errors: Array) -> Array:
+        """Return the non-negative weights, summing to 1, whose mean has the least squared error.
+
+        `errors` is rows x members. With no errors to go by, the weights are equal.
+        """
+        row_count, member_count = errors.shape
         if not errors.any():
-            return np.full(errors.shape[1], 1 / errors.shape[1])
-        # Rescaled to sum to 1, this solves least squares over weights that sum to 1.
-        system = np.vstack([errors / np.linalg.norm(errors), np.ones(errors.shape[1])])
-        weights: Array = nnls(system, np.append(np.zeros(len(errors)), 1))[0]
+            return np.full(member_count, 1 / member_count)
+        # Non-negative least squares minimises |errors @ w|^2 + (sum(w) - 1)^2. Its solution is a
+        # multiple of the one whose sum is exactly 1, so rescaling it gives that one.
+        design = np.vstack([errors / np.linalg.norm(errors), np.ones(member_count)])
+        target = np.append(np.zeros(row_count), 1)
+        weights, _ = nnls(design, target)
         return np.asarray(weights / weights.sum())
 
 
 class Tuned(Combination):
     """Any `model`, at the point of `grid` (lists by parameter) with the best inner score.
 
-    That is `by` `rmse`, `brier` or `crps`: by default the first that the model supports.
+    The score is named in `by`: `rmse`, `brier` or `crps`. By default it is the first of these that
+    the model supports.
     """
 
     def __init__(
         self, model: Model, grid: Mapping[str, Sequence[Any]], by: str | None = None
     ) -> None:
-        self.model, self.grid, self.by = model, grid, by
+        self.model = model
+        self.grid = grid
+        self.by = by
 
     def check(self) -> None:
         check_choice("model.tune_by", self.by or "rmse", ["rmse", "brier", "crps"])
         for name, values in self.grid.items():
             if not isinstance(values, list | tuple) or not values:
                 raise UserError(f"model.tune.{name} is {values!r}. Give a list, such as [0.1,1].")
-        if (size := len(ParameterGrid(dict(self.grid)))) > MAX_GRID:
-            raise UserError(f"model.tune has {size:,} points. Give at most {MAX_GRID:,}.")
+        size = len(ParameterGrid(dict(self.grid)))
+        if size > MAX_GRID_POINTS:
+            raise UserError(f"model.tune has {size:,} points. Give at most {MAX_GRID_POINTS:,}.")
         for member in self.members().values():
             member.check()
 
     def members(self) -> dict[str, Model]:
+        """Return the model at each point of the grid, named like `alpha=0.1 decay=0.03`."""
         model = _as_member(self.model, self)
-        return {
-            " ".join(f"{name}={value}" for name, value in point.items()): model.with_params(point)
-            for point in ParameterGrid(dict(self.grid))
-        }
+        members = {}
+        for point in ParameterGrid(dict(self.grid)):
+            label = " ".join(f"{name}={value}" for name, value in point.items())
+            members[label] = model.with_params(point)
+        return members
 
     def weigh(self, errors: Array) -> Array:
+        """Give all the weight to the grid point whose column of `errors` has the least squares."""
         # Rounding makes a tie go to the first point, whatever the order of the arithmetic.
         best = np.square(errors).sum(axis=0).round(6).argmin()
-        return np.asarray(np.eye(errors.shape[1])[best])
+        weights = np.zeros(errors.shape[1])
+        weights[best] = 1
+        return weights
 
 
-def _as_member(model: Model, whole: Combination) -> Model:
-    """A combination's training restrictions pass down to its members."""
+def _as_member(model: Model, combination: Combination) -> Model:
+    """Return a copy of the model that takes on the combination's training restrictions.
+
+    If both were trained beforehand, the copy counts as trained through the later year.
+    """
     member = model.with_params({})
-    member.train = model.train.updated(vars(whole.train))
-    years = filter(None, [model.pretrained_through, whole.pretrained_through])
-    member.pretrained_through = max(years, default=None)
+    member.train = model.train.updated(vars(combination.train))
+    years = [model.pretrained_through, combination.pretrained_through]
+    member.pretrained_through = max((year for year in years if year), default=None)
     return member

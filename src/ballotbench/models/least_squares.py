@@ -1,6 +1,7 @@
-"""Least squares, with standard errors that count each election once."""
+"""Least squares for many sets of weights at once, and standard errors clustered by election."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,69 +10,119 @@ from scipy.special import stdtr, stdtrit
 from ballotbench.core.arrays import Array
 
 _ROUNDING = 1e-13
+"""An eigenvalue below this fraction of the terms' sum of squares is only rounding error."""
 
 
-def least_squares(
-    design: Array, y: Array, weights: Array, penalty: float = 0
-) -> tuple[Array, Array]:
-    """For each row of `weights`: the intercept and the slopes, and whether the rows determine them.
+class LinearFits(NamedTuple):
+    """One linear regression for each set of weights."""
 
-    The slopes b solve (C + penalty I) b = c, where C and c are the weighted sums of products of the
-    centred terms, with each other and with y. If many do, it is the smallest.
+    coefs: Array
+    """Sets x (1 + terms): the intercept, and then the slopes."""
+    determined: Array
+    """For each set, whether its rows determine a single solution."""
+
+    def predict(self, design: Array) -> Array:
+        """Return each set's fitted value for each row of `design`, as sets x rows."""
+        intercepts, slopes = self.coefs[:, :1], self.coefs[:, 1:]
+        return np.asarray(intercepts + slopes @ design.T)
+
+
+def least_squares(design: Array, y: Array, weights: Array, penalty: float = 0) -> LinearFits:
+    """Regress `y` on `design` (rows x terms) once for each row of `weights` (sets x rows).
+
+    The slopes b solve (X'WX + penalty I) b = X'Wy, where X and y are centred on their weighted
+    means. So the ridge `penalty` leaves the intercept alone. If many b do, the shortest is taken.
     """
+    term_count = design.shape[1]
+    columns = np.column_stack([design, y])
     # Products of figures near their mean lose fewer digits.
-    shift = (columns := np.column_stack([design, y])).mean(axis=0)
-    columns, size = columns - shift, design.shape[1]
-    total = weights.sum(axis=1, keepdims=True)
-    means = weights @ columns / total
-    products = np.stack([weights @ (columns * one[:, None]) for one in columns.T[:size]], axis=1)
-    centred = products - (total * means[:, :size])[..., None] * means[:, None]
-    gram, moment = centred[..., :size], centred[..., size:]
+    shift = columns.mean(axis=0)
+    columns = columns - shift
+
+    total_weight = weights.sum(axis=1, keepdims=True)
+    means = weights @ columns / total_weight  # sets x (terms + 1)
+    # The weighted sums of products of each term with each column: sets x terms x (terms + 1).
+    products = np.stack([weights @ (columns * term[:, None]) for term in columns.T[:-1]], axis=1)
+    centred = products - (total_weight * means[:, :-1])[:, :, None] * means[:, None, :]
+    xx, xy = centred[:, :, :-1], centred[:, :, -1:]
+
     if penalty:
-        slopes, seen = np.linalg.solve(gram + penalty * np.eye(size), moment), total > 0
+        slopes = np.linalg.solve(xx + penalty * np.eye(term_count), xy)[:, :, 0]
+        determined = total_weight[:, 0] > 0
     else:
-        strengths, directions = np.linalg.eigh(gram)
-        seen = strengths > _ROUNDING * products[..., :size].trace(axis1=1, axis2=2)[:, None]
-        slopes = (
-            directions
-            / np.where(seen, strengths, np.inf)[:, None]
-            @ directions.swapaxes(1, 2)
-            @ moment
-        )
-    means, slopes = means + shift, slopes[..., 0]
-    intercept = means[:, size] - (means[:, :size] * slopes).sum(axis=1)
-    return np.column_stack([intercept, slopes]), seen.all(axis=1)
+        sum_of_squares = products[:, :, :-1].trace(axis1=1, axis2=2)
+        slopes, determined = _shortest_solution(xx, xy, cutoff=_ROUNDING * sum_of_squares)
+
+    means = means + shift
+    intercepts = means[:, -1] - (means[:, :-1] * slopes).sum(axis=1)
+    return LinearFits(np.column_stack([intercepts, slopes]), determined)
 
 
-def line(coefs: Array, design: Array) -> Array:
-    """Each row of coefficients' value for each row of the design."""
-    return np.asarray(coefs[:, :1] + coefs[:, 1:] @ design.T)
+def _shortest_solution(xx: Array, xy: Array, cutoff: Array) -> tuple[Array, Array]:
+    """Solve `xx` b = `xy` for each set by the pseudo-inverse, and say if the solution is unique.
+
+    `xx` is sets x terms x terms and symmetric, and `xy` is sets x terms x 1. An eigenvalue of `xx`
+    that is not above the set's `cutoff` counts as 0.
+    """
+    eigenvalues, eigenvectors = np.linalg.eigh(xx)
+    nonzero = eigenvalues > cutoff[:, None]
+    # Dividing by infinity drops the directions in which the data do not vary.
+    divisors = np.where(nonzero, eigenvalues, np.inf)
+    pseudo_inverse = (eigenvectors / divisors[:, None, :]) @ eigenvectors.swapaxes(1, 2)
+    return (pseudo_inverse @ xy)[:, :, 0], np.asarray(nonzero.all(axis=1))
 
 
 def estimates(
     names: Sequence[str], design: Array, y: Array, weights: Array | None, elections: Array
 ) -> pd.DataFrame:
-    """By term: `estimate`, `se`, the 95% interval `low` to `high`, `p_value` and `elections`.
+    """Fit least squares, and return a table of the terms with errors clustered by election.
 
-    The errors are the cluster jackknife's (CR3): with b_g fitted without election g of G, the
-    variance is (G - 1) / G times the sum of (b_g - b)^2, on G - 1 degrees of freedom. The usual
-    sandwich is too small with few clusters. They are missing unless every b_g is determined.
+    The columns are `estimate`, `se`, the 95% interval from `low` to `high`, `p_value`, and the
+    number of `elections`. The tests and intervals use a t with one degree of freedom fewer than
+    there are elections.
+    """
+    weights = np.ones(len(y)) if weights is None else np.asarray(weights, float)
+    estimate, se = _cluster_jackknife(design, y, weights, elections)
+    election_count = len(np.unique(elections))
+    df = election_count - 1
+    half_width = stdtrit(df, 0.975) * se
+    with np.errstate(invalid="ignore", divide="ignore"):
+        p_value = 2 * stdtr(df, -np.abs(estimate / se))
+    columns = {
+        "estimate": estimate,
+        "se": se,
+        "low": estimate - half_width,
+        "high": estimate + half_width,
+        "p_value": p_value,
+        "elections": np.full(len(estimate), election_count),
+    }
+    return pd.DataFrame(columns, pd.Index(["intercept", *names], name="term"))
+
+
+def _cluster_jackknife(
+    design: Array, y: Array, weights: Array, elections: Array
+) -> tuple[Array, Array]:
+    """Return the least-squares coefficients b, intercept first, and their CR3 standard errors.
+
+    With b_g fitted without election g of G, the variance is (G - 1) / G times the sum of
+    (b_g - b)^2. The usual sandwich is too small with so few clusters. The errors are NaN unless
+    every b_g is determined.
     """
     years = np.unique(elections)
-    kept = np.vstack([np.ones(len(y)), *(elections != year for year in years if len(years) > 1)])
-    kept *= 1 if weights is None else weights
-    # Terms of one size, so that a term in dollars does not hide one in points.
+    weight_sets = [weights]
+    if len(years) > 1:
+        weight_sets += [np.where(elections == year, 0, weights) for year in years]
+
+    # The terms are brought to one size, so that a term in dollars does not hide one in points.
     scale = np.where(design.std(axis=0) > 0, design.std(axis=0), 1)
-    fits, determined = least_squares(design / scale, y, kept)
-    fits[:, 1:] /= scale
-    whole, se, df = fits[0], np.full(fits.shape[1], np.nan), len(years) - 1
-    if df and determined.all():
-        se = np.sqrt(np.square(fits[1:] - whole).sum(axis=0) * df / len(years))
-    elif not determined[0]:
-        whole = least_squares(design, y, kept[:1])[0][0]
-    reach = stdtrit(df, 0.975) * se
-    with np.errstate(invalid="ignore", divide="ignore"):
-        p_value = 2 * stdtr(df, -np.abs(whole / se))
-    columns = {"estimate": whole, "se": se, "low": whole - reach, "high": whole + reach}
-    columns |= {"p_value": p_value, "elections": np.full(len(whole), len(years))}
-    return pd.DataFrame(columns, pd.Index(["intercept", *names], name="term"))
+    coefs, determined = least_squares(design / scale, y, np.array(weight_sets))
+    coefs[:, 1:] /= scale
+    full_fit, fits_without_one = coefs[0], coefs[1:]
+
+    if len(years) > 1 and determined.all():
+        squares = np.square(fits_without_one - full_fit).sum(axis=0)
+        return full_fit, np.sqrt(squares * (len(years) - 1) / len(years))
+    if not determined[0]:
+        # Which solution is shortest depends on the units, and the model itself uses the terms' own.
+        full_fit = least_squares(design, y, weights[np.newaxis]).coefs[0]
+    return full_fit, np.full(len(full_fit), np.nan)

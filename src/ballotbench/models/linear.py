@@ -1,6 +1,6 @@
-"""Least squares on polls, on market prices, and on Abramowitz's national measures."""
+"""Least squares on polls, on market prices, and on the fundamentals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,53 +8,59 @@ from scipy.special import ndtri
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import check_choice, check_flag, check_number
-from ballotbench.core.states import NATION
 from ballotbench.features.campaign import Feature
 from ballotbench.features.polling import poll_over
-from ballotbench.models.base import FittedTogether
-from ballotbench.models.batch import Batch
-from ballotbench.models.least_squares import estimates, least_squares, line
+from ballotbench.models.base import BatchedModel
+from ballotbench.models.batch import Batch, BatchFit
+from ballotbench.models.columns import Columns, columns_of, is_nation
+from ballotbench.models.least_squares import estimates, least_squares
 
 PRICE_BOUND = 0.005
 """Prices are held this far from 0 and 1, where the probit is infinite."""
 
 
 def probit(price: Array) -> Array:
+    """Return the standard normal quantile of each market price, a probability from 0 to 1."""
     return np.asarray(ndtri(np.clip(price, PRICE_BOUND, 1 - PRICE_BOUND)))
 
 
-def columns_of(X: pd.DataFrame) -> dict[str, Array]:
-    """The columns as arrays: far quicker than asking pandas for each."""
-    return dict(zip(X.columns.tolist(), X.to_numpy().T, strict=True))
+class _LeastSquares(BatchedModel):
+    """A least-squares regression with an intercept. A subclass gives its `terms`."""
 
-
-class _LeastSquares(FittedTogether):
-    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
+    def terms(self, features: Columns) -> dict[str, Array]:
+        """Return the regressors, by the names under which their coefficients are reported."""
         raise NotImplementedError
 
-    def target(self, x: Mapping[str, Array], y: Array) -> Array:
-        """What the line is fitted to."""
-        return y
+    def target(self, features: Columns, shares: Array) -> Array:
+        """Return the dependent variable, given the Democratic shares: by default, the shares."""
+        return shares
 
-    def shares(self, x: Mapping[str, Array], fitted: Array) -> Array:
-        """The forecast, from the line's values."""
+    def to_shares(self, features: Columns, fitted: Array) -> Array:
+        """Turn the regression's fitted values into Democratic shares: by default, they are so."""
         return fitted
 
-    def together(self, batch: Batch) -> tuple[Array, Mapping[str, Array]]:
-        names, design, target = self._regression(batch.rows.X, batch.rows.y)
-        coefs, x = least_squares(design, target, batch.weights)[0], columns_of(batch.rows.wanted)
-        fitted = line(coefs, np.column_stack([*self.terms(x).values()]))
-        learnt = dict(zip(["intercept", *names], coefs.T, strict=True))
-        return self.shares(x, fitted), learnt
+    def fit_batch(self, batch: Batch) -> BatchFit:
+        """Fit the regression on each training set, and forecast all the wanted rows with each."""
+        training, wanted = columns_of(batch.rows.X), columns_of(batch.rows.wanted)
+        terms = self.terms(training)
+        fits = least_squares(_as_design(terms), self.target(training, batch.rows.y), batch.weights)
+        fitted = fits.predict(_as_design(self.terms(wanted)))
+        coefficients = dict(zip(["intercept", *terms], fits.coefs.T, strict=True))
+        return BatchFit(self.to_shares(wanted, fitted), coefficients)
 
     def coefficient_table(self) -> pd.DataFrame | None:
+        """Return the estimates on the training data, with standard errors clustered by election."""
         X, y, weights = self.training_
+        features = columns_of(X)
+        terms = self.terms(features)
+        target = self.target(features, np.asarray(y))
         elections = X.index.get_level_values("election").to_numpy()
-        return estimates(*self._regression(X, np.asarray(y)), weights, elections)
+        return estimates(list(terms), _as_design(terms), target, weights, elections)
 
-    def _regression(self, X: pd.DataFrame, y: Array) -> tuple[list[str], Array, Array]:
-        terms = self.terms(x := columns_of(X))
-        return [*terms], np.column_stack([*terms.values()]), self.target(x, y)
+
+def _as_design(terms: Columns) -> Array:
+    """Return the terms side by side, as a design matrix of rows x terms."""
+    return np.column_stack(list(terms.values()))
 
 
 class PollsOLS(_LeastSquares):
@@ -71,10 +77,12 @@ class PollsOLS(_LeastSquares):
         check_number("model.days", self.days, 1, 365, whole=True)
 
     def training_rows(self, X: pd.DataFrame) -> Array:
+        """Learn only from polled states, since the others' poll figure is a stand-in."""
         return np.asarray(super().training_rows(X) & (X["polled"] == 1))
 
-    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
-        return {"poll": x["poll"]}
+    def terms(self, features: Columns) -> dict[str, Array]:
+        """Return the only regressor, the poll figure."""
+        return {"poll": features["poll"]}
 
 
 class MarketsOnly(_LeastSquares):
@@ -89,13 +97,17 @@ class MarketsOnly(_LeastSquares):
         check_choice("model.price", self.price, ["probit", "raw", "cubic"])
 
     def training_rows(self, X: pd.DataFrame) -> Array:
+        """Learn only from states that have a market, since the others' price is a stand-in."""
         return np.asarray(super().training_rows(X) & (X["priced"] == 1))
 
-    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
+    def terms(self, features: Columns) -> dict[str, Array]:
+        """Return the regressors: the market price, in the form that `self.price` names."""
+        price = features["price"]
         if self.price == "probit":
-            return {"price_probit": probit(x["price"])}
-        powers = {"price_squared": 2, "price_cubed": 3} if self.price == "cubic" else {}
-        return {name: x["price"] ** power for name, power in ({"price": 1} | powers).items()}
+            return {"price_probit": probit(price)}
+        if self.price == "cubic":
+            return {"price": price, "price_squared": price**2, "price_cubed": price**3}
+        return {"price": price}
 
 
 class PollsMarkets(MarketsOnly):
@@ -104,10 +116,12 @@ class PollsMarkets(MarketsOnly):
     features = ("price", "priced", "poll", "polled")
 
     def training_rows(self, X: pd.DataFrame) -> Array:
+        """Learn only from states that have both a market and polls, and so no stand-in."""
         return np.asarray(super().training_rows(X) & (X["polled"] == 1))
 
-    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
-        return {"poll": x["poll"], **super().terms(x)}
+    def terms(self, features: Columns) -> dict[str, Array]:
+        """Return the regressors: the poll figure, and then the terms of the market price."""
+        return {"poll": features["poll"], **super().terms(features)}
 
 
 class Fundamentals(_LeastSquares):
@@ -124,27 +138,32 @@ class Fundamentals(_LeastSquares):
 
     @property
     def features(self) -> Sequence[str]:  # type: ignore[override]
-        return [
-            "lean",
-            "generic_ballot",
-            "incumbency",
-            *["incumbent_margin"] * self.incumbent_margin,
-        ]
+        names = ["lean", "generic_ballot", "incumbency"]
+        if self.incumbent_margin:
+            names.append("incumbent_margin")
+        return names
 
     def check(self) -> None:
         check_flag("model.incumbent_margin", self.incumbent_margin)
 
-    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
-        return {name: x[name] for name in self.features}
+    def terms(self, features: Columns) -> dict[str, Array]:
+        """Return the regressors, which are the model's features as they are."""
+        return {name: features[name] for name in self.features}
 
-    def together(self, batch: Batch) -> tuple[Array, Mapping[str, Array]]:
-        shares, learnt = super().together(batch)
-        # A few cycles with much the same generic ballot give it any slope at all.
-        seen = np.where(batch.weights > 0, batch.rows.X["generic_ballot"], np.nan)
-        low, high = (end(seen, axis=1, keepdims=True) for end in (np.nanmin, np.nanmax))
-        generic, slope = batch.rows.wanted["generic_ballot"].to_numpy(), learnt["generic_ballot"]
-        beyond = (generic - generic.clip(low, high)) * (slope.clip(0, 1) - slope)[:, None]
-        return shares + beyond, learnt
+    def fit_batch(self, batch: Batch) -> BatchFit:
+        """Fit least squares, but extrapolate the generic ballot only with a slope from 0 to 1.
+
+        A few cycles with much the same generic ballot can give it any slope at all, which would
+        wreck the forecast of a cycle outside their range.
+        """
+        shares, coefficients = super().fit_batch(batch)
+        trained_on = np.where(batch.weights > 0, batch.rows.X["generic_ballot"], np.nan)
+        lowest = np.nanmin(trained_on, axis=1, keepdims=True)
+        highest = np.nanmax(trained_on, axis=1, keepdims=True)
+        generic = batch.rows.wanted["generic_ballot"].to_numpy()
+        beyond_range = generic - generic.clip(lowest, highest)  # sets x wanted rows
+        slope = coefficients["generic_ballot"][:, None]
+        return BatchFit(shares + beyond_range * (slope.clip(0, 1) - slope), coefficients)
 
 
 class TimeForChange(_LeastSquares):
@@ -163,17 +182,22 @@ class TimeForChange(_LeastSquares):
         check_number("model.max_growth", self.max_growth, 0)
 
     def training_rows(self, X: pd.DataFrame) -> Array:
-        return np.asarray(X.index.isin([NATION], level="unit"))
+        """Learn only from the nation's rows, since the regression is of the national vote."""
+        return is_nation(X)
 
-    def terms(self, x: Mapping[str, Array]) -> dict[str, Array]:
+    def terms(self, features: Columns) -> dict[str, Array]:
+        """Return Abramowitz's three regressors, with growth held within `max_growth`."""
         return {
-            "june_approval": x["june_approval"],
-            "quarter_gdp": x["quarter_gdp"].clip(-self.max_growth, self.max_growth),
-            "first_term": x["first_term"],
+            "june_approval": features["june_approval"],
+            "quarter_gdp": features["quarter_gdp"].clip(-self.max_growth, self.max_growth),
+            "first_term": features["first_term"],
         }
 
-    def target(self, x: Mapping[str, Array], y: Array) -> Array:
-        return np.asarray(50 + x["incumbent_party"] * (y - 50))
+    def target(self, features: Columns, shares: Array) -> Array:
+        """Return the incumbent party's shares. That party is +1 if Democratic, and -1 if not."""
+        return np.asarray(50 + features["incumbent_party"] * (shares - 50))
 
-    def shares(self, x: Mapping[str, Array], fitted: Array) -> Array:
-        return np.asarray(self.target(x, fitted) + x["lean"])
+    def to_shares(self, features: Columns, fitted: Array) -> Array:
+        """Turn the incumbent party's national share into the Democrats', and add a unit's lean."""
+        national_share = 50 + features["incumbent_party"] * (fitted - 50)
+        return np.asarray(national_share + features["lean"])

@@ -1,31 +1,33 @@
 """Any scikit-learn regressor, classifier or pipeline as a model."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from inspect import getattr_static, signature
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn import config_context, get_config
-from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn import config_context
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
 from ballotbench.features.campaign import Feature
 from ballotbench.forecasts.joint import uncertain
 from ballotbench.models.base import Model
-from ballotbench.models.batch import Answer, Batch
-from ballotbench.models.least_squares import estimates, least_squares, line
+from ballotbench.models.batch import Answer, Batch, BatchFit
+from ballotbench.models.least_squares import estimates, least_squares
+from ballotbench.models.sample_weights import fit_clone
 
-_LEAST_PENALTY = 1e-6
+_SMALLEST_RIDGE = 1e-6
+"""With a smaller penalty the equations may be singular, so scikit-learn's solver is left to it."""
 
 
-class _Estimator(Model):
+class _EstimatorModel(Model):
+    """What `Regressor` and `Classifier` share: a scikit-learn `estimator` on named features."""
+
     estimator: Any
 
     def check(self) -> None:
@@ -36,44 +38,37 @@ class _Estimator(Model):
                 f"model.features is {self.features!r}. Give a list, such as [poll,lean]."
             )
 
-    def _fit(self, X: pd.DataFrame, target: Any, sample_weight: Array | None) -> Self:
-        self.names_, self.rows_ = X.columns.tolist(), (X, target, sample_weight)
-        return self._learn(X, target, sample_weight)
-
-    def _learn(self, X: Any, target: Any, sample_weight: Array | None) -> Self:
-        self.estimator_ = clone(self.estimator)
-        weights = {}
-        if sample_weight is not None:
-            weights[_weight_keyword(self.estimator_)] = sample_weight
-        self.estimator_.fit(X, target, **weights)
+    def _fit_estimator(self, X: pd.DataFrame, target: Any, sample_weight: Array | None) -> Self:
+        """Fit a clone of the estimator, and keep the training data for `coefficient_table`."""
+        self.names_ = X.columns.tolist()
+        self.training_ = (X, target, sample_weight)
+        self.estimator_ = fit_clone(self.estimator, X, target, sample_weight)
         return self
 
     def coefficients(self) -> Mapping[str, float]:
-        last = self.estimator_[-1] if isinstance(self.estimator_, Pipeline) else self.estimator_
-        learnt = np.ravel(getattr(last, "coef_", getattr(last, "feature_importances_", [])))
-        names = self.names_
-        if last is not self.estimator_ and len(self.estimator_) > 1:
-            try:
-                names = self.estimator_[:-1].get_feature_names_out(self.names_).tolist()
-            except AttributeError:
-                names = []
-        if len(names) != len(learnt):
-            names = list(map(str, range(len(learnt))))
-        return dict(zip(names, learnt.tolist(), strict=True))
+        """Return the fitted estimator's coefficients or feature importances, by feature."""
+        return _named_coefficients(self.estimator_, self.names_)
 
     def coefficient_table(self) -> pd.DataFrame | None:
-        (X, target, weights), last = self.rows_, self.estimator_
-        design = X
-        if isinstance(last, Pipeline):
-            design, last = last[:-1].transform(X) if len(last) > 1 else X, last[-1]
-        if type(last) is not LinearRegression or last.positive or not last.fit_intercept:
+        """Return estimates with standard errors if the estimator is ordinary least squares.
+
+        In a pipeline, they are for the terms as its earlier steps transform them.
+        """
+        regression = _last_step(self.estimator_)
+        if type(regression) is not LinearRegression:
             return None
-        design = np.asarray(design.toarray() if issparse(design) else design, float)
+        if regression.positive or not regression.fit_intercept:
+            return None
+        X, target, weights = self.training_
+        design = self.estimator_[:-1].transform(X) if _has_transformers(self.estimator_) else X
+        if issparse(design):
+            design = design.toarray()
+        names = list(self.coefficients())
         elections = X.index.get_level_values("election").to_numpy()
-        return estimates([*self.coefficients()], design, np.asarray(target), weights, elections)
+        return estimates(names, np.asarray(design, float), np.asarray(target), weights, elections)
 
 
-class Regressor(_Estimator):
+class Regressor(_EstimatorModel):
     """An `estimator` fitted on the named `features`, with its own sd if it has `return_std`.
 
     With an `offset`, one of the features, it learns only the result's distance from it.
@@ -87,7 +82,10 @@ class Regressor(_Estimator):
         offset: str | None = None,
         units: str = "all",
     ) -> None:
-        self.estimator, self.features, self.offset, self.units = estimator, features, offset, units
+        self.estimator = estimator
+        self.features = features
+        self.offset = offset
+        self.units = units
 
     def check(self) -> None:
         super().check()
@@ -101,63 +99,88 @@ class Regressor(_Estimator):
             )
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        return self._fit(X, y - self._offset(X), sample_weight)
-
-    def fit_many(self, batch: Batch) -> Answer:
-        """On arrays where it can, since checking a DataFrame takes longer than many a fit."""
-        rows, names = batch.rows, batch.rows.X.columns.tolist()
-        if not _takes_arrays(self.estimator, names) or _has_sd(self.estimator):
-            return super().fit_many(batch)
-        design, wanted = rows.X.to_numpy(), rows.wanted.to_numpy()
-        target = rows.y - self._offset(rows.X)
-        finite = bool(np.isfinite(design).all() and np.isfinite(wanted).all())
-        if finite and _is_plain_ridge(self.estimator):
-            coefs = least_squares(design, target, batch.weights, self.estimator.alpha)[0]
-            fitted, learnt = line(coefs, wanted), dict(zip(names, coefs.T[1:], strict=True))
-        else:
-            fitted, each, one = np.zeros((len(batch.weights), len(wanted))), [], copy(self)
-            one.names_ = names
-            for number, weights in enumerate(batch.weights):
-                kept, asked = np.flatnonzero(weights), np.unique(rows.cells[batch.sets == number])
-                with config_context(assume_finite=finite, skip_parameter_validation=number > 0):
-                    one._learn(
-                        design[kept], target[kept], weights[kept] if self.train.decay else None
-                    )
-                    if len(asked := asked[asked >= 0]):
-                        fitted[number, asked] = np.ravel(one.estimator_.predict(wanted[asked]))
-                each.append(one.coefficients())
-            learnt = dict(pd.DataFrame(each, dtype=float).items())
-        shares = (fitted + self._offset(rows.wanted)).clip(0, 100)
-        if not np.isfinite(shares).all():
-            return super().fit_many(batch)  # Which names the unit.
-        return batch.answer(shares, learnt)
+        """Fit the estimator to the results, less the offset feature if there is one."""
+        return self._fit_estimator(X, y - self._offset_values(X), sample_weight)
 
     def predict(self, X: pd.DataFrame) -> Any:
-        fitted = self.estimator_
-        if type(fitted).__module__.startswith("sklearn."):
-            # A search does not pass on `return_std`, so its choice is asked directly.
-            fitted = getattr(fitted, "best_estimator_", fitted)
-        if not _has_sd(fitted):
-            return np.clip(np.ravel(self.estimator_.predict(X)) + self._offset(X), 0, 100)
+        """Return the estimator's forecast plus any offset, with its `sd` if it can give one."""
+        estimator = self.estimator_
+        if _is_from_sklearn(estimator):
+            # A search does not pass on `return_std`, so the estimator that it chose is asked.
+            estimator = getattr(estimator, "best_estimator_", estimator)
+        if not _can_give_sd(estimator):
+            return np.clip(np.ravel(self.estimator_.predict(X)) + self._offset_values(X), 0, 100)
         # With metadata routing, a pipeline would refuse an argument that no step has requested.
         with config_context(enable_metadata_routing=False):
-            mean, sd = fitted.predict(X, return_std=True)
-        share = np.clip(np.ravel(mean) + self._offset(X), 0, 100)
-        # A dummy regressor has the argument, and nothing to say.
-        return pd.DataFrame({"share": share, "sd": sd}, X.index) if np.any(sd) else share
+            mean, sd = estimator.predict(X, return_std=True)
+        share = np.clip(np.ravel(mean) + self._offset_values(X), 0, 100)
+        if not np.any(sd):
+            return share  # A dummy regressor accepts `return_std`, but gives only zeros.
+        return pd.DataFrame({"share": share, "sd": sd}, X.index)
 
-    def _offset(self, X: pd.DataFrame) -> Any:
+    def fit_many(self, batch: Batch) -> Answer:
+        """Forecast every fold, on NumPy arrays where the estimator allows it.
+
+        scikit-learn takes longer to check a DataFrame than to make many a small fit.
+        """
+        X, wanted = batch.rows.X, batch.rows.wanted
+        if not _works_on_arrays(self.estimator, X.columns.tolist()) or _can_give_sd(self.estimator):
+            return super().fit_many(batch)
+        target = batch.rows.y - self._offset_values(X)
+        all_finite = bool(np.isfinite(X.to_numpy()).all() and np.isfinite(wanted.to_numpy()).all())
+        if all_finite and _is_plain_ridge(self.estimator):
+            fit = self._fit_ridges(batch, target)
+        else:
+            fit = self._fit_on_arrays(batch, target, all_finite)
+        shares = (fit.shares + self._offset_values(wanted)).clip(0, 100)
+        if not np.isfinite(shares).all():
+            # The plain loop raises an error that names the unit which has no forecast.
+            return super().fit_many(batch)
+        return batch.answer(shares, fit.coefficients)
+
+    def _fit_ridges(self, batch: Batch, target: Array) -> BatchFit:
+        """Fit scikit-learn's `Ridge` to `target` on all training sets at once, by its formula."""
+        X = batch.rows.X
+        fits = least_squares(X.to_numpy(), target, batch.weights, penalty=self.estimator.alpha)
+        slopes = dict(zip(X.columns.tolist(), fits.coefs[:, 1:].T, strict=True))
+        return BatchFit(fits.predict(batch.rows.wanted.to_numpy()), slopes)
+
+    def _fit_on_arrays(self, batch: Batch, target: Array, all_finite: bool) -> BatchFit:
+        """Fit the estimator to `target` on each training set in turn, passing it plain arrays.
+
+        A set forecasts only the rows that its folds ask for, and leaves the others at 0.
+        """
+        names = batch.rows.X.columns.tolist()
+        design, wanted = batch.rows.X.to_numpy(), batch.rows.wanted.to_numpy()
+        forecasts = np.zeros((len(batch.weights), len(wanted)))
+        coefficients_by_set = []
+        for set_number, weights in enumerate(batch.weights):
+            in_set = np.flatnonzero(weights)
+            sample_weight = weights[in_set] if self.train.decay else None
+            cells = batch.rows.cells[batch.sets == set_number]
+            asked = np.unique(cells[cells >= 0])
+            # The parameters are the same in every fit, so they are validated only in the first.
+            with config_context(assume_finite=all_finite, skip_parameter_validation=set_number > 0):
+                fitted = fit_clone(self.estimator, design[in_set], target[in_set], sample_weight)
+                if len(asked):
+                    forecasts[set_number, asked] = np.ravel(fitted.predict(wanted[asked]))
+            coefficients_by_set.append(_named_coefficients(fitted, names))
+        return BatchFit(forecasts, dict(pd.DataFrame(coefficients_by_set, dtype=float).items()))
+
+    def _offset_values(self, X: pd.DataFrame) -> Any:
+        """Return the offset feature's column of `X`, or 0 if the model has no offset."""
         return 0 if self.offset is None else X[self.offset].to_numpy()
 
 
-class Classifier(_Estimator):
+class Classifier(_EstimatorModel):
     """An `estimator` that learns from the named `features` whether the Democrat wins.
 
     It gives win probabilities or, without `predict_proba`, calls.
     """
 
     def __init__(self, estimator: Any, features: Sequence[str | Feature]) -> None:
-        self.estimator, self.features = estimator, features
+        self.estimator = estimator
+        self.features = features
 
     def check(self) -> None:
         super().check()
@@ -165,86 +188,84 @@ class Classifier(_Estimator):
             raise UserError("model.estimator is a regressor. Use model=sklearn for it.")
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        return self._fit(X, (y > 50).astype(int), sample_weight)
+        """Fit the estimator to who won: class 1 where the Democratic share is over 50, else 0."""
+        return self._fit_estimator(X, (y > 50).astype(int), sample_weight)
 
     def predict(self, X: pd.DataFrame) -> Any:
+        """Return the Democrat's `win_prob`, or else a `call`: +1 Democratic, -1 Republican."""
         if not hasattr(self.estimator_, "predict_proba"):
             return pd.DataFrame({"call": 2.0 * self.estimator_.predict(X) - 1}, X.index)
-        chance = self.estimator_.predict_proba(X) @ self.estimator_.classes_
-        return pd.DataFrame({"win_prob": uncertain(chance)}, X.index)
+        # This picks the column of class 1, and still works if one party won every training race.
+        win_prob = self.estimator_.predict_proba(X) @ self.estimator_.classes_
+        return pd.DataFrame({"win_prob": uncertain(win_prob)}, X.index)
 
 
-def _has_sd(estimator: Any) -> bool:
+def _last_step(estimator: Any) -> Any:
+    """Return the last step of a pipeline, or any other estimator itself."""
+    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
+
+
+def _has_transformers(estimator: Any) -> bool:
+    """Return whether the estimator is a pipeline with some step before its last."""
+    return isinstance(estimator, Pipeline) and len(estimator) > 1
+
+
+def _is_from_sklearn(estimator: Any) -> bool:
+    """Return whether the estimator's class is scikit-learn's, and not a user's or a subclass."""
+    return bool(type(estimator).__module__.startswith("sklearn."))
+
+
+def _named_coefficients(fitted: Any, feature_names: list[str]) -> dict[str, float]:
+    """Return a fitted estimator's `coef_` or `feature_importances_` by name; empty with neither.
+
+    In a pipeline they take the names of the transformed columns. Where the names cannot be told,
+    they are numbered from 0.
+    """
+    last_step = _last_step(fitted)
+    values = np.ravel(getattr(last_step, "coef_", getattr(last_step, "feature_importances_", [])))
+    names = feature_names
+    if _has_transformers(fitted):
+        try:
+            names = fitted[:-1].get_feature_names_out(feature_names).tolist()
+        except AttributeError:
+            names = []
+    if len(names) != len(values):
+        names = [str(number) for number in range(len(values))]
+    return dict(zip(names, values.tolist(), strict=True))
+
+
+def _can_give_sd(estimator: Any) -> bool:
+    """Return whether the estimator's `predict` accepts `return_std`, to give its uncertainty."""
     # A pipeline passes `return_std` to its last step, unless a subclass has its own `predict`.
     while getattr_static(estimator, "predict", None) is getattr_static(Pipeline, "predict"):
         estimator = estimator[-1]
     return "return_std" in signature(estimator.predict).parameters
 
 
-def _takes_arrays(value: Any, names: Sequence[str]) -> bool:
-    """Whether it is all scikit-learn's own, and no part of it can want a column by name."""
-    if isinstance(value, BaseEstimator):
-        # A search may choose an estimator that has an sd.
-        own = type(value).__module__.startswith("sklearn.") and not hasattr(value, "refit")
-        return own and _takes_arrays([*value.get_params(deep=False).values()], names)
-    if isinstance(value, list | tuple):
-        return all(_takes_arrays(item, names) for item in value)
-    return isinstance(value, float | int | None) or (isinstance(value, str) and value not in names)
+def _works_on_arrays(part: Any, column_names: Sequence[str]) -> bool:
+    """Return whether an estimator is sure to give the same on arrays as on a DataFrame.
+
+    It is if it and all its parameters are scikit-learn's own classes or plain values, and none
+    names a column. `part` is the estimator or, in the recursion, one of its parameters.
+    """
+    if isinstance(part, BaseEstimator):
+        # A search may choose an estimator that has an sd, which only `Regressor.predict` asks for.
+        is_search = hasattr(part, "refit")
+        if is_search or not _is_from_sklearn(part):
+            return False
+        return _works_on_arrays(list(part.get_params(deep=False).values()), column_names)
+    if isinstance(part, list | tuple):
+        return all(_works_on_arrays(item, column_names) for item in part)
+    if isinstance(part, str):
+        return part not in column_names
+    return isinstance(part, float | int | None)
 
 
 def _is_plain_ridge(estimator: Any) -> bool:
-    """Whether it is a ridge of default settings but for its penalty, which one formula solves."""
+    """Return whether it is a `Ridge` with only `alpha` set, which `least_squares` can solve."""
     if type(estimator) is not Ridge or not isinstance(estimator.alpha, float | int):
         return False
-    usual = Ridge(estimator.alpha, random_state=estimator.random_state).get_params()
-    return bool(_LEAST_PENALTY <= estimator.alpha < np.inf and estimator.get_params() == usual)
-
-
-def _weight_keyword(estimator: Any) -> str:
-    """The keyword by which `fit` passes weights to the estimator that uses them."""
-    if get_config()["enable_metadata_routing"]:
-        return "sample_weight"  # scikit-learn hands them to whichever steps have asked for them.
-    if isinstance(estimator, Pipeline):
-        name, step = estimator.steps[-1]
-        return f"{name}__{_weight_keyword(step)}"
-    if isinstance(members := getattr(estimator, "estimators", None), list):
-        # Voting and stacking pass on only `sample_weight`, to each of their members.
-        estimator.estimators = [(name, _taking_weights(member)) for name, member in members]
-        if getattr(estimator, "final_estimator", None) is not None:
-            estimator.final_estimator = _taking_weights(estimator.final_estimator)
-    elif not has_fit_parameter(estimator, "sample_weight"):
-        # A search or a transformed target passes on whatever it is given.
-        if all(p.kind is not p.VAR_KEYWORD for p in signature(estimator.fit).parameters.values()):
-            raise UserError(
-                f"{type(estimator).__name__} takes no weights. Set model.train.decay=0."
-            )
-        inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
-        if inner is not None:
-            return _weight_keyword(inner)
-    return "sample_weight"
-
-
-def _taking_weights(estimator: Any) -> Any:
-    if isinstance(estimator, str) or _weight_keyword(estimator) == "sample_weight":
-        return estimator
-    return _Weighted(estimator)
-
-
-class _Weighted(BaseEstimator):  # type: ignore[misc]
-    """An estimator, such as a pipeline, made to take its weights as `sample_weight`."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def fit(self, X: Any, y: Any, sample_weight: Array | None = None) -> Self:
-        self.estimator_ = clone(self.estimator)
-        self.estimator_.fit(X, y, **{_weight_keyword(self.estimator_): sample_weight})
-        return self
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("predict", "predict_proba", "decision_function", "classes_"):
-            raise AttributeError(name)
-        return getattr(getattr(self, "estimator_", self.estimator), name)
-
-    def __sklearn_tags__(self) -> Any:
-        return self.estimator.__sklearn_tags__()
+    if not _SMALLEST_RIDGE <= estimator.alpha < np.inf:
+        return False
+    plain = Ridge(estimator.alpha, random_state=estimator.random_state)
+    return bool(estimator.get_params() == plain.get_params())

@@ -1,6 +1,7 @@
-"""Three stages: elasticity, each state's lean, and the national margin."""
+"""The elastic net as a model: its parameters, its features, and the sum of its stages."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,31 +9,38 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, check_flag, check_number
-from ballotbench.core.states import NATION
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.national import DECAY
-from ballotbench.models.base import FittedTogether
-from ballotbench.models.batch import Batch
-from ballotbench.models.elastic_net.folds import Penalty, stages_of
+from ballotbench.models.base import BatchedModel
+from ballotbench.models.batch import Batch, BatchFit
+from ballotbench.models.columns import is_nation
+from ballotbench.models.elastic_net.lean_stage import LeanStage
+from ballotbench.models.elastic_net.national_stage import NationalStage
+from ballotbench.models.elastic_net.penalised import Penalty
+from ballotbench.offices.races import Races
 
+_COMMON_FEATURES = (
+    "incumbent_party", "president_running", "first_term",
+    "lean", "lean_1", "lean_2", "last_national", "elasticity", "home", "residence",
+)  # fmt: skip
 _POLL_FEATURES = (
-    *("poll", "polled", "poll_lean", "poll_lean_weeks", "national_poll", "national_poll_weeks"),
-)
-_LEAN_FEATURES = ("lean", "lean_1", "lean_2", "last_national", "elasticity", "home", "residence")
+    "poll", "polled", "poll_lean", "poll_lean_weeks", "national_poll", "national_poll_weeks",
+)  # fmt: skip
 _TERMS = (
-    *("lean", "poll_lean", "poll_lean_weeks", "reversion", "trend", "elasticity"),
-    *("home", "residence", *ECONOMY_SERIES, "approval", "president_running", "first_term"),
-    *("national_poll_weeks", "tightening"),
-)
+    "lean", "poll_lean", "poll_lean_weeks", "reversion", "trend", "elasticity", "home", "residence",
+    *ECONOMY_SERIES, "approval", "president_running", "first_term", "national_poll_weeks",
+    "tightening",
+)  # fmt: skip
+"""The terms that `positive` and `unpenalised` may name."""
 POSITIVE = (
-    *("lean", "poll_lean", "poll_lean_weeks", "elasticity"),
-    *("national_poll_weeks", "tightening", "approval"),
-)
-_NATIONAL_PENALTY = 7
-"""Chance fits grow as the root of the rows shrinks, and the nation has one row to 51 states."""
+    "lean", "poll_lean", "poll_lean_weeks", "elasticity",
+    "national_poll_weeks", "tightening", "approval",
+)  # fmt: skip
+_NATIONAL_PENALTY_FACTOR = 7
+"""The nation has one row to the states' 51, so its chance fits are about sqrt(51) times as big."""
 
 
-class ElasticNet(FittedTogether):
+class ElasticNet(BatchedModel):
     """A state's margin is the forecast national margin plus its forecast lean.
 
     Both start from the polls, so the larger the penalty, the nearer it is to `PollAverage`.
@@ -64,57 +72,92 @@ class ElasticNet(FittedTogether):
         lean: Mapping[str, float | None] | None = None,
         national: Mapping[str, float | None] | None = None,
     ) -> None:
-        self.alpha, self.l1_ratio, self.decay = alpha, l1_ratio, decay
-        self.polls, self.fixed_effects = polls, fixed_effects
-        self.positive, self.unpenalised = positive, unpenalised
-        self.lean, self.national = lean, national
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.decay = decay
+        self.polls = polls
+        self.fixed_effects = fixed_effects
+        self.positive = positive
+        self.unpenalised = unpenalised
+        self.lean = lean
+        self.national = national
 
     @property
     def features(self) -> Sequence[str]:  # type: ignore[override]
-        fundamentals = ("incumbent_party", "president_running", "first_term", *_LEAN_FEATURES)
-        return (*fundamentals, *(_POLL_FEATURES if self.polls else ("approval_weeks", "gdp")))
+        """The features that an election must have: its polls, or else approval and growth."""
+        if self.polls:
+            return (*_COMMON_FEATURES, *_POLL_FEATURES)
+        return (*_COMMON_FEATURES, "approval_weeks", "gdp")
 
     @property
     def optional(self) -> Sequence[str]:  # type: ignore[override]
+        """The fundamentals that are not required. A missing one counts as an average year's."""
         return [name for name in ("approval_weeks", *ECONOMY_SERIES) if name not in self.features]
 
     def check(self) -> None:
         check_number("model.decay", self.decay, 0)
         check_flag("model.polls", self.polls)
         check_flag("model.fixed_effects", self.fixed_effects)
-        penalties = {"": {"alpha": self.alpha, "l1_ratio": self.l1_ratio}}
+        _check_penalty("model", {"alpha": self.alpha, "l1_ratio": self.l1_ratio})
         for stage in ("lean", "national"):
-            penalties[f"{stage}."] = self._overrides(stage)
-        for prefix, settings in penalties.items():
-            for name, value in settings.items():
-                check_choice(f"key of model.{prefix[:-1]}", name, ["alpha", "l1_ratio"])
-                check_number(f"model.{prefix}{name}", value, 0, 1 if name == "l1_ratio" else np.inf)
-        for name, terms in {"positive": self.positive, "unpenalised": self.unpenalised}.items():
-            if not isinstance(terms, list | tuple):
-                raise UserError(f"model.{name} is {terms!r}. Give a list, such as [lean] or [].")
-            for term in terms:
-                check_choice(f"term in model.{name}", term, _TERMS)
+            _check_penalty(f"model.{stage}", self._stage_settings(stage))
+        _check_terms("model.positive", self.positive)
+        _check_terms("model.unpenalised", self.unpenalised)
 
     def training_rows(self, X: pd.DataFrame) -> Array:
-        return np.asarray(super().training_rows(X) | X.index.isin([NATION], level="unit"))
+        """Learn from the states' rows, and from the nation's too, for the national stage."""
+        return np.asarray(super().training_rows(X) | is_nation(X))
 
     def shared_work(self) -> Sequence[Hashable]:
+        """Return the settings on which the stages' cached equations depend, the costliest first."""
         return (self.polls, self.fixed_effects), self.decay
 
-    def together(self, batch: Batch) -> tuple[Array, Mapping[str, Array]]:
-        stages = stages_of(batch, self.races, self.fixed_effects)
-        lean, lean_coefs = stages.lean(self._penalty("lean"))
-        national, national_coefs = stages.national(self._penalty("national"), self.decay)
-        return 50 + (national + lean) / 2, lean_coefs | national_coefs
+    def fit_batch(self, batch: Batch) -> BatchFit:
+        """Fit the stages on each training set. A row's margin is the nation's plus its lean."""
+        lean_stage, national_stage = _stages(batch, self.races, self.fixed_effects)
+        lean = lean_stage.fit(self._penalty("lean"))
+        national = national_stage.fit(self._penalty("national"), self.decay)
+        shares = 50 + (national.margins + lean.margins) / 2
+        return BatchFit(shares, lean.coefficients | national.coefficients)
 
-    def _overrides(self, stage: str) -> dict[str, Any]:
+    def _stage_settings(self, stage: str) -> dict[str, Any]:
+        """Return the `alpha` or `l1_ratio` that the user set for the `lean` or `national` stage."""
         settings = getattr(self, stage) or {}
         if not isinstance(settings, Mapping):
             raise UserError(f"model.{stage} is {settings!r}. Set model.{stage}.alpha or .l1_ratio.")
         return {name: value for name, value in settings.items() if value is not None}
 
     def _penalty(self, stage: str) -> Penalty:
-        settings = self._overrides(stage)
-        alpha = self.alpha * (_NATIONAL_PENALTY if stage == "national" and self.polls else 1)
-        sizes = settings.get("alpha", alpha), settings.get("l1_ratio", self.l1_ratio)
-        return Penalty(*sizes, tuple(self.positive), tuple(self.unpenalised))
+        """Return the penalty of the `lean` or `national` stage. Its own settings come first."""
+        default_alpha = self.alpha
+        if stage == "national" and self.polls:
+            default_alpha = self.alpha * _NATIONAL_PENALTY_FACTOR
+        settings = self._stage_settings(stage)
+        return Penalty(
+            alpha=settings.get("alpha", default_alpha),
+            l1_ratio=settings.get("l1_ratio", self.l1_ratio),
+            positive=tuple(self.positive),
+            unpenalised=tuple(self.unpenalised),
+        )
+
+
+@lru_cache(4)
+def _stages(batch: Batch, races: Races, fixed_effects: bool) -> tuple[LeanStage, NationalStage]:
+    """Set up the stages for a batch. They are cached, since a sweep fits many penalties to one."""
+    return LeanStage(batch, races, fixed_effects), NationalStage(batch, races)
+
+
+def _check_penalty(key: str, settings: Mapping[str, Any]) -> None:
+    """Raise `UserError` unless the settings under this config key are a valid alpha or l1_ratio."""
+    for name, value in settings.items():
+        check_choice(f"key of {key}", name, ["alpha", "l1_ratio"])
+        highest = 1 if name == "l1_ratio" else np.inf
+        check_number(f"{key}.{name}", value, 0, highest)
+
+
+def _check_terms(key: str, terms: Any) -> None:
+    """Raise `UserError` unless the value of this config key is a list of the model's terms."""
+    if not isinstance(terms, list | tuple):
+        raise UserError(f"{key} is {terms!r}. Give a list, such as [lean] or [].")
+    for term in terms:
+        check_choice(f"term in {key}", term, _TERMS)

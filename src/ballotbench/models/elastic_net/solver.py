@@ -1,74 +1,120 @@
-"""Many small elastic nets solved at once, exactly, by an active-set method."""
+"""Many small elastic nets solved at once, exactly, by an active-set method.
+
+A column is active while its coefficient may differ from 0. Once the active columns and their
+signs are known, the elastic net is a system of linear equations. So the search solves that
+system, drops a column whose coefficient would change sign, and adds the columns that would improve
+the fit, until there is none to drop or to add.
+"""
 
 import numpy as np
 
 from ballotbench.core.arrays import Array
 
 _TOLERANCE = 1e-11
+"""A column enters only if its gradient exceeds its lasso penalty by more than this."""
 _JITTER = 1e-9
 """A ridge too small to matter, which keeps duplicated columns solvable."""
-_UNIQUE = 1e-4
+_RIDGE_FOR_WARM_START = 1e-4
 """From this ridge on, the answer does not depend on where the search starts."""
-_ENTERING = 3
+_ENTERING_PER_STEP = 3
+_STEPS_PER_COLUMN = 100
+"""The search gives up after this many steps for each column, far more than it ever needs."""
 
 
 def solve_elastic_nets(
-    gram: Array, moment: Array, l1: Array, l2: Array, positive: Array, start: Array | None = None
+    xx: Array, xy: Array, l1: Array, l2: Array, positive: Array, start: Array | None = None
 ) -> Array:
-    """Minimise b'Gb/2 - m'b + l1 |b| + l2 b^2/2 for each `gram` G and `moment` m.
+    """For each of many problems, find the b that minimises b'(xx)b/2 - (xy)'b + l1|b| + l2 b^2/2.
 
-    `l1`, `l2` and `positive` are by column. With G = X'X/n and m = X'y/n this is
-    scikit-learn's objective. `start`, an answer to similar problems, only saves time.
+    With xx = X'X/n and xy = X'y/n, this is the objective of scikit-learn's `ElasticNet`.
+
+    Args:
+        xx: Problems x columns x columns.
+        xy: Problems x columns, as is the result.
+        l1: Each column's lasso penalty.
+        l2: Each column's ridge penalty.
+        positive: For each column, whether its coefficient may not be negative.
+        start: The solutions of similar problems, which only save time.
     """
-    count, width = moment.shape
-    warm = start is not None and l2.max() >= _UNIQUE
-    beta = start.copy() if warm and start is not None else np.zeros((count, width))
-    free = (l1 == 0) & ~positive
-    beta[(beta < 0) & positive] = 0
-    signs = np.where(free, 1.0, np.sign(beta))
+    problem_count, column_count = xy.shape
+    if start is not None and l2.max() >= _RIDGE_FOR_WARM_START:
+        coefs = np.where(positive & (start < 0), 0, start)
+    else:
+        coefs = np.zeros(xy.shape)
+    # A sign of 0 marks an inactive column. One with no lasso and no constraint is always active.
+    always_active = (l1 == 0) & ~positive
+    signs = np.where(always_active, 1.0, np.sign(coefs))
     ridge = l2 + _JITTER
-    pending = np.arange(count)
-    for _ in range(100 * width):
-        now, sign = beta[pending], signs[pending]
-        goal = _solve_active(gram, pending, moment[pending] - l1 * sign, ridge, sign != 0)
 
-        # Move towards the goal, and stop where the first coefficient would change sign.
-        crossing = (goal * sign < 0) & ~free
-        reach = np.where(crossing, now / np.where(crossing, now - goal, 1), 1)
-        step = reach.min(axis=1, keepdims=True)
-        leaving = crossing & (reach <= step)
-        now = np.where(leaving, 0, now + step * (goal - now))
+    unsolved = np.arange(problem_count)
+    for _ in range(_STEPS_PER_COLUMN * column_count):
+        sign = signs[unsolved]
+        goal = _solve_active(xx, unsolved, xy[unsolved] - l1 * sign, ridge, active=sign != 0)
+        changes_sign = (goal * sign < 0) & ~always_active
+        moved, leaving = _move_towards(coefs[unsolved], goal, changes_sign)
         sign[leaving] = 0
 
-        # Those that arrived take in the columns that would most improve the fit.
-        arrived = ~crossing.any(axis=1)
-        grams = gram if len(pending) == count else gram[pending]
-        pull = moment[pending] - (grams @ now[..., None])[..., 0]
-        gain = np.where(sign == 0, np.where(positive, pull, np.abs(pull)) - l1, 0)
-        cutoff = np.sort(gain, axis=1)[:, [-min(_ENTERING, width)]]
-        entering = (gain > _TOLERANCE) & (gain >= cutoff) & arrived[:, None]
-        beta[pending], signs[pending] = now, np.where(entering, np.sign(pull), sign)
+        # Indexing copies the matrices, which is slow, so it is skipped while all are unsolved.
+        unsolved_xx = xx if len(unsolved) == problem_count else xx[unsolved]
+        descent = xy[unsolved] - (unsolved_xx @ moved[:, :, None])[:, :, 0]
+        reached_goal = ~changes_sign.any(axis=1)
+        entering = _best_to_enter(descent, l1, positive, inactive=sign == 0) & reached_goal[:, None]
 
-        pending = pending[~arrived | entering.any(axis=1)]
-        if not len(pending):
-            return beta
+        coefs[unsolved] = moved
+        signs[unsolved] = np.where(entering, np.sign(descent), sign)
+        unsolved = unsolved[~reached_goal | entering.any(axis=1)]
+        if not len(unsolved):
+            return coefs
     raise ArithmeticError("The elastic net did not converge. Try a larger alpha.")
 
 
-def _solve_active(
-    gram: Array, problems: Array, target: Array, ridge: Array, active: Array
-) -> Array:
-    """Solve on the active columns alone, padding the smaller systems to one size."""
+def _move_towards(coefs: Array, goal: Array, changes_sign: Array) -> tuple[Array, Array]:
+    """Move each row of `coefs` towards its `goal`, stopping where a coefficient would change sign.
+
+    Return the new coefficients, and a mask of those that stopped the move and are now exactly 0.
+    All arrays are problems x columns.
+    """
+    distance = np.where(changes_sign, coefs - goal, 1)
+    fraction_to_zero = np.where(changes_sign, coefs / distance, 1)
+    step = fraction_to_zero.min(axis=1, keepdims=True)
+    at_zero = changes_sign & (fraction_to_zero <= step)
+    return np.where(at_zero, 0, coefs + step * (goal - coefs)), at_zero
+
+
+def _best_to_enter(descent: Array, l1: Array, positive: Array, inactive: Array) -> Array:
+    """Return a mask of the few inactive columns that would most improve each problem's fit.
+
+    `descent` (problems x columns) is how fast the squared error falls as a coefficient rises. A
+    column helps only if that outweighs its lasso penalty, in a direction that it may move in.
+    """
+    benefit = np.where(positive, descent, np.abs(descent))
+    gain = np.where(inactive, benefit - l1, 0)
+    count = min(_ENTERING_PER_STEP, gain.shape[1])
+    least_of_best = np.sort(gain, axis=1)[:, [-count]]
+    return np.asarray((gain > _TOLERANCE) & (gain >= least_of_best))
+
+
+def _solve_active(xx: Array, problems: Array, target: Array, ridge: Array, active: Array) -> Array:
+    """Solve (xx + diag(ridge)) b = target on each problem's active columns, with the others at 0.
+
+    `problems` says which matrices of `xx` to use. `target`, `active` and the result have a row for
+    each of those. To solve all in one call, the smaller systems are padded with equations b = 0.
+    """
     size = max(int(active.sum(axis=1).max()), 1)
+    # Each problem's active columns, followed by as many inactive ones as pad it to `size`.
     columns = np.argsort(~active, axis=1, kind="stable")[:, :size]
     rows = np.arange(len(problems))[:, None]
-    used = active[rows, columns]
-    width = gram.shape[1]
-    starts = (problems[:, None] * width + columns) * width
-    system = gram.take(starts[:, :, None] + columns[:, None, :])
-    system *= used[:, :, None] & used[:, None, :]
-    system[:, np.arange(size), np.arange(size)] += np.where(used, ridge[columns], 1)
+    is_active = active[rows, columns]
+
+    # systems[p, i, j] = xx[problems[p], columns[p, i], columns[p, j]]. Flat positions are faster.
+    column_count = xx.shape[1]
+    row_starts = (problems[:, None] * column_count + columns) * column_count
+    systems = xx.take(row_starts[:, :, None] + columns[:, None, :])
+    systems *= is_active[:, :, None] & is_active[:, None, :]  # This zeroes the padding.
+    diagonal = np.arange(size)
+    systems[:, diagonal, diagonal] += np.where(is_active, ridge[columns], 1)
+
+    right_sides = np.where(is_active, target[rows, columns], 0)
     solution = np.zeros(active.shape)
-    values = (target[rows, columns] * used)[..., None]
-    solution[rows, columns] = np.linalg.solve(system, values)[..., 0]
+    solution[rows, columns] = np.linalg.solve(systems, right_sides[:, :, None])[:, :, 0]
     return solution

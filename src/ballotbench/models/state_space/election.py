@@ -1,8 +1,8 @@
-"""One election as the state-space model sees it."""
+"""One election as the state-space model sees it: all that does not depend on what is fitted."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,177 +10,302 @@ import pandas as pd
 from ballotbench.core.arrays import Array, filled
 from ballotbench.features.readings import AGES
 from ballotbench.forecasts.joint import similarity
-from ballotbench.models.state_space.gaussian import Evidence, Moments, filter_polls
-from ballotbench.models.state_space.stated import Stated, stated_for
+from ballotbench.models.columns import Columns, election_codes, unit_positions
+from ballotbench.models.state_space.gaussian import Evidence, VarianceEquations, filter_polls
+from ballotbench.models.state_space.priors import Priors, priors_for
 from ballotbench.offices.races import Races
 
 _CAMPAIGN_DAYS = 252
-"""A day before these counts twice in the drift, since the nominees too are then unknown."""
+"""A day before these last 36 weeks counts twice in the drift, since the nominees are unknown."""
+_USUAL_NET_APPROVAL = 20
 _USUAL_GROWTH = 2.5
+_MAX_GROWTH_TERM = 2
+"""Growth counts for at most this many usual sizes, since 2020's was far beyond any other."""
 _FADING_DAYS = 500
-_LOPSIDED = 15
-_GENERIC_SD = 2.0
+"""A fundamental that dates from d days before the election counts exp(-d / this)."""
+_TIED_RACE_VARIANCE = 0.5
+_LOPSIDED_LEAD = 15
+"""The variance of a race's own polling bias is multiplied by 0.5 + (its lead / 15)^2."""
+_GENERIC_BALLOT_SD = 2.0
 """How far the races' polls lie, on average, from what the generic ballot makes of them."""
 
 
+class Readings(NamedTuple):
+    """An election's polls, as `AGES` x (units + 1). The last column is for the national polls."""
+
+    precision: Array
+    """The sum of the polls' precisions (1 / variance), which is 0 where there is no poll."""
+    weighted_leads: Array
+    """The sum of the polls' leads, each times its precision."""
+
+
+class FundamentalTerms(NamedTuple):
+    """The terms that forecast the national lead, in the order of `Priors.fundamentals`."""
+
+    values: Array
+    """Signed to favour the Democrats, and about 1 in size in a usual year."""
+    reliability: Array
+    """How well each figure foretells its value on election day: from 0, if missing, to 1."""
+
+
 @dataclass(frozen=True, eq=False)
-class Polls:
-    """A past campaign's polls as of one day, and what is needed to learn from their miss."""
+class PastPolls:
+    """A past campaign's polls as of one day, and what is needed to learn from their errors."""
 
     evidence: Evidence
-    stated: Array
-    """The stated variances of the miss."""
-    moments: Moments
-    tilt: Array
-    """What they would miss by if they understated each lean by all of it."""
+    prior_variances: Array
+    """The three components of the variance of their errors, by the model's `Priors`."""
+    equations: VarianceEquations
+    """The equations for the factors by which the real variances differ from those."""
+    understatement: Array
+    """The errors in `evidence.values` if the polls showed none of any unit's last lean."""
 
 
 @dataclass(frozen=True, eq=False)
 class Election:
-    """One election's rows of `X`, and what follows from them whatever is fitted."""
+    """One election's rows of features. Every array over units follows the order of `units`."""
 
     races: Races
     units: Array
-    x: Mapping[str, Array]
+    """The positions in `races.units` of the units that have a row."""
+    features: Columns
 
     @property
-    def stated(self) -> Stated:
-        return stated_for(self.races)
+    def priors(self) -> Priors:
+        return priors_for(self.races.office)
 
     @cached_property
-    def weights(self) -> Array:
-        if not self.races.national:
-            return np.full(len(self.units), 1 / len(self.units))
-        return np.asarray(self.x["voter_weight"] / self.x["voter_weight"].sum())
+    def unit_weights(self) -> Array:
+        """Each unit's weight in the election's mean: its voters, or equal with no national vote."""
+        if self.races.office.has_national_vote:
+            voters = self.features["voter_weight"]
+            return np.asarray(voters / voters.sum())
+        return np.full(len(self.units), 1 / len(self.units))
 
     @cached_property
-    def centring(self) -> Array:
-        """Takes from each district the mean of its state's districts, and leaves states at 0."""
-        heads = self.races.head[self.units]
-        district = heads != self.units
-        siblings = (heads[:, None] == heads) & district & district[:, None]
-        return np.asarray(np.diag(district) - siblings / np.maximum(siblings.sum(axis=1), 1))
+    def mean_lean(self) -> float:
+        """How far the weighted mean of the units is expected to lie above the nation.
+
+        With a national vote, the gap comes from turnout, and is taken to be what it was last time.
+        Without one, it comes from which seats are up, and who holds them.
+        """
+        if self.races.office.has_national_vote:
+            return float(self.unit_weights @ self.features["lean_1"])
+        return float(self.unit_weights @ self._leans_by_priors)
 
     @cached_property
-    def parts(self) -> Array:
-        """The covariance of each of `PARTS` at size 1. A state's districts add up to it."""
-        races, heads = self.races, self.races.head[self.units]
-        traits = np.zeros((len(races.units), len(names := [n for n in self.x if "trait_" in n])))
-        traits[self.units] = np.transpose([self.x[name] for name in names])
-        alike = similarity(races, traits[races.main])[np.ix_(heads, heads)]
-        own = races.same_state[np.ix_(heads, heads)] + self.centring
-        return np.array([np.ones_like(alike), alike, own])
-
-    @cached_property
-    def miss_parts(self) -> Array:
-        """The `parts` of the polls' miss. For a seat, its own part grows with the lead."""
-        if self.races.national:
-            return self.parts
-        precision, weighted = self._readings[:, :, :-1].sum(axis=1)
-        firmness = self.stated.prior_sd[-1] ** -2
-        lead = (weighted + firmness * self._stated_leads) / (precision + firmness)
-        size = np.sqrt(0.5 + np.square(lead / _LOPSIDED))
-        return np.array([*self.parts[:2], size[:, None] * self.parts[2] * size])
-
-    def covariance(self, variances: Array) -> Array:
-        return np.tensordot(variances, self.parts, 1)
-
-    @cached_property
-    def _terms(self) -> Array:
-        x = self.x
-        own = {"last": x["lean_1"], "trend": x["lean_1"] - x["lean_2"], "home": x["home_change"]}
-        named = {"rating": np.zeros(len(self.units)), **x, **own}
-        return filled(np.column_stack([named[name] for name in self.stated.lean]), 0)
+    def _raw_lean_terms(self) -> Array:
+        """Units x terms: the terms that `Priors.lean` names, with 0 for a missing value."""
+        features = self.features
+        available = {
+            **features,
+            "last": features["lean_1"],
+            "trend": features["lean_1"] - features["lean_2"],
+            "home": features["home_change"],
+            "rating": features.get("rating", np.zeros(len(self.units))),
+        }
+        return filled(np.column_stack([available[name] for name in self.priors.lean]), 0)
 
     @property
-    def _stated_leads(self) -> Array:
-        return np.asarray(self._terms @ [start for start, _ in self.stated.lean.values()])
+    def _leans_by_priors(self) -> Array:
+        """Each unit's lean over the nation, if every lean coefficient keeps its prior mean."""
+        coefs = [prior.mean for prior in self.priors.lean.values()]
+        return np.asarray(self._raw_lean_terms @ coefs)
 
     @cached_property
     def lean_terms(self) -> Array:
-        terms = self._terms
-        head = pd.Index(self.units).get_indexer(self.races.head[self.units])
-        return np.asarray(terms[head] + self.centring @ terms - self.weights @ terms)
+        """Units x terms: the terms that forecast a unit's lean, less their weighted mean.
+
+        A district takes its state's terms plus its own gap from the mean of that state's
+        districts, so that the districts' forecasts average to the state's.
+        """
+        terms = self._raw_lean_terms
+        row_of_state = pd.Index(self.units).get_indexer(self.races.head[self.units])
+        district_gaps = self._district_centring @ terms
+        return np.asarray(terms[row_of_state] + district_gaps - self.unit_weights @ terms)
+
+    @property
+    def last_lean(self) -> Array:
+        """Each unit's lean in the last election, centred as it is in `lean_terms`."""
+        return self.lean_terms[:, 0]
 
     @cached_property
-    def fundamentals(self) -> tuple[Array, Array]:
-        """For the Democrats, each about 1 in a usual year; and how much of each is known.
+    def fundamentals(self) -> FundamentalTerms:
+        """The terms that forecast the national lead, such as approval and growth.
 
         An early figure says less of what it will be on election day, so it is drawn towards 0.
         """
-        x = {name: values[0] for name, values in self.x.items()}
+        # These features are national, so every unit has the same value.
+        national = {name: values[0] for name, values in self.features.items()}
+        growth = national["gdp"] / _USUAL_GROWTH - 1
         figures = {
-            "approval": (x["approval"] / 20, x["approval_age"]),
-            "growth": (np.clip(x["gdp"] / _USUAL_GROWTH - 1, -2, 2), x["gdp_age"]),
-            "first_term": (x["first_term"], 0),
-            "midterm": (x["midterm"], 0),
+            "approval": national["approval"] / _USUAL_NET_APPROVAL,
+            "growth": np.clip(growth, -_MAX_GROWTH_TERM, _MAX_GROWTH_TERM),
+            "first_term": national["first_term"],
+            "midterm": national["midterm"],
         }
-        terms, ages = np.transpose([figures[name] for name in self.stated.fundamentals])
-        terms, known = x["incumbent_party"] * terms, np.exp(-ages / _FADING_DAYS)
-        return np.nan_to_num(terms * known), known * ~np.isnan(terms)
+        days_before_election = {"approval": national["approval_age"], "growth": national["gdp_age"]}
+
+        names = self.priors.fundamentals
+        values = national["incumbent_party"] * np.array([figures[name] for name in names])
+        ages = np.array([days_before_election.get(name, 0) for name in names])
+        reliability = np.where(np.isnan(values), 0, np.exp(-ages / _FADING_DAYS))
+        return FundamentalTerms(np.nan_to_num(values * reliability), reliability)
 
     @cached_property
-    def offset(self) -> float:
-        """The weighted units less the nation: by turnout, or by which seats are up."""
-        if not self.races.national:
-            return float(self.weights @ self._stated_leads)
-        return float(self.weights @ self.x["lean_1"])
+    def _district_centring(self) -> Array:
+        """Units x units: the matrix that gives each district's gap from its state's districts.
+
+        Applied to a value for each unit, it gives a district its value less the mean over the
+        districts of its state. It gives a whole state 0.
+        """
+        states = self.races.head[self.units]
+        is_district = states != self.units
+        are_siblings = (states[:, None] == states) & is_district & is_district[:, None]
+        sibling_mean = are_siblings / np.maximum(are_siblings.sum(axis=1), 1)
+        return np.asarray(np.diag(is_district) - sibling_mean)
 
     @cached_property
-    def _readings(self) -> Array:
-        """Precisions and weighted leads, by age, for the units and then the nation."""
-        names = [f"reading_{kind}_{age}" for kind in ("precision", "lead") for age in AGES]
-        columns = [np.append(self.x[name], self.x[f"national_{name}"][0]) for name in names]
-        readings = np.nan_to_num(columns).reshape(2, len(AGES), -1)
-        if not self.races.national:
-            # Many generic polls share their gap from the races, so their average is one reading.
-            readings[..., -1], generic = 0, self.x["generic_ballot"][0] - 50
-            if not np.isnan(generic):
-                age = np.abs(AGES - self.x["generic_age"][0]).argmin()
-                readings[:, age, -1] = np.array([1, generic]) / _GENERIC_SD**2
-        readings[1, :, -1] += readings[0, :, -1] * self.offset
-        return np.asarray(readings)
+    def components(self) -> Array:
+        """3 x units x units: the national, shared and own covariance, each at a variance of 1.
 
-    def evidence(self, drift: Array, days: int = 0) -> Evidence:
-        """Where the polls stand so many `days` before the election, by those taken until then."""
-        precision, weighted = self._readings[:, days <= AGES]
-        reads = np.vstack([np.eye(len(self.units)), self.weights])
-        ages = (AGES + np.maximum(AGES - _CAMPAIGN_DAYS, 0))[days <= AGES] - days
-        return filter_polls(reads, precision, weighted, ages, self.covariance(drift))
+        A district moves with its state, plus a deviation. Those of one state add up to 0.
+        """
+        races = self.races
+        trait_columns = [values for name, values in self.features.items() if "trait_" in name]
+        traits = np.zeros((len(races.units), len(trait_columns)))
+        traits[self.units] = np.transpose(trait_columns)
+
+        states = races.head[self.units]
+        pairs_of_states = np.ix_(states, states)
+        shared = similarity(races, traits[races.main])[pairs_of_states]
+        individual = races.same_state[pairs_of_states] + self._district_centring
+        return np.array([np.ones_like(shared), shared, individual])
 
     @cached_property
-    def prior_moments(self) -> Moments:
-        return Moments.of(self.stated.prior_sd[:, None, None] ** 2 * self.parts, 0)
+    def bias_components(self) -> Array:
+        """The `components` of the polls' bias, as 3 x units x units.
+
+        Where each race has nominees of its own, the polls miss a lopsided race by more than a
+        close one, so the variance of a race's own bias grows with its lead.
+        """
+        if not self.races.office.nominees_by_race:
+            return self.components
+        # A rough lead for each race: its polls and its prior lean, weighted by their precisions.
+        poll_precision = self._readings.precision[:, :-1].sum(axis=0)
+        weighted_polls = self._readings.weighted_leads[:, :-1].sum(axis=0)
+        _, _, individual_sd = self.priors.prior_sd
+        prior_precision = individual_sd**-2
+        weighted_prior = prior_precision * self._leans_by_priors
+        lead = (weighted_polls + weighted_prior) / (poll_precision + prior_precision)
+
+        scale = np.sqrt(_TIED_RACE_VARIANCE + np.square(lead / _LOPSIDED_LEAD))
+        national, shared, individual = self.components
+        return np.array([national, shared, scale[:, None] * individual * scale])
+
+    def covariance(self, variances: Array) -> Array:
+        """Return the units' covariance, given the variance of each of the three `components`."""
+        return np.tensordot(variances, self.components, axes=1)
+
+    def bias_covariance(self, variances: Array) -> Array:
+        """Return the covariance of the polls' bias, given the variances of `bias_components`."""
+        return np.tensordot(variances, self.bias_components, axes=1)
 
     @cached_property
-    def final_polls(self) -> Polls:
-        return self._polls(0)
+    def _readings(self) -> Readings:
+        """The polls by age. The national ones are made readings of the units' weighted mean."""
+        precision = self._readings_by_age("precision")
+        weighted_leads = self._readings_by_age("lead")
+        if self.races.office.uses_generic_ballot:
+            # Generic polls share their gap from the races, so their average is only one reading.
+            precision[:, -1] = 0
+            weighted_leads[:, -1] = 0
+            generic_lead = self.features["generic_ballot"][0] - 50
+            if not np.isnan(generic_lead):
+                nearest_age = np.abs(AGES - self.features["generic_age"][0]).argmin()
+                precision[nearest_age, -1] = 1 / _GENERIC_BALLOT_SD**2
+                weighted_leads[nearest_age, -1] = generic_lead / _GENERIC_BALLOT_SD**2
+        weighted_leads[:, -1] += precision[:, -1] * self.mean_lean
+        return Readings(precision, weighted_leads)
+
+    def _readings_by_age(self, kind: str) -> Array:
+        """Gather the polls' `precision` or `lead` features as ages x (units + the nation).
+
+        They are 0 where there is no poll.
+        """
+        rows = []
+        for age in AGES:
+            name = f"reading_{kind}_{age}"
+            rows.append(np.append(self.features[name], self.features[f"national_{name}"][0]))
+        return np.asarray(np.nan_to_num(rows))
+
+    def poll_evidence(self, drift_variances: Array, days_before: int = 0) -> Evidence:
+        """Return what the polls taken up to `days_before` the election say of opinion on that day.
+
+        `drift_variances` has the three components of one day's drift, by which old polls count
+        for less.
+        """
+        taken_by_then = days_before <= AGES
+        days_of_drift = AGES + np.maximum(AGES - _CAMPAIGN_DAYS, 0) - days_before
+        # A unit's polls measure that unit, and national polls measure the units' weighted mean.
+        measures = np.vstack([np.eye(len(self.units)), self.unit_weights])
+        return filter_polls(
+            measures,
+            self._readings.precision[taken_by_then],
+            self._readings.weighted_leads[taken_by_then],
+            days_of_drift[taken_by_then],
+            self.covariance(drift_variances),
+        )
 
     @cached_property
-    def early_polls(self) -> Polls:
-        return self._polls(self.stated.early)
+    def prior_equations(self) -> VarianceEquations:
+        """The equations for how the errors of a forecast without polls compare with `prior_sd`."""
+        scaled_components = self.priors.prior_sd[:, None, None] ** 2 * self.components
+        return VarianceEquations.from_components(scaled_components, noise_variance=0)
 
-    def _polls(self, days: int) -> Polls:
-        drift = self.stated.drift_sd**2
-        evidence, stated = self.evidence(drift, days), self.stated.bias_sd**2 + days * drift
+    @cached_property
+    def final_polls(self) -> PastPolls:
+        """The polls as of election day, whose errors show the size of their bias."""
+        return self._past_polls(days_before=0)
+
+    @cached_property
+    def early_polls(self) -> PastPolls:
+        """The polls as of some weeks before, whose further errors show the size of the drift."""
+        return self._past_polls(self.priors.early_days)
+
+    def _past_polls(self, days_before: int) -> PastPolls:
+        """Return the polls as of so many days before the election, ready to learn from.
+
+        They differ from the result by their bias, and by the drift of the days that were left.
+        """
+        drift_variances = self.priors.drift_sd**2
+        variances = self.priors.bias_sd**2 + days_before * drift_variances
+        evidence = self.poll_evidence(drift_variances, days_before)
         design = evidence.design
-        moments = Moments.of(design @ (stated[:, None, None] * self.miss_parts) @ design.T, 1)
-        return Polls(evidence, stated, moments, -design @ self.lean_terms[:, 0])
+        components = design @ (variances[:, None, None] * self.bias_components) @ design.T
+        equations = VarianceEquations.from_components(components, noise_variance=1)
+        return PastPolls(evidence, variances, equations, understatement=-design @ self.last_lean)
 
 
-def elections_in(X: pd.DataFrame, races: Races) -> list[tuple[Election, Array]]:
-    """Each election, with the positions in `X` of its units."""
-    units = races.positions(X.index.levels[1])[X.index.codes[1]]
-    values, names = np.column_stack([units, X.to_numpy(float)]), tuple(X.columns.tolist())
-    order = np.lexsort([units, years := X.index.codes[0]])
+def split_elections(X: pd.DataFrame, races: Races) -> list[tuple[Election, Array]]:
+    """Return each election in `X`, with the positions in `X` of the rows of its units."""
+    units, elections = unit_positions(X, races), election_codes(X)
+    by_election_and_unit = np.lexsort([units, elections])
+    starts_of_elections = np.flatnonzero(np.diff(elections[by_election_and_unit])) + 1
+    table = np.column_stack([units, X.to_numpy(float)])
+    names = tuple(X.columns.tolist())
     return [
-        (_election(races, names, values[rows].tobytes()), rows)
-        for rows in np.split(order, np.flatnonzero(np.diff(years[order])) + 1)
+        (_cached_election(races, names, table[rows].tobytes()), rows)
+        for rows in np.split(by_election_and_unit, starts_of_elections)
     ]
 
 
 @lru_cache(64)
-def _election(races: Races, names: tuple[str, ...], rows: bytes) -> Election:
-    """Kept by its contents, since every fold meets the same elections."""
-    units, *columns = np.frombuffer(rows).reshape(-1, len(names) + 1).T
-    return Election(races, units.astype(int), dict(zip(names, columns, strict=True)))
+def _cached_election(races: Races, feature_names: tuple[str, ...], table: bytes) -> Election:
+    """Build an `Election` from a table that has a row for each unit: its position, its features.
+
+    The table comes as bytes so that it can be the cache's key. Every fold meets the same
+    elections, and so shares the matrices that an `Election` has computed.
+    """
+    units, *columns = np.frombuffer(table).reshape(-1, len(feature_names) + 1).T
+    return Election(races, units.astype(int), dict(zip(feature_names, columns, strict=True)))

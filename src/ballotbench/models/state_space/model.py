@@ -1,6 +1,6 @@
 """The state-space model. Nothing in it has an intercept, so it treats the parties alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,17 +11,23 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_flag, check_number
 from ballotbench.models.base import Model, Training
 from ballotbench.models.prediction import Prediction
-from ballotbench.models.state_space.election import Election, Polls, elections_in
-from ballotbench.models.state_space.gaussian import Moments, posterior
-from ballotbench.models.state_space.stated import PARTS, stated_for
+from ballotbench.models.state_space.election import Election, split_elections
+from ballotbench.models.state_space.estimation import (
+    LEAST_FACTOR,
+    ElectionWeights,
+    fit_poll_errors,
+    fit_ridge,
+    fit_variance_factors,
+)
+from ballotbench.models.state_space.gaussian import posterior
+from ballotbench.models.state_space.priors import COMPONENTS, priors_for
+from ballotbench.offices import all_offices
+from ballotbench.offices.office import Office
 
-_CASES = np.array([3.0, 15.0, 30.0])
-"""How many observations each stated size counts as."""
+_DECAY_YEARS = 4
+"""`train.decay` is the decay over this many years, however often the office is elected."""
 _NATIONAL_MEMORY = 4
-"""An election gives one national error but fifty local ones, so it is remembered longer."""
-_LEAST = 0.2
-"""No fitted variance is a smaller part of the stated one."""
-_TILT_SD = 0.05
+"""An election gives one national error but fifty local ones, so it fades this much more slowly."""
 
 
 class StateSpace(Model):
@@ -46,23 +52,34 @@ class StateSpace(Model):
         df: float = 10.0,
         ratings: bool = False,
     ) -> None:
-        self.fundamentals, self.fitted, self.drift, self.df = fundamentals, fitted, drift, df
+        self.fundamentals = fundamentals
+        self.fitted = fitted
+        self.drift = drift
+        self.df = df
         self.ratings = ratings
 
     @property
     def features(self) -> Sequence[str]:  # type: ignore[override]
-        own = ["voter_weight"] if self.races.national else ["incumbency", "incumbent_margin"]
-        if self.ratings and self.races.national:
-            raise UserError("model.ratings is for office=senate or office=governor. Leave it out.")
-        # Required, since a prior that was fitted with ratings is wrong without them.
-        own += ["rating"] * self.ratings
-        return ["lean_1", "lean_2", "home_change", "traits", "fundamentals_age", "midterm", *own]
+        """The features that an election must have, which depend on the office."""
+        office = self.races.office
+        names = ["lean_1", "lean_2", "home_change", "traits", "fundamentals_age", "midterm"]
+        if office.has_national_vote:
+            names.append("voter_weight")
+        if office.has_incumbents:
+            names += ["incumbency", "incumbent_margin"]
+        if self.ratings:
+            _check_has_ratings(office)
+            # It is required, since a prior that was fitted with ratings is wrong without them.
+            names.append("rating")
+        return names
 
     @property
     def optional(self) -> Sequence[str]:  # type: ignore[override]
-        own = [] if self.races.national else ["generic_ballot", "generic_age"]
-        shared = ["poll_readings", "approval", "gdp", "first_term", "incumbent_party"]
-        return [*shared, *own]
+        """The features that an election may lack. With no polls, the forecast is the prior."""
+        names = ["poll_readings", "approval", "gdp", "first_term", "incumbent_party"]
+        if self.races.office.uses_generic_ballot:
+            names += ["generic_ballot", "generic_age"]
+        return names
 
     def check(self) -> None:
         check_flag("model.fundamentals", self.fundamentals)
@@ -72,96 +89,138 @@ class StateSpace(Model):
         check_number("model.df", self.df, 2.5, 300)
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        weight = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
-        elections, rows = zip(*elections_in(X, self.races), strict=True)
-        every_lead = np.asarray(y) - 50
-        leads = [every_lead[own] for own in rows]
-        self.stated_ = stated = stated_for(self.races)
-        # The decay is for four years, however often these races are held.
-        local = np.array([weight[own].max() for own in rows]) ** (stated.years_apart / 4)
-        local *= self.fitted
-        weights = np.column_stack([local ** (1 / _NATIONAL_MEMORY), local, local])
+        """Learn the forecast without polls, and the polls' bias and drift, from past campaigns."""
+        self.priors_ = priors_for(self.races.office)
+        elections, rows_by_election = zip(*split_elections(X, self.races), strict=True)
+        lead_by_row = np.asarray(y) - 50
+        leads = [lead_by_row[rows] for rows in rows_by_election]
+        row_weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
+        weights = self._election_weights([row_weights[rows].max() for rows in rows_by_election])
         self._fit_prior(elections, leads, weights)
-        self.tilt_, self.bias_ = _miss([one.final_polls for one in elections], leads, weights)
-        _, early = _miss([one.early_polls for one in elections], leads, weights)
-        drift = np.maximum((early - self.bias_) / stated.early, _LEAST * stated.drift_sd**2)
-        self.drift_ = self.drift**2 * drift
+        self._fit_polls(elections, leads, weights)
         return self
 
-    def _fit_prior(self, elections: Sequence[Election], leads: list[Array], weights: Array) -> None:
-        past = list(zip(elections, leads, strict=True))
-        levels = np.array([one.weights @ lead - one.offset for one, lead in past])
-        terms = np.array([one.fundamentals[0] for one in elections]) * self.fundamentals
-        self.fundamentals_, leverage = _ridge(
-            terms, levels, weights[:, 0], self.stated_.fundamentals
-        )
-        self.fundamentals_ *= self.fundamentals
-        # Each election's national error is what it would be with that election left out.
-        surprises = (levels - terms @ self.fundamentals_) / (1 - leverage)
+    def _election_weights(self, sample_weights: Sequence[float]) -> ElectionWeights:
+        """Turn each training election's sample weight into its national and its local weight.
 
-        patterns = [lead - one.weights @ lead for one, lead in past]
-        self.lean_, _ = _ridge(
-            np.concatenate([one.lean_terms for one in elections]),
-            np.concatenate(patterns),
-            np.repeat(weights[:, 1], [len(lead) for lead in leads]),
-            self.stated_.lean,
+        A sample weight is exp(-decay x elections apart), so a power of it changes the decay.
+        """
+        if self.fitted:
+            local = np.array(sample_weights) ** (
+                self.priors_.years_between_elections / _DECAY_YEARS
+            )
+        else:
+            local = np.zeros(len(sample_weights))  # Every estimate then stays at its prior value.
+        return ElectionWeights(national=local ** (1 / _NATIONAL_MEMORY), local=local)
+
+    def _fit_prior(
+        self, elections: Sequence[Election], leads: Sequence[Array], weights: ElectionWeights
+    ) -> None:
+        """Fit the forecast that uses no polls: its coefficients, and the variances of its errors.
+
+        `leads` has each election's results by unit, as shares less 50.
+        """
+        national_leads, leans = [], []
+        for election, unit_leads in zip(elections, leads, strict=True):
+            mean_lead = election.unit_weights @ unit_leads
+            national_leads.append(mean_lead - election.mean_lean)
+            leans.append(unit_leads - mean_lead)
+
+        self.fundamental_coefs_, national_errors = self._fit_fundamentals(
+            elections, np.array(national_leads), weights.national
         )
+        self.lean_coefs_ = fit_ridge(
+            design=np.concatenate([election.lean_terms for election in elections]),
+            target=np.concatenate(leans),
+            weights=np.repeat(weights.local, [len(election.units) for election in elections]),
+            priors=self.priors_.lean,
+        ).coefs
+
         errors = [
-            surprise + pattern - one.lean_terms @ self.lean_
-            for one, surprise, pattern in zip(elections, surprises, patterns, strict=True)
+            national_error + lean - election.lean_terms @ self.lean_coefs_
+            for election, national_error, lean in zip(
+                elections, national_errors, leans, strict=True
+            )
         ]
-        moments = [one.prior_moments for one in elections]
-        self.prior_ = self.stated_.prior_sd**2 * _factors(moments, errors, weights)
+        equations = [election.prior_equations for election in elections]
+        factors = fit_variance_factors(equations, errors, weights)
+        self.prior_variances_ = self.priors_.prior_sd**2 * factors
+
+    def _fit_fundamentals(
+        self, elections: Sequence[Election], national_leads: Array, weights: Array
+    ) -> tuple[Array, Array]:
+        """Regress the national lead on the fundamentals, and return the coefficients and errors.
+
+        Each election's error is what it would be with that election left out of the regression,
+        since with so few elections the residuals are too small.
+        """
+        priors = self.priors_.fundamentals
+        if not self.fundamentals:
+            return np.zeros(len(priors)), national_leads
+        design = np.array([election.fundamentals.values for election in elections])
+        coefs, leverage = fit_ridge(design, national_leads, weights, priors)
+        return coefs, (national_leads - design @ coefs) / (1 - leverage)
+
+    def _fit_polls(
+        self, elections: Sequence[Election], leads: Sequence[Array], weights: ElectionWeights
+    ) -> None:
+        """Fit the polls' bias from their final errors, and the drift from their early errors.
+
+        Early polls err by the bias plus the drift of the days that were left, so the difference of
+        the two variances, over those days, is one day's drift.
+        """
+        final = fit_poll_errors([election.final_polls for election in elections], leads, weights)
+        early = fit_poll_errors([election.early_polls for election in elections], leads, weights)
+        self.understatement_ = final.understatement
+        self.bias_variances_ = final.variances
+        daily_drift = (early.variances - final.variances) / self.priors_.early_days
+        least_drift = LEAST_FACTOR * self.priors_.drift_sd**2
+        self.drift_variances_ = self.drift**2 * np.maximum(daily_drift, least_drift)
 
     def predict(self, X: pd.DataFrame) -> Any:
-        ((election, rows),) = elections_in(X, self.races)
-        terms, known = election.fundamentals
-        mean = terms @ self.fundamentals_ + election.offset + election.lean_terms @ self.lean_
-        # What is not yet known of the fundamentals is uncertain too.
-        prior = election.covariance(self.prior_) + self.fundamentals_**2 @ (1 - known**2)
-        polls = election.evidence(self.drift_)
-        understated = self.tilt_ * polls.design @ election.lean_terms[:, 0]
-        polls = replace(polls, values=polls.values + understated)
-        lead, covariance = posterior(
-            mean, prior, np.tensordot(self.bias_, election.miss_parts, 1), polls
-        )
-        order = np.argsort(rows)
-        columns = {"share": (50 + lead[order]).clip(0, 100), "df": self.df}
-        return Prediction(columns, covariance[np.ix_(order, order)])
+        """Update one election's prior by its polls, and return the shares and their covariance."""
+        [(election, rows)] = split_elections(X, self.races)
+        prior_mean, prior_covariance = self._prior(election)
+        polls = election.poll_evidence(self.drift_variances_)
+        # Add back the part of each unit's lean that polls usually fail to show.
+        correction = self.understatement_ * polls.design @ election.last_lean
+        polls = replace(polls, values=polls.values + correction)
+        bias_covariance = election.bias_covariance(self.bias_variances_)
+        leads, covariance = posterior(prior_mean, prior_covariance, bias_covariance, polls)
+
+        order_of_X = np.argsort(rows)
+        columns = {"share": (50 + leads[order_of_X]).clip(0, 100), "df": self.df}
+        return Prediction(columns, covariance[np.ix_(order_of_X, order_of_X)])
+
+    def _prior(self, election: Election) -> tuple[Array, Array]:
+        """Return the mean and the covariance of the units' leads, before any poll is read."""
+        fundamentals = election.fundamentals
+        national_lead = fundamentals.values @ self.fundamental_coefs_
+        mean = national_lead + election.mean_lean + election.lean_terms @ self.lean_coefs_
+        # What is not yet known of the fundamentals adds to the national variance.
+        unknown_variance = self.fundamental_coefs_**2 @ (1 - fundamentals.reliability**2)
+        return mean, election.covariance(self.prior_variances_) + unknown_variance
 
     def coefficients(self) -> Mapping[str, float]:
-        sizes = {"prior_sd": self.prior_, "bias_sd": self.bias_, "drift_sd": self.drift_}
-        learnt = {
-            "fundamentals": zip(self.stated_.fundamentals, self.fundamentals_, strict=True),
-            "lean": zip(self.stated_.lean, self.lean_, strict=True),
-            "polls": [("understate_lean", self.tilt_)],
-        } | {kind: zip(PARTS, np.sqrt(values), strict=True) for kind, values in sizes.items()}
-        return {f"{kind}/{name}": float(v) for kind, pairs in learnt.items() for name, v in pairs}
+        """Return the fitted coefficients and standard deviations, named like `bias_sd/shared`."""
+        groups: list[tuple[str, Iterable[str], Iterable[float]]] = [
+            ("fundamentals", self.priors_.fundamentals, self.fundamental_coefs_),
+            ("lean", self.priors_.lean, self.lean_coefs_),
+            ("polls", ["understate_lean"], [self.understatement_]),
+            ("prior_sd", COMPONENTS, np.sqrt(self.prior_variances_)),
+            ("bias_sd", COMPONENTS, np.sqrt(self.bias_variances_)),
+            ("drift_sd", COMPONENTS, np.sqrt(self.drift_variances_)),
+        ]
+        named = {}
+        for group, names, values in groups:
+            for name, value in zip(names, values, strict=True):
+                named[f"{group}/{name}"] = float(value)
+        return named
 
 
-def _ridge(
-    terms: Array, target: Array, weights: Array, stated: Mapping[str, tuple[float, float]]
-) -> tuple[Array, Array]:
-    """Coefficients drawn towards their stated values, and each row's leverage."""
-    start, firmness = np.transpose([*stated.values()])
-    solver = np.linalg.solve((terms.T * weights) @ terms + np.diag(firmness), terms.T * weights)
-    return start + solver @ (target - terms @ start), (terms * solver.T).sum(axis=1)
-
-
-def _miss(polls: Sequence[Polls], leads: Sequence[Array], weights: Array) -> tuple[float, Array]:
-    """The part of a lean that the polls understate, and the variances of their other misses."""
-    misses = [p.evidence.values - p.evidence.design @ y for p, y in zip(polls, leads, strict=True)]
-    # Generalised least squares, since the misses are correlated.
-    solved = [one.moments.inverse @ one.tilt for one in polls]
-    precision = weights[:, 1] @ [*map(np.dot, solved, (one.tilt for one in polls))] + _TILT_SD**-2
-    tilt = weights[:, 1] @ [*map(np.dot, solved, misses)] / precision
-    errors = [miss - tilt * one.tilt for miss, one in zip(misses, polls, strict=True)]
-    return tilt, polls[0].stated * _factors([one.moments for one in polls], errors, weights)
-
-
-def _factors(moments: Sequence[Moments], errors: Sequence[Array], weights: Array) -> Array:
-    """The factors on the stated variances, from the elections' equations and `_CASES` of 1."""
-    normal = np.einsum("ek,ekj->kj", weights, [one.normal for one in moments])
-    observed = [one.observed(error) for one, error in zip(moments, errors, strict=True)]
-    factors = np.linalg.solve(normal + np.diag(_CASES), (weights * observed).sum(axis=0) + _CASES)
-    return np.asarray(np.maximum(factors, _LEAST))
+def _check_has_ratings(office: Office) -> None:
+    """Raise `UserError` if the model has no term for experts' ratings in this office's races."""
+    if "rating" in priors_for(office).lean:
+        return
+    rated = [f"office={other}" for other in all_offices() if "rating" in priors_for(other).lean]
+    raise UserError(f"model.ratings is for {' or '.join(rated)}. Leave it out.")

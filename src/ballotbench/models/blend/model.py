@@ -1,0 +1,260 @@
+"""The blend as a model: its ingredients, and the terms of its three regressions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from ballotbench.core.arrays import Array
+from ballotbench.core.errors import check_flag
+from ballotbench.models.base import BatchedModel, Training
+from ballotbench.models.batch import Batch, BatchFit
+from ballotbench.models.blend.grid import ElectionGrid
+from ballotbench.models.blend.ridge import fit_ridge, national_weights, state_weights
+
+_FEATURES = (
+    "national_poll", "poll", "poll_lean", "polled", "poll_age",
+    "lean_1", "lean_2", "home_change", "traits", "horizon",
+)  # fmt: skip
+_INCUMBENT_FEATURES = ("incumbency", "incumbent_margin")
+
+_FRESH_DAYS = 30
+"""A poll's freshness is exp(-its age in days / this)."""
+_STALE_POLL_WEIGHT = 0.2
+"""In the polls' common surprise, a state weighs its poll's freshness plus this."""
+_POLL_SD = 4
+"""The error of a poll figure, in points, by which it is turned into a chance of winning."""
+_FUNDAMENTAL_DAYS = 120
+"""From this horizon the fundamentals fade, since by election day the polls have taken them in."""
+
+# Each term is divided by its usual size, so that one penalty suits all the terms of a regression.
+_USUAL_PRICE_GAP = 0.1
+_USUAL_COMMON_SURPRISE = 2
+_USUAL_LEAD = 5
+_USUAL_NET_APPROVAL = 20
+_USUAL_GROWTH = 2.5
+_MAX_GROWTH_TERM = 3
+"""Growth counts for at most this many usual sizes, since 2020's was far beyond any other."""
+
+
+class _LaterTerms(NamedTuple):
+    """The terms of the second and third regressions. All broadcast to versions x elections x units.
+
+    A version is one choice of the first regression's coefficients: see the package's docstring.
+    """
+
+    states: dict[str, Array]
+    """The terms for how far a state lies from the mean of the states."""
+    nation: dict[str, Array]
+    """The terms for how far the mean of the states lies from `level`."""
+    level: Array
+    """The mean of the states' shares that the national poll implies."""
+
+
+class Blend(BatchedModel):
+    """Three small regressions: each state's lean, its polls' say in that, and the nation's level.
+
+    The weights are fitted at the run's horizon. Each flag turns one ingredient on or off.
+
+    Args:
+        trend: The last change in a state's lean.
+        home: A change in the nominees' home states.
+        staleness: Less say for old polls.
+        similar_states: The polls of similar states.
+        markets: Market prices.
+        state_level: What the state polls say of the nation.
+        tightening: A lead that shrinks by election day.
+        fundamentals: Approval and growth.
+    """
+
+    train = Training(decay=0.3)
+
+    def __init__(
+        self,
+        trend: bool = True,
+        home: bool = True,
+        staleness: bool = True,
+        similar_states: bool = True,
+        markets: bool = False,
+        state_level: bool = True,
+        tightening: bool = True,
+        fundamentals: bool = True,
+    ) -> None:
+        self.trend = trend
+        self.home = home
+        self.staleness = staleness
+        self.similar_states = similar_states
+        self.markets = markets
+        self.state_level = state_level
+        self.tightening = tightening
+        self.fundamentals = fundamentals
+
+    @property
+    def features(self) -> Sequence[str]:  # type: ignore[override]
+        """The features that an election must have, with the incumbent's where seats have one."""
+        if self.races.office.has_incumbents:
+            return [*_FEATURES, *_INCUMBENT_FEATURES]
+        return list(_FEATURES)
+
+    @property
+    def optional(self) -> Sequence[str]:  # type: ignore[override]
+        """The features that an election may lack, in which case their terms are 0."""
+        names = ["approval", "gdp", "incumbent_party"]
+        if self.markets:
+            names.append("quoted_price")
+        return names
+
+    def check(self) -> None:
+        """Raise `UserError` unless every parameter is true or false."""
+        for name, value in self.get_params(deep=False).items():
+            check_flag(f"model.{name}", value)
+
+    def fit_batch(self, batch: Batch) -> BatchFit:
+        """Fit the three regressions on each training set, and forecast all the wanted rows.
+
+        The first forecasts a state's lean from its past. The second corrects that lean by the
+        state polls. The third forecasts the mean of the states, to which the leans are added.
+        """
+        grid = ElectionGrid(batch.rows.X, self.races)
+        results = grid.from_rows(batch.rows.y)
+        actual_leans = grid.centred(results)
+        weights = state_weights(batch, grid)
+
+        lean_terms = {name: grid.centred(term) for name, term in self._lean_terms(grid).items()}
+        single_version = np.ones((len(batch.weights), 1))
+        lean_coefs = fit_ridge("lean", lean_terms, actual_leans, single_version, weights)
+
+        # The later terms come in one version with no lean, and one for each lean term alone.
+        # A set's first regression says how to mix them: sets x versions.
+        lean_slopes = np.column_stack(list(lean_coefs.values()))
+        mix = np.column_stack([1 - lean_slopes.sum(axis=1), lean_slopes])
+        terms = self._later_terms(grid)
+        state_coefs = fit_ridge("states", terms.states, actual_leans, mix, weights)
+        error_of_level = grid.state_mean(results) - terms.level
+        nation_weights = national_weights(weights, state_count=len(self.races.distance))
+        nation_coefs = fit_ridge("nation", terms.nation, error_of_level, mix, nation_weights)
+
+        later_coefs = state_coefs | nation_coefs
+        shares = self._forecast(ElectionGrid(batch.rows.wanted, self.races), mix, later_coefs)
+        return BatchFit(shares, lean_coefs | later_coefs)
+
+    def _forecast(self, grid: ElectionGrid, mix: Array, coefs: dict[str, Array]) -> Array:
+        """Return each set's share for each row: the level, plus each term times its coefficient.
+
+        `mix` (sets x versions) weighs the terms' versions. `coefs` has each set's coefficients of
+        the states' terms and then of the nation's.
+        """
+        terms = self._later_terms(grid)
+        columns = np.broadcast_arrays(terms.level, *terms.states.values(), *terms.nation.values())
+        design = grid.to_rows(np.stack(columns, axis=1))  # versions x columns x rows
+        slope_of_level = np.ones(len(mix))
+        slopes = np.column_stack([slope_of_level, *coefs.values()])  # sets x columns
+        slopes_by_version = mix[:, :, None] * slopes[:, None, :]
+        return np.tensordot(slopes_by_version, design, axes=2)
+
+    def _lean_terms(self, grid: ElectionGrid) -> dict[str, Array]:
+        """Return the terms that forecast a state's lean without polls, as elections x units."""
+        features = grid.features
+        terms = {
+            "last": features["lean_1"],
+            "trend": _zero_unless(self.trend, features["lean_1"] - features["lean_2"]),
+            "home": _zero_unless(self.home, features["home_change"]),
+        }
+        for name in _INCUMBENT_FEATURES:
+            if name in features:
+                terms[name] = features[name]
+        return terms
+
+    def _later_terms(self, grid: ElectionGrid) -> _LaterTerms:
+        """Return the terms of the second and third regressions, in each version of the lean.
+
+        A state's surprise is the lean that its polls show less the lean that its past predicts.
+        The surprise that all states have in common is news of the nation, and the remainder is
+        news of the state.
+        """
+        features = grid.features
+        lean_versions = np.array([np.zeros(grid.shape), *self._lean_terms(grid).values()])
+        lean = grid.centred(lean_versions)
+        # How far the mean of the states lies from the nation.
+        if self.races.office.has_national_vote:
+            mean_lean = grid.state_mean(features["lean_1"])
+        else:
+            # This changes with which seats are up and who holds them, so the forecast lean is used.
+            mean_lean = grid.state_mean(lean_versions)
+
+        polled = features["polled"]
+        freshness = polled
+        if self.staleness:
+            freshness = polled * np.exp(-features["poll_age"] / _FRESH_DAYS)
+        surprise = features["poll_lean"] - lean - mean_lean
+        common_surprise = _common_surprise(grid, surprise, freshness)
+        local_surprise = np.where(polled, surprise - common_surprise, 0)
+
+        level = grid.state_mean(features["national_poll"]) + mean_lean
+        return _LaterTerms(
+            states=self._state_terms(grid, lean, local_surprise, freshness),
+            nation=self._nation_terms(grid, level, common_surprise),
+            level=level,
+        )
+
+    def _state_terms(
+        self, grid: ElectionGrid, lean: Array, local_surprise: Array, freshness: Array
+    ) -> dict[str, Array]:
+        """Return the second regression's terms, each less its mean over the election's states.
+
+        `local_surprise` is what a state's polls say of it alone beyond its forecast `lean`, and
+        `freshness` runs from 1 for a new poll to 0 for a very old one. Both are 0 with no poll.
+        """
+        features = grid.features
+        similar_surprise = grid.similar_states_mean(local_surprise, features["polled"])
+        chance_by_polls = ndtr((features["poll"] - 50) / _POLL_SD)
+        # The gap is 0 where there is no price, and so everywhere when markets are off.
+        price_gap = np.nan_to_num(features.get("quoted_price", np.nan) - chance_by_polls)
+        terms = {
+            "lean": lean,
+            "polls": local_surprise,
+            "stale_polls": local_surprise * (1 - freshness),
+            "similar_states": _zero_unless(self.similar_states, similar_surprise),
+            "markets": price_gap / _USUAL_PRICE_GAP,
+        }
+        return {name: grid.centred(term) for name, term in terms.items()}
+
+    def _nation_terms(
+        self, grid: ElectionGrid, level: Array, common_surprise: Array
+    ) -> dict[str, Array]:
+        """Return the third regression's terms, which have one value for each election.
+
+        They correct `level`, the states' mean share by the national poll. Approval and growth are
+        signed to favour the incumbent party, fade as the election nears, and are 0 if missing.
+        """
+        features = grid.features
+        state_polls = _zero_unless(self.state_level, common_surprise / _USUAL_COMMON_SURPRISE)
+        lead = level + state_polls - 50
+
+        fading = np.minimum(features["horizon"] / _FUNDAMENTAL_DAYS, 1)
+        for_democrats = _zero_unless(self.fundamentals, fading * features["incumbent_party"])
+        approval = features["approval"] / _USUAL_NET_APPROVAL
+        growth = (features["gdp"] / _USUAL_GROWTH - 1).clip(-_MAX_GROWTH_TERM, _MAX_GROWTH_TERM)
+        return {
+            "state_polls": state_polls,
+            "tightening": _zero_unless(self.tightening, lead / _USUAL_LEAD),
+            "approval": grid.state_mean(np.nan_to_num(for_democrats * approval)),
+            "growth": grid.state_mean(np.nan_to_num(for_democrats * growth)),
+        }
+
+
+def _common_surprise(grid: ElectionGrid, surprise: Array, freshness: Array) -> Array:
+    """Return the weighted mean of the polled states' surprises in each election.
+
+    A state with a fresher poll weighs more. The mean counts one more surprise of 0 at a weight of
+    1, which shrinks it where few states were polled.
+    """
+    weights = (freshness + _STALE_POLL_WEIGHT * grid.features["polled"]) * grid.is_state
+    total = (surprise * weights).sum(axis=-1, keepdims=True)
+    return np.asarray(total / (weights.sum(axis=-1, keepdims=True) + 1))
+
+
+def _zero_unless(is_on: bool, term: Array) -> Array:
+    """Return the term, or zeros if its ingredient is off, so that it keeps a coefficient's name."""
+    return term if is_on else np.zeros(term.shape)

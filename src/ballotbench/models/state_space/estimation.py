@@ -1,0 +1,114 @@
+"""Estimate the model's coefficients and variances from past elections, shrunk to its priors."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ballotbench.core.arrays import Array
+from ballotbench.models.state_space.election import PastPolls
+from ballotbench.models.state_space.gaussian import VarianceEquations
+from ballotbench.models.state_space.priors import CoefficientPrior
+
+LEAST_FACTOR = 0.2
+"""No fitted variance is less than this fraction of its prior value."""
+_PRIOR_OBSERVATIONS = np.array([3.0, 15.0, 30.0])
+"""How many observations the prior value of each variance component counts as."""
+_UNDERSTATEMENT_SD = 0.05
+"""The prior sd, around 0, of the fraction by which the polls understate every unit's lean."""
+
+
+class ElectionWeights(NamedTuple):
+    """How much each training election counts in estimates of national and of local quantities."""
+
+    national: Array
+    local: Array
+
+
+class RidgeFit(NamedTuple):
+    coefs: Array
+    leverage: Array
+    """For each row, the weight of its own target in its fitted value."""
+
+
+class PollErrors(NamedTuple):
+    """How past polls differed from the results."""
+
+    understatement: float
+    """The fraction of each unit's last lean that the polls failed to show."""
+    variances: Array
+    """The variances of the three components of their remaining errors."""
+
+
+def fit_ridge(
+    design: Array, target: Array, weights: Array, priors: Mapping[str, CoefficientPrior]
+) -> RidgeFit:
+    """Fit a weighted ridge regression that draws each coefficient towards its prior mean m.
+
+    The coefficients are m + (X'WX + P)^-1 X'W (y - Xm), with the priors' penalties on the
+    diagonal of P. `design` is rows x terms, in the order of `priors`. There is no intercept.
+    """
+    prior_means = np.array([prior.mean for prior in priors.values()])
+    penalties = np.diag([prior.penalty for prior in priors.values()])
+    weighted = design.T * weights
+    target_to_coefs = np.linalg.solve(weighted @ design + penalties, weighted)  # terms x rows
+    return RidgeFit(
+        coefs=prior_means + target_to_coefs @ (target - design @ prior_means),
+        leverage=(design * target_to_coefs.T).sum(axis=1),
+    )
+
+
+def fit_poll_errors(
+    campaigns: Sequence[PastPolls], actual_leads: Sequence[Array], weights: ElectionWeights
+) -> PollErrors:
+    """Estimate how far polls understate the units' leans, and the variances of their other errors.
+
+    Each argument has an entry for each training election.
+    """
+    errors = [
+        polls.evidence.values - polls.evidence.design @ leads
+        for polls, leads in zip(campaigns, actual_leads, strict=True)
+    ]
+    fraction = _fit_understatement(campaigns, errors, weights.local)
+    residuals = [
+        error - fraction * polls.understatement
+        for polls, error in zip(campaigns, errors, strict=True)
+    ]
+    factors = fit_variance_factors([polls.equations for polls in campaigns], residuals, weights)
+    # The prior variances are the same in every campaign.
+    return PollErrors(fraction, campaigns[0].prior_variances * factors)
+
+
+def _fit_understatement(
+    campaigns: Sequence[PastPolls], errors: Sequence[Array], weights: Array
+) -> float:
+    """Return the fraction of each unit's lean that past polls failed to show, shrunk towards 0.
+
+    It is the slope of the polls' errors e on u, their errors had they shown no lean at all. The
+    errors are correlated, with inverse covariance W, so it is fitted by generalised least
+    squares: the sum of u'We over the elections, divided by the sum of u'Wu plus a prior precision.
+    """
+    numerator = 0.0
+    denominator = _UNDERSTATEMENT_SD**-2
+    for polls, error, weight in zip(campaigns, errors, weights.tolist(), strict=True):
+        weighted_regressor = polls.equations.inverse_covariance @ polls.understatement
+        numerator += weight * weighted_regressor.dot(error)
+        denominator += weight * weighted_regressor.dot(polls.understatement)
+    return float(numerator / denominator)
+
+
+def fit_variance_factors(
+    equations: Sequence[VarianceEquations], errors: Sequence[Array], weights: ElectionWeights
+) -> Array:
+    """Return the factors by which the errors' three variance components exceed their priors.
+
+    Each election has its own equations and errors. Their weighted sum is solved, together with
+    some imaginary observations in which each factor is 1, which steady the estimate.
+    """
+    # Elections x components: the national one, and then the two that are local.
+    by_component = np.column_stack([weights.national, weights.local, weights.local])
+    matrices = [election.matrix for election in equations]
+    observed = [election.observed(error) for election, error in zip(equations, errors, strict=True)]
+    total_matrix = np.einsum("ek,ekj->kj", by_component, matrices) + np.diag(_PRIOR_OBSERVATIONS)
+    total_observed = (by_component * observed).sum(axis=0) + _PRIOR_OBSERVATIONS
+    return np.asarray(np.maximum(np.linalg.solve(total_matrix, total_observed), LEAST_FACTOR))
