@@ -38,6 +38,17 @@ def rmse(*config, year=None, **setting):
     return f"{result.by_election.loc[year, 'rmse'] if year else result.metrics['rmse']:.2f}"
 
 
+def without_1976(name):
+    errors = backtest(name).forecast.of_units("states").table.query("election != 1976")
+    return f"{size(errors['share'] - errors['actual']):.2f}"
+
+
+def in_sample_without_1976(name):
+    result = backtest(name)
+    years = [year for year in result.forecast.elections if year != 1976]
+    return f"{size([result.in_sample_rmse(year) for year in years]):.2f}"
+
+
 def senate(model):
     return f"{bb.backtest(model, office='senate').metrics['rmse']:.2f}"
 
@@ -189,11 +200,14 @@ EXPECTED = {
     "leaderboard: run -m model=poll_average,polls_ols horizon": lambda _: ["120 days before"],
     "leaderboard: leaderboard --horizon 1,30": lambda _: [
         "name 1 day 30 days 120 days",
-        f"poll_average {rmse('poll_average')}*",
+        # No state was polled 120 days before the election of 1976.
+        f"poll_average {without_1976('poll_average')}*",
+        "663 targets",
     ],
     "leaderboard: leaderboard --horizon all": lambda _: [
-        rf"polls\_ols & {backtest('polls_ols').in_sample_rmse():.2f}"
+        rf"polls\_ols & {in_sample_without_1976('polls_ols')}"
     ],
+    "leaderboard: rerun": lambda _: ["Every run is up to date."],
     "leaderboard: show": lambda _: [
         "poll & {estimate:.3f} & {se:.3f}".format(**backtest("polls_markets").estimates.loc["poll"])
     ],

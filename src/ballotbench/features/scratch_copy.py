@@ -15,12 +15,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial, update_wrapper
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.features.campaign import Feature
+from ballotbench.features.fitted_estimators import is_fitted, is_plain_object, without_learning
 from ballotbench.features.user_code import (
     PLAIN_VALUES,
     TRUSTED,
@@ -29,36 +30,21 @@ from ballotbench.features.user_code import (
     module_of,
     package_of,
 )
+from ballotbench.features.variables import (
+    ABSENT,
+    CONTENTS,
+    Place,
+    Variable,
+    changes,
+    note_writes,
+    value_before_backtests,
+    was_stored_earlier,
+)
 
 _MOST_ITEMS = 20_000
 """The items of a larger dict or list are taken for data, and are not searched for code."""
 _LARGEST_ARRAY = 1_000_000
-_ABSENT = object()
-"""The value of a variable that does not exist."""
-_CONTENTS = object()
-"""The key of a holder that counts as one variable, such as a list or an array."""
 _MADE_BY_PYTHON = ("__dict__", "__weakref__", "_abc_impl")
-
-
-class Variable(NamedTuple):
-    name: str
-    holder: Any
-    """The dict, class, closure cell, list or array that has the value."""
-    value: Any
-
-
-Place = tuple[int, Any]
-"""The id of a variable's holder, and the variable's key in it."""
-
-
-class _Write(NamedTuple):
-    holder: Any
-    before: Any
-    after: Any
-
-
-_earlier_writes: dict[Place, _Write] = {}
-"""What users' code has stored in its own variables during the backtests of this process."""
 
 
 class ScratchCopy:
@@ -92,13 +78,15 @@ class ScratchCopy:
         self.value = self._copy(original, type(original).__name__)
 
     def _copy(self, value: Any, name: str) -> Any:
-        if isinstance(value, PLAIN_VALUES) or value is _ABSENT:
+        """Copy any value, once however many refer to it. `name` is what a message calls it."""
+        if isinstance(value, PLAIN_VALUES) or value is ABSENT:
             return value
         if id(value) not in self._copies:
             self._remember(value, self._copier_for(value)(value, name))
         return self._copies[id(value)][1]
 
     def _copier_for(self, value: Any) -> Callable[[Any, str], Any]:
+        """Return the method that copies this kind of value."""
         copiers: dict[Any, Callable[[Any, str], Any]] = {
             dict: self._copy_dict,
             (list, set, deque): self._copy_collection,
@@ -123,22 +111,26 @@ class ScratchCopy:
     def _read(self, holder: Any, key: Any, value: Any, name: str) -> Any:
         """Note one variable, and give the value that the copy should start from."""
         self.variables[id(holder), key] = Variable(name, holder, value)
-        if self._forgetful and _was_stored_earlier(holder, key, value):
+        if self._forgetful and was_stored_earlier(holder, key, value):
             self.forgot_something = True
-            return _earlier_writes[id(holder), key].before
+            return value_before_backtests(holder, key)
         return value
 
     def _copy_entries(self, holder: Any, entries: Mapping[Any, Any], name: str) -> dict[Any, Any]:
-        """A `name` that ends in a dot is a namespace's, whose entries have names of their own."""
+        """Note each entry as a variable, and return copies of them.
+
+        A `name` that ends in a dot is that of a class or a module, and prefixes its entries' names.
+        """
         copied = {}
         for key, value in list(entries.items()):
             entry_name = f"{name}{key}" if name.endswith(".") else name
             value = self._read(holder, key, value, entry_name)
-            if value is not _ABSENT:
+            if value is not ABSENT:
                 copied[key] = self._copy(value, entry_name)
         return copied
 
     def _copy_dict(self, original: dict[Any, Any], name: str) -> Any:
+        """Copy a dict, of which each entry counts as a variable."""
         duplicate = copy.copy(original)
         self._remember(original, duplicate)
         if len(original) <= _MOST_ITEMS:
@@ -148,16 +140,18 @@ class ScratchCopy:
         return duplicate
 
     def _copy_collection(self, original: Any, name: str) -> Any:
+        """Copy a list, a set or a deque, whose contents count as one variable."""
         duplicate = copy.copy(original)
         self._remember(original, duplicate)
         if len(original) <= _MOST_ITEMS:
-            items = self._read(original, _CONTENTS, tuple(original), name)
+            items = self._read(original, CONTENTS, tuple(original), name)
             duplicate.clear()
             add = duplicate.update if isinstance(duplicate, set) else duplicate.extend
             add([self._copy(item, name) for item in items])
         return duplicate
 
     def _copy_tuple(self, original: tuple[Any, ...], name: str) -> Any:
+        """Copy a tuple or a named tuple, unless nothing in it needs a copy."""
         items = [self._copy(item, name) for item in original]
         if all(new is old for new, old in zip(items, original, strict=True)):
             return original
@@ -165,19 +159,22 @@ class ScratchCopy:
         return make(items)
 
     def _copy_array(self, original: Any, name: str) -> Any:
+        """Copy an array or a table twice: once to compare with later, and once for the code."""
         if original.size > _LARGEST_ARRAY:
             return original
-        return self._read(original, _CONTENTS, original.copy(), name).copy()
+        return self._read(original, CONTENTS, original.copy(), name).copy()
 
     def _copy_cell(self, original: CellType, name: str) -> CellType:
+        """Copy one variable of a closure, which Python keeps in a cell."""
         duplicate = CellType()
         self._remember(original, duplicate)
         if original != CellType():  # An empty cell raises when it is read.
             value = self._read(original, "cell_contents", original.cell_contents, name)
-            duplicate.cell_contents = None if value is _ABSENT else self._copy(value, name)
+            duplicate.cell_contents = None if value is ABSENT else self._copy(value, name)
         return duplicate
 
     def _copy_function(self, original: FunctionType, name: str) -> Any:
+        """Copy a user's function, with its closure, defaults and the globals that it mentions."""
         code, variables = original.__code__, original.__globals__
         is_users = self._is_users(str(variables.get("__name__")))
         if not is_users and not hasattr(original, "__wrapped__"):
@@ -204,16 +201,18 @@ class ScratchCopy:
         return duplicate
 
     def _copy_cache(self, original: Any, name: str) -> Any:
+        """Copy a function under `functools.cache`. The size of its cache counts as a variable."""
         if not self._is_users(module_of(original)):
             return original
         size = original.cache_info().currsize
-        self._read(original, _CONTENTS, size, original.__name__)
+        self._read(original, CONTENTS, size, original.__name__)
         function = self._copy(original.__wrapped__, name)
-        if not self._forgetful and _was_stored_earlier(original, _CONTENTS, size):
+        if not self._forgetful and was_stored_earlier(original, CONTENTS, size):
             return original  # Python offers no way to copy a cache's entries.
         return lru_cache(**original.cache_parameters())(function)
 
     def _copy_wrapper(self, original: Any, name: str) -> Any:
+        """Rebuild a method, a property or a partial around a copy of its function."""
         if isinstance(original, MethodType):
             return MethodType(*self._copy((original.__func__, original.__self__), name))
         if isinstance(original, property):
@@ -225,6 +224,7 @@ class ScratchCopy:
         return type(original)(self._copy(original.__func__, name))
 
     def _copy_class(self, original: type, name: str) -> type:
+        """Make a user's class anew, so that the copy has class attributes of its own."""
         is_ordinary = type(original) in (type, ABCMeta) and "__slots__" not in vars(original)
         if not is_ordinary or not self._is_users(original.__module__):
             return original
@@ -240,6 +240,7 @@ class ScratchCopy:
         return duplicate
 
     def _copy_module(self, original: ModuleType, name: str) -> ModuleType:
+        """Copy a user's module, with all its variables."""
         if not self._is_users(original.__name__):
             return original
         duplicate = self._module_for(vars(original))
@@ -256,6 +257,7 @@ class ScratchCopy:
         return self._modules[id(variables)]
 
     def _copy_globals(self, variables: dict[str, Any], names: Iterable[str]) -> None:
+        """Put copies of these global variables into the copy of their module."""
         # Python itself writes to names such as `__warningregistry__`.
         used = {n: variables[n] for n in names if n in variables and not n.startswith("__")}
         copied = self._copy_entries(variables, used, f"{variables.get('__name__')}.")
@@ -270,16 +272,17 @@ class ScratchCopy:
         return self._copy(module, module.__name__)
 
     def _copy_object(self, original: Any, name: str) -> Any:
+        """Copy an estimator, a feature or an object of a user's class. Any other is shared."""
         self._note_package(original)
         is_users = self._is_users(module_of(original))
         is_estimator = hasattr(type(original), "get_params")
         source = original
-        if _is_fitted(original, is_users=is_users):
+        if is_fitted(original, is_users=is_users):
             self.fitted_estimators.append((name, original))
             if self._unfitted:
-                source = _without_learning(original)
+                source = without_learning(original)
         may_hold_state = is_users or is_estimator or isinstance(original, Feature | SimpleNamespace)
-        if not may_hold_state or not _is_plain_object(source):
+        if not may_hold_state or not is_plain_object(source):
             return source
         duplicate = SimpleNamespace()
         if not isinstance(source, SimpleNamespace):
@@ -296,6 +299,7 @@ class ScratchCopy:
             self._users_packages.add(package_of(value))
 
     def _is_users(self, module: str) -> bool:
+        """Whether the module of this name holds the user's code, and not a library's."""
         package = module.partition(".")[0]
         if package in TRUSTED:
             return False
@@ -304,8 +308,9 @@ class ScratchCopy:
 
 def changed_variables(before: ScratchCopy, after: ScratchCopy) -> list[str]:
     """The names of the variables that differ between two copies of one original."""
-    changes = _changes(before.variables, after.variables)
-    return sorted({variable.name for _, variable, _, _ in changes})
+    return sorted(
+        {after.variables[place].name for place in changes(before.variables, after.variables)}
+    )
 
 
 @contextmanager
@@ -316,43 +321,7 @@ def noting_writes(original: Any, shared: Iterable[Any] = ()) -> Iterator[None]:
     try:
         yield
     finally:
-        for place, variable, old, new in _changes(before, ScratchCopy(original, shared).variables):
-            if _was_stored_earlier(variable.holder, place[1], old):
-                old = _earlier_writes[place].before
-            _earlier_writes[place] = _Write(variable.holder, old, new)
-
-
-def _changes(
-    before: Mapping[Place, Variable], after: Mapping[Place, Variable]
-) -> Iterator[tuple[Place, Variable, Any, Any]]:
-    """Each variable that has changed, with its old and its new value."""
-    # The insides of a newly stored object are no variables of their own.
-    stored_objects = {id(variable.value) for variable in after.values()}
-    known = {id(variable.value) for variable in before.values()} | {place[0] for place in before}
-    for place, variable in after.items():
-        if place[0] in stored_objects and place[0] not in known:
-            continue
-        if place[1] is _CONTENTS and place not in before:
-            continue
-        old = before[place].value if place in before else _ABSENT
-        if not _is_same(old, variable.value, place[1]):
-            yield place, variable, old, variable.value
-
-
-def _was_stored_earlier(holder: Any, key: Any, value: Any) -> bool:
-    """Whether an earlier backtest stored this value, and the user has not changed it since."""
-    write = _earlier_writes.get((id(holder), key))
-    return write is not None and _is_same(write.after, value, key)
-
-
-def _is_same(one: Any, other: Any, key: Any) -> bool:
-    if key is not _CONTENTS:
-        return one is other
-    if isinstance(one, tuple):
-        return list(map(id, one)) == list(map(id, other))
-    if isinstance(one, np.ndarray):
-        return bool(one.tobytes() == other.tobytes())
-    return bool(one == other if isinstance(one, int) else one.equals(other))
+        note_writes(before, ScratchCopy(original, shared).variables)
 
 
 def _names_in(code: CodeType) -> set[str]:
@@ -362,43 +331,10 @@ def _names_in(code: CodeType) -> set[str]:
 
 
 def _new_generator(original: Any, name: str) -> Any:
-    """A newly seeded one, so that the guards see its draws as noise and do not use up any."""
+    """Return a newly seeded random generator in place of the user's.
+
+    The guards then see its draws as noise, and use up none of the original's.
+    """
     if isinstance(original, np.random.Generator):
         return np.random.default_rng()
     return random.Random() if isinstance(original, random.Random) else np.random.RandomState()
-
-
-def _is_plain_object(value: Any) -> bool:
-    """Whether its `__dict__` holds all of it, and it frees nothing when it is deleted."""
-    kind: Any = type(value)
-    is_ordinary = kind is SimpleNamespace or kind.__new__ is object.__new__
-    has_slots = any(vars(base).get("__slots__") for base in kind.__mro__)
-    return is_ordinary and not has_slots and not hasattr(kind, "__del__") and kind is not object
-
-
-def _learnt_attributes(value: Any) -> list[str]:
-    """By scikit-learn's convention, their names end in an underscore, as `coef_` does."""
-    names = getattr(value, "__dict__", ())
-    return [name for name in names if name.endswith("_") and not name.startswith("__")]
-
-
-def _is_fitted(value: Any, *, is_users: bool) -> bool:
-    if not hasattr(type(value), "fit"):
-        # A library's object that only predicts is the result of a fit, as in statsmodels.
-        return not is_users and package_of(value) not in TRUSTED and hasattr(value, "predict")
-    if package_of(value) not in TRUSTED and hasattr(type(value), "__sklearn_is_fitted__"):
-        return bool(value.__sklearn_is_fitted__())
-    return bool(_learnt_attributes(value))
-
-
-def _without_learning(estimator: Any) -> Any:
-    """The estimator as it was before it was fitted; None if it is nothing but a fit's result."""
-    from sklearn.base import clone
-
-    if hasattr(type(estimator), "get_params"):
-        return clone(estimator)
-    if not hasattr(type(estimator), "fit") or not _is_plain_object(estimator):
-        return None
-    blank, learnt = object.__new__(type(estimator)), _learnt_attributes(estimator)
-    vars(blank).update({k: v for k, v in vars(estimator).items() if k not in learnt})
-    return blank

@@ -1,0 +1,81 @@
+"""The variables of a user's code, and a record of what that code stored in them in backtests."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+ABSENT = object()
+"""The value of a variable that does not exist."""
+CONTENTS = object()
+"""The key of a holder that counts as one variable, such as a list or an array."""
+
+
+class Variable(NamedTuple):
+    name: str
+    holder: Any
+    """The dict, class, closure cell, list or array that has the value."""
+    value: Any
+
+
+Place = tuple[int, Any]
+"""The id of a variable's holder, and the variable's key in it."""
+
+
+class _Write(NamedTuple):
+    holder: Any
+    before: Any
+    after: Any
+
+
+_earlier_writes: dict[Place, _Write] = {}
+"""What users' code has stored in its own variables during the backtests of this process."""
+
+
+def changes(before: Mapping[Place, Variable], after: Mapping[Place, Variable]) -> dict[Place, Any]:
+    """Return the old value of each variable that has changed; `ABSENT` for one that is new."""
+    held_after = {id(variable.value) for variable in after.values()}
+    known_before = {id(variable.value) for variable in before.values()}
+    known_before |= {holder_id for holder_id, _ in before}
+    old_values = {}
+    for place, variable in after.items():
+        holder_id, key = place
+        # If a new object was stored, the variable that holds it has changed, not its insides.
+        is_inside_new_object = holder_id in held_after and holder_id not in known_before
+        if is_inside_new_object or (key is CONTENTS and place not in before):
+            continue
+        old = before[place].value if place in before else ABSENT
+        if not _is_same(old, variable.value, key):
+            old_values[place] = old
+    return old_values
+
+
+def note_writes(before: Mapping[Place, Variable], after: Mapping[Place, Variable]) -> None:
+    """Record what the code stored between these two looks at its variables."""
+    for place, old in changes(before, after).items():
+        variable = after[place]
+        if was_stored_earlier(variable.holder, place[1], old):
+            old = _earlier_writes[place].before
+        _earlier_writes[place] = _Write(variable.holder, old, variable.value)
+
+
+def value_before_backtests(holder: Any, key: Any) -> Any:
+    """Return the value that a variable had before the user's code wrote to it in a backtest."""
+    return _earlier_writes[id(holder), key].before
+
+
+def was_stored_earlier(holder: Any, key: Any, value: Any) -> bool:
+    """Whether an earlier backtest stored this value, and the user has not changed it since."""
+    write = _earlier_writes.get((id(holder), key))
+    return write is not None and _is_same(write.after, value, key)
+
+
+def _is_same(one: Any, other: Any, key: Any) -> bool:
+    """Compare two values by identity or, if they are copies of a holder's contents, by content."""
+    if key is not CONTENTS:
+        return one is other
+    if isinstance(one, tuple):
+        return list(map(id, one)) == list(map(id, other))
+    if isinstance(one, np.ndarray):
+        return bool(one.tobytes() == other.tobytes())
+    return bool(one == other if isinstance(one, int) else one.equals(other))
