@@ -211,7 +211,10 @@ EXPECTED = {
     "leaderboard: show": lambda _: [
         "poll & {estimate:.3f} & {se:.3f}".format(**backtest("polls_markets").estimates.loc["poll"])
     ],
-    "leaderboard: leaderboard class": lambda _: ["ana [48 filled]", "51 targets (states of 2024)"],
+    "leaderboard: leaderboard class": lambda _: [
+        "ana [unverified] [48 filled]",
+        "51 targets (states of 2024)",
+    ],
     "leaderboard: run model=national_polls": lambda _: [f"all {national('national_polls')}"],
     "leaderboard: leaderboard --units": lambda _: [
         f"{name} {national(name)}" for name in ("national_polls", "poll_average")
