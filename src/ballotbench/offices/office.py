@@ -1,5 +1,6 @@
 """What an office is like. The rest of the code asks for the property that it needs."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -30,7 +31,7 @@ class Control(StrEnum):
 
 @dataclass(frozen=True)
 class Words:
-    """How messages, tables and pages speak of an office.
+    """How messages, tables and pages speak of an office, and how users' files name it.
 
     Args:
         adjective: As in "a Senate race".
@@ -41,6 +42,9 @@ class Words:
         majority: What a majority brings, as in "51 to win" or "the chance of control".
         aim: As in "the Democrats are favoured to control the Senate".
         democratic_victory: As in "the chance of a Democratic win".
+        in_cells: A regular expression that finds the office in a cell of an office column, such
+            as "U.S. Senate", and not in "State Senate". By default it finds the office's name.
+        in_titles: The same for a file's name or its headers, such as `senate_2024.csv`.
     """
 
     adjective: str
@@ -51,6 +55,8 @@ class Words:
     majority: str = "control"
     aim: str = "win control"
     democratic_victory: str = "Democratic control"
+    in_cells: str | None = None
+    in_titles: str | None = None
 
     @classmethod
     def plain(cls, name: str) -> "Words":
@@ -71,9 +77,12 @@ class Office:
             not, it comes from this office's own.
         nominees_by_race: Whether each race has nominees of its own. If not, one ticket runs
             everywhere.
+        named_by_state: Whether files name a race by its state, so that the calendar settles which
+            of the state's races is meant. If not, files name the unit itself, such as ME-2.
         has_incumbents: Whether each seat has an incumbent, whose record says something of it.
         has_runoffs: Whether a seat can go to another side than the one that leads in November,
             so that results name the winner.
+        has_january_runoffs: Whether a run-off in an odd year belongs to the November before.
         has_seat_classes: Whether a state can hold two races at once, told apart by the seat's
             class or as a special election.
         independents_caucus: Whether an independent who wins counts for one of the two sides.
@@ -90,8 +99,10 @@ class Office:
     uses_generic_ballot: bool = False
     lean_from_president: bool = False
     nominees_by_race: bool = False
+    named_by_state: bool = False
     has_incumbents: bool = False
     has_runoffs: bool = False
+    has_january_runoffs: bool = False
     has_seat_classes: bool = False
     independents_caucus: bool = False
     has_midterms: bool = False
@@ -110,6 +121,16 @@ class Office:
     def __repr__(self) -> str:
         return f"<Office {self.name}>"
 
+    @property
+    def cell_pattern(self) -> str:
+        """The regular expression that finds this office in a cell of an office column."""
+        return self.words.in_cells or _name_pattern(self.name)
+
+    @property
+    def title_pattern(self) -> str:
+        """The regular expression that finds this office in a file's name or headers."""
+        return self.words.in_titles or _name_pattern(self.name)
+
     def to_dict(self) -> dict[str, Any]:
         """Its properties as plain values, so that a stored run opens without its module."""
         properties = asdict(self)
@@ -119,3 +140,9 @@ class Office:
     @classmethod
     def from_dict(cls, properties: Mapping[str, Any]) -> "Office":
         return cls(**{**properties, "words": Words(**properties["words"])})
+
+
+def _name_pattern(name: str) -> str:
+    """Return a pattern for a name as whole words: `state_auditor` finds "State Auditor"."""
+    words = [re.escape(word) for word in re.split(r"[\W_]+", name)]
+    return r"(?i)(?<![a-z])" + r"[\W_]*".join(words) + r"(?![a-z])"

@@ -66,6 +66,9 @@ PRESIDENT = Office(
         majority="win",
         aim="win",
         democratic_victory="a Democratic win",
+        # "P" or "US President", but not "Representative" or "Vice President".
+        in_cells=r"(?i)^p$|(?<!re)(?<!vice.)pres",
+        in_titles=r"(?i)president",
     ),
     data_folder="",
     make_races=_races,
