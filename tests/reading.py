@@ -6,7 +6,7 @@ from ballotbench.data.dataset import bundled
 from ballotbench.readers.cells import units, values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Hints, Sheet
-from ballotbench.readers.elections import keys, polls, results
+from ballotbench.readers.elections import keys, poll_checks, polls, results
 from ballotbench.readers.forecasts import reader
 from ballotbench.readers.formats import files
 from ballotbench.readers.formats import grids as formats
@@ -57,5 +57,5 @@ def read_long_polls(cells, nominees):
 def poll_faults(rows):
     """The problems and the notes of the check for mistyped shares."""
     sheet = Sheet("polls", rows, bundled())
-    polls._check_shares(sheet, rows)
+    poll_checks.record_implausible_shares(sheet, rows)
     return sheet.problems, sheet.notes

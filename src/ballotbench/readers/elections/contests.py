@@ -1,4 +1,8 @@
-"""Which Senate or governor race a row is of, and which side its candidate stands for."""
+"""Which race a row is of, where files name only its state, and which side a candidate is on.
+
+A state can hold two Senate races at once. Whatever tells them apart in a file is called a mark:
+`special`, `regular`, `class 2`, a bare number, or the empty text.
+"""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -12,152 +16,220 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.names import alike, spellings
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import SPECIAL, mark_of
-from ballotbench.readers.cells.vocabulary import HEADERS, OFFICE_NAMES, party_of
+from ballotbench.readers.cells.vocabulary import HEADERS, party_of
 from ballotbench.readers.elections import keys
 
 RACE = ["election", "unit"]
+"""The columns that identify a race."""
 UNLISTED = "unlisted"
-"""A special election beside the state's regular one, such as for the last weeks of a term."""
+"""Stands for a special election that is not in the calendar, such as for a term's last weeks."""
+_REGULAR = "regular"
+_PARTY_IN_BRACKETS = r"(\(\w+\))"
+"""As in "Brown (D)"."""
+_PARTY_AS_NAME = r"(?i)(generic )?\w+"
+"""A candidate's name that may be a party's, as in "Democrat" or "Generic Democrat"."""
 
 
 def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows, with the race in place of the state as their `unit`."""
-    if sheet.data.races.national:
+    """Return the rows with their race, such as GA-special, in place of the state in `unit`.
+
+    Rows of a special election that the calendar does not list are set aside.
+    """
+    if not sheet.data.races.office.named_by_state:
         return rows
-    known = rows[RACE].assign(mark=marks_of(sheet))[rows["unit"] != NATION].dropna()
-    units = races_of(sheet, known)
-    extra = units.eq(UNLISTED).reindex(sheet.cells.index, fill_value=False)
-    sheet.set_aside(extra, "of a special election that races.csv does not list")
-    return rows.assign(unit=units.reindex(rows.index).fillna(rows["unit"])).loc[sheet.cells.index]
+    marked = rows[RACE].assign(mark=_read_marks(sheet))
+    units = races_of(sheet, marked[rows["unit"] != NATION].dropna())
+    unlisted = units.eq(UNLISTED).reindex(sheet.cells.index, fill_value=False)
+    sheet.set_aside(unlisted, "of a special election that races.csv does not list")
+    rows = rows.assign(unit=units.reindex(rows.index).fillna(rows["unit"]))
+    return rows.loc[sheet.cells.index]
 
 
 def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
-    """Each row's race, from its `election`, its state in `unit`, and its `mark`."""
-    data, office = sheet.data, OFFICE_NAMES[sheet.data.races.office.name]
-    seats = data["races"].set_index(RACE)["seat"].to_dict()
-    units, faults = rows["unit"].copy(), pd.Series(None, rows.index, "str")
+    """Return each row's race, from its `election`, its state in `unit`, and its `mark`.
+
+    A row that fits no race in the calendar keeps its state, and is recorded as a problem.
+    """
+    races = sheet.data.races
+    calendar = set(races.table[RACE].itertuples(index=False, name=None))
+    seats = sheet.data["races"].set_index(RACE)["seat"].to_dict()
+    units = rows["unit"].copy()
+    faults = pd.Series(None, rows.index, "str")
     for (year, state), marks in rows.groupby(RACE)["mark"]:
-        held = {u: seats[year, u] for u in (state, f"{state}-{SPECIAL}") if (year, u) in seats}
-        meant = _meanings(int(year), held, set(marks))
-        found = (
-            marks.map(meant)
-            if data.races.office.name == "senate"
-            else pd.Series(state, marks.index)
-        )
+        special = f"{state}-{SPECIAL}"
+        held = [unit for unit in (state, special) if (year, unit) in calendar]
+        if not held:
+            faults[marks.index] = _no_such_race(sheet, year, state)
+            continue
+        if races.office.has_seat_classes:
+            # A seat is written as in GA-3, which ends in its class.
+            classes = {unit: seats[year, unit][-1] for unit in held}
+            matched = marks.map(_races_by_mark(int(year), classes, set(marks)))
+        else:
+            matched = pd.Series(state, marks.index)
         if len(held) > 1:
-            found = found.mask(
-                (marks == "") & _of_special(sheet, year, state, marks.index), max(held)
-            )
-        units[marks.index] = found.astype("str").fillna(state)
-        wrong = marks[found.isna() | (not held)]
-        kinds = wrong.replace(r"\D*(\d)", r"class \1", regex=True) + " " if held else ""
-        faults[wrong.index] = (
-            f"{PRESIDENTIAL_CALENDAR.name(state)} has no " + kinds + f"{office} race in {year:.0f}"
-        )
+            by_name = _names_special_nominee(sheet, year, state, marks.index)
+            matched = matched.mask((marks == "") & by_name, special)
+        units[marks.index] = matched.astype("str").fillna(state)
+        for row, mark in marks[matched.isna()].items():
+            faults[row] = _no_such_race(sheet, year, state, mark)
+
     fix = "Correct the state, the election or the office, or list the race in races.csv."
-    first = faults.notna() & ~faults.duplicated()
-    sheet.problems += sheet.by_row(first, lambda row: f"{faults[first][[row]].iloc[0]}. {fix}")
+    distinct = faults.notna() & ~faults.duplicated()
+    sheet.problems += sheet.by_row(
+        distinct, lambda row: f"{faults[distinct][[row]].iloc[0]}. {fix}"
+    )
     return units
 
 
-def _meanings(year: int, held: dict[str, str], marks: set[str]) -> dict[str, str]:
-    """The unit that each mark stands for, among a state's Senate races and their seats."""
-    if not held:
-        return {}
-    regular, last = min(held), max(held)
-    meant = {"": regular, "regular": regular}
-    meant |= {f"class {seat[-1]}": unit for unit, seat in held.items()}
-    # A bare number is a class, unless the file counts the races, as in NE and NE-2.
-    classes = {seat[-1]: unit for unit, seat in held.items()}
-    meant |= classes if marks <= classes.keys() else classes | {"1": regular}
-    if last != regular and not marks <= classes.keys():
-        meant["2"] = last
-    if last != regular or held[last][-1] != str((year // 2 - 1) % 3 + 1):
-        meant[SPECIAL] = last
+def _no_such_race(sheet: Sheet, year: float, state: str, mark: str = "") -> str:
+    """Return a sentence such as "Texas has no class 1 Senate race in 2020"."""
+    if mark.isdigit():
+        mark = f"class {mark}"
+    kind = f"{mark} {sheet.data.races.office.words.adjective}".strip()
+    return f"{PRESIDENTIAL_CALENDAR.name(state)} has no {kind} race in {year:.0f}"
+
+
+def _races_by_mark(year: int, classes: dict[str, str], marks: set[str]) -> dict[str, str]:
+    """Return the race that each mark stands for, among one state's Senate races in one year.
+
+    Args:
+        year: The year of the election.
+        classes: The class of the seat in each race, as in `{"GA": "2", "GA-special": "3"}`.
+        marks: All the marks that the file uses for this state and year.
+    """
+    # GA sorts before GA-special. If the state has one race, these two are the same.
+    first_race, last_race = min(classes), max(classes)
+    has_two_races = len(classes) > 1
+    race_by_class = {seat_class: race for race, seat_class in classes.items()}
+
+    meanings = {"": first_race, _REGULAR: first_race}
+    for seat_class, race in race_by_class.items():
+        meanings[f"class {seat_class}"] = race
+        meanings[seat_class] = race
+    # A bare number is a class, unless the file counts the races instead, as in NE and NE-2.
+    if not marks <= race_by_class.keys():
+        meanings["1"] = first_race
+        if has_two_races:
+            meanings["2"] = last_race
+
+    if has_two_races or classes[last_race] != _class_up_in(year):
+        meanings[SPECIAL] = last_race
     elif marks - {SPECIAL}:
-        meant[SPECIAL] = UNLISTED
-    return meant
+        # The calendar has only the regular race, and the file has a special one beside it.
+        meanings[SPECIAL] = UNLISTED
+    return meanings
 
 
-def marks_of(sheet: Sheet) -> pd.Series:
-    """What each row says of its race, in the first column that says anything."""
-    unit, marks = keys.unit_column(sheet), pd.Series("", sheet.cells.index, "str")
-    seats = sheet.find([*HEADERS["class"], "district"])
-    for at in filter(None, [unit, *seats, *sheet.find([*HEADERS["office"], *HEADERS["stage"]])]):
-        cells = sheet.cells[at].astype("str")
-        said = values.each_distinct(
-            "class " + cells if at in seats and at != unit else cells, mark_of
-        )
-        if said.fillna("").ne("").any():
-            sheet.used.setdefault(at, "which of a state's races")
-            marks = marks.mask(marks == "", said.fillna(""))
-    if flag := sheet.use("special"):
-        special = sheet.text("special").str.lower().isin([*values.TRUE_WORDS, SPECIAL, "x"])
-        values.flags(sheet.part(~special & sheet.text("special").str.lower().ne("regular")), flag)
-        marks = marks.mask(special, SPECIAL).mask(
-            ~special & (marks == "") & sheet.cells[flag].notna(), "regular"
-        )
-    return marks
+def _class_up_in(year: int) -> str:
+    """Return the Senate class whose term is up in a year: 1 in 2018, 2 in 2020, 3 in 2022."""
+    return str((year // 2 - 1) % 3 + 1)
 
 
-def _of_special(sheet: Sheet, year: int, state: str, rows: pd.Index) -> pd.Series:
-    """Which rows name a nominee of the state's special election, and none of the regular one."""
+def _read_marks(sheet: Sheet) -> pd.Series:
+    """Return each row's mark, from the first column that gives the row one."""
+    unit_column = keys.unit_column(sheet)
+    class_columns = sheet.find([*HEADERS["class"], "district"])
+    other_columns = sheet.find([*HEADERS["office"], *HEADERS["stage"]])
+    marks = pd.Series("", sheet.cells.index, "str")
+    for column in filter(None, [unit_column, *class_columns, *other_columns]):
+        cells = sheet.cells[column].astype("str")
+        if column in class_columns and column != unit_column:
+            cells = "class " + cells
+        column_marks = values.each_distinct(cells, mark_of).fillna("")
+        if column_marks.ne("").any():
+            sheet.used.setdefault(column, "which of a state's races")
+            marks = marks.mask(marks == "", column_marks)
+    return _apply_special_column(sheet, marks)
+
+
+def _apply_special_column(sheet: Sheet, marks: pd.Series) -> pd.Series:
+    """Return the marks, corrected by any column that says whether a race is a special election."""
+    column = sheet.use("special")
+    if not column:
+        return marks
+    cells = sheet.text("special").str.lower()
+    is_special = cells.isin([*values.TRUE_WORDS, SPECIAL, "x"])
+    # Any other cell must be a word for false. Parsing records those that are not.
+    values.flags(sheet.part(~is_special & (cells != _REGULAR)), column)
+    is_regular = ~is_special & (marks == "") & sheet.cells[column].notna()
+    return marks.mask(is_special, SPECIAL).mask(is_regular, _REGULAR)
+
+
+def _names_special_nominee(sheet: Sheet, year: int, state: str, rows: pd.Index) -> pd.Series:
+    """Return which rows name a nominee of the state's special election, and not of its regular."""
     column = sheet.column("candidate") or sheet.column("winner")
-    names = sheet.cells[column][rows].astype("str").fillna("") if column else pd.Series("", rows)
-    regular, special = (
-        names.isin(_sides_by_name(sheet, year, unit, names))
-        for unit in (state, f"{state}-{SPECIAL}")
-    )
-    return special & ~regular
-
-
-def nominees_in(data: Dataset, year: int, unit: str) -> dict[str, str]:
-    """The last nominee of each side in a race."""
-    rows = data["nominees"]
-    rows = rows[(rows["election"] == year) & (rows["unit"] == unit)]
-    return dict(zip(rows["party"], rows["name"], strict=True))
-
-
-def _sides_by_name(sheet: Sheet, year: int, unit: str, names: pd.Series) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for side, nominee in nominees_in(sheet.data, year, unit).items():
-        same = spellings(nominee, names.dropna().unique())
-        if not all(alike(*pair) for pair in combinations(same, 2)):
-            raise sheet.error(
-                f"The nominee {nominee} could be {' or '.join(sorted(same))}. "
-                "Give the full name in nominees.csv."
-            )
-        found |= {name: "" if name in found else side for name in same}
-    return {name: side for name, side in found.items() if side}
+    if not column:
+        return pd.Series(False, rows)
+    names = sheet.cells[column][rows].astype("str").fillna("")
+    in_regular = names.isin(_sides_by_name(sheet, year, state, names))
+    in_special = names.isin(_sides_by_name(sheet, year, f"{state}-{SPECIAL}", names))
+    return in_special & ~in_regular
 
 
 def by_race(rows: pd.DataFrame) -> Iterator[tuple[int, str, pd.Index]]:
-    for (year, unit), at in rows.groupby(RACE).groups.items():
-        yield int(year), unit, at
+    """Yield the year and the unit of each race, with the labels of its rows."""
+    for (year, unit), labels in rows.groupby(RACE).groups.items():
+        yield int(year), unit, labels
+
+
+def nominees_in(data: Dataset, year: int, unit: str) -> dict[str, str]:
+    """Return the name of each side's nominee in a race: the later one, if one was replaced."""
+    nominees = data["nominees"]
+    nominees = nominees[(nominees["election"] == year) & (nominees["unit"] == unit)]
+    return dict(zip(nominees["party"], nominees["name"], strict=True))
+
+
+def _sides_by_name(sheet: Sheet, year: int, unit: str, names: pd.Series) -> dict[str, str]:
+    """Return the side, D or R, of each of these names that is a nominee's in the race.
+
+    A name that fits both nominees, such as a surname that they share, is left out.
+    """
+    side_by_name: dict[str, str] = {}
+    for side, nominee in nominees_in(sheet.data, year, unit).items():
+        matches = spellings(nominee, names.dropna().unique())
+        if not all(alike(*pair) for pair in combinations(matches, 2)):
+            raise sheet.error(
+                f"The nominee {nominee} could be {' or '.join(sorted(matches))}. "
+                "Give the full name in nominees.csv."
+            )
+        for name in matches:
+            if name in side_by_name:
+                del side_by_name[name]
+            else:
+                side_by_name[name] = side
+    return side_by_name
 
 
 def nominated(sheet: Sheet, rows: pd.DataFrame, names: pd.Series) -> pd.Series:
-    """D or R where a name is that of a nominee in its row's race."""
-    sides = pd.Series(None, rows.index, "str")
-    for year, unit, at in by_race(rows):
-        sides[at] = names[at].map(_sides_by_name(sheet, year, unit, names[at])).astype("str")
-    return sides
+    """Return D or R where a row's name is that of a nominee in the row's race, or else NaN."""
+    nominee_sides = pd.Series(None, rows.index, "str")
+    for year, unit, labels in by_race(rows):
+        side_by_name = _sides_by_name(sheet, year, unit, names[labels])
+        nominee_sides[labels] = names[labels].map(side_by_name).astype("str")
+    return nominee_sides
 
 
 def parties(sheet: Sheet) -> pd.Series:
-    """D or R where the party column says so, or else the name does, as in `Brown (D)`."""
-    party, name = sheet.text("party"), sheet.text("candidate")
-    beside = name.str.extract(r"(\(\w+\))")[0].fillna(
-        name.where(name.str.fullmatch(r"(?i)(generic )?\w+"))
-    )
-    said = party.mask(party == "", beside).str.replace(r"(?i)^generic ", "", regex=True)
-    return values.each_distinct(said, lambda cell: party_of(cell, {})).astype("str")
+    """Return D or R where the party column says so, or else the name does, as in `Brown (D)`."""
+    party_cells = sheet.text("party")
+    names = sheet.text("candidate")
+    in_brackets = names.str.extract(_PARTY_IN_BRACKETS)[0]
+    party_in_name = in_brackets.fillna(names.where(names.str.fullmatch(_PARTY_AS_NAME)))
+    labels = party_cells.mask(party_cells == "", party_in_name)
+    labels = labels.str.replace(r"(?i)^generic ", "", regex=True)
+    return values.each_distinct(labels, lambda label: party_of(label, {})).astype("str")
 
 
-def sides(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
-    """The side of each row's candidate. A nominee stands for theirs alone, whatever their party."""
-    names, party = sheet.text("candidate").loc[rows.index], parties(sheet).loc[rows.index]
-    for year, unit, at in by_race(rows):
-        named = party[at].isin(list(nominees_in(sheet.data, year, unit)))
-        party[at] = party[at].mask(named & (names[at] != ""))
+def candidate_sides(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
+    """Return the side, D or R, that each row's candidate stands for, or NaN for neither.
+
+    Where a side's nominee is known, only that person stands for it, even as an independent.
+    Otherwise any candidate of the party does.
+    """
+    names = sheet.text("candidate").loc[rows.index]
+    party = parties(sheet).loc[rows.index]
+    for year, unit, labels in by_race(rows):
+        has_nominee = party[labels].isin(list(nominees_in(sheet.data, year, unit)))
+        party[labels] = party[labels].mask(has_nominee & (names[labels] != ""))
     return nominated(sheet, rows, names).fillna(party)

@@ -1,4 +1,7 @@
-"""Which rows of a file count, and whose they are: the same for forecasts, results and polls."""
+"""The keys of a file's rows: their office, election, unit and side.
+
+Forecasts, results and polls all find these in the same way.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,14 +11,14 @@ from functools import cache, partial
 import pandas as pd
 
 from ballotbench.core.errors import UserError
+from ballotbench.offices import all_offices
+from ballotbench.offices.office import Office
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_state, find_unit, mark_of, parse_unit
 from ballotbench.readers.cells.vocabulary import (
     HEADERS,
-    OFFICE_NAMES,
-    PARTY_WORDS,
     Nominees,
     Role,
     election_named,
@@ -23,222 +26,300 @@ from ballotbench.readers.cells.vocabulary import (
     role_of,
     words,
     year_in,
-)  # fmt: skip
+)
 
-_OFFICES = r"(?i)^[psgh]$|pres|sen|house|gov|congress|repres|assembly"
-_OURS = {
-    "president": r"(?i)^p$|(?<!re)(?<!vice.)pres",
-    "senate": r"(?i)^s$|(?<![a-z])(?<!state.)(us)?sen(at|(?![a-z]))",
-    "governor": r"(?i)^g$|(?<!lieutenant.)(?<!lt.)(?<!lt\..)gov|gubernat",
-}
-_PRIMARY = r"(?i)^pri$|(?<!jungle.)primar|caucus|-p$"
 RUN_OFF = r"(?i)run.?off"
-_NO_UNIT = (
+WHOLE_STATE = r"(?i)0*(\.0)?|al|at.large|state.?wide|total|all"
+"""What a district column holds for a whole state, such as "00", "At large" or nothing."""
+_ANY_OFFICE = r"(?i)^[psgh]$|pres|sen|house|gov|congress|repres|assembly"
+"""The usual offices in election files, whether or not we forecast them."""
+_PRIMARY = r"(?i)^pri$|(?<!jungle.)primar|caucus|-p$"
+"""As in "Primary" and "Pres-P". Louisiana's "jungle primary" is its general election."""
+_NOT_A_UNIT = (
     r"(?i)^(ec|electoral.(college|votes?)|percent\w*:?"
     r"|pr|vi|gu|mp|puerto rico|guam|.*(islands|samoa))$"
 )
-WHOLE_STATE = r"(?i)0*(\.0)?|al|at.large|state.?wide|total|all"
-
-
-def offices_in(cell: object) -> list[str]:
-    return [office for office, pattern in _OURS.items() if re.search(pattern, str(cell))]
+"""A summary row such as "Electoral College", or a territory."""
+_AROUND_DISTRICT_NUMBER = r"^\D*0*(?=\d)|(?<=\d)(\.0|\D*)$"
+"""All but the 2 in "District 02", "2nd" and "2.0"."""
+_CELLS_SAMPLED = 200
+"""How many cells of a column are looked up to tell whether it holds units."""
+_NOVEMBER = 11
 
 
 def matching(sheet: Sheet, column: str, pattern: str) -> pd.Series:
-    """Whether each cell that is not blank matches."""
-    return values.each_distinct(sheet.cells[column], lambda v: bool(re.search(pattern, str(v))))
+    """Return whether the pattern occurs in each cell of a column, and None for a blank cell."""
+    return values.each_distinct(
+        sheet.cells[column], lambda cell: bool(re.search(pattern, str(cell)))
+    )
+
+
+def offices_in(cell: object) -> list[Office]:
+    """Return the offices that a cell of an office column names."""
+    return [office for office in all_offices() if re.search(office.cell_pattern, str(cell))]
 
 
 def office_column(sheet: Sheet) -> str | None:
+    """Return the column that says which office each row is of, if there is one."""
     for column in sheet.find(HEADERS["office"]):
-        # A column headed race may hold anything.
-        if column.startswith("office") or matching(sheet, column, _OFFICES).eq(True).any():
+        if column.startswith("office"):
             return column
+        # A header such as "race" does not settle it, so some cell must name an office.
+        for cell in sheet.cells[column].dropna().unique():
+            if re.search(_ANY_OFFICE, str(cell)) or offices_in(cell):
+                return column
     return None
 
 
 def keep_general_election(sheet: Sheet, *, run_offs: bool = False) -> None:
-    """Set aside other offices, primaries and summaries, before any row is judged."""
-    races = sheet.data.races
-    if office := office_column(sheet):
-        sheet.used[office] = "office"
-        others = matching(sheet, office, _OURS[races.office.name]).eq(False)
-        for other in offices_in(sheet.cells[office].iloc[0]) if others.all() else ():
-            raise sheet.error(
-                f"no row is left to read, as all are on another office. "
-                f"Give {sheet.hints.office_flag(other)}."
-            )
-        sheet.set_aside(others, "on another office")
-    for column in filter(None, [office, sheet.use("stage")]):
+    """Set aside the rows of other offices, primaries and summaries, and run-offs unless asked for.
+
+    This comes before any row is checked, so that a fault in a row that is not used does no harm.
+    """
+    office = sheet.data.races.office
+    column_of_offices = office_column(sheet)
+    if column_of_offices:
+        _keep_office(sheet, column_of_offices)
+    # If the general election has no run-offs, a run-off can only be a primary's.
+    run_off_reason = "on a run-off" if office.has_runoffs else "on a primary"
+    for column in filter(None, [column_of_offices, sheet.use("stage")]):
         sheet.set_aside(matching(sheet, column, _PRIMARY).eq(True), "on a primary")
         if not run_offs:
-            later = matching(sheet, column, RUN_OFF).eq(True)
-            sheet.set_aside(later, "on a primary" if races.national else "on a run-off")
+            sheet.set_aside(matching(sheet, column, RUN_OFF).eq(True), run_off_reason)
     for column in sheet.find(HEADERS["unit"]):
-        sheet.set_aside(
-            matching(sheet, column, _NO_UNIT).eq(True),
-            f"a summary, or a place with no {races.office.words.seats}",
-        )
+        not_a_unit = matching(sheet, column, _NOT_A_UNIT).eq(True)
+        sheet.set_aside(not_a_unit, f"a summary, or a place with no {office.words.seats}")
+
+
+def _keep_office(sheet: Sheet, column: str) -> None:
+    """Set aside the rows of other offices. If that is all of them, say which office to ask for."""
+    sheet.used[column] = "office"
+    is_other = matching(sheet, column, sheet.data.races.office.cell_pattern).eq(False)
+    if is_other.all():
+        named = offices_in(sheet.cells[column].iloc[0])
+        if named:
+            raise sheet.error(
+                "no row is left to read, as all are on another office. "
+                f"Give {sheet.hints.office_flag(named[0].name)}."
+            )
+    sheet.set_aside(is_other, "on another office")
 
 
 def finder(sheet: Sheet) -> Callable[[object], str | None]:
-    """How a cell is looked up: as a unit, or as a state whose race is settled by the election."""
+    """Return the function that turns a cell into a unit's code, or into None if it names none.
+
+    Where files name a race by its state, it gives the state, and `contests` then finds the race.
+    """
     races = sheet.data.races
-    return partial(find_unit, races=races) if races.national else find_state
+    return find_state if races.office.named_by_state else partial(find_unit, races=races)
 
 
 def unit_column(sheet: Sheet) -> str | None:
-    """The column that names the units: by its header, or else by what it holds."""
-    named = sheet.find(HEADERS["unit"])
+    """Return the column that names the units: the first in which most cells are known units."""
     if "unit" in sheet.hints.column or "unit" in sheet.hints.value:
         return "unit"
-    parts = sheet.find(name for key in ("county", "precinct") for name in HEADERS[key])
-    for column in [*named, *sheet.cells.select_dtypes("str").columns.difference(parts, sort=False)]:
-        sample = sheet.cells[column].dropna().head(200).astype("str")
-        known = sample.map(finder(sheet)).notna() & (
-            column in named or sample.str.contains("[A-Za-z]")
-        )
-        if len(sample) and known.mean() > 0.5:
+    by_header = sheet.find(HEADERS["unit"])
+    # Many counties and towns bear the name of a state.
+    smaller_places = sheet.find([*HEADERS["county"], *HEADERS["precinct"]])
+    text_columns = sheet.cells.select_dtypes("str").columns.difference(smaller_places, sort=False)
+    for column in [*by_header, *text_columns]:
+        sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED).astype("str")
+        is_unit = sample.map(finder(sheet)).notna()
+        if column not in by_header:
+            # A bare number is a state's FIPS code only under a header that says so.
+            is_unit &= sample.str.contains("[A-Za-z]")
+        if len(sample) and is_unit.mean() > 0.5:
             return str(column)
-    return named[0] if named else None
+    return by_header[0] if by_header else None
 
 
 def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.Series:
-    """Each row's unit, with any district. Only rows that can be added up may be smaller `parts`."""
-    if not (column := unit_column(sheet)):
+    """Return each row's unit, such as OH or ME-2.
+
+    Args:
+        sheet: The file.
+        blank: The unit that a blank cell stands for. Without one, a blank cell is a problem.
+        parts: Whether a row may be of a part of a unit, such as a county, as votes can be.
+    """
+    column = unit_column(sheet)
+    if not column:
         advice = sheet.hints.advice
         raise sheet.error(
             f"no column names the states. Name one with {advice('column', 'state', 'HEADER')}, "
             f"or give the file's state, or US, with {advice('value', 'state', 'PA')}."
         )
-    sheet.used[column], found = "unit", unit_cells(sheet, column)
+    sheet.used[column] = "unit"
+    codes = unit_cells(sheet, column)
     if blank is None:
         values.require(sheet, column)
     else:
-        found = found.mask(sheet.cells[column].isna(), blank)
-    for smaller in filter(None, [] if parts else map(sheet.column, ("county", "precinct"))):
-        raise sheet.error(f"{sheet.typed(smaller)} names parts of states. Give whole states.")
-    if sheet.data.races.national and (district := sheet.use("district")):
-        number = sheet.text("district").str.replace(
-            r"^\D*0*(?=\d)|(?<=\d)(\.0|\D*)$", "", regex=True
+        codes = codes.mask(sheet.cells[column].isna(), blank)
+    if not parts:
+        smaller_place = sheet.column("county") or sheet.column("precinct")
+        if smaller_place:
+            header = sheet.typed(smaller_place)
+            raise sheet.error(f"{header} names parts of states. Give whole states.")
+    if sheet.data.races.office.named_by_state:
+        return codes
+    return _with_districts(sheet, codes, parts)
+
+
+def _with_districts(sheet: Sheet, codes: pd.Series, parts: bool) -> pd.Series:
+    """Return the units' codes joined with any district column, so that ME and 2 give ME-2.
+
+    A district that is no unit keeps its state's code, and is a problem unless `parts` is true.
+    """
+    column = sheet.use("district")
+    if not column:
+        return codes
+    numbers = sheet.text("district").str.replace(_AROUND_DISTRICT_NUMBER, "", regex=True)
+    is_district = ~numbers.str.fullmatch(WHOLE_STATE) & codes.isin(sheet.data.races.states)
+    names = (codes + "-" + numbers)[is_district]
+    districts = values.each_distinct(names, finder(sheet)).reindex(codes.index)
+    if not parts:
+        fix = "Give whole states, or Maine's and Nebraska's districts."
+        sheet.complain(
+            is_district & districts.isna(), column, f"awards no elector of its own. {fix}"
         )
-        split = ~number.str.fullmatch(WHOLE_STATE) & found.isin(sheet.data.races.states)
-        named = values.each_distinct((found + "-" + number)[split], find_unit).reindex(found.index)
-        fault = (
-            "awards no elector of its own. Give whole states, or Maine's and Nebraska's districts."
-        )
-        sheet.complain(split & named.isna() & (not parts), district, fault)
-        found = named.astype("str").fillna(found)
-    return found
+    return districts.astype("str").fillna(codes)
 
 
 def unit_cells(sheet: Sheet, column: str) -> pd.Series:
-    cells, races = sheet.cells[column], sheet.data.races
-    found = values.each_distinct(cells, finder(sheet)).astype("str")
-
-    @cache
-    def explain(text: object) -> str:
-        if not races.national and find_unit(text):
-            return f"{text} has no {OFFICE_NAMES[races.office.name]} race. Is this the president's file?"
-        if races.national and find_state(text) and not mark_of(text).isdigit():
-            office = "governor" if re.search(r"(?i)gov|-g\d", str(text)) else "senate"
-            return f"{text!r} is no presidential race. Give {sheet.hints.office_flag(office)}."
-        try:
-            return parse_unit(text, races)
-        except UserError as error:
-            return str(error)
-
-    unknown = cells.notna() & found.isna()
+    """Return a column's cells as units' codes, and record a problem for each that is unknown."""
+    cells = sheet.cells[column]
+    codes = values.each_distinct(cells, finder(sheet)).astype("str")
+    explain = cache(partial(_explain_unknown_unit, sheet))
+    unknown = cells.notna() & codes.isna()
     sheet.problems += sheet.by_row(unknown, lambda row: explain(cells.loc[[row]].iloc[0]))
-    return found
+    return codes
+
+
+def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:
+    """Return the message for a cell that is no unit of this office, but may be of another."""
+    races = sheet.data.races
+    adjective = races.office.words.adjective
+    if races.office.named_by_state:
+        if find_unit(cell):
+            return f"{cell} has no {adjective} race. Is this the president's file?"
+    elif find_state(cell) and not mark_of(cell).isdigit():
+        flag = sheet.hints.office_flag(_office_of_race_name(str(cell)).name)
+        return f"{cell!r} is no {adjective} race. Give {flag}."
+    try:
+        return parse_unit(cell, races)
+    except UserError as error:
+        return str(error)
+
+
+def _office_of_race_name(name: str) -> Office:
+    """Guess the office of a race that is named as in "Ohio Governor", "OH-G1" or "OH special"."""
+    statewide = [office for office in all_offices() if office.named_by_state]
+    for word in re.findall("[A-Za-z]+", name):
+        for office in offices_in(word):
+            if office in statewide:
+                return office
+    return next(office for office in statewide if office.has_seat_classes)
 
 
 def stated_elections(sheet: Sheet, wanted: Sequence[int] = ()) -> pd.Series | None:
-    """Each row's election if a column says it, once any but the `wanted` are set aside."""
-    if not (column := sheet.use("election")):
+    """Return each row's election year, or None if the file has no column of years.
+
+    If the file has any of the `wanted` elections, the rows of its other elections are set aside.
+    """
+    column = sheet.use("election")
+    if not column:
         return None
     years = values.each_distinct(sheet.cells[column], values.year_of)
     if years.isin(wanted).any():
         sheet.set_aside(years.notna() & ~years.isin(wanted), "of another election")
-    if not sheet.data.races.national:
-        _keep_november(sheet, years)
+    if sheet.data.races.office.has_midterms:
+        _keep_regular_elections(sheet, years.loc[sheet.cells.index].astype(float))
     values.require(sheet, column)
     return values.elections(sheet, column)
 
 
-def _keep_november(sheet: Sheet, years: pd.Series) -> None:
-    """Lists also hold the races of odd years, recalls, and specials on days of their own."""
-    other = years.loc[sheet.cells.index].astype(float) % 2 == 1
-    for column in filter(None, [sheet.column("election_date")]):
-        days = dates(replace(sheet.trial(), hints=replace(sheet.hints, day_first=False)), column)
-        # Either of the two may be the month. A run-off has a day of its own.
-        november = (days.dt.month == 11) | (days.dt.day == 11) | days.isna()
-        later = sheet.text("stage").str.contains(RUN_OFF)
-        other |= (~november | (days.dt.year % 2 == 1)) & ~later
-    other |= sheet.text("stage").str.contains("(?i)recall")
-    sheet.set_aside(other, "not of a November election in an even year")
+def _keep_regular_elections(sheet: Sheet, years: pd.Series) -> None:
+    """Set aside the races of odd years, recalls, and special elections held outside November."""
+
+    def is_off_year(year: pd.Series) -> pd.Series:
+        return (year % 2 == 1) & ~year.isin(sheet.data.races.elections)
+
+    irregular = is_off_year(years)
+    if column := sheet.column("election_date"):
+        month_first = replace(sheet.trial(), hints=replace(sheet.hints, day_first=False))
+        days = dates(month_first, column)
+        # The file may put the day first, so either number may be the month.
+        may_be_november = (days.dt.month == _NOVEMBER) | (days.dt.day == _NOVEMBER) | days.isna()
+        # A run-off is held later, but belongs to November's election.
+        is_run_off = sheet.text("stage").str.contains(RUN_OFF)
+        irregular |= (~may_be_november | is_off_year(days.dt.year)) & ~is_run_off
+    irregular |= sheet.text("stage").str.contains("(?i)recall")
+    sheet.set_aside(irregular, "not of a November election in an even year")
 
 
 def implied_election(sheet: Sheet, wanted: Sequence[int] = ()) -> int:
-    """From the nominees' names or the year in the headers, or else the one that is wanted."""
-    cells = [
-        sheet.cells[at].dropna().unique() for at in map(sheet.column, ("candidate", "winner")) if at
-    ]
-    names = [*sheet.headers.values(), *(name for some in cells for name in some)]
-    # Beside `dem_votes`, the year of `dem_2016_margin` is not the file's.
-    said = {year_in(name) for name in sheet.headers.values() if party_of(name, {}, anywhere=True)}
-    years = {year_in(name) for name in sheet.headers.values() if None not in said}
-    years &= set(sheet.data.races.elections)
-    named = election_named(sheet.data, names)
-    if len(wanted) == 1 and (wanted[0] in years or not (named or years)):
+    """Return the election of a file that has no column of years.
+
+    The nominees' names or a year in the headers may show it. If one election is `wanted`, it is
+    taken unless the file shows another.
+    """
+    texts = list(sheet.headers.values())
+    for column in filter(None, [sheet.column("candidate"), sheet.column("winner")]):
+        texts.extend(sheet.cells[column].dropna().unique())
+    year = election_named(sheet.data, texts)
+    header_years = _elections_in_headers(sheet)
+    shows_no_year = not year and not header_years
+    if len(wanted) == 1 and (wanted[0] in header_years or shows_no_year):
         return wanted[0]
-    if year := named or (years.pop() if len(years) == 1 else None):
+    if not year and len(header_years) == 1:
+        year = header_years.pop()
+    if year:
         sheet.notes.append(f"The election is {year}, by the names or the headers.")
         return int(year)
-    fix = sheet.hints.advice("value", "election", "2024").replace(
-        "--value 'election=2024'", "--election 2024"
-    )
+    fix = sheet.hints.advice("value", "election", "2024")
+    # The command line has a shorter option for this hint.
+    fix = fix.replace("--value 'election=2024'", "--election 2024")
     raise sheet.error(f"nothing says which election this is. Give it, as in {fix}.")
 
 
+def _elections_in_headers(sheet: Sheet) -> set[int]:
+    """Return the election years in the headers, if they can be taken for the file's own."""
+    headers = sheet.headers.values()
+    # Beside an undated `dem_votes`, the year in `dem_2016_margin` is that of a comparison.
+    for header in headers:
+        if party_of(header, {}, anywhere=True) and year_in(header) is None:
+            return set()
+    years = {year_in(header) for header in headers}
+    return {year for year in sheet.data.races.elections.tolist() if year in years}
+
+
 def roles(sheet: Sheet, nominees: Nominees, elections: Sequence[int]) -> dict[str, Role | None]:
-    """What each unused column's header says, but for the columns of another year."""
-    headers = {at: sheet.header(at) for at in sheet.cells if at not in sheet.used}
-    ours = (at for at, header in headers.items() if year_in(header) in (None, *elections))
-    return {at: role_of(at, headers[at], nominees) for at in ours}
+    """Return the role that each unused column's header describes, or None if it describes none.
 
-
-def party_columns(
-    sheet: Sheet, nominees: Nominees, elections: Sequence[int]
-) -> dict[str, list[str]]:
-    """For D and R, the columns that may hold its votes or its share."""
-    said, found = roles(sheet, nominees, elections), {}
-    for party, name in (("D", "dem"), ("R", "rep")):
-        kinds = ("votes", "share", "figure")
-        plain = [
-            at for at, role in said.items() if role and role.party == party and role.kind in kinds
-        ]
-        named = [
-            at for at in said if not said[at] and party_of(sheet.header(at), nominees) == party
-        ]
-        named = [at for at in named if words(sheet.header(at), nominees)[0] not in PARTY_WORDS]
-        columns = [name] if name in sheet.hints.column else plain or named
-        found[party] = [at for at in columns if sheet.cells[at].count() or len(columns) == 1]
-    return found
+    A column whose header has the year of another election is left out.
+    """
+    role_by_column = {}
+    for column in sheet.cells:
+        header = sheet.header(column)
+        if column not in sheet.used and year_in(header) in (None, *elections):
+            role_by_column[column] = role_of(column, header, nominees)
+    return role_by_column
 
 
 def sides(sheet: Sheet, column: str, nominees: Nominees) -> pd.Series:
-    """D or R for each cell that names a party or a nominee, as against an effect on one."""
-    found = {
-        at: party
-        for at in sheet.cells[column].dropna().unique()
-        if (party := party_of(at, nominees))
-    }
-    spelt = {at: {word for word in words(at, nominees) if len(word) > 2} for at in found}
-    for cell, own in spelt.items():
-        if any(
-            other and other < own and len(own - other - set(nominees)) > 2
-            for other in spelt.values()
-        ):
-            del found[cell]
-    return sheet.cells[column].map(found).astype("str")
+    """Return D or R for each cell that names a party or a nominee, and NaN for any other.
+
+    A cell that adds three or more words to another such cell is a phrase about the nominee, as
+    "Convention bounce for Joe Biden" is beside "Joe Biden", and gets no side.
+    """
+    party_by_cell = {}
+    words_by_cell = {}
+    for cell in sheet.cells[column].dropna().unique():
+        if party := party_of(cell, nominees):
+            party_by_cell[cell] = party
+            # Initials and words such as "of" do not count.
+            words_by_cell[cell] = {word for word in words(cell, nominees) if len(word) > 2}
+    for cell, cell_words in words_by_cell.items():
+        shorter_cells = [other for other in words_by_cell.values() if other and other < cell_words]
+        if any(len(cell_words - shorter - set(nominees)) >= 3 for shorter in shorter_cells):
+            del party_by_cell[cell]
+    return sheet.cells[column].map(party_by_cell).astype("str")

@@ -1,7 +1,8 @@
-"""A short list of Senate or governor nominees, filled out to the `nominees` table."""
+"""A short list of each race's nominees, filled out to the `nominees` table."""
 
 import pandas as pd
 
+from ballotbench.data.dataset import Dataset
 from ballotbench.offices.statewide import winners_of
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
@@ -9,61 +10,79 @@ from ballotbench.readers.cells.names import alike
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, PARTY_NAMES, PARTY_WORDS, normalise
 from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections.contests import RACE
 
-_NOT_A_NAME = {"nominee", "candidate", "name"}
+_FILLER_WORDS = {"nominee", "candidate", "name"}
+"""The words that a header may have beside its party, as in "Democratic nominee"."""
 
 
 def parse_nominees(sheet: Sheet) -> pd.DataFrame:
-    """From a row for each nominee, or a column for each side."""
+    """Return the `nominees` table, from a row for each nominee or a column for each side."""
+    races = sheet.data.races
     keys.keep_general_election(sheet)
     years = keys.stated_elections(sheet)
-    rows = pd.DataFrame({"unit": keys.units(sheet), "office": sheet.data.races.office.name})
-    rows["date"] = dates(sheet, at) if (at := sheet.use("date")) else pd.NaT
-    rows["election"] = sheet.data.races.election_of(rows["date"]) if years is None else years
+    rows = pd.DataFrame({"unit": keys.units(sheet), "office": races.office.name})
+    date_column = sheet.use("date")
+    rows["date"] = dates(sheet, date_column) if date_column else pd.NaT
+    rows["election"] = races.election_of(rows["date"]) if years is None else years
     if rows["election"].isna().any():
         sheet.check()
         fix = sheet.hints.advice("value", "election", "2026")
         raise sheet.error(f"nothing says which election this is. Add a column, or give {fix}.")
-    rows = _named(sheet, contests.with_races(sheet, rows))
+    rows = contests.with_races(sheet, rows)
+
+    name_columns = sheet.find(["name", "nominee", *HEADERS["candidate"]])
+    if name_columns and sheet.column("party"):
+        rows = _read_long_names(sheet, rows, name_columns[0])
+    else:
+        rows = _read_wide_names(sheet, rows)
     sheet.check()
-    # As in the bundle, which has no dates of primaries.
-    early = pd.to_datetime((rows["election"].astype(int) - 1).astype("str") + "-11-01")
-    rows["date"] = rows["date"].fillna(early)
-    return rows.assign(incumbent=rows["incumbent"].fillna(_won_last_time(sheet, rows)).astype(bool))
+
+    # An undated nominee counts as known a year ahead, as in the bundled data.
+    year_before = (rows["election"].astype(int) - 1).astype("str")
+    rows["date"] = rows["date"].fillna(pd.to_datetime(year_before + "-11-01"))
+    rows["incumbent"] = rows["incumbent"].fillna(_won_last_time(sheet.data, rows)).astype(bool)
+    return rows
 
 
-def _named(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
-    names = sheet.find(["name", "nominee", *HEADERS["candidate"]])
-    if names and (party := sheet.use("party")):
-        sheet.used[names[0]] = "name"
-        values.require(sheet, party)
-        values.require(sheet, names[0])
-        fix = "Give D or R: for an independent, the side that they stand for."
-        return rows.assign(
-            party=values.choices(sheet, party, PARTY_WORDS, fix),
-            name=sheet.cells[names[0]].astype("str"),
-            incumbent=values.flags(sheet, at) if (at := sheet.use("incumbent")) else None,
-        )
-    parts = []
-    for at in sheet.cells:
-        if side := PARTY_WORDS.get("_".join(set(normalise(at).split("_")) - _NOT_A_NAME)):
-            sheet.used[at] = f"{PARTY_NAMES[side]} nominee"
-            parts.append(
-                rows.assign(party=side, name=sheet.cells[at].astype("str"), incumbent=None)
-            )
-    if not parts:
-        raise sheet.error("no column names the nominees. Give party and name, or dem and rep.")
-    return pd.concat(parts).dropna(subset="name")
-
-
-def _won_last_time(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
-    """Whether each nominee has the name of their seat's last winner."""
-    data, before = sheet.data, ["previous", "previous_unit"]
-    named = pd.concat([data["nominees"], rows]).dropna(subset="unit")
-    results = data["results"].assign(winner=winners_of)
-    winners = results.merge(
-        named, left_on=[*contests.RACE, "winner"], right_on=[*contests.RACE, "party"]
+def _read_long_names(sheet: Sheet, rows: pd.DataFrame, name_column: str) -> pd.DataFrame:
+    """Add `party`, `name` and `incumbent`, from a file with a row for each nominee."""
+    party_column = str(sheet.use("party"))
+    sheet.used[name_column] = "name"
+    values.require(sheet, party_column)
+    values.require(sheet, name_column)
+    fix = "Give D or R: for an independent, the side that they stand for."
+    incumbent_column = sheet.use("incumbent")
+    return rows.assign(
+        party=values.choices(sheet, party_column, PARTY_WORDS, fix),
+        name=sheet.cells[name_column].astype("str"),
+        incumbent=values.flags(sheet, incumbent_column) if incumbent_column else None,
     )
-    names = winners.groupby(contests.RACE)["name"].last().to_dict()
-    last = rows.merge(data.races.table, "left", contests.RACE)[[*before, "name"]].to_numpy()
-    return pd.Series([alike(name, names.get((y, u), "")) for y, u, name in last], rows.index)
+
+
+def _read_wide_names(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return a row with `party` and `name` for each nominee, from a column for each side."""
+    nominees = []
+    for column in sheet.cells:
+        header_words = set(normalise(column).split("_")) - _FILLER_WORDS
+        if side := PARTY_WORDS.get("_".join(header_words)):
+            sheet.used[column] = f"{PARTY_NAMES[side]} nominee"
+            names = sheet.cells[column].astype("str")
+            nominees.append(rows.assign(party=side, name=names, incumbent=None))
+    if not nominees:
+        raise sheet.error("no column names the nominees. Give party and name, or dem and rep.")
+    return pd.concat(nominees).dropna(subset="name")
+
+
+def _won_last_time(data: Dataset, rows: pd.DataFrame) -> pd.Series:
+    """Return whether each nominee has the name of the winner of the seat's previous race."""
+    nominees = pd.concat([data["nominees"], rows]).dropna(subset="unit")
+    results = data["results"].assign(winner=winners_of)
+    winners = results.merge(nominees, left_on=[*RACE, "winner"], right_on=[*RACE, "party"])
+    winner_by_race = winners.groupby(RACE)["name"].last().to_dict()
+
+    won = []
+    for nominee in rows.merge(data.races.table, how="left", on=RACE).itertuples():
+        last_winner = winner_by_race.get((nominee.previous, nominee.previous_unit), "")
+        won.append(alike(nominee.name, last_winner))
+    return pd.Series(won, rows.index)

@@ -1,149 +1,239 @@
-"""From the candidates of a Senate or governor race to its two sides' votes, and its winner."""
+"""From the candidates of a race to the votes of its two sides, and the side that won.
 
-from typing import Any
+A race is scored only if the top two in November's first round are a Democrat and a Republican.
+The seat may still go to the runner-up, after a run-off or a ranked-choice count.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ballotbench.data.dataset import Dataset
+from ballotbench.offices.office import Control
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.names import alike
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import HEADERS, party_of
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.cells.vocabulary import party_of
+from ballotbench.readers.elections import contests
 from ballotbench.readers.elections.contests import RACE
+from ballotbench.readers.elections.rounds import FIRST_ROUND
+from ballotbench.readers.elections.vote_rows import INDEPENDENT, OTHERS, TOTAL
 
-Person = dict[str, Any]
-
-_RUN_OFF = 99
-"""The round after any of ranked choice."""
-_REST = "the rest"
-_NOBODY = r"(?i)|(all )?others?( .*)?|scatter.*|write.?ins?|.*\b(blank|void|(under|over) ?vote).*"
-_WON = (*values.TRUE_WORDS, "x", "w", "won", "winner", "elected", "\u2713", "\u2714", "*")
-_LOST = ("", "false", "f", "no", "n", "0", "0.0", "l", "lost")
-INDEPENDENT = [
-    f"{who}_{what}" for who in ("ind", "independent") for what in ("", "votes", "share", "pct")
-]
+_WORDS_FOR_WON = (*values.TRUE_WORDS, "x", "w", "won", "winner", "elected", "\u2713", "\u2714", "*")
+_WORDS_FOR_LOST = ("", "false", "f", "no", "n", "0", "0.0", "l", "lost")
 
 
-def rounds(sheet: Sheet) -> pd.Series:
-    """Each row's round of the count: 1 for November's first choices."""
-    found = pd.to_numeric(sheet.text("round"), errors="coerce").fillna(1).clip(lower=1)
-    for column in sheet.find([*HEADERS["stage"], *HEADERS["office"], "round"]):
-        found = found.mask(keys.matching(sheet, column, keys.RUN_OFF).eq(True), _RUN_OFF)
-    return found
+class Tally(NamedTuple):
+    """The votes of one recipient in one round: a candidate, all `OTHERS`, or the `TOTAL`."""
+
+    recipient: str
+    round: float
+    votes: float
+    party: str | float
+    """D or R, and NaN for any other party."""
+    stands_for: str | float
+    """The side that the candidate is the nominee of, even as an independent; else the party."""
+    marked_as_winner: bool
+    stated_winner: str | float
+    """The side that the winner column names in the candidate's rows, or NaN."""
 
 
-def date_run_offs(sheet: Sheet) -> None:
-    """A run-off in January is of the election before."""
-    if sheet.data.races.office.name == "senate" and (column := sheet.column("election")):
-        years = values.each_distinct(sheet.cells[column], values.year_of).astype(float)
-        if (late := (years % 2 == 1) & (rounds(sheet) == _RUN_OFF)).any():
-            sheet.cells[column] = sheet.cells[column].astype(object).mask(late, years - 1)
+@dataclass(frozen=True)
+class RaceCount:
+    """The count of one race.
 
-
-def candidates(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
-    """With each row's candidate as its `side`, their `party`, and for whom a nominee `stands`."""
-    party, nominated = contests.parties(sheet), contests.nominated(sheet, rows, rows["name"])
-    if not sheet.column("party"):
-        unknown = (
-            party.fillna(nominated).isna().groupby([rows[key] for key in RACE]).transform("all")
-        )
-        fault = "nothing gives this race's parties. Add a party column."
-        sheet.problems += sheet.by_row(unknown & ~rows.duplicated(RACE), fault)
-    who = rows["name"].mask(rows["name"] == "", rows["line"]).str.upper()
-    return rows.assign(
-        side=who.mask(who.str.fullmatch(_NOBODY), _REST),
-        party=party.fillna(nominated.where(rows["line"] == "")),
-        stands=nominated,
-    )
-
-
-def decide(sheet: Sheet, rows: pd.DataFrame, counted: bool) -> pd.DataFrame:
-    """Each race's `dem`, `rep`, `total` and `winner`, indexed by a row of the file.
-
-    A side with nobody in the top two has no votes here, which leaves the race unscored.
+    Args:
+        tallies: Those of every round, with the most votes first.
+        are_counts: Whether the figures are numbers of votes. If not, they are shares in points.
+        lists_everyone: Whether the file has the minor candidates too.
+        already_judged: Whether the dataset already says if this race is scored.
     """
-    rows = rows.assign(**_stated_winners(sheet, rows))
-    firsts = dict.fromkeys(("party", "stands", "stated"), "first")
-    people = rows.groupby([*RACE, "round", "side"], as_index=False).agg(
-        {"figure": "sum", "row": "min", "won": "any", **firsts}
-    )
-    people = people.assign(stands=people["stands"].fillna(people["party"]))
-    people = people.sort_values("figure", ascending=False, kind="stable")
-    # The rule has been applied to the races that the data already holds.
-    settled = {
-        *sheet.data.outcomes.index,
-        *sheet.data["races"].query("not scored").set_index(RACE).index,
-    }
-    # A file that lists other candidates anywhere lists them everywhere.
-    complete = (people["party"].isna() & ~people["side"].isin(["total", "I"])).any()
-    found, outside = {}, []
-    for key, race in people.groupby(RACE):
-        row = race["row"].min()
-        result, fault = _race(race.to_dict("records"), counted, complete, key in settled)
-        sheet.problems += [f"{sheet.name}, row {row}: in {key[1]}, {fault}"] * bool(fault)
-        found[row] = dict(zip(RACE, key, strict=True)) | result
-        outside += [f"{key[1]} {key[0]}"] * (
-            key not in settled and not result["dem"] * result["rep"]
+
+    tallies: list[Tally]
+    are_counts: bool
+    lists_everyone: bool
+    already_judged: bool
+
+    @property
+    def first_round(self) -> list[Tally]:
+        """The tallies of November's first round, without any total."""
+        in_round = [tally for tally in self.tallies if tally.round == FIRST_ROUND]
+        return [tally for tally in in_round if tally.recipient != TOTAL]
+
+    @property
+    def candidates(self) -> list[Tally]:
+        """The individual candidates who have votes in the first round, with the most first."""
+        return [t for t in self.first_round if t.recipient != OTHERS and t.votes > 0]
+
+    def total_votes(self) -> float:
+        """Return the first round's total: as stated, or else a complete list's sum, or else NaN."""
+        for tally in self.tallies:
+            if tally.round == FIRST_ROUND and tally.recipient == TOTAL and tally.votes > 0:
+                return tally.votes
+        if self.lists_everyone:
+            return sum(tally.votes for tally in self.first_round)
+        return np.nan
+
+    def unassigned_votes(self) -> float:
+        """Return the first round's votes that no listed candidate has, or NaN if not known."""
+        all_votes = self.total_votes() if self.are_counts else 100
+        return all_votes - sum(candidate.votes for candidate in self.candidates)
+
+    def votes_of(self, side: str) -> float:
+        """Return the first-round votes of side D or R, or 0 if it has nobody in the top two.
+
+        The top-two rule is not applied again to a race that the dataset has already judged.
+        """
+        if self.already_judged:
+            on_side = [tally for tally in self.candidates if tally.stands_for == side]
+        else:
+            on_side = [tally for tally in self.candidates[:2] if tally.party == side]
+        return on_side[0].votes if on_side else 0
+
+    def winning_side(self) -> str | None:
+        """Return the side that took the seat, D or R, or None if the file does not show it.
+
+        The best evidence is a later round, then the winner column, then the first round.
+        """
+        final_leader = self._leader_of_later_round()
+        if final_leader and isinstance(final_leader.stands_for, str):
+            return final_leader.stands_for
+        for tally in self.tallies:
+            if isinstance(tally.stated_winner, str):
+                return tally.stated_winner
+        marked = next((tally for tally in self.first_round if tally.marked_as_winner), None)
+        winner = final_leader or marked or self._certain_leader()
+        if winner and isinstance(winner.stands_for, str):
+            return winner.stands_for
+        return None
+
+    def _leader_of_later_round(self) -> Tally | None:
+        """Return the candidate who led the last round, if there was a round after the first."""
+        last_round = max(tally.round for tally in self.tallies)
+        if last_round == FIRST_ROUND:
+            return None
+        for tally in self.tallies:
+            if tally.round == last_round and tally.recipient not in (TOTAL, OTHERS):
+                return tally
+        return None
+
+    def _certain_leader(self) -> Tally | None:
+        """Return the first round's leader, unless tied or an unlisted candidate could have more."""
+        if not self.candidates:
+            return None
+        leader, *rivals = self.candidates
+        if rivals and rivals[0].votes == leader.votes:
+            return None
+        unassigned = self.unassigned_votes()
+        if np.isnan(unassigned):
+            # Without a total, one candidate's votes do not show that nobody had more.
+            return leader if rivals else None
+        return leader if leader.votes > unassigned else None
+
+    def fault(self) -> str | None:
+        """Return why this count gives no result, with the fix, or None if it is sound."""
+        if not self.first_round:
+            return "there is only a later round. Add November's first, which is what is scored."
+        if not self.candidates and not self.winning_side():
+            return "nobody has a vote. Remove the row until they do."
+        runner_up_votes = min(self.votes_of("D"), self.votes_of("R"))
+        if not self.already_judged and 0 < runner_up_votes < self.unassigned_votes():
+            return (
+                "the others have more votes than a nominee, so the top two are not known. Give a "
+                "row for each candidate, or the strongest other's votes in a column headed ind."
+            )
+        return None
+
+
+def decide_races(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataFrame:
+    """Return each race's `dem`, `rep`, `total` and `winner`, indexed by its first row in the file.
+
+    `rows` are laid out as in `vote_rows`. A side with nobody in the top two gets no votes, which
+    leaves the race unscored.
+    """
+    tallies = _add_up_tallies(_with_winner_column(sheet, rows))
+    judged = _races_already_judged(sheet.data)
+    # A file that lists minor candidates in any race is taken to list them in every race.
+    is_minor = tallies["party"].isna() & ~tallies["recipient"].isin([TOTAL, INDEPENDENT])
+    lists_everyone = bool(is_minor.any())
+
+    results = {}
+    unscored = []
+    for (year, unit), race in tallies.groupby(RACE):
+        count = RaceCount(
+            [Tally(*fields) for fields in race[list(Tally._fields)].to_numpy()],
+            are_counts,
+            lists_everyone,
+            already_judged=(year, unit) in judged,
         )
-    if outside:
+        first_row = race["row"].min()
+        if fault := count.fault():
+            sheet.problems.append(f"{sheet.name}, row {first_row}: in {unit}, {fault}")
+        dem, rep = count.votes_of("D"), count.votes_of("R")
+        if not count.already_judged and (dem == 0 or rep == 0):
+            unscored.append(f"{unit} {year}")
+        results[first_row] = {
+            "election": year,
+            "unit": unit,
+            "dem": dem,
+            "rep": rep,
+            "total": count.total_votes(),
+            "winner": count.winning_side(),
+        }
+    if unscored:
         sheet.notes.append(
-            f"Not scored, as not one Democrat against one Republican: {', '.join(outside)}."
+            f"Not scored, as not one Democrat against one Republican: {', '.join(unscored)}."
         )
-    return pd.DataFrame.from_dict(found, orient="index")
+    return pd.DataFrame.from_dict(results, orient="index")
 
 
-def _race(people: list[Person], counted: bool, complete: bool, settled: bool) -> tuple[Person, str]:
-    """The result of one race from its candidates, most votes first, and any fault."""
-    first = [one for one in people if one["round"] == 1 and one["side"] != "total"]
-    total = next((p["figure"] for p in people if p["round"] == 1 and p["side"] == "total"), np.nan)
-    running = [one for one in first if one["side"] != _REST and one["figure"] > 0]
-    if not total > 0:
-        total = sum(one["figure"] for one in first) if complete else np.nan
-    rest = (total if counted else 100) - sum(one["figure"] for one in running)
-    among, side = (running, "stands") if settled else (running[:2], "party")
-    dem, rep = (next((one["figure"] for one in among if one[side] == party), 0) for party in "DR")
-
-    last = max(one["round"] for one in people)
-    final = [
-        one for one in people if one["round"] == last > 1 and one["side"] not in ("total", _REST)
-    ]
-    # Without a total, one candidate's votes do not show that nobody had more.
-    leads = running and (running[0]["figure"] > rest or (np.isnan(rest) and len(running) > 1))
-    tied = len(running) > 1 and running[0]["figure"] == running[1]["figure"]
-    claims = [one["stands"] for one in final[:1]] + [one["stated"] for one in people]
-    winner = [*final, *(one for one in first if one["won"]), *running[: bool(leads) and not tied]][
-        :1
-    ]
-    claims += [one["stands"] for one in winner]
-    result = {
-        "dem": dem,
-        "rep": rep,
-        "total": total,
-        "winner": next(filter(pd.notna, claims), None),
-    }
-    if not first:
-        return result, "there is only a later round. Add November's first, which is what is scored."
-    if not running and not result["winner"]:
-        return result, "nobody has a vote. Remove the row until they do."
-    if not settled and 0 < min(dem, rep) < rest:
-        return result, (
-            "the others have more votes than a nominee, so the top two are not known. Give a row "
-            "for each candidate, or the strongest other's votes in a column headed ind."
-        )
-    return result, ""
+def _add_up_tallies(rows: pd.DataFrame) -> pd.DataFrame:
+    """Sum each recipient's votes in each round over counties and party lines, most votes first."""
+    tallies = rows.groupby([*RACE, "round", "recipient"], as_index=False).agg(
+        {
+            "votes": "sum",
+            "row": "min",
+            "party": "first",
+            "stands_for": "first",
+            "marked_as_winner": "any",
+            "stated_winner": "first",
+        }
+    )
+    tallies["stands_for"] = tallies["stands_for"].fillna(tallies["party"])
+    return tallies.sort_values("votes", ascending=False, kind="stable")
 
 
-def _stated_winners(sheet: Sheet, rows: pd.DataFrame) -> dict[str, pd.Series]:
-    """From a `winner` column: the side that it has `stated`, or whether a row's candidate `won`."""
+def _races_already_judged(data: Dataset) -> set[tuple[int, str]]:
+    """Return the year and unit of each race that has a result, or is listed as not scored."""
+    unscored = data["races"].query("not scored").set_index(RACE).index
+    return {*data.outcomes.index, *unscored}
+
+
+def _with_winner_column(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows with what the file's winner column says, in two new columns.
+
+    `stated_winner` is the side of a party or a nominee that the cell names. `marked_as_winner` is
+    true if the cell holds a word such as "yes", or the name of the row's own candidate.
+    """
     cells = sheet.text("winner")[rows["row"]].set_axis(rows.index)
-    flag = cells.str.lower().isin([*_WON, *_LOST])
-    own = pd.Series([alike(*two) for two in zip(cells, rows["name"], strict=True)], rows.index)
-    party = values.each_distinct(cells.mask(flag), lambda cell: party_of(cell, {})).astype("str")
-    stated = party.fillna(contests.nominated(sheet, rows, cells.mask(flag)))
-    won = (cells.str.lower().isin(_WON) | own) & (rows["name"] + rows["line"]).ne("")
-    known = (won | stated.notna()).groupby([rows[key] for key in RACE]).transform("any")
-    if sheet.data.races.office.name == "senate" and (column := sheet.column("winner")):
-        lost = (~known & ~cells.str.lower().isin(_LOST)).set_axis(rows["row"])
-        sheet.complain(lost, column, "is no party or nominee. Give the winner's side, D or R.")
-    return {"stated": stated, "won": won}
+    says_won = cells.str.lower().isin(_WORDS_FOR_WON)
+    says_lost = cells.str.lower().isin(_WORDS_FOR_LOST)
+
+    names = cells.mask(says_won | says_lost)
+    stated_party = values.each_distinct(names, lambda name: party_of(name, {})).astype("str")
+    stated_winner = stated_party.fillna(contests.nominated(sheet, rows, names))
+
+    names_candidate = pd.Series(map(alike, cells, rows["name"]), rows.index)
+    has_candidate = (rows["name"] != "") | (rows["party_line"] != "")
+    marked = (says_won | names_candidate) & has_candidate
+
+    # Control of a chamber cannot be counted without the side of every winner.
+    column = sheet.column("winner")
+    if column and sheet.data.races.office.control is Control.CHAMBER:
+        understood = marked | stated_winner.notna()
+        race_has_winner = understood.groupby([rows["election"], rows["unit"]]).transform("any")
+        unclear = (~race_has_winner & ~says_lost).set_axis(rows["row"])
+        sheet.complain(unclear, column, "is no party or nominee. Give the winner's side, D or R.")
+    return rows.assign(stated_winner=stated_winner, marked_as_winner=marked)

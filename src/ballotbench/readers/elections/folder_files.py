@@ -1,0 +1,126 @@
+"""Finding the files of a data folder, and opening each with the hints of its reading.yaml."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ballotbench.core.errors import UserError, check_choice
+from ballotbench.data.dataset import Dataset
+from ballotbench.data.tables import TABLES
+from ballotbench.offices import DEFAULT_OFFICE, all_offices, find_office
+from ballotbench.offices.office import Office
+from ballotbench.readers.cells.sheet import Hints, Sheet
+from ballotbench.readers.cells.vocabulary import normalise
+from ballotbench.readers.formats.files import read_sheet
+from ballotbench.readers.formats.grids import SUFFIXES
+
+HINTS_FILE = "reading.yaml"
+_MIDTERMS_FOLDER = "midterms"
+"""A subfolder that is read for every office that is elected in midterms."""
+_SCRIPT_SUFFIXES = (".py", ".r", ".md", ".ipynb")
+"""A file such as `polls.py` is the user's own work, and no misnamed table."""
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """A file in a data folder."""
+
+    table: str
+    """The name of the table that it holds, such as `polls`."""
+    sheet: Sheet
+    folder_office: Office | None
+    """The office that its folder is named for, if any."""
+
+
+def is_default(office: Office) -> bool:
+    """Return whether this is the office whose files lie at the top of a data folder."""
+    return office == find_office(DEFAULT_OFFICE)
+
+
+def office_of_folder(path: Path) -> Office | None:
+    """Return the office that a folder is named for. The default office has no folder of its own."""
+    for office in all_offices():
+        if path.name.lower() == office.name.lower() and not is_default(office):
+            return office
+    return None
+
+
+def find_table_files(home: Path, data: Dataset, problems: list[str]) -> list[TableFile]:
+    """Open the tables in a data folder, and in its subfolders for the dataset's office.
+
+    A file that is misnamed or cannot be opened adds a line to `problems`.
+    """
+    if not home.is_dir():
+        fault = "is a file, not a folder" if home.exists() else "does not exist"
+        raise UserError(f"{home} {fault}. Name the folder that holds your tables.")
+    office = data.races.office
+    files = _open_files(home, office_of_folder(home.resolve()), data, problems)
+    for path in sorted(home.iterdir()):
+        for_midterms = office.has_midterms and path.name.lower() == _MIDTERMS_FOLDER
+        if path.is_dir() and (office_of_folder(path) == office or for_midterms):
+            files += _open_files(path, office, data, problems)
+    return files
+
+
+def _open_files(
+    directory: Path, folder_office: Office | None, data: Dataset, problems: list[str]
+) -> list[TableFile]:
+    """Open the tables that lie directly in one folder."""
+    table_by_path = _name_tables(directory, problems)
+    hints = _read_hints(directory / HINTS_FILE, [path.name for path in table_by_path])
+    files = []
+    for path, table in table_by_path.items():
+        same_table = [str(other) for other in table_by_path if table_by_path[other] == table]
+        if len(same_table) > 1 and table != "features":
+            problems.append(f"{' and '.join(same_table)} are both {table}. Keep one.")
+        try:
+            files.append(TableFile(table, read_sheet(path, data, hints[path.name]), folder_office))
+        except UserError as error:
+            problems.extend(str(error).splitlines())
+    return files
+
+
+def _name_tables(directory: Path, problems: list[str]) -> dict[Path, str]:
+    """Return the table that each file is named for, and record data files that name none."""
+    table_by_path = {}
+    for path in sorted(directory.iterdir()):
+        # Excel keeps a lock file that begins with ~$ beside an open workbook.
+        if path.name.startswith((".", "~$")) or path.is_dir():
+            continue
+        stem = normalise(path.name.partition(".")[0])
+        suffix = path.suffix.lower()
+        table = "features" if stem.startswith("features_") else stem
+        if table in TABLES and suffix in (*SUFFIXES, ".txt"):
+            table_by_path[path] = table
+            continue
+        similar = get_close_matches(table, TABLES, n=1, cutoff=0.75)
+        if suffix in SUFFIXES or (similar and suffix not in _SCRIPT_SUFFIXES):
+            fix = (
+                f"Did you mean {similar[0]}.csv?"
+                if similar
+                else f"The tables: {', '.join(TABLES)}."
+            )
+            problems.append(f"{path} is not the name of a table. {fix} Rename or move it.")
+    return table_by_path
+
+
+def _read_hints(path: Path, file_names: list[str]) -> dict[str, Hints]:
+    """Return the hints for each of a folder's files, from its reading.yaml if it has one."""
+    try:
+        entries: dict[str, Any] = {}
+        if path.exists():
+            entries = yaml.safe_load(path.read_bytes()) or {}
+        for name in entries:
+            check_choice(f"file in {path}", name, file_names)
+        return {
+            name: Hints(
+                **entries.get(name, {}), form=f"`{{}}: {{}}` under `{name}:` in {HINTS_FILE}"
+            )
+            for name in file_names
+        }
+    except (yaml.YAMLError, TypeError, AttributeError) as error:
+        example = "polls.csv: {column: {dem: HEADER}, value: {state: WI}}"
+        raise UserError(f"Cannot read {path}: {error}. Write it as in `{example}`.") from None

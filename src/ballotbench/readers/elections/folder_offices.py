@@ -1,0 +1,162 @@
+"""Which office each file of a data folder is for, and so which tables it fills.
+
+A file is for the office that its folder or its office column names. With neither, it is the
+president's, unless its contents show that it cannot be.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from ballotbench.core.errors import UserError
+from ballotbench.data.dataset import Dataset, bundled
+from ballotbench.data.tables import NATIONAL
+from ballotbench.offices import all_offices
+from ballotbench.offices.office import Office
+from ballotbench.offices.president import PRESIDENT, is_midterm
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.dates import dates
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.elections import keys
+from ballotbench.readers.elections.folder_files import TableFile, is_default
+
+_LAST_YEAR = r".*\b((?:19|20)\d\d)\b"
+"""The last year in a text, such as the 2026 of "Dec 28, 2025 - Jan 3, 2026"."""
+
+
+class FileUse(NamedTuple):
+    """A table that a file fills, and the data whose races and nominees the file is read by."""
+
+    table: str
+    data: Dataset
+
+
+def uses_of(file: TableFile, data: Dataset, notes: list[str], problems: list[str]) -> list[FileUse]:
+    """Return the tables that a file fills for the dataset's office.
+
+    There can be two, as when one file has the results for both the Senate and the president. If
+    there is none, a line in `notes` or `problems` says why.
+    """
+    office = data.races.office
+    if file.table == "presidential_results":
+        return [FileUse(file.table, bundled(PRESIDENT))]
+    if file.table in NATIONAL and file.folder_office in (None, office):
+        return [FileUse(file.table, data)]
+    owners = _stated_offices(file)
+    if owners is None:
+        owner = _infer_office(file, office, notes, problems)
+        if owner is None:
+            return []
+        owners = {owner}
+
+    uses = []
+    # The default office tries every file at the top, and the reader refuses another office's.
+    if office in owners or (is_default(office) and not file.folder_office):
+        uses.append(FileUse(file.table, data))
+    if PRESIDENT in owners and not is_default(office):
+        if file.table == "results" and office.lean_from_president:
+            uses.append(FileUse("presidential_results", bundled(PRESIDENT)))
+        elif file.table == "nominees":
+            uses.append(FileUse("nominees", bundled(PRESIDENT)))
+    if not uses:
+        whose = " or ".join(sorted(f"office={owner}" for owner in owners)) or "another office"
+        lines = problems if is_default(office) else notes
+        lines.append(f"{file.sheet.name} is not used, as it is for {whose}.")
+    return uses
+
+
+def _stated_offices(file: TableFile) -> set[Office] | None:
+    """Return the offices that a file's folder or office column names, or None if it has neither."""
+    if file.folder_office:
+        return {file.folder_office}
+    column = keys.office_column(file.sheet)
+    if not column:
+        return None
+    cells = file.sheet.cells[column].dropna().unique()
+    return {office for cell in cells for office in keys.offices_in(cell)}
+
+
+def _infer_office(
+    file: TableFile, office: Office, notes: list[str], problems: list[str]
+) -> Office | None:
+    """Return the office of a file that names none: the president, or else the `office` being read.
+
+    If the president is being read and the file cannot be theirs, record that and return None.
+    """
+    evidence = _why_not_presidential(file, office)
+    if not evidence:
+        return PRESIDENT
+    if not is_default(office):
+        notes.append(f"{file.sheet.name} {evidence}, so it is taken for office={office}.")
+        return office
+    choices = " or ".join(f"office={other}" for other in all_offices() if other.nominees_by_race)
+    problems.append(
+        f"{file.sheet.name} {evidence}, as for {choices}. Give one of those or, "
+        "if it is the president's, add an office column that says so."
+    )
+    return None
+
+
+def _why_not_presidential(file: TableFile, office: Office) -> str | None:
+    """Return why a file is not taken as presidential when `office` is read, or None if it is."""
+    sheet = file.sheet
+    nominees_by_state = (
+        file.table == "nominees" and sheet.column("unit") and not sheet.column("home")
+    )
+    if nominees_by_state or file.table in ("races", "seat_changes"):
+        return "lists races by state"
+    if is_default(office):
+        # Polls for president begin years ahead, so a date in a midterm year shows nothing.
+        return None
+    years = _years_of(sheet)
+    if not years:
+        return "names no year"
+    midterms = [year for year in years if is_midterm(year)]
+    return f"is of {max(midterms)}" if midterms else None
+
+
+def assume_nominees_election(sheet: Sheet, files: list[TableFile], data: Dataset) -> None:
+    """Give a list of nominees that has no year or date a column with its likely election.
+
+    That is the election of the folder's polls, or else of its results, or else the next one. If
+    those files span several elections, the list is left as it is.
+    """
+    if sheet.column("election") or sheet.column("date"):
+        return
+    office = data.races.office
+    elections = _elections_of(files, "polls", office) or _elections_of(files, "results", office)
+    if not elections and data.elections:
+        elections = {data.races.after(data.elections[-1])}
+    if len(elections) == 1:
+        election = elections.pop()
+        sheet.cells["election"] = election
+        sheet.notes.append(f"The election is taken to be {election}.")
+
+
+def _elections_of(files: list[TableFile], table: str, office: Office) -> set[int]:
+    """Return the elections in the last of the files that holds this table for this office."""
+    for file in reversed(files):
+        if file.table != table:
+            continue
+        years = _years_of(file.sheet)
+        owners = _stated_offices(file)
+        is_for_office = office in owners if owners else any(map(is_midterm, years))
+        if years and is_for_office:
+            # A poll of an odd year is for the election of the year after.
+            return {year + year % 2 for year in years}
+    return set()
+
+
+def _years_of(sheet: Sheet) -> set[int]:
+    """Return a file's years: as stated, or else by its presidential nominees or its last date."""
+    if column := sheet.column("election"):
+        return set(values.each_distinct(sheet.cells[column], values.year_of).dropna().astype(int))
+    trial = replace(sheet.trial(), data=bundled(PRESIDENT), used={})
+    with suppress(UserError):
+        return {keys.implied_election(trial)}
+    years: set[int] = set()
+    for date_column in filter(None, [sheet.column("end_date"), sheet.column("date")]):
+        # A range of days cannot be parsed as a date, but it ends in its year.
+        in_text = sheet.cells[date_column].astype("str").str.extract(_LAST_YEAR)[0].astype(float)
+        years.update(dates(trial, date_column).dt.year.fillna(in_text).dropna().astype(int))
+    return {max(years)} if years else set()

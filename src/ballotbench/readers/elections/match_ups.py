@@ -1,0 +1,154 @@
+"""Keeping the poll questions that are about the nominees, and not about other candidates."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.arrays import Array
+from ballotbench.core.states import NATION
+from ballotbench.readers.cells.names import alike
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import normalise, surname
+from ballotbench.readers.elections import contests
+from ballotbench.readers.elections.poll_shares import NAME_COLUMNS, note_questions_set_aside
+
+_MATCH_UPS_LISTED = 10
+
+
+def keep_nominees_match_ups(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
+    """Return the questions that pit the two nominees against each other, and note the others."""
+    office = sheet.data.races.office
+    # A row of a wide file can give several questions, so its number is no unique label.
+    questions = polls.reset_index(drop=True)
+    if office.nominees_by_race:
+        keep = _match_race_nominees(sheet, questions)
+        reason = "on a generic candidate"
+    else:
+        keep = _match_tickets(sheet, questions)
+        reason = "on candidates who were not then the nominees"
+    note_questions_set_aside(sheet, polls.index[~keep], reason)
+    if not keep.any():
+        raise sheet.error(
+            "No question pits the Democratic nominee against the Republican in a general "
+            f"election for {office}. Check the parties, or name the nominees in nominees.csv."
+        )
+    return polls[keep]
+
+
+def _match_up_names(questions: pd.DataFrame) -> pd.Series:
+    """Return a text such as "Harris v Trump" for each question, or NaN if it lacks a name."""
+    return questions["dem_name"].astype("str") + " v " + questions["rep_name"].astype("str")
+
+
+def _match_tickets(sheet: Sheet, questions: pd.DataFrame) -> Array:
+    """Return which questions to keep, where the same two tickets run everywhere.
+
+    A question that gives no names is kept. If a party's nominee is not known, the election's
+    questions must all have the same candidate for that party.
+    """
+    nominees = sheet.data["nominees"]
+    nominees = nominees[nominees["office"] == sheet.data.races.office.name].sort_values("date")
+    keep = np.ones(len(questions), bool)
+    for election, named in questions.dropna(subset=list(NAME_COLUMNS.values())).groupby("election"):
+        open_columns = []
+        for party, column in NAME_COLUMNS.items():
+            of_party = nominees[(nominees["election"] == election) & (nominees["party"] == party)]
+            if of_party.empty:
+                open_columns.append(column)
+            else:
+                keep[named.index] &= _names_nominee_of_the_day(sheet, named, column, of_party)
+        kept = named[keep[named.index]]
+        if any(kept[column].nunique() > 1 for column in open_columns):
+            raise sheet.error(_too_many_match_ups(election, kept))
+    return keep
+
+
+def _names_nominee_of_the_day(
+    sheet: Sheet, questions: pd.DataFrame, column: str, nominees: pd.DataFrame
+) -> Array:
+    """Return which questions name a party's nominee, both at the end of fieldwork and at release.
+
+    `nominees` lists the party's successive nominees by date, as Biden and then Harris in 2024.
+    The first also counts as the nominee for all the time before the nomination.
+    """
+    names = questions[column]
+    spellings = [_spellings_of(sheet, nominee, names.unique()) for nominee in nominees["name"]]
+    handovers = pd.Index(nominees["date"].iloc[1:])
+    matches = np.ones(len(questions), bool)
+    for days in (questions["end_date"].fillna(questions["date"]), questions["date"]):
+        # The number of handovers up to a day is the position of that day's nominee.
+        positions = handovers.searchsorted(days, side="right")
+        matches &= [name in spellings[i] for name, i in zip(names, positions, strict=True)]
+    return matches
+
+
+def _spellings_of(sheet: Sheet, nominee: str, names: Iterable[str]) -> set[str]:
+    """Return the names that stand for a nominee: the full name and the bare surname.
+
+    If neither occurs, the only name with that surname is taken, as "Joseph Biden" for "Joe Biden".
+    """
+    namesakes = {name for name in names if surname(name) == surname(nominee)}
+    exact = {
+        name for name in namesakes if normalise(name) in (normalise(nominee), surname(nominee))
+    }
+    if not exact and len(namesakes) > 1:
+        raise sheet.error(
+            f"The nominee {nominee} could be {' or '.join(sorted(namesakes))}. "
+            "Spell the name in nominees.csv as the polls do."
+        )
+    return exact or namesakes
+
+
+def _too_many_match_ups(election: int, questions: pd.DataFrame) -> str:
+    """Return the message that lists an election's match-ups, the most polled first."""
+    match_ups = _match_up_names(questions).value_counts().index
+    listing = "; ".join(match_ups[:_MATCH_UPS_LISTED])
+    if len(match_ups) > _MATCH_UPS_LISTED:
+        listing += "; ..."
+    return (
+        f"The polls of {election} hold {len(match_ups)} match-ups: {listing}. "
+        "Name both nominees in nominees.csv, or keep the rows of one match-up."
+    )
+
+
+def _match_race_nominees(sheet: Sheet, questions: pd.DataFrame) -> Array:
+    """Return which questions to keep, where each race has nominees of its own.
+
+    A generic candidate is kept only in national polls. A race whose nominees are not both known
+    must have a single match-up, which is taken as theirs if it was polled in the election year.
+    """
+    match_ups = _match_up_names(questions)
+    is_national = questions["unit"] == NATION
+    keep = is_national | ~match_ups.str.contains("(?i)generic")
+    ambiguous = []
+    assumed = []
+    named = questions[keep & ~is_national & match_ups.notna()]
+    for (year, unit), race in named.groupby(contests.RACE):
+        nominees = contests.nominees_in(sheet.data, year, unit)
+        open_columns = [column for side, column in NAME_COLUMNS.items() if side not in nominees]
+        if not open_columns:
+            continue
+        race_match_ups = match_ups[race.index]
+        match_up = f"{race_match_ups.iloc[0]} in {unit}"
+        if not all(_is_one_person(race[column]) for column in open_columns):
+            ambiguous.append(f"  {unit} {year}: {'; '.join(race_match_ups.value_counts().index)}")
+        elif (race["date"].dt.year < year).all():
+            keep[race.index] = False
+            sheet.notes.append(f"{match_up} was polled only before {year}, so it is not used.")
+        else:
+            assumed.append(match_up)
+    if assumed:
+        sheet.notes.append(f"Taken as nominees, being the only match-up: {'; '.join(assumed)}.")
+    if ambiguous:
+        raise sheet.error(
+            "these races have several match-ups. Name their nominees in nominees.csv, under the "
+            "headers state, party, name.\n" + "\n".join(ambiguous)
+        )
+    return np.asarray(keep)
+
+
+def _is_one_person(names: pd.Series) -> bool:
+    """Return whether all of these names can be spellings of the same person's."""
+    return all(alike(*pair) for pair in combinations(names.unique(), 2))

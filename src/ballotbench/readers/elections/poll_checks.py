@@ -1,0 +1,74 @@
+"""Catching mistyped poll shares, such as 4.6 for 46."""
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.arrays import Array
+from ballotbench.data.dataset import Dataset
+from ballotbench.readers.cells.sheet import Sheet
+
+_LARGEST_SUM = 101
+"""Two rounded shares can add up to 101."""
+_LARGEST_SUM_OF_AVERAGES = 105
+"""Two candidates' averages are computed apart, so their sum can be further over 100."""
+_LARGEST_GAP = 25
+"""How far a poll's two-party share may be from the nearest result of its unit, in points."""
+_LARGEST_GAP_IN_DC = 40
+"""Real polls of DC in 2016 were 38 points from its last result."""
+_LARGEST_GAP_WITH_OWN_NOMINEES = 35
+"""A race that has nominees of its own can swing further than one between national tickets."""
+
+_SUM_FAULT = "dem and rep add up to {both:g}, which is over 100. Correct them."
+_GAP_FAULT = (
+    "dem {dem:g} and rep {rep:g} give the Democrat {share:.0f}% of the two-party vote in "
+    "{unit}, where the last result was {last:.0f}%. Correct the figures or the unit, "
+    "or remove the row."
+)
+
+
+def record_implausible_shares(sheet: Sheet, polls: pd.DataFrame, *, averages: bool = False) -> None:
+    """Record a problem for each poll that adds up to over 100, or is far from every benchmark."""
+    both = polls["dem"] + polls["rep"]
+    polls = polls.assign(both=both, share=100 * polls["dem"] / both)
+    polls["last"], gap = _compare_with_results(sheet.data, polls)
+
+    largest_sum = _LARGEST_SUM_OF_AVERAGES if averages else _LARGEST_SUM
+    if sheet.data.races.office.nominees_by_race:
+        largest_gap = np.full(len(polls), _LARGEST_GAP_WITH_OWN_NOMINEES)
+    else:
+        largest_gap = np.where(polls["unit"] == "DC", _LARGEST_GAP_IN_DC, _LARGEST_GAP)
+    _record_fault(sheet, polls, both > largest_sum, _SUM_FAULT)
+    _record_fault(sheet, polls, pd.Series(gap > largest_gap, polls.index), _GAP_FAULT)
+
+
+def _compare_with_results(data: Dataset, polls: pd.DataFrame) -> tuple[Array, Array]:
+    """Return the last result in each poll's unit, and the poll's gap to its nearest benchmark.
+
+    One benchmark is that last result. Another is the result of the poll's own election, if known,
+    which vouches for a real upheaval such as Georgia's swing of 42 points in 1976. The gap is NaN
+    if the unit has no earlier result.
+    """
+    races = data.races
+    results = races.grid(data.outcomes["actual"])  # (elections, units)
+    latest_results = pd.DataFrame(results).ffill().to_numpy()
+    cycles = races.cycles(polls["election"])
+    units = races.positions(polls["unit"])
+    shares = polls["share"].to_numpy()
+
+    last_result = latest_results[cycles - 1, units]
+    gap = np.minimum(abs(shares - last_result), abs(shares - latest_results[cycles, units]))
+    if races.office.lean_from_president:
+        by_state = data.presidential_outcomes["actual"].groupby("unit").last()
+        presidential_result = polls["unit"].str[:2].map(by_state).to_numpy(float)
+        gap = np.minimum(gap, abs(shares - presidential_result))
+    if races.office.has_incumbents:
+        # A state's last race may have been for its other seat, with another incumbent.
+        gap_to_seat = abs(shares - races.lagged(results, 1)[cycles, units])
+        gap = np.where(gap_to_seat < gap, gap_to_seat, gap)
+    return last_result, gap
+
+
+def _record_fault(sheet: Sheet, polls: pd.DataFrame, faulty: pd.Series, template: str) -> None:
+    """Record a problem for each faulty poll, by filling the template from the poll's columns."""
+    messages = {row: template.format(**poll) for row, poll in polls[faulty].iterrows()}
+    sheet.problems += sheet.by_row(faulty, lambda row: messages[row])

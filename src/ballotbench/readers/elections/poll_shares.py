@@ -1,0 +1,151 @@
+"""The Democrat's and the Republican's shares in each poll question, from a wide or a long file."""
+
+from difflib import get_close_matches
+from itertools import product
+
+import pandas as pd
+
+from ballotbench.core.text import counted
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.names import spellings
+from ballotbench.readers.cells.sheet import Sheet, first_rows
+from ballotbench.readers.cells.vocabulary import HEADERS, PARTY_NAMES, Nominees, nominees_of, words
+from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections.party_columns import SIDE_COLUMNS, find_party_columns
+
+NAME_COLUMNS = {"D": "dem_name", "R": "rep_name"}
+"""The columns that hold each side's candidate, until the match-ups have been checked."""
+
+
+def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
+    """Return the polls with `dem`, `rep` and the `NAME_COLUMNS`, from a column for each candidate.
+
+    A party can have a column for each of its nominees, as for Biden and Harris in 2024. A poll
+    then gets a row for each pair of candidates for whom it has shares.
+    """
+    elections = polls["election"].unique().tolist()
+    nominees = nominees_of(sheet.data, *elections)
+    columns_by_party = find_party_columns(sheet, nominees, elections)
+    shares = {}
+    names = {}
+    for party, columns in columns_by_party.items():
+        for column in columns:
+            names[column] = _nominee_in(sheet.header(column), nominees)
+            sheet.used[column] = f"{PARTY_NAMES[party]} share"
+            shares[column] = values.points(sheet, column)
+        _check_party_columns(sheet, party, {column: names[column] for column in columns})
+
+    match_ups = [
+        polls.assign(dem=shares[dem], rep=shares[rep], dem_name=names[dem], rep_name=names[rep])
+        for dem, rep in product(columns_by_party["D"], columns_by_party["R"])
+    ]
+    return pd.concat(match_ups).dropna(subset=["dem", "rep"])
+
+
+def _nominee_in(header: str, nominees: Nominees) -> str | None:
+    """Return the first nominee's surname in a header, if it has one."""
+    return next((word for word in words(header, nominees) if nominees.get(word)), None)
+
+
+def _check_party_columns(
+    sheet: Sheet, party: str, nominee_by_column: dict[str, str | None]
+) -> None:
+    """Require one column for a party, or one for each of its nominees, and a share in each row."""
+    columns = list(nominee_by_column)
+    hint_name = SIDE_COLUMNS[party]
+    fix = sheet.hints.advice("column", hint_name, sheet.nearest(hint_name))
+    if not columns:
+        raise sheet.error(f"no column is the {PARTY_NAMES[party]} share. Name it with {fix}.")
+    distinct_nominees = set(nominee_by_column.values()) - {None}
+    if len(columns) > 1 and len(distinct_nominees) < len(columns):
+        headers = " and ".join(map(sheet.typed, columns))
+        raise sheet.error(
+            f"{headers} could each be the {PARTY_NAMES[party]} share. Name it with {fix}."
+        )
+    blank = sheet.cells[columns].isna().all(axis=1)
+    sheet.complain(blank, columns[0], "is blank. Fill it in, or remove the row.")
+
+
+def read_long_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
+    """Return one row for each question, with `dem`, `rep` and the `NAME_COLUMNS`.
+
+    `polls` has a row for each candidate, and the rows that agree in every column are one question.
+    A question is set aside unless it has exactly one candidate of each side.
+    """
+    nominees_by_race = sheet.data.races.office.nominees_by_race
+    side = (
+        contests.candidate_sides(sheet, polls) if nominees_by_race else _ticket_sides(sheet, polls)
+    )
+    question = first_rows(polls)
+    on_side = pd.DataFrame({"D": side == "D", "R": side == "R"})
+    usable = (on_side.groupby(question).transform("sum") == 1).all(axis=1)
+    if nominees_by_race:
+        _report_races_without_usable_polls(sheet, polls, usable)
+        reason = "on other match-ups than the nominees'"
+    else:
+        reason = "without exactly one Democrat and one Republican"
+    note_questions_set_aside(sheet, pd.Index(question[~usable].unique()), reason)
+
+    shares = _read_share_column(sheet.part(usable & side.notna()))
+    answers = polls.assign(share=shares, name=sheet.text("candidate").replace("", None))
+    democrats = answers[usable & on_side["D"]]
+    republicans = answers[usable & on_side["R"]]
+    # Line each Republican up with the Democrat of the same question.
+    opponents = pd.Index(question[republicans.index]).get_indexer(question[democrats.index])
+    republicans = republicans.iloc[opponents].set_axis(democrats.index)
+    return polls.loc[democrats.index].assign(
+        dem=democrats["share"],
+        rep=republicans["share"],
+        dem_name=democrats["name"],
+        rep_name=republicans["name"],
+    )
+
+
+def _ticket_sides(sheet: Sheet, polls: pd.DataFrame) -> pd.Series:
+    """Return D or R for each row by its party, or by its candidate if the party is blank."""
+    nominees = nominees_of(sheet.data, *polls["election"].unique().tolist())
+    side = pd.Series(None, polls.index, "str")
+    if party_column := sheet.use("party"):
+        side = keys.sides(sheet, party_column, nominees)
+    if candidate_column := sheet.use("candidate"):
+        side = side.mask(sheet.text("party") == "", keys.sides(sheet, candidate_column, nominees))
+    return side
+
+
+def _read_share_column(sheet: Sheet) -> pd.Series:
+    """Return each row's share in points, from the first column of shares that the row fills."""
+    columns = sheet.find(HEADERS["pct"])
+    first_column = columns[0]
+    sheet.used[first_column] = "each row's share"
+    first_filled = sheet.cells[columns].bfill(axis=1)[first_column]
+    sheet.cells = sheet.cells.assign(**{first_column: first_filled})
+    values.require(sheet, first_column)
+    return values.points(sheet, first_column, tiny=True)
+
+
+def _report_races_without_usable_polls(
+    sheet: Sheet, polls: pd.DataFrame, usable: pd.Series
+) -> None:
+    """Note the races whose polls are all unusable, and refuse a nominee who seems misspelt."""
+    names = sheet.text("candidate")
+    has_usable_poll = usable.groupby([polls["election"], polls["unit"]]).transform("any").eq(True)
+    races = []
+    for year, unit, labels in contests.by_race(polls[~has_usable_poll]):
+        races.append(f"{unit} {year}")
+        polled_names = names[labels].unique().tolist()
+        for nominee in contests.nominees_in(sheet.data, year, unit).values():
+            similar = get_close_matches(nominee, polled_names, n=1, cutoff=0.8)
+            if similar and not spellings(nominee, polled_names):
+                sheet.problems.append(
+                    f"{sheet.name}: no poll of {unit} names {nominee}. If that is {similar[0]}, "
+                    "spell it so in nominees.csv."
+                )
+    if races:
+        sheet.notes.append(f"No question has both sides' nominees in {', '.join(races)}.")
+
+
+def note_questions_set_aside(sheet: Sheet, rows: pd.Index, reason: str) -> None:
+    """Note how many questions are not used, and why. `rows` has one row of the file for each."""
+    if len(rows):
+        questions = counted(len(rows), "poll question")
+        sheet.notes.append(f"Set aside {questions} {reason}, starting at row {rows[0]:.0f}.")

@@ -1,0 +1,247 @@
+"""A file of results, wide or long, as one row for each figure of votes.
+
+Each row has its place (`election`, `unit`, `round` and the `PLACE_PARTS`) and these columns:
+
+    recipient    Whose votes they are: D, R, a name, `INDEPENDENT`, `OTHERS` or `TOTAL`.
+    votes        A count, or a share in points.
+    party        D or R, for a candidate of one of the two parties.
+    stands_for   D or R, for a known nominee of that side, who may be an independent.
+    name         The candidate's name as it was typed.
+    party_line   The party as it was typed. In New York a candidate can be on several lines.
+
+A file with a column for each nominee gives only the first three.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import pandas as pd
+
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import PARTY_NAMES, nominees_of, party_of, words
+from ballotbench.readers.elections import contests
+from ballotbench.readers.elections.contests import RACE
+from ballotbench.readers.elections.party_columns import SIDE_COLUMNS
+
+INDEPENDENT = "I"
+OTHERS = "other"
+TOTAL = "total"
+PLACE_PARTS = ("district", "county", "precinct", "mode")
+"""What a unit's vote may be divided by, the coarsest first. A mode is such as "by mail"."""
+TOTAL_PATTERN = r"(?i)(.*\b)?totals?\b.*|all( \w+)?|state.?wide"
+"""As in "Grand total", "All counties" and "Statewide"."""
+_SUMMARY_PATTERN = rf"{TOTAL_PATTERN}|.*(ballots cast|registered|turnout).*"
+"""What stands in a candidate's place in a summary row, such as "Registered voters"."""
+_OTHERS_PATTERN = (
+    r"(?i)|(all )?others?( .*)?|scatter.*|write.?ins?|.*\b(blank|void|(under|over) ?vote).*"
+)
+"""Votes that are for no one person, as in "All others", "Write-ins" and an empty name."""
+_INDEPENDENT_HEADERS = (
+    "ind", "ind_votes", "ind_share", "ind_pct",
+    "independent", "independent_votes", "independent_share", "independent_pct",
+)  # fmt: skip
+MOST_POINTS = 101
+"""Two rounded shares can add up to 101."""
+
+
+class VoteRows(NamedTuple):
+    """A row for each figure, and whether the figures are counts of votes rather than shares."""
+
+    rows: pd.DataFrame
+    are_counts: bool
+
+
+def read_wide(sheet: Sheet, places: pd.DataFrame, columns: dict[str, list[str]]) -> VoteRows:
+    """Read a file with a column for each nominee. `columns` lists the possible ones by party."""
+    chosen = _choose_result_columns(sheet, columns)
+    are_counts = len(chosen) == 2 and _look_like_counts(sheet, chosen["D"], chosen["R"])
+    votes = {
+        party: _read_votes(sheet, column, are_counts, PARTY_NAMES[party], may_be_tiny=False)
+        for party, column in chosen.items()
+    }
+    for party, opponent in (("D", "R"), ("R", "D")):
+        if party not in votes:
+            votes[party] = 100 - votes[opponent]
+            sheet.notes.append("The one share is taken as that of the two-party vote.")
+    if are_counts and sheet.column("total"):
+        votes[TOTAL] = values.counts(sheet, str(sheet.use("total")))
+    if sheet.data.races.office.nominees_by_race:
+        independents = sheet.find(_INDEPENDENT_HEADERS)
+        if independents:
+            votes[INDEPENDENT] = _read_votes(sheet, independents[0], are_counts, "an independent's")
+    rows = pd.concat(places.assign(recipient=name, votes=votes[name]) for name in votes)
+    rows["party"] = rows["recipient"].where(rows["recipient"].isin(["D", "R"]))
+    return VoteRows(rows, are_counts)
+
+
+def _choose_result_columns(sheet: Sheet, columns: dict[str, list[str]]) -> dict[str, str]:
+    """Return the one column that holds each party's result, for the parties that have any."""
+    if not all(columns.values()) and sheet.column("actual"):
+        columns = {"D": [str(sheet.column("actual"))]}
+    columns = {party: options for party, options in columns.items() if options}
+    if not columns:
+        dem = sheet.hints.advice("column", "dem", "HEADER")
+        rep = sheet.hints.advice("column", "rep", "HEADER")
+        raise sheet.error(
+            f"no column holds the result. Name the nominees' votes or shares with {dem} {rep}. "
+            "Who won is not enough."
+        )
+    # A race with its own nominees can lack one of them, whose cell is then left blank.
+    may_be_blank = sheet.data.races.office.nominees_by_race and len(columns) == 2
+    chosen = {}
+    for party, options in columns.items():
+        chosen[party] = _best_result_column(sheet, party, options)
+        if not may_be_blank:
+            values.require(sheet, chosen[party])
+    return chosen
+
+
+def _best_result_column(sheet: Sheet, party: str, options: list[str]) -> str:
+    """Choose a party's column: counts first, then shares of all votes, then two-party shares."""
+    counts = [column for column in options if _look_like_counts(sheet, column)]
+    of_all_votes = [
+        column for column in options if "twoparty" not in words(sheet.header(column), {})
+    ]
+    best = counts or of_all_votes or options
+    if len(best) > 1:
+        fix = sheet.hints.advice("column", SIDE_COLUMNS[party], sheet.typed(best[0]))
+        headers = " and ".join(map(sheet.typed, best))
+        raise sheet.error(f"{headers} could each be the result. Name one, as in {fix}.")
+    return best[0]
+
+
+def _look_like_counts(sheet: Sheet, *columns: str) -> bool:
+    """Return whether one column, or the two parties' columns, hold votes rather than shares."""
+    trial = sheet.trial()
+    as_shares = pd.concat([values.numbers(trial, column, "small") for column in columns], axis=1)
+    if trial.problems or (as_shares > 100).any(axis=None):
+        return True
+    row_sums = as_shares.sum(axis=1)
+
+    # Small whole numbers are counts if the two parties' figures do not add up as shares would.
+    all_whole = (as_shares.fillna(0) % 1 == 0).all(axis=None) and (as_shares > 1).any(axis=None)
+    if len(columns) == 2 and all_whole and not row_sums.between(50, MOST_POINTS).all():
+        return True
+
+    # 48,123 is a share with a decimal comma only beside one that brings the sum near 100.
+    has_thousands = all(
+        sheet.cells[column].astype("str").str.fullmatch(r"[1-9]\d*,\d{3}").any()
+        for column in columns
+    )
+    return has_thousands and not row_sums.between(80, MOST_POINTS).all()
+
+
+def _read_votes(
+    sheet: Sheet, column: str, are_counts: bool, whose: str, *, may_be_tiny: bool = True
+) -> pd.Series:
+    """Return a column as counts or as shares in points, and record `whose` figures it holds.
+
+    `may_be_tiny` allows a share under 1%, which for a major party would be a slip of scale.
+    """
+    if not are_counts:
+        sheet.used[column] = f"{whose} share"
+        return values.points(sheet, column, tiny=may_be_tiny)
+    sheet.used[column] = f"{whose} votes"
+    votes = values.counts(sheet, column)
+    fractional = votes % 1 > 0
+    if total_column := sheet.column("total"):
+        # The oldest results for governor are points out of a total of 100.
+        fractional &= ~sheet.cells[total_column].astype("str").isin(["100", "100.0"])
+    sheet.complain(fractional, column, "is not a whole number. Give a count.")
+    return votes
+
+
+def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
+    """Read a file with a row for each candidate, or for each of a candidate's party lines."""
+    column = sheet.column("votes") or sheet.column("pct") or sheet.column("total")
+    if not column:
+        fix = sheet.hints.advice("column", "votes", "HEADER")
+        raise sheet.error(f"no column holds the candidates' votes. Name it with {fix}.")
+    are_counts = column != sheet.column("pct")
+    rows = places.assign(
+        party_line=sheet.text("party"),
+        name=sheet.text("candidate"),
+        votes=_read_votes(sheet, column, are_counts, "each row's"),
+        write_in=sheet.text("writein"),
+    )
+    if sheet.data.races.office.nominees_by_race:
+        rows = _drop_summaries(sheet, _identify_candidates(sheet, rows))
+        # Somebody who runs unopposed may have no count.
+        needs_votes = rows["party"].notna() & rows.duplicated(RACE, keep=False)
+    else:
+        rows = _drop_summaries(sheet, _identify_tickets(sheet, rows))
+        needs_votes = rows["party"].notna()
+    values.require(sheet.part(needs_votes), column)
+
+    total_column = sheet.column("total")
+    if are_counts and total_column and total_column != column:
+        rows = pd.concat([rows, _total_rows(sheet, rows, total_column)])
+    return VoteRows(rows, are_counts)
+
+
+def _drop_summaries(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Set aside the rows that have words such as "Total votes" in place of a candidate."""
+    is_summary = _name_or_party(rows).str.fullmatch(_SUMMARY_PATTERN)
+    sheet.set_aside(is_summary, "no candidate's votes")
+    return rows[~is_summary]
+
+
+def _name_or_party(rows: pd.DataFrame) -> pd.Series:
+    return rows["name"].mask(rows["name"] == "", rows["party_line"])
+
+
+def _total_rows(sheet: Sheet, rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Return a `TOTAL` row for each place, from a column that gives the total in every row."""
+    sheet.used[column] = "total"
+    totals = rows.assign(
+        recipient=TOTAL,
+        votes=values.counts(sheet, column),
+        party=None,
+        stands_for=None,
+        name="",
+        party_line="",
+        write_in="",
+        # Files repeat a county's total on each of its rows, whatever their mode.
+        mode="",
+    )
+    totals = totals.sort_values("votes", ascending=False)
+    return totals.drop_duplicates([*RACE, "round", *PLACE_PARTS])
+
+
+def _identify_candidates(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `recipient`, `party` and `stands_for`, where each race has candidates of its own."""
+    party = contests.parties(sheet)
+    stands_for = contests.nominated(sheet, rows, rows["name"])
+    if not sheet.column("party"):
+        has_no_side = party.isna() & stands_for.isna()
+        race_has_no_side = has_no_side.groupby([rows["election"], rows["unit"]]).transform("all")
+        fault = "nothing gives this race's parties. Add a party column."
+        sheet.problems += sheet.by_row(race_has_no_side & ~rows.duplicated(RACE), fault)
+    # In capitals, a name is the same however it was typed, and cannot be taken for TOTAL.
+    recipient = _name_or_party(rows).str.upper()
+    return rows.assign(
+        recipient=recipient.mask(recipient.str.fullmatch(_OTHERS_PATTERN), OTHERS),
+        party=party.fillna(stands_for.where(rows["party_line"] == "")),
+        stands_for=stands_for,
+    )
+
+
+def _identify_tickets(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `party`, and a `recipient` of D, R or `OTHERS`, where two tickets run everywhere.
+
+    A nominee gets the votes of all of their party lines, such as Working Families in New York.
+    """
+    party = pd.Series(None, rows.index, "str")
+    for year, election in rows.groupby("election"):
+        find_party = partial(party_of, nominees=nominees_of(sheet.data, year))
+        party_by_name = values.each_distinct(election["name"], find_party)
+        if party_by_name.nunique() == 2:
+            party[election.index] = party_by_name.astype("str")
+            continue
+        # The nominees are not known by name, so a candidate's major party claims all their lines.
+        party_by_line = values.each_distinct(election["party_line"], find_party)
+        candidate = [election["unit"], election["name"].replace("", None)]
+        major_party = party_by_line.groupby(candidate).transform("first")
+        party[election.index] = major_party.fillna(party_by_line).astype("str")
+    return rows.assign(party=party, recipient=party.fillna(OTHERS))
