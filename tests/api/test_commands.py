@@ -52,7 +52,8 @@ def test_a_backtest_equals_the_commands(ballotbench, home):
         pd.read_csv("out/forecasts.csv"), result.forecasts, check_dtype=False, rtol=0, atol=1e-9
     )
     metrics = json.loads((home / "out/metrics.json").read_text())
-    assert_same(metrics, result.metrics | {"in_sample_rmse": result.in_sample_rmse()})
+    beside_scores = {"in_sample_rmse": result.in_sample_rmse(), "n_polled": result.polled()}
+    assert_same(metrics, result.metrics | beside_scores)
     assert bb.score(result.forecast).scores["crps"] == pytest.approx(result.metrics["crps"])
 
 

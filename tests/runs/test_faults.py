@@ -11,8 +11,8 @@ from contextlib import closing
 import pytest
 from support import finish, free_port, mlflow_server, start, statuses, wait_for
 
-from ballotbench.runs.store.saver import FOLDER
 from ballotbench.runs.store.store import Store
+from ballotbench.runs.store.unsaved import FOLDER
 
 SWEEP = ("run", "-m", "model.alpha=range(1,121)")
 

@@ -10,6 +10,7 @@ import yaml
 from mlflow import MlflowClient
 from support import backtest
 
+from ballotbench.core.states import STATES
 from ballotbench.forecasts.seats import simulate
 from ballotbench.runs.store.store import Store
 from ballotbench.scoring.summary import HEADLINE
@@ -44,6 +45,16 @@ def test_a_run_prints_its_table_and_stores_all_that_it_made(ballotbench, home, d
     assert {"ballotbench.version", "ballotbench.format"} <= run.data.tags.keys()
     config = client.download_artifacts(stored.id, "config.yaml", str(home))
     assert yaml.safe_load((home / config).read_text())["model"]["price"] == "raw"
+
+
+def test_the_number_of_polled_races_is_a_metric_and_in_metrics_json(ballotbench, home, data):
+    ballotbench("run", "model=last_election", "elections=[1972,1976]", "hydra.run.dir=out")
+    averages = data["poll_averages"].query("election in [1972, 1976]")
+    averages = averages[averages["unit"].isin(STATES)]
+    polled = len(averages.drop_duplicates(["election", "unit"]))
+    logged = MlflowClient(Store().uri).get_run(Store().runs()[0].id).data.metrics
+    written = json.loads((home / "out/metrics.json").read_text())
+    assert 0 < logged["n_polled"] == written["n_polled"] == polled < written["n"]
 
 
 @pytest.mark.parametrize("kind", ["correlated", "win_rate"])

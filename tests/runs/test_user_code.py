@@ -187,6 +187,18 @@ def test_workers_end_quietly_with_their_command(home, run, how, way):
         raise
 
 
+def test_a_worker_that_dies_ends_the_sweep_with_one_message(home, run):
+    process = start("run", "-m", "model=slow", "model.extra=0,1", "jobs=2", "--config-dir", "conf")
+    try:
+        wait_for(lambda: len(list(home.glob("worker *"))) == 2)
+        worker_id = int(next(home.glob("worker *")).name.split()[1])
+        os.kill(worker_id, signal.SIGKILL)
+    finally:
+        done = finish(process)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "A worker process died" in done.stderr.splitlines()[-1]
+
+
 def test_ctrl_c_while_the_workers_start_prints_no_traceback(run):
     sweep = ("run", "-m", "model=slow", "model.extra=0,1,2", "jobs=2", "--config-dir", "conf")
     process = start(*sweep, as_in_a_terminal=True)

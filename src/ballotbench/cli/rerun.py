@@ -1,13 +1,19 @@
 """`ballotbench rerun`."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from ballotbench.cli.output import note, office_option
 from ballotbench.core.errors import UserError
 from ballotbench.core.text import counted
+
+if TYPE_CHECKING:
+    from ballotbench.runs.store.store import Store
+    from ballotbench.runs.sweep.rerun import Repeats
 
 
 @click.command(short_help="Repeat stored runs with today's code.")
@@ -26,46 +32,57 @@ def command(wanted: tuple[str, ...], config_dirs: tuple[str, ...], office: str |
     With no RUN, repeat every backtest that is outdated or that today's code did not make, in
     every office unless --office names one.
     """
-    from ballotbench.cli import run_tables
-    from ballotbench.runs.configs.composer import LARGE_SWEEP, Composer
-    from ballotbench.runs.store.saver import BackgroundSaver, Saver
+    from ballotbench.runs.configs.composer import Composer
     from ballotbench.runs.store.store import Store
-    from ballotbench.runs.sweep.jobs import JobMaker
     from ballotbench.runs.sweep.rerun import Repeats, current_backtests
-    from ballotbench.runs.sweep.task import finish_sweep, run_sweep
 
-    store, composer = Store(), Composer(config_dirs)
+    store = Store()
+    composer = Composer(config_dirs)
     composer.check_folders()
     store.check_writable()
-    stored = store.history()
-    current = current_backtests(stored)
+    history = store.history()
+    current_runs = current_backtests(history)
     if wanted:
-        runs = list(dict.fromkeys(store.find(name, office, among=stored) for name in wanted))
+        # Two names may mean the same run, which is then repeated once.
+        runs = list(dict.fromkeys(store.find(name, office, among=history) for name in wanted))
     else:
-        runs = [run for run in current if office in (None, run.office)]
+        runs = [run for run in current_runs if office is None or run.office == office]
     if not runs:
-        whose = f" for {office}" if office else ""
+        for_office = f" for {office}" if office else ""
         raise UserError(
-            f"There are no backtests{whose} in {store}. Make one with `ballotbench run`."
+            f"There are no backtests{for_office} in {store}. Make one with `ballotbench run`."
         )
 
-    names = {run.fingerprint: run.name for run in current}
-    repeats = Repeats(store, composer, JobMaker(), names)
+    repeats = Repeats(store, composer, current_runs)
     for run in runs:
         repeats.add(run, only_if_stale=not wanted)
-    if not (repeats.jobs or repeats.failures):
+    if repeats.jobs or repeats.failures:
+        _run_repeats(repeats, store)
+    else:
         note("Every run is up to date.")
-        return
 
-    large = len(repeats.jobs) > LARGE_SWEEP
-    jobs = [replace(job, compact=large) for job in repeats.jobs]
-    saver = (BackgroundSaver if large else Saver)(store, Path.cwd(), note)
-    if jobs:
-        note(f"Repeating {counted(len(jobs), 'run')} with today's code.")
+
+def _run_repeats(repeats: "Repeats", store: "Store") -> None:
+    """Run and store the repeats, and then name every run that could not be repeated."""
+    from ballotbench.cli import run_tables
+    from ballotbench.runs.configs.composer import LARGE_SWEEP
+    from ballotbench.runs.store.background_saver import BackgroundSaver
+    from ballotbench.runs.store.saver import Saver
+    from ballotbench.runs.sweep.task import finish_sweep, run_sweep
+
+    is_large = len(repeats.jobs) > LARGE_SWEEP
+    saver_class = BackgroundSaver if is_large else Saver
+    saver = saver_class(store, Path.cwd(), note)
+    if repeats.jobs:
+        note(f"Repeating {counted(len(repeats.jobs), 'run')} with today's code.")
+
+    # A sweep's closing tables are of one office, so each office gets a sweep of its own.
+    jobs_by_office = defaultdict(list)
+    for job in repeats.jobs:
+        jobs_by_office[job.office].append(replace(job, compact=is_large))
     failures = list(repeats.failures)
-    # A sweep's closing tables are of one office.
-    for name in dict.fromkeys(job.config.values["office"] for job in jobs):
-        of_office = [job for job in jobs if job.config.values["office"] == name]
-        sweep = run_sweep(of_office, saver, run_tables)
+    for jobs in jobs_by_office.values():
+        sweep = run_sweep(jobs, saver, run_tables)
+        # Each of these configs ran before, so none is excused as not fitting its office.
         failures += [replace(failure, inapplicable=False) for failure in sweep.failures]
-    finish_sweep(saver, failures, len(jobs) + len(repeats.failures))
+    finish_sweep(saver, failures, len(repeats.jobs) + len(repeats.failures))

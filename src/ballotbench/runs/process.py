@@ -12,60 +12,88 @@ from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
 from typing import Any
 
+_SECONDS_BETWEEN_LOOKS = 0.2
+
 
 def collect_garbage_rarely(objects: int = 50_000) -> None:
-    """Scanning the libraries' many lasting objects slows the start and the exit."""
+    """Have Python look for garbage only after this many new objects, and not at all as it exits.
+
+    Importing MLflow, pandas and scikit-learn makes very many lasting objects. By default Python
+    scans them again and again, which adds over a second to every command.
+    """
     gc.set_threshold(objects)
     atexit.register(gc.freeze)
 
 
 @contextmanager
 def ignoring_ctrl_c() -> Iterator[None]:
-    """Processes started inside inherit this, and leave Ctrl-C to the command that started them."""
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """Ignore Ctrl-C inside the block, so that processes started there go on ignoring it.
+
+    A terminal sends Ctrl-C to every process of a command, and each would print a traceback.
+    """
+    previous_handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        signal.signal(signal.SIGINT, previous_handler)
 
 
 def meanwhile(function: str, *arguments: object) -> Callable[[], Any]:
-    """Start `module:function` in a second process. The returned function waits for its value.
+    """Start a call in a second process, and return a function that waits for the call's value.
 
-    If that process fails, or there is one core, the call is made here, with its own errors.
+    The `function` is named as `module:function`, so that this process need not import it. If there
+    is only one core, or the second process fails, the call is made here when its value is asked
+    for. Any error is thus raised here, in the usual way.
     """
-    if os.cpu_count() == 1:
-        return lambda: resolve_name(function)(*arguments)
-    context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    with sender, ignoring_ctrl_c():
-        context.Process(target=_send, args=(sender, function, arguments), daemon=True).start()
 
-    def value() -> Any:
-        with receiver, suppress(EOFError, OSError):
-            return receiver.recv()
+    def call_here() -> Any:
         return resolve_name(function)(*arguments)
 
-    return value
+    if os.cpu_count() == 1:
+        return call_here
+
+    context = multiprocessing.get_context("spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_call_and_send, args=(sender, function, arguments))
+    process.daemon = True
+    with sender, ignoring_ctrl_c():
+        process.start()
+
+    def wait_for_value() -> Any:
+        try:
+            with receiver:
+                return receiver.recv()
+        except (EOFError, OSError):
+            pass  # The second process ended without sending a value.
+        return call_here()
+
+    return wait_for_value
 
 
-def _send(sender: Any, function: str, arguments: tuple[object, ...]) -> None:
+def _call_and_send(sender: Any, function: str, arguments: tuple[object, ...]) -> None:
+    """Call `module:function` in this short-lived process, and send its value down a pipe.
+
+    On an error nothing is sent or printed, since the parent then repeats the call itself.
+    """
     gc.disable()
     with sender, suppress(Exception):
         sender.send(resolve_name(function)(*arguments))
 
 
-def end_with_parent(last_act: Callable[[], object] = lambda: None) -> None:
-    """Have this process end when its parent does, even if that is killed."""
-    parent, parent_id = multiprocessing.parent_process(), os.getppid()
+def end_with_parent(before_exit: Callable[[], object] | None = None) -> None:
+    """Start a thread that ends this process when its parent ends, even if that is killed."""
+    parent = multiprocessing.parent_process()
+    parent_id = os.getppid()
 
-    def watch() -> None:
+    def wait_then_exit() -> None:
         if parent and parent.sentinel is not None:
             parent.join()
         else:
+            # A worker of joblib's cannot wait on its parent. But an orphan gets a new parent id.
             while os.getppid() == parent_id:
-                time.sleep(0.2)
-        last_act()
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+        if before_exit:
+            before_exit()
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=wait_then_exit, daemon=True).start()

@@ -3,115 +3,183 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig, OmegaConf
 
 from ballotbench.core.errors import UserError
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.runs.configs.composer import Composer, composition_errors
 
-_FOLDER = ("--config-dir", "-cd")
-_WITH_VALUE = {*_FOLDER, "--config-name", "-cn", "--cfg", "-c", "--package", "-p"}
-_ONLY_PRINTS = {"--help", "-h", "--hydra-help", "--version", "--cfg", "-c", "--info", "-i"}
-_PLAIN = {"--multirun", "-m", "--run", "-r", "--resolve"}
-_EXCLUSIVE = {"--multirun", "-m", "--run", "-r", "--cfg", "-c", "--info", "-i"}
-
+# Hydra's command-line flags.
+_CONFIG_DIR = {"--config-dir", "-cd"}
+_CONFIG_NAME = {"--config-name", "-cn"}
+_MULTIRUN = {"--multirun", "-m"}
+_RUN_MODES = {"--run", "-r"} | _MULTIRUN
+_PRINT_CONFIG = {"--cfg", "-c"}
+_INFO = {"--info", "-i"}
+_HELP = {"--help", "-h"}
+_ONLY_PRINTING = {"--hydra-help", "--version"} | _HELP | _PRINT_CONFIG | _INFO
+_WITH_VALUE = {"--package", "-p"} | _CONFIG_DIR | _CONFIG_NAME | _PRINT_CONFIG
+_WITHOUT_VALUE = {"--resolve"} | _RUN_MODES | _ONLY_PRINTING
+_EXCLUSIVE = _RUN_MODES | _PRINT_CONFIG | _INFO
 
 Launch = Callable[[list[list[str]]], list[Any]]
-"""Runs a job for each list of overrides, and gives each one's result or error."""
+"""A function that runs a job for each list of overrides, and returns each one's result or error."""
 
 
 class HydraJob(NamedTuple):
+    """One job that Hydra has started: its place in the sweep, its overrides, its output folder."""
+
     number: int
     overrides: list[str]
     folder: Path
 
 
+class _Flag(NamedTuple):
+    name: str
+    value: str | None = None
+
+
 class Invocation:
-    """A command line, expanded into configs and ready to be handed to Hydra."""
+    """The command line of `ballotbench run`, expanded into configs and ready for Hydra.
+
+    Attributes:
+        composer: It composed the configs, and knows the user's folders.
+        expansion: What the overrides ask for.
+        configs: Those to run. There are none if a flag such as `--cfg` only prints something.
+    """
 
     def __init__(self, arguments: Sequence[str]) -> None:
-        flags, overrides = _split(arguments)
-        folders = [value[0] for flag, *value in flags if flag in _FOLDER]
-        names = [value[0] for flag, *value in flags if flag in ("--config-name", "-cn")]
-        given = {flag for flag, *_ in flags}
-        self.composer = Composer(folders, *names[-1:])
-        self.expansion = self.composer.expand(overrides, sweep=bool(given & {"-m", "--multirun"}))
-        self.configs = [] if given & _ONLY_PRINTS else self.expansion.configs
-        self._overrides = self.expansion.hydra_arguments
-        dropped = set(_FOLDER)
-        if given & _ONLY_PRINTS:
-            # Hydra prints one config, and refuses to be told how to run it.
-            dropped |= {"--multirun", "-m", "--run", "-r"}
-            if self.expansion.sweep and self.expansion.configs:
-                own = [text for text in self._overrides if text.lstrip("+").startswith("hydra")]
-                self._overrides = [*own, *self.expansion.configs[0].overrides]
-        if len(given & _EXCLUSIVE - dropped) > 1:
-            raise UserError(f"Give only one of {', '.join(sorted(given & _EXCLUSIVE))}.")
-        if "--resolve" in given and not given & {"--cfg", "-c", "--help", "-h"}:
-            raise UserError("--resolve is for printing a config. Add --cfg job.")
-        self._flags = [word for flag in flags if flag[0] not in dropped for word in flag]
+        self._flags, overrides = _split_flags_from_overrides(arguments)
+        flag_names = {flag.name for flag in self._flags}
+        config_names = self._values_of(_CONFIG_NAME) or ["config"]
+        self.composer = Composer(self._values_of(_CONFIG_DIR), config_names[-1])
+        self.expansion = self.composer.expand(overrides, sweep=bool(flag_names & _MULTIRUN))
+        _check_flags(flag_names)
+        self._only_prints = bool(flag_names & _ONLY_PRINTING)
+        self.configs = [] if self._only_prints else self.expansion.configs
 
-    def run(self, job: Callable[[HydraJob], float], sweep: Callable[[Launch | None], None]) -> None:
-        """Have Hydra call `job` for one config, or our sweeper call `sweep` for them all."""
+    def run(
+        self, run_one: Callable[[HydraJob], float], run_all: Callable[[Launch | None], None]
+    ) -> None:
+        """Start Hydra, which calls `run_one` for a config, or has our sweeper call `run_all`.
+
+        `run_all` is given the way to launch jobs, or None if the user chose no special launcher.
+        """
         errors: list[Exception] = []
-        ours, here = bool(self.configs), self.expansion.launches_here
+        # These two functions are pickled for a launcher's jobs, so they do not refer to `self`.
+        we_report_errors = bool(self.configs)
+        launches_here = self.expansion.launches_here
 
-        def task(_: DictConfig) -> float | Exception:
-            config = HydraConfig.get()
-            number = OmegaConf.select(config, "job.num", default=0)  # type: ignore[arg-type]
+        def task_function(_: DictConfig) -> float | Exception:
             try:
-                return job(HydraJob(number, config.overrides.task, Path(config.runtime.output_dir)))
+                return run_one(_current_job())
             except (UserError, OSError) as error:
-                if not ours:
+                if not we_report_errors:
                     raise
-                # Hydra would put a line of its own before the message.
+                # If it were raised here, Hydra would put a line of its own before the message.
                 errors.append(error)
                 return error
 
-        def with_launcher(launcher: Any) -> None:
-            def launch(jobs: list[list[str]]) -> list[Any]:
-                return [one.return_value for one in launcher.launch(jobs, initial_job_idx=0)]
+        def sweep(launcher: Launcher) -> None:
+            run_all(None if launches_here else partial(_launch, launcher))
 
-            sweep(None if here else launch)
-
-        task.sweep = with_launcher  # type: ignore[attr-defined]
-        before = sys.argv
-        sys.argv = ["ballotbench run", *self.composer.searchpath, *self._overrides, *self._flags]
-        # Otherwise Hydra prints a traceback of its own and exits.
-        os.environ["HYDRA_FULL_ERROR"] = "1"
-        try:
-            with composition_errors():
-                hydra.main(str(CONF_DIR), "config", version_base="1.3")(task)()
-        finally:
-            sys.argv = before
+        # The task function is all that Hydra hands to a sweeper, so ours looks for this on it.
+        task_function.sweep = sweep  # type: ignore[attr-defined]
+        _start_hydra(task_function, self._hydra_command_line())
         if errors and not self.expansion.sweep:
             raise errors[0]
 
+    def _values_of(self, flag_names: set[str]) -> list[str]:
+        """Return the value of each use of a flag, which may go by any of these names."""
+        return [str(flag.value) for flag in self._flags if flag.name in flag_names]
 
-def _split(arguments: Sequence[str]) -> tuple[list[list[str]], list[str]]:
-    """Flags with their values, and overrides: Hydra cannot take them mixed."""
-    flags, overrides, rest = [], [], list(arguments)
-    while rest:
-        word = rest.pop(0)
-        flag, joined, value = word.partition("=")
+    def _hydra_command_line(self) -> list[str]:
+        """Return the arguments for Hydra: the user's folders, the overrides, and then the flags."""
+        overrides = self.expansion.hydra_arguments
+        # The folders go in as a search path, since Hydra takes only one --config-dir.
+        dropped_flags = _CONFIG_DIR
+        if self._only_prints:
+            # Hydra prints one config, and refuses to be told how to run it.
+            dropped_flags = _CONFIG_DIR | _RUN_MODES
+            if self.expansion.sweep and self.expansion.configs:
+                hydras_own = [text for text in overrides if text.lstrip("+").startswith("hydra")]
+                overrides = hydras_own + self.expansion.configs[0].overrides
+
+        words = self.composer.searchpath + overrides
+        for flag in self._flags:
+            if flag.name not in dropped_flags:
+                words.append(flag.name)
+                if flag.value is not None:
+                    words.append(flag.value)
+        return words
+
+
+def _start_hydra(task_function: Callable[[DictConfig], Any], arguments: Sequence[str]) -> None:
+    """Run Hydra's application with these arguments, which it can read only from `sys.argv`."""
+    # Otherwise Hydra prints a traceback of its own and exits.
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    original_argv = sys.argv
+    sys.argv = ["ballotbench run", *arguments]
+    try:
+        with composition_errors():
+            application = hydra.main(str(CONF_DIR), "config", version_base="1.3")(task_function)
+            application()
+    finally:
+        sys.argv = original_argv
+
+
+def _current_job() -> HydraJob:
+    """Return the job that Hydra is running now. A single run has no number, and counts as 0."""
+    settings: Any = HydraConfig.get()
+    number = OmegaConf.select(settings, "job.num", default=0)
+    return HydraJob(number, settings.overrides.task, Path(settings.runtime.output_dir))
+
+
+def _launch(launcher: Launcher, overrides_by_job: list[list[str]]) -> list[Any]:
+    """Have a Hydra launcher run a job for each list of overrides, and return what each returned."""
+    return [job.return_value for job in launcher.launch(overrides_by_job, initial_job_idx=0)]
+
+
+def _check_flags(flag_names: set[str]) -> None:
+    """Raise if Hydra's flags contradict each other. `-m` may go with one that only prints."""
+    conflicting = flag_names & _EXCLUSIVE
+    if flag_names & _ONLY_PRINTING:
+        conflicting -= _RUN_MODES
+    if len(conflicting) > 1:
+        raise UserError(f"Give only one of {', '.join(sorted(flag_names & _EXCLUSIVE))}.")
+    if "--resolve" in flag_names and not flag_names & (_PRINT_CONFIG | _HELP):
+        raise UserError("--resolve is for printing a config. Add --cfg job.")
+
+
+def _split_flags_from_overrides(arguments: Sequence[str]) -> tuple[list[_Flag], list[str]]:
+    """Return a command line's flags and its overrides apart, since Hydra cannot take them mixed."""
+    flags = []
+    overrides = []
+    unread = list(arguments)
+    while unread:
+        word = unread.pop(0)
+        name, equals_sign, attached_value = word.partition("=")
         if not word.startswith("-"):
             overrides.append(word)
-        elif flag in _WITH_VALUE:
-            if not joined and not rest:
-                raise UserError(f"{flag} needs a value after it.")
-            flags.append([flag, value if joined else rest.pop(0)])
-        elif flag in ("--info", "-i") and rest and "=" not in rest[0]:
-            flags.append([flag, rest.pop(0)])
-        elif word in _ONLY_PRINTS | _PLAIN:
-            flags.append([word])
+        elif name in _WITH_VALUE:
+            if not equals_sign and not unread:
+                raise UserError(f"{name} needs a value after it.")
+            flags.append(_Flag(name, attached_value if equals_sign else unread.pop(0)))
+        elif name in _INFO and unread and "=" not in unread[0]:
+            # The value of --info is optional.
+            flags.append(_Flag(name, unread.pop(0)))
+        elif word in _WITHOUT_VALUE:
+            flags.append(_Flag(word))
         else:
             raise UserError(
-                f"Unknown option {flag}. Settings are written key=value, as in model=polls_ols; "
+                f"Unknown option {name}. Settings are written key=value, as in model=polls_ols; "
                 "--help lists them."
             )
     return flags, overrides

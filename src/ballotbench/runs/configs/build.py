@@ -19,109 +19,165 @@ from ballotbench.readers.folder import load_data
 from ballotbench.runs.configs.trees import flatten
 from ballotbench.sources.polls import fetched_polls
 
-T = TypeVar("T")
+Settings = TypeVar("Settings")
 
 
 def build_model(config: Mapping[str, Any]) -> Model:
+    """Return the model that the `model` section of a config describes.
+
+    Four keys are the harness's, and are not passed to the model's class: `train`, `tune`,
+    `tune_by` and `pretrained_through`.
+    """
     if not isinstance(config, Mapping):
         raise UserError("A run needs a model. Choose one, as in model=polls_ols.")
     params = dict(config)
-    train, grid = params.pop("train", None), params.pop("tune", None)
+    training = params.pop("train", None)
+    grid = params.pop("tune", None)
     tune_by = params.pop("tune_by", None)
     pretrained_through = params.pop("pretrained_through", None)
-    if "_target_" not in params:
-        raise UserError(
-            "The model's YAML file has no _target_. Add `_target_: my_module.MyClass`, "
-            "with a space after the colon."
-        )
-    target = load_target(params["_target_"])
-    if isinstance(target, type) and issubclass(target, Ensemble) and "models" in params:
-        params["models"] = {name: build_model(item) for name, item in params["models"].items()}
-        params.pop("_recursive_", None)  # The members are models already.
-    if isinstance(params.get("features"), list):
-        # Loaded now, a user's function can travel to a worker that lacks its file.
-        params["features"] = [
-            find_feature(name, bundled()) if "." in str(name) else name
-            for name in params["features"]
-        ]
-    model: Model = _instantiate(params)
+
+    model: Model = _instantiate_model(params)
+    # Anything that is not a Model is refused by the check below.
     if isinstance(model, Model):
-        restrictions = vars(build_settings(Training, train or {}, "model.train"))
-        model.train = model.train.updated(restrictions)
+        restrictions = build_settings(Training, training or {}, "model.train")
+        model.train = model.train.updated(vars(restrictions))
         if pretrained_through is not None:
             model.pretrained_through = pretrained_through
-        if grid and not isinstance(grid, dict):
-            raise UserError(f"model.tune is {grid!r}. Give a grid, as in model.tune.alpha=[0.1,1].")
-        if grid:
-            model = Tuned(model, flatten(grid), tune_by)
-        elif tune_by:
-            raise UserError("model.tune_by needs a grid, as in model.tune.alpha=[0.1,1].")
+        model = _with_tuning(model, grid, tune_by)
     check_model_settings(model)
     return model
 
 
-def build_settings(kind: type[T], values: Any, key: str) -> T:
+def build_settings(settings_class: type[Settings], values: Any, section: str) -> Settings:
+    """Return a dataclass filled from one section of a config, or name the key that it lacks."""
     if not isinstance(values, dict):
-        raise UserError(f"{key} is {values!r}. Set one of its keys, as in {key}.KEY=VALUE.")
-    for name in values:
-        check_choice(f"key of {key}", name, [item.name for item in fields(kind)])  # type: ignore[arg-type]
-    return kind(**values)
+        raise UserError(f"{section} is {values!r}. Set one of its keys, as in {section}.KEY=VALUE.")
+    allowed_keys = [field.name for field in fields(settings_class)]  # type: ignore[arg-type]
+    for key in values:
+        check_choice(f"key of {section}", key, allowed_keys)
+    return settings_class(**values)
 
 
 def build_data(config: Any, office: str) -> Dataset:
+    """Return the dataset that the `data` section of a config describes.
+
+    With `fetched_polls`, those are added for each election in which the user has no polls.
+    """
     if not isinstance(config, dict):
         raise UserError(f"data is {config!r}. To name a folder, write data.dir={config}.")
     check_flag("data.fetched_polls", config["fetched_polls"])
     data = load_data(config["dir"], office=office, bundled=config["bundled"])
     if not config["fetched_polls"]:
         return data
-    fetched, own = fetched_polls(data), data["polls"]
-    return data.replace(polls=pd.concat([fetched[~fetched["election"].isin(own["election"])], own]))
-
-
-def _instantiate(value: Any) -> Any:
-    """Hydra's `_target_` convention, without the cost of an OmegaConf tree for each config."""
-    if isinstance(value, list):
-        return [_instantiate(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if "_target_" not in value:
-        return {key: _instantiate(item) for key, item in value.items()}
-    params = dict(value)
-    target = load_target(params.pop("_target_"))
-    convert, recursive = params.pop("_convert_", "none"), params.pop("_recursive_", True)
-    arguments = params.pop("_args_", [])
-    if recursive:
-        arguments, params = _instantiate(arguments), _instantiate(params)
-    elif convert == "none":
-        arguments = [_as_config(item) for item in arguments]
-        params = {key: _as_config(item) for key, item in params.items()}
-    if params.pop("_partial_", False):
-        return partial(target, *arguments, **params)
-    if (accepted := _accepted(target)) is not None:
-        for name in params.keys() - accepted:
-            raise unknown(f"parameter of {target.__name__}", name, accepted)
-    return target(*arguments, **params)
-
-
-def _as_config(value: Any) -> Any:
-    """A nested config that is not built reaches its class as OmegaConf's, as it does in Hydra."""
-    items = value if isinstance(value, list) else [value]
-    return OmegaConf.create(value) if any(isinstance(item, dict) for item in items) else value
+    users_polls = data["polls"]
+    fetched = fetched_polls(data)
+    other_elections = fetched[~fetched["election"].isin(users_polls["election"])]
+    return data.replace(polls=pd.concat([other_elections, users_polls]))
 
 
 @cache
-def load_target(target: str) -> Any:
+def load_target(dotted_name: str) -> Any:
+    """Import and return the class or function that a config's `_target_` names."""
     try:
-        return resolve_name(target)
+        return resolve_name(dotted_name)
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(
-            f"Cannot load _target_ '{target}': {error}. Give module.Class, with the module's "
+            f"Cannot load _target_ '{dotted_name}': {error}. Give module.Class, with the module's "
             "file in the current folder or the config folder."
         ) from None
 
 
+def _instantiate_model(config: dict[str, Any]) -> Any:
+    """Call a model's `_target_` with its parameters, after building its members and features."""
+    if "_target_" not in config:
+        raise UserError(
+            "The model's YAML file has no _target_. Add `_target_: my_module.MyClass`, "
+            "with a space after the colon."
+        )
+    params = dict(config)
+    target = load_target(params["_target_"])
+    if isinstance(target, type) and issubclass(target, Ensemble) and "models" in params:
+        params["models"] = {name: build_model(member) for name, member in params["models"].items()}
+        params.pop("_recursive_", None)  # The members are models already.
+    if isinstance(params.get("features"), list):
+        # A dotted name is a user's function. Loaded now, it can travel to a worker that lacks its
+        # file.
+        params["features"] = [
+            find_feature(name, bundled()) if "." in str(name) else name
+            for name in params["features"]
+        ]
+    return _instantiate(params)
+
+
+def _with_tuning(model: Model, grid: Any, tune_by: str | None) -> Model:
+    """Wrap a model so that each fold searches the grid. With no grid, return it as it is."""
+    if not grid:
+        if tune_by:
+            raise UserError("model.tune_by needs a grid, as in model.tune.alpha=[0.1,1].")
+        return model
+    if not isinstance(grid, dict):
+        raise UserError(f"model.tune is {grid!r}. Give a grid, as in model.tune.alpha=[0.1,1].")
+    return Tuned(model, flatten(grid), tune_by)
+
+
+def _instantiate(config: Any) -> Any:
+    """Return a config in which each dict with a `_target_` has become the object it describes.
+
+    It does what `hydra.utils.instantiate` does, without building a slow OmegaConf tree for each of
+    a sweep's configs.
+    """
+    if isinstance(config, list):
+        return [_instantiate(item) for item in config]
+    if not isinstance(config, dict):
+        return config
+    if "_target_" in config:
+        return _call_target(config)
+    return {key: _instantiate(item) for key, item in config.items()}
+
+
+def _call_target(config: dict[str, Any]) -> Any:
+    """Call a config's `_target_` with the config's other keys as keyword arguments.
+
+    Hydra's special keys keep their meaning: `_args_` are positional arguments, `_partial_` puts the
+    call off, and `_recursive_: false` leaves nested configs unbuilt, as `_convert_` says.
+    """
+    keywords = dict(config)
+    target = load_target(keywords.pop("_target_"))
+    convert = keywords.pop("_convert_", "none")
+    recursive = keywords.pop("_recursive_", True)
+    arguments = keywords.pop("_args_", [])
+    if recursive:
+        arguments = _instantiate(arguments)
+        keywords = _instantiate(keywords)
+    elif convert == "none":
+        arguments = [_as_omegaconf(item) for item in arguments]
+        keywords = {key: _as_omegaconf(item) for key, item in keywords.items()}
+    if keywords.pop("_partial_", False):
+        return partial(target, *arguments, **keywords)
+
+    accepted = _parameter_names(target)
+    if accepted is not None:
+        unexpected = [name for name in keywords if name not in accepted]
+        if unexpected:
+            raise unknown(f"parameter of {target.__name__}", unexpected[0], accepted)
+    return target(*arguments, **keywords)
+
+
+def _as_omegaconf(value: Any) -> Any:
+    """Return a dict, or a list that holds one, as an OmegaConf config; any other value as it is.
+
+    That is how Hydra passes a nested config that it does not build.
+    """
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, dict) for item in items):
+        return OmegaConf.create(value)
+    return value
+
+
 @cache
-def _accepted(target: Any) -> list[str] | None:
+def _parameter_names(target: Any) -> list[str] | None:
+    """Return the names of a class's or a function's parameters, or None if it takes `**kwargs`."""
     parameters = inspect.signature(target).parameters
-    return None if any(p.kind is p.VAR_KEYWORD for p in parameters.values()) else list(parameters)
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return None
+    return list(parameters)

@@ -1,38 +1,56 @@
-"""From a command line to resolved configs: one composition for each choice of groups."""
+"""From a command line to resolved configs.
 
-import math
-import sys
+Hydra is slow to compose a config, so it is asked once for each choice of config groups, such as
+each `model`. The swept values are then patched into plain dicts.
+"""
+
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from ballotbench.core.errors import UserError, unknown
 from ballotbench.data.bundle import CONF_DIR
-from ballotbench.runs.configs.overrides import Axis, parse_axis, spell
-from ballotbench.runs.configs.trees import flatten, with_value
+from ballotbench.runs.configs.folders import check_config_folder, make_importable
+from ballotbench.runs.configs.keys import applies_to, is_null, unknown_key_error, with_choice
+from ballotbench.runs.configs.naming import run_name
+from ballotbench.runs.configs.overrides import (
+    Axis,
+    Choice,
+    check_axes,
+    first_overrides,
+    parse_axis,
+    spell,
+    with_sweeper_params_first,
+)
+from ballotbench.runs.configs.trees import flatten
 
-MAX_CONFIGS = 100_000
 LARGE_SWEEP = 30
 """A sweep of more configs stores them compactly, from a process of its own."""
-_NOT_NAMED = ("model", "office", "name", "jobs", "cluster", "resume", "experiment")
-_PRESET = "hydra.sweeper.params."
 
 
 @dataclass(frozen=True, eq=False)
 class Config:
-    """One resolved config, with the overrides that made it."""
+    """One resolved config.
+
+    Attributes:
+        values: The settings, as nested plain dicts.
+        model: The name of the model's YAML file, such as `polls_ols`.
+        name: The name of the run.
+        overrides: The arguments with which Hydra would compose the same config.
+    """
 
     values: dict[str, Any]
     model: str
@@ -40,292 +58,264 @@ class Config:
     overrides: list[str]
 
 
+@dataclass(frozen=True)
+class Expansion:
+    """What a command line asks for.
+
+    Attributes:
+        configs: Every config. It is empty if another sweeper, such as Optuna, is to choose them.
+        hydra_arguments: The overrides with which to start Hydra.
+        sweep: Whether it is a sweep, and not a single run.
+        launches_here: Whether the launcher is Hydra's basic one, which leaves the jobs to us.
+    """
+
+    configs: list[Config]
+    hydra_arguments: list[str]
+    sweep: bool
+    launches_here: bool = False
+
+
+class _Composition(NamedTuple):
+    """What Hydra composes for one choice of config groups, before any other override."""
+
+    values: dict[str, Any]
+    """As plain dicts, with interpolations unresolved and without Hydra's own settings."""
+    full_config: DictConfig
+
+
 class Composer:
-    """Composes `conf/`, and the user's folders beside it, as Hydra would."""
+    """Composes the shipped `conf/`, and the user's folders beside it, as Hydra would."""
 
     def __init__(self, config_dirs: Sequence[str] = (), config_name: str = "config") -> None:
         self.config_name = config_name
         self.folders = [Path(folder).absolute() for folder in config_dirs]
-        self._compositions: dict[tuple[str, ...], tuple[dict[str, Any], DictConfig]] = {}
+        self._compositions: dict[tuple[str, ...], _Composition] = {}
 
-    def expand(self, arguments: Sequence[str], *, sweep: bool) -> "Expansion":
-        started = GlobalHydra.instance().is_initialized()
-        hydra_context = (
-            nullcontext() if started else initialize_config_dir(str(CONF_DIR), version_base="1.3")
-        )
-        with hydra_context, composition_errors():
-            arguments = self._searched(arguments)
-            # Hydra takes these only as quoted text, for a sweeper to read as overrides.
-            presets = [text for text in arguments if text.lstrip("+").startswith(_PRESET)]
-            arguments = [text for text in arguments if text not in presets]
-            arguments[:0] = (_as_override(text) for text in presets)
-            axes = [parse_axis(argument, self._options) for argument in arguments]
-            for axis in axes:
-                if axis.is_hydras and len(axis.values) != 1:
-                    raise UserError(f"{axis.key} cannot be swept. Give it one value.")
-            own = [axis.override(axis.values[0]) for axis in axes if axis.is_hydras]
-            axes = [axis for axis in axes if not axis.is_hydras]
-            first = [axis.override(axis.values[0]) for axis in axes if axis.is_group]
-            hydra = self._compose([*own, *first]).hydra
-            sweep = sweep or str(hydra.mode) == "RunMode.MULTIRUN"
-            if sweep and hydra.sweeper._target_.endswith("BallotbenchSweeper"):
-                preset = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items()]
-                axes = [*(parse_axis(argument, self._options) for argument in preset), *axes]
-            elif sweep:
-                return Expansion([], arguments, sweep)
-            for axis in axes:
-                if not axis.values:
-                    raise UserError(
-                        f"The interval of {axis.key} needs a sweeper that searches, such as -m "
-                        "hydra/sweeper=optuna. Or list the values, or use range(start,stop,step)."
-                    )
-            axes = list({axis.key: axis for axis in axes}.values())
-            if not sweep and (swept := [axis for axis in axes if len(axis.values) > 1]):
-                raise UserError(
-                    f"{swept[0].key} has several values. Add -m to sweep over them, "
-                    "or write a list in brackets, as in elections=[2020,2024]."
-                )
-            configs = self._configs(axes, own)
-        passed = [*own, *(first if sweep else configs[0].overrides)]
-        return Expansion(configs, passed, sweep, hydra.launcher._target_.endswith("BasicLauncher"))
+    def expand(self, arguments: Sequence[str], *, sweep: bool) -> Expansion:
+        """Check a command line's overrides, and return every config that they ask for.
 
-    def _searched(self, arguments: Sequence[str]) -> list[str]:
-        """Take `hydra.searchpath` in among the folders, and make the user's code importable."""
-        rest = []
-        for argument in arguments:
-            if argument.startswith("hydra.searchpath="):
-                paths = parse_axis(argument, lambda key: []).values[0]
-                self.folders += [Path(path.removeprefix("file://")).absolute() for path in paths]
-            else:
-                rest.append(argument)
-        self.check_folders()
-        make_importable([Path.cwd(), *self.folders, *(folder.parent for folder in self.folders)])
-        return rest
+        `sweep` says whether `-m` was given. An experiment's file can also ask for a sweep.
+        """
+        with _hydra_initialized(), composition_errors():
+            arguments = with_sweeper_params_first(self._take_searchpath(arguments))
+            self.check_folders()
+            make_importable([Path.cwd(), *self.folders, *(path.parent for path in self.folders)])
+
+            axes = self._parse(arguments)
+            hydra_overrides = _hydras_own_overrides(axes)
+            axes = [axis for axis in axes if not axis.configures_hydra]
+            first_groups = first_overrides([axis for axis in axes if axis.is_group])
+            hydra_settings = self._compose([*hydra_overrides, *first_groups]).full_config.hydra
+
+            sweep = sweep or hydra_settings.mode == RunMode.MULTIRUN
+            if sweep:
+                if not hydra_settings.sweeper._target_.endswith("BallotbenchSweeper"):
+                    return Expansion([], arguments, sweep)
+                params = hydra_settings.sweeper.params or {}
+                axes = self._parse([f"{key}={value}" for key, value in params.items()]) + axes
+            configs = self._all_configs(check_axes(axes, sweep=sweep), hydra_overrides)
+
+        # Our sweeper needs no config from Hydra, but Hydra composes one before it calls it.
+        hydra_arguments = hydra_overrides + (first_groups if sweep else configs[0].overrides)
+        launches_here = hydra_settings.launcher._target_.endswith("BasicLauncher")
+        return Expansion(configs, hydra_arguments, sweep, launches_here)
 
     def check_folders(self) -> None:
         for folder in self.folders:
-            _check_folder(folder)
+            check_config_folder(folder)
 
     @property
     def searchpath(self) -> list[str]:
-        paths = [f"file://{folder}" for folder in self.folders]
-        return [f"hydra.searchpath={spell(paths)}"] if paths else []
+        """The override that shows Hydra the user's folders, or no override if there are none."""
+        uris = [f"file://{folder}" for folder in self.folders]
+        return [f"hydra.searchpath={spell(uris)}"] if uris else []
 
-    def _options(self, key: str) -> list[str]:
+    def _take_searchpath(self, arguments: Sequence[str]) -> list[str]:
+        """Add the folders of any `hydra.searchpath` to ours, and return the other arguments."""
+        other_arguments = []
+        for argument in arguments:
+            if argument.startswith("hydra.searchpath="):
+                uris = parse_axis(argument, options_of=lambda key: []).values[0]
+                self.folders += [Path(uri.removeprefix("file://")).absolute() for uri in uris]
+            else:
+                other_arguments.append(argument)
+        return other_arguments
+
+    def _parse(self, arguments: Sequence[str]) -> list[Axis]:
+        return [parse_axis(argument, self._group_options) for argument in arguments]
+
+    def _group_options(self, key: str) -> list[str]:
+        """Return the options of a config group, such as every model; none for any other key."""
         if key.startswith("hydra/"):
             return GlobalHydra.instance().config_loader().get_group_options(key)
-        files = (
-            path for folder in [CONF_DIR, *self.folders] for path in folder.glob(f"{key}/*.yaml")
-        )
-        return sorted({path.stem for path in files})
+        options: set[str] = set()
+        for folder in [CONF_DIR, *self.folders]:
+            options.update(path.stem for path in folder.glob(f"{key}/*.yaml"))
+        return sorted(options)
 
-    def _compose(self, overrides: Sequence[str]) -> DictConfig:
-        return compose(self.config_name, [*self.searchpath, *overrides], return_hydra_config=True)
+    def _compose(self, group_overrides: Sequence[str]) -> _Composition:
+        """Have Hydra compose the config for this choice of groups, unless it has done so before."""
+        cache_key = tuple(group_overrides)
+        if cache_key not in self._compositions:
+            overrides = [*self.searchpath, *group_overrides]
+            full_config = compose(self.config_name, overrides, return_hydra_config=True)
+            our_keys = [str(key) for key in full_config if key != "hydra"]
+            values: Any = OmegaConf.to_container(OmegaConf.masked_copy(full_config, our_keys))
+            self._compositions[cache_key] = _Composition(values, full_config)
+        return self._compositions[cache_key]
 
-    def _composed(self, overrides: Sequence[str]) -> tuple[dict[str, Any], DictConfig]:
-        """The unresolved config as plain values, and as Hydra composed it."""
-        if tuple(overrides) not in self._compositions:
-            composed = self._compose(overrides)
-            keys = [str(key) for key in composed if key != "hydra"]
-            tree: Any = OmegaConf.to_container(OmegaConf.masked_copy(composed, keys))
-            self._compositions[tuple(overrides)] = tree, composed
-        return self._compositions[tuple(overrides)]
+    def _all_configs(self, axes: Sequence[Axis], hydra_overrides: list[str]) -> list[Config]:
+        """Return a config for each combination of the axes' values.
 
-    def _configs(self, axes: Sequence[Axis], own: Sequence[str]) -> list[Config]:
-        if (size := math.prod(len(axis.values) for axis in axes)) > MAX_CONFIGS:
-            raise UserError(
-                f"This sweep has {size:,} configs. Split it: the limit is {MAX_CONFIGS:,}."
-            )
-        groups = [axis for axis in axes if axis.is_group]
-        settings = [axis for axis in axes if not axis.is_group]
+        An axis applies only to the models that have its key. One that none has is an error.
+        """
+        group_axes = [axis for axis in axes if axis.is_group]
+        value_axes = [axis for axis in axes if not axis.is_group]
         configs: list[Config] = []
-        used = set()
-        known: dict[str, Any] = {}
-        for choices in product(*(axis.values for axis in groups)):
-            chosen = list(zip(groups, choices, strict=True))
-            grouped = [*own, *(axis.override(value) for axis, value in chosen)]
-            base, composed = self._composed(grouped)
-            if (model := composed.hydra.runtime.choices.get("model")) is None:
+        known_values: dict[str, Any] = {}
+        applied_keys: set[str] = set()
+        for groups in _combinations(group_axes):
+            group_overrides = hydra_overrides + [choice.override for choice in groups]
+            composition = self._compose(group_overrides)
+            model = composition.full_config.hydra.runtime.choices.get("model")
+            if model is None:
                 raise UserError("A run needs a model. Choose one, as in model=polls_ols.")
-            known |= flatten(base)
-            applying = [axis for axis in settings if _has(base, axis)]
-            used |= {axis.key for axis in applying}
-            for values in product(*(axis.values for axis in applying)):
-                given = list(zip(applying, values, strict=True))
-                tree = base
-                for axis, value in given:
-                    # A model's own parameter falls back on its class's default.
-                    removed = axis.deletes and _is_parameter(axis.key)
-                    tree = with_value(
-                        tree, axis.key, None if axis.deletes else value, delete=removed
-                    )
-                overrides = [
-                    axis.override(value)
-                    for axis, value in [*chosen, *given]
-                    # Hydra cannot delete a key that is null.
-                    if not (axis.deletes and known.get(axis.key, 0) is None)
-                ]
-                job = {"job.num": len(configs), "overrides.task": overrides}
-                tree = self._resolved(tree, grouped, job, (model,))
-                configs.append(
-                    Config(tree, model, _name(model, tree, [*chosen, *given]), overrides)
-                )
-        for axis in settings:
-            if axis.key not in used:
-                raise _unknown_key(axis.key, known)
+            known_values |= flatten(composition.values)
+            applicable_axes = [axis for axis in value_axes if applies_to(axis, composition.values)]
+            applied_keys.update(axis.key for axis in applicable_axes)
+
+            for settings in _combinations(applicable_axes):
+                values = composition.values
+                for choice in settings:
+                    values = with_choice(values, choice)
+                overrides = _overrides_for_hydra(groups + settings, known_values)
+                job_facts = {"job.num": len(configs), "overrides.task": overrides}
+                values = self._resolve(values, group_overrides, job_facts, enclosing=(model,))
+                name = run_name(model, values["name"], groups + settings)
+                configs.append(Config(values, model, name, overrides))
+
+        unapplied_keys = [axis.key for axis in value_axes if axis.key not in applied_keys]
+        if unapplied_keys:
+            raise unknown_key_error(unapplied_keys[0], known_values)
         return configs
 
-    def _resolved(
+    def _resolve(
         self,
-        tree: dict[str, Any],
-        groups: Sequence[str],
-        job: Mapping[str, Any],
-        within: tuple[str, ...],
+        values: dict[str, Any],
+        group_overrides: Sequence[str],
+        job_facts: Mapping[str, Any],
+        enclosing: tuple[str, ...],
     ) -> dict[str, Any]:
-        """With interpolations resolved, and an ensemble's list of names replaced by configs.
+        """Return a config with `${...}` resolved, and an ensemble's members replaced by configs.
 
         A member is resolved as it would be alone, with the rest of this run's settings.
+
+        Args:
+            values: The config.
+            group_overrides: The choice of groups that it was composed from.
+            job_facts: What `${hydra:...}` is to say of this job, by dotted key.
+            enclosing: The names of this model and of the ensembles that it is a member of.
         """
-        resolved: Any = tree
-        if "${" in str(tree):
-            with _as_hydra_job(self._composed(groups)[1], tree, job):
-                resolved = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)
-        model = resolved["model"]
-        if not _lists_members(model):
-            return dict(resolved)
+        full_config = self._compose(group_overrides).full_config
+        values = _with_interpolations_resolved(values, full_config, job_facts)
+        if not _is_ensemble(values["model"]):
+            return values
+
+        # An experiment's file would choose the model again.
+        other_groups = [
+            text for text in group_overrides if not text.startswith(("model=", "experiment="))
+        ]
         members = {}
-        for name in map(str, model["models"]):
-            if name in within:
+        for name in map(str, values["model"]["models"]):
+            if name in enclosing:
                 raise UserError(f"The ensemble '{name}' lists itself. Remove it from model.models.")
-            if name not in self._options("model"):
-                raise unknown("model", name, self._options("model"))
-            choice = [*(text for text in groups if not text.startswith("model=")), f"model={name}"]
-            alone = [text for text in choice if not text.startswith("experiment=")]
-            member = resolved | {"model": self._composed(alone)[0]["model"]}
-            members[name] = self._resolved(member, alone, job, (*within, name))["model"]
-        return dict(resolved | {"model": model | {"models": members}})
-
-
-def make_importable(folders: Sequence[Path]) -> None:
-    """Let the user's modules in these folders be imported. An installed library goes first."""
-    sys.path += [str(folder) for folder in dict.fromkeys(folders) if str(folder) not in sys.path]
-
-
-@contextmanager
-def _as_hydra_job(
-    composed: DictConfig, tree: Mapping[str, Any], job: Mapping[str, Any]
-) -> Iterator[None]:
-    """Have `${hydra:...}` answer for this job."""
-    current = HydraConfig.instance()
-    before = current.cfg
-    if "hydra:" in str(tree):
-        config = deepcopy(composed)
-        for key, value in job.items():
-            OmegaConf.update(config.hydra, key, value)
-        current.set_config(config)
-    try:
-        yield
-    finally:
-        current.cfg = before
-
-
-def _lists_members(model: Any) -> bool:
-    if not isinstance(model, dict) or "models" not in model or "_target_" not in model:
-        return False
-    from ballotbench.models import Ensemble
-    from ballotbench.runs.configs.build import load_target
-
-    target = load_target(model["_target_"])
-    if not (isinstance(target, type) and issubclass(target, Ensemble)):
-        return False
-    if not isinstance(model["models"], list):
-        raise UserError("model.models must be a list of models, such as [blend,polls_ols].")
-    return True
-
-
-def _is_parameter(key: str) -> bool:
-    return key.startswith("model.") and key not in ("model.train", "model.tune", "model.tune_by")
-
-
-def _as_override(preset: str) -> str:
-    key, _, value = preset.lstrip("+").removeprefix(_PRESET).partition("=")
-    quoted = len(value) > 1 and value[0] == value[-1] in "'\"" and value.count(value[0]) == 2
-    return f"{key}={value[1:-1] if quoted else value}"
-
-
-@dataclass(frozen=True)
-class Expansion:
-    configs: list[Config]
-    """Empty if another sweeper is to do the expanding."""
-    hydra_arguments: list[str]
-    sweep: bool
-    launches_here: bool = False
-    """Whether the launcher is Hydra's basic one, which leaves the jobs to this process."""
+            if name not in self._group_options("model"):
+                raise unknown("model", name, self._group_options("model"))
+            member_groups = [*other_groups, f"model={name}"]
+            alone = values | {"model": self._compose(member_groups).values["model"]}
+            alone = self._resolve(alone, member_groups, job_facts, (*enclosing, name))
+            members[name] = alone["model"]
+        return values | {"model": values["model"] | {"models": members}}
 
 
 @contextmanager
 def composition_errors() -> Iterator[None]:
+    """Turn an error of Hydra, OmegaConf or YAML into one line, without the long search path."""
     try:
         yield
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
-        words = str(error).split("\n\nConfig search path")[0].split()
-        raise UserError(f"The config cannot be composed: {' '.join(words)}") from None
+        cause = str(error).partition("\n\nConfig search path")[0]
+        raise UserError(f"The config cannot be composed: {' '.join(cause.split())}") from None
 
 
-def _check_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        raise UserError(f"The config folder {folder} does not exist. Check --config-dir.")
-    if folder.resolve() == CONF_DIR:
-        return
-    for built_in in CONF_DIR.rglob("*.yaml"):
-        if (yours := folder / built_in.relative_to(CONF_DIR)).exists():
-            raise UserError(
-                f"{yours} has the name of a built-in config, which would win. Rename it."
-            )
-    for misspelt in folder.glob("*/*.yml"):
-        raise UserError(f"Hydra reads only files that end in .yaml. Rename {misspelt}.")
+def _hydra_initialized() -> AbstractContextManager[Any]:
+    """Return a context in which Hydra can compose. Inside one of Hydra's jobs it already can."""
+    if GlobalHydra.instance().is_initialized():
+        return nullcontext()
+    return initialize_config_dir(str(CONF_DIR), version_base="1.3")
 
 
-def _has(tree: Mapping[str, Any], axis: Axis) -> bool:
-    """Whether the override applies: the key is there, is being added, or names a grid."""
-    *path, last = axis.key.split(".")
-    grid = flatten(tree["model"].get("tune") or {})
-    if axis.key.removeprefix("model.") in grid and path[:1] == ["model"]:
-        return False
-    if path[:2] == ["model", "tune"]:
-        return tree["model"]["tune"] is not None
-    node: Any = tree
-    for part in path:
-        node = node.get(part, {}) if isinstance(node, dict) else None
-    return isinstance(node, dict) and (last in node or (axis.adds and path[:1] == ["model"]))
+def _hydras_own_overrides(axes: Sequence[Axis]) -> list[str]:
+    """Return the overrides that configure Hydra itself, such as its launcher. None may be swept."""
+    hydra_axes = [axis for axis in axes if axis.configures_hydra]
+    swept_keys = [axis.key for axis in hydra_axes if len(axis.values) != 1]
+    if swept_keys:
+        raise UserError(f"{swept_keys[0]} cannot be swept. Give it one value.")
+    return first_overrides(hydra_axes)
 
 
-def _unknown_key(key: str, known: Mapping[str, Any]) -> UserError:
-    searched = key.replace("model.", "model.tune.", 1)
-    if searched != key and searched in known:
-        return UserError(f"{key} is chosen by this model's grid. Set {searched}=[...] instead.")
-    if key.startswith(("model.train.", "model.tune.")) and known.get("model.train", 0) is None:
-        return UserError(f"This model is not trained, so it has no {key}. Leave that out.")
-    keys = [name for name in known if "_target_" not in name]
-    if longer := [name for name in keys if name.endswith(f".{key}")]:
-        return UserError(f"Unknown key '{key}'. Did you mean {min(longer, key=len)}?")
-    section = key.partition(".")[0] + "."
-    nearby = [name for name in keys if name.startswith(section)]
-    return unknown("key", key, nearby or dict.fromkeys(name.partition(".")[0] for name in keys))
+def _combinations(axes: Sequence[Axis]) -> Iterator[list[Choice]]:
+    """Yield every way of choosing one value on each axis. The last axis changes fastest."""
+    for values in product(*(axis.values for axis in axes)):
+        yield [Choice(axis, value) for axis, value in zip(axes, values, strict=True)]
 
 
-def _name(model: str, tree: Mapping[str, Any], given: Sequence[tuple[Axis, Any]]) -> str:
-    """The model and its overrides, in one order however they were typed."""
-    usual = {"validation": "loeo", "horizon": 1, "uncertainty": "auto"}
-    words = [
-        f"~{axis.key}" if axis.deletes else f"{axis.key.removeprefix('model.')}={spell(value)}"
-        for axis, value in sorted(
-            given, key=lambda p: (not p[0].key.startswith("model."), p[0].key)
-        )
-        if (axis.key not in _NOT_NAMED and usual.get(axis.key, ...) != value)
-        if tree["name"] is None or len(axis.values) > 1
+def _overrides_for_hydra(choices: Sequence[Choice], flat_config: Mapping[str, Any]) -> list[str]:
+    """Return the choices as overrides, without any deletion of a null key, which Hydra refuses."""
+    return [
+        choice.override
+        for choice in choices
+        if not (choice.axis.deletes and is_null(choice.axis.key, flat_config))
     ]
-    if tree["name"] is None:
-        return " ".join([model, *words])
-    swept = any(axis.key == "model" and len(axis.values) > 1 for axis, _ in given)
-    return " ".join([str(tree["name"]), *[model] * swept, *words])
+
+
+def _with_interpolations_resolved(
+    values: dict[str, Any], full_config: DictConfig, job_facts: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return a copy of a config with each `${...}` replaced by its value.
+
+    `${hydra:...}` reads Hydra's global record of the current job. So that record is set, for a
+    moment, to Hydra's settings in `full_config` together with the `job_facts`.
+    """
+    text = str(values)
+    if "${" not in text:
+        # Most configs have none, and OmegaConf would be the slowest step in expanding a sweep.
+        return dict(values)
+    current_job = HydraConfig.instance()
+    previous_config = current_job.cfg
+    try:
+        if "hydra:" in text:
+            job_config = deepcopy(full_config)
+            for key, value in job_facts.items():
+                OmegaConf.update(job_config.hydra, key, value)
+            current_job.set_config(job_config)
+        resolved: Any = OmegaConf.to_container(OmegaConf.create(values), resolve=True)
+    finally:
+        current_job.cfg = previous_config
+    return dict(resolved)
+
+
+def _is_ensemble(model_config: Any) -> bool:
+    """Return whether a model's config is of our `Ensemble`, whose `models` must list names."""
+    if not isinstance(model_config, dict) or not {"models", "_target_"} <= model_config.keys():
+        return False
+    # Imported only now, since the models load scikit-learn.
+    from ballotbench.models import Ensemble
+    from ballotbench.runs.configs.build import load_target
+
+    target = load_target(model_config["_target_"])
+    if not (isinstance(target, type) and issubclass(target, Ensemble)):
+        return False
+    if not isinstance(model_config["models"], list):
+        raise UserError("model.models must be a list of models, such as [blend,polls_ols].")
+    return True

@@ -1,11 +1,16 @@
-"""A backtest as one compressed file of plain arrays, which is every run's artifact."""
+"""A backtest as one compressed file, `run.zip`, which every stored run has.
+
+The zip has two members. `numbers` is every array of floats, end to end, as little-endian float64.
+`index.json` is everything else, with `{"array": 3}` in place of the fourth array, and with the
+arrays' shapes under `shapes`. Nothing is pickled, so opening a run executes no code.
+"""
 
 import io
 import json
+import math
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,108 +22,200 @@ from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import Correlated, Distribution, Draws, Joint, marginals
 from ballotbench.forecasts.origin import Origin
 from ballotbench.offices.races import Races
+from ballotbench.runs.store.summary import IMPLIED_OFFICE
 
+ARCHIVE = "run.zip"
+_FLOAT64 = "<f8"
 _INTERVALS = ("lo80", "hi80", "lo95", "hi95")
 
 
 def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
-    """A zip of `index.json`, which describes everything, and `numbers`, the float64s."""
-    numbers: list[Array] = []
+    """Return the bytes of the `run.zip` that holds a backtest and its config."""
+    writer = _ArrayWriter()
+    index = _describe_backtest(backtest, writer)
+    index["config"] = config
+    index["shapes"] = [array.shape for array in writer.arrays]
+    buffer = io.BytesIO()
+    # Floats hardly compress, so the fastest level does nearly as well as any.
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("index.json", json.dumps(index, default=str))
+        archive.writestr("numbers", b"".join(array.tobytes() for array in writer.arrays))
+    return buffer.getvalue()
 
-    def put(array: Any) -> dict[str, Any]:
-        numbers.append(np.asarray(array, "<f8"))
-        return {"array": len(numbers) - 1}
 
-    def table_of(forecast: Forecast, *, derived: bool) -> dict[str, Any]:
-        def column(values: Array) -> Any:
-            return put(values) if values.dtype == float else values.tolist()
+def unpack(packed: bytes, bundled_races: Races | None) -> tuple[Backtest, dict[str, Any]]:
+    """Return the backtest and the config that the bytes of a `run.zip` hold.
 
-        skipped = _INTERVALS if derived else ()
-        return {
-            name: None if name in skipped else column(forecast[name]) for name in forecast.columns
-        }
+    The `bundled_races` are those of the run's office, or None if it is not registered. They are
+    used unless the archive describes other races.
+    """
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        index = json.loads(archive.read("index.json"))
+        numbers = np.frombuffer(archive.read("numbers"), _FLOAT64)
+    arrays = _split_into_arrays(numbers, index["shapes"])
+    races = _read_races(index, bundled_races)
+    return _read_backtest(index, arrays, races), index["config"]
 
-    def joint_of(joint: Any) -> dict[str, Any]:
-        parts = {item.name: getattr(joint, item.name) for item in fields(joint)}
-        parts.pop("races", None)
-        stored = {k: put(v) if isinstance(v, np.ndarray) else v for k, v in parts.items()}
-        return {"type": type(joint).__name__, **stored}
 
-    baseline = backtest.baseline.forecast if backtest.baseline else None
-    joints = {**backtest.forecast.draws, **backtest.forecast.joint}
-    # The harness's intervals follow from the sd, and a model's own may not.
-    ours = any(isinstance(joint, Distribution) for joint in joints.values())
-    index = {
-        "config": config,
+def check_intact(packed: bytes) -> None:
+    """Raise `BadZipFile` unless the bytes are a whole zip whose members match their checksums."""
+    first_damaged_member = zipfile.ZipFile(io.BytesIO(packed)).testzip()
+    if first_damaged_member:
+        raise zipfile.BadZipFile
+
+
+class _ArrayWriter:
+    """Collects the arrays that go into an archive's `numbers`."""
+
+    def __init__(self) -> None:
+        self.arrays: list[Array] = []
+
+    def add(self, values: Any) -> dict[str, int]:
+        """Keep an array for the archive, and return the reference that stands for it in JSON."""
+        self.arrays.append(np.asarray(values, _FLOAT64))
+        return {"array": len(self.arrays) - 1}
+
+
+def _describe_backtest(backtest: Backtest, writer: _ArrayWriter) -> dict[str, Any]:
+    """Return a backtest as values for JSON, handing its arrays of floats to the `writer`."""
+    forecast = backtest.forecast
+    joints = {**forecast.draws, **forecast.joint}
+    # The harness's intervals follow from the sd, and a model's own or a publisher's may not.
+    intervals_follow_from_sd = backtest.validation is not None and any(
+        isinstance(joint, Distribution) for joint in joints.values()
+    )
+    index: dict[str, Any] = {
         "validation": backtest.validation,
         "horizon": backtest.horizon,
         "left_out": list(backtest.left_out.items()),
         "notes": list(backtest.notes),
         "origin": vars(backtest.origin),
         "estimates": backtest.estimates.to_dict("split") if len(backtest.estimates) else {},
-        "table": table_of(backtest.forecast, derived=backtest.validation is not None and ours),
-        "joint": [[year, joint_of(joint)] for year, joint in joints.items()],
-        "in_sample": None if backtest.in_sample is None else put(backtest.in_sample),
-        "baseline": None if baseline is None else table_of(baseline, derived=True),
+        "table": _describe_columns(forecast, writer, omit_intervals=intervals_follow_from_sd),
+        "joint": [[year, _describe_joint(joint, writer)] for year, joint in joints.items()],
+        "in_sample": None,
+        "baseline": None,
         "coefficients": {
             "index": backtest.coefficients.index.tolist(),
             "columns": backtest.coefficients.columns.tolist(),
-            "data": put(backtest.coefficients.to_numpy()),
+            "data": writer.add(backtest.coefficients.to_numpy()),
         },
     }
-    if (races := backtest.forecast.races).office.name != "president":
+    if backtest.in_sample is not None:
+        index["in_sample"] = writer.add(backtest.in_sample)
+    if backtest.baseline is not None:
+        baseline = backtest.baseline.forecast
+        index["baseline"] = _describe_columns(baseline, writer, omit_intervals=True)
+    if forecast.races.office.name != IMPLIED_OFFICE:
         # A user's calendar, or a later release's, may have other units.
-        index["races"] = races.as_json
-    index["shapes"] = [array.shape for array in numbers]
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("index.json", json.dumps(index, default=str))
-        archive.writestr("numbers", b"".join(array.tobytes() for array in numbers))
-    return buffer.getvalue()
+        index["races"] = forecast.races.as_json
+    return index
 
 
-def unpack(packed: bytes, races: Races) -> tuple[Backtest, dict[str, Any]]:
-    """The backtest and its config. It is of these `races` unless it holds its own."""
-    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-        index = json.loads(archive.read("index.json"))
-        flat = np.frombuffer(archive.read("numbers"), "<f8")
-    if "races" in index and index["races"] != races.as_json:
-        races = Races.from_json(index["races"])
-    ends = np.cumsum([np.prod(shape, dtype=int) for shape in index["shapes"]])
+def _describe_columns(
+    forecast: Forecast, writer: _ArrayWriter, *, omit_intervals: bool
+) -> dict[str, Any]:
+    """Return a forecast's columns for JSON: floats as references to arrays, the rest as lists.
 
-    def get(value: Any) -> Any:
-        if not isinstance(value, dict):
-            return value
-        number = value["array"]
-        return flat[ends[number - 1] if number else 0 : ends[number]].reshape(
-            index["shapes"][number]
-        )
+    With `omit_intervals`, the interval columns are None, and are computed again on reading.
+    """
+    columns: dict[str, Any] = {}
+    for name in forecast.columns:
+        if omit_intervals and name in _INTERVALS:
+            columns[name] = None
+        elif forecast[name].dtype == float:
+            columns[name] = writer.add(forecast[name])
+        else:
+            columns[name] = forecast[name].tolist()
+    return columns
 
-    def forecast_of(stored: Mapping[str, Any], joints: Any = ()) -> Forecast:
-        columns = {name: get(value) for name, value in stored.items()}
-        if any(value is None for value in stored.values()):
-            spread = marginals(columns["share"], columns["sd"], columns["df"][0])
-            columns |= {name: spread[name] for name in _INTERVALS}
-        # What an earlier release accepted must still open.
-        return Forecast(columns, {year: joint_of(j) for year, j in joints}, races, check=False)
 
-    def joint_of(stored: dict[str, Any]) -> Joint:
-        parts: Any = {k: tuple(v) if isinstance(v, list) else get(v) for k, v in stored.items()}
-        kinds = {"Draws": Draws, "Correlated": Correlated}
-        joint: Joint = kinds.get(parts.pop("type"), partial(Distribution, races))(**parts)
-        return joint
+def _describe_joint(joint: Any, writer: _ArrayWriter) -> dict[str, Any]:
+    """Return one election's joint distribution for JSON: its class's name and its fields."""
+    description: dict[str, Any] = {"type": type(joint).__name__}
+    for field in fields(joint):
+        if field.name == "races":
+            continue  # They are stored once for the whole run.
+        value = getattr(joint, field.name)
+        description[field.name] = writer.add(value) if isinstance(value, np.ndarray) else value
+    return description
 
-    setting = index["validation"], index["horizon"]
-    coefficients = pd.DataFrame(**{name: get(part) for name, part in index["coefficients"].items()})
-    backtest = Backtest(
-        forecast_of(index["table"], index["joint"]),
-        *setting,
+
+def _split_into_arrays(numbers: Array, shapes: Sequence[Sequence[int]]) -> list[Array]:
+    """Cut one long vector into consecutive arrays of the given shapes."""
+    arrays = []
+    start = 0
+    for shape in shapes:
+        end = start + math.prod(shape)
+        arrays.append(numbers[start:end].reshape(shape))
+        start = end
+    return arrays
+
+
+def _look_up(stored: Any, arrays: Sequence[Array]) -> Any:
+    """Return the array that a reference like `{"array": 3}` means, or any other value as it is."""
+    return arrays[stored["array"]] if isinstance(stored, dict) else stored
+
+
+def _read_races(index: Mapping[str, Any], bundled_races: Races | None) -> Races:
+    """Return the races that an archive describes, or the bundled ones if it describes no others."""
+    stored_json = index.get("races")
+    if bundled_races is not None and stored_json in (None, bundled_races.as_json):
+        return bundled_races
+    return Races.from_json(index["races"])
+
+
+def _read_backtest(index: Mapping[str, Any], arrays: Sequence[Array], races: Races) -> Backtest:
+    """Rebuild a backtest from an archive's index and arrays. Format 1 lacks some of the keys."""
+    joints = {year: _read_joint(stored, arrays, races) for year, stored in index["joint"]}
+    baseline = None
+    if index["baseline"]:
+        baseline_forecast = _read_forecast(index["baseline"], {}, arrays, races)
+        baseline = Backtest(baseline_forecast, index["validation"], index["horizon"])
+    coefficients = pd.DataFrame(
+        _look_up(index["coefficients"]["data"], arrays),
+        index=index["coefficients"]["index"],
+        columns=index["coefficients"]["columns"],
+    )
+    return Backtest(
+        _read_forecast(index["table"], joints, arrays, races),
+        index["validation"],
+        index["horizon"],
         coefficients=coefficients.rename_axis("election"),
-        in_sample=get(index["in_sample"]),
-        baseline=index["baseline"] and Backtest(forecast_of(index["baseline"]), *setting),
+        in_sample=_look_up(index["in_sample"], arrays),
+        baseline=baseline,
         left_out=dict(index["left_out"]),
         notes=index["notes"],
         estimates=pd.DataFrame(**index.get("estimates", {})).rename_axis("term"),
         origin=Origin(**index.get("origin", {})),
     )
-    return backtest, index["config"]
+
+
+def _read_forecast(
+    stored_columns: Mapping[str, Any],
+    joints: Mapping[int, Joint],
+    arrays: Sequence[Array],
+    races: Races,
+) -> Forecast:
+    """Rebuild a forecast from its stored columns, computing the intervals if they were omitted."""
+    columns = {name: _look_up(stored, arrays) for name, stored in stored_columns.items()}
+    if any(stored is None for stored in stored_columns.values()):
+        # Every row has the same degrees of freedom.
+        computed = marginals(columns["share"], columns["sd"], columns["df"][0])
+        columns |= {name: computed[name] for name in _INTERVALS}
+    # It is not checked again, since what an earlier release accepted must still open.
+    return Forecast(columns, joints, races, check=False)
+
+
+def _read_joint(stored: Mapping[str, Any], arrays: Sequence[Array], races: Races) -> Joint:
+    """Rebuild one election's joint distribution from its class's name and its fields."""
+    arguments: dict[str, Any] = {}
+    for name, value in stored.items():
+        # JSON has turned the tuples into lists.
+        arguments[name] = tuple(value) if isinstance(value, list) else _look_up(value, arrays)
+    class_name = arguments.pop("type")
+    if class_name == "Draws":
+        return Draws(**arguments)
+    if class_name == "Correlated":
+        return Correlated(**arguments)
+    return Distribution(races, **arguments)

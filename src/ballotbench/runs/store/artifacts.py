@@ -13,78 +13,112 @@ from ballotbench.core.files import write_files
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Experiment
 
 EXPERIMENT = "ballotbench"
-_PROXIED = "mlflow-artifacts:"
+_KEPT_BY_SERVER = "mlflow-artifacts:"
+"""The start of the URI of files that can be reached only through an MLflow server."""
 
 
 @dataclass
 class Artifacts:
+    """Reads and writes the files of runs, which MLflow calls artifacts.
+
+    Attributes:
+        client: MLflow's client for the store.
+        home: The folder that holds `mlruns/`: that of `mlflow.db`, or else the command's.
+        store_is_server: Whether the store is an MLflow server, which can keep files itself.
+    """
+
     client: "MlflowClient"
     home: Path
-    """The folder that holds `mlruns/`: that of `mlflow.db`, or else the command's."""
-    served: bool
-    """Whether the store is a server, which can keep files itself."""
+    store_is_server: bool
 
     @cached_property
-    def experiment(self) -> str:
-        """Ours, or a numbered successor if that was deleted or keeps its files out of reach."""
-        from mlflow.exceptions import MlflowException
+    def experiment_id(self) -> str:
+        """The id of the MLflow experiment that new runs go to. It is created if need be.
 
-        # A server keeps the files itself, unless it proves to name a path on its own machine.
-        here = not self.served
-        number = 0
+        An experiment fixes where its runs' files go. So if `ballotbench` was deleted, or would put
+        them out of reach, as after a move, then `ballotbench 2` is tried, and so on.
+        """
+        keep_files_here = not self.store_is_server
+        number = 1
         while True:
-            number += 1
             name = EXPERIMENT if number == 1 else f"{EXPERIMENT} {number}"
-            found = self.client.get_experiment_by_name(name)
-            if found is None:
-                location = self._own_folder.as_uri() if here else None
-                try:
-                    found = self.client.get_experiment(
-                        self.client.create_experiment(name, location)
-                    )
-                except MlflowException:
-                    # Another process may have made it just now.
-                    if (found := self.client.get_experiment_by_name(name)) is None:
-                        raise
-            folder = _local(found.artifact_location)
+            experiment = self._get_or_create_experiment(name, keep_files_here)
+            folder = _local_folder(experiment.artifact_location)
             if folder is None:
-                usable = self.served or not found.artifact_location.startswith(_PROXIED)
+                needs_server = experiment.artifact_location.startswith(_KEPT_BY_SERVER)
+                within_reach = self.store_is_server or not needs_server
             elif folder.match(f"mlruns/{EXPERIMENT}"):
-                usable = here and folder == self._own_folder
+                # We made this experiment, but perhaps from another project's folder.
+                within_reach = keep_files_here and folder == self._our_folder
             else:
-                usable = folder.parent.is_dir()
-                here = here or not usable
-            if usable and found.lifecycle_stage == "active":
-                return str(found.experiment_id)
+                within_reach = folder.parent.is_dir()
+                if not within_reach:
+                    # A server that names a path on its own machine does not keep files for us.
+                    keep_files_here = True
+            if within_reach and experiment.lifecycle_stage == "active":
+                return str(experiment.experiment_id)
+            number += 1
 
-    def write(self, run_id: str, location: str, files: Mapping[str, bytes]) -> None:
-        if folder := _local(location):
+    def write(self, run_id: str, artifact_uri: str, files: Mapping[str, bytes]) -> None:
+        """Write a run's files, by name: straight to a local folder, or else through MLflow."""
+        folder = _local_folder(artifact_uri)
+        if folder:
             write_files(folder, files)
             return
-        with tempfile.TemporaryDirectory() as draft:
-            write_files(Path(draft), files)
-            self.client.log_artifacts(run_id, draft)
+        with tempfile.TemporaryDirectory() as upload_folder:
+            write_files(Path(upload_folder), files)
+            self.client.log_artifacts(run_id, upload_folder)
 
-    def read(self, run_id: str, location: str, name: str) -> bytes:
-        recorded = _local(location)
-        # A location ends in the experiment's folder, the run's id and "artifacts".
-        ending = Path(*location.split("/")[-3:], name)
-        moved = self.home / ("mlruns" if recorded else "mlartifacts") / ending
-        if moved.exists():
-            return moved.read_bytes()
-        if recorded:
-            return (recorded / name).read_bytes()
-        with tempfile.TemporaryDirectory() as folder:
-            return Path(self.client.download_artifacts(run_id, name, folder)).read_bytes()
+    def read(self, run_id: str, artifact_uri: str, file_name: str) -> bytes:
+        """Return the contents of one of a run's files.
+
+        MLflow records an absolute path, which is wrong once the store has been moved. So the file
+        is looked for beside the store first, and only then where MLflow says that it is.
+        """
+        recorded_folder = _local_folder(artifact_uri)
+        # A server keeps its files in mlartifacts/. Every URI ends in EXPERIMENT/RUN_ID/artifacts.
+        top_folder = "mlruns" if recorded_folder else "mlartifacts"
+        beside_store = Path(self.home, top_folder, *artifact_uri.split("/")[-3:], file_name)
+        if beside_store.exists():
+            return beside_store.read_bytes()
+        if recorded_folder:
+            return (recorded_folder / file_name).read_bytes()
+        with tempfile.TemporaryDirectory() as download_folder:
+            downloaded = self.client.download_artifacts(run_id, file_name, download_folder)
+            return Path(downloaded).read_bytes()
 
     @property
-    def _own_folder(self) -> Path:
+    def _our_folder(self) -> Path:
         return self.home / "mlruns" / EXPERIMENT
 
+    def _get_or_create_experiment(self, name: str, keep_files_here: bool) -> "Experiment":
+        """Return the MLflow experiment of this name, creating it if there is none.
 
-def _local(location: str) -> Path | None:
-    if location.startswith("file:"):
-        return Path(url2pathname(urlparse(location).path))
-    return Path(location) if Path(location).is_absolute() else None
+        A new one keeps its files in our `mlruns/` if `keep_files_here`, or else on the server.
+        """
+        from mlflow.exceptions import MlflowException
+
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment is not None:
+            return experiment
+        artifact_uri = self._our_folder.as_uri() if keep_files_here else None
+        try:
+            return self.client.get_experiment(self.client.create_experiment(name, artifact_uri))
+        except MlflowException:
+            # Another process may have made it just now.
+            experiment = self.client.get_experiment_by_name(name)
+            if experiment is None:
+                raise
+            return experiment
+
+
+def _local_folder(artifact_uri: str) -> Path | None:
+    """Return the folder that a URI names, or None if it is remote, as `s3://bucket` is."""
+    if artifact_uri.startswith("file:"):
+        return Path(url2pathname(urlparse(artifact_uri).path))
+    if Path(artifact_uri).is_absolute():
+        return Path(artifact_uri)
+    return None

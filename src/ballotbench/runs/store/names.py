@@ -2,66 +2,87 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ballotbench.core.errors import UserError, unknown
 from ballotbench.core.text import counted, listed
-from ballotbench.offices import SHIPPED_OFFICES
+from ballotbench.offices import office_names
+from ballotbench.runs.store.stored_run import StoredRun
 
-if TYPE_CHECKING:
-    from ballotbench.runs.store.store import StoredRun
+_SHORTEST_ID = 4
+"""A user must type at least this many characters of an id."""
+_MOST_RUNS_LISTED = 10
+_HORIZON_IN_NAME = re.compile(r" horizon=\d+")  # As in "polls_ols horizon=30".
 
 
 class OtherHorizon(UserError):
     """The run is stored, but not at the horizon that was asked for."""
 
 
-def find_run(runs: Sequence["StoredRun"], wanted: str, horizon: int | None) -> "StoredRun":
-    """The newest run of this name, or the only one with these words or this start of an id.
+def find_run(newest_first: Sequence[StoredRun], wanted: str, horizon: int | None) -> StoredRun:
+    """Return the newest run of this name, or the only one with these words or this start of an id.
 
-    The `runs` are newest first. With a `horizon`, the name may leave out its `horizon=`.
+    With a `horizon`, the run must be of that horizon, and `wanted` may leave out its `horizon=`.
     """
-    matches = _matches(runs, wanted, horizon)
+    matches = _best_matches(newest_first, wanted, horizon)
     if not matches:
-        raise unknown("run", wanted, dict.fromkeys(run.name for run in runs))
-    office = next(name for name in SHIPPED_OFFICES if any(run.office == name for run in matches))
-    matches = [run for run in matches if run.office == office]
+        raise unknown("run", wanted, dict.fromkeys(run.name for run in newest_first))
+    matches = _of_first_office(matches)
     if horizon is not None:
         matches = _at_horizon(matches, wanted, horizon)
-    newest_of_each_name = list({run.name: run for run in reversed(matches)}.values())
-    if len({frozenset(run.name.split()) for run in matches}) > 1:
-        names = "; ".join(f"{run.name} ({run.short_id})" for run in newest_of_each_name[:10])
-        raise UserError(
-            f"'{wanted}' fits {len(newest_of_each_name):,} runs: {names}. Give more, or an id."
-        )
+    _check_unambiguous(matches, wanted)
     return matches[0]
 
 
-def _matches(runs: Sequence["StoredRun"], wanted: str, horizon: int | None) -> list["StoredRun"]:
-    """Those that fit in the most exact way in which any does."""
+def _best_matches(runs: Sequence[StoredRun], wanted: str, horizon: int | None) -> list[StoredRun]:
+    """Return the runs that fit what the user typed, in the most exact way in which any does."""
     words = set(wanted.split())
-    named = [
-        run
-        for run in runs
-        if run.name == wanted or (horizon and words == _words_without_horizon(run.name))
-    ]
+    by_name = [run for run in runs if _has_name(run, wanted, horizon)]
     # Our own name goes first, since anyone can edit the one that MLflow shows.
-    renamed = [run for run in runs if run.tags.get("mlflow.runName") == wanted]
-    by_id = [run for run in runs if len(wanted) >= 4 and run.id.startswith(wanted)]
-    holding = [run for run in runs if words and words <= set(run.name.split())]
-    reordered = [run for run in holding if words == set(run.name.split())]
-    return named or renamed or by_id or reordered or holding
+    by_mlflow_name = [run for run in runs if run.tags.get("mlflow.runName") == wanted]
+    by_id = [run for run in runs if len(wanted) >= _SHORTEST_ID and run.id.startswith(wanted)]
+    by_some_words = [run for run in runs if words and words <= set(run.name.split())]
+    by_all_words = [run for run in by_some_words if words == set(run.name.split())]
+    return by_name or by_mlflow_name or by_id or by_all_words or by_some_words
 
 
-def _words_without_horizon(name: str) -> set[str]:
-    return set(re.sub(r" horizon=\d+", "", name).split())
+def _has_name(run: StoredRun, name: str, horizon: int | None) -> bool:
+    """Return whether the run has this name. If a horizon is given apart, the name may omit it."""
+    if run.name == name:
+        return True
+    if not horizon:
+        return False
+    name_without_horizon = _HORIZON_IN_NAME.sub("", run.name)
+    return set(name_without_horizon.split()) == set(name.split())
 
 
-def _at_horizon(matches: list["StoredRun"], wanted: str, horizon: int) -> list["StoredRun"]:
-    if found := [run for run in matches if run.horizon == horizon]:
-        return found
-    stored = listed([str(days) for days in sorted({run.horizon for run in matches})])
+def _of_first_office(runs: list[StoredRun]) -> list[StoredRun]:
+    """Keep the runs of one office, since a name such as `polls_ols` may be in several.
+
+    The known offices go first, in their usual order, and then the unregistered ones by name.
+    """
+    offices_of_runs = {run.office for run in runs}
+    known_offices = [office for office in office_names() if office in offices_of_runs]
+    first_office = known_offices[0] if known_offices else min(offices_of_runs)
+    return [run for run in runs if run.office == first_office]
+
+
+def _at_horizon(runs: list[StoredRun], wanted: str, horizon: int) -> list[StoredRun]:
+    """Keep the runs of this horizon. If there is none, raise with the horizons that are stored."""
+    at_horizon = [run for run in runs if run.horizon == horizon]
+    if at_horizon:
+        return at_horizon
+    stored_horizons = listed([str(days) for days in sorted({run.horizon for run in runs})])
     raise OtherHorizon(
-        f"'{wanted}' has no run at a horizon of {counted(horizon, 'day')}, only at {stored}. "
-        f"Run it with horizon={horizon}, or leave out --horizon."
+        f"'{wanted}' has no run at a horizon of {counted(horizon, 'day')}, only at "
+        f"{stored_horizons}. Run it with horizon={horizon}, or leave out --horizon."
     )
+
+
+def _check_unambiguous(newest_first: list[StoredRun], wanted: str) -> None:
+    """Raise if the matching runs have different names, other than in the order of their words."""
+    distinct_names = {frozenset(run.name.split()) for run in newest_first}
+    if len(distinct_names) == 1:
+        return
+    candidates = list({run.name: run for run in reversed(newest_first)}.values())
+    listing = "; ".join(f"{run.name} ({run.short_id})" for run in candidates[:_MOST_RUNS_LISTED])
+    raise UserError(f"'{wanted}' fits {len(candidates):,} runs: {listing}. Give more, or an id.")

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -15,129 +15,58 @@ import pandas as pd
 from ballotbench.backtesting.result import Backtest, with_calls_in_words
 from ballotbench.core.text import spreadsheet_text
 from ballotbench.forecasts.forecast import Forecast
-from ballotbench.forecasts.origin import Origin, by_reason
-from ballotbench.runs.store.archive import pack
+from ballotbench.forecasts.origin import by_reason
+from ballotbench.offices.office import Office
+from ballotbench.runs.store.archive import ARCHIVE, pack
+from ballotbench.runs.store.summary import IMPLIED_OFFICE, Summary
 from ballotbench.scoring.summary import HEADLINE, target_hashes
 
 FORMAT = 2
-ARCHIVE = "run.zip"
-YEARLY = ("mse", *HEADLINE)
-
-
-@dataclass(frozen=True, eq=False)
-class Summary:
-    """What a leaderboard needs of a run without opening its forecasts. It is kept in tags."""
-
-    tags: Mapping[str, str]
-
-    @cached_property
-    def facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = json.loads(self.tags["ballotbench.summary"])
-        return facts
-
-    @property
-    def name(self) -> str:
-        return str(self.facts["name"])
-
-    @property
-    def fingerprint(self) -> str:
-        """Equal for runs of the same config, data and code."""
-        return self.tags["ballotbench.fingerprint"]
-
-    @property
-    def model(self) -> str | None:
-        """The model's config name; None for a published forecast."""
-        return self.tags.get("ballotbench.model")
-
-    @property
-    def office(self) -> str:
-        return self.tags.get("ballotbench.office", "president")
-
-    @property
-    def validation(self) -> str | None:
-        """None for a published forecast."""
-        validation: str | None = self.facts["validation"]
-        return validation
-
-    @property
-    def horizon(self) -> int:
-        return int(self.facts["horizon"])
-
-    @property
-    def units(self) -> str:
-        """What the scores cover: `states`, or `nation` for a forecast of that alone."""
-        return self.tags.get("ballotbench.units", "states")
-
-    @property
-    def partial(self) -> str | None:
-        """Such as "2 of 51", for a published forecast that lacks some targets."""
-        return self.tags.get("ballotbench.partial")
-
-    @property
-    def notes(self) -> list[str]:
-        """What qualified a published forecast's scores when it was recorded."""
-        return self.tags.get("ballotbench.notes", "").splitlines()
-
-    @property
-    def metrics(self) -> dict[str, float]:
-        """Over its `units`. Unlike MLflow's own metrics, these keep an infinity."""
-        return dict(self.facts["metrics"])
-
-    @property
-    def targets(self) -> dict[int, str]:
-        """By election, a hash of the units scored and their results."""
-        return dict(self.facts["targets"])
-
-    @property
-    def origin(self) -> Origin:
-        return Origin(**self.facts.get("origin", {}))
-
-    @property
-    def left_out(self) -> dict[str, list[int]]:
-        """By reason, the elections that the model could not forecast."""
-        return dict(self.facts.get("left_out", {}))
-
-    @property
-    def overrides(self) -> list[str]:
-        """What to give `ballotbench run` to make it again."""
-        return list(json.loads(self.tags.get("ballotbench.overrides", "[]")))
-
-    @cached_property
-    def yearly(self) -> dict[str, list[float]]:
-        """Each metric by election, with the years under `election`."""
-        yearly: dict[str, list[float]] = json.loads(self.tags["ballotbench.yearly"])
-        return yearly
-
-    @cached_property
-    def baseline_yearly(self) -> dict[str, list[float]] | None:
-        """The same for `poll_average` on this run's data and horizon."""
-        yearly: dict[str, list[float]] | None = json.loads(self.tags["ballotbench.baseline"])
-        return yearly
+"""The version of the stored format. Every later release must open it."""
+HASH_LENGTH = 16
+"""How many hexadecimal digits of a hash are kept."""
+# MLflow's limits, in characters, on a run's name and on a parameter's key and value.
+LONGEST_NAME = 250
+_LONGEST_PARAM_KEY = 250
+_LONGEST_PARAM_VALUE = 6_000
+_NOT_ALLOWED_IN_KEY = re.compile(r"[^\w.-]")  # Such as the brackets of "weights[0]".
+_YEARLY_METRICS = ("mse", *HEADLINE)
 
 
 @dataclass(frozen=True, eq=False)
 class RunRecord(Summary):
-    """A run that is ready to be saved."""
+    """A run that is ready to be saved.
+
+    Attributes:
+        params: Its config, by dotted key and as text.
+        files: The contents of its files, by name.
+        charted: Whether the scores by election are also logged as series, for MLflow's charts.
+    """
 
     params: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     charted: bool = True
-    """Whether the scores by election are also logged as series, which MLflow's viewer charts."""
 
 
 @dataclass(frozen=True)
 class Failure:
-    """What a config leaves in place of a record."""
+    """The outcome of a config that gave no run.
+
+    Attributes:
+        name: The name that the run would have had.
+        message: The cause, for the user.
+        inapplicable: Whether the cause is only that the model's inputs do not exist for this
+            office. A sweep then leaves the config out, and does not count it as an error.
+    """
 
     name: str
     message: str
     inapplicable: bool = False
-    """Whether it is only that the model's inputs do not exist for this office."""
 
 
 @dataclass(frozen=True)
 class Confirmed:
-    """What a config leaves if its stored run is still what the user's code gives."""
+    """The outcome of a config whose stored run is still what the user's code gives."""
 
     fingerprint: str
 
@@ -153,9 +82,109 @@ def make_record(
     tags: Mapping[str, str],
     params: Mapping[str, Any],
 ) -> RunRecord:
+    """Score and pack a backtest, ready to be saved as an MLflow run.
+
+    Args:
+        name: The run's name on a leaderboard.
+        backtest: The forecasts and their results.
+        config: The resolved config, which goes into the archive.
+        fingerprint: The hash of the config, the data and the code.
+        tags: More tags, without their prefix `ballotbench.`.
+        params: The values that MLflow shows as the run's parameters.
+    """
+    races = backtest.forecast.races
+    slot = _with_office(f"{name} {backtest.validation} {backtest.horizon}", races.office)
+    all_tags = {
+        **tags,
+        "office": races.office.name,
+        "format": str(FORMAT),
+        "version": _package_version(),
+        "kind": "backtest" if backtest.validation else "published",
+        "fingerprint": fingerprint,
+        "slot": short_hash(slot.encode()),
+        "summary": _summary_json(name, backtest),
+        "yearly": _yearly_json(backtest, backtest.units),
+        "baseline": _yearly_json(backtest.baseline, backtest.units),
+    }
+    if races.office.name != IMPLIED_OFFICE:
+        all_tags["races"] = races.fingerprint
+    if backtest.units != "states":
+        all_tags["units"] = backtest.units
+    return RunRecord(
+        tags={f"ballotbench.{key}": value for key, value in all_tags.items()},
+        params=_as_mlflow_params(params),
+        files={ARCHIVE: pack(backtest, config)},
+    )
+
+
+def published_record(
+    name: str, forecast: Forecast, horizon: int, notes: Sequence[str] = ()
+) -> RunRecord:
+    """Return the record of a forecast that was made elsewhere. It must hold the results."""
+    forecast = _with_results_only(forecast)
+    label = _with_office(f"{name} {horizon}", forecast.races.office)
+    row_hashes = pd.util.hash_pandas_object(forecast.table, index=False).to_numpy()
+    fingerprint = short_hash(label.encode() + row_hashes.tobytes())
+
+    backtest = Backtest(forecast, None, horizon, notes=notes)
+    tags = {}
+    if notes:
+        tags["notes"] = "\n".join(notes)
+    races_scored = int(backtest.metrics["n"])
+    races_held = sum(len(forecast.races.targets[year]) for year in forecast.elections)
+    if backtest.units == "states" and races_scored < races_held:
+        tags["partial"] = f"{races_scored} of {races_held}"
+    return make_record(name, backtest, {}, fingerprint, tags, {"horizon": horizon})
+
+
+def readable_files(backtest: Backtest) -> dict[str, bytes]:
+    """Return the forecasts, coefficients and estimates as CSV files, by file name.
+
+    The names of terms come from the user, so they are escaped in case a spreadsheet opens them.
+    """
+    tables = {"forecasts.csv": with_calls_in_words(backtest.forecasts).to_csv(index=False)}
+    if not backtest.coefficients.empty:
+        coefficients = backtest.coefficients.rename(columns=str).rename(columns=spreadsheet_text)
+        tables["coefficients.csv"] = coefficients.to_csv()
+    if not backtest.estimates.empty:
+        tables["estimates.csv"] = backtest.estimates.rename(index=spreadsheet_text).to_csv()
+    return {name: text.encode() for name, text in tables.items()}
+
+
+def short_hash(contents: bytes) -> str:
+    """Return the first digits of the SHA-256 hash of some bytes."""
+    return hashlib.sha256(contents).hexdigest()[:HASH_LENGTH]
+
+
+def _with_results_only(forecast: Forecast) -> Forecast:
+    """Return a published forecast without the races that have no result.
+
+    An election's draws stay `tied` across races only if they cover every scored race, and all of
+    theirs have results. Otherwise they would simulate part of an Electoral College.
+    """
+    scored = forecast.take(~np.isnan(forecast["actual"]))
+    draws_by_election = {}
+    for year, draws in forecast.draws.items():
+        units_with_results = set(scored.of_elections(year)["unit"])
+        is_complete = forecast.races.targets[year] <= set(draws.units) <= units_with_results
+        draws_by_election[year] = replace(draws, tied=draws.tied and is_complete)
+    table = scored.table.drop(columns=["forecaster", "date"], errors="ignore")
+    return Forecast(table, draws_by_election, forecast.races)
+
+
+def _with_office(label: str, office: Office) -> str:
+    """Append the office's name to a label that will be hashed, unless the format implies it."""
+    return label if office.name == IMPLIED_OFFICE else f"{label} {office}"
+
+
+def _summary_json(name: str, backtest: Backtest) -> str:
+    """Return the JSON that lets a leaderboard list a run without opening its forecasts."""
     metrics = {metric: backtest.metrics[metric] for metric in (*HEADLINE, "mean_rmse")}
     if backtest.in_sample is not None:
         metrics["in_sample_rmse"] = backtest.in_sample_rmse()
+    races_polled = backtest.polled()
+    if races_polled is not None:
+        metrics["n_polled"] = races_polled
     summary = {
         "name": name,
         "validation": backtest.validation,
@@ -166,92 +195,36 @@ def make_record(
         "origin": vars(backtest.origin),
         "left_out": by_reason(backtest.left_out),
     }
-    office = backtest.forecast.races.office.name
-    slot = f"{name} {backtest.validation} {backtest.horizon} {office}".removesuffix(" president")
-    own = {
-        **tags,
-        "office": office,
-        "format": str(FORMAT),
-        "version": package_version(),
-        "kind": "backtest" if backtest.validation else "published",
-        "fingerprint": fingerprint,
-        # A later run with the same slot supersedes this one.
-        "slot": _hash(slot.encode()),
-        "summary": json.dumps(summary),
-        "yearly": _yearly(backtest, backtest.units),
-        "baseline": _yearly(backtest.baseline, backtest.units),
-    }
-    if office != "president":
-        own["races"] = backtest.forecast.races.fingerprint
-    if backtest.units != "states":
-        own["units"] = backtest.units
-    return RunRecord(
-        {f"ballotbench.{key}": value for key, value in own.items()},
-        # MLflow refuses a whole batch over one odd key, and cuts a long value with a warning.
-        {re.sub(r"[^\w.-]", "_", key)[:250]: str(value)[:6000] for key, value in params.items()},
-        {ARCHIVE: pack(backtest, config)},
-    )
+    return json.dumps(summary)
 
 
-def published_record(
-    name: str, forecast: Forecast, horizon: int, notes: Sequence[str] = ()
-) -> RunRecord:
-    """The record of a forecast that was made elsewhere. It must hold the results."""
-    scored = forecast.take(~np.isnan(forecast["actual"]))
-    # Draws that lack a state, or its result, would simulate part of an Electoral College.
-    joint = {
-        year: replace(
-            draws,
-            tied=draws.tied
-            and forecast.races.targets[year]
-            <= set(draws.units)
-            <= set(scored.of_elections(year)["unit"]),
-        )
-        for year, draws in forecast.draws.items()
-    }
-    table = scored.table.drop(columns=["forecaster", "date"], errors="ignore")
-    forecast = Forecast(table, joint, forecast.races)
-    contents = pd.util.hash_pandas_object(forecast.table, index=False).to_numpy().tobytes()
-    fingerprint = _hash(
-        f"{name} {horizon} {forecast.races.office.name}".removesuffix(" president").encode()
-        + contents
-    )
-    backtest = Backtest(forecast, None, horizon, notes=notes)
-    count = int(backtest.metrics["n"])
-    full = sum(len(forecast.races.targets[year]) for year in forecast.elections)
-    tags = {"notes": "\n".join(notes)} if notes else {}
-    if backtest.units == "states" and count < full:
-        tags["partial"] = f"{count} of {full}"
-    return make_record(name, backtest, {}, fingerprint, tags, {"horizon": horizon})
-
-
-def readable_files(backtest: Backtest) -> dict[str, bytes]:
-    """The forecasts and the coefficients, for a spreadsheet or for MLflow's viewer."""
-    tables = {"forecasts.csv": with_calls_in_words(backtest.forecasts).to_csv(index=False)}
-    if not backtest.coefficients.empty:
-        tables["coefficients.csv"] = backtest.coefficients.rename(
-            columns=lambda name: spreadsheet_text(str(name))
-        ).to_csv()
-    if not backtest.estimates.empty:
-        tables["estimates.csv"] = backtest.estimates.rename(index=spreadsheet_text).to_csv()
-    return {name: text.encode() for name, text in tables.items()}
-
-
-@cache
-def package_version() -> str:
-    return version("ballotbench")
-
-
+# The configs of a sweep share one baseline, so it stays in the cache beside the latest run.
 @lru_cache(2)
-def _yearly(backtest: Backtest | None, units: str) -> str:
+def _yearly_json(backtest: Backtest | None, units: str) -> str:
+    """Return, as JSON, a list of each metric by election over the `states` or the `nation`."""
     if backtest is None:
-        return "null"
+        return json.dumps(None)
     if units != backtest.units:
         backtest = replace(backtest, forecast=backtest.forecast.of_units(units))
     table = backtest.by_election
-    columns = dict(zip(table.columns, table.to_numpy(float).T.tolist(), strict=True))
-    return json.dumps({"election": table.index.tolist()} | {name: columns[name] for name in YEARLY})
+    yearly = {"election": table.index.tolist()}
+    for metric in _YEARLY_METRICS:
+        yearly[metric] = table[metric].to_numpy(float).tolist()
+    return json.dumps(yearly)
 
 
-def _hash(contents: bytes) -> str:
-    return hashlib.sha256(contents).hexdigest()[:16]
+def _as_mlflow_params(params: Mapping[str, Any]) -> dict[str, str]:
+    """Return the parameters as text within MLflow's limits.
+
+    MLflow refuses a whole batch over one odd key, and prints a warning when it cuts a long value.
+    """
+    cleaned = {}
+    for key, value in params.items():
+        safe_key = _NOT_ALLOWED_IN_KEY.sub("_", key)[:_LONGEST_PARAM_KEY]
+        cleaned[safe_key] = str(value)[:_LONGEST_PARAM_VALUE]
+    return cleaned
+
+
+@cache
+def _package_version() -> str:
+    return version("ballotbench")

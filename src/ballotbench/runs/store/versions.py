@@ -1,113 +1,156 @@
-"""Which stored runs were made by an earlier version of their model."""
+"""Which stored runs were made by an earlier version of their model.
+
+A run's code has *parts*: ballotbench with its libraries, and each of the user's modules. Each part
+has a hash. A run is outdated if a later run of the same model has another hash for one of them.
+"""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from ballotbench.runs.store.store import StoredRun
+from ballotbench.runs.store.record import HASH_LENGTH
+from ballotbench.runs.store.stored_run import StoredRun
 
 PACKAGE = "ballotbench"
 """The part of a run's code that is ballotbench and the libraries that it computes with."""
 LIBRARIES = ("sklearn", "numpy", "scipy", "pandas", "ballotbench", "builtins")
-_HASH_LENGTH = 16
-_DOTTED_NAME = re.compile(r"[A-Za-z_]\w*(?:[.:]\w+)+")
+"""The packages that the part `PACKAGE` covers. Any other module is a part of its own."""
+_DOTTED_NAME = re.compile(r"[A-Za-z_]\w*(?:[.:]\w+)+")  # Such as "my_models.Shifted".
+_LAST_NAME = re.compile(r"[.:]\w+$")  # The ".Shifted" of "my_models.Shifted".
 
-ModelKey = tuple[str, str | None]
-"""A config's name, or a user's class or feature with the folder that it was imported from."""
+
+class ModelPart(NamedTuple):
+    """One part of one model's code, whose hash is followed from run to run.
+
+    Attributes:
+        model: A config, as in `model=polls_ols`, or a user's class or feature by its dotted name.
+        folder: Where that class or feature was imported from, if the run says.
+        part: `PACKAGE`, or the name of one of the user's modules.
+    """
+
+    model: str
+    folder: str | None
+    part: str
 
 
 @dataclass(frozen=True)
-class Version:
-    """The code that made one backtest."""
+class CodeVersion:
+    """The code that made one backtest.
 
-    parts: dict[str, str]
-    """A hash of `PACKAGE`, and of each of the user's modules."""
-    models: list[ModelKey]
-    """It is a run of each of these, and is compared with their other runs."""
+    Attributes:
+        hashes: The hash of each part: of `PACKAGE`, and of each of the user's modules.
+        model_parts: Each model that this is a run of, paired with each part. A run of an ensemble
+            is also a run of every class of the user's in it.
+    """
+
+    hashes: dict[str, str]
+    model_parts: list[ModelPart]
 
     @classmethod
-    def of(cls, run: "StoredRun") -> "Version":
-        definitions = user_definitions(run)
-        if "ballotbench.code_parts" in run.tags:
-            parts = json.loads(run.tags["ballotbench.code_parts"])
-        else:
-            # Earlier releases kept one hash for all of the user's modules. If it differs, any of
-            # them may have changed, so it stands for each.
-            modules = {re.sub(r"[.:]\w+$", "", name) for name in definitions}
-            parts = dict.fromkeys(modules, run.tags["ballotbench.code"][_HASH_LENGTH:])
-            parts[PACKAGE] = package_of(run)
-        models: list[ModelKey] = [(f"model={run.model}", None)]
-        models += [(name, run.module_folders.get(top_module(name))) for name in definitions]
-        return cls(parts, models)
+    def of(cls, run: StoredRun) -> "CodeVersion":
+        """Read the version of a backtest's code from its tags and parameters."""
+        definitions = _user_definitions(run)
+        hashes = _hashes_by_part(run, definitions)
+        folder_by_model: dict[str, str | None] = {f"model={run.model}": None}
+        for name in definitions:
+            folder_by_model[name] = run.module_folders.get(top_module(name))
+        model_parts = []
+        for model, folder in folder_by_model.items():
+            model_parts += [ModelPart(model, folder, part) for part in hashes]
+        return cls(hashes, model_parts)
 
     @property
-    def keys(self) -> list[tuple[ModelKey, str]]:
-        """Each of its models with each of its parts."""
-        return [(model, part) for model in self.models for part in self.parts]
+    def user_modules(self) -> list[str]:
+        return [part for part in self.hashes if part != PACKAGE]
 
     @property
-    def keys_in_any_folder(self) -> list[tuple[ModelKey, str]]:
-        """The `keys`, and those of runs that do not say where the same class came from."""
-        return [*self.keys, *(((name, None), part) for (name, _), part in self.keys)]
+    def model_parts_in_any_folder(self) -> list[ModelPart]:
+        """The `model_parts`, and the same without their folders.
+
+        Runs from earlier releases recorded no folder, and a new run can outdate those too.
+        """
+        without_folders = [ModelPart(key.model, None, key.part) for key in self.model_parts]
+        return self.model_parts + without_folders
 
 
-def package_of(run: "StoredRun") -> str:
-    """The hash of ballotbench and its libraries. It is empty for a recorded file."""
-    return run.tags.get("ballotbench.code", "")[:_HASH_LENGTH]
+def package_of(run: StoredRun) -> str:
+    """Return the hash of the ballotbench and libraries that made a run; "" for a recorded file."""
+    # The tag is this hash, followed by one of all the user's modules.
+    return run.tags.get("ballotbench.code", "")[:HASH_LENGTH]
 
 
-def top_module(name: str) -> str:
-    return re.split("[.:]", name)[0]
+def top_module(dotted_name: str) -> str:
+    """Return the first name in a dotted one: `mine` for `mine.models.Blend` or `mine:Blend`."""
+    return re.split("[.:]", dotted_name)[0]
 
 
-def user_definitions(run: "StoredRun") -> list[str]:
-    """The classes and features in the run's config that are not ours or scikit-learn's."""
+def outdated_ids(runs: Sequence[StoredRun]) -> set[str]:
+    """Return the ids of the backtests whose model has changed since they were last checked.
+
+    No source file is read. The evidence is later runs of the model, in any office or setting.
+    """
+    backtests = [run for run in runs if "ballotbench.code" in run.tags]
+    oldest_first = sorted(backtests, key=lambda run: (run.checked, run.started))
+    versions = {run: CodeVersion.of(run) for run in oldest_first}
+
+    newest_hash: dict[ModelPart, str] = {}
+    for version in versions.values():
+        for key in version.model_parts_in_any_folder:
+            newest_hash[key] = version.hashes[key.part]
+    inputs_changed_at = _when_outside_inputs_changed(versions)
+
+    outdated = set()
+    for run, version in versions.items():
+        for key in version.model_parts:
+            code_changed = version.hashes[key.part] != newest_hash[key]
+            inputs_changed = run.checked < inputs_changed_at.get(key, 0)
+            if code_changed or inputs_changed:
+                outdated.add(run.id)
+    return outdated
+
+
+def _when_outside_inputs_changed(
+    oldest_first: Mapping[StoredRun, CodeVersion],
+) -> dict[ModelPart, int]:
+    """Return when each user's module last gave new predictions for the same config, data and code.
+
+    Something else that it reads, such as a file or an environment variable, must have changed by
+    then. Times are in milliseconds since 1970.
+    """
+    changed_at: dict[ModelPart, int] = {}
+    latest_by_fingerprint: dict[str, StoredRun] = {}
+    for run, version in oldest_first.items():
+        previous_run = latest_by_fingerprint.get(run.fingerprint)
+        latest_by_fingerprint[run.fingerprint] = run
+        if previous_run is None or previous_run.prediction_hash == run.prediction_hash:
+            continue
+        for key in version.model_parts_in_any_folder:
+            # New predictions for a run that was already outdated show no further change.
+            already_outdated = previous_run.checked < changed_at.get(key, 0)
+            if key.part != PACKAGE and not already_outdated:
+                changed_at[key] = run.checked
+    return changed_at
+
+
+def _user_definitions(run: StoredRun) -> list[str]:
+    """Return the dotted names of the classes and features in a run's config that are a user's."""
     names = set()
     for key, value in run.params.items():
+        # A list is stored as one text, so a value can hold `_target_` keys too.
         if "_target_" in key or "features" in key or "_target_" in value:
             names.update(_DOTTED_NAME.findall(value))
     return sorted(name for name in names if top_module(name) not in LIBRARIES)
 
 
-def outdated_ids(runs: Sequence["StoredRun"]) -> set[str]:
-    """The backtests whose model has changed since, as later runs of any office or setting show."""
-    backtests = [run for run in runs if "ballotbench.code" in run.tags]
-    oldest_first = sorted(backtests, key=lambda run: (run.checked, run.started))
-    versions = {run: Version.of(run) for run in oldest_first}
-    newest_hash = {
-        (model, part): version.parts[part]
-        for version in versions.values()
-        for model, part in version.keys_in_any_folder
-    }
-    changed_at = _changes_of_outside_inputs(versions)
-    return {
-        run.id
-        for run, version in versions.items()
-        for model, part in version.keys
-        if newest_hash[model, part] != version.parts[part]
-        or run.checked < changed_at.get((model, part), 0)
-    }
-
-
-def _changes_of_outside_inputs(
-    versions: dict["StoredRun", Version],
-) -> dict[tuple[ModelKey, str], int]:
-    """When each user's module was last seen to give new results for the same config and data.
-
-    A file or a variable that it reads has then changed. The `versions` are oldest first.
-    """
-    changed_at: dict[tuple[ModelKey, str], int] = {}
-    previous: dict[str, StoredRun] = {}
-    for run, version in versions.items():
-        before = previous.get(run.fingerprint, run)
-        previous[run.fingerprint] = run
-        if before.tags.get("ballotbench.witness") == run.tags.get("ballotbench.witness"):
-            continue
-        for model, part in version.keys_in_any_folder:
-            # The new results of a run that was already outdated show no further change.
-            if part != PACKAGE and before.checked >= changed_at.get((model, part), 0):
-                changed_at[model, part] = run.checked
-    return changed_at
+def _hashes_by_part(run: StoredRun, user_definitions: Sequence[str]) -> dict[str, str]:
+    """Return the hash that a run stored for each part of its code."""
+    if "ballotbench.code_parts" in run.tags:
+        return dict(json.loads(run.tags["ballotbench.code_parts"]))
+    # Earlier releases kept one hash for all of the user's modules. If it differs, any of them may
+    # have changed, so it stands for each.
+    shared_hash = run.tags["ballotbench.code"][HASH_LENGTH:]
+    hashes = {_LAST_NAME.sub("", name): shared_hash for name in user_definitions}
+    hashes[PACKAGE] = package_of(run)
+    return hashes

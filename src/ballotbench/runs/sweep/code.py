@@ -1,7 +1,6 @@
 """Which code a result came from, so that a sweep resumes only while none of it has changed."""
 
 import ast
-import hashlib
 import json
 import os
 from collections.abc import Iterable
@@ -11,9 +10,10 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from ballotbench.features.user_code import is_installed
+from ballotbench.runs.store.record import short_hash
 from ballotbench.runs.store.versions import LIBRARIES, PACKAGE, top_module
 
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE_FOLDER = Path(__file__).parents[2]
 _NOT_COMPUTING = (
     "__init__.py",
     "__main__.py",
@@ -27,104 +27,129 @@ _NOT_COMPUTING = (
     "readers",
     "sources",
 )
-"""Everything else counts, so that a new or a moved folder cannot be forgotten."""
-_BUILDS_MODELS = _PACKAGE / "runs/configs/build.py"
-_VERSIONED = ("scikit-learn", "numpy", "scipy", "pandas", "properscoring", "scoringrules")
+"""The parts of the package that cannot change a result.
+
+Everything else counts, so that a new or a moved folder cannot be forgotten.
+"""
+_BUILDS_MODELS = _PACKAGE_FOLDER / "runs/configs/build.py"
+_COMPUTING_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "properscoring", "scoringrules")
 
 
 @cache
 def package_hash() -> str:
-    """Of the modules that compute results, and of the versions of the libraries that they use."""
-    files = [
-        path
-        for path in sorted(_PACKAGE.rglob("*.py"))
-        if path.relative_to(_PACKAGE).parts[0] not in _NOT_COMPUTING or path == _BUILDS_MODELS
-    ]
-    return _hash(
-        [*(version(name).encode() for name in _VERSIONED), *(path.read_bytes() for path in files)]
-    )
+    """Return a hash of the ballotbench modules that compute results, and of library versions."""
+    contents = [version(library).encode() for library in _COMPUTING_LIBRARIES]
+    for path in sorted(_PACKAGE_FOLDER.rglob("*.py")):
+        subpackage = path.relative_to(_PACKAGE_FOLDER).parts[0]
+        if subpackage not in _NOT_COMPUTING or path == _BUILDS_MODELS:
+            contents.append(path.read_bytes())
+    return _hash_together(contents)
 
 
-def code_tags(modules: frozenset[str], home: Path) -> dict[str, str]:
-    """The hash of all of a run's code, that of each part, and where the user's modules are."""
-    files = user_files(modules)
-    sources = {name: path.read_bytes() for name, path in files.items()}
-    parts = {PACKAGE: package_hash()} | {name: _hash([text]) for name, text in sources.items()}
-    folders = {
-        top_module(name): path_from(home, _import_folder(name, path))
-        for name, path in files.items()
-        if not is_installed(path)
-    }
+def code_tags(modules: frozenset[str], store_home: Path) -> dict[str, str]:
+    """Return the tags that identify the code of a run whose model is defined in these modules.
+
+    `code` is the hash of all of it, `code_parts` has the hash of ballotbench and of each of the
+    user's modules, and `module_folders` says where those are, relative to the store.
+    """
+    sources = []
+    hash_by_part = {PACKAGE: package_hash()}
+    folder_by_module = {}
+    for name, path in user_files(modules).items():
+        source = path.read_bytes()
+        sources.append(source)
+        hash_by_part[name] = short_hash(source)
+        if not is_installed(path):
+            folder = _import_folder(name, path)
+            folder_by_module[top_module(name)] = relative_to_store(folder, store_home)
     return {
-        "code": package_hash() + _hash(sources.values()),
-        "code_parts": json.dumps(parts),
-        "module_folders": json.dumps(folders),
+        "code": package_hash() + _hash_together(sources),
+        "code_parts": json.dumps(hash_by_part),
+        "module_folders": json.dumps(folder_by_module),
     }
 
 
-def hash_in(folder: Path, module: str) -> str | None:
-    """The hash that a module in this folder has now, without importing it."""
+def module_hash_in(folder: Path, module: str) -> str | None:
+    """Return the hash of a module's file in this folder, without importing it; None if absent."""
     stem = folder.joinpath(*module.split("."))
     for path in (stem / "__init__.py", stem.with_suffix(".py")):
         if path.is_file():
-            return _hash([path.read_bytes()])
+            return short_hash(path.read_bytes())
     return None
 
 
-def path_from(home: Path, folder: Path) -> str:
-    """Relative if it can be, so that a project can be moved with its store."""
+def relative_to_store(folder: Path, store_home: Path) -> str:
+    """Return the path from the store to a folder, so that a project can be moved with its store."""
     try:
-        return Path(os.path.relpath(folder.resolve(), home.resolve())).as_posix()
-    except ValueError:  # It is on another drive.
+        return Path(os.path.relpath(folder.resolve(), store_home.resolve())).as_posix()
+    except ValueError:  # On Windows, no relative path leads to another drive.
         return str(folder)
 
 
-def _import_folder(name: str, path: Path) -> Path:
-    """The folder that must be on Python's path for this module to be found."""
-    depth = name.count(".")
-    return path.parents[depth + 1 if path.name == "__init__.py" else depth]
+def user_files(modules: frozenset[str]) -> dict[str, Path]:
+    """Return, by module, the source files of these modules and of the user's that they import.
+
+    Imports are followed to any depth. Ballotbench and its own libraries are left out.
+    """
+    path_by_module: dict[str, Path] = {}
+    to_visit = [name for name in modules if top_module(name) not in LIBRARIES]
+    while to_visit:
+        name = to_visit.pop()
+        if name in path_by_module:
+            continue
+        path = _source_file(name)
+        if path is not None:
+            path_by_module[name] = path
+            to_visit += filter(is_local, _imported_names(name, path))
+    return dict(sorted(path_by_module.items()))
 
 
-def user_files(names: frozenset[str]) -> dict[str, Path]:
-    """The source of each of these modules that is not ours, and of the user's that they import."""
-    found: dict[str, Path] = {}
-    pending = [name for name in names if name.partition(".")[0] not in LIBRARIES]
-    while pending:
-        name = pending.pop()
-        if name not in found and (path := _source(name)):
-            found[name] = path
-            pending += filter(is_local, _imports(name, path))
-    return dict(sorted(found.items()))
-
-
-def is_local(name: str) -> bool:
-    """Whether a module is among the user's own files, and not an installed library."""
-    top = name.partition(".")[0]
-    # A folder without __init__.py has no source of its own, but its modules do.
-    path = _source(top) or _source(name)
+def is_local(module: str) -> bool:
+    """Return whether a module is among the user's own files, and not an installed library."""
+    # A folder without __init__.py has no source file of its own, but its modules do.
+    path = _source_file(top_module(module)) or _source_file(module)
     return path is not None and not is_installed(path)
 
 
-def _source(name: str) -> Path | None:
+def _source_file(module: str) -> Path | None:
+    """Return the `.py` file that importing this name would load, or None if there is none."""
     try:
-        spec = find_spec(name)
+        spec = find_spec(module)
     except (ImportError, ValueError):
         return None
-    return Path(spec.origin) if spec and spec.origin and spec.origin.endswith(".py") else None
+    if spec and spec.origin and spec.origin.endswith(".py"):
+        return Path(spec.origin)
+    return None
 
 
-def _imports(name: str, path: Path) -> list[str]:
-    """Read from the source, so that constants and imports inside functions count too."""
-    package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+def _import_folder(module: str, path: Path) -> Path:
+    """Return the folder that must be on Python's path for the module in this file to be found.
+
+    For `mine.models` in `project/mine/models.py`, it is `project`.
+    """
+    depth = module.count(".")
+    if path.name == "__init__.py":
+        depth += 1
+    return path.parents[depth]
+
+
+def _imported_names(module: str, path: Path) -> list[str]:
+    """Return the absolute names of all that a module's source imports, even inside functions.
+
+    `from a import b` gives both `a` and `a.b`, since `b` may be a module too.
+    """
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
     names = []
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            origin = resolve_name("." * node.level + (node.module or ""), package)
-            names += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
+            leading_dots = "." * node.level
+            source = resolve_name(leading_dots + (node.module or ""), package)
+            names.append(source)
+            names += [f"{source}.{alias.name}" for alias in node.names]
     return names
 
 
-def _hash(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
+def _hash_together(contents: Iterable[bytes]) -> str:
+    return short_hash(b"\0".join(contents))

@@ -1,14 +1,9 @@
 """A config made ready to run in any process, and running it."""
 
-import hashlib
 import json
-import os
 import time
-import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -25,200 +20,264 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.user_code import TRUSTED
 from ballotbench.models import Model
+from ballotbench.offices import find_office
+from ballotbench.offices.office import Office
 from ballotbench.runs.configs.build import build_data, build_model, build_settings, load_target
 from ballotbench.runs.configs.composer import LARGE_SWEEP, Config
 from ballotbench.runs.configs.trees import flatten
+from ballotbench.runs.store.location import Location
 from ballotbench.runs.store.record import (
+    LONGEST_NAME,
     Confirmed,
     Failure,
     Outcome,
     RunRecord,
     make_record,
     readable_files,
+    short_hash,
 )
-from ballotbench.runs.store.store import Store
+from ballotbench.runs.store.summary import IMPLIED_OFFICE
 from ballotbench.runs.store.versions import top_module
-from ballotbench.runs.sweep.code import code_tags, is_local, path_from, user_files
+from ballotbench.runs.sweep.code import code_tags, relative_to_store
+from ballotbench.runs.sweep.model_errors import explained
 from ballotbench.uncertainty.settings import Uncertainty
 
-_WHERE_IT_RUNS = ("jobs", "cluster", "resume")
-_HINTS: dict[type, str] = {KeyError: "X has only the columns of the model's `features`. "}
+__all__ = ["Job", "JobMaker", "explained", "make_jobs", "run_job"]
+
+_EXECUTION_KEYS = ("jobs", "cluster", "resume")
+"""These say how a config is run. They change no result, and one may be a private address."""
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """One config with its model and its data built, so that any process can run it.
+
+    Attributes:
+        config: What the user asked for.
+        model: The model, not yet fitted.
+        uncertainty: How its point forecasts become distributions.
+        setting: The data, the horizon, the validation scheme and the elections.
+        modules: The modules that define the model's classes and features.
+        tags: The run's tags that are known before it runs, without their prefix.
+        fingerprint: A hash of the config, the data and the code.
+        compact: Whether to store only the archive and the tags, as a large sweep does.
+        user_code_scope: If the job runs a user's code, an id of its command, since what that code
+            computes may be cached only within one command. Otherwise None.
+        command_started_ms: When its command loaded the code, in milliseconds since 1970.
+        stored_prediction_hash: The hash of the predictions of its stored run, if that is to be
+            confirmed. The run is computed again if the user's code now gives another.
+    """
+
     config: Config
     model: Model
     uncertainty: Uncertainty
     setting: Setting
     modules: frozenset[str]
-    """Where the model's classes and features are defined."""
     tags: dict[str, str]
     fingerprint: str
     compact: bool
-    """In a large sweep, leave out the readable copies of what the archive and tags hold."""
-    command: str | None
-    """Set if the job runs a user's code, whose results are kept for this command alone."""
-    began: int
-    """When its command loaded the code, in milliseconds since 1970."""
-    prediction_hash: str | None = None
-    """That of its stored run, which stands only if the user's code still gives the same."""
+    user_code_scope: str | None
+    command_started_ms: int
+    stored_prediction_hash: str | None = None
+
+    @property
+    def office(self) -> Office:
+        return self.setting.data.races.office
+
+    @property
+    def runs_user_code(self) -> bool:
+        return self.user_code_scope is not None
 
     def backtest(self) -> Backtest:
+        """Backtest the job's model, with the guards against leaks."""
         with explained(self.config.model):
-            backtester = self.setting.backtester(self.command)
+            backtester = self.setting.backtester(self.user_code_scope)
             return guarded_backtest(backtester, self.model, self.uncertainty)
 
-    def is_confirmed(self) -> bool:
-        if not self.prediction_hash:
+    def confirms_stored_run(self) -> bool:
+        """Return whether the job has a stored run whose predictions the user's code still gives.
+
+        Only one fold is fitted for each election, which is far less work than a backtest.
+        """
+        if not self.stored_prediction_hash:
             return False
         with explained(self.config.model):
-            backtester = self.setting.backtester(self.command)
-            return current_prediction_hash(backtester, self.model) == self.prediction_hash
+            backtester = self.setting.backtester(self.user_code_scope)
+            return current_prediction_hash(backtester, self.model) == self.stored_prediction_hash
 
     def record(self, backtest: Backtest) -> RunRecord:
-        # Where it ran changes no result, and may be a private address.
-        config = {k: v for k, v in self.config.values.items() if k not in _WHERE_IT_RUNS}
-        averaged = len(self.setting.data["polls"]) > 0
-        params = {"model": self.config.model} | {
-            key: value
-            for key, value in flatten(config).items()
-            if value not in (None, {}) and (averaged or not key.startswith("polls."))
+        """Return the job's finished backtest as a record that is ready for the store."""
+        config = _without_keys(self.config.values, _EXECUTION_KEYS)
+        tags = self.tags | {
+            "overrides": json.dumps(self._overrides_to_store()),
+            "checked": str(self.command_started_ms),
         }
-        tags = self.tags | (
-            {"witness": backtest.prediction_hash} if backtest.prediction_hash else {}
-        )
-        apart = (*_WHERE_IT_RUNS, "name")
-        overrides = [o for o in self.config.overrides if o.lstrip("+~").split("=")[0] not in apart]
-        tags |= {"overrides": json.dumps(overrides), "checked": str(self.began)}
+        if backtest.prediction_hash:
+            tags["witness"] = backtest.prediction_hash
+        params = self._params_to_show(config)
         record = make_record(self.config.name, backtest, config, self.fingerprint, tags, params)
         if self.compact:
             return replace(record, charted=False)
-        copies = readable_files(backtest) | {"config.yaml": yaml.safe_dump(config).encode()}
-        return replace(record, files={**record.files, **copies})
+        files = {**record.files, **readable_files(backtest)}
+        files["config.yaml"] = yaml.safe_dump(config).encode()
+        return replace(record, files=files)
+
+    def _overrides_to_store(self) -> list[str]:
+        """Return the config's overrides, except those that name the run or say where it ran."""
+        overrides = []
+        for override in self.config.overrides:
+            key = override.lstrip("+~").partition("=")[0]
+            if key not in (*_EXECUTION_KEYS, "name"):
+                overrides.append(override)
+        return overrides
+
+    def _params_to_show(self, config: dict[str, Any]) -> dict[str, Any]:
+        """Return the config by dotted key, for MLflow's table, without the keys that did nothing.
+
+        Those are the empty ones, and the settings for averaging polls if the data has no
+        individual polls.
+        """
+        has_polls = len(self.setting.data["polls"]) > 0
+        params = {"model": self.config.model}
+        for key, value in flatten(config).items():
+            is_unused = key.startswith("polls.") and not has_polls
+            if value not in (None, {}) and not is_unused:
+                params[key] = value
+        return params
 
 
 def run_job(job: Job) -> Outcome:
+    """Confirm a job's stored run, or else compute it. A user's mistake is returned, not raised."""
     try:
-        return Confirmed(job.fingerprint) if job.is_confirmed() else job.record(job.backtest())
+        if job.confirms_stored_run():
+            return Confirmed(job.fingerprint)
+        return job.record(job.backtest())
     except UserError as error:
-        lacking = isinstance(error, NeedsNation | CannotForecast) and not job.setting.elections
-        return Failure(job.config.name, str(error), lacking and not job.setting.data.races.national)
+        return Failure(job.config.name, str(error), _does_not_fit_office(job, error))
 
 
-def send_user_code(pending: Sequence[Job]) -> None:
-    """The user's files may not be on another machine, so their code travels with each job."""
-    import cloudpickle
+def _does_not_fit_office(job: Job, error: UserError) -> bool:
+    """Return whether a job failed only because its office lacks the model's inputs.
 
-    modules = frozenset(name for job in pending for name in job.modules)
-    for name in filter(is_local, user_files(modules)):
-        cloudpickle.register_pickle_by_value(import_module(name))
+    The default office has the inputs of every shipped model, so a lack there is a real error. So
+    is one in an election that the user asked for by name.
+    """
+    lacks_inputs = isinstance(error, NeedsNation | CannotForecast)
+    return lacks_inputs and not job.setting.elections and job.office != find_office()
 
 
 def make_jobs(configs: Sequence[Config]) -> list[Job]:
-    """Check every config before any work starts. One that repeats another is left out."""
+    """Return a job for each distinct config. This checks them all before any work starts."""
     maker = JobMaker(compact=len(configs) > LARGE_SWEEP)
-    jobs: dict[str, Job] = {}
+    job_by_fingerprint: dict[str, Job] = {}
     for config in configs:
         job = maker.make(config)
-        jobs.setdefault(job.fingerprint, job)
-    return list(jobs.values())
+        job_by_fingerprint.setdefault(job.fingerprint, job)
+    return list(job_by_fingerprint.values())
 
 
 class JobMaker:
-    """Makes the jobs of one command, which share their data and the hashes of their code."""
+    """Makes the jobs of one command, reading each dataset and hashing each module only once."""
 
     def __init__(self, *, compact: bool = False) -> None:
-        self._compact, self._command, self._began = compact, uuid4().hex, int(time.time() * 1000)
-        self._home = Store().home
-        self._folder = path_from(self._home, Path.cwd())
+        self._compact = compact
+        self._command_id = uuid4().hex
+        self._command_started_ms = int(time.time() * 1000)
+        self._store_home = Location.resolve(None).home
+        self._working_folder = relative_to_store(Path.cwd(), self._store_home)
         self._datasets: dict[str, Dataset] = {}
-        self._code: dict[frozenset[str], dict[str, str]] = {}
+        self._code_tags: dict[frozenset[str], dict[str, str]] = {}
 
     def make(self, config: Config) -> Job:
+        """Check a config, and build its job."""
         values = config.values
-        if (key := f"{values['office']} {values['data']}") not in self._datasets:
-            self._datasets[key] = build_data(values["data"], values["office"])
-        with explained(config.model):
-            return self._job(config, self._datasets[key])
-
-    def _job(self, config: Config, data: Dataset) -> Job:
-        values = config.values
+        dataset_key = f"{values['office']} {values['data']}"
+        if dataset_key not in self._datasets:
+            self._datasets[dataset_key] = build_data(values["data"], values["office"])
         check_flag("resume", values["resume"])
-        if values["name"] is not None and not 0 < len(config.name.strip()) <= 250:
-            raise UserError("A run's name must have from 1 to 250 characters. Change name.")
+        if values["name"] is not None and not 0 < len(config.name.strip()) <= LONGEST_NAME:
+            raise UserError(
+                f"A run's name must have from 1 to {LONGEST_NAME} characters. Change name."
+            )
+        with explained(config.model):
+            return self._build_job(config, self._datasets[dataset_key])
+
+    def _build_job(self, config: Config, data: Dataset) -> Job:
+        """Build a config's model and settings, and identify the data and the code that they use."""
+        values = config.values
         model = build_model(values["model"])
         data = data_for(model, data)
-        averaging = build_settings(Averaging, values["polls"], "polls")
         setting = Setting(
-            data,
-            values["horizon"],
-            averaging,
-            values["validation"],
-            values["elections"],
-            values["seed"],
+            data=data,
+            horizon=values["horizon"],
+            averaging=build_settings(Averaging, values["polls"], "polls"),
+            validation=values["validation"],
+            elections=values["elections"],
+            seed=values["seed"],
         )
 
-        features = all_features(model, data)
-        modules = frozenset([*_modules(values["model"]), *(f.compute.__module__ for f in features)])
-        if modules not in self._code:
-            self._code[modules] = code_tags(modules, self._home)
-        code = self._code[modules]
-        inputs = {"model": config.model, "data": data.fingerprint, "code": code["code"]}
-        identity = {k: v for k, v in values.items() if k not in (*_WHERE_IT_RUNS, "data")}
-        canonical = json.dumps([_canonical(identity), inputs], sort_keys=True, default=str)
-        # A function of the user's may have built what looks like one of our models.
-        untrusted = any(top_module(name) not in TRUSTED for name in modules)
+        feature_modules = [feature.compute.__module__ for feature in all_features(model, data)]
+        modules = frozenset([*_target_modules(values["model"]), *feature_modules])
+        if modules not in self._code_tags:
+            self._code_tags[modules] = code_tags(modules, self._store_home)
+        code = self._code_tags[modules]
+        # The modules are checked too, since a user's function may have built one of our models.
+        has_untrusted_module = any(top_module(name) not in TRUSTED for name in modules)
+        has_user_code = has_untrusted_module or runs_user_code(model, data)
+
+        tags = {"model": config.model, "data": data.fingerprint, "folder": self._working_folder}
         return Job(
-            config,
-            model,
-            build_settings(Uncertainty, values["uncertainty"], "uncertainty"),
-            setting,
-            modules,
-            tags=inputs | code | {"folder": self._folder},
-            fingerprint=hashlib.sha256(canonical.encode()).hexdigest()[:16],
+            config=config,
+            model=model,
+            uncertainty=build_settings(Uncertainty, values["uncertainty"], "uncertainty"),
+            setting=setting,
+            modules=modules,
+            tags=tags | code,
+            fingerprint=_fingerprint(config, data, code["code"]),
             compact=self._compact,
-            command=self._command if untrusted or runs_user_code(model, data) else None,
-            began=self._began,
+            user_code_scope=self._command_id if has_user_code else None,
+            command_started_ms=self._command_started_ms,
         )
 
 
-def _canonical(value: Any) -> Any:
-    """To us alpha=1 and alpha=1.0 are one config. To other code, 1 and 1.0 may differ."""
-    if isinstance(value, dict) and value.get("_target_", "ballotbench.").startswith("ballotbench."):
-        return {key: _canonical(item) for key, item in value.items()}
-    return float(value) if type(value) is int else value
+def _fingerprint(config: Config, data: Dataset, code_hash: str) -> str:
+    """Return a hash of everything that a run's results depend on: its config, data and code."""
+    # The data counts by its contents, wherever it was read from.
+    settings = _without_keys(config.values, (*_EXECUTION_KEYS, "data"))
+    inputs = {"model": config.model, "data": data.fingerprint, "code": code_hash}
+    if data.races.office.name != IMPLIED_OFFICE:
+        # The properties and the calendar of a user's office are in neither the tables nor our code.
+        inputs["races"] = data.races.fingerprint
+    text = json.dumps([_with_ints_as_floats(settings), inputs], sort_keys=True, default=str)
+    return short_hash(text.encode())
 
 
-def _modules(value: Any) -> Iterator[str]:
-    if isinstance(value, dict) and "_target_" in value:
-        yield load_target(value["_target_"]).__module__
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _modules(item)
+def _without_keys(values: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
 
 
-@contextmanager
-def explained(model: str) -> Iterator[None]:
-    """Turn what a model's code raises into a message that points at the line."""
-    try:
-        yield
-    except UserError:
-        raise
-    except Exception as error:
-        if os.environ.get("BALLOTBENCH_TRACEBACK"):
-            raise
-        frames = traceback.extract_tb(error.__traceback__)
-        ours = str(Path(__file__).parents[2])
-        theirs = [
-            f
-            for f in frames
-            if not f.filename.startswith((ours, "<")) and "/lib/" not in f.filename
-        ]
-        place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
-        cause = (str(error).splitlines() or [""])[0].rstrip(".")
-        hint = _HINTS.get(type(error), "")
-        raise UserError(
-            f"The model {model} raised {type(error).__name__}: {cause}{place}. {hint}"
-            "Set BALLOTBENCH_TRACEBACK=1 for the traceback."
-        ) from None
+def _with_ints_as_floats(value: Any) -> Any:
+    """Return a config with whole numbers as floats, so that `alpha=1` is the same as `alpha=1.0`.
+
+    The settings of other libraries' classes are left alone. To scikit-learn, for one,
+    `max_features=1` means one feature and `max_features=1.0` means all of them.
+    """
+    if type(value) is int:
+        return float(value)
+    if not isinstance(value, dict):
+        return value
+    if "_target_" in value and not value["_target_"].startswith("ballotbench."):
+        return value
+    return {key: _with_ints_as_floats(item) for key, item in value.items()}
+
+
+def _target_modules(config: Any) -> Iterator[str]:
+    """Yield the module that defines each `_target_` class or function in a config, at any depth."""
+    if isinstance(config, dict):
+        if "_target_" in config:
+            yield load_target(config["_target_"]).__module__
+        for item in config.values():
+            yield from _target_modules(item)
+    elif isinstance(config, list):
+        for item in config:
+            yield from _target_modules(item)

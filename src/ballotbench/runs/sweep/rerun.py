@@ -1,7 +1,7 @@
 """Repeating stored runs, from their stored configs, with today's code."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,133 +9,178 @@ from typing import Any
 
 from ballotbench.core.errors import UserError
 from ballotbench.data.bundle import CONF_DIR
-from ballotbench.runs.configs.composer import Composer, Config, make_importable
+from ballotbench.runs.configs.composer import Composer, Config
+from ballotbench.runs.configs.folders import make_importable
 from ballotbench.runs.store.record import Failure
-from ballotbench.runs.store.store import Store, StoredRun
-from ballotbench.runs.store.versions import PACKAGE, Version, package_of, top_module
-from ballotbench.runs.sweep.code import hash_in, package_hash
+from ballotbench.runs.store.store import Store
+from ballotbench.runs.store.stored_run import StoredRun, without_superseded
+from ballotbench.runs.store.versions import CodeVersion, package_of, top_module
+from ballotbench.runs.sweep.code import module_hash_in, package_hash
 from ballotbench.runs.sweep.jobs import Job, JobMaker
 
-
-def current_backtests(runs: Sequence[StoredRun]) -> list[StoredRun]:
-    """Of runs that are newest first, the backtests that no newer run supersedes."""
-    newest = {run.tags["ballotbench.slot"]: run for run in reversed(runs) if run.validation}
-    return list(newest.values())
+_KEYS_OF_EVERY_MODEL = ("train", "tune", "tune_by")
 
 
-@dataclass
+def current_backtests(newest_first: Sequence[StoredRun]) -> list[StoredRun]:
+    """Return the backtests that no newer run supersedes. Recorded files are not backtests."""
+    return without_superseded([run for run in newest_first if run.validation])
+
+
 class Repeats:
-    """The jobs that repeat some stored runs, and the runs that cannot be repeated."""
+    """Collects the jobs that repeat some stored runs, and the runs that cannot be repeated.
 
-    store: Store
-    composer: Composer
-    maker: JobMaker
-    names: dict[str, str]
-    """By fingerprint, the name under which a config is stored or is about to be."""
-    jobs: list[Job] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
-    _defaults: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
+    Args:
+        store: The store that holds the runs.
+        composer: Gives today's defaults, and knows the folders named with `--config-dir`.
+        current_runs: The store's backtests that are not superseded.
+    """
+
+    def __init__(self, store: Store, composer: Composer, current_runs: Sequence[StoredRun]) -> None:
+        self.jobs: list[Job] = []
+        self.failures: list[Failure] = []
+        self._store = store
+        self._composer = composer
+        self._job_maker = JobMaker()
+        # The name under which each config is stored, or is about to be.
+        self._name_by_fingerprint = {run.fingerprint: run.name for run in current_runs}
+        self._defaults_by_choices: dict[tuple[str, ...], dict[str, Any]] = {}
 
     def add(self, run: StoredRun, *, only_if_stale: bool) -> None:
-        """A run is stale if it is outdated, or if today's code did not make it."""
-        skippable = only_if_stale and not run.outdated and package_of(run) == package_hash()
-        if skippable and self._modules_unchanged(run):
+        """Add the job that repeats a run, or else the reason why it cannot be repeated.
+
+        With `only_if_stale`, a run is passed over if today's code made it and it is not outdated.
+        """
+        may_pass_over = only_if_stale and not run.outdated and package_of(run) == package_hash()
+        if may_pass_over and self._user_modules_unchanged(run):
             return
         try:
-            job = self._job(run)
+            job = self._make_job(run)
         except (UserError, OSError) as error:
             self.failures.append(Failure(run.name, str(error)))
             return
-        if not (skippable and job.tags["code"] == run.tags["ballotbench.code"]):
-            self.names[job.fingerprint] = run.name
-            self.jobs.append(job)
+        # The user's modules may have moved without changing.
+        if may_pass_over and job.tags["code"] == run.tags["ballotbench.code"]:
+            return
+        self._name_by_fingerprint[job.fingerprint] = run.name
+        self.jobs.append(job)
 
-    def _modules_unchanged(self, run: StoredRun) -> bool:
-        """Whether the user's modules are where and as they were, so that nothing need be built."""
-        for module, stored_hash in Version.of(run).parts.items():
-            if module == PACKAGE:
-                continue
+    def _user_modules_unchanged(self, run: StoredRun) -> bool:
+        """Return whether the user's modules are where, and as, they were when the run was made.
+
+        This imports nothing. With `--config-dir` they may be elsewhere, so the answer is then no.
+        """
+        version = CodeVersion.of(run)
+        for module in version.user_modules:
             folder = run.module_folders.get(top_module(module))
-            if folder is None or self.composer.folders:
+            if folder is None or self._composer.folders:
                 return False
-            if hash_in(self.store.home / folder, module) != stored_hash:
+            if module_hash_in(self._store.home / folder, module) != version.hashes[module]:
                 return False
         return True
 
-    def _job(self, run: StoredRun) -> Job:
+    def _make_job(self, run: StoredRun) -> Job:
+        """Return the job that repeats a stored run under its name."""
         if not run.validation:
             raise UserError("It is a recorded file, which has no config. Use `ballotbench score`.")
-        self._find_modules(run)
-        config = self._config(run)
-        job = self.maker.make(config)
-        if self.names.get(job.fingerprint, run.name) != run.name:
+        self._make_modules_importable(run)
+        config = self._todays_config(run)
+        job = self._job_maker.make(config)
+        name_of_config = self._name_by_fingerprint.get(job.fingerprint, run.name)
+        if name_of_config != run.name:
             # A config is stored once, so two names for it must differ in the config too.
-            job = self.maker.make(replace(config, values=config.values | {"name": run.name}))
+            named_config = replace(config, values=config.values | {"name": run.name})
+            job = self._job_maker.make(named_config)
         return job
 
-    def _find_modules(self, run: StoredRun) -> None:
-        """Look in the folders that were given, and then where the modules were at the time."""
-        given = [path for folder in self.composer.folders for path in (folder, folder.parent)]
-        recorded = [self.store.home / folder for folder in run.module_folders.values()]
-        folders = [path.resolve() for path in (*given, *recorded, Path.cwd(), self.store.home)]
-        make_importable(folders)
-        for name in _user_modules(run):
-            wanted, found = PathFinder.find_spec(name, list(map(str, folders))), find_spec(name)
-            if found is None:
-                raise UserError(
-                    f"Its module {name} was not found. Put it back, or name its folder with "
-                    "--config-dir."
-                )
-            if not (wanted and wanted.origin and found.origin):
-                continue
-            if not Path(wanted.origin).samefile(found.origin):
-                raise UserError(
-                    f"It needs {wanted.origin}, but {found.origin} has the same name and comes "
-                    f"first. Repeat it alone, with `ballotbench rerun {run.short_id}`."
-                )
+    def _make_modules_importable(self, run: StoredRun) -> None:
+        """Put on Python's path the folders that may hold the run's modules, and check for each.
 
-    def _config(self, run: StoredRun) -> Config:
+        The folders of `--config-dir` go first, and then those where the modules were at the time.
+        """
+        folders = []
+        for config_folder in self._composer.folders:
+            folders += [config_folder, config_folder.parent]
+        folders += [self._store.home / folder for folder in run.module_folders.values()]
+        folders += [Path.cwd(), self._store.home]
+        folders = [folder.resolve() for folder in folders]
+        make_importable(folders)
+        for module in sorted(set(map(top_module, CodeVersion.of(run).user_modules))):
+            _check_import(module, folders, run)
+
+    def _todays_config(self, run: StoredRun) -> Config:
+        """Return a run's stored config, with today's defaults for the keys that it lacks."""
         _, stored = run.load()
-        defaults = self._defaults_for(str(run.model), stored["uncertainty"]["kind"])
-        values = _with_defaults(stored, {k: v for k, v in defaults.items() if k != "model"})
-        model = defaults["model"]
-        if model["_target_"] != stored["model"]["_target_"]:
-            # The parameters that a user's config lacks are left to its class.
-            model = {key: model[key] for key in ("train", "tune", "tune_by")}
-        kept = {k: v for k, v in model.items() if f"~model.{k}" not in run.overrides}
-        # Only whole parameters are added: the keys of a nested estimator or grid belong together.
-        values["model"] = kept | stored["model"]
-        if folder := values["data"]["dir"]:
-            values["data"]["dir"] = self._data_folder(run, str(folder))
+        defaults = dict(self._todays_defaults(str(run.model), stored["uncertainty"]["kind"]))
+        model_defaults = defaults.pop("model")
+        values = _with_defaults(stored, defaults)
+        values["model"] = _with_model_defaults(stored["model"], model_defaults, run.overrides)
+        if values["data"]["dir"]:
+            values["data"]["dir"] = self._data_folder(run, str(values["data"]["dir"]))
         return Config(values, str(run.model), run.name, run.overrides)
 
-    def _defaults_for(self, model: str, uncertainty: str) -> dict[str, Any]:
-        """Today's config for these choices, as far as they are shipped ones."""
-        choices = tuple(
-            f"{group}={name}"
-            for group, name in {"model": model, "uncertainty": uncertainty}.items()
-            if (CONF_DIR / group / f"{name}.yaml").is_file()
+    def _todays_defaults(self, model: str, uncertainty: str) -> dict[str, Any]:
+        """Return today's config for this model and uncertainty, as far as they are shipped ones."""
+        shipped_choices = []
+        for group, name in (("model", model), ("uncertainty", uncertainty)):
+            if (CONF_DIR / group / f"{name}.yaml").is_file():
+                shipped_choices.append(f"{group}={name}")
+        choices = tuple(shipped_choices)
+        if choices not in self._defaults_by_choices:
+            (config,) = self._composer.expand(choices, sweep=False).configs
+            self._defaults_by_choices[choices] = config.values
+        return self._defaults_by_choices[choices]
+
+    def _data_folder(self, run: StoredRun, data_dir: str) -> str:
+        """Return a run's `data.dir` as a path that is right from the current folder.
+
+        A relative one starts where the run's command did. It is left as it is if that is here, or
+        if nothing is there any more.
+        """
+        started_in = (self._store.home / run.tags.get("ballotbench.folder", ".")).resolve()
+        if started_in == Path.cwd().resolve() or not (started_in / data_dir).exists():
+            return data_dir
+        return str((started_in / data_dir).resolve())
+
+
+def _check_import(module: str, folders: Sequence[Path], run: StoredRun) -> None:
+    """Raise if a run's module is missing, or if Python would import another file of its name.
+
+    That happens when two runs of one command have modules of the same name in different folders.
+    """
+    importable = find_spec(module)
+    if importable is None:
+        raise UserError(
+            f"Its module {module} was not found. Put it back, or name its folder with --config-dir."
         )
-        if choices not in self._defaults:
-            self._defaults[choices] = self.composer.expand(choices, sweep=False).configs[0].values
-        return self._defaults[choices]
-
-    def _data_folder(self, run: StoredRun, folder: str) -> str:
-        """A relative `data.dir` starts where the run's command did."""
-        started_in = (self.store.home / run.tags.get("ballotbench.folder", ".")).resolve()
-        if started_in == Path.cwd().resolve() or not (started_in / folder).exists():
-            return folder
-        return str((started_in / folder).resolve())
-
-
-def _user_modules(run: StoredRun) -> list[str]:
-    return sorted({top_module(part) for part in Version.of(run).parts if part != PACKAGE})
+    in_folders = PathFinder.find_spec(module, [str(folder) for folder in folders])
+    if in_folders is None or in_folders.origin is None or importable.origin is None:
+        return
+    if not Path(in_folders.origin).samefile(importable.origin):
+        raise UserError(
+            f"It needs {in_folders.origin}, but {importable.origin} has the same name and comes "
+            f"first. Repeat it alone, with `ballotbench rerun {run.short_id}`."
+        )
 
 
 def _with_defaults(stored: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """The stored values, and the defaults of the keys that have been added since."""
+    """Return a stored config with the defaults, at any depth, of keys that were added since."""
     values = {**defaults, **stored}
     for key, default in defaults.items():
         if isinstance(default, dict) and isinstance(values[key], dict):
             values[key] = _with_defaults(values[key], default)
     return values
+
+
+def _with_model_defaults(
+    stored: dict[str, Any], defaults: dict[str, Any], overrides: Sequence[str]
+) -> dict[str, Any]:
+    """Return a stored model's config with today's defaults for the parameters that it lacks.
+
+    Only whole parameters are added, since the keys of a nested estimator or grid belong together.
+    One that the run's `overrides` deleted, as in `~model.alpha`, stays deleted.
+    """
+    if defaults["_target_"] != stored["_target_"]:
+        # The model is the user's, so the parameters that it lacks are left to its class.
+        defaults = {key: defaults[key] for key in _KEYS_OF_EVERY_MODEL}
+    kept = {key: value for key, value in defaults.items() if f"~model.{key}" not in overrides}
+    return kept | stored

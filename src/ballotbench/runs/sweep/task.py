@@ -20,121 +20,183 @@ from ballotbench.runs.configs.composer import Composer, Config
 from ballotbench.runs.process import end_with_parent
 from ballotbench.runs.store.record import Confirmed, Failure, Outcome, readable_files
 from ballotbench.runs.store.saver import Saver
-from ballotbench.runs.sweep.jobs import Job, make_jobs, send_user_code
-from ballotbench.runs.sweep.progress import Row, Sweep
+from ballotbench.runs.sweep.batches import send_user_code
+from ballotbench.runs.sweep.jobs import Job, make_jobs
+from ballotbench.runs.sweep.progress import Sweep
+from ballotbench.runs.sweep.standings import Row
 from ballotbench.runs.sweep.workers import check_workers, run_jobs
 from ballotbench.scoring.summary import main_metric
 
 
 class Display(Protocol):
+    """What the command line provides for showing a run's results and a sweep's progress."""
+
     def print_backtest(self, name: str, backtest: Backtest) -> None: ...
     def print_sweep(self, sweep: Sweep) -> None: ...
     def with_progress(self, outcomes: Iterable[Outcome], total: int) -> Iterable[Outcome]: ...
 
 
 class Task:
-    """Made before Hydra starts, while the current folder is still the user's."""
+    """The work of one `ballotbench run`. Hydra calls `run_one`, or our sweeper calls `run_all`.
+
+    It is made before Hydra starts, while the current folder is still the user's. The `configs` are
+    empty if another sweeper, such as Optuna, chooses them as it goes.
+    """
 
     def __init__(
         self, composer: Composer, configs: list[Config], saver: Saver, display: Display
     ) -> None:
         for config in configs:
             check_workers(config.values["jobs"])
-        self.composer, self.jobs, self.saver = composer, make_jobs(configs), saver
-        self.display, self.note, self.process = display, saver.warn, os.getpid()
+        self._composer = composer
+        self._jobs = make_jobs(configs)
+        self._saver = saver
+        self._display = display
+        self._command_process_id = os.getpid()
 
-    def run(self, given: HydraJob) -> float:
-        """One config: a single run, or a launcher's job. Its loss is for sweepers that search."""
-        if os.getppid() == self.process and signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
-            # The first job in a worker of Hydra's joblib launcher.
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            end_with_parent()
-        if self.jobs:
-            job = self.jobs[given.number]
-        else:
-            overrides = [*given.overrides, "hydra.mode=RUN"]
-            (job,) = make_jobs(self.composer.expand(overrides, sweep=False).configs)
-        sweep = Sweep([job], self.saver)
-        stored = sweep.stored.get(job.fingerprint)
-        with threadpool_limits(1):
-            if stored and all(left.is_confirmed() for left in sweep.pending):
-                self.note(
-                    f"Already stored as '{stored.name}' ({stored.short_id}), with this data and "
-                    "code. resume=false computes it again."
-                )
-                backtest, _ = stored.load()
-            else:
-                stored, backtest = None, job.backtest()
-        self.display.print_backtest(job.config.name, backtest)
-        if not stored:
-            sweep.take(job.record(backtest))
-        elif sweep.unconfirmed:
-            sweep.take(Confirmed(job.fingerprint))
-        metrics = jsonable(backtest.metrics | {"in_sample_rmse": backtest.in_sample_rmse()})
-        metrics |= {"units": "nation"} if backtest.units == "nation" else {}
-        files = readable_files(backtest) | {"metrics.json": json.dumps(metrics, indent=2).encode()}
-        write_files(given.folder, files)
-        self.saver.close()
-        self.note(f"Stored in {self.saver.store}; forecasts.csv is in {given.folder}.")
+    def run_one(self, hydra_job: HydraJob) -> float:
+        """Backtest one config, print it, store it, and write its files to Hydra's output folder.
+
+        It is a single run, or one job of a launcher. Its loss is returned for sweepers that search.
+        """
+        self._prepare_if_worker()
+        backtest = self._backtest_and_store(self._job_for(hydra_job))
+        files = readable_files(backtest) | {"metrics.json": _metrics_json(backtest)}
+        write_files(hydra_job.folder, files)
+        self._saver.close()
+        self._saver.note(f"Stored in {self._saver.store}; forecasts.csv is in {hydra_job.folder}.")
         metric = main_metric(backtest.metrics)
         return float(metric.loss(backtest.metrics[metric.name]))
 
-    def sweep(self, launch: Launch | None) -> None:
-        """Run what is not stored: here, or else through one of Hydra's launchers."""
-        elsewhere = None if launch is None else partial(self._launch, launch=launch)
-        sweep = run_sweep(self.jobs, self.saver, self.display, elsewhere)
+    def run_all(self, launch: Launch | None) -> None:
+        """Run every config that is not stored: on our own workers, or through Hydra's `launch`."""
+        run_pending = None if launch is None else partial(self._run_with_launcher, launch=launch)
+        sweep = run_sweep(self._jobs, self._saver, self._display, run_pending)
         failures = sweep.failures
         if not sweep.rows:
             # A model that does not fit the office is excused only beside one that does.
             failures = [replace(failure, inapplicable=False) for failure in failures]
-        finish_sweep(self.saver, failures, len(sweep.jobs))
+        finish_sweep(self._saver, failures, len(sweep.jobs))
 
-    def _launch(self, sweep: Sweep, launch: Launch) -> None:
-        self.jobs = sweep.pending
-        send_user_code(self.jobs)
-        returned = zip(self.jobs, launch([job.config.overrides for job in self.jobs]), strict=True)
-        failed = {job: error for job, error in returned if isinstance(error, Exception)}
-        sweep.failures += [Failure(job.config.name, str(error)) for job, error in failed.items()]
-        made = {job.fingerprint for job in self.jobs if job not in failed}
-        sweep.rows += map(Row.of, self.saver.finished(made).values())
+    def _prepare_if_worker(self) -> None:
+        """In a new worker of Hydra's joblib launcher, ignore Ctrl-C and end with the command."""
+        is_worker = os.getppid() == self._command_process_id
+        is_prepared = signal.getsignal(signal.SIGINT) == signal.SIG_IGN
+        if is_worker and not is_prepared:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            end_with_parent()
+
+    def _job_for(self, hydra_job: HydraJob) -> Job:
+        """Return the job that Hydra asks for, making it now if another sweeper chose its config."""
+        if self._jobs:
+            return self._jobs[hydra_job.number]
+        overrides = [*hydra_job.overrides, "hydra.mode=RUN"]
+        (job,) = make_jobs(self._composer.expand(overrides, sweep=False).configs)
+        return job
+
+    def _backtest_and_store(self, job: Job) -> Backtest:
+        """Print and return a job's backtest: its stored one if that holds, or else a new one.
+
+        The table is printed before anything is saved, so that a failing disk cannot hide it.
+        """
+        sweep = Sweep([job], self._saver)
+        stored = sweep.stored.get(job.fingerprint)
+        with threadpool_limits(1):
+            still_holds = all(check.confirms_stored_run() for check in sweep.unconfirmed)
+            if stored is None or not still_holds:
+                backtest = job.backtest()
+                self._display.print_backtest(job.config.name, backtest)
+                sweep.add_outcome(job.record(backtest))
+                return backtest
+
+        self._saver.note(
+            f"Already stored as '{stored.name}' ({stored.short_id}), with this data and "
+            "code. resume=false computes it again."
+        )
+        backtest, _ = stored.load()
+        self._display.print_backtest(job.config.name, backtest)
+        if sweep.unconfirmed:
+            sweep.add_outcome(Confirmed(job.fingerprint))
+        return backtest
+
+    def _run_with_launcher(self, sweep: Sweep, launch: Launch) -> None:
+        """Have a Hydra launcher run a sweep's pending jobs, and collect their scores and failures.
+
+        Each job stores its own run, so the scores are read back from the store.
+        """
+        # The launcher numbers these from 0, and calls `run_one` with each number.
+        self._jobs = sweep.pending
+        send_user_code(self._jobs)
+        results = launch([job.config.overrides for job in self._jobs])
+        succeeded = set()
+        for job, result in zip(self._jobs, results, strict=True):
+            if isinstance(result, Exception):
+                sweep.failures.append(Failure(job.config.name, str(result)))
+            else:
+                succeeded.add(job.fingerprint)
+        sweep.rows += [Row.of(run) for run in self._saver.reusable_runs(succeeded).values()]
 
 
 def run_sweep(
     jobs: Sequence[Job],
     saver: Saver,
     display: Display,
-    elsewhere: Callable[[Sweep], None] | None = None,
+    run_pending: Callable[[Sweep], None] | None = None,
 ) -> Sweep:
-    """Run the jobs that are not stored, or have them run `elsewhere`, and print the tables."""
-    sweep, note = Sweep(jobs, saver), saver.warn
-    if stored := len(sweep.stored):
-        note(f"{stored:,} of {len(jobs):,} configs are already stored.")
+    """Run the jobs that are not stored, print the closing tables, and return the finished sweep.
+
+    The jobs run on our own workers, unless a function `run_pending` is given to run them.
+    """
+    sweep = Sweep(jobs, saver)
+    stored_at_start = len(sweep.stored)
+    if stored_at_start:
+        saver.note(f"{stored_at_start:,} of {len(jobs):,} configs are already stored.")
     if sweep.unconfirmed:
-        note(f"Checking that your code still gives the results of {sweep.unconfirmed:,}.")
-    values = jobs[0].config.values
+        saver.note(
+            f"Checking that your code still gives the results of {len(sweep.unconfirmed):,}."
+        )
     try:
-        if elsewhere is None:
-            with closing(run_jobs(sweep.pending, values["jobs"], values["cluster"])) as made:
-                for outcome in display.with_progress(made, len(sweep.pending)):
-                    sweep.take(outcome)
+        if run_pending is None:
+            _run_on_our_workers(sweep, display)
         elif sweep.pending:
-            elsewhere(sweep)
+            run_pending(sweep)
     except KeyboardInterrupt:
-        note(f"{len(sweep.rows):,} finished configs are kept. Repeat the command to go on.")
+        saver.note(f"{len(sweep.rows):,} finished configs are kept. Repeat the command to go on.")
         raise
-    if outdated := stored - len(sweep.stored):
-        note(f"{outdated:,} stored run(s) were out of date, and were computed again.")
+    recomputed = stored_at_start - len(sweep.stored)
+    if recomputed:
+        saver.note(f"{recomputed:,} stored run(s) were out of date, and were computed again.")
     display.print_sweep(sweep)
     return sweep
 
 
-def finish_sweep(saver: Saver, failures: Sequence[Failure], total: int) -> None:
+def finish_sweep(saver: Saver, failures: Sequence[Failure], config_count: int) -> None:
     """Name the configs that gave no run, and raise if any of them failed or is not yet stored."""
     for failure in failures:
-        outcome = "Left out" if failure.inapplicable else "Failed"
-        saver.warn(f"{outcome}: {failure.name}: {failure.message}")
+        label = "Left out" if failure.inapplicable else "Failed"
+        saver.note(f"{label}: {failure.name}: {failure.message}")
     saver.close()
-    if failed := sum(not failure.inapplicable for failure in failures):
+    errors = [failure for failure in failures if not failure.inapplicable]
+    if errors:
         raise UserError(
-            f"{failed:,} of {total:,} configs failed, as listed above. The others are stored."
+            f"{len(errors):,} of {config_count:,} configs failed, as listed above. "
+            "The others are stored."
         )
+
+
+def _run_on_our_workers(sweep: Sweep, display: Display) -> None:
+    """Run a sweep's pending jobs where its config says, saving each outcome as it arrives."""
+    values = sweep.jobs[0].config.values
+    # Closing the generator stops the workers, even after Ctrl-C or an error.
+    with closing(run_jobs(sweep.pending, values["jobs"], values["cluster"])) as outcomes:
+        for outcome in display.with_progress(outcomes, len(sweep.pending)):
+            sweep.add_outcome(outcome)
+
+
+def _metrics_json(backtest: Backtest) -> bytes:
+    """Return the contents of `metrics.json`: a backtest's scores over all of its elections."""
+    metrics = jsonable(backtest.metrics | {"in_sample_rmse": backtest.in_sample_rmse()})
+    metrics["n_polled"] = backtest.polled()
+    if backtest.units == "nation":
+        metrics["units"] = "nation"
+    return json.dumps(metrics, indent=2).encode()

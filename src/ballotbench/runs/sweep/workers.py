@@ -1,7 +1,6 @@
 """Run jobs here, in local processes or on a Dask cluster, yielding each as it ends."""
 
 import multiprocessing
-import pickle
 import time
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecutor, wait
@@ -13,64 +12,95 @@ from threadpoolctl import threadpool_limits
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.runs.process import collect_garbage_rarely, end_with_parent, ignoring_ctrl_c
 from ballotbench.runs.store.record import Outcome
+from ballotbench.runs.sweep.batches import pickled_batches, run_batch
 from ballotbench.runs.sweep.cluster import run_on_cluster
 from ballotbench.runs.sweep.jobs import Job, run_job
 
-_TRIAL = 2.0
-"""Seconds of work from which the pace of a sweep is judged."""
-_WORTH_WORKERS = 12.0
-"""Seconds of work left that repay starting processes."""
-_SAVING = 0.05
-"""Seconds a run below which the store sets the pace, and more workers would only crowd it."""
-_LARGEST_TASK = 5
+_EVERY_CORE = -1
+_MOST_PROCESSES = 1024
+_TRIAL_SECONDS = 2.0
+"""The pace of a sweep is judged once this much work has been timed."""
+_SECONDS_WORTH_WORKERS = 12.0
+"""Starting processes pays only if they can share at least this much work."""
+_SECONDS_TO_SAVE_A_RUN = 0.05
+"""Workers cannot make a sweep quicker than the store takes its runs."""
+_BATCHES_PER_WORKER = 20
+_LARGEST_BATCH = 5
 
 
-def check_workers(jobs: Any) -> None:
-    if jobs not in ("auto", -1):
-        check_number("jobs", jobs, 1, 1024, whole=True)
+def check_workers(processes: Any) -> None:
+    """Raise unless the config's `jobs` is `auto`, -1 for every core, or a number of processes."""
+    if processes not in ("auto", _EVERY_CORE):
+        check_number("jobs", processes, 1, _MOST_PROCESSES, whole=True)
 
 
-def run_jobs(pending: Sequence[Job], jobs: Any, cluster: str | None) -> Generator[Outcome]:
-    """With `jobs="auto"`, work starts here and moves to every core once it proves long."""
-    if cluster and pending:
-        yield from run_on_cluster(pending, cluster)
+def run_jobs(jobs: Sequence[Job], processes: Any, cluster: str | None) -> Generator[Outcome]:
+    """Run the jobs, and yield their outcomes in the order in which they end.
+
+    Args:
+        jobs: What to run.
+        processes: The config's `jobs`: a number of local processes, or `auto` to start in this
+            process and move to every core if the work proves long.
+        cluster: The address of a Dask scheduler, which is then used in place of local processes.
+    """
+    if not jobs:
         return
-    done, spent = 0, 0.0
+    if cluster:
+        yield from run_on_cluster(jobs, cluster)
+    elif processes == 1:
+        with threadpool_limits(1):
+            yield from map(run_job, jobs)
+    elif processes == "auto":
+        yield from _run_here_until_slow(jobs)
+    else:
+        yield from _run_in_processes(jobs, processes)
+
+
+def _run_here_until_slow(jobs: Sequence[Job]) -> Iterator[Outcome]:
+    """Run the jobs in this process, and move the rest to every core once that would save time."""
+    jobs_done = 0
+    seconds_timed = 0.0
     with threadpool_limits(1):
-        for job in pending if jobs in ("auto", 1) else ():
+        for job in jobs:
             started = time.perf_counter()
             outcome = run_job(job)
-            # The first job builds the features, so it says little of the rest.
-            spent += time.perf_counter() - started if done else 0
-            done += 1
+            # The first job is not timed: it builds the features, so it says little of the rest.
+            if jobs_done > 0:
+                seconds_timed += time.perf_counter() - started
+            jobs_done += 1
             yield outcome
-            if jobs == "auto" and spent > _TRIAL:
-                left = len(pending) - done
-                if left > 1 and (spent / (done - 1) - _SAVING) * left > _WORTH_WORKERS:
-                    break
-    if done < len(pending):
-        yield from _run_in_processes(pending[done:], -1 if jobs == "auto" else jobs)
+            if _workers_would_pay(seconds_timed, jobs_done - 1, len(jobs) - jobs_done):
+                break
+    if jobs_done < len(jobs):
+        yield from _run_in_processes(jobs[jobs_done:], _EVERY_CORE)
 
 
-def _run_in_processes(pending: Sequence[Job], jobs: int) -> Iterator[Outcome]:
-    import cloudpickle
+def _workers_would_pay(seconds_timed: float, jobs_timed: int, jobs_left: int) -> bool:
+    """Return whether, at the pace so far, enough work is left to repay starting processes."""
+    if seconds_timed <= _TRIAL_SECONDS or jobs_left <= 1:
+        return False
+    shareable_seconds_per_job = seconds_timed / jobs_timed - _SECONDS_TO_SAVE_A_RUN
+    return shareable_seconds_per_job * jobs_left > _SECONDS_WORTH_WORKERS
+
+
+def _run_in_processes(jobs: Sequence[Job], processes: int) -> Iterator[Outcome]:
+    """Run the jobs in this many new processes (-1 is one for each core), yielding as they end."""
     from joblib import effective_n_jobs
 
-    workers = min(effective_n_jobs(jobs), len(pending))
-    size = min(max(len(pending) // (20 * workers), 1), _LARGEST_TASK)
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start)
-    futures = (
-        pool.submit(_run_task, cloudpickle.dumps(pending[start : start + size]))
-        for start in range(0, len(pending), size)
-    )
+    worker_count = min(effective_n_jobs(processes), len(jobs))
+    other_children = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(worker_count, multiprocessing.get_context("spawn"), _start_worker)
+    batches = pickled_batches(jobs, _BATCHES_PER_WORKER * worker_count, _LARGEST_BATCH)
+    # A batch is submitted only when it is taken from this generator. Each worker has one in hand
+    # and one waiting, so that results cannot pile up faster than they are saved.
+    submissions = (pool.submit(run_batch, batch) for batch in batches)
     try:
-        with ignoring_ctrl_c():
-            running = set(islice(futures, 2 * workers))
+        with ignoring_ctrl_c():  # The first submissions start the workers.
+            running = set(islice(submissions, 2 * worker_count))
         while running:
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            running |= set(islice(futures, len(done)))
-            for future in done:
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            running.update(islice(submissions, len(finished)))
+            for future in finished:
                 yield from future.result()
     except BrokenExecutor:
         raise UserError(
@@ -79,17 +109,11 @@ def _run_in_processes(pending: Sequence[Job], jobs: int) -> Iterator[Outcome]:
         ) from None
     finally:
         # After Ctrl-C nobody wants to wait for the jobs in hand.
-        for worker in set(multiprocessing.active_children()) - others:
+        for worker in set(multiprocessing.active_children()) - other_children:
             worker.terminate()
         pool.shutdown(wait=False)
 
 
-def _start() -> None:
+def _start_worker() -> None:
     end_with_parent()
     collect_garbage_rarely()
-
-
-def _run_task(pickled: bytes) -> list[Outcome]:
-    jobs = pickle.loads(pickled)
-    with threadpool_limits(1):
-        return [run_job(job) for job in jobs]

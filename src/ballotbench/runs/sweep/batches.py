@@ -1,0 +1,49 @@
+"""Sending jobs to another process or machine, a few at a time."""
+
+import pickle
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+
+from threadpoolctl import threadpool_limits
+
+from ballotbench.runs.store.record import Outcome
+from ballotbench.runs.sweep.code import is_local, user_files
+from ballotbench.runs.sweep.jobs import Job, run_job
+
+
+def pickled_batches(jobs: Sequence[Job], batch_count: int, largest: int) -> Iterator[bytes]:
+    """Yield the jobs in order, as about `batch_count` pickled lists of at most `largest` jobs.
+
+    The jobs of a batch share one copy of their data. Cloudpickle is used since, unlike pickle, it
+    can send the user's classes themselves, and not only their names.
+    """
+    import cloudpickle
+
+    size = min(max(len(jobs) // batch_count, 1), largest)
+    for start in range(0, len(jobs), size):
+        yield cloudpickle.dumps(jobs[start : start + size])
+
+
+def run_batch(pickled_jobs: bytes) -> list[Outcome]:
+    """Run a pickled list of jobs in a worker, on one thread, since other workers use the rest."""
+    jobs = pickle.loads(pickled_jobs)
+    with threadpool_limits(1):
+        return [run_job(job) for job in jobs]
+
+
+def send_user_code(jobs: Sequence[Job]) -> None:
+    """Have cloudpickle put the user's code into these jobs' pickles from now on.
+
+    Another machine may not have the files that define the user's models, features or office.
+    """
+    import cloudpickle
+
+    modules: set[str] = set()
+    for job in jobs:
+        modules |= job.modules
+        make_races = job.office.make_races
+        if make_races is not None:
+            modules.add(make_races.__module__)
+    for name in user_files(frozenset(modules)):
+        if is_local(name):
+            cloudpickle.register_pickle_by_value(import_module(name))
