@@ -9,18 +9,23 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 
+import click
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import ballotbench as bb
+from ballotbench import offices
 from ballotbench.backtesting.backtester import Backtester
 from ballotbench.cli import main
 from ballotbench.cli.entries import stored_entries
+from ballotbench.cli.output import office_option
 from ballotbench.features.panel import Panel
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.ranking import rank
 from ballotbench.models import PollsOLS
 from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
+from ballotbench.offices.office import Office, Words
 from ballotbench.runs.store.record import make_record
 from ballotbench.runs.store.store import Store
 from ballotbench.uncertainty.settings import Uncertainty
@@ -314,3 +319,23 @@ def test_horizons_come_as_a_table_and_as_data(run, own_store, backtests):
     assert [row["horizon"] for row in board(run, *options)] == [1, 30]
     out = " ".join(run("leaderboard", *options).out.split())
     assert "poll_average {:.2f} {:.2f}".format(*expected) in out
+
+
+def test_markdown_says_in_words_what_the_terminal_marks(run):
+    lines = run("leaderboard", "--format", "markdown").out.splitlines()
+    notes = {line.split(" | ")[1]: line.split(" | ")[-1] for line in lines}
+    assert notes[r"uniform\_swing"] == "worse than the leader |"
+    assert notes["recent"] == "unranked: covers 102 of 714 targets (2020, 2024) |"
+
+
+def test_the_office_option_takes_an_office_that_was_registered_later(monkeypatch):
+    @click.command()
+    @office_option
+    def command(office):
+        click.echo(office)
+
+    monkeypatch.setattr(offices, "_registered", {})
+    assert CliRunner().invoke(command, ["--office", "mayor"]).exit_code == 2
+    offices.register_office(Office("mayor", Words.plain("mayor")))
+    assert CliRunner().invoke(command, ["--office", "Mayor"]).output == "mayor\n"
+    assert "governor|mayor" in CliRunner().invoke(command, ["--help"]).output

@@ -10,6 +10,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.entry import swing_states
 from ballotbench.leaderboard.ranking import rank, rank_each_election
+from ballotbench.leaderboard.reasons import Cause
 
 
 def places(board):
@@ -255,3 +256,37 @@ def test_filling_lends_only_what_is_lacking_and_marks_the_row(entry):
     assert board.rows[0].remarks == ["1 target filled"]
     with pytest.raises(UserError, match="no brier to lend"):
         rank(entries, "brier", fill=filler)
+
+
+def test_an_unranked_row_gives_its_cause_apart_from_the_wording(entry):
+    entries = [entry("A", [1, 1]), entry("odds", [nan, nan], win_prob=0.7), entry("B", [1, nan])]
+    rows = {row.label: (row.cause, row.lacks_metric) for row in rank(entries).rows}
+    assert rows == {
+        "A": (None, False),
+        "odds": (Cause.LACKS_METRIC, True),
+        "B": (Cause.OTHER_TARGETS, False),
+    }
+
+
+def test_a_paper_drops_advice_but_not_a_note_that_merely_starts_like_it(entry):
+    facts = {"validation": None}
+    board = rank([entry("A", [5, 5]), entry("To rank", [5, nan], facts=facts)])
+    table = board.table
+    table.attrs = {"caveats": board.caveats}
+    typeset = bb.to_latex(table[["name", "rmse"]])
+    assert "--fill" in board.caveat and "fill" not in typeset
+    assert "To rank is unverified" in typeset
+
+
+@pytest.mark.parametrize("copied", ["shares", "probabilities"])
+def test_honest_elections_do_not_hide_a_copied_one(entry, copied):
+    rng = np.random.default_rng(0)
+    actual = rng.normal(50, 5, (5, 51))
+    errors = rng.normal(0, 4, actual.shape)
+    errors[1] = 0
+    columns = {}
+    if copied == "probabilities":
+        columns["win_prob"] = stats.norm.cdf((actual + errors - 50) / 5)
+        errors = np.full(actual.shape, nan)
+    suspect = entry("A", errors, facts={"validation": None}, actual=actual, **columns)
+    assert suspect.too_good.startswith("in 1976")

@@ -1,10 +1,13 @@
-"""Tables for a paper."""
+"""Typeset a DataFrame as a table for a paper."""
+
+from functools import partial
 
 import pandas as pd
 
 from ballotbench.core.text import cell
-from ballotbench.leaderboard.board import LINE, for_print
-from ballotbench.render.tables.latex import latex_table
+from ballotbench.leaderboard.board import LINE
+from ballotbench.render.tables import latex
+from ballotbench.render.tables.table import Table
 
 
 def to_latex(table: pd.DataFrame, caption: str | None = None) -> str:
@@ -18,14 +21,21 @@ def to_latex(table: pd.DataFrame, caption: str | None = None) -> str:
     Returns:
         A `table` float, with the verdict and the caveats beneath it.
     """
-    facts, rules = table.attrs, []
-    notes = [facts.get("verdict", ""), *facts.get("caveats", ())]
-    if "metric" in facts:
-        table = table.map(lambda value: cell(facts["metric"], value))
+    attrs = table.attrs
+    notes = [attrs.get("verdict", ""), *attrs.get("caveats", ())]
+    if caption is None:
+        caption = attrs.get("scope", "")
+    if "metric" in attrs:
+        # The columns are horizons, so their names cannot tell how many digits the scores need.
+        table = table.map(partial(cell, attrs["metric"]))
     table = table.reset_index(drop=table.index.name is None).rename(columns=str)
+
+    rules = []
     if "tied_with_leader" in table:
-        sides = table.pop("tied_with_leader").astype(str).tolist()
+        # As text, the missing values of the unranked rows are equal to each other.
+        sides = [str(side) for side in table.pop("tied_with_leader")]
         rules = [row for row in range(1, len(sides)) if sides[row] != sides[row - 1]]
-        notes.insert(0, LINE * ("True" in sides and "False" in sides))
-    caption = facts.get("scope", "") if caption is None else caption
-    return latex_table(table.to_dict("records"), caption, for_print(notes), rules)
+        if "True" in sides and "False" in sides:
+            notes.insert(0, LINE)
+    records = table.to_dict("records")
+    return latex.draw(Table.of_records(records, caption=[caption], rules=rules, notes=notes))

@@ -1,261 +1,187 @@
-"""How leaderboards are printed."""
+"""Print leaderboards, and the table of entries by horizons, in each `--format`."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from math import isfinite, isnan
-from string import ascii_lowercase
+from collections.abc import Sequence
+from dataclasses import replace
+from math import nan
 from typing import Any
 
-from ballotbench.cli.output import echo, note, paragraph, print_records, print_table
+from ballotbench.cli.output import (
+    echo,
+    note,
+    paragraph,
+    print_described,
+    print_records,
+    prose_printer,
+)
 from ballotbench.core.text import counted, listed
-from ballotbench.leaderboard.board import LINE, Board, Row, describe, flags, for_print, office_flag
+from ballotbench.leaderboard.advice import board_flags, office_flag
+from ballotbench.leaderboard.board import Board, Row, describe_setting
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.horizons import Horizons
-from ballotbench.render.tables.latex import latex_table
-from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN
+from ballotbench.leaderboard.reasons import Cause, Reason
+from ballotbench.render.tables import latex, markdown, terminal
+from ballotbench.render.tables.boards import MOST_NAMES_LISTED, board_table, horizons_table, legend
+from ballotbench.render.tables.table import Column, Record, Table
 from ballotbench.scoring.summary import HEADLINE
 
-_TITLES = {
-    "coverage_80": "cov80",
-    "coverage_95": "cov95",
-    "accuracy": "acc.",
-    "log_loss": "log",
-    "pattern_rmse": "pattern",
-    "in_sample_rmse": "in-sample",
-}
-_STARS = "*: the leader at that horizon, and those that cannot be told apart from it."
-_NAMES_LISTED = 8
+_ONE_ELECTION = "One election cannot show which is really better. Pool some with --elections."
 
 
 def print_boards(boards: Sequence[Board], output_format: str, *, swing: bool) -> None:
-    """Only a table and LaTeX hold their prose. With the other formats it goes to standard error."""
-    tell, yearly = echo if output_format == "table" else note, boards[0].election is not None
-    shown = [board for board in boards if (board.ranked if yearly else board.rows)]
+    """Print one or more leaderboards, and then once the notes that they have between them.
+
+    `swing` says that the targets are the swing states. Prose goes to standard error unless the
+    format is `table`, though a LaTeX table also holds its own.
+    """
+    if _is_by_election(boards):
+        shown = [board for board in boards if board.ranked]
+    else:
+        shown = [board for board in boards if board.rows]
     for board in shown:
-        if output_format == "latex":
-            echo(_latex(board, swing))
-            continue
-        tell(paragraph(_heading(board, swing)))
-        if output_format == "table":
-            _print_table(board)
-        if board.verdict and not yearly:
-            tell(paragraph(board.verdict))
-        tell("")
-    if output_format == "markdown":
-        if rows := [_of(b) | _markdown_row(row, b) for b in boards for row in b.rows]:
-            print_records(rows, output_format)
+        _print_board(board, output_format, swing)
+    if output_format == "markdown" and any(board.rows for board in boards):
+        echo(markdown.draw(_as_one_table(boards)))
     elif output_format in ("json", "csv"):
-        print_records(list(_records(boards)), output_format)
-    if years := [board.election for board in boards if yearly and not board.ranked]:
-        span, metric = boards[0].races.span(filter(None, years)), boards[0].metric.name
-        other = ": `--metric brier` ranks their probabilities" * (metric != "brier")
-        tell(paragraph(f"The forecasts of {span} have no {metric} here{other}."))
-    for line in _legend(shown, yearly) if output_format == "table" else []:
-        echo(paragraph(line, "  "))
-    for line in dict.fromkeys(line for board in shown for line in board.caveats):
-        tell(paragraph(line, "  "))
-    for line in _remarks(shown):
-        note(paragraph(line, "  "))
-    for line in _other_boards(boards[0]):
-        tell(paragraph(line, "    "))
+        print_records(_board_records(boards), output_format)
+
+    print_prose = prose_printer(output_format)
+    if sentence := _elections_without_metric(boards):
+        print_prose(paragraph(sentence))
+    for text in _shared_notes(shown, with_legend=output_format == "table"):
+        print_prose(paragraph(text, "  "))
+    scored_entries = dict.fromkeys(row.entry for b in shown for row in b.rows if row.elections)
+    print_entry_notes(list(scored_entries))
+    for line in _directions_to_other_boards(boards[0]):
+        print_prose(paragraph(line, "    "))
 
 
-def print_horizons(found: Horizons, output_format: str, *, swing: bool) -> None:
-    """Entries by horizons. JSON has a board's row for each cell."""
-    boards, metric = found.boards, found.boards[0].metric.name
-    tested = {board.horizon: board.tested for board in boards}
-    heading = _heading(max(boards, key=lambda board: board.n), swing, "by days before the election")
-    notes = [_STARS] * any(tested.values())
-    records = []
-    for name, rows in found.rows.items():
-        record: dict[str, Any] = {"name": name}
-        unverified = any(one.entry.unverified for one in rows.values())
-        if unverified and output_format != "csv":
-            record["name"] += " [unverified]"
-        for horizon in tested:
-            row, title = rows.get(horizon), counted(horizon, "day")
-            if output_format == "csv":
-                record[f"{metric}_{horizon}"] = row and row.metrics[metric]
-                record[f"tied_with_leader_{horizon}"] = row and row.tied_with_leader
-                record[f"filled_{horizon}"] = row and row.filled
-                record[f"verified_{horizon}"] = row and row.to_dict()["verified"]
-            elif row:
-                star = "*" * bool(tested[horizon] and row.tied_with_leader)
-                record[title] = row.cells[metric] + star + _filled(row)
-            else:
-                record[title] = ""
-        records.append(record)
-    if output_format == "latex":
-        echo(latex_table(records, heading, for_print(notes + found.caveats)))
-        return
-    tell = echo if output_format == "table" else note
-    tell(paragraph(heading) + "\n")
+def print_horizons(horizons: Horizons, output_format: str, *, swing: bool) -> None:
+    """Print the entries by horizons. CSV has a row for each entry, and JSON one for each cell."""
     if output_format == "json":
-        records = [row.to_dict() for board in boards for row in board.rows]
-    if records or output_format == "json":
-        print_records(records, output_format)
-    tell("")
-    for line in notes + found.caveats:
-        tell(paragraph(line, "  "))
+        records = [row.to_dict() for board in horizons.boards for row in board.rows]
+    else:
+        records = _horizon_records(horizons)
+    print_described(horizons_table(horizons, swing=swing), output_format, records)
 
 
-def _heading(board: Board, swing: bool, when: str = "") -> str:
-    scheme = board.validation if any(row.entry.validation for row in board.rows) else None
-    source = "forecasts" if any(row.entry.unverified for row in board.rows) else "published"
-    setting = describe(scheme, board.horizon, when, source=source).capitalize()
-    if board.all_excluded:
-        return f"{setting}. No entry here can be ranked."
-    if board.units == "states" and all(row.entry.national for row in board.rows):
-        return f"{setting}. No entry here forecasts the states."
-    if not board.ranked:
-        years = board.races.span(year for row in board.rows for year in row.elections)
-        place = f"for {years}" if years else "here"
-        return f"{setting}. No entry has a {board.metric.name} {place}: choose another --metric."
-    return f"{setting}. {board.scope.replace(' (', ' (swing ') if swing else board.scope}"
-
-
-def _lines(board: Board) -> tuple[list[dict[str, str]], list[str]]:
-    """The ranked rows, then the others with a letter; and what each letter means."""
-    reasons = defaultdict(list)
-    for row in board.unranked:
-        reasons[row.reason].append(row)
-    marks = {reason: ascii_lowercase[i % 26] * (i // 26 + 1) for i, reason in enumerate(reasons)}
-    rows = [
-        {"#": f"{row.rank}{'*' * bool(board.tested and row.tied_with_leader)}"} | _cells(row)
-        for row in board.ranked
-    ]
-    rows += [{"#": marks[row.reason]} | _cells(row) for row in board.unranked if row.elections]
-    columns = ["#", "name", *_metrics_shown(board), "skill"]
-    columns += ["95%", "won"] * (len(board.elections) > 1)
-    columns = [key for key in columns if key not in ("skill", "95%") or any(r[key] for r in rows)]
-    names = {why: listed([r.label for r in own], _NAMES_LISTED) for why, own in reasons.items()}
-    notes = [f"{marks[why]}  {names[why]}: not ranked, {why}." for why in reasons]
-    return [{_TITLES.get(key, key): row.get(key, "") for key in columns} for row in rows], notes
-
-
-def _print_table(board: Board) -> None:
-    records, reasons = _lines(board)
-    if records:
-        for key in list(records[0])[2:]:
-            width = max(len(key), *(len(record[key]) for record in records))
-            for record in records:
-                record[key] = record[key].rjust(width)
-        if 0 < len(board.ranked) < len(records):
-            records.insert(len(board.ranked), {})
-        echo()
-        print_table(records, line=board.line)
-    echo()
-    for line in reasons:
-        echo(paragraph(line, "   "))
-
-
-def _latex(board: Board, swing: bool) -> str:
-    records, reasons = _lines(board)
-    reasons = [re.sub(r"^(\w+)  ", r"(\1) ", line) for line in reasons]
-    notes = for_print([board.verdict, *_legend([board], False), *reasons, *board.caveats])
-    return latex_table(records, _heading(board, swing), notes, [board.line, len(board.ranked)])
-
-
-def _metrics_shown(board: Board) -> list[str]:
-    if board.metric in (PATTERN, IN_SAMPLE):
-        return [board.metric.name, "rmse", "brier", "bias"]
-    coverage = "coverage_95" if board.metric.name == "coverage_95" else "coverage_80"
-    return list(dict.fromkeys([board.metric.name, "rmse", "brier", "bias", coverage]))
-
-
-def _cells(row: Row) -> dict[str, Any]:
-    marks = [f" [{mark}]" for mark in row.entry.marks]
-    marks += [f" [best of {row.best_of:,}]"] * (row.best_of > 1)
-    return {"name": row.label + "".join(marks) + _filled(row), **row.cells}
-
-
-def _filled(row: Row) -> str:
-    return f" [{row.filled:,} filled]" * bool(row.filled)
-
-
-def _markdown_row(row: Row, board: Board) -> dict[str, Any]:
-    cells, remarks = row.cells, row.remarks
-    if row.entry.unverified:
-        remarks.insert(0, "unverified")
-    if board.tested and row.rank and row is not board.ranked[0]:
-        level = row.tied_with_leader
-        remarks.append("cannot be told apart from the leader" if level else "worse than the leader")
-    return {
-        "rank": row.rank,
-        "name": row.label,
-        "kind": "file" if row.entry.unverified else row.entry.kind,
-        **{key: cells[key] for key in [*_metrics_shown(board), "skill", "95%", "won"]},
-        "note": "; ".join(remarks),
-    }
-
-
-def _of(board: Board) -> dict[str, int]:
-    return {"election": board.election} if board.election else {}
-
-
-def _records(boards: Sequence[Board]) -> Iterator[dict[str, Any]]:
-    for board in boards:
-        for row in board.rows:
-            yield _of(board) | row.to_dict()
-    for entry in boards[0].elsewhere:
-        blank = dict.fromkeys(HEADLINE, float("nan"))
-        reason = f"on another board: {_flags(entry, boards[0])}"
-        yield Row(entry, entry.name, [], blank, reason=reason).to_dict()
-
-
-def _legend(boards: Sequence[Board], yearly: bool) -> Iterator[str]:
-    rows = [row for board in boards for row in board.rows]
-    several = any(len(board.elections) > 1 for board in boards)
-    if yearly and boards:
-        yield "One election cannot show which is really better. Pool some with --elections."
-    if any(board.tested for board in boards):
-        yield "*: the leader, and those that cannot be told apart from it."
-    if any(board.below for board in boards):
-        yield LINE
-    if not all(isnan(row.skill) for row in rows):
-        interval = ", and its 95% interval" * several
-        yield f"skill: the gain over poll_average on the same targets{interval}."
-    if several:
-        yield "won: the elections in which it scored best."
-    if any(row.best_of > 1 for row in rows):
-        yield "[best of N]: chosen from a sweep with hindsight. --all shows every config."
-    rows = [row for row in rows if not row.exclusion]
-    ranked_by = {board.metric.name for board in boards}
-    if "brier" not in ranked_by and any(
-        row.reason and isfinite(row.metrics["brier"]) and not isfinite(row.metrics["rmse"])
-        for row in rows
-    ):
-        yield "To rank those that give only probabilities, use --metric brier."
-    if "accuracy" not in ranked_by and any(
-        row.reason and row.elections and isnan(row.metrics["brier"]) and isnan(row.metrics["rmse"])
-        for row in rows
-    ):
-        yield "To rank those that give only calls, use --metric accuracy."
-
-
-def _remarks(boards: Sequence[Board]) -> Iterator[str]:
-    for entry in dict.fromkeys(row.entry for b in boards for row in b.rows if row.elections):
+def print_entry_notes(entries: Sequence[Entry]) -> None:
+    """Print on standard error the notes that these entries were made with."""
+    for entry in entries:
         if entry.notes:
-            yield f"{entry.name}: {' '.join(entry.notes)}"
+            note(paragraph(f"{entry.name}: {' '.join(entry.notes)}", "  "))
 
 
-def _other_boards(board: Board) -> Iterator[str]:
-    boards = defaultdict(list)
-    for entry in sorted(board.elsewhere, key=lambda entry: (entry.horizon, entry.name)):
-        boards[_flags(entry, board)].append(entry.model or entry.name)
-    if not boards:
+def _is_by_election(boards: Sequence[Board]) -> bool:
+    """Return whether these boards are a series with one board for each election."""
+    return any(board.election is not None for board in boards)
+
+
+def _print_board(board: Board, output_format: str, swing: bool) -> None:
+    """Print one board as LaTeX, or as a table with its verdict.
+
+    The other formats hold all boards' rows together, so only the caption and verdict are printed.
+    """
+    table = board_table(board, swing=swing)
+    if output_format == "latex":
+        echo(latex.draw(table))
         return
+    print_prose = prose_printer(output_format)
+    if output_format == "table":
+        # The notes are printed once, after the last board.
+        terminal.draw(replace(table, notes=()))
+        if not table.footnotes:
+            echo()
+    else:
+        print_prose(paragraph(" ".join(table.caption)))
+    # In a board for each election, the verdict would be the same sentence every time.
+    if board.verdict and board.election is None:
+        print_prose(paragraph(board.verdict))
+    print_prose("")
+
+
+def _as_one_table(boards: Sequence[Board]) -> Table:
+    """Stack the boards' rows in one table, with a column for the election if each board has one."""
+    columns = {}
+    if _is_by_election(boards):
+        columns["election"] = Column("election", "election")
+    rows = []
+    for board in boards:
+        table = board_table(board)
+        columns |= {column.key: column for column in table.columns}
+        for row in table.rows:
+            rows.append(replace(row, values={**row.values, "election": board.election}))
+    return Table(list(columns.values()), rows)
+
+
+def _board_records(boards: Sequence[Board]) -> list[Record]:
+    """Return the boards' rows for JSON and CSV, and a blank row for each entry of another board."""
+    records: list[Record] = []
+    for board in boards:
+        election = {"election": board.election} if board.election else {}
+        records += [election | row.to_dict() for row in board.rows]
+    no_scores = dict.fromkeys(HEADLINE, nan)
+    for entry in boards[0].elsewhere:
+        reason = Reason(Cause.OTHER_BOARD, flags=_flags_to_rank(entry, boards[0].units))
+        records.append(Row(entry, entry.name, [], no_scores, why_unranked=reason).to_dict())
+    return records
+
+
+def _horizon_records(horizons: Horizons) -> list[dict[str, Any]]:
+    """Return a CSV row for each entry, with four columns for each horizon, such as `rmse_30`."""
+    keys = (horizons.boards[0].metric.name, "tied_with_leader", "filled", "verified")
+    records = []
+    for name, row_by_horizon in horizons.rows.items():
+        record: dict[str, Any] = {"name": name}
+        for board in horizons.boards:
+            row = row_by_horizon.get(board.horizon)
+            fields = row.to_dict() if row else {}
+            record |= {f"{key}_{board.horizon}": fields.get(key) for key in keys}
+        records.append(record)
+    return records
+
+
+def _elections_without_metric(boards: Sequence[Board]) -> str:
+    """Name the elections whose own board ranks nothing, in a sentence that is empty if none."""
+    years = [board.election for board in boards if board.election and not board.ranked]
+    if not years:
+        return ""
+    metric = boards[0].metric.name
+    remedy = "" if metric == "brier" else ": `--metric brier` ranks their probabilities"
+    return f"The forecasts of {boards[0].races.span(years)} have no {metric} here{remedy}."
+
+
+def _shared_notes(boards: Sequence[Board], with_legend: bool) -> list[str]:
+    """Return the legend of the boards' marks and columns if it is wanted, and each caveat once."""
+    notes = []
+    if with_legend:
+        if _is_by_election(boards):
+            notes.append(_ONE_ELECTION)
+        notes += legend(boards)
+    return [*notes, *dict.fromkeys(caveat for board in boards for caveat in board.caveats)]
+
+
+def _directions_to_other_boards(board: Board) -> list[str]:
+    """Return lines that list the runs of other schemes or horizons, with the flags to see them."""
+    if not board.elsewhere:
+        return []
+    models_by_flags = defaultdict(list)
+    for entry in sorted(board.elsewhere, key=lambda entry: (entry.horizon, entry.name)):
+        models_by_flags[_flags_to_rank(entry, board.units)].append(entry.model or entry.name)
+    lines = []
     if not board.rows:
-        yield f"No run is on this board ({describe(board.validation, board.horizon)})."
-    yield "Runs of another scheme or horizon are on other boards. Ask for them with:"
-    for asked, names in boards.items():
-        models = listed(list(dict.fromkeys(names)), _NAMES_LISTED)
-        yield f"  {asked}: {counted(len(names), 'run')} of {models}"
+        setting = describe_setting(board.validation, board.horizon)
+        lines.append(f"No run is on this board ({setting}).")
+    lines.append("Runs of another scheme or horizon are on other boards. Ask for them with:")
+    for flags, models in models_by_flags.items():
+        distinct_models = listed(list(dict.fromkeys(models)), MOST_NAMES_LISTED)
+        lines.append(f"  {flags}: {counted(len(models), 'run')} of {distinct_models}")
+    return lines
 
 
-def _flags(entry: Entry, board: Board) -> str:
-    """What to ask for to see the entry ranked."""
-    units = "nation" if entry.national else board.units
-    asked = flags(entry.validation, entry.horizon, units) + office_flag(entry.races)
-    return asked.strip() or "--validation loeo --horizon 1"
+def _flags_to_rank(entry: Entry, units: str) -> str:
+    """Return the flags of the board that ranks this entry, on these units unless it is national."""
+    units = "nation" if entry.national else units
+    flags = board_flags(entry.validation, entry.horizon, units) + office_flag(entry.races)
+    # The default board needs no flags, but an empty string would tell the reader nothing.
+    return flags.strip() or "--validation loeo --horizon 1"

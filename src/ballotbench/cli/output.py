@@ -1,101 +1,122 @@
-"""Tables for standard output and notes for standard error. Users' text stays text."""
+"""Print results on standard output and notes on standard error, and the options that say how.
 
-from __future__ import annotations
+Users' text stays text in every format.
+"""
 
 import csv
 import json
-import re
-import shutil
 import sys
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
-from ballotbench.core.text import cell, is_missing, jsonable, printable, spreadsheet_text
+from ballotbench.core.text import is_missing, jsonable, printable, spreadsheet_text
+from ballotbench.offices import DEFAULT_OFFICE, office_names
+from ballotbench.render.tables import latex, markdown, terminal
+from ballotbench.render.tables.table import Record, Table, keys_of
 
-_NARROWEST = 8
+
+class _OfficeName(click.ParamType):  # type: ignore[type-arg]
+    """A choice among the offices that are known when the command runs, registered ones included."""
+
+    name = "office"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return self._choice().convert(value, param, ctx)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str | None:
+        return self._choice().get_metavar(param, ctx)
+
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> list[CompletionItem]:
+        return self._choice().shell_complete(ctx, param, incomplete)
+
+    def _choice(self) -> "click.Choice[str]":
+        return click.Choice(office_names(), case_sensitive=False)
 
 
 def _format_option(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    choices, text = click.Choice(["table", *formats]), "How to print the result."
-    return click.option("--format", "output_format", type=choices, default="table", help=text)
+    """Return a `--format` option that takes `table`, which is the default, or one of these."""
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["table", *formats]),
+        default="table",
+        help="How to print the result.",
+    )
 
 
 format_option = _format_option("json", "csv", "markdown")
 paper_format_option = _format_option("json", "csv", "markdown", "latex")
 office_option = click.option(
     "--office",
-    type=click.Choice(["president", "senate", "governor"], case_sensitive=False),
+    type=_OfficeName(),
+    # It is read before the other options, since some of them depend on the office.
     is_eager=True,
-    help="Whose races (default: the president's).",
+    help=f"Whose races (default: the {DEFAULT_OFFICE}'s).",
 )
 
 
 def echo(text: str = "") -> None:
-    """Print a line of the result."""
+    """Print a line of the result on standard output."""
     click.echo(printable(text))
 
 
 def note(text: str) -> None:
-    """Print progress or a remark."""
+    """Print progress or a remark on standard error."""
     click.echo(printable(text), err=True)
 
 
+def prose_printer(output_format: str) -> Callable[[str], None]:
+    """Return `echo` for the `table` format, and `note` for those that print only data."""
+    return echo if output_format == "table" else note
+
+
 def paragraph(text: str, indent: str = "") -> str:
-    """The text wrapped to the terminal, never inside a word. Commands stay whole."""
-    width = min(shutil.get_terminal_size().columns, 100)
-    prose, *commands = text.split("\n  ballotbench ")
-    prose = textwrap.fill(
-        prose, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
-    return "\n  ballotbench ".join([prose, *commands])
+    """Return the text wrapped to the terminal, with `indent` before each line but the first."""
+    return terminal.wrap(text, indent)
 
 
-def print_table(
-    records: Sequence[Mapping[str, Any]], headers: Mapping[str, str] | None = None, line: int = 0
-) -> None:
-    """Print records as aligned columns. `headers` picks the columns and titles them.
-
-    A rule is drawn under the first `line` records.
-    """
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    headers = headers or {key: key for key in _columns(records)}
-    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    least = 0
-    for key, title in headers.items():
-        words = any(isinstance(record.get(key), str) for record in records)
-        justify: Any = "left" if words else "right"
-        table.add_column(Text(title), justify=justify, overflow="fold", no_wrap=not words)
-        widest = max(map(len, [title, *(cell(key, record.get(key)) for record in records)]))
-        least += 2 + (min(widest, _NARROWEST) if words else widest)
-    for place, record in enumerate(records, 1):
-        cells = (Text(cell(key, record.get(key))) for key in headers)
-        table.add_row(*cells, end_section=place == line)
-    # Lines that run over are better than a column or a digit cut off.
-    Console(width=max(Console().width, least - 2)).print(table)
+def print_table(records: Sequence[Record], headers: Mapping[str, str] | None = None) -> None:
+    """Print records as aligned columns. `headers` picks the columns and titles them."""
+    terminal.draw_rows(Table.of_records(records, headers))
 
 
-def print_records(records: Sequence[Mapping[str, Any]], output_format: str) -> None:
-    """Print records in one of the `--format` choices."""
-    columns = _columns(records)
+def print_records(records: Sequence[Record], output_format: str) -> None:
+    """Print records as a `table`, or in `json`, `csv` or `markdown`."""
     if output_format == "json":
         print_json(records)
     elif output_format == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(map(_spreadsheet_cell, columns))
-        writer.writerows([_spreadsheet_cell(row.get(key)) for key in columns] for row in records)
+        _print_csv(records)
     elif output_format == "markdown":
-        rows = [[_markdown_cell(key, row.get(key)) for key in columns] for row in records]
-        for row in [[_markdown_cell(key, key) for key in columns], ["---"] * len(columns), *rows]:
-            echo(f"| {' | '.join(row)} |")
+        echo(markdown.draw(Table.of_records(records)))
     else:
         print_table(records)
+
+
+def print_described(table: Table, output_format: str, records: Sequence[Record]) -> None:
+    """Print a table with its caption and notes, in any `--format`.
+
+    JSON and CSV hold the `records`, which are the same results with all their keys and digits.
+    Those two and Markdown have no place for the caption and notes, which go to standard error.
+    """
+    if output_format == "table":
+        terminal.draw(table)
+        return
+    if output_format == "latex":
+        echo(latex.draw(table))
+        return
+    for line in table.caption:
+        note(paragraph(line))
+    if output_format == "markdown":
+        echo(markdown.draw(table))
+    else:
+        print_records(records, output_format)
+    for text in table.notes:
+        note(paragraph(text, "  "))
 
 
 def print_json(value: Any) -> None:
@@ -103,15 +124,17 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(jsonable(value), indent=2, allow_nan=False))
 
 
-def _columns(records: Sequence[Mapping[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(key for record in records for key in record))
+def _print_csv(records: Sequence[Record]) -> None:
+    """Print records as CSV, with a column for each key that any of them has."""
+    keys = keys_of(records)
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow([_spreadsheet_cell(key) for key in keys])
+    for record in records:
+        writer.writerow([_spreadsheet_cell(record.get(key)) for key in keys])
 
 
 def _spreadsheet_cell(value: Any) -> Any:
+    """Return a value for CSV: empty if missing, and with text kept from running as a formula."""
     if isinstance(value, str):
         return spreadsheet_text(value)
     return "" if is_missing(value) else value
-
-
-def _markdown_cell(column: str, value: Any) -> str:
-    return re.sub(r"([\\|<>\[\]*`&_~$])", r"\\\1", cell(column, value)).replace("\n", " ")

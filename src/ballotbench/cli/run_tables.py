@@ -1,90 +1,71 @@
-"""How a backtest and a sweep are printed."""
+"""Print a backtest's scores, and a sweep's progress and best configs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ballotbench.backtesting.result import Backtest
 from ballotbench.cli.output import echo, note, print_table
 from ballotbench.forecasts.origin import by_reason, who_left_out
-from ballotbench.leaderboard.board import describe
+from ballotbench.leaderboard.board import describe_setting
+from ballotbench.offices import DEFAULT_OFFICE
+from ballotbench.render.tables import terminal
+from ballotbench.render.tables.backtests import SCORE_TITLES, scores_table
 from ballotbench.runs.store.record import Outcome
-from ballotbench.runs.sweep.progress import Sweep, without_hindsight
-from ballotbench.scoring.summary import in_brief
+from ballotbench.runs.sweep.progress import Row, Sweep, without_hindsight
 
 BEST_SHOWN = 15
-HEADERS = {
-    "rmse": "rmse",
-    "in_sample_rmse": "in-sample",
-    "bias": "bias",
-    "brier": "brier",
-    "crps": "crps",
-    "coverage_80": "cov 80",
-    "coverage_95": "cov 95",
-    "accuracy": "accuracy",
-    "n": "n",
-}
+_SWEEP_SCORES = ("rmse", "in_sample_rmse", "bias", "brier", "coverage_80")
 
 
 def print_backtest(name: str, backtest: Backtest) -> None:
-    """The scores by election and in all, after the notes on what was left out."""
+    """Print a backtest's scores by election and in all, after notes on what it left out."""
     for reason, years in by_reason(backtest.left_out).items():
         note(f"Left out {backtest.forecast.races.span(years)}: {reason}.")
     for text in backtest.notes:
         note(text)
-
-    rows = []
-    for key, scores in [*backtest.by_election.to_dict("index").items(), (None, backtest.metrics)]:
-        fitted = backtest.in_sample_rmse(key)
-        rows.append({"election": str(key or "all"), **scores, "in_sample_rmse": fitted})
-    for units in ("districts", "nation"):
-        if units != backtest.units and in_brief(
-            scores := backtest.metrics_of(units), ("rmse", "brier", "accuracy")
-        ):
-            rows.append({"election": units, **scores})
-    echo(f"{name}: {describe(backtest.validation, backtest.horizon)}")
-    if backtest.units == "nation":
-        echo("It forecasts the nation alone: `ballotbench leaderboard --units nation` ranks it.")
-    covered = (
-        "the national vote"
-        if backtest.units == "nation"
-        else backtest.forecast.races.office.words.all_races
-    )
-    echo(f"Scores cover {covered}, in points of the Democratic two-party share.")
-    if (polled := backtest.polled()) is not None:
-        echo(f"{polled:,} of the {backtest.metrics['n']:,} had a poll by the forecast date.")
-    echo()
-    print_table(rows, {"election": "election", **HEADERS})
+    terminal.draw(scores_table(name, backtest), width=terminal.WIDEST_PROSE)
 
 
 def with_progress(outcomes: Iterable[Outcome], total: int) -> Iterator[Outcome]:
+    """Yield a sweep's outcomes, while a bar on standard error counts them up to `total`."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    columns, console = (*Progress.get_default_columns(), MofNCompleteColumn()), Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    console = Console(stderr=True)
     with Progress(*columns, console=console, disable=not total, refresh_per_second=2) as bar:
         yield from bar.track(outcomes, total, description="Backtesting")
 
 
 def print_sweep(sweep: Sweep) -> None:
-    """The best configs, and what choosing among them scores without hindsight."""
-    headers = {
-        key: HEADERS[key] for key in ("rmse", "in_sample_rmse", "bias", "brier", "coverage_80")
-    }
-    for rows in sweep.rankings():
-        shown = f", the best {BEST_SHOWN} of {len(rows):,}" if len(rows) > BEST_SHOWN else ""
-        validation, horizon, units, metric, _ = rows[0].comparable
-        kind = f"{rows[0].office} " * (rows[0].office != "president")
-        targets = f"{rows[0].metrics['n']} {'national ' * (units == 'nation')}{kind}targets"
-        by = f", by {metric.name}" * (metric.name != "rmse")
-        echo(f"\n{describe(validation, horizon).capitalize()}, {targets}{by}{shown}")
-        best = [{"name": row.name, **row.metrics} for row in rows[:BEST_SHOWN]]
-        print_table(best, {"name": "name", **headers, metric.name: metric.name})
-        for line in who_left_out(
-            {row.name: row.left_out for row in rows}, sweep.jobs[0].setting.data.races
-        ):
+    """Print the best configs of each comparable group, and what choosing one honestly scores."""
+    for runs in sweep.rankings():
+        _print_best_configs(runs)
+        races = sweep.jobs[0].setting.data.races
+        for line in who_left_out({run.name: run.left_out for run in runs}, races):
             echo(line)
-        for group, honest in without_hindsight(rows):
+        for configs, honest_rmse in without_hindsight(runs):
+            best = configs[0]
             echo(
-                f"RMSE of the best of {len(group):,} {group[0].model} configs: "
-                f"{group[0].metrics['rmse']:.3f} chosen with hindsight,\n"
-                f"{honest:.3f} chosen in each fold without its held-out election."
+                f"RMSE of the best of {len(configs):,} {best.model} configs: "
+                f"{best.metrics['rmse']:.3f} chosen with hindsight,\n"
+                f"{honest_rmse:.3f} chosen in each fold without its held-out election."
             )
+
+
+def _print_best_configs(runs: Sequence[Row]) -> None:
+    """Print the scores of the first few runs, which are in order and on the same targets."""
+    best = runs[0]
+    validation, horizon, units, metric, _ = best.comparable
+    targets = "targets" if str(best.office) == DEFAULT_OFFICE else f"{best.office} targets"
+    if units == "nation":
+        targets = f"national {targets}"
+    heading = f"{describe_setting(validation, horizon).capitalize()}, {best.metrics['n']} {targets}"
+    if metric.name != "rmse":
+        heading += f", by {metric.name}"
+    if len(runs) > BEST_SHOWN:
+        heading += f", the best {BEST_SHOWN} of {len(runs):,}"
+    echo(f"\n{heading}")
+
+    titles = {"name": "name"} | {key: SCORE_TITLES[key] for key in _SWEEP_SCORES}
+    titles[metric.name] = metric.name
+    print_table([{"name": run.name, **run.metrics} for run in runs[:BEST_SHOWN]], titles)

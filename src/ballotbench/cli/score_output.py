@@ -1,64 +1,55 @@
-"""A post-mortem as text."""
+"""Print what `ballotbench score` finds: post-mortems, and scores over time."""
 
-import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
-from ballotbench.cli.output import echo, note, print_json, print_records, print_table
-from ballotbench.scoring.account import Part, account, luck_parts, scores_part
+from ballotbench.cli.output import echo, note, print_json, print_records
+from ballotbench.render.tables import terminal
+from ballotbench.render.tables.postmortems import part_table
+from ballotbench.render.tables.table import Table
+from ballotbench.scoring.account import account, luck_parts, scores_part
 from ballotbench.scoring.postmortem import Fields, Postmortem
 from ballotbench.scoring.summary import HEADLINE
+
+_MARKDOWN_KEYS = ("name", *HEADLINE, "targets", "partial", "elections")
 
 
 def print_postmortems(
     files: Mapping[str, Mapping[str, Postmortem]], output_format: str, *, several: bool
 ) -> None:
-    """One forecaster's whole post-mortem, or a line for each of several, by file and name."""
+    """Print a lone forecaster's whole post-mortem, or else a line of scores for each forecaster.
+
+    `files` holds the post-mortems by file and then by forecaster. `several` says whether the user
+    asked for several files.
+    """
+    postmortems: dict[str, Postmortem] = {}
     for file, forecasters in files.items():
-        reading = dict.fromkeys(line for one in forecasters.values() for line in one.reading)
-        if several or output_format != "table":
-            note("\n  ".join([f"Read {file}", *reading]))
-            continue
-        echo(f"How {file} was read")
-        _print_lines(reading, "  ")
-    found = {name: one for forecasters in files.values() for name, one in forecasters.items()}
-    alone = len(found) == 1 and not several
-    lines = [
-        {"name": name, **one.scores, "targets": one.targets, "partial": one.partial}
-        | {"elections": one.span, "date": one.elections[-1].get("date"), "results": one.results}
-        for name, one in found.items()
-    ]
-    # A line has no room for them, and must not go without them.
-    notes = [f"{name}: {text}" for name, one in found.items() for text in one.notes]
+        _print_reading(file, forecasters, as_note=several or output_format != "table")
+        postmortems |= forecasters
+    is_alone = len(postmortems) == 1 and not several
+
     if output_format == "json":
-        objects = [{"name": name, **one.to_dict()} for name, one in found.items()]
-        print_json(objects[0] if alone else objects)
+        objects = [{"name": name, **scored.to_dict()} for name, scored in postmortems.items()]
+        print_json(objects[0] if is_alone else objects)
     elif output_format != "table":
-        keys = ("name", *HEADLINE, "targets", "partial", "elections")
-        brief = [{key: line[key] for key in keys} for line in lines]
-        print_records(lines if output_format == "csv" else brief, output_format)
-        for text in notes:
-            note(text)
-    elif alone:
-        [(name, one)] = found.items()
-        echo(f"\n{name}: {one.scope}")
-        _print_lines(one.notes)
-        for part in account(one):
-            _print_part(part)
+        _print_summaries_as_data(postmortems, output_format)
+    elif is_alone:
+        [(name, postmortem)] = postmortems.items()
+        _print_whole(name, postmortem)
     else:
-        # Scores of different elections do not compare, so each gets its own table.
-        for years in dict.fromkeys(line["elections"] for line in lines):
-            alike = [line for line in lines if line["elections"] == years]
-            alike = [line | {"n": f"{line['n']} of {line['targets']}"} for line in alike]
-            _print_part(scores_part(f"Scores in {years}", alike, "name"))
-        _print_lines(notes)
-        pick = "score its file alone" if several else "add --forecaster NAME"
-        echo(f"\nFor one forecaster's post-mortem, {pick}.")
+        _print_summary_tables(postmortems)
+        remedy = "score its file alone" if several else "add --forecaster NAME"
+        echo(f"\nFor one forecaster's post-mortem, {remedy}.")
 
 
 def print_series(parts: Sequence[pd.DataFrame], output_format: str) -> None:
-    """A line for each forecaster and date."""
+    """Print a line of scores for each forecaster and date.
+
+    A table leaves out empty columns, and the forecaster or the election if there is only one.
+    """
     scores = pd.concat(parts)
     scores = scores.assign(date=scores["date"].dt.strftime("%Y-%m-%d"))
     if output_format == "table":
@@ -68,27 +59,76 @@ def print_series(parts: Sequence[pd.DataFrame], output_format: str) -> None:
 
 
 def print_luck(checks: Sequence[Fields]) -> None:
+    """Print how the counts of right calls and covered results compare with what luck allows."""
     for part in luck_parts(checks):
-        _print_part(part)
+        print_section(part_table(part))
 
 
-def _print_part(part: Part) -> None:
+def print_section(table: Table) -> None:
+    """Print one of the many tables of a long account: after a blank line, and with none inside."""
     echo()
-    if part.title:
-        echo(part.title)
-    if part.records:
-        print_table(part.records, part.headers)
-    _print_lines(part.lines)
+    terminal.draw(table, spaced=False, width=terminal.WIDEST_PROSE)
 
 
-def _print_lines(lines: Iterable[str], indent: str = "") -> None:
+def _print_reading(file: str, forecasters: Mapping[str, Postmortem], as_note: bool) -> None:
+    """Print how a file was read, as part of the result or else as a note on standard error."""
+    lines = dict.fromkeys(line for scored in forecasters.values() for line in scored.reading)
+    if as_note:
+        note("\n  ".join([f"Read {file}", *lines]))
+        return
+    echo(f"How {file} was read")
     for line in lines:
-        echo(
-            textwrap.fill(
-                line,
-                100,
-                initial_indent=indent,
-                subsequent_indent=2 * indent,
-                break_on_hyphens=False,
-            )
-        )
+        echo(terminal.wrap(f"  {line}", "    ", terminal.WIDEST_PROSE))
+
+
+def _print_whole(name: str, postmortem: Postmortem) -> None:
+    """Print what one forecaster was scored on, and then every part of its post-mortem."""
+    echo(f"\n{name}: {postmortem.scope}")
+    for text in postmortem.notes:
+        echo(terminal.wrap(text, width=terminal.WIDEST_PROSE))
+    for part in account(postmortem):
+        print_section(part_table(part))
+
+
+def _print_summaries_as_data(postmortems: Mapping[str, Postmortem], output_format: str) -> None:
+    """Print a line for each forecaster: every score in CSV, and the main ones in Markdown."""
+    summaries = [_summary(name, postmortem) for name, postmortem in postmortems.items()]
+    if output_format == "markdown":
+        summaries = [{key: summary[key] for key in _MARKDOWN_KEYS} for summary in summaries]
+    print_records(summaries, output_format)
+    for text in _named_notes(postmortems):
+        note(text)
+
+
+def _print_summary_tables(postmortems: Mapping[str, Postmortem]) -> None:
+    """Print a line for each forecaster, in separate tables if their elections differ.
+
+    Scores of different elections cannot be compared, so they must not stand side by side.
+    """
+    summaries_by_years = defaultdict(list)
+    for name, postmortem in postmortems.items():
+        summary = _summary(name, postmortem)
+        summary["n"] = f"{summary['n']} of {summary['targets']}"
+        summaries_by_years[summary["elections"]].append(summary)
+    for years, summaries in summaries_by_years.items():
+        print_section(part_table(scores_part(f"Scores in {years}", summaries, "name")))
+    for text in _named_notes(postmortems):
+        echo(terminal.wrap(text, width=terminal.WIDEST_PROSE))
+
+
+def _summary(name: str, postmortem: Postmortem) -> dict[str, Any]:
+    """Return a forecaster's scores, and what they were measured on, as one record."""
+    return {
+        "name": name,
+        **postmortem.scores,
+        "targets": postmortem.targets,
+        "partial": postmortem.partial,
+        "elections": postmortem.span,
+        "date": postmortem.elections[-1].get("date"),
+        "results": postmortem.results,
+    }
+
+
+def _named_notes(postmortems: Mapping[str, Postmortem]) -> list[str]:
+    """Return each forecaster's notes after its name, since its line has no room for them."""
+    return [f"{name}: {text}" for name, scored in postmortems.items() for text in scored.notes]

@@ -1,112 +1,120 @@
 """A leaderboard and its rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import isfinite, isnan, nan
+from math import nan
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ballotbench.core.text import cell, counted, listed
+from ballotbench.core.text import cell, counted
+from ballotbench.leaderboard.advice import Advice, office_flag
 from ballotbench.leaderboard.entry import Entry
-from ballotbench.leaderboard.exclusion import Exclusion
-from ballotbench.leaderboard.paired import ALPHA
+from ballotbench.leaderboard.reasons import EXCLUSIONS, Cause, Reason
 from ballotbench.leaderboard.trust import RERUN, provenance_notes, why_excluded
+from ballotbench.leaderboard.verdict import board_verdict
 from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import IN_SAMPLE, Metric
 
 LINE = "Below the line: shown to be worse than the leader, allowing for the number of entries."
-PARTIAL = (
+IN_SAMPLE_NOTE = "In-sample error shows how closely a model fits, and not how well it forecasts."
+SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
+_HOW_TO_RANK_PARTIAL = Advice(
     "To rank those that cover less, complete them with `leaderboard --fill poll_average`, "
     "or narrow the targets with --elections or --common."
 )
-FITTED = "In-sample error shows how closely a model fits, and not how well it forecasts."
-SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
 
 
-def describe(
+def describe_setting(
     validation: str | None, horizon: int, when: str = "", *, source: str = "unverified"
 ) -> str:
-    """The `source` stands in place of a scheme, for a forecast that was made elsewhere."""
+    """Return a scheme and a horizon in words, such as "forward, 30 days before the election".
+
+    `when` replaces the words for the horizon. `source` stands in place of the scheme for a
+    forecast that was made elsewhere, which has none.
+    """
     scheme = SCHEMES[validation] if validation else source
-    return f"{scheme}, " + (when or f"{counted(horizon, 'day')} before the election")
+    when = when or f"{counted(horizon, 'day')} before the election"
+    return f"{scheme}, {when}"
 
 
-def places(units: str, years: str, races: Races) -> str:
-    whole = (
-        "states"
-        if races.office.name == "president"
-        else races.office.words.all_races.removeprefix("the ")
-    )
-    return f"{'the nation in' if units == 'nation' else f'{whole} of'} {years}"
-
-
-def office_flag(races: Races) -> str:
-    """What a command needs to mean these races."""
-    return f" --office {races.office.name}" * (races.office.name != "president")
-
-
-def flags(validation: str | None, horizon: int, units: str = "states") -> str:
-    """What to ask `ballotbench leaderboard` for to see this board; empty for the default."""
-    given = {"units": units, "validation": validation or "loeo", "horizon": horizon}
-    usual = ("states", "loeo", 1)
-    return " ".join(f"--{name} {value}" for name, value in given.items() if value not in usual)
-
-
-def for_print(notes: Iterable[str]) -> list[str]:
-    """Without those that only tell the user what to type, which have no place in a paper."""
-    return [note for note in notes if note and not note.startswith(("To rank", "For like with"))]
+def describe_targets(
+    count: int, races: Races, elections: Sequence[int], units: str, *, swing: bool = False
+) -> str:
+    """Return what was scored in words, such as "102 targets (states of 2020, 2024)"."""
+    places = "the nation in" if units == "nation" else f"{races.office.words.places} of"
+    if swing:
+        places = f"swing {places}"
+    return f"{counted(count, 'target')} ({places} {races.span(elections)})"
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
+    """One entry on a leaderboard, with its scores and either its rank or why it has none."""
+
     entry: Entry
     label: str
-    """The name, with the short id where two entries share it."""
+    """The entry's name, with its short id where two entries share the name."""
     elections: Sequence[int]
     metrics: Mapping[str, float]
-    """On the entry's own targets, which are the board's if it is ranked."""
+    """The scores on the targets that the entry covers, which are the board's if it is ranked."""
     skill: float = nan
-    """One minus its score over the baseline's, with a 95% interval."""
+    """One minus its score over the baseline's. The next two are the ends of its 95% interval."""
     skill_low: float = nan
     skill_high: float = nan
     rank: int | None = None
-    reason: str | None = None
-    """Why it has no rank."""
-    exclusion: Exclusion | None = None
-    """Set if that reason lies in the entry itself, and not in its targets or its scores."""
+    why_unranked: Reason | None = None
     won: int | None = None
-    """In how many elections no ranked row scored better."""
+    """The number of elections in which no ranked row scored better."""
     tied_with_leader: bool | None = None
-    """True above the line: for the leader, and those that are not shown to be worse."""
+    """Whether it is above the line: it is the leader, or is not shown to be worse."""
     p_value: float = nan
-    """Of its paired test against the leader, as `compare` gives it."""
+    """The p-value of its paired test against the leader, as `compare` gives it."""
     best_of: int = 1
-    """Above 1, it stands for a sweep of so many configs, and was chosen with hindsight."""
+    """If above 1, the row stands for a sweep of so many configs, and was chosen with hindsight."""
     filled: int = 0
-    """How many of its targets were forecast by the board's filler, and not by itself."""
-    lacks_metric: bool = False
-    """Whether it is unranked because it has no score on the board's metric."""
+    """How many of its targets were forecast by the board's filler, and not by the entry."""
+
+    @property
+    def cause(self) -> Cause | None:
+        """What keeps the row from being ranked; None if it is ranked."""
+        return self.why_unranked.cause if self.why_unranked else None
+
+    @property
+    def reason(self) -> str | None:
+        """Why the row has no rank, in words for a reader. Code should ask for the `cause`."""
+        return str(self.why_unranked) if self.why_unranked else None
+
+    @property
+    def lacks_metric(self) -> bool:
+        """Whether the row is unranked because the entry has no score on the board's metric."""
+        return self.cause is Cause.LACKS_METRIC
+
+    @property
+    def is_excluded(self) -> bool:
+        """Whether the entry would stay unranked with any choice of metric or targets."""
+        return self.cause in EXCLUSIONS
 
     @property
     def cells(self) -> dict[str, str]:
-        """The figures as every board prints them, on a terminal or a page."""
-        ranged = isfinite(self.skill_low) and self.skill_low < self.skill_high
-        return {name: cell(name, value) for name, value in self.metrics.items()} | {
-            "skill": "" if isnan(self.skill) else f"{self.skill:+z.0%}".replace("inf%", "inf"),
-            # An end keeps its sign at 0, since that says whether the interval holds 0.
-            "95%": f"{100 * self.skill_low:+.0f}..{100 * self.skill_high:+.0f}" * ranged,
-            "won": cell("won", self.won),
-        }
+        """Each metric as text, with the digits that a table gives it."""
+        return {name: cell(name, value) for name, value in self.metrics.items()}
 
     @property
     def remarks(self) -> list[str]:
-        hindsight = f"best of {self.best_of:,}, chosen with hindsight" * (self.best_of > 1)
-        filled = f"{counted(self.filled, 'target')} filled" * bool(self.filled)
-        return list(filter(None, [hindsight, filled, self.reason and f"unranked: {self.reason}"]))
+        """Phrases that qualify the row's scores: hindsight, borrowed forecasts or no rank."""
+        remarks = []
+        if self.best_of > 1:
+            remarks.append(f"best of {self.best_of:,}, chosen with hindsight")
+        if self.filled:
+            remarks.append(f"{counted(self.filled, 'target')} filled")
+        if self.why_unranked:
+            remarks.append(f"unranked: {self.reason}")
+        return remarks
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the row as JSON, CSV and `Board.table` give it."""
         entry = self.entry
         return {
             "rank": self.rank,
@@ -130,20 +138,22 @@ class Row:
             "left_out": sorted(year for years in entry.left_out.values() for year in years),
             "file": entry.file,
             "outdated": entry.outdated,
-            "verified": None if entry.validation else entry.verified,
+            "verified": entry.known_to_be_live,
         }
 
 
-class Part(NamedTuple):
-    """How the same entries stand on one part of their error."""
+class PatternStanding(NamedTuple):
+    """How a board's entries stand when they are ranked on the state pattern alone."""
 
     leader: str
-    worse: int
-    """How many are below that board's line."""
+    below_line: int
+    """How many entries are significantly worse than that leader."""
 
 
 @dataclass(frozen=True, eq=False)
 class Board:
+    """The leaderboard of one office, validation scheme and horizon. `ranking.rank` makes it."""
+
     metric: Metric
     races: Races
     validation: str
@@ -152,131 +162,106 @@ class Board:
     n: int
     """The number of targets on which the entries are ranked."""
     rows: Sequence[Row]
-    """In rank order, and then the unranked."""
+    """The ranked rows in order, and then the unranked."""
     elsewhere: Sequence[Entry]
     """The entries of another scheme or horizon."""
     incomplete: Sequence[int] = ()
     """The elections that are left out because only some of their states are scored."""
     units: str = "states"
-    pattern: Part | None = None
-    """Beside a ranking by RMSE, that by the state pattern."""
+    pattern: PatternStanding | None = None
+    """The standing on the state pattern, which goes with a ranking of the states by RMSE."""
     notes: Sequence[str] = ()
-    """The elections that runs left out, and what else makes the contest uneven."""
+    """Sentences on the elections that runs left out, and on what else makes the contest uneven."""
     fill: str | None = None
-    """Whose forecasts complete the partial ones."""
+    """The name of the entry whose forecasts complete the partial ones."""
     election: int | None = None
-    """Its year, if it is one of a board for each election."""
+    """The board's year, if it is one of a series with a board for each election."""
 
     @cached_property
     def ranked(self) -> list[Row]:
         return [row for row in self.rows if row.rank]
 
     @property
-    def scope(self) -> str:
-        where = places(self.units, self.races.span(self.elections), self.races)
-        return f"Ranked by {self.metric.description} on {counted(self.n, 'target')} ({where})."
-
-    @property
-    def tested(self) -> bool:
-        """Whether there are elections and rivals enough to tell a lead from luck."""
-        return len(self.elections) > 1 and len(self.ranked) > 1
+    def unranked(self) -> list[Row]:
+        return [row for row in self.rows if not row.rank]
 
     @cached_property
     def below(self) -> list[Row]:
-        """The last of the ranked rows: those under the line, shown to be worse than the leader."""
+        """The ranked rows below the line, which are significantly worse than the leader."""
         return [row for row in self.ranked if not row.tied_with_leader]
 
     @property
     def line(self) -> int:
-        """How many rows stand above the line; 0 if none is below it."""
+        """The number of rows above the line, or 0 if there is no line since none is below it."""
         return len(self.ranked) - len(self.below) if self.below else 0
 
     @property
-    def unranked(self) -> list[Row]:
-        return [row for row in self.rows if not row.rank]
+    def winner(self) -> Row | None:
+        """The leader, if it has rivals and stands alone above the line."""
+        return self.ranked[0] if self.line == 1 else None
+
+    @property
+    def tested(self) -> bool:
+        """Whether there are enough elections and rivals to tell a lead from luck."""
+        return len(self.elections) > 1 and len(self.ranked) > 1
 
     @property
     def all_excluded(self) -> bool:
-        """Whether it has entries, and no choice of metric or targets would rank any of them."""
-        return bool(self.rows) and all(row.exclusion for row in self.rows)
+        """Whether the board has entries, and no choice of metric or targets would rank any."""
+        return bool(self.rows) and all(row.is_excluded for row in self.rows)
 
     @property
     def table(self) -> pd.DataFrame:
+        """The rows as a DataFrame."""
         table = pd.DataFrame([row.to_dict() for row in self.rows])
         return table.astype({"rank": "Int64", "won": "Int64"}) if self.rows else table
 
     @property
-    def winner(self) -> Row | None:
-        """The leader, if it stands alone above the line."""
-        return self.ranked[0] if 0 < len(self.below) == len(self.ranked) - 1 else None
+    def scope(self) -> str:
+        """The sentence that says by what metric and on which targets the entries are ranked."""
+        return self.describe_scope(swing=False)
+
+    def describe_scope(self, *, swing: bool) -> str:
+        """Return the `scope`, in which `swing` says that the targets are the swing states."""
+        targets = describe_targets(self.n, self.races, self.elections, self.units, swing=swing)
+        return f"Ranked by {self.metric.description} on {targets}."
 
     @property
     def verdict(self) -> str:
-        """What the elections show and what they do not; empty if nothing competes."""
-        if len(self.ranked) < 2:
-            return ""
-        if len(self.elections) == 1:
-            return "One election cannot show that any of these is really better."
-        leader, *level = (row for row in self.ranked if row.tied_with_leader)
-        years = f"{len(self.elections)} elections"
-        joint = "joint " * (self.ranked[1].rank == 1)
-        first = f"{leader.label} comes {joint}first on {self.metric.description}"
-        if not level:
-            said = [f"{first}, and {years} show that it is better than {_all(self.below)}."]
-        elif not self.below:
-            said = [f"{first}, but {years} do not show that it is better than {_any(level)}."]
-        else:
-            said = [
-                f"{first}. {years} show that it is better than {_all(self.below)}, below the "
-                f"line, but not that it is better than {_any(level)} above it."
-            ]
-        if paired := [row.label for row in level if row.p_value < ALPHA]:
-            said.append(
-                f"Pair by pair it also beats {listed(paired, 3)}, but the line must allow for "
-                "the number of entries, and hold for everyone below it."
-            )
-        if self.pattern:
-            first, worse = self.pattern
-            others = len(self.ranked) - 1
-            who = {0: "no other is", others: "every other is"}.get(
-                worse, f"{worse:,} of the {others:,} others {'is' if worse == 1 else 'are'}"
-            )
-            said.append(
-                f"On the state pattern alone (pattern_rmse), {first} comes first, "
-                f"and {who} shown to be worse."
-            )
-        return " ".join(said)
+        """What the elections show and what they do not; empty if fewer than two are ranked."""
+        return board_verdict(self)
 
     @property
     def caveats(self) -> list[str]:
-        """What to bear in mind, a sentence each."""
-        caveats = [
-            f"{year} is left out, since only some of its states are scored: "
-            f"`ballotbench leaderboard --elections {year}{office_flag(self.races)}` ranks it."
-            for year in self.incomplete
-        ]
+        """The sentences that a reader of this board should bear in mind."""
+        caveats = list(self.notes)
+        for year in self.incomplete:
+            caveats.append(
+                f"{year} is left out, since only some of its states are scored: "
+                f"`ballotbench leaderboard --elections {year}{office_flag(self.races)}` ranks it."
+            )
         if any(row.filled for row in self.rows):
             caveats.append(f"Filled targets are scored on the forecasts of {self.fill}.")
-        if any(row.elections and str(row.reason).startswith("covers") for row in self.rows):
-            caveats.append(PARTIAL)
-        if any(row.exclusion is Exclusion.OUTDATED for row in self.rows):
-            caveats.append(RERUN)
-        for row in self.rows:
-            if row.exclusion is Exclusion.TOO_GOOD:
-                caveats.append(why_excluded(row.entry, row.label))
+        caveats += self._notes_on_unranked()
         if self.metric == IN_SAMPLE:
-            caveats.append(FITTED)
-        scored = {row.entry: row.label for row in self.rows if row.elections}
-        return [*self.notes, *caveats, *provenance_notes(scored)]
+            caveats.append(IN_SAMPLE_NOTE)
+        scored_entries = {row.entry: row.label for row in self.rows if row.elections}
+        return caveats + provenance_notes(scored_entries)
 
     @property
     def caveat(self) -> str:
+        """The `caveats` as one paragraph."""
         return " ".join(self.caveats)
 
-
-def _all(rows: Sequence[Row]) -> str:
-    return listed([row.label for row in rows]) if len(rows) <= 3 else f"{len(rows):,} entries"
-
-
-def _any(rows: Sequence[Row]) -> str:
-    return " or ".join(row.label for row in rows) if len(rows) <= 2 else f"the {len(rows):,} others"
+    def _notes_on_unranked(self) -> list[str]:
+        """Return how to get partial or outdated entries ranked, and why any is too good."""
+        rows = self.unranked
+        notes: list[str] = []
+        if any(row.cause is Cause.OTHER_TARGETS and row.elections for row in rows):
+            notes.append(_HOW_TO_RANK_PARTIAL)
+        if any(row.cause is Cause.OUTDATED for row in rows):
+            notes.append(RERUN)
+        for row in rows:
+            if row.cause is Cause.TOO_GOOD:
+                notes.append(why_excluded(row.entry, row.label))
+        return notes

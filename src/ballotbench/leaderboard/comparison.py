@@ -1,26 +1,26 @@
-"""Two entries, on the targets that both cover."""
+"""Compare two entries on the targets that both cover."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.arrays import Array, group_means
+from ballotbench.core.arrays import group_means
 from ballotbench.core.errors import UserError
-from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard import fairness
-from ballotbench.leaderboard.board import FITTED
+from ballotbench.leaderboard.board import IN_SAMPLE_NOTE
 from ballotbench.leaderboard.entry import KEYS, Entry, Target, check_units, labels
-from ballotbench.leaderboard.paired import ALPHA, ROUNDING, gap, gap_parts
-from ballotbench.leaderboard.tally import ANY_SCORE, Yearly, covers
+from ballotbench.leaderboard.paired import ALPHA, ROUNDING, difference_contributions, paired_test
+from ballotbench.leaderboard.reversal import describe_reversal, reversing_swing
+from ballotbench.leaderboard.tally import ANY_SCORE, Yearly, has_score
 from ballotbench.leaderboard.trust import provenance_notes, why_excluded
 from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN, Metric, MetricLike, find_metric
 from ballotbench.scoring.summary import main_metric, summarise
 
-MAX_SWING = 15
-"""In points of share: how far to look for a swing that reverses the order."""
+_DIGITS_OF_RESULTS = 6
+"""Two results count as the same if they agree to this many decimals."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,12 +68,15 @@ class Comparison:
 
     @property
     def winner(self) -> str | None:
-        """The better entry, if its lead is more than luck explains."""
-        return self._order[0] if self.p_value < ALPHA else None
+        """The name of the better entry, if its lead is more than luck explains."""
+        ahead, _ = self._ahead_and_behind()
+        return ahead if self.p_value < ALPHA else None
 
     @property
     def verdict(self) -> str:
-        (ahead, behind), years = self._order, self.by_election.index
+        """A sentence that says which entry is ahead, and whether that may be luck."""
+        ahead, behind = self._ahead_and_behind()
+        years = self.by_election.index
         measure = self.measure
         if self.untested:
             return f"These two are not tested. {self.untested}"
@@ -83,9 +86,9 @@ class Comparison:
             return f"{self.a} and {self.b} are level on {measure}."
         if len(years) == 1:
             return (
-                f"{ahead} did better than {behind} on {measure} in {years[0]}, "
-                f"but one election cannot show that it is really better.{self._reversal}"
-            )
+                f"{ahead} did better than {behind} on {measure} in {years[0]}, but one election "
+                f"cannot show that it is really better. {describe_reversal(self.reversing_swing)}"
+            ).rstrip()
         if np.isinf(self.difference):
             return f"{behind} was certain and wrong, so its {measure} is infinite."
         if self.winner:
@@ -99,27 +102,27 @@ class Comparison:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        tables = {
-            name: getattr(self, name).reset_index().to_dict("records")
-            for name in ("by_election", "by_unit")
+        """Return the verdict, the winner and every attribute, with the tables as lists of rows."""
+        return {
+            "verdict": self.verdict,
+            "winner": self.winner,
+            **vars(self),
+            "by_election": self.by_election.reset_index().to_dict("records"),
+            "by_unit": self.by_unit.reset_index().to_dict("records"),
         }
-        return {"verdict": self.verdict, "winner": self.winner} | vars(self) | tables
 
-    @property
-    def _order(self) -> tuple[str, str]:
+    def _ahead_and_behind(self) -> tuple[str, str]:
+        """Return the two names, with that of the better score first."""
         return (self.b, self.a) if self.difference > 0 else (self.a, self.b)
 
-    @property
-    def _reversal(self) -> str:
-        swing = self.reversing_swing
-        if np.isnan(swing):
-            return ""
-        if np.isinf(swing):
-            return f" No uniform swing of up to {MAX_SWING} points would reverse the order."
-        return (
-            f" A uniform swing of {abs(swing):.2f} points of share to the "
-            f"{'Democrat' if swing > 0 else 'Republican'} would reverse the order."
-        )
+
+class _GroupScores(NamedTuple):
+    """Both entries' mean scores in each election, or in each unit."""
+
+    a: Yearly
+    b: Yearly
+    table: pd.DataFrame
+    """The metric for `a` and `b`, their `difference`, and the number of targets `n`."""
 
 
 def compare(
@@ -131,128 +134,165 @@ def compare(
     targets: Collection[Target] | None = None,
     units: str = "states",
 ) -> Comparison:
-    """Compare on the targets that both cover, or those of them in `elections` and `targets`."""
-    chosen, named = find_metric(metric), labels([a, b])
-    check_units(units, targets, chosen)
-    if a.races.office.name != b.races.office.name:
-        raise UserError(f"{named[a]} is for another office than {named[b]}. Choose another pair.")
-    span, elections = a.races.span, a.races.parse_elections(elections)
-    ours, theirs = (_scored(entry, chosen, elections, targets, units) for entry in (a, b))
-    both = ours.merge(theirs, on=KEYS, suffixes=("_a", "_b"))
-    if both.empty:
-        raise UserError(
-            f"There is no target that both have a score for: {named[a]} covers "
-            f"{span(ours['election'])} and {named[b]} {span(theirs['election'])}. "
-            "Choose another pair or another metric."
-        )
-    if stale := set(both["election"][both["actual_a"].round(6) != both["actual_b"].round(6)]):
-        raise UserError(
-            f"{named[a]} and {named[b]} were scored against different results in "
-            f"{span(stale)}. Run or score both on the same results, or choose other elections."
-        )
+    """Test whether one of two entries is really better, on the targets that both cover.
 
-    shared = set(zip(both["election"], both["unit"], strict=True))
-    if chosen == PATTERN:
+    `elections` and `targets` narrow those targets further.
+    """
+    metric = find_metric(metric)
+    names = labels([a, b])
+    check_units(units, targets, metric)
+    if a.races.office.name != b.races.office.name:
+        raise UserError(f"{names[a]} is for another office than {names[b]}. Choose another pair.")
+    elections = a.races.parse_elections(elections)
+
+    # Score both entries on the targets that they share.
+    scores = {entry: _target_scores(entry, metric, elections, targets, units) for entry in (a, b)}
+    paired = _pair_up(a, b, scores, names)
+    shared = set(zip(paired["election"], paired["unit"], strict=True))
+    if metric == PATTERN:
         # A pattern is measured from the mean miss, which must be that of the same states.
-        parts = [_scored(entry, chosen, None, shared, units) for entry in (a, b)]
-        both = parts[0].merge(parts[1], on=KEYS, suffixes=("_a", "_b"))
-    yearly, by_election = _grouped(both, "election", chosen)
-    each, by_unit = _grouped(both, "unit", chosen)
-    by_unit = by_unit.assign(contribution=gap_parts(chosen, *each)).sort_values("contribution")
-    worse = gap(chosen, yearly[0], yearly[1], by_election["n"].to_numpy())
+        rescored = {entry: _target_scores(entry, metric, None, shared, units) for entry in (a, b)}
+        paired = _pair_up(a, b, rescored, names)
+    by_election = _scores_by("election", paired, metric)
+    by_unit = _scores_by("unit", paired, metric)
+    contributions = difference_contributions(metric, by_unit.a, by_unit.b)
+
+    # Test the difference, unless an entry is outdated or too good to be true.
+    test = paired_test(metric, by_election.a, by_election.b, by_election.table["n"].to_numpy())
+    figures = {name: float(value) for name, value in test._asdict().items()}
+    untested = " ".join(why_excluded(entry, names[entry]) for entry in names if entry.exclusion)
     swing = np.nan
-    figures = {name: float(value) for name, value in worse._asdict().items()}
-    untested = " ".join(why_excluded(one, name) for one, name in named.items() if one.exclusion)
     if untested:
         figures = dict.fromkeys(figures, np.nan) | {"difference": figures["difference"]}
-    elif len(by_election) == 1 and abs(worse.difference) > ROUNDING:
-        pair = (a, b) if worse.difference < 0 else (b, a)
-        swing = _reversing_swing(*(entry.within(shared).forecast for entry in pair), metric=chosen)
+    elif len(by_election.table) == 1 and abs(test.difference) > ROUNDING:
+        ahead, behind = (a, b) if test.difference < 0 else (b, a)
+        swing = reversing_swing(
+            ahead.within(shared).forecast, behind.within(shared).forecast, metric
+        )
 
-    notes = [
-        f"Only the targets that both cover count: {len(both):,} of the {len(rows):,} of {name}."
-        for name, rows in ((named[a], ours), (named[b], theirs))
-        if len(rows) > len(both)
-    ]
-    if a.horizon != b.horizon:
-        notes.append(f"Their horizons differ: {a.horizon} and {b.horizon} days.")
-    notes += provenance_notes(named)
-    if a.validation and b.validation and a.validation != b.validation:
-        notes.append(f"Their validation schemes differ: {a.validation} and {b.validation}.")
-    notes += fairness.left_out(named, elections) + fairness.between_two(named)
-    if not untested:
-        notes += fairness.other_versions(named)
-    notes += [FITTED] * (chosen == IN_SAMPLE)
-    first, second = (float(chosen.value(one.pooled)) for one in yearly)
+    notes = _coverage_notes(scores, names, len(paired))
+    notes += _fairness_notes(a, b, names, elections)
+    if metric == IN_SAMPLE:
+        notes.append(IN_SAMPLE_NOTE)
     return Comparison(
-        named[a], named[b], chosen.name, chosen.description, len(both), first, second,
-        by_election=by_election, by_unit=by_unit, reversing_swing=swing, notes=notes,
+        a=names[a],
+        b=names[b],
+        metric=metric.name,
+        measure=metric.description,
+        n=len(paired),
+        a_score=float(metric.value(by_election.a.pooled)),
+        b_score=float(metric.value(by_election.b.pooled)),
+        by_election=by_election.table,
+        by_unit=by_unit.table.assign(contribution=contributions).sort_values("contribution"),
+        reversing_swing=swing,
+        notes=notes,
         outdated=(a.outdated, b.outdated),
-        verified=tuple(None if entry.validation else entry.verified for entry in (a, b)),
-        untested=untested or None, **figures,
-    )  # fmt: skip
+        verified=(a.known_to_be_live, b.known_to_be_live),
+        untested=untested or None,
+        **figures,
+    )
 
 
-def _scored(
+def _target_scores(
     entry: Entry,
     metric: Metric,
     elections: Collection[int] | None,
     targets: Collection[Target] | None,
     units: str,
 ) -> pd.DataFrame:
+    """Return the `election`, `unit`, `actual` and `score` of each target that has this metric.
+
+    A UserError says why, if the entry has no such target, or none in an election that is asked for.
+    """
     if entry.national and units == "states":
         raise UserError(f"{entry.name} forecasts only the nation. Compare with --units nation.")
     scores = entry.within(targets, metric, units).scores
-    if units == "nation" and not covers(scores, ANY_SCORE).any():
+    if units == "nation" and not has_score(scores, ANY_SCORE).any():
         raise UserError(f"{entry.name} has no national forecast. Compare on the states.")
-    if not (judged := covers(scores, metric.column)).any():
-        other = f", such as {main_metric(summarise(scores)).name}" * bool(len(scores))
+    has_metric = has_score(scores, metric.column)
+    if not has_metric.any():
+        example = f", such as {main_metric(summarise(scores)).name}" if len(scores) else ""
         raise UserError(
-            f"{entry.name} has no {metric.name} on these targets. Choose another metric{other}."
+            f"{entry.name} has no {metric.name} on these targets. Choose another metric{example}."
         )
-    scores = scores[judged]
-    years = set(scores["election"].tolist())
+    scores = scores[has_metric]
     if elections is not None:
-        if lacking := set(elections) - years:
+        scored_years = set(scores["election"].tolist())
+        if lacking := set(elections) - scored_years:
             raise UserError(
                 f"{entry.name} has no {metric.name} for {', '.join(map(str, sorted(lacking)))}. "
-                f"Choose from the elections of {entry.races.span(years)}."
+                f"Choose from the elections of {entry.races.span(scored_years)}."
             )
         scores = scores[scores["election"].isin(list(elections))]
     return scores[[*KEYS, "actual"]].assign(score=scores[metric.column])
 
 
-def _grouped(both: pd.DataFrame, key: str, metric: Metric) -> tuple[list[Yearly], pd.DataFrame]:
-    keys, means, counts = group_means(both[["score_a", "score_b"]].to_numpy(), both[key].to_numpy())
-    a, b = metric.value(means.T)
+def _pair_up(
+    a: Entry, b: Entry, scores: Mapping[Entry, pd.DataFrame], names: Mapping[Entry, str]
+) -> pd.DataFrame:
+    """Join two entries' scores by target, into the columns `score_a` and `score_b`.
+
+    A UserError is raised if they share no target, or were scored against different results.
+    """
+    span = a.races.span
+    paired = scores[a].merge(scores[b], on=KEYS, suffixes=("_a", "_b"))
+    if paired.empty:
+        raise UserError(
+            f"There is no target that both have a score for: {names[a]} covers "
+            f"{span(scores[a]['election'])} and {names[b]} {span(scores[b]['election'])}. "
+            "Choose another pair or another metric."
+        )
+    results = paired[["actual_a", "actual_b"]].round(_DIGITS_OF_RESULTS)
+    results_differ = results["actual_a"] != results["actual_b"]
+    if results_differ.any():
+        raise UserError(
+            f"{names[a]} and {names[b]} were scored against different results in "
+            f"{span(paired['election'][results_differ])}. "
+            "Run or score both on the same results, or choose other elections."
+        )
+    return paired
+
+
+def _scores_by(key: str, paired: pd.DataFrame, metric: Metric) -> _GroupScores:
+    """Average the two entries' paired scores within each `election` or each `unit`."""
+    scores = paired[["score_a", "score_b"]].to_numpy()
+    groups, means, counts = group_means(scores, paired[key].to_numpy())  # (groups, 2)
+    a = Yearly(means[:, 0], counts[:, 0])
+    b = Yearly(means[:, 1], counts[:, 1])
+    a_values = metric.value(a.means)
+    b_values = metric.value(b.means)
+    # The difference of two infinite losses is missing, which needs no warning.
     with np.errstate(invalid="ignore"):
-        table = {"a": a, "b": b, "difference": metric.loss(a) - metric.loss(b)}
-    sizes = {"n": both[key].value_counts()[keys].to_numpy()}
-    return list(map(Yearly, means.T, counts.T)), pd.DataFrame(
-        table | sizes, pd.Index(keys, name=key)
-    )
+        differences = metric.loss(a_values) - metric.loss(b_values)
+    target_counts = paired[key].value_counts()[groups].to_numpy()
+    columns = {"a": a_values, "b": b_values, "difference": differences, "n": target_counts}
+    return _GroupScores(a, b, pd.DataFrame(columns, index=pd.Index(groups, name=key)))
 
 
-def _reversing_swing(ahead: Forecast, behind: Forecast, *, metric: Metric) -> float:
-    swings = np.arange(-100 * MAX_SWING, 100 * MAX_SWING + 1) / 100
-    first, second = (_swung_loss(forecast, swings, metric) for forecast in (ahead, behind))
-    if np.isnan(first).all() or np.isnan(second).all():
-        return np.nan
-    reversing = swings[first > second + ROUNDING]
-    return float(min(reversing, key=abs, default=np.inf))
+def _coverage_notes(
+    scores: Mapping[Entry, pd.DataFrame], names: Mapping[Entry, str], shared: int
+) -> list[str]:
+    """Return a sentence for each entry that has more targets than the `shared` ones that count."""
+    return [
+        f"Only the targets that both cover count: "
+        f"{shared:,} of the {len(rows):,} of {names[entry]}."
+        for entry, rows in scores.items()
+        if len(rows) > shared
+    ]
 
 
-def _swung_loss(forecast: Forecast, swings: Array, metric: Metric) -> Array:
-    """The loss under each swing. A score of draws would take too long, and is missing."""
-    if metric == PATTERN:
-        return np.full(len(swings), metric.value(metric.of(forecast).mean()))
-    if "draws" in forecast.kinds and "draws" in metric.needs:
-        return np.full(len(swings), np.nan)
-    rows, shift = (
-        forecast.take(np.tile(np.arange(len(forecast)), len(swings))),
-        swings.repeat(len(forecast)),
-    )
-    moved = {name: rows[name] + shift for name in ("actual", "own_actual") if name in rows}
-    return np.asarray(
-        metric.loss(metric.value(group_means(metric.of(rows.assign(**moved)), shift)[1]))
-    )
+def _fairness_notes(
+    a: Entry, b: Entry, names: Mapping[Entry, str], elections: Collection[int] | None
+) -> list[str]:
+    """Return a sentence for each way in which the two entries were not made on equal terms."""
+    notes = []
+    if a.horizon != b.horizon:
+        notes.append(f"Their horizons differ: {a.horizon} and {b.horizon} days.")
+    notes += provenance_notes(names)
+    if a.validation and b.validation and a.validation != b.validation:
+        notes.append(f"Their validation schemes differ: {a.validation} and {b.validation}.")
+    notes += fairness.left_out_notes(names, elections)
+    notes += fairness.uneven_pair_notes(names)
+    if not (a.exclusion or b.exclusion):
+        notes += fairness.version_notes(names)
+    return notes

@@ -1,8 +1,8 @@
-"""A backtest or a published forecast, as something to rank."""
+"""A backtest or a published forecast, as an entry on a leaderboard."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,7 +14,7 @@ from ballotbench.core.errors import UserError, check_choice, check_number
 from ballotbench.data.dataset import Dataset
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.origin import Origin
-from ballotbench.leaderboard.exclusion import Exclusion
+from ballotbench.leaderboard.reasons import Cause
 from ballotbench.leaderboard.tally import Tally
 from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, score_columns, score_rows
@@ -23,46 +23,51 @@ from ballotbench.scoring.too_good import why_too_good
 
 KEYS = ["election", "unit"]
 SWING_MARGIN = 5.0
+"""A swing state's two-party margin in the election before was under this many points."""
+_SETTING_IN_NAME = re.compile(r" (horizon|validation)=\S+")
+"""The part of a run's name that gives its setting, such as " horizon=30"."""
 
 Target = tuple[int, str]
-"""An election and a unit."""
+"""An election and a unit, such as (2020, "PA")."""
+Contents = tuple[Forecast, Forecast | None, pd.DataFrame]
+"""An entry's forecast, its baseline if it has one, and its model's coefficients."""
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """Make one from a forecast with `Entry.of`."""
+    """A forecast to rank, with what is known of how it was made. `Entry.of` makes one."""
 
     name: str
     races: Races = field(repr=False)
-    load: Callable[[], tuple[Forecast, Forecast | None, pd.DataFrame]] = field(repr=False)
-    """Gives the forecast, its baseline and its coefficients, once they are needed."""
+    load: Callable[[], Contents] = field(repr=False)
+    """It is called only when the contents are needed, since a board may hold thousands of runs."""
     validation: str | None = None
-    """`loeo` or `forward`; None for a published forecast, which may join either board."""
+    """`loeo` or `forward`; None for a forecast made elsewhere, which may join either board."""
     horizon: int = 1
     model: str | None = None
-    """Many configs of one model fold to one row."""
+    """The model's name, by which the many configs of a sweep fold to one row."""
     id: str = ""
     params: Mapping[str, str] = field(default_factory=dict, repr=False)
     notes: Sequence[str] = ()
     stored_tally: Tally | None = field(default=None, repr=False)
-    """Saves opening the forecast to rank it."""
+    """The scores that a run has stored, with which it is ranked without loading its forecast."""
     started: float = 0
     """When it was run. A later backtest of the same name, scheme and horizon supersedes it."""
     problem: Callable[[], str | None] = lambda: None
-    """Why the forecast cannot be loaded, if it cannot."""
+    """It returns why the forecast cannot be loaded, or None if it can."""
     extra: tuple[Metric, ...] = ()
-    """The user's own metrics."""
+    """The metrics that it is scored on besides the built-in ones."""
     national: bool = False
     """Whether it forecasts the nation alone."""
     units: str = "states"
-    """What its scores cover: see `within`."""
+    """Whether its scores are those of the `states` or of the `nation`. `within` changes this."""
     origin: Origin = field(default_factory=Origin, repr=False)
     left_out: Mapping[str, Sequence[int]] = field(default_factory=dict, repr=False)
-    """By reason, the elections that it could not forecast."""
+    """The elections that it could not forecast, by reason."""
     overrides: Sequence[str] = ()
-    """What made a stored run."""
+    """The command-line settings that made a stored run."""
     file: str | None = None
-    """Where it was read from, if it is a user's file that is not stored."""
+    """The path that it was read from, if it is a user's file that is not stored."""
     verified: bool = False
     """Whether it is a forecast of the catalog's publishers, which alone are known to be live."""
     outdated: bool = False
@@ -79,14 +84,20 @@ class Entry:
         coefficients: pd.DataFrame | None = None,
         **facts: Any,
     ) -> Self:
-        """The forecast must hold its results. Skill is measured against `baseline`."""
-        learnt = pd.DataFrame() if coefficients is None else coefficients
+        """Make an entry from a forecast that holds its results. `facts` sets the other fields.
+
+        The entry's skill is measured against `baseline`.
+        """
+        contents = (forecast, baseline, pd.DataFrame() if coefficients is None else coefficients)
         facts["national"] = own_units(forecast) == "nation"
-        return cls(name, forecast.races, lambda: (forecast, baseline, learnt), **facts)
+        return cls(name, forecast.races, lambda: contents, **facts)
 
     @property
     def kind(self) -> str:
-        return "backtest" if self.validation else "file" if self.file else "published"
+        """`backtest`, `file` for a user's file that is not stored, or else `published`."""
+        if self.validation:
+            return "backtest"
+        return "file" if self.file else "published"
 
     @property
     def unverified(self) -> bool:
@@ -94,37 +105,39 @@ class Entry:
         return not self.validation and not self.verified
 
     @property
+    def known_to_be_live(self) -> bool | None:
+        """Whether a forecast made elsewhere is verified. It is None for a backtest."""
+        return None if self.validation else self.verified
+
+    @property
     def marks(self) -> list[str]:
-        """The words that go with its name, wherever it is shown."""
+        """The words that go with its name wherever it is shown, such as "outdated"."""
         if self.validation:
             return ["outdated"] if self.outdated else []
         return ["published" if self.verified else "unverified"]
 
     @cached_property
     def too_good(self) -> str | None:
-        """Why an unverified forecast cannot be believed. A backtest is checked as it runs."""
+        """Why an unverified forecast is too good to be believed, or None if it can be honest.
+
+        A backtest is not checked here, since it was checked as it ran.
+        """
         if not self.unverified:
             return None
-        forecast, baseline, _ = self._loaded
-        if reason := why_too_good(forecast, baseline):
-            return reason
-        # Honest years must not hide a copied one, which `--elections` could rank by itself.
-        for year in forecast.elections:
-            if reason := why_too_good(forecast.of_elections(year), baseline):
-                return f"in {year}, {reason}"
-        return None
+        forecast, baseline, _ = self._contents
+        return why_too_good(forecast, baseline) or _why_one_election_too_good(forecast, baseline)
 
     @property
-    def exclusion(self) -> Exclusion | None:
-        """What keeps it from being ranked or tested against any other entry."""
+    def exclusion(self) -> Cause | None:
+        """What keeps the entry from being ranked or tested against any other, if anything."""
         if self.outdated:
-            return Exclusion.OUTDATED
-        return Exclusion.TOO_GOOD if self.too_good else None
+            return Cause.OUTDATED
+        return Cause.TOO_GOOD if self.too_good else None
 
     @property
     def family(self) -> str:
-        """The name that its config has at every horizon and in either scheme."""
-        return re.sub(r" (horizon|validation)=\S+", "", self.name)
+        """Its name without any horizon or scheme, which all runs of its config have in common."""
+        return _SETTING_IN_NAME.sub("", self.name)
 
     @property
     def short_id(self) -> str:
@@ -132,33 +145,32 @@ class Entry:
 
     @property
     def forecast(self) -> Forecast:
-        return self._loaded[0]
+        forecast, _, _ = self._contents
+        return forecast
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        return self._loaded[2]
+        _, _, coefficients = self._contents
+        return coefficients
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row of scores for each election and unit that has a result."""
-        return score_rows(self._judged, [PATTERN, *self.extra])
+        return score_rows(self._rows_with_results(), [PATTERN, *self.extra])
 
     @cached_property
     def tally(self) -> Tally:
+        """The mean scores by election, of the entry and of its baseline on the same targets."""
         if self.stored_tally:
             return self.stored_tally
-        metrics, judged, baseline = [*BUILT_IN, *self.extra], self._judged, self._loaded[1]
-        scores = score_columns(judged, [PATTERN, *self.extra])
-        if baseline is None:
-            return Tally.of_rows(metrics, scores, None)
-        # The baseline is judged on this entry's targets, by this entry's results.
-        place = {target: row for row, target in enumerate(_targets(baseline))}
-        rows = [place.get(target, -1) for target in _targets(judged)]
-        figures = (name for name in baseline.columns if name not in KEYS)
-        table = {name: np.append(baseline[name], np.nan)[rows] for name in figures}
-        table |= {name: judged[name] for name in (*KEYS, "actual")}
-        theirs = Forecast(table, baseline.joint, self.races, check=False)
-        return Tally.of_rows(metrics, scores, score_columns(theirs, [PATTERN, *self.extra]))
+        _, baseline, _ = self._contents
+        rows = self._rows_with_results()
+        added_metrics = [PATTERN, *self.extra]
+        baseline_scores = None
+        if baseline is not None:
+            baseline_scores = score_columns(_aligned(baseline, rows, self.races), added_metrics)
+        scores = score_columns(rows, added_metrics)
+        return Tally.of_rows([*BUILT_IN, *self.extra], scores, baseline_scores)
 
     def within(
         self,
@@ -166,67 +178,113 @@ class Entry:
         metric: Metric = BUILT_IN[0],
         units: str = "states",
     ) -> "Entry":
-        """The same entry with this metric, on these units and only these targets, if given."""
-        known = self.stored_tally.metrics if self.stored_tally else [*BUILT_IN, *self.extra]
-        if targets is None and metric in known and units == self.units:
+        """Return this entry narrowed to these targets (all, for None) and units, with this metric.
+
+        The entry itself is returned if nothing changes, so that its forecast need not be loaded.
+        """
+        metrics = self.stored_tally.metrics if self.stored_tally else [*BUILT_IN, *self.extra]
+        if targets is None and metric in metrics and units == self.units:
             return self
-        wanted = None if targets is None else frozenset(targets)
-        if (asked := (wanted, metric, units)) not in self._parts:
-            part, baseline, learnt = self._nation() if units == "nation" else self._loaded
-            if wanted is not None:
-                part = part.take(np.array([key in wanted for key in _targets(part)], bool))
-            extra = (metric,) * (metric not in BUILT_IN)
-            self._parts[asked] = replace(
-                self,
-                load=lambda: (part, baseline, learnt),
-                stored_tally=None,
-                extra=extra,
-                units=units,
-            )
-        return self._parts[asked]
+        targets = None if targets is None else frozenset(targets)
+        request = (targets, metric, units)
+        if request not in self._narrowed_copies:
+            self._narrowed_copies[request] = self._narrowed(targets, metric, units)
+        return self._narrowed_copies[request]
 
     def filled(self, targets: Collection[Target], filler: "Entry") -> "Entry":
-        """With the filler's figures for these targets, wherever it has none of its own."""
-        forecast, baseline, learnt = self._loaded
-        own, theirs = (one.table.set_index(KEYS) for one in (forecast, filler.forecast))
-        table = own.combine_first(
-            theirs.loc[sorted(targets)].drop(columns="in_sample", errors="ignore")
-        )
+        """Return a copy that has the filler's forecast for these targets, wherever it had none."""
+        forecast, baseline, coefficients = self._contents
+        borrowed = filler.forecast.table.set_index(KEYS).loc[sorted(targets)]
+        borrowed = borrowed.drop(columns="in_sample", errors="ignore")
+        table = forecast.table.set_index(KEYS).combine_first(borrowed)
         if "own_actual" in table:
+            # The borrowed rows are of the two-party vote, even if the entry's are of all votes.
             table["own_actual"] = table["own_actual"].fillna(table["actual"])
-        whole = Forecast(table.reset_index(), forecast.draws, self.races, check=False)
-        return replace(self, load=lambda: (whole, baseline, learnt), stored_tally=None)
+        completed = Forecast(table.reset_index(), forecast.draws, self.races, check=False)
+        return replace(self, load=lambda: (completed, baseline, coefficients), stored_tally=None)
 
-    def _nation(self) -> tuple[Forecast, Forecast | None, pd.DataFrame]:
-        """Only the nation's rows are kept, since a board may hold thousands of entries."""
-
-        def nation(whole: Forecast) -> Forecast:
-            rows = whole.of_units("nation")
-            columns = {name: rows[name] for name in rows.columns}
-            return Forecast(columns, whole.draws, whole.races, check=False)
-
-        forecast, baseline, learnt = self.load()
-        return nation(forecast), None if baseline is None else nation(baseline), learnt
+    def _narrowed(self, targets: Collection[Target] | None, metric: Metric, units: str) -> "Entry":
+        """Return a copy of the entry that is scored anew: on these targets, units and metric."""
+        if units == "nation":
+            # The whole forecast is loaded but not kept, since a board may hold thousands.
+            forecast, baseline, coefficients = self.load()
+            forecast = _nation_alone(forecast)
+            baseline = None if baseline is None else _nation_alone(baseline)
+        else:
+            forecast, baseline, coefficients = self._contents
+        if targets is not None:
+            is_wanted = [target in targets for target in _row_targets(forecast)]
+            forecast = forecast.take(np.array(is_wanted, bool))
+        return replace(
+            self,
+            load=lambda: (forecast, baseline, coefficients),
+            stored_tally=None,
+            extra=() if metric in BUILT_IN else (metric,),
+            units=units,
+        )
 
     @cached_property
-    def _parts(self) -> dict[object, "Entry"]:
+    def _narrowed_copies(self) -> dict[object, "Entry"]:
+        """What `within` has returned, by its arguments, so that no copy is scored twice."""
         return {}
 
     @cached_property
-    def _loaded(self) -> tuple[Forecast, Forecast | None, pd.DataFrame]:
+    def _contents(self) -> Contents:
         return self.load()
 
-    @property
-    def _judged(self) -> Forecast:
+    def _rows_with_results(self) -> Forecast:
+        """Return the rows of the forecast that can be scored: those of its units with a result."""
         rows = self.forecast.of_units(self.units)
         return rows.take(~np.isnan(rows["actual"]))
 
 
-def _targets(forecast: Forecast) -> Iterator[Target]:
-    return zip(*(forecast[key].tolist() for key in KEYS), strict=True)
+def _why_one_election_too_good(forecast: Forecast, baseline: Forecast | None) -> str | None:
+    """Return why one election's probabilities or national share cannot be honest, or None.
+
+    Honest years must not hide a copied one, which `--elections` could rank by itself. On a whole
+    forecast, `why_too_good` takes the elections singly only for the states' shares. So a forecast
+    that holds more than those is passed to it again, one election at a time.
+    """
+    has_more_than_shares = "probabilities" in forecast.kinds or len(forecast.of_units("nation")) > 0
+    if len(forecast.elections) < 2 or not has_more_than_shares:
+        return None
+    for year in forecast.elections:
+        if reason := why_too_good(forecast.of_elections(year), baseline):
+            return f"in {year}, {reason}"
+    return None
+
+
+def _row_targets(forecast: Forecast) -> list[Target]:
+    """Return the election and the unit of each row of the forecast."""
+    return list(zip(forecast["election"].tolist(), forecast["unit"].tolist(), strict=True))
+
+
+def _aligned(baseline: Forecast, rows: Forecast, races: Races) -> Forecast:
+    """Return the baseline's forecast for each of these rows, beside those rows' results.
+
+    The baseline is then judged on the same targets and results. It is NaN for a target it lacks.
+    """
+    position_of = {target: position for position, target in enumerate(_row_targets(baseline))}
+    # A position of -1 picks the NaN that is appended to each column.
+    positions = [position_of.get(target, -1) for target in _row_targets(rows)]
+    columns = {
+        name: np.append(baseline[name], np.nan)[positions]
+        for name in baseline.columns
+        if name not in KEYS
+    }
+    columns |= {name: rows[name] for name in (*KEYS, "actual")}
+    return Forecast(columns, baseline.joint, races, check=False)
+
+
+def _nation_alone(forecast: Forecast) -> Forecast:
+    """Return a copy of the forecast's national rows that keeps none of the others in memory."""
+    rows = forecast.of_units("nation")
+    columns = {name: rows[name] for name in rows.columns}
+    return Forecast(columns, forecast.draws, forecast.races, check=False)
 
 
 def check_units(units: str, targets: Collection[Target] | None, metric: Metric) -> None:
+    """Raise a UserError for unknown units, or if the nation is asked for with a state option."""
     check_choice("units", units, ("states", "nation"))
     if units == "nation" and targets is not None:
         raise UserError("--swing picks states, and --units nation scores none. Give one of them.")
@@ -235,18 +293,21 @@ def check_units(units: str, targets: Collection[Target] | None, metric: Metric) 
 
 
 def labels(entries: Sequence[Entry]) -> dict[Entry, str]:
-    """Each entry's name, with its short id or its file where another has the same name."""
-    named = Counter(entry.name for entry in entries)
-    return {
-        entry: f"{entry.name} ({entry.short_id or entry.file or entry.kind})"
-        if named[entry.name] > 1
-        else entry.name
-        for entry in entries
-    }
+    """Return each entry's name, with its short id or its file where another has the same name."""
+    entries_named = Counter(entry.name for entry in entries)
+    label_of = {}
+    for entry in entries:
+        label_of[entry] = entry.name
+        if entries_named[entry.name] > 1:
+            label_of[entry] += f" ({entry.short_id or entry.file or entry.kind})"
+    return label_of
 
 
 def of_models(entries: Sequence[Entry], models: str) -> list[Entry]:
-    """Those of the models that text such as `a,b` names. A published forecast goes by its name."""
+    """Return the entries of the models that are named in text such as `a,b`.
+
+    A forecast that was made elsewhere has no model, and goes by its name, which may hold a comma.
+    """
     known = dict.fromkeys(entry.model or entry.name for entry in entries)
     wanted = [models] if models in known else [name.strip() for name in models.split(",")]
     for name in wanted:
@@ -255,21 +316,26 @@ def of_models(entries: Sequence[Entry], models: str) -> list[Entry]:
 
 
 def current(entries: Sequence[Entry]) -> list[Entry]:
-    """The entries that no newer backtest of the same name, scheme and horizon supersedes."""
-    keys = {e: (e.name, e.validation, e.horizon, e.races.office.name) for e in entries}
-    newest = {keys[entry]: entry.started for entry in sorted(entries, key=lambda e: e.started)}
-    return [e for e in entries if not e.validation or e.started == newest[keys[e]]]
+    """Drop each backtest that has a newer one of the same name, scheme, horizon and office."""
+
+    def slot(entry: Entry) -> tuple[object, ...]:
+        return entry.name, entry.validation, entry.horizon, entry.races.office.name
+
+    oldest_first = sorted(entries, key=lambda entry: entry.started)
+    latest_start = {slot(entry): entry.started for entry in oldest_first}
+    return [e for e in entries if not e.validation or e.started == latest_start[slot(e)]]
 
 
 def contenders(entries: Sequence[Entry]) -> list[Entry]:
-    """The entries that may be ranked: the current ones that nothing excludes."""
+    """Return the entries that may be ranked: not superseded, outdated or too good to be true."""
     return [entry for entry in current(entries) if not entry.exclusion]
 
 
 def swing_states(data: Dataset, margin: float = SWING_MARGIN) -> set[Target]:
-    """The states whose two-party margin in the election before was under `margin` points."""
+    """Return the targets whose two-party margin in the race before was under `margin` points."""
     check_number("The margin of a swing state", margin, 0, 100)
     races = data.races
-    before = races.lagged(races.grid(data.outcomes["actual"]), 1)
-    cycles, units = np.nonzero((np.abs(2 * before - 100) < margin) & races.group("states"))
-    return set(zip(races.elections[cycles].tolist(), races.units[units], strict=True))
+    previous_share = races.lagged(races.grid(data.outcomes["actual"]), 1)  # (elections, units)
+    previous_margin = np.abs(2 * previous_share - 100)
+    rows, columns = np.nonzero((previous_margin < margin) & races.group("states"))
+    return set(zip(races.elections[rows].tolist(), races.units[columns], strict=True))

@@ -1,7 +1,7 @@
 """Entries by horizons: a board for each horizon, all on the same targets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,57 +14,74 @@ from ballotbench.leaderboard import fairness
 from ballotbench.leaderboard.board import Board, Row
 from ballotbench.leaderboard.entry import Entry, Target, check_units, contenders, current
 from ballotbench.leaderboard.ranking import rank
-from ballotbench.leaderboard.tally import size
+from ballotbench.leaderboard.tally import Cover, count_targets
 from ballotbench.leaderboard.targets import (
-    by_completeness,
     check_elections,
     shared_targets,
+    split_by_completeness,
     targets_of,
 )
-from ballotbench.scoring.metrics import MetricLike, find_metric
+from ballotbench.offices import DEFAULT_OFFICE
+from ballotbench.offices.races import Races
+from ballotbench.scoring.metrics import Metric, MetricLike, find_metric
+
+_SUGGESTED_HORIZONS = (1, 30)
+"""The horizons that the error message suggests running if there is no entry at all."""
 
 
 @dataclass(frozen=True, eq=False)
 class Horizons:
+    """The leaderboards of several horizons, which together make a table of entries by horizons."""
+
     boards: Sequence[Board]
-    """One for each horizon, nearest first."""
+    """One board for each horizon, nearest to the election first."""
     notes: Sequence[str]
 
     @cached_property
     def rows(self) -> dict[str, dict[int, Row]]:
-        """By name and horizon, the ranked rows, in the order of the first board that has each."""
+        """The ranked rows by name and horizon, in the order in which the boards first have them."""
         rows: dict[str, dict[int, Row]] = defaultdict(dict)
         for board in self.boards:
             for row in board.ranked:
-                name = _name(row)
+                name = _name_at_every_horizon(row)
                 if board.horizon in rows.get(name, ()):
                     name = f"{row.label} ({row.entry.short_id or board.horizon})"
                 rows[name][board.horizon] = row
         return dict(rows)
 
     @property
+    def widest_board(self) -> Board:
+        """The board with the most targets. One on which nothing can be ranked has fewer."""
+        return max(self.boards, key=lambda board: board.n)
+
+    @property
     def scope(self) -> str:
-        return max(self.boards, key=lambda board: board.n).scope
+        """The sentence that says by what metric and on which targets the entries are ranked."""
+        return self.widest_board.scope
 
     @property
     def table(self) -> pd.DataFrame:
-        """The metric, by name and horizon."""
+        """The boards' metric, with a row for each name and a column for each horizon."""
         metric = self.boards[0].metric.name
-        scores = [{h: row.metrics[metric] for h, row in own.items()} for own in self.rows.values()]
+        scores = []
+        for row_by_horizon in self.rows.values():
+            scores.append({horizon: row.metrics[metric] for horizon, row in row_by_horizon.items()})
+        names = pd.Index(list(self.rows), name="name")
         horizons = pd.Index([board.horizon for board in self.boards], name="horizon")
-        return pd.DataFrame(scores, pd.Index([*self.rows], name="name"), horizons, float)
+        return pd.DataFrame(scores, index=names, columns=horizons, dtype=float)
 
     @property
     def caveats(self) -> list[str]:
-        absent = defaultdict(list)
+        """The notes, then who is not ranked and why, and then each caveat of the boards once."""
+        names_by_reason = defaultdict(list)
         for board in self.boards:
             for row in board.unranked:
-                absent[row.reason].append(row.label)
-        return [
-            *self.notes,
-            *(f"{listed(names)}: not ranked, {reason}." for reason, names in absent.items()),
-            *dict.fromkeys(line for board in self.boards for line in board.caveats),
+                names_by_reason[row.why_unranked].append(row.label)
+        unranked = [
+            f"{listed(names)}: not ranked, {why}." for why, names in names_by_reason.items()
         ]
+        board_caveats = dict.fromkeys(caveat for board in self.boards for caveat in board.caveats)
+        return [*self.notes, *unranked, *board_caveats]
 
 
 def by_horizon(
@@ -80,76 +97,150 @@ def by_horizon(
     fold: bool = True,
     fill: Callable[[int], Entry] | None = None,
 ) -> Horizons:
-    """Rank at these horizons, or at all. `fill` gives a horizon's filler; the rest is as `rank`.
+    """Rank the entries at each of these horizons, or at all of theirs, on one set of targets.
 
     The targets are those shared by the backtests that were run at several of the horizons, or
-    with `common` by all entries. Any other entry is ranked if it covers them.
+    with `common` by all entries. Any other entry is ranked if it covers them. `fill` returns the
+    filler for a horizon, and the other options are as in `ranking.rank`.
     """
-    check_units(units, targets, chosen := find_metric(metric))
-    entries = [entry for entry in current([*entries]) if entry.validation in (None, validation)]
-    known = sorted({entry.horizon for entry in entries})
-    horizons = sorted(set(horizons or known or [1, 30]))
-    if lacking := ",".join(str(horizon) for horizon in horizons if horizon not in known):
-        office = "".join(
-            f" office={e.races.office.name}" for e in entries[:1] if not e.races.national
-        )
-        raise UserError(
-            f"No entry is at a horizon of {lacking} days. Make some, as with "
-            f"`ballotbench run -m model=poll_average horizon={lacking} "
-            f"validation={validation}{office}`."
-        )
+    metric = find_metric(metric)
+    check_units(units, targets, metric)
+    entries = [entry for entry in current(list(entries)) if entry.validation in (None, validation)]
+    horizons = _choose_horizons(horizons, entries, validation)
     entries = [entry for entry in entries if entry.horizon in horizons]
     races = entries[0].races
-    tallies = {entry: entry.within(targets, chosen, units).tally for entry in entries}
-    check_elections(races, asked := races.parse_elections(elections), tallies.values())
-    # An excluded entry stays on its horizon's board, but has no say in the targets.
-    competing = contenders(entries)
-    tallies = {entry: tallies[entry] for entry in competing}
-    elections = asked or by_completeness(competing)[0] or None
-    covers = {entry: tally.cover(chosen.column, elections) for entry, tally in tallies.items()}
 
-    backtests = [entry for entry in competing if entry.validation and covers[entry]]
-    runs = Counter(entry.family for entry in backtests)
-    deciding = [entry for entry in backtests if runs[entry.family] > 1] or backtests
-    deciding = competing if common or not deciding else deciding
-    shared = shared_targets({entry: tallies[entry] for entry in deciding}, chosen, elections)
-    years, notes = {year for year, _ in shared}, []
-    if fewer := {year for cover in covers.values() for year in cover} - years:
-        names = sorted({e.family for e in deciding if covers[e] and fewer - covers[e].keys()})
-        notes.append(
-            f"Every column is on the same targets, which leaves out {races.span(fewer)} "
-            f"for the sake of {listed(names)}."
-        )
-    # Dropping whole elections needs no rows; dropping states does.
-    if any(size(tally.cover(chosen.column, years)) > len(shared) for tally in tallies.values()):
+    # Find what each entry covers. An excluded entry stays on its board, but has no say.
+    tallies = {entry: entry.within(targets, metric, units).tally for entry in entries}
+    requested_years = races.parse_elections(elections)
+    check_elections(races, requested_years, tallies.values())
+    competing = contenders(entries)
+    complete_years, _ = split_by_completeness(competing)
+    counted_years = requested_years or complete_years or None
+    covers = {entry: tallies[entry].cover(metric.column, counted_years) for entry in competing}
+
+    # Choose the targets of every board.
+    deciding = _entries_that_decide_targets(covers, common)
+    shared = shared_targets({entry: tallies[entry] for entry in deciding}, metric, counted_years)
+    years = {year for year, _ in shared}
+    # Naming the elections is enough, and loads no forecasts, unless single states must be dropped.
+    covers_in_years = (tallies[entry].cover(metric.column, years) for entry in competing)
+    if any(count_targets(cover) > len(shared) for cover in covers_in_years):
         targets = shared
-    options: Any = {"validation": validation, "targets": targets, "units": units, "fold": fold}
+
+    # Rank each horizon.
     boards = []
     for horizon in horizons:
-        here = [entry for entry in entries if entry.horizon == horizon]
         filler = fill(horizon) if fill else None
-        gaps = [shared - targets_of(covers[entry]) for entry in here if entry in covers]
-        if gaps and all(gaps) and not filler:
-            raise UserError(
-                f"No entry covers the others' targets {counted(horizon, 'day')} before the "
-                "election. Add --common, or leave that horizon out."
-            )
-        board = rank(here, chosen, horizon=horizon, elections=years or None, fill=filler, **options)
+        if not filler:
+            _check_some_entry_covers(shared, covers, horizon)
+        board = rank(
+            [entry for entry in entries if entry.horizon == horizon],
+            metric,
+            validation=validation,
+            horizon=horizon,
+            elections=years or None,
+            targets=targets,
+            units=units,
+            fold=fold,
+            fill=filler,
+        )
+        # The notes are made once for all the boards, below.
         boards.append(replace(board, notes=()))
-    ranked = [row for board in boards for row in board.ranked]
-    whole = (row.entry.within(targets, chosen, units) for row in ranked if not row.filled)
-    if len({tuple(entry.tally.cover(chosen.column, years).items()) for entry in whole}) > 1:
+    _check_same_results(boards, metric, targets, years)
+
+    notes = _dropped_elections_notes(races, covers, deciding, years)
+    return Horizons(boards, notes + _fairness_notes(boards, requested_years))
+
+
+def _choose_horizons(
+    requested: Collection[int] | None, entries: Sequence[Entry], validation: str
+) -> list[int]:
+    """Return the requested horizons in order, or else the entries'. Each must have an entry."""
+    available = {entry.horizon for entry in entries}
+    horizons = sorted(set(requested or available or _SUGGESTED_HORIZONS))
+    lacking = ",".join(str(horizon) for horizon in horizons if horizon not in available)
+    if lacking:
+        settings = f"model=poll_average horizon={lacking} validation={validation}"
+        if entries and entries[0].races.office.name != DEFAULT_OFFICE:
+            settings += f" office={entries[0].races.office}"
+        raise UserError(
+            f"No entry is at a horizon of {lacking} days. Make some, as with "
+            f"`ballotbench run -m {settings}`."
+        )
+    return horizons
+
+
+def _entries_that_decide_targets(covers: Mapping[Entry, Cover], common: bool) -> list[Entry]:
+    """Return the entries whose shared targets become those of the whole table.
+
+    They are the backtests that were run at several horizons, since the table is there to follow
+    those. Failing such, they are all the backtests. With `common`, or no backtest, all decide.
+    """
+    backtests = [entry for entry, cover in covers.items() if entry.validation and cover]
+    if common or not backtests:
+        return list(covers)
+    runs_of_config = Counter(entry.family for entry in backtests)
+    return [entry for entry in backtests if runs_of_config[entry.family] > 1] or backtests
+
+
+def _check_some_entry_covers(
+    targets: set[Target], covers: Mapping[Entry, Cover], horizon: int
+) -> None:
+    """Raise a UserError if this horizon has entries, and none of them covers all the targets."""
+    covers_at_horizon = [cover for entry, cover in covers.items() if entry.horizon == horizon]
+    if covers_at_horizon and not any(targets <= targets_of(cover) for cover in covers_at_horizon):
+        raise UserError(
+            f"No entry covers the others' targets {counted(horizon, 'day')} before the "
+            "election. Add --common, or leave that horizon out."
+        )
+
+
+def _check_same_results(
+    boards: Sequence[Board],
+    metric: Metric,
+    targets: Collection[Target] | None,
+    elections: Collection[int],
+) -> None:
+    """Raise a UserError unless the ranked entries of all boards were scored on the same results."""
+    distinct_covers = set()
+    for board in boards:
+        for row in board.ranked:
+            # A filled row's entry has only some of the targets, so its cover is bound to differ.
+            if not row.filled:
+                tally = row.entry.within(targets, metric, board.units).tally
+                distinct_covers.add(tuple(tally.cover(metric.column, elections).items()))
+    if len(distinct_covers) > 1:
         raise UserError("The horizons were scored against different results. Run them again.")
+
+
+def _dropped_elections_notes(
+    races: Races, covers: Mapping[Entry, Cover], deciding: Sequence[Entry], kept_years: set[int]
+) -> list[str]:
+    """Name the elections that the table leaves out, and the deciding entries that lack them."""
+    dropped_years = {year for cover in covers.values() for year in cover} - kept_years
+    if not dropped_years:
+        return []
+    lacking = [entry for entry in deciding if covers[entry] and dropped_years - set(covers[entry])]
+    names = sorted({entry.family for entry in lacking})
+    return [
+        f"Every column is on the same targets, which leaves out {races.span(dropped_years)} "
+        f"for the sake of {listed(names)}."
+    ]
+
+
+def _fairness_notes(boards: Sequence[Board], elections: Collection[int] | None) -> list[str]:
+    """Say what the boards' runs left out, and how the ranked ones differ in data and training."""
     shown = {row.entry: row.label for board in boards for row in board.rows}
-    notes += fairness.left_out(shown, asked)
-    notes += fairness.among_many({row.entry: _name(row) for row in ranked}, None)
-    return Horizons(boards, notes)
+    ranked = {row.entry: _name_at_every_horizon(row) for board in boards for row in board.ranked}
+    return fairness.left_out_notes(shown, elections) + fairness.uneven_board_notes(ranked, None)
 
 
-def _name(row: Row) -> str:
-    """A folded sweep's best config may be another at each horizon."""
-    return (
-        f"{row.entry.model} [best of a sweep]"
-        if row.best_of > 1
-        else row.label.replace(row.entry.name, row.entry.family, 1)
-    )
+def _name_at_every_horizon(row: Row) -> str:
+    """Return the row's label without its horizon, so that one config's runs share a name.
+
+    A folded sweep goes by its model, since its best config may be another at each horizon.
+    """
+    if row.best_of > 1:
+        return f"{row.entry.model} [best of a sweep]"
+    return row.label.replace(row.entry.name, row.entry.family, 1)

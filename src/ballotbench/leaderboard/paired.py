@@ -1,8 +1,11 @@
-"""The paired t-test over elections. States err together, so they are never its unit.
+"""The paired t-test of two entries over elections.
 
-The test is on the logarithm of each election's score, so that a tenth more error is the same
-evidence in a calm year as in a wild one. Arrays have the elections on their last axis, and may
-have many entries on the first.
+States err together, so the election is the unit of evidence, and never the state. The test is on
+the logarithm of each election's score, so that a tenth more error is the same evidence in a calm
+year as in a wild one.
+
+A loss is a score turned so that less is better. Arrays have the shape (..., elections), so many
+entries can be tested at once.
 """
 
 from typing import NamedTuple
@@ -15,135 +18,186 @@ from ballotbench.leaderboard.tally import Yearly
 from ballotbench.scoring.metrics import Metric
 
 ALPHA = 0.05
+"""The significance level of every test."""
 ROUNDING = 1e-10
-"""Scores nearer than this are equal."""
+"""Scores that are nearer than this count as equal."""
 
 
-class Gap(NamedTuple):
-    """How much worse one entry is than another. Each 95% interval excludes 0 just if p < 0.05."""
+class PairedTest(NamedTuple):
+    """How much worse an entry is than its rival. Each 95% interval excludes 0 just if p < 0.05."""
 
     difference: Array
-    """In the metric's units."""
+    """The entry's loss minus the rival's, in the metric's units."""
     low: Array
     high: Array
     p_value: Array
-    """Missing where nothing can be tested, as with one election."""
+    """It is missing where nothing can be tested, as with one election."""
     skill: Array
-    """One minus its loss over the other's."""
+    """One minus the entry's loss over the rival's."""
     skill_low: Array
     skill_high: Array
 
 
-class _Test(NamedTuple):
+class _TTest(NamedTuple):
+    """The ends of a 95% interval, and the t statistic."""
+
     low: Array
     high: Array
     t: Array
 
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
-def gap(metric: Metric, one: Yearly, other: Yearly, sizes: Array) -> Gap:
-    """`sizes` has the number of targets in each election."""
-    own, theirs = loss(metric, one), loss(metric, other)
-    difference = np.where(np.abs(own - theirs) < ROUNDING, 0.0, own - theirs)
+def paired_test(metric: Metric, entry: Yearly, rival: Yearly, target_counts: Array) -> PairedTest:
+    """Test whether the entry and its rival differ on this metric, over the same elections.
+
+    `target_counts` holds the number of targets in each election.
+    """
+    entry_loss = pooled_loss(metric, entry)
+    rival_loss = pooled_loss(metric, rival)
+    difference = _without_rounding_error(entry_loss - rival_loss)
     if metric.best == "near":
-        # The other's bias or coverage can be ideal by chance, so a ratio to it means nothing.
-        test, ratios = _test_of_sizes(metric, one, other), np.full((3, *difference.shape), np.nan)
+        test = _test_distances_from_ideal(metric, entry, rival)
+        # The rival's bias or coverage can be ideal by chance, so a ratio to it means nothing.
+        ratios = np.full((3, *difference.shape), np.nan)
     else:
-        test, ends = _test_of_logs(metric, one, other, sizes, np.sign(difference))
-        ratios = np.array([own / theirs, *ends])
-        ratios = np.where((theirs > 0) & (theirs < np.inf), ratios, np.nan)
-    # Where the usual election and the pooled score favour different entries, nothing is shown.
-    p_value = np.minimum(2 * stdtr(len(sizes) - 1, -test.t), 1)
-    p_value = np.where(np.isinf(difference) & (len(sizes) > 1), 0.0, p_value)
-    low, high = np.minimum(test.low, difference), np.maximum(test.high, difference)
-    skill, most, least = 1 - ratios
-    return Gap(
-        difference, low, high, p_value, skill, np.minimum(least, skill), np.maximum(most, skill)
+        test, ratio_interval = _test_log_losses(metric, entry, rival, target_counts)
+        # t is positive if the typical election favours the same entry as the pooled score.
+        test = test._replace(t=np.sign(difference) * test.t)
+        ratios = np.array([entry_loss / rival_loss, *ratio_interval])
+        ratios = np.where((rival_loss > 0) & (rival_loss < np.inf), ratios, np.nan)
+    skill, skill_high, skill_low = 1 - ratios
+
+    # The p-value is two-sided. A negative t gives 1, since the evidence then points both ways.
+    elections = len(target_counts)
+    p_value = np.minimum(2 * stdtr(elections - 1, -test.t), 1)
+    p_value = np.where(np.isinf(difference) & (elections > 1), 0.0, p_value)
+    # The intervals are those of the typical election, widened to hold the pooled figures.
+    return PairedTest(
+        difference=difference,
+        low=np.minimum(test.low, difference),
+        high=np.maximum(test.high, difference),
+        p_value=p_value,
+        skill=skill,
+        skill_low=np.minimum(skill_low, skill),
+        skill_high=np.maximum(skill_high, skill),
     )
 
 
-def loss(metric: Metric, yearly: Yearly) -> Array:
-    """The pooled score, such that less is better."""
-    return np.asarray(metric.loss(metric.value(yearly.pooled)))
+def pooled_loss(metric: Metric, scores: Yearly) -> Array:
+    """Return the metric over all elections together, turned so that less is better."""
+    return np.asarray(metric.loss(metric.value(scores.pooled)))
 
 
-def evidence(metric: Metric, yearly: Yearly, sizes: Array) -> Array:
-    """What is tested of each election: log(1 + the sum of its targets' losses).
+def tested_values(metric: Metric, scores: Yearly, target_counts: Array) -> Array:
+    """Return the value that is tested for each election: log(1 + the sum of its targets' losses).
 
     The 1 keeps an election with next to no error from deciding the test. Bias and coverage are
-    judged on their means over all elections, so they keep their own scale.
+    judged on their means over all elections, so they get no logarithm.
     """
     if metric.best == "near":
-        return _loss_parts(metric, yearly)
-    totals = _totals(metric, yearly, sizes)
+        return _loss_contributions(metric, scores)
+    totals = _total_losses(metric, scores, target_counts)
     return np.asarray(np.sign(totals) * np.log1p(np.abs(totals)))
 
 
-def _totals(metric: Metric, yearly: Yearly, sizes: Array) -> Array:
-    # An election of nothing but toss-ups has no accuracy, and counts as a usual one.
-    means = np.where(yearly.counts == 0, yearly.pooled[..., None], yearly.means)
-    return np.asarray(metric.loss(means) * sizes)
+def difference_contributions(metric: Metric, entry: Yearly, rival: Yearly) -> Array:
+    """Split the entry's loss minus its rival's into a part for each group, such as each state.
 
-
-def _test_of_logs(
-    metric: Metric, one: Yearly, other: Yearly, sizes: Array, direction: Array
-) -> tuple[_Test, Array]:
-    """The test with its interval in the metric's units, and the ends of the losses' ratio."""
-    test = _t_test(evidence(metric, one, sizes) - evidence(metric, other, sizes))
-    totals = [np.abs(_totals(metric, yearly, sizes)) for yearly in (one, other)]
-    # A small rise in log(total) raises log(1 + total) by total / (1 + total) as much.
-    slope = sum((total / (1 + total)).mean(axis=-1) for total in totals) / 2
-    ratios = metric.value(np.exp(np.array([test.low, test.high]) / np.maximum(slope, ROUNDING)))
-    # Two losses with the sum s and the ratio r differ by s (r - 1) / (r + 1).
-    both = sum(metric.value(total.sum(axis=-1) / sizes.sum()) for total in totals)
-    low, high = both * (1 - 2 / (ratios + 1))
-    return _Test(low, high, direction * test.t), ratios
-
-
-def _test_of_sizes(metric: Metric, one: Yearly, other: Yearly) -> _Test:
-    """Two biases differ in size only if their difference and their sum both differ from zero."""
-    first, second = (
-        _deviations(metric, yearly) * yearly.means.shape[-1] for yearly in (one, other)
-    )
-    apart, summed = _t_test(first - second), _t_test(first + second)
-    ends = [
-        (np.abs(total + step) - np.abs(total - step)) / 2
-        for total in (summed.low, summed.high)
-        for step in (apart.low, apart.high)
-    ]
-    weaker = np.minimum(np.abs(apart.t), np.abs(summed.t))
-    return _Test(np.min(ends, axis=0), np.max(ends, axis=0), weaker)
-
-
-def _t_test(values: Array) -> _Test:
-    """Of their mean. One election, or an infinite score, leaves it missing."""
-    values = np.where(np.abs(values) < ROUNDING, 0.0, values)
-    mean, elections = values.mean(axis=-1), values.shape[-1]
-    squares = np.square(values - mean[..., None]).sum(axis=-1)
-    error = np.sqrt(squares / (elections - 1) / elections)
-    # Counts of wrong calls can differ alike in every election. Then only the signs are evidence.
-    by_signs = np.abs(mean) / -stdtrit(elections - 1, max(0.5**elections, ROUNDING))
-    error = np.where(error < ROUNDING, by_signs, error)
-    reach = stdtrit(elections - 1, 1 - ALPHA / 2) * error
-    return _Test(mean - reach, mean + reach, np.where(error == 0, 0.0, mean / error))
-
-
-def gap_parts(metric: Metric, one: Yearly, other: Yearly) -> Array:
-    """Each group's part of the difference between two entries' losses; the parts sum to it."""
-    if np.isinf(one.means).any() and np.isinf(other.means).any():
-        return np.full(len(one.means), np.nan)
-    parts = _loss_parts(metric, one) - _loss_parts(metric, other)
+    The parts sum to the difference. They are missing if both losses are infinite.
+    """
+    if np.isinf(entry.means).any() and np.isinf(rival.means).any():
+        return np.full(len(entry.means), np.nan)
+    parts = _loss_contributions(metric, entry) - _loss_contributions(metric, rival)
     if metric.root_of:
-        # The difference of two roots is that of their squares over their sum.
-        parts = parts / max(metric.value(one.pooled) + metric.value(other.pooled), ROUNDING)
-    return np.where(np.abs(parts) < ROUNDING, 0.0, parts)
+        # sqrt(a) - sqrt(b) = (a - b) / (sqrt(a) + sqrt(b))
+        parts = parts / max(metric.value(entry.pooled) + metric.value(rival.pooled), ROUNDING)
+    return _without_rounding_error(parts)
 
 
-def _loss_parts(metric: Metric, yearly: Yearly) -> Array:
-    parts = _deviations(metric, yearly)
-    below = parts.sum(axis=-1, keepdims=True) < 0
-    return np.where(below if metric.best == "near" else metric.best == "high", -parts, parts)
+def _total_losses(metric: Metric, scores: Yearly, target_counts: Array) -> Array:
+    """Return the sum of the targets' losses in each election."""
+    # An election of nothing but toss-ups has no accuracy, and is given the entry's overall one.
+    means = np.where(scores.counts == 0, scores.pooled[..., None], scores.means)
+    return np.asarray(metric.loss(means) * target_counts)
 
 
-def _deviations(metric: Metric, yearly: Yearly) -> Array:
-    return Yearly(yearly.means - metric.ideal, yearly.counts).shares
+def _test_log_losses(
+    metric: Metric, entry: Yearly, rival: Yearly, target_counts: Array
+) -> tuple[_TTest, Array]:
+    """Run the t-test on the elections' differences in log(1 + total loss).
+
+    Return the test, with its interval converted to a difference in the metric's units, and the
+    same interval as a ratio of the entry's loss to the rival's, of the shape (2, ...).
+    """
+    test = _t_test(
+        tested_values(metric, entry, target_counts) - tested_values(metric, rival, target_counts)
+    )
+    totals = [np.abs(_total_losses(metric, scores, target_counts)) for scores in (entry, rival)]
+    # A small rise in log(total) raises log(1 + total) by total / (1 + total) times as much.
+    slope = sum((total / (1 + total)).mean(axis=-1) for total in totals) / 2
+    log_ratios = np.array([test.low, test.high]) / np.maximum(slope, ROUNDING)
+    ratios = metric.value(np.exp(log_ratios))
+    # Two losses with the sum s and the ratio r differ by s (r - 1) / (r + 1).
+    sum_of_losses = sum(metric.value(total.sum(axis=-1) / target_counts.sum()) for total in totals)
+    low, high = sum_of_losses * (1 - 2 / (ratios + 1))
+    return _TTest(low, high, test.t), ratios
+
+
+def _test_distances_from_ideal(metric: Metric, entry: Yearly, rival: Yearly) -> _TTest:
+    """Test whether two biases, or two coverages' misses of their level, a and b, differ in size.
+
+    Since a^2 - b^2 = (a - b)(a + b), they do only if both their difference and their sum differ
+    from zero. The result is therefore the weaker of those two t-tests.
+    """
+    elections = entry.means.shape[-1]
+    # These are scaled so that their plain mean over the elections is the pooled figure.
+    entry_deviations = _deviation_contributions(metric, entry) * elections
+    rival_deviations = _deviation_contributions(metric, rival) * elections
+    of_difference = _t_test(entry_deviations - rival_deviations)
+    of_sum = _t_test(entry_deviations + rival_deviations)
+    # |a| - |b| = (|sum + difference| - |sum - difference|) / 2, at each corner of the intervals.
+    corners = [
+        (np.abs(total + difference) - np.abs(total - difference)) / 2
+        for total in (of_sum.low, of_sum.high)
+        for difference in (of_difference.low, of_difference.high)
+    ]
+    weaker_t = np.minimum(np.abs(of_difference.t), np.abs(of_sum.t))
+    return _TTest(np.min(corners, axis=0), np.max(corners, axis=0), weaker_t)
+
+
+def _t_test(values: Array) -> _TTest:
+    """Run a one-sample t-test of whether the mean over the last axis, the elections, is 0.
+
+    With one election, or an infinite value, the results are missing.
+    """
+    values = _without_rounding_error(values)
+    elections = values.shape[-1]
+    mean = values.mean(axis=-1)
+    sum_of_squares = np.square(values - mean[..., None]).sum(axis=-1)
+    standard_error = np.sqrt(sum_of_squares / (elections - 1) / elections)
+    # Counts of wrong calls can differ by the same number in every election. Then only the signs
+    # are evidence, so we take the standard error that gives the sign test's p-value.
+    sign_test_t = -stdtrit(elections - 1, max(0.5**elections, ROUNDING))
+    standard_error = np.where(standard_error < ROUNDING, np.abs(mean) / sign_test_t, standard_error)
+    half_width = stdtrit(elections - 1, 1 - ALPHA / 2) * standard_error
+    t = np.where(standard_error == 0, 0.0, mean / standard_error)
+    return _TTest(mean - half_width, mean + half_width, t)
+
+
+def _loss_contributions(metric: Metric, scores: Yearly) -> Array:
+    """Return each election's part of the pooled distance from the ideal, so that more is worse."""
+    parts = _deviation_contributions(metric, scores)
+    if metric.best == "near":
+        is_below_ideal = parts.sum(axis=-1, keepdims=True) < 0
+        return np.where(is_below_ideal, -parts, parts)
+    return -parts if metric.best == "high" else parts
+
+
+def _deviation_contributions(metric: Metric, scores: Yearly) -> Array:
+    """Return each election's part of the pooled mean score minus the metric's ideal."""
+    return Yearly(scores.means - metric.ideal, scores.counts).contributions
+
+
+def _without_rounding_error(differences: Array) -> Array:
+    """Set to exactly 0 the differences that are no more than rounding error."""
+    return np.where(np.abs(differences) < ROUNDING, 0.0, differences)

@@ -1,34 +1,23 @@
-"""Rank the entries that were scored on the same targets, and say why the others are not."""
+"""Rank the entries that were scored on the same targets, and say why the others have no rank."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ballotbench.core.errors import UserError
 from ballotbench.leaderboard import fairness
-from ballotbench.leaderboard.board import Board, Part, Row, flags
-from ballotbench.leaderboard.entry import Entry, Target, check_units, current, labels
-from ballotbench.leaderboard.exclusion import Exclusion
-from ballotbench.leaderboard.line import draw_line
-from ballotbench.leaderboard.paired import ROUNDING
-from ballotbench.leaderboard.skill import reference, skills
-from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, Yearly, size, sizes
-from ballotbench.leaderboard.targets import (
-    by_completeness,
-    check_elections,
-    shared_targets,
-    shortfall,
-    targets_of,
-    widest_cover,
-)
+from ballotbench.leaderboard.advice import board_flags
+from ballotbench.leaderboard.board import Board, PatternStanding, Row
+from ballotbench.leaderboard.entry import Entry, Target, check_units, labels
+from ballotbench.leaderboard.ordering import order_and_test, order_unranked
+from ballotbench.leaderboard.reasons import Cause, Reason
+from ballotbench.leaderboard.selection import Selection, select_targets
+from ballotbench.leaderboard.skill import Skill, choose_reference, measure_skills
+from ballotbench.leaderboard.tally import ANY_SCORE, count_targets
+from ballotbench.leaderboard.targets import shortfall
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
-from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN, Metric, MetricLike, find_metric
-
-UNFOLDED = 10
-"""Up to this many configs of one model keep a row each."""
+from ballotbench.offices.races import Races
+from ballotbench.scoring.metrics import PATTERN, Metric, MetricLike, find_metric
 
 
 def rank(
@@ -44,172 +33,187 @@ def rank(
     fold: bool = True,
     fill: Entry | None = None,
 ) -> Board:
-    """The board of one scheme and horizon, on the widest set of targets that any entry covers.
+    """Make the leaderboard of one validation scheme and horizon.
 
-    `elections` and `targets` (such as `swing_states`) narrow that set, and `common` narrows it
-    to what every entry covers. `fold` leaves only the best row of a large sweep.
-    An entry with an `Exclusion` has no rank, and no say in the targets. Incomplete elections
-    count only if `elections` names them.
-    With `units="nation"` the targets are the national results. `fill` lends its
-    forecasts to each entry that has some of the targets and lacks others.
+    The board's targets are the widest set that any entry covers. An entry is ranked only if it
+    covers exactly those, and the others follow with the reason.
+
+    Args:
+        entries: The backtests and published forecasts, of any scheme and horizon.
+        metric: What to rank by.
+        validation, horizon: Which entries belong on this board.
+        elections: Only these elections. An incomplete election counts only if it is named here.
+        targets: Only these targets, such as those of `swing_states`.
+        units: `states`, or `nation` to rank the national forecasts.
+        common: Only the targets that every entry covers.
+        fold: Whether a large sweep is shown as its best row alone.
+        fill: An entry that lends its forecasts to those that lack some of the targets.
     """
-    check_units(units, targets, chosen := find_metric(metric))
-    here: list[Entry] = []
-    elsewhere: list[Entry] = []
-    for entry in entries:
-        belongs = entry.validation in (None, validation) and entry.horizon == horizon
-        (here if belongs else elsewhere).append(entry)
-    races = here[0].races if here else PRESIDENTIAL_CALENDAR
-    for entry in (entry for entry in here if entry.races.office.name != races.office.name):
-        raise UserError(f"{entry.name} is for another office than {here[0].name}. Rank it apart.")
-    if units == "nation" and not races.national:
-        raise UserError(
-            f"The races for {races.office.name} add up to no national vote. Drop --units."
-        )
+    metric = find_metric(metric)
+    check_units(units, targets, metric)
+    entries, elsewhere = _split_by_setting(entries, validation, horizon)
+    races = _races_of(entries, units)
     elections = races.parse_elections(elections)
-    scored = {entry: entry.within(targets, chosen, units) for entry in here}
-    check_elections(races, elections, [one.tally for one in scored.values()])
-    excluded = _exclusions(here)
-    contenders, asked = dict.fromkeys(e for e in here if e not in excluded), elections
-    incomplete: list[int] = []
-    if elections is None:
-        complete, partial = by_completeness(contenders)
-        if complete and partial:
-            elections, incomplete = complete, partial
-    filled = {}
-    if fill:
-        filler = fill.within(targets, chosen, units)
-        filled = _gaps({e: scored[e].tally for e in contenders}, filler, chosen, elections)
-        scored |= {entry: scored[entry].filled(gaps, filler) for entry, gaps in filled.items()}
-    tallies = {entry: one.tally for entry, one in scored.items()}
-    if common and (
-        shared := shared_targets({e: tallies[e] for e in contenders}, chosen, elections)
-    ):
-        elections = {year for year, _ in shared}
-        for entry, tally in tallies.items():
-            # Dropping whole elections needs no rows; dropping states does.
-            if size(tally.cover(ANY_SCORE, elections)) > len(shared):
-                tallies[entry] = scored[entry].within(shared, chosen, units).tally
-    covers = {entry: tally.cover(chosen.column, elections) for entry, tally in tallies.items()}
 
-    widest = widest_cover({entry: covers[entry] for entry in contenders})
-    able = {entry: tallies[entry] for entry in contenders if widest and covers[entry] == widest}
-    base = reference(able, chosen, widest)
-    # Skill comes with a test against the baseline.
-    tested = {entry: cover for entry, cover in covers.items() if not entry.exclusion}
-    rows, skill = [], skills(tallies, tested, chosen, base)
-    for entry, label in labels(here).items():
-        tally, cover = tallies[entry], covers[entry]
-        # One that lacks this metric still shows the scores that it has.
-        shown = cover or tally.cover(ANY_SCORE, elections)
-        reason: str | None = f"has no {chosen.name}"
-        if cover or (widest and not shown):
-            reason = shortfall(races, cover, widest)
-        if entry.national and units == "states":
-            command = f"ballotbench leaderboard {flags(validation, horizon, 'nation')}"
-            reason = f"forecasts only the nation: `{command}` ranks it"
-        elif units == "nation" and not tally.cover(ANY_SCORE, None):
-            reason = "has no national forecast"
-        if exclusion := excluded.get(entry):
-            reason = exclusion.value
-        facts: dict[str, Any] = {"reason": reason, "exclusion": exclusion}
-        facts["lacks_metric"] = reason == f"has no {chosen.name}"
-        facts |= skill.get(entry, {}) | {"filled": len(filled.get(entry, ()))}
-        rows.append(Row(entry, label, list(shown), tally.values(shown), **facts))
+    # Choose the races.
+    selection = select_targets(
+        entries,
+        races,
+        metric,
+        elections=elections,
+        targets=targets,
+        units=units,
+        common=common,
+        fill=fill,
+    )
+    cover = selection.board_cover
 
-    contest = [row for row in rows if not row.reason]
-    ranked = _ranked(contest, tallies, chosen, widest, fold)
+    # Score every entry.
+    reference = choose_reference(selection.tallies_to_rank, metric, cover)
+    nation_flags = board_flags(validation, horizon, "nation")
+    reasons = {
+        entry: _why_unranked(entry, selection, races, metric, units, nation_flags)
+        for entry in entries
+    }
+    rows = _scored_rows(selection, metric, reference, reasons)
+    rows_to_rank = [row for row in rows if not row.why_unranked]
+    other_rows = [row for row in rows if row.why_unranked]
+
+    # Order the rows, and test each against the leader.
+    ranked = order_and_test(rows_to_rank, selection.tallies, metric, cover, fold)
+    unranked = order_unranked(other_rows, selection.covers, metric, fold)
     pattern = None
-    if chosen.name == "rmse" and units == "states" and len(widest) > 1 and len(ranked) > 1:
-        by_pattern = _ranked(contest, tallies, PATTERN, widest, fold)
-        pattern = Part(by_pattern[0].label, sum(not row.tied_with_leader for row in by_pattern))
-    unranked = sorted((row for row in rows if row.reason), key=lambda r: _order(r, chosen))
-    unranked = _folded(unranked) if fold else unranked
-    unranked.sort(key=lambda row: (-size(covers[row.entry]), row.reason))
-    rows = ranked + unranked
-    notes = fairness.left_out({r.entry: r.label for r in rows if r.entry in contenders}, asked)
-    notes += fairness.among_many({row.entry: row.label for row in ranked}, base)
-    setting = chosen, races, validation, horizon, list(widest), size(widest), rows, elsewhere
-    return Board(*setting, incomplete, units, pattern, notes, fill.name if fill else None)
+    if metric.name == "rmse" and units == "states" and len(cover) > 1 and len(ranked) > 1:
+        pattern = _pattern_standing(rows_to_rank, selection, fold)
+
+    contenders = {row.entry: row.label for row in ranked + unranked if not row.is_excluded}
+    notes = fairness.left_out_notes(contenders, elections)
+    notes += fairness.uneven_board_notes({row.entry: row.label for row in ranked}, reference)
+    return Board(
+        metric=metric,
+        races=races,
+        validation=validation,
+        horizon=horizon,
+        elections=list(cover),
+        n=count_targets(cover),
+        rows=ranked + unranked,
+        elsewhere=elsewhere,
+        incomplete=selection.incomplete_elections,
+        units=units,
+        pattern=pattern,
+        notes=notes,
+        fill=fill.name if fill else None,
+    )
 
 
 def rank_each_election(
     entries: Sequence[Entry], metric: MetricLike = "rmse", **options: Any
 ) -> list[Board]:
-    """A board for each election that has a published forecast, of the entries that cover it."""
-    targets, horizon = options.get("targets"), options.get("horizon", 1)
-    published = [e for e in entries if e.kind == "published" and e.horizon == horizon]
-    check_units(units := options.get("units", "states"), targets, find_metric(metric))
-    tallies = [entry.within(targets, units=units).tally for entry in published]
+    """Make a board for each election that has a published forecast. The options are as in `rank`.
+
+    An entry with no forecast for an election is left off that election's board.
+    """
+    targets = options.get("targets")
+    horizon = options.get("horizon", 1)
+    units = options.get("units", "states")
+    check_units(units, targets, find_metric(metric))
+    published_years: set[int] = set()
+    for entry in entries:
+        if entry.kind == "published" and entry.horizon == horizon:
+            published_years.update(entry.within(targets, units=units).tally.elections)
+
     boards = []
-    for year in sorted({year for tally in tallies for year in tally.elections}):
+    for year in sorted(published_years):
         options["elections"] = [year]
         board = rank(entries, metric, **options)
+        # A national model keeps its row among the states, which says where to find it ranked.
         rows = [r for r in board.rows if r.elections or (r.entry.national and units == "states")]
         boards.append(replace(board, rows=rows, election=year))
     return boards
 
 
-def _exclusions(entries: Sequence[Entry]) -> dict[Entry, Exclusion]:
-    newest, excluded = set(current(entries)), {}
+def _split_by_setting(
+    entries: Iterable[Entry], validation: str, horizon: int
+) -> tuple[list[Entry], list[Entry]]:
+    """Return the entries of this validation scheme and horizon, and then all the others.
+
+    A published forecast has no scheme, and belongs with either.
+    """
+    on_board, elsewhere = [], []
     for entry in entries:
-        if entry not in newest:
-            excluded[entry] = Exclusion.SUPERSEDED
-        elif entry.exclusion:
-            excluded[entry] = entry.exclusion
-    return excluded
+        if entry.validation in (None, validation) and entry.horizon == horizon:
+            on_board.append(entry)
+        else:
+            elsewhere.append(entry)
+    return on_board, elsewhere
 
 
-def _gaps(
-    tallies: Mapping[Entry, Tally], filler: Entry, metric: Metric, elections: Collection[int] | None
-) -> dict[Entry, set[Target]]:
-    """The targets that the filler can lend to each entry that has some others of its own."""
-    if metric == IN_SAMPLE or not filler.tally.cover(metric.column, None):
-        raise UserError(f"{filler.name} has no {metric.name} to lend. Choose another --fill.")
-    covers = {entry: tally.cover(metric.column, elections) for entry, tally in tallies.items()}
-    offered = targets_of(filler.tally.cover(metric.column, widest_cover(covers)))
-    own = {entry: targets_of(cover) for entry, cover in covers.items()}
-    return {entry: offered - has for entry, has in own.items() if offered & has and offered - has}
+def _races_of(entries: Sequence[Entry], units: str) -> Races:
+    """Return the entries' races, after checking that they are of one office that has such units."""
+    races = entries[0].races if entries else PRESIDENTIAL_CALENDAR
+    strangers = [entry for entry in entries if entry.races.office.name != races.office.name]
+    if strangers:
+        raise UserError(
+            f"{strangers[0].name} is for another office than {entries[0].name}. Rank it apart."
+        )
+    if units == "nation" and not races.office.has_national_vote:
+        raise UserError(f"The races for {races.office} add up to no national vote. Drop --units.")
+    return races
 
 
-def _order(row: Row, metric: Metric) -> tuple[float, str]:
-    loss = metric.loss(row.metrics[metric.name])
-    return np.inf if np.isnan(loss) else loss, row.label
+def _why_unranked(
+    entry: Entry, selection: Selection, races: Races, metric: Metric, units: str, nation_flags: str
+) -> Reason | None:
+    """Return the first reason why the entry gets no rank on this board, or None if it gets one."""
+    tally = selection.tallies[entry]
+    cover = selection.covers[entry]
+    if entry in selection.exclusions:
+        return Reason(selection.exclusions[entry])
+    if units == "states" and entry.national:
+        return Reason(Cause.NATION_ONLY, flags=nation_flags)
+    if units == "nation" and not tally.cover(ANY_SCORE, None):
+        return Reason(Cause.NO_NATIONAL_FORECAST)
+    if not cover:
+        # Either it forecast these elections in a way that the metric cannot judge, or not at all.
+        has_other_scores = bool(tally.cover(ANY_SCORE, selection.elections))
+        if has_other_scores or not selection.board_cover:
+            return Reason(Cause.LACKS_METRIC, metric=metric.name)
+    return shortfall(races, cover, selection.board_cover)
 
 
-def _ranked(
-    rows: Sequence[Row], tallies: Mapping[Entry, Tally], metric: Metric, cover: Cover, fold: bool
+def _scored_rows(
+    selection: Selection,
+    metric: Metric,
+    reference: Entry | None,
+    reasons: dict[Entry, Reason | None],
 ) -> list[Row]:
-    if not rows:
-        return []
-    rows = sorted(rows, key=lambda row: _order(row, metric))
-    yearly = Yearly.stacked(tallies[row.entry].of(metric, cover)[0] for row in rows)
-    # Folded configs are tested too: any of them could have been the one shown.
-    above, p_values = draw_line(metric, yearly, sizes(cover))
-    order = {row.entry: place for place, row in enumerate(rows)}
+    """Return a row for each entry, with its scores and its skill but as yet no rank."""
+    # Skill is a test against the baseline, and an outdated or suspect entry is never tested.
+    tested = {entry: cover for entry, cover in selection.covers.items() if not entry.exclusion}
+    skills = measure_skills(selection.tallies, tested, metric, reference)
+    rows = []
+    for entry, label in labels(list(selection.tallies)).items():
+        tally = selection.tallies[entry]
+        # An entry that lacks the board's metric still shows the scores that it has.
+        cover = selection.covers[entry] or tally.cover(ANY_SCORE, selection.elections)
+        skill = skills.get(entry, Skill())
+        row = Row(
+            entry,
+            label,
+            elections=list(cover),
+            metrics=tally.pooled_metrics(cover),
+            skill=skill.value,
+            skill_low=skill.low,
+            skill_high=skill.high,
+            why_unranked=reasons[entry],
+            filled=len(selection.borrowed.get(entry, ())),
+        )
+        rows.append(row)
+    return rows
 
-    shown = _folded(rows) if fold else rows
-    kept = [order[row.entry] for row in shown]
-    losses = metric.loss(metric.value(yearly.means[kept]))
-    won = (losses <= np.fmin.reduce(losses) + ROUNDING).sum(axis=1).tolist()
-    overall = np.array([_order(row, metric)[0] for row in shown])
-    places = (np.searchsorted(overall, overall - ROUNDING) + 1).tolist()
-    return [
-        replace(row, rank=place, won=wins, tied_with_leader=i < above, p_value=float(p_values[i]))
-        for row, place, wins, i in zip(shown, places, won, kept, strict=True)
-    ]
 
-
-def _folded(rows: Sequence[Row]) -> list[Row]:
-    """Of rows in order, only the first of each large sweep."""
-    sweeps = defaultdict(list)
-    for row in rows:
-        sweeps[row.entry.model, row.reason].append(row)
-    kept = []
-    for row in rows:
-        sweep = sweeps[row.entry.model, row.reason]
-        if row.entry.model is None or len(sweep) <= UNFOLDED:
-            kept.append(row)
-        elif row is sweep[0]:
-            kept.append(replace(row, best_of=len(sweep)))
-    return kept
+def _pattern_standing(rows: Sequence[Row], selection: Selection, fold: bool) -> PatternStanding:
+    """Rank the same rows by their errors apart from the national miss, and sum up that board."""
+    ranked = order_and_test(rows, selection.tallies, PATTERN, selection.board_cover, fold)
+    below_line = [row for row in ranked if not row.tied_with_leader]
+    return PatternStanding(leader=ranked[0].label, below_line=len(below_line))

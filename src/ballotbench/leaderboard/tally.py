@@ -1,4 +1,7 @@
-"""An entry's scores by election, as arrays: all that ranking needs of it."""
+"""An entry's mean scores by election, which are all that ranking needs to know of it.
+
+A target is one unit, such as a state, in one election.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,92 +16,95 @@ from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, Scores
 from ballotbench.scoring.summary import target_hashes
 
 ANY_SCORE = "accuracy"
-"""Whatever was forecast at all can be judged by its call."""
+"""The score that every kind of forecast has, since every forecast implies a call."""
 
 
 class Targets(NamedTuple):
-    """What was scored in one election."""
+    """The units that were scored in one election, and the results that they were scored against."""
 
     units: frozenset[str]
     results: str
-    """A hash, equal only for the same units with the same results."""
+    """A hash, which is equal only for the same units with the same results."""
 
 
 Cover = Mapping[int, Targets]
+"""The targets that an entry was scored on, by election."""
 
 
-def size(cover: Cover) -> int:
+def count_targets(cover: Cover) -> int:
+    """Return the number of targets in all elections together."""
     return sum(len(targets.units) for targets in cover.values())
 
 
-def sizes(cover: Cover) -> Array:
+def targets_per_election(cover: Cover) -> Array:
+    """Return the number of targets in each election."""
     return np.array([len(targets.units) for targets in cover.values()])
 
 
 class Yearly(NamedTuple):
-    """Means by election, along the last axis, and how many targets each is the mean of."""
+    """Mean scores by election, and the number of targets that each is the mean of.
+
+    Both arrays have the shape (..., elections). A first axis may hold metrics or entries.
+    """
 
     means: Array
     counts: Array
 
     @property
-    def shares(self) -> Array:
-        """Each election's part of the pooled mean. They are missing where nothing was scored."""
+    def contributions(self) -> Array:
+        """Each election's part of the pooled mean: its mean * its count / the total count.
+
+        The parts are missing if no target was scored at all.
+        """
         with np.errstate(invalid="ignore"):
             totals = np.where(self.counts == 0, 0, self.means * self.counts)
             return np.asarray(totals / self.counts.sum(axis=-1, keepdims=True))
 
     @property
     def pooled(self) -> Array:
-        return np.asarray(self.shares.sum(axis=-1))
+        """The mean over the targets of all elections together."""
+        return np.asarray(self.contributions.sum(axis=-1))
 
     def take(self, rows: Any, columns: Any = slice(None)) -> "Yearly":
+        """Select these rows (metrics or entries) and columns (elections) of both arrays."""
         return Yearly(self.means[rows, columns], self.counts[rows, columns])
 
     @classmethod
     def stacked(cls, entries: Iterable["Yearly"]) -> "Yearly":
-        """With a row for each entry."""
-        return cls(*map(np.array, zip(*entries, strict=True)))
+        """Stack several entries' scores into arrays of the shape (entries, elections)."""
+        means, counts = zip(*entries, strict=True)
+        return cls(np.array(means), np.array(counts))
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
+    """The mean of each score in each election, for one entry and for its baseline."""
+
     metrics: Sequence[Metric]
     elections: Sequence[int]
     own: Yearly
-    """A row for each of the metrics."""
+    """The entry's scores, of the shape (metrics, elections)."""
     baseline: Yearly
-    """The same for the baseline on the same targets; missing where it lacks any of them."""
+    """The baseline's scores on the same targets; missing where it lacks any of those targets."""
     targets: Mapping[str, Cover]
-    """By score, because a forecast may give a share for fewer states than a probability."""
+    """The targets of each score. They can differ, since a forecast may give a share for fewer
+    states than a probability."""
 
     @classmethod
     def of_rows(cls, metrics: Sequence[Metric], scores: Scores, baseline: Scores | None) -> Self:
-        """From the scores of each target, and the baseline's in the same order."""
-        years, units = scores["election"], scores["unit"].astype(object)
-        names = [metric.column for metric in metrics]
-        covered = np.array([covers(scores, name) for name in names])
-
-        targets: dict[bytes, dict[int, Targets]] = {}
-        for rows in covered:
-            if rows.tobytes() not in targets:
-                judged = {key: scores[key][rows] for key in ("election", "unit", "actual")}
-                targets[rows.tobytes()] = {
-                    year: Targets(frozenset(units[rows & (years == year)]), results)
-                    for year, results in target_hashes(judged).items()
-                }
-        elections, means, counts = group_means(np.array([scores[n] for n in names]).T, years)
-        own, theirs = Yearly(means.T, counts.T), Yearly(means.T * np.nan, counts.T + 1)
-        if baseline is not None:
-            values = np.where(covered, [baseline[name] for name in names], np.nan).T
-            gaps = covered & ~np.array([covers(baseline, name) for name in names])
-            lacking = group_means(gaps.T.astype(float), years)[1].T > 0
-            _, means, counts = group_means(values, years)
-            theirs = Yearly(np.where(lacking, np.nan, means.T), np.where(lacking, 1, counts.T))
-        by_score = {
-            name: targets[rows.tobytes()] for name, rows in zip(names, covered, strict=True)
-        }
-        return cls(metrics, elections.tolist(), own, theirs, by_score)
+        """Average the scores of single targets. The baseline's must be in the same order."""
+        columns = [metric.column for metric in metrics]
+        years = scores["election"]
+        is_scored = np.array([has_score(scores, name) for name in columns])  # (metrics, targets)
+        elections, means, counts = group_means(np.array([scores[n] for n in columns]).T, years)
+        entry_means = Yearly(means.T, counts.T)
+        if baseline is None:
+            # The counts are 1, since a count of 0 would mean that the election is passed over.
+            baseline_means = Yearly(np.full(means.T.shape, np.nan), np.ones_like(counts.T))
+        else:
+            baseline_means = _baseline_means(baseline, columns, is_scored, years)
+        targets = dict(zip(columns, _cover_of_each_score(scores, is_scored), strict=True))
+        return cls(metrics, elections.tolist(), entry_means, baseline_means, targets)
 
     @classmethod
     def of_summary(
@@ -108,60 +114,145 @@ class Tally:
         hashes: Mapping[int, str],
         races: Races,
     ) -> Self:
-        """From means by `election`, for a forecast that has each score for all states or none."""
+        """Make a tally from the means by election that a run stores, without its forecasts.
+
+        `yearly` and `baseline` hold a list for `election`, for `n` and for each score. The run
+        must have each score either for all the states of an election or for none of them.
+        """
         elections = [int(year) for year in yearly["election"]]
-        yearly, baseline = _with_pattern(yearly), baseline and _with_pattern(baseline)
+        yearly = _with_pattern(yearly)
         metrics = [metric for metric in BUILT_IN if metric.column in yearly]
-        names = [metric.column for metric in metrics]
-        means = np.array([yearly[name] for name in names], float)
+        columns = [metric.column for metric in metrics]
+        means = np.array([yearly[name] for name in columns], float)  # (metrics, elections)
         counts = np.full(means.shape, yearly["n"])
-        theirs = np.full(means.shape, np.nan)
-        if baseline:
-            shared = [year for year in elections if year in baseline["election"]]
-            here, there = ([*map(one["election"].index, shared)] for one in (yearly, baseline))
-            theirs[:, here] = np.array([baseline[name] for name in names], float)[:, there]
-        targets = {year: Targets(races.targets[year], hashes[year]) for year in elections}
-        by_score = dict.fromkeys(names, targets)
-        for row in np.flatnonzero(np.isnan(means).any(axis=1)):
-            has = dict(zip(elections, ~np.isnan(means[row]), strict=True))
-            by_score[names[row]] = {year: targets[year] for year in elections if has[year]}
-        return cls(metrics, elections, Yearly(means, counts), Yearly(theirs, counts), by_score)
+        baseline_means = _stored_means_in(elections, baseline, columns)
 
-    def of(self, metric: Metric, elections: Collection[int]) -> tuple[Yearly, Yearly]:
-        """One metric's means in these elections: the entry's, and the baseline's."""
-        place = list(self.targets).index(metric.column), self._columns(elections)
-        return self.own.take(*place), self.baseline.take(*place)
+        every_target = {year: Targets(races.targets[year], hashes[year]) for year in elections}
+        targets = dict.fromkeys(columns, every_target)
+        is_missing = np.isnan(means)
+        for row in np.flatnonzero(is_missing.any(axis=1)):
+            scored_years = [elections[column] for column in np.flatnonzero(~is_missing[row])]
+            targets[columns[row]] = {year: every_target[year] for year in scored_years}
+        return cls(
+            metrics, elections, Yearly(means, counts), Yearly(baseline_means, counts), targets
+        )
 
-    def values(self, cover: Cover) -> dict[str, float]:
-        """Each metric over these elections; missing if it is known for fewer of their states."""
-        pooled = self.own.take(slice(None), self._columns(cover)).pooled.tolist()
-        return {
-            metric.name: float(metric.value(mean)) if self._has(metric.column, cover) else np.nan
-            for metric, mean in zip(self.metrics, pooled, strict=True)
-        } | {"n": size(cover)}
+    def entry_scores(self, metric: Metric, elections: Collection[int]) -> Yearly:
+        """Return the entry's mean score on this metric in each of these elections."""
+        return self.own.take(self._row_of(metric), self._columns_of(elections))
+
+    def baseline_scores(self, metric: Metric, elections: Collection[int]) -> Yearly:
+        """Return the baseline's mean score on this metric in each of these elections."""
+        return self.baseline.take(self._row_of(metric), self._columns_of(elections))
+
+    def pooled_metrics(self, cover: Cover) -> dict[str, float]:
+        """Return each metric pooled over these elections, and the number of targets as `n`.
+
+        A metric that is known for only some of the targets is missing, since it would not be
+        comparable with the others.
+        """
+        pooled_means = self.own.take(slice(None), self._columns_of(cover)).pooled.tolist()
+        values = {}
+        for metric, mean in zip(self.metrics, pooled_means, strict=True):
+            is_complete = self._has_score_throughout(metric.column, cover)
+            values[metric.name] = float(metric.value(mean)) if is_complete else np.nan
+        values["n"] = count_targets(cover)
+        return values
 
     def cover(self, score: str, elections: Collection[int] | None) -> Cover:
-        """What has this score, in these elections or in all."""
-        own = self.targets[score]
-        return own if elections is None else {y: own[y] for y in own if y in elections}
+        """Return the targets that have this score, in these elections or, for None, in all."""
+        scored = self.targets[score]
+        if elections is None:
+            return scored
+        return {year: scored[year] for year in scored if year in elections}
 
-    def _has(self, score: str, cover: Cover) -> bool:
-        own = self.targets[score]
-        if own is cover or not cover:
-            return bool(cover)
-        return all(year in own and len(own[year].units) >= len(cover[year].units) for year in cover)
+    def _has_score_throughout(self, score: str, cover: Cover) -> bool:
+        """Return whether each election of the cover has this score for at least as many units."""
+        if not cover:
+            return False
+        scored = self.targets[score]
+        if scored is cover:
+            return True
+        return all(
+            year in scored and len(scored[year].units) >= len(cover[year].units) for year in cover
+        )
 
-    def _columns(self, elections: Collection[int]) -> list[int] | slice:
+    def _row_of(self, metric: Metric) -> int:
+        """Return the position of this metric on the first axis of the arrays."""
+        return list(self.targets).index(metric.column)
+
+    def _columns_of(self, elections: Collection[int]) -> list[int] | slice:
+        """Return the positions of these elections on the last axis of the arrays.
+
+        If all are wanted it is a slice, which NumPy takes without a copy.
+        """
         columns = [column for column, year in enumerate(self.elections) if year in elections]
         return slice(None) if len(columns) == len(self.elections) else columns
 
 
+def has_score(scores: Scores | pd.DataFrame, score: str) -> Array:
+    """Return a mask of the targets that were forecast in a way that this score can judge.
+
+    A toss-up makes no call and so has no accuracy. It was still forecast, which its Brier score
+    or its squared error shows, so it counts as covered.
+    """
+    columns = ("accuracy", "brier", "mse") if score == ANY_SCORE else (score,)
+    return np.asarray(np.any([~np.isnan(np.asarray(scores[name])) for name in columns], axis=0))
+
+
+def _cover_of_each_score(scores: Scores, is_scored: Array) -> list[Cover]:
+    """Return a cover for each row of `is_scored`, a mask of the shape (metrics, targets).
+
+    Most scores have the same targets, so the results of each distinct mask are hashed only once.
+    """
+    years = scores["election"]
+    units = scores["unit"].astype(object)
+    cover_by_mask: dict[bytes, Cover] = {}
+    for mask in is_scored:
+        if mask.tobytes() in cover_by_mask:
+            continue
+        results = {key: scores[key][mask] for key in ("election", "unit", "actual")}
+        cover_by_mask[mask.tobytes()] = {
+            year: Targets(frozenset(units[mask & (years == year)]), results_hash)
+            for year, results_hash in target_hashes(results).items()
+        }
+    return [cover_by_mask[mask.tobytes()] for mask in is_scored]
+
+
+def _baseline_means(
+    baseline: Scores, columns: Sequence[str], is_scored: Array, years: Array
+) -> Yearly:
+    """Average the baseline's scores by election, over the targets where the entry has each score.
+
+    `is_scored` marks those targets, in the shape (metrics, targets). If the baseline lacks any of
+    them in an election, that election's mean is missing, with a count of 1 so that any mean that
+    pools it is missing too.
+    """
+    scores = np.where(is_scored, [baseline[name] for name in columns], np.nan)
+    _, means, counts = group_means(scores.T, years)
+    is_lacking = is_scored & ~np.array([has_score(baseline, name) for name in columns])
+    _, share_lacking, _ = group_means(is_lacking.T.astype(float), years)
+    is_incomplete = share_lacking.T > 0  # (metrics, elections)
+    return Yearly(np.where(is_incomplete, np.nan, means.T), np.where(is_incomplete, 1, counts.T))
+
+
+def _stored_means_in(
+    elections: Sequence[int], stored: Mapping[str, Sequence[float]] | None, columns: Sequence[str]
+) -> Array:
+    """Arrange stored means as (columns, elections), with NaN for an election that is not stored."""
+    means = np.full((len(columns), len(elections)), np.nan)
+    if not stored:
+        return means
+    stored = _with_pattern(stored)
+    shared_years = [year for year in elections if year in stored["election"]]
+    new_positions = [elections.index(year) for year in shared_years]
+    stored_positions = [stored["election"].index(year) for year in shared_years]
+    stored_means = np.array([stored[name] for name in columns], float)
+    means[:, new_positions] = stored_means[:, stored_positions]
+    return means
+
+
 def _with_pattern(yearly: Mapping[str, Sequence[float]]) -> dict[str, Sequence[float]]:
+    """Add the state pattern's mean squared error, which in each election is MSE - bias^2."""
     pairs = zip(yearly["mse"], yearly["bias"], strict=True)
     return {**yearly, PATTERN.column: [max(mse - bias**2, 0.0) for mse, bias in pairs]}
-
-
-def covers(scores: Scores | pd.DataFrame, score: str) -> Array:
-    """The rows that were forecast in a way that this score can judge. A toss-up was."""
-    judged = ("accuracy", "brier", "mse") if score == ANY_SCORE else (score,)
-    return np.asarray(np.any([~np.isnan(np.asarray(scores[name])) for name in judged], axis=0))

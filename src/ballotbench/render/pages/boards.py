@@ -1,12 +1,11 @@
-"""The leaderboards of a report, as text to show and keys to sort by."""
+"""The leaderboards of a report: which ones it has, and what the page shows of each."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from ballotbench.core.text import is_missing
 from ballotbench.leaderboard.board import LINE, SCHEMES, Board, Row
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.ranking import rank, rank_each_election
@@ -15,41 +14,46 @@ from ballotbench.render.charts import overview as charts
 from ballotbench.render.charts.style import MOST_SERIES
 from ballotbench.render.pages.about import about_leader, days_out, lede
 from ballotbench.render.pages.view import Caption, Json, Pool, View
+from ballotbench.render.tables import page
+from ballotbench.render.tables.boards import board_table
+from ballotbench.render.tables.table import Table
 from ballotbench.scoring.metrics import find_metric
 from ballotbench.scoring.wording import race_word
 
 RMSE = find_metric("rmse")
-_COLUMNS = {
-    "rank": ("#", "Rank"),
-    "name": ("Entry", "Name"),
-    "rmse": ("RMSE", "Root mean squared error, in points"),
-    "brier": ("Brier", "Mean squared error of the win probabilities"),
-    "skill": ("Skill", "How much lower its error is than that of poll_average"),
-    "95%": ("95% interval", "Of the skill, with the election as the unit of evidence"),
-    "bias": ("Bias", "Forecast minus result: plus is too Democratic"),
-    "coverage_80": ("In 80%", "How often the result fell inside the 80% interval"),
-    "won": ("Won", "Elections in which no ranked entry scored better"),
-}
-_RANKED_BY = {"rmse": "RMSE", "brier": "Brier score"}
+_METRIC_TITLES = {"rmse": "RMSE", "brier": "Brier score"}
+"""The metrics by which a report ranks, as its sentences name them."""
 _SHADING = "Shaded rows cannot be told apart from the leader."
 
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """A board as the page shows it."""
+    """A leaderboard as the page shows it."""
 
     title: str
     board: Board
     unfolded: Board | None = None
+    """The same board with a row for every config, if `board` folds a sweep to its best."""
 
     def pooled(
         self, pool: Pool, carried: Mapping[Entry, int], picked: Collection[Entry] | None
     ) -> Json:
-        """`carried` gives the position of each entry whose charts the page holds."""
-        board, metric = self.board, _RANKED_BY[self.board.metric.name]
-        # The score that ranks the board comes first, where a phone has room for it.
-        keys = list(dict.fromkeys(["rank", "name", board.metric.name, "skill", "95%", *_COLUMNS]))
-        keys = [key for key in keys if any(_cells(row)[key] for row in board.rows) or key == "rank"]
+        """Return the board's text, table and chart as JSON, with the chart's data put in the pool.
+
+        `carried` gives the position of each entry whose charts the page holds, so that its row can
+        link to them. `picked` is as in `view`.
+        """
+        board = self.board
+        metric = _METRIC_TITLES[board.metric.name]
+        caveats = board.caveats
+        notes = [f"Skill is the cut in {metric} against poll_average, on the entry's own targets."]
+        if any(row.entry.validation for row in board.rows):
+            notes.insert(0, f"Backtests are validated {SCHEMES[board.validation]}.")
+        table = _main_scores_first(board_table(board), board.metric.name)
+        unfolded_rows = None
+        if self.unfolded:
+            unfolded_table = replace(board_table(self.unfolded), columns=table.columns)
+            unfolded_rows = _linked_rows(unfolded_table, self.unfolded, carried)
         return {
             "title": self.title,
             "lede": lede(board),
@@ -57,142 +61,168 @@ class Standings:
             "elections": [int(year) for year in board.elections],
             "scope": board.scope if board.ranked else f"No entry here can be ranked by {metric}.",
             "verdict": board.verdict,
-            # That of hindsight stands above the table, and the others under it.
-            "caveat": HINDSIGHT * (HINDSIGHT in board.caveats),
-            "caveats": [text for text in board.caveats if text != HINDSIGHT],
-            "shading": _SHADING * board.tested,
-            "line": LINE * bool(board.below),
-            "notes": [
-                f"Backtests are validated {SCHEMES[board.validation]}."
-                * any(row.entry.validation for row in board.rows),
-                f"Skill is the cut in {metric} against poll_average, on the entry's own targets.",
-            ],
-            "columns": [(key, *_COLUMNS[key]) for key in keys],
-            "rows": _rows(board, keys, carried),
-            "unfolded": self.unfolded and _rows(self.unfolded, keys, carried),
+            # The caveat about hindsight stands above the table, and the others under it.
+            "caveat": HINDSIGHT if HINDSIGHT in caveats else "",
+            "caveats": [caveat for caveat in caveats if caveat != HINDSIGHT],
+            "shading": _SHADING if board.tested else "",
+            "line": LINE if board.below else "",
+            "notes": notes,
+            "columns": page.draw_columns(table),
+            "rows": _linked_rows(table, board, carried),
+            "unfolded": unfolded_rows,
             "view": self.view(picked).pooled(pool),
         }
 
     def view(self, picked: Collection[Entry] | None = None) -> View:
-        """The error in each election of the board, of its first few rows or of those picked."""
+        """Return the chart of the RMSE in each election, of the `picked` entries or the top few.
+
+        The view is empty unless the board is ranked by RMSE over several elections.
+        """
         board = self.board
-        rows = [row for row in board.rows if picked is None or row.entry in picked]
-        rows = [row for row in rows if not row.entry.exclusion]
-        if picked is not None:
-            names = {row.label: row.entry.model or row.entry.name for row in rows}
-            rows = [row for row in rows if row.label in lines_of(names)]
-        if len(board.elections) < 2 or board.metric != RMSE or not rows:
+        if len(board.elections) < 2 or board.metric != RMSE:
             return View()
-        rows = rows if picked else rows[:MOST_SERIES]
-        top = {row.label: row.entry.within(None, units=board.units) for row in rows}
-        targets = board.ranked[0].entry.within(None, units=board.units).tally.targets[RMSE.column]
-        errors = pd.DataFrame(
-            {"entry": label, "election": year, "rmse": rmse_in(entry, [year])}
-            for label, entry in top.items()
-            for year, own in entry.tally.targets[RMSE.column].items()
-            if own == targets.get(year)
-        )
+        errors = _rmse_by_election(board, _rows_to_chart(board, picked))
         if errors.empty:
             return View()
-        leader = errors["entry"].iloc[0]
+
+        first_entry = errors["entry"].iloc[0]
+        its_errors = errors[errors["entry"] == first_entry].set_index("election")["rmse"]
+        if board.units == "nation":
+            measure = "The national miss"
+        else:
+            measure = f"RMSE over the {race_word(board.races)}s"
         whose = "the chosen models" if picked else "the top of the board"
-        what = f"RMSE over the {race_word(board.races)}s"
-        what = "The national miss" if board.units == "nation" else what
-        own = errors[errors["entry"] == leader].set_index("election")["rmse"]
         caption = Caption(
-            f"The error of {leader} ran from {own.min():.1f} points in {own.idxmin()} "
-            f"to {own.max():.1f} in {own.idxmax()}",
-            f"{what} in each election, for {whose}. Lower is better.",
+            f"The error of {first_entry} ran from {its_errors.min():.1f} points in "
+            f"{its_errors.idxmin()} to {its_errors.max():.1f} in {its_errors.idxmax()}",
+            f"{measure} in each election, for {whose}. Lower is better.",
             charts.by_election(),
         )
         return View({"by_election": caption}, {"by_election": errors})
 
 
 def all_standings(entries: Sequence[Entry]) -> list[Standings]:
-    """A board for each scheme and horizon, then for each election that a publisher forecast.
+    """Return the boards of each scheme and horizon, then of each election that a publisher has."""
+    settings = _settings_of(entries)
+    overall, yearly = [], []
+    for validation, horizon in settings:
+        title = f"{SCHEMES[validation].capitalize()}, {days_out(horizon)}"
+        main = _standings(title, entries, validation=validation, horizon=horizon)
+        candidates = [main, *_further_standings(main, entries)]
+        # A board that ranks nothing is shown only if the setting has no other.
+        overall += [standings for standings in candidates if standings.board.ranked] or [main]
 
-    A model without shares adds a board by Brier score, and a national model one of the nation.
+        # A publisher is on the board of either scheme, but gets its yearly boards only once.
+        is_first_at_horizon = validation == "loeo" or ("loeo", horizon) not in settings
+        if is_first_at_horizon and _has_published(main.board.rows):
+            yearly += _yearly_standings(entries, validation, horizon)
+    return overall + yearly
+
+
+def lines_of(models: Mapping[str, str]) -> list[str]:
+    """Choose the lines of a chart: each model's first, and then others while there is room.
+
+    `models` maps each line's name to its model, best line first. That order is kept.
+    """
+    first_line_of_model: dict[str, str] = {}
+    for line, model in models.items():
+        first_line_of_model.setdefault(model, line)
+    chosen = set(first_line_of_model.values())
+    for line in models:
+        if len(chosen) < MOST_SERIES:
+            chosen.add(line)
+    return [line for line in models if line in chosen]
+
+
+def rmse_in(entry: Entry, elections: Sequence[int]) -> float:
+    """Return the entry's RMSE over these elections together."""
+    return float(RMSE.value(entry.tally.entry_scores(RMSE, elections).pooled))
+
+
+def _settings_of(entries: Sequence[Entry]) -> list[tuple[str, int]]:
+    """Return each scheme and horizon that needs a board: nearest horizon first, and `loeo` first.
+
+    A horizon that has only forecasts made elsewhere gets a `loeo` board.
     """
     settings = {(entry.validation, entry.horizon) for entry in entries if entry.validation}
     backtested = {horizon for _, horizon in settings}
     settings |= {("loeo", entry.horizon) for entry in entries if entry.horizon not in backtested}
-    whole, yearly = [], []
-    for validation, horizon in sorted(settings, key=lambda one: (one[1], one[0] != "loeo")):
-        setting = {"validation": validation, "horizon": horizon}
-        title = f"{SCHEMES[validation].capitalize()}, {days_out(horizon)}"
-        found = [_standings(title, entries, **setting)]
-        board = found[0].board
-        if any(row.entry.validation and row.reason == "has no rmse" for row in board.rows):
-            found.append(_standings(f"{title}, by Brier score", entries, metric="brier", **setting))
-        if any(row.entry.national for row in board.rows):
-            readable = [row.entry for row in (found[0].unfolded or board).rows]
-            readable = [entry for entry in readable if not entry.problem()]
-            found.append(_standings(f"{title}, the nation", readable, units="nation", **setting))
-        whole += [one for one in found if one.board.ranked] or found[:1]
-        published = any(row.entry.kind == "published" for row in board.rows)
-        if published and (validation == "loeo" or ("loeo", horizon) not in settings):
-            yearly += _against_publishers(entries, board)
-    return whole + yearly
+    return sorted(settings, key=lambda setting: (setting[1], setting[0] != "loeo"))
 
 
 def _standings(title: str, entries: Sequence[Entry], **options: Any) -> Standings:
+    """Rank the entries with these options, and again without folding if a sweep was folded."""
     board = rank(entries, **options)
-    folded = any(row.best_of > 1 for row in board.rows)
-    return Standings(title, board, rank(entries, fold=False, **options) if folded else None)
+    is_folded = any(row.best_of > 1 for row in board.rows)
+    return Standings(title, board, rank(entries, fold=False, **options) if is_folded else None)
 
 
-def _against_publishers(entries: Sequence[Entry], whole: Board) -> list[Standings]:
-    found = [
-        Standings(f"{board.elections[0]} by {name}, {days_out(board.horizon)}", board)
-        for metric, name in _RANKED_BY.items()
-        for board in rank_each_election(
-            entries, metric, validation=whole.validation, horizon=whole.horizon
-        )
-        if any(row.entry.kind == "published" for row in board.ranked)
-    ]
-    return sorted(found, key=lambda one: -one.board.elections[0])
+def _further_standings(main: Standings, entries: Sequence[Entry]) -> list[Standings]:
+    """Return boards for the models that the main board, of the states by RMSE, cannot rank.
+
+    A model without shares needs a board by Brier score, and a national model one of the nation.
+    """
+    board = main.board
+    setting = {"validation": board.validation, "horizon": board.horizon}
+    further = []
+    if any(row.entry.validation and row.lacks_metric for row in board.rows):
+        title = f"{main.title}, by Brier score"
+        further.append(_standings(title, entries, metric="brier", **setting))
+    if any(row.entry.national for row in board.rows):
+        # No stored summary has the nation's scores, so each forecast must be one that can be read.
+        every_row = (main.unfolded or board).rows
+        readable = [row.entry for row in every_row if not row.entry.problem()]
+        further.append(_standings(f"{main.title}, the nation", readable, units="nation", **setting))
+    return further
 
 
-def lines_of(models: Mapping[str, str]) -> list[str]:
-    """Of lines in order, each with its model, every model's first and others while room lasts."""
-    firsts = set({model: line for line, model in reversed(list(models.items()))}.values())
-    kept = sorted(models, key=lambda line: line not in firsts)[: max(MOST_SERIES, len(firsts))]
-    return [line for line in models if line in kept]
+def _yearly_standings(entries: Sequence[Entry], validation: str, horizon: int) -> list[Standings]:
+    """Return a board for each election and metric that ranks a publisher, latest election first."""
+    yearly = []
+    for metric, metric_title in _METRIC_TITLES.items():
+        for board in rank_each_election(entries, metric, validation=validation, horizon=horizon):
+            if _has_published(board.ranked):
+                title = f"{board.elections[0]} by {metric_title}, {days_out(horizon)}"
+                yearly.append(Standings(title, board))
+    return sorted(yearly, key=lambda standings: -standings.board.elections[0])
 
 
-def rmse_in(entry: Entry, elections: Sequence[int]) -> float:
-    return float(RMSE.value(entry.tally.of(RMSE, elections)[0].pooled))
+def _has_published(rows: Sequence[Row]) -> bool:
+    return any(row.entry.kind == "published" for row in rows)
 
 
-def _rows(board: Board, keys: Sequence[str], carried: Mapping[Entry, int]) -> list[Json]:
-    def kind(row: Row) -> str:
-        if row.reason:
-            return "unranked"
-        return ("level" if row.tied_with_leader else "worse") * board.tested
-
-    return [
-        _row(row, keys) | {"kind": kind(row), "entry": carried.get(row.entry)} for row in board.rows
-    ]
+def _main_scores_first(table: Table, metric: str) -> Table:
+    """Move the board's metric and the skill next to the name, where a phone has room for them."""
+    leading_keys = ("rank", "name", metric, "skill", "95%")
+    columns = sorted(table.columns, key=lambda column: column.key not in leading_keys)
+    return replace(table, columns=columns)
 
 
-def _row(row: Row, keys: Sequence[str]) -> Json:
-    """The text of each cell, and what to sort it by."""
-    cells, values = _cells(row), {**row.metrics, "rank": row.rank, "name": row.label}
-    values |= {"skill": row.skill, "95%": row.skill_low, "won": row.won}
-    # That a run is outdated is already among the remarks, as its reason for having no rank.
-    marks = [] if row.entry.validation else row.entry.marks
-    return {
-        "cells": [cells[key] for key in keys],
-        "values": [_sortable(values[key]) for key in keys],
-        "remark": "; ".join(marks + row.remarks),
-    }
+def _linked_rows(table: Table, board: Board, carried: Mapping[Entry, int]) -> list[Json]:
+    """Draw the rows of a board's table, each with the position of its `entry` if it has charts."""
+    pairs = zip(page.draw_rows(table), board.rows, strict=True)
+    return [drawn | {"entry": carried.get(row.entry)} for drawn, row in pairs]
 
 
-def _cells(row: Row) -> dict[str, str]:
-    return row.cells | {"rank": str(row.rank or ""), "name": row.label}
+def _rows_to_chart(board: Board, picked: Collection[Entry] | None) -> list[Row]:
+    """Return the rows that get a line: those of the `picked` entries, or else the first few."""
+    rows = [row for row in board.rows if not row.entry.exclusion]
+    if picked is None:
+        return rows[:MOST_SERIES]
+    rows = [row for row in rows if row.entry in picked]
+    lines = lines_of({row.label: row.entry.model or row.entry.name for row in rows})
+    return [row for row in rows if row.label in lines]
 
 
-def _sortable(value: Any) -> Any:
-    if isinstance(value, float) and not is_missing(value):
-        return round(min(max(value, -1e9), 1e9), 7)
-    return None if is_missing(value) else value
+def _rmse_by_election(board: Board, rows: Sequence[Row]) -> pd.DataFrame:
+    """Return each `entry`'s `rmse` in each `election` in which it has the leader's targets."""
+    leader = board.ranked[0].entry.within(None, units=board.units)
+    leader_cover = leader.tally.targets[RMSE.column]
+    records = []
+    for row in rows:
+        entry = row.entry.within(None, units=board.units)
+        for year, targets in entry.tally.targets[RMSE.column].items():
+            if targets == leader_cover.get(year):
+                rmse = rmse_in(entry, [year])
+                records.append({"entry": row.label, "election": year, "rmse": rmse})
+    return pd.DataFrame(records)

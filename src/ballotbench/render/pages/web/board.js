@@ -6,9 +6,11 @@ import { $, element, offer, onChange, paragraphs } from "./dom.js";
 import { showFigure } from "./figure.js";
 import { showTable } from "./table.js";
 
-const LONG = 40;
+// A board with more rows than this gets the style of a long table.
+const MOST_ROWS_OF_SHORT_BOARD = 40;
+const NAME_COLUMN = 1;
 
-/** A link to the entry, in an election that this board ranks. */
+/** Return a link to the entry's charts, in an election that this board ranks. */
 function entryLink(name, entry, board) {
   const changes = () => ({
     entry: entry.name,
@@ -17,7 +19,9 @@ function entryLink(name, entry, board) {
     at: "detail",
   });
   const onclick = (event) => {
+    // The reader may have chosen another election since the link was made.
     anchor.href = link(changes());
+    // With a modifier key, the browser opens the link in a new tab or window by itself.
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     go(changes());
@@ -28,19 +32,22 @@ function entryLink(name, entry, board) {
   return anchor;
 }
 
+/** Return a row for `showTable`, with its remark under its name, which links to any charts. */
 function boardRow(row, board) {
-  const name = row.cells[1];
+  const name = row.cells[NAME_COLUMN];
   const label = row.entry === null ? name : entryLink(name, data.entries[row.entry], board);
   const cell = element("div", {}, label, element("small", {}, row.remark));
   // Unranked rows were scored on other targets, so they never sort in among the ranked.
-  return { ...row, cells: row.cells.with(1, cell), apart: row.kind === "unranked" };
+  const apart = row.kind === "unranked";
+  return { ...row, cells: row.cells.with(NAME_COLUMN, cell), apart };
 }
 
+/** Draw the board's table in this order, with every config of a sweep if `unfold` is set. */
 const showStandings = onChange((board, unfold, order) => {
   const rows = (unfold && board.unfolded) || board.rows;
-  $("#standings").classList.toggle("long", rows.length > LONG);
+  $("#standings").classList.toggle("long", rows.length > MOST_ROWS_OF_SHORT_BOARD);
   showTable($("#standings"), {
-    columns: board.columns.map(([key, title, hint]) => ({ key, title, hint })),
+    columns: board.columns,
     rows: rows.map((row) => boardRow(row, board)),
     order,
     usual: "rank",
@@ -48,6 +55,7 @@ const showStandings = onChange((board, unfold, order) => {
   });
 });
 
+/** Draw all that surrounds the table: the choice of boards, the sentences and the chart. */
 const showBoardText = onChange((board) => {
   offer(
     $("#board"),
@@ -64,6 +72,7 @@ const showBoardText = onChange((board) => {
   showFigure($("#leaderboard figure"), openView(board.view), about);
 });
 
+/** Draw the charts that compare all the entries, or hide their section if there are none. */
 const showOverview = onChange((view) => {
   $("#overview").hidden = !Object.keys(view.captions).length;
   for (const figure of $("#overview").querySelectorAll("figure")) {
@@ -71,6 +80,7 @@ const showOverview = onChange((view) => {
   }
 });
 
+/** Show the chosen board as the address `asked` for it. A page without boards shows nothing. */
 export function showBoard({ board, asked }) {
   if (!board) return;
   $("#leaderboard").hidden = false;

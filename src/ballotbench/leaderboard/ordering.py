@@ -1,0 +1,103 @@
+"""The last steps of ranking: put the rows in order, test them, and fold large sweeps."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import inf, isnan
+
+import numpy as np
+
+from ballotbench.leaderboard.board import Row
+from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.line import draw_line
+from ballotbench.leaderboard.paired import ROUNDING
+from ballotbench.leaderboard.tally import Cover, Tally, Yearly, count_targets, targets_per_election
+from ballotbench.scoring.metrics import Metric
+
+MOST_CONFIGS_UNFOLDED = 10
+"""Up to this many configs of one model keep a row each."""
+
+
+def order_and_test(
+    rows: Sequence[Row], tallies: Mapping[Entry, Tally], metric: Metric, cover: Cover, fold: bool
+) -> list[Row]:
+    """Return the rows best first, each with its rank, its wins and its test against the leader.
+
+    All the rows must have been scored on `cover`. With `fold`, a large sweep keeps only its best.
+    """
+    if not rows:
+        return []
+    rows = _best_first(rows, metric)
+    scores = Yearly.stacked(tallies[row.entry].entry_scores(metric, cover) for row in rows)
+    # The test comes before the folding, since any config could have been the one that is shown.
+    above_line, p_values = draw_line(metric, scores, targets_per_election(cover))
+    position_of = {row.entry: position for position, row in enumerate(rows)}
+
+    shown = _fold_sweeps(rows) if fold else rows
+    positions = [position_of[row.entry] for row in shown]
+    ranks = _ranks([_loss(row, metric) for row in shown])
+    wins = _elections_won(scores.take(positions), metric)
+    return [
+        replace(
+            row,
+            rank=rank,
+            won=won,
+            tied_with_leader=position < above_line,
+            p_value=float(p_values[position]),
+        )
+        for row, position, rank, won in zip(shown, positions, ranks, wins, strict=True)
+    ]
+
+
+def order_unranked(
+    rows: Sequence[Row], covers: Mapping[Entry, Cover], metric: Metric, fold: bool
+) -> list[Row]:
+    """Order the rows that have no rank: the widest first, then by reason, and then by score."""
+    rows = _best_first(rows, metric)
+    if fold:
+        rows = _fold_sweeps(rows)
+    return sorted(rows, key=lambda row: (-count_targets(covers[row.entry]), row.reason))
+
+
+def _best_first(rows: Sequence[Row], metric: Metric) -> list[Row]:
+    """Sort the rows by their score on this metric, and those with equal scores by name."""
+    return sorted(rows, key=lambda row: (_loss(row, metric), row.label))
+
+
+def _loss(row: Row, metric: Metric) -> float:
+    """Return the row's score such that less is better. A missing score is the worst possible."""
+    loss: float = metric.loss(row.metrics[metric.name])
+    return inf if isnan(loss) else loss
+
+
+def _ranks(sorted_losses: Sequence[float]) -> list[int]:
+    """Return the rank of each loss, where equal losses share the better rank, as in 1, 1, 3."""
+    losses = np.array(sorted_losses)
+    number_better = np.searchsorted(losses, losses - ROUNDING)
+    return [count + 1 for count in number_better.tolist()]
+
+
+def _elections_won(scores: Yearly, metric: Metric) -> list[int]:
+    """Return, for each entry, the number of elections in which no other entry scored better."""
+    losses = metric.loss(metric.value(scores.means))  # (entries, elections)
+    least_losses = np.fmin.reduce(losses, axis=0)  # fmin passes over missing scores.
+    wins: list[int] = (losses <= least_losses + ROUNDING).sum(axis=1).tolist()
+    return wins
+
+
+def _fold_sweeps(rows: Sequence[Row]) -> list[Row]:
+    """Keep only the first row of each large sweep, marked with the size of that sweep.
+
+    A sweep is the configs of one model. Those that are unranked for different reasons fold apart.
+    """
+    sweep_sizes = Counter((row.entry.model, row.why_unranked) for row in rows)
+    folded_sweeps = set()
+    kept = []
+    for row in rows:
+        sweep = (row.entry.model, row.why_unranked)
+        if row.entry.model is None or sweep_sizes[sweep] <= MOST_CONFIGS_UNFOLDED:
+            kept.append(row)
+        elif sweep not in folded_sweeps:
+            folded_sweeps.add(sweep)
+            kept.append(replace(row, best_of=sweep_sizes[sweep]))
+    return kept
