@@ -117,6 +117,9 @@ def test_small_groups_in_demographics_are_not_taken_for_fractions(folder):
             {"polls": "unit,date,end_date,dem,rep\nPA,2024-10-01,2024-10-09,48,47\n"},
             "is after date",
         ),
+        ({"economy": "date,series,value\nsoon,gdp,2\n"}, "row 2: date 'soon'"),
+        ({"markets": "unit,date,price\nPA,soon,0.5\n"}, "row 2: date 'soon'"),
+        ({"markets": "year,unit,date,price\n2021,PA,2021-10-01,0.5\n"}, "row 2: year '2021'"),
         ({"features": POLLS, "features_more": POLLS}, "both give the feature dem"),
     ],
 )

@@ -62,7 +62,11 @@ def parse_plain_table(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
         rows[field] = parsers[field](sheet, column)
         if field in table.required:
             values.require(sheet, column)
-    if "election" not in rows:
+    election_source = "election" if "election" in rows else "date"
+    if rows[election_source].isna().all():
+        # No row has an election, so stop at the problems found so far.
+        sheet.check()
+    if election_source == "date":
         rows["election"] = _elections_by_date(sheet, name, rows["date"])
 
     if name == "nominees":
