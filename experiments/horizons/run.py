@@ -13,9 +13,15 @@ MODELS = {
     "blend": Blend(),
 }
 
+# No state was polled half a year before the two earlier elections.
+YEARS = "1980-2024"
+
 rmse = {
-    horizon: {name: bb.backtest(m, horizon=horizon).metrics["rmse"] for name, m in MODELS.items()}
+    horizon: {
+        name: bb.backtest(model, horizon=horizon, elections=YEARS).metrics["rmse"]
+        for name, model in MODELS.items()
+    }
     for horizon in (1, 30, 60, 90, 120, 180)
 }
-print("RMSE by days before the election, leaving one election out, 1972-2024")
+print(f"RMSE by days before the election, leaving one election out, {YEARS}")
 print(pd.DataFrame(rmse).round(2))
