@@ -50,8 +50,8 @@ def print_boards(boards: Sequence[Board], output_format: str, *, swing: bool) ->
         print_prose(paragraph(sentence))
     for text in _shared_notes(shown, with_legend=output_format == "table"):
         print_prose(paragraph(text, "  "))
-    scored_entries = dict.fromkeys(row.entry for b in shown for row in b.rows if row.elections)
-    print_entry_notes(list(scored_entries))
+    scored_entries = [row.entry for board in shown for row in board.rows if row.elections]
+    print_entry_notes(list(dict.fromkeys(scored_entries)))
     for line in _directions_to_other_boards(boards[0]):
         print_prose(paragraph(line, "    "))
 

@@ -10,7 +10,8 @@ from ballotbench.offices import DEFAULT_OFFICE
 from ballotbench.render.tables import terminal
 from ballotbench.render.tables.backtests import SCORE_TITLES, scores_table
 from ballotbench.runs.store.record import Outcome
-from ballotbench.runs.sweep.progress import Row, Sweep, without_hindsight
+from ballotbench.runs.sweep.progress import Sweep
+from ballotbench.runs.sweep.standings import Row, without_hindsight
 
 BEST_SHOWN = 15
 _SWEEP_SCORES = ("rmse", "in_sample_rmse", "bias", "brier", "coverage_80")

@@ -323,7 +323,11 @@ def current(entries: Sequence[Entry]) -> list[Entry]:
 
     oldest_first = sorted(entries, key=lambda entry: entry.started)
     latest_start = {slot(entry): entry.started for entry in oldest_first}
-    return [e for e in entries if not e.validation or e.started == latest_start[slot(e)]]
+    return [
+        entry
+        for entry in entries
+        if not entry.validation or entry.started == latest_start[slot(entry)]
+    ]
 
 
 def contenders(entries: Sequence[Entry]) -> list[Entry]:

@@ -116,6 +116,7 @@ def by_horizon(
     check_elections(races, requested_years, tallies.values())
     competing = contenders(entries)
     complete_years, _ = split_by_completeness(competing)
+    # By default only the complete elections count. If there are none, None lets all count.
     counted_years = requested_years or complete_years or None
     covers = {entry: tallies[entry].cover(metric.column, counted_years) for entry in competing}
 

@@ -126,8 +126,11 @@ def rank_each_election(
     for year in sorted(published_years):
         options["elections"] = [year]
         board = rank(entries, metric, **options)
-        # A national model keeps its row among the states, which says where to find it ranked.
-        rows = [r for r in board.rows if r.elections or (r.entry.national and units == "states")]
+        rows = []
+        for row in board.rows:
+            # A national model keeps its row among the states, which says where it is ranked.
+            if row.elections or (row.entry.national and units == "states"):
+                rows.append(row)
         boards.append(replace(board, rows=rows, election=year))
     return boards
 

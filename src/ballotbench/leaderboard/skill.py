@@ -85,10 +85,14 @@ def _skills_on(
         baseline = tallies[reference].baseline_scores(metric, cover)
     else:
         if reference:
-            entries = [e for e in entries if not e.origin.other_data_than(reference.origin)]
+            entries = [
+                entry for entry in entries if not entry.origin.other_data_than(reference.origin)
+            ]
         if not entries:
             return {}
-        baseline = Yearly.stacked(tallies[e].baseline_scores(metric, cover) for e in entries)
+        baseline = Yearly.stacked(
+            tallies[entry].baseline_scores(metric, cover) for entry in entries
+        )
     scores = Yearly.stacked(tallies[entry].entry_scores(metric, cover) for entry in entries)
     test = paired_test(metric, scores, baseline, targets_per_election(cover))
     skills = map(Skill, test.skill.tolist(), test.skill_low.tolist(), test.skill_high.tolist())

@@ -157,9 +157,9 @@ def _advice_on_metrics(boards: Sequence[Board]) -> list[Advice]:
     """Name the metric that would rank the entries that give only probabilities or calls."""
     ranked_by = {board.metric.name for board in boards}
     unranked = [row for board in boards for row in board.unranked if not row.is_excluded]
-    scores = [row.metrics for row in unranked if row.elections]
-    only_probabilities = any(isfinite(s["brier"]) and not isfinite(s["rmse"]) for s in scores)
-    only_calls = any(isnan(s["brier"]) and isnan(s["rmse"]) for s in scores)
+    scores = [(row.metrics["brier"], row.metrics["rmse"]) for row in unranked if row.elections]
+    only_probabilities = any(isfinite(brier) and not isfinite(rmse) for brier, rmse in scores)
+    only_calls = any(isnan(brier) and isnan(rmse) for brier, rmse in scores)
     advice = []
     if only_probabilities and "brier" not in ranked_by:
         advice.append(Advice("To rank those that give only probabilities, use --metric brier."))
