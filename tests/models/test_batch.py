@@ -1,4 +1,6 @@
-"""Fitting all folds at once gives what a plain loop over them does."""
+"""Fitting all folds at once gives what independent code gives, one fold at a time."""
+
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,13 +9,15 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from support import model_of
+from support import backtester, model_of
 
 import ballotbench as bb
 from ballotbench.backtesting.backtester import Backtester
-from ballotbench.data.dataset import bundled
-from ballotbench.features.panel import Panel
 from ballotbench.models import Ensemble, Model, PollsOLS, Regressor, Tuned
+from ballotbench.models.base import fit_folds
+from ballotbench.models.batch import Batch, Rows
+
+from . import references
 
 FEATURES = ["poll", "lean", "home_change"]
 SCALED = make_column_transformer((StandardScaler(), ["poll"]), remainder="passthrough")
@@ -26,15 +30,64 @@ MODELS = {
     "forest": Regressor(RandomForestRegressor(1, max_depth=3), FEATURES),
 }
 
+REFERENCES = {
+    "polls_ols": references.polls_ols,
+    "time_for_change": references.time_for_change,
+    "blend": references.blend,
+    "elastic_net": references.elastic_net,
+    "fundamentals": references.fundamentals,
+    "polls_markets": partial(references.markets, with_polls=True),
+    "blend model.markets=true": partial(references.blend, markets=True),
+    # At a small penalty few terms are shrunk to 0, so that a wrong one shows.
+    "elastic_net model.alpha=0.02": partial(references.elastic_net, alpha=0.02),
+}
+WEIGHTS_BY_TARGET = {
+    2020: dict.fromkeys(range(1968, 2020, 4), 1.0),
+    2008: {1972: 0.1, 1980: 0.4, 1988: 0.2, 1996: 1.0, 2000: 0.7, 2016: 0.9, 2020: 0.5, 2024: 0.3},
+}
+"""Two folds: for each target election, the weights of its training elections."""
+
+
+def batch_for(model, table, horizon):
+    """Return a batch of the folds in `WEIGHTS_BY_TARGET`, with the model's features."""
+    panel = backtester("loeo", horizon).panel
+    X = panel.frame([*model.features, *model.optional]).loc[table.index]
+    complete = panel.frame(model.features).loc[table.index].notna().all(axis=1)
+    train = X[model.training_rows(X) & complete]
+    years = train.index.get_level_values("election")
+    weights = [years.map(by_year).fillna(0) for by_year in WEIGHTS_BY_TARGET.values()]
+    wanted = references.states_of(X.loc[list(WEIGHTS_BY_TARGET)])
+    cells = np.arange(len(wanted)).reshape(len(weights), -1)
+    rows = Rows(train, table["actual"][train.index].to_numpy(), wanted, cells)
+    return Batch(rows, np.array(weights), np.arange(len(weights)))
+
+
+@pytest.mark.parametrize("name", MODELS | REFERENCES)
+def test_a_batched_fit_equals_an_independent_fit_of_each_fold(name):
+    if name in REFERENCES:
+        model, reference = model_of(*name.split()), REFERENCES[name]
+    else:
+        # A model is given weights only if it has a decay. The batch says what they are.
+        model = MODELS[name].with_params({"train.decay": 1})
+        if name == "forest":
+            model.estimator.set_params(random_state=0, bootstrap=False)
+        reference = partial(references.regressor, model.estimator, FEATURES, offset=model.offset)
+    table = references.feature_table(horizon=30).loc[1968:]
+    shares = fit_folds(model, batch_for(model, table, horizon=30)).shares
+    for fold, (target, weights) in enumerate(WEIGHTS_BY_TARGET.items()):
+        train = references.training_rows(table, weights)
+        expected = reference(train, references.states_of(table.loc[[target]]))
+        np.testing.assert_allclose(shares[fold], np.clip(expected, 0, 100), atol=1e-6, rtol=0)
+
 
 @pytest.fixture(scope="module")
 def tester():
-    return Backtester(Panel(bundled(), 30), "loeo", [2004])
+    return Backtester(backtester("loeo", 30).panel, "loeo", [2004])
 
 
 @pytest.mark.parametrize("train", [{"train.decay": 0.8}, {"train.window": 6, "train.decay": 0}])
 @pytest.mark.parametrize("name", MODELS)
-def test_a_quick_way_gives_the_plain_loops_forecasts(name, train, tester, monkeypatch):
+def test_a_backtest_is_the_same_with_one_set_at_a_time(name, train, tester, monkeypatch):
     model = MODELS[name].with_params(train)
     quick = tester.run(model)
     monkeypatch.setattr(type(model), "fit_many", Model.fit_many)
@@ -55,10 +108,14 @@ def test_a_subclass_that_changes_predict_is_asked():
 
 
 def test_members_are_fitted_once_and_told_apart_by_every_setting(monkeypatch):
-    tester, fitted, together = Backtester(Panel(bundled()), "loeo", [2020]), [], PollsOLS.fit_batch
-    monkeypatch.setattr(
-        PollsOLS, "fit_batch", lambda m, b: fitted.append(m.train) or together(m, b)
-    )
+    tester = Backtester(backtester().panel, "loeo", [2020])
+    fitted, fit_batch = [], PollsOLS.fit_batch
+
+    def recording_fit(model, batch):
+        fitted.append(model.train)
+        return fit_batch(model, batch)
+
+    monkeypatch.setattr(PollsOLS, "fit_batch", recording_fit)
     for grid in ([0.1, 0.2], [0.2, 0.3]):
         tester.run(Tuned(PollsOLS(), {"train.decay": grid}))
     assert [train.decay for train in fitted] == [0.1, 0.2, 0.3]

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import backtest, with_parties_swapped
+from support import backtest, backtester, with_parties_swapped
 
 from ballotbench.backtesting.backtester import Backtester
 from ballotbench.features.panel import Panel
@@ -21,8 +21,9 @@ def test_swapping_the_parties_mirrors_the_forecast(data, horizon):
 
 
 @pytest.mark.parametrize("horizon", [1, 30, 60, 120])
-def test_the_blend_beats_the_poll_average_from_1984_with_honest_intervals(data, horizon):
-    result = Backtester(Panel(data, horizon), "forward", range(1984, 2025, 4)).run(Blend())
+def test_the_blend_beats_the_poll_average_from_1984_with_honest_intervals(horizon):
+    panel = backtester("forward", horizon).panel
+    result = Backtester(panel, "forward", range(1984, 2025, 4)).run(Blend())
     assert result.metrics["rmse"] < result.baseline.metrics["rmse"]
     assert result.metrics["crps"] < result.baseline.metrics["crps"]
     assert 0.74 <= result.metrics["coverage_80"] <= 0.88

@@ -48,7 +48,7 @@ def test_fitted_weights_favour_the_polls_over_the_last_election():
 
 def test_a_grid_picks_what_a_backtest_without_the_held_out_election_would(data):
     windows = [1, 2, 8]
-    chosen = Backtester(Panel(data), "forward", [2024]).run(
+    chosen = Backtester(backtester().panel, "forward", [2024]).run(
         Tuned(PollsOLS(), {"train.window": windows})
     )
     earlier = Panel(data.replace(results=data["results"].query("election < 2024")))

@@ -2,21 +2,112 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import MODELS, backtest, model_of
+from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.linear_model import BayesianRidge, LinearRegression, LogisticRegression, Ridge
+from support import MODELS, backtest, backtester, model_of
 
 import ballotbench as bb
 from ballotbench import models
 from ballotbench.api.entries import made_entries
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.core.states import STATES
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.leaderboard.ranking import rank
 
+from . import references
+
 OF_SHARES = [name for name in MODELS if name not in ("classifier", "national_polls")]
 QUICK = [name for name in OF_SHARES if name != "gradient_boosting"]
+
+
+def reference_forecast_of_2024(name):
+    """Return what a shipped config should forecast for the states, by `references`."""
+    table = references.feature_table(horizon=1)
+    test = references.states_of(table.loc[[2024]])
+    features = ["poll", "uniform_swing", "home_change"]
+
+    def train(since=1968, decay=0.0):
+        weights = {year: np.exp(-decay * (2020 - year) / 4) for year in range(since, 2024, 4)}
+        return references.training_rows(table, weights)
+
+    def actual_lean(year):
+        return table.loc[year, "actual"].drop("US").to_numpy() - table.loc[(year, "US"), "actual"]
+
+    match name:
+        case "last_election":
+            return table.loc[2020, "actual"].drop("US")
+        case "uniform_swing":
+            return test["national_poll"] + 0.75 * actual_lean(2020) + 0.25 * actual_lean(2016)
+        case "poll_average":
+            return test["poll"]
+        case "polls_ols":
+            return references.polls_ols(train(), test)
+        case "recent_polls":
+            return references.polls_ols(train(since=2012), test)
+        case "incumbent_polls":
+            return references.polls_ols(train().query("president_running == 0"), test)
+        case "markets_only" | "polls_markets":
+            return references.markets(train(), test, with_polls=name == "polls_markets")
+        case "fundamentals":
+            return references.fundamentals(train(), test)
+        case "time_for_change":
+            return references.time_for_change(train(since=1948), test)
+        case "blend":
+            return references.blend(train(decay=0.3), test)
+        case "elastic_net":
+            return references.elastic_net(train(), test)
+        case "elastic_net_tuned":
+            chosen_point = backtest(name).coefficients.loc[2024].idxmax()
+            alpha, decay = map(float, re.findall(r"=([\d.]+)", chosen_point))
+            return references.elastic_net(train(), test, alpha, decay)
+        case "state_space":
+            return references.state_space(2024, backtest(name).coefficients.loc[2024])
+        case "ensemble":
+            members = ("poll_average", "elastic_net", "time_for_change")
+            return np.mean([reference_forecast_of_2024(member) for member in members], axis=0)
+        case "sklearn":
+            return references.regressor(Ridge(), features, train(), test)
+        case "bayesian_ridge":
+            return references.regressor(BayesianRidge(), features, train(decay=0.3), test)
+        case "gradient_boosting":
+            trees = GradientBoostingRegressor(
+                n_estimators=25, max_depth=2, min_samples_leaf=20, random_state=0
+            )
+            features = ["poll", "poll_age", "lean", "poll_lean", "home_change"]
+            return references.regressor(trees, features, train(), test, offset="poll")
+        case "classifier":
+            states = references.states_of(train()).assign(won=lambda rows: rows["actual"] > 50)
+            logit = LogisticRegression(solver="newton-cholesky")
+            logit = references.fitted(logit, states, features, "won")
+            return logit.predict_proba(test[features])[:, 1]
+        case "national_polls":
+            nation = references.nation_of(train())
+            line = references.fitted(LinearRegression(), nation, ["national_poll"])
+            return line.predict(test[["national_poll"]][:1])
+    raise AssertionError(f"Write a reference for {name}.")
+
+
+@cache
+def forecast_of_2024(name):
+    """Return a config's shares for the states, or the one kind of figure that it has."""
+    if name not in OF_SHARES:
+        table = Backtester(backtester().panel, "forward", [2024]).run(model_of(name)).forecasts
+        table = table.set_index("unit")
+        return table.loc[list(STATES), "win_prob"] if name == "classifier" else table["share"]
+    return backtest(name).forecasts.set_index(["election", "unit"])["share"][2024][list(STATES)]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_equals_its_independent_reference_and_no_other_model_does(name):
+    expected = np.asarray(reference_forecast_of_2024(name))
+    np.testing.assert_allclose(forecast_of_2024(name), expected, atol=1e-6, rtol=0)
+    for other in set(OF_SHARES) - {name}:
+        assert np.abs(forecast_of_2024(other).to_numpy() - expected).max() > 1e-3, other
 
 
 @pytest.mark.parametrize(
@@ -82,9 +173,16 @@ def test_a_training_window_moves_the_forecasts_and_not_the_targets(name):
     ],
 )
 def test_a_class_has_the_defaults_of_its_config(name, model):
-    from support import backtester
+    def as_in_python(value):
+        """A config has a list for a tuple, and a dict of nulls for a stage with no settings."""
+        if value == {"alpha": None, "l1_ratio": None}:
+            return None
+        return tuple(value) if isinstance(value, list) else value
 
-    assert backtester().run(model).metrics == pytest.approx(backtest(name).metrics)
+    configured = model_of(name)
+    params = {key: as_in_python(value) for key, value in configured.get_params().items()}
+    assert type(configured) is type(model)
+    assert params == model.get_params()
 
 
 def test_the_readmes_leaderboard_is_what_the_models_give():
