@@ -180,7 +180,7 @@ def _elastic_net_coefs(terms, target, weight, alpha, free):
     return coefs / scale
 
 
-def _correction_of_lean(train, test, alpha):
+def _correction_of_lean(train, test, alpha, positive):
     """Return what the elastic net's first two stages add to the polls' margin."""
     states = states_of(train)
     national = nation_of(train)["actual"].droplevel("unit").reindex(states.index, level="election")
@@ -202,11 +202,11 @@ def _correction_of_lean(train, test, alpha):
         )
 
     miss = 2 * (states["actual"] - national - states["poll"] + states["national_poll"])
-    free = ["trend", "home", "residence"]
+    free = ["trend", "home", "residence"] if positive else terms(test).columns
     return terms(test) @ _elastic_net_coefs(terms(states), miss, states["weight"], alpha, free)
 
 
-def _correction_of_nation(train, test, alpha, decay):
+def _correction_of_nation(train, test, alpha, decay, positive):
     """Return what the elastic net's third stage adds to the polls' margin."""
     nation, free = nation_of(train), [*ECONOMY_SERIES, "president_running", "first_term"]
 
@@ -226,13 +226,16 @@ def _correction_of_nation(train, test, alpha, decay):
         return (values - means).join(gaps)
 
     miss = 2 * nation["incumbent_party"] * (nation["actual"] - nation["national_poll"])
+    if not positive:
+        free = terms(nation).columns
     coefs = _elastic_net_coefs(terms(nation), miss, nation["weight"], 7 * alpha, free)
     return test["incumbent_party"] * (terms(test) @ coefs)
 
 
-def elastic_net(train, test, alpha=0.7, decay=0.01):
-    lean = _correction_of_lean(train, test, alpha)
-    return test["poll"] + (lean + _correction_of_nation(train, test, alpha, decay)) / 2
+def elastic_net(train, test, alpha=0.7, decay=0.01, positive=True):
+    """Fit the three stages. `positive` is the default sign constraints, or else none."""
+    lean = _correction_of_lean(train, test, alpha, positive)
+    return test["poll"] + (lean + _correction_of_nation(train, test, alpha, decay, positive)) / 2
 
 
 def state_space(election, coefs):

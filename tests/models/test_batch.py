@@ -38,8 +38,10 @@ REFERENCES = {
     "fundamentals": references.fundamentals,
     "polls_markets": partial(references.markets, with_polls=True),
     "blend model.markets=true": partial(references.blend, markets=True),
-    # At a small penalty few terms are shrunk to 0, so that a wrong one shows.
-    "elastic_net model.alpha=0.02": partial(references.elastic_net, alpha=0.02),
+    # With a small penalty and free signs few terms are shrunk to 0, so that a wrong one shows.
+    "elastic_net model.alpha=0.02 model.positive=[]": partial(
+        references.elastic_net, alpha=0.02, positive=False
+    ),
 }
 WEIGHTS_BY_TARGET = {
     2020: dict.fromkeys(range(1968, 2020, 4), 1.0),

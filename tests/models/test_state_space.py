@@ -6,6 +6,7 @@ import pytest
 from support import backtest, backtester, with_parties_swapped
 
 import ballotbench as bb
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.features.aggregator import Averaging, pool_polls
 from ballotbench.forecasts.joint import similarity
 from ballotbench.models import StateSpace
@@ -101,7 +102,8 @@ def test_on_the_eve_it_is_at_least_as_good_as_the_professionals():
 
 @pytest.mark.parametrize("horizon", [1, 30, 120])
 def test_from_1984_it_beats_the_poll_average_with_honest_intervals(horizon):
-    run = bb.backtest(StateSpace(), validation="forward", horizon=horizon, elections="1984-2024")
+    panel = backtester("forward", horizon).panel
+    run = Backtester(panel, "forward", range(1984, 2025, 4)).run(StateSpace())
     assert 0.74 <= run.metrics["coverage_80"] <= 0.88
     assert 0.90 <= run.metrics["coverage_95"] <= 0.98
     assert run.metrics["crps"] < run.baseline.metrics["crps"]
