@@ -5,35 +5,63 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-_NO_NAME = {"jr", "sr", "ii", "iii", "iv", "sen", "gov", "dr", "incumbent"}
-# The short forms that begin with another letter than the name does.
-_INITIALS = {"bob": "r", "bobby": "r", "dick": "r", "bill": "w", "billy": "w", "ted": "e"}
-_INITIALS |= {"ned": "e", "liz": "e", "beth": "e", "tony": "a", "drew": "a", "peggy": "m"}
+_TITLES = {"jr", "sr", "ii", "iii", "iv", "sen", "gov", "dr", "incumbent"}
+_FORMAL_INITIALS = {
+    **dict.fromkeys(("bob", "bobby", "dick"), "r"),
+    **dict.fromkeys(("bill", "billy"), "w"),
+    **dict.fromkeys(("ted", "ned", "liz", "beth"), "e"),
+    **dict.fromkeys(("tony", "drew"), "a"),
+    "peggy": "m",
+}
+"""The initial of the full name, for nicknames that begin with another letter: Bob is Robert."""
+
+_BRACKETS_APOSTROPHES_ACCENTS = re.compile(r"\(.*?\)|['\u2019\u0300-\u036f]")
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 @lru_cache(4096)
 def name_parts(name: str) -> tuple[str, ...]:
-    """The given names and then the surname, also from `SMITH, TINA (D)`, without accents."""
-    plain = re.sub(r"\(.*?\)|['\u2019\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
-    last, _, first = plain.lower().partition(",")
-    return tuple(w for w in re.findall(r"[^\W\d_]+", f"{first} {last}") if w not in _NO_NAME)
+    """Return a person's given names and then the surname, without accents or titles.
+
+    Both "Sen. Tina Smith" and "SMITH, TINA (D)" give `("tina", "smith")`.
+    """
+    plain = _BRACKETS_APOSTROPHES_ACCENTS.sub("", unicodedata.normalize("NFKD", name)).lower()
+    before_comma, _, after_comma = plain.partition(",")
+    parts = _LETTERS.findall(f"{after_comma} {before_comma}")
+    return tuple(part for part in parts if part not in _TITLES)
 
 
-def alike(one: str, other: str) -> bool:
-    """The same surname, and given names that share an initial unless either has none."""
-    names = name_parts(one), name_parts(other)
-    ours, theirs = (
-        {letter for word in name[:-1] for letter in word[0] + _INITIALS.get(word, "")}
-        for name in names
-    )
-    same = all(names) and names[0][-1] == names[1][-1]
-    return same and bool(ours & theirs or not ours or not theirs)
+def alike(name: str, other_name: str) -> bool:
+    """Return whether two names could be the same person's, as "Bob Casey" and "R. Casey" could.
+
+    The surnames must be equal. If both names have given names, those must share an initial.
+    """
+    parts = name_parts(name)
+    other_parts = name_parts(other_name)
+    if not parts or not other_parts or parts[-1] != other_parts[-1]:
+        return False
+    if len(parts) == 1 or len(other_parts) == 1:
+        return True
+    return not _initials(parts[:-1]).isdisjoint(_initials(other_parts[:-1]))
+
+
+def _initials(given_names: tuple[str, ...]) -> set[str]:
+    """Return the initials of these given names, and of the full names behind any nicknames."""
+    formal = {_FORMAL_INITIALS[name] for name in given_names if name in _FORMAL_INITIALS}
+    return {name[0] for name in given_names} | formal
 
 
 def spellings(person: str, names: Iterable[str]) -> set[str]:
-    """Those of the names that stand for the person: the closest, and the bare surname."""
-    own, found = name_parts(person), {name for name in names if alike(name, person)}
-    bare = {name for name in found if len(name_parts(name)) == 1}
-    same = {name for name in found - bare if name_parts(name) == own}
-    first = {name for name in found - bare if name_parts(name)[0] == own[0]}
-    return (same or first or found) | bare
+    """Return the names in a list that stand for this person.
+
+    The bare surname always does. Of the fuller names only the closest do, so that a rival with
+    the same surname is left out: the exact name, or else those with the same first name, or else
+    all that are `alike`.
+    """
+    person_parts = name_parts(person)
+    similar = {name for name in names if alike(name, person)}
+    bare_surnames = {name for name in similar if len(name_parts(name)) == 1}
+    full_names = similar - bare_surnames
+    exact = {name for name in full_names if name_parts(name) == person_parts}
+    same_first_name = {name for name in full_names if name_parts(name)[0] == person_parts[0]}
+    return (exact or same_first_name or full_names) | bare_surnames

@@ -1,7 +1,7 @@
 """A user's table as it was read, how it was understood, and what is wrong with it."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Self
@@ -11,205 +11,267 @@ import pandas as pd
 from ballotbench.core.errors import UserError, unknown
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
+from ballotbench.readers.cells.hints import Hints as Hints
+from ballotbench.readers.cells.units import SPECIAL
 from ballotbench.readers.cells.vocabulary import HEADERS, normalise
 
-_ROWS_NAMED = 50
-_PROBLEMS_RAISED = 10
+REPEAT_MARK = "'"
+"""Added to the name of a column if an earlier column has the same header."""
 
+# These limits keep a message short enough to be read.
+_MAX_ROWS_NAMED = 50
+_MAX_PROBLEMS_SHOWN = 10
+_MAX_UNUSED_COLUMNS_SHOWN = 30
+_MAX_CELL_LENGTH_SHOWN = 60
 
-@dataclass(frozen=True)
-class Hints:
-    """What the user says of any file, in place of editing it."""
-
-    column: Mapping[str, str] = field(default_factory=dict)
-    """The header of the column that holds something, such as `dem`."""
-    value: Mapping[str, object] = field(default_factory=dict)
-    """What every row has, such as its `state`."""
-    where: Mapping[str, object] = field(default_factory=dict)
-    """By header, the value of the rows to keep."""
-    sheet: str | None = None
-    day_first: bool | None = None
-    form: str = "--{} {}"
-    """How such a hint is written, for messages."""
-
-    def __post_init__(self) -> None:
-        for name in ("column", "value", "where"):
-            if not isinstance(given := getattr(self, name), Mapping):
-                raise UserError(
-                    f"{name} is {given!r}. Give names with values, as in {{state: WI}}."
-                )
-
-    def office_flag(self, office: str) -> str:
-        return f"office={office}" if "yaml" in self.form else f"--office {office}"
-
-    def advice(self, hint: str, key: str, value: str = "") -> str:
-        given = f"{{{key}: {value}}}" if "yaml" in self.form else f"'{key}={value}'"
-        return self.form.format(hint, given if value else key)
+_EMPTY_DECIMAL_OR_TIME = re.compile(r"\.0\b| 00:00:00")  # In "2020.0" and "2020-11-03 00:00:00".
 
 
 @dataclass
 class Sheet:
-    """Cells under normalised headers, indexed by their row in the file. A blank one is missing."""
+    """A user's table while it is being read, with a record of what the reader made of it.
+
+    Readers add to `problems` and go on, so that the user sees many faults at once. `check` then
+    raises them as one error.
+    """
 
     name: str
+    """What messages call the table, which is usually its path."""
     cells: pd.DataFrame
+    """Columns have normalised names, the index is the row in the file, and blanks are missing."""
     data: Dataset
-    """What the cells may speak of: the races, the nominees and the results so far."""
+    """What the cells may refer to: the races, the nominees and the results so far."""
     hints: Hints = field(default_factory=Hints)
     headers: dict[str, str] = field(default_factory=dict)
-    """Each header as it was typed."""
+    """Each column's header as the user typed it."""
     used: dict[str, str] = field(default_factory=dict)
-    """What each column was taken for."""
+    """What each column that has been read was taken to hold."""
     problems: list[str] = field(default_factory=list)
+    """Faults for which the table will be refused."""
     notes: list[str] = field(default_factory=list)
+    """Decisions that the user should know of, such as rows that were left out."""
+
+    # Finding columns
 
     def typed(self, column: str) -> str:
+        """Return a column's header as the user typed it, for use in a message."""
         return self.headers.get(column, column)
 
     def header(self, column: str) -> str:
-        """The header as typed, unless a hint or a publisher's layout has renamed the column."""
-        return self.typed(column) if column.rstrip("'") == normalise(self.typed(column)) else column
+        """Return the text from which to work out what a column holds.
+
+        That is the header as typed, which keeps clues such as capitals and per cent signs. If a
+        hint or a publisher's layout has renamed the column, it is the new name.
+        """
+        was_renamed = column.rstrip(REPEAT_MARK) != normalise(self.typed(column))
+        return column if was_renamed else self.typed(column)
 
     def find(self, names: Iterable[str]) -> list[str]:
-        """The columns that bear one of these names, in the order of the names."""
-        columns = {column.replace("_", ""): column for column in self.cells}
-        keys = [key for key in dict.fromkeys(n.replace("_", "") for n in names) if key in columns]
-        for key in (key for key in keys if f"{key}'" in columns):
-            raise self.error(f"two columns are named {self.typed(columns[key])!r}. Rename one.")
-        return [columns[key] for key in keys]
+        """Return the columns that have one of these names, in the order of the names.
+
+        Underscores are ignored, so `win_prob` finds `winprob`. A name that two different columns
+        share is refused.
+        """
+        column_by_key = {column.replace("_", ""): column for column in self.cells}
+        columns = []
+        for key in dict.fromkeys(name.replace("_", "") for name in names):
+            if key not in column_by_key:
+                continue
+            column = column_by_key[key]
+            if key + REPEAT_MARK in column_by_key:
+                raise self.error(f"two columns are named {self.typed(column)!r}. Rename one.")
+            columns.append(column)
+        return columns
 
     def column(self, holds: str) -> str | None:
-        """The first column that the vocabulary knows as holding this, and that is not empty."""
-        found = self.find(HEADERS.get(holds, [holds]))
-        return next((column for column in found if self.cells[column].count()), None)
+        """Return the column that holds something, such as `date`, under any of its usual headers.
+
+        Empty columns are passed over. Return None if there is no such column.
+        """
+        for column in self.find(HEADERS.get(holds, [holds])):
+            if self.cells[column].count():
+                return column
+        return None
 
     def use(self, holds: str) -> str | None:
-        if column := self.column(holds):
+        """Return the column that holds something, as `column` does, and record it as used."""
+        column = self.column(holds)
+        if column:
             self.used[column] = holds.replace("_", " ")
         return column
 
     def named(self, header: str) -> str:
-        """The column that the user names."""
-        for column in self.find([normalise(header)]):
-            return column
-        raise self.error(str(unknown("column", header, map(self.typed, self.cells))))
+        """Return the column with a header that the user has named, or refuse the name."""
+        columns = self.find([normalise(header)])
+        if not columns:
+            raise self.error(str(unknown("column", header, map(self.typed, self.cells))))
+        return columns[0]
 
     def nearest(self, name: str) -> str:
-        """The header that may be a misspelling of this, for a message."""
-        return self.typed([*get_close_matches(name, list(self.cells), n=1), "HEADER"][0])
+        """Return the header that is spelt most like a name, to suggest it in a message.
+
+        Return the placeholder "HEADER" if none is close.
+        """
+        matches = get_close_matches(name, list(self.cells), n=1)
+        return self.typed(matches[0]) if matches else "HEADER"
 
     def text(self, holds: str) -> pd.Series:
-        """That column as text; all blank if there is none."""
+        """Return the column that holds something as text, and record it as used.
+
+        Blank cells are "", and so is every cell if there is no such column.
+        """
         column = self.use(holds)
         cells = self.cells[column] if column else pd.Series("", self.cells.index)
         return cells.astype("str").fillna("")
 
-    @property
-    def description(self) -> list[str]:
-        """How the file was read, a line for each decision."""
-        meanings = dict.fromkeys(self.used.values())
-        lines = [
-            f"{listed([self.typed(at) for at in self.used if self.used[at] == m])}: {m}"
-            for m in meanings
-        ]
-        unused = [self.typed(column) for column in self.cells if column not in self.used]
-        rest = f"Not used: {', '.join(unused[:30])}{', ...' * (len(unused) > 30)}"
-        return [*lines, *[rest] * bool(unused), *self.notes]
+    # Copies and subsets
 
     def part(self, chosen: pd.Series) -> Self:
-        """Some of the rows. What is found wrong with them is still recorded here."""
+        """Return a sheet of the chosen rows. Its problems and notes are recorded in this one."""
         return replace(self, cells=self.cells[chosen])
 
+    def with_column(self, column: str, cells: pd.Series) -> Self:
+        """Return a sheet with one column replaced. Its problems and notes are recorded here."""
+        return replace(self, cells=self.cells.assign(**{column: cells}))
+
     def trial(self) -> Self:
-        """A copy whose faults are not recorded here."""
+        """Return a copy on which to try out a reading: its problems and notes are thrown away."""
         return replace(self, problems=[], notes=[])
 
     def set_aside(self, unwanted: pd.Series, reason: str) -> None:
-        if count := int(unwanted.sum()):
-            rows = f"{count:,} rows from row" if count > 1 else "row"
-            self.notes.append(f"Set aside {rows} {unwanted.idxmax()}: {reason}.")
-            self.cells = self.cells[~unwanted.to_numpy()]
-            if self.cells.empty:
-                raise self.error(f"no row is left to read. {' '.join(self.notes)}")
+        """Remove the unwanted rows, with a note that says why. Refuse a table with no row left."""
+        count = int(unwanted.sum())
+        if count == 0:
+            return
+        rows = f"{count:,} rows from row" if count > 1 else "row"
+        self.notes.append(f"Set aside {rows} {unwanted.idxmax()}: {reason}.")
+        self.cells = self.cells[~unwanted.to_numpy()]
+        if self.cells.empty:
+            raise self.error(f"no row is left to read. {' '.join(self.notes)}")
+
+    # Reporting
+
+    @property
+    def description(self) -> list[str]:
+        """Lines that tell the user what each column was taken for, followed by the notes."""
+        headers_by_meaning: dict[str, list[str]] = {}
+        for column, meaning in self.used.items():
+            headers_by_meaning.setdefault(meaning, []).append(self.typed(column))
+        lines = [f"{listed(headers)}: {meaning}" for meaning, headers in headers_by_meaning.items()]
+        unused = [self.typed(column) for column in self.cells if column not in self.used]
+        if len(unused) > _MAX_UNUSED_COLUMNS_SHOWN:
+            unused = [*unused[:_MAX_UNUSED_COLUMNS_SHOWN], "..."]
+        if unused:
+            lines.append(f"Not used: {', '.join(unused)}")
+        return lines + self.notes
 
     def error(self, message: str) -> UserError:
+        """Return an error whose message begins with the table's name."""
         return UserError(f"{self.name}: {message}")
 
     def complain(self, bad: pd.Series, column: str, fault: str) -> None:
-        """Record a fault of each cell where `bad` holds. `fault` ends "<column> <value> ..."."""
+        """Record a problem with each cell of a column for which `bad` is true.
+
+        `fault` follows the header and the cell in the message, as in "is not a number."
+        """
 
         def describe(row: int) -> str:
-            value = self.cells.loc[[row], column].iloc[0]
-            shown = "" if pd.isna(value) else f" {str(value)[:60]!r}"
-            return f"{self.typed(column)}{shown} {fault}"
+            cell = self.cells.loc[[row], column].iloc[0]
+            if pd.isna(cell):
+                return f"{self.typed(column)} {fault}"
+            return f"{self.typed(column)} {str(cell)[:_MAX_CELL_LENGTH_SHOWN]!r} {fault}"
 
         self.problems += self.by_row(bad, describe)
 
     def by_row(self, chosen: pd.Series, text: str | Callable[[int], str]) -> list[str]:
-        """A line for each chosen row, up to a number that anybody would read."""
-        if not (wanted := chosen.to_numpy(dtype=bool)).any():
+        """Return a message such as "polls.csv, row 7: <text>" for each row that is `chosen`.
+
+        `text` may be a function of the row's number. After the first few rows, one message
+        counts the others.
+        """
+        is_chosen = chosen.to_numpy(dtype=bool)
+        if not is_chosen.any():
             return []
-        rows = chosen.index[wanted].unique()
+        rows = chosen.index[is_chosen].unique()
         lines = [
             f"{self.name}, row {row}: {text(row) if callable(text) else text}"
-            for row in rows[:_ROWS_NAMED]
+            for row in rows[:_MAX_ROWS_NAMED]
         ]
-        if len(rows) > _ROWS_NAMED:
-            lines.append(f"{self.name}: {len(rows) - _ROWS_NAMED:,} more rows are like that one.")
+        not_named = len(rows) - _MAX_ROWS_NAMED
+        if not_named > 0:
+            lines.append(f"{self.name}: {not_named:,} more rows are like that one.")
         return lines
 
     def refuse_repeats(self, keys: pd.DataFrame, may_be: str = "") -> None:
-        """Record each row whose keys an earlier row has. What tells them apart `may_be` a key."""
-        if not (repeated := keys.duplicated()).any():
+        """Record a problem with each row whose `keys` repeat those of an earlier row.
+
+        `may_be` is a key that the reader may have missed, such as "forecaster". If the two rows
+        differ in an unused column, the message suggests that the column holds it.
+        """
+        repeated = keys.duplicated()
+        if not repeated.any():
             return
-        first = first_rows(keys)
+        earlier_rows = first_rows(keys)[repeated]
 
         def describe(row: int) -> str:
-            what = " ".join(map(str, keys.loc[[row]].dropna(axis=1).astype(object).iloc[0]))
-            what = re.sub(r"\.0\b| 00:00:00", "", what)
-            earlier = first[repeated].loc[[row]].iloc[0]
-            both = self.cells.loc[[earlier, row]].astype("str")
-            fix = "Remove one of them."
-            differing = [at for at in both if at not in self.used and both[at].nunique() > 1]
-            for at in sorted(differing, key=lambda at: self.cells[at].nunique())[:1]:
-                header, advice = self.typed(at), self.hints.advice
-                fix = f"They differ in {header}."
-                fix += (
-                    f" If that names a {may_be}, give {advice('column', may_be, header)}."
-                    * bool(may_be and "round" not in at)
-                )
-                fix += f" To keep only some rows, give {advice('where', header, 'VALUE')}."
-            if self._has_two_races(what.split()):
+            key_values = keys.loc[[row]].dropna(axis=1).astype(object).iloc[0]
+            key_text = _EMPTY_DECIMAL_OR_TIME.sub("", " ".join(map(str, key_values)))
+            earlier_row = earlier_rows.loc[[row]].iloc[0]
+            if self._state_has_two_races(key_text.split()):
                 fix = (
                     "The state has two races. Write the second as in GA-special, or add a column "
                     "headed special or class."
                 )
-            return f"{what} is also in row {earlier}. {fix}"
+            else:
+                fix = self._advice_on_repeat(earlier_row, row, may_be)
+            return f"{key_text} is also in row {earlier_row}. {fix}"
 
         self.problems += self.by_row(repeated, describe)
 
-    def _has_two_races(self, key: list[str]) -> bool:
+    def _state_has_two_races(self, key_words: list[str]) -> bool:
+        """Return whether a row's keys name a year and a state with a second, special election."""
         races = self.data["races"]
-        second = races[races["unit"].str.len() > 2]
-        return bool(
-            (second["election"].astype("str").isin(key) & second["unit"].str[:2].isin(key)).any()
-        )
+        specials = races[races["unit"].str.endswith(SPECIAL)]
+        same_year = specials["election"].astype("str").isin(key_words)
+        same_state = specials["unit"].str[:2].isin(key_words)
+        return bool((same_year & same_state).any())
+
+    def _advice_on_repeat(self, earlier_row: int, row: int, possible_key: str) -> str:
+        """Return advice on two rows with the same keys, naming an unused column that differs."""
+        pair = self.cells.loc[[earlier_row, row]].astype("str")
+        unused = [column for column in pair if column not in self.used]
+        differing = [column for column in unused if pair[column].nunique() > 1]
+        if not differing:
+            return "Remove one of them."
+        # The column with the fewest distinct values is the likeliest to label groups of rows.
+        label = min(differing, key=lambda column: self.cells[column].nunique())
+        header = self.typed(label)
+        sentences = [f"They differ in {header}."]
+        if possible_key and "round" not in label:  # A round of counting is never a missed key.
+            name_it = self.hints.advice("column", possible_key, header)
+            sentences.append(f"If that names a {possible_key}, give {name_it}.")
+        filter_by_it = self.hints.advice("where", header, "VALUE")
+        sentences.append(f"To keep only some rows, give {filter_by_it}.")
+        return " ".join(sentences)
 
     def check(self) -> None:
-        """Refuse the sheet if anything is wrong with it."""
+        """Raise the problems that have been recorded so far, if there are any."""
         refuse(self.problems)
 
 
 def first_rows(keys: pd.DataFrame) -> pd.Series:
-    """For each row, the first row with the same keys."""
+    """Return, for each row, the index of the first row that has the same values in `keys`."""
     groups = keys.groupby(list(keys), dropna=False, sort=False).ngroup()
     return keys.index.to_series().groupby(groups.to_numpy()).transform("first")
 
 
 def refuse(problems: list[str], see_all: str = "") -> None:
-    """Raise the first few problems, if there are any, as one error."""
+    """Raise the first few problems, if there are any, as one error.
+
+    `see_all` is a sentence that tells the user how to list the others.
+    """
     lines = list(dict.fromkeys(problems))
-    if len(lines) > _PROBLEMS_RAISED:
-        lines[_PROBLEMS_RAISED:] = [f"There are more problems. {see_all}".strip()]
+    if len(lines) > _MAX_PROBLEMS_SHOWN:
+        lines = [*lines[:_MAX_PROBLEMS_SHOWN], f"There are more problems. {see_all}".strip()]
     if lines:
         raise UserError("\n".join(lines))

@@ -1,4 +1,4 @@
-"""The ways that people spell the units."""
+"""The ways in which people spell units: states, districts and the nation."""
 
 import difflib
 import functools
@@ -12,97 +12,133 @@ from ballotbench.core.states import FIFTY, NATION
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
 
+SPECIAL = "special"
+
 _OTHER_NAMES = {
-    "DC": "Washington DC, Dist of Columbia, Dist of Col",
+    "DC": ("Washington DC", "Dist of Columbia", "Dist of Col"),
     NATION: (
-        "USA, United States, United States of America, America, Nation, National, Nationwide, "
-        "Total, Totals, US total, National total, Grand total, Popular vote, "
-        "National popular vote, 0, 00"
+        "USA", "United States", "United States of America", "America", "Nation", "National",
+        "Nationwide", "Total", "Totals", "US total", "National total", "Grand total",
+        "Popular vote", "National popular vote", "0", "00",
     ),
-}
+}  # fmt: skip
 _ORDINALS = {"1": ("1st", "first"), "2": ("2nd", "second"), "3": ("3rd", "third")}
 # What follows a state's name in a district's; {n} is its number and {th} its ordinal.
 _DISTRICT_FORMS = (
     "{n}", "0{n}", "cd{n}", "cd0{n}", "d{n}", "district{n}", "dist{n}", "congressionaldistrict{n}",
     "{th}", "{th}cd", "{th}district", "{th}congressionaldistrict",
 )  # fmt: skip
+_WHOLE_STATE_WORDS = ("at large", "al", "statewide")
 
-SPECIAL = "special"
-_BESIDE_STATE = re.compile(
+# Everything but the state in "2020 georgia us senate special election".
+_RACE_WORDS = re.compile(
     r"(u ?s ?)?senat\w*|\b(sen|gov|governor|regular|general|election|race|(19|20)\d\d)\b|special"
 )
-_NUMBER = re.compile(
+# The end of "ga class 3", "ga s3", "ga iii" or "ne 2". A float such as 2.0 arrives as "2 0".
+_SEAT_NUMBER = re.compile(
     r"(?P<class>\bclass |\b[sg] ?)?((?<=[a-z ])0?(?P<digit>[123])|\b(?P<roman>i{1,3}))\b( 0$)?"
+)
+_LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
+_IGNORED_IN_A_NAME = re.compile(
+    r"\[\w+\]"  # A footnote mark, as in "Ohio[a]".
+    r"|['\u2019]s\b"  # A possessive, as in "Maine's 2nd".
+    r"|(?<=\d)\.0+$"  # The end of a FIPS number that was read as a float, as in "39.0".
+    r"|(?!(?<=\d)[.,]\d)[\W_]"  # Punctuation, but for a decimal mark: 3.9 is not FIPS 39.
 )
 
 
 def parse_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str:
-    """The unit that a name, postal code or FIPS number stands for, in any case or punctuation."""
+    """Return the unit, such as `OH` or `ME-2`, that a name, postal code or FIPS number stands for.
+
+    Case and punctuation do not matter. Any other text is refused, with the nearest name.
+    """
     unit = find_unit(text, races)
     if unit is not None:
         return unit
-    spellings = _spellings(races)
-    nearest = difflib.get_close_matches(_key(text), spellings, n=1, cutoff=0.75)
-    fix = (
-        f"Did you mean {races.name(spellings[nearest[0]])}?"
-        if nearest
-        else "Use a name, postal code or FIPS number, such as Ohio, OH, 39, ME-2 or US."
-    )
+    unit_by_spelling = _units_by_spelling(races)
+    nearest = difflib.get_close_matches(_lookup_key(text), unit_by_spelling, n=1, cutoff=0.75)
+    if nearest:
+        fix = f"Did you mean {races.name(unit_by_spelling[nearest[0]])}?"
+    else:
+        fix = "Use a name, postal code or FIPS number, such as Ohio, OH, 39, ME-2 or US."
     raise UserError(f"{str(text)[:60]!r} is not a state, a district or the nation. {fix}")
 
 
 def find_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str | None:
-    """Like `parse_unit`, but None where the text names no unit."""
-    return _spellings(races).get(_key(text))
+    """Return the unit that a name, postal code or FIPS number stands for, or None if none does."""
+    return _units_by_spelling(races).get(_lookup_key(text))
 
 
 def find_state(text: object) -> str | None:
-    """The state, or the nation, in the name of a race such as GA-S3 or Georgia (special)."""
-    bare = _BESIDE_STATE.sub("", _NUMBER.sub("", _spaced(text)))
-    found = (find_unit(text), find_unit(bare) if re.search("[a-z]", bare) else None)
-    return next((unit for unit in found if unit in (*FIFTY, NATION)), None)
+    """Return the state, or the nation, in the name of a race such as GA-S3 or Georgia (special).
+
+    Return None if the text names neither one of the fifty states nor the nation.
+    """
+    readings = [find_unit(text)]
+    place = _RACE_WORDS.sub("", _SEAT_NUMBER.sub("", _spaced_words(text)))
+    if re.search("[a-z]", place):  # Digits that are left over are no FIPS number.
+        readings.append(find_unit(place))
+    return next((unit for unit in readings if unit in (*FIFTY, NATION)), None)
 
 
 def mark_of(text: object) -> str:
-    """What tells a race from its state's other: `special`, `regular`, `class 2`, `2` or nothing."""
-    spaced = _spaced(text)
-    if SPECIAL not in spaced and (match := _NUMBER.search(spaced)):
+    """Return what a race's name says about which of its state's two races it is.
+
+    That is `special`, `regular`, a Senate class such as `class 3` (from "GA-S3" or "GA III"), a
+    bare number such as `2` (from "NE-2"), or "" if the name says nothing.
+    """
+    spaced = _spaced_words(text)
+    if SPECIAL in spaced:
+        return SPECIAL
+    match = _SEAT_NUMBER.search(spaced)
+    if match:
         number = match["digit"] or str(len(match["roman"]))
-        return f"class {number}" if match["class"] or match["roman"] else number
-    return next((word for word in (SPECIAL, "regular") if word in spaced), "")
+        is_class = match["class"] or match["roman"]
+        return f"class {number}" if is_class else number
+    return "regular" if "regular" in spaced else ""
 
 
-def _spaced(text: object) -> str:
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", str(text)).lower()))
+def _spaced_words(text: object) -> str:
+    """Return a text in lower case, with single spaces in place of its punctuation."""
+    return " ".join(_LETTERS_AND_DIGITS.findall(unicodedata.normalize("NFKC", str(text)).lower()))
 
 
-def _key(text: object) -> str:
-    """Letters and digits alone, without a possessive or the ".0" of a number read as a float."""
-    plain = unicodedata.normalize("NFKC", str(text)).strip().lower()
-    # A share such as 3.9 is not the FIPS number 39.
-    return re.sub(r"\[\w+\]|['\u2019]s\b|(?<=\d)\.0+$|(?!(?<=\d)[.,]\d)[\W_]", "", plain)
+def _lookup_key(text: object) -> str:
+    """Reduce a place's name to lower-case letters and digits, so that "D.C." equals "dc"."""
+    return _IGNORED_IN_A_NAME.sub("", unicodedata.normalize("NFKC", str(text)).strip().lower())
 
 
 @functools.lru_cache(4)
-def _spellings(races: Races) -> dict[str, str]:
-    names = {unit: [unit, races.name(unit)] for unit in races.units}
-    for code in names.keys() & set(races.states):
-        state = getattr(us.states, code)
-        names[code] += [state.fips, state.fips.lstrip("0"), state.ap_abbr or code]
-        names[code] += [f"{state.fips}000", f"{int(state.fips)}000"]
-        names[code] += [f"US-{code}", f"{state.name} ({code})"]
+def _units_by_spelling(races: Races) -> dict[str, str]:
+    """Return a table from every known spelling, reduced by `_lookup_key`, to its unit."""
+    spellings = {
+        unit: [unit, races.name(unit), *_OTHER_NAMES.get(unit, ())] for unit in races.units
+    }
+    for state in spellings.keys() & set(races.states):
+        spellings[state] += _state_spellings(state)
     for district in races.units[races.districts]:
-        code, number = district.split("-")
-        whole = (code, races.name(code))
-        names[code] += [
-            f"{name} {word}" for name in whole for word in ("at large", "al", "statewide")
-        ]
-        names[district] += [code[0] + number] + [
-            name + form.format(n=number, th=ordinal)
-            for name in whole
-            for form in _DISTRICT_FORMS
-            for ordinal in _ORDINALS.get(number, ())
-        ]
-    for unit, others in _OTHER_NAMES.items():
-        names.get(unit, []).extend(others.split(", "))
-    return {_key(name): unit for unit, spellings in names.items() for name in spellings}
+        state, number = district.split("-")
+        spellings[district].append(state[0] + number)  # FiveThirtyEight writes M2 for ME-2.
+        for state_name in (state, races.name(state)):
+            spellings[district] += _district_spellings(state_name, number)
+            spellings[state] += [f"{state_name} {word}" for word in _WHOLE_STATE_WORDS]
+    return {_lookup_key(name): unit for unit, names in spellings.items() for name in names}
+
+
+def _state_spellings(postal_code: str) -> list[str]:
+    """Return a state's codes and short names, such as 06, 6000, Calif. and US-CA."""
+    state = getattr(us.states, postal_code)
+    fips_numbers = [state.fips, state.fips.lstrip("0")]
+    # Among five-digit county codes, a whole state is its county 000.
+    county_codes = [f"{fips}000" for fips in fips_numbers]
+    names = [state.ap_abbr or postal_code, f"US-{postal_code}", f"{state.name} ({postal_code})"]
+    return fips_numbers + county_codes + names
+
+
+def _district_spellings(state_name: str, number: str) -> list[str]:
+    """Return the ways to write a numbered district of a state, such as "Maine2nddistrict"."""
+    return [
+        state_name + form.format(n=number, th=ordinal)
+        for form in _DISTRICT_FORMS
+        for ordinal in _ORDINALS.get(number, ())
+    ]

@@ -1,213 +1,255 @@
-"""A column of a sheet as numbers, shares, probabilities or units. Faults go to the sheet."""
+"""Read a column of a sheet as numbers, shares, probabilities, grades, years or flags.
+
+A cell that cannot be read is recorded among the sheet's problems, and comes back as missing.
+"""
 
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ballotbench.offices import SHIPPED_OFFICES
+from ballotbench.offices import all_offices
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
+from ballotbench.readers.cells.number_formats import PLAIN_NUMBER, Style, plain_number_text
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import OFFICE_NAMES, normalise
+from ballotbench.readers.cells.vocabulary import normalise
 
-Style = Literal["small", "whole", "any"]
-"""What a lone comma can be: a decimal mark, a thousands mark, or either."""
-
-_PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
-_BOUND = "^[<>\u2264\u2265] ?"
-_FOOTNOTE = "(\\[\\w+\\]|[*\u2020\u2021])+$"
-_IN_POINTS = r"(?i)\s*(%|pts?\.?|pp|points?|per ?cent)$"
-_COMMA_GROUPS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"
-_POINT_GROUPS = r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"
 TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
-_FLAGS = dict.fromkeys(TRUE_WORDS, True)
-_FLAGS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False)
+_FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
+_LETTER_GRADES = ("F", "D-", "D", "D+", "C-", "C", "C+", "B-", "B", "B+", "A-", "A", "A+")
+_TOP_GRADE = 3
+_FLOAT_ERROR = 1e-7
+_EVEN_YEARS = range(PRESIDENTIAL_CALENDAR.elections[0], PRESIDENTIAL_CALENDAR.elections[-1] + 1, 2)
 
-_LETTERS = ("F", "D-", "D", "D+", "C-", "C", "C+", "B-", "B", "B+", "A-", "A", "A+")
+_HAS_UNIT = "[%\uff05pP]"  # A per cent sign, or the p of "pts", "pp" or "per cent".
+_BOUND_SIGN = "^[<>\u2264\u2265] ?"  # The start of "<1" or "> 99".
+_BOUND_IN_PER_CENT = rf"{_BOUND_SIGN}([1-9][\d.,]*)$"  # "<1" or ">99", but not "<0.01".
+_NUMERIC_GRADE = re.compile(r"[0-2]?\.\d+|[0-3](\.0*)?")  # "2.8" or "3"
+_THOUSANDS_MARK_IN_YEAR = re.compile(r"(?<=^\d)[\s,.](?=\d{3}$)")  # The comma in "2,024".
+_FOUR_DIGITS = re.compile(r"(?<!\d)\d{4}(?!\d)")
+
+
+def is_numeric(cells: pd.Series) -> bool:
+    """Return whether a column already holds numbers, as a DataFrame's can, and not text."""
+    return cells.dtype.kind in "iuf"
+
+
+def each_distinct(cells: pd.Series, convert: Callable[[Any], Any]) -> pd.Series:
+    """Apply `convert` to each cell that is not blank, calling it once for each distinct value.
+
+    A large file has few distinct states or dates, so this is much faster than `Series.map`.
+    """
+    codes, distinct = pd.factorize(cells)
+    # A blank cell has the code -1, which picks the None at the end.
+    converted = pd.Series([*map(convert, distinct), None])
+    return converted.take(codes).set_axis(cells.index)
+
+
+def require(sheet: Sheet, column: str) -> None:
+    """Record a problem for each blank cell in a column."""
+    sheet.complain(sheet.cells[column].isna(), column, "is blank. Fill it in, or remove the row.")
 
 
 def numbers(sheet: Sheet, column: str, style: Style = "any") -> pd.Series:
-    """Finite numbers, with either decimal mark and any thousands mark."""
+    """Read a column as finite numbers, with either decimal mark and any thousands mark.
+
+    `style` says whether a comma is a decimal mark (`small`), a thousands mark (`whole`), or
+    could be either (`any`).
+    """
     cells = sheet.cells[column]
-    if cells.dtype.kind in "iuf":
+    if is_numeric(cells):
         values = cells.astype("float64")
     else:
-        text = cells
-        plain = (text.str.fullmatch(_PLAIN) | text.isna()).all()
-        grouped = style == "any" and text.str.fullmatch(_POINT_GROUPS).any()
-        if not plain or grouped or style == "whole":
-            text = _plain(sheet, column, style)
-            text = text.where(text.str.fullmatch(_PLAIN))
+        # Arrow parses text much faster than NumPy does.
+        text = plain_number_text(sheet, column, style)
         values = text.astype("float64[pyarrow]").astype("float64")
-    if (finite := np.isfinite(values)).all():
+    finite = np.isfinite(values)
+    if finite.all():
         return values
     sheet.complain(cells.notna() & ~finite, column, "is not a number. Correct it.")
     return values.where(finite)
 
 
-def _plain(sheet: Sheet, column: str, style: Style) -> pd.Series:
-    text = sheet.cells[column]
-    if not text.str.isascii().where(text.notna(), True).all():
-        text = text.str.normalize("NFKC").str.replace("[\u2212\u2013]", "-", regex=True)
-    text = text.str.replace(_FOOTNOTE, "", regex=True).str.replace(_IN_POINTS, "", regex=True)
-    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    text = text.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
-    if style == "small":
-        return text.str.replace(",", ".")
-    spaced = text.str.fullmatch("[-+]?\\d{1,3}([ '\u2019]\\d{3})+([.,]\\d*)?")
-    text = text.mask(spaced, text.str.replace("[ '\u2019]", "", regex=True))
-    commas, points = text.str.fullmatch(_COMMA_GROUPS), text.str.fullmatch(_POINT_GROUPS)
-    has_comma, has_point = text.str.contains(",", regex=False), text.str.contains(".", regex=False)
-    decimal_comma = (has_comma & ~commas).any() or (points & (text.str.count(r"\.") > 1)).any()
-    if style == "whole":
-        # 837.376 votes can only be thousands, but 9.000 electors may be nine.
-        grouped = (points == has_point).all() and (points & ~text.str.endswith(".000")).any()
-        text = text.mask(commas, text.str.replace(",", ""))
-        decimal_comma = decimal_comma or grouped
-    doubtful = style == "any" and ((commas | points) == (has_comma | has_point)).all()
-    if doubtful and (commas | points).any():
-        # The file's other columns may show its decimal mark.
-        cells = sheet.cells.select_dtypes("str").head(1000).melt()["value"]
-        marks = set(cells.str.extract(r"^[-+]?\d+([.,])(?:\d\d?|\d{4,})$")[0].dropna())
-        decimal_comma, has_point = decimal_comma or marks == {","}, has_point | (marks == {"."})
-    if decimal_comma:
-        return text.mask(points, text.str.replace(".", "")).str.replace(",", ".")
-    if style == "any" and not (has_point | (text.str.count(",") > 1)).any():
-        fix = "could have a decimal comma or a thousands comma. Write it as 1234 or 1.234."
-        sheet.complain(commas, column, fix)
-    return text.mask(commas, text.str.replace(",", ""))
-
-
 def counts(sheet: Sheet, column: str) -> pd.Series:
+    """Read a column of counts, such as votes, and record a problem for any that is negative."""
     values = numbers(sheet, column, "whole")
     sheet.complain(values < 0, column, "is negative. Give a count of 0 or more.")
     return values
 
 
 def bare_numbers(sheet: Sheet, column: str) -> tuple[pd.Series, pd.Series]:
-    """A column's numbers, and those of them that carry no per cent sign or the like."""
-    cells, values = sheet.cells[column], numbers(sheet, column, "small")
-    if cells.dtype.kind in "iuf":
+    """Return a column's numbers twice: all of them, and only those written without a unit.
+
+    "45%" is certainly in per cent, so it is missing from the second series. The scale of a bare
+    number such as "0.45" has to be inferred.
+    """
+    cells = sheet.cells[column]
+    values = numbers(sheet, column, "small")
+    if is_numeric(cells):
         return values, values
-    return values, values.mask(cells.str.contains("[%\uff05pP]"))
+    return values, values.mask(cells.str.contains(_HAS_UNIT))
 
 
 def in_fractions(bare: pd.Series, *, signed: bool = False) -> bool:
-    """Whether bare numbers are fractions, and not per cents. One slip does not change that."""
-    given = bare.to_numpy(float)
-    given = given[~np.isnan(given)]
-    over = (np.abs(given) > 1).sum()
+    """Return whether numbers that have no unit are fractions, and not per cents.
+
+    The bulk of the column decides, so that one mistyped cell is reported and does not rescale
+    all the others. `signed` says that the numbers are margins.
+    """
+    values = bare.to_numpy(float)
+    values = values[~np.isnan(values)]
+    count_over_one = (np.abs(values) > 1).sum()
     if signed:
-        # Many a margin in points lies within 1.
-        return bool(over < 0.1 * len(given))
-    # Per cents seldom lie between 0.5 and 1.
-    return not ((given >= 2).any() and over > ((given > 0.5) & (given < 1)).sum())
+        # Many margins in points lie within 1, so a tenth that do not are enough to show points.
+        return bool(count_over_one < 0.1 * len(values))
+    # Per cents seldom lie between 0.5 and 1, whereas about half of all fractions do.
+    count_like_fractions = ((values > 0.5) & (values < 1)).sum()
+    in_per_cent = (values >= 2).any() and count_over_one > count_like_fractions
+    return not in_per_cent
 
 
 def per_cents(values: pd.Series, bare: pd.Series, fractions: bool) -> pd.Series:
-    # Rounding undoes the binary error of rescaling, so that 0.52 and 52 are the same number.
-    return values.mask(bare.notna(), (100 * values).round(12)) if fractions else values
+    """Return `values` in per cent: if `fractions` is true, multiply those with no unit by 100.
+
+    `bare` is missing where a cell had a unit, as `bare_numbers` returns it.
+    """
+    if not fractions:
+        return values
+    # Rounding undoes the binary error of rescaling, so that 0.52 and 52 give the same number.
+    return values.mask(bare.notna(), (100 * values).round(12))
 
 
 def points(
     sheet: Sheet, column: str, fractions: bool | None = None, *, tiny: bool = False
 ) -> pd.Series:
-    """Shares from 0 to 100. `tiny` says that one can be under 1%, as an interval's end can."""
+    """Read a column of vote shares, given as fractions or in per cent, as points from 0 to 100.
+
+    The scale is inferred unless `fractions` states it. Among per cents, a bare number below 1 is
+    reported as a stray fraction, unless `tiny` says that a share can really be that small.
+    """
     values, bare = bare_numbers(sheet, column)
     if fractions is None:
-        fractions = in_fractions(bare)
         if len(bare) > 1 and bare.isin([0, 1]).all():
             raise sheet.error(
                 f"{sheet.typed(column)} is all 0 and 1, so it is no share. Give shares."
             )
-        fix = "looks like a fraction, but other rows are in per cent. Use one scale, or add %."
+        fractions = in_fractions(bare)
         if not fractions and not tiny:
-            sheet.complain((bare > 0) & (bare < 1), column, fix)
-    return _in_range(sheet, column, per_cents(values, bare, fractions))
+            fault = (
+                "looks like a fraction, but other rows are in per cent. Use one scale, or add %."
+            )
+            sheet.complain((bare > 0) & (bare < 1), column, fault)
+    return _within_0_to_100(sheet, column, per_cents(values, bare, fractions))
 
 
-def _in_range(sheet: Sheet, column: str, scaled: pd.Series) -> pd.Series:
-    if not (scaled.min() < 0 or scaled.max() > 100):
-        return scaled
-    outside = (scaled < 0) | (scaled > 100 + 1e-7)
-    fix = "is out of range. Give fractions from 0 to 1 or per cents from 0 to 100, not a mixture."
-    sheet.complain(outside, column, fix)
-    return scaled.mask(outside).clip(upper=100)
+def _within_0_to_100(sheet: Sheet, column: str, percentages: pd.Series) -> pd.Series:
+    """Record a problem for each percentage outside 0 to 100, and return those as missing."""
+    if not (percentages.min() < 0 or percentages.max() > 100):
+        return percentages
+    outside = (percentages < 0) | (percentages > 100 + _FLOAT_ERROR)
+    fault = "is out of range. Give fractions from 0 to 1 or per cents from 0 to 100, not a mixture."
+    sheet.complain(outside, column, fault)
+    return percentages.mask(outside).clip(upper=100)
 
 
 def probabilities(sheet: Sheet, column: str) -> pd.Series:
-    """Probabilities from 0 to 1, given as fractions or in per cent."""
+    """Read a column of probabilities, given as fractions or in per cent, as fractions.
+
+    A bound such as "<1" or ">99" is read as 1% or 99%.
+    """
     cells = sheet.cells[column]
-    if cells.dtype.kind not in "iuf" and cells.str.match(_BOUND).any():
+    if not is_numeric(cells) and cells.str.match(_BOUND_SIGN).any():
         sheet.notes.append(f"In {sheet.typed(column)}, a bound such as <1 is taken at the bound.")
-        cells = cells.str.replace(rf"{_BOUND}([1-9][\d.,]*)$", r"\1%", regex=True)
-        sheet = replace(sheet, cells=cells.str.replace(_BOUND, "", regex=True).to_frame(column))
+        cells = cells.str.replace(_BOUND_IN_PER_CENT, r"\1%", regex=True)
+        sheet = sheet.with_column(column, cells.str.replace(_BOUND_SIGN, "", regex=True))
     values, bare = bare_numbers(sheet, column)
     fractions = in_fractions(bare)
-    scaled = (_in_range(sheet, column, per_cents(values, bare, fractions)) / 100).round(12)
-    # A fraction keeps every digit, since a log loss may turn on the last.
-    return scaled.mask(scaled.notna() & bare.notna() & fractions, values.clip(upper=1))
-
-
-def each_distinct(cells: pd.Series, convert: Callable[[Any], Any]) -> pd.Series:
-    """Convert each distinct cell once."""
-    codes, distinct = pd.factorize(cells)
-    converted = pd.Series([*map(convert, distinct), None])
-    return converted.take(codes).set_axis(cells.index)
+    percentages = _within_0_to_100(sheet, column, per_cents(values, bare, fractions))
+    rounded = (percentages / 100).round(12)
+    if not fractions:
+        return rounded
+    # A fraction keeps all its digits, since the log loss of 1e-15 is not that of 0.
+    return rounded.mask(rounded.notna() & bare.notna(), values.clip(upper=1))
 
 
 def grade_points(text: object) -> float | None:
-    """A grade from 0 to 3: a number, or letters in even steps from F to A+. A/B is their mean."""
+    """Return a pollster's grade as a number from 0 to 3, or None if the text is not a grade.
+
+    Letters run in even steps from F (0) to A+ (3), and a grade such as A/B is the mean of the two.
+    """
     grade = str(text).strip(" °").upper().replace("\u2212", "-").replace(",", ".")
-    if set(letters := grade.split("/")) <= set(_LETTERS):
-        return 3 * sum(map(_LETTERS.index, letters)) / len(letters) / (len(_LETTERS) - 1)
-    return float(grade) if re.fullmatch(r"[0-2]?\.\d+|[0-3](\.0*)?", grade) else None
+    letters = grade.split("/")
+    if all(letter in _LETTER_GRADES for letter in letters):
+        steps = [_LETTER_GRADES.index(letter) for letter in letters]
+        return _TOP_GRADE * sum(steps) / len(steps) / (len(_LETTER_GRADES) - 1)
+    return float(grade) if _NUMERIC_GRADE.fullmatch(grade) else None
 
 
 def grades(sheet: Sheet, column: str) -> pd.Series:
-    found = each_distinct(sheet.cells[column], grade_points).astype("float64")
+    """Read a column of pollsters' grades, in letters or numbers, as numbers from 0 to 3."""
+    cells = sheet.cells[column]
+    numeric_grades = each_distinct(cells, grade_points).astype("float64")
     fault = "is not a grade. Give a number from 0 to 3, or A+ to F."
-    sheet.complain(sheet.cells[column].notna() & found.isna(), column, fault)
-    return found
+    sheet.complain(cells.notna() & numeric_grades.isna(), column, fault)
+    return numeric_grades
 
 
 def elections(sheet: Sheet, column: str, *, any_office: bool = False) -> pd.Series:
-    """Election years, given as such or as the date of the election."""
-    cells, races = sheet.cells[column], sheet.data.races
+    """Read a column of election years, given as years or as the dates of the elections.
+
+    Each must be a year in which the sheet's office is elected or, with `any_office`, an even year.
+    """
+    cells = sheet.cells[column]
+    races = sheet.data.races
     years = each_distinct(cells, year_of).astype("float64")
-    every = range(PRESIDENTIAL_CALENDAR.elections[0], PRESIDENTIAL_CALENDAR.elections[-1] + 1, 2)
-    bad = cells.notna() & ~years.isin(every if any_office else races.elections)
-    fault = f"is not a {OFFICE_NAMES[races.office.name]} election. Give a year such as 2024"
-    midterm = years.isin(every) & races.national
-    sheet.complain(bad & ~midterm, column, f"{fault}.")
-    offices = " or ".join(map(sheet.hints.office_flag, SHIPPED_OFFICES[1:]))
-    sheet.complain(bad & midterm, column, f"{fault}, or {offices}.")
-    return years.mask(bad)
+    invalid = cells.notna() & ~years.isin(_EVEN_YEARS if any_office else races.elections)
+    if not invalid.any():
+        return years
+    fault = f"is not a {races.office.words.adjective} election. Give a year such as 2024"
+    if races.office.has_midterms:
+        sheet.complain(invalid, column, f"{fault}.")
+    else:
+        # A midterm year suggests that the file is about another office.
+        midterm = invalid & years.isin(_EVEN_YEARS)
+        sheet.complain(invalid & ~midterm, column, f"{fault}.")
+        sheet.complain(midterm, column, f"{fault}, or {midterm_office_flags(sheet)}.")
+    return years.mask(invalid)
+
+
+def midterm_office_flags(sheet: Sheet) -> str:
+    """Return how to choose each office that has midterms: "--office senate or --office ..."."""
+    offices = [office.name for office in all_offices() if office.has_midterms]
+    return " or ".join(map(sheet.hints.office_flag, offices))
 
 
 def year_of(cell: object) -> float | None:
-    text = re.sub(r"(?<=^\d)[\s,.](?=\d{3}$)", "", unicodedata.normalize("NFKC", str(cell)))
-    if re.fullmatch(_PLAIN, text.replace(",", ".")):
-        return float(text.replace(",", "."))
-    years = re.findall(r"(?<!\d)\d{4}(?!\d)", text)
+    """Return the year in a cell such as "2024", "2,024" or "2024-11-05", or None if it has none.
+
+    A cell that is a number is returned as it is. The caller checks that it is an election year.
+    """
+    text = _THOUSANDS_MARK_IN_YEAR.sub("", unicodedata.normalize("NFKC", str(cell)))
+    as_number = text.replace(",", ".")
+    if re.fullmatch(PLAIN_NUMBER, as_number):
+        return float(as_number)
+    years = _FOUR_DIGITS.findall(text)
     return float(years[0]) if len(years) == 1 else None
 
 
 def choices(sheet: Sheet, column: str, meanings: Mapping[str, Any], fix: str) -> pd.Series:
-    """Cells looked up in `meanings`, whose keys are normalised."""
+    """Look up each cell of a column in `meanings`, whose keys are in normalised form.
+
+    A cell that is not among them is recorded as a problem, with the advice in `fix`.
+    """
     cells = sheet.cells[column]
-    found = each_distinct(cells, lambda cell: meanings.get(normalise(cell)))
-    sheet.complain(cells.notna() & found.isna(), column, f"is not understood. {fix}")
-    return found
+    chosen = each_distinct(cells, lambda cell: meanings.get(normalise(cell)))
+    sheet.complain(cells.notna() & chosen.isna(), column, f"is not understood. {fix}")
+    return chosen
 
 
 def flags(sheet: Sheet, column: str) -> pd.Series:
-    return choices(sheet, column, _FLAGS, "Give true or false.")
-
-
-def require(sheet: Sheet, column: str) -> None:
-    sheet.complain(sheet.cells[column].isna(), column, "is blank. Fill it in, or remove the row.")
+    """Read a column of cells such as "yes", "F" and "1" as true or false."""
+    meanings = dict.fromkeys(TRUE_WORDS, True) | dict.fromkeys(_FALSE_WORDS, False)
+    return choices(sheet, column, meanings, "Give true or false.")

@@ -1,1 +1,1 @@
-"""Anybody's forecast file."""
+"""Read anybody's forecast file. `reader.read_forecast` shows the steps in order."""

@@ -1,113 +1,145 @@
-"""Forecasts given as simulations: a column for each state, or a row for each draw of it."""
+"""Forecasts given as simulations: a column for each state, or a row for each draw of a state."""
 
 from dataclasses import replace
-from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from ballotbench.forecasts.joint import Draws, summary_of
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import mark_of
-from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Role
+from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.offices import refuse_other_office
-from ballotbench.readers.forecasts.figures import Context, read_centres
-from ballotbench.readers.forecasts.forecast_file import ISSUE, Issue
-
-Simulated: TypeAlias = tuple[pd.DataFrame, dict[Issue, Draws]]
+from ballotbench.readers.forecasts.context import Context
+from ballotbench.readers.forecasts.figures import read_as_shares
+from ballotbench.readers.forecasts.forecast_file import (
+    FORECAST_KEYS,
+    ForecastKey,
+    TableAndDraws,
+    forecast_key,
+)
+from ballotbench.readers.forecasts.options import ALL_VOTE
 
 
 def state_columns(sheet: Sheet) -> dict[str, str]:
-    """The unit of each column that is named for one."""
-    found = {
-        column: keys.finder(sheet)(column) for column in sheet.cells if not column[0].isdigit()
-    }
-    # Beside ID for Idaho's draws, `id` is more often the number of the row.
-    if "id" in found and sheet.typed("id") != "ID" and not {"oh", "ut"} <= found.keys():
-        del found["id"]
-    return {column: unit for column, unit in found.items() if unit}
+    """Return the unit of each column whose header names one, such as `OH` or `Ohio`."""
+    find_unit = keys.finder(sheet)
+    # A header that is a number is not taken for a FIPS code.
+    units = {column: find_unit(column) for column in sheet.cells if not column[0].isdigit()}
+    # `id` is more often a row's number than Idaho, unless it is in capitals or among other codes.
+    if "id" in units and sheet.typed("id") != "ID" and not {"oh", "ut"} <= units.keys():
+        del units["id"]
+    return {column: unit for column, unit in units.items() if unit}
 
 
-def wide_draws(context: Context, columns: dict[str, str]) -> Simulated:
+def read_wide_draws(context: Context) -> TableAndDraws:
+    """Read simulations that have a row for each draw and a column of shares for each state."""
     sheet = context.sheet
-    columns = _races_of_columns(context, columns)
-    if len(set(columns.values())) < len(columns):
+    unit_by_column = _races_of_columns(context, state_columns(sheet))
+    if len(set(unit_by_column.values())) < len(unit_by_column):
         raise sheet.error("two columns are named for the same state. Remove one.")
-    if column := sheet.use("draw"):
-        sheet.refuse_repeats(context.keys.assign(draw=sheet.cells[column]))
-    for column in columns:
+    draw_column = sheet.use("draw")
+    if draw_column:
+        sheet.refuse_repeats(context.keys.assign(draw=sheet.cells[draw_column]))
+    for column in unit_by_column:
         values.require(sheet, column)
     shares = pd.DataFrame(
-        {unit: values.points(sheet, column, tiny=True) for column, unit in columns.items()}
+        {unit: values.points(sheet, column, tiny=True) for column, unit in unit_by_column.items()}
     )
     sheet.check()
-    sheet.used |= dict.fromkeys(columns, f"{PARTY_NAMES[context.party]} share in each draw")
-    groups = shares.groupby([context.keys[key] for key in ISSUE], dropna=False)
-    return _summarise(context, dict(iter(groups)), context.party)
+    party = context.default_party
+    sheet.used |= dict.fromkeys(unit_by_column, f"{PARTY_NAMES[party]} share in each draw")
+    forecasts = shares.groupby([context.keys[key] for key in FORECAST_KEYS], dropna=False)
+    return _summarise_draws(context, dict(iter(forecasts)), party, tied=True)
 
 
-def _races_of_columns(context: Context, columns: dict[str, str]) -> dict[str, str]:
-    sheet, rows = context.sheet, pd.DataFrame({"unit": columns, "election": context.elections[-1]})
-    headers = replace(sheet, cells=pd.DataFrame({"unit": list(columns)}, rows.index), used={})
+def _races_of_columns(context: Context, place_by_column: dict[str, str]) -> dict[str, str]:
+    """Return the race that each state's column is about, such as `GA-special` for "GA-S3".
+
+    A file whose states show that it is about another office is refused.
+    """
+    sheet = context.sheet
+    # The checks on a file's races expect one in each row, so the headers are turned into rows.
+    rows = pd.DataFrame({"unit": place_by_column, "election": context.elections[-1]})
     if not keys.office_column(sheet):
-        refuse_other_office(headers, rows)
-    if sheet.data.races.national:
-        return columns
+        header_cells = pd.DataFrame({"unit": list(place_by_column)}, rows.index)
+        refuse_other_office(replace(sheet, cells=header_cells, used={}), rows)
+    if not sheet.data.races.office.named_by_state:
+        return place_by_column
     rows["mark"] = rows.index.map(mark_of)
-    units = contests.races_of(sheet, rows.set_axis(rows.index.map(sheet.typed)))
-    return {at: unit for at, unit in zip(columns, units, strict=True) if unit != contests.UNLISTED}
+    races = contests.races_of(sheet, rows.set_axis(rows.index.map(sheet.typed)))
+    race_by_column = dict(zip(place_by_column, races, strict=True))
+    return {column: race for column, race in race_by_column.items() if race != contests.UNLISTED}
 
 
-def long_draws(context: Context, draw: str, role: Role) -> Simulated:
-    sheet, value, party = context.sheet, role.column, str(role.party)
-    values.require(sheet, draw)
-    values.require(sheet, value)
-    rows = context.keys.assign(draw=sheet.cells[draw])
+def read_long_draws(context: Context, draw_column: str, role: Role) -> TableAndDraws:
+    """Read simulations that have a row for each draw of each state.
+
+    `draw_column` identifies the draws, and `role` is that of the column of shares or margins.
+    """
+    sheet = context.sheet
+    values.require(sheet, draw_column)
+    values.require(sheet, role.column)
+    rows = context.keys.assign(draw=sheet.cells[draw_column])
     sheet.refuse_repeats(rows)
-    rows["value"] = read_centres(context, sheet, role)
+    rows["share"] = read_as_shares(context, sheet, role)
     sheet.check()
-    issues, tied = {}, rows["unit"].nunique() < 2 or rows.duplicated([*ISSUE, "draw"]).any()
+    # Draws are tied if states share their identifiers, so that each draw is one whole map.
+    tied = bool(rows["unit"].nunique() < 2 or rows.duplicated([*FORECAST_KEYS, "draw"]).any())
     if not tied:
-        rows["draw"] = rows.groupby([*ISSUE, "unit"], dropna=False).cumcount()
+        rows["draw"] = rows.groupby([*FORECAST_KEYS, "unit"], dropna=False).cumcount()
         sheet.notes.append("Each state has draws of its own, so there are no scores of whole maps")
-    for issue, part in rows.groupby(ISSUE, dropna=False):
-        if part["draw"].nunique() * part["unit"].nunique() > len(part):
-            unit = part["unit"].value_counts().idxmin()
-            raise sheet.error(
-                f"some draws lack {unit}. Give every state in every draw, under the same "
-                f"{sheet.typed(draw)}."
-            )
-        issues[issue] = part.pivot(index="draw", columns="unit", values="value").set_axis(
-            np.repeat(part.index[0], part["draw"].nunique())
+    draws_by_forecast = {
+        key: _pivot_draws(sheet, forecast_rows, draw_column)
+        for key, forecast_rows in rows.groupby(FORECAST_KEYS, dropna=False)
+    }
+    party = str(role.party)
+    quantity = "margin" if role.kind is Kind.MARGIN else "share"
+    sheet.used[draw_column] = "draw"
+    sheet.used[role.column] = f"{PARTY_NAMES[party]} {quantity} in each draw"
+    return _summarise_draws(context, draws_by_forecast, party, tied)
+
+
+def _pivot_draws(sheet: Sheet, rows: pd.DataFrame, draw_column: str) -> pd.DataFrame:
+    """Pivot one forecast's rows to a table of shares, draws by units. Refuse a table with gaps."""
+    if rows["draw"].nunique() * rows["unit"].nunique() > len(rows):
+        rarest_unit = rows["unit"].value_counts().idxmin()
+        raise sheet.error(
+            f"some draws lack {rarest_unit}. Give every state in every draw, under the same "
+            f"{sheet.typed(draw_column)}."
         )
-    kind = "margin" if role.kind == "margin" else "share"
-    sheet.used |= {draw: "draw", value: f"{PARTY_NAMES[party]} {kind} in each draw"}
-    return _summarise(context, issues, party, tied=bool(tied))
+    shares = rows.pivot(index="draw", columns="unit", values="share")
+    # Messages about this forecast will point to its first row in the file.
+    return shares.set_axis([rows.index[0]] * len(shares))
 
 
-def _summarise(
-    context: Context, issues: dict[Issue, pd.DataFrame], party: str, *, tied: bool = True
-) -> Simulated:
-    """Each unit's mean, win probability and intervals, beside the draws themselves."""
-    if context.options.basis == "all-vote":
-        raise context.sheet.error(
+def _summarise_draws(
+    context: Context, draws_by_forecast: dict[ForecastKey, pd.DataFrame], party: str, tied: bool
+) -> TableAndDraws:
+    """Return each unit's mean, win probability and intervals, beside the Democrat's draws.
+
+    Each forecast's table holds `party`'s two-party share, with shape (draws, units). `tied` says
+    that a row is one draw of the whole map. A single draw gives only a point forecast.
+    """
+    sheet = context.sheet
+    if context.options.basis == ALL_VOTE:
+        raise sheet.error(
             "draws of one party's share of all votes do not say who wins. Give two-party shares."
         )
-    tables, joint = [], {}
-    for issue, draws in issues.items():
-        shares = draws.to_numpy() if party == "D" else 100 - draws.to_numpy()
-        columns = {"unit": draws.columns, "share": shares.mean(axis=0)}
-        if len(shares) > 1:
-            joint[tuple(pd.NaT if pd.isna(key) else key for key in issue)] = Draws(
-                tuple(draws.columns), shares, tied=tied
-            )
-            columns |= summary_of(shares)
-        table = pd.DataFrame(dict(zip(ISSUE, issue, strict=True)) | columns)
-        tables.append(table.set_axis([draws.index[0]] * len(table)))
-    if joint:
-        most = max(len(draws.shares) for draws in joint.values())
-        context.sheet.notes.append(f"Intervals and probabilities come from the {most:,} draws")
-    context.sheet.notes.append("Shares are of the two-party vote")
-    return pd.concat(tables).astype(context.keys[ISSUE].dtypes), joint
+    tables = []
+    kept_draws = {}
+    for key, draws in draws_by_forecast.items():
+        dem_shares = draws.to_numpy() if party == "D" else 100 - draws.to_numpy()
+        columns = dict(zip(FORECAST_KEYS, key, strict=True))
+        columns |= {"unit": draws.columns, "share": dem_shares.mean(axis=0)}
+        if len(dem_shares) > 1:
+            kept_draws[forecast_key(*key)] = Draws(tuple(draws.columns), dem_shares, tied=tied)
+            columns |= summary_of(dem_shares)
+        first_row_in_file = draws.index[0]
+        tables.append(pd.DataFrame(columns).set_axis([first_row_in_file] * len(draws.columns)))
+    if kept_draws:
+        most_draws = max(len(draws.shares) for draws in kept_draws.values())
+        sheet.notes.append(f"Intervals and probabilities come from the {most_draws:,} draws")
+    sheet.notes.append("Shares are of the two-party vote")
+    return TableAndDraws(pd.concat(tables).astype(context.keys[FORECAST_KEYS].dtypes), kept_draws)

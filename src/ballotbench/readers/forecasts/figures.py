@@ -1,251 +1,164 @@
-"""A forecast's cells as numbers: points for shares and margins, fractions for probabilities."""
+"""Read a forecast's cells as numbers: shares in points, and probabilities as fractions.
 
-from dataclasses import dataclass, replace
+Each column of figures is named for its party and its kind, as in `D share`, `R prob`, `D lo80` or
+`D q2.5`. A margin is put on the scale of shares, as 50 plus half the lead.
+"""
+
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import (
-    PARTY_NAMES,
-    Nominees,
-    Role,
-    as_per_cent,
-    nominees_of,
-    party_of,
-)
-from ballotbench.readers.elections import contests, keys
-from ballotbench.readers.forecasts.options import Options
+from ballotbench.readers.cells.vocabulary import Kind, Role, party_of
+from ballotbench.readers.forecasts.context import Context
+from ballotbench.readers.forecasts.headers import POINT_FORECASTS
 
-_LEADER = r"^\s*(?P<who>[^\d+]+?)\s*\+\s*(?P<by>\d.*)$"
-_WORDS = {
-    "share": "share",
-    "margin": "margin",
-    "prob": "win probability",
-    "sd": "standard deviation",
-    "df": "degrees of freedom",
-    "lo": "lower end",
-    "hi": "upper end",
-}
+_TIE = r"(?i)^(even|tied?)$"
+_NAMES_A_LEADER = r"\w\s*\+"
+_LEADER_AND_LEAD = r"^\s*(?P<leader>[^\d+]+?)\s*\+\s*(?P<lead>\d.*)$"  # "D+3" or "Biden +2.5%"
 
-
-@dataclass
-class Context:
-    """A file part-way through reading: its sheet, and each row's keys."""
-
-    sheet: Sheet
-    options: Options
-    keys: pd.DataFrame
-    """`forecaster`, `election`, `date` and, unless the states are columns, `unit`."""
-
-    @property
-    def elections(self) -> list[int]:
-        return sorted(self.keys["election"].unique().tolist())
-
-    @property
-    def nominees(self) -> Nominees:
-        return nominees_of(self.sheet.data, *self.elections)
-
-    def nominated(self, names: pd.Series) -> pd.Series:
-        """D or R for each name of a nominee in its row's Senate or governor race."""
-        if self.sheet.data.races.national:
-            return pd.Series(None, names.index, "str")
-        return contests.nominated(self.sheet, self.keys.loc[names.index], names.astype("str"))
-
-    def sides(self, sheet: Sheet, column: str) -> pd.Series:
-        """D or R for each cell that names a party or a nominee."""
-        anywhere = self.nominees if sheet.data.races.national else {}
-        return self.nominated(sheet.cells[column]).fillna(keys.sides(sheet, column, anywhere))
-
-    @property
-    def scored(self) -> pd.Series:
-        """Which rows are not of a race that is left unscored."""
-        races = self.sheet.data.races
-        cells = races.cycles(self.keys["election"]), races.positions(self.keys["unit"])
-        return pd.Series(races.scored[cells] | races.national, self.keys.index)
-
-    @property
-    def party(self) -> str:
-        """The side of a column that names none."""
-        return "R" if self.options.party == "rep" else "D"
-
-
-def settle_figure(context: Context, role: Role, roles: list[Role], usual: pd.Series) -> Role:
-    """Tell whether a column such as `Biden` or `prediction` is a share or a probability.
-
-    `usual` is each row's Democratic share in a real election, as a yardstick.
-    """
-    sheet, kinds = context.sheet, {other.kind for other in roles}
-    if kinds & {"prob", "lo", "sd", "quantile"}:
-        return replace(role, kind="share")
-    trial = sheet.trial()
-    figure = values.points(trial, role.column, tiny=True).dropna()
-    pair = [other.column for other in roles if other.kind == "figure" and other.party]
-    both = pd.DataFrame({at: values.points(trial, at, tiny=True) for at in pair})
-    # Two nominees' chances leave nothing over, where their shares leave some for others.
-    if len(pair) == 2 and 70 < both.sum(axis="columns").median() < 98:
-        return replace(role, kind="share")
-    lopsided = (figure - 50).abs()
-    if (lopsided > 40).mean() > 0.1 and (lopsided > 48).any():
-        if role.party:
-            return replace(role, kind="prob")
-    elif not role.party or (((usual - 50).abs() > 8).any() and (lopsided > 40).mean() < 0.1):
-        return replace(role, kind="share")
-    name = sheet.typed(role.column)
-    raise sheet.error(
-        f"{name} could be a share of the vote or a chance of winning. Say which with "
-        f"--share {name!r} or --win-prob {name!r}."
-    )
-
-
-def with_parties(context: Context, roles: list[Role]) -> list[Role]:
-    """Give every role a side: its header's, or else `--party`, or else that of the share."""
-    sides = {role.party for role in roles}
-    if context.options.party and len(sides) == 1:
-        return [replace(role, party=context.party) for role in roles]
-    centres = {role.party for role in roles if role.kind in ("share", "margin")}
-    side = "R" if centres == {"R"} and not context.options.party else context.party
-    return [replace(role, party=role.party or side) for role in roles]
-
-
-def with_levels(context: Context, roles: list[Role]) -> list[Role]:
-    """Give every end of an interval its level, from its header or from `--level`."""
-    sheet, level = context.sheet, context.options.level
-    ends = [role for role in roles if role.kind in ("lo", "hi")]
-    settled = {}
-    for role in ends:
-        others = [end.number for end in ends if end.kind != role.kind and end.party == role.party]
-        number = role.number
-        if number not in others:
-            # lower_2.5 and upper_97.5 are named for their percentiles.
-            if number is None or round(100 - number, 6) not in others:
-                name = sheet.typed(role.column)
-                raise sheet.error(
-                    f"{name} is one end of an interval, and no column is the other. "
-                    "Name both with --lower and --upper."
-                )
-            number = round(abs(100 - 2 * number), 6)
-        if number is None and level is None:
-            raise sheet.error(
-                f"nothing says at what level {sheet.typed(role.column)} is. Give it, as in "
-                "--level 80, or head the columns lo80 and hi80."
-            )
-        settled[role] = replace(role, number=number or as_per_cent(level or 0))
-    return [settled.get(role, role) for role in roles]
+_FEWEST_UNITS_FOR_FRACTIONS = 10
+"""With fewer races, margins that are all within 1 could be close races given in points."""
+_LARGEST_SD_AS_FRACTION = 0.5
+_SMALLEST_SD_IN_POINTS = 0.15
+_POINTS_ALLOWED_OUTSIDE_INTERVAL = 2
+"""The mean of a skewed forecast can lie a little outside a narrow interval."""
 
 
 def read_figures(context: Context, sheet: Sheet, roles: list[Role]) -> pd.DataFrame:
-    """The figures of some rows, in columns such as `D share`, `R prob` and `D lo80`."""
-    margins = any(role.kind == "margin" for role in roles)
-    centres = [role.column for role in roles if role.kind in ("share", "margin")]
-    if not margins and any(role.of_margin for role in roles):
+    """Read the column of each role, for the rows of `sheet`, which may be part of the file.
+
+    The result has columns such as `D share`, `R prob` and `D lo80`. If the forecast is of a
+    margin, its intervals, quantiles and standard deviation are taken to be the margin's too.
+    """
+    is_margin_forecast = any(role.kind is Kind.MARGIN for role in roles)
+    point_columns = [role.column for role in roles if role.kind in POINT_FORECASTS]
+    if not is_margin_forecast and any(role.of_margin for role in roles):
         raise sheet.error("a margin's interval needs the margin itself. Name it with --margin.")
-    figures = {}
+    columns = {}
     for role in roles:
-        column, level = role.column, "" if role.number is None else f"{role.number:g}"
-        name = f"{role.party} {'q' if role.kind == 'quantile' else role.kind}{level}"
-        if role.kind == "prob":
-            figures[name] = values.probabilities(sheet, column)
-        elif role.kind == "df":
-            figures[name] = _degrees_of_freedom(sheet, column)
-        elif role.kind == "sd":
-            figures[name] = _deviations(sheet, column, centres) / (2 if margins else 1)
-        elif margins:
-            figures[name] = _margins(context, sheet, column, role.party, centres[0])
+        if role.kind is Kind.PROBABILITY:
+            column = values.probabilities(sheet, role.column)
+        elif role.kind is Kind.DEGREES_OF_FREEDOM:
+            column = _read_degrees_of_freedom(sheet, role.column)
+        elif role.kind is Kind.SD:
+            sd = _read_standard_deviations(sheet, role.column, point_columns)
+            column = sd / 2 if is_margin_forecast else sd  # A share moves half as far as a margin.
+        elif is_margin_forecast:
+            column = _read_margins(context, sheet, role, point_columns[0])
         else:
-            figures[name] = values.points(sheet, column, tiny=role.kind != "share")
-    frame = pd.DataFrame(figures)
-    _check_intervals(sheet, frame)
-    return frame
+            column = values.points(sheet, role.column, tiny=role.kind is not Kind.SHARE)
+        columns[_figure_name(role)] = column
+    figures = pd.DataFrame(columns)
+    if not sheet.problems:  # An unreadable cell would be reported again, as a missing end.
+        _check_intervals(sheet, figures)
+    return figures
 
 
-def describe_roles(context: Context, roles: list[Role]) -> None:
-    for role in roles:
-        side = PARTY_NAMES.get(role.party or "", "each row's")
-        meaning = _WORDS.get(role.kind, "quantile")
-        if role.number is not None:
-            meaning += f", {role.number:g}%"
-        context.sheet.used[role.column] = meaning if role.kind == "df" else f"{side} {meaning}"
+def _figure_name(role: Role) -> str:
+    """Return the name of a role's column of figures, such as `D share`, `R lo80` or `D q2.5`."""
+    kind = "q" if role.kind is Kind.QUANTILE else role.kind
+    level = "" if role.level is None else f"{role.level:g}"
+    return f"{role.party} {kind}{level}"
 
 
-def read_centres(context: Context, sheet: Sheet, role: Role) -> pd.Series:
-    """A column of draws or quantiles, on the scale of shares."""
-    if role.kind == "margin":
-        return _margins(context, sheet, role.column, role.party, role.column)
+def read_as_shares(context: Context, sheet: Sheet, role: Role) -> pd.Series:
+    """Read a column of draws or quantiles, of a share or a margin, on the scale of shares."""
+    if role.kind is Kind.MARGIN:
+        return _read_margins(context, sheet, role, role.column)
     return values.points(sheet, role.column, tiny=True)
 
 
-def _margins(
-    context: Context, sheet: Sheet, column: str, party: str | None, centre: str
-) -> pd.Series:
-    """Margins as 50 plus half the lead, which puts them on the scale of shares."""
-    cells = sheet.cells[column]
-    if cells.dtype.kind not in "iuf":
-        cells = cells.str.replace(r"(?i)^(even|tied?)$", "0 pts", regex=True)
-        if cells.str.contains(r"\w\s*\+").any():
-            parts = cells.str.extract(_LEADER)
-            leader = values.each_distinct(
-                parts["who"], partial(party_of, nominees=context.nominees)
-            )
-            leader = context.nominated(parts["who"]).fillna(leader)
-            by = parts["by"].str.removesuffix("%") + " pts"
-            cells = cells.mask(leader.notna(), by.where(leader == party, "-" + by))
-        sheet = replace(sheet, cells=sheet.cells.assign(**{column: cells}))
-    lead, bare = values.bare_numbers(sheet, column)
+def _read_margins(context: Context, sheet: Sheet, role: Role, point_column: str) -> pd.Series:
+    """Read a column of margins as 50 plus half the lead, which is the scale of shares.
+
+    The column may be an end of an interval around the margin in `point_column`. It is then in
+    fractions only if that column is too.
+    """
+    column = role.column
+    if not values.is_numeric(sheet.cells[column]):
+        sheet = sheet.with_column(
+            column, _as_signed_leads(context, sheet.cells[column], role.party)
+        )
+    leads, bare = values.bare_numbers(sheet, column)
     fractions = values.in_fractions(bare, signed=True)
-    if column != centre:
-        fractions = fractions and _in_fractions(sheet, centre)
-    elif fractions and context.keys["unit"].nunique() < 10 and bare.abs().max() > 0:
+    has_few_races = context.keys["unit"].nunique() < _FEWEST_UNITS_FOR_FRACTIONS
+    if column != point_column:
+        fractions = fractions and _is_in_fractions(sheet, point_column)
+    elif fractions and has_few_races and bare.abs().max() > 0:
         raise sheet.error(
             f"{sheet.typed(column)} could be in points or in fractions. Write each with its unit, "
             "as in 0.5% or D+0.5."
         )
-    lead = values.per_cents(lead, bare, fractions)
-    sheet.complain(lead.abs() > 100, column, "is out of range. Give -100 to 100, or -1 to 1.")
-    return 50 + lead / 2
+    leads = values.per_cents(leads, bare, fractions)
+    sheet.complain(leads.abs() > 100, column, "is out of range. Give -100 to 100, or -1 to 1.")
+    return 50 + leads / 2
 
 
-def _in_fractions(sheet: Sheet, column: str) -> bool:
-    return values.in_fractions(values.bare_numbers(sheet.trial(), column)[1], signed=True)
+def _as_signed_leads(context: Context, cells: pd.Series, party: str | None) -> pd.Series:
+    """Rewrite margins such as "Even" and "R+3" as `party`'s lead: "0 pts" and, for D, "-3 pts"."""
+    cells = cells.str.replace(_TIE, "0 pts", regex=True)
+    if not cells.str.contains(_NAMES_A_LEADER).any():
+        return cells
+    parts = cells.str.extract(_LEADER_AND_LEAD)
+    by_name = values.each_distinct(parts["leader"], partial(party_of, nominees=context.nominees))
+    leading_party = context.race_nominee_parties(parts["leader"]).fillna(by_name)
+    leads = parts["lead"].str.removesuffix("%") + " pts"
+    signed_leads = leads.where(leading_party == party, "-" + leads)
+    return cells.mask(leading_party.notna(), signed_leads)
 
 
-def _deviations(sheet: Sheet, column: str, centres: list[str]) -> pd.Series:
-    if not centres:
+def _is_in_fractions(sheet: Sheet, column: str) -> bool:
+    """Return whether a column of shares or margins is in fractions, recording no problems."""
+    _, bare = values.bare_numbers(sheet.trial(), column)
+    return values.in_fractions(bare, signed=True)
+
+
+def _read_standard_deviations(sheet: Sheet, column: str, point_columns: list[str]) -> pd.Series:
+    """Read standard deviations in points.
+
+    Their own size does not show their scale, so they are taken as fractions only if the share or
+    margin, the first of `point_columns`, is in fractions too.
+    """
+    if not point_columns:
         raise sheet.error(f"{sheet.typed(column)} has no share to go with. Name one with --share.")
     sd, bare = values.bare_numbers(sheet, column)
     largest = bare.max()
-    if _in_fractions(sheet, centres[0]) and largest <= 0.5:
-        sd = values.per_cents(sd, bare, True)
-    elif 0 < largest < 0.15:
+    if _is_in_fractions(sheet, point_columns[0]) and largest <= _LARGEST_SD_AS_FRACTION:
+        sd = values.per_cents(sd, bare, fractions=True)
+    elif 0 < largest < _SMALLEST_SD_IN_POINTS:
         fault = "looks like a fraction, but the share is in points. Use one scale, or add %."
         sheet.complain(sd == largest, column, fault)
     sheet.complain((sd < 0) | (sd > 100), column, "is out of range. Give 0 to 100 points.")
     return sd
 
 
-def _degrees_of_freedom(sheet: Sheet, column: str) -> pd.Series:
-    """Blank or infinite for a normal."""
-    finite = sheet.part(~sheet.cells[column].astype("str").str.lower().str.startswith("inf"))
-    df = values.numbers(finite, column, "small")
-    finite.complain(df <= 2, column, "leaves no standard deviation. Give more than 2.")
-    return df
+def _read_degrees_of_freedom(sheet: Sheet, column: str) -> pd.Series:
+    """Read the degrees of freedom of a t distribution. A blank or "inf" stands for a normal."""
+    is_infinite = sheet.cells[column].astype("str").str.lower().str.startswith("inf")
+    finite_rows = sheet.part(~is_infinite)
+    degrees = values.numbers(finite_rows, column, "small")
+    finite_rows.complain(degrees <= 2, column, "leaves no standard deviation. Give more than 2.")
+    return degrees
 
 
 def _check_intervals(sheet: Sheet, figures: pd.DataFrame) -> None:
-    if sheet.problems:
-        return
-    for name in figures.filter(regex=" lo"):
-        low, high = figures[name], figures[name.replace(" lo", " hi")]
-        blank = pd.Series(float("nan"), figures.index)
-        centre = figures.get(f"{name[0]} share", figures.get(f"{name[0]} margin", blank))
-        faults = {
-            "is reversed: its lower end is above its upper end. Swap them.": low > high,
-            "has only one end. Give both, or neither.": low.isna() != high.isna(),
-            # A mean can lie just outside a narrow interval of a skewed forecast.
+    """Record a problem for each interval that is reversed, lacks an end or misses its forecast."""
+    for name in figures.filter(like=" lo"):
+        party, level = name.split(" lo")
+        lower = figures[name]
+        upper = figures[f"{party} hi{level}"]
+        forecast = figures.get(f"{party} share", figures.get(f"{party} margin", np.nan))
+        far_below = forecast < lower - _POINTS_ALLOWED_OUTSIDE_INTERVAL
+        far_above = forecast > upper + _POINTS_ALLOWED_OUTSIDE_INTERVAL
+        rows_by_fault = {
+            "is reversed: its lower end is above its upper end. Swap them.": lower > upper,
+            "has only one end. Give both, or neither.": lower.isna() != upper.isna(),
             "lies far from the forecast itself. Check that both are for one party and scale.": (
-                (low <= high) & ((centre < low - 2) | (centre > high + 2))
+                (lower <= upper) & (far_below | far_above)
             ),
         }
-        for fault, rows in faults.items():
-            sheet.problems += sheet.by_row(rows, f"the {name[4:]}% interval {fault}")
+        for fault, rows in rows_by_fault.items():
+            sheet.problems += sheet.by_row(rows, f"the {level}% interval {fault}")

@@ -1,4 +1,4 @@
-"""FiveThirtyEight's forecasts: its toplines, and the JSON of 2016 and 2024."""
+"""FiveThirtyEight's forecasts: its CSV files, and its JSON files of 2016 and 2024."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,19 +8,23 @@ import pandas as pd
 
 from ballotbench.core.errors import UserError
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.forecasts.options import Layout, keep
-from ballotbench.readers.formats.grids import read_json
+from ballotbench.readers.forecasts.layout import Layout, keep_columns
+from ballotbench.readers.formats.json_tables import read_json
 
-_MODELS = {"plus": "polls-plus", "polls": "polls-only"}  # The now-cast forecasts no election.
-_2016 = {"forecast": "share", "lo": "lo80", "hi": "hi80", "winprob": "win_prob"}
-# The file states no level; 95% is the one that agrees with its win probabilities.
-_2024 = {"median": "share", "lower": "lo95", "upper": "hi95"}
+# The third model of 2016, the now-cast, is left out: it did not forecast election day.
+_MODELS_2016 = {"plus": "polls-plus", "polls": "polls-only"}
+_FIGURES_2016 = {"forecast": "share", "lo": "lo80", "hi": "hi80", "winprob": "win_prob"}
+# The file of 2024 states no level. 95% is the one that agrees with its win probabilities.
+_FIGURES_2024 = {"median": "share", "lower": "lo95", "upper": "hi95"}
 
 
-def from_json(document: Any, name: str) -> pd.DataFrame | None:
-    """A row for each party and day, or None if the document is not FiveThirtyEight's."""
+def table_from_json(document: Any, name: str) -> pd.DataFrame | None:
+    """Flatten FiveThirtyEight's JSON of 2016 or 2024 to a row for each state, day and party.
+
+    Return None if the document is neither. `name` is what messages call the file.
+    """
     try:
-        if _is_2016(document):
+        if _is_state_file_2016(document):
             return pd.DataFrame(_rows_2016(document))
         if isinstance(document, list) and document and "timeseries" in document[0]:
             return pd.DataFrame([row for state in document for row in _rows_2024(state)])
@@ -29,58 +33,72 @@ def from_json(document: Any, name: str) -> pd.DataFrame | None:
     return None
 
 
-def state_files(paths: list[Path]) -> pd.DataFrame:
-    """The forecast of 2016, which came as a file for each state."""
+def read_state_files(paths: list[Path]) -> pd.DataFrame:
+    """Join the forecast of 2016, which came as a JSON file for each state, into one table."""
     tables = []
     for path in paths:
         document = read_json(path)
-        if not _is_2016(document):
+        if not _is_state_file_2016(document):
             raise UserError(
                 f"{path.parent} is a folder, and {path.name} in it is not one of FiveThirtyEight's "
                 "state files for 2016. Give the path of the forecast's file."
             )
-        tables.append(from_json(document, str(path)))
+        tables.append(table_from_json(document, str(path)))
     return pd.concat(tables)
 
 
-def _is_2016(document: Any) -> bool:
+def _is_state_file_2016(document: Any) -> bool:
+    """Return whether a JSON document has the structure of FiveThirtyEight's state files of 2016."""
     forecasts = document.get("forecasts") if isinstance(document, dict) else None
     return isinstance(forecasts, dict) and "all" in forecasts
 
 
-def _rows_2016(document: dict[str, Any]) -> list[dict[str, Any]]:
-    return [
-        {"state": document["state"], "date": day["date"], "party": day["party"], "model": title}
-        | {key: day["models"][model][key] for key in _2016}
-        for day in document["forecasts"]["all"]
-        if day["party"] in "DR"
-        for model, title in _MODELS.items()
-    ]
+def _rows_2016(state_file: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return a row for each day, major party and model in one state's file of 2016."""
+    rows = []
+    for entry in state_file["forecasts"]["all"]:
+        if entry["party"] not in ("D", "R"):
+            continue
+        keys = {"state": state_file["state"], "date": entry["date"], "party": entry["party"]}
+        for model, title in _MODELS_2016.items():
+            figures = {name: entry["models"][model][name] for name in _FIGURES_2016}
+            rows.append({**keys, "model": title, **figures})
+    return rows
 
 
 def _rows_2024(state: dict[str, Any]) -> list[dict[str, Any]]:
-    latest = state["latest"]
-    final = max(day["date"] for day in state["timeseries"])
-    return [
-        {"state": latest["state"], "date": day["date"], "party": party}
-        | {key: day[party][key] for key in _2024}
-        | {"latest": latest["latest"][party] if day["date"] == final else None}
-        for day in state["timeseries"]
-        for party in ("dem", "rep")
-    ]
+    """Return a row for each day and party in one state's time series of 2024.
+
+    The file has a win probability for the last day only. It goes in the column `latest`.
+    """
+    summary = state["latest"]
+    last_date = max(day["date"] for day in state["timeseries"])
+    rows = []
+    for day in state["timeseries"]:
+        for party in ("dem", "rep"):
+            keys = {"state": summary["state"], "date": day["date"], "party": party}
+            figures = {name: day[party][name] for name in _FIGURES_2024}
+            win_prob = summary["latest"][party] if day["date"] == last_date else None
+            rows.append({**keys, **figures, "latest": win_prob})
+    return rows
 
 
-def _state_json(sheet: Sheet) -> None:
+def _adapt_json_table(sheet: Sheet) -> None:
+    """Give our names to the columns that `table_from_json` made, for either year."""
     keys = {key: key for key in ("state", "date", "party", "model")}
-    keep(sheet, keys | _2016 | _2024 | {"latest": "win_prob"})
-    # Always per cent, even in a state where the Democrat never reaches 1.
-    sheet.cells["win_prob"] = sheet.cells["win_prob"].astype("str") + "%"
+    keep_columns(sheet, keys | _FIGURES_2016 | _FIGURES_2024 | {"latest": "win_prob"})
+    _mark_as_per_cent(sheet, "win_prob")
 
 
-def _toplines(sheet: Sheet) -> None:
+def _mark_as_per_cent(sheet: Sheet, column: str) -> None:
+    """Add a per cent sign to each cell, so that figures below 1 are not read as fractions."""
+    sheet.cells[column] = sheet.cells[column].astype("str") + "%"
+
+
+def _adapt_presidential_toplines(sheet: Sheet) -> None:
+    """Rename the columns of 2020, when the challenger (`chal`) was the Democrat."""
     sheet.hints = replace(sheet.hints, day_first=False)
-    # In 2020 the challenger was the Democrat.
-    keep(
+    keep_columns(
         sheet,
         {
             "cycle": "election",
@@ -96,58 +114,73 @@ def _toplines(sheet: Sheet) -> None:
     )
 
 
-def _senate_toplines(sheet: Sheet) -> None:
+def _adapt_statewide_toplines(sheet: Sheet) -> None:
+    """Rename the columns of the Senate or governor toplines.
+
+    The shares are those of each party's strongest candidate (`d1` and `r1`). The probability is
+    that any Democrat wins the seat.
+    """
     sheet.hints = replace(sheet.hints, day_first=False)
-    names = {"cycle": "election", "district": "state", "forecastdate": "date"}
-    # D1 and R1 are each party's strongest candidates. The chance is the party's, for the seat.
-    figures = {"voteshare_mean_d1": "dem_share", "voteshare_mean_r1": "rep_share"}
-    figures |= {"p10_voteshare_simmed_d1": "dem_lo80", "p90_voteshare_simmed_d1": "dem_hi80"}
-    keep(sheet, names | {"expression": "model"} | figures | {"winner_dparty": "dem_win_prob"})
-    sheet.cells["model"] = sheet.cells["model"].str.lstrip("_")
-    for share in ("dem_share", "rep_share"):
-        sheet.cells[share] = sheet.cells[share].astype("str") + "%"
+    keep_columns(
+        sheet,
+        {
+            "cycle": "election",
+            "district": "state",
+            "forecastdate": "date",
+            "expression": "model",
+            "voteshare_mean_d1": "dem_share",
+            "voteshare_mean_r1": "rep_share",
+            "p10_voteshare_simmed_d1": "dem_lo80",
+            "p90_voteshare_simmed_d1": "dem_hi80",
+            "winner_dparty": "dem_win_prob",
+        },
+    )
+    sheet.cells["model"] = sheet.cells["model"].str.lstrip("_")  # The file has "_deluxe".
+    _mark_as_per_cent(sheet, "dem_share")
+    _mark_as_per_cent(sheet, "rep_share")
 
 
-def _candidates(sheet: Sheet) -> None:
-    model = sheet.find(["forecast_type", "model"])[0]
-    sheet.cells[model] = sheet.cells[model].fillna("deluxe")  # 2010 had one model.
+def _name_blank_models_deluxe(sheet: Sheet) -> None:
+    """Count rows that name no model as the default one's. In 2010 there was only one model."""
+    column = sheet.find(["forecast_type", "model"])[0]
+    sheet.cells[column] = sheet.cells[column].fillna("deluxe")
 
 
-_DELUXE = "(deluxe, or --forecaster classic or lite)"
+_CHOICE_OF_MODEL = "(deluxe, or --forecaster classic or lite)"
 
 LAYOUTS = (
     Layout(
-        f"FiveThirtyEight's Senate or governor toplines {_DELUXE}",
+        f"FiveThirtyEight's Senate or governor toplines {_CHOICE_OF_MODEL}",
         ("expression", "voteshare_mean_d1", "winner_dparty"),
-        _senate_toplines,
+        _adapt_statewide_toplines,
         {"forecaster": "deluxe"},
     ),
     Layout(
-        f"FiveThirtyEight's forecast of 2018 {_DELUXE}",
+        f"FiveThirtyEight's forecast of 2018 {_CHOICE_OF_MODEL}",
         ("forecastdate", "special", "model", "win_probability", "p10_voteshare"),
-        _candidates,
+        _name_blank_models_deluxe,
         {"forecaster": "deluxe"},
     ),
     Layout(
-        f"FiveThirtyEight's record of its forecasts {_DELUXE}",
+        f"FiveThirtyEight's record of its forecasts {_CHOICE_OF_MODEL}",
         ("forecast_type", "projected_voteshare", "probwin_outcome", "special"),
-        _candidates,
+        _name_blank_models_deluxe,
         {"forecaster": "deluxe"},
     ),
     Layout(
         "FiveThirtyEight's state toplines of 2020",
         ("modeldate", "voteshare_chal", "winstate_chal"),
-        _toplines,
+        _adapt_presidential_toplines,
     ),
     Layout(
         "FiveThirtyEight's state files of 2016 (polls-plus, or --forecaster polls-only)",
-        ("state", "date", "party", "model", *_2016),
-        _state_json,
+        ("state", "date", "party", "model", *_FIGURES_2016),
+        _adapt_json_table,
         {"forecaster": "polls-plus"},
     ),
     Layout(
         "FiveThirtyEight's time series of 2024, whose intervals are taken as 95%",
-        ("state", "date", "party", "latest", *_2024),
-        _state_json,
+        ("state", "date", "party", "latest", *_FIGURES_2024),
+        _adapt_json_table,
     ),
 )

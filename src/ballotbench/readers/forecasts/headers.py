@@ -1,68 +1,264 @@
-"""What a column of a forecast holds, by its header."""
+"""Decide what each column of a forecast holds, from its header and the user's flags."""
 
 from dataclasses import replace
 
+import pandas as pd
+
+from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import Nominees, Role, party_of, words
+from ballotbench.readers.cells.vocabulary import (
+    PARTY_NAMES,
+    Kind,
+    Nominees,
+    Role,
+    as_per_cent,
+    party_of,
+    words,
+)
+from ballotbench.readers.forecasts.context import Context, benchmark_shares
 from ballotbench.readers.forecasts.options import Options
 
-_FLAGS = {"win_prob": "prob", "rep_share": "share", "lower": "lo", "upper": "hi"}
-_RIVALS = dict.fromkeys(("share", "margin", "figure"), ("share", "margin"))
-_FLAG_OF = {kind: flag.replace("_", "-") for flag, kind in _FLAGS.items() if kind != "share"}
+POINT_FORECASTS = (Kind.SHARE, Kind.MARGIN)
+INTERVAL_ENDS = (Kind.LOWER, Kind.UPPER)
+COUNTS = (Kind.VOTES, Kind.ELECTORS)
+"""A forecast may hold these, but they are not scored."""
+
+_KIND_BY_FLAG = {
+    "share": Kind.SHARE,
+    "rep_share": Kind.SHARE,
+    "margin": Kind.MARGIN,
+    "win_prob": Kind.PROBABILITY,
+    "sd": Kind.SD,
+    "lower": Kind.LOWER,
+    "upper": Kind.UPPER,
+}
+_FLAG_BY_KIND = {
+    Kind.SHARE: "--share",
+    Kind.SHARE_OR_PROBABILITY: "--share",
+    Kind.MARGIN: "--margin",
+    Kind.PROBABILITY: "--win-prob",
+    Kind.SD: "--sd",
+    Kind.LOWER: "--lower",
+    Kind.UPPER: "--upper",
+}
+_KIND_IN_WORDS = {
+    Kind.SHARE: "share",
+    Kind.MARGIN: "margin",
+    Kind.PROBABILITY: "win probability",
+    Kind.SD: "standard deviation",
+    Kind.DEGREES_OF_FREEDOM: "degrees of freedom",
+    Kind.LOWER: "lower end",
+    Kind.UPPER: "upper end",
+}
+_OTHER_PARTY = {"D": "R", "R": "D"}
 
 
-def find_roles(
-    sheet: Sheet, said: dict[str, Role | None], nominees: Nominees, options: Options
-) -> list[Role]:
-    """The roles of the columns that flags name, and of any others that fill a gap."""
-    said = {
-        at: role for at, role in said.items() if not role or role.kind not in ("votes", "electors")
+def find_roles(context: Context, header_roles: dict[str, Role | None]) -> list[Role]:
+    """Return the roles of the columns to read: those that flags name, and others that add to them.
+
+    `header_roles` has the role that each column's header describes, or None if it is not known.
+    """
+    sheet = context.sheet
+    role_by_column = {
+        column: role for column, role in header_roles.items() if not role or role.kind not in COUNTS
     }
-    named = []
-    for flag, name in options.figure_columns.items():
-        column = sheet.named(name)
-        kind = _FLAGS.get(flag, flag)
-        side = party_of(sheet.typed(column), nominees, anywhere=True)
-        role = said.get(column) or Role(column, kind, side)
-        party = "R" if flag == "rep_share" else role.party
-        named.append(replace(role, kind=kind, party=party, of_margin=kind == "margin"))
-        # The other nominee's column may be headed alike, in words that we do not know.
-        for other in (at for at in said if not said[at] and party):
-            one, two = (set(words(sheet.typed(at), nominees)) for at in (other, column))
-            if sorted(str(party_of(word, nominees)) for word in one ^ two) == ["D", "R"]:
-                said[other] = Role(other, kind, "R" if party == "D" else "D")
-    roles = list(named)
-    for role in filter(None, said.values()):
-        if role.column in {one.column for one in named}:
-            continue
-        rivals = [one for one in named if one.kind in _RIVALS.get(role.kind, (role.kind,))]
-        if not role.party and options.rep_share and not options.share:
-            rivals = [one for one in rivals if one.party != "R"]
-        # The other nominee's column completes a named one; any other column gives way to it.
-        pairs = [one for one in rivals if {one.party, role.party} == {"D", "R"}]
-        if len(pairs) == len(rivals) == 1 and role.kind in (pairs[0].kind, "figure"):
-            roles.append(replace(role, kind=pairs[0].kind))
-        elif not rivals:
-            roles.append(role)
-    return [role for role in roles if role in named or sheet.cells[role.column].count()]
+    flagged = []
+    for flag, header in context.options.figure_columns.items():
+        column = sheet.named(header)
+        role = _flagged_role(context, flag, column, role_by_column.get(column))
+        flagged.append(role)
+        unrecognised = [name for name, known_role in role_by_column.items() if not known_role]
+        role_by_column |= _opponent_roles(sheet, role, unrecognised, context.nominees)
+
+    roles = list(flagged)
+    flagged_columns = {role.column for role in flagged}
+    for column, header_role in role_by_column.items():
+        if header_role and column not in flagged_columns and sheet.cells[column].count():
+            added_role = _role_beside_flagged(header_role, flagged, context.options)
+            if added_role:
+                roles.append(added_role)
+    return roles
 
 
-def one_of_each(sheet: Sheet, roles: list[Role]) -> list[Role]:
-    """Where columns say the same thing, keep the one in our terms, or else ask."""
-    if any(role.kind == "share" for role in roles):
+def _flagged_role(context: Context, flag: str, column: str, header_role: Role | None) -> Role:
+    """Return the role of a column that a flag such as `--margin` names.
+
+    The flag sets the kind of figure. The header can still supply the party and the level.
+    """
+    kind = _KIND_BY_FLAG[flag]
+    party = party_of(context.sheet.typed(column), context.nominees, anywhere=True)
+    role = header_role or Role(column, kind, party)
+    if flag == "rep_share":
+        role = replace(role, party="R")
+    return replace(role, kind=kind, of_margin=kind is Kind.MARGIN)
+
+
+def _opponent_roles(
+    sheet: Sheet, flagged: Role, unrecognised_columns: list[str], nominees: Nominees
+) -> dict[str, Role]:
+    """Return roles for the columns whose header is a flagged one's but for the party.
+
+    If the user names `Biden blend` as a share, then `Trump blend` is the opponent's share.
+    """
+    if not flagged.party:
+        return {}
+    flagged_words = set(words(sheet.typed(flagged.column), nominees))
+    roles = {}
+    for column in unrecognised_columns:
+        differing_words = flagged_words ^ set(words(sheet.typed(column), nominees))
+        parties = {party_of(word, nominees) for word in differing_words}
+        if len(differing_words) == 2 and parties == {"D", "R"}:
+            roles[column] = Role(column, flagged.kind, _OTHER_PARTY[flagged.party])
+    return roles
+
+
+def _role_beside_flagged(role: Role, flagged: list[Role], options: Options) -> Role | None:
+    """Return the role in which to read an unflagged column, or None if a flagged one replaces it.
+
+    A column gives way to a flagged one with the same sort of figure, unless it holds that figure
+    for the other party.
+    """
+    could_be_point_forecast = role.kind in (*POINT_FORECASTS, Kind.SHARE_OR_PROBABILITY)
+    rival_kinds = POINT_FORECASTS if could_be_point_forecast else (role.kind,)
+    rivals = [other for other in flagged if other.kind in rival_kinds]
+    if not role.party and options.rep_share and not options.share:
+        # Beside the Republican's share, a column that names no party is the Democrat's.
+        rivals = [rival for rival in rivals if rival.party != "R"]
+    if not rivals:
+        return role
+    rival = rivals[0]
+    is_opponent = len(rivals) == 1 and {rival.party, role.party} == {"D", "R"}
+    if is_opponent and role.kind in (rival.kind, Kind.SHARE_OR_PROBABILITY):
+        return replace(role, kind=rival.kind)
+    return None
+
+
+def without_redundant_roles(sheet: Sheet, roles: list[Role]) -> list[Role]:
+    """Keep one column for each figure, and refuse the file if two are equally good.
+
+    A share is preferred to a margin, a two-party share to any other, and a mean to a median.
+    """
+    if any(role.kind is Kind.SHARE for role in roles):
         roles = [role for role in roles if not role.of_margin]
-    if any(role.kind == "share" and role.basis == "two-party" for role in roles):
-        roles = [role for role in roles if role.kind != "share" or role.basis == "two-party"]
-    if any(role.kind in ("share", "margin") and not role.median for role in roles):
+    if any(role.kind is Kind.SHARE and role.basis == "two-party" for role in roles):
+        roles = [role for role in roles if role.kind is not Kind.SHARE or role.basis == "two-party"]
+    if any(role.kind in POINT_FORECASTS and not role.median for role in roles):
         roles = [role for role in roles if not role.median]
-    seen: dict[object, Role] = {}
+    first_by_figure: dict[object, Role] = {}
     for role in roles:
-        other = seen.setdefault((role.kind, role.party, role.number), role)
-        if other is not role:
-            flag = _FLAG_OF.get(role.kind, role.kind).replace("figure", "share")
-            fix = f"Name the right one with --{flag}, and its side with --party"
+        first = first_by_figure.setdefault((role.kind, role.party, role.level), role)
+        if first is not role:
+            flag = _FLAG_BY_KIND.get(role.kind)
+            fix = "Remove one"
+            if flag:
+                fix = f"Name the right one with {flag}, and its side with --party"
             raise sheet.error(
-                f"{sheet.typed(other.column)} and {sheet.typed(role.column)} could each be the "
-                f"forecast. {'Remove one' if flag in ('quantile', 'df') else fix}."
+                f"{sheet.typed(first.column)} and {sheet.typed(role.column)} could each be the "
+                f"forecast. {fix}."
             )
     return roles
+
+
+def share_or_probability(context: Context, role: Role, roles: list[Role]) -> Kind:
+    """Tell whether a column with a header such as `Biden` holds shares or win probabilities.
+
+    The file's other `roles` decide if they can, and otherwise the figures do: probabilities often
+    come near 0 or 100%, and shares seldom do. If doubt remains, the file is refused.
+    """
+    # Only a share goes with an interval, and a file does not give its probabilities twice.
+    kinds = {other.kind for other in roles}
+    if kinds & {Kind.PROBABILITY, Kind.LOWER, Kind.SD, Kind.QUANTILE}:
+        return Kind.SHARE
+    sheet = context.sheet
+    points_from_even = (values.points(sheet.trial(), role.column, tiny=True).dropna() - 50).abs()
+    if _leave_room_for_third_parties(sheet, roles):
+        return Kind.SHARE
+
+    fraction_lopsided = (points_from_even > 40).mean()
+    looks_like_probability = fraction_lopsided > 0.1 and (points_from_even > 48).any()
+    if looks_like_probability and role.party:
+        return Kind.PROBABILITY
+    if not looks_like_probability and not role.party:
+        return Kind.SHARE
+    # Moderate figures show a share only if some state is safe, where a chance would be lopsided.
+    has_safe_state = ((benchmark_shares(sheet.data, context.keys) - 50).abs() > 8).any()
+    if has_safe_state and fraction_lopsided < 0.1:
+        return Kind.SHARE
+    header = sheet.typed(role.column)
+    raise sheet.error(
+        f"{header} could be a share of the vote or a chance of winning. Say which with "
+        f"--share {header!r} or --win-prob {header!r}."
+    )
+
+
+def _leave_room_for_third_parties(sheet: Sheet, roles: list[Role]) -> bool:
+    """Return whether two columns such as `Biden` and `Trump` add up to somewhat less than 100.
+
+    Two nominees' shares can do that, whereas their chances of winning add up to 100.
+    """
+    columns = [r.column for r in roles if r.kind is Kind.SHARE_OR_PROBABILITY and r.party]
+    trial = sheet.trial()
+    figures = pd.DataFrame({column: values.points(trial, column, tiny=True) for column in columns})
+    return len(columns) == 2 and bool(70 < figures.sum(axis="columns").median() < 98)
+
+
+def with_parties(context: Context, roles: list[Role]) -> list[Role]:
+    """Return the roles with a party for each.
+
+    `--party` overrides the headers if they all agree. Otherwise a column that names no party
+    takes the one in `--party`, or else that of the share or margin, or else the Democrats.
+    """
+    if context.options.party and len({role.party for role in roles}) == 1:
+        return [replace(role, party=context.default_party) for role in roles]
+    point_forecast_parties = {role.party for role in roles if role.kind in POINT_FORECASTS}
+    default_party = context.default_party
+    if point_forecast_parties == {"R"} and not context.options.party:
+        default_party = "R"
+    return [replace(role, party=role.party or default_party) for role in roles]
+
+
+def with_levels(context: Context, roles: list[Role]) -> list[Role]:
+    """Return the roles with a level, such as 80, for each end of an interval."""
+    ends = [role for role in roles if role.kind in INTERVAL_ENDS]
+    return [
+        replace(role, level=_interval_level(context, role, ends)) if role in ends else role
+        for role in roles
+    ]
+
+
+def _interval_level(context: Context, end: Role, all_ends: list[Role]) -> float:
+    """Return the level of the interval that a column is one end of, from headers or `--level`.
+
+    `lo80` and `hi80` state the level. `lower_10` and `upper_90` are the same interval, named for
+    its percentiles. An end that has no partner among `all_ends` is refused.
+    """
+    sheet = context.sheet
+    opposite_levels = [
+        other.level for other in all_ends if other.kind != end.kind and other.party == end.party
+    ]
+    if end.level in opposite_levels:
+        level = end.level
+    elif end.level is not None and round(100 - end.level, 6) in opposite_levels:
+        level = round(abs(100 - 2 * end.level), 6)
+    else:
+        raise sheet.error(
+            f"{sheet.typed(end.column)} is one end of an interval, and no column is the other. "
+            "Name both with --lower and --upper."
+        )
+    if level is None and context.options.level is None:
+        raise sheet.error(
+            f"nothing says at what level {sheet.typed(end.column)} is. Give it, as in "
+            "--level 80, or head the columns lo80 and hi80."
+        )
+    return level or as_per_cent(context.options.level or 0)
+
+
+def describe_role(role: Role) -> str:
+    """Return what a column was taken for, in words such as "Democratic lower end, 80%"."""
+    figure = _KIND_IN_WORDS.get(role.kind, "quantile")
+    if role.level is not None:
+        figure += f", {role.level:g}%"
+    if role.kind is Kind.DEGREES_OF_FREEDOM:
+        return figure
+    whose = PARTY_NAMES[role.party] if role.party else "each row's"
+    return f"{whose} {figure}"

@@ -1,22 +1,30 @@
-"""What the user can say about a forecast file, and what is known of a publisher's."""
+"""What the user can say about a forecast file."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ballotbench.core.errors import check_choice, check_number
-from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.hints import Hints
+
+ALL_VOTE = "all-vote"
+
+_FIGURE_FLAGS = ("share", "rep_share", "margin", "win_prob", "sd", "lower", "upper")
+_KEY_COLUMN_FLAGS = ("unit_column", "date_column", "forecaster_column")
 
 
 @dataclass(frozen=True)
 class Options:
-    """The flags of `ballotbench score` that say how to read a file."""
+    """The flags of `ballotbench score` that say what a forecast file's rows and columns mean."""
 
     election: int | None = None
     forecaster: str | None = None
     party: str | None = None
+    """Whose figures they are, `dem` or `rep`, where the file does not say."""
     basis: str | None = None
+    """Whether shares are `two-party` or `all-vote`."""
     level: float | None = None
+    """The level of intervals whose headers do not state it."""
+    # Each of the others is the header of the column that holds that figure.
     share: str | None = None
     rep_share: str | None = None
     margin: str | None = None
@@ -27,7 +35,7 @@ class Options:
 
     def __post_init__(self) -> None:
         check_choice("--party", self.party or "dem", ("dem", "rep"))
-        check_choice("--basis", self.basis or "two-party", ("two-party", "all-vote"))
+        check_choice("--basis", self.basis or "two-party", ("two-party", ALL_VOTE))
         if self.level is not None:
             check_number("--level", self.level, 0.01, 99.99)
         if self.election is not None:
@@ -35,24 +43,26 @@ class Options:
 
     @property
     def figure_columns(self) -> dict[str, str]:
-        """The columns of figures that the user has named, by flag."""
-        flags = ("share", "rep_share", "margin", "win_prob", "sd", "lower", "upper")
-        return {flag: getattr(self, flag) for flag in flags if getattr(self, flag) is not None}
+        """The headers that the user has named as columns of figures, by flag."""
+        headers = {flag: getattr(self, flag) for flag in _FIGURE_FLAGS}
+        return {flag: header for flag, header in headers.items() if header is not None}
 
 
-@dataclass(frozen=True)
-class Layout:
-    """A publisher's layout: the headers that mark it, and how to put it in common terms."""
+def split_flags(flags: dict[str, Any]) -> tuple[Hints, Options]:
+    """Sort the user's flags into hints, which suit any file, and a forecast's options.
 
-    title: str
-    headers: tuple[str, ...]
-    adapt: Callable[[Sheet], None]
-    """Rewrites the sheet's columns, keeping its row numbers."""
-    options: dict[str, Any] = field(default_factory=dict)
-
-
-def keep(sheet: Sheet, names: dict[str, str]) -> None:
-    """Keep only these columns, under new names. Messages still use the publisher's."""
-    present = {found[0]: new for old, new in names.items() if (found := sheet.find([old]))}
-    sheet.headers = {new: sheet.typed(old) for old, new in present.items()}
-    sheet.cells = sheet.cells[list(present)].rename(columns=present)
+    An unknown flag is refused, and one whose value is None counts as not given.
+    """
+    option_names = [option.name for option in fields(Options)]
+    hint_names = [hint.name for hint in fields(Hints) if hint.name != "form"]
+    for name in flags:
+        check_choice("option", name, [*option_names, *hint_names, *_KEY_COLUMN_FLAGS])
+    stated = {name: value for name, value in flags.items() if value is not None}
+    hints = Hints(**{name: stated[name] for name in hint_names if name in stated})
+    # `date_column="day"` is short for the hint `column={"date": "day"}`.
+    key_columns = {
+        flag.removesuffix("_column"): stated[flag] for flag in _KEY_COLUMN_FLAGS if flag in stated
+    }
+    hints = replace(hints, column={**hints.column, **key_columns})
+    options = Options(**{name: stated[name] for name in option_names if name in stated})
+    return hints, options

@@ -1,4 +1,4 @@
-"""From a grid of cells to a table: its header, its blanks, and the rows that are no data."""
+"""Make a table tidy: name its columns, mark its blanks, and leave out rows that are not data."""
 
 import re
 
@@ -6,111 +6,136 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.states import NATION
-from ballotbench.data.tables import TABLES
-from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.sheet import REPEAT_MARK, Sheet
 from ballotbench.readers.cells.units import find_state, find_unit
-from ballotbench.readers.cells.vocabulary import (
-    HEADERS,
-    normalise,
-)
-from ballotbench.readers.formats.grids import MAX_COLUMNS, MAX_ROWS, check_limit
+from ballotbench.readers.cells.values import is_numeric
+from ballotbench.readers.cells.vocabulary import HEADERS, normalise
+from ballotbench.readers.formats.content import MAX_COLUMNS, MAX_ROWS, check_limit
+from ballotbench.readers.formats.header_row import KNOWN_HEADERS, STARTS_WITH_NUMBER
 
-KNOWN_HEADERS = {
-    n.replace("_", "")
-    for names in (*HEADERS.values(), *(t.columns for t in TABLES.values()))
-    for n in names
-}
-_BLANKS = ("", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "null", "NULL", "None", "-", "--")
-_TOTALS = ("total", "totals", "grand_total", "sum", "average", "mean")
-_NUMBER = "[-+\u2212<>]?[.,]?\\d"
-_DASHES = ("\u2013", "\u2014")
+_BLANKS = (
+    "", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "null", "NULL", "None",
+    "-", "--", "\u2013", "\u2014",
+)  # fmt: skip
+_TOTAL_WORDS = ("total", "totals", "grand_total", "sum", "average", "mean")
 _SPACES = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+_LABEL_COLUMNS = 3
+"""A row that is not data is recognised by this many of the first columns of text."""
 
-
-def split_header(grid: pd.DataFrame) -> tuple[list[object], pd.DataFrame]:
-    """The header, from two rows where the first has a name over several columns, and the rest."""
-    top, under = (grid.iloc[row].fillna("").str.strip() for row in (0, min(1, len(grid) - 1)))
-    spanned = (top.eq("") | top.duplicated()) & top.ne("").cummax() & under.ne("")
-    if len(grid) < 3 or not spanned.any() or under.str.match(_NUMBER).any():
-        return top.tolist(), grid.iloc[1:]
-    top = top.mask(spanned).ffill()
-    under = under.str.replace("%", "pct").mask(under == top, "")
-    return (top + " " + under).str.strip().tolist(), grid.iloc[2:]
-
-
-def split_frame(frame: pd.DataFrame) -> tuple[list[object], pd.DataFrame]:
-    labels = [level for level in frame.index.names if level is not None and level not in frame]
-    if labels:
-        frame = frame.reset_index(labels)
-    elif len(frame) and isinstance(frame.index[0], str) and not frame.index[0].isdigit():
-        frame = frame.reset_index(names="")
-    return list(frame.columns), frame.set_axis(range(1, len(frame) + 1))
+_FIGURE = re.compile(r"[1-9]\d*(\.\d+)?")  # "45" or "45.5", but not a quantile's level, "0.1".
+_COMMENT = "#( |$)"  # "# checked", but not "#1".
+_PROSE = r":| \S+ \S+ "  # "Source: my own", or any text of four words or more.
+_RULE = r"[-=_:*]{3,}|```\w*"  # Markdown's "-----" or "```csv".
 
 
 def tidy(sheet: Sheet, header: list[object], body: pd.DataFrame) -> None:
-    """Name the columns, trim the cells, and leave out what is not a row of the table."""
+    """Fill an empty sheet with the cells of a table, without blank rows, notes and totals."""
     check_limit(sheet.name, len(body), MAX_ROWS, "rows")
     check_limit(sheet.name, len(header), MAX_COLUMNS, "columns")
-    figures = sum(bool(re.fullmatch(r"[1-9]\d*(\.\d+)?", str(text))) for text in header)
-    if figures > 1 and KNOWN_HEADERS.isdisjoint(map(normalise, header)):
+    figures_in_header = [cell for cell in header if _FIGURE.fullmatch(str(cell))]
+    if len(figures_in_header) > 1 and KNOWN_HEADERS.isdisjoint(map(normalise, header)):
         raise sheet.error("there is no header: the first row holds figures. Add a row of names.")
-    last_named = max((place for place, text in enumerate(header) if normalise(text)), default=-1)
-    columns: dict[str, pd.Series] = {}
-    for place, typed in enumerate(header):
-        cells, key = body.iloc[:, place], normalise(typed)
-        cells = _trimmed(cells.replace("--", NATION) if key in HEADERS["unit"] else cells)
-        # Two columns of one name are a fault only if the name is looked up.
-        while key and key in columns and not cells.equals(columns[key]):
-            key += "'"
-        if place > last_named:
-            fault = "there are more cells than headers. Put quotes round a cell that holds a comma."
-            sheet.problems += sheet.by_row(cells.notna(), fault)
-        elif key or cells.notna().any():
-            key = key or f"unnamed_{place + 1}"
-            columns[key], sheet.headers[key] = cells, str(typed).strip() or f"column {place + 1}"
+    columns = _name_columns(sheet, header, body)
     sheet.check()
     sheet.cells = pd.DataFrame(columns).dropna(how="all")
     if not sheet.cells.empty:
-        _leave_out_notes_and_totals(sheet)
+        _drop_rows_that_are_not_data(sheet)
     if sheet.cells.empty:
         raise sheet.error("there are no rows under the header. Add at least one.")
 
 
+def _name_columns(sheet: Sheet, header: list[object], body: pd.DataFrame) -> dict[str, pd.Series]:
+    """Return the trimmed columns by normalised name, and record their typed headers in the sheet.
+
+    A cell to the right of the last header is a problem, since its row has probably been split at
+    a comma that belongs inside a cell.
+    """
+    names = [normalise(typed) for typed in header]
+    last_named = max((position for position, name in enumerate(names) if name), default=-1)
+    columns: dict[str, pd.Series] = {}
+    for position, name in enumerate(names):
+        cells = body.iloc[:, position]
+        if name in HEADERS["unit"]:
+            cells = cells.replace("--", NATION)  # Among states, dashes stand for the nation.
+        cells = _trimmed(cells)
+        if position > last_named:
+            fault = "there are more cells than headers. Put quotes round a cell that holds a comma."
+            sheet.problems += sheet.by_row(cells.notna(), fault)
+        elif name or cells.notna().any():
+            # Two columns of one name are both kept. That is a fault only if the name is looked up.
+            while name in columns and not cells.equals(columns[name]):
+                name += REPEAT_MARK
+            name = name or f"unnamed_{position + 1}"
+            columns[name] = cells
+            sheet.headers[name] = str(header[position]).strip() or f"column {position + 1}"
+    return columns
+
+
 def _trimmed(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind in "iuf":
+    """Return a column as numbers or as trimmed text, with cells such as "N/A" made missing."""
+    if is_numeric(cells):
         return cells.astype("float64") if cells.hasnans else cells
     text = cells.astype("str").str.strip(_SPACES)
-    blank = text.isin(_BLANKS + _DASHES)
-    return text.mask(blank) if blank.any() else text
+    is_blank = text.isin(_BLANKS)
+    return text.mask(is_blank) if is_blank.any() else text
 
 
-def _leave_out_notes_and_totals(sheet: Sheet) -> None:
-    """Comments, rules, repeated or second headers, footnotes and a closing total."""
+def _drop_rows_that_are_not_data(sheet: Sheet) -> None:
+    """Drop comments, footnotes, ruled lines, further headers and a closing total.
+
+    Each dropped row gets a note, except for ruled lines and exact copies of the header.
+    """
     cells = sheet.cells
-    labels = list(cells.select_dtypes("str"))[:3]
-    if not labels:
+    label_columns = list(cells.select_dtypes("str"))[:_LABEL_COLUMNS]
+    if not label_columns:
         return
-    first = cells[labels[0]]
-    alone = cells.notna().to_numpy().sum(axis=1) == 1
-    note = first.str.match("#( |$)").to_numpy(copy=True)
-    note[alone] |= first[alone].str.startswith("#").to_numpy()
-    closing = np.logical_and.accumulate(alone[::-1])[::-1]
-    note[closing] |= first[closing].str.contains(r":| \S+ \S+ ").to_numpy()
-    rule = first.str.fullmatch(r"[-=_:*]{3,}|```\w*").to_numpy()
-    repeated = np.all([cells[label] == sheet.typed(label) for label in labels], axis=0)
-    rows = cells.index[~(note | rule | repeated)]
-    kinds = {"a note": cells.index[note]}
+    is_note = _is_note(cells, label_columns[0])
+    is_rule = cells[label_columns[0]].str.fullmatch(_RULE).to_numpy()
+    matches_header = [cells[column] == sheet.typed(column) for column in label_columns]
+    rows = cells.index[~(is_note | is_rule | np.all(matches_header, axis=0))]
+
+    dropped_by_reason = {"a note": cells.index[is_note]}
     if len(rows) > 1:
-        top = [cells.loc[row].dropna().astype("str") for row in rows[:2]]
-        numbers = [row.str.match(_NUMBER).any() for row in top]
-        if numbers == [False, True] and not any(find_unit(c) or find_state(c) for c in top[0]):
-            kinds["a second header"] = rows[:1]
-        for label in labels:
-            last = cells[label][rows[-1]]
-            if normalise(last) in _TOTALS and (cells[label] == last).sum() == 1:
-                kinds["a total"] = rows[-1:]
-    for kind, left_out in kinds.items():
-        sheet.notes += sheet.by_row(pd.Series(True, index=left_out), f"left out as {kind}.")
-        rows = rows.difference(left_out)
+        if _is_second_header(cells.loc[rows[0]], next_row=cells.loc[rows[1]]):
+            dropped_by_reason["a second header"] = rows[:1]
+        if any(_is_total(cells[column], rows[-1]) for column in label_columns):
+            dropped_by_reason["a total"] = rows[-1:]
+    for reason, dropped in dropped_by_reason.items():
+        sheet.notes += sheet.by_row(pd.Series(True, index=dropped), f"left out as {reason}.")
+        rows = rows.difference(dropped)
     if len(rows) < len(cells):
         sheet.cells = cells.loc[rows]
+
+
+def _is_note(cells: pd.DataFrame, first_text_column: str) -> np.ndarray:
+    """Return, for each row, whether it is a comment or one of the footnotes below the table."""
+    text = cells[first_text_column]
+    has_one_cell = cells.notna().to_numpy().sum(axis=1) == 1
+    # The rows below the table are the unbroken run of one-cell rows at the bottom.
+    is_below_table = np.logical_and.accumulate(has_one_cell[::-1])[::-1]
+    is_note: np.ndarray = text.str.match(_COMMENT).to_numpy(copy=True)
+    is_note[has_one_cell] |= text[has_one_cell].str.startswith("#").to_numpy()
+    is_note[is_below_table] |= text[is_below_table].str.contains(_PROSE).to_numpy()
+    return is_note
+
+
+def _is_second_header(first_row: pd.Series, next_row: pd.Series) -> bool:
+    """Return whether the first row under the header holds more labels, such as "per cent".
+
+    It does if it has no number and no state, although the next row has a number.
+    """
+    first_cells = first_row.dropna().astype("str")
+    if first_cells.str.match(STARTS_WITH_NUMBER).any():
+        return False
+    if not next_row.dropna().astype("str").str.match(STARTS_WITH_NUMBER).any():
+        return False
+    return not any(find_unit(cell) or find_state(cell) for cell in first_cells)
+
+
+def _is_total(labels: pd.Series, row: int) -> bool:
+    """Return whether a row has a label such as "Total" that no other row has.
+
+    A label that recurs is data, like the "Total" that follows each state's modes of voting.
+    """
+    label = labels[row]
+    return normalise(label) in _TOTAL_WORDS and bool((labels == label).sum() == 1)

@@ -1,0 +1,248 @@
+"""Forecasts with a column for each figure, and a row for each state or each candidate in it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.sheet import first_rows
+from ballotbench.readers.cells.vocabulary import Kind, Role, as_per_cent
+from ballotbench.readers.elections import contests
+from ballotbench.readers.forecasts.context import Context
+from ballotbench.readers.forecasts.figures import read_figures
+from ballotbench.readers.forecasts.headers import (
+    INTERVAL_ENDS,
+    describe_role,
+    with_levels,
+    with_parties,
+    without_redundant_roles,
+)
+from ballotbench.readers.forecasts.options import ALL_VOTE
+
+_EVEN_RACE = {Kind.PROBABILITY: 0.5, Kind.MARGIN: 50, Kind.SHARE: 50}
+"""Each figure in a tied race, as `read_figures` returns it. A favourite's is never lower."""
+_MAX_LEVELS = 50
+_MAX_OTHER_CANDIDATES_NAMED = 8
+
+
+class _Labels(NamedTuple):
+    """A column that says what each row's figures are: whose they are, or at what level."""
+
+    column: str
+    by_row: pd.Series
+
+
+class _RowGroup(NamedTuple):
+    """Rows in which the columns have the same roles, such as the Democrat's rows."""
+
+    rows: pd.Series
+    roles: list[Role]
+
+
+def read_by_state(context: Context, roles: list[Role]) -> pd.DataFrame:
+    """Return a row for each forecast of a race, with its keys and figures such as `D share`.
+
+    The file may spread one forecast over a row for each party and a row for each level of its
+    intervals. Or each row may hold the figures of whichever party it names as the favourite.
+    """
+    sheet = context.sheet
+    favourites = _find_favourites(context, roles)
+    parties = favourites or _find_party_column(context, roles)
+    row_keys = [context.keys]
+    if parties:
+        sheet.used[parties.column] = "whose figures a row holds"
+        groups = [_party_group(parties, party, roles) for party in ("D", "R")]
+        if not favourites:
+            row_keys.append(parties.by_row.fillna(sheet.cells[parties.column]))
+    else:
+        groups = [_RowGroup(pd.Series(True, sheet.cells.index), with_parties(context, roles))]
+    levels = _find_level_column(context, roles)
+    if levels:
+        sheet.used[levels.column] = "the interval's level"
+        groups = _split_by_level(groups, levels.by_row)
+        row_keys.append(levels.by_row)
+    sheet.refuse_repeats(pd.concat(row_keys, axis=1, ignore_index=True), may_be="forecaster")
+
+    groups = [
+        _RowGroup(group.rows, with_levels(context, without_redundant_roles(sheet, group.roles)))
+        for group in groups
+    ]
+    parts = _read_groups(context, groups, scale_by_whole_column=bool(favourites))
+    _record_roles(context, groups[0].roles, party_varies=bool(parties), level_varies=bool(levels))
+    sheet.check()
+    if parties or levels:
+        return context.merge_rows(parts)
+    return context.keys.join(parts[0])
+
+
+def _party_group(parties: _Labels, party: str, roles: list[Role]) -> _RowGroup:
+    """Return the rows that hold one party's figures, with every column's role given that party."""
+    return _RowGroup(parties.by_row == party, [replace(role, party=party) for role in roles])
+
+
+def _split_by_level(groups: list[_RowGroup], row_levels: pd.Series) -> list[_RowGroup]:
+    """Split each group of rows by the level of their interval, and give its ends that level."""
+    level_groups = []
+    for group in groups:
+        for level in row_levels.dropna().unique():
+            roles = [
+                replace(role, level=level) if role.kind in INTERVAL_ENDS else role
+                for role in group.roles
+            ]
+            level_groups.append(_RowGroup(group.rows & (row_levels == level), roles))
+    return level_groups
+
+
+def _read_groups(
+    context: Context, groups: list[_RowGroup], scale_by_whole_column: bool
+) -> list[pd.DataFrame]:
+    """Return the figures of each group that has any rows.
+
+    Whether a column is in fractions or per cent is judged from the group's rows alone, unless
+    `scale_by_whole_column` is true.
+    """
+    parts = []
+    for rows, roles in groups:
+        if not rows.any():
+            continue
+        if scale_by_whole_column:
+            parts.append(read_figures(context, context.sheet, roles)[rows])
+        else:
+            parts.append(read_figures(context, context.sheet.part(rows), roles))
+    return parts
+
+
+def _record_roles(
+    context: Context, roles: list[Role], party_varies: bool, level_varies: bool
+) -> None:
+    """Record what each column was taken for, and whether its header says it is of all votes.
+
+    A party or a level that varies from row to row is left out of the column's description.
+    """
+    for role in roles:
+        if role.basis == ALL_VOTE:
+            context.assume_all_vote_basis()
+        party = None if party_varies else role.party
+        level = None if level_varies else role.level
+        context.sheet.used[role.column] = describe_role(replace(role, party=party, level=level))
+
+
+def _find_favourites(context: Context, roles: list[Role]) -> _Labels | None:
+    """Return the party of each row's favourite, if the figures are the favourite's.
+
+    In "Texas, Trump, 90%" the chance is the favourite's, but in "Texas, Trump, 10%" it is one
+    party's throughout, and the result is None. A file that could be either is refused.
+    """
+    sheet = context.sheet
+    column = sheet.column("favourite") or sheet.column("winner")
+    if not column or context.options.party or all(role.party for role in roles):
+        return None
+    parties = context.parties_named(sheet, column)
+    shows_underdog = [
+        _falls_below_even(context, role)
+        for role in roles
+        if not role.party and role.kind in _EVEN_RACE
+    ]
+    if "favourite" not in sheet.hints.column:
+        # If the Democrat is always the favourite, both readings give the same forecast.
+        if not (parties == "R").any() or all(shows_underdog):
+            return None
+        headers_name_a_party = any(role.party for role in roles)
+        if any(shows_underdog) or headers_name_a_party or not sheet.column("favourite"):
+            hint = sheet.hints.advice("column", "favourite", sheet.typed(column))
+            raise sheet.error(
+                f"the figures could be those of each row's {sheet.typed(column)}, or one party's. "
+                f"Say which with {hint} or --party dem, or put the party in their headers."
+            )
+    unknown_favourite = parties.isna() & context.needs_a_side
+    sheet.complain(unknown_favourite, column, "is no nominee or party. Name the favourite.")
+    return _Labels(column, parties)
+
+
+def _falls_below_even(context: Context, role: Role) -> bool:
+    """Return whether a column has a losing figure in any row, as a favourite's column cannot."""
+    figures = read_figures(context, context.sheet.trial(), [replace(role, party="D")])
+    return bool((figures.iloc[:, 0] < _EVEN_RACE[role.kind]).any())
+
+
+def _find_party_column(context: Context, roles: list[Role]) -> _Labels | None:
+    """Return the party whose figures each row holds, if a party or candidate column says so.
+
+    Return None if there is no such column, or if the headers or `--party` say whose they are.
+    """
+    sheet = context.sheet
+    nominees_by_race = sheet.data.races.office.nominees_by_race
+    party_is_stated = bool(context.options.party) or all(role.party for role in roles)
+    for column in filter(None, [sheet.column("party"), sheet.column("candidate")]):
+        if nominees_by_race:
+            parties = _leading_candidates(context, roles)
+        else:
+            parties = context.parties_named(sheet, column)
+        if parties.notna().any():
+            break
+        if nominees_by_race and not party_is_stated:
+            raise sheet.error(
+                f"{sheet.typed(column)} names no party, and no nominee that is known. "
+                "Add a party column, or give --party."
+            )
+    else:
+        return None
+
+    if any(role.party for role in roles):
+        if party_is_stated:
+            return None
+        raise sheet.error(f"{sheet.typed(column)} and the headers both name parties. Give --party.")
+    if nominees_by_race:
+        # A party can have several candidates in a race, so the names tell the rows apart.
+        column = sheet.column("candidate") or column
+    values.require(sheet.part(parties.isna()), column)
+    _note_other_candidates(context, sheet.cells[column][parties.isna()])
+    return _Labels(column, parties)
+
+
+def _note_other_candidates(context: Context, names: pd.Series) -> None:
+    """Tell the user which candidates are not scored, since they stand for neither major party."""
+    names = names.dropna().astype("str")
+    if len(names):
+        listed = ", ".join(names.unique()[:_MAX_OTHER_CANDIDATES_NAMED])
+        context.sheet.notes.append(
+            f"Other candidates, not scored, from row {names.index[0]}: {listed}"
+        )
+
+
+def _leading_candidates(context: Context, roles: list[Role]) -> pd.Series:
+    """Return "D" or "R" for the rows of the one candidate who stands for each party in a race.
+
+    That is the party's nominee if one is known, and otherwise its candidate with the highest
+    figure. The result is missing for all other candidates.
+    """
+    sheet = context.sheet
+    names = sheet.text("candidate")
+    nominees_parties = context.race_nominee_parties(names)
+    parties = nominees_parties.fillna(contests.parties(sheet))
+
+    measures_strength = (Kind.SHARE, Kind.SHARE_OR_PROBABILITY, Kind.PROBABILITY)
+    ranking_role = next((role for role in roles if role.kind in measures_strength), roles[0])
+    strength = values.numbers(sheet.trial(), ranking_role.column, "small").fillna(0)
+    strength = strength.mask(nominees_parties.notna(), np.inf)
+    strongest_first = names[strength.sort_values(ascending=False, kind="stable").index]
+    leaders = strongest_first.groupby([first_rows(context.keys), parties]).transform("first")
+    return parties.where(names == leaders.reindex(names.index))
+
+
+def _find_level_column(context: Context, roles: list[Role]) -> _Labels | None:
+    """Return the level of each row's interval in per cent, if only a column states it."""
+    sheet = context.sheet
+    column = sheet.column("level")
+    header_lacks_level = any(role.kind is Kind.LOWER and role.level is None for role in roles)
+    if not column or not header_lacks_level or context.options.level is not None:
+        return None
+    values.require(sheet, column)
+    levels = values.each_distinct(values.numbers(sheet, column, "small"), as_per_cent)
+    sheet.complain((levels <= 0) | (levels >= 100), column, "is not a level. Give 0.8 or 80.")
+    sheet.check()
+    if levels.nunique() > _MAX_LEVELS:
+        raise sheet.error(f"{sheet.typed(column)} is not a few levels. Give one with --level.")
+    return _Labels(column, levels)

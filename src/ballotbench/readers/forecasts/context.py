@@ -1,0 +1,103 @@
+"""What is known about a forecast file once each row has been tied to its race and date."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ballotbench.data.dataset import Dataset
+from ballotbench.readers.cells.sheet import Sheet, first_rows
+from ballotbench.readers.cells.vocabulary import Nominees, nominees_of
+from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.forecasts.options import ALL_VOTE, Options
+
+_FLOAT_ERROR = 1e-9
+
+
+@dataclass
+class Context:
+    """A forecast file part-way through reading: its sheet, its options and each row's keys."""
+
+    sheet: Sheet
+    options: Options
+    keys: pd.DataFrame
+    """Each row's `forecaster`, `election`, `date` and, unless the states are columns, `unit`."""
+
+    @property
+    def elections(self) -> list[int]:
+        """The years of the elections that the file forecasts."""
+        return sorted(self.keys["election"].unique().tolist())
+
+    @property
+    def nominees(self) -> Nominees:
+        """The party of each nominee's surname, in the elections that the file forecasts."""
+        return nominees_of(self.sheet.data, *self.elections)
+
+    @property
+    def default_party(self) -> str:
+        """The party of a column whose header names none: "D", unless the user said `rep`."""
+        return "R" if self.options.party == "rep" else "D"
+
+    @property
+    def needs_a_side(self) -> pd.Series:
+        """For each row, whether a winner that it names has to be the Democrat or the Republican.
+
+        Where each race has its own nominees, an unscored race may favour somebody else.
+        """
+        races = self.sheet.data.races
+        cycles = races.cycles(self.keys["election"])
+        units = races.positions(self.keys["unit"])
+        if races.office.nominees_by_race:
+            return pd.Series(races.scored[cycles, units], self.keys.index)
+        return pd.Series(True, self.keys.index)
+
+    def race_nominee_parties(self, names: pd.Series) -> pd.Series:
+        """Return "D" or "R" for each name that is a nominee's in its own row's race.
+
+        The result is all missing for an office whose one ticket runs in every race.
+        """
+        if not self.sheet.data.races.office.nominees_by_race:
+            return pd.Series(None, names.index, "str")
+        return contests.nominated(self.sheet, self.keys.loc[names.index], names.astype("str"))
+
+    def parties_named(self, sheet: Sheet, column: str) -> pd.Series:
+        """Return "D" or "R" for each cell of a column that names a party or its nominee."""
+        # Where nominees differ by race, a surname shows a party only in that nominee's race.
+        national_nominees = {} if sheet.data.races.office.nominees_by_race else self.nominees
+        by_race = self.race_nominee_parties(sheet.cells[column])
+        return by_race.fillna(keys.sides(sheet, column, national_nominees))
+
+    def assume_all_vote_basis(self) -> None:
+        """Take the shares to be of all votes, unless the user has stated their basis."""
+        if not self.options.basis:
+            self.options = replace(self.options, basis=ALL_VOTE)
+
+    def merge_rows(self, parts: list[pd.DataFrame]) -> pd.DataFrame:
+        """Merge the figures of rows that have the same keys into one row, and add the keys.
+
+        Each part is indexed by the file's rows. Rows that give different values for one figure
+        are recorded as a problem.
+        """
+        figures = pd.concat(parts)
+        groups = figures.groupby(first_rows(self.keys)[figures.index].to_numpy())
+        disagree = (groups.max() - groups.min() > _FLOAT_ERROR).any(axis="columns")
+        fault = "the rows of this state's intervals disagree on the forecast. Make them the same."
+        self.sheet.problems += self.sheet.by_row(disagree, fault)
+        return self.keys.join(groups.first(), how="right")
+
+
+def benchmark_shares(data: Dataset, rows: pd.DataFrame) -> pd.Series:
+    """Return a real Democratic share for each row's `election` and `unit`, to compare a file with.
+
+    It is the race's own result. For an election that has no results, it is the presidential
+    result in the state's latest election, or the office's own in its nearest one.
+    """
+    results = data.outcomes["actual"]
+    if not data.races.office.lean_from_president:
+        nearest_years = rows["election"].clip(data.elections[0], data.elections[-1])
+        races = pd.MultiIndex.from_arrays([nearest_years, rows["unit"]])
+        return results.reindex(races).set_axis(rows.index)
+    races = pd.MultiIndex.from_frame(rows[["election", "unit"]])
+    race_results = results.reindex(races).set_axis(rows.index)
+    latest_presidential = data.presidential_outcomes["actual"].groupby("unit").last()
+    state_results = rows["unit"].str[:2].map(latest_presidential)
+    return race_results.where(rows["election"].isin(data.elections), state_results)

@@ -1,0 +1,150 @@
+"""Work out which shape a forecast file has, and hand it to the reader for that shape."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import HEADERS, Kind, Role
+from ballotbench.readers.elections import keys
+from ballotbench.readers.forecasts.by_state import read_by_state
+from ballotbench.readers.forecasts.calls import read_calls
+from ballotbench.readers.forecasts.checks import refuse_unread_opponent
+from ballotbench.readers.forecasts.context import Context
+from ballotbench.readers.forecasts.democratic import FULL_TOTAL, to_democratic_figures
+from ballotbench.readers.forecasts.draws import read_long_draws, read_wide_draws
+from ballotbench.readers.forecasts.forecast_file import TableAndDraws
+from ballotbench.readers.forecasts.headers import (
+    POINT_FORECASTS,
+    find_roles,
+    share_or_probability,
+    with_parties,
+    without_redundant_roles,
+)
+from ballotbench.readers.forecasts.hubverse import read_hubverse, rows_by_target
+from ballotbench.readers.forecasts.options import ALL_VOTE
+
+_ROWS_SAMPLED = 200
+_LOOKS_LIKE_A_FIGURE = r"(?i)\d|inf|even|tie"  # "52", "inf" or a margin of "Even".
+
+
+def read_any_shape(context: Context) -> TableAndDraws:
+    """Return the file's forecasts in the columns of a `Forecast`, and any draws that it holds.
+
+    The shapes are wide draws, calls, long draws, the hubverse layout, and a column for each figure.
+    """
+    if "unit" not in context.keys:
+        return read_wide_draws(context)
+    sheet = context.sheet
+    id_columns = sheet.find(HEADERS["output_type_id"])
+    draw_column = sheet.column("draw")
+    header_roles = _header_roles(context, id_columns)
+    roles = find_roles(context, header_roles)
+    if not roles:
+        return TableAndDraws(_read_calls_or_refuse(context, list(header_roles)), {})
+
+    if id_columns and _keep_only_samples(context):
+        draw_column = id_columns[0]
+    point_roles = [r for r in roles if r.kind in (*POINT_FORECASTS, Kind.SHARE_OR_PROBABILITY)]
+    if point_roles and draw_column and context.keys.duplicated().any():
+        return read_long_draws(context, draw_column, _role_of_draws(context, point_roles))
+
+    has_one_vague_column = len(roles) == 1 and roles[0].kind is Kind.SHARE_OR_PROBABILITY
+    if id_columns and (point_roles or context.options.win_prob):
+        figures = read_hubverse(context, _value_role(context, point_roles or roles), id_columns[0])
+    elif has_one_vague_column and sheet.column("target"):
+        # A `target` and a `value` make a hubverse file in which every row is a mean.
+        sheet.cells = sheet.cells.assign(output_type_id=None)
+        figures = read_hubverse(context, _value_role(context, roles), "output_type_id")
+    else:
+        figures = read_by_state(context, _with_definite_kinds(context, roles))
+        unrecognised = [column for column, role in header_roles.items() if not role]
+        refuse_unread_opponent(context, figures, unrecognised)
+    return TableAndDraws(to_democratic_figures(context, figures), {})
+
+
+def _header_roles(context: Context, id_columns: list[str]) -> dict[str, Role | None]:
+    """Return the role that each unused column's header describes, or None where it describes none.
+
+    The `id_columns` are left out, and so is a column of names under a header such as `prediction`.
+    """
+    sheet = context.sheet
+    roles = {}
+    for column, role in keys.roles(sheet, context.nominees, context.elections).items():
+        if column not in id_columns and (role is None or _could_hold_figures(sheet, column)):
+            roles[column] = role
+    return roles
+
+
+def _could_hold_figures(sheet: Sheet, column: str) -> bool:
+    """Return whether a column is empty or has a figure among its first cells."""
+    cells = sheet.cells[column].dropna().head(_ROWS_SAMPLED).astype("str")
+    return bool(cells.empty or cells.str.contains(_LOOKS_LIKE_A_FIGURE).any())
+
+
+def _read_calls_or_refuse(context: Context, unused_columns: list[str]) -> pd.DataFrame:
+    """Return the calls in a file that has no column of figures. Refuse it if it has no calls."""
+    sheet = context.sheet
+    calls = read_calls(context)
+    if calls is not None:
+        return calls
+    if not unused_columns:
+        raise sheet.error("there is no forecast. Add a column headed share or win_prob.")
+    headers = ", ".join(map(sheet.typed, unused_columns))
+    raise sheet.error(
+        f"no column is recognised as a forecast among {headers}. "
+        "Name one with --share, --margin or --win-prob."
+    )
+
+
+def _keep_only_samples(context: Context) -> bool:
+    """Return whether a hubverse file has `sample` rows and, if so, set its other rows aside.
+
+    The samples are draws, which say all that the means and quantiles beside them do.
+    """
+    is_sample = context.sheet.text("output_type").str.lower() == "sample"
+    if not is_sample.any():
+        return False
+    context.sheet.set_aside(~is_sample, "only the samples are scored")
+    context.keys = context.keys[is_sample]
+    return True
+
+
+def _role_of_draws(context: Context, point_roles: list[Role]) -> Role:
+    """Return the role of the column of draws, which must all be of one share or one margin."""
+    sheet = context.sheet
+    target_roles = list(rows_by_target(context, _value_role(context, point_roles)))
+    if len(target_roles) > 1 or target_roles[0].kind is Kind.PROBABILITY:
+        hint = sheet.hints.advice("where", "target", "NAME")
+        raise sheet.error(f"draws must be of one share or margin. Keep its rows with {hint}.")
+    return _value_role(context, target_roles)
+
+
+def _value_role(context: Context, roles: list[Role]) -> Role:
+    """Return the role, with its party, of the one column to read draws or quantiles from.
+
+    If its header says so, or if two parties' shares leave room for others, the file's basis is
+    set to all votes.
+    """
+    sheet = context.sheet
+    roles = without_redundant_roles(sheet, with_parties(context, roles))
+    share_columns = [role.column for role in roles if role.kind is Kind.SHARE]
+    if len(share_columns) > 1:
+        total = sum(values.numbers(sheet, column).mean() for column in share_columns)
+        total_in_points = total if total > 2 else 100 * total
+        if total_in_points < FULL_TOTAL:
+            context.assume_all_vote_basis()
+    if roles[0].basis == ALL_VOTE:
+        context.assume_all_vote_basis()
+    return roles[0]
+
+
+def _with_definite_kinds(context: Context, roles: list[Role]) -> list[Role]:
+    """Return the roles, with each that could be a share or a probability settled as one of them."""
+    return [
+        replace(role, kind=share_or_probability(context, role, roles))
+        if role.kind is Kind.SHARE_OR_PROBABILITY
+        else role
+        for role in roles
+    ]

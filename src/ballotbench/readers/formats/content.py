@@ -1,0 +1,47 @@
+"""The bytes and the text of a user's file, and the limits on its size."""
+
+from pathlib import Path
+
+from ballotbench.core.errors import UserError
+
+MAX_BYTES = 500_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 2_000
+
+
+def check_limit(name: object, size: int, limit: int, what: str) -> None:
+    """Refuse a file that has more than `limit` of `what`, such as rows, before it fills memory."""
+    if size > limit:
+        raise UserError(
+            f"{name} has more than the limit of {limit:,} {what}. Split it, or keep fewer dates, "
+            "draws or columns."
+        )
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return a file's content, refusing a file that is missing, too large or empty."""
+    if not path.exists() or path.is_dir():
+        fault = "is a folder" if path.is_dir() else "does not exist"
+        raise UserError(f"{path} {fault}. Give the path of a CSV, xlsx, JSON or Parquet file.")
+    check_limit(path, path.stat().st_size, MAX_BYTES, "bytes")
+    content = path.read_bytes()
+    if not content.strip():
+        raise empty_file_error(path)
+    return content
+
+
+def empty_file_error(path: Path) -> UserError:
+    return UserError(f"{path} is empty. It needs a header and at least one row.")
+
+
+def decode(path: Path, content: bytes) -> str:
+    """Return a file's content as text. Any encoding but UTF-8 is refused, and not guessed at."""
+    fix = 'Save it as UTF-8 (in Excel: Save As, "CSV UTF-8"), or as .xlsx.'
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path} is not UTF-8 text (line {line}). {fix}") from None
+    if "\0" in text:
+        raise UserError(f"{path} holds NUL bytes, so it is not plain text. {fix}")
+    return text

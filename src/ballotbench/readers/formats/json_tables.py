@@ -1,0 +1,76 @@
+"""Find the table in a JSON or JSON Lines file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ballotbench.core.errors import UserError
+from ballotbench.readers.cells.units import find_unit
+from ballotbench.readers.formats.content import decode, read_bytes
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+_GIVE_RECORDS = 'Give a list of records: [{"state": "OH", ...}].'
+
+
+def read_json(path: Path) -> Any:
+    """Return the document in a JSON file, or a list of the documents in a JSON Lines file."""
+    text = decode(path, read_bytes(path))
+    try:
+        if path.suffix.lower() == ".json":
+            return json.loads(text)
+        return [json.loads(line) for line in text.split("\n") if line.strip()]
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid JSON: {error}. Export it again.") from None
+
+
+def json_table(document: Any, name: str) -> pd.DataFrame:
+    """Return the table in a parsed JSON document. `name` is what messages call the file.
+
+    The document is a list of records, or an object that holds one such list, or is keyed by
+    state or by column, or is itself a single record.
+    """
+    if not isinstance(document, dict):
+        return _table_of_records(document, name)
+    if "columns" in document and "data" in document:  # As pandas writes with orient="split".
+        records = [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+        return _table_of_records(records, name)
+    record_lists = [value for value in document.values() if _is_list_of_records(value)]
+    if len(record_lists) == 1:
+        return _table_of_records(record_lists[0], name)
+    unit_keys = [key for key in document if find_unit(key) is not None]
+    if len(unit_keys) > len(document) / 2:
+        return _table_of_records(_records_by_unit(document), name)
+    if all(isinstance(value, list | dict) for value in document.values()):
+        return _table_of_columns(document, name)
+    return _table_of_records([document], name)
+
+
+def _is_list_of_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
+
+
+def _records_by_unit(document: dict[str, Any]) -> list[dict[str, Any]]:
+    """Turn `{"OH": {"share": 47}}` or `{"OH": 47}` into records that have a `unit`."""
+    records = []
+    for unit, content in document.items():
+        fields = content if isinstance(content, dict) else {"value": content}
+        records.append({"unit": unit, **fields})
+    return records
+
+
+def _table_of_records(records: Any, name: str) -> pd.DataFrame:
+    """Return a row for each record, with nested objects flattened. Refuse anything but records."""
+    if not _is_list_of_records(records):
+        raise UserError(f"{name} holds no table. {_GIVE_RECORDS}")
+    return pd.json_normalize(records)
+
+
+def _table_of_columns(columns: dict[str, Any], name: str) -> pd.DataFrame:
+    """Return the table in an object such as `{"state": ["OH", "UT"], "share": [47, 39]}`."""
+    table = pd.DataFrame({header: pd.Series(cells) for header, cells in columns.items()})
+    if table.map(lambda cell: isinstance(cell, dict)).any(axis=None):
+        raise UserError(f"{name} is nested too deeply to be one table. {_GIVE_RECORDS}")
+    return table
