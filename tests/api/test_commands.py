@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 from pages import page_data
 
 import ballotbench as bb
+from ballotbench import offices
 from ballotbench.api.data_check import check_data
 from ballotbench.cli import compare, data_check, leaderboard, report, score
 from ballotbench.core.text import jsonable
@@ -216,3 +218,43 @@ def test_a_report_opens_on_the_entry_and_the_election_asked_for(home):
     assert (page["entries"][0]["name"], page["election"]) == ("last", 2020)
     with pytest.raises(bb.UserError, match="nobody"):
         bb.write_report(entries, featured="nobody")
+
+
+@pytest.fixture
+def registered_office(home, monkeypatch):
+    """An office of the user's, which borrows the governors' tables, and two synthetic files."""
+    monkeypatch.setattr(offices, "_registered", {})
+    governor = offices.find_office("governor")
+    bb.register_office(replace(governor, name="auditor", words=bb.Words.plain("auditor")))
+    data = bb.load_data(office="auditor")
+    actual = data.outcomes["actual"][2022][sorted(data.races.targets[2022])].rename_axis("state")
+    for name, error in {"near": 4, "far": 6}.items():
+        # With all of these states, it would pass for a file of the governors'.
+        table = (actual[::2] + error).rename("dem_share")
+        table.to_csv(home / f"{name}.csv")
+    return data
+
+
+def test_a_registered_office_is_scored_ranked_compared_and_reported(registered_office, home):
+    assert bb.published(office="auditor") == {}
+    near = bb.score("near.csv", office="auditor", election=2022)
+    assert near.scores["bias"] == pytest.approx(4)
+    board = bb.rank(["near.csv", "far.csv"], office="auditor", elections=2022)
+    assert board["name"].tolist() == ["near", "far"]
+    assert board["skill"].notna().all()
+    polls = bb.backtest(PollAverage(), registered_office, elections=2022)
+    entries = {"near": near.forecast, "polls": polls}
+    assert bb.compare(entries).a_score == pytest.approx(4)
+    bb.write_report(entries, published=True)
+    assert len(page_data(home / "report.html")["entries"]) == 2
+
+
+def test_the_commands_take_a_registered_office(registered_office, ballotbench, printed, home):
+    office = "--office", "auditor"
+    for name in ("near", "far"):
+        printed("score", f"{name}.csv", "--election", 2022, "--name", name, *office)
+    rows = printed("leaderboard", "--published", *office)
+    assert [(row["name"], row["rank"]) for row in rows] == [("near", 1), ("far", 2)]
+    assert printed("compare", "near", "far", *office)["difference"] == pytest.approx(-2)
+    assert ballotbench("report", *office).returncode == 0
+    assert len(page_data(home / "report.html")["entries"]) == 2
