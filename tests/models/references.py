@@ -208,11 +208,12 @@ def _correction_of_lean(train, test, alpha, positive):
 
 def _correction_of_nation(train, test, alpha, decay, positive):
     """Return what the elastic net's third stage adds to the polls' margin."""
-    nation, free = nation_of(train), [*ECONOMY_SERIES, "president_running", "first_term"]
+    nation = nation_of(train)
+    figures = [*ECONOMY_SERIES, "president_running", "first_term"]
 
     def fundamentals_of(rows):
         weekly = rows.filter(regex="^approval_").to_numpy()
-        return rows[free].assign(approval=decayed_approval(weekly, decay))
+        return rows[figures].assign(approval=decayed_approval(weekly, decay))
 
     past = fundamentals_of(nation)
     means = np.average(past, axis=0, weights=nation["weight"])
@@ -226,8 +227,7 @@ def _correction_of_nation(train, test, alpha, decay, positive):
         return (values - means).join(gaps)
 
     miss = 2 * nation["incumbent_party"] * (nation["actual"] - nation["national_poll"])
-    if not positive:
-        free = terms(nation).columns
+    free = figures if positive else terms(nation).columns
     coefs = _elastic_net_coefs(terms(nation), miss, nation["weight"], 7 * alpha, free)
     return test["incumbent_party"] * (terms(test) @ coefs)
 
