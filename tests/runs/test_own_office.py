@@ -1,5 +1,6 @@
 """An office that only this file defines is backtested, stored, reopened, ranked and reported."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -139,3 +140,14 @@ def test_the_commands_show_and_compare_it_where_it_is_not_registered(copy, ballo
     compared = ballotbench("compare", "poll_average", "last_election")
     assert compared.returncode == 0, compared.stderr
     assert f"{rmse_of_the_polls():.2f}" in compared.stdout
+
+
+def test_the_commands_rank_and_report_it(copy):
+    board = with_the_office(copy, "leaderboard", "--office", "bellringer", "--format", "json")
+    rows = {row["name"]: row for row in json.loads(board.stdout)}
+    assert rows["poll_average"]["rmse"] == pytest.approx(rmse_of_the_polls())
+    assert rows["last_election"]["rank"] == 3
+
+    with_the_office(copy, "report", "--office", "bellringer")
+    page = (copy / "report.html").read_text()
+    assert "bellringer" in page and all(name in page for name in rows)

@@ -78,6 +78,7 @@ class Invocation:
         launches_here = self.expansion.launches_here
 
         def task_function(_: DictConfig) -> float | Exception:
+            """Run Hydra's current job, and return its loss, or else the user's error."""
             try:
                 return run_one(_current_job())
             except (UserError, OSError) as error:
@@ -88,6 +89,7 @@ class Invocation:
                 return error
 
         def sweep(launcher: Launcher) -> None:
+            """Run the whole sweep. Our sweeper calls this with the launcher that it made."""
             run_all(None if launches_here else partial(_launch, launcher))
 
         # The task function is all that Hydra hands to a sweeper, so ours looks for this on it.

@@ -121,6 +121,7 @@ class Composer:
         return Expansion(configs, hydra_arguments, sweep, launches_here)
 
     def check_folders(self) -> None:
+        """Raise if a config folder of the user's is missing, or has a file that Hydra ignores."""
         for folder in self.folders:
             check_config_folder(folder)
 
@@ -142,6 +143,7 @@ class Composer:
         return other_arguments
 
     def _parse(self, arguments: Sequence[str]) -> list[Axis]:
+        """Read each command-line override as a key and the values that it takes."""
         return [parse_axis(argument, self._group_options) for argument in arguments]
 
     def _group_options(self, key: str) -> list[str]:

@@ -39,18 +39,22 @@ class Axis:
 
     @property
     def configures_hydra(self) -> bool:
+        """Whether the key is one of Hydra's own settings, such as `hydra/launcher`."""
         return self.key.startswith(("hydra.", "hydra/"))
 
     @property
     def adds(self) -> bool:
+        """Whether the override was typed as `+key=value`, to add a key that the config lacks."""
         return self.prefix.startswith("+")
 
     @property
     def deletes(self) -> bool:
+        """Whether the override was typed as `~key`, to delete the key."""
         return self.prefix == "~"
 
     @property
     def is_swept(self) -> bool:
+        """Whether the override lists several values, each of which gets a run."""
         return len(self.values) > 1
 
     def override(self, value: Any) -> str:
@@ -76,6 +80,7 @@ class Choice(NamedTuple):
 
     @property
     def override(self) -> str:
+        """The choice as an argument for Hydra, such as `++model.alpha=0.1`."""
         return self.axis.override(self.value)
 
 

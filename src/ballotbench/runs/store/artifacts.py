@@ -92,6 +92,7 @@ class Artifacts:
 
     @property
     def _our_folder(self) -> Path:
+        """The local folder for the files of the experiments that ballotbench creates."""
         return self.home / "mlruns" / EXPERIMENT
 
     def _get_or_create_experiment(self, name: str, keep_files_here: bool) -> "Experiment":

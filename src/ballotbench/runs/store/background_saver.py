@@ -44,12 +44,15 @@ class BackgroundSaver(Saver):
             self._call(Saver.reusable_runs, [""], leave_queued=_LONGEST_QUEUE)
 
     def reusable_runs(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
+        """Ask the saving process which of these configs are stored, and wait for its answer."""
         return dict(self._call(Saver.reusable_runs, fingerprints, leave_queued=0))
 
     def save(self, record: RunRecord) -> None:
+        """Queue a run to be saved by the saving process."""
         self._call(Saver.save, record, leave_queued=_LONGEST_QUEUE)
 
     def confirm(self, run_id: str, checked_ms: int) -> None:
+        """Queue a note, for the saving process to store, that a run's results still hold."""
         self._call(Saver.confirm, run_id, checked_ms, leave_queued=_LONGEST_QUEUE)
 
     def close(self) -> None:

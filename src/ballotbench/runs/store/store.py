@@ -156,6 +156,7 @@ class Store:
                     self.connection.checkpoint()
 
     def _has_run_of(self, fingerprint: str) -> bool:
+        """Return whether the config with this fingerprint has any finished run in the store."""
         return bool(self._search(f"tags.`ballotbench.fingerprint` = '{fingerprint}'"))
 
     def _search(self, condition: str | None = None) -> list[StoredRun]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ballotbench.backtesting.result import Backtest
 from ballotbench.data.dataset import bundled
-from ballotbench.offices import office_names
+from ballotbench.offices import find_office, office_names
 from ballotbench.offices.races import Races
 from ballotbench.runs.store.archive import ARCHIVE, check_intact, unpack
 from ballotbench.runs.store.errors import Unreadable, root_cause
@@ -42,6 +42,7 @@ class StoredRun(Summary):
 
     @property
     def short_id(self) -> str:
+        """The start of the run's id, which messages show and commands accept."""
         return self.id[:_SHORT_ID_LENGTH]
 
     @property
@@ -106,8 +107,8 @@ class StoredRun(Summary):
         return packed
 
     def _bundled_races(self) -> Races | None:
-        """Return the bundled races of the run's office, or None if it is not registered here."""
-        if self.office not in office_names():
+        """Return the bundled races of the run's office, or None if this process has none."""
+        if self.office not in office_names() or find_office(self.office).make_races is None:
             return None
         return bundled(self.office).races
 

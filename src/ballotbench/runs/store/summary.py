@@ -53,6 +53,7 @@ class Summary:
 
     @property
     def office(self) -> str:
+        """The name of the run's office."""
         return self.tags.get("ballotbench.office", IMPLIED_OFFICE)
 
     @property
@@ -63,6 +64,7 @@ class Summary:
 
     @property
     def horizon(self) -> int:
+        """How many days before each election the forecasts were made."""
         return int(self._summary_tag["horizon"])
 
     @property

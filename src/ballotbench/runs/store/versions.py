@@ -63,6 +63,7 @@ class CodeVersion:
 
     @property
     def user_modules(self) -> list[str]:
+        """The names of the user's modules that the backtest's code came from."""
         return [part for part in self.hashes if part != PACKAGE]
 
     @property

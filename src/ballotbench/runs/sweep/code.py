@@ -152,4 +152,5 @@ def _imported_names(module: str, path: Path) -> list[str]:
 
 
 def _hash_together(contents: Iterable[bytes]) -> str:
+    """Return one hash of several files' contents, in which their order and their ends count."""
     return short_hash(b"\0".join(contents))

@@ -86,6 +86,7 @@ class Job:
 
     @property
     def runs_user_code(self) -> bool:
+        """Whether the model or its features include code of the user's, which may read anything."""
         return self.user_code_scope is not None
 
     def backtest(self) -> Backtest:

@@ -75,6 +75,7 @@ def _ordered_to_share_work(jobs: Sequence["Job"]) -> list["Job"]:
     order_of_appearance: dict[object, int] = {}
 
     def sort_key(job: "Job") -> list[int]:
+        """Return the numbers of the job's groups, from the widest group to the narrowest."""
         setting = job.setting
         decides_features = (setting.data, setting.horizon, setting.averaging)
         decides_training_rows = (job.config.model, job.model.train)

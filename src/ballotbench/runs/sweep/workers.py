@@ -115,5 +115,6 @@ def _run_in_processes(jobs: Sequence[Job], processes: int) -> Iterator[Outcome]:
 
 
 def _start_worker() -> None:
+    """Prepare a new worker process, so that it ends when the command does."""
     end_with_parent()
     collect_garbage_rarely()
