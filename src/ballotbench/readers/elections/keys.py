@@ -161,13 +161,14 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
             raise sheet.error(f"{header} names parts of states. Give whole states.")
     if sheet.data.races.office.named_by_state:
         return codes
-    return _with_districts(sheet, codes, parts)
+    return _with_districts(sheet, codes, can_add_up=parts)
 
 
-def _with_districts(sheet: Sheet, codes: pd.Series, parts: bool) -> pd.Series:
+def _with_districts(sheet: Sheet, codes: pd.Series, can_add_up: bool) -> pd.Series:
     """Return the units' codes joined with any district column, so that ME and 2 give ME-2.
 
-    A district that is no unit keeps its state's code, and is a problem unless `parts` is true.
+    A district that is no unit, such as Ohio's 3rd, keeps its state's code. That is a problem
+    unless the rows `can_add_up` to the state's figure, as votes can.
     """
     column = sheet.use("district")
     if not column:
@@ -176,7 +177,7 @@ def _with_districts(sheet: Sheet, codes: pd.Series, parts: bool) -> pd.Series:
     is_district = ~numbers.str.fullmatch(WHOLE_STATE) & codes.isin(sheet.data.races.states)
     names = (codes + "-" + numbers)[is_district]
     districts = values.each_distinct(names, finder(sheet)).reindex(codes.index)
-    if not parts:
+    if not can_add_up:
         fix = "Give whole states, or Maine's and Nebraska's districts."
         sheet.complain(
             is_district & districts.isna(), column, f"awards no elector of its own. {fix}"
@@ -217,6 +218,7 @@ def _office_of_race_name(name: str) -> Office:
         for office in offices_in(word):
             if office in statewide:
                 return office
+    # Otherwise guess the office whose races most need marks such as "special" or "class 2".
     return next(office for office in statewide if office.has_seat_classes)
 
 

@@ -52,15 +52,15 @@ def _match_tickets(sheet: Sheet, questions: pd.DataFrame) -> Array:
     nominees = nominees[nominees["office"] == sheet.data.races.office.name].sort_values("date")
     keep = np.ones(len(questions), bool)
     for election, named in questions.dropna(subset=list(NAME_COLUMNS.values())).groupby("election"):
-        open_columns = []
+        columns_without_nominee = []
         for party, column in NAME_COLUMNS.items():
             of_party = nominees[(nominees["election"] == election) & (nominees["party"] == party)]
             if of_party.empty:
-                open_columns.append(column)
+                columns_without_nominee.append(column)
             else:
                 keep[named.index] &= _names_nominee_of_the_day(sheet, named, column, of_party)
         kept = named[keep[named.index]]
-        if any(kept[column].nunique() > 1 for column in open_columns):
+        if any(kept[column].nunique() > 1 for column in columns_without_nominee):
             raise sheet.error(_too_many_match_ups(election, kept))
     return keep
 
@@ -127,12 +127,14 @@ def _match_race_nominees(sheet: Sheet, questions: pd.DataFrame) -> Array:
     named = questions[keep & ~is_national & match_ups.notna()]
     for (year, unit), race in named.groupby(contests.RACE):
         nominees = contests.nominees_in(sheet.data, year, unit)
-        open_columns = [column for side, column in NAME_COLUMNS.items() if side not in nominees]
-        if not open_columns:
+        columns_without_nominee = [
+            column for side, column in NAME_COLUMNS.items() if side not in nominees
+        ]
+        if not columns_without_nominee:
             continue
         race_match_ups = match_ups[race.index]
         match_up = f"{race_match_ups.iloc[0]} in {unit}"
-        if not all(_is_one_person(race[column]) for column in open_columns):
+        if not all(_is_one_person(race[column]) for column in columns_without_nominee):
             ambiguous.append(f"  {unit} {year}: {'; '.join(race_match_ups.value_counts().index)}")
         elif (race["date"].dt.year < year).all():
             keep[race.index] = False

@@ -21,9 +21,11 @@ RELEASE_LAG = pd.Timedelta(days=2)
 _LONGEST_LAG = pd.Timedelta(days=730)
 """A poll that is dated longer than this after its fieldwork probably has a mistyped year."""
 _SIZE_AND_POPULATION = (
-    r"(?i)^(.*?)[\s(]*(?:\b|(?<=\d))([lr]?v|a|\w+ voters|adults)?\)?(?: ?\u00b1.*)?$"
+    r"(?i)^(?P<size>.*?)[\s(]*(?:\b|(?<=\d))"
+    r"(?P<population>[lr]?v|a|\w+ voters|adults)?\)?(?: ?\u00b1.*)?$"
 )
 """The two parts of "900 LV", "1,200 (RV)" and "812 likely voters"."""
+_POPULATION_CODES = {"likely voters": "lv", "registered voters": "rv"}
 _NOT_A_POLLSTER = r"(?i)\baverage|^final res|^election \d{4}"
 """As in "RCP Average", "Final Results" and "Election 2020"."""
 _SENTENCE = r"\D{20,}"
@@ -176,12 +178,11 @@ def _read_poll_details(sheet: Sheet) -> dict[str, pd.Series]:
         name: sheet.text(name).replace("", None) for name in ("pollster", "population", "poll_id")
     }
     if size_column := sheet.use("sample_size"):
+        # A cell such as "900 LV" also gives the population, which is used if no column does.
         parts = sheet.text("sample_size").str.extract(_SIZE_AND_POPULATION)
-        sheet.cells[size_column] = parts[0].replace(["", "-", "\u2013", "\u2014"], None)
+        sheet.cells[size_column] = parts["size"].replace(["", "-", "\u2013", "\u2014"], None)
         details["sample_size"] = values.counts(sheet, size_column)
-        populations = (
-            parts[1].str.lower().replace({"likely voters": "lv", "registered voters": "rv"})
-        )
+        populations = parts["population"].str.lower().replace(_POPULATION_CODES)
         details["population"] = details["population"].fillna(populations.replace("", None))
     if grade_column := sheet.use("grade"):
         details["grade"] = values.grades(sheet, grade_column)
