@@ -163,7 +163,7 @@ def blend(train, test, markets=False):
     return level + nation_terms @ nation_coefs + state_terms @ state_coefs
 
 
-def _elastic_net_coefs(terms, target, weight, alpha, free):
+def _elastic_net_coefs(terms, target, weight, alpha, l1_ratio, free):
     """Fit terms that are scaled to a mean square of 1. Only the `free` ones may turn negative."""
     weight = weight.to_numpy() / weight.mean()
     scale = np.sqrt(weight @ terms.to_numpy() ** 2 / len(weight))
@@ -172,7 +172,13 @@ def _elastic_net_coefs(terms, target, weight, alpha, free):
     # scikit-learn holds all signs or none, so each free term enters a second time, negated.
     is_free = terms.columns.isin(free)
     net = ElasticNet(
-        alpha, fit_intercept=False, positive=True, precompute=True, tol=1e-13, max_iter=10**6
+        alpha,
+        l1_ratio=l1_ratio,
+        fit_intercept=False,
+        positive=True,
+        precompute=True,
+        tol=1e-13,
+        max_iter=10**6,
     )
     net.fit(np.hstack([X, -X[:, is_free]]), target.to_numpy() * np.sqrt(weight))
     coefs, negated = np.split(net.coef_, [X.shape[1]])
@@ -180,7 +186,7 @@ def _elastic_net_coefs(terms, target, weight, alpha, free):
     return coefs / scale
 
 
-def _correction_of_lean(train, test, alpha, positive):
+def _correction_of_lean(train, test, alpha, l1_ratio, positive):
     """Return what the elastic net's first two stages add to the polls' margin."""
     states = states_of(train)
     national = nation_of(train)["actual"].droplevel("unit").reindex(states.index, level="election")
@@ -203,10 +209,12 @@ def _correction_of_lean(train, test, alpha, positive):
 
     miss = 2 * (states["actual"] - national - states["poll"] + states["national_poll"])
     free = ["trend", "home", "residence"] if positive else terms(test).columns
-    return terms(test) @ _elastic_net_coefs(terms(states), miss, states["weight"], alpha, free)
+    return terms(test) @ _elastic_net_coefs(
+        terms(states), miss, states["weight"], alpha, l1_ratio, free
+    )
 
 
-def _correction_of_nation(train, test, alpha, decay, positive):
+def _correction_of_nation(train, test, alpha, l1_ratio, decay, positive):
     """Return what the elastic net's third stage adds to the polls' margin."""
     nation = nation_of(train)
     figures = [*ECONOMY_SERIES, "president_running", "first_term"]
@@ -228,14 +236,17 @@ def _correction_of_nation(train, test, alpha, decay, positive):
 
     miss = 2 * nation["incumbent_party"] * (nation["actual"] - nation["national_poll"])
     free = figures if positive else terms(nation).columns
-    coefs = _elastic_net_coefs(terms(nation), miss, nation["weight"], 7 * alpha, free)
+    coefs = _elastic_net_coefs(terms(nation), miss, nation["weight"], 7 * alpha, l1_ratio, free)
     return test["incumbent_party"] * (terms(test) @ coefs)
 
 
-def elastic_net(train, test, alpha=0.7, decay=0.01, positive=True):
+def elastic_net(train, test, alpha=0.7, decay=0.01, l1_ratio=0.5, positive=True):
     """Fit the three stages. `positive` is the default sign constraints, or else none."""
-    lean = _correction_of_lean(train, test, alpha, positive)
-    return test["poll"] + (lean + _correction_of_nation(train, test, alpha, decay, positive)) / 2
+    lean = _correction_of_lean(train, test, alpha, l1_ratio, positive)
+    return (
+        test["poll"]
+        + (lean + _correction_of_nation(train, test, alpha, l1_ratio, decay, positive)) / 2
+    )
 
 
 def state_space(election, coefs):

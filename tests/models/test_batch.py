@@ -38,9 +38,9 @@ REFERENCES = {
     "fundamentals": references.fundamentals,
     "polls_markets": partial(references.markets, with_polls=True),
     "blend model.markets=true": partial(references.blend, markets=True),
-    # With a small penalty and free signs few terms are shrunk to 0, so that a wrong one shows.
-    "elastic_net model.alpha=0.02 model.positive=[]": partial(
-        references.elastic_net, alpha=0.02, positive=False
+    # With hardly any lasso and free signs, few terms are shrunk to 0, so that a wrong one shows.
+    "elastic_net model.l1_ratio=0.01 model.positive=[]": partial(
+        references.elastic_net, l1_ratio=0.01, positive=False
     ),
 }
 WEIGHTS_BY_TARGET = {
