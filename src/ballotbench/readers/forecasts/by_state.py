@@ -173,33 +173,46 @@ def _find_party_column(context: Context, roles: list[Role]) -> _Labels | None:
     Return None if there is no such column, or if the headers or `--party` say whose they are.
     """
     sheet = context.sheet
-    nominees_by_race = sheet.data.races.office.nominees_by_race
     party_is_stated = bool(context.options.party) or all(role.party for role in roles)
+    labels = _first_column_naming_parties(context, roles, party_is_stated)
+    if labels is None:
+        return None
+    column, parties = labels
+    if any(role.party for role in roles):
+        if party_is_stated:
+            return None
+        raise sheet.error(f"{sheet.typed(column)} and the headers both name parties. Give --party.")
+    if sheet.data.races.office.nominees_by_race:
+        # A party can have several candidates in a race, so the names tell the rows apart.
+        column = sheet.column("candidate") or column
+    values.require(sheet.part(parties.isna()), column)
+    _note_other_candidates(context, sheet.cells[column][parties.isna()])
+    return _Labels(column, parties)
+
+
+def _first_column_naming_parties(
+    context: Context, roles: list[Role], party_is_stated: bool
+) -> _Labels | None:
+    """Return each row's party by the party column, or else by the candidate column, or None.
+
+    Where each race has its own nominees, unknown names could be of either party. The file is
+    then refused, unless the headers or `--party` state whose figures they are.
+    """
+    sheet = context.sheet
+    nominees_by_race = sheet.data.races.office.nominees_by_race
     for column in filter(None, [sheet.column("party"), sheet.column("candidate")]):
         if nominees_by_race:
             parties = _leading_candidates(context, roles)
         else:
             parties = context.parties_named(sheet, column)
         if parties.notna().any():
-            break
+            return _Labels(column, parties)
         if nominees_by_race and not party_is_stated:
             raise sheet.error(
                 f"{sheet.typed(column)} names no party, and no nominee that is known. "
                 "Add a party column, or give --party."
             )
-    else:
-        return None
-
-    if any(role.party for role in roles):
-        if party_is_stated:
-            return None
-        raise sheet.error(f"{sheet.typed(column)} and the headers both name parties. Give --party.")
-    if nominees_by_race:
-        # A party can have several candidates in a race, so the names tell the rows apart.
-        column = sheet.column("candidate") or column
-    values.require(sheet.part(parties.isna()), column)
-    _note_other_candidates(context, sheet.cells[column][parties.isna()])
-    return _Labels(column, parties)
+    return None
 
 
 def _note_other_candidates(context: Context, names: pd.Series) -> None:

@@ -196,7 +196,9 @@ def _leave_room_for_third_parties(sheet: Sheet, roles: list[Role]) -> bool:
 
     Two nominees' shares can do that, whereas their chances of winning add up to 100.
     """
-    columns = [r.column for r in roles if r.kind is Kind.SHARE_OR_PROBABILITY and r.party]
+    columns = [
+        role.column for role in roles if role.kind is Kind.SHARE_OR_PROBABILITY and role.party
+    ]
     trial = sheet.trial()
     figures = pd.DataFrame({column: values.points(trial, column, tiny=True) for column in columns})
     return len(columns) == 2 and bool(70 < figures.sum(axis="columns").median() < 98)

@@ -46,7 +46,8 @@ def read_any_shape(context: Context) -> TableAndDraws:
 
     if id_columns and _keep_only_samples(context):
         draw_column = id_columns[0]
-    point_roles = [r for r in roles if r.kind in (*POINT_FORECASTS, Kind.SHARE_OR_PROBABILITY)]
+    point_kinds = (*POINT_FORECASTS, Kind.SHARE_OR_PROBABILITY)
+    point_roles = [role for role in roles if role.kind in point_kinds]
     if point_roles and draw_column and context.keys.duplicated().any():
         return read_long_draws(context, draw_column, _role_of_draws(context, point_roles))
 
