@@ -5,7 +5,8 @@ import pandas as pd
 from ballotbench.data.dataset import bundled
 from ballotbench.readers.cells import units, values
 from ballotbench.readers.cells.dates import dates
-from ballotbench.readers.cells.sheet import Hints, Sheet
+from ballotbench.readers.cells.hints import Hints
+from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections import keys, poll_checks, polls, results
 from ballotbench.readers.forecasts import reader
 from ballotbench.readers.formats import files

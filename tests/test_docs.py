@@ -9,7 +9,7 @@ import pytest
 from examples import check_example
 
 from ballotbench.data.bundle import CONF_DIR
-from ballotbench.features.panel import BUILT_IN
+from ballotbench.features.catalog import BUILT_IN
 
 ROOT = CONF_DIR.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("experiments/**/*.md")])

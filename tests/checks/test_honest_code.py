@@ -82,6 +82,7 @@ def test_an_estimator_that_was_fitted_beforehand_is_stopped(way, tmp_path):
         bb.backtest(bringing(way, tmp_path), elections=YEARS)
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_a_model_that_states_its_training_is_scored_on_later_elections_only():
     line = fitted_line(through=2000)
     model = Regressor(FrozenEstimator(line), ["poll"]).with_params({"pretrained_through": 2000})

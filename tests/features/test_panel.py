@@ -110,4 +110,4 @@ def test_presidential_results_are_found_in_a_column_whether_or_not_there_is_a_na
     same_year = data.presidential_outcomes["actual"].rename("value")
     column = races.join(same_year, on=["election", "state"], how="inner")
     leaky = data.replace(features=column.assign(name="x", date=pd.Timestamp("1990")))
-    assert Panel(leaky).block("x").own_results == ["x"]
+    assert Panel(leaky).block("x").leaking_columns == ["x"]

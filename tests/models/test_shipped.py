@@ -13,7 +13,7 @@ from support import MODELS, backtest, backtester, model_of
 
 import ballotbench as bb
 from ballotbench import models
-from ballotbench.api.entries import made_entries
+from ballotbench.api.entries import entries_from_python
 from ballotbench.backtesting.backtester import Backtester
 from ballotbench.core.states import STATES
 from ballotbench.data.bundle import CONF_DIR
@@ -201,7 +201,7 @@ def test_the_readmes_leaderboard_is_what_the_models_give():
 
 
 def test_a_sweep_of_near_copies_brings_no_weak_model_above_the_line():
-    entries = made_entries((name, backtest(name)) for name in OF_SHARES)[0]
+    entries = entries_from_python((name, backtest(name)) for name in OF_SHARES)[0]
     middling = next(entry for entry in entries if entry.name == "polls_ols")
     own, rng = middling.tally.own, np.random.default_rng(0)
     for copy in range(1_000):

@@ -103,7 +103,7 @@ def test_its_runs_reopen_whole_where_it_is_not_registered(copy):
     backtest, config = stored.load()
     assert stored.office == config["office"] == "bellringer"
     assert stored.races.office.words.seats == "belfries"
-    assert list(stored.races.units[stored.races.main]) == STATES
+    assert list(stored.races.units[stored.races.whole_states]) == STATES
     assert backtest.forecast.races.fingerprint == stored.races.fingerprint
     for metrics in (stored.metrics, backtest.metrics):
         assert metrics["n"] == SCORED_RACES

@@ -41,7 +41,8 @@ def _backtest_poll_average(
     The folder is an argument only to key the cache, since offices compare equal without it.
     """
     # Imported here because it loads scikit-learn, which ranking stored runs does not need.
-    from ballotbench.backtesting.setting import MAX_HORIZON, Setting  # type: ignore[attr-defined]
+    from ballotbench.backtesting.setting import Setting
+    from ballotbench.features.panel import MAX_HORIZON
 
     if horizon > MAX_HORIZON:
         return None

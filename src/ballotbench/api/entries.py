@@ -22,7 +22,7 @@ class BoardSetting(NamedTuple):
     horizon: int = 1
 
 
-def made_entries(
+def entries_from_python(
     named: Iterable[tuple[str, ForecastLike]], default: BoardSetting | None = None
 ) -> tuple[list[Entry], BoardSetting]:
     """Return an entry for each named backtest or forecast, and the first backtest's setting.

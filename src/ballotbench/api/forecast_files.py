@@ -14,7 +14,7 @@ from ballotbench.leaderboard.entry import Entry
 from ballotbench.readers.forecasts.reader import read_forecast
 from ballotbench.readers.formats.files import Source
 from ballotbench.readers.formats.grids import SUFFIXES
-from ballotbench.scoring.postmortem import with_checked_results
+from ballotbench.scoring.targets import with_checked_results
 
 _HIDDEN_PREFIXES = (".", "~$", "__")
 """Those of hidden files, of Excel's lock files, and of folders such as `__MACOSX`."""

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from ballotbench.api.bundles import swing_targets
-from ballotbench.api.entries import BoardSetting, is_backtest, made_entries, office_of, require_dict
+from ballotbench.api.entries import (
+    BoardSetting,
+    entries_from_python,
+    is_backtest,
+    office_of,
+    require_dict,
+)
 from ballotbench.api.leaderboards import (
     LeaderboardRequest,
     make_horizon_leaderboard,
@@ -201,7 +207,7 @@ def compare(
     Returns:
         A `Comparison`, with a `verdict`.
     """
-    pair, _ = made_entries(require_dict(entries).items())
+    pair, _ = entries_from_python(require_dict(entries).items())
     if len(pair) != 2:
         raise UserError(f"compare takes two entries, not {len(pair)}. Use rank for more.")
     return compare_entries(pair[0], pair[1], metric, elections=elections, swing=swing, units=units)
@@ -264,7 +270,7 @@ def _entries_in_setting(
     if backtests and not any(map(is_asked_for, backtests)):
         raise UserError("No backtest has that validation and horizon. Ask for those of one.")
     kept = [(name, value) for name, value in named if not is_backtest(value) or is_asked_for(value)]
-    return made_entries(kept, default)
+    return entries_from_python(kept, default)
 
 
 def _grouped_into_sweeps(entries: Sequence[Entry]) -> list[Entry]:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ballotbench.api.entries import made_entries, office_of, require_dict
+from ballotbench.api.entries import entries_from_python, office_of, require_dict
 from ballotbench.api.publishers import published_entries
 from ballotbench.api.results import ForecastLike
 from ballotbench.core.errors import UserError, check_choice
@@ -38,7 +38,7 @@ def write_report(
     """
     if path is None and charts is None:
         raise UserError("There is nothing to write. Give a path, or a folder for the charts.")
-    ready, _ = made_entries(require_dict(entries).items())
+    ready, _ = entries_from_python(require_dict(entries).items())
     if published:
         ready += final_published_entries(ready, office_of(ready, office))
     # Reversed, so that the user's entry wins over a publisher of the same name.

@@ -12,7 +12,7 @@ from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.offices import DEFAULT_OFFICE
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
-from ballotbench.readers.elections.results import races_after, read_results
+from ballotbench.readers.elections.results import races_with_results, read_results
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import read_forecast
 from ballotbench.readers.formats.files import Source
@@ -73,7 +73,7 @@ def with_users_results(
     data = _data_for_reading(forecast)
     outcomes, description = read_results(results, data, forecast.elections, **hints)
     outcomes = _with_source(outcomes, _source_name(results))
-    races = races_after(data, outcomes)
+    races = races_with_results(data, outcomes)
     if races.targets != data.races.targets:
         forecast = Forecast(forecast.table, forecast.joint, races)
     return forecast, outcomes, description
@@ -94,7 +94,7 @@ def open_forecast(
         elections = file.table["election"].unique().tolist()
         outcomes, notes = read_results(results, data, elections, **results_hints)
         outcomes = _with_source(outcomes, _source_name(results))
-        file = replace(file, races=races_after(data, outcomes))
+        file = replace(file, races=races_with_results(data, outcomes))
         lines = [f"Results: {_source_name(results)}", *(f"  {note}" for note in notes)]
     elif file.results is not None:
         outcomes = _checked_against_certified(file.results, data.outcomes)

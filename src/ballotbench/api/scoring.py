@@ -23,7 +23,8 @@ from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.formats.files import Source
 from ballotbench.scoring import joint
 from ballotbench.scoring.metrics import MetricLike, find_metric
-from ballotbench.scoring.postmortem import Postmortem, postmortem, score_series
+from ballotbench.scoring.postmortem import Postmortem, postmortem
+from ballotbench.scoring.series import score_series
 
 Elections: TypeAlias = Sequence[int] | int | str | None
 
@@ -215,7 +216,7 @@ def simulate(
 
 @one_blas_thread()
 def joint_scores(
-    forecast: ForecastLike, *, draws: int = joint.COLLEGE_DRAWS, seed: int = 0
+    forecast: ForecastLike, *, draws: int = joint.SEAT_DRAWS, seed: int = 0
 ) -> pd.DataFrame:
     """Score each election's map as a whole, which tests how the races' errors move together.
 

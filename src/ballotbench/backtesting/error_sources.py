@@ -10,7 +10,7 @@ from ballotbench.backtesting.fits import Fits
 from ballotbench.backtesting.validation import ValidatedModel, Validator
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
-from ballotbench.features.history import EARLIER
+from ballotbench.features.history import PREVIOUS_RESULTS
 from ballotbench.features.polling import POLLS
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.models.base import Model
@@ -112,7 +112,7 @@ class ErrorSources:
         A model that reads only earlier results has the same evidence every time, and gets none.
         """
         blocks = self.validator.fitter.inputs(validated.model).blocks
-        inputs_needed = {block.needs for block in blocks} - {"", EARLIER}
+        inputs_needed = {block.needs for block in blocks} - {"", PREVIOUS_RESULTS}
         if not inputs_needed:
             return None
         has_errors = ~np.isnan(errors).all(axis=2)
@@ -186,7 +186,7 @@ class ErrorSources:
         self, validated: ValidatedModel, lender: ValidatedModel, borrows: Array
     ) -> Residuals:
         """Return the lender's residuals, scaled up to what is known of the model's errors."""
-        departure = (validated.shares - lender.shares)[:, self.races.main]
+        departure = (validated.shares - lender.shares)[:, self.races.whole_states]
         if isinstance(lender.model, LastElection):
             # Departing from the last election is what any model is for, and no sign of error.
             departure = np.zeros(departure.shape)

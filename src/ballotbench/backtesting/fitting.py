@@ -21,8 +21,10 @@ from ballotbench.backtesting.model_parts import (
 )
 from ballotbench.backtesting.plan import Plan, Planner, RowOrder
 from ballotbench.core.arrays import Array
+from ballotbench.features.block import Block
 from ballotbench.features.campaign import Feature
-from ballotbench.features.panel import Block, Panel, find_feature
+from ballotbench.features.catalog import find_feature
+from ballotbench.features.panel import Panel
 from ballotbench.models.base import Combination, Model, fit_folds
 from ballotbench.models.batch import Batch
 
@@ -158,7 +160,7 @@ def _usable_rows(model: Model, inputs: Inputs) -> Array:
     """Return elections by units: the rows that the model wants to train on and has features for."""
     races = model.races
     wanted = np.reshape(model.training_rows(inputs.X), inputs.complete.shape).astype(bool)
-    wants_only_the_nation = wanted.any() and not wanted[:, races.local].any()
+    wants_only_the_nation = wanted.any() and not wanted[:, races.states_and_districts].any()
     if wants_only_the_nation and not races.office.has_national_vote:
         raise NeedsNation(
             f"{type(model).__name__} learns from the national vote, and the races for "

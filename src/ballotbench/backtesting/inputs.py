@@ -8,8 +8,9 @@ import pandas as pd
 
 from ballotbench.backtesting.folds import Fold
 from ballotbench.core.arrays import Array
-from ballotbench.features.history import EARLIER
-from ballotbench.features.panel import Block, Panel
+from ballotbench.features.block import Block
+from ballotbench.features.history import PREVIOUS_RESULTS
+from ballotbench.features.panel import Panel
 
 
 class Inputs:
@@ -68,7 +69,9 @@ class Inputs:
                 if np.isnan(block.values[election, local_units]).all():
                     reason = f"no {block.needs} by the forecast date, for {block.name}"
                 else:
-                    reason = f"no {EARLIER}, from which to make a stand-in for {block.name}"
+                    reason = (
+                        f"no {PREVIOUS_RESULTS}, from which to make a stand-in for {block.name}"
+                    )
                 reasons.setdefault(election, reason)
         return reasons
 

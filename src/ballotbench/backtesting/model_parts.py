@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Feature
-from ballotbench.features.panel import find_feature
+from ballotbench.features.catalog import find_feature
 from ballotbench.features.user_code import has_user_code
 from ballotbench.models.base import Combination, Model
 from ballotbench.offices.races import Races

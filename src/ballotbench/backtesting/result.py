@@ -11,7 +11,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.origin import Origin
 from ballotbench.scoring.metrics import score_rows
-from ballotbench.scoring.nation import own_units
+from ballotbench.scoring.nation import default_units
 from ballotbench.scoring.summary import by_election, in_brief, summarise
 
 
@@ -67,7 +67,7 @@ class Backtest:
     @cached_property
     def units(self) -> str:
         """What the scores cover: `states`, or `nation` for a national model."""
-        return own_units(self.forecast)
+        return default_units(self.forecast)
 
     @property
     def forecasts(self) -> pd.DataFrame:

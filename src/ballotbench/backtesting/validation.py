@@ -76,20 +76,20 @@ class Validator:
         inner_shares = np.where(self._visible(inputs), fits.shares[self._inner], np.nan)
         inner_shares = inner_shares.clip(0, 100)
         inner_errors = inner_shares - self.panel.actual
-        local_shares = inner_shares[..., races.local]
+        local_shares = inner_shares[..., races.states_and_districts]
         residuals = Residuals(
             share=local_shares,
-            error=inner_errors[..., races.local],
-            gap=np.broadcast_to(inputs.gap[:, races.local], local_shares.shape),
+            error=inner_errors[..., races.states_and_districts],
+            gap=np.broadcast_to(inputs.gap[:, races.states_and_districts], local_shares.shape),
             apart=np.abs(self.panel.cycles - self.panel.cycles[self.targets, None]),
         )
-        scored = slice(races.nation, None) if model.units == "nation" else races.main
+        scored = slice(races.nation, None) if model.units == "nation" else races.whole_states
         return ValidatedModel(
             model,
             fits,
             shares=fits.shares[:outer_count],
             in_sample=fits.shares[outer_count : 2 * outer_count],
-            gap=inputs.gap[self.targets, races.local],
+            gap=inputs.gap[self.targets, races.states_and_districts],
             residuals=residuals,
             inner_errors=inner_errors[..., scored],
         )
@@ -100,7 +100,7 @@ class Validator:
         They are the inner errors where those exist. Elsewhere, in the `wanted` folds, they are the
         in-sample errors of the fold's own fit, which are better than nothing.
         """
-        states = self.panel.races.main
+        states = self.panel.races.whole_states
         visible = self._visible(self.fitter.inputs(validated.model))[..., states]
         errors = validated.inner_errors.copy()
         lacking = visible.any(axis=2) & np.isnan(errors).all(axis=2) & wanted[:, None]

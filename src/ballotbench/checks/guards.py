@@ -38,7 +38,7 @@ def guarded_backtest(
         if is_users_model:
             _refuse_probabilities_as_shares(validated.fits.shares, backtester.panel.actual)
         result = backtester.finish(validated, uncertainty, floors)
-    has_users_feature = any(block.own for block in backtester.fitter.inputs(model).blocks)
+    has_users_feature = any(block.is_users for block in backtester.fitter.inputs(model).blocks)
     if is_users_model or has_users_feature:
         refuse_too_good(result)
     return result
@@ -73,7 +73,7 @@ def refuse_too_good(result: Backtest) -> None:
 def _refuse_results_as_features(inputs: Inputs, targets: Array) -> None:
     """Raise a `Leak` if a user's column was found to hold a result that it should not know."""
     for block in inputs.blocks:
-        columns = block.own_results
+        columns = block.leaking_columns
         # Early elections may hold their own results, as long as they are not the ones scored.
         if not columns and block.reads[targets, :, targets].any():
             columns = [block.name]

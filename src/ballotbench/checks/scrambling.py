@@ -22,7 +22,7 @@ def scramble(data: Dataset, election: int, horizon: int, *, later: bool, seed: i
     """
     random = np.random.default_rng(seed)
     day = pd.Timestamp(election_day(election)) - pd.Timedelta(days=horizon)
-    states = data.races.states[data.races.main]
+    states = data.races.states[data.races.whole_states]
     tables = {}
     for name, table in data.tables.items():
         if name in _CALENDARS:

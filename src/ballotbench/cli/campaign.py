@@ -29,13 +29,13 @@ def command(
     """
     from ballotbench.api.forecasting import follow_campaign
     from ballotbench.readers.cells.units import parse_unit
-    from ballotbench.runs.sweep.jobs import explained
+    from ballotbench.runs.sweep.model_errors import explaining_model_errors
 
     job = one_job(overrides, config_dirs, "forecast")
     for name in NATIONAL_FIGURES:
         if job.config.values[name] is not None:
             raise UserError(f"{name} is one day's. Give its history in data.dir.")
-    with explained(job.config.model):
+    with explaining_model_errors(job.config.model):
         weeks = follow_campaign(job.model, unit=unit, **live_keywords(job))
     weeks = _weeks_with_a_forecast(weeks)
     if output_format != "table":

@@ -17,10 +17,10 @@ def command(overrides: tuple[str, ...], config_dirs: tuple[str, ...]) -> None:
     """
     from ballotbench.api.forecasting import check_model
     from ballotbench.checks.model_checker import HORIZON
-    from ballotbench.runs.sweep.jobs import explained
+    from ballotbench.runs.sweep.model_errors import explaining_model_errors
 
     job = one_job([f"horizon={HORIZON}", *overrides], config_dirs, "config")
-    with explained(job.config.model):
+    with explaining_model_errors(job.config.model):
         checks = check_model(job.model, horizon=job.setting.horizon, **shared_keywords(job))
     for check in checks:
         echo(f"ok    {check.name}" if check.passed else f"FAIL  {check.name}: {check.problem}")

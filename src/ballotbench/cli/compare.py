@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ballotbench.cli.leaderboard import target_options
+from ballotbench.cli.leaderboard import scoring_options
 from ballotbench.cli.output import (
     echo,
     paper_format_option,
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @click.command(short_help="Say whether one entry is really better than another.")
 @click.argument("a")
 @click.argument("b")
-@target_options
+@scoring_options
 @click.option(
     "--horizon",
     type=click.IntRange(1),
@@ -38,19 +38,19 @@ def command(
     a: str, b: str, horizon: int | None, office: str | None, output_format: str, **options: Any
 ) -> None:
     """Compare A and B, each a run's name, the start of its id, or a publisher's name."""
+    from ballotbench.api.ranking import compare_entries
     from ballotbench.cli.board_tables import print_entry_notes
     from ballotbench.cli.entries import find_entries
-    from ballotbench.leaderboard.comparison import compare
     from ballotbench.render.tables.comparisons import comparison_table
     from ballotbench.runs.store.store import Store
 
     entry_a, entry_b = find_entries([a, b], Store(), horizon, office)
-    comparison = compare(entry_a, entry_b, **options)
+    comparison = compare_entries(entry_a, entry_b, **options)
     print_entry_notes([entry_a, entry_b])
     if output_format == "json":
         print_json(comparison.to_dict())
         return
-    swing = bool(options["targets"])
+    swing = options["swing"]
     table = comparison_table(comparison, entry_a, entry_b, options["units"], swing)
     _print_with_verdict(comparison, table, output_format)
 

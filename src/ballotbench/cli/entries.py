@@ -17,7 +17,8 @@ from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.tally import Tally
 from ballotbench.offices import DEFAULT_OFFICE
 from ballotbench.runs.store.names import OtherHorizon
-from ballotbench.runs.store.store import Store, StoredRun
+from ballotbench.runs.store.store import Store
+from ballotbench.runs.store.stored_run import StoredRun
 from ballotbench.runs.store.versions import package_of
 
 _LOST_RUNS_NAMED = 5

@@ -52,12 +52,12 @@ def command(
     ballotbench forecast approval=-10 growth=2 --given PA=dem --shift -1
     """
     from ballotbench.api.forecasting import forecast_election
-    from ballotbench.runs.sweep.jobs import explained
+    from ballotbench.runs.sweep.model_errors import explaining_model_errors
 
     winners = _winners(given)
     job = one_job(overrides, config_dirs, "forecast")
     figures = {name: job.config.values[name] for name in NATIONAL_FIGURES}
-    with explained(job.config.model):
+    with explaining_model_errors(job.config.model):
         live = forecast_election(
             job.model, given=winners, shift=shift, **figures, **live_keywords(job)
         )

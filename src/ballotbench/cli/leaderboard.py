@@ -3,8 +3,6 @@
 import re
 import sys
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -78,19 +76,6 @@ def scoring_options(function: Callable[..., None]) -> Callable[..., None]:
     ):
         function = option(function)
     return function
-
-
-def target_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the `scoring_options`, with the swing states as `targets` for `swing`."""
-
-    @wraps(function)
-    def with_targets(swing: bool, **options: Any) -> None:
-        from ballotbench.api.bundles import swing_targets
-
-        targets = swing_targets(options["office"] or DEFAULT_OFFICE) if swing else None
-        function(targets=targets, **options)
-
-    return scoring_options(with_targets)
 
 
 @click.command(

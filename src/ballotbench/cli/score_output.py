@@ -11,7 +11,8 @@ from ballotbench.render.tables import terminal
 from ballotbench.render.tables.postmortems import part_table
 from ballotbench.render.tables.table import Table
 from ballotbench.scoring.account import account, luck_parts, scores_part
-from ballotbench.scoring.postmortem import Fields, Postmortem
+from ballotbench.scoring.postmortem import Postmortem
+from ballotbench.scoring.records import Fields
 from ballotbench.scoring.summary import HEADLINE
 
 _MARKDOWN_KEYS = ("name", *HEADLINE, "targets", "partial", "elections")

@@ -18,7 +18,7 @@ from ballotbench.core.errors import UserError
 
 if TYPE_CHECKING:
     from ballotbench.backtesting.result import Backtest
-    from ballotbench.runs.store.store import StoredRun
+    from ballotbench.runs.store.stored_run import StoredRun
 
 
 @click.command(short_help="Print one run: its config, scores and coefficients.")
@@ -62,7 +62,7 @@ def _print_run(stored: "StoredRun", backtest: "Backtest") -> None:
     from ballotbench.cli.run_tables import print_backtest
     from ballotbench.cli.score_output import print_luck, print_section
     from ballotbench.render.tables.backtests import coefficients_table, joint_scores_table
-    from ballotbench.scoring.postmortem import luck_checks
+    from ballotbench.scoring.luck import luck_checks
 
     print_backtest(stored.name, backtest)
     echo(f"\nRun {stored.short_id}, by ballotbench {stored.tags['ballotbench.version']}")

@@ -1,4 +1,4 @@
-"""The annotation for a NumPy array, and two things that are often done to one."""
+"""The annotation for a NumPy array, and arithmetic on arrays that have missing values."""
 
 from typing import Any
 
@@ -29,3 +29,9 @@ def group_means(values: Array, groups: Array) -> tuple[Array, Array, Array]:
     sums = np.add.reduceat(np.where(known, values, 0), first_rows)
     with np.errstate(invalid="ignore"):
         return labels, sums / counts, counts
+
+
+def mean_of_known(values: Array, axis: int) -> Array:
+    """Return `np.nanmean` along an axis, without its warning where every value is NaN."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis) / (~np.isnan(values)).sum(axis))

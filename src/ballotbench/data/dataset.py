@@ -12,7 +12,7 @@ from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.states import NATION
 from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.tables import NATIONAL, TABLES
-from ballotbench.offices import DEFAULT_OFFICE, find_office
+from ballotbench.offices import DEFAULT_OFFICE, SHIPPED_OFFICES, find_office
 from ballotbench.offices.office import Office
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
@@ -98,10 +98,10 @@ class Dataset:
 
         Caches and stored runs use it to tell whether the data have changed.
         """
-        if isinstance(self._races_or_office, Races):
-            description = self._races_or_office.as_json
-        else:
-            description = str(self._races_or_office)
+        # A shipped office makes its races from the tables, always in the same way.
+        description = str(self._races_or_office)
+        if description not in SHIPPED_OFFICES:
+            description = self.races.as_json
         digest = hashlib.sha256(description.encode())
         for name, frame in sorted(self._tables.items()):
             digest.update(name.encode())
@@ -172,9 +172,11 @@ def _national_votes(results: pd.DataFrame, races: Races) -> pd.DataFrame:
 
     An election that lacks a state is left out, since a partial sum is not the national vote.
     """
-    state_results = results[results["unit"].isin(races.units[races.main])].groupby("election")
+    state_results = results[results["unit"].isin(races.units[races.whole_states])].groupby(
+        "election"
+    )
     totals = state_results[_VOTE_COLUMNS].sum(skipna=False)
-    states_that_voted = races.exists[races.cycles(totals.index), races.main].sum(axis=1)
+    states_that_voted = races.exists[races.cycles(totals.index), races.whole_states].sum(axis=1)
     complete_totals = totals[state_results.size() >= states_that_voted]
     return complete_totals.assign(unit=NATION).set_index("unit", append=True)
 

@@ -27,7 +27,7 @@ class Block:
         lacking: By election and unit, whether a missing value rules the election out for a model
             that requires this feature.
         own: Whether the feature is the user's.
-        own_results: The columns that were found to be made from the result of their own election,
+        leaking_columns: The columns that were found to be made from the result of their own election,
             or of a later one. Each of them is a leak.
     """
 
@@ -38,8 +38,8 @@ class Block:
     reads: Array
     gap: Array
     lacking: Array
-    own: bool
-    own_results: list[str]
+    is_users: bool
+    leaking_columns: list[str]
 
 
 def as_columns(feature: Feature, computed: Any, units: pd.Index) -> dict[str, Any]:

@@ -86,7 +86,7 @@ class EarlierResults:
         _, elections_ago = lag
         rows = np.searchsorted(PRESIDENTIAL_CALENDAR.elections, self.years) - elections_ago
         columns = PRESIDENTIAL_CALENDAR.positions(
-            [*races.states[races.local], races.units[races.nation]]
+            [*races.states[races.states_and_districts], races.units[races.nation]]
         )
         before_first_election = rows < 0
         return np.where(before_first_election[:, None], np.nan, grid[rows][:, columns])

@@ -19,7 +19,7 @@ def voter_weight(campaign: Campaign) -> Array:
     races = campaign.races
     seats_by_unit = races.seats[races.cycles([campaign.election])[0]]
     # A district's seats are added to those of its state, which leaves the district with none.
-    seats = np.bincount(races.head, seats_by_unit, len(races.units))
+    seats = np.bincount(races.parent_position, seats_by_unit, len(races.units))
     is_voting_state = races.group("states") & (seats > 0)
 
     size = campaign.table("voters").set_index("unit")["eligible"].reindex(races.units).to_numpy()

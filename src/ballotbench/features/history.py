@@ -9,7 +9,7 @@ import numpy as np
 from ballotbench.core.arrays import Array, filled
 from ballotbench.features.campaign import Campaign, feature, local_units
 
-EARLIER = "results of the previous election (results.csv)"
+PREVIOUS_RESULTS = "results of the previous election (results.csv)"
 """How messages name this input when an election lacks it."""
 _LAST_ELECTION_WEIGHT = 0.75
 """The last election's weight in partisan lean. The election before it has the remainder."""
@@ -36,7 +36,7 @@ def _lacks_last_election(campaign: Campaign) -> Array:
     return np.asarray(local_units(campaign) & np.isnan(campaign.past(1, "president").nation))
 
 
-@feature(lags=[1], needs=EARLIER)
+@feature(lags=[1], needs=PREVIOUS_RESULTS)
 def last_share(campaign: Campaign) -> Array:
     """Return each unit's Democratic share in its last race, or the nation's if it has none.
 
@@ -47,7 +47,7 @@ def last_share(campaign: Campaign) -> Array:
     return np.where(np.isnan(past.nation), np.nan, filled(past.shares, past.nation))
 
 
-@feature(presidential_lags=[1], needs=EARLIER, reading=local_units)
+@feature(presidential_lags=[1], needs=PREVIOUS_RESULTS, reading=local_units)
 def last_national(campaign: Campaign) -> Array:
     """Return the nation's share in the last presidential election, for each state and district.
 
@@ -56,19 +56,19 @@ def last_national(campaign: Campaign) -> Array:
     return np.where(local_units(campaign), campaign.past(1, "president").nation, 0)
 
 
-@feature(presidential_lags=[1], needs=EARLIER, reading=local_units)
+@feature(presidential_lags=[1], needs=PREVIOUS_RESULTS, reading=local_units)
 def lean_1(campaign: Campaign) -> Array:
     """Return each unit's share less the nation's in the last election, or 0 if it had none."""
     return np.where(_lacks_last_election(campaign), np.nan, filled(past_lean(campaign, 1), 0))
 
 
-@feature(presidential_lags=[1, 2], needs=EARLIER, reading=local_units)
+@feature(presidential_lags=[1, 2], needs=PREVIOUS_RESULTS, reading=local_units)
 def lean_2(campaign: Campaign) -> Array:
     """Return each unit's share less the nation's two elections ago, or `lean_1` if it had none."""
     return filled(past_lean(campaign, 2), lean_1.compute(campaign))
 
 
-@feature(presidential_lags=[1, 2], needs=EARLIER, reading=local_units)
+@feature(presidential_lags=[1, 2], needs=PREVIOUS_RESULTS, reading=local_units)
 def lean(campaign: Campaign) -> Array:
     """Return partisan lean: a weighted mean of the unit's leans in the last two elections.
 
@@ -92,7 +92,7 @@ def shrunk_elasticity(swing: Array, national_swing: Array) -> Array:
     return np.asarray(np.clip(ratio, *_ELASTICITY_RANGE))
 
 
-@feature(presidential_lags=[1, 2, 3], needs=EARLIER, reading=local_units)
+@feature(presidential_lags=[1, 2, 3], needs=PREVIOUS_RESULTS, reading=local_units)
 def elasticity(campaign: Campaign) -> dict[str, Array]:
     """Return how many points each unit swung per point of national swing, in two past elections.
 

@@ -49,9 +49,9 @@ def _z_scores(values: Array, races: Races) -> Array:
     A district takes its state's score. The nation gets 0, as does a state with no value, and all
     units do if the states do not differ.
     """
-    state_values = values[races.main]
+    state_values = values[races.whole_states]
     known = state_values[~np.isnan(state_values)]
     if len(known) < 2 or known.std() == 0:
         return np.zeros(len(values))
     scores = np.clip((values - known.mean()) / known.std(), -_MAX_Z_SCORE, _MAX_Z_SCORE)
-    return np.where(races.group("all"), np.nan_to_num(scores)[races.head], 0)
+    return np.where(races.group("all"), np.nan_to_num(scores)[races.parent_position], 0)

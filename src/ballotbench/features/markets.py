@@ -44,7 +44,7 @@ def price(campaign: Campaign) -> Array:
     from scipy.special import ndtr
 
     quoted: Array = quoted_price.compute(campaign)
-    if np.isnan(quoted[campaign.races.main]).all():
+    if np.isnan(quoted[campaign.races.whole_states]).all():
         return np.full(len(quoted), np.nan)
     lead = filled(poll.compute(campaign) - 50, lean.compute(campaign))
     return filled(quoted, ndtr(lead / _POINTS_PER_PROBIT))

@@ -19,8 +19,8 @@ ECONOMIC_FIGURES = "economic figures (economy.csv)"
 
 APPROVAL_WEEKS = 53
 """How many weeks before the election the approval ratings reach back: a full year."""
-DECAY = 0.01
-"""An approval poll's weight is exp(-DECAY * its age in days), which halves in 69 days."""
+APPROVAL_DECAY = 0.01
+"""An approval poll's weight is exp(-APPROVAL_DECAY * its age in days), which halves in 69 days."""
 _DAYS_IN_MONTH = 30
 
 
@@ -82,7 +82,7 @@ def decayed_approval(weekly: Array, decay: float) -> Array:
 def approval(campaign: Campaign) -> float:
     """Return the president's net approval, with a poll's weight halving every 69 days."""
     weekly = np.array(list(approval_weeks.compute(campaign).values()))
-    return float(decayed_approval(weekly, DECAY))
+    return float(decayed_approval(weekly, APPROVAL_DECAY))
 
 
 @feature(needs=APPROVAL)

@@ -17,7 +17,7 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.block import Block, as_columns, stack_elections
 from ballotbench.features.campaign import Campaign, Feature, Lag, resolve_lag
-from ballotbench.features.catalog import BUILT_IN, find_feature, is_users_feature
+from ballotbench.features.catalog import find_feature, is_users_feature
 from ballotbench.features.earlier import EarlierResults
 from ballotbench.features.hidden_lags.finder import LagFinder
 from ballotbench.features.hidden_lags.histories import is_one_national_contest
@@ -25,8 +25,6 @@ from ballotbench.features.known import KnownTables
 from ballotbench.features.polling import POLLS, PRICES
 from ballotbench.features.scratch_copy import ScratchCopy, noting_writes
 from ballotbench.features.user_code import has_user_code
-
-__all__ = ["BUILT_IN", "MAX_HORIZON", "Block", "Panel", "find_feature", "panel_of"]
 
 MAX_HORIZON = 365
 
@@ -74,7 +72,7 @@ class Panel:
             [self.years, self.races.units], names=["election", "unit"]
         )
         self.voting = self.races.held[self.cycles]
-        awards_no_seats = ~self.voting[:, self.races.local].any(axis=1)
+        awards_no_seats = ~self.voting[:, self.races.states_and_districts].any(axis=1)
         if awards_no_seats.any():
             year = self.years[awards_no_seats][0]
             raise UserError(f"No table gives the electors of {year}. Add them to electors.csv.")
@@ -188,8 +186,8 @@ class Panel:
             reads=reads,
             gap=gap,
             lacking=self._lacking_rows(feature, values),
-            own=is_users,
-            own_results=leaking_columns,
+            is_users=is_users,
+            leaking_columns=leaking_columns,
         )
 
     def _campaign_with_lags(
@@ -238,7 +236,9 @@ class Panel:
         if feature.gap:
             return np.asarray(is_missing)
         has_value = self.voting & ~is_missing
-        election_is_empty = ~has_value[:, self.races.local].any(axis=1, keepdims=True)
+        election_is_empty = ~has_value[:, self.races.states_and_districts].any(
+            axis=1, keepdims=True
+        )
         return np.asarray(is_missing & election_is_empty)
 
     def _search_for_results(
@@ -257,12 +257,14 @@ class Panel:
         reads = np.zeros((*self.actual.shape, len(self.years)), bool)
         leaking_columns = []
         for position, name in enumerate(columns):
-            column = values[:, races.main, position]
+            column = values[:, races.whole_states, position]
             state_reads, leaks = self._lookups.lag_finder.results_in(column)
             if leaks:
                 leaking_columns.append(name)
             # A district is taken to read what its state reads, and the nation what any state does.
-            reads[:, races.local] |= state_reads[:, races.head[races.local]]
+            reads[:, races.states_and_districts] |= state_reads[
+                :, races.parent_position[races.states_and_districts]
+            ]
             reads[:, races.nation] |= state_reads.any(axis=1)
         for lag in declared_lags:
             reads &= ~self._lookups.earlier_results.at_lag(lag).reads[:, None]

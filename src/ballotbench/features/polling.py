@@ -10,12 +10,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.arrays import Array, filled
+from ballotbench.core.arrays import Array, filled, mean_of_known
 from ballotbench.core.states import NATION
 from ballotbench.features.aggregator import average_polls
 from ballotbench.features.campaign import Campaign, Feature, feature, local_units
 from ballotbench.features.history import lean
-from ballotbench.features.missing import mean_of_known
 from ballotbench.features.nominees import last_replacement_day
 from ballotbench.features.seats import incumbent_edge
 
@@ -147,7 +146,7 @@ def _national_history(campaign: Campaign) -> Array:
     national = shares[campaign.races.nation]
     if np.isnan(national[0]):
         implied_by_unit = shares - lean.compute(campaign)[:, None]
-        national = mean_of_known(implied_by_unit[campaign.races.main], axis=0)
+        national = mean_of_known(implied_by_unit[campaign.races.whole_states], axis=0)
     return np.asarray(_fill_earlier_weeks(national[None])[0])
 
 

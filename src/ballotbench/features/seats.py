@@ -61,7 +61,7 @@ def incumbent_margin(campaign: Campaign) -> Array:
     last_share = campaign.past(1).shares
     incumbent_sign = incumbency.compute(campaign)
     share_less_lean = last_share - lean.compute(campaign)
-    of_all_seats = share_less_lean[campaign.races.main]
+    of_all_seats = share_less_lean[campaign.races.whole_states]
     if np.isnan(of_all_seats).all():
         return np.zeros(len(last_share))
     incumbent_won_last_race = (last_share - 50) * incumbent_sign > 0

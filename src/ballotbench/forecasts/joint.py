@@ -86,13 +86,13 @@ class Distribution:
         races in one state also share part of their own errors.
         """
         races = self.races
-        main, districts = races.main, races.districts
+        main, districts = races.whole_states, races.districts
         covariance = self.national + self.shared * similarity(races, self.traits)
         factor = np.zeros((len(self.centre),) * 2)
         own = np.sqrt(self.own[main, None] * self.own[main]) * races.same_state
         factor[main, main] = np.linalg.cholesky(covariance + own)
         # A district has its state's error, plus a deviation less the mean of its siblings'.
-        factor[districts, main] = factor[races.head[districts], main]
+        factor[districts, main] = factor[races.parent_position[districts], main]
         centring = np.eye(len(races.sibling_mean)) - races.sibling_mean
         # Centring shrinks a deviation's variance by its diagonal, which this makes up for.
         spread = np.sqrt(self.own[districts] / np.maximum(np.diag(centring), 0.5))

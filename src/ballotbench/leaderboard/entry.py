@@ -18,7 +18,7 @@ from ballotbench.leaderboard.reasons import Cause
 from ballotbench.leaderboard.tally import Tally
 from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, score_columns, score_rows
-from ballotbench.scoring.nation import own_units
+from ballotbench.scoring.nation import default_units
 from ballotbench.scoring.too_good import why_too_good
 
 KEYS = ["election", "unit"]
@@ -89,7 +89,7 @@ class Entry:
         The entry's skill is measured against `baseline`.
         """
         contents = (forecast, baseline, pd.DataFrame() if coefficients is None else coefficients)
-        facts["national"] = own_units(forecast) == "nation"
+        facts["national"] = default_units(forecast) == "nation"
         return cls(name, forecast.races, lambda: contents, **facts)
 
     @property

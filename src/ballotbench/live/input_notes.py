@@ -42,7 +42,7 @@ def _describe_polls(campaign: Campaign, table: str, rows: pd.DataFrame) -> str:
         rows = rows.drop_duplicates("unit", keep="last")  # Only the latest average is read.
     taken = rows["end_date"].fillna(rows["date"]) if table == "polls" else rows["date"]
     age = campaign.days_ago(taken) + np.nan_to_num(rows.get("age", 0))
-    covered = rows.loc[rows["unit"].isin(races.units[races.main]), "unit"].nunique()
+    covered = rows.loc[rows["unit"].isin(races.units[races.whole_states]), "unit"].nunique()
     sizes, people = rows.get("sample_size"), ""
     if sizes is not None and sizes.notna().all():
         people = f" of {sizes.sum():,.0f} people"

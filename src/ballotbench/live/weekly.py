@@ -13,7 +13,7 @@ from ballotbench.live.dates import chosen_election, forecast_date
 from ballotbench.live.forecaster import LONGEST_HORIZON, Forecaster
 from ballotbench.live.live_forecast import SHARE_COLUMNS, LiveForecast
 from ballotbench.scoring.metrics import score_rows
-from ballotbench.scoring.nation import own_units
+from ballotbench.scoring.nation import default_units
 from ballotbench.scoring.summary import summarise
 
 _SCORES = ("rmse", "bias", "brier", "coverage_80")
@@ -49,7 +49,7 @@ def weekly_forecasts(
 def _figures_of_week(live: LiveForecast, unit: str) -> dict[str, Any]:
     """Return the headline figures, the unit's forecast and, if results exist, the scores."""
     forecast = live.forecast
-    scored_units = own_units(forecast)
+    scored_units = default_units(forecast)
     if unit != NATION and unit not in forecast["unit"]:
         if scored_units == "nation":
             raise UserError(

@@ -16,7 +16,7 @@ from ballotbench.readers.cells.vocabulary import party_of
 
 MOST_DRAWS = 2_000_000
 LEAST_CHANCE = 0.002
-FEWEST = 100
+FEWEST_MATCHING_DRAWS = 100
 _FACTS_OF_A_RACE = ["election", "unit", "actual", "won", "electors", "voters"]
 
 
@@ -94,6 +94,6 @@ def _draws_won_by(shares: pd.DataFrame, winners: Mapping[str, str]) -> pd.DataFr
             f"That happens in {count:,} of {len(shares):,} simulations, which is all but "
             "impossible. Suppose less, or move every state with a shift."
         )
-    if count < FEWEST:
+    if count < FEWEST_MATCHING_DRAWS:
         raise UserError(f"Only {count} of the simulations are like that. Ask for more draws.")
     return shares[matches]

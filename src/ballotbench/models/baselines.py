@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.models.base import Model
-from ballotbench.models.batch import Answer, Batch
+from ballotbench.models.batch import Batch, FoldForecasts
 
 
 class _Baseline(Model):
@@ -18,7 +18,7 @@ class _Baseline(Model):
         """Return the only column of `X` as the forecast."""
         return X.to_numpy()[:, 0]
 
-    def fit_many(self, batch: Batch) -> Answer:
+    def fit_many(self, batch: Batch) -> FoldForecasts:
         """Forecast all folds in one call. With no training, they share one empty training set."""
         shares = self.predict(batch.rows.wanted)
         return batch.answer(shares[np.newaxis], coefficients={})

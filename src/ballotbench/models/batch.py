@@ -68,7 +68,7 @@ class BatchFit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Answer:
+class FoldForecasts:
     """A model's forecasts for all the folds of a batch."""
 
     shares: Array
@@ -107,8 +107,8 @@ class Batch:
         y = pd.Series(self.rows.y[in_set], X.index, name="share")
         return X, y, self.weights[number, in_set]
 
-    def answer(self, shares: Array, coefficients: Mapping[str, Array]) -> Answer:
-        """Turn results by training set into an `Answer`, in which each fold has its set's forecast.
+    def answer(self, shares: Array, coefficients: Mapping[str, Array]) -> FoldForecasts:
+        """Turn results by training set into an `FoldForecasts`, in which each fold has its set's forecast.
 
         `shares` is sets x wanted rows, and each of the `coefficients` has a value for each set.
         """
@@ -124,4 +124,4 @@ class Batch:
         def coefficients_of(set_numbers: Array) -> pd.DataFrame:
             return pd.DataFrame(values[set_numbers], columns=names)
 
-        return Answer(shares_by_fold, coefficients_of)
+        return FoldForecasts(shares_by_fold, coefficients_of)

@@ -17,7 +17,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.features.campaign import Feature
 from ballotbench.forecasts.joint import uncertain
 from ballotbench.models.base import Model
-from ballotbench.models.batch import Answer, Batch, BatchFit
+from ballotbench.models.batch import Batch, BatchFit, FoldForecasts
 from ballotbench.models.least_squares import estimates, least_squares
 from ballotbench.models.sample_weights import fit_clone
 
@@ -118,7 +118,7 @@ class Regressor(_EstimatorModel):
             return share  # A dummy regressor accepts `return_std`, but gives only zeros.
         return pd.DataFrame({"share": share, "sd": sd}, X.index)
 
-    def fit_many(self, batch: Batch) -> Answer:
+    def fit_many(self, batch: Batch) -> FoldForecasts:
         """Forecast every fold, on NumPy arrays where the estimator allows it.
 
         scikit-learn takes longer to check a DataFrame than to make many a small fit.

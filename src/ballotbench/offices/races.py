@@ -40,8 +40,8 @@ class Races:
         backtested_from: The first election that a backtest scores unless told otherwise.
         fixed: By election, the Democrats' and the Republicans' seats that no race decides.
 
-    Grids run over `elections`, then `units`. The slices `main` (whole states), `districts` and
-    `local` (both) pick units, and `nation` is the nation's position.
+    Grids run over `elections`, then `units`. The slices `whole_states`, `districts` and
+    `states_and_districts` pick units, and `nation` is the nation's position.
     """
 
     def __init__(
@@ -55,7 +55,6 @@ class Races:
     ) -> None:
         self.office = Office(office, Words.plain(office)) if isinstance(office, str) else office
         self.backtested_from = backtested_from
-        self.national = self.office.has_national_vote
         self._fixed = {int(year): (int(d), int(r)) for year, (d, r) in (fixed or {}).items()}
         self._majority = {int(year): int(seats) for year, seats in (majority or {}).items()}
         self._table = _with_defaults(table)
@@ -79,10 +78,10 @@ class Races:
         self.units = pd.Index(places["unit"], name="unit")
         self.states = places["state"].to_numpy()
         self.nation = len(places) - 1
-        self.local = slice(self.nation)
-        self.main = slice(self.nation - places["parent"].count())
-        self.districts = slice(self.main.stop, self.nation)
-        self.head = self.positions(places["parent"].fillna(places["unit"]))
+        self.states_and_districts = slice(self.nation)
+        self.whole_states = slice(self.nation - places["parent"].count())
+        self.districts = slice(self.whole_states.stop, self.nation)
+        self.parent_position = self.positions(places["parent"].fillna(places["unit"]))
         """For each unit, the position of its parent, or else its own."""
 
     def _fill_grids(self) -> None:
@@ -190,10 +189,10 @@ class Races:
         """Return a mask of the `states` (whole ones), `districts`, `all` of both, or `nation`."""
         check_choice("units", name, GROUPS)
         places: dict[str, slice | int] = {
-            "states": self.main,
+            "states": self.whole_states,
             "districts": self.districts,
             "nation": self.nation,
-            "all": self.local,
+            "all": self.states_and_districts,
         }
         mask = np.zeros(len(self.units), bool)
         mask[places[name]] = True
@@ -208,7 +207,7 @@ class Races:
         position = self.units.get_loc(unit)
         state = self.states[position]
         suffix = unit.removeprefix(state).strip("-")
-        if self.head[position] != position:
+        if self.parent_position[position] != position:
             suffix = f"CD-{suffix}"
         return f"{getattr(us.states, state).name} {suffix}".strip()
 
@@ -235,12 +234,12 @@ class Races:
 
     def inherited(self, values: Array) -> Array:
         """Return values by unit, in which a district that has none takes its state's."""
-        return filled(values, values[..., self.head])
+        return filled(values, values[..., self.parent_position])
 
     def seats_among(self, election: int, units: Any) -> Array:
         """Return the seats of these units. A state gets those of any district that is left out."""
         positions, every_unit = self.positions(units), np.arange(len(self.units))
-        counts_for = np.where(np.isin(every_unit, positions), every_unit, self.head)
+        counts_for = np.where(np.isin(every_unit, positions), every_unit, self.parent_position)
         seats = np.bincount(counts_for, self._seats_in(election), len(every_unit))
         return np.asarray(seats[positions], int)
 
@@ -274,20 +273,22 @@ class Races:
     @cached_property
     def sibling_mean(self) -> Array:
         """Multiply districts' figures by this for the mean over their state's districts."""
-        siblings = self.head[self.districts, None] == self.head[self.districts]
+        siblings = (
+            self.parent_position[self.districts, None] == self.parent_position[self.districts]
+        )
         return np.asarray(siblings / siblings.sum(axis=1))
 
     @cached_property
     def distance(self) -> Array:
         """States by states: 0 within a census division, a half within a region, and else 1."""
-        region, division = np.array([DIVISION[state] for state in self.states[self.main]]).T
+        region, division = np.array([DIVISION[state] for state in self.states[self.whole_states]]).T
         within_region = np.where(division[:, None] == division, 0.0, 0.5)
         return np.where(region[:, None] == region, within_region, 1.0)
 
     @cached_property
     def same_state(self) -> Array:
         """Races by races: the correlation of their own errors, which is 0 across states."""
-        states = self.states[self.main]
+        states = self.states[self.whole_states]
         correlation = np.where(states[:, None] == states, _SAME_STATE, 0.0)
         np.fill_diagonal(correlation, 1)
         return correlation

@@ -245,7 +245,11 @@ def _describe_lost_results(folder: Folder) -> list[str]:
     races = folder.base.races
 
     def count_by_election(results: pd.DataFrame) -> pd.Series:
-        return results[results["unit"].isin(races.units[races.main])].groupby("election").size()
+        return (
+            results[results["unit"].isin(races.units[races.whole_states])]
+            .groupby("election")
+            .size()
+        )
 
     bundled_counts = count_by_election(folder.base["results"])
     return [

@@ -8,7 +8,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import Seats, seats_won, simulate
 
-COLLEGE_DRAWS = 20_000
+SEAT_DRAWS = 20_000
 """How many elections are simulated for a past forecast's distribution of seats."""
 SCORED_DRAWS = 2_000
 """How many maps are drawn from a distribution for the energy and variogram scores."""
@@ -81,7 +81,7 @@ def map_scores(forecast: Forecast, election: int, seed: int = 0) -> dict[str, fl
     return {"energy": energy_score(actual, draws), "variogram": variogram_score(actual, draws)}
 
 
-def joint_scores(forecast: Forecast, *, draws: int = COLLEGE_DRAWS, seed: int = 0) -> pd.DataFrame:
+def joint_scores(forecast: Forecast, *, draws: int = SEAT_DRAWS, seed: int = 0) -> pd.DataFrame:
     """Return a row for each election with a joint forecast: its seats, and its map's scores."""
     if not forecast.joint:
         raise UserError("This forecast holds no joint distribution, so it has no maps to score.")

@@ -19,7 +19,7 @@ _FORECAST_COLUMN = r"^(share|dem_share|margin|win_prob|call|(q|lo)[\d.]+)$"
 _DRAWS = 10_000
 
 
-def own_units(forecast: Forecast) -> str:
+def default_units(forecast: Forecast) -> str:
     """Return the units to score by default: `nation` if nothing else is forecast, else `states`."""
     only_national = len(forecast) > 0 and (forecast["unit"] == NATION).all()
     return "nation" if only_national else "states"
@@ -36,7 +36,7 @@ def turnout(data: Dataset) -> dict[str, Array]:
 
     def fractions(sizes: Array, fallback: Array | float) -> Array:
         """Divide each election's sizes by their total. One NaN makes that election fall back."""
-        sizes = np.where(races.held, sizes, 0)[:, races.main]
+        sizes = np.where(races.held, sizes, 0)[:, races.whole_states]
         with np.errstate(invalid="ignore"):
             return filled(sizes / sizes.sum(axis=1, keepdims=True), fallback)
 
@@ -64,7 +64,7 @@ def with_nation(forecast: Forecast, data: Dataset) -> tuple[Forecast, list[str]]
         raise UserError(f"No turnout is known for {office}. Add a row for US.")
 
     turnouts = turnout(data)
-    states = data.races.units[data.races.main]
+    states = data.races.units[data.races.whole_states]
     joints: dict[int, Joint] = {**forecast.draws, **forecast.joint}
     national_rows = []
     for rows in lacking:

@@ -16,19 +16,9 @@ from ballotbench.scoring.luck import luck_checks
 from ballotbench.scoring.metrics import Metric, score_columns
 from ballotbench.scoring.per_race import democrat_won, democratic_edge, published_error
 from ballotbench.scoring.records import Fields, to_records
-from ballotbench.scoring.series import score_series
 from ballotbench.scoring.summary import in_brief, reliability
-from ballotbench.scoring.targets import count_targets, select_targets, with_checked_results
+from ballotbench.scoring.targets import count_targets, select_targets
 from ballotbench.scoring.wording import CERTIFIED, basis_note, targets_in_words
-
-__all__ = [
-    "Fields",
-    "Postmortem",
-    "luck_checks",
-    "postmortem",
-    "score_series",
-    "with_checked_results",
-]
 
 _LARGEST_ERRORS_LISTED = 5
 _RACE_KEYS = ("election", "unit")

@@ -10,7 +10,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import bundled
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.offices.races import GROUPS
-from ballotbench.scoring.nation import own_units, with_nation
+from ballotbench.scoring.nation import default_units, with_nation
 from ballotbench.scoring.per_race import published_result
 
 
@@ -31,7 +31,7 @@ def select_targets(forecast: Forecast, outcomes: pd.DataFrame, units: str | None
 
     Raise `UserError` if the forecast has no such units, or the results cannot score them.
     """
-    units = units or own_units(forecast)
+    units = units or default_units(forecast)
     reading: list[str] = []
     if units == "nation":
         forecast, reading = with_nation(forecast, bundled())

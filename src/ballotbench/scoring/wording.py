@@ -9,11 +9,6 @@ PARTIAL = "partial: not comparable with a full forecast"
 CERTIFIED = "certified"
 
 
-def race_word(races: Races) -> str:
-    """Return what one of these races is called, such as "state"."""
-    return races.office.words.race
-
-
 def targets_in_words(races: Races, units: str, scored: int, targets: int) -> str:
     """Say how many of the targets were scored, as in "2 of 51 states (partial: ...)"."""
     if units == "nation":

@@ -5,7 +5,8 @@ import pandas as pd
 from ballotbench.core.calendar import election_day
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
-from ballotbench.readers.cells.sheet import Hints, Sheet
+from ballotbench.readers.cells.hints import Hints
+from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import parse_unit
 from ballotbench.readers.elections.polls import RELEASE_LAG, parse_polls
 from ballotbench.sources.catalog import source

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ballotbench.data.dataset import Dataset
-from ballotbench.readers.cells.sheet import Hints
+from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import open_sheet, read_forecast
 from ballotbench.sources import statewide_forecasts as statewide

@@ -46,7 +46,7 @@ class HeldOutElections:
         if "won" in panel.data.outcomes:
             outcomes["won"] = panel.grid(panel.data.outcomes["won"])[targets]
         # An election's own traits read only earlier results, so they are safe in its fold.
-        traits = panel.block("traits").values[targets, races.main].round(3)
+        traits = panel.block("traits").values[targets, races.whole_states].round(3)
         return cls(
             races,
             panel.years[targets],
@@ -89,7 +89,7 @@ def assemble_forecast(
     races, columns, is_forecast = elections.races, distributions.columns, distributions.is_forecast
     voters = np.full(is_forecast.shape, np.nan)
     if races.office.has_national_vote:
-        voters[:, races.main] = elections.voters[uncertainty.voters]
+        voters[:, races.whole_states] = elections.voters[uncertainty.voters]
     grids = {name: columns[name] for name in _FIRST_COLUMNS if name in columns}
     grids |= {**elections.outcomes, **columns, "electors": elections.seats, "voters": voters}
     rows, units = np.nonzero(is_forecast)
@@ -103,7 +103,7 @@ def in_sample_shares(
 ) -> Array:
     """From in-sample `shares`, as elections by units, to one share for each row of the forecast."""
     races = elections.races
-    if not np.isnan(shares[:, races.main]).all():
+    if not np.isnan(shares[:, races.whole_states]).all():
         shares = made_consistent(races, shares, elections.voters[uncertainty.voters])
     return np.asarray(
         shares[np.searchsorted(elections.years, forecast["election"]), forecast.units]
@@ -118,7 +118,7 @@ def made_consistent(races: Races, shares: Array, voters: Array) -> Array:
     """
     shares, districts = shares.clip(0, 100), races.districts
     sibling_means = np.nan_to_num(shares[:, districts]) @ races.sibling_mean
-    state_shares = shares[:, races.head[districts]]
+    state_shares = shares[:, races.parent_position[districts]]
     shares[:, districts] = (shares[:, districts] - sibling_means + state_shares).clip(0, 100)
-    shares[:, races.nation] = (np.nan_to_num(shares[:, races.main]) * voters).sum(axis=1)
+    shares[:, races.nation] = (np.nan_to_num(shares[:, races.whole_states]) * voters).sum(axis=1)
     return shares

@@ -21,7 +21,7 @@ def scaled_to_model(
     - 1 + the ratio of `departure` (folds by states), the gap between the two forecasts, to the
       baseline's errors, since a model that fits its training well may still be wild.
     """
-    baseline_errors = baseline.error[..., races.main]
+    baseline_errors = baseline.error[..., races.whole_states]
     both_known = ~np.isnan(baseline_errors + model_errors)
     model_mse = _mean_square(np.where(both_known, model_errors, np.nan))
     baseline_mse = _mean_square(np.where(both_known, baseline_errors, np.nan))

@@ -41,7 +41,7 @@ class Residuals:
 
     def election_counts(self, races: Races) -> Array:
         """Return how many inner elections each fold has with errors for two states or more."""
-        state_counts = (~np.isnan(self.error[..., races.main])).sum(axis=2)
+        state_counts = (~np.isnan(self.error[..., races.whole_states])).sum(axis=2)
         return np.asarray((state_counts > 1).sum(axis=1))
 
     def take(self, folds: Array) -> "Residuals":
@@ -72,7 +72,7 @@ class ErrorVariances:
     def made_independent(self, races: Races) -> "ErrorVariances":
         """Return the same total for each state, but all of it the state's own."""
         own = self.own.copy()
-        own[:, races.main] += (self.national + self.shared)[:, None]
+        own[:, races.whole_states] += (self.national + self.shared)[:, None]
         return ErrorVariances(np.zeros_like(self.national), np.zeros_like(self.shared), own)
 
     def totals(self, races: Races, voters: Array, similarity: Array) -> Array:
@@ -81,10 +81,10 @@ class ErrorVariances:
         With the states' parts of the vote v (F, S) and their similarity K (F, S, S), the nation's
         is national + shared x v'Kv + sum of v^2 x own.
         """
-        own = self.own[:, races.main]
+        own = self.own[:, races.whole_states]
         variance = np.empty((len(voters), len(races.units)))
-        variance[:, races.main] = (self.national + self.shared)[:, None] + own
-        of_their_states = variance[:, races.head[races.districts]]
+        variance[:, races.whole_states] = (self.national + self.shared)[:, None] + own
+        of_their_states = variance[:, races.parent_position[races.districts]]
         variance[:, races.districts] = of_their_states + self.own[:, races.districts]
         mean_similarity = (voters[:, None] @ similarity @ voters[..., None])[:, 0, 0]
         variance[:, races.nation] = (
@@ -117,7 +117,7 @@ def fit_variances(
 
     `share` and `gap` are those of the forecasts, as folds by units. `similarity` is (F, S, S).
     """
-    states = races.main
+    states = races.whole_states
     known = ~np.isnan(residuals.error[..., states])
     known &= known.sum(axis=2, keepdims=True) > 1  # One state cannot show what is national.
     state_count = np.maximum(known.sum(axis=2, keepdims=True), 1)

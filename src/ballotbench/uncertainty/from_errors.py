@@ -45,7 +45,7 @@ def state_distributions(
     for row, year in enumerate(elections.years.tolist()):
         joint[year] = Distribution(
             races,
-            centres[row, races.local],
+            centres[row, races.states_and_districts],
             variances.national[row],
             variances.shared[row],
             variances.own[row],
@@ -70,7 +70,9 @@ def national_distributions(
     """
     races = elections.races
     national = fit_national_variance(errors, apart, uncertainty)
-    fitted = ErrorVariances(national, np.zeros(len(shares)), np.zeros(shares[:, races.local].shape))
+    fitted = ErrorVariances(
+        national, np.zeros(len(shares)), np.zeros(shares[:, races.states_and_districts].shape)
+    )
     national_sd = np.sqrt(widen(fitted, widening, races).national)
     is_forecast = ~np.isnan(shares)
     sd = np.where(is_forecast, national_sd[:, None], np.nan)
@@ -90,11 +92,11 @@ def _centres_at_win_rates(
 
     A district moves with its state, so that the two stay in step.
     """
-    states = races.main
+    states = races.whole_states
     rates = win_rates(races, residuals, shares[:, states], win_prob[:, states])
     shift = np.zeros(shares.shape)
     shift[:, states] = 50 + sd[:, states] * ndtri(uncertain(rates)) - shares[:, states]
-    return np.asarray(shares + shift[:, races.head])
+    return np.asarray(shares + shift[:, races.parent_position])
 
 
 def win_rates(races: Races, residuals: Residuals, share: Array, prior: Array) -> Array:
@@ -105,8 +107,8 @@ def win_rates(races: Races, residuals: Residuals, share: Array, prior: Array) ->
     `share` and `prior` are folds by states.
     """
     # Folds by 1 by past races, to be set against folds by states by 1.
-    past_lead = residuals.share[..., races.main].reshape(len(share), 1, -1) - 50
-    past_error = residuals.error[..., races.main].reshape(len(share), 1, -1)
+    past_lead = residuals.share[..., races.whole_states].reshape(len(share), 1, -1) - 50
+    past_error = residuals.error[..., races.whole_states].reshape(len(share), 1, -1)
     lead = (share - 50)[..., None]
     same_bin = np.abs(past_lead) // _BIN_WIDTH == np.abs(lead) // _BIN_WIDTH
     same_bin &= ~np.isnan(past_error)

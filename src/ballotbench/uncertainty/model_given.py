@@ -63,7 +63,7 @@ class _Election:
     def national_weights(self) -> Array:
         """Each unit's weight in the national share. A district has none, since its state counts."""
         weights = np.zeros(len(self.races.units))
-        weights[self.races.main] = self.voters
+        weights[self.races.whole_states] = self.voters
         return np.asarray(weights[self.units])
 
     @property
@@ -72,7 +72,7 @@ class _Election:
 
         A district shares three quarters of its variance with its state.
         """
-        states = self.races.head[self.units]
+        states = self.races.parent_position[self.units]
         between_states = 0.5 + self.similarity / 4 + self.races.same_state / 4
         loading = np.where(states == self.units, 1, np.sqrt(_DISTRICT_SHARES_WITH_STATE))
         through_states = loading[:, None] * between_states[np.ix_(states, states)] * loading

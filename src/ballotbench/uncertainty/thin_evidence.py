@@ -65,7 +65,7 @@ def evidence_variances(panel: Panel, *, reads_polls: bool) -> EvidenceVariances:
     races = panel.races
     age = np.array([(election_day(year) - panel.days[year].date()).days for year in panel.years])
     national = _drift_variance(age, _NATIONAL_DAILY_SD, UNINFORMED_SD)
-    own = np.zeros(panel.actual[:, races.local].shape)
+    own = np.zeros(panel.actual[:, races.states_and_districts].shape)
     if reads_polls:
         # Elections by units by ages: the precision of all polls up to that age.
         by_age = np.nan_to_num(panel.block("poll_readings").values[..., : len(AGES)])
@@ -76,7 +76,7 @@ def evidence_variances(panel: Panel, *, reads_polls: bool) -> EvidenceVariances:
         has_polls = national_precision[:, -1] > 0
         national = np.where(has_polls, variance_by_age.min(axis=1), national)
         age = np.where(has_polls, AGES[variance_by_age.argmin(axis=1)], age)
-        total_precision = precision[:, races.local, -1]
+        total_precision = precision[:, races.states_and_districts, -1]
         # An unpolled race gets nothing here: the error model already knows it as a stand-in.
         sampling_variance = 1 / np.where(total_precision > 0, total_precision, np.inf)
         own = np.maximum(sampling_variance - _USUAL_STATE_NOISE, 0)
@@ -90,7 +90,7 @@ def _national_precision(precision: Array, races: Races) -> Array:
     A state's polls tell of the nation only as well as its lean is known. Adding a variance v to
     a reading of precision p leaves it the precision p / (1 + p v).
     """
-    states = precision[:, races.main]
+    states = precision[:, races.whole_states]
     from_states = (states / (1 + states * _LEAN_CHANGE_SD**2)).sum(axis=1)
     from_states /= 1 + from_states * _LEAN_CHANGE_SD**2 * _SHARED_LEAN_CHANGE
     return np.asarray(precision[:, races.nation] + from_states)

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.arrays import Array
+from ballotbench.core.arrays import Array, mean_of_known
 from ballotbench.data.dataset import Dataset
-from ballotbench.features.missing import mean_of_known
 from ballotbench.offices.office import Office
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
@@ -120,7 +119,7 @@ class Results:
 
         `held` is a mask of the races, by year and main unit. Each race gets its state's history.
         """
-        main = self.races.main
+        main = self.races.whole_states
         states = self.races.states[main]
         # Multiplying by this matrix of units by units sums over the races of each unit's state.
         same_state = states[:, None] == states
@@ -187,12 +186,12 @@ def histories_of(data: Dataset, years: Array) -> tuple[list[History], list[Histo
     results = Results(races, data.outcomes)
     of_nation = [results.by_calendar(years, np.array([races.nation]))]
     if is_one_national_contest(races.office):
-        of_units = [results.by_calendar(years, np.arange(races.main.stop))]
+        of_units = [results.by_calendar(years, np.arange(races.whole_states.stop))]
     else:
         of_units = _seat_histories(results, data["races"], years)
     if races.office.lean_from_president:
         president = Results(PRESIDENTIAL_CALENDAR, data.presidential_outcomes)
-        states = PRESIDENTIAL_CALENDAR.positions(races.states[races.main])
+        states = PRESIDENTIAL_CALENDAR.positions(races.states[races.whole_states])
         of_units.append(president.by_calendar(years, states))
         of_nation.append(president.by_calendar(years, np.array([PRESIDENTIAL_CALENDAR.nation])))
     return of_units, of_nation
@@ -205,9 +204,9 @@ def _seat_histories(results: Results, calendar: pd.DataFrame, years: Array) -> l
     history between them.
     """
     races = results.races
-    held = races.exists[races.cycles(years), races.main]
-    unit_codes = races.units[races.main].to_numpy()
-    states = races.states[races.main]
+    held = races.exists[races.cycles(years), races.whole_states]
+    unit_codes = races.units[races.whole_states].to_numpy()
+    states = races.states[races.whole_states]
     seats = calendar.pivot(index="election", columns="unit", values="seat")
     seats = seats.reindex(index=years, columns=unit_codes).to_numpy(object)
     seats = np.where(pd.isna(seats), unit_codes, seats)

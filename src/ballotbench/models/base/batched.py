@@ -7,7 +7,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.models.base.model import Model
-from ballotbench.models.batch import Answer, Batch, BatchFit
+from ballotbench.models.batch import Batch, BatchFit, FoldForecasts
 
 _SKIPPED_BY_BATCHING = ("fit", "predict", "coefficients", "fitted_on")
 """The methods that `Model.fit_many` calls, and that a batched `fit_many` may never call."""
@@ -23,7 +23,7 @@ class BatchedModel(Model):
         """Fit the model on each of the batch's training sets, and forecast all the wanted rows."""
         raise NotImplementedError
 
-    def fit_many(self, batch: Batch) -> Answer:
+    def fit_many(self, batch: Batch) -> FoldForecasts:
         """Forecast every fold of a backtest in one batched fit, with shares held to 0-100."""
         fit = self.fit_batch(batch)
         return batch.answer(fit.shares.clip(0, 100), fit.coefficients)
@@ -46,7 +46,7 @@ class BatchedModel(Model):
         return {name: float(by_set[0]) for name, by_set in fit.coefficients.items()}
 
 
-def fit_folds(model: Model, batch: Batch) -> Answer:
+def fit_folds(model: Model, batch: Batch) -> FoldForecasts:
     """Forecast every fold with the model's `fit_many`, or else with the plain loop of `Model`.
 
     The loop is used for a subclass of a shipped model that overrides a method such as `predict`,

@@ -12,7 +12,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.features.campaign import Feature
 from ballotbench.models.base.training import Training
-from ballotbench.models.batch import Answer, Batch
+from ballotbench.models.batch import Batch, FoldForecasts
 from ballotbench.models.prediction import CheckedPrediction, check_prediction
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 
@@ -66,7 +66,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
         """Return each term's `estimate` and standard error, if the model is least squares."""
         return None
 
-    def fit_many(self, batch: Batch) -> Answer:
+    def fit_many(self, batch: Batch) -> FoldForecasts:
         """Forecast every fold of a backtest, by fitting a fresh clone on each training set.
 
         A shipped model may override this with a faster method that fits all the sets at once.
@@ -90,7 +90,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
         def coefficients_of(set_numbers: Array) -> pd.DataFrame:
             return pd.DataFrame([coefficients_by_set[n] for n in set_numbers], dtype=float)
 
-        return Answer(shares, coefficients_of, uncertainty_by_fold, last_fitted=fitted)
+        return FoldForecasts(shares, coefficients_of, uncertainty_by_fold, last_fitted=fitted)
 
     def fitted_on(self, batch: Batch, number: int) -> Self:
         """Return a clone of the model, fitted on the batch's training set of this number."""

@@ -58,7 +58,7 @@ class ElectionGrid:
         full weight, which shrinks it where few similar states have a value. A district gets its
         state's mean.
         """
-        states = self.races.main
+        states = self.races.whole_states
         similarities = self._similarities()
 
         def weighted_sum(grid: Array) -> Array:
@@ -66,12 +66,14 @@ class ElectionGrid:
 
         means = np.zeros(values.shape)
         means[..., states] = weighted_sum(values) / (weighted_sum(has_value) + 1)
-        return means[..., self.races.head]
+        return means[..., self.races.parent_position]
 
     def _similarities(self) -> Array:
         """Return elections x states x states: how alike two states are, with 0 on the diagonal."""
         trait_grids = [grid for name, grid in self.features.items() if name.startswith("trait_")]
-        traits = np.stack(trait_grids, axis=-1)[:, self.races.main]  # elections x states x traits
+        traits = np.stack(trait_grids, axis=-1)[
+            :, self.races.whole_states
+        ]  # elections x states x traits
         return np.array([_similarity_to_others(self.races, year.tobytes()) for year in traits])
 
 

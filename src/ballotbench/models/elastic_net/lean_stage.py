@@ -105,7 +105,7 @@ class LeanTerms:
         terms["residence"] = features["residence"]
         if fixed_effects:
             state_of_row = races.states[unit_positions(X, races)]
-            for state in races.states[races.main]:
+            for state in races.states[races.whole_states]:
                 terms[f"state_{state}"] = state_of_row == state
 
         self.names = [*terms, "elasticity"]

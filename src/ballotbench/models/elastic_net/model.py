@@ -10,7 +10,7 @@ import pandas as pd
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, check_flag, check_number
 from ballotbench.data.tables import ECONOMY_SERIES
-from ballotbench.features.national import DECAY
+from ballotbench.features.national import APPROVAL_DECAY
 from ballotbench.models.base import BatchedModel
 from ballotbench.models.batch import Batch, BatchFit
 from ballotbench.models.columns import is_nation
@@ -64,7 +64,7 @@ class ElasticNet(BatchedModel):
         self,
         alpha: float = 0.7,
         l1_ratio: float = 0.5,
-        decay: float = DECAY,
+        decay: float = APPROVAL_DECAY,
         polls: bool = True,
         fixed_effects: bool = False,
         positive: Sequence[str] = POSITIVE,

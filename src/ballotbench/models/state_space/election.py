@@ -120,7 +120,7 @@ class Election:
         districts, so that the districts' forecasts average to the state's.
         """
         terms = self._raw_lean_terms
-        row_of_state = pd.Index(self.units).get_indexer(self.races.head[self.units])
+        row_of_state = pd.Index(self.units).get_indexer(self.races.parent_position[self.units])
         district_gaps = self._district_centring @ terms
         return np.asarray(terms[row_of_state] + district_gaps - self.unit_weights @ terms)
 
@@ -159,7 +159,7 @@ class Election:
         Applied to a value for each unit, it gives a district its value less the mean over the
         districts of its state. It gives a whole state 0.
         """
-        states = self.races.head[self.units]
+        states = self.races.parent_position[self.units]
         is_district = states != self.units
         are_siblings = (states[:, None] == states) & is_district & is_district[:, None]
         sibling_mean = are_siblings / np.maximum(are_siblings.sum(axis=1), 1)
@@ -176,9 +176,9 @@ class Election:
         traits = np.zeros((len(races.units), len(trait_columns)))
         traits[self.units] = np.transpose(trait_columns)
 
-        states = races.head[self.units]
+        states = races.parent_position[self.units]
         pairs_of_states = np.ix_(states, states)
-        shared = similarity(races, traits[races.main])[pairs_of_states]
+        shared = similarity(races, traits[races.whole_states])[pairs_of_states]
         individual = races.same_state[pairs_of_states] + self._district_centring
         return np.array([np.ones_like(shared), shared, individual])
 

@@ -25,6 +25,8 @@ class Hints:
     """Whether 03/11/2020 is in November. By default the file's other dates decide."""
     form: str = "--{} {}"
     """The template by which messages write a hint: its name, and then its argument."""
+    from_yaml: bool = False
+    """Whether the user writes hints in a data folder's reading.yaml, and not as flags."""
 
     def __post_init__(self) -> None:
         for name in ("column", "value", "where"):
@@ -32,14 +34,9 @@ class Hints:
             if not isinstance(hint, Mapping):
                 raise UserError(f"{name} is {hint!r}. Give names with values, as in {{state: WI}}.")
 
-    @property
-    def _come_from_yaml(self) -> bool:
-        """Whether the user writes hints in a data folder's reading.yaml, and not as flags."""
-        return "yaml" in self.form
-
     def office_flag(self, office: str) -> str:
         """Return what the user would type to choose this office, for use in a message."""
-        return f"office={office}" if self._come_from_yaml else f"--office {office}"
+        return f"office={office}" if self.from_yaml else f"--office {office}"
 
     def advice(self, hint: str, key: str, value: str = "") -> str:
         """Return what the user would type to give a hint, for use in a message.
@@ -48,7 +45,7 @@ class Hints:
         """
         if not value:
             argument = key
-        elif self._come_from_yaml:
+        elif self.from_yaml:
             argument = f"{{{key}: {value}}}"
         else:
             argument = f"'{key}={value}'"

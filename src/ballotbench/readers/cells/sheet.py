@@ -11,7 +11,7 @@ import pandas as pd
 from ballotbench.core.errors import UserError, unknown
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
-from ballotbench.readers.cells.hints import Hints as Hints
+from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.units import SPECIAL
 from ballotbench.readers.cells.vocabulary import HEADERS, normalise
 

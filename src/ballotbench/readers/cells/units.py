@@ -81,7 +81,7 @@ def find_state(text: object) -> str | None:
     return next((unit for unit in readings if unit in (*FIFTY, NATION)), None)
 
 
-def mark_of(text: object) -> str:
+def race_mark_of(text: object) -> str:
     """Return what a race's name says about which of its state's two races it is.
 
     That is `special`, `regular`, a Senate class such as `class 3` (from "GA-S3" or "GA III"), a

@@ -80,7 +80,7 @@ def counts(sheet: Sheet, column: str) -> pd.Series:
     return values
 
 
-def bare_numbers(sheet: Sheet, column: str) -> tuple[pd.Series, pd.Series]:
+def numbers_and_unitless(sheet: Sheet, column: str) -> tuple[pd.Series, pd.Series]:
     """Return a column's numbers twice: all of them, and only those written without a unit.
 
     "45%" is certainly in per cent, so it is missing from the second series. The scale of a bare
@@ -111,10 +111,10 @@ def in_fractions(bare: pd.Series, *, signed: bool = False) -> bool:
     return not in_per_cent
 
 
-def per_cents(values: pd.Series, bare: pd.Series, fractions: bool) -> pd.Series:
+def to_per_cent(values: pd.Series, bare: pd.Series, fractions: bool) -> pd.Series:
     """Return `values` in per cent: if `fractions` is true, multiply those with no unit by 100.
 
-    `bare` is missing where a cell had a unit, as `bare_numbers` returns it.
+    `bare` is missing where a cell had a unit, as `numbers_and_unitless` returns it.
     """
     if not fractions:
         return values
@@ -130,7 +130,7 @@ def points(
     The scale is inferred unless `fractions` states it. Among per cents, a bare number below 1 is
     reported as a stray fraction, unless `tiny` says that a share can really be that small.
     """
-    values, bare = bare_numbers(sheet, column)
+    values, bare = numbers_and_unitless(sheet, column)
     if fractions is None:
         if len(bare) > 1 and bare.isin([0, 1]).all():
             raise sheet.error(
@@ -142,7 +142,7 @@ def points(
                 "looks like a fraction, but other rows are in per cent. Use one scale, or add %."
             )
             sheet.complain((bare > 0) & (bare < 1), column, fault)
-    return _within_0_to_100(sheet, column, per_cents(values, bare, fractions))
+    return _within_0_to_100(sheet, column, to_per_cent(values, bare, fractions))
 
 
 def _within_0_to_100(sheet: Sheet, column: str, percentages: pd.Series) -> pd.Series:
@@ -165,9 +165,9 @@ def probabilities(sheet: Sheet, column: str) -> pd.Series:
         sheet.notes.append(f"In {sheet.typed(column)}, a bound such as <1 is taken at the bound.")
         cells = cells.str.replace(_BOUND_IN_PER_CENT, r"\1%", regex=True)
         sheet = sheet.with_column(column, cells.str.replace(_BOUND_SIGN, "", regex=True))
-    values, bare = bare_numbers(sheet, column)
+    values, bare = numbers_and_unitless(sheet, column)
     fractions = in_fractions(bare)
-    percentages = _within_0_to_100(sheet, column, per_cents(values, bare, fractions))
+    percentages = _within_0_to_100(sheet, column, to_per_cent(values, bare, fractions))
     rounded = (percentages / 100).round(12)
     if not fractions:
         return rounded

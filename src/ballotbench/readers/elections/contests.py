@@ -15,7 +15,7 @@ from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.names import alike, spellings
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import SPECIAL, mark_of
+from ballotbench.readers.cells.units import SPECIAL, race_mark_of
 from ballotbench.readers.cells.vocabulary import HEADERS, party_of
 from ballotbench.readers.elections import keys
 
@@ -136,7 +136,7 @@ def _read_marks(sheet: Sheet) -> pd.Series:
         cells = sheet.cells[column].astype("str")
         if column in class_columns and column != unit_column:
             cells = "class " + cells
-        column_marks = values.each_distinct(cells, mark_of).fillna("")
+        column_marks = values.each_distinct(cells, race_mark_of).fillna("")
         if column_marks.ne("").any():
             sheet.used.setdefault(column, "which of a state's races")
             marks = marks.mask(marks == "", column_marks)

@@ -12,7 +12,8 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
 from ballotbench.offices import DEFAULT_OFFICE, all_offices, find_office
 from ballotbench.offices.office import Office
-from ballotbench.readers.cells.sheet import Hints, Sheet
+from ballotbench.readers.cells.hints import Hints
+from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import normalise
 from ballotbench.readers.formats.files import read_sheet
 from ballotbench.readers.formats.grids import SUFFIXES
@@ -117,7 +118,9 @@ def _read_hints(path: Path, file_names: list[str]) -> dict[str, Hints]:
             check_choice(f"file in {path}", name, file_names)
         return {
             name: Hints(
-                **entries.get(name, {}), form=f"`{{}}: {{}}` under `{name}:` in {HINTS_FILE}"
+                **entries.get(name, {}),
+                form=f"`{{}}: {{}}` under `{name}:` in {HINTS_FILE}",
+                from_yaml=True,
             )
             for name in file_names
         }

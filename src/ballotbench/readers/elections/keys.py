@@ -16,12 +16,12 @@ from ballotbench.offices.office import Office
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import find_state, find_unit, mark_of, parse_unit
+from ballotbench.readers.cells.units import find_state, find_unit, parse_unit, race_mark_of
 from ballotbench.readers.cells.vocabulary import (
     HEADERS,
     Nominees,
     Role,
-    election_named,
+    election_of_names,
     party_of,
     role_of,
     words,
@@ -202,7 +202,7 @@ def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:
     if races.office.named_by_state:
         if find_unit(cell):
             return f"{cell} has no {adjective} race. Is this the president's file?"
-    elif find_state(cell) and not mark_of(cell).isdigit():
+    elif find_state(cell) and not race_mark_of(cell).isdigit():
         flag = sheet.hints.office_flag(_office_of_race_name(str(cell)).name)
         return f"{cell!r} is no {adjective} race. Give {flag}."
     try:
@@ -267,7 +267,7 @@ def implied_election(sheet: Sheet, wanted: Sequence[int] = ()) -> int:
     texts = list(sheet.headers.values())
     for column in filter(None, [sheet.column("candidate"), sheet.column("winner")]):
         texts.extend(sheet.cells[column].dropna().unique())
-    year = election_named(sheet.data, texts)
+    year = election_of_names(sheet.data, texts)
     header_years = _elections_in_headers(sheet)
     shows_no_year = not year and not header_years
     if len(wanted) == 1 and (wanted[0] in header_years or shows_no_year):

@@ -14,7 +14,7 @@ from ballotbench.offices.office import Office
 from ballotbench.offices.races import Races
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import mark_of
+from ballotbench.readers.cells.units import race_mark_of
 from ballotbench.readers.cells.vocabulary import nominees_of, surname
 from ballotbench.readers.elections import contests, keys
 
@@ -101,7 +101,7 @@ def _has_classes(sheet: Sheet) -> bool:
     """Return whether any row gives a seat's class, or is flagged as a special election."""
     # Looking at these columns must not record them as used.
     trial = replace(sheet.trial(), used={})
-    has_class = ("class " + trial.text("class")).map(mark_of).str.match("class|special")
+    has_class = ("class " + trial.text("class")).map(race_mark_of).str.match("class|special")
     is_special = trial.text("special").str.lower().isin(values.TRUE_WORDS)
     return bool((has_class | is_special).any())
 

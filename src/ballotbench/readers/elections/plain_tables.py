@@ -13,7 +13,7 @@ from ballotbench.offices.president import PRESIDENT, is_midterm
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import SPECIAL, find_state, mark_of
+from ballotbench.readers.cells.units import SPECIAL, find_state, race_mark_of
 from ballotbench.readers.cells.vocabulary import (
     HEADERS,
     PARTY_WORDS,
@@ -116,7 +116,7 @@ def _choose_parsers(
     if name == "demographics":
         # A group can be under 1% of a state, so all the groups together decide the scale.
         groups = [field for field in columns if field in table.optional]
-        numbers = [values.bare_numbers(sheet, columns[group])[1] for group in groups]
+        numbers = [values.numbers_and_unitless(sheet, columns[group])[1] for group in groups]
         for group in groups:
             parsers[group] = partial(
                 values.points, fractions=values.in_fractions(pd.concat(numbers))
@@ -176,7 +176,7 @@ def _read_race_names(sheet: Sheet, column: str) -> pd.Series:
 
     This reads the calendar itself, which may list races that are not known yet.
     """
-    is_special = values.each_distinct(sheet.cells[column], mark_of).eq(SPECIAL)
+    is_special = values.each_distinct(sheet.cells[column], race_mark_of).eq(SPECIAL)
     states = keys.unit_cells(sheet, column)
     return states.mask(is_special, states + f"-{SPECIAL}")
 
@@ -187,7 +187,7 @@ def _read_seats(sheet: Sheet, column: str) -> pd.Series:
     seats = values.each_distinct(cells, find_state).astype("str")
     fix = "Give the state."
     if sheet.data.races.office.has_seat_classes:
-        classes = values.each_distinct(cells, mark_of).astype("str").str.extract(r"(\d)")[0]
+        classes = values.each_distinct(cells, race_mark_of).astype("str").str.extract(r"(\d)")[0]
         seats = seats + "-" + classes
         fix = "Give the state and the class, as in GA-3."
     sheet.complain(cells.notna() & seats.isna(), column, f"is no seat. {fix}")

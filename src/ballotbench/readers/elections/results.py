@@ -10,7 +10,8 @@ from ballotbench.data.dataset import Dataset, outcomes
 from ballotbench.offices.president import is_midterm
 from ballotbench.offices.races import Races
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.sheet import Hints, Sheet
+from ballotbench.readers.cells.hints import Hints
+from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import nominees_of
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.contests import RACE
@@ -44,7 +45,7 @@ def read_results(
     return results, sheet.description
 
 
-def races_after(data: Dataset, results: pd.DataFrame) -> Races:
+def races_with_results(data: Dataset, results: pd.DataFrame) -> Races:
     """Return the races as they stand once the results of new elections are added to the data.
 
     A race whose top two turn out not to be a Democrat and a Republican is then no longer scored.

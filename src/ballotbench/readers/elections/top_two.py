@@ -25,7 +25,7 @@ _WORDS_FOR_WON = (*values.TRUE_WORDS, "x", "w", "won", "winner", "elected", "\u2
 _WORDS_FOR_LOST = ("", "false", "f", "no", "n", "0", "0.0", "l", "lost")
 
 
-class Tally(NamedTuple):
+class CandidateVotes(NamedTuple):
     """The votes of one recipient in one round: a candidate, all `OTHERS`, or the `TOTAL`."""
 
     recipient: str
@@ -51,19 +51,19 @@ class RaceCount:
         already_judged: Whether the dataset already says if this race is scored.
     """
 
-    tallies: list[Tally]
+    tallies: list[CandidateVotes]
     are_counts: bool
     lists_everyone: bool
     already_judged: bool
 
     @property
-    def first_round(self) -> list[Tally]:
+    def first_round(self) -> list[CandidateVotes]:
         """The tallies of November's first round, without any total."""
         in_round = [tally for tally in self.tallies if tally.round == FIRST_ROUND]
         return [tally for tally in in_round if tally.recipient != TOTAL]
 
     @property
-    def candidates(self) -> list[Tally]:
+    def candidates(self) -> list[CandidateVotes]:
         """The individual candidates who have votes in the first round, with the most first."""
         return [t for t in self.first_round if t.recipient != OTHERS and t.votes > 0]
 
@@ -109,7 +109,7 @@ class RaceCount:
             return winner.stands_for
         return None
 
-    def _leader_of_later_round(self) -> Tally | None:
+    def _leader_of_later_round(self) -> CandidateVotes | None:
         """Return the candidate who led the last round, if there was a round after the first."""
         last_round = max(tally.round for tally in self.tallies)
         if last_round == FIRST_ROUND:
@@ -119,7 +119,7 @@ class RaceCount:
                 return tally
         return None
 
-    def _certain_leader(self) -> Tally | None:
+    def _certain_leader(self) -> CandidateVotes | None:
         """Return the first round's leader, unless tied or an unlisted candidate could have more."""
         if not self.candidates:
             return None
@@ -163,7 +163,7 @@ def decide_races(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataF
     unscored = []
     for (year, unit), race in tallies.groupby(RACE):
         count = RaceCount(
-            [Tally(*fields) for fields in race[list(Tally._fields)].to_numpy()],
+            [CandidateVotes(*fields) for fields in race[list(CandidateVotes._fields)].to_numpy()],
             are_counts,
             lists_everyone,
             already_judged=(year, unit) in judged,

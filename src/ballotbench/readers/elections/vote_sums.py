@@ -32,14 +32,14 @@ def _districts_as_states(races: Races, rows: pd.DataFrame) -> pd.DataFrame:
 
     That is done for a state that has no row of its own, and has a row for each of its districts.
     """
-    states = pd.Series(races.units[races.head[races.positions(rows["unit"])]])
+    states = pd.Series(races.units[races.parent_position[races.positions(rows["unit"])]])
     is_district = states != rows["unit"]
     copies = rows.assign(unit=states, district=rows["unit"])[is_district]
 
     whole_states = rows[~is_district & (rows["district"] == "")].set_index(RACE).index
     has_state_row = copies.set_index(RACE).index.isin(whole_states)
-    # `races.head` points to a state from each of its districts, and once from the state itself.
-    districts_in_state = np.bincount(races.head)[races.positions(copies["unit"])] - 1
+    # `races.parent_position` points to a state from each of its districts, and once from the state itself.
+    districts_in_state = np.bincount(races.parent_position)[races.positions(copies["unit"])] - 1
     has_every_district = copies.groupby(RACE)["district"].transform("nunique") == districts_in_state
     return copies[has_every_district & ~has_state_row]
 

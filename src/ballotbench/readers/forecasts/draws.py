@@ -7,7 +7,7 @@ import pandas as pd
 from ballotbench.forecasts.joint import Draws, summary_of
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import mark_of
+from ballotbench.readers.cells.units import race_mark_of
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.offices import refuse_other_office
@@ -67,7 +67,7 @@ def _races_of_columns(context: Context, place_by_column: dict[str, str]) -> dict
         refuse_other_office(replace(sheet, cells=header_cells, used={}), rows)
     if not sheet.data.races.office.named_by_state:
         return place_by_column
-    rows["mark"] = rows.index.map(mark_of)
+    rows["mark"] = rows.index.map(race_mark_of)
     races = contests.races_of(sheet, rows.set_axis(rows.index.map(sheet.typed)))
     race_by_column = dict(zip(place_by_column, races, strict=True))
     return {column: race for column, race in race_by_column.items() if race != contests.UNLISTED}

@@ -82,7 +82,7 @@ def _read_margins(context: Context, sheet: Sheet, role: Role, point_column: str)
         sheet = sheet.with_column(
             column, _as_signed_leads(context, sheet.cells[column], role.party)
         )
-    leads, bare = values.bare_numbers(sheet, column)
+    leads, bare = values.numbers_and_unitless(sheet, column)
     fractions = values.in_fractions(bare, signed=True)
     has_few_races = context.keys["unit"].nunique() < _FEWEST_UNITS_FOR_FRACTIONS
     if column != point_column:
@@ -92,7 +92,7 @@ def _read_margins(context: Context, sheet: Sheet, role: Role, point_column: str)
             f"{sheet.typed(column)} could be in points or in fractions. Write each with its unit, "
             "as in 0.5% or D+0.5."
         )
-    leads = values.per_cents(leads, bare, fractions)
+    leads = values.to_per_cent(leads, bare, fractions)
     sheet.complain(leads.abs() > 100, column, "is out of range. Give -100 to 100, or -1 to 1.")
     return 50 + leads / 2
 
@@ -112,7 +112,7 @@ def _as_signed_leads(context: Context, cells: pd.Series, party: str | None) -> p
 
 def _is_in_fractions(sheet: Sheet, column: str) -> bool:
     """Return whether a column of shares or margins is in fractions, recording no problems."""
-    _, bare = values.bare_numbers(sheet.trial(), column)
+    _, bare = values.numbers_and_unitless(sheet.trial(), column)
     return values.in_fractions(bare, signed=True)
 
 
@@ -124,10 +124,10 @@ def _read_standard_deviations(sheet: Sheet, column: str, point_columns: list[str
     """
     if not point_columns:
         raise sheet.error(f"{sheet.typed(column)} has no share to go with. Name one with --share.")
-    sd, bare = values.bare_numbers(sheet, column)
+    sd, bare = values.numbers_and_unitless(sheet, column)
     largest = bare.max()
     if _is_in_fractions(sheet, point_columns[0]) and largest <= _LARGEST_SD_AS_FRACTION:
-        sd = values.per_cents(sd, bare, fractions=True)
+        sd = values.to_per_cent(sd, bare, fractions=True)
     elif 0 < largest < _SMALLEST_SD_IN_POINTS:
         fault = "looks like a fraction, but the share is in points. Use one scale, or add %."
         sheet.complain(sd == largest, column, fault)

@@ -54,7 +54,7 @@ def split_flags(flags: dict[str, Any]) -> tuple[Hints, Options]:
     An unknown flag is refused, and one whose value is None counts as not given.
     """
     option_names = [option.name for option in fields(Options)]
-    hint_names = [hint.name for hint in fields(Hints) if hint.name != "form"]
+    hint_names = [hint.name for hint in fields(Hints) if hint.name not in ("form", "from_yaml")]
     for name in flags:
         check_choice("option", name, [*option_names, *hint_names, *_KEY_COLUMN_FLAGS])
     stated = {name: value for name, value in flags.items() if value is not None}

@@ -18,7 +18,6 @@ from ballotbench.render.tables import page
 from ballotbench.render.tables.boards import board_table
 from ballotbench.render.tables.table import Table
 from ballotbench.scoring.metrics import find_metric
-from ballotbench.scoring.wording import race_word
 
 RMSE = find_metric("rmse")
 _METRIC_TITLES = {"rmse": "RMSE", "brier": "Brier score"}
@@ -90,7 +89,7 @@ class Standings:
         if board.units == "nation":
             measure = "The national miss"
         else:
-            measure = f"RMSE over the {race_word(board.races)}s"
+            measure = f"RMSE over the {board.races.office.words.race}s"
         whose = "the chosen models" if picked else "the top of the board"
         caption = Caption(
             f"The error of {first_entry} ran from {its_errors.min():.1f} points in "
@@ -119,7 +118,7 @@ def all_standings(entries: Sequence[Entry]) -> list[Standings]:
     return overall + yearly
 
 
-def lines_of(models: Mapping[str, str]) -> list[str]:
+def choose_chart_lines(models: Mapping[str, str]) -> list[str]:
     """Choose the lines of a chart: each model's first, and then others while there is room.
 
     `models` maps each line's name to its model, best line first. That order is kept.
@@ -210,7 +209,7 @@ def _rows_to_chart(board: Board, picked: Collection[Entry] | None) -> list[Row]:
     if picked is None:
         return rows[:MOST_SERIES]
     rows = [row for row in rows if row.entry in picked]
-    lines = lines_of({row.label: row.entry.model or row.entry.name for row in rows})
+    lines = choose_chart_lines({row.label: row.entry.model or row.entry.name for row in rows})
     return [row for row in rows if row.label in lines]
 
 

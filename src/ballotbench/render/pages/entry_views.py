@@ -16,9 +16,9 @@ from ballotbench.render.pages.headline_figures import national_figures, score_fi
 from ballotbench.render.pages.race_table import RaceTable
 from ballotbench.render.pages.tiles import layout
 from ballotbench.render.pages.view import Caption, Json, Pool, View
-from ballotbench.scoring.joint import COLLEGE_DRAWS
+from ballotbench.scoring.joint import SEAT_DRAWS
 from ballotbench.scoring.metrics import score_rows
-from ballotbench.scoring.nation import own_units
+from ballotbench.scoring.nation import default_units
 from ballotbench.scoring.summary import by_election
 from ballotbench.scoring.targets import count_targets
 from ballotbench.scoring.wording import basis_note, targets_in_words
@@ -93,7 +93,7 @@ class EntryViews:
 
     @cached_property
     def _scored_units(self) -> str:
-        return self.units or own_units(self.forecast)
+        return self.units or default_units(self.forecast)
 
     @cached_property
     def _scores_by_election(self) -> dict[int, dict[str, float]]:
@@ -106,7 +106,7 @@ class EntryViews:
             return self.upcoming[year]
         if not can_simulate_seats(forecast, year):
             return None
-        return simulate(forecast, year, draws=self.draws or COLLEGE_DRAWS, seed=self.seed)
+        return simulate(forecast, year, draws=self.draws or SEAT_DRAWS, seed=self.seed)
 
     def _add_scores(self, view: View, table: RaceTable, year: int) -> None:
         """Add the election's headline scores to the view, with notes on the races they cover."""

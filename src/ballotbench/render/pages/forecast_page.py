@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ballotbench.core.text import cell, counted
+from ballotbench.core.text import counted
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import DRAWS, simulate
 from ballotbench.render.pages.distributions import can_simulate_seats
@@ -15,6 +15,7 @@ from ballotbench.render.pages.files import write_page
 from ballotbench.render.pages.headline_figures import score_figures
 from ballotbench.render.pages.upcoming import upcoming_contents
 from ballotbench.render.pages.view import Json, Pool
+from ballotbench.render.tables.postmortems import part_table
 from ballotbench.scoring.account import Part, account
 from ballotbench.scoring.postmortem import Postmortem
 
@@ -82,11 +83,11 @@ def _postmortem_contents(postmortem: Postmortem) -> Json:
 
 def _part_as_json(part: Part) -> Json:
     """Return a section of the post-mortem with its cells as text, as the terminal formats them."""
-    headers = part.headers or {key: key for record in part.records for key in record}
+    table = part_table(part)
     return {
         "title": part.title,
-        "headers": list(headers.values()),
-        "rows": [[cell(key, row.get(key)).strip() for key in headers] for row in part.records],
+        "headers": [column.title for column in table.columns],
+        "rows": [[text.strip() for text in row.texts(table.columns)] for row in table.rows],
         "lines": part.lines,
     }
 

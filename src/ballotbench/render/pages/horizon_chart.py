@@ -10,7 +10,7 @@ from ballotbench.leaderboard.entry import Entry
 from ballotbench.render.charts import overview as charts
 from ballotbench.render.charts.style import MOST_SERIES
 from ballotbench.render.pages.about import days_out, run_command
-from ballotbench.render.pages.boards import lines_of, rmse_in
+from ballotbench.render.pages.boards import choose_chart_lines, rmse_in
 from ballotbench.render.pages.families import (
     Families,
     ScoredElections,
@@ -45,7 +45,9 @@ def add_horizons(view: View, entries: Sequence[Entry], *, show_every_model: bool
     errors = _errors_by_horizon(families, elections)
 
     model_by_line = {name: families[name][0].model or name for name in errors["entry"]}
-    lines = lines_of(model_by_line) if show_every_model else list(model_by_line)[:MOST_SERIES]
+    lines = (
+        choose_chart_lines(model_by_line) if show_every_model else list(model_by_line)[:MOST_SERIES]
+    )
     view.tables["by_horizon"] = errors[errors["entry"].isin(lines)]
 
     not_shown = [name for name in families if name not in lines]

@@ -71,7 +71,7 @@ def _layout_of_units(races: Races, units: frozenset[str]) -> Layout:
     for position, (unit, state) in enumerate(zip(races.units, races.states, strict=True)):
         if unit not in units:
             continue
-        is_district = races.head[position] != position
+        is_district = races.parent_position[position] != position
         if is_district or len(by_state[state]) == _MOST_RACES_IN_A_SQUARE:
             below_map.append(unit)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 from ballotbench.core.text import counted, odds, percent
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import DRAWS, Seats
-from ballotbench.live.what_if import FEWEST, LEAST_CHANCE
+from ballotbench.live.what_if import FEWEST_MATCHING_DRAWS, LEAST_CHANCE
 from ballotbench.offices.office import Control, Office
 from ballotbench.render.charts.maps import chance_map
 from ballotbench.render.pages.distributions import mean_seats_text
@@ -129,7 +129,7 @@ def _what_if_data(forecast: Forecast, seats: Seats, draws: int, seed: int, pool:
         "election": year,
         "draws": len(wins),
         # With fewer matching draws than this, the page gives no chances.
-        "fewest": max(FEWEST, ceil(LEAST_CHANCE * draws)),
+        "fewest": max(FEWEST_MATCHING_DRAWS, ceil(LEAST_CHANCE * draws)),
         "wins": b64encode(bits.tobytes()).decode(),
         "map": pool.add_json(chance_map(tiles.rows)),
     }

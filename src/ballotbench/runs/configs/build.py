@@ -13,7 +13,7 @@ from omegaconf import OmegaConf
 from ballotbench.checks.model_settings import check_model_settings
 from ballotbench.core.errors import UserError, check_choice, check_flag, unknown
 from ballotbench.data.dataset import Dataset, bundled
-from ballotbench.features.panel import find_feature
+from ballotbench.features.catalog import find_feature
 from ballotbench.models import Ensemble, Model, Training, Tuned
 from ballotbench.readers.folder import load_data
 from ballotbench.runs.configs.trees import flatten

@@ -20,8 +20,6 @@ from ballotbench.runs.store.tags import join_long_tags
 from ballotbench.runs.store.versions import outdated_ids
 from ballotbench.runs.store.writing import write_run
 
-__all__ = ["Store", "StoredRun"]
-
 _FEW_CONFIGS = 20
 """Up to this many configs, looking each one up is quicker than listing a large store."""
 

@@ -39,10 +39,8 @@ from ballotbench.runs.store.record import (
 from ballotbench.runs.store.summary import IMPLIED_OFFICE
 from ballotbench.runs.store.versions import top_module
 from ballotbench.runs.sweep.code import code_tags, relative_to_store
-from ballotbench.runs.sweep.model_errors import explained
+from ballotbench.runs.sweep.model_errors import explaining_model_errors
 from ballotbench.uncertainty.settings import Uncertainty
-
-__all__ = ["Job", "JobMaker", "explained", "make_jobs", "run_job"]
 
 _EXECUTION_KEYS = ("jobs", "cluster", "resume")
 """These say how a config is run. They change no result, and one may be a private address."""
@@ -91,7 +89,7 @@ class Job:
 
     def backtest(self) -> Backtest:
         """Backtest the job's model, with the guards against leaks."""
-        with explained(self.config.model):
+        with explaining_model_errors(self.config.model):
             backtester = self.setting.backtester(self.user_code_scope)
             return guarded_backtest(backtester, self.model, self.uncertainty)
 
@@ -102,7 +100,7 @@ class Job:
         """
         if not self.stored_prediction_hash:
             return False
-        with explained(self.config.model):
+        with explaining_model_errors(self.config.model):
             backtester = self.setting.backtester(self.user_code_scope)
             return current_prediction_hash(backtester, self.model) == self.stored_prediction_hash
 
@@ -200,7 +198,7 @@ class JobMaker:
             raise UserError(
                 f"A run's name must have from 1 to {LONGEST_NAME} characters. Change name."
             )
-        with explained(config.model):
+        with explaining_model_errors(config.model):
             return self._build_job(config, self._datasets[dataset_key])
 
     def _build_job(self, config: Config, data: Dataset) -> Job:

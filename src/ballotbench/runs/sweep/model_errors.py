@@ -12,7 +12,7 @@ _PACKAGE_FOLDER = str(Path(__file__).parents[2])
 
 
 @contextmanager
-def explained(model: str) -> Iterator[None]:
+def explaining_model_errors(model: str) -> Iterator[None]:
     """Replace any unexpected error in the block with a message that names the model and the line.
 
     With `BALLOTBENCH_TRACEBACK` set, the error is left as it is.

@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING
 
 from ballotbench.runs.store.record import Confirmed, Failure, Outcome
 from ballotbench.runs.store.saver import Saver
-from ballotbench.runs.sweep.standings import Row, ranked_tables, without_hindsight
+from ballotbench.runs.sweep.standings import Row, ranked_tables
 
 if TYPE_CHECKING:
     from ballotbench.runs.sweep.jobs import Job
-
-__all__ = ["Sweep", "without_hindsight"]
 
 
 class Sweep:

@@ -124,7 +124,7 @@ def _parties_of_many_surnames(nominees: pd.DataFrame) -> Nominees:
     return party_by_surname
 
 
-def election_named(data: Dataset, texts: Iterable[object]) -> int | None:
+def election_of_names(data: Dataset, texts: Iterable[object]) -> int | None:
     """Return the election that has the most of its nominees named in these texts.
 
     This dates a file that states no year. Return None if no one election stands out.
