@@ -43,7 +43,11 @@ class Folder:
     """The path and the rows of each file that went into a table."""
 
     def add(self, name: str, path: str, rows: pd.DataFrame) -> None:
-        """Add a file's rows to a table. Only features may have an election in two files."""
+        """Add the rows of the file at `path` to the table called `name`.
+
+        Two files that give a table for the same election are recorded as a problem, since it is
+        unclear which is meant. Features are exempt, as each file can hold different ones.
+        """
         rows = rows.filter(TABLES[name].columns)
         files = self.files_by_table.setdefault(name, [])
         for other_path, other_rows in files:
@@ -53,7 +57,10 @@ class Folder:
         self.tables[name] = TABLES[name].conform(pd.concat(file_rows for _, file_rows in files))
 
     def joined(self, name: str) -> pd.DataFrame:
-        """Return a table of the base, with the folder's rows in place of those of its elections."""
+        """Return a table in which the user's rows replace the base's for the same elections.
+
+        Whole elections are replaced, so that two sources are never mixed within one.
+        """
         base_rows = self.base[name]
         if name == "poll_pools" and "poll_averages" in self.tables:
             # Models prefer pools to averages, so bundled pools would hide the user's averages.
@@ -65,7 +72,11 @@ class Folder:
 
 
 def _in_same_elections(rows: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
-    """Return which rows are of an election that `others` has. Nominees must share its office."""
+    """Return a mask of the `rows` whose election also occurs in `others`.
+
+    In a table with an `office` column, which is that of the nominees, the office must match too. A
+    user's Senate nominees then do not displace the presidential ones of that year.
+    """
 
     def election_keys(table: pd.DataFrame) -> pd.Series:
         if "office" not in table:
@@ -178,7 +189,11 @@ def _parse_file(file: TableFile, data: Dataset, folder: Folder) -> pd.DataFrame 
 
 
 def _describe_reading(sheet: Sheet, table: str) -> list[str]:
-    """Return lines on how a file was read, without those on columns that have the expected name."""
+    """Return the notes that tell the user what a file's columns were taken for.
+
+    Lines that say nothing, such as "date: date", are left out. Each line begins with the file's
+    name, since the notes of a whole folder are shown together.
+    """
     obvious = set()
     for column, meaning in sheet.used.items():
         header = sheet.typed(column)
@@ -239,7 +254,11 @@ def _describe_replaced_rows(folder: Folder) -> list[str]:
 
 
 def _describe_lost_results(folder: Folder) -> list[str]:
-    """Return a note for each election in which the user's results cover fewer races than ours."""
+    """Return a note for each election in which the user's results cover fewer races than ours.
+
+    The user's results replace an election whole, so a file with a few states removes the bundled
+    results of all the others, which the user may not expect.
+    """
     if "results" not in folder.tables:
         return []
     races = folder.base.races

@@ -48,6 +48,9 @@ def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
 def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     """Return each row's race, from its `election`, its state in `unit`, and its `mark`.
 
+    A state can hold two Senate races at once. The mark is whatever the file gives to tell them
+    apart, such as `special` or `class 2`, and is empty if it gives nothing.
+
     A row that fits no race in the calendar keeps its state, and is recorded as a problem.
     """
     races = sheet.data.races
@@ -75,6 +78,7 @@ def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
             faults[row] = _no_such_race(sheet, year, state, mark)
 
     fix = "Correct the state, the election or the office, or list the race in races.csv."
+    # Report each fault once, at its first row.
     distinct = faults.notna() & ~faults.duplicated()
     sheet.problems += sheet.by_row(
         distinct, lambda row: f"{faults[distinct][[row]].iloc[0]}. {fix}"
@@ -92,6 +96,9 @@ def _no_such_race(sheet: Sheet, year: float, state: str, mark: str = "") -> str:
 
 def _races_by_mark(year: int, classes: dict[str, str], marks: set[str]) -> dict[str, str]:
     """Return the race that each mark stands for, among one state's Senate races in one year.
+
+    A mark is a file's label for one of a state's races, such as `special`, `class 2` or `2`. The
+    same label can mean different races, so the file's other marks are taken into account.
 
     Args:
         year: The year of the election.
@@ -127,7 +134,11 @@ def _class_up_in(year: int) -> str:
 
 
 def _read_marks(sheet: Sheet) -> pd.Series:
-    """Return each row's mark, from the first column that gives the row one."""
+    """Return each row's mark: the label, such as `class 2`, for which of a state's races it is.
+
+    Files put this in the state's name, or in a column for the class, the office or the stage. The
+    first of these that gives a row a mark is used. A row without one gets the empty text.
+    """
     unit_column = keys.unit_column(sheet)
     class_columns = sheet.find([*HEADERS["class"], "district"])
     other_columns = sheet.find([*HEADERS["office"], *HEADERS["stage"]])
@@ -144,7 +155,11 @@ def _read_marks(sheet: Sheet) -> pd.Series:
 
 
 def _apply_special_column(sheet: Sheet, marks: pd.Series) -> pd.Series:
-    """Return the marks, corrected by any column that says whether a race is a special election."""
+    """Return the rows' marks, corrected by any yes-or-no column for special elections.
+
+    A mark says which of a state's races a row is of. A yes overrides it with `special`. A no gives
+    `regular` only to a row that has no mark, since a class is the more exact.
+    """
     column = sheet.use("special")
     if not column:
         return marks
@@ -157,7 +172,10 @@ def _apply_special_column(sheet: Sheet, marks: pd.Series) -> pd.Series:
 
 
 def _names_special_nominee(sheet: Sheet, year: int, state: str, rows: pd.Index) -> pd.Series:
-    """Return which rows name a nominee of the state's special election, and not of its regular."""
+    """Return which rows name a nominee who runs in the state's special election only.
+
+    If a state has two races and a row does not say which it is of, the name can still show it.
+    """
     column = sheet.column("candidate") or sheet.column("winner")
     if not column:
         return pd.Series(False, rows)
@@ -202,7 +220,11 @@ def _sides_by_name(sheet: Sheet, year: int, unit: str, names: pd.Series) -> dict
 
 
 def nominated(sheet: Sheet, rows: pd.DataFrame, names: pd.Series) -> pd.Series:
-    """Return D or R where a row's name is that of a nominee in the row's race, or else NaN."""
+    """Return D or R where a row's name is that of a nominee in the row's race, or else NaN.
+
+    Names are matched race by race, since a surname can be a Democrat's in one state and a
+    Republican's in another. `rows` has each row's `election` and `unit`.
+    """
     nominee_sides = pd.Series(None, rows.index, "str")
     for year, unit, labels in by_race(rows):
         side_by_name = _sides_by_name(sheet, year, unit, names[labels])
@@ -211,7 +233,11 @@ def nominated(sheet: Sheet, rows: pd.DataFrame, names: pd.Series) -> pd.Series:
 
 
 def parties(sheet: Sheet) -> pd.Series:
-    """Return D or R where the party column says so, or else the name does, as in `Brown (D)`."""
+    """Return each row's party, D or R, or NaN for any other.
+
+    It comes from the party column. Where that is blank, the candidate's name may show it, as in
+    `Brown (D)` or `Generic Democrat`. The list of nominees is not consulted.
+    """
     party_cells = sheet.text("party")
     names = sheet.text("candidate")
     in_brackets = names.str.extract(_PARTY_IN_BRACKETS)[0]
@@ -231,5 +257,6 @@ def candidate_sides(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     party = parties(sheet).loc[rows.index]
     for year, unit, labels in by_race(rows):
         has_nominee = party[labels].isin(list(nominees_in(sheet.data, year, unit)))
+        # Forget the party of these named rows, so that only a match by name gives them a side.
         party[labels] = party[labels].mask(has_nominee & (names[labels] != ""))
     return nominated(sheet, rows, names).fillna(party)

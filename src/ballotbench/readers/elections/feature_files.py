@@ -21,7 +21,11 @@ _PANDAS_INDEX = "unnamed_1"
 
 
 def parse_long_features(sheet: Sheet) -> pd.DataFrame:
-    """Return the `features` table, from a file that has the columns `name` and `value`."""
+    """Return the `features` table, from a file that has the columns `name` and `value`.
+
+    An optional column, `lags`, declares a feature that is made from earlier results, by listing how
+    many elections back they lie.
+    """
     rows = parse_plain_table(sheet, "features", TABLES["features"])
     rows["name"] = values.each_distinct(rows["name"], normalise)
     if "lags" in rows:
@@ -59,6 +63,7 @@ def parse_wide_features(sheet: Sheet) -> pd.DataFrame:
 def _read_feature(sheet: Sheet, column: str, name: str) -> pd.Series | None:
     """Return a column of numbers or of ratings as numbers, or None with a note if it is neither."""
     cells = sheet.cells[column]
+    # Faults are collected on a copy, so that they cost only this column and not the whole file.
     trial = sheet.trial()
     ratings = ratings_in_words(sheet, column)
     if ratings.count() > cells.count() / 2:

@@ -69,7 +69,11 @@ def find_table_files(home: Path, data: Dataset, problems: list[str]) -> list[Tab
 def _open_files(
     directory: Path, folder_office: Office | None, data: Dataset, problems: list[str]
 ) -> list[TableFile]:
-    """Open the tables that lie directly in one folder."""
+    """Open the tables that lie directly in one folder.
+
+    `folder_office` is the office that the folder is named for, if any. A file that cannot be
+    opened, or a second file for any table but `features`, adds a line to `problems`.
+    """
     table_by_path = _name_tables(directory, problems)
     hints = _read_hints(directory / HINTS_FILE, [path.name for path in table_by_path])
     files = []
@@ -85,7 +89,11 @@ def _open_files(
 
 
 def _name_tables(directory: Path, problems: list[str]) -> dict[Path, str]:
-    """Return the table that each file is named for, and record data files that name none."""
+    """Return the table, such as `polls`, that each file in a folder is named for.
+
+    A data file with any other name adds a line to `problems`. Otherwise a misspelt `pols.csv` would
+    be ignored, and the user would believe that it had been used.
+    """
     table_by_path = {}
     for path in sorted(directory.iterdir()):
         # Excel keeps a lock file that begins with ~$ beside an open workbook.

@@ -79,9 +79,11 @@ def _stated_offices(file: TableFile) -> set[Office] | None:
 def _infer_office(
     file: TableFile, office: Office, notes: list[str], problems: list[str]
 ) -> Office | None:
-    """Return the office of a file that names none: the president, or else the `office` being read.
+    """Guess the office of a file for which neither its folder nor a column names one.
 
-    If the president is being read and the file cannot be theirs, record that and return None.
+    It is taken as presidential unless its contents speak against that, and is then taken for
+    `office`, whose data are being loaded. If that is itself the president, the file fits nowhere: a
+    problem is recorded, and the result is None.
     """
     evidence = _why_not_presidential(file, office)
     if not evidence:
@@ -98,7 +100,11 @@ def _infer_office(
 
 
 def _why_not_presidential(file: TableFile, office: Office) -> str | None:
-    """Return why a file is not taken as presidential when `office` is read, or None if it is."""
+    """Return a clause, such as "is of 2022", on why a file does not seem presidential, or None.
+
+    The file names no office. `office` is the one whose data are being loaded. If that is the
+    president, only the file's layout counts as evidence, and not its years.
+    """
     sheet = file.sheet
     nominees_by_state = (
         file.table == "nominees" and sheet.column("unit") and not sheet.column("home")
@@ -134,7 +140,11 @@ def assume_nominees_election(sheet: Sheet, files: list[TableFile], data: Dataset
 
 
 def _elections_of(files: list[TableFile], table: str, office: Office) -> set[int]:
-    """Return the elections in the last of the files that holds this table for this office."""
+    """Return the election years in a folder's polls or results (`table`) for this office.
+
+    They are used to date a list of nominees that states no year. If several files qualify, the last
+    one decides. A file that names no office qualifies if it has a midterm year.
+    """
     for file in reversed(files):
         if file.table != table:
             continue
@@ -148,7 +158,11 @@ def _elections_of(files: list[TableFile], table: str, office: Office) -> set[int
 
 
 def _years_of(sheet: Sheet) -> set[int]:
-    """Return a file's years: as stated, or else by its presidential nominees or its last date."""
+    """Return the years that a file is about, to judge its office before it is parsed.
+
+    They come from its column of years, or else from the presidential nominees or the year that it
+    names, or else from its latest date. The set is empty if nothing shows a year.
+    """
     if column := sheet.column("election"):
         return set(values.each_distinct(sheet.cells[column], values.year_of).dropna().astype(int))
     trial = replace(sheet.trial(), data=bundled(PRESIDENT), used={})

@@ -92,7 +92,11 @@ def keep_general_election(sheet: Sheet, *, run_offs: bool = False) -> None:
 
 
 def _keep_office(sheet: Sheet, column: str) -> None:
-    """Set aside the rows of other offices. If that is all of them, say which office to ask for."""
+    """Set aside the rows whose office, in `column`, is not the one being read.
+
+    If that would leave no row, the user has probably chosen the wrong office, so the error says
+    which option to give.
+    """
     sheet.used[column] = "office"
     is_other = matching(sheet, column, sheet.data.races.office.cell_pattern).eq(False)
     if is_other.all():
@@ -165,10 +169,11 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
 
 
 def _with_districts(sheet: Sheet, codes: pd.Series, can_add_up: bool) -> pd.Series:
-    """Return the units' codes joined with any district column, so that ME and 2 give ME-2.
+    """Return the states' codes joined with any district column, so that ME and 2 give ME-2.
 
-    A district that is no unit, such as Ohio's 3rd, keeps its state's code. That is a problem
-    unless the rows `can_add_up` to the state's figure, as votes can.
+    A district that has no elector of its own, such as Ohio's 3rd, keeps its state's code. That is
+    recorded as a problem, unless `can_add_up` says that the rows hold figures, such as votes, that
+    can be summed to the state's.
     """
     column = sheet.use("district")
     if not column:
@@ -196,7 +201,11 @@ def unit_cells(sheet: Sheet, column: str) -> pd.Series:
 
 
 def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:
-    """Return the message for a cell that is no unit of this office, but may be of another."""
+    """Return the message for a cell that names no place or race of the office being read.
+
+    A cell such as "DC" among Senate races, or "GA special" among presidential ones, suggests that
+    the wrong office was chosen. Any other cell is treated as a misspelling.
+    """
     races = sheet.data.races
     adjective = races.office.words.adjective
     if races.office.named_by_state:
@@ -212,7 +221,10 @@ def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:
 
 
 def _office_of_race_name(name: str) -> Office:
-    """Guess the office of a race that is named as in "Ohio Governor", "OH-G1" or "OH special"."""
+    """Guess the office of a race that is named as in "Ohio Governor", "OH-G1" or "OH special".
+
+    The guess serves only to suggest an option in an error message.
+    """
     statewide = [office for office in all_offices() if office.named_by_state]
     for word in re.findall("[A-Za-z]+", name):
         for office in offices_in(word):
@@ -240,7 +252,11 @@ def stated_elections(sheet: Sheet, wanted: Sequence[int] = ()) -> pd.Series | No
 
 
 def _keep_regular_elections(sheet: Sheet, years: pd.Series) -> None:
-    """Set aside the races of odd years, recalls, and special elections held outside November."""
+    """Set aside the races of odd years, recalls, and special elections held outside November.
+
+    Published files of Senate and governor races include these, but only the November elections of
+    even years are forecast. An odd year stays if the office's calendar lists it.
+    """
 
     def is_off_year(year: pd.Series) -> pd.Series:
         return (year % 2 == 1) & ~year.isin(sheet.data.races.elections)
@@ -284,7 +300,11 @@ def implied_election(sheet: Sheet, wanted: Sequence[int] = ()) -> int:
 
 
 def _elections_in_headers(sheet: Sheet) -> set[int]:
-    """Return the election years in the headers, if they can be taken for the file's own."""
+    """Return the election years named in the headers, to date a file with no column of years.
+
+    The set is empty if some party's column has no year, since the dated columns are then likely to
+    hold earlier elections for comparison.
+    """
     headers = sheet.headers.values()
     # Beside an undated `dem_votes`, the year in `dem_2016_margin` is that of a comparison.
     for header in headers:
@@ -295,9 +315,11 @@ def _elections_in_headers(sheet: Sheet) -> set[int]:
 
 
 def roles(sheet: Sheet, nominees: Nominees, elections: Sequence[int]) -> dict[str, Role | None]:
-    """Return the role that each unused column's header describes, or None if it describes none.
+    """Return what each column that has not been read yet holds, judging by its header.
 
-    A column whose header has the year of another election is left out.
+    That is its `Role`, such as the Democrat's share, or None if the header is not understood. A
+    column whose header has a year outside `elections` is left out, so that a past result such as
+    `dem_2016` is not read as this election's figure.
     """
     role_by_column = {}
     for column in sheet.cells:

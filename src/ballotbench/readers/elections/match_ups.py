@@ -18,7 +18,11 @@ _MATCH_UPS_LISTED = 10
 
 
 def keep_nominees_match_ups(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
-    """Return the questions that pit the two nominees against each other, and note the others."""
+    """Return the questions that pit the two nominees against each other, and note the others.
+
+    Pollsters also ask about candidates who were never nominated, and those questions say little
+    about the real race. `polls` has a row for each question, with both candidates' names.
+    """
     office = sheet.data.races.office
     # A row of a wide file can give several questions, so its number is no unique label.
     questions = polls.reset_index(drop=True)
@@ -43,7 +47,9 @@ def _match_up_names(questions: pd.DataFrame) -> pd.Series:
 
 
 def _match_tickets(sheet: Sheet, questions: pd.DataFrame) -> Array:
-    """Return which questions to keep, where the same two tickets run everywhere.
+    """Return a mask of the poll questions to keep, for an office such as the president.
+
+    The same two nominees run in every state, and a question must name those of its date.
 
     A question that gives no names is kept. If a party's nominee is not known, the election's
     questions must all have the same candidate for that party.
@@ -68,10 +74,13 @@ def _match_tickets(sheet: Sheet, questions: pd.DataFrame) -> Array:
 def _names_nominee_of_the_day(
     sheet: Sheet, questions: pd.DataFrame, column: str, nominees: pd.DataFrame
 ) -> Array:
-    """Return which questions name a party's nominee, both at the end of fieldwork and at release.
+    """Return which poll questions name the person who was then a party's nominee.
 
-    `nominees` lists the party's successive nominees by date, as Biden and then Harris in 2024.
-    The first also counts as the nominee for all the time before the nomination.
+    That must hold both at the end of fieldwork and at release, so that a poll about Biden that came
+    out after he withdrew is not counted for Harris. `column` holds the names.
+
+    `nominees` lists the party's successive nominees by date. The first also counts as the nominee
+    for all the time before the nomination.
     """
     names = questions[column]
     spellings = [_spellings_of(sheet, nominee, names.unique()) for nominee in nominees["name"]]
@@ -102,7 +111,11 @@ def _spellings_of(sheet: Sheet, nominee: str, names: Iterable[str]) -> set[str]:
 
 
 def _too_many_match_ups(election: int, questions: pd.DataFrame) -> str:
-    """Return the message that lists an election's match-ups, the most polled first."""
+    """Return the message that lists an election's match-ups, the most polled first.
+
+    A match-up is a pair of candidates, such as "Harris v Trump". With several and no known
+    nominees, only the user can say which is the real race.
+    """
     match_ups = _match_up_names(questions).value_counts().index
     listing = "; ".join(match_ups[:_MATCH_UPS_LISTED])
     if len(match_ups) > _MATCH_UPS_LISTED:
@@ -114,10 +127,11 @@ def _too_many_match_ups(election: int, questions: pd.DataFrame) -> str:
 
 
 def _match_race_nominees(sheet: Sheet, questions: pd.DataFrame) -> Array:
-    """Return which questions to keep, where each race has nominees of its own.
+    """Return a mask of the poll questions to keep, where each race has its own nominees.
 
-    A generic candidate is kept only in national polls. A race whose nominees are not both known
-    must have a single match-up, which is taken as theirs if it was polled in the election year.
+    A "generic Democrat" is kept only in national polls. If a race's nominees are not both known,
+    its polls must all be about one pair of candidates (a match-up). That pair is taken as the
+    nominees if it was polled in the election year, and is dropped otherwise.
     """
     match_ups = _match_up_names(questions)
     is_national = questions["unit"] == NATION
@@ -131,6 +145,7 @@ def _match_race_nominees(sheet: Sheet, questions: pd.DataFrame) -> Array:
             column for side, column in NAME_COLUMNS.items() if side not in nominees
         ]
         if not columns_without_nominee:
+            # `read_long_shares` has already kept only the questions about known nominees.
             continue
         race_match_ups = match_ups[race.index]
         match_up = f"{race_match_ups.iloc[0]} in {unit}"

@@ -75,7 +75,10 @@ def _read_wide_names(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _won_last_time(data: Dataset, rows: pd.DataFrame) -> pd.Series:
-    """Return whether each nominee has the name of the winner of the seat's previous race."""
+    """Return whether each nominee has the name of the winner of the seat's previous race.
+
+    This stands in for `incumbent` where the user's list of nominees does not give it.
+    """
     nominees = pd.concat([data["nominees"], rows]).dropna(subset="unit")
     results = data["results"].assign(winner=winners_of)
     winners = results.merge(nominees, left_on=[*RACE, "winner"], right_on=[*RACE, "party"])

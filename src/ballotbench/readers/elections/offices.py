@@ -25,7 +25,8 @@ _MOST_STATES = 0.85
 def refuse_other_office(sheet: Sheet, rows: pd.DataFrame) -> None:
     """Refuse a file that has no office column, if something else in it shows another office.
 
-    `rows` has the `election` and the `unit` of each of the file's rows.
+    A Senate forecast lists states just as a presidential one does, so it could be scored against
+    the wrong results without any error. `rows` has each row's `election` and `unit`.
     """
     office = sheet.data.races.office
     rows = rows[contests.RACE].dropna()
@@ -44,7 +45,11 @@ def refuse_other_office(sheet: Sheet, rows: pd.DataFrame) -> None:
 
 
 def _evidence_for(other: Office, sheet: Sheet, rows: pd.DataFrame) -> str | None:
-    """Return a clause that says what in the file points to the other office, or None."""
+    """Return a clause that says why a file seems to be about the `other` office, or None.
+
+    The clause goes into the message that refuses the file. The clues, in order, are the file's
+    name, its candidates, Senate classes, its headers, and which states it lists.
+    """
     if other.named_by_state and "DC" in set(rows["unit"]):
         return None  # DC is no state, so it has no race for such an office.
     if _offices_in_titles([Path(sheet.name).stem]) == {other}:
@@ -77,7 +82,10 @@ def _evidence_for(other: Office, sheet: Sheet, rows: pd.DataFrame) -> str | None
 
 
 def _part_of_calendar(states: pd.DataFrame, races: Races) -> float:
-    """Return the part of the states with a race that a file has, over the file's elections.
+    """Return the fraction of the states with one of these races that appear in a file.
+
+    A file that lists nearly all the states with a Senate race, and no others, is probably about the
+    Senate. Only the file's own elections count.
 
     `states` has an `election` and a state's code in `unit`. If any of them has no race, the file
     does not fit this calendar at all, and the answer is 0.
@@ -98,7 +106,10 @@ def _offices_in_titles(titles: Iterable[str]) -> set[Office]:
 
 
 def _has_classes(sheet: Sheet) -> bool:
-    """Return whether any row gives a seat's class, or is flagged as a special election."""
+    """Return whether any row gives a seat's class, or is flagged as a special election.
+
+    A class (1, 2 or 3) says in which years a Senate seat is up, so this suggests a Senate file.
+    """
     # Looking at these columns must not record them as used.
     trial = replace(sheet.trial(), used={})
     has_class = ("class " + trial.text("class")).map(race_mark_of).str.match("class|special")
@@ -107,7 +118,11 @@ def _has_classes(sheet: Sheet) -> bool:
 
 
 def _names_nominees(sheet: Sheet, data: Dataset, rows: pd.DataFrame) -> bool:
-    """Return whether a file names the dataset's nominees: both tickets, or one in most races."""
+    """Return whether a file's candidates are the nominees in `data`, as a clue to its office.
+
+    For the president, both parties' nominees must appear. Where each race has its own nominees,
+    over half of the file's races must name one.
+    """
     column = sheet.column("candidate") or sheet.column("winner") or sheet.column("favourite")
     if not column:
         return False

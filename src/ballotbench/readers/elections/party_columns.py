@@ -15,8 +15,8 @@ def find_party_columns(
 ) -> dict[str, list[str]]:
     """Return, for D and for R, the columns that may hold the party's votes or its share.
 
-    A column that the user names comes first, then headers that are fully understood, such as
-    `dem_votes`, and then headers that merely name a nominee.
+    Only the best kind of match is returned: a column that the user names, or else headers that are
+    fully understood, such as `dem_votes`, or else headers that merely name a nominee.
     """
     roles = keys.roles(sheet, nominees, elections)
     columns_by_party = {}

@@ -47,7 +47,12 @@ _PARSER_BY_KIND: dict[Kind, ColumnParser] = {
 
 
 def parse_plain_table(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
-    """Return a file's rows in the columns of `table`, whose name in the data folder is `name`."""
+    """Return a file's rows in the columns of `table`, whose name in the data folder is `name`.
+
+    This serves the tables that have one layout, such as `markets`. Each column is parsed by its
+    declared type, and a missing election is inferred from the date. Bad cells are recorded in
+    `sheet.problems`.
+    """
     rows = pd.DataFrame(index=sheet.cells.index)
     if "unit" in table.required:
         keys.keep_general_election(sheet)
@@ -106,7 +111,11 @@ def _find_columns(sheet: Sheet, table: Table) -> dict[str, str]:
 def _choose_parsers(
     sheet: Sheet, name: str, table: Table, columns: dict[str, str]
 ) -> dict[str, ColumnParser]:
-    """Return the function that parses each of a table's fields."""
+    """Return the function that parses each of a table's fields.
+
+    Most follow from the field's declared type. `name` is the table's name, and `columns` maps each
+    field to the file's column for it.
+    """
     parsers = {field: _PARSER_BY_KIND[kind] for field, kind in table.columns.items()}
     parsers |= {"rating": _read_ratings, "seat": _read_seats, "previous_unit": _read_race_names}
     # An office's first calendar has no earlier one to check its years against.
@@ -139,7 +148,11 @@ def _elections_by_date(sheet: Sheet, name: str, days: pd.Series) -> pd.Series:
 
 
 def _assign_to_races(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows of the named table that this office can use, with their race as `unit`."""
+    """Return the rows of the named table that this office can use, with their race as `unit`.
+
+    Where a state can hold two races, its code is replaced by the race's, such as GA-special. The
+    `NATIONAL` tables, such as the economy, serve every office and have no races.
+    """
     races = sheet.data.races
     if name in NATIONAL:
         if not races.office.has_midterms:
@@ -212,7 +225,11 @@ def _record_impossible_approval(sheet: Sheet, rows: pd.DataFrame) -> None:
 
 
 def _record_prices_of_others(sheet: Sheet, rows: pd.DataFrame) -> None:
-    """Record a problem for each market price that is on anybody but the Democrat."""
+    """Record a problem for each market price that is on anybody but the Democrat.
+
+    The `markets` table holds the Democrat's chance of winning, so a price on the Republican would
+    be read backwards.
+    """
     column = sheet.column("party") or sheet.column("candidate")
     if not column:
         return

@@ -27,7 +27,11 @@ _GAP_FAULT = (
 
 
 def record_implausible_shares(sheet: Sheet, polls: pd.DataFrame, *, averages: bool = False) -> None:
-    """Record a problem for each poll that adds up to over 100, or is far from every benchmark."""
+    """Record a problem for each poll whose shares look mistyped, as 4.6 for 46 would.
+
+    They do if they add up to over 100, or if the two-party share is far from all the real results
+    that it is compared with. `averages` says that the rows are polling averages.
+    """
     both = polls["dem"] + polls["rep"]
     polls = polls.assign(both=both, share=100 * polls["dem"] / both)
     polls["last"], gap = _compare_with_results(sheet.data, polls)
@@ -42,11 +46,12 @@ def record_implausible_shares(sheet: Sheet, polls: pd.DataFrame, *, averages: bo
 
 
 def _compare_with_results(data: Dataset, polls: pd.DataFrame) -> tuple[Array, Array]:
-    """Return the last result in each poll's unit, and the poll's gap to its nearest benchmark.
+    """Return the previous result where each poll was taken, and how far off the poll is.
 
-    One benchmark is that last result. Another is the result of the poll's own election, if known,
-    which vouches for a real upheaval such as Georgia's swing of 42 points in 1976. The gap is NaN
-    if the unit has no earlier result.
+    The distance, in points of two-party share, is used to catch typing errors. It is measured to
+    the nearest of several real results, so that a true swing is not refused. They include the
+    result of the poll's own election, if known, which vouches for Georgia's swing of 42 points in
+    1976. The distance is NaN if the place has no earlier result.
     """
     races = data.races
     results = races.grid(data.outcomes["actual"])  # (elections, units)

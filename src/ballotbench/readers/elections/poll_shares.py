@@ -50,7 +50,11 @@ def _nominee_in(header: str, nominees: Nominees) -> str | None:
 def _check_party_columns(
     sheet: Sheet, party: str, nominee_by_column: dict[str, str | None]
 ) -> None:
-    """Require one column for a party, or one for each of its nominees, and a share in each row."""
+    """Refuse a file of polls in which it is unclear which column holds a party's share.
+
+    Several columns are allowed only if each is headed by a different nominee, as with Biden and
+    Harris in 2024. A row that fills none of them is recorded as a problem.
+    """
     columns = list(nominee_by_column)
     hint_name = SIDE_COLUMNS[party]
     fix = sheet.hints.advice("column", hint_name, sheet.nearest(hint_name))
@@ -102,7 +106,11 @@ def read_long_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
 
 
 def _ticket_sides(sheet: Sheet, polls: pd.DataFrame) -> pd.Series:
-    """Return D or R for each row by its party, or by its candidate if the party is blank."""
+    """Return D or R for each row by its party, or by its candidate if the party is blank.
+
+    This is for an office such as the president, whose two nominees run in every state. Any other
+    candidate gets NaN.
+    """
     nominees = nominees_of(sheet.data, *polls["election"].unique().tolist())
     side = pd.Series(None, polls.index, "str")
     if party_column := sheet.use("party"):
@@ -113,7 +121,10 @@ def _ticket_sides(sheet: Sheet, polls: pd.DataFrame) -> pd.Series:
 
 
 def _read_share_column(sheet: Sheet) -> pd.Series:
-    """Return each row's share in points, from the first column of shares that the row fills."""
+    """Return each row's share in points, from the first column of shares that the row fills.
+
+    A file can have several, such as `pct_estimate` and `pct_trend_adjusted`, with gaps in each.
+    """
     columns = sheet.find(HEADERS["pct"])
     first_column = columns[0]
     sheet.used[first_column] = "each row's share"
@@ -126,7 +137,11 @@ def _read_share_column(sheet: Sheet) -> pd.Series:
 def _report_races_without_usable_polls(
     sheet: Sheet, polls: pd.DataFrame, usable: pd.Series
 ) -> None:
-    """Note the races whose polls are all unusable, and refuse a nominee who seems misspelt."""
+    """Note the races whose polls are all unusable, and refuse a nominee who seems misspelt.
+
+    `usable` marks the rows of questions that have one candidate of each side. A misspelt nominee
+    matches no question, and would otherwise cost the race all of its polls.
+    """
     names = sheet.text("candidate")
     has_usable_poll = usable.groupby([polls["election"], polls["unit"]]).transform("any").eq(True)
     races = []

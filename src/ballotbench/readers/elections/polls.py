@@ -80,7 +80,11 @@ def _split_candidate_pairs(sheet: Sheet) -> None:
 
 
 def _keep_toplines(sheet: Sheet, averages: bool) -> None:
-    """Set aside subgroups, later ranked-choice rounds, and rows that are no polls at all."""
+    """Set aside subgroups, later ranked-choice rounds, and rows that are no polls at all.
+
+    A topline is a poll's headline result for its whole sample, which is all that models use. In a
+    file of `averages`, a row such as "RCP Average" is data and stays.
+    """
     # A subgroup is also written as in "Likely Voters - Democrat".
     is_subgroup = sheet.text("subpopulation").ne("") | sheet.text("population").str.contains(" - ")
     sheet.set_aside(is_subgroup, "asked of a subgroup")
@@ -136,7 +140,11 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
 
 
 def _find_date_columns(sheet: Sheet, averages: bool) -> tuple[str | None, str | None]:
-    """Return the columns of the release date and of the end of fieldwork. One may be None."""
+    """Return the columns of the release date and of the end of fieldwork. One may be None.
+
+    The two are kept apart because a poll is not known until some days after its fieldwork. A lone
+    column of ranges such as "10/28 - 10/30" is taken as the fieldwork.
+    """
     if averages:
         end_column = None
         release_column = sheet.column("date")
@@ -161,7 +169,9 @@ def _record_conflicting_dates(
 ) -> None:
     """Record a problem for each poll whose fieldwork ends after its release, or years before it.
 
-    A publisher's own stamp, such as `created_at`, is held to less than a column headed `date`.
+    Either suggests a mistyped date. A column headed `date` is checked for both. A publisher's time
+    stamp, such as `created_at`, may precede the end of fieldwork, and the caller then uses the
+    later of the two.
     """
     fault = f"{sheet.typed(release_column)}, the day on which the poll became known. Correct one."
     lag = polls["date"] - polls["end_date"]

@@ -122,7 +122,11 @@ def _set_aside_headings(sheet: Sheet, vote_columns: Sequence[str | None]) -> Non
 
 
 def _read_places(sheet: Sheet, years: pd.Series) -> pd.DataFrame:
-    """Return each row's `election`, `unit` and `round`, and its county and other `PLACE_PARTS`."""
+    """Return where and when each row's votes were cast, without the votes themselves.
+
+    The columns are `election`, `unit`, the `round` of counting, and the `PLACE_PARTS`, such as the
+    county. They are needed to add the rows up without counting any vote twice.
+    """
     places = pd.DataFrame({"election": years.loc[sheet.cells.index]})
     places["unit"] = keys.units(sheet, parts=True)
     refuse_other_office(sheet, places)
@@ -136,7 +140,11 @@ def _read_places(sheet: Sheet, years: pd.Series) -> pd.DataFrame:
 
 
 def _record_repeats(sheet: Sheet, rows: pd.DataFrame, is_long: bool) -> None:
-    """Record a problem for each Democrat or Republican who is listed twice in the same place."""
+    """Record a problem for each Democrat or Republican who is listed twice in the same place.
+
+    Their votes would otherwise be added twice. `is_long` says that the file has a row for each
+    candidate. A row's `recipient` is whoever its votes are credited to.
+    """
     key_columns = [*RACE, *PLACE_PARTS, "name", "party_line", "write_in"]
     # The message quotes the keys, so leave out a recipient that only repeats the name.
     recipient_is_name = is_long and sheet.data.races.office.nominees_by_race
@@ -196,6 +204,8 @@ def _note_missing_counties(sheet: Sheet, table: pd.DataFrame) -> None:
 
 def latest_turnout(data: Dataset, rows: pd.DataFrame) -> Array:
     """Return the two-party vote in each row's unit, in its election or else the latest before.
+
+    It serves to weigh states whose results are only shares, and to notice missing counties.
 
     If the unit has no earlier result, its first result is used.
     """

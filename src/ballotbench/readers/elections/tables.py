@@ -56,7 +56,10 @@ def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
 
 
 def _record_misspelt_headers(sheet: Sheet, table: Table, rows: pd.DataFrame) -> None:
-    """Record a problem for each unused header that is nearly the name of an absent column."""
+    """Record a problem for each unused header that is nearly the name of an absent column.
+
+    An optional column with a misspelt header would otherwise be ignored without a word.
+    """
     filled = rows.dropna(axis="columns", how="all").columns
     absent = [name for name in table.columns if name not in sheet.cells and name not in filled]
     for column in sheet.cells.columns.difference(list(sheet.used)):
@@ -78,9 +81,11 @@ def _drop_rows_after_election(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _parse_results_table(sheet: Sheet) -> pd.DataFrame:
-    """Return the `results` table, which needs more than scoring a forecast does.
+    """Return a file of results as a data folder's `results` table, on which models are trained.
 
-    A chamber needs the side of every winner, and a national vote needs counts to add up.
+    That takes more than scoring a forecast does. Counting control of a chamber needs the party of
+    every winner. Adding states up to a national vote needs counts, so shares are turned into votes
+    by each state's latest turnout.
     """
     office = sheet.data.races.office
     rows, are_counts = parse_results(sheet)

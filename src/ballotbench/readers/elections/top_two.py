@@ -42,10 +42,10 @@ class CandidateVotes(NamedTuple):
 
 @dataclass(frozen=True)
 class RaceCount:
-    """The count of one race.
+    """The count of one race, from which its result and its winner are worked out.
 
     Args:
-        tallies: Those of every round, with the most votes first.
+        tallies: Each candidate's votes in each round, sorted with the most votes first.
         are_counts: Whether the figures are numbers of votes. If not, they are shares in points.
         lists_everyone: Whether the file has the minor candidates too.
         already_judged: Whether the dataset already says if this race is scored.
@@ -84,7 +84,9 @@ class RaceCount:
     def votes_of(self, side: str) -> float:
         """Return the first-round votes of side D or R, or 0 if it has nobody in the top two.
 
-        The top-two rule is not applied again to a race that the dataset has already judged.
+        A 0 leaves the race unscored, as it was no contest of a Democrat and a Republican. If the
+        dataset has already decided whether the race is scored, that decision stands, and the side's
+        strongest candidate counts in any place, even as an independent.
         """
         if self.already_judged:
             on_side = [tally for tally in self.candidates if tally.stands_for == side]
@@ -95,7 +97,9 @@ class RaceCount:
     def winning_side(self) -> str | None:
         """Return the side that took the seat, D or R, or None if the file does not show it.
 
-        The best evidence is a later round, then the winner column, then the first round.
+        November's leader can still lose a run-off or a ranked-choice count. So a later round is the
+        best evidence, then the file's winner column, and only then the first round. That column may
+        name the winning side (`stated_winner`), or tick the winner's row (`marked_as_winner`).
         """
         final_leader = self._leader_of_later_round()
         if final_leader and isinstance(final_leader.stands_for, str):
@@ -114,13 +118,18 @@ class RaceCount:
         last_round = max(tally.round for tally in self.tallies)
         if last_round == FIRST_ROUND:
             return None
+        # The list is sorted by votes, so the first match is the leader.
         for tally in self.tallies:
             if tally.round == last_round and tally.recipient not in (TOTAL, OTHERS):
                 return tally
         return None
 
     def _certain_leader(self) -> CandidateVotes | None:
-        """Return the first round's leader, unless tied or an unlisted candidate could have more."""
+        """Return the candidate who certainly led the first round, or None if that is in doubt.
+
+        It is in doubt after a tie, or if the votes that the file gives to no named candidate are
+        enough for somebody else to have led.
+        """
         if not self.candidates:
             return None
         leader, *rivals = self.candidates
@@ -190,7 +199,11 @@ def decide_races(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataF
 
 
 def _add_up_tallies(rows: pd.DataFrame) -> pd.DataFrame:
-    """Sum each recipient's votes in each round over counties and party lines, most votes first."""
+    """Return one row for each candidate in each round of each race, with the most votes first.
+
+    Votes are summed over counties, and over party lines, since in New York several parties can list
+    one candidate. `RaceCount` relies on the order to find the top two.
+    """
     tallies = rows.groupby([*RACE, "round", "recipient"], as_index=False).agg(
         {
             "votes": "sum",

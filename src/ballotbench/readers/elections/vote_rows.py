@@ -53,7 +53,11 @@ class VoteRows(NamedTuple):
 
 
 def read_wide(sheet: Sheet, places: pd.DataFrame, columns: dict[str, list[str]]) -> VoteRows:
-    """Read a file with a column for each nominee. `columns` lists the possible ones by party."""
+    """Read results that have a column for each nominee, as one row for each figure of votes.
+
+    `places` has each row's election, unit, round and county. `columns` lists, by party, the columns
+    that could hold its result.
+    """
     chosen = _choose_result_columns(sheet, columns)
     are_counts = len(chosen) == 2 and _look_like_counts(sheet, chosen["D"], chosen["R"])
     votes = {
@@ -76,7 +80,11 @@ def read_wide(sheet: Sheet, places: pd.DataFrame, columns: dict[str, list[str]])
 
 
 def _choose_result_columns(sheet: Sheet, columns: dict[str, list[str]]) -> dict[str, str]:
-    """Return the one column that holds each party's result, for the parties that have any."""
+    """Return the one column that holds each party's result, for the parties that have any.
+
+    `columns` lists the possible ones by party. If a party has none, a column such as `result` or
+    `actual` is used instead, as the Democrat's two-party share.
+    """
     if not all(columns.values()) and sheet.column("actual"):
         columns = {"D": [str(sheet.column("actual"))]}
     columns = {party: options for party, options in columns.items() if options}
@@ -192,7 +200,11 @@ def _name_or_party(rows: pd.DataFrame) -> pd.Series:
 
 
 def _total_rows(sheet: Sheet, rows: pd.DataFrame, column: str) -> pd.DataFrame:
-    """Return a `TOTAL` row for each place, from a column that gives the total in every row."""
+    """Return a `TOTAL` row for each place, from a column that gives the total in every row.
+
+    The total then has a row like any candidate's, and is added up over counties in the same way. If
+    a place's rows disagree on it, the largest is kept.
+    """
     sheet.used[column] = "total"
     totals = rows.assign(
         recipient=TOTAL,
@@ -210,7 +222,12 @@ def _total_rows(sheet: Sheet, rows: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def _identify_candidates(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
-    """Add `recipient`, `party` and `stands_for`, where each race has candidates of its own."""
+    """Say whose votes each row holds, for an office in which each race has its own candidates.
+
+    `recipient` is the name under which votes are added up, or `OTHERS` for write-ins and the like.
+    `party` is D or R for a major party's candidate. `stands_for` is D or R for that side's known
+    nominee, who may be an independent.
+    """
     party = contests.parties(sheet)
     stands_for = contests.nominated(sheet, rows, rows["name"])
     if not sheet.column("party"):
@@ -228,9 +245,10 @@ def _identify_candidates(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _identify_tickets(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
-    """Add `party`, and a `recipient` of D, R or `OTHERS`, where two tickets run everywhere.
+    """Say whose votes each row holds, for an office whose two nominees run in every state.
 
-    A nominee gets the votes of all of their party lines, such as Working Families in New York.
+    This adds `party`, and the `recipient` under which votes are added up: D, R or `OTHERS`. A
+    nominee gets the votes of every party that lists them, such as Working Families in New York.
     """
     party = pd.Series(None, rows.index, "str")
     for year, election in rows.groupby("election"):

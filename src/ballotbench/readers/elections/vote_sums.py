@@ -16,7 +16,11 @@ _TEXT_COLUMNS = ("party", "stands_for", "name", "party_line")
 
 
 def rows_to_add_up(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataFrame:
-    """Return rows that hold each unit's votes exactly once, with their row number as `row`."""
+    """Return rows that hold each unit's votes exactly once, with their row number as `row`.
+
+    A file may give both a state's total and its counties, or only its districts. Parts that a total
+    already includes are dropped, and a state's districts are copied to stand for it.
+    """
     rows = rows.reindex(
         columns=[*RACE, "round", *PLACE_PARTS, "recipient", "votes", *_TEXT_COLUMNS]
     )
@@ -38,14 +42,18 @@ def _districts_as_states(races: Races, rows: pd.DataFrame) -> pd.DataFrame:
 
     whole_states = rows[~is_district & (rows["district"] == "")].set_index(RACE).index
     has_state_row = copies.set_index(RACE).index.isin(whole_states)
-    # `races.parent_position` points to a state from each of its districts, and once from the state itself.
+    # A state is the parent of each of its districts and also of itself, hence the minus one.
     districts_in_state = np.bincount(races.parent_position)[races.positions(copies["unit"])] - 1
     has_every_district = copies.groupby(RACE)["district"].transform("nunique") == districts_in_state
     return copies[has_every_district & ~has_state_row]
 
 
 def _drop_parts_of_totals(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
-    """Drop the rows that a total covers, such as the counties beside an "All counties" row."""
+    """Drop the rows that a total includes, such as the counties beside an "All counties" row.
+
+    Their votes would otherwise count twice. The columns are taken from the coarsest to the finest,
+    so that a county's total replaces only that county's precincts.
+    """
     group_columns = [*RACE, "round", "recipient"]
     for part in (*PLACE_PARTS, "party_line"):
         if part == "party_line":
@@ -74,7 +82,11 @@ def _is_total_over(part: str, rows: pd.DataFrame) -> pd.Series:
 
 
 def add_up_tickets(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return each unit's `dem`, `rep` and `total`, indexed by the unit's first row in the file."""
+    """Return each unit's `dem`, `rep` and `total`, indexed by the unit's first row in the file.
+
+    This is for an office whose two nominees (tickets) run in every state, so that each row's
+    `recipient` is D, R, `OTHERS` or `TOTAL`. The index lets messages point to the file.
+    """
     sums = rows.groupby([*RACE, "recipient"])["votes"].sum(min_count=1).unstack()
     sums = sums.reindex(columns=["D", "R", OTHERS, TOTAL])
     total = sums[TOTAL]
