@@ -83,7 +83,11 @@ class Backtester:
         uncertainty: Uncertainty | None = None,
         floors: VarianceFloors = tuple,
     ) -> Backtest:
-        """Turn a model's fits into its backtest, or raise if a wanted election is not in it."""
+        """Turn a model's fits into the backtest that the user gets, with baseline and notes.
+
+        It raises if the model forecast nothing, or missed an election that the user named. `floors`
+        gives the least error variances allowed, for a very early live forecast.
+        """
         result = self.backtest_of(validated, uncertainty or Uncertainty(), floors)
         self._refuse_missing_elections(result)
         notes = [*self._notes_on_users_data(), *result.notes, *_notes_on_window(validated.model)]
@@ -109,7 +113,11 @@ class Backtester:
     def backtest_of(
         self, validated: ValidatedModel, uncertainty: Uncertainty, floors: VarianceFloors = tuple
     ) -> Backtest:
-        """Return the backtest of whichever elections the model could forecast, perhaps none."""
+        """Put intervals on a model's point forecasts, and gather them into a `Backtest`.
+
+        An election that cannot be forecast raises no error here: it is listed in `left_out` with
+        its reason, even if that leaves nothing. `finish` decides whether that is acceptable.
+        """
         fits, years = validated.fits, self.panel.years[self.targets]
         reasons = self._folds_of_stand_ins(validated.model) | fits.reasons
         possible = np.array([fold not in reasons for fold in range(len(years))])
@@ -152,7 +160,11 @@ class Backtester:
         raise CannotForecast(year, reason, fix)
 
     def _folds_of_stand_ins(self, model: Model) -> dict[int, str]:
-        """Say, by outer fold, why its forecast would rest on nothing but stand-ins."""
+        """Explain, by fold, why an election is left out: a required input is wholly imputed.
+
+        If no race was polled, say, the score would be the imputation's and not the model's. A live
+        forecast is still made, and a national model does not depend on single races.
+        """
         if self._live or model.units == "nation":
             return {}
         reasons = self.fitter.inputs(model).only_stand_ins
@@ -165,7 +177,11 @@ class Backtester:
         return np.asarray(self.panel.block("polled").values[elections, forecast.units, 0])
 
     def _hash_of(self, model: Model, fits: Fits, folds: Sequence[int]) -> str:
-        """Hash the features and these folds' forecasts and coefficients, to eight decimals."""
+        """Hash the features and these folds' forecasts and coefficients, to eight decimals.
+
+        A user's code can change while its settings do not. Comparing this hash with a stored run's
+        shows whether that run is still up to date.
+        """
         coefficients = fits.coefficients([fold for fold in folds if fold not in fits.reasons])
         parts = (self.fitter.inputs(model).X, fits.figures[folds], coefficients)
         numbers = np.nan_to_num(np.concatenate(parts, axis=None, dtype=float), nan=-1).round(8)
@@ -194,7 +210,10 @@ class Backtester:
         return notes
 
     def _origin(self, validated: ValidatedModel, folds: Array) -> Origin:
-        """Record the data and the training, so that a board can tell an uneven comparison."""
+        """Record which data and training elections the backtest used.
+
+        A leaderboard compares these records, to warn when two models did not learn from the same.
+        """
         panel, trained_on = self.panel, validated.fits.trained_on
         # How polls are averaged matters only if the data has individual polls.
         averaging = repr(panel.averaging) if len(panel.data["polls"]) else ""
@@ -217,10 +236,11 @@ def _positions_of(elections: Sequence[int] | None, panel: Panel) -> Array:
 
 
 def _training_restrictions(model: Model) -> dict[str, Any]:
-    """Return the `window`, `decay` and `only` that every trained part of the model shares.
+    """Return the limits on training that hold for the whole model, for fair comparisons.
 
-    One that the parts disagree on is tuned, or belongs to a member. `since` is left out, since
-    the list of training elections already shows it.
+    They are `window`, `decay` and `only`. For an ensemble or a tuned model, one counts only if
+    every trained member has the same value. `since` is left out, since the list of training
+    elections already shows it.
     """
     trainings = [part.train for part in single_models_in(model) if part.trained]
     if not trainings:
@@ -246,7 +266,11 @@ def _notes_on_range(shares: Array) -> list[str]:
 
 
 def _summary_of_inner_errors(errors: Array) -> dict[str, list[float]]:
-    """From folds by elections by units to each fold's mean squared error and count of errors."""
+    """Return each fold's mean squared error on its training elections, and the count.
+
+    `errors` is folds by elections by units, from cross-validation inside the fold. A sweep can
+    choose among models by these without looking at the held-out result.
+    """
     squares = np.square(errors)
     count = (~np.isnan(squares)).sum(axis=(1, 2))
     mse = np.nansum(squares, axis=(1, 2)) / np.where(count, count, np.nan)

@@ -36,7 +36,12 @@ class Combiner:
         self._column: Callable[[str], Array] = cache(self._stacked_column)
 
     def combined(self, inputs: Inputs, inner_folds: Array | None) -> Fits:
-        """Return the weighted mean of the members. Its coefficients are the weights."""
+        """Return the ensemble's forecast in each fold: the weighted mean of its members'.
+
+        The weights come from the members' errors in the `inner_folds`, the cross-validation within
+        each fold's training elections, and are reported as the coefficients. If any member states
+        its own uncertainty, the members are kept as a `pool`, to mix their distributions later.
+        """
         fold_count = len(self.folds)
         weights = np.full((fold_count, len(self.members)), np.nan)
         for position in range(fold_count):
@@ -75,7 +80,12 @@ class Combiner:
         return np.stack([fits.column(name) for fits in self.fits], axis=-1)
 
     def _errors(self, position: int, inputs: Inputs, inner_folds: Array | None) -> Array:
-        """Return one fold's inner errors as races by members, for races that all members cover."""
+        """Return the members' errors on one fold's training elections, to set its weights by.
+
+        Each comes from an inner fold that left that election out. The result is races by members,
+        and keeps only races that every member forecast, so that they are compared fairly. It is
+        empty if the weights need no errors, or the fold cannot be forecast.
+        """
         if inner_folds is None or position in self.reasons:
             return np.empty((0, len(self.members)))
         visible = inputs.visible(self.folds[position].hidden) & scored_units(self.model)

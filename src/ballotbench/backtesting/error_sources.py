@@ -55,7 +55,13 @@ class ErrorSources:
         uncertainty: Uncertainty,
         floors: VarianceFloors = tuple,
     ) -> ForecastWithNotes:
-        """Forecast the outer folds that the mask `possible` picks, if their errors can be sized."""
+        """Add intervals and win probabilities to a model's forecasts of held-out elections.
+
+        They come from the model's own uncertainty if it gives one, and else from its out-of-sample
+        errors, or a baseline's if it has too few. `possible` masks the folds that the model could
+        forecast. A fold with no errors at all to learn from is dropped too, so the result says
+        which folds are left. `floors` gives the least variances allowed.
+        """
         notes: list[str] = []
         from_model = validated.fits.has_own_uncertainty and uncertainty.leaves_it_to_the_model
         residuals = validated.residuals
@@ -87,7 +93,11 @@ class ErrorSources:
         uncertainty: Uncertainty,
         floors: VarianceFloors,
     ) -> Distributions:
-        """Put distributions around the shares, sized on the errors of the inner elections."""
+        """Put distributions around the shares of a model whose own uncertainty is not used.
+
+        Their size comes from its out-of-sample errors on each fold's training elections, and is
+        widened if the held-out campaign has less evidence than those had.
+        """
         elections, shares = self.elections.take(folds), validated.shares[folds]
         if np.isnan(shares).all():
             raise UserError("This model gives no shares to put errors on. Leave uncertainty alone.")
@@ -107,9 +117,11 @@ class ErrorSources:
     def _extra_variance(
         self, validated: ValidatedModel, folds: Array, errors: Array, uncertainty: Uncertainty
     ) -> ErrorVariances | None:
-        """Return the extra variance of campaigns with less evidence than their inner elections.
+        """Return the variance to add where a campaign has fewer or older polls than usual.
 
-        A model that reads only earlier results has the same evidence every time, and gets none.
+        "Usual" means the training elections in which the model's `errors` were measured, the nearer
+        ones counting more. A model that reads only earlier results has the same evidence every
+        time, and gets None.
         """
         blocks = self.validator.fitter.inputs(validated.model).blocks
         inputs_needed = {block.needs for block in blocks} - {"", PREVIOUS_RESULTS}
@@ -123,9 +135,11 @@ class ErrorSources:
     def _predictions(
         self, fits: Fits, possible: Array, uncertainty: Uncertainty
     ) -> list[tuple[Array, CheckedPrediction]]:
-        """Return each possible fold's units and the model's own prediction of them.
+        """Collect the uncertainty that the model itself stated, in each `possible` fold.
 
-        For a combination, that is the mixture of its members' distributions.
+        Each item is the positions of the units and their prediction. For an ensemble, that is the
+        mixture of its members' distributions, so each member is first made into a full forecast,
+        once.
         """
 
         @cache
@@ -141,7 +155,11 @@ class ErrorSources:
     def _prediction(
         self, fits: Fits, fold: int, forecast_of_member: Callable[[int], Forecast]
     ) -> tuple[Array, CheckedPrediction]:
-        """Return one fold's units, with the model's prediction or the mixture of its members'."""
+        """Return the positions of one fold's units, and the distribution stated for them.
+
+        A single model's prediction is used as it is. An ensemble's is the weighted mixture of the
+        forecasts of its members, which `fits.pool` lists.
+        """
         used = [number for number, member in enumerate(fits.pool) if member.weights[fold] > 0]
         # A tuned model gives all its weight to one member, whose prediction then stands as it is.
         source = fits.pool[used[0]].fits if len(used) == 1 else fits
@@ -160,9 +178,11 @@ class ErrorSources:
     def _own_or_borrowed_residuals(
         self, validated: ValidatedModel, possible: Array
     ) -> tuple[Residuals, list[str]]:
-        """Return the model's residuals, or a baseline's in folds with too few inner elections.
+        """Return the errors to size each fold's intervals on, with notes on any borrowed.
 
-        The notes say which elections borrowed.
+        They are the model's own out-of-sample errors on the fold's training ("inner") elections.
+        With too few of those to estimate a variance, the fold borrows a baseline's: the poll
+        average's or, failing that, those of repeating the last election.
         """
         residuals, notes = validated.residuals, []
         too_few = possible & (residuals.election_counts(self.races) < MIN_INNER_ELECTIONS)
@@ -185,7 +205,11 @@ class ErrorSources:
     def _borrowed(
         self, validated: ValidatedModel, lender: ValidatedModel, borrows: Array
     ) -> Residuals:
-        """Return the lender's residuals, scaled up to what is known of the model's errors."""
+        """Return a baseline's errors, enlarged for a model that has too few of its own.
+
+        The `lender` is the baseline, and `borrows` masks the folds in need. Its errors grow if the
+        model does worse on its training elections, or forecasts something far from the baseline.
+        """
         departure = (validated.shares - lender.shares)[:, self.races.whole_states]
         if isinstance(lender.model, LastElection):
             # Departing from the last election is what any model is for, and no sign of error.

@@ -23,6 +23,8 @@ class PoolMember(NamedTuple):
 
 @dataclass(frozen=True)
 class Fits:
+    """What one model forecast and learnt in each fold, before intervals are added."""
+
     shares: Array
     """Folds by units. They are all missing in a fold that has a reason."""
     reasons: dict[int, str]
@@ -47,7 +49,8 @@ class Fits:
     def column(self, name: str) -> Array:
         """Return a column of the predictions, such as `sd` or `win_prob`, as folds by units.
 
-        For a pool it is the weighted mean over the members that give it.
+        It is NaN where the model did not give it. For an ensemble, whose members are the `pool`, it
+        is the weighted mean over the members that give it.
         """
         if name == "share":
             return self.shares

@@ -66,7 +66,11 @@ class Fitter:
         return self._inputs(required, optional)
 
     def fit(self, model: Model, folds: tuple[Fold, ...], joint: int = 0) -> Fits:
-        """Forecast every fold. A model's covariance or draws are kept for the first `joint`."""
+        """Train the model in each fold, and forecast that fold's held-out election.
+
+        A covariance or draws from the model are kept only for the first `joint` folds: they are
+        large, and the later folds serve only to measure errors.
+        """
         model = for_races(model, self.panel.races)
         if isinstance(model, Combination):
             return self._fit_combination(model, folds, joint)
@@ -104,7 +108,12 @@ class Fitter:
         return with_inner_folds(folds, len(self.panel.years), len(folds))
 
     def _plan(self, model: Model, folds: tuple[Fold, ...], joint: int, *, is_random: bool) -> Plan:
-        """Work out the training sets of a single model, and the rows that it must forecast."""
+        """Work out what a model that is no ensemble trains on and forecasts in each fold.
+
+        A model with a `training_horizon` learns from features as they stood that many days before
+        past elections, whatever the date of the forecast. `joint` is how many of the first folds
+        keep a covariance or draws.
+        """
         training_inputs = self.inputs(model)
         if model.training_horizon is not None:
             training_inputs = self._fitter_at(model.training_horizon).inputs(model)
@@ -128,7 +137,11 @@ class Fitter:
         units: str,
         order: RowOrder,
     ) -> Planner:
-        """The mask of usable rows comes as bytes, since an array cannot be a cache's key."""
+        """Make the `Planner` that finds each fold's rows. It is slow, so calls are cached.
+
+        The mask of rows that the model may train on comes as bytes, since an array cannot be a
+        cache's key.
+        """
         usable = np.frombuffer(usable_bytes, bool).reshape(training_inputs.complete.shape)
         return Planner(inputs, training_inputs, usable, self.actual, folds, units, order)
 
@@ -170,7 +183,11 @@ def _usable_rows(model: Model, inputs: Inputs) -> Array:
 
 
 def _estimates(model: Model, batch: Batch, folds: Sequence[Fold]) -> pd.DataFrame | None:
-    """Return the coefficient table of the last in-sample fold, if the model makes such a table."""
+    """Return a regression table, with standard errors, for the user to report.
+
+    A backtest has many fits. This takes the last one that trained on its own election too, since
+    that has seen the most data. It is None if the model makes no such table.
+    """
     if type(model).coefficient_table is Model.coefficient_table:
         return None
     in_sample_sets = [
@@ -184,7 +201,11 @@ def _estimates(model: Model, batch: Batch, folds: Sequence[Fold]) -> pd.DataFram
 
 
 def _settings_key(value: Any) -> Any:
-    """Return a key that is equal only for models with the same settings, nested estimators too."""
+    """Return a cache key that is equal only for models with the same settings.
+
+    It lets a sweep reuse the fits of a member that several ensembles share. Nested estimators and
+    containers are compared by their contents.
+    """
     if isinstance(value, BaseEstimator):
         training = getattr(value, "train", None), getattr(value, "pretrained_through", None)
         return type(value), _settings_key(value.get_params(deep=False)), training

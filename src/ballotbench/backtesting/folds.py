@@ -43,7 +43,12 @@ def in_sample_fold(outer: Fold) -> Fold:
 
 
 def with_inner_folds(folds: Sequence[Fold], election_count: int, outer_count: int) -> NestedFolds:
-    """Add the inner folds of the first `outer_count` folds. One that is shared is listed once."""
+    """Add the folds of a nested cross-validation to the first `outer_count` folds.
+
+    An inner fold hides one more election than its outer fold, and forecasts that one. Its errors
+    size the outer fold's intervals without touching the held-out results. An inner fold that
+    several outer folds need is listed once, so that it is fitted once.
+    """
     all_folds = list(folds)
     position_of = {fold: position for position, fold in enumerate(folds)}
     inner = np.full((outer_count, election_count), NO_FOLD)

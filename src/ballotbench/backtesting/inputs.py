@@ -61,7 +61,11 @@ class Inputs:
         return np.asarray(rows)
 
     def _missing_features(self, required: Sequence[Block]) -> dict[int, str]:
-        """Say, for each election that lacks a required feature, what the first one needs."""
+        """Explain, by election, which required feature is missing, for the user to read.
+
+        Such an election cannot be forecast. If no race has the feature, its input data are missing.
+        If only some lack it, their values could not be imputed from previous results.
+        """
         local_units = self.panel.races.group("all")
         reasons: dict[int, str] = {}
         for block in required:
@@ -76,7 +80,11 @@ class Inputs:
         return reasons
 
     def _features_of_stand_ins(self, required: Sequence[Block]) -> dict[int, str]:
-        """Name the input that no race has, for elections such as one in which none was polled."""
+        """Explain, by election, which required feature is imputed in every one of its races.
+
+        An example is a year in which no race was polled. A backtest leaves it out, since it would
+        score the imputation and not the model. A `gap` of 1 marks a wholly imputed value.
+        """
         held = self.panel.voting & self.panel.races.group("states")
         reasons: dict[int, str] = {}
         for block in required:

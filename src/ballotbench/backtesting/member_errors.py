@@ -15,9 +15,12 @@ Column = Callable[[str], Array]
 
 
 def member_errors(column: Column, actual: Array, score: str | None) -> Array:
-    """Return races by members: errors whose mean square is the MSE, the Brier score or the CRPS.
+    """Return the errors by which an ensemble weighs, or a tuned model picks, its members.
 
-    `score` is `rmse`, `brier` or `crps`. None means `rmse`, or `brier` if there are no shares.
+    The result is races by members, on a scale whose mean square is the MSE, the Brier score or the
+    CRPS, so that one rule of weighting serves all three. `score` is `rmse`, `brier` or `crps`. None
+    means `rmse`, or `brier` if there are no shares. `column(name)` gives a column of the members'
+    predictions.
     """
     actual = actual[:, None]
     error = column("share") - actual
@@ -44,7 +47,11 @@ def _says_nothing_of_winners(column: Column) -> bool:
 
 
 def _standard_deviation(column: Column, error: Array) -> Array:
-    """Return each member's sd, or else that of its 80% interval, or else its RMSE here."""
+    """Return an sd for each member's forecasts, which the Brier score and the CRPS need.
+
+    It is the sd that the member gave, or else the one that its 80% interval implies, or else its
+    RMSE on these races.
+    """
     low = filled(column("q10"), column("lo80"))
     high = filled(column("q90"), column("hi80"))
     sd_of_interval = (high - low) / (2 * ndtri(0.9))

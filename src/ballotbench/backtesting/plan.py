@@ -82,10 +82,11 @@ class Planner:
         )
 
     def _elections_that_count(self, visible: Array, usable: Array) -> Array:
-        """Return, by fold, the elections that take up a place in a training window.
+        """Return folds by elections: which count towards a limit of N training elections.
 
-        An election whose states were all purged keeps its national row. That should not use up
-        a place, unless the model learns from nothing but national rows.
+        A fold may lose all of an election's states, because their features read the held-out
+        result, and still see its national row. That election should not use up one of the N places,
+        unless the model learns from nothing but national rows.
         """
         local_units = self._panel.races.group("all")
         if not usable[:, local_units].any():
@@ -95,9 +96,11 @@ class Planner:
     def _rows_to_forecast(
         self, inputs: Inputs, folds: tuple[Fold, ...], units: str, seed: int | None
     ) -> tuple[Array, Array]:
-        """Return the rows that any fold forecasts, and where each fold finds its units in them.
+        """List once the feature rows that any fold forecasts, so that folds can share them.
 
-        The second array is folds by units, and holds -1 for a unit that is not forecast.
+        A row is numbered by its place in the flattened grid of elections by units. The second array
+        is folds by units: where each fold finds each unit in that list, or -1 if it does not
+        forecast it. A `seed` shuffles the list.
         """
         asked = np.array([inputs.units_to_forecast(fold, units) for fold in folds])
         asked[np.isin(self._targets, list(self._missing))] = False
@@ -111,8 +114,10 @@ class Planner:
     def _plan(
         self, train: Training | None, min_elections: int, pretrained_through: int | None, joint: int
     ) -> Plan:
-        """Group the folds by training set. With no `train`, they all have the same empty set.
+        """Decide each fold's training rows and weights, and which folds cannot be forecast.
 
+        Folds with the same rows and weights share one training set, so that it is fitted once.
+        `train` holds the user's limits on training, and is None for a model that learns nothing.
         The first `joint` folds keep the covariance or the draws that a model gives.
         """
         weights = np.zeros(self._has_rows.shape)  # Folds by elections.
@@ -134,7 +139,11 @@ class Planner:
         return Plan(Batch(self._rows, row_weights, set_of_fold, joint), reasons, weights > 0)
 
     def _allowed_elections(self, train: Training) -> Array:
-        """Return, by fold, the visible elections that `train.since` and `train.only` leave."""
+        """Return folds by elections: those that the user's limits let a fold train on.
+
+        `train.since` is the first year. `train.only` keeps the elections that match the held-out
+        one in whether the sitting president runs.
+        """
         allowed = self._has_rows & (self._panel.years >= (train.since or 0))
         if train.only:
             president_runs = self._panel.block("president_running").values[:, 0, 0]
@@ -142,9 +151,11 @@ class Planner:
         return np.asarray(allowed)
 
     def _election_weights(self, train: Training, allowed: Array) -> Array:
-        """Return folds by elections: exp(-decay x elections apart) inside the window, else 0.
+        """Return each election's training weight in each fold, so that near ones count more.
 
-        Distance is counted from the nearest training election, so that one has the weight 1.
+        The weight is exp(-decay x elections apart from the held-out one), scaled so that the
+        nearest training election has 1. It is 0 for an election that is not `allowed`, or not among
+        the `train.window` nearest.
         """
         cycles = self._panel.cycles
         apart = np.abs(cycles - cycles[self._targets, None])
@@ -188,7 +199,11 @@ def _shuffled(rows: Array, seed: int | None) -> Array:
 
 
 def _pattern_numbers(visible: Array) -> Array:
-    """From folds by elections by units to folds by elections: equal for equal sets of units."""
+    """Number each set of visible units, so that folds' training rows are quick to compare.
+
+    `visible` is a mask of folds by elections by units. The result is folds by elections, with equal
+    numbers where the same units are visible.
+    """
     fold_count, election_count, _ = visible.shape
     patterns = np.packbits(visible, axis=2).reshape(fold_count * election_count, -1)
     return _number_distinct_rows(patterns).reshape(fold_count, election_count)

@@ -98,7 +98,10 @@ class Backtest:
         return int(scored["polled"][counted].sum())
 
     def in_sample_rmse(self, election: int | None = None) -> float:
-        """The error on the same targets when they are trained on too, overall or in one year."""
+        """Return the RMSE when each election is trained on too, overall or in one year.
+
+        It covers the same races as the backtest's RMSE. If it is far smaller, the model overfits.
+        """
         forecast = self.forecast
         rows = forecast.races.group(self.units)[forecast.units]
         if election is not None:

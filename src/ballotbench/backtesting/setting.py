@@ -68,7 +68,11 @@ def data_for(model: Model, data: Dataset) -> Dataset:
 
 @lru_cache(3)
 def _with_fetched_ratings(data: Dataset) -> Dataset:
-    """The user's ratings win in the elections that they cover, and do if none were fetched."""
+    """Return the data with the experts' race ratings that were fetched, added to the user's.
+
+    In an election that has both, only the user's are kept. Having fetched none is an error only if
+    the user has none either.
+    """
     users_ratings = data["ratings"]
     try:
         fetched = fetched_ratings(data)

@@ -60,14 +60,21 @@ class Validator:
 
     @cached_property
     def one_fold_per_election(self) -> list[int]:
-        """The position of the first fold that forecasts each election, outer or inner."""
+        """The position of the first fold that forecasts each election.
+
+        Refitting only these is a cheap way to see whether a stored run's predictions have changed.
+        """
         first: dict[int, int] = {}
         for position, fold in enumerate(self.folds):
             first.setdefault(fold.target, position)
         return sorted(first.values())
 
     def validate(self, model: Model, fits: Fits | None = None) -> ValidatedModel:
-        """Fit the model in every fold, unless its `fits` are given, and work out its errors."""
+        """Run a nested cross-validation of the model. Given its `fits`, nothing is refitted.
+
+        The outer folds forecast the held-out elections. Inside each, the inner folds forecast its
+        training elections one by one, and those errors later set the width of its intervals.
+        """
         outer_count, races = len(self.outer), self.panel.races
         fits = fits or self.fitter.fit(model, self.folds, outer_count)
         inputs = self.fitter.inputs(model)
@@ -95,10 +102,11 @@ class Validator:
         )
 
     def errors_on_training(self, validated: ValidatedModel, wanted: Array) -> Array:
-        """Return the errors on each fold's training elections, as folds by elections by states.
+        """Return what is known of a model's errors, to compare with a baseline's.
 
-        They are the inner errors where those exist. Elsewhere, in the `wanted` folds, they are the
-        in-sample errors of the fold's own fit, which are better than nothing.
+        This serves folds with so little training that they borrow the baseline's error sizes, which
+        the mask `wanted` picks. The result is folds by training elections by states. It holds
+        out-of-sample errors where those exist, and else, in the `wanted` folds, in-sample ones.
         """
         states = self.panel.races.whole_states
         visible = self._visible(self.fitter.inputs(validated.model))[..., states]

@@ -40,7 +40,11 @@ class HeldOutElections:
 
     @classmethod
     def of(cls, panel: Panel, targets: Array) -> "HeldOutElections":
-        """Gather the facts of the elections at these positions in the panel."""
+        """Gather what every model's forecasts need: results, seats, turnout and similarity.
+
+        `targets` are the positions of the held-out elections in the `panel`, which holds every
+        election's features and results.
+        """
         races, cycles = panel.races, panel.cycles[targets]
         outcomes = {"actual": panel.actual[targets]}
         if "won" in panel.data.outcomes:
@@ -101,8 +105,13 @@ def assemble_forecast(
 def in_sample_shares(
     forecast: Forecast, elections: HeldOutElections, shares: Array, uncertainty: Uncertainty
 ) -> Array:
-    """From in-sample `shares`, as elections by units, to one share for each row of the forecast."""
+    """Line up the shares fitted with each election in training with the forecast's rows.
+
+    `shares` is elections by units. They get the same adjustments as the real forecasts, so that
+    in-sample and out-of-sample errors can be compared to show overfitting.
+    """
     races = elections.races
+    # A model of the nation alone has no states to add up.
     if not np.isnan(shares[:, races.whole_states]).all():
         shares = made_consistent(races, shares, elections.voters[uncertainty.voters])
     return np.asarray(

@@ -14,7 +14,8 @@ def scaled_to_model(
 ) -> Residuals:
     """Return a baseline's residuals, scaled up in each fold to stand in for a model's.
 
-    The factor on their mean square is the largest of three:
+    A model with too few training elections has no errors of its own to size its intervals on.
+    The factor on the baseline's mean squared error is the largest of three:
 
     - 1, since a model with no record is not taken to beat the baseline;
     - the ratio of `model_errors` (folds by elections by states) to the baseline's on those races;

@@ -28,7 +28,11 @@ _CALIBRATION_STEPS = 5
 
 @dataclass(frozen=True)
 class Residuals:
-    """Each fold's forecasts of its inner elections. They are missing where hidden or purged."""
+    """A model's out-of-sample errors, from which the width of its intervals is learnt.
+
+    Each fold holds out one election, and forecasts each of its training ("inner") elections in turn
+    from the others. Values are missing for races that the fold may not see.
+    """
 
     share: Array
     """(F, E, U): the forecast."""
@@ -60,7 +64,11 @@ class Residuals:
 
 @dataclass(frozen=True)
 class ErrorVariances:
-    """The variances of the three parts of the error, in points of share squared."""
+    """The variances of the three parts of a state's error, in points of share squared.
+
+    The `national` part hits every state alike, the `shared` part hits similar states together, and
+    the `own` part hits one state alone.
+    """
 
     national: Array
     """(F)"""
@@ -94,10 +102,12 @@ class ErrorVariances:
 
 
 def fit_national_variance(errors: Array, apart: Array, uncertainty: Uncertainty) -> Array:
-    """Return each fold's weighted mean squared error, for a model of the nation alone.
+    """Return each fold's error variance, for a model that forecasts only the nation.
 
-    `errors` and `apart` are (F, E). A fold with too few errors is topped up with those of
-    knowing nothing.
+    It is the mean of the squared `errors` on the fold's training elections, with less weight for
+    those that are more elections `apart` from the held-out one. Both are folds by elections. So
+    that one or two lucky errors cannot make an interval narrow, a fold with too few is topped up
+    with the error of always guessing 50.
     """
     weights = np.exp(-apart / uncertainty.memory / _NATIONAL_MEMORY) * ~np.isnan(errors)
     shortfall = np.maximum(MIN_INNER_ELECTIONS - (weights > 0).sum(axis=1), 0)
@@ -113,9 +123,12 @@ def fit_variances(
     gap: Array,
     uncertainty: Uncertainty,
 ) -> ErrorVariances:
-    """Estimate the error variances of each fold's forecasts from its inner residuals.
+    """Estimate how large each fold's forecast errors will be, from its training errors.
 
-    `share` and `gap` are those of the forecasts, as folds by units. `similarity` is (F, S, S).
+    The variance is split into a national part, a part shared by similar states, and each state's
+    own, since seat totals depend on how the states err together. A state's own part grows with its
+    forecast lead, read from `share`, and with `gap`: how far its inputs were imputed, from 0 to 1.
+    Both are folds by units, and `similarity` is folds by states by states.
     """
     states = races.whole_states
     known = ~np.isnan(residuals.error[..., states])
@@ -138,6 +151,7 @@ def fit_variances(
     not_national = (shared[:, None] * similarity_sum + own_sum) / np.square(state_count[..., 0])
     national = _national_variance(mean_error[..., 0], not_national, known.sum(axis=2), recency)
 
+    # Rescale the three parts together, so that they suit the training errors as a Student-t.
     inner_variance = (national + shared)[:, None, None] + (slopes[:, None, None] @ drivers)[:, :, 0]
     factor = _calibration_factor(
         np.square(error) / (inner_variance + _TINY),
@@ -152,9 +166,10 @@ def fit_variances(
 
 
 def _drivers(share: Array, gap: Array) -> Array:
-    """Return the terms that a state's own variance is linear in, on a new axis before the states.
+    """Return the three predictors of a state's own error variance, on a new axis.
 
-    They are a constant, how far its inputs are stand-ins, and the square of its lead.
+    They are a constant, the `gap` (how far its inputs were imputed, from 0 to 1), and the square of
+    its forecast lead, since unpolled and lopsided states are missed by more.
     """
     lead = np.minimum(np.abs(share - 50) / _LOPSIDED_LEAD, 1)
     return np.stack([np.ones_like(lead), gap, np.square(lead)], axis=-2)
@@ -163,9 +178,11 @@ def _drivers(share: Array, gap: Array) -> Array:
 def _national_variance(
     mean_error: Array, not_national: Array, state_count: Array, recency: Array
 ) -> Array:
-    """Return each fold's mean squared election-wide error, less what the other parts explain.
+    """Estimate each fold's variance of the error that hits all states alike.
 
-    Every argument is (F, E). An election counts by its recency and by its number of states.
+    An election's `mean_error` over the states is mostly that error, but local errors do not quite
+    cancel in it, so their variance, `not_national`, is taken off. Every argument is folds by
+    elections. An election counts by its recency and by its number of states.
     """
     weights = recency ** (1 / _NATIONAL_MEMORY) * state_count
     weights /= weights.sum(axis=1, keepdims=True)
@@ -177,7 +194,11 @@ def _national_variance(
 def _fit_pattern(
     centred_error: Array, drivers: Array, similarity: Array, recency: Array
 ) -> tuple[Array, Array]:
-    """Return the shared variance (F), and the slopes (F, 3) of a state's own on its drivers.
+    """Split the states' errors into what similar states share and what is each state's own.
+
+    The errors come with each election's mean taken off. For each of F folds, this returns the
+    shared variance (F), and the slopes (F, 3) of a state's own variance on its three `drivers`,
+    or predictors. E is the number of training elections, and S that of the states.
 
     In one election, with n states and C = I - 11'/n, the centred errors e should have
 
@@ -211,7 +232,10 @@ def _fit_pattern(
 
 
 def _normal_matrices(drivers: Array, similarity: Array) -> Array:
-    """Return N_jk = tr(C M_j C M_k) of `_fit_pattern` for every election, as (F, E, 4, 4).
+    """Return the left side of the least-squares equations that `_fit_pattern` solves.
+
+    That is N_jk = tr(C M_j C M_k), as folds by elections by 4 by 4. C subtracts the mean over
+    states, and M is the states' similarity or the diagonal matrix of a predictor (a "driver").
 
     The traces are written out, so that no matrix of states by states is made for each election.
     With K the similarity among an election's n states, r its row means, m its overall mean and
@@ -256,9 +280,11 @@ def _calibration_factor(squared_z: Array, weights: Array, df: float) -> Array:
 
 
 def _district_variance(races: Races, error: Array, recency: Array, prior: Array) -> Array:
-    """Return each fold's variance of a district's error around the mean of its state's districts.
+    """Estimate how far a district's error strays from its state's, as a variance by fold.
 
-    Few districts have results, so the `prior` counts as one more case.
+    This is for the districts of Maine and Nebraska, which award electors. The state's error is
+    taken as the mean of its districts'. Few districts have results, so the `prior` variance counts
+    as one more case.
     """
     error = error[..., races.districts]
     state_is_incomplete = np.isnan(error) @ races.sibling_mean > 0

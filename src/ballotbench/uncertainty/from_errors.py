@@ -27,7 +27,12 @@ def state_distributions(
     widening: Widening,
     uncertainty: Uncertainty,
 ) -> Distributions:
-    """Put a Student-t around each of the `shares` (elections by units), and tie them together."""
+    """Turn point forecasts of the states into intervals, win chances and a joint forecast.
+
+    Each of the `shares` (elections by units) gets a Student-t, whose size and correlations are
+    learnt from the model's out-of-sample `residuals`. `gap` is how far each forecast's inputs were
+    imputed, from 0 to 1, which makes its interval wider.
+    """
     races, df = elections.races, uncertainty.degrees_of_freedom
     voters = elections.voters[uncertainty.voters]
     shares = made_consistent(races, shares, voters)
@@ -66,7 +71,9 @@ def national_distributions(
 ) -> Distributions:
     """Put a Student-t around each national share, for a model that forecasts nothing else.
 
-    `errors` and `apart` are folds by inner elections.
+    Its size is learnt from the model's out-of-sample `errors` on each fold's training elections.
+    `apart` counts the elections between each of those and the held-out one, so that near ones weigh
+    more. Both are folds by elections.
     """
     races = elections.races
     national = fit_national_variance(errors, apart, uncertainty)
@@ -88,9 +95,11 @@ def _columns(shares: Array, sd: Array, df: float) -> dict[str, Array]:
 def _centres_at_win_rates(
     races: Races, residuals: Residuals, shares: Array, sd: Array, win_prob: Array
 ) -> Array:
-    """Move each state's normal until it is won as often as such leads have held in the past.
+    """Return the means to simulate from, for `uncertainty=win_rate`.
 
-    A district moves with its state, so that the two stay in step.
+    Under that setting, a state's chance is how often forecast leads of its size have held in the
+    past. Its normal is moved until it lies above 50 that often, so that simulated seats agree with
+    the chances. A district moves with its state.
     """
     states = races.whole_states
     rates = win_rates(races, residuals, shares[:, states], win_prob[:, states])

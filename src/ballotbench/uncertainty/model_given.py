@@ -84,7 +84,13 @@ def given_distributions(
     predictions: Sequence[tuple[Array, CheckedPrediction]],
     uncertainty: Uncertainty,
 ) -> Distributions:
-    """Lay out each election's prediction, which comes with its units' positions, on one grid."""
+    """Complete the predictions of a model that states its own uncertainty.
+
+    `predictions` has, for each election, the positions of the units forecast and what the model
+    said of them. Scoring and seat counts need more than most models give, so this adds the implied
+    intervals, a joint distribution of the states, and the national vote. Each column comes back as
+    an array of elections by units.
+    """
     races, voters = elections.races, elections.voters[uncertainty.voters]
     is_forecast = np.zeros(elections.voting.shape, bool)
     grids: Columns = {}
@@ -121,7 +127,12 @@ def _with_implied_columns(columns: Columns) -> Columns:
 def _with_nation(
     election: _Election, prediction: CheckedPrediction, columns: Columns, joint: Joint
 ) -> tuple[Columns, Joint]:
-    """Append the nation, as the weighted sum of the states, to the columns and to any draws."""
+    """Add a forecast of the national vote, which a model of the states does not give.
+
+    The nation is the states' mean, weighted by their voters. It is appended to every column, and to
+    the model's own draws if it gave any. Its uncertainty comes from the `joint` distribution of the
+    states: by formula if they have an sd, and else by simulation.
+    """
     weights = election.national_weights
     nation: Columns = {}
     if "share" in columns:
@@ -134,7 +145,8 @@ def _with_nation(
     elif not joint.winners_only:
         draws = np.concatenate([*joint.chunks(SUMMARY_DRAWS, 0)]) @ weights[:, None]
         if prediction.draws is None and "win_prob" in columns:
-            # The states' draws were moved to suit their probabilities, so this moves them back.
+            # Our draws of the states were shifted to match the model's win probabilities. The
+            # nation's are centred again on the share that the model's own shares add up to.
             draws += nation["share"] - np.median(draws)
         levels = _quantile_levels(columns)
         quantiles = {name: np.percentile(draws, level, axis=0) for name, level in levels.items()}
@@ -159,7 +171,11 @@ def _quantile_levels(columns: Columns) -> dict[str, float]:
 
 
 def _joint_forecast(election: _Election, prediction: CheckedPrediction, columns: Columns) -> Joint:
-    """Return the model's own draws or covariance, or else tie its units by assumed correlations."""
+    """Return a distribution of all the units together, from which to simulate seat totals.
+
+    It uses the richest thing that the model gave: draws, then standard deviations, then quantiles,
+    then win probabilities alone. Without draws or a covariance, the correlations are assumed.
+    """
     if prediction.draws is not None:
         return Draws(election.unit_names, prediction.draws)
     if "sd" in columns:

@@ -34,7 +34,11 @@ def pooled(members: Sequence[Forecast], weights: Array) -> CheckedPrediction:
 def _mixture_covariance(
     members: Sequence[Forecast], weights: Array, mean: Array | None
 ) -> Array | None:
-    """Return the sum of w (C + (m - mean)(m - mean)') over members of mean m and covariance C."""
+    """Return the covariance of an ensemble: its members' own, plus their disagreement.
+
+    That is the weighted mean of C + (m - mean)(m - mean)' over members of mean m and covariance C.
+    It is None if no member has a covariance.
+    """
     second_moments = []
     for member in members:
         covariance = _covariance_of(member)

@@ -32,7 +32,11 @@ _ORDINARY_DIFFERENCE = 1.0
 
 @dataclass(frozen=True)
 class EvidenceVariances:
-    """For each election, the variances of taking its evidence at face value."""
+    """For each election, how far off a forecast would be if it simply trusted its inputs.
+
+    The variance has three parts: an error of the whole nation, one `shared` by similar states, and
+    each state's `own`.
+    """
 
     national: Array
     shared: Array
@@ -40,9 +44,11 @@ class EvidenceVariances:
     """Elections by local units. It holds only what is above a state's usual noise."""
 
     def excess(self, targets: Array, weights: Array) -> ErrorVariances:
-        """Return what each target election has above the weighted mean of its inner elections.
+        """Return the variance to add to forecasts whose evidence is worse than usual.
 
-        `weights` is targets by elections. Nothing is taken off for better evidence than usual.
+        `targets` are the positions of the elections being forecast. "Usual" is the mean over the
+        elections from which each one's error sizes were learnt, by `weights` (targets by
+        elections). Nothing is taken off for better evidence than usual.
         """
         weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
 
@@ -57,10 +63,15 @@ class EvidenceVariances:
 
 @lru_cache(4)
 def evidence_variances(panel: Panel, *, reads_polls: bool) -> EvidenceVariances:
-    """Return each election's variances. Without polls, a model's inputs only grow old.
+    """Measure, as error variances, how old and how sparse each election's evidence is.
 
-    With them, the polls of the last T days give the nation a variance of drift(T) + 1 / precision,
-    and the best T counts.
+    A forecast's intervals are later widened if its election measures worse than those that the
+    model's errors were learnt from. The `panel` holds every election's features.
+
+    For a model that reads no polls, the variance is how far opinion can drift between the forecast
+    date and election day. For one that does, it is drift plus sampling variance. Counting older
+    polls adds drift but lowers the sampling variance, so every cut-off age is tried, and the one
+    with the smallest sum is used.
     """
     races = panel.races
     age = np.array([(election_day(year) - panel.days[year].date()).days for year in panel.years])
@@ -77,7 +88,8 @@ def evidence_variances(panel: Panel, *, reads_polls: bool) -> EvidenceVariances:
         national = np.where(has_polls, variance_by_age.min(axis=1), national)
         age = np.where(has_polls, AGES[variance_by_age.argmin(axis=1)], age)
         total_precision = precision[:, races.states_and_districts, -1]
-        # An unpolled race gets nothing here: the error model already knows it as a stand-in.
+        # A thinly polled race gets variance of its own. An unpolled one gets none here, since
+        # `fit_variances` already widens the races whose polls had to be imputed.
         sampling_variance = 1 / np.where(total_precision > 0, total_precision, np.inf)
         own = np.maximum(sampling_variance - _USUAL_STATE_NOISE, 0)
     shared = _drift_variance(age, _SHARED_DAILY_SD, _LEAN_CHANGE_SD)
@@ -85,13 +97,15 @@ def evidence_variances(panel: Panel, *, reads_polls: bool) -> EvidenceVariances:
 
 
 def _national_precision(precision: Array, races: Races) -> Array:
-    """From elections by units by ages to elections by ages: what all polls say of the nation.
+    """Return the precision (1 / variance) with which all polls measure the national vote.
 
-    A state's polls tell of the nation only as well as its lean is known. Adding a variance v to
-    a reading of precision p leaves it the precision p / (1 + p v).
+    `precision` is elections by units by poll ages, and the result is elections by ages. A state's
+    polls tell of the nation only as well as we know its lean, its distance from the national vote.
+    Adding a variance v to a reading of precision p leaves it the precision p / (1 + p v).
     """
     states = precision[:, races.whole_states]
     from_states = (states / (1 + states * _LEAN_CHANGE_SD**2)).sum(axis=1)
+    # Part of the change in lean is common to the states, and does not average away.
     from_states /= 1 + from_states * _LEAN_CHANGE_SD**2 * _SHARED_LEAN_CHANGE
     return np.asarray(precision[:, races.nation] + from_states)
 

@@ -20,7 +20,12 @@ class Widening:
 def widen(
     fitted: ErrorVariances, widening: Widening, races: Races, *, correlated: bool = True
 ) -> ErrorVariances:
-    """Return the fitted variances plus the extra ones, and at least each floor, part by part."""
+    """Enlarge the error variances that were `fitted` to a model's past errors.
+
+    Past errors understate the risk of a thinly polled or very early forecast. So the extra variance
+    is added, and the result is raised to any floor. This is done separately for the national error,
+    the error `shared` by similar states, and each state's `own`.
+    """
     variances = fitted
     if widening.extra:
         variances = ErrorVariances(
