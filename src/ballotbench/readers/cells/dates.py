@@ -111,10 +111,13 @@ def _end_of_range(cell: object) -> str:
 
 
 def _years_before_latest_poll(days: pd.Series, units: pd.Series) -> pd.Series:
-    """Return how many years to move each poll back, when all were put in the election's year.
+    """Return how many years before the election year each poll was taken, by its place in a
+    list.
 
-    Each unit's polls are taken to be listed in order of date. Going from the newest to the
-    oldest, a jump forwards of over half a year, as from January to December, is a new year's eve.
+    The file gave dates such as "12/28" without a year, so `days` has them all in the election year.
+    Each state's (unit's) polls are taken to be listed in order of date. Going from the newest to
+    the oldest, a jump forwards of over half a year, as from January to December, means that the
+    list has passed into the year before.
     """
     listed_newest_first = days.groupby(units).diff().median() <= pd.Timedelta(0)
     newest_first = days if listed_newest_first else days[::-1]
@@ -165,7 +168,11 @@ def _year_last_dates(texts: Iterable[str]) -> list[re.Match[str]]:
 
 
 def _ends_in_election_week(sheet: Sheet, texts: list[str], day_first: bool) -> bool:
-    """Return whether the latest of these dates falls in the seven days up to an election day."""
+    """Return whether the latest of these dates falls in the seven days up to an election day.
+
+    Polls and forecasts tend to stop just before an election. So this is the last clue to whether a
+    column of dates such as 03/11/2020 has the day or the month first.
+    """
     latest = max(_parse_date(text, day_first) or _UNIX_EPOCH for text in texts)
     if latest.year not in sheet.data.races.elections:
         return False

@@ -29,7 +29,11 @@ _ROWS_SEARCHED_FOR_MARKS = 1000
 
 
 def plain_number_text(sheet: Sheet, column: str, style: Style) -> pd.Series:
-    """Return a text column with every number in plain form, and every other cell missing."""
+    """Return a text column with every number in plain form, and every other cell missing.
+
+    The plain form is the one that `float` reads, so "1.234,5" becomes "1234.5". `style` says
+    whether a comma is a decimal mark (`small`), a thousands mark (`whole`), or either (`any`).
+    """
     text = sheet.cells[column]
     all_plain = (text.str.fullmatch(PLAIN_NUMBER) | text.isna()).all()
     # "1.234" looks plain, but its point may be a thousands mark.

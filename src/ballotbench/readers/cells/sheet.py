@@ -229,7 +229,11 @@ class Sheet:
         self.problems += self.by_row(repeated, describe)
 
     def _state_has_two_races(self, key_words: list[str]) -> bool:
-        """Return whether a row's keys name a year and a state with a second, special election."""
+        """Return whether these words, such as 2020 and GA, name a state with a special election.
+
+        Two rows for that state and year are then probably its two races, and no duplicates, so the
+        message about them gives different advice.
+        """
         races = self.data["races"]
         specials = races[races["unit"].str.endswith(SPECIAL)]
         same_year = specials["election"].astype("str").isin(key_words)
@@ -237,7 +241,11 @@ class Sheet:
         return bool((same_year & same_state).any())
 
     def _advice_on_repeat(self, earlier_row: int, row: int, possible_key: str) -> str:
-        """Return advice on two rows with the same keys, naming an unused column that differs."""
+        """Return advice for the user on two rows that seem to be duplicates.
+
+        If they differ in a column that was not read, that column may tell them apart, as the name
+        of a model would. `possible_key` is what it might hold, such as "forecaster", or is empty.
+        """
         pair = self.cells.loc[[earlier_row, row]].astype("str")
         unused = [column for column in pair if column not in self.used]
         differing = [column for column in unused if pair[column].nunique() > 1]

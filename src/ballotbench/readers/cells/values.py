@@ -94,10 +94,11 @@ def numbers_and_unitless(sheet: Sheet, column: str) -> tuple[pd.Series, pd.Serie
 
 
 def in_fractions(bare: pd.Series, *, signed: bool = False) -> bool:
-    """Return whether numbers that have no unit are fractions, and not per cents.
+    """Return whether a column's numbers are fractions, such as 0.52, and not per cents.
 
-    The bulk of the column decides, so that one mistyped cell is reported and does not rescale
-    all the others. `signed` says that the numbers are margins.
+    `bare` holds the numbers that were written without a sign such as %. The bulk of them decides,
+    so that one mistyped cell is reported and does not rescale all the others. `signed` says that
+    the numbers are margins, which can be negative or close to 0.
     """
     values = bare.to_numpy(float)
     values = values[~np.isnan(values)]

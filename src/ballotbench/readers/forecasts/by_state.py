@@ -83,7 +83,12 @@ def _party_group(parties: _Labels, party: str, roles: list[Role]) -> _RowGroup:
 
 
 def _split_by_level(groups: list[_RowGroup], row_levels: pd.Series) -> list[_RowGroup]:
-    """Split each group of rows by the level of their interval, and give its ends that level."""
+    """Split each group of rows into one group for each level of interval, such as 80% or 95%.
+
+    This is for a file with the columns `lower`, `upper` and `level`. A group is a set of rows in
+    which the columns mean the same (have the same roles), and the meaning of `lower` and `upper`
+    depends on the row's level.
+    """
     level_groups = []
     for group in groups:
         for level in row_levels.dropna().unique():
@@ -98,10 +103,11 @@ def _split_by_level(groups: list[_RowGroup], row_levels: pd.Series) -> list[_Row
 def _read_groups(
     context: Context, groups: list[_RowGroup], scale_by_whole_column: bool
 ) -> list[pd.DataFrame]:
-    """Return the figures of each group that has any rows.
+    """Return the numbers in each group of rows, such as the Democrat's and the Republican's.
 
     Whether a column is in fractions or per cent is judged from the group's rows alone, unless
-    `scale_by_whole_column` is true.
+    `scale_by_whole_column` is true. That is for a file of the favourites' figures, in which all
+    rows are alike and one party may have too few to judge by.
     """
     parts = []
     for rows, roles in groups:
@@ -117,9 +123,10 @@ def _read_groups(
 def _record_roles(
     context: Context, roles: list[Role], party_varies: bool, level_varies: bool
 ) -> None:
-    """Record what each column was taken for, and whether its header says it is of all votes.
+    """Record what each column was read as, for the account of the file that the user is shown.
 
-    A party or a level that varies from row to row is left out of the column's description.
+    A party or a level that varies from row to row is left out of a column's description. If a
+    header says that its shares are of all votes, that is also assumed for the whole file.
     """
     for role in roles:
         if role.basis == ALL_VOTE:
@@ -193,10 +200,11 @@ def _find_party_column(context: Context, roles: list[Role]) -> _Labels | None:
 def _first_column_naming_parties(
     context: Context, roles: list[Role], party_is_stated: bool
 ) -> _Labels | None:
-    """Return each row's party by the party column, or else by the candidate column, or None.
+    """Return the column that says whose figures each row holds, and each row's party, or None.
 
-    Where each race has its own nominees, unknown names could be of either party. The file is
-    then refused, unless the headers or `--party` state whose figures they are.
+    The party column is tried first, and then the candidate column. Where each race has its own
+    nominees, unknown names could be of either party. The file is then refused, unless the headers
+    or `--party` state whose figures they are (`party_is_stated`).
     """
     sheet = context.sheet
     nominees_by_race = sheet.data.races.office.nominees_by_race
@@ -228,8 +236,9 @@ def _note_other_candidates(context: Context, names: pd.Series) -> None:
 def _leading_candidates(context: Context, roles: list[Role]) -> pd.Series:
     """Return "D" or "R" for the rows of the one candidate who stands for each party in a race.
 
-    That is the party's nominee if one is known, and otherwise its candidate with the highest
-    figure. The result is missing for all other candidates.
+    A party can have several candidates, as in Louisiana, but only one is scored. That is its
+    nominee if one is known, and otherwise its candidate with the highest forecast share or chance.
+    The result is missing for all other candidates.
     """
     sheet = context.sheet
     names = sheet.text("candidate")
@@ -246,7 +255,11 @@ def _leading_candidates(context: Context, roles: list[Role]) -> pd.Series:
 
 
 def _find_level_column(context: Context, roles: list[Role]) -> _Labels | None:
-    """Return the level of each row's interval in per cent, if only a column states it."""
+    """Return the column that gives each row's level of interval, and those levels in per cent.
+
+    This is for a file with plain `lower` and `upper` columns and a row for each level, such as 80
+    and 95. Return None if there is no such column, or if the headers or `--level` give the level.
+    """
     sheet = context.sheet
     column = sheet.column("level")
     header_lacks_level = any(role.kind is Kind.LOWER and role.level is None for role in roles)

@@ -70,10 +70,12 @@ def _refuse_mirrored_forecast(context: Context, table: pd.DataFrame) -> None:
 def _systematically_opposed(
     table: pd.DataFrame, lead: pd.Series, other_lead: pd.Series
 ) -> np.ndarray:
-    """Return a mask of the rows in which two leads differ in sign, where that is the rule.
+    """Return a mask of the rows in which two leads favour opposite parties, if most rows do.
 
-    It is the rule for a forecaster and an election if the signs differ in at least three rows,
-    and in over three times as many rows as they agree in. Missing leads count for neither.
+    A lead is positive where the Democrat is ahead. A few disagreements are ordinary, but a pattern
+    of them means that a column is the other party's. There is a pattern, for a forecaster and an
+    election, if the signs differ in at least three rows, and in over three times as many rows as
+    they agree in. Missing leads count for neither.
     """
     product = (lead * other_lead).to_numpy()
     opposed = product < 0

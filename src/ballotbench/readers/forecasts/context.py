@@ -41,7 +41,8 @@ class Context:
     def needs_a_side(self) -> pd.Series:
         """For each row, whether a winner that it names has to be the Democrat or the Republican.
 
-        Where each race has its own nominees, an unscored race may favour somebody else.
+        Any other name is then reported as a mistake. The exception is a race that is not scored,
+        for an office such as the Senate, where the favourite may really be an independent.
         """
         races = self.sheet.data.races
         cycles = races.cycles(self.keys["election"])
@@ -72,10 +73,11 @@ class Context:
             self.options = replace(self.options, basis=ALL_VOTE)
 
     def merge_rows(self, parts: list[pd.DataFrame]) -> pd.DataFrame:
-        """Merge the figures of rows that have the same keys into one row, and add the keys.
+        """Merge the rows that make up one forecast of one race into a single row, with its keys.
 
-        Each part is indexed by the file's rows. Rows that give different values for one figure
-        are recorded as a problem.
+        A file may spread a forecast over a row for each party or each level of interval. `parts`
+        are tables of the figures read from those rows, indexed by the row's number in the file.
+        Rows that give different values for one figure are recorded as a problem.
         """
         figures = pd.concat(parts)
         groups = figures.groupby(first_rows(self.keys)[figures.index].to_numpy())
@@ -86,10 +88,12 @@ class Context:
 
 
 def benchmark_shares(data: Dataset, rows: pd.DataFrame) -> pd.Series:
-    """Return a real Democratic share for each row's `election` and `unit`, to compare a file with.
+    """Return a real Democratic two-party share for each row's `election` and `unit`.
 
-    It is the race's own result. For an election that has no results, it is the presidential
-    result in the state's latest election, or the office's own in its nearest one.
+    It shows which states are safe, which helps to tell what a file's columns mean, and it is never
+    used in a score. It is the race's own result. For an election that has no results, it is the
+    state's latest presidential result if the office's forecasts build on those, and otherwise the
+    office's own result in the nearest election.
     """
     results = data.outcomes["actual"]
     if not data.races.office.lean_from_president:

@@ -39,6 +39,7 @@ def to_democratic_figures(context: Context, rows: pd.DataFrame) -> pd.DataFrame:
     is_all_vote = _is_all_vote(context, keys, share_totals)
     _note_basis(sheet, is_all_vote, {*dem, *rep}, has_both_shares=share_totals.notna().any())
     figures = _fill_from_republican(dem, rep, is_all_vote)
+    # In a `Forecast`, `share` is of the two-party vote. `dem_share` and `margin` are of all votes.
     if "margin" in figures:
         on_share_scale = figures.pop("margin")  # This is 50 plus half the lead.
         figures["share"] = on_share_scale.mask(is_all_vote)
@@ -70,7 +71,12 @@ def _figures_of(rows: pd.DataFrame, party: str) -> Figures:
 
 
 def _fill_from_republican(dem: Figures, rep: Figures, is_all_vote: pd.Series) -> Figures:
-    """Return the Democrat's figures, with their gaps filled by mirroring the Republican's."""
+    """Return the Democrat's figures, with missing values inferred from the Republican's.
+
+    A Republican share of 45 implies a Democratic one of 55, and likewise for probabilities and
+    intervals. For shares, that fails in the rows that `is_all_vote` marks as including third
+    parties.
+    """
     figures = dict(dem)
     for rep_name, rep_column in rep.items():
         name, mirrored = _mirror(rep_name, rep_column)
@@ -114,7 +120,10 @@ def _check_probability_totals(sheet: Sheet, totals: pd.Series) -> None:
 
 
 def _check_share_totals(sheet: Sheet, totals: pd.Series) -> None:
-    """Record a problem for each row in which the two parties' shares have an implausible sum."""
+    """Record a problem for each row in which the two parties' shares have an implausible sum.
+
+    Rounding explains a sum of up to 101. One under 30 suggests that the columns are not shares.
+    """
     wrong = (totals > 101) | (totals < 30)
     fault = "the two shares add up to {:g}. Correct them, or name the columns with --share."
     sheet.problems += sheet.by_row(wrong, lambda row: fault.format(totals[row]))
@@ -136,7 +145,11 @@ def _is_all_vote(context: Context, keys: pd.DataFrame, share_totals: pd.Series) 
 def _note_basis(
     sheet: Sheet, is_all_vote: pd.Series, figure_names: set[str], has_both_shares: bool
 ) -> None:
-    """Tell the user whether figures are two-party or all-vote, and how they are scored."""
+    """Tell the user whether figures are two-party or all-vote, and how they are scored.
+
+    That choice is called the basis. It is often inferred, and it changes the scores, so the user
+    should be able to check it. `figure_names` are those that the file has, such as `share`.
+    """
     if not is_all_vote.any():
         if figure_names - {"prob"}:  # A probability has no basis.
             sheet.notes.append("Figures are of the two-party vote (else use --basis all-vote)")

@@ -23,7 +23,10 @@ from ballotbench.readers.forecasts.options import ALL_VOTE
 
 
 def state_columns(sheet: Sheet) -> dict[str, str]:
-    """Return the unit of each column whose header names one, such as `OH` or `Ohio`."""
+    """Return the unit of each column whose header names one, such as `OH` or `Ohio`.
+
+    Files of simulations can have a column for each state, in place of a column of states.
+    """
     find_unit = keys.finder(sheet)
     # A header that is a number is not taken for a FIPS code.
     units = {column: find_unit(column) for column in sheet.cells if not column[0].isdigit()}
@@ -117,10 +120,12 @@ def _pivot_draws(sheet: Sheet, rows: pd.DataFrame, draw_column: str) -> pd.DataF
 def _summarise_draws(
     context: Context, draws_by_forecast: dict[ForecastKey, pd.DataFrame], party: str, tied: bool
 ) -> TableAndDraws:
-    """Return each unit's mean, win probability and intervals, beside the Democrat's draws.
+    """Turn simulations into a table of forecasts, and keep the draws for scoring whole maps.
 
-    Each forecast's table holds `party`'s two-party share, with shape (draws, units). `tied` says
-    that a row is one draw of the whole map. A single draw gives only a point forecast.
+    The table has the Democrat's mean share, win probability and intervals in each state (unit).
+    Each value of `draws_by_forecast` holds `party`'s two-party share, with shape (draws, units).
+    `tied` says that a row is one simulation of all states together, so that their correlation is
+    kept. A single draw gives only a point forecast.
     """
     sheet = context.sheet
     if context.options.basis == ALL_VOTE:

@@ -28,10 +28,11 @@ _POINTS_ALLOWED_OUTSIDE_INTERVAL = 2
 
 
 def read_figures(context: Context, sheet: Sheet, roles: list[Role]) -> pd.DataFrame:
-    """Read the column of each role, for the rows of `sheet`, which may be part of the file.
+    """Read a forecast's columns as numbers: shares in points, and probabilities as fractions.
 
-    The result has columns such as `D share`, `R prob` and `D lo80`. If the forecast is of a
-    margin, its intervals, quantiles and standard deviation are taken to be the margin's too.
+    Each role names a column and says what it holds. `sheet` may have only some of the file's rows.
+    The result has columns such as `D share`, `R prob` and `D lo80`. If the forecast is of a margin,
+    its intervals, quantiles and standard deviation are taken to be the margin's too.
     """
     is_margin_forecast = any(role.kind is Kind.MARGIN for role in roles)
     point_columns = [role.column for role in roles if role.kind in POINT_FORECASTS]

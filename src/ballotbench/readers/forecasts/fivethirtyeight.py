@@ -67,9 +67,10 @@ def _rows_2016(state_file: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _rows_2024(state: dict[str, Any]) -> list[dict[str, Any]]:
-    """Return a row for each day and party in one state's time series of 2024.
+    """Return a row for each day and party in one state's part of FiveThirtyEight's file of 2024.
 
-    The file has a win probability for the last day only. It goes in the column `latest`.
+    The file has a win probability for the last day only. It goes in the column `latest`, and is the
+    chance of that row's party.
     """
     summary = state["latest"]
     last_date = max(day["date"] for day in state["timeseries"])
@@ -96,7 +97,11 @@ def _mark_as_per_cent(sheet: Sheet, column: str) -> None:
 
 
 def _adapt_presidential_toplines(sheet: Sheet) -> None:
-    """Rename the columns of 2020, when the challenger (`chal`) was the Democrat."""
+    """Give our names to the columns of FiveThirtyEight's state forecasts of 2020.
+
+    The file speaks of the challenger (`chal`), who was the Democrat, and the incumbent (`inc`). Its
+    dates have the month first.
+    """
     sheet.hints = replace(sheet.hints, day_first=False)
     keep_columns(
         sheet,
@@ -115,7 +120,7 @@ def _adapt_presidential_toplines(sheet: Sheet) -> None:
 
 
 def _adapt_statewide_toplines(sheet: Sheet) -> None:
-    """Rename the columns of the Senate or governor toplines.
+    """Give our names to the columns of FiveThirtyEight's Senate or governor forecasts.
 
     The shares are those of each party's strongest candidate (`d1` and `r1`). The probability is
     that any Democrat wins the seat.

@@ -136,7 +136,12 @@ class ForecastFile:
         return Forecast(table, self._latest_draws(rows), self.races)
 
     def _latest_draws(self, rows: pd.DataFrame) -> dict[int, Joint]:
-        """Return, by election, the draws that go with the last of these rows, if there are any."""
+        """Return, by election, the simulations that belong to one forecaster's latest forecast.
+
+        `rows` are in order of date, so an election's last row gives that forecast's date. A
+        `Forecast` holds only one set of draws for an election. An election that has none is left
+        out.
+        """
         draws_by_election: dict[int, Joint] = {}
         if not self.draws:
             return draws_by_election

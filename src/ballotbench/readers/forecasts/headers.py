@@ -54,9 +54,11 @@ _OTHER_PARTY = {"D": "R", "R": "D"}
 
 
 def find_roles(context: Context, header_roles: dict[str, Role | None]) -> list[Role]:
-    """Return the roles of the columns to read: those that flags name, and others that add to them.
+    """Choose the columns of a forecast to read, and return what each holds (its role).
 
-    `header_roles` has the role that each column's header describes, or None if it is not known.
+    Columns that the user names with a flag, such as `--share`, come first. A column with a
+    recognised header is added unless a flagged one already gives its figure. `header_roles` has the
+    role that each column's header describes, or None if the header is not understood.
     """
     sheet = context.sheet
     role_by_column = {
@@ -96,9 +98,10 @@ def _flagged_role(context: Context, flag: str, column: str, header_role: Role | 
 def _opponent_roles(
     sheet: Sheet, flagged: Role, unrecognised_columns: list[str], nominees: Nominees
 ) -> dict[str, Role]:
-    """Return roles for the columns whose header is a flagged one's but for the party.
+    """Find the other party's counterpart of a column that the user has named with a flag.
 
-    If the user names `Biden blend` as a share, then `Trump blend` is the opponent's share.
+    If the user names `Biden blend` as a share, then `Trump blend` is the opponent's share, although
+    its header is not understood either. Return each such column with what it holds (its role).
     """
     if not flagged.party:
         return {}
@@ -113,10 +116,12 @@ def _opponent_roles(
 
 
 def _role_beside_flagged(role: Role, flagged: list[Role], options: Options) -> Role | None:
-    """Return the role in which to read an unflagged column, or None if a flagged one replaces it.
+    """Decide whether to read a column that the user did not name, given those that they did.
 
-    A column gives way to a flagged one with the same sort of figure, unless it holds that figure
-    for the other party.
+    `role` is what its header says that it holds, and `flagged` has the same for the columns named
+    by flags such as `--share`. The user's choice wins, so the result is None if a flagged column
+    has the same sort of figure, unless the two are for opposite parties. Otherwise it is the role
+    in which to read the column.
     """
     could_be_point_forecast = role.kind in (*POINT_FORECASTS, Kind.SHARE_OR_PROBABILITY)
     rival_kinds = POINT_FORECASTS if could_be_point_forecast else (role.kind,)
@@ -162,8 +167,9 @@ def without_redundant_roles(sheet: Sheet, roles: list[Role]) -> list[Role]:
 def share_or_probability(context: Context, role: Role, roles: list[Role]) -> Kind:
     """Tell whether a column with a header such as `Biden` holds shares or win probabilities.
 
-    The file's other `roles` decide if they can, and otherwise the figures do: probabilities often
-    come near 0 or 100%, and shares seldom do. If doubt remains, the file is refused.
+    `role` describes that column, and `roles` all the columns to be read. The other columns decide
+    if they can, and otherwise the figures do: probabilities often come near 0 or 100%, and shares
+    seldom do. If doubt remains, the file is refused.
     """
     # Only a share goes with an interval, and a file does not give its probabilities twice.
     kinds = {other.kind for other in roles}
@@ -205,10 +211,10 @@ def _leave_room_for_third_parties(sheet: Sheet, roles: list[Role]) -> bool:
 
 
 def with_parties(context: Context, roles: list[Role]) -> list[Role]:
-    """Return the roles with a party for each.
+    """Decide whose figure each column holds, and return the columns' roles with that party set.
 
-    `--party` overrides the headers if they all agree. Otherwise a column that names no party
-    takes the one in `--party`, or else that of the share or margin, or else the Democrats.
+    `--party` overrides the headers if they all agree. Otherwise a column that names no party takes
+    the one in `--party`, or else that of the share or margin, or else the Democrats.
     """
     if context.options.party and len({role.party for role in roles}) == 1:
         return [replace(role, party=context.default_party) for role in roles]

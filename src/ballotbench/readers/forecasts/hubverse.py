@@ -25,9 +25,11 @@ _LEVELS_READ_FROM_CDF = (2.5, 10, 25, 50, 75, 90, 97.5)
 
 
 def rows_by_target(context: Context, value_role: Role) -> dict[Role, pd.Series]:
-    """Return a mask of the rows of each target, keyed by the role that their values have.
+    """Split the rows of a forecast hub's long file by what they forecast, such as `dem_share`.
 
-    If there is no `target` column, or a flag says what the values are, all rows have `value_role`.
+    The `target` column says that. The result maps each target's role, such as the Democrat's share,
+    to a mask of its rows. If there is no such column, or a flag says what the values are, all rows
+    get `value_role`, which is the role of the column of values.
     """
     sheet = context.sheet
     if context.options.figure_columns or not sheet.column("target"):
@@ -70,7 +72,11 @@ def read_hubverse(context: Context, value_role: Role, id_column: str) -> pd.Data
 
 
 def _read_output_types(sheet: Sheet, id_column: str) -> pd.Series:
-    """Return each row's output type. If no column states it, a row with an id is a quantile."""
+    """Return what kind of value each row of a hubverse file holds, such as `mean` or `quantile`.
+
+    If no column states it, a row with a cell in `id_column` is the quantile at that level, and any
+    other row is a mean.
+    """
     column = sheet.use("output_type")
     if not column:
         return sheet.cells[id_column].notna().map({True: "quantile", False: "mean"})
@@ -82,9 +88,11 @@ def _read_output_types(sheet: Sheet, id_column: str) -> pd.Series:
 def _read_target(
     context: Context, role: Role, id_column: str, output_types: pd.Series
 ) -> pd.DataFrame:
-    """Pivot one target's rows, which are those of `output_types`, to a column for each figure.
+    """Pivot the hubverse rows that forecast one quantity to a column for each figure.
 
-    The result has a row for each forecast of a race, indexed by its first row in the file.
+    `role` describes the quantity, such as the Democrat's share. `output_types` has just its rows,
+    and says whether each is a mean, a quantile and so on. The result has columns such as `D share`
+    and `D q10`, and a row for each forecast of a race, indexed by its first row in the file.
     """
     sheet = replace(context.sheet, cells=context.sheet.cells.loc[output_types.index])
     names = _figure_names(context, sheet, role, id_column, output_types)
@@ -119,9 +127,10 @@ def _read_target(
 def _figure_names(
     context: Context, sheet: Sheet, role: Role, id_column: str, output_types: pd.Series
 ) -> pd.Series:
-    """Return the name of the figure in each of a target's rows, such as `D q10` or `R prob`.
+    """Name the figure in each row of a hubverse file, as in `D q10` or `R prob`.
 
-    A point forecast of a share keeps its output type as its name, and a point of a cdf its id.
+    The names become columns when the rows are pivoted. A point forecast of a share keeps its output
+    type, such as `mean`, as its name. A point of a cdf is named by the share at which it is taken.
     """
     names = output_types.astype("str")
     if role.kind is Kind.PROBABILITY:

@@ -79,7 +79,8 @@ def _without_blank_rows(sheet: Sheet, table: pd.DataFrame) -> pd.DataFrame:
 def _backtest_results(context: Context) -> pd.DataFrame | None:
     """Return the results in a file that one of our backtests wrote, or None for any other file.
 
-    The backtest may have been scored on the user's results, and not on the bundled ones.
+    The backtest may have been scored on the user's results, and not on the bundled ones. Scoring
+    its file against the results inside it keeps to the same ones.
     """
     sheet = context.sheet
     if len(sheet.find(_BACKTEST_COLUMNS)) < len(_BACKTEST_COLUMNS):

@@ -56,7 +56,11 @@ def read_row_keys(sheet: Sheet, options: Options) -> pd.DataFrame:
 
 
 def _choose_forecaster(sheet: Sheet, wanted: str | None) -> str | None:
-    """Keep only the `wanted` forecaster's rows, if any is, and return the forecasters' column."""
+    """Return the column that names each row's forecaster, or None if the file has none.
+
+    If the user asked for one forecaster (`wanted`), the rows of all others are removed from the
+    sheet.
+    """
     column = sheet.use("forecaster")
     if column:
         values.require(sheet, column)

@@ -30,9 +30,11 @@ _LOOKS_LIKE_A_FIGURE = r"(?i)\d|inf|even|tie"  # "52", "inf" or a margin of "Eve
 
 
 def read_any_shape(context: Context) -> TableAndDraws:
-    """Return the file's forecasts in the columns of a `Forecast`, and any draws that it holds.
+    """Work out how a forecast file is laid out, and read it into the columns of a `Forecast`.
 
-    The shapes are wide draws, calls, long draws, the hubverse layout, and a column for each figure.
+    It may hold simulations (draws) with a column for each state or a row for each draw of a state,
+    only the predicted winners or ratings (calls), one value in each row as forecast hubs have it
+    (hubverse), or a column for each figure. Any draws are returned beside the table.
     """
     if "unit" not in context.keys:
         return read_wide_draws(context)
@@ -66,9 +68,11 @@ def read_any_shape(context: Context) -> TableAndDraws:
 
 
 def _header_roles(context: Context, id_columns: list[str]) -> dict[str, Role | None]:
-    """Return the role that each unused column's header describes, or None where it describes none.
+    """Return what each unread column holds (its role) by its header, or None if that is unclear.
 
-    The `id_columns` are left out, and so is a column of names under a header such as `prediction`.
+    Two kinds of column are left out, since their headers look like a figure's although they hold
+    none: the `id_columns` of a hubverse file, such as `quantile`, and a column of winners' names
+    under a header such as `prediction`.
     """
     sheet = context.sheet
     roles = {}
@@ -85,7 +89,11 @@ def _could_hold_figures(sheet: Sheet, column: str) -> bool:
 
 
 def _read_calls_or_refuse(context: Context, unused_columns: list[str]) -> pd.DataFrame:
-    """Return the calls in a file that has no column of figures. Refuse it if it has no calls."""
+    """Return the calls in a file that has no column of figures. Refuse it if it has no calls.
+
+    A call is a predicted winner, or a rating such as Lean D. It is the last thing that such a file
+    could hold, so the error lists the `unused_columns` for the user to choose from.
+    """
     sheet = context.sheet
     calls = read_calls(context)
     if calls is not None:
@@ -113,7 +121,11 @@ def _keep_only_samples(context: Context) -> bool:
 
 
 def _role_of_draws(context: Context, point_roles: list[Role]) -> Role:
-    """Return the role of the column of draws, which must all be of one share or one margin."""
+    """Return what the values in a long file of simulations are, such as the Democrat's share.
+
+    `point_roles` describe the columns that could hold them, and a `target` column may say more.
+    Draws of several quantities, or of a probability, cannot be summarised and are refused.
+    """
     sheet = context.sheet
     target_roles = list(rows_by_target(context, _value_role(context, point_roles)))
     if len(target_roles) > 1 or target_roles[0].kind is Kind.PROBABILITY:
@@ -123,16 +135,18 @@ def _role_of_draws(context: Context, point_roles: list[Role]) -> Role:
 
 
 def _value_role(context: Context, roles: list[Role]) -> Role:
-    """Return the role, with its party, of the one column to read draws or quantiles from.
+    """Choose the one column to read draws or quantiles from, and return its role with a party.
 
-    If its header says so, or if two parties' shares leave room for others, the file's basis is
-    set to all votes.
+    `roles` say what each possible column holds. If the chosen header says that shares are of all
+    votes, or if two parties' shares add up to less than 100, `context` is also told that they are
+    not two-party shares.
     """
     sheet = context.sheet
     roles = without_redundant_roles(sheet, with_parties(context, roles))
     share_columns = [role.column for role in roles if role.kind is Kind.SHARE]
     if len(share_columns) > 1:
         total = sum(values.numbers(sheet, column).mean() for column in share_columns)
+        # Two fractions add up to about 1, and two shares in points to about 100.
         total_in_points = total if total > 2 else 100 * total
         if total_in_points < FULL_TOTAL:
             context.assume_all_vote_basis()
@@ -142,7 +156,10 @@ def _value_role(context: Context, roles: list[Role]) -> Role:
 
 
 def _with_definite_kinds(context: Context, roles: list[Role]) -> list[Role]:
-    """Return the roles, with each that could be a share or a probability settled as one of them."""
+    """Decide, for each column with a vague header such as `Biden`, if it is a share or a chance.
+
+    A role says what a column holds. Those of the other columns are returned unchanged.
+    """
     return [
         replace(role, kind=share_or_probability(context, role, roles))
         if role.kind is Kind.SHARE_OR_PROBABILITY

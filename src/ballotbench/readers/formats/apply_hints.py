@@ -7,10 +7,12 @@ from ballotbench.readers.cells.vocabulary import HEADERS, normalise
 
 
 def apply_hints(sheet: Sheet) -> None:
-    """Filter, rename and add to a sheet's cells, as the user's hints ask.
+    """Filter, rename and add to a table's cells, as the user's hints ask.
 
-    Rows are filtered first, since `where` names columns by the file's own headers. Afterwards
-    `sheet.hints` has standard names for keys, such as `unit` where the user wrote `state`.
+    Hints are options such as `--where`, `--column` and `--value`, which spare the user from editing
+    a file. Rows are filtered first, since `where` names columns by the file's own headers.
+    Afterwards `sheet.hints` has standard names for keys, such as `unit` where the user wrote
+    `state`.
     """
     _keep_matching_rows(sheet)
     hints = sheet.hints
@@ -45,7 +47,11 @@ def _keep_matching_rows(sheet: Sheet) -> None:
 
 
 def _refuse_constants_that_have_a_column(sheet: Sheet, constants: dict[str, str]) -> None:
-    """Refuse a `value` hint for something that the file already states in a column."""
+    """Refuse a `value` hint for something that the file already states in a column.
+
+    Such a hint, as in `--value state=PA`, sets one value for every row, and so would override what
+    the file says.
+    """
     for name in constants:
         column = sheet.column(name)
         if column:

@@ -45,7 +45,11 @@ def read_sheet(source: Source, data: Dataset, hints: Hints, name: str = "The tab
 
 
 def _read_file(path: Path, data: Dataset, hints: Hints) -> HeaderAndBody:
-    """Read a file in the format that its suffix names. Any other suffix means delimited text."""
+    """Read a file in the format that its suffix names. Any other suffix means delimited text.
+
+    Text files and workbooks can have titles above the table, so their header is searched for, with
+    the help of the names in `data` and `hints`.
+    """
     suffix = path.suffix.lower()
     if suffix in JSON_SUFFIXES:
         return split_frame(json_table(read_json(path), str(path)))

@@ -74,9 +74,10 @@ def header_recogniser(data: Dataset, hints: Hints) -> IsHeader:
 
 
 def find_header_row(rows: Sequence[Iterable[object]], is_header: IsHeader) -> HeaderRow:
-    """Find the header among a file's first rows.
+    """Find the header among a file's first rows, since titles and notes may stand above it.
 
-    It is the first row with the most known headers or, if no row has any, the first widest row.
+    It is the first row with the most cells that `is_header` recognises or, if no row has any, the
+    first widest row. For a header of two rows, the position is that of the upper one.
     """
     names_by_row = [[name for name in map(normalise, row) if name] for row in rows] or [[]]
     # A row with a single cell is a title, whatever it says.

@@ -108,7 +108,11 @@ def _drop_rows_that_are_not_data(sheet: Sheet) -> None:
 
 
 def _is_note(cells: pd.DataFrame, first_text_column: str) -> np.ndarray:
-    """Return, for each row, whether it is a comment or one of the footnotes below the table."""
+    """Return, for each row, whether it is a comment or one of the footnotes below the table.
+
+    A comment begins with #. A footnote is a lone cell of prose, such as "Source: AP", at the
+    bottom. A lone cell higher up is kept, since it may be a state whose figures are missing.
+    """
     text = cells[first_text_column]
     has_one_cell = cells.notna().to_numpy().sum(axis=1) == 1
     # The rows below the table are the unbroken run of one-cell rows at the bottom.
@@ -133,9 +137,10 @@ def _is_second_header(first_row: pd.Series, next_row: pd.Series) -> bool:
 
 
 def _is_total(labels: pd.Series, row: int) -> bool:
-    """Return whether a row has a label such as "Total" that no other row has.
+    """Return whether a row, the table's last, is a closing total and so is not data.
 
-    A label that recurs is data, like the "Total" that follows each state's modes of voting.
+    It is if its cell in `labels` is a word such as "Total" that no other row has. A label that
+    recurs is data, like the "Total" that follows each state's modes of voting.
     """
     label = labels[row]
     return normalise(label) in _TOTAL_WORDS and bool((labels == label).sum() == 1)

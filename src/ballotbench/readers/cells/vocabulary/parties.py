@@ -97,7 +97,11 @@ def surname(name: str) -> str:
 
 @lru_cache(64)
 def nominees_of(data: Dataset, *elections: int) -> Nominees:
-    """Return the party of each nominee's surname in these elections, or by default in all."""
+    """Return the party of each nominee's surname in these elections, or by default in all.
+
+    This lets a header such as `Biden share` be read as the Democrat's. For the president, first
+    names and running mates map to "", so that they are known words but show no party.
+    """
     rows = data["nominees"]
     if elections:
         rows = rows[rows["election"].isin(elections)]
