@@ -29,7 +29,12 @@ def guarded_backtest(
     uncertainty: Uncertainty | None = None,
     floors: VarianceFloors = tuple,
 ) -> Backtest:
-    """Backtest the model, and raise a `Leak` if it or a feature knows a hidden result."""
+    """Backtest the model, and raise a `Leak` if it or a feature knows a held-out result.
+
+    Its features and code are checked before fitting. If any of them is the user's, the scores are
+    checked afterwards too, for being too good to be true. `floors` gives the least error variances
+    allowed, for a very early live forecast.
+    """
     check_model_settings(model)
     refuse_slips(backtester, model)
     is_users_model = has_user_code(model)
@@ -71,7 +76,12 @@ def refuse_too_good(result: Backtest) -> None:
 
 
 def _refuse_results_as_features(inputs: Inputs, targets: Array) -> None:
-    """Raise a `Leak` if a user's column was found to hold a result that it should not know."""
+    """Raise a `Leak` if a feature holds the result that it is meant to help forecast.
+
+    A `block` is one feature's columns. It leaks if a column was found to contain results when it
+    was built, or if its rows for a held-out election read that same election's results. `targets`
+    are the positions of the held-out elections.
+    """
     for block in inputs.blocks:
         columns = block.leaking_columns
         # Early elections may hold their own results, as long as they are not the ones scored.
@@ -87,7 +97,11 @@ def _refuse_results_as_features(inputs: Inputs, targets: Array) -> None:
 
 
 def _refuse_probabilities_as_shares(shares: Array, actual: Array) -> None:
-    """Refuse shares that look like win probabilities in per cent: most lie near 0 or 100."""
+    """Refuse vote shares that look like win probabilities in per cent.
+
+    A user's model may return those by mistake, and would be scored as wildly wrong. The sign is
+    that its forecasts typically lie much further from 50 than real results do.
+    """
     forecast_leads = np.abs(shares[~np.isnan(shares)] - 50)
     if len(forecast_leads) < _ENOUGH_FORECASTS:
         return

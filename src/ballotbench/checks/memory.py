@@ -74,7 +74,10 @@ class _MemoryExperiment:
         return ScratchCopy(self.model, self.features, forgetful=forgetful).value
 
     def _from_clean_start(self, fold: Fold) -> Array:
-        """Forecast the fold with a copy that has nothing left over from earlier backtests."""
+        """Forecast the fold with a copy that has nothing left over from earlier backtests.
+
+        This is the control in the test of whether a model remembers its earlier fits.
+        """
         try:
             fits = fit_seeded(self.fitter, self._copy(forgetful=True), fold)
         except Exception:
@@ -86,7 +89,11 @@ class _MemoryExperiment:
         return fits.figures
 
     def _after_made_up(self, fold: Fold) -> Array:
-        """Forecast the fold with a copy that has just been fitted to made-up results."""
+        """Forecast the fold with a copy that has just been fitted to made-up results.
+
+        An honest model forgets that fit, so its forecast is unchanged. The variables that the fit
+        wrote to are noted, so that an error can name them.
+        """
         model = self._copy(forgetful=False)
         before = ScratchCopy(model, self.features)
         with suppress(Exception):  # An honest model owes nothing to made-up results.
@@ -97,7 +104,11 @@ class _MemoryExperiment:
         return fit_seeded(self.fitter, model, fold).figures
 
     def loaded_estimators(self) -> list[str]:
-        """Estimators that `fit` did not train: they came out the same from different results."""
+        """Name the estimators that the model's `fit` loaded ready-made instead of training.
+
+        They give themselves away by being identical after a fit to the real results and a fit to
+        made-up ones. They may already know the held-out result.
+        """
         real, made_up = (self._predictors(fit) for fit in (self.real_fit, self.made_up_fit))
         if not real:
             return []
@@ -106,7 +117,11 @@ class _MemoryExperiment:
         return [name for digest, name in real.items() if digest in made_up and digest not in held]
 
     def _predictors(self, models: Sequence[Model]) -> dict[str, str]:
-        """By the hash of its contents, the name of each fitted regressor or classifier."""
+        """Find the fitted regressors and classifiers in these models, as {hash: name}.
+
+        The hash is of an estimator's contents, so that one which is the same after two different
+        fits can be spotted. A model that declares its earlier training is skipped.
+        """
         import joblib
 
         found = {}

@@ -73,6 +73,10 @@ class Checker:
             return list(self._run_checks())  # A model that pickles itself needs its own class.
 
     def _run_checks(self) -> Iterator[Check]:
+        """Backtest the model, and yield the outcome of each of `check-model`'s checks in turn.
+
+        A leak found before fitting ends the checks, since the later ones would mean nothing.
+        """
         backtester = Backtester(self._panel(), "loeo", None, self.setting.seed)
         no_slip = _guard_check(
             "keeps no result in a feature or between fits",
@@ -83,7 +87,7 @@ class Checker:
             return
         validated = backtester.validator.validate(self.model)
         result = backtester.finish(validated, self.uncertainty)
-        yield Check("forecasts every unit")
+        yield Check("forecasts every unit")  # Otherwise the backtest above would have raised.
         yield Check("stays within 0-100", _range_problem(validated.shares))
         yield _guard_check("is not too good", lambda: refuse_too_good(result))
         # A middle election has later ones whose lags hold its result.
@@ -91,7 +95,12 @@ class Checker:
         yield from self._checks_of_one_election(years[len(years) // 2], bool(result.forecast.draws))
 
     def _checks_of_one_election(self, year: int, gives_draws: bool) -> Iterator[Check]:
-        """Check that its forecast survives a repeat, a shuffle, and noise in the hidden data."""
+        """Check that one election's forecast depends on nothing that it should not.
+
+        It must stay the same when run again, when the rows are shuffled, and when the data that it
+        may not see are replaced by noise. A failed repeat or shuffle ends the checks, since any
+        later difference could have the same cause.
+        """
         first = self._forecast("loeo", year)
         again = self._forecast("loeo", year)
         repeats = Check("repeats with the same seed", _movement(first, again, _IF_RANDOM))
@@ -123,7 +132,10 @@ class Checker:
         return Panel(self.setting.data, self.setting.horizon, self.setting.averaging)
 
     def _forecast(self, scheme: str, year: int, *, shuffle_rows: bool = False) -> pd.DataFrame:
-        """Return the figures that the model forecasts for one election, by election and unit."""
+        """Backtest one election afresh, and return its forecast figures by election and unit.
+
+        The checks compare two such tables, made before and after a change that should not matter.
+        """
         # The election before is forecast too. Its fold trains on this one's results, which a
         # model that keeps state would then pass on.
         previous = [other for other in self.setting.data.elections if other < year][-1:]
@@ -147,7 +159,11 @@ def _guard_check(name: str, guard: Callable[[], None]) -> Check:
 
 
 def _movement(before: pd.DataFrame, after: pd.DataFrame, explanation: str) -> str | None:
-    """Name the figure that differs most between two forecasts, or return None if none does."""
+    """Describe the largest difference between two forecasts that should be the same.
+
+    The sentence is a failed check's message, and ends with the `explanation`. It is None if they
+    agree. A figure that only one of them has counts as an infinite difference.
+    """
     missing_in_both = before.isna() & after.isna()
     change = (after - before).abs().mask(missing_in_both, 0).stack().fillna(np.inf)
     if change.max() <= _ROUNDING:

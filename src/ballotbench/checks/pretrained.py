@@ -40,7 +40,12 @@ def refuse_pretrained(fitter: Fitter, model: Model, folds: Sequence[Fold]) -> No
 
 
 def _pretrained_in_model(fitter: Fitter, model: Model, folds: Sequence[Fold]) -> list[str]:
-    """Name the fitted estimators that the model can reach, if its forecast depends on them."""
+    """Name the already fitted estimators that the model's forecast depends on, if any.
+
+    Such an estimator may have been trained on the results that it is to forecast. The test
+    forecasts one fold twice, with the estimators as they are and with them reset, on copies that
+    leave the user's objects alone.
+    """
     features = feature_objects(model, fitter)
     names = [name for name, _ in ScratchCopy(model, features).fitted_estimators]
     if not names:
@@ -62,7 +67,11 @@ def _pretrained_in_model(fitter: Fitter, model: Model, folds: Sequence[Fold]) ->
 
 
 def _pretrained_in_feature(fitter: Fitter, feature: Feature) -> list[str]:
-    """Name the fitted estimators that a feature can reach, if its values depend on them."""
+    """Name the already fitted estimators that a user's feature depends on, if any.
+
+    Such an estimator could carry results into the feature. The test builds the feature twice, on
+    copies: with the estimators as they are, and with them reset.
+    """
     if not has_user_code(feature):
         return []
     names = [name for name, _ in ScratchCopy(feature, forgetful=True).fitted_estimators]
@@ -76,7 +85,11 @@ def _pretrained_in_feature(fitter: Fitter, feature: Feature) -> list[str]:
 
 
 def _needs_fitted(compute: Callable[[bool], Array]) -> bool:
-    """Whether `compute(unfitted)` fails, or gives other figures, without the fitted estimators."""
+    """Whether a computation relies on estimators that were fitted before the backtest.
+
+    `compute(True)` runs with them reset, and `compute(False)` with them as they are. It relies on
+    them if resetting makes it fail, or changes its figures.
+    """
 
     def without() -> Array:
         try:

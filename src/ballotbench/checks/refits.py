@@ -46,7 +46,12 @@ def seeded_global_generators() -> Iterator[None]:
 
 
 def differs_beyond_noise(control: Callable[[], Array], treatment: Callable[[], Array]) -> bool:
-    """Whether the treatment gives other figures than the control, beyond a model's own noise."""
+    """Whether two ways of computing a forecast differ by more than a model's randomness.
+
+    The leak guards change something that should not matter (the `treatment`), and compare with the
+    unchanged `control`. Repeats of the control measure the noise, so that an honest random model is
+    not accused of a leak.
+    """
     controls = [control(), control()]
     if _distance(*controls) > _ROUNDING:
         controls += [control() for _ in range(_NOISE_SAMPLES - len(controls))]

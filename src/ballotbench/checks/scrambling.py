@@ -16,9 +16,11 @@ _MEASURES = ("count", "number", "percent", "probability")
 
 
 def scramble(data: Dataset, election: int, horizon: int, *, later: bool, seed: int = 0) -> Dataset:
-    """Return the data with noise for the election's results and its rows after the forecast date.
+    """Return the data with noise in place of all that a forecast of `election` may not see.
 
-    With `later`, every row of the later elections is scrambled too, as `forward` hides them.
+    That is its results, and its rows dated less than `horizon` days before election day. If the
+    forecast then changes, the model has a leak. With `later`, every row of the later elections is
+    scrambled too, as `forward` validation hides them.
     """
     random = np.random.default_rng(seed)
     day = pd.Timestamp(election_day(election)) - pd.Timedelta(days=horizon)

@@ -188,9 +188,11 @@ class Forecast:
         return np.asarray(self.races.grid(outcomes[column])[self.cycles, self.units])
 
     def _results_as_published(self, outcomes: pd.DataFrame, two_party: Array) -> Array:
-        """Return each row's result on the basis that the row was forecast on.
+        """Return each row's result on the same basis as its publisher forecast it.
 
-        That is 50 plus half the margin, the Democrat's share of all votes, or the two-party share.
+        Some forecast the margin or the Democrat's share of all votes, and their intervals can only
+        be judged on that basis. The result is then 50 plus half the margin, or that share. For any
+        other row it is the `two_party` share.
         """
         dem, rep = self._result(outcomes, "dem_share"), self._result(outcomes, "rep_share")
         results = np.where(np.isnan(self["dem_share"]), two_party, dem)

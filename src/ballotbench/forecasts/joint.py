@@ -82,8 +82,9 @@ class Distribution:
     def loadings(self) -> Array:
         """The matrix L that turns independent errors of variance 1 into the units' errors.
 
-        Among the states, L L' = national + shared x similarity + diag(own), but that two
-        races in one state also share part of their own errors.
+        Simulations use it to draw correlated errors. Among the states, the covariance L L' is
+        national + shared x similarity + diag(own): an error that hits all states, one that hits
+        similar states, and each state's own. Two races in one state also share part of the last.
         """
         races = self.races
         main, districts = races.whole_states, races.districts
@@ -140,7 +141,11 @@ def _student_t(centre: Array, factor: Array, df: float, draws: int, seed: int) -
 
 
 def _noise(width: int, df: float, draws: int, seed: int) -> Iterator[_Noise]:
-    """Yield the random numbers of each chunk, with `width` independent errors in a draw."""
+    """Yield the random numbers for simulating elections, in chunks that keep memory small.
+
+    A draw has `width` independent normals, and one factor that gives them a Student-t's heavy
+    tails. Only half of the draws are made, since each is then used with both signs.
+    """
     random = np.random.default_rng(seed)
     for start in range(0, draws, CHUNK):
         size = min(CHUNK, draws - start)

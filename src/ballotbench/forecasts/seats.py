@@ -93,6 +93,7 @@ def simulate(forecast: Forecast, election: int, *, draws: int = DRAWS, seed: int
     for chunk in simulation.chunks():
         draws_by_seats += np.bincount(chunk.seats_won, minlength=simulation.contested + 1)
         national_lead = chunk.lead @ simulation.voters
+        # A split is an overall win for the party that lost the popular vote.
         splits += int((chunk.winner * national_lead < 0).sum())
     has_popular_vote = simulation.voters.any() and not simulation.joint.winners_only
     split = splits / draws_by_seats.sum() if has_popular_vote else np.nan
@@ -136,7 +137,12 @@ class _Simulation:
             yield _Chunk(lead, seats_won, dem_wins.astype(int) - rep_wins)
 
     def tipping_chances(self) -> pd.Series:
-        """Return each unit's chance of being the tipping point, highest first, if it has any."""
+        """Return each unit's chance of being the tipping point, highest first.
+
+        With the units ordered from the winner's safest down, the tipping point is the one that
+        completes the majority. The result is empty if nobody can win overall, or if the draws have
+        no margins to order by.
+        """
         times_tipping, draws = np.zeros(len(self.units)), 0
         if self.needed and not self.joint.winners_only:
             for chunk in self.chunks():
@@ -149,9 +155,11 @@ class _Simulation:
 
 
 def _tipping_points(chunk: _Chunk, seats: Array, winner_needs: Array) -> Array:
-    """Return, for each draw, the unit that completes the winner's majority from their safest on.
+    """Return the position of the tipping-point unit in each simulated election.
 
-    A tie has none, and nor has a majority that the uncontested seats already give.
+    The units are ordered from the winner's largest lead down, and their `seats` added up. The
+    tipping point brings the sum to `winner_needs`. Ties are left out, and so are draws in which the
+    uncontested seats already give a majority.
     """
     winners_lead = chunk.lead * chunk.winner[:, None].astype(np.float32)
     order = _descending_order(winners_lead)
@@ -179,13 +187,15 @@ def _descending_order(leads: Array) -> Array:
 
 
 def seats_won(forecast: Forecast) -> float:
-    """Return the seats that the Democrats really won in one election; NaN if a result is missing.
+    """Return the seats that the Democrats really won in one election, for scoring.
 
-    The uncontested seats are added where there is a majority to win, as `simulate` adds them.
+    It is NaN if a result is missing. The uncontested seats are added where there is a majority to
+    win, as `simulate` adds them.
     """
     races, year = forecast.races, forecast.elections[0]
     seats = np.nan_to_num(forecast["electors"])
     led = np.where(np.isnan(forecast["actual"]), np.nan, forecast["actual"] > 50)
+    # A run-off can overturn November's lead, so a recorded winner (`won`) comes before `led`.
     # A district with no result of its own goes with its state.
     won = races.inherited(forecast.by_unit(filled(forecast["won"], led)))[forecast.units]
     if np.isnan(won[seats > 0]).any():

@@ -42,7 +42,12 @@ class Forecaster:
     def forecast(
         self, election: int | None = None, as_of: date | str | None = None
     ) -> LiveForecast:
-        """Forecast the election from what was known on the day `as_of`."""
+        """Forecast the election from what was known on the day `as_of`.
+
+        This runs a backtest with that one election held out, so that a live forecast is made just
+        as the scored ones were. It then simulates the seats, and notes any missing inputs. A
+        supposed figure that the model ignores is refused, since it would seem to have no effect.
+        """
         election = chosen_election(self.setting.data, election)
         day = forecast_date(self.setting.data, election, as_of)
         data = self.suppositions.applied_to(self.setting.data, election, day)
@@ -78,7 +83,10 @@ class Forecaster:
         )
 
     def _backtester(self, data: Dataset, election: int, day: date, horizon: int) -> Backtester:
-        """Return one that sees this election as of `day`, and past ones `horizon` days out."""
+        """Return a backtester that holds out this election alone, as it stood on `day`.
+
+        It sees past campaigns as they stood `horizon` days before their own election days.
+        """
         # Past campaigns at this horizon teach a model, and size its errors. A model that trains at
         # a horizon of its own and gives its own uncertainty needs neither, which saves their cost.
         needs_past_campaigns = (
@@ -91,9 +99,11 @@ class Forecaster:
         return Backtester(panel, self.setting.validation, [election], self.setting.seed, live=True)
 
     def _variance_floors(self, data: Dataset, election: int, day: date) -> list[ErrorVariances]:
-        """Return the error variances learnt at later horizons, if this forecast is very early.
+        """Return the least error variances that a very early forecast may have.
 
-        The earliest past forecasts are few, and may have done better than later ones by luck.
+        The earliest past forecasts are few, and may have done better than later ones by luck. So
+        the variances are also learnt from forecasts nearer to election day, and an early forecast
+        may be no surer than those. Within the span of past polls, the list is empty.
         """
         if (election_day(election) - day).days <= LONGEST_HORIZON:
             return []
@@ -115,7 +125,11 @@ class Forecaster:
     def _features_supposing(
         self, figures: dict[str, Any], election: int, day: date
     ) -> list[pd.DataFrame]:
-        """Return a table of each of the model's features, as they would be with these figures."""
+        """Build each of the model's features as if these national figures were true.
+
+        `figures` is such as {"approval": 60}. Comparing the tables for two values shows whether the
+        model reads that figure at all.
+        """
         data = replace(self.suppositions, **figures).applied_to(self.setting.data, election, day)
         horizon, upcoming = _training_horizon(election, day), {election: pd.Timestamp(day)}
         panel = Panel(data, horizon, self.setting.averaging, upcoming, only=election)

@@ -22,11 +22,16 @@ _MOST_NAMED = 12
 
 
 def evidence(inputs: Inputs, election: int) -> str:
-    """Say how many polls the model reads and how old they are; nothing if it reads none."""
+    """Tell the reader how many polls the forecast rests on, and how old they are.
+
+    Only the best kind that the election has is described: single polls, weekly pools of them, or
+    published averages. The text is empty if the model reads no polls.
+    """
     if POLLS not in {block.needs for block in inputs.blocks}:
         return ""
     campaign = inputs.panel.campaigns[_position(inputs.panel, election)]
     for table in _POLL_TABLES:
+        # A model that reads only a polling average does not use the weekly pools.
         if table == "poll_pools" and not _weighs_each_poll(inputs):
             continue
         rows = since_nomination(campaign, table)
@@ -55,7 +60,12 @@ def _describe_polls(campaign: Campaign, table: str, rows: pd.DataFrame) -> str:
 
 
 def how_seats_count(data: Dataset, election: int, seats: Seats) -> list[str]:
-    """Name the races that count in an unusual way, and say why control is unknown if it is."""
+    """Return the notes that a reader needs to make sense of the simulated seat count.
+
+    They name the races that are not a Democrat against a Republican, and those that only one party
+    can win (`settled`). If no chance of controlling the chamber can be given, they say which
+    earlier results are missing.
+    """
     races, notes = data.races, []
     calendar = data["races"].query("election == @election")
     unscored = calendar.loc[~calendar["scored"] & calendar["settled"].isna(), "unit"].tolist()
@@ -122,7 +132,12 @@ def _unpolled_races(panel: Panel, position: int, units: str) -> list[str]:
 
 
 def _stand_in_note(panel: Panel, position: int, flag: str, stand_in: str) -> list[str]:
-    """Count the races whose `flag` feature, `polled` or `priced`, is 0, and name a few."""
+    """Return a note such as "3 states not polled (AK HI WY): used ...", or no note.
+
+    `flag` is the feature, `polled` or `priced`, that is 0 for a race with no poll or no market
+    price. `stand_in` says in words what was used instead. `position` is the election's place in the
+    `panel` of features.
+    """
     races = panel.races
     lacking = panel.block(flag).values[position, :, 0] == 0
     units = list(races.units[races.group("states") & panel.voting[position] & lacking])
@@ -133,7 +148,11 @@ def _stand_in_note(panel: Panel, position: int, flag: str, stand_in: str) -> lis
 
 
 def _races_without_nominees(inputs: Inputs, position: int) -> list[str]:
-    """Name the races in which it is not known whether the incumbent runs, if the model asks."""
+    """Return a note on the races whose nominees are not known, and on what was assumed.
+
+    Without nominees it is not known whether the incumbent runs. That matters only to a model that
+    reads incumbency, or polls, since a missing poll is imputed with it.
+    """
     panel = inputs.panel
     units = list(panel.races.units[unnamed(panel.campaigns[position]) & panel.voting[position]])
     if not units or not _reads_any(inputs, "incumbency", "poll"):

@@ -92,6 +92,7 @@ class LiveForecast:
         }
 
     def _seat_figures(self) -> dict[str, float]:
+        """Return the summary's chances and seat counts; all NaN if no seats were simulated."""
         seats = self.college
         if seats is None:
             return dict.fromkeys(_SEAT_FIGURES, np.nan)

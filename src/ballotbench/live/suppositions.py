@@ -44,7 +44,10 @@ class Suppositions:
         return [f"It supposes {listed(supposed)}."] if supposed else []
 
     def applied_to(self, data: Dataset, election: int, day: date) -> Dataset:
-        """Return the data with each supposed figure, dated `day`, in place of the election's."""
+        """Return the data with the user's what-if figures in place of the election's own.
+
+        Each is dated `day`, the forecast date, so that a model reads it as the latest figure.
+        """
         if self.approval is not None:
             data = _with_approval(data, election, day, self.approval)
         if self.growth is not None:
@@ -72,6 +75,7 @@ def _with_growth(data: Dataset, election: int, day: date, growth: float) -> Data
 
 
 def _with_generic_ballot(data: Dataset, election: int, day: date, lead: float) -> Dataset:
+    """Return the data with one supposed Democratic `lead` as the election's generic ballot."""
     check_number("generic_ballot", lead, -40, 40)
     supposed = _dated_rows(election, day, dem=[50 + lead / 2], rep=[50 - lead / 2])
     old, polls = data["generic_ballot"], data["polls"]

@@ -47,7 +47,11 @@ def weekly_forecasts(
 
 
 def _figures_of_week(live: LiveForecast, unit: str) -> dict[str, Any]:
-    """Return the headline figures, the unit's forecast and, if results exist, the scores."""
+    """Return one week's row in the table that tracks a forecast through a campaign.
+
+    It has the overall chances, the forecast of the chosen `unit` (a state, say), and the scores
+    against the results, which are NaN until those exist.
+    """
     forecast = live.forecast
     scored_units = default_units(forecast)
     if unit != NATION and unit not in forecast["unit"]:

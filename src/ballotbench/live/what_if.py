@@ -28,7 +28,11 @@ class Simulations(NamedTuple):
 
 
 def simulations(forecast: Forecast, draws: int, seed: int) -> Simulations:
-    """Draw every unit's share in a forecast of one election, and add them up to the nation."""
+    """Simulate one election many times, for a what-if or for the user's file of draws.
+
+    Each draw has every unit's share. If there is a national vote and the draws lack it, it is added
+    as the states' mean, weighted by their voters.
+    """
     if not forecast.joint:
         raise UserError("This model gives no odds for the states to draw from. Choose another.")
     check_number("draws, for a what-if or a file of draws,", draws, 1, MOST_DRAWS, whole=True)
@@ -82,7 +86,11 @@ def supposing(
 
 
 def _draws_won_by(shares: pd.DataFrame, winners: Mapping[str, str]) -> pd.DataFrame:
-    """Return the draws in which each unit goes to its party, if there are enough to rely on."""
+    """Keep the simulated elections in which each named unit goes to the named party.
+
+    This is how a forecast is conditioned on, say, {"PA": "D"}. It raises if that is all but
+    impossible, or leaves too few draws to estimate chances from.
+    """
     matches = pd.Series(True, shares.index)
     for unit, party in winners.items():
         if unit not in shares:

@@ -22,7 +22,11 @@ def is_midterm(year: Any) -> Any:
 
 
 def _races(office: Office, tables: Tables) -> Races:
-    """An election that the tables give no electors for keeps the latest earlier ones."""
+    """Make the presidential races, each with its electors and whether it is scored.
+
+    An election that the tables give no electors for, such as a future one, keeps the latest earlier
+    ones.
+    """
     results = tables["results"]
     electors = pd.concat([tables["electors"], results]).dropna(subset="electors")
     electors = electors.drop_duplicates(["election", "unit"], keep="last")
@@ -34,7 +38,11 @@ def _races(office: Office, tables: Tables) -> Races:
 
 
 def _electors_by_race(electors: pd.DataFrame | None) -> pd.DataFrame:
-    """The `seats` of every election, past or to come, and unit; 0 where they are not known."""
+    """Return the electors (`seats`) of every unit in every election, past or to come.
+
+    Each election takes the latest numbers listed, or 0 if there are none. A state whose districts
+    have electors of their own keeps only its two statewide ones.
+    """
     years = pd.Index(np.arange(1788, 2201, TERM), name="election")
     seats = pd.DataFrame(0, years, pd.Index([*STATES, *DISTRICTS], name="unit"))
     if electors is not None and len(electors):
@@ -46,6 +54,7 @@ def _electors_by_race(electors: pd.DataFrame | None) -> pd.DataFrame:
 
 
 def _as_races(office: Office, by_race: pd.DataFrame) -> Races:
+    """Make `Races` of a table by election and unit, from each state's first election on."""
     rows = by_race.reset_index()
     rows["state"] = rows["unit"].str[:2]
     rows["parent"] = rows["state"].where(rows["unit"].isin(DISTRICTS))

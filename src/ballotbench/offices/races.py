@@ -66,7 +66,11 @@ class Races:
                 array.flags.writeable = False
 
     def _list_units(self) -> None:
-        """Put the units in order: whole states first, then districts, then the nation."""
+        """Put the units in order: whole states first, then districts, then the nation.
+
+        Every array by unit follows this order, so that a slice picks each group. A district, such
+        as ME-2, is a unit with a `parent`: the state that it lies in.
+        """
         places = self._table.drop_duplicates(["unit", "state", "parent"])
         repeated = places.loc[places["unit"].duplicated(), "unit"]
         if len(repeated):
@@ -85,7 +89,10 @@ class Races:
         """For each unit, the position of its parent, or else its own."""
 
     def _fill_grids(self) -> None:
-        """Lay the table's columns out as grids of elections by units."""
+        """Lay the table of races out as arrays of elections by units, for quick lookup.
+
+        They say which races exist, their seats, which are scored, and which race came before each.
+        """
         rows = self._table
         cells = self.cycles(rows["election"]), self.positions(rows["unit"])
         self.exists = self._to_grid(cells, True)
@@ -237,7 +244,11 @@ class Races:
         return filled(values, values[..., self.parent_position])
 
     def seats_among(self, election: int, units: Any) -> Array:
-        """Return the seats of these units. A state gets those of any district that is left out."""
+        """Return the seats or electors that each of these units stands for in a forecast.
+
+        A forecast may have Maine but not its districts. A state then gets the seats of any district
+        that is left out, so that the total is still complete.
+        """
         positions, every_unit = self.positions(units), np.arange(len(self.units))
         counts_for = np.where(np.isin(every_unit, positions), every_unit, self.parent_position)
         seats = np.bincount(counts_for, self._seats_in(election), len(every_unit))
@@ -248,9 +259,11 @@ class Races:
         return self._fixed.get(election, (0, 0))
 
     def needed(self, election: int, total: int) -> tuple[int, int] | None:
-        """Return the seats that the Democrats need, and the Republicans, out of `total` seats.
+        """Return the seats that the Democrats, and the Republicans, need to win overall.
 
-        It is None if nobody wins overall, or if `total` falls short of a whole chamber.
+        The two can differ, since a vice president breaks a tie in the Senate. `total` is the seats
+        that are being counted. The answer is None if nobody wins overall, as with governors, or if
+        `total` falls short of a whole chamber.
         """
         dem_needs = self._majority.get(election)
         if self.office.control is Control.MAJORITY_OF_RACES:

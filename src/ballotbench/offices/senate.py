@@ -10,7 +10,12 @@ SENATORS = 100
 
 
 def _races(office: Office, tables: Tables) -> Races:
-    """Control is counted only in an election for which the side of every other seat is known."""
+    """Make the Senate's races, with what is needed to say which party will control it.
+
+    For each election, that is the seats that each party has without a contest (`fixed`), and the
+    number that the Democrats need (`majority`). Both are left out unless all 100 seats are
+    accounted for.
+    """
     calendar, results = tables["races"], tables["results"]
     winners = results[["election", "unit"]].assign(winner=winners_of(results))
     holders = seat_holders(calendar, winners, tables["seat_changes"])
@@ -34,10 +39,11 @@ def _races(office: Office, tables: Tables) -> Races:
 def seat_holders(
     calendar: pd.DataFrame, winners: pd.DataFrame, changes: pd.DataFrame
 ) -> pd.DataFrame:
-    """By election and seat, the party that holds it on election day; "?" if none is known.
+    """Return, by election and seat, the party that holds the seat on election day.
 
-    `winners` has each race's `winner`, and `changes` the `party` to which a `seat` went between
-    two elections.
+    The seats that are not up for election count towards control of the Senate. `winners` has each
+    race's `winner`, and `changes` the `party` to which a `seat` went between two elections. A seat
+    whose last winner is not known has "?".
     """
     won = calendar.merge(winners, "left", ["election", "unit"])
     # A winner takes the seat after the election, which half a year later stands for.

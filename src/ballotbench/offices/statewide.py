@@ -10,7 +10,11 @@ _RACE = ["election", "unit"]
 
 
 def race_table(tables: Tables) -> pd.DataFrame:
-    """The calendar, ready for `Races`. A `settled` race has one side only, and awards no seat."""
+    """Turn the calendar of Senate or governor races into the table that `Races` takes.
+
+    A race is scored only if both parties got votes. A `settled` race, which only one party can win,
+    gets no seat here, since there is nothing to forecast.
+    """
     calendar, results = tables["races"], tables["results"]
     # Only its result shows that a race was not between a Democrat and a Republican.
     one_sided = results[results["dem"] * results["rep"] == 0].set_index(_RACE).index
