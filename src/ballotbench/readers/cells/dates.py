@@ -111,8 +111,7 @@ def _end_of_range(cell: object) -> str:
 
 
 def _years_before_latest_poll(days: pd.Series, units: pd.Series) -> pd.Series:
-    """Return how many years before the election year each poll was taken, by its place in a
-    list.
+    """Return how many years before the election year each poll was taken, by the list's order.
 
     The file gave dates such as "12/28" without a year, so `days` has them all in the election year.
     Each state's (unit's) polls are taken to be listed in order of date. Going from the newest to
