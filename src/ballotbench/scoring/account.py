@@ -71,7 +71,11 @@ def scores_part(title: str, records: Sequence[Fields], label: str) -> Part:
 
 
 def luck_parts(checks: Sequence[Fields]) -> Iterator[Part]:
-    """Yield the table of hits against the hits that luck allows, if there are any checks."""
+    """Yield the table that says whether the counts of right calls and intervals may be luck.
+
+    Each of the `checks` sets a count beside the range that an honest forecast would reach, if races
+    erred independently and if they erred together. Without checks there is no table.
+    """
     records = [
         {
             "check": check["check"],
@@ -90,7 +94,10 @@ def luck_parts(checks: Sequence[Fields]) -> Iterator[Part]:
 
 
 def _unscored_parts(postmortem: Postmortem) -> Iterator[Part]:
-    """Yield a line for each reason that races were forecast but not scored."""
+    """Yield lines that name the races that were forecast but not scored, so none vanishes.
+
+    Either the race was not between one Democrat and one Republican, or it has no result.
+    """
     races = postmortem.forecast.races
     not_two_party, without_result = [], []
     for race in postmortem.unscored:
@@ -110,7 +117,11 @@ def _unscored_parts(postmortem: Postmortem) -> Iterator[Part]:
 
 
 def _overall_scores_part(postmortem: Postmortem) -> Part:
-    """Return the table of scores over all races, with how the squared error divides under it."""
+    """Return the post-mortem's table of scores over all races, with notes under it.
+
+    The notes split the squared error into the national miss, which an election's races share, and
+    the pattern that is left. A forecast of all votes also gets its errors on that basis.
+    """
     scores = postmortem.scores
     records = [
         {"score": name, "value": _aligned_score(name, value)}
@@ -133,7 +144,11 @@ def _overall_scores_part(postmortem: Postmortem) -> Part:
 
 
 def _is_worth_showing(score: str, postmortem: Postmortem) -> bool:
-    """Return whether a score belongs in the table, or is a count, missing or a repeat."""
+    """Return whether a score gets a row in the post-mortem's table, which is kept short.
+
+    It gets none if it is only a count, or would repeat another row, as `mean_rmse` does with one
+    election. A missing score keeps its row only if it is one that readers look for.
+    """
     if score in ("n", "n_share", "n_win_prob") or _is_surplus_interval(score, postmortem.luck):
         return False
     if is_missing(postmortem.scores[score]):
@@ -220,7 +235,11 @@ def _joint_scores_part(elections: Sequence[Fields]) -> Part:
 def _race_table_part(
     title: str, races: Sequence[Fields], postmortem: Postmortem, lines: Sequence[str]
 ) -> Part:
-    """Return a table of some races' forecasts and results, with the columns that have values."""
+    """Return a post-mortem's table of chosen races, such as the missed calls, above `lines`.
+
+    Forecasts give different figures, so only the columns that have values are shown. For a forecast
+    of all votes, the headings say which result is of the two-party vote.
+    """
     headers = {key: header for key, header in _RACE_HEADERS.items() if _any_has(races, key)}
     if not _has_several_elections(postmortem):
         headers.pop("election", None)

@@ -51,9 +51,10 @@ def pooled_scores(scored: Forecast, scores: Scores, metrics: Sequence[Metric]) -
 def election_records(
     whole: Forecast, scored: Forecast, scores: Scores, results: Array
 ) -> list[Fields]:
-    """Return each election's headline scores, the forecast's dates, and its count of electors.
+    """Return a row for each election: its main scores, the forecast's dates and its electors.
 
-    `scored` are the rows of `whole` that have the `scores`. `results` is the grid of two-party
+    `scored` are the rows of the `whole` forecast that have the `scores`. Electors are counted from
+    the whole, since districts award some without being scored. `results` is the grid of two-party
     results, shaped (elections, units).
     """
     years, means = means_by(scores, scores["election"])
@@ -65,7 +66,10 @@ def election_records(
 
 
 def _date_range(scored: Forecast, election: int) -> Fields:
-    """Return the latest and the oldest date of an election's rows, if the forecast has dates."""
+    """Return the latest and the oldest date of an election's rows, if the forecast has dates.
+
+    A post-mortem warns if the forecast was made early, or if its races are of different days.
+    """
     if "date" not in scored:
         return {}
     days = pd.DatetimeIndex(scored["date"][scored["election"] == election])
@@ -81,10 +85,12 @@ def _democratic_electors(forecast: Forecast, results: Array) -> Fields:
     follows its state. `results` is the grid of two-party results, shaped (elections, units).
     """
     races, cycle = forecast.races, forecast.cycles[0]
+    # The edge is positive where the Democrat is favoured, and 0 for a toss-up.
     edge = races.inherited(forecast.by_unit(democratic_edge(forecast)))
     win_prob = races.inherited(forecast.by_unit(forecast["win_prob"]))
     actual = races.inherited(results[cycle])
     electors = np.where(np.isnan(edge) | np.isnan(actual), 0, races.seats[cycle])
+    # A race with a row of its own has a known winner. Any other goes to the leader of the vote.
     won = filled(forecast.by_unit(democrat_won(forecast)), (actual > 50).astype(float))
     expected = (electors * win_prob)[electors > 0].sum() if electors.any() else np.nan
     return {
@@ -97,7 +103,11 @@ def _democratic_electors(forecast: Forecast, results: Array) -> Fields:
 
 
 def scores_as_published(scored: Forecast) -> Fields:
-    """Return the RMSE, MAE and bias on the basis that the forecast was published in."""
+    """Return the RMSE, MAE and bias on all votes, for a forecast that was published that way.
+
+    The main scores convert it to the two-party vote where they can. These judge the figures as the
+    publisher gave them.
+    """
     errors = pd.Series(published_error(scored))
     return {
         "rmse": float(np.sqrt(np.square(errors).mean())),
@@ -108,6 +118,7 @@ def scores_as_published(scored: Forecast) -> Fields:
 
 def confusion_counts(scored: Forecast) -> dict[str, int]:
     """Count the races by the party that was called and the party that won."""
+    # The edge is positive where the Democrat is favoured. A toss-up is 0, and is not counted.
     edge, won = democratic_edge(scored), democrat_won(scored)
     return {
         "called_dem_won_dem": int(((edge > 0) & (won == 1)).sum()),
@@ -127,9 +138,10 @@ def pit_histogram(scores: Scores) -> list[int]:
 
 
 def joint_record(forecast: Forecast) -> Fields:
-    """Return the scores of one election's whole map.
+    """Return the scores of one election's simulated maps, which judge how races move together.
 
-    The count of electors is scored too, if every elector's race has both draws and a result.
+    The count of electors is scored too, but only if every elector's race has both draws and a
+    result, since a partial count cannot be held against the real one.
     """
     (election,) = forecast.elections
     is_drawn = np.isin(forecast["unit"], forecast.joint[election].units)
@@ -141,7 +153,11 @@ def joint_record(forecast: Forecast) -> Fields:
 
 
 def scores_of_other_units(whole: Forecast, units: str) -> dict[str, Fields]:
-    """Return the headline scores of the districts and of the nation, where `units` omits them."""
+    """Return the headline scores of the districts and of the nation, where `units` omits them.
+
+    They are made of the same votes as the states, so they are reported apart and not pooled with
+    those. A group that has no forecast with a result is left out.
+    """
     in_main_scores = whole.races.group(units)
     scores_by_group = {}
     for group in ("districts", "nation"):

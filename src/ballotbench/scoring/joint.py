@@ -68,7 +68,11 @@ def electors_crps(seats: Seats, actual: float) -> float:
 
 
 def map_scores(forecast: Forecast, election: int, seed: int = 0) -> dict[str, float]:
-    """Return the energy and variogram scores, over the states that have draws and results."""
+    """Return one election's energy and variogram scores, over the states with draws and results.
+
+    They judge simulated maps as wholes, and so reward a forecast that knows which states move
+    together. Both need vote shares, and are NaN if the draws give only winners.
+    """
     joint = forecast.joint[election]
     if joint.winners_only:
         return {"energy": np.nan, "variogram": np.nan}
@@ -82,7 +86,11 @@ def map_scores(forecast: Forecast, election: int, seed: int = 0) -> dict[str, fl
 
 
 def joint_scores(forecast: Forecast, *, draws: int = SEAT_DRAWS, seed: int = 0) -> pd.DataFrame:
-    """Return a row for each election with a joint forecast: its seats, and its map's scores."""
+    """Score each election's simulations: their count of Democratic seats, and their whole maps.
+
+    There is a row for each election that has a joint forecast, which says how the races move
+    together. Scores of single races cannot judge that.
+    """
     if not forecast.joint:
         raise UserError("This forecast holds no joint distribution, so it has no maps to score.")
     records = {}

@@ -56,7 +56,11 @@ class Luck:
 
 
 def luck_checks(scored: Forecast) -> list[Fields]:
-    """Return a record of hits against expected hits, for the calls and for each interval level."""
+    """Set the counts of right calls, and of results inside intervals, beside what luck allows.
+
+    There is a record for the calls and for each interval level, if the forecast has them. Its bands
+    hold an honest forecast's count 95% of the time, so a count inside them shows no fault.
+    """
     checks = {"calls": calls_luck(scored)}
     for level in scored.levels:
         checks[f"coverage_{level}"] = coverage_luck(scored, level)
@@ -84,7 +88,11 @@ def coverage_luck(forecast: Forecast, level: str = "80") -> Luck | None:
 
 
 def calls_luck(forecast: Forecast) -> Luck | None:
-    """Compare how many calls were right with how many should be; None without probabilities."""
+    """Compare how many calls were right with how many should be; None without probabilities.
+
+    Each call is restated as a range in which a standard normal error makes it right. That lets the
+    races of an election share a national error.
+    """
     # The Democrat wins if a standard normal error is below this, which has the chance win_prob.
     threshold = ndtri(forecast["win_prob"])
     democrat_favoured = forecast["win_prob"] > 0.5

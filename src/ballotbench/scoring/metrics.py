@@ -154,8 +154,9 @@ def _fraction_of_draws_below(actual: Array, draws: Array) -> Array:
 def _fill_from_draws(
     scores: Array, forecast: Forecast, score_draws: Callable[[Array, Array], Array]
 ) -> Array:
-    """Fill in, and return, the `scores` of the rows that have draws but no `sd`.
+    """Score from their simulated draws the rows that have no `sd`, and return all the `scores`.
 
+    A row with an `sd` has already been scored by a formula. `scores` is changed in place.
     `score_draws` takes the results, shaped (races,), and their draws, shaped (races, draws).
     """
     needs_draws = np.isnan(forecast["sd"]) & ~np.isnan(forecast["actual"])
@@ -260,7 +261,10 @@ _OTHER_COLUMNS = ("mse", "n", "pit", "actual")
 
 
 def find_metric(wanted: MetricLike) -> Metric:
-    """Return the metric that is given by name, as `module.function`, as a function or as itself."""
+    """Return the metric that is given by name, as `module.function`, as a function or as itself.
+
+    A user's metric may not take a built-in's name, since it would overwrite that column of scores.
+    """
     built_in = {metric.name: metric for metric in [*BUILT_IN, IN_SAMPLE]}
     resolved: Any = wanted
     if isinstance(wanted, str):

@@ -28,8 +28,9 @@ def default_units(forecast: Forecast) -> str:
 def turnout(data: Dataset) -> dict[str, Array]:
     """Return two estimates of each state's fraction of the national vote, as known beforehand.
 
-    Both are shaped (elections, states). `eligible` goes by eligible voters, and `last` by the
-    votes of the race before. In an election that lacks the figure for any state, `eligible`
+    They are the weights for adding state forecasts up to the nation, where the real turnout would
+    be a leak. Both are shaped (elections, states). `eligible` goes by eligible voters, and `last`
+    by the votes of the race before. In an election that lacks the figure for any state, `eligible`
     falls back on `last`, and `last` on the seats.
     """
     races = data.races
@@ -98,7 +99,11 @@ def _separate_forecasts(table: pd.DataFrame) -> list[pd.DataFrame]:
 
 
 def _national_row(rows: pd.DataFrame, weights: pd.Series) -> dict[str, Any]:
-    """Return the `US` row of one forecast: the weighted mean of each share that all states have."""
+    """Return the `US` row of one forecast: its states' shares, averaged with turnout `weights`.
+
+    Each kind of figure (two-party share, share of all votes, margin) is averaged only if every
+    state has it. If none is complete, a UserError names the states that lack the fullest one.
+    """
     # States can be dated differently, and the nation takes the latest date.
     labels = rows.filter(["forecaster", "election", "date"]).max().to_dict()
     shares = rows.set_index("unit").reindex(index=weights.index, columns=_POINT_FORECASTS)
@@ -116,9 +121,10 @@ def _national_row(rows: pd.DataFrame, weights: pd.Series) -> dict[str, Any]:
 
 
 def _draws_with_nation(joint: Joint | None, weights: pd.Series) -> Draws | None:
-    """Return draws with the states' weighted mean, the nation, as their last column.
+    """Return simulated state shares with their turnout-weighted mean, the nation, added last.
 
-    Return None unless the joint forecast gives a share for every state in `weights`.
+    Adding up each draw gives the nation its intervals and its win probability. Return None unless
+    the joint forecast gives a share for every state in `weights`.
     """
     if joint is None or joint.winners_only or not set(weights.index) <= set(joint.units):
         return None
@@ -130,8 +136,13 @@ def _draws_with_nation(joint: Joint | None, weights: pd.Series) -> Draws | None:
 def _describe_method(
     national_rows: list[dict[str, Any]], turnouts: dict[str, Array], data: Dataset
 ) -> str:
-    """Say which weights made the added `US` rows in which years, and if they have intervals."""
+    """Return the note that tells the user how we added their states up to a national forecast.
+
+    It says which estimate of turnout weighted the states in which years, and whether the added `US`
+    rows have intervals.
+    """
     years = np.unique([row["election"] for row in national_rows])
+    # Where eligible voters are not known, `turnout` has copied the last election's weights.
     fell_back = (turnouts["eligible"] == turnouts["last"]).all(axis=1)[data.races.cycles(years)]
     weights = []
     if not fell_back.all():

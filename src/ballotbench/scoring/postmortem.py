@@ -172,7 +172,11 @@ def _date_notes(elections: Sequence[Fields]) -> list[str]:
 
 
 def _score_notes(scored: Forecast, summary: Fields, source: str) -> list[str]:
-    """Warn of uncertified results, of figures that some races lack, and of an all-vote basis."""
+    """Return the warnings that a reader needs before comparing these scores with others.
+
+    They say if the results (`source`) are not the certified ones, if only some races have a share
+    or a probability, and if the forecast is of all votes and not of the two-party vote.
+    """
     notes = []
     if source != CERTIFIED:
         notes.append(f"It is scored against {source}, not the certified results.")

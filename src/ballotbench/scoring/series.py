@@ -13,10 +13,11 @@ from ballotbench.scoring.targets import select_targets
 def score_series(
     parts: Iterable[Forecast], outcomes: pd.DataFrame, units: str | None = None
 ) -> pd.DataFrame:
-    """Return the headline scores for each forecaster, election and day.
+    """Return the headline scores for each forecaster, election and day, to follow a campaign.
 
-    Each of `parts` has the columns `forecaster` and `date`. The table's `attrs["reading"]` says
-    how the nation was added up, if it was.
+    `parts` are the pieces of a file of dated forecasts, each with the columns `forecaster` and
+    `date`. The table's `attrs["reading"]` says how the states were added up to the nation, if they
+    were.
     """
     summaries, reading = [], []
     for forecast in parts:

@@ -52,10 +52,12 @@ def with_checked_results(
 
 
 def count_targets(scored: Forecast, units: str, results: Array | None = None) -> int:
-    """Return how many `units` a complete forecast of the same elections would be scored on.
+    """Return how many races a complete forecast of the same elections would be scored on.
 
-    A state counts if its race is one that is scored. A district or the nation counts if it held
-    a race, is in `scored`, or has a value in `results`, a grid shaped (elections, units).
+    This is the 51 in "48 of 51 states", by which a partial forecast is flagged. `units` names the
+    group to count. A state counts if its race is one that is scored. A district or the nation
+    counts if it held a race, is in `scored`, or has a value in `results`, a grid shaped (elections,
+    units).
     """
     races = scored.races
     has_result = np.zeros(races.held.shape, bool) if results is None else ~np.isnan(results)
@@ -66,7 +68,11 @@ def count_targets(scored: Forecast, units: str, results: Array | None = None) ->
 
 
 def _check_results(targets: Forecast) -> None:
-    """Refuse results that cover none of the rows, or lack the all-vote totals that a row needs."""
+    """Raise a UserError unless the results that these rows were given are enough to score them.
+
+    At least one row needs a result. A forecast of all votes also needs results of all votes, unless
+    it was converted to a two-party share and has no intervals or distribution.
+    """
     has_result = ~np.isnan(targets["actual"])
     if not has_result.any():
         years = ", ".join(map(str, targets.elections))

@@ -51,10 +51,11 @@ class _Evidence(NamedTuple):
 
 
 def why_too_good(forecast: Forecast, baseline: Forecast | None) -> str | None:
-    """Return a clause that says why the forecast cannot be honest, or None if it can be.
+    """Return a clause that says why the forecast must have seen the results, or None if not.
 
-    Both forecasts hold their results. `baseline` is the poll average at the same horizon, and may
-    cover other races. The states and the nation are judged apart.
+    It is suspect if its errors are far below the poll average's. Both forecasts hold their results.
+    `baseline` is the poll average at the same horizon, and may have other races. The states and the
+    nation are judged apart.
     """
     years = forecast["election"]
     errors = _Evidence(error(forecast), _baseline_scores(error, forecast, baseline), years)
@@ -92,7 +93,11 @@ def _lowest_honest_ratio(years: Array) -> float:
 
 
 def _why_rmse_too_low(subject: str, errors: _Evidence, leeway: float = 1) -> str | None:
-    """Return a clause about `subject` if the RMSE is below the honest bound divided by `leeway`."""
+    """Return a clause about `subject` if the RMSE is too low for an honest forecast, or None.
+
+    The bound is a fraction of the poll average's RMSE on the same races, or of its usual RMSE if
+    under half of them were polled. A `leeway` above 1 divides the bound, and so is more lenient.
+    """
     if len(errors.forecast) == 0:
         return None
     polled = ~np.isnan(errors.polls)
@@ -151,7 +156,10 @@ def _implied_errors(forecast: Forecast, rows: Array) -> Array:
 def _baseline_scores(
     score: Callable[[Forecast], Array], forecast: Forecast, baseline: Forecast | None
 ) -> Array:
-    """Return the baseline's score in each of the forecast's races, with NaN where it has none."""
+    """Return the poll average's score in each of the forecast's races, or NaN where it has none.
+
+    The check for a forecast that is too good compares the two on the same races.
+    """
     if baseline is None:
         return np.full(len(forecast), np.nan)
     # The two may list their races differently, as a stored run and today's data can. So the

@@ -24,7 +24,11 @@ def targets_in_words(races: Races, units: str, scored: int, targets: int) -> str
 
 
 def basis_note(forecast: Forecast) -> str:
-    """Say how a forecast of all votes is scored. Return "" for one of the two-party vote."""
+    """Tell the reader what the errors measure, if the forecast is not of the two-party vote.
+
+    A publisher may give shares or margins of all votes, third parties included, and its errors then
+    mean something else than other entries' do. A two-party forecast gets "".
+    """
     has_all_vote_share = ~np.isnan(forecast["dem_share"])
     has_margin = ~np.isnan(forecast["margin"])
     has_two_party_share = ~np.isnan(forecast["share"])

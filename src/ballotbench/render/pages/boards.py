@@ -37,10 +37,11 @@ class Standings:
     def pooled(
         self, pool: Pool, carried: Mapping[Entry, int], picked: Collection[Entry] | None
     ) -> Json:
-        """Return the board's text, table and chart as JSON, with the chart's data put in the pool.
+        """Return the leaderboard's text, table and chart as the JSON that the page draws.
 
+        The chart's data goes in the `pool`, the page's store of values that are written only once.
         `carried` gives the position of each entry whose charts the page holds, so that its row can
-        link to them. `picked` is as in `view`.
+        link to them. `picked` are the entries that the user chose for the chart, if any.
         """
         board = self.board
         metric = _METRIC_TITLES[board.metric.name]
@@ -101,7 +102,11 @@ class Standings:
 
 
 def all_standings(entries: Sequence[Entry]) -> list[Standings]:
-    """Return the boards of each scheme and horizon, then of each election that a publisher has."""
+    """Return all the leaderboards of a report, in the order in which the page offers them.
+
+    Scores compare only within one validation scheme and horizon, so each such setting gets its own.
+    Boards of single elections follow, since few publishers forecast the same years.
+    """
     settings = _settings_of(entries)
     overall, yearly = [], []
     for validation, horizon in settings:
@@ -119,9 +124,10 @@ def all_standings(entries: Sequence[Entry]) -> list[Standings]:
 
 
 def choose_chart_lines(models: Mapping[str, str]) -> list[str]:
-    """Choose the lines of a chart: each model's first, and then others while there is room.
+    """Choose the lines of a chart: each model's best config, then others while there is room.
 
-    `models` maps each line's name to its model, best line first. That order is kept.
+    Thus one model's many configs cannot crowd out another model. `models` maps each line's name to
+    its model, best line first. That order is kept.
     """
     first_line_of_model: dict[str, str] = {}
     for line, model in models.items():
@@ -204,7 +210,11 @@ def _linked_rows(table: Table, board: Board, carried: Mapping[Entry, int]) -> li
 
 
 def _rows_to_chart(board: Board, picked: Collection[Entry] | None) -> list[Row]:
-    """Return the rows that get a line: those of the `picked` entries, or else the first few."""
+    """Return the board's rows that get a line in its chart of errors by election.
+
+    They are those of the entries that the user `picked`, or else the top few. An outdated run, or a
+    forecast that is too good to be true, is never drawn.
+    """
     rows = [row for row in board.rows if not row.entry.exclusion]
     if picked is None:
         return rows[:MOST_SERIES]
@@ -214,14 +224,18 @@ def _rows_to_chart(board: Board, picked: Collection[Entry] | None) -> list[Row]:
 
 
 def _rmse_by_election(board: Board, rows: Sequence[Row]) -> pd.DataFrame:
-    """Return each `entry`'s `rmse` in each `election` in which it has the leader's targets."""
+    """Return the table for a board's chart: each `entry`'s `rmse` in each `election`.
+
+    An entry gets a point only where it was scored on the same races and results as the leader, so
+    that the points of one election can be compared.
+    """
     leader = board.ranked[0].entry.within(None, units=board.units)
-    leader_cover = leader.tally.targets[RMSE.column]
+    leader_races = leader.tally.targets[RMSE.column]
     records = []
     for row in rows:
         entry = row.entry.within(None, units=board.units)
         for year, targets in entry.tally.targets[RMSE.column].items():
-            if targets == leader_cover.get(year):
+            if targets == leader_races.get(year):
                 rmse = rmse_in(entry, [year])
                 records.append({"entry": row.label, "election": year, "rmse": rmse})
     return pd.DataFrame(records)

@@ -79,6 +79,7 @@ def _outcome_names(seats: Seats, words: Words) -> tuple[str, ...]:
     if not seats.needed:
         return ()
     republican, democratic = f"Republican {words.majority}", f"Democratic {words.majority}"
+    # `needed` holds each party's majority. At 270 and 270 of 538, a count of 269 gives neither.
     can_tie = sum(seats.needed) > seats.total + 1
     return (republican, "Tie", democratic) if can_tie else (republican, democratic)
 
@@ -140,10 +141,11 @@ def _histogram(seats: Seats, bin_width: int, outcomes: tuple[str, ...]) -> Table
 
 
 def _marks_table(marks: list[_Mark], first: int, last: int) -> Table:
-    """Return the table of up to two lines on a histogram that runs from `first` to `last` seats.
+    """Place the labels of the lines that mark the majority and the result on the seat histogram.
 
-    `side` is -1 for a label to the left of its line and 1 for one to the right. Two labels
-    point away from each other, unless that would run one off the chart.
+    The histogram runs from `first` to `last` seats. `side` is -1 for a label to the left of its
+    line and 1 for one to the right. Two labels point away from each other so as not to overlap,
+    unless that would run one off the chart.
     """
     marks = sorted(marks, key=lambda mark: mark.seats)
     sides = []

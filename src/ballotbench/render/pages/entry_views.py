@@ -40,7 +40,11 @@ class EntryViews:
     """The elections that are shown as still to come, each with its simulation."""
 
     def pooled(self, pool: Pool) -> Json:
-        """Return all the entry's views as the page's data, with their contents put in the pool."""
+        """Return the entry's sections of the page as JSON: one overall, and one for each
+        election.
+
+        Their contents go in the `pool`, the page's store of values that are written only once.
+        """
         years = self.forecast.elections
         return {
             "name": self.name,
@@ -50,7 +54,11 @@ class EntryViews:
         }
 
     def election(self, year: int) -> View:
-        """Return the view of one election: the forecast, and how it met any results."""
+        """Return the page's section on one election: its maps, charts and table of races.
+
+        The forecast is always shown. Scores, errors and missed calls are added if there are
+        results, and the closest races and tipping points if the election is still to come.
+        """
         forecast = self.forecast.of_elections(year)
         if self._scored_units == "nation":
             return _national_view(forecast.of_units("nation"))
@@ -78,7 +86,11 @@ class EntryViews:
         return view
 
     def overall(self) -> View:
-        """Return the view over all elections: national intervals, calibration and coefficients."""
+        """Return the page's section on the entry's whole record, over all its elections.
+
+        It has the national intervals, the calibration of the win probabilities and the
+        coefficients, each only if the entry has what that chart needs.
+        """
         view = View()
         only_national = self._scored_units == "nation"
         nation = RaceTable(self.forecast.of_units("nation"), "nation")
@@ -109,7 +121,12 @@ class EntryViews:
         return simulate(forecast, year, draws=self.draws or SEAT_DRAWS, seed=self.seed)
 
     def _add_scores(self, view: View, table: RaceTable, year: int) -> None:
-        """Add the election's headline scores to the view, with notes on the races they cover."""
+        """Put one election's main scores at the top of its section, with notes that qualify
+        them.
+
+        The notes say how many races were scored, which had no two-party result, and where the
+        leader of the vote did not take the seat.
+        """
         scored = table.forecast.take(table.is_scored)
         targets = count_targets(scored, self._scored_units)
         covered = targets_in_words(scored.races, self._scored_units, len(scored), targets)

@@ -38,10 +38,11 @@ def overall_rmse(entry: Entry) -> float:
 def group_into_families(
     entries: Iterable[Entry], varying: Literal["horizon", "validation"], fewest: int = 2
 ) -> Families:
-    """Group the entries that have the same config apart from `varying`, under a common name.
+    """Group the runs of one config that differ in `varying`, so that a chart can join them.
 
-    A family keeps the first entry for each value of `varying`. It is dropped if it has under
-    `fewest` members, or if they share no election.
+    Such a group is a family: one model at several horizons, say. It keeps the first entry for each
+    value of `varying`, and is dropped if it has under `fewest` members, or if they share no
+    election to be compared on. The caller holds the other of horizon and validation fixed.
     """
     by_config: dict[Hashable, dict[Hashable, Entry]] = defaultdict(dict)
     for entry in entries:

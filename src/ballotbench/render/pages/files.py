@@ -20,7 +20,11 @@ def check_page_path(path: Path) -> None:
 
 
 def write_page(title: str, contents: Json, pool: Pool, races: Races, path: Path) -> None:
-    """Write one self-contained HTML file, whose scripts draw `contents` and the `pool`."""
+    """Write one self-contained HTML file, with its data, styles and scripts inside it.
+
+    It therefore opens without a network. The scripts draw `contents`, which refers by position to
+    the values in the `pool`, so that a repeated value is written only once.
+    """
     check_page_path(path)
     words = races.office.words
     settings = {"title": title, "dark": DARK, "frame": FRAME, "seatWord": words.seats}

@@ -34,7 +34,11 @@ def add_forecast_maps(view: View, table: RaceTable, tiles: Layout) -> None:
 
 
 def _share_map(table: RaceTable, tiles: Layout) -> Caption:
-    """Return the map of forecast shares or margins, headed by the closest race."""
+    """Return the map of forecast shares or margins, headed by the closest race.
+
+    `own` is the forecast as it was published. If that is only a share of all votes, third parties
+    hide who leads, so a sentence is returned in place of the map.
+    """
     if table.has("share"):
         basis = TWO_PARTY
         lead = table["share"] - 50
@@ -75,7 +79,9 @@ def _chance_map(table: RaceTable, tiles: Layout) -> Caption:
 def intervals_caption(table: RaceTable, order: str = _BY_FORECAST) -> Caption:
     """Return the chart of each race's intervals, headed by how many results fell inside.
 
-    `order` is the Vega expression that sorts the races, highest first.
+    The count is of the scored races alone, so that it agrees with the coverage shown elsewhere,
+    although districts are drawn too. `order` is the Vega expression that sorts the races, highest
+    first.
     """
     if not table.levels:
         return Caption("This forecast gives no intervals.")
@@ -98,6 +104,7 @@ def intervals_caption(table: RaceTable, order: str = _BY_FORECAST) -> Caption:
     if left_out:
         note += f" The count leaves out {left_out} that the scores do not cover."
 
+    # The forecast (`own`) and the result (`own_actual`) are each marked if some bar has one.
     has_bar = ~np.isnan(table["low"])
     marked = tuple(key for key in ("own", "own_actual") if not np.isnan(table[key][has_bar]).all())
     chart = charts.intervals(table.basis.measure, table.basis.even, order, marked)
@@ -111,6 +118,7 @@ def add_errors(view: View, table: RaceTable, tiles: Layout) -> None:
         view.captions["error_map"] = view.captions["scatter"] = _NO_SHARES
         return
     worst = int(np.nanargmax(np.where(has_error, np.abs(table["error"]), np.nan)))
+    # The plot names the race with the largest miss, which it finds by the column `worst`.
     is_worst = np.arange(len(has_error)) == worst
     view.tables["units"] = {**view.tables["units"], "worst": is_worst.astype(int)}
     view.captions["error_map"] = _error_map(table, has_error, tiles)
@@ -139,6 +147,7 @@ def _error_map(table: RaceTable, has_error: Array, tiles: Layout) -> Caption:
 def _scatter(table: RaceTable, worst: int) -> Caption:
     """Return the plot of results against forecasts, headed by the miss in the row `worst`."""
     basis = TWO_PARTY if table.has("share") else table.basis
+    # Without a two-party share, we plot the forecast and the result as published (`own`).
     forecast_key, result_key = ("share", "actual") if table.has("share") else ("own", "own_actual")
     # The miss is given in the plot's units, in which a margin's is twice its scored error.
     miss = table[forecast_key][worst] - table[result_key][worst]
@@ -154,7 +163,11 @@ def _scatter(table: RaceTable, worst: int) -> Caption:
 
 
 def calls_caption(table: RaceTable, tiles: Layout) -> Caption:
-    """Return the map of right and missed calls, headed by the misses with the most seats."""
+    """Return the map of right and missed calls, headed by the misses with the most seats.
+
+    The map also shows races that are not scored, such as districts. Their misses are named apart,
+    so that the count agrees with the accuracy shown elsewhere.
+    """
     if not table.has("call"):
         return Caption("This forecast calls no winners.")
     missed = np.flatnonzero(table["call"] == "Missed")
@@ -182,7 +195,10 @@ def calls_caption(table: RaceTable, tiles: Layout) -> Caption:
 
 
 def add_confidence(view: View, table: RaceTable) -> None:
-    """Add the chart of right and missed calls, grouped by the chance given to the favourite."""
+    """Add the chart of right and missed calls, grouped by the chance given to the favourite.
+
+    It shows whether the misses were near toss-ups, as they should be, or confident calls.
+    """
     has_chance = table.is_scored & ~np.isnan(table["win_prob"])
     right = has_chance & (table["call"] == "Right")
     missed = has_chance & (table["call"] == "Missed")
@@ -215,7 +231,11 @@ def add_confidence(view: View, table: RaceTable) -> None:
 
 
 def add_tipping_points(view: View, table: RaceTable, seats: Seats | None) -> None:
-    """Add each race's chance of deciding the election to the table, and chart the likeliest."""
+    """Add each race's chance of being the tipping point to the table, and chart the likeliest.
+
+    The tipping point is the race that completes the winner's majority, counting from their safest.
+    The chances come from the simulation `seats`, without which nothing is added.
+    """
     if seats is None or seats.tipping.empty:
         return
     chances = seats.tipping.reindex(table["unit"], fill_value=0.0).to_numpy()

@@ -35,7 +35,11 @@ def national_share(nation: RaceTable) -> Figure:
 
 
 def national_figures(nation: RaceTable) -> list[Figure]:
-    """Return whichever a table of one national row has of a share, chance, result and error."""
+    """Return the large numbers, with labels, that the page shows for a national forecast.
+
+    `nation` has one row. The numbers are its forecast as published (`own`), its chance, the result
+    and the error, each only if it is known.
+    """
     figures = []
     if nation.has("own"):
         figures.append(national_share(nation))

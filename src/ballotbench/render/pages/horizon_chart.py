@@ -63,9 +63,11 @@ def add_horizons(view: View, entries: Sequence[Entry], *, show_every_model: bool
 
 
 def _choose_scheme(entries: Sequence[Entry], show_every_model: bool) -> str | None:
-    """Return a validation scheme under which some config has several horizons, if there is one.
+    """Choose the validation scheme for the chart of error by horizon, or None if none will do.
 
-    It is the first such scheme or, to show every model, the one that has the most models.
+    Errors under different schemes do not compare, so the chart uses one, under which some config
+    was run at several horizons. It is the first such scheme or, to show every model, the one that
+    has the most models.
     """
     model_counts = {}
     for scheme in SCHEMES:
@@ -80,7 +82,11 @@ def _choose_scheme(entries: Sequence[Entry], show_every_model: bool) -> str | No
 
 
 def _single_points(runs: Sequence[Entry], families: Families) -> Families:
-    """Return the best run of each model that has no line among `families`, as a family of one."""
+    """Return the best run of each model that has no line in the chart of error by horizon.
+
+    A model that the user named is then still drawn, as one point. `families` holds the lines, each
+    a list of one config's runs, and the points are returned in the same form.
+    """
     models_with_lines = {family[0].model for family in families.values()}
     candidates = [entry for entry in runs if entry.model not in models_with_lines]
     # The worst come first, so that each model's best run is the one left in the dictionary.
@@ -90,10 +96,12 @@ def _single_points(runs: Sequence[Entry], families: Families) -> Families:
 
 
 def _choose_elections(families: Families, show_every_model: bool) -> ScoredElections:
-    """Choose the elections to score all lines on. A family that lacks one of them is not drawn.
+    """Choose the elections on which all lines of the chart of error by horizon are scored.
 
-    To show every model, they are the elections that each model's longest record has, if any.
-    Otherwise they are those of one family, chosen to keep the most lines times elections.
+    A line is a family, the runs of one config, and is not drawn if it lacks one of them. So more
+    elections mean fewer lines. To show every model, we take each model's family with the most
+    elections, and keep those that all of these share. Otherwise, or if they share none, we take the
+    elections of the family that makes the number of lines times elections largest.
     """
     records = {name: shared_elections(family) for name, family in families.items()}
     if show_every_model:
@@ -110,9 +118,10 @@ def _choose_elections(families: Families, show_every_model: bool) -> ScoredElect
 
 
 def _errors_by_horizon(families: Families, elections: ScoredElections) -> pd.DataFrame:
-    """Return each run's RMSE in these elections, for the families that have them all.
+    """Return the points of the chart of error by horizon: each run's RMSE in these elections.
 
-    The nearest horizon comes first, and within a horizon the lowest error.
+    A family, the runs of one config, is left out unless it has all the elections, so that the lines
+    compare. The nearest horizon comes first, and within a horizon the lowest error.
     """
     years = years_of(elections)
     records = []

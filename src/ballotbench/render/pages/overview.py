@@ -12,7 +12,11 @@ from ballotbench.render.pages.view import View
 
 
 def overview(entries: Sequence[Entry], picked: Collection[Entry] | None = None) -> View:
-    """Return the charts that compare the backtests with an RMSE, or only the `picked` ones."""
+    """Return the report's section on how errors vary with horizon, validation and settings.
+
+    It uses the backtests that may be ranked and have an RMSE, since published forecasts have no
+    settings to vary. `picked` narrows them to those that the user chose.
+    """
     backtests = [
         entry for entry in contenders(entries) if entry.validation and shared_elections([entry])
     ]

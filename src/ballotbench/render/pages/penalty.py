@@ -31,7 +31,11 @@ class _AlphaSweep(NamedTuple):
 
 
 def add_coefficient_paths(view: View, entries: Sequence[Entry]) -> None:
-    """Chart the longest sweep of alpha that moves a coefficient, or say which runs that needs."""
+    """Add the chart of how a model's coefficients shrink as its penalty, alpha, grows.
+
+    It draws the largest set of runs that differ only in alpha, and in which some coefficient
+    changes. If there is none, the caption gives the command that would make one.
+    """
     # Opening runs is slow, so a model whose alpha moved nothing is not tried a second time.
     without_paths = set()
     for sweep in sorted(_alpha_sweeps(entries), key=_longest_then_best):
@@ -55,7 +59,11 @@ def add_coefficient_paths(view: View, entries: Sequence[Entry]) -> None:
 
 
 def _alpha_sweeps(entries: Sequence[Entry]) -> list[_AlphaSweep]:
-    """Return each group of two or more runs that differ only in a numeric setting named alpha."""
+    """Return each group of two or more runs that differ only in a penalty named alpha.
+
+    Within such a group, any change in the coefficients is due to the penalty. An alpha that is not
+    a number cannot go on an axis, and is skipped.
+    """
     groups: dict[tuple[str, Hashable], dict[float, Entry]] = defaultdict(dict)
     for entry in entries:
         for setting, value in entry.params.items():

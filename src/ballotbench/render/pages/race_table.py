@@ -93,7 +93,8 @@ class RaceTable:
     def add_closeness(self) -> None:
         """Add the column `closeness`: 1 for the race whose chance is nearest to even, and so on.
 
-        Races with equal chances, or with none, are ranked by their forecast lead.
+        It lets the page of a coming election list the closest races first. Races with equal
+        chances, or with none, are ranked by the size of their forecast lead.
         """
         lead = filled(
             self["share"] - 50, self.forecast["margin"] / 2, democratic_edge(self.forecast)
@@ -112,7 +113,11 @@ class RaceTable:
         return figures
 
     def columns(self) -> list[Json]:
-        """Return the key, heading and number format of each column that a reader should see."""
+        """Return the key, heading and number format of each column of the page's table of races.
+
+        If the forecast is not of the two-party vote, each heading says what its figure measures.
+        Columns that are empty, or would repeat others, are left out.
+        """
         words, basis = self.forecast.races.office.words, self.basis
         two_party = "" if basis is TWO_PARTY else ", two-party"
         if self.has("share"):
@@ -152,7 +157,13 @@ class RaceTable:
         ]
 
     def _redundant_columns(self) -> set[str]:
-        """Return the keys of the columns that would tell a reader nothing beyond the others."""
+        """Return the keys of the columns that would tell a reader nothing beyond the others.
+
+        For a two-party forecast, the figures as published (`own`, `own_actual`) repeat the share
+        and the result. The favourite is plain from a chance or a share, and the winner from the
+        result, unless a run-off overturned it or there is none. Seats matter only if a race has
+        several.
+        """
         redundant = set()
         if self.basis is TWO_PARTY:
             redundant |= {"own", "own_actual"}
@@ -167,7 +178,12 @@ class RaceTable:
         return redundant
 
     def _published_figures(self) -> dict[str, Array]:
-        """Return the forecast, the result and the intervals' ends on the basis of publication."""
+        """Return the forecast, the result and the intervals in the terms that the forecaster
+        used.
+
+        Those may be a two-party share, a share of all votes or a margin, and a reader should see
+        the numbers that were published. `own` is the forecast, and `own_actual` the result.
+        """
         forecast = self.forecast
         figures = {
             "own": published_share(forecast),
@@ -183,12 +199,20 @@ class RaceTable:
         return figures
 
     def _figures_in_words(self) -> dict[str, Array]:
-        """Return the columns of text: the chance, favourite, winner, call and coverage."""
+        """Return the columns that the page shows as words, in its table, maps and tooltips.
+
+        `chance` is the Democrat's win probability as a percentage. `favourite` is the party that
+        was forecast to win, `winner` the one that did, and `call` whether the two agree. `covered`
+        says whether the result fell inside the inner interval, usually the 80% one. A race that
+        lacks a figure has None.
+        """
         forecast = self.forecast
-        edge = democratic_edge(forecast)
+        edge = democratic_edge(forecast)  # Positive if the Democrat is favoured, 0 for a toss-up.
         chances = [None if isnan(p) else percent(p) for p in forecast["win_prob"].tolist()]
+        # `democrat_won` is NaN without a two-party result, though the winner may still be recorded.
         winners = filled(forecast["won"], democrat_won(forecast))
         calls = _as_words(favourite_won(forecast), {1: "Right", 0: "Missed"})
+        # A toss-up is neither right nor wrong, but must not look like a race without a result.
         calls[(edge == 0) & ~np.isnan(forecast["actual"])] = "No call"
         covered = coverage_metric(self.inner_level).of(forecast)
         return {
@@ -210,7 +234,11 @@ def _levels_to_show(levels: list[str]) -> tuple[str, str]:
 
 
 def _basis_of(forecast: Forecast) -> Basis:
-    """Return what the forecast's figures were published as, or `MIXED` if its rows differ."""
+    """Return what the forecast's published figures measure, for the page's headings and axes.
+
+    That is a share of all votes, a margin or a two-party share, in that order of precedence within
+    a row. It is `MIXED` if the rows differ.
+    """
     has_all_vote_share = ~np.isnan(forecast["dem_share"])
     has_margin = ~np.isnan(forecast["margin"])
     rows_by_basis = {

@@ -126,9 +126,11 @@ def _opening_election(entry: Entry, election: int | None) -> int:
 
 
 def _gap_maps(races: Races, election: int, pool: Pool) -> dict[str, int]:
-    """Pool the maps of two entries' differences in shares and in chances; return their positions.
+    """Store the two empty maps on which the page shows one entry's forecast minus another's.
 
-    The page works out the differences itself, for whichever pair the reader chooses.
+    One is for vote shares and one for win probabilities. The page works out the differences itself,
+    for whichever pair the reader chooses. Return the maps' positions in the `pool`, the page's
+    store of shared values.
     """
     rows = layout(races, election, frozenset()).rows
     return {

@@ -22,7 +22,11 @@ _ROUNDING = 1e-9
 
 
 def add_schemes(view: View, entries: Sequence[Entry]) -> None:
-    """Chart the configs that were run under both schemes, at the nearest horizon that has any."""
+    """Add the chart that sets each config's leave-one-out error beside its forward error.
+
+    It shows how much a model gains from training on later elections. The nearest horizon at which
+    some config was run both ways is used. Without one, the caption says what to run.
+    """
     for horizon in sorted({entry.horizon for entry in entries}):
         runs = [entry for entry in entries if entry.horizon == horizon]
         if pairs := group_into_families(runs, "validation"):
@@ -35,9 +39,10 @@ def add_schemes(view: View, entries: Sequence[Entry]) -> None:
 
 
 def _errors_by_scheme(pairs: Families) -> pd.DataFrame:
-    """Return each pair's `loeo` and `forward` RMSE, in the `n` elections that the two share.
+    """Return each config's leave-one-out (`loeo`) and `forward` RMSE, from its pair of runs.
 
-    The pairs with the most elections come first, and among them the best.
+    Forward validation cannot forecast the earliest elections, so both are scored on the `n`
+    elections that they share. The pairs with the most come first, and among them the best.
     """
     records = []
     for name, pair in pairs.items():

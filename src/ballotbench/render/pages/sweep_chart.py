@@ -27,7 +27,11 @@ class _Grid(NamedTuple):
 
 
 def add_sweep(view: View, entries: Sequence[Entry]) -> None:
-    """Add a heat map of the largest grid of two settings; of equal grids, that of the best run."""
+    """Add a heat map of a model's RMSE over two of its settings, to show how much they matter.
+
+    The runs may hold several such grids. The largest is drawn, and of equal ones that with the
+    lowest error. Without any, the caption says what to run.
+    """
     sweeps = defaultdict(list)
     for entry in entries:
         comparable = (entry.model, entry.validation, entry.horizon, shared_elections([entry]))
@@ -61,7 +65,10 @@ def add_sweep(view: View, entries: Sequence[Entry]) -> None:
 
 
 def _grids_in(sweep: Sequence[Entry]) -> Iterator[_Grid]:
-    """Yield each set of a sweep's runs in which two settings vary and all the others are fixed."""
+    """Yield each set of one model's runs that could be drawn as a heat map of two settings.
+
+    In such a set those two vary and all the others are fixed, so that each cell is one run.
+    """
     if len(sweep) < _FEWEST_CELLS:
         return
     settings = pd.DataFrame([entry.params for entry in sweep]).fillna("unset").drop_duplicates()

@@ -65,6 +65,7 @@ def _who_is_favoured(forecast: Forecast, seats: Seats | None, nation: RaceTable)
     if nation.has("favourite") and nation["favourite"][0] != "Toss-up":
         text = f"The {nation['favourite'][0]}s are favoured to win the popular vote in {year}"
         if nation.has("win_prob"):
+            # `win_prob` is the Democrat's chance, and the sentence needs the favourite's.
             win_prob = nation["win_prob"][0]
             text += f", with a chance of {percent(max(win_prob, 1 - win_prob))}"
         return f"{text}."
@@ -72,7 +73,10 @@ def _who_is_favoured(forecast: Forecast, seats: Seats | None, nation: RaceTable)
 
 
 def _chances_bar(seats: Seats | None) -> list[tuple[str, float, str]]:
-    """Return each overall outcome with its chance, as a number and as text; none if nobody wins."""
+    """Return the segments of the page's bar of who wins overall: name, chance and its text.
+
+    There is no bar without a simulation, or if there is no majority to win, as with governors.
+    """
     if seats is None or not seats.needed:
         return []
     chances = {"Democrats": seats.win, "Tie": seats.tie, "Republicans": seats.loss}
@@ -82,7 +86,12 @@ def _chances_bar(seats: Seats | None) -> list[tuple[str, float, str]]:
 
 
 def _headline_figures(office: Office, seats: Seats | None, nation: RaceTable) -> list[Figure]:
-    """Return those that apply of expected seats, seats needed, national share and split chance."""
+    """Return the large numbers, with labels, at the top of a coming election's page.
+
+    They are the Democrats' expected seats, the seats that they need, their national share (`own`),
+    and the chance that the loser of the popular vote wins. Each is given only if the office and the
+    forecast have it.
+    """
     figures = []
     if seats:
         low, high = seats.interval(80)

@@ -64,7 +64,12 @@ class View:
     """How to show the table `units` to a reader."""
 
     def pooled(self, pool: Pool) -> Json:
-        """Add the view's contents to the pool, and return their positions, for web/data.js."""
+        """Return this section of the page as JSON, with each text and column replaced by a
+        number.
+
+        The number is its position in the `pool`, which holds each distinct value once and so keeps
+        the page small. web/data.js looks the values up again.
+        """
         return {
             "captions": {
                 name: _pooled_caption(caption, pool) for name, caption in self.captions.items()

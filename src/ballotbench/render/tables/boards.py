@@ -154,7 +154,11 @@ def legend(boards: Sequence[Board]) -> list[str]:
 
 
 def _advice_on_metrics(boards: Sequence[Board]) -> list[Advice]:
-    """Name the metric that would rank the entries that give only probabilities or calls."""
+    """Suggest another `--metric` if some entries are unranked for lack of vote shares.
+
+    An entry with a Brier score and no RMSE gives only probabilities, and one with neither gives
+    only calls. A metric that a board already ranks by is not suggested.
+    """
     ranked_by = {board.metric.name for board in boards}
     unranked = [row for board in boards for row in board.unranked if not row.is_excluded]
     scores = [(row.metrics["brier"], row.metrics["rmse"]) for row in unranked if row.elections]
@@ -210,7 +214,11 @@ def _metrics_shown(ranked_by: Metric) -> list[str]:
 
 
 def _board_row(row: Row, board: Board, letters: Mapping[Reason | None, str]) -> TableRow:
-    """Describe one row of a board. `letters` holds the footnote of each reason for no rank."""
+    """Turn an entry's row of a leaderboard into a table row that any medium can draw.
+
+    Its rank gets a star if it is not significantly worse than the leader. An unranked row gets a
+    footnote's letter instead, which `letters` holds for each reason.
+    """
     values = {
         **row.metrics,
         "rank": row.rank,
@@ -231,7 +239,11 @@ def _board_row(row: Row, board: Board, letters: Mapping[Reason | None, str]) -> 
 
 
 def _shade(row: Row, board: Board) -> Shade | None:
-    """Return how the row is set apart: as unranked, or by its side of the line if it was tested."""
+    """Return how a page shades a leaderboard's row: as leader, tied, worse or unranked.
+
+    Tied means not significantly worse than the leader. Ranked rows get no shade if there are too
+    few elections or rivals for a test.
+    """
     if row.why_unranked:
         return _UNRANKED
     if not board.tested:

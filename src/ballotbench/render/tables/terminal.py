@@ -79,7 +79,11 @@ def draw_rows(table: Table) -> None:
 
 
 def _least_width(table: Table, rows: list[list[str]]) -> int:
-    """Return the width that the rows' texts need, with only the left-aligned columns folded."""
+    """Return the narrowest width in which the table can be printed with no figure cut off.
+
+    The left-aligned columns hold text, which may wrap onto more lines. The others need the full
+    width of their longest cell.
+    """
     widths = []
     for position, column in enumerate(table.columns):
         longest = max([len(column.title), *(len(texts[position]) for texts in rows)])
