@@ -254,7 +254,11 @@ class Board:
         return " ".join(self.caveats)
 
     def _notes_on_unranked(self) -> list[str]:
-        """Return how to get partial or outdated entries ranked, and why any is too good."""
+        """Return the notes under a board that help a user whose entry got no rank.
+
+        They say how to get a partial entry or an outdated run ranked, and why a forecast was judged
+        too good to be true.
+        """
         rows = self.unranked
         notes: list[str] = []
         if any(row.cause is Cause.OTHER_TARGETS and row.elections for row in rows):

@@ -134,9 +134,10 @@ def compare(
     targets: Collection[Target] | None = None,
     units: str = "states",
 ) -> Comparison:
-    """Test whether one of two entries is really better, on the targets that both cover.
+    """Test whether one of two entries is really better, on the races that both were scored on.
 
-    `elections` and `targets` narrow those targets further.
+    The test is paired, with each election as one observation. `elections` and `targets`, which are
+    (election, unit) pairs, narrow the races further.
     """
     metric = find_metric(metric)
     names = labels([a, b])
@@ -170,7 +171,7 @@ def compare(
             ahead.within(shared).forecast, behind.within(shared).forecast, metric
         )
 
-    notes = _coverage_notes(scores, names, len(paired))
+    notes = _unshared_target_notes(scores, names, len(paired))
     notes += _fairness_notes(a, b, names, elections)
     if metric == IN_SAMPLE:
         notes.append(IN_SAMPLE_NOTE)
@@ -200,9 +201,10 @@ def _target_scores(
     targets: Collection[Target] | None,
     units: str,
 ) -> pd.DataFrame:
-    """Return the `election`, `unit`, `actual` and `score` of each target that has this metric.
+    """Return one entry's side of a comparison: its score in each race that has this metric.
 
-    A UserError says why, if the entry has no such target, or none in an election that is asked for.
+    The columns are `election`, `unit`, `actual` and `score`. A UserError says why, if the entry has
+    no such race, or none in an election that is asked for.
     """
     if entry.national and units == "states":
         raise UserError(f"{entry.name} forecasts only the nation. Compare with --units nation.")
@@ -254,7 +256,11 @@ def _pair_up(
 
 
 def _scores_by(key: str, paired: pd.DataFrame, metric: Metric) -> _GroupScores:
-    """Average the two entries' paired scores within each `election` or each `unit`."""
+    """Average two entries' scores of the same races within each `election` or each `unit`.
+
+    The means by election feed the paired test, and those by unit show in which states the
+    difference arises. A positive `difference` means that `a` did worse.
+    """
     scores = paired[["score_a", "score_b"]].to_numpy()
     groups, means, counts = group_means(scores, paired[key].to_numpy())  # (groups, 2)
     a = Yearly(means[:, 0], counts[:, 0])
@@ -269,10 +275,13 @@ def _scores_by(key: str, paired: pd.DataFrame, metric: Metric) -> _GroupScores:
     return _GroupScores(a, b, pd.DataFrame(columns, index=pd.Index(groups, name=key)))
 
 
-def _coverage_notes(
+def _unshared_target_notes(
     scores: Mapping[Entry, pd.DataFrame], names: Mapping[Entry, str], shared: int
 ) -> list[str]:
-    """Return a sentence for each entry that has more targets than the `shared` ones that count."""
+    """Tell the reader of each entry that has more scored races than the `shared` number.
+
+    Only the shared races are compared, so its score here can differ from that on a leaderboard.
+    """
     return [
         f"Only the targets that both cover count: "
         f"{shared:,} of the {len(rows):,} of {names[entry]}."

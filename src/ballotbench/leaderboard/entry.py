@@ -160,7 +160,10 @@ class Entry:
 
     @cached_property
     def tally(self) -> Tally:
-        """The mean scores by election, of the entry and of its baseline on the same targets."""
+        """The mean scores by election, of the entry and of the poll average on the same races.
+
+        They are all that ranking needs. A stored run has them ready, so its forecast is not loaded.
+        """
         if self.stored_tally:
             return self.stored_tally
         _, baseline, _ = self._contents
@@ -178,9 +181,11 @@ class Entry:
         metric: Metric = BUILT_IN[0],
         units: str = "states",
     ) -> "Entry":
-        """Return this entry narrowed to these targets (all, for None) and units, with this metric.
+        """Return this entry as it must be scored for one board: on these races, units and
+        metric.
 
-        The entry itself is returned if nothing changes, so that its forecast need not be loaded.
+        `targets` are (election, unit) pairs, and None keeps all. The entry itself is returned if it
+        already has those scores, so that its forecast need not be loaded.
         """
         metrics = self.stored_tally.metrics if self.stored_tally else [*BUILT_IN, *self.extra]
         if targets is None and metric in metrics and units == self.units:
@@ -192,9 +197,14 @@ class Entry:
         return self._narrowed_copies[request]
 
     def filled(self, targets: Collection[Target], filler: "Entry") -> "Entry":
-        """Return a copy that has the filler's forecast for these targets, wherever it had none."""
+        """Return a copy that takes another entry's forecasts, the filler's, for these races.
+
+        This serves `--fill`, which completes a partial entry so that it can be ranked. Any figure
+        that the entry has itself is kept.
+        """
         forecast, baseline, coefficients = self._contents
         borrowed = filler.forecast.table.set_index(KEYS).loc[sorted(targets)]
+        # The filler's fit to its training data says nothing of this entry's.
         borrowed = borrowed.drop(columns="in_sample", errors="ignore")
         table = forecast.table.set_index(KEYS).combine_first(borrowed)
         if "own_actual" in table:
@@ -204,7 +214,10 @@ class Entry:
         return replace(self, load=lambda: (completed, baseline, coefficients), stored_tally=None)
 
     def _narrowed(self, targets: Collection[Target] | None, metric: Metric, units: str) -> "Entry":
-        """Return a copy of the entry that is scored anew: on these targets, units and metric."""
+        """Return a copy that holds only these races and units, and is scored on this metric too.
+
+        The copy drops any stored scores, since those are means over all the states.
+        """
         if units == "nation":
             # The whole forecast is loaded but not kept, since a board may hold thousands.
             forecast, baseline, coefficients = self.load()
@@ -241,9 +254,10 @@ class Entry:
 def _why_one_election_too_good(forecast: Forecast, baseline: Forecast | None) -> str | None:
     """Return why one election's probabilities or national share cannot be honest, or None.
 
-    Honest years must not hide a copied one, which `--elections` could rank by itself. On a whole
-    forecast, `why_too_good` takes the elections singly only for the states' shares. So a forecast
-    that holds more than those is passed to it again, one election at a time.
+    Honest years must not hide one that was copied from the results, which `--elections` could rank
+    by itself. `why_too_good` checks the states' vote shares year by year, but probabilities and the
+    national share only over all years together. So a forecast that has those is passed to it again,
+    one election at a time.
     """
     has_more_than_shares = "probabilities" in forecast.kinds or len(forecast.of_units("nation")) > 0
     if len(forecast.elections) < 2 or not has_more_than_shares:
@@ -316,17 +330,21 @@ def of_models(entries: Sequence[Entry], models: str) -> list[Entry]:
 
 
 def current(entries: Sequence[Entry]) -> list[Entry]:
-    """Drop each backtest that has a newer one of the same name, scheme, horizon and office."""
+    """Drop each backtest that has a newer one of the same name, scheme, horizon and office.
 
-    def slot(entry: Entry) -> tuple[object, ...]:
+    Running a config again thus replaces its row, and does not add a rival. Forecasts that were made
+    elsewhere are all kept.
+    """
+
+    def identity(entry: Entry) -> tuple[object, ...]:
         return entry.name, entry.validation, entry.horizon, entry.races.office.name
 
     oldest_first = sorted(entries, key=lambda entry: entry.started)
-    latest_start = {slot(entry): entry.started for entry in oldest_first}
+    latest_start = {identity(entry): entry.started for entry in oldest_first}
     return [
         entry
         for entry in entries
-        if not entry.validation or entry.started == latest_start[slot(entry)]
+        if not entry.validation or entry.started == latest_start[identity(entry)]
     ]
 
 
@@ -336,7 +354,11 @@ def contenders(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def swing_states(data: Dataset, margin: float = SWING_MARGIN) -> set[Target]:
-    """Return the targets whose two-party margin in the race before was under `margin` points."""
+    """Return the (election, state) pairs whose previous race was won by under `margin` points.
+
+    The previous race is used, and not the one that is scored, so that the choice of states does not
+    depend on the results. The margin is in the two-party vote.
+    """
     check_number("The margin of a swing state", margin, 0, 100)
     races = data.races
     previous_share = races.lagged(races.grid(data.outcomes["actual"]), 1)  # (elections, units)

@@ -26,7 +26,11 @@ _LONGEST_NAME = 200
 def left_out_notes(
     names: Mapping[Entry, str], elections: Collection[int] | None = None
 ) -> list[str]:
-    """Say which runs could not forecast which of these elections (of any, for None), and why."""
+    """Say which runs could not forecast which of these elections (of any, for None), and why.
+
+    A reader then knows why an entry has fewer races than the others. `names` maps the entries to
+    the names that the reader sees.
+    """
     if not names:
         return []
     left_out_by_run: dict[str, dict[str, list[int]]] = {}
@@ -62,7 +66,11 @@ def version_notes(names: Mapping[Entry, str]) -> list[str]:
 
 
 def uneven_pair_notes(names: Mapping[Entry, str]) -> list[str]:
-    """Say how two backtests differ in what they learnt from, and how to run one like the other."""
+    """Say how two backtests differ in what they learnt from, and how to run one like the other.
+
+    A lead may come from more training elections or other data, and not from a better model. `names`
+    maps the two entries to the names that the reader sees.
+    """
     if len(names) < 2 or not all(entry.validation for entry in names):
         return []
     # The one that learns from more can be held to the other's elections, and not the reverse.
@@ -89,7 +97,10 @@ def uneven_pair_notes(names: Mapping[Entry, str]) -> list[str]:
 
 
 def _other_data_notes(names: Mapping[Entry, str], reference: Entry | None) -> list[str]:
-    """Name the entries that were run on other data than most were, if there are any."""
+    """Name the entries that were run on other data than most were, which may explain their rank.
+
+    `reference` is the entry whose poll average the board's skill is measured against.
+    """
     groups = _group_names(names, lambda entry: entry.origin.data)
     if len(groups) < 2:
         return []
@@ -111,7 +122,11 @@ def _training_start_notes(names: Mapping[Entry, str]) -> list[str]:
 
 
 def _training_settings_to_match(wide: Origin, narrow: Origin) -> dict[str, Any]:
-    """Return the `train.*` settings with which the wide run would be trained like the narrow."""
+    """Return the `train.*` settings with which the wide run would be trained like the narrow.
+
+    The wide run is the one that learnt from more elections. It takes on the other's limits on
+    training and its first year, so that a comparison is of the models alone.
+    """
     if not (wide.trained_on and narrow.trained_on):
         return {}
     settings = {}
@@ -124,9 +139,10 @@ def _training_settings_to_match(wide: Origin, narrow: Origin) -> dict[str, Any]:
 
 
 def _commands_to_match(wide: Entry, narrow: Entry, settings: Mapping[str, Any]) -> list[str]:
-    """Return the commands that rerun `wide` with the data of `narrow`, and then compare the two.
+    """Return the commands that a user can type to compare two backtests on equal terms.
 
-    The new run also gets these training `settings`.
+    They repeat `wide`, the run that learnt from more elections, under a new name, with the data of
+    `narrow` and with these training `settings`. The last command compares the two.
     """
     wide_data = _data_overrides(wide)
     narrow_data = _data_overrides(narrow)
@@ -175,7 +191,11 @@ def _describe_training(entry: Entry) -> str:
 def _group_names(
     names: Mapping[Entry, str], key: Callable[[Entry], Hashable]
 ) -> dict[Any, list[str]]:
-    """Group the names by a key of their entries, largest group first, and skip keys of None."""
+    """Group the entries' names by a fact such as their data, to say who differs from the rest.
+
+    The largest group comes first. An entry for which `key` gives nothing is left out, since it is
+    not known to differ.
+    """
     groups = defaultdict(set)
     for entry in sorted(names, key=lambda entry: names[entry]):
         if group := key(entry):

@@ -14,7 +14,7 @@ from ballotbench.leaderboard import fairness
 from ballotbench.leaderboard.board import Board, Row
 from ballotbench.leaderboard.entry import Entry, Target, check_units, contenders, current
 from ballotbench.leaderboard.ranking import rank
-from ballotbench.leaderboard.tally import Cover, count_targets
+from ballotbench.leaderboard.tally import ScoredRaces, count_targets
 from ballotbench.leaderboard.targets import (
     check_elections,
     shared_targets,
@@ -39,11 +39,15 @@ class Horizons:
 
     @cached_property
     def rows(self) -> dict[str, dict[int, Row]]:
-        """The ranked rows by name and horizon, in the order in which the boards first have them."""
+        """The table's cells: each config's ranked row at each horizon, by name and then horizon.
+
+        The names are in the order in which the boards first have them.
+        """
         rows: dict[str, dict[int, Row]] = defaultdict(dict)
         for board in self.boards:
             for row in board.ranked:
                 name = _name_at_every_horizon(row)
+                # Two runs with one name at one horizon must not overwrite each other.
                 if board.horizon in rows.get(name, ()):
                     name = f"{row.label} ({row.entry.short_id or board.horizon})"
                 rows[name][board.horizon] = row
@@ -72,7 +76,11 @@ class Horizons:
 
     @property
     def caveats(self) -> list[str]:
-        """The notes, then who is not ranked and why, and then each caveat of the boards once."""
+        """The sentences under the table: its notes, who is not ranked and why, and boards'
+        caveats.
+
+        The boards often repeat one another, so each of their caveats is given once.
+        """
         names_by_reason = defaultdict(list)
         for board in self.boards:
             for row in board.unranked:
@@ -97,11 +105,15 @@ def by_horizon(
     fold: bool = True,
     fill: Callable[[int], Entry] | None = None,
 ) -> Horizons:
-    """Rank the entries at each of these horizons, or at all of theirs, on one set of targets.
+    """Rank the entries at each of these horizons, or at all of theirs, on one set of races.
 
-    The targets are those shared by the backtests that were run at several of the horizons, or
-    with `common` by all entries. Any other entry is ranked if it covers them. `fill` returns the
-    filler for a horizon, and the other options are as in `ranking.rank`.
+    A horizon is the number of days before the election. Every board has the same races (targets),
+    so that a change along a row is due to the horizon alone. They are those shared by the backtests
+    that were run at several of the horizons, or with `common` by all entries. Any other entry is
+    ranked if it has them all.
+
+    `fill` returns, for a horizon, the entry that lends its forecasts to partial ones. The other
+    options are as in `ranking.rank`.
     """
     metric = find_metric(metric)
     check_units(units, targets, metric)
@@ -110,7 +122,7 @@ def by_horizon(
     entries = [entry for entry in entries if entry.horizon in horizons]
     races = entries[0].races
 
-    # Find what each entry covers. An excluded entry stays on its board, but has no say.
+    # Find each entry's races. An excluded entry stays on its board, but does not affect the choice.
     tallies = {entry: entry.within(targets, metric, units).tally for entry in entries}
     requested_years = races.parse_elections(elections)
     check_elections(races, requested_years, tallies.values())
@@ -118,15 +130,17 @@ def by_horizon(
     complete_years, _ = split_by_completeness(competing)
     # By default only the complete elections count. If there are none, None lets all count.
     counted_years = requested_years or complete_years or None
-    covers = {entry: tallies[entry].cover(metric.column, counted_years) for entry in competing}
+    races_by_entry = {
+        entry: tallies[entry].scored_races(metric.column, counted_years) for entry in competing
+    }
 
     # Choose the targets of every board.
-    deciding = _entries_that_decide_targets(covers, common)
+    deciding = _entries_that_decide_targets(races_by_entry, common)
     shared = shared_targets({entry: tallies[entry] for entry in deciding}, metric, counted_years)
     years = {year for year, _ in shared}
     # Naming the elections is enough, and loads no forecasts, unless single states must be dropped.
-    covers_in_years = (tallies[entry].cover(metric.column, years) for entry in competing)
-    if any(count_targets(cover) > len(shared) for cover in covers_in_years):
+    races_in_years = (tallies[entry].scored_races(metric.column, years) for entry in competing)
+    if any(count_targets(scored_races) > len(shared) for scored_races in races_in_years):
         targets = shared
 
     # Rank each horizon.
@@ -134,7 +148,7 @@ def by_horizon(
     for horizon in horizons:
         filler = fill(horizon) if fill else None
         if not filler:
-            _check_some_entry_covers(shared, covers, horizon)
+            _check_some_entry_covers(shared, races_by_entry, horizon)
         board = rank(
             [entry for entry in entries if entry.horizon == horizon],
             metric,
@@ -150,14 +164,17 @@ def by_horizon(
         boards.append(replace(board, notes=()))
     _check_same_results(boards, metric, targets, years)
 
-    notes = _dropped_elections_notes(races, covers, deciding, years)
+    notes = _dropped_elections_notes(races, races_by_entry, deciding, years)
     return Horizons(boards, notes + _fairness_notes(boards, requested_years))
 
 
 def _choose_horizons(
     requested: Collection[int] | None, entries: Sequence[Entry], validation: str
 ) -> list[int]:
-    """Return the requested horizons in order, or else the entries'. Each must have an entry."""
+    """Return the table's horizons in order: those requested, or else all that the entries have.
+
+    If one has no entry, a UserError gives the command that would make some.
+    """
     available = {entry.horizon for entry in entries}
     horizons = sorted(set(requested or available or _SUGGESTED_HORIZONS))
     lacking = ",".join(str(horizon) for horizon in horizons if horizon not in available)
@@ -172,25 +189,37 @@ def _choose_horizons(
     return horizons
 
 
-def _entries_that_decide_targets(covers: Mapping[Entry, Cover], common: bool) -> list[Entry]:
-    """Return the entries whose shared targets become those of the whole table.
+def _entries_that_decide_targets(
+    races_by_entry: Mapping[Entry, ScoredRaces], common: bool
+) -> list[Entry]:
+    """Return the entries whose shared races become those of the whole table of horizons.
 
     They are the backtests that were run at several horizons, since the table is there to follow
-    those. Failing such, they are all the backtests. With `common`, or no backtest, all decide.
+    those, and a one-off entry with few races should not shrink it. If there are none, all the
+    backtests decide. With `common`, or with no backtest, every entry does.
     """
-    backtests = [entry for entry, cover in covers.items() if entry.validation and cover]
+    backtests = [
+        entry for entry, scored_races in races_by_entry.items() if entry.validation and scored_races
+    ]
     if common or not backtests:
-        return list(covers)
+        return list(races_by_entry)
     runs_of_config = Counter(entry.family for entry in backtests)
     return [entry for entry in backtests if runs_of_config[entry.family] > 1] or backtests
 
 
 def _check_some_entry_covers(
-    targets: set[Target], covers: Mapping[Entry, Cover], horizon: int
+    targets: set[Target], races_by_entry: Mapping[Entry, ScoredRaces], horizon: int
 ) -> None:
-    """Raise a UserError if this horizon has entries, and none of them covers all the targets."""
-    covers_at_horizon = [cover for entry, cover in covers.items() if entry.horizon == horizon]
-    if covers_at_horizon and not any(targets <= targets_of(cover) for cover in covers_at_horizon):
+    """Raise a UserError if this horizon has entries, and none was scored on all these races.
+
+    Its board would then be ranked on fewer races than the other horizons' boards.
+    """
+    races_at_horizon = [
+        scored_races for entry, scored_races in races_by_entry.items() if entry.horizon == horizon
+    ]
+    if races_at_horizon and not any(
+        targets <= targets_of(scored_races) for scored_races in races_at_horizon
+    ):
         raise UserError(
             f"No entry covers the others' targets {counted(horizon, 'day')} before the "
             "election. Add --common, or leave that horizon out."
@@ -203,26 +232,43 @@ def _check_same_results(
     targets: Collection[Target] | None,
     elections: Collection[int],
 ) -> None:
-    """Raise a UserError unless the ranked entries of all boards were scored on the same results."""
-    distinct_covers = set()
+    """Raise a UserError unless the ranked entries of all boards were scored on the same results.
+
+    Each board checks this only among its own entries. If the results were corrected between the
+    runs of two horizons, that would look like an effect of the horizon.
+    """
+    distinct_race_sets = set()
     for board in boards:
         for row in board.ranked:
-            # A filled row's entry has only some of the targets, so its cover is bound to differ.
+            # A filled row's entry has only some of the targets, so its races are bound to differ.
             if not row.filled:
                 tally = row.entry.within(targets, metric, board.units).tally
-                distinct_covers.add(tuple(tally.cover(metric.column, elections).items()))
-    if len(distinct_covers) > 1:
+                distinct_race_sets.add(tuple(tally.scored_races(metric.column, elections).items()))
+    if len(distinct_race_sets) > 1:
         raise UserError("The horizons were scored against different results. Run them again.")
 
 
 def _dropped_elections_notes(
-    races: Races, covers: Mapping[Entry, Cover], deciding: Sequence[Entry], kept_years: set[int]
+    races: Races,
+    races_by_entry: Mapping[Entry, ScoredRaces],
+    deciding: Sequence[Entry],
+    kept_years: set[int],
 ) -> list[str]:
-    """Name the elections that the table leaves out, and the deciding entries that lack them."""
-    dropped_years = {year for cover in covers.values() for year in cover} - kept_years
+    """Tell the reader which elections the table of horizons leaves out, and who lacks them.
+
+    The table keeps only the races that the `deciding` entries share, so one entry with a short
+    record removes elections for all.
+    """
+    dropped_years = {
+        year for scored_races in races_by_entry.values() for year in scored_races
+    } - kept_years
     if not dropped_years:
         return []
-    lacking = [entry for entry in deciding if covers[entry] and dropped_years - set(covers[entry])]
+    lacking = [
+        entry
+        for entry in deciding
+        if races_by_entry[entry] and dropped_years - set(races_by_entry[entry])
+    ]
     names = sorted({entry.family for entry in lacking})
     return [
         f"Every column is on the same targets, which leaves out {races.span(dropped_years)} "

@@ -28,8 +28,10 @@ _BLOCK_GROWTH = 8
 def draw_line(metric: Metric, entries: Yearly, target_counts: Array) -> tuple[int, Array]:
     """Return how many entries stand above the line, and each one's p-value against the leader.
 
-    `entries` has the shape (entries, elections), with the best entry first. `target_counts` holds
-    the number of targets in each election.
+    Every entry below a leaderboard's line is significantly worse than the leader, allowing for the
+    number of entries. The p-values are those of plain paired tests, without that allowance.
+    `entries` holds mean scores in the shape (entries, elections), with the best entry first.
+    `target_counts` holds the number of races in each election.
     """
     p_values = paired_test(metric, entries, entries.take(0), target_counts).p_value
     losses = pooled_loss(metric, entries)
@@ -58,12 +60,16 @@ def _last_place_explained_by_luck(
 ) -> int:
     """Return the place of the last entry that is not significantly worse than the leader.
 
-    Each entry's p-value is adjusted for the number of entries down to it, by Bonferroni's bound
-    and by the rotation test, and the smaller counts. The first `at_least` entries are not tested.
-    `values` has the shape (entries, elections), with the best entry first.
+    Among many equally good entries some will trail by luck. So each entry's p-value is adjusted for
+    the number of entries down to it, both by Bonferroni's bound and by the rotation test, and the
+    smaller result is used. The first `at_least` entries are already known to be above the line.
+
+    `values` holds the tested losses in the shape (entries, elections), with the best entry first,
+    and `weights` says how much each election counts in the ranking.
     """
     bonferroni = p_values * _pairs_down_to_each_entry(values)
     end = _last_place_where(bonferroni >= ALPHA)
+    # The rotation test is slow, so it climbs from there in ever larger batches of entries.
     block = _FIRST_BLOCK
     while end > at_least:
         start = max(at_least, end - block)
@@ -77,7 +83,12 @@ def _last_place_explained_by_luck(
 
 
 def _pairs_down_to_each_entry(values: Array) -> Array:
-    """Return k (k - 1) / 2 for each row, where k counts the distinct rows down to that one."""
+    """Return Bonferroni's factor for each entry: the number of pairs among it and those above
+    it.
+
+    That is k (k - 1) / 2 for k entries. Entries with identical scores count as one, since a copy
+    gives luck no further chance.
+    """
     _, first_occurrences = np.unique(values, axis=0, return_index=True)
     is_new = np.zeros(len(values), bool)
     is_new[first_occurrences] = True
@@ -133,9 +144,11 @@ def _rotation_p_values(values: Array, weights: Array, p_values: Array) -> Array:
 
 
 def _best_and_worst(directions: Array, values: Array) -> tuple[Array, Array]:
-    """Return, for each direction, the entry that lies lowest along it and the one that is highest.
+    """Return which entry would come first, and which last, under each random rotation.
 
-    `directions` has the shape (rotations, elections), and `values` (entries, elections).
+    A rotation weights the elections by a row of `directions`, shaped (rotations, elections).
+    `values` holds the losses, shaped (entries, elections). The work is done in chunks, to keep the
+    arrays of a large sweep small.
     """
     best, worst = [], []
     for chunk in np.split(directions, _CHUNKS):
@@ -152,8 +165,10 @@ def _row_products(left: Array, right: Array) -> Array:
 
 @cache
 def _random_perpendicular_directions(elections: int) -> tuple[Array, Array]:
-    """Return two arrays (rotations, elections) of unit vectors, at right angles row by row.
+    """Return two arrays (rotations, elections) of random unit vectors, at right angles row by
+    row.
 
+    The rotation test builds from each pair one random way to test the entries and one to rank them.
     The seed is fixed, so that the same entries always get the same line.
     """
     first, second = np.random.default_rng(0).normal(size=(2, ROTATIONS, elections))

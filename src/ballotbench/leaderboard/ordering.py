@@ -11,7 +11,13 @@ from ballotbench.leaderboard.board import Row
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.line import draw_line
 from ballotbench.leaderboard.paired import ROUNDING
-from ballotbench.leaderboard.tally import Cover, Tally, Yearly, count_targets, targets_per_election
+from ballotbench.leaderboard.tally import (
+    ScoredRaces,
+    Tally,
+    Yearly,
+    count_targets,
+    targets_per_election,
+)
 from ballotbench.scoring.metrics import Metric
 
 MOST_CONFIGS_UNFOLDED = 10
@@ -19,18 +25,24 @@ MOST_CONFIGS_UNFOLDED = 10
 
 
 def order_and_test(
-    rows: Sequence[Row], tallies: Mapping[Entry, Tally], metric: Metric, cover: Cover, fold: bool
+    rows: Sequence[Row],
+    tallies: Mapping[Entry, Tally],
+    metric: Metric,
+    scored_races: ScoredRaces,
+    fold: bool,
 ) -> list[Row]:
     """Return the rows best first, each with its rank, its wins and its test against the leader.
 
-    All the rows must have been scored on `cover`. With `fold`, a large sweep keeps only its best.
+    All the rows must have been scored on `scored_races`. A row is above the line unless it is
+    significantly worse than the leader. With `fold`, a large sweep of one model's configs is shown
+    as its best row alone.
     """
     if not rows:
         return []
     rows = _best_first(rows, metric)
-    scores = Yearly.stacked(tallies[row.entry].entry_scores(metric, cover) for row in rows)
+    scores = Yearly.stacked(tallies[row.entry].entry_scores(metric, scored_races) for row in rows)
     # The test comes before the folding, since any config could have been the one that is shown.
-    above_line, p_values = draw_line(metric, scores, targets_per_election(cover))
+    above_line, p_values = draw_line(metric, scores, targets_per_election(scored_races))
     position_of = {row.entry: position for position, row in enumerate(rows)}
 
     shown = _fold_sweeps(rows) if fold else rows
@@ -50,13 +62,16 @@ def order_and_test(
 
 
 def order_unranked(
-    rows: Sequence[Row], covers: Mapping[Entry, Cover], metric: Metric, fold: bool
+    rows: Sequence[Row], races_by_entry: Mapping[Entry, ScoredRaces], metric: Metric, fold: bool
 ) -> list[Row]:
-    """Order the rows that have no rank: the widest first, then by reason, and then by score."""
+    """Order the rows that have no rank: most races first, then by reason, and then by score.
+
+    Their scores are of different races, and so compare only within such a group.
+    """
     rows = _best_first(rows, metric)
     if fold:
         rows = _fold_sweeps(rows)
-    return sorted(rows, key=lambda row: (-count_targets(covers[row.entry]), row.reason))
+    return sorted(rows, key=lambda row: (-count_targets(races_by_entry[row.entry]), row.reason))
 
 
 def _best_first(rows: Sequence[Row], metric: Metric) -> list[Row]:
@@ -78,7 +93,10 @@ def _ranks(sorted_losses: Sequence[float]) -> list[int]:
 
 
 def _elections_won(scores: Yearly, metric: Metric) -> list[int]:
-    """Return, for each entry, the number of elections in which no other entry scored better."""
+    """Return, for each entry, the number of elections in which no other entry scored better.
+
+    This is the board's column `won`. Entries that tie in an election all win it.
+    """
     losses = metric.loss(metric.value(scores.means))  # (entries, elections)
     least_losses = np.fmin.reduce(losses, axis=0)  # fmin passes over missing scores.
     wins: list[int] = (losses <= least_losses + ROUNDING).sum(axis=1).tolist()
@@ -86,9 +104,11 @@ def _elections_won(scores: Yearly, metric: Metric) -> list[int]:
 
 
 def _fold_sweeps(rows: Sequence[Row]) -> list[Row]:
-    """Keep only the first row of each large sweep, marked with the size of that sweep.
+    """Keep only the best row of each large sweep, so that one model does not fill the board.
 
-    A sweep is the configs of one model. Those that are unranked for different reasons fold apart.
+    A sweep is the configs of one model, and `rows` must be sorted best first. The row that is kept
+    records the sweep's size, since it was chosen with hindsight. Configs that are unranked for
+    different reasons count as separate sweeps, so that each reason is still shown.
     """
     sweep_sizes = Counter((row.entry.model, row.why_unranked) for row in rows)
     folded_sweeps = set()

@@ -48,9 +48,12 @@ class _TTest(NamedTuple):
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
 def paired_test(metric: Metric, entry: Yearly, rival: Yearly, target_counts: Array) -> PairedTest:
-    """Test whether the entry and its rival differ on this metric, over the same elections.
+    """Test whether the entry and its rival differ on this metric, by a t-test over elections.
 
-    `target_counts` holds the number of targets in each election.
+    States err together, so each election counts as one observation. Both arguments hold mean scores
+    in the same elections, and `target_counts` the number of races in each. A metric whose best is
+    `near` an ideal, as bias is, is tested on its distance from that, and any other on the logarithm
+    of its losses.
     """
     entry_loss = pooled_loss(metric, entry)
     rival_loss = pooled_loss(metric, rival)
@@ -103,7 +106,8 @@ def tested_values(metric: Metric, scores: Yearly, target_counts: Array) -> Array
 def difference_contributions(metric: Metric, entry: Yearly, rival: Yearly) -> Array:
     """Split the entry's loss minus its rival's into a part for each group, such as each state.
 
-    The parts sum to the difference. They are missing if both losses are infinite.
+    This shows a reader where one entry gained on the other. The parts sum to the difference, and
+    are missing if both losses are infinite.
     """
     if np.isinf(entry.means).any() and np.isinf(rival.means).any():
         return np.full(len(entry.means), np.nan)
@@ -144,10 +148,12 @@ def _test_log_losses(
 
 
 def _test_distances_from_ideal(metric: Metric, entry: Yearly, rival: Yearly) -> _TTest:
-    """Test whether two biases, or two coverages' misses of their level, a and b, differ in size.
+    """Test whether the entry or its rival is nearer to the ideal, on a metric such as bias.
 
-    Since a^2 - b^2 = (a - b)(a + b), they do only if both their difference and their sum differ
-    from zero. The result is therefore the weaker of those two t-tests.
+    Let a and b be their signed distances from it, such as a coverage minus 80%. Only their size
+    matters, so +1 and -1 are equally good. Since a^2 - b^2 = (a - b)(a + b), the sizes differ only
+    if both the difference and the sum differ from zero. The result is therefore the weaker of those
+    two t-tests.
     """
     elections = entry.means.shape[-1]
     # These are scaled so that their plain mean over the elections is the pooled figure.
@@ -185,7 +191,11 @@ def _t_test(values: Array) -> _TTest:
 
 
 def _loss_contributions(metric: Metric, scores: Yearly) -> Array:
-    """Return each election's part of the pooled distance from the ideal, so that more is worse."""
+    """Split the pooled distance from the metric's ideal into a part for each election or state.
+
+    The parts are signed so that more is worse, and two entries' parts can then be subtracted. For a
+    bias, a part is negative if it offsets the overall bias.
+    """
     parts = _deviation_contributions(metric, scores)
     if metric.best == "near":
         is_below_ideal = parts.sum(axis=-1, keepdims=True) < 0

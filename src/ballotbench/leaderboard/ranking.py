@@ -66,10 +66,10 @@ def rank(
         common=common,
         fill=fill,
     )
-    cover = selection.board_cover
+    scored_races = selection.board_races
 
     # Score every entry.
-    reference = choose_reference(selection.tallies_to_rank, metric, cover)
+    reference = choose_reference(selection.tallies_to_rank, metric, scored_races)
     nation_flags = board_flags(validation, horizon, "nation")
     reasons = {
         entry: _why_unranked(entry, selection, races, metric, units, nation_flags)
@@ -80,10 +80,10 @@ def rank(
     other_rows = [row for row in rows if row.why_unranked]
 
     # Order the rows, and test each against the leader.
-    ranked = order_and_test(rows_to_rank, selection.tallies, metric, cover, fold)
-    unranked = order_unranked(other_rows, selection.covers, metric, fold)
+    ranked = order_and_test(rows_to_rank, selection.tallies, metric, scored_races, fold)
+    unranked = order_unranked(other_rows, selection.races_by_entry, metric, fold)
     pattern = None
-    if metric.name == "rmse" and units == "states" and len(cover) > 1 and len(ranked) > 1:
+    if metric.name == "rmse" and units == "states" and len(scored_races) > 1 and len(ranked) > 1:
         pattern = _pattern_standing(rows_to_rank, selection, fold)
 
     contenders = {row.entry: row.label for row in ranked + unranked if not row.is_excluded}
@@ -94,8 +94,8 @@ def rank(
         races=races,
         validation=validation,
         horizon=horizon,
-        elections=list(cover),
-        n=count_targets(cover),
+        elections=list(scored_races),
+        n=count_targets(scored_races),
         rows=ranked + unranked,
         elsewhere=elsewhere,
         incomplete=selection.incomplete_elections,
@@ -109,9 +109,11 @@ def rank(
 def rank_each_election(
     entries: Sequence[Entry], metric: MetricLike = "rmse", **options: Any
 ) -> list[Board]:
-    """Make a board for each election that has a published forecast. The options are as in `rank`.
+    """Make a board for each election that has a published forecast. The options are as in
+    `rank`.
 
-    An entry with no forecast for an election is left off that election's board.
+    Few publishers forecast the same elections, so one board of all years could rank hardly any of
+    them. An entry with no forecast for an election is left off that election's board.
     """
     targets = options.get("targets")
     horizon = options.get("horizon", 1)
@@ -152,7 +154,12 @@ def _split_by_setting(
 
 
 def _races_of(entries: Sequence[Entry], units: str) -> Races:
-    """Return the entries' races, after checking that they are of one office that has such units."""
+    """Return the calendar of races that a board's entries share, or the presidential one if
+    empty.
+
+    A UserError is raised if they mix offices, whose scores do not compare, or if the nation is to
+    be ranked for an office that has no national vote.
+    """
     races = entries[0].races if entries else PRESIDENTIAL_CALENDAR
     strangers = [entry for entry in entries if entry.races.office.name != races.office.name]
     if strangers:
@@ -167,21 +174,26 @@ def _races_of(entries: Sequence[Entry], units: str) -> Races:
 def _why_unranked(
     entry: Entry, selection: Selection, races: Races, metric: Metric, units: str, nation_flags: str
 ) -> Reason | None:
-    """Return the first reason why the entry gets no rank on this board, or None if it gets one."""
+    """Return the first reason why the entry gets no rank on this board, or None if it gets one.
+
+    The reason is shown beside its row, so the most basic ones are tried first: the entry itself is
+    excluded, it forecasts other units, it lacks the metric, or it has other races than the board.
+    `nation_flags` are the flags to type for the board that ranks national forecasts.
+    """
     tally = selection.tallies[entry]
-    cover = selection.covers[entry]
+    scored_races = selection.races_by_entry[entry]
     if entry in selection.exclusions:
         return Reason(selection.exclusions[entry])
     if units == "states" and entry.national:
         return Reason(Cause.NATION_ONLY, flags=nation_flags)
-    if units == "nation" and not tally.cover(ANY_SCORE, None):
+    if units == "nation" and not tally.scored_races(ANY_SCORE, None):
         return Reason(Cause.NO_NATIONAL_FORECAST)
-    if not cover:
+    if not scored_races:
         # Either it forecast these elections in a way that the metric cannot judge, or not at all.
-        has_other_scores = bool(tally.cover(ANY_SCORE, selection.elections))
-        if has_other_scores or not selection.board_cover:
+        has_other_scores = bool(tally.scored_races(ANY_SCORE, selection.elections))
+        if has_other_scores or not selection.board_races:
             return Reason(Cause.LACKS_METRIC, metric=metric.name)
-    return shortfall(races, cover, selection.board_cover)
+    return shortfall(races, scored_races, selection.board_races)
 
 
 def _scored_rows(
@@ -190,21 +202,31 @@ def _scored_rows(
     reference: Entry | None,
     reasons: dict[Entry, Reason | None],
 ) -> list[Row]:
-    """Return a row for each entry, with its scores and its skill but as yet no rank."""
+    """Return a leaderboard row for each entry, with its scores and its skill but as yet no rank.
+
+    Skill is the gain over the poll average that the `reference` entry carries. `reasons` says why
+    an entry will get no rank, and is None for one that will.
+    """
     # Skill is a test against the baseline, and an outdated or suspect entry is never tested.
-    tested = {entry: cover for entry, cover in selection.covers.items() if not entry.exclusion}
+    tested = {
+        entry: scored_races
+        for entry, scored_races in selection.races_by_entry.items()
+        if not entry.exclusion
+    }
     skills = measure_skills(selection.tallies, tested, metric, reference)
     rows = []
     for entry, label in labels(list(selection.tallies)).items():
         tally = selection.tallies[entry]
         # An entry that lacks the board's metric still shows the scores that it has.
-        cover = selection.covers[entry] or tally.cover(ANY_SCORE, selection.elections)
+        scored_races = selection.races_by_entry[entry] or tally.scored_races(
+            ANY_SCORE, selection.elections
+        )
         skill = skills.get(entry, Skill())
         row = Row(
             entry,
             label,
-            elections=list(cover),
-            metrics=tally.pooled_metrics(cover),
+            elections=list(scored_races),
+            metrics=tally.pooled_metrics(scored_races),
             skill=skill.value,
             skill_low=skill.low,
             skill_high=skill.high,
@@ -216,7 +238,11 @@ def _scored_rows(
 
 
 def _pattern_standing(rows: Sequence[Row], selection: Selection, fold: bool) -> PatternStanding:
-    """Rank the same rows by their errors apart from the national miss, and sum up that board."""
-    ranked = order_and_test(rows, selection.tallies, PATTERN, selection.board_cover, fold)
+    """Rank the rows again by their errors apart from the national miss, for the board's verdict.
+
+    The miss that all states share is one draw per election and can hide real differences, so the
+    verdict also says who leads without it, and how many are significantly worse.
+    """
+    ranked = order_and_test(rows, selection.tallies, PATTERN, selection.board_races, fold)
     below_line = [row for row in ranked if not row.tied_with_leader]
     return PatternStanding(leader=ranked[0].label, below_line=len(below_line))

@@ -15,8 +15,9 @@ _STEPS_PER_POINT = 100
 def reversing_swing(ahead: Forecast, behind: Forecast, metric: Metric) -> float:
     """Return the smallest shift of every result that would put `behind` ahead on this metric.
 
-    The shift is in points, and positive towards the Democrat. It is infinite if none up to
-    `MAX_SWING` reverses the order, and NaN if the metric is not worked out for other results.
+    One election allows no significance test, so this shows how fragile a lead is instead. The shift
+    is in points, and positive towards the Democrat. It is infinite if none up to `MAX_SWING`
+    reverses the order, and NaN if the metric cannot be recomputed for shifted results.
     """
     steps = MAX_SWING * _STEPS_PER_POINT
     swings = np.arange(-steps, steps + 1) / _STEPS_PER_POINT

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from ballotbench.core.errors import UserError
 from ballotbench.leaderboard.entry import Entry, Target, current
 from ballotbench.leaderboard.reasons import Cause
-from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, count_targets
+from ballotbench.leaderboard.tally import ANY_SCORE, ScoredRaces, Tally, count_targets
 from ballotbench.leaderboard.targets import (
     check_elections,
     shared_targets,
     split_by_completeness,
     targets_of,
-    widest_cover,
+    widest_scored_races,
 )
 from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import IN_SAMPLE, Metric
@@ -22,7 +22,7 @@ from ballotbench.scoring.metrics import IN_SAMPLE, Metric
 class Selection:
     """The targets that a board ranks on, and what each of its entries has of them."""
 
-    board_cover: Cover
+    board_races: ScoredRaces
     """The targets that an entry must cover exactly to get a rank."""
     elections: Collection[int] | None
     """The elections that count; None if all do."""
@@ -32,20 +32,23 @@ class Selection:
     """The entries that may not be ranked whatever their scores, each with the cause."""
     tallies: Mapping[Entry, Tally]
     """Each entry's scores, after any narrowing and filling."""
-    covers: Mapping[Entry, Cover]
+    races_by_entry: Mapping[Entry, ScoredRaces]
     """The targets on which each entry has the board's metric."""
     borrowed: Mapping[Entry, Collection[Target]]
     """The targets for which an entry was given the filler's forecasts."""
 
     @property
     def tallies_to_rank(self) -> dict[Entry, Tally]:
-        """The tallies of the entries that are not excluded and cover the board's targets."""
-        if not self.board_cover:
+        """The scores by election of the entries that get a rank.
+
+        Those are the entries that are not excluded, and have exactly the board's races.
+        """
+        if not self.board_races:
             return {}
         return {
             entry: tally
             for entry, tally in self.tallies.items()
-            if entry not in self.exclusions and self.covers[entry] == self.board_cover
+            if entry not in self.exclusions and self.races_by_entry[entry] == self.board_races
         }
 
 
@@ -60,9 +63,11 @@ def select_targets(
     common: bool,
     fill: Entry | None,
 ) -> Selection:
-    """Choose a board's targets: the widest set that any entry covers, within what was asked for.
+    """Choose the races that a board ranks on, and score every entry within what was asked for.
 
-    The options are those of `ranking.rank`. An excluded entry is scored, but has no say.
+    Scores compare only on the same races, so the board takes the largest set that any entry has.
+    The options are those of `ranking.rank`. An excluded entry, such as an outdated run, is scored
+    so that it can be shown, but does not affect the choice.
     """
     narrowed = {entry: entry.within(targets, metric, units) for entry in entries}
     check_elections(races, elections, [entry.tally for entry in narrowed.values()])
@@ -94,20 +99,26 @@ def select_targets(
                 entry: _tally_on(shared, elections, narrowed[entry], metric) for entry in entries
             }
 
-    covers = {entry: tallies[entry].cover(metric.column, elections) for entry in entries}
+    races_by_entry = {
+        entry: tallies[entry].scored_races(metric.column, elections) for entry in entries
+    }
     return Selection(
-        board_cover=widest_cover({entry: covers[entry] for entry in contenders}),
+        board_races=widest_scored_races({entry: races_by_entry[entry] for entry in contenders}),
         elections=elections,
         incomplete_elections=incomplete_elections,
         exclusions=exclusions,
         tallies=tallies,
-        covers=covers,
+        races_by_entry=races_by_entry,
         borrowed=borrowed,
     )
 
 
 def _find_exclusions(entries: Sequence[Entry]) -> dict[Entry, Cause]:
-    """Return the entries that are superseded, outdated or too good to be true, with the cause."""
+    """Return the entries that may not be ranked whatever their scores, each with the cause.
+
+    They have been replaced by a newer run of the same name, were made by a model that has since
+    changed, or are too good to be true.
+    """
     newest = set(current(entries))
     exclusions = {}
     for entry in entries:
@@ -121,18 +132,22 @@ def _find_exclusions(entries: Sequence[Entry]) -> dict[Entry, Cause]:
 def _targets_to_borrow(
     tallies: Mapping[Entry, Tally], filler: Entry, metric: Metric, elections: Collection[int] | None
 ) -> dict[Entry, set[Target]]:
-    """Return, for each partial entry, the targets that it lacks and that the filler can lend.
+    """Return, for each partial entry, the races for which it takes the filler's forecasts.
 
-    An entry that has none of the filler's targets borrows nothing, as it would be a mere copy.
+    The filler is the entry named by `--fill`, which completes the others so that they can be
+    ranked. An entry that has none of the filler's races borrows nothing, as it would be a mere
+    copy.
     """
-    if metric == IN_SAMPLE or not filler.tally.cover(metric.column, None):
+    if metric == IN_SAMPLE or not filler.tally.scored_races(metric.column, None):
         raise UserError(f"{filler.name} has no {metric.name} to lend. Choose another --fill.")
-    covers = {entry: tally.cover(metric.column, elections) for entry, tally in tallies.items()}
-    board_elections = list(widest_cover(covers))
-    offered = targets_of(filler.tally.cover(metric.column, board_elections))
+    races_by_entry = {
+        entry: tally.scored_races(metric.column, elections) for entry, tally in tallies.items()
+    }
+    board_elections = list(widest_scored_races(races_by_entry))
+    offered = targets_of(filler.tally.scored_races(metric.column, board_elections))
     borrowed = {}
-    for entry, cover in covers.items():
-        lacking = offered - targets_of(cover)
+    for entry, scored_races in races_by_entry.items():
+        lacking = offered - targets_of(scored_races)
         if lacking and lacking != offered:
             borrowed[entry] = lacking
     return borrowed
@@ -141,11 +156,12 @@ def _targets_to_borrow(
 def _tally_on(
     targets: Collection[Target], elections: Collection[int], entry: Entry, metric: Metric
 ) -> Tally:
-    """Return a tally of the entry that has no other targets than these, within these elections.
+    """Return the entry's mean scores by election, with no other races than `targets` in them.
 
-    A tally holds means by election, so it serves as it is unless single states must be dropped.
-    Only then is the entry's forecast loaded and scored again.
+    This serves `--common`, which ranks on the races that all entries share. Whole elections can be
+    left out of the existing means later. Only if single states must be dropped from these
+    `elections` is the forecast loaded and scored again.
     """
-    if count_targets(entry.tally.cover(ANY_SCORE, elections)) > len(targets):
+    if count_targets(entry.tally.scored_races(ANY_SCORE, elections)) > len(targets):
         return entry.within(targets, metric, entry.units).tally
     return entry.tally

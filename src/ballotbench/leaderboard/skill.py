@@ -9,7 +9,7 @@ import numpy as np
 
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.paired import paired_test
-from ballotbench.leaderboard.tally import Cover, Tally, Yearly, targets_per_election
+from ballotbench.leaderboard.tally import ScoredRaces, Tally, Yearly, targets_per_election
 from ballotbench.scoring.metrics import Metric
 
 BASELINE = "poll_average"
@@ -23,16 +23,19 @@ class Skill(NamedTuple):
     high: float = nan
 
 
-def choose_reference(tallies: Mapping[Entry, Tally], metric: Metric, cover: Cover) -> Entry | None:
+def choose_reference(
+    tallies: Mapping[Entry, Tally], metric: Metric, scored_races: ScoredRaces
+) -> Entry | None:
     """Return the entry whose baseline all skill is measured against, or None if none has one.
 
-    Each entry carries the poll average of the data that it was run on, and these can differ. We
-    prefer the run that is named after the baseline, then one made by the latest version of
-    ballotbench, and then one whose baseline the most entries share.
+    Skill is the gain over the baseline, the poll average. Each entry carries the poll average of
+    the data that it was run on, and these can differ, so a board must choose one. We prefer the run
+    that is named after the baseline, then one made by the latest version of ballotbench, and then
+    one whose baseline the most entries share.
     """
     baseline_of = {}
     for entry, tally in tallies.items():
-        means = tally.baseline_scores(metric, cover).means
+        means = tally.baseline_scores(metric, scored_races).means
         if not np.isnan(means).any():
             # Rounded and as bytes, equal baselines can be counted.
             baseline_of[entry] = means.round(9).tobytes()
@@ -51,38 +54,43 @@ def choose_reference(tallies: Mapping[Entry, Tally], metric: Metric, cover: Cove
 
 def measure_skills(
     tallies: Mapping[Entry, Tally],
-    covers: Mapping[Entry, Cover],
+    races_by_entry: Mapping[Entry, ScoredRaces],
     metric: Metric,
     reference: Entry | None,
 ) -> dict[Entry, Skill]:
-    """Return the skill of each entry in `covers`, measured on the targets that it covers.
+    """Return each entry's skill: its gain over the poll average, on the entry's own races.
 
-    Entries that have the same targets are tested in one call, since a sweep has thousands.
+    Only the entries in `races_by_entry` are measured. Those that have the same races are tested in
+    one call, since a sweep has thousands.
     """
-    entries_by_cover = defaultdict(list)
-    for entry, cover in covers.items():
-        if cover:
-            entries_by_cover[tuple(cover.items())].append(entry)
+    entries_by_races = defaultdict(list)
+    for entry, scored_races in races_by_entry.items():
+        if scored_races:
+            entries_by_races[tuple(scored_races.items())].append(entry)
     skills: dict[Entry, Skill] = {}
-    for cover_items, entries in entries_by_cover.items():
-        skills |= _skills_on(dict(cover_items), entries, tallies, metric, reference)
+    for race_items, entries in entries_by_races.items():
+        skills |= _skills_on(dict(race_items), entries, tallies, metric, reference)
     return skills
 
 
 def _skills_on(
-    cover: Cover,
+    scored_races: ScoredRaces,
     entries: Sequence[Entry],
     tallies: Mapping[Entry, Tally],
     metric: Metric,
     reference: Entry | None,
 ) -> dict[Entry, Skill]:
-    """Return the skills of entries that all have this cover.
+    """Return the gain over the poll average of entries that were all scored on these races.
 
-    The baseline is that of the `reference` entry, if it has these targets. If not, each entry is
-    measured against the baseline that it carries, and gets no skill if its data is known to differ.
+    The poll average is the one that the `reference` entry carries, so that the whole board has one
+    yardstick. If that lacks some of these races, each entry is measured against the poll average
+    that it carries itself, and gets no skill if its data is known to differ from the reference's.
     """
-    if reference and cover.items() <= tallies[reference].cover(metric.column, None).items():
-        baseline = tallies[reference].baseline_scores(metric, cover)
+    if (
+        reference
+        and scored_races.items() <= tallies[reference].scored_races(metric.column, None).items()
+    ):
+        baseline = tallies[reference].baseline_scores(metric, scored_races)
     else:
         if reference:
             entries = [
@@ -91,9 +99,9 @@ def _skills_on(
         if not entries:
             return {}
         baseline = Yearly.stacked(
-            tallies[entry].baseline_scores(metric, cover) for entry in entries
+            tallies[entry].baseline_scores(metric, scored_races) for entry in entries
         )
-    scores = Yearly.stacked(tallies[entry].entry_scores(metric, cover) for entry in entries)
-    test = paired_test(metric, scores, baseline, targets_per_election(cover))
+    scores = Yearly.stacked(tallies[entry].entry_scores(metric, scored_races) for entry in entries)
+    test = paired_test(metric, scores, baseline, targets_per_election(scored_races))
     skills = map(Skill, test.skill.tolist(), test.skill_low.tolist(), test.skill_high.tolist())
     return dict(zip(entries, skills, strict=True))

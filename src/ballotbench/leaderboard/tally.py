@@ -27,18 +27,21 @@ class Targets(NamedTuple):
     """A hash, which is equal only for the same units with the same results."""
 
 
-Cover = Mapping[int, Targets]
-"""The targets that an entry was scored on, by election."""
+ScoredRaces = Mapping[int, Targets]
+"""The races that an entry was scored on, by election, with a hash of their results.
+
+Two entries can be ranked against each other only if theirs are equal.
+"""
 
 
-def count_targets(cover: Cover) -> int:
+def count_targets(scored_races: ScoredRaces) -> int:
     """Return the number of targets in all elections together."""
-    return sum(len(targets.units) for targets in cover.values())
+    return sum(len(targets.units) for targets in scored_races.values())
 
 
-def targets_per_election(cover: Cover) -> Array:
+def targets_per_election(scored_races: ScoredRaces) -> Array:
     """Return the number of targets in each election."""
-    return np.array([len(targets.units) for targets in cover.values()])
+    return np.array([len(targets.units) for targets in scored_races.values()])
 
 
 class Yearly(NamedTuple):
@@ -78,7 +81,11 @@ class Yearly(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """The mean of each score in each election, for one entry and for its baseline."""
+    """The mean of each score in each election, for one entry and for its baseline.
+
+    It is a summary of scores, and not a count of votes. A board is ranked from these few numbers,
+    so that it need not load the forecasts of thousands of runs.
+    """
 
     metrics: Sequence[Metric]
     elections: Sequence[int]
@@ -86,13 +93,18 @@ class Tally:
     """The entry's scores, of the shape (metrics, elections)."""
     baseline: Yearly
     """The baseline's scores on the same targets; missing where it lacks any of those targets."""
-    targets: Mapping[str, Cover]
+    targets: Mapping[str, ScoredRaces]
     """The targets of each score. They can differ, since a forecast may give a share for fewer
     states than a probability."""
 
     @classmethod
     def of_rows(cls, metrics: Sequence[Metric], scores: Scores, baseline: Scores | None) -> Self:
-        """Average the scores of single targets. The baseline's must be in the same order."""
+        """Average an entry's scores of single races, and its baseline's, within each election.
+
+        The baseline is the poll average, against which skill is measured. Its rows must be the same
+        races in the same order. The races behind each mean are recorded too, so that a board can
+        tell which entries are comparable.
+        """
         columns = [metric.column for metric in metrics]
         years = scores["election"]
         is_scored = np.array([has_score(scores, name) for name in columns])  # (metrics, targets)
@@ -103,7 +115,7 @@ class Tally:
             baseline_means = Yearly(np.full(means.T.shape, np.nan), np.ones_like(counts.T))
         else:
             baseline_means = _baseline_means(baseline, columns, is_scored, years)
-        targets = dict(zip(columns, _cover_of_each_score(scores, is_scored), strict=True))
+        targets = dict(zip(columns, _races_of_each_score(scores, is_scored), strict=True))
         return cls(metrics, elections.tolist(), entry_means, baseline_means, targets)
 
     @classmethod
@@ -114,10 +126,12 @@ class Tally:
         hashes: Mapping[int, str],
         races: Races,
     ) -> Self:
-        """Make a tally from the means by election that a run stores, without its forecasts.
+        """Rebuild an entry's scores by election from the means that its stored run holds.
 
-        `yearly` and `baseline` hold a list for `election`, for `n` and for each score. The run
-        must have each score either for all the states of an election or for none of them.
+        This lets a board rank the run without loading its forecasts. `yearly` and `baseline` hold a
+        list for `election`, for `n` and for each score, and `hashes` identifies the results that
+        each election was scored against. The run must have each score either for all the states of
+        an election or for none of them.
         """
         elections = [int(year) for year in yearly["election"]]
         yearly = _with_pattern(yearly)
@@ -128,6 +142,7 @@ class Tally:
         baseline_means = _stored_means_in(elections, baseline, columns)
 
         every_target = {year: Targets(races.targets[year], hashes[year]) for year in elections}
+        # Each score has every state, except in the elections in which its mean is missing.
         targets = dict.fromkeys(columns, every_target)
         is_missing = np.isnan(means)
         for row in np.flatnonzero(is_missing.any(axis=1)):
@@ -145,36 +160,43 @@ class Tally:
         """Return the baseline's mean score on this metric in each of these elections."""
         return self.baseline.take(self._row_of(metric), self._columns_of(elections))
 
-    def pooled_metrics(self, cover: Cover) -> dict[str, float]:
-        """Return each metric pooled over these elections, and the number of targets as `n`.
+    def pooled_metrics(self, scored_races: ScoredRaces) -> dict[str, float]:
+        """Return each metric over all these races together, and their number as `n`.
 
-        A metric that is known for only some of the targets is missing, since it would not be
-        comparable with the others.
+        These are the figures in the entry's row of a leaderboard. A metric that is known for only
+        some of the races is NaN, since it would not be comparable with the other rows'.
         """
-        pooled_means = self.own.take(slice(None), self._columns_of(cover)).pooled.tolist()
+        pooled_means = self.own.take(slice(None), self._columns_of(scored_races)).pooled.tolist()
         values = {}
         for metric, mean in zip(self.metrics, pooled_means, strict=True):
-            is_complete = self._has_score_throughout(metric.column, cover)
+            is_complete = self._has_score_throughout(metric.column, scored_races)
             values[metric.name] = float(metric.value(mean)) if is_complete else np.nan
-        values["n"] = count_targets(cover)
+        values["n"] = count_targets(scored_races)
         return values
 
-    def cover(self, score: str, elections: Collection[int] | None) -> Cover:
-        """Return the targets that have this score, in these elections or, for None, in all."""
+    def scored_races(self, score: str, elections: Collection[int] | None) -> ScoredRaces:
+        """Return the races that have this score, in these elections or, for None, in all."""
         scored = self.targets[score]
         if elections is None:
             return scored
         return {year: scored[year] for year in scored if year in elections}
 
-    def _has_score_throughout(self, score: str, cover: Cover) -> bool:
-        """Return whether each election of the cover has this score for at least as many units."""
-        if not cover:
+    def _has_score_throughout(self, score: str, scored_races: ScoredRaces) -> bool:
+        """Return whether the entry has this score for all of these races, judging by their
+        number.
+
+        A forecast may give a win probability for 51 states and a vote share for only 10. Its RMSE
+        must then not be shown in a row that stands for all 51.
+        """
+        if not scored_races:
             return False
         scored = self.targets[score]
-        if scored is cover:
+        # Most scores share one object for their races, which saves comparing each election.
+        if scored is scored_races:
             return True
         return all(
-            year in scored and len(scored[year].units) >= len(cover[year].units) for year in cover
+            year in scored and len(scored[year].units) >= len(scored_races[year].units)
+            for year in scored_races
         )
 
     def _row_of(self, metric: Metric) -> int:
@@ -191,32 +213,34 @@ class Tally:
 
 
 def has_score(scores: Scores | pd.DataFrame, score: str) -> Array:
-    """Return a mask of the targets that were forecast in a way that this score can judge.
+    """Return a mask of the races that were forecast in a way that this score can judge.
 
-    A toss-up makes no call and so has no accuracy. It was still forecast, which its Brier score
-    or its squared error shows, so it counts as covered.
+    `ANY_SCORE`, which is accuracy, asks whether a race was forecast at all. A toss-up makes no call
+    and so has no accuracy, but it still counts if it has a Brier score or a squared error.
     """
     columns = ("accuracy", "brier", "mse") if score == ANY_SCORE else (score,)
     return np.asarray(np.any([~np.isnan(np.asarray(scores[name])) for name in columns], axis=0))
 
 
-def _cover_of_each_score(scores: Scores, is_scored: Array) -> list[Cover]:
-    """Return a cover for each row of `is_scored`, a mask of the shape (metrics, targets).
+def _races_of_each_score(scores: Scores, is_scored: Array) -> list[ScoredRaces]:
+    """Return, for each metric, the races that it was scored on and a hash of their results.
 
-    Most scores have the same targets, so the results of each distinct mask are hashed only once.
+    A board compares these to tell whether two entries were judged on the same thing. `is_scored`
+    marks the races, in the shape (metrics, races). Most metrics have the same mask, so each
+    distinct mask is hashed only once.
     """
     years = scores["election"]
     units = scores["unit"].astype(object)
-    cover_by_mask: dict[bytes, Cover] = {}
+    races_by_mask: dict[bytes, ScoredRaces] = {}
     for mask in is_scored:
-        if mask.tobytes() in cover_by_mask:
+        if mask.tobytes() in races_by_mask:
             continue
         results = {key: scores[key][mask] for key in ("election", "unit", "actual")}
-        cover_by_mask[mask.tobytes()] = {
+        races_by_mask[mask.tobytes()] = {
             year: Targets(frozenset(units[mask & (years == year)]), results_hash)
             for year, results_hash in target_hashes(results).items()
         }
-    return [cover_by_mask[mask.tobytes()] for mask in is_scored]
+    return [races_by_mask[mask.tobytes()] for mask in is_scored]
 
 
 def _baseline_means(
@@ -239,7 +263,11 @@ def _baseline_means(
 def _stored_means_in(
     elections: Sequence[int], stored: Mapping[str, Sequence[float]] | None, columns: Sequence[str]
 ) -> Array:
-    """Arrange stored means as (columns, elections), with NaN for an election that is not stored."""
+    """Line up a stored run's mean scores with these elections, in the shape (scores, elections).
+
+    The baseline's stored means may be of other elections than the entry's, and must be matched to
+    them by year. An election that is not stored gets NaN.
+    """
     means = np.full((len(columns), len(elections)), np.nan)
     if not stored:
         return means

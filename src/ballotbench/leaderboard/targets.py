@@ -1,4 +1,7 @@
-"""Which targets entries have in common, and how an entry falls short of a board's targets."""
+"""Which targets entries have in common, and how an entry falls short of a board's targets.
+
+A target is one race to be forecast: a unit, such as a state, in one election.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -6,20 +9,24 @@ from collections.abc import Collection, Iterable, Mapping
 from ballotbench.core.errors import UserError
 from ballotbench.leaderboard.entry import Entry, Target
 from ballotbench.leaderboard.reasons import Cause, Reason
-from ballotbench.leaderboard.tally import ANY_SCORE, Cover, Tally, count_targets
+from ballotbench.leaderboard.tally import ANY_SCORE, ScoredRaces, Tally, count_targets
 from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import Metric
 
 
-def targets_of(cover: Cover) -> set[Target]:
-    """Return the cover as a set of (election, unit) pairs."""
-    return {(year, unit) for year, targets in cover.items() for unit in targets.units}
+def targets_of(scored_races: ScoredRaces) -> set[Target]:
+    """Return the scored races as a set of (election, unit) pairs."""
+    return {(year, unit) for year, targets in scored_races.items() for unit in targets.units}
 
 
 def check_elections(
     races: Races, elections: Collection[int] | None, tallies: Collection[Tally]
 ) -> None:
-    """Raise a UserError if an election was asked for in which no entry has a score."""
+    """Raise a UserError if the user asked for an election in which no entry has a score.
+
+    Otherwise a mistyped year would be dropped in silence. A board with no scores at all is let
+    through, since its rows say what each entry lacks.
+    """
     if elections is None:
         return
     scored_years = {year for tally in tallies for year in tally.elections}
@@ -32,7 +39,11 @@ def check_elections(
 
 
 def split_by_completeness(entries: Iterable[Entry]) -> tuple[list[int], list[int]]:
-    """Return the elections in which some entry is scored on every state, and then the others."""
+    """Return the elections in which some entry is scored on every state, and then the others.
+
+    The others are usually still being counted. A board leaves them out by default, so that a few
+    early results do not move the ranking.
+    """
     scored_years, complete_years = set(), set()
     for entry in entries:
         for year, targets in entry.tally.targets[ANY_SCORE].items():
@@ -42,17 +53,19 @@ def split_by_completeness(entries: Iterable[Entry]) -> tuple[list[int], list[int
     return sorted(complete_years), sorted(scored_years - complete_years)
 
 
-def widest_cover(covers: Mapping[Entry, Cover]) -> Cover:
-    """Return the cover that has the most targets.
+def widest_scored_races(races_by_entry: Mapping[Entry, ScoredRaces]) -> ScoredRaces:
+    """Return the largest set of races that any entry was scored on, which a board then ranks on.
 
-    A tie goes to the cover that the most entries have, and then to that of the first backtest by
+    A tie goes to the set that the most entries have, and then to that of the first backtest by
     name, so that the order of the entries does not matter.
     """
-    backtests_first = sorted(covers, key=lambda entry: (entry.validation is None, entry.name))
-    entries_with = Counter(tuple(covers[entry].items()) for entry in backtests_first)
+    backtests_first = sorted(
+        races_by_entry, key=lambda entry: (entry.validation is None, entry.name)
+    )
+    entries_with = Counter(tuple(races_by_entry[entry].items()) for entry in backtests_first)
     widest = max(
         entries_with,
-        key=lambda cover_items: (count_targets(dict(cover_items)), entries_with[cover_items]),
+        key=lambda race_items: (count_targets(dict(race_items)), entries_with[race_items]),
         default=(),
     )
     return dict(widest)
@@ -61,47 +74,52 @@ def widest_cover(covers: Mapping[Entry, Cover]) -> Cover:
 def shared_targets(
     tallies: Mapping[Entry, Tally], metric: Metric, elections: Collection[int] | None
 ) -> set[Target]:
-    """Return the targets on which every entry has this metric, or raise a UserError if none.
+    """Return the races in which every entry has this metric, or raise a UserError if none.
 
-    An entry that has the metric on no target at all is passed over.
+    Ranking on these lets entries with different races be compared fairly. An entry that has the
+    metric in no race at all is passed over, since it would leave nothing for the others.
     """
-    # A sweep has thousands of entries but few distinct covers, so one entry stands for each cover.
-    entry_by_cover = {}
+    # A sweep has thousands of entries but few distinct sets of races, so we keep one entry per set.
+    entry_by_races = {}
     for entry, tally in tallies.items():
-        if cover := tally.cover(metric.column, elections):
-            entry_by_cover[tuple(cover.items())] = entry
+        if scored_races := tally.scored_races(metric.column, elections):
+            entry_by_races[tuple(scored_races.items())] = entry
 
     shared: set[Target] | None = None
-    for cover_items, entry in entry_by_cover.items():
-        cover = dict(cover_items)
-        shared = targets_of(cover) if shared is None else shared & targets_of(cover)
+    for race_items, entry in entry_by_races.items():
+        scored_races = dict(race_items)
+        shared = targets_of(scored_races) if shared is None else shared & targets_of(scored_races)
         if not shared:
             raise UserError(
                 f"The entries have no target in common: {entry.name} covers "
-                f"{entry.races.span(cover)}. Choose elections or models instead."
+                f"{entry.races.span(scored_races)}. Choose elections or models instead."
             )
     return shared or set()
 
 
-def shortfall(races: Races, cover: Cover, board_cover: Cover) -> Reason | None:
-    """Return why an entry with this cover cannot be ranked on the board's, or None if it can."""
-    if cover and cover == board_cover:
+def shortfall(races: Races, scored_races: ScoredRaces, board_races: ScoredRaces) -> Reason | None:
+    """Return why an entry's scored races keep it from being ranked, or None if they do not.
+
+    Scores compare only on exactly the board's races and results. The reason says either that the
+    same races had other results, or how many of the board's races the entry has.
+    """
+    if scored_races and scored_races == board_races:
         return None
-    shared_years = [year for year in cover if year in board_cover]
+    shared_years = [year for year in scored_races if year in board_races]
     years_with_other_results = [
         year
         for year in shared_years
-        if cover[year].units == board_cover[year].units
-        and cover[year].results != board_cover[year].results
+        if scored_races[year].units == board_races[year].units
+        and scored_races[year].results != board_races[year].results
     ]
     if years_with_other_results:
         return Reason(Cause.OTHER_RESULTS, years=races.span(years_with_other_results))
-    covered = sum(len(cover[year].units & board_cover[year].units) for year in shared_years)
-    has_other_years = bool(cover) and cover.keys() != board_cover.keys()
+    covered = sum(len(scored_races[year].units & board_races[year].units) for year in shared_years)
+    has_other_years = bool(scored_races) and scored_races.keys() != board_races.keys()
     return Reason(
         Cause.OTHER_TARGETS,
         covered=covered,
-        required=count_targets(board_cover),
-        extra=count_targets(cover) - covered,
-        years=races.span(cover) if has_other_years else "",
+        required=count_targets(board_races),
+        extra=count_targets(scored_races) - covered,
+        years=races.span(scored_races) if has_other_years else "",
     )

@@ -35,7 +35,10 @@ def board_verdict(board: Board) -> str:
 
 
 def _leader_sentence(board: Board, leader: Row, tied: Sequence[Row]) -> str:
-    """Say that the leader beats those below the line, but not the `tied` rows above the line."""
+    """Say who leads the board, and which rivals it is and is not significantly better than.
+
+    Those that are significantly worse stand below the board's line. `tied` are the other rivals.
+    """
     place = "joint first" if board.ranked[1].rank == 1 else "first"
     leads = f"{leader.label} comes {place} on {board.metric.description}"
     elections = f"{len(board.elections)} elections"
@@ -50,7 +53,10 @@ def _leader_sentence(board: Board, leader: Row, tied: Sequence[Row]) -> str:
 
 
 def _pattern_sentence(standing: PatternStanding, rivals: int) -> str:
-    """Say who leads on the state pattern, and how many of its rivals are significantly worse."""
+    """Say who leads on the state pattern, and how many of its rivals are significantly worse.
+
+    The pattern is each state's error less the mean error of its election, the national miss.
+    """
     if standing.below_line == 0:
         who_is = "no other is"
     elif standing.below_line == rivals:
