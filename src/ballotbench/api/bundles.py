@@ -51,7 +51,11 @@ def _backtest_poll_average(
 
 
 def swing_targets(office: str) -> set[tuple[int, str]]:
-    """Return the election and the unit of each race that was close in the election before."""
+    """Return the election and the unit of each swing race, to rank forecasts on those alone.
+
+    A swing race is one that was close the time before. Choosing races by their own results would
+    favour the forecasts that expected them to be close.
+    """
     from ballotbench.leaderboard.entry import swing_states
 
     if not has_bundled_data(office):

@@ -25,10 +25,11 @@ class BoardSetting(NamedTuple):
 def entries_from_python(
     named: Iterable[tuple[str, ForecastLike]], default: BoardSetting | None = None
 ) -> tuple[list[Entry], BoardSetting]:
-    """Return an entry for each named backtest or forecast, and the first backtest's setting.
+    """Turn named backtests and forecasts into entries, the competitors on a leaderboard.
 
-    A bare forecast has no scheme or horizon of its own, so it takes that setting in order to
-    join the same board. Where there is no backtest, the setting is `default`.
+    The leaderboard's setting, its validation scheme and horizon, is returned too. It is that of the
+    first backtest, or `default` if there is none. A forecast that came from no backtest has no
+    setting of its own, so it is given this one in order to be ranked with the others.
     """
     named = list(named)
     backtests = [candidate for _, candidate in named if is_backtest(candidate)]
@@ -59,14 +60,22 @@ def is_backtest(candidate: object) -> bool:
 
 
 def with_in_sample_shares(forecast: Forecast, backtest: ForecastLike) -> Forecast:
-    """Add the backtest's fitted shares to its forecast, so that `in_sample_rmse` can be scored."""
+    """Add the shares that a model fits to its own training data to its held-out forecast.
+
+    They let `in_sample_rmse` be scored, which shows overfitting when it is set beside the RMSE.
+    """
     if backtest.in_sample is None:
         return forecast
     return forecast.assign(in_sample=np.array(backtest.in_sample))
 
 
 def _entry(name: str, forecast_like: ForecastLike, setting: BoardSetting) -> Entry:
-    """Make the entry of a backtest, or of a bare forecast, which is given the board's `setting`."""
+    """Make the leaderboard entry of one backtest or forecast, with its results and a baseline.
+
+    Skill is measured against the baseline, which is the poll average. A backtest brings its own.
+    Any other forecast gets one at the leaderboard's `setting`, and is marked unverified unless it
+    is a publisher's, since it could have been written after the election.
+    """
     forecast = forecast_with_results(forecast_like)
     if np.isnan(forecast["actual"]).all():
         raise UserError(f"{name} has no results to be judged by. Leave it out.")

@@ -54,9 +54,11 @@ class FileEntries:
             raise UserError("\n".join(["No file could be read.", *self.unread]))
 
     def add_file(self, name: str, source: Source) -> None:
-        """Add an entry for each forecaster in a file, at each horizon for which it has figures.
+        """Add a leaderboard entry for each forecaster in a file, at each horizon that it covers.
 
-        The entry is called `name` if the file has one forecaster, and else after the forecaster.
+        The entry is called `name` if the file has one forecaster, and else after the forecaster. A
+        horizon for which the file has no figures is skipped, and is an error only if all of them
+        are.
         """
         election = self.elections[0] if self.elections and len(self.elections) == 1 else None
         file = read_forecast(source, bundled(self.office), election=election)
@@ -93,7 +95,10 @@ class FileEntries:
         return max(counts, key=lambda years: (counts[years], years))
 
     def _with_certified_results(self, forecast: Forecast) -> Forecast:
-        """Attach the certified results, and add the states up if the nation is to be ranked."""
+        """Attach the official results to a file's forecast, so that all files are judged alike.
+
+        If national forecasts are being ranked, the states' forecasts are added up to make one.
+        """
         outcomes = bundled(self.office).outcomes
         scored = with_checked_results(forecast, outcomes)
         if self.units == "nation":

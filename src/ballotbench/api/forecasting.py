@@ -63,7 +63,8 @@ def backtest(
     setting = Setting(
         _dataset(model, data, office), horizon, polls or Averaging(), validation, elections, seed
     )
-    # What a user's code gives is kept for this call alone, which a new object stands for.
+    # A user's code may change between calls. A new object in the cache's key keeps a later call
+    # from reusing what that code computed in this one.
     scope = object() if runs_user_code(model, setting.data) else None
     result = guarded_backtest(setting.backtester(scope), model, _uncertainty(uncertainty))
     # The baseline is shared with later backtests, so the user gets a copy to edit.
@@ -174,7 +175,11 @@ def check_model(
 
 
 def _dataset(model: Model, data: Data, office: str | None) -> Dataset:
-    """Check the model, and return the data that it is to run on: given, loaded or bundled."""
+    """Check a model's settings, and return the `Dataset` that it is to run on.
+
+    The public functions take `data` in three forms: a dataset, a folder of the user's tables, or
+    None for the bundled data. A dataset must be of the `office`, if one is named.
+    """
     check_model_settings(model)
     if not isinstance(data, Dataset):
         data = load_data(data, office=find_office(office).name)

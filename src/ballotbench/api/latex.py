@@ -30,6 +30,7 @@ def to_latex(table: pd.DataFrame, caption: str | None = None) -> str:
         table = table.map(partial(cell, attrs["metric"]))
     table = table.reset_index(drop=table.index.name is None).rename(columns=str)
 
+    # A horizontal rule parts the rows that are statistically tied with the leader from the rest.
     rules = []
     if "tied_with_leader" in table:
         # As text, the missing values of the unranked rows are equal to each other.

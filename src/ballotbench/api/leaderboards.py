@@ -80,11 +80,13 @@ class _Competitors(NamedTuple):
 def make_leaderboard(
     request: LeaderboardRequest, horizon: int, fallback_metrics: Sequence[str] = ()
 ) -> Leaderboard:
-    """Rank the requested entries at one horizon.
+    """Rank the requested runs, files and publishers at one horizon, in days before the election.
 
-    There is usually one board. If the publishers were asked for and no elections were, there is
-    a board for each election, since few publishers cover the same ones. Each of the
-    `fallback_metrics` adds a board if it ranks a file that the boards before it could not.
+    There is usually one ranked table, or board. If the publishers were asked for and no elections
+    were, there is a board for each election, since few publishers cover the same ones.
+
+    A file of probabilities alone has no RMSE, for example. So each of the `fallback_metrics` adds a
+    board if it ranks a file that the boards before it could not.
     """
     entries, elections, unread = _gather_competitors(request, [horizon])
     options = _ranking_options(request)
@@ -105,9 +107,10 @@ def make_leaderboard(
 def make_horizon_leaderboard(
     request: LeaderboardRequest, horizons: Sequence[int] | None
 ) -> HorizonLeaderboard:
-    """Rank the requested entries at each horizon, on the same targets.
+    """Rank the requested entries at several horizons, to show how they gain as the vote nears.
 
-    Without `horizons`, all those of the request's `entries` are taken.
+    Every horizon is scored on the same races, so that the scores can be compared. Without
+    `horizons`, all those at which the request has a backtest or a forecast are taken.
     """
     in_scheme = [e for e in _chosen_entries(request) if e.validation in (None, request.validation)]
     file_horizons = horizons or sorted({entry.horizon for entry in in_scheme}) or [1]
@@ -127,6 +130,7 @@ def _ranking_options(request: LeaderboardRequest) -> dict[str, Any]:
     """Return the keywords that ranking at one horizon and at several have in common."""
     return {
         "validation": request.validation,
+        # The races to score, where None means all of them.
         "targets": swing_targets(request.office) if request.swing else None,
         "units": request.units,
         "common": request.common,
@@ -142,9 +146,11 @@ def _chosen_entries(request: LeaderboardRequest) -> list[Entry]:
 
 
 def _gather_competitors(request: LeaderboardRequest, horizons: Sequence[int]) -> _Competitors:
-    """Put together the request's entries, its files and the publishers, at these horizons.
+    """Collect all that is to be ranked at these horizons: runs, forecast files and publishers.
 
-    If there are files, they decide the elections: a class's forecasts of 2024 are ranked on 2024.
+    If there are files and the user named no elections, the files decide them: students' forecasts
+    of 2024 are ranked on 2024. Files given as paths are joined by the publishers of those
+    elections, unless the user said otherwise.
     """
     entries = _chosen_entries(request)
     elections = request.elections
@@ -177,7 +183,10 @@ def _read_files(request: LeaderboardRequest, horizons: Sequence[int]) -> FileEnt
 def _publishers_if_fetched(
     request: LeaderboardRequest, horizons: Sequence[int], elections: Collection[int]
 ) -> list[Entry]:
-    """Return the publishers that forecast any of these elections, or none if not yet fetched."""
+    """Return the professionals' forecasts of these elections, to set beside a user's files.
+
+    The user did not ask for them, so if they are not downloaded there is only a hint, and no error.
+    """
     try:
         publishers = published_entries(
             horizons, request.validation, request.office, request.wait_for_publishers
@@ -201,10 +210,11 @@ def _all_publishers(request: LeaderboardRequest, horizons: Sequence[int]) -> lis
 
 
 def _find_filler(request: LeaderboardRequest, competitors: Sequence[Entry], horizon: int) -> Entry:
-    """Return the entry named by `request.fill`, whose forecasts complete the partial ones.
+    """Return the entry named by `request.fill`, whose forecasts go where another entry has none.
 
-    It is the newest entry of that name in this scheme and horizon, even one that `models` keeps
-    off the board. The poll average need not be an entry at all, since it can be computed.
+    That lets a forecast of only some states be ranked on all of them. The entry is the newest of
+    that name at this horizon and validation scheme, even one that `request.models` keeps off the
+    leaderboard. The poll average need not have been run, since it can be computed here.
     """
     name = request.fill
     candidates = [
@@ -227,7 +237,11 @@ def _find_filler(request: LeaderboardRequest, competitors: Sequence[Entry], hori
 
 
 def _would_rank_another_file(metric: str, boards: Sequence[Board]) -> bool:
-    """Return whether a file that no board ranks, for want of their metrics, has this metric."""
+    """Return whether one more leaderboard, by this metric, would rank a file that is left out.
+
+    A file that gives only probabilities has no RMSE, for example, and so is unranked on the
+    `boards` so far. It does have a Brier score.
+    """
     already_ranked = {row.entry for board in boards for row in board.ranked}
     for row in boards[-1].unranked:
         is_unranked_file = bool(row.entry.file) and row.entry not in already_ranked

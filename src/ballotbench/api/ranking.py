@@ -112,6 +112,7 @@ def rank(
         report_reading=reading.append,
     )
     boards, unread = make_leaderboard(request, setting.horizon)
+    # These are the backtests that belong on the board of another scheme or horizon.
     if boards[0].elsewhere:
         raise UserError(
             f"{boards[0].elsewhere[0].name} has another validation or horizon than the first "
@@ -222,7 +223,11 @@ def compare_entries(
     swing: bool,
     units: str,
 ) -> comparison.Comparison:
-    """Do the work of `compare` for two ready entries, which may be stored runs of one name."""
+    """Test whether one entry's forecasts are really better than another's on the same races.
+
+    The options are those of `compare`, which takes a dict by name. The command calls this function
+    instead, since two stored runs may have the same name.
+    """
     targets = swing_targets(first.races.office.name) if swing else None
     return comparison.compare(
         first, second, metric, elections=elections, targets=targets, units=units
@@ -251,9 +256,10 @@ def _sort_inputs(entries: Any, *, allow_lists: bool = False) -> _Inputs:
 def _entries_in_setting(
     named: Sequence[tuple[str, ForecastLike]], validation: str | None, horizon: int | None
 ) -> tuple[list[Entry], BoardSetting]:
-    """Make entries, without the backtests of another scheme or horizon than those asked for.
+    """Make the entries to rank, leaving out backtests of another `validation` or `horizon`.
 
-    None asks for no particular one. The setting of the board is returned too.
+    Scores can be compared only at one validation scheme and horizon, and that setting is returned
+    too. None for either one filters nothing. A forecast that is no backtest is always kept.
     """
     default = BoardSetting()
     if validation is not None:
@@ -274,7 +280,11 @@ def _entries_in_setting(
 
 
 def _grouped_into_sweeps(entries: Sequence[Entry]) -> list[Entry]:
-    """Take the first word of each backtest's name as its model, since a board folds by model."""
+    """Mark the backtests whose names begin with the same word as variants of one model.
+
+    With `fold`, a leaderboard shows only the best of a model's many variants, such as `net alpha=1`
+    and `net alpha=2`. A stored run records its model, but here there is only the name to go by.
+    """
     return [
         replace(entry, model=entry.name.partition(" ")[0]) if entry.validation else entry
         for entry in entries
@@ -282,7 +292,10 @@ def _grouped_into_sweeps(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _check_one_backtest_per_cell(entries: Sequence[Entry], validation: str) -> None:
-    """Refuse entries that do not fit one table of names by horizons, all in one scheme."""
+    """Raise unless the entries fit a table with a row for each name and a column per horizon.
+
+    All backtests must have this validation scheme, and no two may have the same name and horizon.
+    """
     for entry in entries:
         if entry.validation not in (None, validation):
             raise UserError(
@@ -293,9 +306,10 @@ def _check_one_backtest_per_cell(entries: Sequence[Entry], validation: str) -> N
 
 
 def _table_of_boards(boards: Sequence[Board]) -> pd.DataFrame:
-    """Return one board's table, or stack those of a board for each election.
+    """Return the DataFrame that `rank` gives: one leaderboard, or one per election, stacked.
 
-    The `scope`, the `verdict` and the `caveats` go in the table's `attrs`.
+    The sentences that qualify it go in its `attrs`: what was scored (`scope`), whether the leader's
+    lead is more than luck (`verdict`), and any `caveats`.
     """
     if boards[0].election is None:
         table = boards[0].table

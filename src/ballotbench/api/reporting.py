@@ -67,7 +67,11 @@ def write_report_files(
     charts: str | Path | None,
     chart_format: str,
 ) -> list[Path]:
-    """Do the work of `write_report` for ready entries, and return the files that were written."""
+    """Write the HTML report to `path` and its charts to the folder `charts`, if each is given.
+
+    The options are those of `write_report`. The command shares this function, passing stored runs
+    as the `entries`. Returns the files that were written.
+    """
     from ballotbench.render.pages import Report  # The charting libraries are slow to load.
 
     report = Report(entries, featured=featured, models=models, election=election)
@@ -89,9 +93,10 @@ def final_published_entries(entries: Sequence[Entry], office: str) -> list[Entry
 
 
 def baseline_scheme(schemes: Sequence[str | None]) -> str:
-    """Choose the validation scheme of the poll average that published forecasts are set against.
+    """Choose how to backtest the poll average that a report measures published forecasts by.
 
-    `schemes` are those of the report's entries on the eve of the election, with None for one that
-    is no backtest. The choice is `forward` only if every backtest among them is.
+    A published forecast has no validation scheme, so its baseline follows the report's backtests:
+    `forward` if they all are, and otherwise `loeo` (leave one election out). `schemes` are those of
+    the entries at a horizon of one day, with None for one that is no backtest.
     """
     return "forward" if set(schemes) - {None} == {"forward"} else "loeo"

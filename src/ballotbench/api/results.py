@@ -43,10 +43,11 @@ def forecast_with_results(forecast_like: ForecastLike) -> Forecast:
 
 
 def results_for(forecast: Forecast) -> pd.DataFrame:
-    """Return the results to score a forecast against, indexed by election and unit.
+    """Return the election results to score a forecast against, indexed by election and unit.
 
-    These are the certified results, which have more detail, except in the races for which the
-    forecast carries a different result. There the forecast's is used, and the table says so.
+    A forecast may carry results in its `actual` column, as a backtest on the user's own data does.
+    Where these differ from the bundled, certified results, the forecast's are used, and the table
+    is labelled to say so. Elsewhere the certified ones are used, since they have more detail.
     """
     office = forecast.races.office.name
     certified = bundled(office).outcomes if has_bundled_data(office) else bundled().outcomes[:0]
@@ -65,10 +66,11 @@ def results_for(forecast: Forecast) -> pd.DataFrame:
 def with_users_results(
     forecast: Forecast, results: Source, hints: dict[str, Any]
 ) -> tuple[Forecast, pd.DataFrame, list[str]]:
-    """Read the user's file of results for a forecast that is already made.
+    """Read a user's file of election results, to score a backtest or a `Forecast` against it.
 
-    Returns the forecast, the results, and lines on how they were read. The results can change
-    which races are scored, and the returned forecast then has the changed races.
+    `hints` say how to read the file. Returns the forecast, the results, and lines on how they were
+    read. The forecast is returned because the results can change which races count as scored, and
+    it is then rebuilt with those races.
     """
     data = _data_for_reading(forecast)
     outcomes, description = read_results(results, data, forecast.elections, **hints)
@@ -106,9 +108,10 @@ def open_forecast(
 
 
 def split_results_hints(reading: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Split the flags on how to read files into those for the results and all the others.
+    """Separate the keywords on how to read the results file from those for the forecast file.
 
-    The first lose their prefix, so that `results_sheet` becomes `sheet`.
+    `score` takes both kinds together, but each file has its own reader. The results' keywords are
+    returned first, without their prefix, so that `results_sheet` becomes `sheet`.
     """
     other_flags = dict(reading)
     results_hints = {}
@@ -120,9 +123,11 @@ def split_results_hints(reading: dict[str, Any]) -> tuple[dict[str, Any], dict[s
 
 
 def _checked_against_certified(carried: pd.DataFrame, certified: pd.DataFrame) -> pd.DataFrame:
-    """Return a file's own results, labelled as its own if they differ from the certified ones.
+    """Return the results that a forecast file `carried`, labelled if they are not official.
 
-    If they agree, they gain the certified winners, which a runoff can set apart from the shares.
+    The label warns readers that the scores rest on other figures. If the shares do agree with the
+    `certified` ones, the certified winners are added, since after a runoff the winner need not be
+    the candidate with the larger share.
     """
     certified_shares = certified["actual"].reindex(carried.index)
     if np.allclose(carried["actual"].fillna(certified_shares), certified_shares, equal_nan=True):

@@ -105,9 +105,10 @@ def score_forecasters(
     only_one: bool = False,
     **reading: Any,
 ) -> dict[str, Postmortem]:
-    """Return the post-mortem of each forecaster in a file, by the forecaster's name.
+    """Score each forecaster in a file against the results, and return the reports by name.
 
-    With `only_one`, a file of several forecasters is refused. The rest is as for `score`.
+    A report, or `Postmortem`, has the scores and an account of the errors. With `only_one`, a file
+    of several forecasters is refused. The other arguments are as for `score`.
     """
     file = open_forecast(source, results, **reading)
     if only_one:
@@ -129,9 +130,9 @@ def score_forecasters(
 def score_every_date(
     source: Source, *, results: Source | None = None, units: str | None = None, **reading: Any
 ) -> pd.DataFrame:
-    """Return the usual scores of each forecaster in a file, on each day that has a forecast.
+    """Score each forecaster in a file on each of its dates, to show how the forecast improved.
 
-    The table's `attrs` hold the `file` name, and the lines on its `reading`.
+    The table's `attrs` hold the `file` name, and under `reading` the notes on how it was read.
     """
     file = open_forecast(source, results, **reading)
     scores = score_series(file.series(), file.results, units)

@@ -46,10 +46,12 @@ _UNLISTED_WINNERS = (
 
 
 def candidates(office: Office) -> pd.DataFrame:
-    """Return a row for each candidate in each round of each race, by date and then by votes.
+    """Return a row for each candidate in each round of an office's races, by date and votes.
 
-    `party` is D, R or missing, and `side` also places the independents who stood for a side.
-    `total` is the round's votes. Where a source has no `person` (an id), `name` is a surname.
+    FiveThirtyEight is the main source, and a supplement gives the races that it lacks or has only
+    in part. `party` is D, R or missing. `side` is the same, but also counts an independent such as
+    Bernie Sanders with the party that he stood for. `total` is the round's votes. Where a source
+    has no `person` (an id), `name` is a surname.
     """
     supplement = _SUPPLEMENTS[office.name]()
     main_source = _fivethirtyeight_votes(office)

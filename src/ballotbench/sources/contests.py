@@ -33,10 +33,12 @@ class Contests:
 
 
 def _races(first_round: pd.DataFrame, last_round: pd.DataFrame, office: Office) -> pd.DataFrame:
-    """Make a row for each race from its rounds' candidates, who are in order of their votes.
+    """Make a row for each race from the candidates of its first and last rounds.
 
-    A race is scored if its first round was a general election with a Democrat and a Republican
-    as the top two. Its winner is the leader of the last round, which may be a run-off.
+    Both tables are in order of votes, so a race's first row is its leader. The winner is the leader
+    of the last round, which may be a run-off. A race is `scored`, so that forecasts of it are
+    judged, if its first round was a general election with a Democrat and a Republican as the top
+    two. Only then does a two-party share describe the contest.
     """
     races = first_round.drop_duplicates(RACE).set_index(RACE)[["state", "date", "stage", "total"]]
     major_parties_in_top_two = first_round.groupby(RACE).head(2).groupby(RACE)["party"].nunique()

@@ -30,9 +30,11 @@ _COLUMNS = [*_FIELDWORK, "date", "sample_size", "population", "dem", "rep"]
 
 
 def early_senate_polls(nominees: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
-    """Return the polls of both Senate nominees that come before the campaign's last 61 days.
+    """Return the Senate polls of 1998-2016 from before each campaign's last 61 days.
 
-    `later` holds the polls of those last days. It serves only to spell the pollsters alike.
+    The main source has only those last days, which would leave an early forecast without polls. A
+    poll must be of the two eventual `nominees`. `later` holds the main source's polls, and serves
+    only to spell the pollsters' names alike.
     """
     races = nominees.drop_duplicates("race_id")[["race_id", "election", "unit"]]
     times = _times_polls(nominees).merge(races)
@@ -67,9 +69,10 @@ def _is_early(polls: pd.DataFrame) -> pd.Series:
 
 
 def _times_polls(nominees: pd.DataFrame) -> pd.DataFrame:
-    """Read the New York Times' questions that name both nominees. 2010 has files of its own.
+    """Read the New York Times' Senate polls, keeping the questions that name both nominees.
 
-    `date` is the day of release, and is missing unless the Times entered the poll as it came out.
+    2010 has files of its own, in another layout. `date` is the day of release, and is missing
+    unless the Times entered the poll as it came out.
     """
     polls = _read_poll_file("leo_senate_polls.csv").rename(
         columns={"cycle": "election", "states.abbrev": "state", "pollsters.name": "pollster"}
@@ -145,9 +148,10 @@ def _august_polls(nominees: pd.DataFrame) -> pd.DataFrame:
 
 
 def _polls_in_both_sources(polls: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
-    """Pair the two sources' records of one poll, with `_later` after the second's columns.
+    """Find the polls that two sources both list, in order to compare their pollsters' names.
 
-    Records match if they have the same race and sample size, and nearly the same margin and end.
+    The sources share no id, so records match if they have the same race and sample size, and nearly
+    the same margin and last day. The columns from `later` get the suffix `_later`.
     """
     pairs = polls.merge(
         later.dropna(subset="sample_size"), on=["race_id", "sample_size"], suffixes=("", "_later")

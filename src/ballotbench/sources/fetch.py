@@ -68,7 +68,11 @@ def fetch(files: Iterable[SourceFile], folder: Path, command: str) -> None:
 
 
 def _download(file: SourceFile, folder: Path) -> Exception | None:
-    """Download one file, with retries. Return None on success, or else the last error."""
+    """Download one file, with retries. Return None on success, or else the last error.
+
+    Only an error that may pass, such as a timeout, is retried. The error is returned and not
+    raised, so that the caller can go on with the other files.
+    """
     # urllib3's retries end with the headers, so they would miss a body that stalls or breaks off.
     target = folder / file.name
     pauses = list(_PAUSES)

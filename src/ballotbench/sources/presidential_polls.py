@@ -132,9 +132,10 @@ def _polls_2016() -> pd.DataFrame:
 
 
 def _polls_2020() -> pd.DataFrame:
-    """Read the polls behind FiveThirtyEight's forecast of 2020.
+    """Read the polls behind FiveThirtyEight's forecast of 2020, dated by their release.
 
-    Its final list has no release dates, so those come from a listing of 21 October.
+    A backtest must not see a poll before it came out, but the final list has no release dates. So
+    those come from a copy of FiveThirtyEight's list of polls that was saved on 21 October.
     """
     rows = _read_poll_file("polls_2020_538_model.csv")
     shares = rows.pivot(index="question_id", columns="candidate_name", values="pct")

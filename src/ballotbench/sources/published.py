@@ -40,9 +40,11 @@ class PublishersFiles:
 def published_forecasts(
     data: Dataset, horizon: int = 1, already_read: PublishersFiles | None = None
 ) -> list[Published]:
-    """Return the forecast of each publisher that has one from `horizon` days before an election.
+    """Return what each professional forecaster had published `horizon` days before elections.
 
-    A final forecast counts as horizon 1. Pass `already_read` to save reading the files again.
+    Each race has its latest figures from the week up to that day, with its result beside them,
+    ready to be scored. A final forecast counts as horizon 1. A publisher with nothing from that
+    week is left out. Pass `already_read` to save reading the files again.
     """
     check_number("horizon", horizon, 0, _DAYS_IN_A_TERM, whole=True)
     fetched = already_read or _read_files(data)
@@ -68,7 +70,11 @@ def read_published(office: str) -> PublishersFiles:
 
 
 def _read_files(data: Dataset) -> PublishersFiles:
-    """Read each publisher's files, and note those who lack one. Fail if all of them do."""
+    """Read the downloaded forecasts of each publisher for the dataset's office.
+
+    A publisher with a file that has not been fetched is set aside with its error, so that the
+    others can still be ranked. If that is so of all of them, the first error is raised.
+    """
     files, missing = {}, {}
     for name, publisher in PUBLISHERS.get(data.races.office.name, {}).items():
         try:
@@ -81,9 +87,10 @@ def _read_files(data: Dataset) -> PublishersFiles:
 
 
 def _rows_at_horizon(file: ForecastFile, horizon: int) -> pd.DataFrame:
-    """Return the rows from the week up to `horizon` days before their election.
+    """Return a publisher's rows from the week that ends `horizon` days before their election.
 
-    For a horizon of 1 or less, return the final forecast, whatever its date.
+    A later row would know too much, and an older one is too stale to stand for that horizon. For a
+    horizon of 1 or less, return the final forecast, whatever its date.
     """
     if horizon <= 1:
         return file.forecast().table

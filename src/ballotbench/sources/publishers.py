@@ -64,7 +64,10 @@ def _read_data_diary(data: Dataset) -> ForecastFile:
 
 
 def _scraped_2024_reader(column: str) -> Reader:
-    """Return a reader of one publisher's column in the file of several's probabilities for 2024."""
+    """Return a reader of one publisher's win probabilities for 2024.
+
+    They come from a file that several publishers share, in which `column` is this one's.
+    """
 
     def keep_column(cells: pd.DataFrame) -> pd.DataFrame:
         # The row without a state's abbreviation is the Electoral College's.
@@ -74,9 +77,10 @@ def _scraped_2024_reader(column: str) -> Reader:
 
 
 def _scored_races_reader(read_table: Callable[[Dataset], pd.DataFrame]) -> Reader:
-    """Return a reader that keeps only the scored races of a Senate or governor forecast.
+    """Wrap a function that reads a Senate or governor forecast, to keep only the scored races.
 
-    In the other races, publishers differ on which candidate stands for the Democrats.
+    Those are the races that came down to a Democrat and a Republican. In the others, publishers
+    differ on which candidate stands for the Democrats, so their figures cannot be compared.
     """
 
     def read(data: Dataset) -> ForecastFile:

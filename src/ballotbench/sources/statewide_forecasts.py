@@ -96,6 +96,7 @@ def senate_2022(data: Dataset) -> pd.DataFrame:
             "unit": units,
             "share": units.map(_two_party_share(votes["DEM"], votes["REP"])),
             "margin": rows["forecast"],
+            # A margin of m points is a share of 50 + m / 2.
             "lo80": 50 + rows["ci_low"] / 2,
             "hi80": 50 + rows["ci_high"] / 2,
             "win_prob": inferred_chances(rows),
@@ -104,10 +105,11 @@ def senate_2022(data: Dataset) -> pd.DataFrame:
 
 
 def inferred_chances(rows: pd.DataFrame) -> pd.Series:
-    """Return the chance that each `forecast` margin is positive, given its 80% interval.
+    """Estimate the Democrat's chance of winning from a `forecast` margin and its 80% interval.
 
-    The error is taken as normal: sd = (ci_high - ci_low) / (2 z), where z is the standard
-    normal's 90th percentile, and the chance is Phi(forecast / sd).
+    It serves a published forecast whose probabilities were not kept. The error is taken as normal:
+    sd = (ci_high - ci_low) / (2 z), where z is the standard normal's 90th percentile, and the
+    chance is Phi(forecast / sd).
     """
     sd = (rows["ci_high"] - rows["ci_low"]) / (2 * ndtri(0.9))
     return pd.Series(ndtr(rows["forecast"] / sd), rows.index)
@@ -137,6 +139,7 @@ def senate_2024(_data: Dataset) -> pd.DataFrame:
 def governors(_data: Dataset) -> pd.DataFrame:
     """Read FiveThirtyEight's governor forecasts of 2010, 2018 and 2022."""
     rows = _read_forecast_file("fte_governor_2010_2022.csv")
+    # `dem_share`, of all votes, is read only to compute the two-party share, and is then dropped.
     return _democrats_rows(
         rows[rows["forecast_type"].fillna("deluxe") == "deluxe"],  # 2010 had one model.
         year="election",

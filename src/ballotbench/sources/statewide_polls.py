@@ -31,7 +31,11 @@ _POLL_COLUMNS = ["race_id", "poll_id", "pollster", "pollster_rating_id", "sample
 
 
 def statewide_polls(data: Dataset) -> pd.DataFrame:
-    """Return each poll question that names both nominees of a scored race of the data's office.
+    """Return the Senate or governor polls since 1998 that pit a race's two nominees.
+
+    Only the races between a Democrat and a Republican are covered. From 2018 on, FiveThirtyEight
+    lists every poll. Earlier polls, here called `unlisted`, are pieced together from its files of
+    each campaign's last 21 and 61 days, and for the Senate from other sources too.
 
     `date` is missing where no release is recorded. `rated_as` is the name or the id under which
     FiveThirtyEight's ratings list the pollster.
@@ -129,7 +133,10 @@ def _last_61_days(final_polls: pd.DataFrame, contests: Contests) -> pd.DataFrame
 
 
 def _actual_margins(contests: Contests) -> pd.DataFrame:
-    """Return the Democrat's actual lead in each race since 1998, in points of all votes."""
+    """Return the Democrat's actual lead in each race since 1998, in points of all votes.
+
+    One file of polls gives no year, so a poll's race has to be recognized by this result.
+    """
     rows = contests.nominees.query(f"election >= {_FIRST_POLLED}").dropna(subset="race_id")
     lead = 100 * rows["votes"] / rows["total"] * rows["side"].map({"D": 1, "R": -1})
     races = rows.assign(actual_margin=lead).groupby([*RACE, "race_id", "state"], as_index=False)
@@ -137,9 +144,10 @@ def _actual_margins(contests: Contests) -> pd.DataFrame:
 
 
 def _with_shares(rows: pd.DataFrame, answers: pd.DataFrame, nominees: pd.DataFrame) -> pd.DataFrame:
-    """Return one of the `rows` for each question whose `answers` include both nominees.
+    """Return a row for each poll question, with the nominees' percentages as `dem` and `rep`.
 
-    The two nominees' percentages are added as `dem` and `rep`.
+    `rows` describes the questions, and `answers` has a `pct` for each candidate in each. A question
+    that lacks either of the `nominees` is about a match-up that never took place, and is dropped.
     """
     answers = answers.merge(nominees[["race_id", "candidate_id", "side"]])
     shares = answers.pivot(index="question_id", columns="side", values="pct").dropna()

@@ -26,7 +26,11 @@ from ballotbench.sources.polls import fetched_polls
 
 
 def build_tables() -> dict[str, bytes]:
-    """Compute each bundled table's contents, by its path. The same sources give the same bytes."""
+    """Compute the CSV files that ship with the package, and return their bytes by path.
+
+    The same source files always give the same bytes, so anyone can check the bundled data by
+    building it again.
+    """
     _check_sources_intact()
     tables_by_folder = {
         "": _presidential_tables(),
@@ -54,7 +58,7 @@ def _check_sources_intact() -> None:
 
 
 def _presidential_tables() -> dict[str, pd.DataFrame]:
-    """Compute the tables of the bundle's top folder, by name."""
+    """Compute the presidential elections' tables, by name. They ship in the top data folder."""
     return _national_tables([*HELD, NEXT], HELD) | {
         "results": results.results(),
         "electors": results.electors(),
@@ -100,7 +104,11 @@ def _statewide_tables(office: Office) -> dict[str, pd.DataFrame]:
 
 
 def _csv(name: str, frame: pd.DataFrame) -> bytes:
-    """Return a table as CSV, in the standard form for its name and without empty columns."""
+    """Return a table as the CSV that is shipped, without the columns that are empty.
+
+    The `name`, such as `results`, decides which columns the table may have. Line ends and digits
+    are fixed, so that every machine builds the same bytes.
+    """
     table = TABLES[name].conform(frame).dropna(axis="columns", how="all")
     text: str = table.to_csv(index=False, lineterminator="\n", float_format="%.12g")
     return text.encode()

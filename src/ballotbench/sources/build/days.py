@@ -16,10 +16,14 @@ def dates_before(election: int, days: Iterable[int]) -> pd.DatetimeIndex:
 
 
 def on_campaign_days(series: pd.DataFrame) -> pd.DataFrame:
-    """Return, for each election, unit and campaign day, the last row dated on or before that day.
+    """Return, for each election, unit and campaign day, the last row dated on or before that
+    day.
 
     `date` becomes the campaign day, and `updated` is the row's own date. Of several rows with one
     date, the last counts. Days before a unit's first row are left out.
+
+    The campaign days are the roughly weekly dates in `CAMPAIGN_DAYS`. The bundled data has a daily
+    series, such as a poll average, only as it stood on those days.
     """
     series = series.astype({"election": "int64", "date": "datetime64[s]"})
     days = pd.concat(

@@ -27,9 +27,10 @@ _FIRST_VINTAGE_YEAR = 60
 
 
 def economy(years: Sequence[int]) -> pd.DataFrame:
-    """Return each series' figures from the November before each election to its October.
+    """Return the economic figures published from the November before each election to October.
 
-    A month has a row only if it brought a new figure or revised the last one.
+    There is a row for each series, such as `gdp`, and each month that brought a new figure or
+    revised the last one. Its `date` ends that month, so that a forecast sees only what was public.
     """
     rows = _all_figures()
     # Two months on, November and December join the next year and leave their own.
@@ -46,9 +47,11 @@ def economy(years: Sequence[int]) -> pd.DataFrame:
 
 
 def _all_figures() -> pd.DataFrame:
-    """Return every series' figures in order of publication, as first published where possible.
+    """Return every economic series' figures by month of publication, as they were known then.
 
-    Today's revised figures fill only the months that the real-time vintages do not cover.
+    Later revisions would tell a backtest what no forecaster knew. So the figures come from archived
+    editions of the series (real-time vintages), and today's revised figures fill only the months
+    that those do not cover.
     """
     revised = _revised_series()
     stocks = _with_publication_month(_yearly_growth(_stock_prices()), lag=0)
@@ -62,7 +65,7 @@ def _all_figures() -> pd.DataFrame:
 
 
 def _real_time_series() -> dict[str, pd.DataFrame]:
-    """Return the figures of each series, by name, as they were first published."""
+    """Return each economic series, by name, as it was first published, before any revision."""
     gdp = _read_vintages("real_gdp_monthly_vintages")
     income = _read_vintages("nominal_dpi") / _read_vintages("pce_price")
     return {
@@ -87,6 +90,7 @@ def _revised_series() -> dict[str, pd.DataFrame]:
     fred.index = _months(fred["year"], 3 * fred["quarter"])
     bea = pd.read_csv(source("results/econ_bea_per_capita.csv"), skipinitialspace=True)
     bea.index = _months(bea["Year"], 3 * bea["Quarter"].str[1].astype(int))
+    # These figures are per person. The real-time series are totals, so these are made totals too.
     people = bea["Population (midperiod, thousands)"]
     by_quarter = {
         "gdp": _yearly_growth(bea["Gross domestic product"] * people),
@@ -128,7 +132,11 @@ def _stock_prices() -> pd.Series:
 
 
 def _read_vintages(name: str) -> pd.DataFrame:
-    """Read a real-time series: its levels by a period's last month (rows) and vintage (columns)."""
+    """Read every archived edition, or vintage, of one economic series.
+
+    Each column has the series' levels as they stood in one month of publication. Each row is a
+    period that was measured, labelled by its last month.
+    """
     sheet = pd.read_excel(source(f"results/rt_{name}.xlsx"), engine="calamine", index_col="DATE")
     periods = sheet.index.str.extract(_PERIOD).set_axis(["year", "kind", "number"], axis=1)
     months_per_period = periods["kind"].map({"Q": 3, "": 1})
@@ -149,9 +157,10 @@ def _vintage_month(column: str) -> pd.Period:
 
 
 def _newest_figures(vintages: pd.DataFrame, measure: Callable[[Levels], Levels]) -> pd.DataFrame:
-    """Return the newest figure that each vintage (column) had, such as the latest growth rate.
+    """Return the latest figure that a reader had in each month, such as the latest growth rate.
 
-    `measure` turns levels into figures. It works inside one vintage, because the base year of the
+    Each column of `vintages` is the series as it was published in one month. `measure` turns its
+    levels into figures such as growth. It works inside one column, because the base year of the
     levels changes from one vintage to another.
     """
     figures = measure(vintages).dropna(axis=1, how="all")

@@ -16,9 +16,10 @@ _DC_OR_DISTRICT = (
 
 
 def markets() -> pd.DataFrame:
-    """Return the Democrat's chance in each unit on each campaign day, from the two sides' prices.
+    """Return the prediction markets' chance that the Democrat wins each unit, by campaign day.
 
-    The chance is D / (D + R). If only one side has a price, the other's is taken as 1 minus it.
+    The prices of the two parties' contracts, D and R, seldom add up to 1, so the chance is D / (D +
+    R). If only one party has a price, the other's is taken as 1 minus it.
     """
     by_election = {
         2008: _intrade(2008),

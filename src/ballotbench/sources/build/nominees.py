@@ -17,12 +17,14 @@ _LABELS = {True: "model-labelled; residence confirmed", False: "model-labelled"}
 def nominees() -> pd.DataFrame:
     """Return the presidential tickets, with each nominee dated by the day the name was settled.
 
-    `source` says whether a published list confirms the nominee's state of residence.
+    The date keeps an early forecast from knowing who would be nominated. `source` says whether a
+    published list confirms the state of residence in our own, model-labelled list.
     """
     rows = pd.read_csv(Path(__file__).with_name("tickets.csv"), parse_dates=["date"])
     rows = rows.assign(
         election=rows["date"].dt.year,
         residence=rows["residence"].fillna(rows["home"]),
+        # The list dates a sitting president 1 January.
         incumbent=rows["date"].dt.day_of_year == 1,
     ).merge(_listed_residences(), how="left")
     return rows.assign(source=(rows["residence"] == rows["listed"]).map(_LABELS))

@@ -31,7 +31,11 @@ def presidential_pools(polls: pd.DataFrame) -> pd.DataFrame:
 
 
 def poll_pools(polls: pd.DataFrame, until: pd.Timestamp = pd.Timestamp.max) -> pd.DataFrame:
-    """Pool individual polls by unit and by the week of their release, up to the day `until`."""
+    """Combine the polls of each unit that came out in the same week into one row, a pool.
+
+    Unlike running averages, pools share no poll, so a model can treat them as separate evidence.
+    They run up to the last of the `CAMPAIGN_DAYS` that is not after the day `until`.
+    """
     pools = []
     for election, rows in polls.groupby("election"):
         days = dates_before(election, CAMPAIGN_DAYS)
@@ -48,9 +52,10 @@ def averages_of_polls(polls: pd.DataFrame) -> pd.DataFrame:
 
 
 def generic_ballot() -> pd.DataFrame:
-    """Return FiveThirtyEight's average of the national House polls on each campaign day.
+    """Return FiveThirtyEight's average of the generic ballot on each campaign day.
 
-    The shares are of the two-party vote.
+    That poll question asks which party people would vote for in a House election, and so measures
+    the national mood. The shares are of the two-party vote.
     """
     early = pd.read_csv(source("polls/generic_avg_538_1995_2016.csv"), parse_dates=["modeldate"])
     early = early.set_index("modeldate")[["dem_estimate", "rep_estimate"]]
@@ -74,7 +79,7 @@ def _as_two_party(rows: pd.DataFrame) -> pd.DataFrame:
 
 def published_averages() -> pd.DataFrame:
     """Return FiveThirtyEight's presidential averages of every day, as shares of all respondents."""
-    # A few state rows have no partner, so each party is carried forward alone.
+    # On a few days a state has a figure for only one party. The other keeps its last figure.
     states = _states_to_2016().groupby(["election", "unit"]).ffill()
     return (
         pd.concat([states, _nation_to_2016(), _averages_2020(), _averages_2024()])

@@ -24,7 +24,11 @@ def voters() -> pd.DataFrame:
 
 
 def demographics(years: Sequence[int]) -> pd.DataFrame:
-    """Return each state's population shares for each election, from the last census out by then."""
+    """Return each state's population shares for each election, from the last census out by then.
+
+    Later censuses are not used, since a forecaster could not have seen them. An election before the
+    1970 census came out gets no rows.
+    """
     rows = pd.read_csv(source("results/demographics.csv"))
     rows = rows.assign(unit=rows["state"].map(parse_unit)).drop(columns="state")
     rows = rows.set_index(["year", "unit"])

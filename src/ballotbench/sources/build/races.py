@@ -56,9 +56,12 @@ def races(contests: Contests) -> pd.DataFrame:
 def results(contests: Contests) -> pd.DataFrame:
     """Return the Democratic and Republican votes in the first round of each November race.
 
-    In a scored race they are the two nominees' votes. In any other, each party's are added up.
+    A race is `scored`, so that forecasts of it are judged, if a Democrat and a Republican were the
+    top two in a general election. There the votes are those two candidates' alone. In any other
+    race, such as an all-party primary, the votes of each party's candidates are added up.
     """
     candidates = contests.first_round
+    # Candidates are in order of votes, so a party's second row in a race is not its nominee.
     trails_own_nominee = candidates["scored"] & candidates.duplicated([*RACE, "party"])
     votes = candidates[~trails_own_nominee].pivot_table(
         values="votes", index=RACE, columns="party", aggfunc="sum", fill_value=0
@@ -70,8 +73,9 @@ def results(contests: Contests) -> pd.DataFrame:
 def nominees(contests: Contests) -> pd.DataFrame:
     """Return each side's leading candidate in each November race, and whether an incumbent.
 
-    The incumbent is whoever won the seat's last election. People are matched by their id, or by
-    surname where the source of that election has no ids.
+    A side is D or R, and includes the independents who stood for that party. The incumbent is
+    whoever won the seat's last election. People are matched by their id, or by surname where the
+    source of that election has no ids.
     """
     held = contests.races.set_index(RACE)
     last_winners = held.groupby("seat")[["winner_person", "winner_name"]].shift()
@@ -82,7 +86,7 @@ def nominees(contests: Contests) -> pd.DataFrame:
     ]
     same_person = rows["person"] == rows["winner_person"]
     return rows.assign(
-        # No source has the primaries' dates.
+        # No source has the primaries' dates, so nominees count as known a year ahead.
         date=pd.to_datetime((rows["election"] - 1).astype(str) + "-11-01"),
         party=rows["side"],
         office=contests.office.name,
@@ -91,10 +95,11 @@ def nominees(contests: Contests) -> pd.DataFrame:
 
 
 def seat_changes(contests: Contests) -> pd.DataFrame:
-    """Return the Senate seats that changed sides between two Novembers.
+    """Return the Senate seats that changed party between two November elections.
 
-    A change comes from a special election on another day, a switch of party or an appointment. Its
-    `election` is the first one after it.
+    To forecast control of the Senate, one must know who holds the seats that are not up, and
+    November's results alone would miss these changes. One comes from a special election on another
+    day, a switch of party or an appointment. Its `election` is the first one after it.
     """
     held = contests.races
     flipped = held["winner"] != held.groupby("seat")["winner"].shift()

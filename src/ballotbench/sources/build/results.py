@@ -31,7 +31,10 @@ _VOTE_COLUMNS = [*_KEY, "dem", "rep", "total"]
 
 
 def elections(years: Sequence[int]) -> pd.DataFrame:
-    """Return each election's day, the party in the White House, and its terms there in a row."""
+    """Return each election's day, the party in the White House, and its consecutive `terms`.
+
+    Models use the last two to allow for voters' tiring of a party that has long been in power.
+    """
     # Each winner holds the White House at the next election.
     holder = pd.Series(_WINNERS).rename(PRESIDENTIAL_CALENDAR.after)
     streak = (holder != holder.shift()).cumsum()
@@ -118,7 +121,7 @@ def _cervas_votes() -> pd.DataFrame:
 def _district_votes() -> pd.DataFrame:
     """Read the presidential results in the congressional districts of Maine and Nebraska."""
     rows = pd.read_csv(source("results/results_by_cd_1952_2020.csv"))
-    # The two elections before a split give the districts their lags.
+    # Models use past results, so two elections before a district first had an elector are kept.
     since = {state: PRESIDENTIAL_CALENDAR.after(year, -2) for state, year in _SPLIT_SINCE.items()}
     rows = rows[rows["year"] >= rows["sta"].map(since)]
     unit = rows["sta"] + "-" + rows["ed"].astype(int).astype(str)
