@@ -29,10 +29,11 @@ _ONE_ELECTION = "One election cannot show which is really better. Pool some with
 
 
 def print_boards(boards: Sequence[Board], output_format: str, *, swing: bool) -> None:
-    """Print one or more leaderboards, and then once the notes that they have between them.
+    """Print one or more leaderboards, followed by their legend and caveats, each only once.
 
-    `swing` says that the targets are the swing states. Prose goes to standard error unless the
-    format is `table`, though a LaTeX table also holds its own.
+    There are several if each election, or a second metric, has its own. `swing` says that only the
+    swing states were scored, for the caption. Sentences go to standard error unless the format is
+    `table`, so that the data can be piped to a file. A LaTeX table also holds its own notes.
     """
     if _is_by_election(boards):
         shown = [board for board in boards if board.ranked]
@@ -57,7 +58,10 @@ def print_boards(boards: Sequence[Board], output_format: str, *, swing: bool) ->
 
 
 def print_horizons(horizons: Horizons, output_format: str, *, swing: bool) -> None:
-    """Print the entries by horizons. CSV has a row for each entry, and JSON one for each cell."""
+    """Print each entry's score at each horizon, that is, each number of days before the vote.
+
+    CSV has a row for each entry, and JSON a record for each entry and horizon.
+    """
     if output_format == "json":
         records = [row.to_dict() for board in horizons.boards for row in board.rows]
     else:
@@ -78,9 +82,10 @@ def _is_by_election(boards: Sequence[Board]) -> bool:
 
 
 def _print_board(board: Board, output_format: str, swing: bool) -> None:
-    """Print one board as LaTeX, or as a table with its verdict.
+    """Print one leaderboard, and its verdict on whether the leader's lead is more than luck.
 
-    The other formats hold all boards' rows together, so only the caption and verdict are printed.
+    In JSON, CSV and Markdown the caller prints all the leaderboards' rows together, so only the
+    caption and the verdict are printed here.
     """
     table = board_table(board, swing=swing)
     if output_format == "latex":
@@ -101,7 +106,7 @@ def _print_board(board: Board, output_format: str, swing: bool) -> None:
 
 
 def _as_one_table(boards: Sequence[Board]) -> Table:
-    """Stack the boards' rows in one table, with a column for the election if each board has one."""
+    """Stack several leaderboards in one table for Markdown, with any election as a column."""
     columns = {}
     if _is_by_election(boards):
         columns["election"] = Column("election", "election")
@@ -115,7 +120,11 @@ def _as_one_table(boards: Sequence[Board]) -> Table:
 
 
 def _board_records(boards: Sequence[Board]) -> list[Record]:
-    """Return the boards' rows for JSON and CSV, and a blank row for each entry of another board."""
+    """Return the leaderboards' rows as records for JSON and CSV.
+
+    A run of another validation scheme or horizon cannot be ranked here. So that it does not
+    silently vanish, it gets a record with no scores, and with the flags that would rank it.
+    """
     records: list[Record] = []
     for board in boards:
         election = {"election": board.election} if board.election else {}
@@ -142,7 +151,11 @@ def _horizon_records(horizons: Horizons) -> list[dict[str, Any]]:
 
 
 def _elections_without_metric(boards: Sequence[Board]) -> str:
-    """Name the elections whose own board ranks nothing, in a sentence that is empty if none."""
+    """Return a sentence naming the elections in which no forecast has the chosen metric, or "".
+
+    When each election has its own leaderboard, those are not printed, and this says why. The usual
+    cause is that the publishers gave only probabilities that year, which have no RMSE.
+    """
     years = [board.election for board in boards if board.election and not board.ranked]
     if not years:
         return ""
@@ -152,7 +165,10 @@ def _elections_without_metric(boards: Sequence[Board]) -> str:
 
 
 def _shared_notes(boards: Sequence[Board], with_legend: bool) -> list[str]:
-    """Return the legend of the boards' marks and columns if it is wanted, and each caveat once."""
+    """Return the notes to print once under all the leaderboards, and not under each.
+
+    They are the legend of marks and columns, if it is wanted, and every distinct caveat.
+    """
     notes = []
     if with_legend:
         if _is_by_election(boards):
@@ -162,7 +178,11 @@ def _shared_notes(boards: Sequence[Board], with_legend: bool) -> list[str]:
 
 
 def _directions_to_other_boards(board: Board) -> list[str]:
-    """Return lines that list the runs of other schemes or horizons, with the flags to see them."""
+    """Return lines that tell the user how to see the stored runs that this leaderboard omits.
+
+    A leaderboard ranks the runs of one validation scheme and horizon. The others are counted here
+    under the command-line flags that would show them.
+    """
     if not board.elsewhere:
         return []
     models_by_flags = defaultdict(list)
@@ -180,7 +200,11 @@ def _directions_to_other_boards(board: Board) -> list[str]:
 
 
 def _flags_to_rank(entry: Entry, units: str) -> str:
-    """Return the flags of the board that ranks this entry, on these units unless it is national."""
+    """Return the flags with which `ballotbench leaderboard` would rank this entry.
+
+    `units` is what the user is ranking now, `states` or `nation`. It is kept unless the entry
+    forecasts only the nation.
+    """
     units = "nation" if entry.national else units
     flags = board_flags(entry.validation, entry.horizon, units) + office_flag(entry.races)
     # The default board needs no flags, but an empty string would tell the reader nothing.

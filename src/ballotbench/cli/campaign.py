@@ -48,7 +48,10 @@ def command(
 
 
 def _weeks_with_a_forecast(weeks: "pd.DataFrame") -> "pd.DataFrame":
-    """Drop the weeks that have no forecast, with a note of why."""
+    """Drop the weeks of a campaign that the model could not forecast, and tell the user why.
+
+    Such a week's row has a `reason` in place of its figures.
+    """
     if "reason" in weeks:
         for reason, horizons in weeks.groupby("reason")["horizon"]:
             note(f"No forecast at {', '.join(map(str, horizons))} days: {reason}.")
@@ -59,7 +62,12 @@ def _weeks_with_a_forecast(weeks: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def _headers(weeks: "pd.DataFrame", unit: str, seat_word: str) -> dict[str, str]:
-    """Return the titles of the columns to print: those in which this model has any figure."""
+    """Choose the columns of the week-by-week table, and return their titles by column name.
+
+    Models give different figures, so the empty columns are left out. `win_chance` is the chance of
+    winning the whole election, and `win_prob` that of winning the `unit` being followed. The latter
+    is shown only if the model gives no interval or no overall chance.
+    """
     figures = {"win_chance": "win", "electors": seat_word}
     figures |= {"share": f"{unit} share", "lo80": "lo80", "hi80": "hi80"}
     if weeks["lo80"].isna().all() or weeks["win_chance"].isna().all():

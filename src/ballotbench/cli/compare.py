@@ -56,7 +56,10 @@ def command(
 
 
 def _print_with_verdict(comparison: Comparison, table: Table, output_format: str) -> None:
-    """Print the table of elections, in a terminal the table of states too, and the verdict."""
+    """Print a comparison of two entries, and its verdict on whether one is really better.
+
+    `table` has their scores by election. A terminal also gets the comparison by state.
+    """
     from ballotbench.render.tables.comparisons import election_records, states_table
 
     if output_format == "latex":

@@ -36,11 +36,12 @@ def runs_for(store: Store, office: str) -> list[StoredRun]:
 def stored_entries(
     runs: Sequence[StoredRun], validation: str, *, needs_forecasts: bool = False
 ) -> list[Entry]:
-    """Return an entry for each run that can be ranked, and name the runs that cannot.
+    """Turn stored runs into leaderboard entries, and tell the user of any that are unreadable.
 
-    Most runs can be ranked from their stored scores, even if the file of their forecasts is lost.
-    With `needs_forecasts`, all those whose file is lost are left out. `validation` is as for
-    `entry_of`.
+    A run keeps its scores in the database and its forecasts in a file. Most runs can be ranked from
+    the scores alone, even if the file is lost. Pass `needs_forecasts` if the ranking must score the
+    races afresh, as for the swing states: every run without its file is then left out. `validation`
+    is as for `entry_of`.
     """
     entries, problems = [], []
     for run in runs:
@@ -59,10 +60,11 @@ def stored_entries(
 
 
 def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
-    """Make a stored run's entry, which opens the run's forecasts only once they are needed.
+    """Turn a stored run into a leaderboard entry that opens its forecasts only when needed.
 
-    A forecast recorded by `score --name` has no baseline of its own. It gets the poll average,
-    backtested under the `validation` scheme.
+    Opening thousands of runs' files would be slow, and their stored scores are usually enough. A
+    forecast recorded by `score --name` has no baseline to measure its skill against. It gets the
+    poll average, backtested under the `validation` scheme.
     """
 
     def load() -> tuple[Forecast, Forecast | None, pd.DataFrame]:
@@ -96,10 +98,11 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
 
 
 def _tally_from_stored_scores(run: StoredRun) -> Tally | None:
-    """Return a backtest's scores by election from the store, or None if they are not enough.
+    """Return a backtest's stored scores by election (a `Tally`), if it can be ranked on them.
 
-    Using them saves opening the forecasts. They are enough only if each is a mean over all the
-    races of its election, so that we know which races it covers.
+    That saves opening its forecasts. Entries are compared on the same races, and a stored mean does
+    not say which races it covers unless it covers all those of its election. If any does not, the
+    result is None, and the caller must score the forecasts again.
     """
     if not run.validation or run.units != "states":
         return None

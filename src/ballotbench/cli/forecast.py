@@ -84,7 +84,7 @@ def records_of(table: "pd.DataFrame") -> list[dict[str, Any]]:
 
 
 def _winners(pairs: tuple[str, ...]) -> dict[str, str]:
-    """From the values of `--given`, such as `PA=dem`, to a dict of units and parties."""
+    """Turn the winners that `--given` supposes, such as `PA=dem`, into a dict by unit."""
     winners = {}
     for pair in dict.fromkeys(pairs):
         unit, _, party = pair.rpartition("=")
@@ -95,7 +95,11 @@ def _winners(pairs: tuple[str, ...]) -> dict[str, str]:
 
 
 def _print(model: str, live: "LiveForecast", output_format: str) -> None:
-    """Print the forecast. Its evidence and what was supposed go with it in every format."""
+    """Print the forecast of one election in the chosen format.
+
+    Two things qualify it: the evidence that it rests on, and any what-if that the user supposed.
+    They are printed in every format, so that a what-if is never taken for the plain forecast.
+    """
     qualifiers = [*filter(None, [live.evidence]), *live.supposed]
     if output_format == "table":
         _print_races(model, live)
@@ -118,7 +122,11 @@ def _print(model: str, live: "LiveForecast", output_format: str) -> None:
 
 
 def _unit_records(live: "LiveForecast") -> list[dict[str, Any]]:
-    """Return a record for each unit, which has the usual columns whatever the model gives."""
+    """Return the forecast of each state or district as a record for JSON, CSV or Markdown.
+
+    The usual columns are always there, empty if the model does not give them, so that a user's
+    script works for any model. The model's own calls, quantiles and intervals are added.
+    """
     table = live.table.reset_index().assign(date=live.as_of.isoformat())
     extra_columns = table.filter(regex=_MODELS_OWN_COLUMNS).columns
     columns = dict.fromkeys([*_COLUMNS, *extra_columns, "electors", "tipping", "date"])
@@ -126,8 +134,13 @@ def _unit_records(live: "LiveForecast") -> list[dict[str, Any]]:
 
 
 def _print_races(model: str, live: "LiveForecast") -> None:
-    """Print the heading, and a row for each race, the most Republican first."""
+    """Print a forecast's heading, and a row for each race, the most Republican first.
+
+    Models give shares, win probabilities or only calls of the winner. The first of these that this
+    one has sets the heading and the order.
+    """
     office = live.forecast.races.office
+    # The row of the nation has no electors, and is printed with the totals.
     table = live.table.dropna(subset="electors").astype({"electors": int}).reset_index()
     subjects = {"share": "two-party share", "win_prob": "chances", "call": "wins"}
     main_column = next(name for name in subjects if name in table)
@@ -148,7 +161,11 @@ def _print_races(model: str, live: "LiveForecast") -> None:
 
 
 def _print_totals(live: "LiveForecast") -> None:
-    """Print whichever it has of the chances, seats, national share and tipping points."""
+    """Print the overall outcome of a forecast: who wins, the seats and the national share.
+
+    The tipping points follow: the races most likely to supply the deciding elector or seat. Where
+    the model cannot give these figures, a sentence says why.
+    """
     seats, office = live.college, live.forecast.races.office
     seat_word = office.words.seats
     if seats:
@@ -171,7 +188,11 @@ def _print_totals(live: "LiveForecast") -> None:
 
 
 def _print_seats(seats: "Seats", office: Office) -> None:
-    """Print each party's chance of a majority, if one can be won, and the Democrats' seats."""
+    """Print each party's chance of a majority, and the Democrats' expected electors or seats.
+
+    `seats` sums up the simulated elections. An office with no majority to win, such as the
+    governors, gets only the count. A chamber also shows the seats that are not contested.
+    """
     low, high = seats.interval(80)
     count = f"Democratic {office.words.seats}: {seats.mean:.0f} (80%: {low}-{high})"
     if not seats.needed:
@@ -188,5 +209,6 @@ def _print_seats(seats: "Seats", office: Office) -> None:
         echo("Not contested: {} Democratic and {} Republican".format(*seats.fixed))
     if office.vice_president_breaks_ties:
         dem_needs, rep_needs = seats.needed
+        # The party that needs fewer seats is the one whose vice president breaks the tie.
         party, half = "Democratic" if dem_needs < rep_needs else "Republican", seats.total // 2
         echo(f"{half}-{half}, which a {party} vice president decides: {seats.chances[half]:.1%}")

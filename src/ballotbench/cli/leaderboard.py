@@ -177,9 +177,10 @@ def command(
 
 
 def _fallback_metrics(output_format: str) -> tuple[str, ...]:
-    """Return the metrics that may add boards, for files that the first board cannot rank.
+    """Return the metrics by which to rank, in extra tables, the files that have no RMSE.
 
-    There are none if the user chose the metric, or a format that should hold just one board.
+    A file may give only probabilities or calls of the winner. There are no extra tables if the user
+    chose the metric, or a format such as CSV that should hold just one.
     """
     metric_source = click.get_current_context().get_parameter_source("metric")
     if output_format == "table" and metric_source == ParameterSource.DEFAULT:

@@ -63,7 +63,12 @@ def command(wanted: tuple[str, ...], config_dirs: tuple[str, ...], office: str |
 
 
 def _run_repeats(repeats: "Repeats", store: "Store") -> None:
-    """Run and store the repeats, and then name every run that could not be repeated."""
+    """Backtest stored configs again with today's code, and store and print the new runs.
+
+    `repeats` has the jobs, and the runs for which no job could be made. All failures are named at
+    the end, so that one does not stop the rest. As in `run`, a large number of runs is saved from a
+    second process, and without the readable CSV files.
+    """
     from ballotbench.cli import run_tables
     from ballotbench.runs.configs.composer import LARGE_SWEEP
     from ballotbench.runs.store.background_saver import BackgroundSaver

@@ -38,7 +38,11 @@ def with_progress(outcomes: Iterable[Outcome], total: int) -> Iterator[Outcome]:
 
 
 def print_sweep(sweep: Sweep) -> None:
-    """Print the best configs of each comparable group, and what choosing one honestly scores."""
+    """Print a sweep's best configs, in a table for each group that was scored on the same races.
+
+    The best config's RMSE flatters it, since it was picked on the elections that score it. So
+    beside it goes the RMSE of picking a config for each election without seeing that election.
+    """
     for runs in sweep.rankings():
         _print_best_configs(runs)
         races = sweep.jobs[0].setting.data.races
@@ -54,7 +58,11 @@ def print_sweep(sweep: Sweep) -> None:
 
 
 def _print_best_configs(runs: Sequence[Row]) -> None:
-    """Print the scores of the first few runs, which are in order and on the same targets."""
+    """Print the top of a sweep's ranking, under a heading that says what was scored.
+
+    The `runs` are sorted best first, and share their validation scheme, horizon and races (called
+    targets in the heading), so the first can speak for all.
+    """
     best = runs[0]
     validation, horizon, units, metric, _ = best.comparable
     targets = "targets" if str(best.office) == DEFAULT_OFFICE else f"{best.office} targets"

@@ -141,7 +141,11 @@ def command(
 def _print_every_date(
     files: Sequence[str], options: Mapping[str, Any], output_format: str
 ) -> UserError | None:
-    """Print each forecaster's scores on each date. Return the error of any files that failed."""
+    """Print each forecaster's scores on each date in the files, for `score --series`.
+
+    The error about any files that failed is returned, for the caller to raise, so that one bad file
+    does not hide the others' scores.
+    """
     from ballotbench.api.scoring import score_every_date
     from ballotbench.cli.score_output import print_series
 
@@ -164,10 +168,11 @@ def _print_postmortems(
     name: str | None,
     page: Path | None,
 ) -> UserError | None:
-    """Print each forecaster's post-mortem. Return the error of any files that failed.
+    """Score forecast files, and print each forecaster's scores and errors (its post-mortem).
 
     A `name` records the forecast in the store, and a `page` gets its charts. Either one needs a
-    single file with a single forecaster.
+    single file with a single forecaster. The error about any files that failed is returned, for the
+    caller to raise after the good files' scores are printed.
     """
     from ballotbench.api.scoring import score_forecasters
     from ballotbench.cli.score_output import print_postmortems

@@ -21,10 +21,11 @@ _MARKDOWN_KEYS = ("name", *HEADLINE, "targets", "partial", "elections")
 def print_postmortems(
     files: Mapping[str, Mapping[str, Postmortem]], output_format: str, *, several: bool
 ) -> None:
-    """Print a lone forecaster's whole post-mortem, or else a line of scores for each forecaster.
+    """Print the full account of one forecaster's errors, or a line of scores for each of many.
 
-    `files` holds the post-mortems by file and then by forecaster. `several` says whether the user
-    asked for several files.
+    `files` holds those accounts, the post-mortems, by file and then by forecaster. `several` says
+    whether the user asked for several files. If so, the output keeps the form for many even when
+    only one could be scored.
     """
     postmortems: dict[str, Postmortem] = {}
     for file, forecasters in files.items():
@@ -47,9 +48,10 @@ def print_postmortems(
 
 
 def print_series(parts: Sequence[pd.DataFrame], output_format: str) -> None:
-    """Print a line of scores for each forecaster and date.
+    """Print a line of scores for each forecaster and date. `parts` has a table for each file.
 
-    A table leaves out empty columns, and the forecaster or the election if there is only one.
+    The terminal's table leaves out empty columns, and the forecaster or the election if there is
+    only one.
     """
     scores = pd.concat(parts)
     scores = scores.assign(date=scores["date"].dt.strftime("%Y-%m-%d"))
@@ -72,7 +74,10 @@ def print_section(table: Table) -> None:
 
 
 def _print_reading(file: str, forecasters: Mapping[str, Postmortem], as_note: bool) -> None:
-    """Print how a file was read, as part of the result or else as a note on standard error."""
+    """Print how a forecast file's columns were understood, so that the user can spot a mistake.
+
+    With `as_note` this goes to standard error, and otherwise it is part of the result.
+    """
     lines = dict.fromkeys(line for scored in forecasters.values() for line in scored.reading)
     if as_note:
         note("\n  ".join([f"Read {file}", *lines]))
@@ -118,7 +123,11 @@ def _print_summary_tables(postmortems: Mapping[str, Postmortem]) -> None:
 
 
 def _summary(name: str, postmortem: Postmortem) -> dict[str, Any]:
-    """Return a forecaster's scores, and what they were measured on, as one record."""
+    """Return a forecaster's scores, and what they were measured on, as one row of a table.
+
+    `targets` is the number of races that could have been forecast, `partial` says whether some were
+    not, and `results` names the source of the results.
+    """
     return {
         "name": name,
         **postmortem.scores,

@@ -22,7 +22,11 @@ def override_arguments(command: Command) -> Command:
 
 
 def one_job(overrides: Sequence[str], config_dirs: Sequence[str], config_name: str) -> "Job":
-    """Compose the one config that the overrides describe, and build its model and data."""
+    """Build the model, data and settings that a command's `key=value` arguments describe.
+
+    It serves commands such as `forecast`, which take Hydra's overrides as `run` does, but cannot
+    sweep over several values. `config_name` is the YAML file of defaults to start from.
+    """
     from ballotbench.runs.configs.composer import Composer
     from ballotbench.runs.sweep.jobs import make_jobs
 
@@ -44,7 +48,11 @@ def shared_keywords(job: "Job") -> dict[str, Any]:
 
 
 def live_keywords(job: "Job") -> dict[str, Any]:
-    """Return the keywords that `forecast_election` and `follow_campaign` both take."""
+    """Return a config's settings as keywords for `forecast_election` or `follow_campaign`.
+
+    These forecast one election as of a date. The keys that only a backtest uses are refused, since
+    ignoring them would forecast something else than the user asked for.
+    """
     if job.setting.horizon != 1 or job.setting.elections:
         raise UserError("horizon and elections belong to backtests. Use as_of= and election= here.")
     keys = ("election", "as_of", "validation", "vice_president", "draws")

@@ -58,7 +58,12 @@ def command(run: str, output: Path | None, office: str | None, output_format: st
 
 
 def _print_run(stored: "StoredRun", backtest: "Backtest") -> None:
-    """Print a run's scores, config, joint scores, checks of luck and coefficients."""
+    """Print the account of a stored run that `ballotbench show` gives.
+
+    After its scores and config come the joint scores, which judge each election's map as a whole;
+    the checks of whether its right calls and covered results are as many as its own probabilities
+    imply; and its coefficients.
+    """
     from ballotbench.cli.run_tables import print_backtest
     from ballotbench.cli.score_output import print_luck, print_section
     from ballotbench.render.tables.backtests import coefficients_table, joint_scores_table

@@ -81,7 +81,11 @@ def _call_and_send(sender: Any, function: str, arguments: tuple[object, ...]) ->
 
 
 def end_with_parent(before_exit: Callable[[], object] | None = None) -> None:
-    """Start a thread that ends this process when its parent ends, even if that is killed."""
+    """Start a thread that ends this process when its parent ends, even if that is killed.
+
+    Otherwise a killed command would leave its workers running. `before_exit` is called first, for
+    any tidying up.
+    """
     parent = multiprocessing.parent_process()
     parent_id = os.getppid()
 

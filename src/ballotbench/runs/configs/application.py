@@ -68,9 +68,11 @@ class Invocation:
     def run(
         self, run_one: Callable[[HydraJob], float], run_all: Callable[[Launch | None], None]
     ) -> None:
-        """Start Hydra, which calls `run_one` for a config, or has our sweeper call `run_all`.
+        """Start Hydra, and have it call back to do the work that the command line asks for.
 
-        `run_all` is given the way to launch jobs, or None if the user chose no special launcher.
+        Hydra calls `run_one` for each config that it runs itself. For a sweep, our sweeper plugin
+        calls `run_all` once. That is given a function that starts jobs through the user's Hydra
+        launcher, such as joblib's, or None if the user chose no launcher.
         """
         errors: list[Exception] = []
         # These two functions are pickled for a launcher's jobs, so they do not refer to `self`.
@@ -103,7 +105,12 @@ class Invocation:
         return [str(flag.value) for flag in self._flags if flag.name in flag_names]
 
     def _hydra_command_line(self) -> list[str]:
-        """Return the arguments for Hydra: the user's folders, the overrides, and then the flags."""
+        """Rewrite the user's command line as arguments that Hydra accepts.
+
+        We allow several `--config-dir` folders, flags among the overrides, and `--cfg` together
+        with `-m`, and Hydra allows none of these. When a sweep is only printed, its first config is
+        shown.
+        """
         overrides = self.expansion.hydra_arguments
         # The folders go in as a search path, since Hydra takes only one --config-dir.
         dropped_flags = _CONFIG_DIR

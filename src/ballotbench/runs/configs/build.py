@@ -25,8 +25,9 @@ Settings = TypeVar("Settings")
 def build_model(config: Mapping[str, Any]) -> Model:
     """Return the model that the `model` section of a config describes.
 
-    Four keys are the harness's, and are not passed to the model's class: `train`, `tune`,
-    `tune_by` and `pretrained_through`.
+    Four keys work for every model, so they are applied here and not passed to its class: `train`
+    (limits on the training data), `tune` (a grid of parameters to search), `tune_by` (the metric of
+    that search) and `pretrained_through` (the last election that a ready-fitted model has seen).
     """
     if not isinstance(config, Mapping):
         raise UserError("A run needs a model. Choose one, as in model=polls_ols.")
@@ -49,7 +50,10 @@ def build_model(config: Mapping[str, Any]) -> Model:
 
 
 def build_settings(settings_class: type[Settings], values: Any, section: str) -> Settings:
-    """Return a dataclass filled from one section of a config, or name the key that it lacks."""
+    """Fill a dataclass of settings from one section of a config, such as `polls`.
+
+    A misspelt key gets an error that names the `section` and its valid keys, and not a TypeError.
+    """
     if not isinstance(values, dict):
         raise UserError(f"{section} is {values!r}. Set one of its keys, as in {section}.KEY=VALUE.")
     allowed_keys = [field.name for field in fields(settings_class)]  # type: ignore[arg-type]
@@ -88,7 +92,11 @@ def load_target(dotted_name: str) -> Any:
 
 
 def _instantiate_model(config: dict[str, Any]) -> Any:
-    """Call a model's `_target_` with its parameters, after building its members and features."""
+    """Create a model by calling the class that its config names as `_target_`.
+
+    Two parameters are prepared first. An ensemble's members are built as whole models, with their
+    own training limits and tuning, and features that are a user's functions are imported.
+    """
     if "_target_" not in config:
         raise UserError(
             "The model's YAML file has no _target_. Add `_target_: my_module.MyClass`, "
@@ -110,7 +118,11 @@ def _instantiate_model(config: dict[str, Any]) -> Any:
 
 
 def _with_tuning(model: Model, grid: Any, tune_by: str | None) -> Model:
-    """Wrap a model so that each fold searches the grid. With no grid, return it as it is."""
+    """Wrap a model so that it picks its parameters from a grid, by the metric `tune_by`.
+
+    The search is repeated on the training elections of each fold, so it never sees the election
+    that is forecast. With no grid, the model is returned as it is.
+    """
     if not grid:
         if tune_by:
             raise UserError("model.tune_by needs a grid, as in model.tune.alpha=[0.1,1].")

@@ -132,7 +132,12 @@ class Composer:
         return [f"hydra.searchpath={spell(uris)}"] if uris else []
 
     def _take_searchpath(self, arguments: Sequence[str]) -> list[str]:
-        """Add the folders of any `hydra.searchpath` to ours, and return the other arguments."""
+        """Remove any `hydra.searchpath=[...]` from the arguments, and keep its folders as our
+        own.
+
+        They then count as if given with `--config-dir`. Only one search path can be passed to
+        Hydra, so it must hold the folders of both kinds.
+        """
         other_arguments = []
         for argument in arguments:
             if argument.startswith("hydra.searchpath="):
@@ -156,7 +161,10 @@ class Composer:
         return sorted(options)
 
     def _compose(self, group_overrides: Sequence[str]) -> _Composition:
-        """Have Hydra compose the config for this choice of groups, unless it has done so before."""
+        """Have Hydra merge the YAML files that overrides such as `model=polls_ols` choose.
+
+        That is slow, so the result is cached. A sweep's plain values are patched into copies of it.
+        """
         cache_key = tuple(group_overrides)
         if cache_key not in self._compositions:
             overrides = [*self.searchpath, *group_overrides]
@@ -167,9 +175,12 @@ class Composer:
         return self._compositions[cache_key]
 
     def _all_configs(self, axes: Sequence[Axis], hydra_overrides: list[str]) -> list[Config]:
-        """Return a config for each combination of the axes' values.
+        """Return a config for each combination of the values that the command line lists.
 
-        An axis applies only to the models that have its key. One that none has is an error.
+        An axis is one override with its values, such as `model.alpha=0.1,1`. Those that choose YAML
+        files (groups) are composed by Hydra, and the others are patched in. An axis applies only to
+        the models that have its key, so that one sweep can cover models with different parameters.
+        A key that no model has is an error.
         """
         group_axes = [axis for axis in axes if axis.is_group]
         value_axes = [axis for axis in axes if not axis.is_group]
@@ -273,7 +284,10 @@ def _combinations(axes: Sequence[Axis]) -> Iterator[list[Choice]]:
 
 
 def _overrides_for_hydra(choices: Sequence[Choice], flat_config: Mapping[str, Any]) -> list[str]:
-    """Return the choices as overrides, without any deletion of a null key, which Hydra refuses."""
+    """Return one config's choices as the arguments from which Hydra would compose it.
+
+    A deletion, `~key`, is left out if the key is null already, since Hydra would refuse it.
+    """
     return [
         choice.override
         for choice in choices
@@ -308,7 +322,11 @@ def _with_interpolations_resolved(
 
 
 def _is_ensemble(model_config: Any) -> bool:
-    """Return whether a model's config is of our `Ensemble`, whose `models` must list names."""
+    """Return whether a model's config describes an `Ensemble`, which combines other models.
+
+    Its `models` must list their names, which the caller replaces with their configs. The class is
+    checked, since a user's own model may also have a parameter called `models`.
+    """
     if not isinstance(model_config, dict) or not {"models", "_target_"} <= model_config.keys():
         return False
     # Imported only now, since the models load scikit-learn.

@@ -16,7 +16,11 @@ def make_importable(folders: Sequence[Path]) -> None:
 
 
 def check_config_folder(folder: Path) -> None:
-    """Raise if a config folder is missing, or has a file that Hydra would silently pass over."""
+    """Raise if a config folder is missing, or has a file that Hydra would silently pass over.
+
+    Hydra prefers a built-in config to a user's file of the same name, and ignores `.yml` files.
+    Either way, the run would not use the settings that the user wrote.
+    """
     if not folder.is_dir():
         raise UserError(f"The config folder {folder} does not exist. Check --config-dir.")
     if folder.resolve() == CONF_DIR:

@@ -11,10 +11,12 @@ _KEYS_OF_EVERY_MODEL = ("model.train", "model.tune", "model.tune_by")
 
 
 def applies_to(axis: Axis, config: Mapping[str, Any]) -> bool:
-    """Return whether an override applies to a config, which in a sweep depends on its model.
+    """Return whether an override, such as `model.alpha=0.1,1`, applies to this config.
 
-    It does if the config has the key, or if it adds a key to the model with `+`. It does not if
-    the model's grid chooses that parameter. Any key of a grid applies to a model that is trained.
+    In a sweep over several models, each takes only the overrides that mean something to it: those
+    of a key that it has, or that add a key to the model with `+`. A parameter that the model tunes
+    for itself, from its grid `model.tune`, cannot be set. A key inside that grid applies to any
+    model that is trained.
     """
     *sections, last_key = axis.key.split(".")
     is_about_model = sections[:1] == ["model"]

@@ -85,9 +85,10 @@ class Choice(NamedTuple):
 
 
 def parse_axis(argument: str, options_of: Callable[[str], list[str]]) -> Axis:
-    """Read one command-line override, with any list, range or glob expanded into its values.
+    """Read one override, such as `horizon=1,30`, as a key and the values to sweep it over.
 
-    `options_of` lists the options of a config group, and none for a key that is not a group.
+    Any list, range or glob is expanded. A config group is a key such as `model`, whose values name
+    YAML files. `options_of` lists those names for a group, and none for any other key.
     """
     try:
         override = OverridesParser.create().parse_override(argument)
@@ -132,7 +133,11 @@ def with_sweeper_params_first(arguments: Sequence[str]) -> list[str]:
 
 
 def check_axes(axes: Sequence[Axis], *, sweep: bool) -> list[Axis]:
-    """Return the last axis of each key, or raise if they do not make a single run or a grid."""
+    """Check that the overrides make one run, or with `sweep` a grid of a manageable size.
+
+    Each axis is one override with its values. They are returned with each key once: as in Hydra,
+    the last mention of a key wins.
+    """
     intervals = [axis for axis in axes if not axis.values]
     if intervals:
         raise UserError(
@@ -174,7 +179,10 @@ def spell(value: Any) -> str:
 
 
 def _distinct_values(override: Override, options: list[str]) -> list[Any]:
-    """Return the values of a parsed override, each once. A glob picks among the `options`."""
+    """Return the values that a parsed override lists, each once, so that no run is repeated.
+
+    A glob, as in `model=glob(polls*)`, picks among the `options`, which are names of YAML files.
+    """
     parsed = override.value()
     values: list[Any]
     if isinstance(parsed, Glob):
@@ -190,7 +198,10 @@ def _distinct_values(override: Override, options: list[str]) -> list[Any]:
 
 
 def _check_options(axis: Axis, options: list[str]) -> None:
-    """Raise if any value of a config group's axis is not among the group's options."""
+    """Raise if an override such as `model=polls_ols` names a YAML file that does not exist.
+
+    `options` are the names that do. `experiment` may also be null, for no experiment.
+    """
     allowed = [*options, None] if axis.key == "experiment" else options
     unknown_values = [value for value in axis.values if value not in allowed]
     if not unknown_values:

@@ -44,10 +44,11 @@ def pack(backtest: Backtest, config: Mapping[str, Any]) -> bytes:
 
 
 def unpack(packed: bytes, bundled_races: Races | None) -> tuple[Backtest, dict[str, Any]]:
-    """Return the backtest and the config that the bytes of a `run.zip` hold.
+    """Return the backtest and the config that the bytes of a stored run's `run.zip` hold.
 
-    The `bundled_races` are those of the run's office, or None if it is not registered. They are
-    used unless the archive describes other races.
+    A forecast needs its `Races`, the calendar of which units vote in which election.
+    `bundled_races` is the one shipped for the run's office, or None if that office is not
+    registered. It is used unless the archive describes another.
     """
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         index = json.loads(archive.read("index.json"))
@@ -77,7 +78,11 @@ class _ArrayWriter:
 
 
 def _describe_backtest(backtest: Backtest, writer: _ArrayWriter) -> dict[str, Any]:
-    """Return a backtest as values for JSON, handing its arrays of floats to the `writer`."""
+    """Return a backtest as the `index.json` of its stored archive.
+
+    Arrays of floats would be large and slow as JSON. They go to the `writer`, which keeps them for
+    a binary file and gives back a reference to put in their place.
+    """
     forecast = backtest.forecast
     joints = {**forecast.draws, **forecast.joint}
     # The harness's intervals follow from the sd, and a model's own or a publisher's may not.
@@ -131,7 +136,11 @@ def _describe_columns(
 
 
 def _describe_joint(joint: Any, writer: _ArrayWriter) -> dict[str, Any]:
-    """Return one election's joint distribution for JSON: its class's name and its fields."""
+    """Return for JSON one election's joint distribution, of all its races' results together.
+
+    It is stored so that the election can be simulated again later. The class's name is kept with
+    its fields, and arrays go to the `writer`, which gives back references.
+    """
     description: dict[str, Any] = {"type": type(joint).__name__}
     for field in fields(joint):
         if field.name == "races":
@@ -142,7 +151,7 @@ def _describe_joint(joint: Any, writer: _ArrayWriter) -> dict[str, Any]:
 
 
 def _split_into_arrays(numbers: Array, shapes: Sequence[Sequence[int]]) -> list[Array]:
-    """Cut one long vector into consecutive arrays of the given shapes."""
+    """Recover an archive's arrays, which are stored end to end as one vector of `numbers`."""
     arrays = []
     start = 0
     for shape in shapes:
@@ -166,7 +175,10 @@ def _read_races(index: Mapping[str, Any], bundled_races: Races | None) -> Races:
 
 
 def _read_backtest(index: Mapping[str, Any], arrays: Sequence[Array], races: Races) -> Backtest:
-    """Rebuild a backtest from an archive's index and arrays. Format 1 lacks some of the keys."""
+    """Rebuild a stored backtest from its archive's `index` (JSON) and the `arrays` it refers to.
+
+    Runs stored in the first version of the format lack some keys, which then get defaults.
+    """
     joints = {year: _read_joint(stored, arrays, races) for year, stored in index["joint"]}
     baseline = None
     if index["baseline"]:
@@ -197,7 +209,11 @@ def _read_forecast(
     arrays: Sequence[Array],
     races: Races,
 ) -> Forecast:
-    """Rebuild a forecast from its stored columns, computing the intervals if they were omitted."""
+    """Rebuild a forecast from an archive's columns, and its joint distribution by election.
+
+    To save space, intervals that follow from the share and the sd were stored as None. They are
+    computed again here.
+    """
     columns = {name: _look_up(stored, arrays) for name, stored in stored_columns.items()}
     if any(stored is None for stored in stored_columns.values()):
         # Every row has the same degrees of freedom.
@@ -208,7 +224,10 @@ def _read_forecast(
 
 
 def _read_joint(stored: Mapping[str, Any], arrays: Sequence[Array], races: Races) -> Joint:
-    """Rebuild one election's joint distribution from its class's name and its fields."""
+    """Rebuild a stored joint distribution, of the results of all races in one election.
+
+    `stored` has its class's name under `type`, and its fields, some as references to `arrays`.
+    """
     arguments: dict[str, Any] = {}
     for name, value in stored.items():
         # JSON has turned the tuples into lists.

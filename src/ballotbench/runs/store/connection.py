@@ -84,7 +84,11 @@ class Connection:
 
     @cached_property
     def _schema(self) -> Schema:
-        """How the database's tables compare with those that the installed MLflow expects."""
+        """Whether the database's tables are older or newer than the installed MLflow expects.
+
+        It is found out before MLflow opens the database, since MLflow would migrate an older one,
+        and the user's other tools might then be unable to read it.
+        """
         if not database.is_database(self.location.uri):
             # A server looks after its own database.
             return Schema(SchemaAge.CURRENT)

@@ -118,8 +118,11 @@ def has_our_runs(path: Path) -> bool:
 
 
 def upgraded_copy(path: Path, folder: Path) -> str:
-    """Copy an SQLite store into `folder`, migrate the copy to the installed MLflow's schema, and
-    return the copy's URI."""
+    """Copy an SQLite store into `folder`, migrate the copy, and return the copy's URI.
+
+    The installed MLflow can then read runs that an older one stored, while the user's file stays as
+    it is.
+    """
     copy = folder / path.name
     _copy_database(path, copy)
     uri = sqlite_uri(copy)

@@ -58,7 +58,10 @@ class Location:
 
     @property
     def identity(self) -> str:
-        """Text that tells this store from others, holds no secret, and survives a moved project."""
+        """Text that tells this store from others, holds no secret, and survives a moved project.
+
+        Runs that could not be saved are marked with it, so that they later go to the right store.
+        """
         if self.sqlite_file is None:
             return _LOGIN_OR_QUERY.sub("", self.uri)
         if self.sqlite_file.is_relative_to(self.working_folder):

@@ -19,9 +19,11 @@ class OtherHorizon(UserError):
 
 
 def find_run(newest_first: Sequence[StoredRun], wanted: str, horizon: int | None) -> StoredRun:
-    """Return the newest run of this name, or the only one with these words or this start of an id.
+    """Return the stored run that `wanted` means: a name, part of one, or part of an id.
 
-    With a `horizon`, the run must be of that horizon, and `wanted` may leave out its `horizon=`.
+    Of several runs with one name, the newest is taken. It is an error if runs of different names
+    fit equally well. With a `horizon`, the run must be of that horizon, and `wanted` may leave out
+    the `horizon=30` in its name.
     """
     matches = _best_matches(newest_first, wanted, horizon)
     if not matches:
@@ -46,7 +48,11 @@ def _best_matches(runs: Sequence[StoredRun], wanted: str, horizon: int | None) -
 
 
 def _has_name(run: StoredRun, name: str, horizon: int | None) -> bool:
-    """Return whether the run has this name. If a horizon is given apart, the name may omit it."""
+    """Return whether a run has the name that the user typed.
+
+    A user who gave `--horizon 30` need not repeat it, so with a `horizon`, `polls_ols` also fits
+    the run `polls_ols horizon=30`. The caller checks that the horizon is the right one.
+    """
     if run.name == name:
         return True
     if not horizon:
@@ -79,7 +85,10 @@ def _at_horizon(runs: list[StoredRun], wanted: str, horizon: int) -> list[Stored
 
 
 def _check_unambiguous(newest_first: list[StoredRun], wanted: str) -> None:
-    """Raise if the matching runs have different names, other than in the order of their words."""
+    """Raise, with a list to choose from, if what the user typed fits runs of different names.
+
+    Names with the same words in another order count as one, since the words are a run's settings.
+    """
     distinct_names = {frozenset(run.name.split()) for run in newest_first}
     if len(distinct_names) == 1:
         return

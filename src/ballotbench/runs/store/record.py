@@ -93,6 +93,7 @@ def make_record(
         params: The values that MLflow shows as the run's parameters.
     """
     races = backtest.forecast.races
+    # A newer run with the same label supersedes this one.
     slot = _with_office(f"{name} {backtest.validation} {backtest.horizon}", races.office)
     all_tags = {
         **tags,
@@ -120,7 +121,11 @@ def make_record(
 def published_record(
     name: str, forecast: Forecast, horizon: int, notes: Sequence[str] = ()
 ) -> RunRecord:
-    """Return the record of a forecast that was made elsewhere. It must hold the results."""
+    """Prepare a forecast that was made elsewhere for the store, as `score --name` does.
+
+    The forecast must hold the results. It has no config, so the fingerprint that identifies it is a
+    hash of its name, horizon and figures. One that lacks some races is tagged as `partial`.
+    """
     forecast = _with_results_only(forecast)
     label = _with_office(f"{name} {horizon}", forecast.races.office)
     row_hashes = pd.util.hash_pandas_object(forecast.table, index=False).to_numpy()
@@ -157,10 +162,11 @@ def short_hash(contents: bytes) -> str:
 
 
 def _with_results_only(forecast: Forecast) -> Forecast:
-    """Return a published forecast without the races that have no result.
+    """Return a forecast without the races that have no result, which cannot be scored.
 
-    An election's draws stay `tied` across races only if they cover every scored race, and all of
-    theirs have results. Otherwise they would simulate part of an Electoral College.
+    It may include simulations (draws). These are `tied` if each draw is one outcome of the whole
+    election, so that electors can be counted. They stay so only if they cover every scored race and
+    none without a result. Otherwise they would simulate part of an Electoral College.
     """
     scored = forecast.take(~np.isnan(forecast["actual"]))
     draws_by_election = {}
@@ -201,7 +207,11 @@ def _summary_json(name: str, backtest: Backtest) -> str:
 # The configs of a sweep share one baseline, so it stays in the cache beside the latest run.
 @lru_cache(2)
 def _yearly_json(backtest: Backtest | None, units: str) -> str:
-    """Return, as JSON, a list of each metric by election over the `states` or the `nation`."""
+    """Return a backtest's scores by election as JSON, with a list for each metric.
+
+    It is stored with the run, so that a leaderboard can rank it without opening its forecasts.
+    `units` says whether the `states` or the `nation` are scored. A missing baseline gives null.
+    """
     if backtest is None:
         return json.dumps(None)
     if units != backtest.units:

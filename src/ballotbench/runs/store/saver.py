@@ -30,9 +30,12 @@ class Saver:
         self._has_looked_for_unsaved = False
 
     def reusable_runs(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
-        """Return, by fingerprint, the stored runs of these configs that need not be run again.
+        """Return, by fingerprint, the stored runs that make it needless to run these configs
+        again.
 
-        Runs that an earlier command left waiting are stored first. A failing store gives none.
+        A fingerprint is a hash of a run's config, data and code. Runs that an earlier command left
+        waiting on disk are stored first, so that they count. If the store is failing, nothing is
+        reused, and the command goes on.
         """
         if self._store_is_down:
             return {}

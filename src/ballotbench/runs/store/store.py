@@ -104,10 +104,13 @@ class Store:
         return find_run(runs, wanted, horizon)
 
     def reusable_runs(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
-        """Return, by fingerprint, the stored runs of these configs that need not be run again.
+        """Return, by fingerprint, the stored runs that make it needless to run these configs
+        again.
 
-        Such a run is readable, not outdated and not superseded. So when a user undoes an edit,
-        the earlier version is stored once more, and becomes the newest run of its name.
+        A fingerprint is a hash of a run's config, data and code. The run must be readable, its
+        model must not have changed since, and no newer run may have taken its name. So when a user
+        undoes an edit, the earlier version is stored once more, and becomes the newest run of its
+        name.
         """
         if len(fingerprints) <= _FEW_CONFIGS and not any(map(self._has_run_of, fingerprints)):
             return {}

@@ -50,7 +50,12 @@ class CodeVersion:
 
     @classmethod
     def of(cls, run: StoredRun) -> "CodeVersion":
-        """Read the version of a backtest's code from its tags and parameters."""
+        """Read from a stored backtest's tags and parameters which code made it.
+
+        The code has parts, each with a hash: ballotbench itself, and each of the user's modules.
+        Every part is paired with the model's config name and with each of the user's classes and
+        features, so that it can be compared with later runs of any of them.
+        """
         definitions = _user_definitions(run)
         hashes = _hashes_by_part(run, definitions)
         folder_by_model: dict[str, str | None] = {f"model={run.model}": None}
@@ -88,9 +93,11 @@ def top_module(dotted_name: str) -> str:
 
 
 def outdated_ids(runs: Sequence[StoredRun]) -> set[str]:
-    """Return the ids of the backtests whose model has changed since they were last checked.
+    """Return the ids of the backtests whose model has changed since they were made or confirmed.
 
-    No source file is read. The evidence is later runs of the model, in any office or setting.
+    Their scores no longer describe that model, and must not pass for current ones. No source file
+    is read. The evidence is a later run of the model, in any office or setting, that has another
+    hash for a part of its code, or other predictions from the same code.
     """
     backtests = [run for run in runs if "ballotbench.code" in run.tags]
     oldest_first = sorted(backtests, key=lambda run: (run.checked, run.started))
@@ -115,10 +122,11 @@ def outdated_ids(runs: Sequence[StoredRun]) -> set[str]:
 def _when_outside_inputs_changed(
     oldest_first: Mapping[StoredRun, CodeVersion],
 ) -> dict[ModelPart, int]:
-    """Return when each user's module last gave new predictions for the same config, data and code.
+    """Return when each user's module last gave new predictions for the same config and code.
 
-    Something else that it reads, such as a file or an environment variable, must have changed by
-    then. Times are in milliseconds since 1970.
+    The data was the same too, so something else that the module reads, such as a file or an
+    environment variable, must have changed. No hash of the code shows that, yet it makes the
+    earlier runs outdated. Times are in milliseconds since 1970.
     """
     changed_at: dict[ModelPart, int] = {}
     latest_by_fingerprint: dict[str, StoredRun] = {}
@@ -136,7 +144,10 @@ def _when_outside_inputs_changed(
 
 
 def _user_definitions(run: StoredRun) -> list[str]:
-    """Return the dotted names of the classes and features in a run's config that are a user's."""
+    """Return the classes and features in a run's config that are a user's, as `mine.Blend`.
+
+    A change in the code of any of them makes the run outdated.
+    """
     names = set()
     for key, value in run.params.items():
         # A list is stored as one text, so a value can hold `_target_` keys too.
@@ -146,7 +157,11 @@ def _user_definitions(run: StoredRun) -> list[str]:
 
 
 def _hashes_by_part(run: StoredRun, user_definitions: Sequence[str]) -> dict[str, str]:
-    """Return the hash that a run stored for each part of its code."""
+    """Return a run's stored hash of ballotbench's code, and of each of the user's modules.
+
+    A later run with another hash shows that this code has changed. `user_definitions` are the
+    dotted names of the user's classes and features in the run's config.
+    """
     if "ballotbench.code_parts" in run.tags:
         return dict(json.loads(run.tags["ballotbench.code_parts"]))
     # Earlier releases kept one hash for all of the user's modules. If it differs, any of them may

@@ -37,7 +37,11 @@ _COMPUTING_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "properscori
 
 @cache
 def package_hash() -> str:
-    """Return a hash of the ballotbench modules that compute results, and of library versions."""
+    """Return a hash of the ballotbench modules that compute results, and of library versions.
+
+    A stored run is reused only while this stays the same. Code that only shows or stores results is
+    left out, so that a change to it does not force every backtest to be run again.
+    """
     contents = [version(library).encode() for library in _COMPUTING_LIBRARIES]
     for path in sorted(_PACKAGE_FOLDER.rglob("*.py")):
         subpackage = path.relative_to(_PACKAGE_FOLDER).parts[0]
@@ -90,6 +94,8 @@ def user_files(modules: frozenset[str]) -> dict[str, Path]:
     """Return, by module, the source files of these modules and of the user's that they import.
 
     Imports are followed to any depth. Ballotbench and its own libraries are left out.
+
+    An edit to any of these files may change a model's results, so they are hashed with its run.
     """
     path_by_module: dict[str, Path] = {}
     to_visit = [name for name in modules if top_module(name) not in LIBRARIES]
@@ -137,6 +143,8 @@ def _imported_names(module: str, path: Path) -> list[str]:
     """Return the absolute names of all that a module's source imports, even inside functions.
 
     `from a import b` gives both `a` and `a.b`, since `b` may be a module too.
+
+    The caller follows these names to find every file of the user's that a model depends on.
     """
     package = module if path.name == "__init__.py" else module.rpartition(".")[0]
     names = []

@@ -94,9 +94,11 @@ class Job:
             return guarded_backtest(backtester, self.model, self.uncertainty)
 
     def confirms_stored_run(self) -> bool:
-        """Return whether the job has a stored run whose predictions the user's code still gives.
+        """Return whether the user's code still gives the predictions of this job's stored run.
 
-        Only one fold is fitted for each election, which is far less work than a backtest.
+        That code may read a file that has changed, so an unchanged source is not enough to reuse
+        the run. The check fits only one fold for each election, which is far less work than a
+        backtest. With no stored run, the answer is no.
         """
         if not self.stored_prediction_hash:
             return False
@@ -105,13 +107,18 @@ class Job:
             return current_prediction_hash(backtester, self.model) == self.stored_prediction_hash
 
     def record(self, backtest: Backtest) -> RunRecord:
-        """Return the job's finished backtest as a record that is ready for the store."""
+        """Return the job's finished backtest as a record that is ready for the store.
+
+        A run of a large sweep is `compact`: to be saved quickly, it goes without the CSV files, the
+        YAML config and the scores for MLflow's charts. Its archive still holds the whole backtest.
+        """
         config = _without_keys(self.config.values, _EXECUTION_KEYS)
         tags = self.tags | {
             "overrides": json.dumps(self._overrides_to_store()),
             "checked": str(self.command_started_ms),
         }
         if backtest.prediction_hash:
+            # "witness" is the stored format's name for this hash.
             tags["witness"] = backtest.prediction_hash
         params = self._params_to_show(config)
         record = make_record(self.config.name, backtest, config, self.fingerprint, tags, params)
@@ -122,7 +129,10 @@ class Job:
         return replace(record, files=files)
 
     def _overrides_to_store(self) -> list[str]:
-        """Return the config's overrides, except those that name the run or say where it ran."""
+        """Return the command-line overrides with which a user could make this run again.
+
+        Those that only name the run or say how it was executed, such as `cluster`, are left out.
+        """
         overrides = []
         for override in self.config.overrides:
             key = override.lstrip("+~").partition("=")[0]
@@ -146,7 +156,11 @@ class Job:
 
 
 def run_job(job: Job) -> Outcome:
-    """Confirm a job's stored run, or else compute it. A user's mistake is returned, not raised."""
+    """Backtest one config, unless a quick check confirms that its stored run still holds.
+
+    A user's mistake is returned as a `Failure`, and not raised, so that the rest of a sweep goes
+    on.
+    """
     try:
         if job.confirms_stored_run():
             return Confirmed(job.fingerprint)
@@ -158,8 +172,9 @@ def run_job(job: Job) -> Outcome:
 def _does_not_fit_office(job: Job, error: UserError) -> bool:
     """Return whether a job failed only because its office lacks the model's inputs.
 
-    The default office has the inputs of every shipped model, so a lack there is a real error. So
-    is one in an election that the user asked for by name.
+    A sweep skips such a model, as one that needs a national vote in the Senate, without an error.
+    But the presidency has the inputs of every shipped model, so a lack there is a real error. So is
+    a lack in an election that the user asked for by name.
     """
     lacks_inputs = isinstance(error, NeedsNation | CannotForecast)
     return lacks_inputs and not job.setting.elections and job.office != find_office()
@@ -188,7 +203,10 @@ class JobMaker:
         self._code_tags: dict[frozenset[str], dict[str, str]] = {}
 
     def make(self, config: Config) -> Job:
-        """Check a config, and build its job."""
+        """Check a config, and build its model and data into a job that any process can run.
+
+        A sweep's configs mostly share their data, so each dataset is read only once.
+        """
         values = config.values
         dataset_key = f"{values['office']} {values['data']}"
         if dataset_key not in self._datasets:
@@ -202,7 +220,12 @@ class JobMaker:
             return self._build_job(config, self._datasets[dataset_key])
 
     def _build_job(self, config: Config, data: Dataset) -> Job:
-        """Build a config's model and settings, and identify the data and the code that they use."""
+        """Build a config's model and settings, and hash the data and the code that they use.
+
+        The hashes make up the job's fingerprint, by which an identical stored run is found and
+        reused. A job that runs a user's code is marked, since that code may read things that no
+        hash covers.
+        """
         values = config.values
         model = build_model(values["model"])
         data = data_for(model, data)
@@ -240,7 +263,10 @@ class JobMaker:
 
 
 def _fingerprint(config: Config, data: Dataset, code_hash: str) -> str:
-    """Return a hash of everything that a run's results depend on: its config, data and code."""
+    """Return a hash of everything that a run's results depend on: its config, data and code.
+
+    A stored run with the same hash can be reused, which is how an interrupted sweep resumes.
+    """
     # The data counts by its contents, wherever it was read from.
     settings = _without_keys(config.values, (*_EXECUTION_KEYS, "data"))
     inputs = {"model": config.model, "data": data.fingerprint, "code": code_hash}
@@ -271,7 +297,10 @@ def _with_ints_as_floats(value: Any) -> Any:
 
 
 def _target_modules(config: Any) -> Iterator[str]:
-    """Yield the module that defines each `_target_` class or function in a config, at any depth."""
+    """Yield the module that defines each `_target_` class or function in a config, at any depth.
+
+    Their source is hashed with the run, so that an edit to a user's model is noticed.
+    """
     if isinstance(config, dict):
         if "_target_" in config:
             yield load_target(config["_target_"]).__module__

@@ -66,9 +66,10 @@ class Sweep:
 
 
 def _ordered_to_share_work(jobs: Sequence["Job"]) -> list["Job"]:
-    """Put side by side the jobs that share features, then folds, then fitted stages.
+    """Order a sweep's jobs so that those which can reuse each other's work run in a row.
 
-    These are cached for only the last few jobs. Groups keep the order in which they first appear.
+    Features, folds and the fitted steps of a model are cached for only the last few jobs. So jobs
+    are grouped by each of these in turn. Groups keep the order in which they first appear.
     """
     order_of_appearance: dict[object, int] = {}
 

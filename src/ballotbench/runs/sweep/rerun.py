@@ -79,7 +79,10 @@ class Repeats:
         return True
 
     def _make_job(self, run: StoredRun) -> Job:
-        """Return the job that repeats a stored run under its name."""
+        """Return the job that backtests a stored run's config again, under the same name.
+
+        Keeping the name makes the new run supersede the old one.
+        """
         if not run.validation:
             raise UserError("It is a recorded file, which has no config. Use `ballotbench score`.")
         self._make_modules_importable(run)
@@ -119,7 +122,12 @@ class Repeats:
         return Config(values, str(run.model), run.name, run.overrides)
 
     def _todays_defaults(self, model: str, uncertainty: str) -> dict[str, Any]:
-        """Return today's config for this model and uncertainty, as far as they are shipped ones."""
+        """Return the config that `ballotbench run` has today for this model and kind of
+        uncertainty.
+
+        It supplies the keys that were added after a run was stored. A name that is not among the
+        shipped YAML files is a user's own, and the default choice is composed in its place.
+        """
         shipped_choices = []
         for group, name in (("model", model), ("uncertainty", uncertainty)):
             if (CONF_DIR / group / f"{name}.yaml").is_file():

@@ -53,7 +53,11 @@ class Row:
 
     @classmethod
     def of(cls, run: Summary) -> "Row":
-        """Return the row of a run, whether it is stored or about to be."""
+        """Return the scores of a run that a sweep's closing tables need, without its forecasts.
+
+        The inner errors are those of the validation within each fold's training elections. They let
+        a config be chosen without seeing the held-out election, and are zeros if there was none.
+        """
         zeros = [0.0] * len(run.targets)
         inner_errors = run.inner_errors or {"mse": zeros, "n": zeros}
         targets_hash = hash(tuple(run.targets.items()))
@@ -97,8 +101,9 @@ def _table_order(table: list[Row]) -> tuple[object, ...]:
 def without_hindsight(rows: Sequence[Row]) -> list[tuple[list[Row], float]]:
     """Return, for each model with several configs, their rows and the RMSE of choosing fairly.
 
-    The best row of a sweep was picked on the elections that score it. Here each election is
-    instead forecast by the config that did best in that fold's inner validation.
+    The best RMSE of a sweep is too good, since that config was picked on the elections that score
+    it. Here each election is instead forecast by the config that did best in that fold's inner
+    validation, which uses only its training elections.
     """
     configs_by_model = defaultdict(list)
     for row in rows:
@@ -112,7 +117,9 @@ def without_hindsight(rows: Sequence[Row]) -> list[tuple[list[Row], float]]:
 
 
 def _rmse_of_inner_choices(configs: Sequence[Row]) -> float:
-    """Return the RMSE when each election takes the config with the least inner error.
+    """Return the RMSE when each election is forecast by a config chosen without its results.
+
+    The chosen config has the least inner error, which is measured on the other elections alone.
 
     RMSE = sqrt(sum_e n[e] * mse[chosen[e], e] / sum_e n[e]), over the elections e.
     """

@@ -74,12 +74,16 @@ class Task:
         sweep = run_sweep(self._jobs, self._saver, self._display, run_pending)
         failures = sweep.failures
         if not sweep.rows:
-            # A model that does not fit the office is excused only beside one that does.
+            # Skipping a model whose inputs the office lacks is no error, unless nothing ran.
             failures = [replace(failure, inapplicable=False) for failure in failures]
         finish_sweep(self._saver, failures, len(sweep.jobs))
 
     def _prepare_if_worker(self) -> None:
-        """In a new worker of Hydra's joblib launcher, ignore Ctrl-C and end with the command."""
+        """If this is a new worker of Hydra's joblib launcher, tie its life to the command's.
+
+        It then ignores Ctrl-C, for which every worker would print a traceback, and exits when the
+        command does. In the command's own process this does nothing.
+        """
         is_worker = os.getppid() == self._command_process_id
         is_prepared = signal.getsignal(signal.SIGINT) == signal.SIG_IGN
         if is_worker and not is_prepared:
@@ -95,9 +99,12 @@ class Task:
         return job
 
     def _backtest_and_store(self, job: Job) -> Backtest:
-        """Print and return a job's backtest: its stored one if that holds, or else a new one.
+        """Print and return a job's backtest, computing and storing it unless it is stored
+        already.
 
-        The table is printed before anything is saved, so that a failing disk cannot hide it.
+        A stored run of a user's code is reused only if a quick check shows that the code still
+        predicts the same. The table is printed before anything is saved, so that a failing disk
+        cannot hide it.
         """
         sweep = Sweep([job], self._saver)
         stored = sweep.stored.get(job.fingerprint)

@@ -57,7 +57,10 @@ def run_jobs(jobs: Sequence[Job], processes: Any, cluster: str | None) -> Genera
 
 
 def _run_here_until_slow(jobs: Sequence[Job]) -> Iterator[Outcome]:
-    """Run the jobs in this process, and move the rest to every core once that would save time."""
+    """Run the jobs in this process, and move the rest to every core once that would save time.
+
+    Starting workers takes longer than many a whole sweep, so the first jobs are timed to decide.
+    """
     jobs_done = 0
     seconds_timed = 0.0
     with threadpool_limits(1):
