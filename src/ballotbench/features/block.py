@@ -14,7 +14,7 @@ from ballotbench.features.campaign import Feature
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """One feature's values on a panel, with what a backtest must know to use them safely.
+    """One feature's values for all elections and units, with what a backtest must know of them.
 
     Attributes:
         name: The feature's name.
@@ -23,12 +23,12 @@ class Block:
         values: An array of elections by units by columns.
         reads: A mask of elections by units by elections. [i, u, j] is true if the value for unit
             u in election i depends on results of election j.
-        gap: By election and unit, how far the value is a stand-in for missing data, from 0 to 1.
+        gap: By election and unit, how far the value is imputed, from 0 (observed) to 1 (wholly).
         lacking: By election and unit, whether a missing value rules the election out for a model
             that requires this feature.
-        own: Whether the feature is the user's.
-        leaking_columns: The columns that were found to be made from the result of their own election,
-            or of a later one. Each of them is a leak.
+        is_users: Whether the feature is the user's, and not a built-in one.
+        leaking_columns: The columns that were found to be made from the result of their own
+            election, or of a later one. Each of them is a leak.
     """
 
     name: str
@@ -45,7 +45,9 @@ class Block:
 def as_columns(feature: Feature, computed: Any, units: pd.Index) -> dict[str, Any]:
     """Return what a feature computed for one election as a dict of columns by name.
 
-    Each column is one number for all units, or an array in the order of `units`.
+    A feature may return a number, an array, a Series, a dict or a DataFrame, and the callers want
+    one form. Each column becomes one number for all units, or an array in the order of `units`. An
+    index label that is no unit is refused, since reindexing would drop it silently.
     """
     if isinstance(computed, dict | pd.DataFrame):
         columns = dict(computed.items())

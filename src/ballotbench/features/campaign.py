@@ -73,10 +73,11 @@ class Campaign:
         return pd.Series(past.shares, self.races.units, name=past.election, copy=True)
 
     def past(self, lag: int, office: str | None = None) -> Past:
-        """Return the races that were held `lag` races ago, for this office or the one named.
+        """Return the results from `lag` races ago, for the forecast's office or the one named.
 
-        The feature must have declared the lag, because the harness uses the declared lags to
-        keep a held-out election's results out of the training rows.
+        The feature must have declared the lag in `@feature`. A backtest relies on those
+        declarations to drop the training rows whose features contain the result that is being
+        forecast.
         """
         resolved_lag = resolve_lag((office or self.races.office.name, lag), self.races)
         if resolved_lag not in self.earlier:
@@ -144,10 +145,17 @@ class Campaign:
 
 
 def resolve_lag(lag: Lag, races: Races) -> Lag:
-    """Return a lag as a plain number if it refers to the results of the races' own office.
+    """Decide whose earlier results a feature gets when it asks for a past election.
 
-    A lag that names another office stays a pair only if these races take their lean from the
-    president. Any other office uses its own results wherever a feature asks for the president's.
+    A lag counts races back. The number 2 means this seat's race before last, and the pair
+    ("president", 2) means the presidential election before last. Features ask for the president's
+    results to measure partisan lean, and what they get depends on the office being forecast:
+
+    - Senate or governor: the state's presidential results, so the pair is returned unchanged.
+    - President, or an office that measures lean by its own results: that office's own earlier
+      races, so the pair is reduced to the number 2.
+
+    One feature can thus serve every office, and each set of results has just one lookup key.
     """
     if not isinstance(lag, tuple):
         return lag
@@ -188,12 +196,17 @@ def feature(
 ) -> Callable[[Callable[[Campaign], Any]], Feature]:
     """Turn a function of a `Campaign` into a feature that models can name.
 
+    A feature declares the earlier results that it reads, so that a backtest can drop the training
+    rows that contain the result being forecast.
+
     Args:
         lags: The earlier results that it reads: 1 is the race before.
         presidential_lags: The same for the president's results, whatever the office.
         needs: The input to name when an election has no value at all.
-        reading: Gives the units that do read the lags, if not all do.
-        gap: Gives how far each unit's value is a stand-in, from 0 to 1.
+        reading: A function that returns a mask of the units whose values use those earlier
+            results, if not all do. The other units' rows need not be dropped from training.
+        gap: A function that says how far each unit's value is a substitute for missing data,
+            from 0 (observed) to 1 (wholly imputed). Such units can then get wider intervals.
 
     Returns:
         A decorator. The function gives a number, or a Series or DataFrame indexed by unit.

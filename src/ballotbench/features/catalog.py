@@ -55,7 +55,11 @@ def find_feature(wanted: str | Feature, data: Dataset) -> Feature:
 
 
 def _look_up_name(name: str, data: Dataset) -> Feature | Callable[[Campaign], Any]:
-    """Return the user's column, the built-in feature or the importable function of this name."""
+    """Return the feature that a name in a model's list of features refers to.
+
+    It is a column of the user's features.csv, a built-in feature or, if the name has a dot, a
+    function to import. A column with a built-in's name is refused, since either might be meant.
+    """
     if name in data.feature_names:
         if name in BUILT_IN:
             raise UserError(f"Your feature '{name}' has a built-in's name. Rename its column.")

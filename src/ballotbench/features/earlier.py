@@ -38,7 +38,13 @@ class EarlierResults:
         return self._by_lag[lag]
 
     def _line_up(self, lag: Lag) -> LaggedResults:
-        """Find the race that lies `lag` before each race, with its share, year and nominees."""
+        """Collect, for every election and unit, the result from `lag` races before.
+
+        Features get these in place of the table of results, so they cannot see a later result. A
+        plain number counts this office's races, and a pair such as ("president", 1) counts
+        presidential elections. Which elections the results came from is recorded too, so that a
+        backtest can drop the training rows that contain the result being forecast.
+        """
         if isinstance(lag, int):
             source_races, outcomes = self.races, self.data.outcomes
         else:
@@ -75,10 +81,12 @@ class EarlierResults:
         return self.data.presidential_outcomes
 
     def _shift(self, grid: Array, lag: Lag) -> Array:
-        """Return, for each election and unit of the panel, the grid's value `lag` races before.
+        """Shift an array of elections by units `lag` races back, like pandas' grouped `shift`.
 
-        The grid runs over the elections and units of the lag's office. For a presidential lag,
-        each unit takes the value of its state. The value is NaN if there was no such race.
+        For a plain number, `grid` covers this office, and each seat gets the value of its own
+        earlier race. For a pair such as ("president", 1), `grid` covers presidential elections, and
+        each unit gets the value of its state. The result has a row for each of `self.years`, and is
+        NaN where there was no such race.
         """
         races = self.races
         if isinstance(lag, int):

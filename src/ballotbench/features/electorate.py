@@ -13,6 +13,8 @@ _ELECTORS_FOR_SENATORS = 2
 def voter_weight(campaign: Campaign) -> Array:
     """Return each state's fraction of the eligible voters in the states that vote.
 
+    A model uses these weights to add the states' shares up to a national share.
+
     If any such state's eligible voters are unknown, House seats (electors less two, and at least
     one) stand in for them everywhere. Districts and the nation get 0.
     """

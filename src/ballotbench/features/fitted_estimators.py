@@ -7,7 +7,11 @@ from ballotbench.features.user_code import TRUSTED, package_of
 
 
 def is_plain_object(value: Any) -> bool:
-    """Whether its `__dict__` holds all of it, and it frees nothing when it is deleted."""
+    """Return whether an object can be copied safely just by copying its `__dict__`.
+
+    It cannot if it keeps state elsewhere (in slots, or in a built-in base class), or if it has a
+    `__del__`, by which the copy might close a file that the original still uses.
+    """
     kind: Any = type(value)
     is_ordinary = kind is SimpleNamespace or kind.__new__ is object.__new__
     has_slots = any(vars(base).get("__slots__") for base in kind.__mro__)
@@ -21,7 +25,11 @@ def _learnt_attributes(value: Any) -> list[str]:
 
 
 def is_fitted(value: Any, *, is_users: bool) -> bool:
-    """Whether the value has learnt from data. `is_users` says whether its class is the user's."""
+    """Return whether a value is an estimator that has already learnt from data.
+
+    The leak checks look for these in a user's model, since one that was fitted beforehand may have
+    seen the election being forecast. `is_users` says whether the user wrote its class.
+    """
     if not hasattr(type(value), "fit"):
         # A library's object that only predicts is the result of a fit, as in statsmodels.
         return not is_users and package_of(value) not in TRUSTED and hasattr(value, "predict")
@@ -31,7 +39,11 @@ def is_fitted(value: Any, *, is_users: bool) -> bool:
 
 
 def without_learning(estimator: Any) -> Any:
-    """The estimator as it was before it was fitted; None if it is nothing but a fit's result."""
+    """Return the estimator as it was before it was fitted, or None if it has no such form.
+
+    The leak checks put this in place of a fitted estimator, to see whether a forecast relies on
+    what was learnt before the backtest. A statsmodels result is an example that gives None.
+    """
     from sklearn.base import clone
 
     if hasattr(type(estimator), "get_params"):

@@ -30,8 +30,8 @@ def past_lean(campaign: Campaign, lag: int) -> Array:
 def _lacks_last_election(campaign: Campaign) -> Array:
     """Return a mask of the states and districts whose last election has no national result.
 
-    A neutral value may stand in for one unit's missing result. These units get none, since it
-    would hide that the dataset lacks the whole previous election.
+    Features fill one unit's missing result with a neutral value, such as a lean of 0. These units
+    stay NaN, since filling them would hide that the dataset lacks the whole previous election.
     """
     return np.asarray(local_units(campaign) & np.isnan(campaign.past(1, "president").nation))
 
@@ -51,7 +51,8 @@ def last_share(campaign: Campaign) -> Array:
 def last_national(campaign: Campaign) -> Array:
     """Return the nation's share in the last presidential election, for each state and district.
 
-    The nation's own row is 0, so that it reads no result and is never purged from training.
+    The nation's own row is 0. A backtest drops any training row that contains the result being
+    forecast, and this way the nation's row contains none, so it is always kept.
     """
     return np.where(local_units(campaign), campaign.past(1, "president").nation, 0)
 
@@ -71,6 +72,8 @@ def lean_2(campaign: Campaign) -> Array:
 @feature(presidential_lags=[1, 2], needs=PREVIOUS_RESULTS, reading=local_units)
 def lean(campaign: Campaign) -> Array:
     """Return partisan lean: a weighted mean of the unit's leans in the last two elections.
+
+    A lean is the unit's Democratic share less the nation's, in points.
 
     A unit with a result in only one of them takes that one's lean, and a unit with neither gets 0.
     """

@@ -46,8 +46,9 @@ def _latest_demographics(campaign: Campaign) -> dict[str, Array]:
 def _z_scores(values: Array, races: Races) -> Array:
     """Return each unit's value as a bounded z-score among the states.
 
-    A district takes its state's score. The nation gets 0, as does a state with no value, and all
-    units do if the states do not differ.
+    This puts traits such as education and past swing on one scale, to measure how alike two states
+    are. A district takes its state's score. The nation gets 0, as does a state with no value, and
+    all units do if the states do not differ.
     """
     state_values = values[races.whole_states]
     known = state_values[~np.isnan(state_values)]

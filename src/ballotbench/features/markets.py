@@ -36,10 +36,11 @@ def _unpriced_and_unpolled_units(campaign: Campaign) -> Array:
     gap=_unpriced_units,
 )
 def price(campaign: Campaign) -> Array:
-    """Return each unit's market price of a Democratic win, with a stand-in where it has none.
+    """Return each unit's market price of a Democratic win, imputed where it has no market.
 
-    The stand-in is the normal CDF of the unit's scaled lead in `poll`, or else of its partisan
-    lean. If no state has a price, every value is NaN, so that the election is seen to lack markets.
+    The imputed price is the normal CDF of the unit's scaled lead in the polls, or else of its
+    partisan lean, so that a market model can forecast every state. If no state has a price, every
+    value is NaN, so that the election is seen to lack markets.
     """
     from scipy.special import ndtr
 

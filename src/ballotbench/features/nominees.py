@@ -38,6 +38,8 @@ def party_sign(nominee: Nominee) -> int:
 def last_replacement_day(campaign: Campaign) -> pd.Timestamp | None:
     """Return the latest day on which a party replaced its presidential nominee, if any did.
 
+    Polls from before that day are of another candidate, so the polling features leave them out.
+
     It is None for an office whose races have nominees of their own, since a change at the top of
     the ticket does not make their polls obsolete.
     """
@@ -69,10 +71,11 @@ def _state_signs(nominees: pd.DataFrame, role: str, column: str, unit_states: Ar
 
 
 def _ticket_state_signs(campaign: Campaign, role: str, column: str) -> Array:
-    """Return `_state_signs` (1 in the Democrat's state, -1 in the Republican's) for this ticket.
+    """Return 1 in the Democratic candidate's state, -1 in the Republican's, and 0 elsewhere.
 
-    The signs are all 0 for an office whose races have nominees of their own, because a home-state
-    bonus goes to the presidential ticket and not to the party's other candidates.
+    It is the regressor for a home-state bonus. `role` is `president` or `vice`, and `column` is
+    `home` or `residence`. The signs are all 0 for an office such as the Senate, because the bonus
+    goes to the presidential ticket and not to the party's other candidates.
     """
     races = campaign.races
     if races.office.nominees_by_race:

@@ -30,7 +30,7 @@ MAX_HORIZON = 365
 
 
 class Panel:
-    """A grid of elections by units, on which features are built as they are asked for.
+    """The features of every election and unit (state, district or nation), built on demand.
 
     Args:
         data: The dataset. The panel has every election for which it has results.
@@ -82,7 +82,11 @@ class Panel:
         self._blocks: dict[Feature, Block] = {}
 
     def at(self, horizon: int) -> "Panel":
-        """Return a panel of the same elections, in which the past ones are seen from `horizon`."""
+        """Return a panel of the same elections, with features as of `horizon` days before each.
+
+        It serves a model that always trains on campaigns as of one day, such as election eve,
+        however far ahead it is asked to forecast.
+        """
         # No model learns from an election without results, so any fixed date will do for it, and
         # a fixed date lets forecasts of different days share the cached panel.
         upcoming = tuple(
@@ -103,7 +107,10 @@ class Panel:
 
     @cached_property
     def campaigns(self) -> list[Campaign]:
-        """Each election as it stood on its forecast date, with no earlier results attached."""
+        """Each election as it stood on its forecast date, which is all that a feature may see.
+
+        No earlier results are attached yet, since each feature gets only those that it declares.
+        """
         return [
             Campaign(
                 election=year,
@@ -117,10 +124,10 @@ class Panel:
         ]
 
     def block(self, wanted: str | Feature) -> Block:
-        """Return one feature's values for every election and unit.
+        """Return one feature's values for every election and unit, as a `Block`.
 
-        The block is cached unless the feature runs the user's code, which may depend on variables
-        that have changed since it last ran.
+        It is cached unless the feature runs the user's code, which may depend on variables that
+        have changed since it last ran.
         """
         feature = find_feature(wanted, self.data)
         if has_user_code(feature):
@@ -130,7 +137,11 @@ class Panel:
         return self._blocks[feature]
 
     def frame(self, features: Sequence[str | Feature | Block]) -> pd.DataFrame:
-        """Return the features' columns side by side, indexed by election and unit."""
+        """Return the table that a model is given: the features' columns, by election and unit.
+
+        Each entry is a feature, its name, or a `Block`, which holds values that are already
+        computed.
+        """
         blocks = [entry if isinstance(entry, Block) else self.block(entry) for entry in features]
         columns = [column for block in blocks for column in block.columns]
         repeated = [name for name in set(columns) if columns.count(name) > 1]
@@ -156,7 +167,12 @@ class Panel:
         return self._build(emptied_copy.value)
 
     def _build(self, feature: Feature) -> Block:
-        """Compute a feature for each election, and record which results its values depend on."""
+        """Compute a feature for each election, and record which results its values depend on.
+
+        A backtest needs that record (`reads`) to drop the training rows that contain the result
+        being forecast. It comes from the lags that the feature declares. A user's feature is also
+        tested for results that it uses without declaring them.
+        """
         lags = [resolve_lag(lag, self.races) for lag in feature.lags]
         runs_user_code = has_user_code(feature)
         columns_by_election = {}
@@ -193,9 +209,11 @@ class Panel:
     def _campaign_with_lags(
         self, position: int, lags: Sequence[Lag], *, private_copy: bool
     ) -> Campaign:
-        """Return the campaign of the election at `position`, with the results at these lags only.
+        """Return what one feature may see of the election at `position` in `years`.
 
-        A `private_copy` is for the user's code, whose edits must not reach other features.
+        That is the data known on the forecast date, and the earlier results at the `lags` that the
+        feature declared, so it cannot read others. A `private_copy` is for the user's code, whose
+        edits must not reach other features.
         """
         campaign = self.campaigns[position]
         earlier = {lag: self._lookups.earlier_results.at_lag(lag).pasts[position] for lag in lags}
@@ -206,9 +224,10 @@ class Panel:
     def _declared_reads(
         self, feature: Feature, campaign: Campaign, position: int, lags: Sequence[Lag]
     ) -> Array:
-        """Return whose results a feature says that it reads in the election at `position`.
+        """Return which elections' results go into a feature's values in one election.
 
-        The mask has the shape: units by the elections that are read.
+        The mask is units by elections, and follows from the `lags` that the feature declares. When
+        a backtest holds an election out, it drops the training rows that are marked as reading it.
         """
         reads = np.zeros((len(self.races.units), len(self.years)), bool)
         units_reading_lags: Array | slice = slice(None)
@@ -228,9 +247,10 @@ class Panel:
     def _lacking_rows(self, feature: Feature, values: Array) -> Array:
         """Return, by election and unit, the races whose missing value rules their election out.
 
-        Scattered missing values are left for the model to handle, so they count only when no
-        state or district in the election has a value. But a feature with a `gap` function
-        promises a stand-in for every race, so each of its missing values counts.
+        A model that requires the feature skips such an election. Scattered missing values are left
+        for the model to handle, so they count only when no state or district in the election has a
+        value. But a feature with a `gap` function promises to impute a value for every race, so
+        each of its missing values counts.
         """
         is_missing = np.isnan(values).all(axis=2) & self.voting
         if feature.gap:
@@ -245,6 +265,9 @@ class Panel:
         self, columns: Sequence[str], values: Array, declared_lags: Sequence[Lag]
     ) -> tuple[Array, list[str]]:
         """Test whether the columns of a user's feature are made from election results.
+
+        A user may compute a column from results without declaring it. Unless that is detected, the
+        result being forecast could reach the model through its training rows or its own row.
 
         Returns:
             The results that they read beyond the `declared_lags`, as a mask like `Block.reads`,

@@ -1,7 +1,7 @@
 """Features made from polling averages.
 
-A figure is a Democratic share of the two-party vote in a polling average. A unit without one gets
-a stand-in that is made from earlier results, which is why these features declare lags.
+A figure is a Democratic share of the two-party vote in a polling average. A unit without one gets a
+stand-in: a value imputed from earlier results, which is why these features declare lags.
 """
 
 from dataclasses import dataclass
@@ -109,38 +109,41 @@ def unpolled_units(campaign: Campaign) -> Array:
 
 
 def _all_units_if_nation_unpolled(campaign: Campaign) -> Array:
-    """Return the units whose national figure reads earlier results, as a mask.
+    """Return a mask of the units whose `national_poll` value depends on earlier results.
 
-    With no national poll, that figure is inferred from state polls and the states' past leans, so
-    every unit reads them. With a national poll, none does.
+    With no national poll, the value is inferred from state polls and the states' past leans, so
+    every unit's does. With a national poll, none does. A backtest uses the mask to drop only those
+    training rows that contain the result being forecast.
     """
     nation_is_unpolled = unpolled_units(campaign)[campaign.races.nation]
     return np.full(len(campaign.races.units), nation_is_unpolled)
 
 
 def _units_using_lean(campaign: Campaign) -> Array:
-    """Return a mask of all states and districts, and of the nation too if it has no poll.
+    """Return a mask of the units whose value uses past results, in a feature built on lean.
 
-    These are the units whose value rests on past leans in a feature that combines lean with the
-    national figure.
+    All states and districts do. The nation does only if it has no poll, since its figure is then
+    inferred from the states' polls and leans. A backtest uses the mask to drop only those training
+    rows that contain the result being forecast.
     """
     return np.asarray(local_units(campaign) | _all_units_if_nation_unpolled(campaign))
 
 
 def _staleness(campaign: Campaign) -> Array:
-    """Return how far each unit's figure is a stand-in for a fresh poll, from 0 to 1.
+    """Return how far each unit falls short of having a fresh poll, from 0 to 1.
 
     It is 0 for a poll of today, rises toward a half as the latest poll ages, and is 1 with no poll.
+    The error model uses it to give poorly polled units wider intervals.
     """
     age = _poll_history(campaign).age[:, 0]
     return filled(0.5 * (1 - np.exp(-age / _STALE_DAYS)), 1)
 
 
 def _national_history(campaign: Campaign) -> Array:
-    """Return the national figure on the forecast date, and then in each earlier week.
+    """Return the national polling average on the forecast date, and then in each earlier week.
 
-    With no national poll, it is the mean over the polled states of their figure less their
-    partisan lean. Weeks before the first figure take that first figure.
+    With no national poll, it is inferred from the polled states, as the mean of their polling
+    average less their partisan lean. Weeks before the first value take that first value.
     """
     shares = _poll_history(campaign).share
     national = shares[campaign.races.nation]
@@ -186,7 +189,8 @@ def uniform_swing(campaign: Campaign) -> Array:
 def poll(campaign: Campaign) -> Array:
     """Return each unit's latest polling average, as a Democratic two-party share.
 
-    A unit with no poll gets `uniform_swing` plus what its incumbent is worth.
+    So that every unit can be forecast, one with no poll gets the national poll plus its partisan
+    lean (`uniform_swing`), plus the usual advantage of its incumbent.
     """
     stand_in = np.clip(uniform_swing.compute(campaign) + incumbent_edge(campaign), 0, 100)
     return filled(_poll_history(campaign).share[:, 0], stand_in)
@@ -215,6 +219,8 @@ def generic_ballot(campaign: Campaign) -> float:
     if campaign.races.office.uses_generic_ballot:
         # This office's national polls are the generic ballot, and the user may have added some.
         return float(_poll_history(campaign).share[campaign.races.nation, 0])
+    # Other offices' national polls are of their own race, so the separate table is read. Its rows
+    # are in order of date.
     figures_by_date = two_party_share(campaign.table("generic_ballot"))
     return float(figures_by_date[-1]) if len(figures_by_date) else np.nan
 
@@ -244,14 +250,14 @@ def poll_age(campaign: Campaign) -> Array:
 def _poll_leans(campaign: Campaign) -> Array:
     """Return each unit's polling average less the nation's, as an array of units by weeks.
 
-    The nation's figure is the one from the day of the unit's latest poll, so that a national swing
-    since an old poll is not mistaken for lean. A unit with no poll gets its partisan lean plus
-    what its incumbent is worth. Column 0 is the forecast date.
+    The national average is the one from the day of the unit's latest poll, so that a national swing
+    since an old poll is not mistaken for lean. A unit with no poll gets its partisan lean plus the
+    usual advantage of its incumbent. Column 0 is the forecast date.
     """
     history = _poll_history(campaign)
     national = _national_history(campaign)
     if np.isnan(national[0]):
-        # The campaign has no usable poll at all, and stand-ins must not hide that.
+        # The campaign has no usable poll at all, and imputed values must not hide that.
         return np.full(history.share.shape, np.nan)
     national_when_polled = np.interp(history.age, history.days_ago, national)
     leans = _fill_earlier_weeks(history.share - national_when_polled)

@@ -39,7 +39,11 @@ class _Readings(NamedTuple):
 
 
 def _as_readings(campaign: Campaign, rows: pd.DataFrame) -> _Readings:
-    """Convert rows of the table `poll_pools` or `poll_averages` to readings."""
+    """Convert rows of polling to readings: a unit, an age, a share and a precision for each.
+
+    That is the form in which a model weighs polls for itself. A row of `poll_pools` (the mean of a
+    week's new polls) states its precision. A row of `poll_averages` does not, so one is assumed.
+    """
     if rows.empty:
         return _Readings(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0))
     days_since_fieldwork = campaign.days_ago(rows["date"]) + filled(rows["age"].to_numpy(), 0)
@@ -56,9 +60,10 @@ def _as_readings(campaign: Campaign, rows: pd.DataFrame) -> _Readings:
 
 
 def _campaign_readings(campaign: Campaign) -> _Readings:
-    """Return a campaign's readings, from the most detailed polling that the dataset has.
+    """Return a campaign's polls as separate measurements, each with its age and precision.
 
-    Individual polls are pooled by week. If there are none, the dataset's ready-made pools are
+    They come from the most detailed polling that the dataset has. Individual polls are pooled into
+    a mean for each unit and week. If there are none, the dataset's ready-made weekly pools are
     used, together with the polling averages of any unit that has no pool.
     """
     polls = since_nomination(campaign, "polls")
@@ -86,7 +91,10 @@ def _without_repeats(averages: _Readings) -> _Readings:
 
 @feature(needs=POLLS)
 def poll_readings(campaign: Campaign) -> dict[str, Array]:
-    """Return two sums over each unit's polls in each of the age bins `AGES`.
+    """Return each unit's polls as a fixed set of columns, summed in bins by their age.
+
+    Units have different numbers of polls, but a model that weighs polls for itself needs only two
+    sums for each bin of `AGES`.
 
     `reading_precision_7` is the sum of the precisions (1 / variance) of the polls taken about 7
     days before the election, and `reading_lead_7` is the sum of precision * (share - 50). Their

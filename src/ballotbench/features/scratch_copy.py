@@ -48,7 +48,10 @@ _MADE_BY_PYTHON = ("__dict__", "__weakref__", "_abc_impl")
 
 
 class ScratchCopy:
-    """`value` is the copy of `original`. Libraries' code, files and connections are shared.
+    """A copy of a user's model or feature, and of every variable that its code can reach.
+
+    The leak checks experiment on the copy, `value`, so that the user's own variables never change.
+    Libraries' code, files and connections are shared with the original.
 
     Args:
         original: A model or a feature.
@@ -86,7 +89,10 @@ class ScratchCopy:
         return self._copies[id(value)][1]
 
     def _copier_for(self, value: Any) -> Callable[[Any, str], Any]:
-        """Return the method that copies this kind of value."""
+        """Return the method that copies this kind of value, from a dict to a class or a module.
+
+        A user's code can keep data from one fit to the next in any of these, so each needs a copy.
+        """
         copiers: dict[Any, Callable[[Any, str], Any]] = {
             dict: self._copy_dict,
             (list, set, deque): self._copy_collection,
@@ -109,7 +115,12 @@ class ScratchCopy:
         self._copies[id(original)] = original, duplicate
 
     def _read(self, holder: Any, key: Any, value: Any, name: str) -> Any:
-        """Note one variable, and give the value that the copy should start from."""
+        """Record the value of one of the user's variables, and return the value for its copy.
+
+        The record lets a later comparison show what the code changed. The variable is `key` in
+        `holder`, such as a name in a module. A forgetful copy gets the value from before any
+        backtest ran, since what a backtest stored there may hold later data.
+        """
         self.variables[id(holder), key] = Variable(name, holder, value)
         if self._forgetful and was_stored_earlier(holder, key, value):
             self.forgot_something = True
@@ -117,9 +128,10 @@ class ScratchCopy:
         return value
 
     def _copy_entries(self, holder: Any, entries: Mapping[Any, Any], name: str) -> dict[Any, Any]:
-        """Note each entry as a variable, and return copies of them.
+        """Copy the entries of a dict, or the attributes of an object, a class or a module.
 
-        A `name` that ends in a dot is that of a class or a module, and prefixes its entries' names.
+        Each is also recorded as a variable of `holder`, so that a change to it can be detected.
+        `name` is what messages call the holder. If it ends in a dot, each entry's key is appended.
         """
         copied = {}
         for key, value in list(entries.items()):
@@ -130,7 +142,10 @@ class ScratchCopy:
         return copied
 
     def _copy_dict(self, original: dict[Any, Any], name: str) -> Any:
-        """Copy a dict, of which each entry counts as a variable."""
+        """Copy a dict and its values, recording each entry so that a change can be detected.
+
+        A very large dict is taken for plain data, and gets only a shallow copy.
+        """
         duplicate = copy.copy(original)
         self._remember(original, duplicate)
         if len(original) <= _MOST_ITEMS:
@@ -140,7 +155,10 @@ class ScratchCopy:
         return duplicate
 
     def _copy_collection(self, original: Any, name: str) -> Any:
-        """Copy a list, a set or a deque, whose contents count as one variable."""
+        """Copy a list, a set or a deque, recording its items so that a change can be detected.
+
+        A very large one is taken for plain data, and gets only a shallow copy.
+        """
         duplicate = copy.copy(original)
         self._remember(original, duplicate)
         if len(original) <= _MOST_ITEMS:
@@ -165,7 +183,10 @@ class ScratchCopy:
         return self._read(original, CONTENTS, original.copy(), name).copy()
 
     def _copy_cell(self, original: CellType, name: str) -> CellType:
-        """Copy one variable of a closure, which Python keeps in a cell."""
+        """Copy one variable of a closure, which Python keeps in an object called a cell.
+
+        Otherwise a copied inner function would still write to the variables of the user's original.
+        """
         duplicate = CellType()
         self._remember(original, duplicate)
         if original != CellType():  # An empty cell raises when it is read.
@@ -174,7 +195,11 @@ class ScratchCopy:
         return duplicate
 
     def _copy_function(self, original: FunctionType, name: str) -> Any:
-        """Copy a user's function, with its closure, defaults and the globals that it mentions."""
+        """Copy a user's function, with its closure, defaults and the globals that it mentions.
+
+        A function can keep data between calls in any of these, so the leak checks could not run the
+        original without changing the user's variables. A library's function is not copied.
+        """
         code, variables = original.__code__, original.__globals__
         is_users = self._is_users(str(variables.get("__name__")))
         if not is_users and not hasattr(original, "__wrapped__"):
@@ -201,7 +226,12 @@ class ScratchCopy:
         return duplicate
 
     def _copy_cache(self, original: Any, name: str) -> Any:
-        """Copy a function under `functools.cache`. The size of its cache counts as a variable."""
+        """Copy a user's function that is under `functools.cache`, with its cache emptied.
+
+        A cache can carry data from one fit to the next. Its entries cannot be read, so its size is
+        recorded to show when it was written to. If an earlier backtest filled it and this copy is
+        meant to keep what backtests stored, the original is shared.
+        """
         if not self._is_users(module_of(original)):
             return original
         size = original.cache_info().currsize
@@ -212,7 +242,10 @@ class ScratchCopy:
         return lru_cache(**original.cache_parameters())(function)
 
     def _copy_wrapper(self, original: Any, name: str) -> Any:
-        """Rebuild a method, a property or a partial around a copy of its function."""
+        """Rebuild a method, a property or a partial around a copy of its function.
+
+        Otherwise calling it would run the user's original function, on the user's own variables.
+        """
         if isinstance(original, MethodType):
             return MethodType(*self._copy((original.__func__, original.__self__), name))
         if isinstance(original, property):
@@ -224,7 +257,11 @@ class ScratchCopy:
         return type(original)(self._copy(original.__func__, name))
 
     def _copy_class(self, original: type, name: str) -> type:
-        """Make a user's class anew, so that the copy has class attributes of its own."""
+        """Make a user's class anew, so that the copy has class attributes of its own.
+
+        All instances share those attributes, so a model can keep data in them from one fit to the
+        next. A library's class is shared, as is one with slots or an unusual metaclass.
+        """
         is_ordinary = type(original) in (type, ABCMeta) and "__slots__" not in vars(original)
         if not is_ordinary or not self._is_users(original.__module__):
             return original
@@ -240,7 +277,10 @@ class ScratchCopy:
         return duplicate
 
     def _copy_module(self, original: ModuleType, name: str) -> ModuleType:
-        """Copy a user's module, with all its variables."""
+        """Copy a user's module and its globals, so that copied code writes only to the copy.
+
+        A library's module is shared.
+        """
         if not self._is_users(original.__name__):
             return original
         duplicate = self._module_for(vars(original))
@@ -249,7 +289,11 @@ class ScratchCopy:
         return duplicate
 
     def _module_for(self, variables: dict[str, Any]) -> ModuleType:
-        """The copy of a module. It shares each variable until `_copy_globals` names it."""
+        """Return the module that copied functions use in place of the one with these globals.
+
+        It is made on first use. Its variables start as the original's own objects, and
+        `_copy_globals` replaces those that the code mentions. Its imports give copies too.
+        """
         if id(variables) not in self._modules:
             module = self._modules[id(variables)] = ModuleType(str(variables.get("__name__")))
             own_builtins = vars(builtins) | {"__import__": self._import}
@@ -257,7 +301,11 @@ class ScratchCopy:
         return self._modules[id(variables)]
 
     def _copy_globals(self, variables: dict[str, Any], names: Iterable[str]) -> None:
-        """Put copies of these global variables into the copy of their module."""
+        """Copy the named globals of a user's module into the module in which copied code runs.
+
+        `variables` holds the original's globals. One that an earlier backtest created is removed if
+        this copy is to forget what backtests stored.
+        """
         # Python itself writes to names such as `__warningregistry__`.
         used = {n: variables[n] for n in names if n in variables and not n.startswith("__")}
         copied = self._copy_entries(variables, used, f"{variables.get('__name__')}.")
@@ -272,7 +320,12 @@ class ScratchCopy:
         return self._copy(module, module.__name__)
 
     def _copy_object(self, original: Any, name: str) -> Any:
-        """Copy an estimator, a feature or an object of a user's class. Any other is shared."""
+        """Copy an estimator, a feature or an object of a user's class, attribute by attribute.
+
+        These can hold what a model has learnt. Any other object, such as an open file, is shared.
+        An estimator that is already fitted is also listed for the leak checks, since it may have
+        seen the election being forecast.
+        """
         self._note_package(original)
         is_users = self._is_users(module_of(original))
         is_estimator = hasattr(type(original), "get_params")
@@ -292,7 +345,11 @@ class ScratchCopy:
         return duplicate
 
     def _note_package(self, value: Any) -> None:
-        """A model or a feature is the user's even if it was installed as a package."""
+        """If the value is a model or a feature, count the package that defines it as the user's.
+
+        Installed packages are otherwise taken for libraries and not copied, so a model that was
+        installed with pip would escape the leak checks.
+        """
         if isinstance(value, Feature) and isinstance(value.compute, FunctionType):
             self._users_packages.add(package_of(value.compute))
         elif any(package_of(base) == "ballotbench" for base in type(value).__mro__):
@@ -315,7 +372,11 @@ def changed_variables(before: ScratchCopy, after: ScratchCopy) -> list[str]:
 
 @contextmanager
 def noting_writes(original: Any, shared: Iterable[Any] = ()) -> Iterator[None]:
-    """Note what the code stores in its variables, so that a forgetful copy can leave it out."""
+    """Record what a user's model or feature stores in its variables inside the `with` block.
+
+    A value cached in one backtest may hold data that the next must not see. With this record,
+    `ScratchCopy(forgetful=True)` can leave it out. `shared` lists objects not to look into.
+    """
     shared = list(shared)
     before = ScratchCopy(original, shared).variables
     try:

@@ -21,7 +21,8 @@ _MARGIN_CARRIED_OVER = 0.4
 def unnamed(campaign: Campaign) -> Array:
     """Return a mask of the races for which no nominee is known by the forecast date.
 
-    It is all false for an office that has one national ticket in place of nominees by race.
+    In those races it is not yet known whether the incumbent runs again. The mask is all false for
+    the presidency, which has one national ticket in place of nominees by race.
     """
     races = campaign.races
     if not races.office.nominees_by_race:
@@ -73,8 +74,9 @@ def incumbent_margin(campaign: Campaign) -> Array:
 def incumbent_edge(campaign: Campaign) -> Array:
     """Return the points of Democratic share that each seat's incumbent adds or takes away.
 
-    It goes into the stand-in for a race with no poll. It is 0 for an office whose seats have no
-    incumbents: a sitting president's advantage is already in the national polls.
+    It is a fixed bonus plus part of how far they ran ahead of expectations last time, and helps to
+    impute a missing poll or rating. It is 0 for an office whose seats have no incumbents: a sitting
+    president's advantage is already in the national polls.
     """
     if not campaign.races.office.has_incumbents:
         return np.zeros(len(campaign.races.units))

@@ -19,7 +19,11 @@ _LIBRARIES = (Path(__file__).parents[1], *map(sysconfig.get_path, ("stdlib", "pu
 
 
 def has_user_code(value: Any) -> bool:
-    """Whether a model or a feature holds a class, function or object of an untrusted package."""
+    """Return whether a model or a feature holds code from outside ballotbench and scikit-learn.
+
+    Such code may depend on variables that change between runs, so its output is not cached and it
+    gets extra leak checks. The search goes through containers and attributes to any depth.
+    """
     pending, seen = [value], set()
     while pending:
         part = pending.pop()
@@ -43,7 +47,10 @@ def is_installed(path: str | Path) -> bool:
 
 
 def is_users_module(name: str) -> bool:
-    """Whether a module is a notebook, a script or another of the user's own files."""
+    """Return whether a module is a notebook, a script or another of the user's own files.
+
+    The leak checks copy the user's code, but leave installed libraries alone.
+    """
     if name == "__main__" or name not in sys.modules:
         return True
     file = getattr(sys.modules[name], "__file__", None)

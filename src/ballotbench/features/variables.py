@@ -33,7 +33,12 @@ _earlier_writes: dict[Place, _Write] = {}
 
 
 def changes(before: Mapping[Place, Variable], after: Mapping[Place, Variable]) -> dict[Place, Any]:
-    """Return the old value of each variable that has changed; `ABSENT` for one that is new."""
+    """Return the old value of each of a user's variables that differs between two snapshots.
+
+    This shows what a model or a feature stored while it ran, which could carry results from one fit
+    to the next. A variable's place is the id of the object that holds it, and its key there. The
+    old value of a new variable is `ABSENT`.
+    """
     held_after = {id(variable.value) for variable in after.values()}
     known_before = {id(variable.value) for variable in before.values()}
     known_before |= {holder_id for holder_id, _ in before}
@@ -51,7 +56,11 @@ def changes(before: Mapping[Place, Variable], after: Mapping[Place, Variable]) -
 
 
 def note_writes(before: Mapping[Place, Variable], after: Mapping[Place, Variable]) -> None:
-    """Record what the code stored between these two looks at its variables."""
+    """Record what a user's code stored between two snapshots of its variables.
+
+    A later backtest can then start from the earlier values, and so not see data that this one
+    cached. After several writes, the value from before the first is the one that is kept.
+    """
     for place, old in changes(before, after).items():
         variable = after[place]
         if was_stored_earlier(variable.holder, place[1], old):
@@ -71,7 +80,12 @@ def was_stored_earlier(holder: Any, key: Any, value: Any) -> bool:
 
 
 def _is_same(one: Any, other: Any, key: Any) -> bool:
-    """Compare two values by identity or, if they are copies of a holder's contents, by content."""
+    """Return whether a user's variable has the same value in two snapshots.
+
+    An ordinary variable is unchanged if it names the same object. With the key `CONTENTS`, the
+    values describe something that can change in place, and are compared by content: a list's items
+    as a tuple, a copy of an array or a table, or the size of a cache.
+    """
     if key is not CONTENTS:
         return one is other
     if isinstance(one, tuple):

@@ -71,6 +71,7 @@ def _average_by_unit(questions: Questions, day: int, settings: Averaging) -> tup
     questions, poll_fraction, weight = _weigh_and_adjust(
         questions, day, settings, include_trend=True
     )
+    # A series is one pollster's questions in one unit.
     unit, series = questions.unit, questions.series
     age = day - questions.end_day
     recent_polls = poll_fraction * _recency(age, series, settings.decay)
@@ -127,10 +128,11 @@ def pool_polls(
 
 
 def _closing_days(release_days: Array, cutoffs: Array, election: int) -> Array:
-    """Return the day on which each question's pool closes, as a day number.
+    """Return the day on which each poll question enters a weekly pool, as a day number.
 
-    A pool closes on the next Tuesday (election day's weekday), or on the next of the sorted
-    `cutoffs` if that comes sooner, so that a forecast made on a cutoff sees every released poll.
+    A pool is the weighted mean of one week's new polls. It closes on the next Tuesday (election
+    day's weekday), or on the next of the `cutoffs` if that comes sooner. Those are the forecast
+    dates, in rising order, and a forecast must see every poll that was released by its date.
     """
     days_to_election = day_numbers([election_day(election)]) - release_days
     next_tuesday = release_days + days_to_election % 7
@@ -141,11 +143,12 @@ def _closing_days(release_days: Array, cutoffs: Array, election: int) -> Array:
 def _new_questions(
     released: Questions, first_release: int, day: int, settings: Averaging
 ) -> tuple[Questions, Array]:
-    """Return the adjusted questions released from `first_release` to `day`, and their weights.
+    """Return the poll questions that go into one week's pooled mean, and their weights.
 
-    All the `released` questions help to estimate the adjustments. Among the new ones, a pollster
-    counts for at most one poll in each unit, since a tracking poll reuses its interviews. The
-    trend is left in, because a pool tells of the time of its own fieldwork.
+    They are those released from `first_release` to `day`. All the `released` questions, old ones
+    too, help to estimate the house effects that are taken out of them. A pollster counts for at
+    most one new poll in each unit, since a tracking poll reuses its interviews. The national trend
+    is left in, because the pool should describe the time of its own fieldwork.
     """
     questions, poll_fraction, weight = _weigh_and_adjust(
         released, day, settings, include_trend=False
@@ -158,10 +161,12 @@ def _new_questions(
 def _weigh_and_adjust(
     questions: Questions, day: int, settings: Averaging, *, include_trend: bool
 ) -> _WeightedQuestions:
-    """Choose the questions that count, weigh them, and take the distortions out of their leads.
+    """Choose the poll questions to average, weigh them, and make their leads comparable.
 
-    The distortions are house effects, gaps from likely voters and, with `include_trend`, the
-    national swing between the fieldwork and `day`.
+    A question is one result of a poll, which may report several, such as for likely and for
+    registered voters. Larger samples weigh more. Each lead is corrected for its pollster's house
+    effect, for not being among likely voters and, with `include_trend`, for the national swing
+    between its fieldwork and `day`.
     """
     poll_fraction: Array = np.ones(len(questions))
     if settings.one_question:
@@ -176,6 +181,7 @@ def _weigh_and_adjust(
     weight = poll_fraction * quality / quality.mean() / variance
 
     if settings.house_effects or settings.likely_voters or settings.trend:
+        # The cap keeps one pollster's daily polls of a unit from dominating the regression.
         capped_weight = weight * _cap_factor(poll_fraction, questions.series_week, settings.cap)
         distortions = estimate_distortions(
             questions, capped_weight, day, settings, include_trend=include_trend
@@ -194,7 +200,9 @@ def _group_minimum(values: Array, group: Array) -> Array:
 def _cap_factor(poll_counts: Array, group: Array, cap: float) -> Array:
     """Return the factor on each question's weight that holds its group to `cap` polls in all.
 
-    `poll_counts` says how many polls each question counts for. A cap of 0 means no cap.
+    A group is one pollster's questions in one unit, so this keeps a prolific pollster from
+    dominating an average. `poll_counts` says how many polls each question counts for. A cap of 0
+    means no cap.
     """
     if not cap:
         return np.ones(len(group))

@@ -93,7 +93,12 @@ def day_numbers(dates: Any) -> Array:
 
 
 def read_questions(polls: pd.DataFrame) -> tuple[Questions, list[str]]:
-    """Return one election's polls as `Questions`, and the unit code for each unit number."""
+    """Convert one election's polls to arrays, and list the unit code for each unit number.
+
+    A question is one row of the table, since a poll may report several results. The rows are
+    numbered by poll and by series (one pollster's questions in one unit), so that an average can
+    count each poll once and limit the weight of one pollster.
+    """
     rows = _tidy_rows(polls)
     has_pollster = rows["pollster"] != ""
     # Without a pollster, only a shared poll_id shows that two rows belong together. A row with

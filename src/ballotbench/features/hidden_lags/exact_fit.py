@@ -42,7 +42,10 @@ class Regressions:
         self._gram = gram + ridge[..., None, None] * np.eye(gram.shape[-1])
 
     def misfits(self, values: Array, rounding: float) -> Array:
-        """Return a bound on each regression's misfit, by candidate and group; inf if it is poor.
+        """Return how closely each regression reproduces the values, or inf if not closely.
+
+        A near-perfect fit shows that a user's column was computed from election results. The array
+        runs over candidate regressions and groups of cells, and holds a bound on each misfit.
 
         The misfit is the residuals' standard deviation over the values'. With d degrees of
         freedom, luck shrinks it by a factor f about once in f^-d times, so the bound is
@@ -89,9 +92,11 @@ def least_squares(terms: Array, y: Array) -> tuple[Array, float]:
 
 
 def needed_terms(terms: Array, y: Array) -> Array:
-    """Return the positions of the terms that backward elimination keeps.
+    """Return the positions of the regressors that backward elimination keeps.
 
-    Each step drops the term with the least F = weight^2 / (s^2 [(X'X)^-1]_jj).
+    The regressors are election results, so those that remain show which results the user's column
+    `y` was made from. Each step drops the one with the least F = weight^2 / (s^2 [(X'X)^-1]_jj).
+    `terms` is regressors by observations.
     """
     kept = np.arange(len(terms))
     while len(kept) > 1:
@@ -107,6 +112,9 @@ def needed_terms(terms: Array, y: Array) -> Array:
 
 def rounding_error(values: Array) -> float:
     """Return the largest residual standard deviation that the values' rounding could explain.
+
+    A user's column that was computed from results and then rounded fits them only this closely, and
+    must still count as an exact fit.
 
     Rounding to a step leaves step / sqrt(12). The step is the values' last decimal place.
     """

@@ -46,10 +46,13 @@ class LagFinder:
         return of_nation if national else of_units
 
     def results_in(self, column: Array) -> tuple[Array, bool]:
-        """Return the results that a column reads, and whether it leaks.
+        """Find which election results a user's column was computed from, and whether it leaks.
 
-        The first is a mask of elections by units by the elections that are read. A column leaks
-        if it reads the result of its own election or of a later one.
+        Users may build a column from past results without saying so, and a backtest must know, to
+        drop the training rows that contain the result being forecast. `column` is elections by
+        units. The first value returned is a mask: [i, u, j] is true if unit u's value in election i
+        uses results of election j. The second is true if a value uses the result of its own
+        election or of a later one.
         """
         column = np.where(np.isfinite(column), column, np.nan)
         findings = self._findings(column, national=False)
@@ -64,15 +67,19 @@ class LagFinder:
         for finding in findings:
             # An election in which nothing was found is taken to be made as the others are.
             elections = finding.cells.any(axis=1) | unexplained
+            # The user may or may not have skipped uncontested races, so both readings count.
             past_gaps = np.where(np.isnan(column), np.nan, finding.years_read_past_gaps())
             for years_read in (finding.years_read(), past_gaps):
                 reads[elections] |= self._as_reads(years_read, finding.cells, elections)
         return reads, any(self._is_leak(finding) for finding in findings)
 
     def _as_reads(self, years_read: Array, fitted_cells: Array, elections: Array) -> Array:
-        """Turn years by lag, election and unit into a mask of `elections` by units by years read.
+        """Turn the years of the results that a column uses into a mask of elections.
 
-        Outside the `fitted_cells`, where the pattern is only assumed, only earlier years count.
+        `years_read` runs over lags, elections and units. In the mask, [i, u, j] is true if unit u's
+        value in the i-th of the chosen `elections` uses results of election j. A regression showed
+        the pattern only in the `fitted_cells`. Elsewhere it is assumed, so only earlier years
+        count.
         """
         is_earlier = years_read < self.years[:, None]
         years_read = np.where(fitted_cells | is_earlier, years_read, np.nan)
@@ -81,21 +88,27 @@ class LagFinder:
         return np.asarray((years_read[:, elections, :, None] == self.years).any(axis=0))
 
     def _is_leak(self, finding: Finding) -> bool:
-        """Return whether a finding shows a backtested election reading a result not yet known."""
+        """Return whether a user's column holds a result that was unknown on the forecast date.
+
+        The `finding` says which results some of the column's cells were computed from. It is a leak
+        if, in an election that is backtested, one of them is of that year or a later one.
+        """
         not_yet_known = (finding.years_read() >= self.years[:, None]) & finding.cells
         if not finding.exact:
             # By state, the race before may be of the same year. A loose fit does not show that
             # those few cells read it.
             not_yet_known[finding.history.lags > 0] = False
-        # Elections before the backtests begin are only trained on, so purging is enough.
+        # Elections before the backtests begin are only trained on, so it is enough that each
+        # fold drops the training rows that contain the result being forecast.
         is_backtested = self.years >= self.data.races.backtested_from
         return bool(not_yet_known[:, is_backtested].any())
 
     def _findings(self, column: Array, *, national: bool) -> list[Finding]:
-        """Return every way in which the column was found to be made from results.
+        """Return every way in which a user's column was found to be computed from results.
 
-        It is fitted to all elections together, then to each election that has no exact fit yet,
-        and last it is tested for being a monotone function of one result.
+        The column (elections by units) is regressed on results in all elections together, then in
+        each election that has no exact fit yet, and last it is tested for being a monotone function
+        of one result. With `national`, the nation's results are used in place of the units'.
         """
         known = ~np.isnan(column)
         if len(np.unique(column[known])) < 2:
@@ -120,10 +133,12 @@ class LagFinder:
         return [finding for finding in findings if finding.lags.any()]
 
     def _designs(self, known_bytes: bytes, national: bool, pooled: bool) -> list[Design]:
-        """Return the regressions to try on a column: one for each history and window of lags.
+        """Return the regressions by which to test whether a user's column is made from results.
 
-        `known_bytes` is the mask of the cells that have a value, as bytes so that it can be a
-        cache key. `pooled` designs fit all elections together, and the others fit each alone.
+        There is one for each history (a way of lining results up by lag, such as by seat or by
+        state) and each range of lags. `known_bytes` is the mask of the cells that have a value, as
+        bytes so that it can be a cache key. `pooled` designs fit all elections together, and the
+        others fit each alone.
         """
         known = np.frombuffer(known_bytes, bool).reshape(len(self.years), -1)
         designs = []
@@ -146,10 +161,11 @@ class LagFinder:
         return designs
 
     def _designs_with_means(self, history: History, known: Array) -> Iterator[Design]:
-        """Yield pooled designs whose terms are means of results, such as an expanding mean.
+        """Yield regressions that test whether a user's column is a mean of election results.
 
-        Where units' histories differ in length, so do the weights of such a mean. No regression
-        on single lags can then fit it, so the whole mean is offered as one term.
+        An expanding mean gives each race a weight that depends on how many races the unit has had.
+        No regression on single lags can fit that for all units, so the whole mean is offered as one
+        regressor. `history` holds the results by lag, and `known` masks the cells with a value.
         """
         first_year_with_values = self.years[known.any(axis=1)][0]
         years_until_then = np.unique(history.years[history.years <= first_year_with_values])
@@ -160,7 +176,11 @@ class LagFinder:
 
 
 def _unexplained_elections(findings: Sequence[Finding], known: Array) -> Array:
-    """Return a mask of the elections that have `known` cells, none of which any finding covers."""
+    """Return a mask of the elections in which a column has values but no finding yet.
+
+    A finding says that some cells were computed from election results. `known` marks, by election
+    and unit, the cells in which the column has a value.
+    """
     elections = known.any(axis=1)
     for finding in findings:
         elections &= ~finding.cells.any(axis=1)

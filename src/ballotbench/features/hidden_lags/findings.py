@@ -105,10 +105,12 @@ class Design:
         self.regressions = Regressions(grouped_terms, known.take(self.positions))
 
     def finding(self, column: Array, measure: int, group: int) -> Finding:
-        """Return which lags the column reads, given that this measure's regression fits the group.
+        """Work out which results a user's column was computed from, once a regression fits it.
 
-        Backward elimination keeps the terms that are needed. Terms from the race itself or from
-        later races are kept only on strong evidence, since they get the column refused.
+        `measure` picks the form of the results that fits, such as share or margin, and `group`
+        picks the cells: one election, or all together. Backward elimination keeps the lags that are
+        needed. The race's own result and later ones are kept only on strong evidence, since they
+        get the column refused as a leak.
         """
         lags = self.history.lags
         fitted = self.regressions.cells[measure, group]
@@ -136,7 +138,7 @@ class Design:
 
 
 def _later_terms_are_real(terms: Array, is_earlier: Array, values: Array) -> bool:
-    """Return whether the values really hold the result of their own race, or of a later one.
+    """Return whether a user's column really holds its own race's result, or a later one.
 
     Polls foretell the result, so an honest blend of polls and earlier results has weight on it
     too. But the result then explains only some of what the earlier results leave. In a leak it
@@ -155,10 +157,12 @@ def _later_terms_are_real(terms: Array, is_earlier: Array, values: Array) -> boo
 
 
 def _fades_out(terms: Array, weights: Array, values: Array, residual_sd: float) -> bool:
-    """Return whether the lags' weights shrink into the noise, as those of an exponential mean do.
+    """Return whether the lags' weights shrink into the noise, as an exponential mean's do.
 
-    Older results then count too, with weights too small to detect. The signs are that the oldest
-    term's weight is at most half the largest, and that dropping it less than triples the misfit.
+    `values` is a user's column and `terms` are the past results that it was regressed on, newest
+    first. If the weights fade, the column uses still older results too, with weights too small to
+    detect. The signs are that the oldest term's weight is at most half the largest, and that
+    dropping it less than triples the residuals' standard deviation.
     """
     if len(weights) < 3 or abs(weights[-1]) > abs(weights).max() / 2:
         return False
@@ -169,9 +173,12 @@ def _fades_out(terms: Array, weights: Array, values: Array, residual_sd: float) 
 def best_fits(
     designs: Sequence[Design], column: Array, wanted_groups: Array | None = None
 ) -> list[Finding]:
-    """Return the finding of the best-fitting regression in each group of cells that has a fit.
+    """Regress a user's column on election results in many ways, and report the best fits.
 
-    The designs must have the same groups. `wanted_groups` is a mask that limits the search.
+    Each of the `designs` is one guess at how the column was computed. They all split the cells into
+    the same groups: one for each election, or one in all. A group that some design fits almost
+    exactly gets a `Finding`, which names the results used. `wanted_groups` is a mask that limits
+    the search.
     """
     if not designs:
         return []
@@ -192,10 +199,11 @@ def best_fits(
 
 
 def monotone_findings(history: History, column: Array) -> Iterator[Finding]:
-    """Yield a finding for each lag of which the column is a monotone function, linear or not.
+    """Yield a finding for each result that a user's column follows in order, if not linearly.
 
-    This catches what a regression misses, such as a result's logit, its rank, or who won. The
-    lags that are tried run from the next race to the fourth race before.
+    This catches columns made from results that a regression misses, such as a result's logit, its
+    rank, or who won. `history` holds the results by lag, and those that are tried run from the next
+    race (lag -1) to the fourth race before.
     """
     is_binary = len(np.unique(column[~np.isnan(column)])) == 2
     for position in np.flatnonzero((history.lags >= -1) & (history.lags <= 4)):
@@ -203,6 +211,7 @@ def monotone_findings(history: History, column: Array) -> Iterator[Finding]:
         shares = history.contested[0, position]
         cells = ~np.isnan(column) & ~np.isnan(shares)
         if is_binary:
+            # A column with two values is made from results if it names every race's winner.
             fewest = _FEWEST_EARLIER_WINNERS if lag > 0 else _FEWEST_OWN_WINNERS
             agrees = (column[cells] == np.nanmax(column)) == (shares[cells] > 50)
             names_every_winner = agrees.all() or not agrees.any()
@@ -218,7 +227,8 @@ def monotone_findings(history: History, column: Array) -> Iterator[Finding]:
 def _same_order(values: Array, shares: Array) -> Array:
     """Return, for each row, whether the values only rise, or only fall, as the shares rise.
 
-    A row with too few changes of value to rule out chance gives false.
+    No honest predictor puts many races in exactly the order of their results, so such values were
+    computed from them. A row with too few changes of value to rule out chance gives false.
     """
     missing = np.isnan(values) | np.isnan(shares)
     order = np.argsort(np.where(missing, np.inf, shares))

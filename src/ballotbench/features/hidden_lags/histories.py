@@ -37,11 +37,12 @@ class History:
     contested: Array
 
     def means(self, since: float) -> Iterator[tuple[Array, Array]]:
-        """Yield the means over races that a user might take of the results since a year.
+        """Yield the averages of results since a year that a user might have made a column of.
 
-        Each item is a set of means, and their weights by mean and lag.
-        A set runs over measures, means, elections and units. Its measures are taken with and
-        without the uncontested races, and are followed by the swings of the two-party share.
+        The leak check regresses the user's column on them. Each item is a pair: an array of
+        measures by means by elections by units, and each mean's weight on each lag. The measures
+        (share, margin and so on) are taken without and with the uncontested races, and are followed
+        by the swings of the two-party share.
         """
         results = np.concatenate([self.contested, self.counted])
         results = np.where(self.years >= since, results, np.nan)
@@ -97,9 +98,11 @@ class Results:
         self.measures = np.array([*measures, lean])
 
     def by_group(self, years: Array, groups: Array) -> History:
-        """Line up the races of the main units as pandas' `groupby(...).shift(lag)` would.
+        """Return each race's earlier and later results, as `groupby(...).shift(lag)` gives them.
 
-        `groups` holds each race's group, by year and main unit, and None where there is no race.
+        That is how a user would build a lagged column, which the leak check tries to reproduce.
+        `groups` holds each race's group, such as its seat or state, by year and unit, and None
+        where there is no race.
         """
         elections, units = np.nonzero(pd.notna(groups))
         group = pd.factorize(groups[elections, units])[0]
@@ -115,9 +118,11 @@ class Results:
         return self._history(lags, lagged[0], lagged[1])
 
     def by_state_and_year(self, years: Array, held: Array) -> History:
-        """Line up the results by state, after averaging the races that a state held in one year.
+        """Return each race's earlier and later results, taken as its state's yearly means.
 
-        `held` is a mask of the races, by year and main unit. Each race gets its state's history.
+        A state may hold two races in a year, and a user may average them before lagging. The leak
+        check needs this version to recognise such a column. `held` masks the races, by year and
+        unit.
         """
         main = self.races.whole_states
         states = self.races.states[main]
@@ -139,7 +144,10 @@ class Results:
         return History(history.lags, *(grid[..., first_unit] for grid in grids))
 
     def by_calendar(self, years: Array, units: Array) -> History:
-        """Line up the results of the `units` by this office's calendar of elections.
+        """Return the `units`' earlier and later results, with lags that count elections.
+
+        The leak check compares a user's column with them. They may be another office's, as when a
+        Senate column holds presidential results.
 
         Lag 1 is its last election before each of the `years`, and lag -1 its first one after. A
         year in which it holds no election, such as a midterm for the president, has no lag 0.
@@ -155,9 +163,10 @@ class Results:
         return self._history(lags[:, 0], *np.broadcast_arrays(cycles[..., None], units))
 
     def _history(self, lags: Array, cycles: Array, units: Array) -> History:
-        """Return the `History` of the races at these positions, less any lag that has no result.
+        """Look up the results of the races at each lag, and leave out the lags that have none.
 
-        `cycles` and `units` give each race's election and unit, by lag, year and unit of the panel.
+        `cycles` and `units` both run over lags, years and units. They give the position of the
+        election and of the unit whose result lies at that lag, or `_NO_RACE`.
         """
         counted = np.where(cycles == _NO_RACE, np.nan, self.measures[:, cycles, units])
         held = ~np.isnan(counted[0])
@@ -179,8 +188,10 @@ def is_one_national_contest(office: Office) -> bool:
 def histories_of(data: Dataset, years: Array) -> tuple[list[History], list[History]]:
     """Return every way in which a user might line up results with the elections of `years`.
 
-    The first list has the histories of the main units. The second has those of the nation, whose
-    grids have one unit.
+    "The last result" may mean the seat's, the state's or the president's, and the leak check must
+    try each to learn what a user's column was computed from. Each `History` holds one such version
+    at every lag. The first list has those of the states or seats, and the second those of the
+    nation.
     """
     races = data.races
     results = Results(races, data.outcomes)
@@ -198,10 +209,11 @@ def histories_of(data: Dataset, years: Array) -> tuple[list[History], list[Histo
 
 
 def _seat_histories(results: Results, calendar: pd.DataFrame, years: Array) -> list[History]:
-    """Return the histories that a user gets by grouping the races by seat, by unit or by state.
+    """Return the lagged results that a user gets by grouping races by seat, unit or state.
 
-    `calendar` is the dataset's `races` table. Groupings that come to the same thing give one
-    history between them.
+    These differ where a state has two seats or a special election, and the leak check tries each on
+    a user's column. `calendar` is the dataset's `races` table. Groupings that come to the same
+    thing give one history between them.
     """
     races = results.races
     held = races.exists[races.cycles(years), races.whole_states]
