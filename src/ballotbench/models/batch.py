@@ -50,7 +50,11 @@ class Rows:
         return [rows_by_cells[cells.tobytes()] for cells in self.cells]
 
     def _fold_rows(self, cells: Array) -> FoldRows | None:
-        """Return the rows of `wanted` that one fold's `cells` point to, in `wanted`'s order."""
+        """Return the feature rows that one fold must forecast, or None if there are none.
+
+        `cells` has an entry for each unit: the position of its row in `wanted`, the table of all
+        folds' rows, or -1 if the fold does not forecast it. The rows keep their order in `wanted`.
+        """
         units = np.flatnonzero(cells >= 0)
         if not len(units):
             return None
@@ -83,7 +87,7 @@ class FoldForecasts:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Some folds, and their distinct training sets."""
+    """Some folds of a backtest, each an election to forecast, and their distinct training sets."""
 
     rows: Rows
     weights: Array
@@ -95,7 +99,11 @@ class Batch:
 
     @classmethod
     def of_one(cls, X: pd.DataFrame, y: Array, weights: Array | None, wanted: pd.DataFrame) -> Self:
-        """Return a batch of one fold, which trains on `X` and forecasts every row of `wanted`."""
+        """Return a batch of one fold, which trains on `X` and forecasts every row of `wanted`.
+
+        It lets a model that is written for many training sets offer an ordinary `fit` and
+        `predict`.
+        """
         rows = Rows(X, np.asarray(y), wanted, cells=np.arange(len(wanted))[np.newaxis])
         weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
         return cls(rows, weights[np.newaxis], sets=np.array([0]))
@@ -108,9 +116,11 @@ class Batch:
         return X, y, self.weights[number, in_set]
 
     def answer(self, shares: Array, coefficients: Mapping[str, Array]) -> FoldForecasts:
-        """Turn results by training set into an `FoldForecasts`, in which each fold has its set's forecast.
+        """Give each fold the forecasts and coefficients of the training set that it uses.
 
-        `shares` is sets x wanted rows, and each of the `coefficients` has a value for each set.
+        Folds that share a training set are fitted once, so a model's output comes by set, and the
+        backtest needs it by fold. `shares` is sets x all the rows to forecast, and each of the
+        `coefficients` has a value for each set.
         """
         cells = self.rows.cells
         set_of_fold = self.sets[:, None]

@@ -88,7 +88,11 @@ class Tuned(Combination):
         return members
 
     def weigh(self, errors: Array) -> Array:
-        """Give all the weight to the grid point whose column of `errors` has the least squares."""
+        """Choose the grid point with the least squared validation error: weight 1, the rest 0.
+
+        `errors` is rows x grid points. Tuning is treated as an ensemble with one winner, so that it
+        shares the ensemble's validation inside each fold.
+        """
         # Rounding makes a tie go to the first point, whatever the order of the arithmetic.
         best = np.square(errors).sum(axis=0).round(6).argmin()
         weights = np.zeros(errors.shape[1])
@@ -97,9 +101,11 @@ class Tuned(Combination):
 
 
 def _as_member(model: Model, combination: Combination) -> Model:
-    """Return a copy of the model that takes on the combination's training restrictions.
+    """Return a copy of the model to use inside an ensemble or a grid search, the `combination`.
 
-    If both were trained beforehand, the copy counts as trained through the later year.
+    A restriction on the combination's training, such as `train.window`, must reach the models that
+    are really fitted, and overrides their own. If both declare that they were trained before the
+    backtest, the copy takes the later year, so that it forecasts no election it has seen.
     """
     member = model.with_params({})
     member.train = model.train.updated(vars(combination.train))

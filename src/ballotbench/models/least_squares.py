@@ -30,6 +30,9 @@ class LinearFits(NamedTuple):
 def least_squares(design: Array, y: Array, weights: Array, penalty: float = 0) -> LinearFits:
     """Regress `y` on `design` (rows x terms) once for each row of `weights` (sets x rows).
 
+    Each row of weights is one training set of a backtest, with 0 for the rows that it leaves out,
+    so one call fits every fold.
+
     The slopes b solve (X'WX + penalty I) b = X'Wy, where X and y are centred on their weighted
     means. So the ridge `penalty` leaves the intercept alone. If many b do, the shortest is taken.
     """
@@ -60,6 +63,9 @@ def least_squares(design: Array, y: Array, weights: Array, penalty: float = 0) -
 
 def _shortest_solution(xx: Array, xy: Array, cutoff: Array) -> tuple[Array, Array]:
     """Solve `xx` b = `xy` for each set by the pseudo-inverse, and say if the solution is unique.
+
+    These are the normal equations of each training set. They have many solutions if regressors are
+    collinear or do not vary, and the one of least norm is then taken.
 
     `xx` is sets x terms x terms and symmetric, and `xy` is sets x terms x 1. An eigenvalue of `xx`
     that is not above the set's `cutoff` counts as 0.

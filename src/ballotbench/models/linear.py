@@ -77,7 +77,7 @@ class PollsOLS(_LeastSquares):
         check_number("model.days", self.days, 1, 365, whole=True)
 
     def training_rows(self, X: pd.DataFrame) -> Array:
-        """Learn only from polled states, since the others' poll figure is a stand-in."""
+        """Learn only from polled states, since the others' poll figure is imputed."""
         return np.asarray(super().training_rows(X) & (X["polled"] == 1))
 
     def terms(self, features: Columns) -> dict[str, Array]:
@@ -97,7 +97,7 @@ class MarketsOnly(_LeastSquares):
         check_choice("model.price", self.price, ["probit", "raw", "cubic"])
 
     def training_rows(self, X: pd.DataFrame) -> Array:
-        """Learn only from states that have a market, since the others' price is a stand-in."""
+        """Learn only from states that have a market, since the others' price is imputed."""
         return np.asarray(super().training_rows(X) & (X["priced"] == 1))
 
     def terms(self, features: Columns) -> dict[str, Array]:
@@ -116,7 +116,7 @@ class PollsMarkets(MarketsOnly):
     features = ("price", "priced", "poll", "polled")
 
     def training_rows(self, X: pd.DataFrame) -> Array:
-        """Learn only from states that have both a market and polls, and so no stand-in."""
+        """Learn only from states that have both a market and polls, and so no imputed value."""
         return np.asarray(super().training_rows(X) & (X["polled"] == 1))
 
     def terms(self, features: Columns) -> dict[str, Array]:

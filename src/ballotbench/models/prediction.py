@@ -99,7 +99,11 @@ def _bad_output(model_name: str, problem: str) -> UserError:
 
 
 def _as_prediction(output: Any) -> Prediction:
-    """Wrap the output of `predict`: a dict or a table holds named columns, and all else shares."""
+    """Turn whatever a model's `predict` returned into a `Prediction`, to be checked as one.
+
+    A dict or a DataFrame is read as named columns, such as `share` and `sd`. Anything else, such as
+    an array, is taken for the shares.
+    """
     if isinstance(output, Prediction):
         return output
     if isinstance(output, dict):
@@ -193,7 +197,11 @@ def _is_covariance(matrix: Array) -> bool:
 
 
 def _check_shares(columns: Mapping[str, Array], model_name: str) -> None:
-    """Raise `UserError` unless a prediction has shares in points, or says only who will win."""
+    """Raise `UserError` unless a prediction has shares in points, or says only who will win.
+
+    Shares that are all at most 1 are almost surely fractions or probabilities, which would be
+    scored as Republican landslides.
+    """
     if "share" not in columns:
         says_only_who_wins = bool(columns) and columns.keys() <= {"win_prob", "call"}
         if not says_only_who_wins:

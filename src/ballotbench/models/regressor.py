@@ -139,7 +139,10 @@ class Regressor(_EstimatorModel):
         return batch.answer(shares, fit.coefficients)
 
     def _fit_ridges(self, batch: Batch, target: Array) -> BatchFit:
-        """Fit scikit-learn's `Ridge` to `target` on all training sets at once, by its formula."""
+        """Fit scikit-learn's `Ridge` to `target` on all training sets at once, by its formula.
+
+        It gives the same forecasts as fitting each set with scikit-learn, in far less time.
+        """
         X = batch.rows.X
         fits = least_squares(X.to_numpy(), target, batch.weights, penalty=self.estimator.alpha)
         slopes = dict(zip(X.columns.tolist(), fits.coefs[:, 1:].T, strict=True))
@@ -245,8 +248,10 @@ def _can_give_sd(estimator: Any) -> bool:
 def _works_on_arrays(part: Any, column_names: Sequence[str]) -> bool:
     """Return whether an estimator is sure to give the same on arrays as on a DataFrame.
 
-    It is if it and all its parameters are scikit-learn's own classes or plain values, and none
-    names a column. `part` is the estimator or, in the recursion, one of its parameters.
+    Arrays make a backtest's many small fits much faster, but they have no column names.
+
+    They are safe if the estimator and all its parameters are scikit-learn's own classes or plain
+    values, and none names a column. `part` is the estimator or, in the recursion, a parameter.
     """
     if isinstance(part, BaseEstimator):
         # A search may choose an estimator that has an sd, which only `Regressor.predict` asks for.
@@ -262,7 +267,10 @@ def _works_on_arrays(part: Any, column_names: Sequence[str]) -> bool:
 
 
 def _is_plain_ridge(estimator: Any) -> bool:
-    """Return whether it is a `Ridge` with only `alpha` set, which `least_squares` can solve."""
+    """Return whether it is a `Ridge` with only `alpha` set, which `least_squares` can solve.
+
+    Such a model can be fitted to all of a backtest's training sets at once, by its formula.
+    """
     if type(estimator) is not Ridge or not isinstance(estimator.alpha, float | int):
         return False
     if not _SMALLEST_RIDGE <= estimator.alpha < np.inf:

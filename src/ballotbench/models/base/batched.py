@@ -47,10 +47,11 @@ class BatchedModel(Model):
 
 
 def fit_folds(model: Model, batch: Batch) -> FoldForecasts:
-    """Forecast every fold with the model's `fit_many`, or else with the plain loop of `Model`.
+    """Fit a model on every training set of a backtest, and return each fold's forecast.
 
-    The loop is used for a subclass of a shipped model that overrides a method such as `predict`,
-    since the shipped model's batched `fit_many` would silently ignore the override.
+    A shipped model's `fit_many` fits all the sets at once for speed, without calling `fit` or
+    `predict`. That would silently ignore a user's subclass that overrides one of them, so such a
+    subclass is fitted by the plain loop in `Model.fit_many`.
     """
     defining_class = next(cls for cls in type(model).__mro__ if "fit_many" in vars(cls))
     is_shipped = defining_class.__module__.startswith("ballotbench.")

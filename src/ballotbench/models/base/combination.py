@@ -51,9 +51,11 @@ class Combination(Model):
         return kinds.pop()
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        """Weigh the members by leaving out each election in turn, then fit them on all of `X`.
+        """Choose the member models' weights by cross-validation, then fit them on all of `X`.
 
-        Unlike a backtest, this does not purge the rows whose features read a left-out result.
+        Each election is left out in turn. This is for use outside a backtest, and unlike a backtest
+        it keeps the training rows whose features, such as a lagged share, contain the left-out
+        result.
         """
         members = list(self.members().values())
         years = X.index.get_level_values("election")
@@ -93,7 +95,11 @@ def _fit_member(
 
 
 def _member_shares(members: Sequence[Model], X: pd.DataFrame) -> Array:
-    """Return the shares that the fitted members forecast, as rows of `X` x members."""
+    """Return the shares that an ensemble's fitted members forecast, as rows of `X` x members.
+
+    It serves a combination that is used outside a backtest. That can only average shares, so a
+    member that gives only win probabilities is refused.
+    """
     shares = []
     for member in members:
         output = member.predict(_feature_columns(member, X))
@@ -105,9 +111,10 @@ def _member_shares(members: Sequence[Model], X: pd.DataFrame) -> Array:
 
 
 def _feature_columns(model: Model, X: pd.DataFrame) -> pd.DataFrame:
-    """Return the columns of `X` that are the model's features.
+    """Return the columns of `X` that one member of an ensemble should see: its own features.
 
-    Return all of `X` if some feature has no column of its name, as when it makes several columns.
+    `X` holds the features of all the members. All of it is returned if some feature has no column
+    of its name, as when it makes several columns.
     """
     names = [getattr(feature, "name", feature) for feature in [*model.features, *model.optional]]
     if names and set(names) <= set(X.columns):

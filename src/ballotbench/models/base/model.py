@@ -69,7 +69,9 @@ class Model(BaseEstimator):  # type: ignore[misc]
     def fit_many(self, batch: Batch) -> FoldForecasts:
         """Forecast every fold of a backtest, by fitting a fresh clone on each training set.
 
-        A shipped model may override this with a faster method that fits all the sets at once.
+        A fold is one election to forecast, and several folds may share a training set. Besides the
+        shares, the result holds each set's coefficients and any uncertainty that `predict` gave. A
+        shipped model may override this with a faster method that fits all the sets at once.
         """
         shares = np.full(batch.rows.cells.shape, np.nan)  # folds x units
         coefficients_by_set = []
@@ -93,7 +95,11 @@ class Model(BaseEstimator):  # type: ignore[misc]
         return FoldForecasts(shares, coefficients_of, uncertainty_by_fold, last_fitted=fitted)
 
     def fitted_on(self, batch: Batch, number: int) -> Self:
-        """Return a clone of the model, fitted on the batch's training set of this number."""
+        """Return a clone of the model, fitted on one of a backtest's training sets.
+
+        `batch` holds all the sets, and `number` picks one. Cloning keeps what was learnt from one
+        set out of the next. A model with nothing to learn is only cloned.
+        """
         model: Self = clone(self)
         if not self.trained:
             return model
@@ -133,7 +139,11 @@ class Model(BaseEstimator):  # type: ignore[misc]
         return model
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the constructor's parameters and, if `deep`, their own parameters and `train`."""
+        """Return the constructor's parameters and, if `deep`, their own parameters and `train`.
+
+        `train` holds the restrictions on training. No constructor takes it, but it changes the
+        forecast, so it belongs in a full list of the model's settings.
+        """
         params = dict(super().get_params(deep))
         if deep:
             params["train"] = self.train
@@ -154,7 +164,11 @@ class Model(BaseEstimator):  # type: ignore[misc]
         return constructor_call
 
     def __sklearn_clone__(self) -> Self:
-        """Clone the model with the settings that scikit-learn drops: those of no constructor."""
+        """Clone the model, keeping the settings that are not parameters of its constructor.
+
+        scikit-learn would drop them, and every fold fits a clone, which would then lose its
+        training restrictions and its office.
+        """
         model: Self = super().__sklearn_clone__()
         model.train = self.train
         model.races = self.races
@@ -172,7 +186,9 @@ def _predict_folds(
 ) -> list[tuple[int, Array, CheckedPrediction]]:
     """Forecast each fold that trains on this set, with the model that was fitted on the set.
 
-    Return each fold's number, its units' positions in ascending order, and their prediction.
+    A fold is one election to forecast, and several can share a training set, which is then fitted
+    only once. Return each fold's number, its units' positions in ascending order, and their
+    prediction in the same order.
     """
     results = []
     # Folds that ask for the same rows share one `FoldRows` object, and so one call of `predict`.
@@ -191,7 +207,12 @@ def _predict_folds(
 
 
 def _set_dotted_parameter(model: Model, name: str, value: Any) -> None:
-    """Set one parameter of the model in place, by a name such as `alpha` or `train.window`."""
+    """Set one parameter of the model in place, by its name on the command line.
+
+    The name may be a plain parameter (`alpha`), a training restriction (`train.window`), a key of a
+    dict (`lean.alpha`) or a parameter of an inner estimator (`estimator.alpha`). An unknown name
+    raises `UserError`.
+    """
     outer_name, _, inner_name = name.partition(".")
     sklearn_name = name.replace(".", "__")
     if outer_name == "train":

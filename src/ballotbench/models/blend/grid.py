@@ -54,9 +54,9 @@ class ElectionGrid:
     def similar_states_mean(self, values: Array, has_value: Array) -> Array:
         """Return, for each state, the mean of the other states' values, weighted by similarity.
 
-        Both arguments are 0 for a state that has no value. The mean counts one more value of 0 at
-        full weight, which shrinks it where few similar states have a value. A district gets its
-        state's mean.
+        It lets a state with few polls borrow from states like it. `has_value` is 1 or 0, and
+        `values` is 0 where it is 0. The mean counts one more value of 0 at full weight, which
+        shrinks it where few similar states have a value. A district gets its state's mean.
         """
         states = self.races.whole_states
         similarities = self._similarities()
@@ -71,9 +71,8 @@ class ElectionGrid:
     def _similarities(self) -> Array:
         """Return elections x states x states: how alike two states are, with 0 on the diagonal."""
         trait_grids = [grid for name, grid in self.features.items() if name.startswith("trait_")]
-        traits = np.stack(trait_grids, axis=-1)[
-            :, self.races.whole_states
-        ]  # elections x states x traits
+        # Shape: elections x states x traits.
+        traits = np.stack(trait_grids, axis=-1)[:, self.races.whole_states]
         return np.array([_similarity_to_others(self.races, year.tobytes()) for year in traits])
 
 

@@ -140,10 +140,12 @@ class Blend(BatchedModel):
         return BatchFit(shares, lean_coefs | later_coefs)
 
     def _forecast(self, grid: ElectionGrid, mix: Array, coefs: dict[str, Array]) -> Array:
-        """Return each set's share for each row: the level, plus each term times its coefficient.
+        """Return the forecast shares as training sets x rows, from the fitted regressions.
 
-        `mix` (sets x versions) weighs the terms' versions. `coefs` has each set's coefficients of
-        the states' terms and then of the nation's.
+        A share is the states' mean by the national poll, plus each term times its coefficient in
+        `coefs` (the states' terms, then the nation's). The terms depend on a set's first
+        regression, so they come in a few versions, which `mix` (sets x versions) combines into that
+        set's own.
         """
         terms = self._later_terms(grid)
         columns = np.broadcast_arrays(terms.level, *terms.states.values(), *terms.nation.values())
@@ -154,7 +156,11 @@ class Blend(BatchedModel):
         return np.tensordot(slopes_by_version, design, axes=2)
 
     def _lean_terms(self, grid: ElectionGrid) -> dict[str, Array]:
-        """Return the terms that forecast a state's lean without polls, as elections x units."""
+        """Return the first regression's terms, which forecast a state's lean without polls.
+
+        A lean is how far a state's share lies from the mean of the states. The terms are its last
+        lean, the change before that, home states and any incumbent, each as elections x units.
+        """
         features = grid.features
         terms = {
             "last": features["lean_1"],
@@ -167,11 +173,15 @@ class Blend(BatchedModel):
         return terms
 
     def _later_terms(self, grid: ElectionGrid) -> _LaterTerms:
-        """Return the terms of the second and third regressions, in each version of the lean.
+        """Return the regressors that correct each state's lean and the national level.
 
-        A state's surprise is the lean that its polls show less the lean that its past predicts.
-        The surprise that all states have in common is news of the nation, and the remainder is
-        news of the state.
+        A state's surprise is the lean that its polls show less the lean that its past predicts. The
+        surprise that all states have in common is news of the nation, and the remainder is news of
+        the state.
+
+        The predicted lean differs between training sets. To fit them all at once, each regressor is
+        computed in several versions, on its first axis: with a predicted lean of 0, and with each
+        of `_lean_terms` alone as the prediction. A set's regressor is a weighted sum of these.
         """
         features = grid.features
         lean_versions = np.array([np.zeros(grid.shape), *self._lean_terms(grid).values()])
@@ -201,10 +211,12 @@ class Blend(BatchedModel):
     def _state_terms(
         self, grid: ElectionGrid, lean: Array, local_surprise: Array, freshness: Array
     ) -> dict[str, Array]:
-        """Return the second regression's terms, each less its mean over the election's states.
+        """Return the regressors for how far each state lies from the mean of the states.
 
-        `local_surprise` is what a state's polls say of it alone beyond its forecast `lean`, and
-        `freshness` runs from 1 for a new poll to 0 for a very old one. Both are 0 with no poll.
+        They correct `lean`, the forecast from past results, by polls and markets, and each is
+        centred within its election. `local_surprise` is how far a state's polls differ from that
+        forecast, less the difference common to all states. `freshness` runs from 1 for a new poll
+        to 0 for a very old one. Both are 0 with no poll.
         """
         features = grid.features
         similar_surprise = grid.similar_states_mean(local_surprise, features["polled"])
@@ -223,10 +235,12 @@ class Blend(BatchedModel):
     def _nation_terms(
         self, grid: ElectionGrid, level: Array, common_surprise: Array
     ) -> dict[str, Array]:
-        """Return the third regression's terms, which have one value for each election.
+        """Return the regressors for the national poll's error, with one value for each election.
 
-        They correct `level`, the states' mean share by the national poll. Approval and growth are
-        signed to favour the incumbent party, fade as the election nears, and are 0 if missing.
+        They correct `level`, the states' mean share as the national poll implies it.
+        `common_surprise` is how far the state polls as a whole disagree with that, and `tightening`
+        lets a lead shrink. Approval and growth are signed to favour the incumbent party, fade as
+        the election nears, and are 0 if missing.
         """
         features = grid.features
         state_polls = _zero_unless(self.state_level, common_surprise / _USUAL_COMMON_SURPRISE)
@@ -245,10 +259,12 @@ class Blend(BatchedModel):
 
 
 def _common_surprise(grid: ElectionGrid, surprise: Array, freshness: Array) -> Array:
-    """Return the weighted mean of the polled states' surprises in each election.
+    """Return how far each election's state polls, as a whole, differ from what was expected.
 
-    A state with a fresher poll weighs more. The mean counts one more surprise of 0 at a weight of
-    1, which shrinks it where few states were polled.
+    A state's `surprise` is its polled lean less the lean that its past predicts. What the states
+    have in common suggests that the national poll is off. This is their weighted mean, in which a
+    fresher poll weighs more. It counts one more surprise of 0 at a weight of 1, which shrinks it
+    where few states were polled.
     """
     weights = (freshness + _STALE_POLL_WEIGHT * grid.features["polled"]) * grid.is_state
     total = (surprise * weights).sum(axis=-1, keepdims=True)

@@ -23,7 +23,7 @@ _PENALTY_BY_STAGE = {"lean": 1, "states": 10, "nation": 3}
 class TrainingWeights(NamedTuple):
     """The weight of a row in a set, as the product `by_election[set] * within_election[row]`.
 
-    An election is purged whole, so all sets agree on how its weight is shared among its rows.
+    A set has all of an election's rows or none, so all sets agree on how they share its weight.
     """
 
     by_election: Array
@@ -33,7 +33,11 @@ class TrainingWeights(NamedTuple):
 
 
 def state_weights(batch: Batch, grid: ElectionGrid) -> TrainingWeights:
-    """Split the batch's weights of the states into each election's total and each state's part."""
+    """Split the training weights into each election's total and each state's fraction of it.
+
+    Training sets differ only in the elections' totals. So a regression can sum over each election's
+    states once, and reuse those sums for every set.
+    """
     row_is_in_election = np.eye(grid.shape[0])[grid.election_of_row]  # rows x elections
     by_election = batch.weights @ row_is_in_election
     # Any set that trains on an election gives the same parts, so all the sets are added up.
@@ -43,9 +47,10 @@ def state_weights(batch: Batch, grid: ElectionGrid) -> TrainingWeights:
 
 
 def national_weights(states: TrainingWeights, state_count: int) -> TrainingWeights:
-    """Return weights for one row an election, in proportion to how many states it has results for.
+    """Return the weights for the national regression, which has one row for each election.
 
-    An election with results in few states says little of the national level.
+    An election with results in few states says little of the national level, so its weight is in
+    proportion to how many states it has.
     """
     within_election = states.within_election.sum(axis=1, keepdims=True) / state_count
     return TrainingWeights(states.by_election, within_election)
@@ -56,9 +61,13 @@ def fit_ridge(
 ) -> dict[str, Array]:
     """Fit a ridge regression on each training set, and return its coefficients as `stage/term`.
 
-    The coefficients are b = prior + (X'WX + penalty I)^-1 X'W (y - X prior), with no intercept.
-    Each term and the target broadcast to versions x elections x rows, and a set's X and y are its
-    `mix` (sets x versions) of those versions.
+    `stage` names one of the blend's three regressions. With few elections to learn from, the
+    coefficients are drawn towards prior values: b = prior + (X'WX + penalty I)^-1 X'W (y - X
+    prior), with no intercept.
+
+    A term may differ between training sets, so it comes in a few versions, and a set's X and y are
+    the sums of those versions weighted by `mix` (sets x versions). Each term and the target
+    broadcast to versions x elections x rows.
     """
     names = [f"{stage}/{name}" for name in terms]
     products = _sums_of_products([*terms.values(), target], mix, weights)
@@ -70,10 +79,12 @@ def fit_ridge(
 
 
 def _sums_of_products(columns: list[Array], mix: Array, weights: TrainingWeights) -> Array:
-    """Return each set's weighted sums of products of the columns, as sets x columns x columns.
+    """Return Z'WZ for each training set, where Z holds the columns: sets x columns x columns.
 
-    Each column broadcasts to versions x elections x rows, and a set's column is its `mix` (sets x
-    versions) of the versions. So the products of all versions are summed once, and then mixed.
+    With the regressors and then the target as columns, it contains a regression's X'WX and X'Wy.
+    Each column comes in a few versions (it broadcasts to versions x elections x rows), and a set's
+    column is their sum weighted by `mix` (sets x versions). Summing the products of all versions
+    once, and then mixing them, is far faster than building each set's Z.
     """
     set_count, version_count = mix.shape
     election_count, row_count = weights.within_election.shape

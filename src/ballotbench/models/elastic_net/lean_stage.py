@@ -45,8 +45,9 @@ class NationalResults(NamedTuple):
 def national_results(batch: Batch, races: Races) -> NationalResults:
     """Return the nation's Democratic share in each of the batch's training elections.
 
-    Where the races add up to no national vote, it is the mean of what they imply for the nation:
-    each race's result less the lean that its forecast starts from.
+    The model forecasts the nation and each state's lean from it apart, so both need this figure. An
+    office such as the Senate has no national vote. There it is the mean of what the races imply for
+    the nation: each result less the race's lean by its polls or past results.
     """
     X, y = batch.rows.X, batch.rows.y
     if races.office.has_national_vote:
@@ -85,6 +86,13 @@ class LeanTerms:
     """
 
     def __init__(self, X: pd.DataFrame, races: Races, fixed_effects: bool) -> None:
+        """Build the regressors for a state's lean, which is its margin less the nation's.
+
+        The forecast starts from the lean in the latest polls, or from past results in a model
+        without polls. A rival is another estimate of the lean, such as an earlier week's polls, or
+        0 for reversion to the nation. It enters as its difference from the start, so that its
+        coefficient is the weight that moves from the start to it.
+        """
         features = columns_of(X)
         if "poll" in features:
             expected_national = features["national_poll"]
@@ -124,6 +132,7 @@ class _TrainingStates:
     """
 
     def __init__(self, batch: Batch, usable: Array) -> None:
+        """Group the `usable` rows by election, and scale each set's row weights to sum to 1."""
         elections = election_codes(batch.rows.X)
         self._rows_by_election = [
             np.flatnonzero(usable & (elections == election))
@@ -154,7 +163,9 @@ class ElasticityFit(NamedTuple):
 def _fit_elasticity(states: _TrainingStates, lags: Array, elasticity: Array) -> ElasticityFit:
     """Regress each state's elasticity on its last two, by least squares in every training set.
 
-    The columns of `lags` are a constant of 1 and those two earlier elasticities.
+    Elasticity is a state's swing per point of national swing, and forecasting it tells how an
+    unpolled state will follow the nation. The columns of `lags` are a constant of 1 and the two
+    earlier elasticities.
     """
     products = states.mean_products(np.column_stack([lags, elasticity]))
     # The mean product with the constant is the mean. The columns are now: lag 1, lag 2, target.
@@ -171,11 +182,13 @@ def _fit_elasticity(states: _TrainingStates, lags: Array, elasticity: Array) -> 
 
 
 def _merge_swing_columns(products: Array, deviation_coefs: Array) -> Array:
-    """Replace the three `lags_times_swing` columns of a matrix of products by the elasticity term.
+    """Collapse three columns of each training set's cross-products into one regressor's.
 
-    The last axis of `products` (sets x any x columns) runs over the other terms, those three, and
-    the target. The term is a weighted sum of the three, with each set's `deviation_coefs` as the
-    weights, so its products are the same weighted sum of theirs.
+    That regressor is a state's forecast elasticity, less the mean, times the national swing. It
+    differs between sets, but is always a weighted sum of three fixed columns, with the set's
+    `deviation_coefs` as the weights. So its cross-products are the same weighted sum of theirs, and
+    no set needs a design matrix of its own. The last axis of `products` (sets x any x columns) runs
+    over the other regressors, those three, and the target.
     """
     other_terms, swing_columns, target = np.split(products, [-4, -1], axis=2)
     elasticity_term = swing_columns @ deviation_coefs[:, :, None]
@@ -186,7 +199,11 @@ class LeanStage:
     """The first two stages on every training set of a batch, ready to be fitted at any penalty."""
 
     def __init__(self, batch: Batch, races: Races, fixed_effects: bool) -> None:
-        """Fit the first stage, and set up the second's equations. Neither depends on a penalty."""
+        """Do the work of forecasting states' leans that is the same at every penalty.
+
+        The first stage, least squares for each state's elasticity, is fitted here. For the second,
+        an elastic net for its lean, the normal equations are set up, so a sweep can reuse them.
+        """
         X, y = batch.rows.X, batch.rows.y
         features = columns_of(X)
         terms = LeanTerms(X, races, fixed_effects)
@@ -211,7 +228,10 @@ class LeanStage:
         self._wanted = LeanTerms(batch.rows.wanted, races, fixed_effects)
 
     def fit(self, penalty: Penalty) -> StageFit:
-        """Fit the second stage at this penalty, and forecast the lean of every wanted row."""
+        """Fit the elastic net for the states' leans at this penalty, on every training set.
+
+        Return each set's coefficients, and its lean for every row that is to be forecast.
+        """
         if penalty in self._regression.solutions:
             # This stage's equations never change, so an earlier solution still holds.
             coefs = self._regression.solutions[penalty] / self._equations.scale
@@ -220,7 +240,11 @@ class LeanStage:
         return StageFit(self._forecast(coefs), self._named_coefficients(coefs))
 
     def _forecast(self, coefs: Array) -> Array:
-        """Return the wanted rows' leans (sets x rows) under the `coefs` (sets x terms)."""
+        """Return each training set's forecast lean for the rows to forecast, as sets x rows.
+
+        It is the starting lean, from polls or past results, plus the regression's correction.
+        `coefs` is sets x terms.
+        """
         wanted = self._wanted
         # The last term, elasticity, is spread over the three columns that it is made from.
         swing_slopes = coefs[:, -1:] * self._elasticity.deviation_coefs
@@ -229,10 +253,12 @@ class LeanStage:
         return np.asarray(wanted.start + slopes @ design.T)
 
     def _named_coefficients(self, coefs: Array) -> dict[str, Array]:
-        """Return both stages' coefficients by the names under which they are reported.
+        """Return the coefficients for elasticity and for lean, under the names that users see.
 
-        The start's weight is reported too: it is 1 less its rivals' weights. The weight of
-        partisan lean is split between the two elections that it is made from.
+        The forecast lean is a weighted mean of a starting estimate (the polls, or else partisan
+        lean) and some rival estimates. Only the rivals have coefficients, so the start's weight is
+        reported as 1 less their sum. The weight of partisan lean is split between the two elections
+        that it is made from.
         """
         by_term = dict(zip(self._wanted.names, coefs.T, strict=True))
         weight_of_start = 1 - coefs[:, : self._wanted.rival_count].sum(axis=1)

@@ -128,7 +128,11 @@ class ElasticNet(BatchedModel):
         return {name: value for name, value in settings.items() if value is not None}
 
     def _penalty(self, stage: str) -> Penalty:
-        """Return the penalty of the `lean` or `national` stage. Its own settings come first."""
+        """Return the penalty for one of the model's two elastic nets: `lean` or `national`.
+
+        A setting for that stage, such as `model.lean.alpha`, overrides the model's. With polls, the
+        national stage has a stronger default, since one row an election is easily overfitted.
+        """
         default_alpha = self.alpha
         if stage == "national" and self.polls:
             default_alpha = self.alpha * _NATIONAL_PENALTY_FACTOR

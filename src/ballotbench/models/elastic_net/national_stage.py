@@ -32,6 +32,12 @@ class NationalTerms:
     """
 
     def __init__(self, X: pd.DataFrame) -> None:
+        """Build the regressors for the incumbent party's national margin.
+
+        The forecast starts from the latest national poll, or from a tie without polls. A rival is
+        another estimate of the margin, such as an earlier week's poll. It enters as its difference
+        from the start, so that its coefficient is the weight that moves from the start to it.
+        """
         features = columns_of(X)
         self.incumbent_party = features["incumbent_party"]
         self.has_polls = "national_poll" in features
@@ -80,7 +86,11 @@ class NationalStage:
     """The third stage on every training set of a batch, ready to be fitted at any penalty."""
 
     def __init__(self, batch: Batch, races: Races) -> None:
-        """Reduce the batch to one row for each election, both for training and to forecast."""
+        """Prepare the regression for the national margin, which has one row for each election.
+
+        National features are the same in all of an election's rows, so any one of them serves. The
+        target is the incumbent party's margin less its margin in the latest poll, if any.
+        """
         results = national_results(batch, races)
         self._training = NationalTerms(batch.rows.X.take(results.rows))
         self._weights = batch.weights[:, results.rows]  # sets x training elections
@@ -95,7 +105,12 @@ class NationalStage:
         self._latest_problem: _Problem | None = None
 
     def fit(self, penalty: Penalty, decay: float) -> StageFit:
-        """Fit the stage, and forecast the national Democratic margin for every wanted row."""
+        """Fit the elastic net for the national margin on every training set, and forecast it.
+
+        The regression is of the incumbent party's margin, since approval and growth help whichever
+        party holds office. Each row to forecast gets its election's margin, turned into the
+        Democrats'. `decay` is how fast an approval poll loses weight with age.
+        """
         # A sweep runs all the penalties of one decay in a row, so only the latest is kept.
         if self._latest_problem is None or self._latest_problem.decay != decay:
             self._latest_problem = self._set_up(decay)
@@ -112,12 +127,13 @@ class NationalStage:
         )
 
     def _set_up(self, decay: float) -> _Problem:
-        """Build each training set's equations, and its terms for the wanted elections.
+        """Build each training set's normal equations for the national margin, at one `decay`.
 
-        The fundamentals are centred on the set's means, so that an average year moves nothing,
-        and a missing value counts as average. The rivals are not centred, since their
-        coefficients are weights. Nor is the target, if there is a poll to start from: centring
-        it would learn a bias of the polls towards the incumbent party.
+        The terms of the elections to forecast are prepared too. The fundamentals are centred on the
+        set's means, so that an average year moves nothing, and a missing value counts as average.
+        The rivals (other estimates of the margin, less the latest poll) are not centred, since
+        their coefficients are weights. Nor is the target, if there is a poll to start from:
+        centring it would learn a bias of the polls towards the incumbent party.
         """
         design = self._training.design(decay)
         columns = np.column_stack([design, self._error_of_start])  # elections x (terms + 1)
@@ -135,7 +151,12 @@ class NationalStage:
         return _Problem(decay, equations, term_centres, target_centre, wanted)
 
     def _named_coefficients(self, intercept: Array, coefs: Array) -> dict[str, Array]:
-        """Return the coefficients by name, with the latest poll's weight: 1 less its rivals'."""
+        """Return the national regression's coefficients under the names that users see.
+
+        The forecast starts from the latest poll, and rival estimates such as older polls take
+        weight from it. It has no coefficient, so its weight is reported as 1 less the sum of
+        theirs.
+        """
         named = {"national/intercept": intercept}
         if self._training.has_polls:
             named["national/national_poll"] = 1 - coefs[:, self._training.is_rival].sum(axis=1)

@@ -49,10 +49,12 @@ class NormalEquations:
 
     @classmethod
     def from_products(cls, products: Array, centre: Array | float = 0) -> Self:
-        """Scale each set's mean products of the terms and, in the last row and column, the target.
+        """Return each training set's normal equations, with the terms scaled to one size.
 
-        A term that is all zeros gets an infinite scale, and so a coefficient of 0. `centre` is
-        the mean that was taken off each term: a large one leaves more rounding error behind.
+        The penalty then treats all terms alike, whatever their units. `products` holds each set's
+        mean cross-products of the terms and, in the last row and column, the target. A term that is
+        all zeros gets an infinite scale, and so a coefficient of 0. `centre` is the mean that was
+        taken off each term: a large one leaves more rounding error behind.
         """
         mean_squares = np.diagonal(products, axis1=1, axis2=2)[:, :-1]
         is_nonzero = mean_squares > ROUNDING * (1 + np.square(centre))
@@ -75,7 +77,11 @@ class PenalisedRegression:
         self.solutions: dict[Penalty, Array] = {}
 
     def solve(self, equations: NormalEquations, penalty: Penalty) -> Array:
-        """Return the elastic net's coefficients in the terms' own units, as sets x terms."""
+        """Return the elastic net's coefficients, unscaled, as training sets x terms.
+
+        A sweep solves many similar problems, so the search starts from the last solution at this
+        penalty, or else from the latest one, to save time.
+        """
         is_unpenalised = [term in penalty.unpenalised for term in self._terms]
         alpha = np.where(is_unpenalised, 0, penalty.alpha)
         solution = solve_elastic_nets(

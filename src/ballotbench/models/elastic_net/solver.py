@@ -69,7 +69,10 @@ def solve_elastic_nets(
 
 
 def _move_towards(coefs: Array, goal: Array, changes_sign: Array) -> tuple[Array, Array]:
-    """Move each row of `coefs` towards its `goal`, stopping where a coefficient would change sign.
+    """Move each row of `coefs` towards its `goal`, until a coefficient would change sign.
+
+    The `goal` solves the elastic net only while every coefficient keeps its sign, since the lasso
+    penalty has a kink at 0. So a step of the solver may go no further than that.
 
     Return the new coefficients, and a mask of those that stopped the move and are now exactly 0.
     All arrays are problems x columns.
@@ -82,7 +85,9 @@ def _move_towards(coefs: Array, goal: Array, changes_sign: Array) -> tuple[Array
 
 
 def _best_to_enter(descent: Array, l1: Array, positive: Array, inactive: Array) -> Array:
-    """Return a mask of the few inactive columns that would most improve each problem's fit.
+    """Return a mask of the few coefficients, now held at 0, that the solver should free next.
+
+    They are the `inactive` columns that would most improve each elastic net's fit.
 
     `descent` (problems x columns) is how fast the squared error falls as a coefficient rises. A
     column helps only if that outweighs its lasso penalty, in a direction that it may move in.
@@ -95,7 +100,10 @@ def _best_to_enter(descent: Array, l1: Array, positive: Array, inactive: Array) 
 
 
 def _solve_active(xx: Array, problems: Array, target: Array, ridge: Array, active: Array) -> Array:
-    """Solve (xx + diag(ridge)) b = target on each problem's active columns, with the others at 0.
+    """Solve (xx + diag(ridge)) b = target on each problem's active columns. The rest get 0.
+
+    The active columns are those whose coefficients the elastic net's solver now lets differ from 0.
+    With their signs fixed, the best coefficients solve this linear system.
 
     `problems` says which matrices of `xx` to use. `target`, `active` and the result have a row for
     each of those. To solve all in one call, the smaller systems are padded with equations b = 0.

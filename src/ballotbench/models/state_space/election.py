@@ -95,7 +95,11 @@ class Election:
 
     @cached_property
     def _raw_lean_terms(self) -> Array:
-        """Units x terms: the terms that `Priors.lean` names, with 0 for a missing value."""
+        """Units x terms: the regressors for how far a unit's share lies from the nation's.
+
+        `Priors.lean` names those that this office uses, such as the last lean and its trend. They
+        are not yet centred, and a missing value counts as 0.
+        """
         features = self.features
         available = {
             **features,
@@ -154,10 +158,11 @@ class Election:
 
     @cached_property
     def _district_centring(self) -> Array:
-        """Units x units: the matrix that gives each district's gap from its state's districts.
+        """Units x units: the matrix that centres the districts within their state.
 
-        Applied to a value for each unit, it gives a district its value less the mean over the
-        districts of its state. It gives a whole state 0.
+        Applied to a value for each unit, it gives a district its value less the mean over all the
+        districts of its state. It gives a whole state 0. It keeps the forecasts for districts, such
+        as Maine's, consistent with the forecast for their state.
         """
         states = self.races.parent_position[self.units]
         is_district = states != self.units
@@ -167,9 +172,12 @@ class Election:
 
     @cached_property
     def components(self) -> Array:
-        """3 x units x units: the national, shared and own covariance, each at a variance of 1.
+        """3 x units x units: the three patterns in which the units' errors move together.
 
-        A district moves with its state, plus a deviation. Those of one state add up to 0.
+        The first moves all units alike, the second moves similar states together, and the third
+        moves each state alone. Each has a variance of 1, and every covariance in the model is a
+        weighted sum of them. A district moves with its state, plus a deviation, and the deviations
+        of one state's districts add up to 0.
         """
         races = self.races
         trait_columns = [values for name, values in self.features.items() if "trait_" in name]
@@ -184,10 +192,11 @@ class Election:
 
     @cached_property
     def bias_components(self) -> Array:
-        """The `components` of the polls' bias, as 3 x units x units.
+        """3 x units x units: how the polls' bias is correlated between units.
 
-        Where each race has nominees of its own, the polls miss a lopsided race by more than a
-        close one, so the variance of a race's own bias grows with its lead.
+        As in `components`, one part is national, one is common to similar states, and one is each
+        race's alone. Where each race has nominees of its own, the polls miss a lopsided race by
+        more than a close one, so the variance of the last part grows with the race's lead.
         """
         if not self.races.office.nominees_by_race:
             return self.components
@@ -213,11 +222,17 @@ class Election:
 
     @cached_property
     def _readings(self) -> Readings:
-        """The polls by age. The national ones are made readings of the units' weighted mean."""
+        """The polls' total precision and precision-weighted lead, by age and unit.
+
+        A lead is a Democratic share less 50. The last column holds the national polls. The model
+        has no unit for the nation, so they are shifted by `mean_lean` and treated as polls of the
+        units' weighted mean.
+        """
         precision = self._readings_by_age("precision")
         weighted_leads = self._readings_by_age("lead")
         if self.races.office.uses_generic_ballot:
-            # Generic polls share their gap from the races, so their average is only one reading.
+            # All generic-ballot polls miss the races by the same amount, so more of them add
+            # little. Their average therefore counts as a single poll.
             precision[:, -1] = 0
             weighted_leads[:, -1] = 0
             generic_lead = self.features["generic_ballot"][0] - 50
@@ -229,9 +244,10 @@ class Election:
         return Readings(precision, weighted_leads)
 
     def _readings_by_age(self, kind: str) -> Array:
-        """Gather the polls' `precision` or `lead` features as ages x (units + the nation).
+        """Gather the polls' feature columns of one kind, as ages x (units + the nation).
 
-        They are 0 where there is no poll.
+        `kind` is `precision`, the sum of 1 / variance over the polls of an age, or `lead`, the sum
+        of their leads times their precisions. Both are 0 where there is no poll.
         """
         rows = []
         for age in AGES:
@@ -240,10 +256,11 @@ class Election:
         return np.asarray(np.nan_to_num(rows))
 
     def poll_evidence(self, drift_variances: Array, days_before: int = 0) -> Evidence:
-        """Return what the polls taken up to `days_before` the election say of opinion on that day.
+        """Return what the polls say of each unit's lead as of `days_before` the election.
 
-        `drift_variances` has the three components of one day's drift, by which old polls count
-        for less.
+        Only the polls taken by then count. Opinion follows a random walk, so older ones count for
+        less. `drift_variances` has the variance of one day's step in three parts: national, common
+        to similar states, and each state's alone.
         """
         taken_by_then = days_before <= AGES
         days_of_drift = AGES + np.maximum(AGES - _CAMPAIGN_DAYS, 0) - days_before
@@ -274,9 +291,11 @@ class Election:
         return self._past_polls(self.priors.early_days)
 
     def _past_polls(self, days_before: int) -> PastPolls:
-        """Return the polls as of so many days before the election, ready to learn from.
+        """Return a past election's polls as of `days_before` it, to compare with its results.
 
-        They differ from the result by their bias, and by the drift of the days that were left.
+        The model learns the size of polling errors from that comparison. The polls differ from the
+        result by their bias, and by the drift of opinion in the days that were left. Returned with
+        them are the prior variances of those errors, and the equations that re-estimate them.
         """
         drift_variances = self.priors.drift_sd**2
         variances = self.priors.bias_sd**2 + days_before * drift_variances
@@ -288,7 +307,11 @@ class Election:
 
 
 def split_elections(X: pd.DataFrame, races: Races) -> list[tuple[Election, Array]]:
-    """Return each election in `X`, with the positions in `X` of the rows of its units."""
+    """Split a feature table into an `Election` for each year, with that year's rows in `X`.
+
+    The model treats an election's units jointly, since their errors are correlated. The rows'
+    positions are sorted by unit, to line results and forecasts up with the `Election`'s arrays.
+    """
     units, elections = unit_positions(X, races), election_codes(X)
     by_election_and_unit = np.lexsort([units, elections])
     starts_of_elections = np.flatnonzero(np.diff(elections[by_election_and_unit])) + 1

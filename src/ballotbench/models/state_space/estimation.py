@@ -61,9 +61,12 @@ def fit_ridge(
 def fit_poll_errors(
     campaigns: Sequence[PastPolls], actual_leads: Sequence[Array], weights: ElectionWeights
 ) -> PollErrors:
-    """Estimate how far polls understate the units' leans, and the variances of their other errors.
+    """Estimate from past elections how the polls err, which sets how far they are trusted.
 
-    Each argument has an entry for each training election.
+    Polls may show states as closer to the nation than they are, so the fraction of a unit's lean
+    that they miss is estimated first. The remaining errors give three variances: national, common
+    to similar states, and each unit's alone. Each argument has an entry for each training election,
+    and a lead is a Democratic share less 50.
     """
     errors = [
         polls.evidence.values - polls.evidence.design @ leads
@@ -100,10 +103,12 @@ def _fit_understatement(
 def fit_variance_factors(
     equations: Sequence[VarianceEquations], errors: Sequence[Array], weights: ElectionWeights
 ) -> Array:
-    """Return the factors by which the errors' three variance components exceed their priors.
+    """Return the factors by which past errors say to multiply the three prior variances.
 
-    Each election has its own equations and errors. Their weighted sum is solved, together with
-    some imaginary observations in which each factor is 1, which steady the estimate.
+    Those are the variances of the national error, the error common to similar states, and each
+    unit's separate error. Each election gives linear equations for the factors. Their weighted sum
+    is solved, together with some imaginary observations in which each factor is 1, which steady an
+    estimate from so few elections.
     """
     # Elections x components: the national one, and then the two that are local.
     by_component = np.column_stack([weights.national, weights.local, weights.local])

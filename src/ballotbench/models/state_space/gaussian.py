@@ -22,7 +22,9 @@ class Evidence:
 def filter_polls(
     measures: Array, precision: Array, weighted_leads: Array, ages: Array, daily_drift: Array
 ) -> Evidence:
-    """Return what polls of all ages say of z, where the polls will stand at age 0.
+    """Combine polls of all ages into what they say of z, the units' polled leads at age 0.
+
+    Opinion follows a random walk, so an old poll says less of z than a new one.
 
     This is an information filter. The log-likelihood -z'Jz/2 + h'z gains each age's polls, oldest
     first, and then t days of drift with covariance Q turn (J, h) into (I + tJQ)^-1 (J, h).
@@ -48,6 +50,9 @@ def filter_polls(
 
 def _as_evidence(information_matrix: Array, information_vector: Array) -> Evidence:
     """Rewrite the log-likelihood -z'Jz/2 + h'z, given J and h, as independent readings of z.
+
+    In that form, values = design z + standard normal noise, the polls can go into an ordinary
+    Kalman update, even if J is singular because some units have no poll.
 
     With J = V diag(s) V', the design is diag(sqrt(s)) V' and the values are V'h / sqrt(s).
     """

@@ -101,9 +101,12 @@ class StateSpace(Model):
         return self
 
     def _election_weights(self, sample_weights: Sequence[float]) -> ElectionWeights:
-        """Turn each training election's sample weight into its national and its local weight.
+        """Return each training election's weight in national estimates, and in state-level ones.
 
-        A sample weight is exp(-decay x elections apart), so a power of it changes the decay.
+        An election gives one national error but about fifty local ones, so old elections must keep
+        more weight in the national estimates. A sample weight is exp(-decay x elections apart), so
+        raising it to a power changes the decay. The first power makes the decay per year the same
+        for an office that is elected every two years as for one elected every four.
         """
         if self.fitted:
             local = np.array(sample_weights) ** (
@@ -116,9 +119,11 @@ class StateSpace(Model):
     def _fit_prior(
         self, elections: Sequence[Election], leads: Sequence[Array], weights: ElectionWeights
     ) -> None:
-        """Fit the forecast that uses no polls: its coefficients, and the variances of its errors.
+        """Fit the forecast that uses no polls, which is the prior that the polls then update.
 
-        `leads` has each election's results by unit, as shares less 50.
+        One regression forecasts the national lead from the fundamentals, and another each unit's
+        lean from its past. Their errors give the prior's variances. `leads` has each election's
+        results by unit, as Democratic shares less 50.
         """
         national_leads, leans = [], []
         for election, unit_leads in zip(elections, leads, strict=True):
@@ -164,10 +169,11 @@ class StateSpace(Model):
     def _fit_polls(
         self, elections: Sequence[Election], leads: Sequence[Array], weights: ElectionWeights
     ) -> None:
-        """Fit the polls' bias from their final errors, and the drift from their early errors.
+        """Learn from past elections how biased the polls are, and how fast opinion drifts.
 
-        Early polls err by the bias plus the drift of the days that were left, so the difference of
-        the two variances, over those days, is one day's drift.
+        The errors of the final polls give the variances of the bias. Early polls err by the bias
+        plus the drift of the days that were left, so the difference of the two variances, divided
+        by those days, is one day's drift. `leads` has each election's shares less 50.
         """
         final = fit_poll_errors([election.final_polls for election in elections], leads, weights)
         early = fit_poll_errors([election.early_polls for election in elections], leads, weights)
