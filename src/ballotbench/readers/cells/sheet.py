@@ -1,19 +1,20 @@
 """A user's table as it was read, how it was understood, and what is wrong with it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
-from ballotbench.core.errors import UserError, unknown
+from ballotbench.core.errors import unknown
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.units import SPECIAL
 from ballotbench.readers.cells.vocabulary import HEADERS, normalise
+from ballotbench.readers.offers import Offer, UnclearFile
 
 REPEAT_MARK = "'"
 """Added to the name of a column if an earlier column has the same header."""
@@ -50,6 +51,8 @@ class Sheet:
     """Faults for which the table will be refused."""
     notes: list[str] = field(default_factory=list)
     """Decisions that the user should know of, such as rows that were left out."""
+    offers: list[Offer] = field(default_factory=list)
+    """Hints that might get past the problems."""
 
     # Finding columns
 
@@ -136,7 +139,7 @@ class Sheet:
 
     def trial(self) -> Self:
         """Return a copy on which to try out a reading: its problems and notes are thrown away."""
-        return replace(self, problems=[], notes=[])
+        return replace(self, problems=[], notes=[], offers=[])
 
     def set_aside(self, unwanted: pd.Series, reason: str) -> None:
         """Remove the unwanted rows, with a note that says why. Refuse a table with no row left."""
@@ -165,9 +168,14 @@ class Sheet:
             lines.append(f"Not used: {', '.join(unused)}")
         return lines + self.notes
 
-    def error(self, message: str) -> UserError:
-        """Return an error whose message begins with the table's name."""
-        return UserError(f"{self.name}: {message}")
+    def error(self, message: str, offers: Iterable[Offer] = ()) -> UnclearFile:
+        """Return an error whose message begins with the table's name, with any ways past it."""
+        named_offers = [replace(offer, file=self.name) for offer in offers]
+        return UnclearFile(f"{self.name}: {message}", named_offers)
+
+    def offer(self, hints: Mapping[str, Any], meaning: str) -> None:
+        """Record hints that might get past a recorded problem, and what they suppose."""
+        self.offers.append(Offer(hints, meaning, self.name))
 
     def complain(self, bad: pd.Series, column: str, fault: str) -> None:
         """Record a problem with each cell of a column for which `bad` is true.
@@ -264,7 +272,7 @@ class Sheet:
 
     def check(self) -> None:
         """Raise the problems that have been recorded so far, if there are any."""
-        refuse(self.problems)
+        refuse(self.problems, offers=self.offers)
 
 
 def first_rows(keys: pd.DataFrame) -> pd.Series:
@@ -273,7 +281,7 @@ def first_rows(keys: pd.DataFrame) -> pd.Series:
     return keys.index.to_series().groupby(groups.to_numpy()).transform("first")
 
 
-def refuse(problems: list[str], see_all: str = "") -> None:
+def refuse(problems: list[str], see_all: str = "", offers: Iterable[Offer] = ()) -> None:
     """Raise the first few problems, if there are any, as one error.
 
     `see_all` is a sentence that tells the user how to list the others.
@@ -282,4 +290,4 @@ def refuse(problems: list[str], see_all: str = "") -> None:
     if len(lines) > _MAX_PROBLEMS_SHOWN:
         lines = [*lines[:_MAX_PROBLEMS_SHOWN], f"There are more problems. {see_all}".strip()]
     if lines:
-        raise UserError("\n".join(lines))
+        raise UnclearFile("\n".join(lines), offers)
