@@ -221,7 +221,7 @@ def test_the_oldest_of_1100_runs_ranks_first(run, own_store, backtests):
         }
         for i in range(1100)
     ]
-    experiment = own_store.artifacts.experiment
+    experiment = own_store.connection.artifacts.experiment_id
     # Written to MLflow's tables at once: its client would take a quarter of a minute.
     with closing(sqlite3.connect("mlflow.db")) as database, database:
         database.executemany(

@@ -111,7 +111,8 @@ def test_the_same_seed_gives_the_same_numbers_and_another_does_not():
 
 def test_memory_does_not_grow_with_the_draws():
     forecast, peaks = forecast_with("correlated"), []
-    for draws in (20_000, 200_000):
+    # Both are too many for their random numbers to be kept, whichever tests ran before.
+    for draws in (110_000, 550_000):
         tracemalloc.start()
         simulate(forecast, 2020, draws=draws)
         peaks.append(tracemalloc.get_traced_memory()[1])

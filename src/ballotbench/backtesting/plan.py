@@ -66,7 +66,7 @@ class Planner:
         # Folds by elections by units.
         visible = np.array([training_inputs.visible(fold.hidden) for fold in folds]) & usable
         self._has_rows = visible.any(axis=2)
-        self._counts_in_window = self._elections_that_count(visible, usable)
+        self._is_full_election = self._full_elections(visible, usable)
         self._row_patterns = _pattern_numbers(visible)
 
         # A row is numbered by its position in the flattened grid of elections by units.
@@ -81,12 +81,12 @@ class Planner:
             cells,
         )
 
-    def _elections_that_count(self, visible: Array, usable: Array) -> Array:
-        """Return folds by elections: which count towards a limit of N training elections.
+    def _full_elections(self, visible: Array, usable: Array) -> Array:
+        """Return folds by elections: those of which the fold sees more than the national row.
 
         A fold may lose all of an election's states, because their features read the held-out
-        result, and still see its national row. That election should not use up one of the N places,
-        unless the model learns from nothing but national rows.
+        result, and still see its national row. If the user trains on the N nearest elections, that
+        one should not use up a place, unless the model learns from nothing but national rows.
         """
         local_units = self._panel.races.group("all")
         if not usable[:, local_units].any():
@@ -159,7 +159,7 @@ class Planner:
         """
         cycles = self._panel.cycles
         apart = np.abs(cycles - cycles[self._targets, None])
-        counted = allowed & self._counts_in_window
+        counted = allowed & self._is_full_election
         distance = np.where(counted, apart, apart.max() + 1)
         if train.window:
             # The sort is stable, so that the earlier of two equally near elections comes first.
@@ -171,11 +171,18 @@ class Planner:
         return np.asarray(np.exp(-(train.decay or 0) * beyond_nearest) * allowed)
 
     def _folds_without_training(self, allowed: Array, min_elections: int) -> dict[int, str]:
-        """Say, by fold, why there is too little for the model to learn from."""
-        has_training = (allowed & self._counts_in_window).any(axis=1)
+        """Return, by the position of each fold that must be skipped, a reason to show the user.
+
+        A fold is skipped if the model would have too little to learn from. `allowed` is a mask of
+        folds by elections: those that the user's limits, such as `train.since`, let a fold use.
+        """
+        has_training = (allowed & self._is_full_election).any(axis=1)
         empty_folds = np.flatnonzero(~has_training).tolist()
         reasons = dict.fromkeys(empty_folds, "no training election is left by model.train")
-        for fold, count in enumerate(self._has_rows.sum(axis=1).tolist()):
+        # The minimum guards against thin data, so it is counted before the user's limits apply:
+        # a user may choose to train on only the nearest election.
+        elections_with_data = self._has_rows.sum(axis=1)
+        for fold, count in enumerate(elections_with_data.tolist()):
             if count < min_elections:
                 reasons[fold] = f"too little training ({count} elections; it needs {min_elections})"
         return reasons

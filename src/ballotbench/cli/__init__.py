@@ -45,7 +45,7 @@ class _Notes(logging.Handler):
 @click.version_option(package_name="ballotbench")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Backtest, score and compare forecasts of US presidential elections."""
+    """Backtest, score and compare forecasts of US elections."""
     if context.invoked_subcommand in _STORE_READERS:
         collect_garbage_rarely(_OBJECTS_BETWEEN_COLLECTIONS)
 

@@ -81,15 +81,22 @@ def why_too_good(forecast: Forecast, baseline: Forecast | None) -> str | None:
 
 
 def _lowest_honest_ratio(years: Array) -> float:
-    """Return the lowest honest ratio of a forecast's RMSE to the polls', given each race's year.
+    """Return how low a forecast's RMSE may be, as a fraction of the poll average's RMSE.
 
-    It rises with the number of elections, since a lead over the polls is hard to keep up. Luck
-    shrinks the RMSE of n races by a factor f with a chance of about f^n, so the ratio is also
-    multiplied by chance^(1/n).
+    An honest forecast is one made without seeing the results. One that falls below this fraction is
+    flagged as having seen them. `years` holds the election year of each race that was scored.
     """
-    elections = len(np.unique(years))
-    ratio = min(_RATIO_IN_ONE_ELECTION * elections**_RATIO_GROWTH, _RATIO_IN_MANY_ELECTIONS)
-    return float(ratio * _CHANCE_OF_LUCK ** (1 / len(years)))
+    # A lead over the polls is hard to keep up, so the fraction rises with the number of elections.
+    # The curve is a rule of thumb, drawn under the best real forecasts and backtests.
+    election_count = len(np.unique(years))
+    ratio = _RATIO_IN_ONE_ELECTION * election_count**_RATIO_GROWTH
+    ratio = min(ratio, _RATIO_IN_MANY_ELECTIONS)
+
+    # A few races can be forecast very well by luck. One error is under f times its usual size with
+    # a chance of roughly f, so n independent ones all are with a chance of f^n. Solving
+    # f^n = _CHANCE_OF_LUCK gives the allowance. The errors that races share are in `ratio`.
+    allowance_for_luck = _CHANCE_OF_LUCK ** (1 / len(years))
+    return float(ratio * allowance_for_luck)
 
 
 def _why_rmse_too_low(subject: str, errors: _Evidence, leeway: float = 1) -> str | None:

@@ -7,8 +7,15 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
 from ballotbench.sources.catalog import source
 
-_SCALE = ("Safe R", "Likely R", "Leans R", "Toss-up", "Leans D", "Likely D", "Safe D")
-_POINTS = dict(zip(_SCALE, range(-3, 4), strict=True))
+_POINTS = {
+    "Safe R": -3,
+    "Likely R": -2,
+    "Leans R": -1,
+    "Toss-up": 0,
+    "Leans D": 1,
+    "Likely D": 2,
+    "Safe D": 3,
+}
 
 
 def fetched_ratings(data: Dataset) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 A family is one config that was run at several horizons, or under both validation schemes.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Literal
@@ -15,9 +14,6 @@ from ballotbench.render.pages.boards import RMSE, rmse_in
 ScoredElections = frozenset[tuple[int, Targets]]
 """Years, each with what identifies the races and results that an RMSE was scored on."""
 Families = dict[str, list[Entry]]
-
-_SETTING_IN_NAME = re.compile(r" (horizon|validation)=\S+")
-"""Matches " horizon=30" in the name "blend horizon=30"."""
 
 
 def shared_elections(entries: Iterable[Entry]) -> ScoredElections:
@@ -52,18 +48,13 @@ def group_into_families(
             if key not in ("horizon", "validation")
         )
         # An entry that was made in Python has no config, and is known by its name.
-        by_config[config or _family_name(entry)].setdefault(getattr(entry, varying), entry)
+        by_config[config or entry.family].setdefault(getattr(entry, varying), entry)
     families: Families = {}
     for by_value in by_config.values():
         members = list(by_value.values())
         if len(members) >= fewest and shared_elections(members):
-            name = _family_name(members[0])
+            name = members[0].family
             if name in families:
                 name = f"{name} ({members[0].short_id})"
             families[name] = members
     return families
-
-
-def _family_name(entry: Entry) -> str:
-    """Return the entry's name without its horizon and its validation scheme."""
-    return _SETTING_IN_NAME.sub("", entry.name)

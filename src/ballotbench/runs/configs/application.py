@@ -51,7 +51,7 @@ class Invocation:
 
     Attributes:
         composer: It composed the configs, and knows the user's folders.
-        expansion: What the overrides ask for.
+        expansion: The overrides spelt out: a config for each combination of swept values.
         configs: Those to run. There are none if a flag such as `--cfg` only prints something.
     """
 
@@ -76,28 +76,32 @@ class Invocation:
         """
         errors: list[Exception] = []
         # These two functions are pickled for a launcher's jobs, so they do not refer to `self`.
-        we_report_errors = bool(self.configs)
-        launches_here = self.expansion.launches_here
+        # There are no configs if another sweeper, such as Optuna's, chooses them as it goes.
+        has_other_sweeper = not self.configs
+        user_chose_launcher = not self.expansion.launches_here
 
         def task_function(_: DictConfig) -> float | Exception:
             """Run Hydra's current job, and return its loss, or else the user's error."""
             try:
                 return run_one(_current_job())
             except (UserError, OSError) as error:
-                if not we_report_errors:
-                    raise
+                if has_other_sweeper:
+                    raise  # It would take a returned error for a loss.
                 # If it were raised here, Hydra would put a line of its own before the message.
                 errors.append(error)
                 return error
 
         def sweep(launcher: Launcher) -> None:
             """Run the whole sweep. Our sweeper calls this with the launcher that it made."""
-            run_all(None if launches_here else partial(_launch, launcher))
+            run_all(partial(_launch, launcher) if user_chose_launcher else None)
 
-        # The task function is all that Hydra hands to a sweeper, so ours looks for this on it.
+        # Hydra hands our sweeper plugin nothing but the task function. So `sweep` is attached to
+        # that function, where the plugin finds it.
         task_function.sweep = sweep  # type: ignore[attr-defined]
         _start_hydra(task_function, self._hydra_command_line())
-        if errors and not self.expansion.sweep:
+        # A sweep goes on after a failed job, and `run_all` lists the errors that its jobs returned.
+        is_single_run = not self.expansion.sweep
+        if errors and is_single_run:
             raise errors[0]
 
     def _values_of(self, flag_names: set[str]) -> list[str]:

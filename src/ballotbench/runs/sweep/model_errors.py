@@ -1,6 +1,7 @@
 """Turning what a model's code raises into one message that points at the user's line."""
 
 import os
+import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +9,8 @@ from pathlib import Path
 
 from ballotbench.core.errors import UserError
 
-_PACKAGE_FOLDER = str(Path(__file__).parents[2])
+_PACKAGE_FOLDER = Path(__file__).parents[2]
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
 @contextmanager
@@ -38,9 +40,11 @@ def explaining_model_errors(model: str) -> Iterator[None]:
 def _last_frame_in_user_code(error: Exception) -> traceback.FrameSummary | None:
     """Return the deepest step of an error's traceback that is in a user's file, if any is."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        is_ours = frame.filename.startswith(_PACKAGE_FOLDER)
+        file = Path(frame.filename)
+        is_ours = file.is_relative_to(_PACKAGE_FOLDER)
         has_no_file = frame.filename.startswith("<")  # Such as "<frozen importlib._bootstrap>".
-        is_library = "/lib/" in frame.filename
+        is_installed = "site-packages" in file.parts or "dist-packages" in file.parts
+        is_library = file.is_relative_to(_STANDARD_LIBRARY) or is_installed
         if not (is_ours or has_no_file or is_library):
             return frame
     return None
