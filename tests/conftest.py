@@ -9,6 +9,9 @@ from hypothesis import settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# A request to a server that is down is tried again, but without the pauses.
+os.environ["MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR"] = "0"
+os.environ["MLFLOW_HTTP_REQUEST_BACKOFF_JITTER"] = "0"
 # The arrays are small, and the tests already use every core.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
@@ -16,6 +19,17 @@ settings.register_profile("quick", derandomize=True, max_examples=30, deadline=N
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
+SLOW_FOLDERS = ("runs", "render", "tests")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a server or a browser."""
+    return os.cpu_count() + 1
+
+
+def pytest_collection_modifyitems(items):
+    """Start the slow files first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
 @pytest.fixture(scope="session")
