@@ -29,7 +29,7 @@ def read(*questions, nominees=()):
 
 def test_each_question_becomes_a_row_dated_by_its_release():
     polls, notes = read(question(1), question(2, state="Maine CD-2"))
-    assert polls.loc[3].to_dict() == {
+    assert polls.loc[3].dropna().to_dict() == {
         "election": 2028, "unit": "US", "date": pd.Timestamp("2028-10-04"), "dem": 47.5, "rep": 44,
         "end_date": pd.Timestamp("2028-10-01"), "pollster": "Acme", "sample_size": 1200,
         "population": "lv", "grade": 3, "poll_id": "7",

@@ -104,6 +104,7 @@ TABLES = {
             "grade": "number",
             "end_date": "date",
             "poll_id": "text",
+            "partisan": "text",
         },
     ),
     "generic_ballot": Table(

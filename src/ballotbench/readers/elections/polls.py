@@ -15,6 +15,7 @@ from ballotbench.readers.elections.poll_shares import (
     read_long_shares,
     read_wide_shares,
 )
+from ballotbench.readers.elections.poll_sponsors import read_sponsors
 
 RELEASE_LAG = pd.Timedelta(days=2)
 """How long after its fieldwork a poll with no release date is taken to be known."""
@@ -196,4 +197,5 @@ def _read_poll_details(sheet: Sheet) -> dict[str, pd.Series]:
         details["population"] = details["population"].fillna(populations.replace("", None))
     if grade_column := sheet.use("grade"):
         details["grade"] = values.grades(sheet, grade_column)
+    details["partisan"] = read_sponsors(sheet)
     return details

@@ -1,9 +1,9 @@
 """The words that the readers understand, which are the same for every kind of file."""
 
+from ballotbench.core.parties import PARTY_WORDS
 from ballotbench.readers.cells.vocabulary.headers import HEADERS, normalise, year_in
 from ballotbench.readers.cells.vocabulary.parties import (
     PARTY_NAMES,
-    PARTY_WORDS,
     Nominees,
     election_of_names,
     nominees_of,

@@ -7,13 +7,10 @@ from functools import lru_cache
 
 import pandas as pd
 
+from ballotbench.core.parties import PARTY_WORDS
 from ballotbench.data.dataset import Dataset
 from ballotbench.readers.cells.vocabulary.headers import WORD_MEANINGS, normalise
 
-PARTY_WORDS = {
-    **dict.fromkeys(("d", "dem", "dems", "democrat", "democrats", "democratic", "dfl"), "D"),
-    **dict.fromkeys(("r", "rep", "reps", "gop", "republican", "republicans"), "R"),
-}
 PARTY_NAMES = {"D": "Democratic", "R": "Republican"}
 
 Nominees = dict[str, str]

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ballotbench.core.parties import PARTY_WORDS
 from ballotbench.readers.cells.vocabulary.headers import WORD_MEANINGS, YEAR
-from ballotbench.readers.cells.vocabulary.parties import PARTY_WORDS, Nominees, words
+from ballotbench.readers.cells.vocabulary.parties import Nominees, words
 
 
 class Kind(StrEnum):
