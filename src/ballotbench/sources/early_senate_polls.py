@@ -26,7 +26,7 @@ _MISDATED = (2000, "TX", pd.Timestamp("2000-08-30"))
 # Matches the end of "Bob Casey, Jr." or "Jay Rockefeller IV".
 _NAME_SUFFIX = r",? (?:Jr|Sr|II|III|IV)\.?$"
 _FIELDWORK = ["race_id", "pollster", "start_date", "end_date"]
-_COLUMNS = [*_FIELDWORK, "date", "sample_size", "population", "dem", "rep"]
+_COLUMNS = [*_FIELDWORK, "date", "sample_size", "population", "dem", "rep", "partisan"]
 
 
 def early_senate_polls(nominees: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
@@ -83,6 +83,7 @@ def _times_polls(nominees: pd.DataFrame) -> pd.DataFrame:
     answers = _read_poll_file("leo_senate_answers.csv").rename(columns={"nyt_name": "name"})
 
     polls_2010 = _read_poll_file("leo_senate_polls_2010.csv").assign(election=2010)
+    polls_2010 = polls_2010.rename(columns={"partisan_flag": "partisan"})
     for column in ("start_date", "end_date"):
         polls_2010[column] = pd.to_datetime(polls_2010[column], format="%m/%d/%Y")
     answers_2010 = _read_poll_file("leo_senate_answers_2010.csv").rename(

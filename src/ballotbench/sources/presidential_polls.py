@@ -5,6 +5,7 @@ import pandas as pd
 from ballotbench.core.calendar import election_day
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
+from ballotbench.data.sponsors import marks_in_names, sponsors
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import parse_unit
@@ -115,6 +116,7 @@ def _economists_polls(election: int, republican: str) -> pd.DataFrame:
             ),
             "sample_size": rows["number.of.observations"],
             "population": rows["population"].map(populations) if population_is_known else None,
+            "partisan": sponsors(marks_in_names(rows["pollster"])),
         }
     )[~misdated]
 
@@ -128,6 +130,7 @@ def _polls_2016() -> pd.DataFrame:
         dem=rows["rawpoll_clinton"],
         rep=rows["rawpoll_trump"],
         rated_as=rows["pollster"],
+        partisan=sponsors(_marks_of_late_polls(rows["poll_id"])),
     )
 
 
@@ -147,12 +150,23 @@ def _polls_2020() -> pd.DataFrame:
     released = rows["poll_id"].map(entered.groupby(listing["poll_id"]).max())
     # A poll that the listing lacks was not out yet, however early its fieldwork.
     came_out_late = released.isna() & (polls["end_date"] + RELEASE_LAG <= listing_day)
+    listed_marks = rows["poll_id"].map(listing.groupby("poll_id")["partisan"].first())
     return polls.assign(
+        partisan=sponsors(listed_marks, _marks_of_late_polls(rows["poll_id"])),
         date=released.mask(came_out_late, listing_day + pd.Timedelta(days=1)),
         dem=rows["question_id"].map(shares["Joseph R. Biden Jr."]),
         rep=rows["question_id"].map(shares["Donald Trump"]),
         rated_as=rows["pollster"].map(listing.groupby("pollster")["pollster_rating_id"].first()),
     )
+
+
+def _marks_of_late_polls(poll_ids: pd.Series) -> pd.Series:
+    """Look up whether polls were partisan, in FiveThirtyEight's file of campaigns' last 61 days.
+
+    The files behind its forecasts of 2016 and 2020 do not say, but they use the same ids.
+    """
+    late_polls = _read_poll_file("margins_538_61days_1998_2022.csv")
+    return poll_ids.map(late_polls.groupby("poll_id")["partisan"].first())
 
 
 def _fivethirtyeight_fieldwork(rows: pd.DataFrame, election: int) -> pd.DataFrame:

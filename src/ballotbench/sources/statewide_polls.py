@@ -4,6 +4,7 @@ import pandas as pd
 
 from ballotbench.core.calendar import election_days
 from ballotbench.data.dataset import Dataset
+from ballotbench.data.sponsors import sponsors
 from ballotbench.readers.cells.units import find_unit
 from ballotbench.sources.candidates import RACE
 from ballotbench.sources.catalog import source
@@ -27,7 +28,7 @@ _HALF_FIELDWORK = pd.Timedelta(days=1)
 _DECIDED = 90
 # How far, in points, two sources' figures for one race's result may differ.
 _MARGIN_TOLERANCE = 0.5
-_POLL_COLUMNS = ["race_id", "poll_id", "pollster", "pollster_rating_id", "sample_size"]
+_POLL_COLUMNS = ["race_id", "poll_id", "pollster", "pollster_rating_id", "sample_size", "partisan"]
 
 
 def statewide_polls(data: Dataset) -> pd.DataFrame:
@@ -59,6 +60,7 @@ def statewide_polls(data: Dataset) -> pd.DataFrame:
     by_name = polls["election"] <= _LAST_RATED_BY_NAME
     return polls.assign(
         poll_id=polls["poll_id"].astype("str"),
+        partisan=sponsors(polls["partisan"]),
         rated_as=polls["pollster"].astype(object).where(by_name, polls["pollster_rating_id"]),
     )
 
@@ -72,6 +74,7 @@ def _listed_polls(office: str, nominees: pd.DataFrame) -> pd.DataFrame:
     rows = rows[~rows["ranked_choice_reallocated"] & ~(rows["ranked_choice_round"] > 1)]
     rows = _with_shares(rows, rows, nominees)
     return rows[[*_POLL_COLUMNS, "dem", "rep", "population"]].assign(
+        partisan=sponsors(rows["partisan"], rows["sponsor_candidate_party"], rows["internal"]),
         date=pd.to_datetime(rows["created_at"], format="%m/%d/%y %H:%M").dt.normalize(),
         end_date=pd.to_datetime(rows["end_date"], format="%m/%d/%y"),
     )
