@@ -3,17 +3,16 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from datetime import date
-from pathlib import Path
 
 import pandas as pd
 
+from ballotbench.api.datasets import Data, dataset_for
 from ballotbench.backtesting.model_parts import runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
 from ballotbench.checks.guards import guarded_backtest
 from ballotbench.checks.model_checker import HORIZON, Check, Checker
 from ballotbench.checks.model_settings import check_model_settings
-from ballotbench.core.errors import UserError
 from ballotbench.core.threads import one_blas_thread
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
@@ -23,12 +22,8 @@ from ballotbench.live.live_forecast import LiveForecast
 from ballotbench.live.suppositions import Suppositions
 from ballotbench.live.weekly import weekly_forecasts
 from ballotbench.models import Model
-from ballotbench.offices import find_office
 from ballotbench.readers.cells.units import parse_unit
-from ballotbench.readers.folder import load_data
 from ballotbench.uncertainty.settings import Uncertainty
-
-Data = Dataset | str | Path | None
 
 
 @one_blas_thread()
@@ -175,17 +170,9 @@ def check_model(
 
 
 def _dataset(model: Model, data: Data, office: str | None) -> Dataset:
-    """Check a model's settings, and return the `Dataset` that it is to run on.
-
-    The public functions take `data` in three forms: a dataset, a folder of the user's tables, or
-    None for the bundled data. A dataset must be of the `office`, if one is named.
-    """
+    """Check a model's settings, and return the `Dataset` that it is to run on."""
     check_model_settings(model)
-    if not isinstance(data, Dataset):
-        data = load_data(data, office=find_office(office).name)
-    elif office not in (None, data.races.office.name):
-        raise UserError(f"This dataset is for {data.races.office}. Load it with office={office!r}.")
-    return data_for(model, data)
+    return data_for(model, dataset_for(data, office))
 
 
 def _uncertainty(settings: Uncertainty | str) -> Uncertainty:

@@ -1,5 +1,6 @@
 """Finding the results that a forecast is scored against."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.api.bundles import has_bundled_data
+from ballotbench.api.datasets import Data, dataset_for
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.forecasts.forecast import Forecast
@@ -22,6 +24,7 @@ ForecastLike: TypeAlias = Any
 """A `Backtest`, a `LiveForecast` or a `Forecast`. Naming the first two would load scikit-learn."""
 
 _CARRIED_RESULTS = "the results that came with the forecast"
+_RESULTS_IN_DATA = "the results in your data"
 _RESULTS_HINTS = ("column", "value", "where", "sheet")
 
 
@@ -49,8 +52,7 @@ def results_for(forecast: Forecast) -> pd.DataFrame:
     Where these differ from the bundled, certified results, the forecast's are used, and the table
     is labelled to say so. Elsewhere the certified ones are used, since they have more detail.
     """
-    office = forecast.races.office.name
-    certified = bundled(office).outcomes if has_bundled_data(office) else bundled().outcomes[:0]
+    certified = _certified(forecast.races.office.name)
     if "actual" not in forecast:
         return certified
     carried = forecast.table.set_index(["election", "unit"]).filter(["actual", "won"])
@@ -61,6 +63,21 @@ def results_for(forecast: Forecast) -> pd.DataFrame:
     if differing["actual"].notna().any():
         return _with_source(results, _CARRIED_RESULTS)
     return results
+
+
+def results_in(data: Dataset, elections: Sequence[int]) -> pd.DataFrame:
+    """Return a dataset's results, labelled as the user's if these elections' are not certified."""
+    outcomes = data.outcomes
+    certified = _certified(data.races.office.name)
+    of_elections = outcomes[outcomes.index.isin(elections, level="election")]
+    if of_elections.equals(certified.reindex(of_elections.index)):
+        return outcomes
+    return _with_source(outcomes, _RESULTS_IN_DATA)
+
+
+def _certified(office: str) -> pd.DataFrame:
+    """Return the office's bundled results, which are none if it has no bundled data."""
+    return bundled(office).outcomes if has_bundled_data(office) else bundled().outcomes[:0]
 
 
 def with_users_results(
@@ -82,28 +99,33 @@ def with_users_results(
 
 
 def open_forecast(
-    source: Source, results: Source | None = None, *, office: str | None = None, **reading: Any
+    source: Source,
+    results: Source | None = None,
+    *,
+    office: str | None = None,
+    data: Data = None,
+    **reading: Any,
 ) -> ForecastFile:
     """Read a forecast file, and attach the results to score it against.
 
-    Those are the user's `results` if given, or else the file's own, or else the certified ones.
-    `reading` holds the flags that say how to read either file.
+    Those are the user's `results` if given, or else the file's own, or else those in `data`, which
+    is the bundle by default. `reading` holds the flags that say how to read either file.
     """
     results_hints, reading = split_results_hints(reading)
-    data = bundled(office or DEFAULT_OFFICE)
+    data = dataset_for(data, office)
     file = read_forecast(source, data, **reading)
+    elections = file.table["election"].unique().tolist()
     if results is not None:
-        elections = file.table["election"].unique().tolist()
         outcomes, notes = read_results(results, data, elections, **results_hints)
         outcomes = _with_source(outcomes, _source_name(results))
         file = replace(file, races=races_with_results(data, outcomes))
         lines = [f"Results: {_source_name(results)}", *(f"  {note}" for note in notes)]
     elif file.results is not None:
-        outcomes = _checked_against_certified(file.results, data.outcomes)
+        outcomes = _checked_against_certified(file.results, _certified(data.races.office.name))
         lines = ["Results: the file's own"]
     else:
-        outcomes = data.outcomes
-        lines = [f"Results: {CERTIFIED}"]
+        outcomes = results_in(data, elections)
+        lines = [f"Results: {outcomes.attrs.get('source', CERTIFIED)}"]
     return replace(file, results=outcomes, description=[*file.description, *lines])
 
 

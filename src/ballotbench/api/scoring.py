@@ -7,11 +7,13 @@ from typing import Any, Literal, TypeAlias, overload
 
 import pandas as pd
 
+from ballotbench.api.datasets import Data, dataset_for
 from ballotbench.api.results import (
     ForecastLike,
     forecast_with_results,
     open_forecast,
     results_for,
+    results_in,
     split_results_hints,
     with_users_results,
 )
@@ -38,6 +40,7 @@ def score(
     *,
     office: str | None = None,
     results: Source | None = None,
+    data: Data = None,
     elections: Elections = None,
     date: date | str | None = None,
     horizon: int | None = None,
@@ -53,6 +56,8 @@ def score(
         forecast: A file, a DataFrame, a `Backtest`, a `LiveForecast` or a `Forecast`.
         office: The office that a file forecasts, such as `senate`. By default the president.
         results: A file or a DataFrame. By default the forecast's own, or the certified ones.
+        data: A `Dataset`, or a folder to join to the bundle. Its nominees tell whose figures a
+            file holds, and its results are used unless `results` are given.
         elections: Score only these elections.
         date, horizon: From a dated file, the figures of this day, or of so many days before.
         series: Score every date of a dated file, in place of one.
@@ -69,9 +74,11 @@ def score(
     if not isinstance(forecast, Source):
         picks = {"date": date, "horizon": horizon, "series": series, "forecaster": forecaster}
         flags = reading | {name: value for name, value in picks.items() if value}
-        return _score_made_forecast(forecast, office, results, elections, units, metrics, flags)
+        return _score_made_forecast(
+            forecast, office, results, data, elections, units, metrics, flags
+        )
 
-    reading |= {"office": office, "forecaster": forecaster}
+    reading |= {"office": office, "data": data, "forecaster": forecaster}
     if series:
         if date or horizon is not None or elections is not None or metrics:
             raise UserError(
@@ -144,6 +151,7 @@ def _score_made_forecast(
     forecast_like: ForecastLike,
     office: str | None,
     results: Source | None,
+    data: Data,
     elections: Elections,
     units: str | None,
     metrics: Sequence[MetricLike],
@@ -160,15 +168,22 @@ def _score_made_forecast(
     if file_flags:
         raise UserError(
             f"{next(iter(file_flags))}= does not apply to a forecast that is already made. "
-            "Its keywords are results, election, elections, units and metrics."
+            "Its keywords are results, data, election, elections, units and metrics."
         )
     if office:
         check_choice("office", str(office), [forecast.races.office.name])
     description: list[str] = []
-    if results is None:
-        outcomes = results_for(forecast)
-    else:
+    if results is not None and data is not None:
+        raise UserError("results= and data= both give the results. Leave out one of them.")
+    if results is not None:
         forecast, outcomes, description = with_users_results(forecast, results, results_hints)
+    elif data is not None:
+        dataset = dataset_for(data, forecast.races.office.name)
+        outcomes = results_in(dataset, forecast.elections)
+        # The results can show that a race is not one of a Democrat against a Republican.
+        forecast = Forecast(forecast.table, forecast.joint, dataset.races)
+    else:
+        outcomes = results_for(forecast)
     extra_metrics = [find_metric(metric) for metric in metrics]
     forecast = _of_elections(forecast, elections)
     return postmortem(forecast, outcomes, units, extra_metrics, description)
