@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 _TITLES = {"jr", "sr", "ii", "iii", "iv", "sen", "gov", "dr", "incumbent"}
@@ -16,6 +17,8 @@ _FORMAL_INITIALS = {
 """The initial of the full name, for nicknames that begin with another letter: Bob is Robert."""
 
 _BRACKETS_APOSTROPHES_ACCENTS = re.compile(r"\(.*?\)|['\u2019\u0300-\u036f]")
+_LEAST_LIKENESS = 0.85
+"""One wrong letter in a name of seven letters or more leaves it at least this similar."""
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -43,6 +46,21 @@ def alike(name: str, other_name: str) -> bool:
     if len(parts) == 1 or len(other_parts) == 1:
         return True
     return not _initials(parts[:-1]).isdisjoint(_initials(other_parts[:-1]))
+
+
+def is_misspelling(name: str, other_name: str) -> bool:
+    """Return whether two names that are not `alike` differ by no more than a slip of typing."""
+    parts = name_parts(name)
+    other_parts = name_parts(other_name)
+    if not parts or not other_parts or alike(name, other_name):
+        return False
+    if parts[-1] == other_parts[-1]:
+        return False  # Namesakes with other initials, such as a husband and wife.
+    # Middle names come and go, and one of the two may be a bare surname.
+    compared = (0, -1) if min(len(parts), len(other_parts)) > 1 else (-1,)
+    text = " ".join(parts[i] for i in compared)
+    other_text = " ".join(other_parts[i] for i in compared)
+    return SequenceMatcher(None, text, other_text).ratio() >= _LEAST_LIKENESS
 
 
 def _initials(given_names: tuple[str, ...]) -> set[str]:

@@ -45,6 +45,14 @@ def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.loc[sheet.cells.index]
 
 
+def has_race(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
+    """Return whether each row's `unit`, which may be a bare state, has a race in its `election`."""
+    table = sheet.data.races.table
+    calendar = {*zip(table["election"], table["unit"], strict=True)}
+    calendar |= {*zip(table["election"], table["state"], strict=True)}
+    return pd.Series(pd.MultiIndex.from_frame(rows[RACE]).isin(calendar), rows.index)
+
+
 def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     """Return each row's race, from its `election`, its state in `unit`, and its `mark`.
 

@@ -8,11 +8,13 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.states import NATION
-from ballotbench.readers.cells.names import alike
+from ballotbench.readers.cells.names import alike, spellings
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import normalise, surname
 from ballotbench.readers.elections import contests
-from ballotbench.readers.elections.poll_shares import NAME_COLUMNS, note_questions_set_aside
+from ballotbench.readers.elections.candidate_columns import CANDIDATES, NAME_COLUMNS, people_in
+from ballotbench.readers.elections.poll_shares import note_questions_set_aside
+from ballotbench.readers.offers import Offer
 
 _MATCH_UPS_LISTED = 10
 
@@ -28,7 +30,7 @@ def keep_nominees_match_ups(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     questions = polls.reset_index(drop=True)
     if office.nominees_by_race:
         keep = _match_race_nominees(sheet, questions)
-        reason = "on a generic candidate"
+        reason = "on a generic candidate, or on other match-ups than the nominees'"
     else:
         keep = _match_tickets(sheet, questions)
         reason = "on candidates who were not then the nominees"
@@ -42,8 +44,10 @@ def keep_nominees_match_ups(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
 
 
 def _match_up_names(questions: pd.DataFrame) -> pd.Series:
-    """Return a text such as "Harris v Trump" for each question, or NaN if it lacks a name."""
-    return questions["dem_name"].astype("str") + " v " + questions["rep_name"].astype("str")
+    """Return a text such as "Harris v Trump" for each question, or NaN if it names nobody."""
+    names = questions[list(NAME_COLUMNS.values())].astype("str")
+    match_ups = names["dem_name"].fillna("?") + " v " + names["rep_name"].fillna("?")
+    return match_ups.where(names.notna().any(axis=1))
 
 
 def _match_tickets(sheet: Sheet, questions: pd.DataFrame) -> Array:
@@ -57,7 +61,7 @@ def _match_tickets(sheet: Sheet, questions: pd.DataFrame) -> Array:
     nominees = sheet.data["nominees"]
     nominees = nominees[nominees["office"] == sheet.data.races.office.name].sort_values("date")
     keep = np.ones(len(questions), bool)
-    for election, named in questions.dropna(subset=list(NAME_COLUMNS.values())).groupby("election"):
+    for election, named in questions[_match_up_names(questions).notna()].groupby("election"):
         columns_without_nominee = []
         for party, column in NAME_COLUMNS.items():
             of_party = nominees[(nominees["election"] == election) & (nominees["party"] == party)]
@@ -66,8 +70,8 @@ def _match_tickets(sheet: Sheet, questions: pd.DataFrame) -> Array:
             else:
                 keep[named.index] &= _names_nominee_of_the_day(sheet, named, column, of_party)
         kept = named[keep[named.index]]
-        if any(kept[column].nunique() > 1 for column in columns_without_nominee):
-            raise sheet.error(_too_many_match_ups(election, kept))
+        if not all(_is_one_person(kept[column]) for column in columns_without_nominee):
+            raise sheet.error(_too_many_match_ups(election, kept), _match_up_offers(sheet, [kept]))
     return keep
 
 
@@ -83,14 +87,16 @@ def _names_nominee_of_the_day(
     for all the time before the nomination.
     """
     names = questions[column]
-    spellings = [_spellings_of(sheet, nominee, names.unique()) for nominee in nominees["name"]]
+    spellings = [
+        _spellings_of(sheet, nominee, names.dropna().unique()) for nominee in nominees["name"]
+    ]
     handovers = pd.Index(nominees["date"].iloc[1:])
     matches = np.ones(len(questions), bool)
     for days in (questions["end_date"].fillna(questions["date"]), questions["date"]):
         # The number of handovers up to a day is the position of that day's nominee.
         positions = handovers.searchsorted(days, side="right")
         matches &= [name in spellings[i] for name, i in zip(names, positions, strict=True)]
-    return matches
+    return matches | names.isna().to_numpy()
 
 
 def _spellings_of(sheet: Sheet, nominee: str, names: Iterable[str]) -> set[str]:
@@ -137,6 +143,7 @@ def _match_race_nominees(sheet: Sheet, questions: pd.DataFrame) -> Array:
     is_national = questions["unit"] == NATION
     keep = is_national | ~match_ups.str.contains("(?i)generic")
     ambiguous = []
+    ambiguous_races = []
     assumed = []
     named = questions[keep & ~is_national & match_ups.notna()]
     for (year, unit), race in named.groupby(contests.RACE):
@@ -144,12 +151,16 @@ def _match_race_nominees(sheet: Sheet, questions: pd.DataFrame) -> Array:
         columns_without_nominee = [
             column for side, column in NAME_COLUMNS.items() if side not in nominees
         ]
-        if not columns_without_nominee:
-            # `read_long_shares` has already kept only the questions about known nominees.
+        for side, nominee in nominees.items():
+            names = race[NAME_COLUMNS[side]].dropna()
+            keep[names.index] &= names.isin(spellings(nominee, names.unique()))
+        race = race[keep[race.index]]
+        if race.empty or not columns_without_nominee:
             continue
         race_match_ups = match_ups[race.index]
         match_up = f"{race_match_ups.iloc[0]} in {unit}"
         if not all(_is_one_person(race[column]) for column in columns_without_nominee):
+            ambiguous_races.append(race)
             ambiguous.append(f"  {unit} {year}: {'; '.join(race_match_ups.value_counts().index)}")
         elif (race["date"].dt.year < year).all():
             keep[race.index] = False
@@ -161,11 +172,54 @@ def _match_race_nominees(sheet: Sheet, questions: pd.DataFrame) -> Array:
     if ambiguous:
         raise sheet.error(
             "these races have several match-ups. Name their nominees in nominees.csv, under the "
-            "headers state, party, name.\n" + "\n".join(ambiguous)
+            "headers state, party, name.\n" + "\n".join(ambiguous),
+            _match_up_offers(sheet, ambiguous_races),
         )
     return np.asarray(keep)
 
 
 def _is_one_person(names: pd.Series) -> bool:
     """Return whether all of these names can be spellings of the same person's."""
-    return all(alike(*pair) for pair in combinations(names.unique(), 2))
+    return all(alike(*pair) for pair in combinations(names.dropna().unique(), 2))
+
+
+def _match_up_offers(sheet: Sheet, races: list[pd.DataFrame]) -> list[Offer]:
+    """Offer to keep one match-up in each of these races: the one that was polled last.
+
+    Pollsters stop asking about the losers of a primary. For a single race, the next latest
+    match-up is offered too.
+    """
+    latest_first = []
+    for race in races:
+        by_match_up = race.groupby(_match_up_names(race))["date"].agg(["max", "size"])
+        latest_first.append(by_match_up.sort_values(["max", "size"], ascending=False).index)
+    choices = [[match_ups[0] for match_ups in latest_first]]
+    if len(races) == 1:
+        choices.append([latest_first[0][1]])
+
+    offers = []
+    for chosen in choices:
+        kept, others = set(), set()
+        for race, match_up in zip(races, chosen, strict=True):
+            is_chosen = _match_up_names(race) == match_up
+            for column in NAME_COLUMNS.values():
+                kept.update(race.loc[is_chosen, column].dropna())
+                others.update(race[column].dropna())
+        losers = {name for name in others if not any(alike(name, nominee) for nominee in kept)}
+        meaning = f"The nominees are {'; '.join(chosen)}. Other match-ups are left out."
+        offers.append(Offer(_hints_to_leave_out(sheet, losers), meaning))
+    return offers
+
+
+def _hints_to_leave_out(sheet: Sheet, people: set[str]) -> dict[str, object]:
+    """Return the hints that leave out the rows, or else the columns, of these candidates."""
+    drop = {}
+    for column, meaning in sheet.used.items():
+        if meaning in ("candidate", CANDIDATES):
+            cells = sheet.cells[column].dropna().unique()
+            if naming := [cell for cell in cells if people & {cell, *people_in(cell)}]:
+                drop[sheet.typed(column)] = naming
+    if drop:
+        return {"drop": drop}
+    headers = [sheet.typed(column) for column in sheet.used]
+    return {"ignore": [header for header in headers if header.startswith(tuple(people))]}

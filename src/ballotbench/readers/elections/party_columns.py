@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import PARTY_WORDS, Nominees, party_of, words
 from ballotbench.readers.elections import keys
+from ballotbench.readers.elections.candidate_columns import holds_names
 
 SIDE_COLUMNS = {"D": "dem", "R": "rep"}
 """The name of each side's column in our own tables, and in the user's hints."""
@@ -24,6 +25,8 @@ def find_party_columns(
         understood = []
         naming_nominee = []
         for column, role in roles.items():
+            if holds_names(sheet.cells[column]):
+                continue  # A column headed "Democrat" may hold the candidate's name.
             if role is None:
                 if _names_nominee(sheet.header(column), party, nominees):
                     naming_nominee.append(column)

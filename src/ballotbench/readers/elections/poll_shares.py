@@ -1,20 +1,29 @@
 """The Democrat's and the Republican's shares in each poll question, from a wide or a long file."""
 
-from difflib import get_close_matches
+import re
 from itertools import product
 
 import pandas as pd
 
 from ballotbench.core.text import counted
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.names import spellings
+from ballotbench.readers.cells.names import alike, is_misspelling
 from ballotbench.readers.cells.sheet import Sheet, first_rows
-from ballotbench.readers.cells.vocabulary import HEADERS, PARTY_NAMES, Nominees, nominees_of, words
+from ballotbench.readers.cells.vocabulary import (
+    HEADERS,
+    PARTY_NAMES,
+    PARTY_WORDS,
+    Nominees,
+    nominees_of,
+    words,
+)
+from ballotbench.readers.cells.vocabulary.headers import WORD_MEANINGS
 from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections.candidate_columns import NAME_COLUMNS, read_candidates
+from ballotbench.readers.elections.likely_columns import column_offers, side_offers
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS, find_party_columns
 
-NAME_COLUMNS = {"D": "dem_name", "R": "rep_name"}
-"""The columns that hold each side's candidate, until the match-ups have been checked."""
+_PARTY_IN_BRACKETS = re.compile(r"(?i)\s*\((d|r|dem|rep|dfl)\).*")  # The end of "Brown (D)".
 
 
 def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
@@ -26,6 +35,13 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     elections = polls["election"].unique().tolist()
     nominees = nominees_of(sheet.data, *elections)
     columns_by_party = find_party_columns(sheet, nominees, elections)
+    if not all(columns_by_party.values()):
+        party = next(party for party, columns in columns_by_party.items() if not columns)
+        fix = sheet.hints.advice("column", SIDE_COLUMNS[party], sheet.nearest(SIDE_COLUMNS[party]))
+        raise sheet.error(
+            f"no column is the {PARTY_NAMES[party]} share. Name it with {fix}.",
+            side_offers(sheet, columns_by_party),
+        )
     shares = {}
     names = {}
     for party, columns in columns_by_party.items():
@@ -35,16 +51,29 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
             shares[column] = values.points(sheet, column)
         _check_party_columns(sheet, party, {column: names[column] for column in columns})
 
+    in_cells = read_candidates(sheet, polls)
+    if sheet.data.races.office.nominees_by_race:
+        for column in in_cells:
+            record_misspelt_nominees(sheet, polls, in_cells[column])
     match_ups = [
-        polls.assign(dem=shares[dem], rep=shares[rep], dem_name=names[dem], rep_name=names[rep])
+        polls.assign(
+            dem=shares[dem],
+            rep=shares[rep],
+            dem_name=names[dem] or in_cells[NAME_COLUMNS["D"]],
+            rep_name=names[rep] or in_cells[NAME_COLUMNS["R"]],
+        )
         for dem, rep in product(columns_by_party["D"], columns_by_party["R"])
     ]
     return pd.concat(match_ups).dropna(subset=["dem", "rep"])
 
 
 def _nominee_in(header: str, nominees: Nominees) -> str | None:
-    """Return the first nominee's surname in a header, if it has one."""
-    return next((word for word in words(header, nominees) if nominees.get(word)), None)
+    """Return the candidate that a header names: a nominee's surname, or the name before "(D)"."""
+    if surname := next((word for word in words(header, nominees) if nominees.get(word)), None):
+        return surname
+    name = _PARTY_IN_BRACKETS.sub("", header)
+    is_name = name != header and not set(words(name, {})) <= {*WORD_MEANINGS, *PARTY_WORDS}
+    return name if is_name else None
 
 
 def _check_party_columns(
@@ -56,15 +85,12 @@ def _check_party_columns(
     Harris in 2024. A row that fills none of them is recorded as a problem.
     """
     columns = list(nominee_by_column)
-    hint_name = SIDE_COLUMNS[party]
-    fix = sheet.hints.advice("column", hint_name, sheet.nearest(hint_name))
-    if not columns:
-        raise sheet.error(f"no column is the {PARTY_NAMES[party]} share. Name it with {fix}.")
     distinct_nominees = set(nominee_by_column.values()) - {None}
     if len(columns) > 1 and len(distinct_nominees) < len(columns):
         headers = " and ".join(map(sheet.typed, columns))
         raise sheet.error(
-            f"{headers} could each be the {PARTY_NAMES[party]} share. Name it with {fix}."
+            f"{headers} could each be the {PARTY_NAMES[party]} share. Name one.",
+            column_offers(sheet, SIDE_COLUMNS[party], columns),
         )
     blank = sheet.cells[columns].isna().all(axis=1)
     sheet.complain(blank, columns[0], "is blank. Fill it in, or remove the row.")
@@ -84,7 +110,8 @@ def read_long_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     on_side = pd.DataFrame({"D": side == "D", "R": side == "R"})
     usable = (on_side.groupby(question).transform("sum") == 1).all(axis=1)
     if nominees_by_race:
-        _report_races_without_usable_polls(sheet, polls, usable)
+        _note_races_without_usable_polls(sheet, polls, usable)
+        record_misspelt_nominees(sheet, polls, sheet.text("candidate"))
         reason = "on other match-ups than the nominees'"
     else:
         reason = "without exactly one Democrat and one Republican"
@@ -134,29 +161,33 @@ def _read_share_column(sheet: Sheet) -> pd.Series:
     return values.points(sheet, first_column, tiny=True)
 
 
-def _report_races_without_usable_polls(
-    sheet: Sheet, polls: pd.DataFrame, usable: pd.Series
-) -> None:
-    """Note the races whose polls are all unusable, and refuse a nominee who seems misspelt.
-
-    `usable` marks the rows of questions that have one candidate of each side. A misspelt nominee
-    matches no question, and would otherwise cost the race all of its polls.
-    """
-    names = sheet.text("candidate")
+def _note_races_without_usable_polls(sheet: Sheet, polls: pd.DataFrame, usable: pd.Series) -> None:
+    """Note the races in which no question has one candidate of each side, as `usable` marks."""
     has_usable_poll = usable.groupby([polls["election"], polls["unit"]]).transform("any").eq(True)
-    races = []
-    for year, unit, labels in contests.by_race(polls[~has_usable_poll]):
-        races.append(f"{unit} {year}")
-        polled_names = names[labels].unique().tolist()
-        for nominee in contests.nominees_in(sheet.data, year, unit).values():
-            similar = get_close_matches(nominee, polled_names, n=1, cutoff=0.8)
-            if similar and not spellings(nominee, polled_names):
-                sheet.problems.append(
-                    f"{sheet.name}: no poll of {unit} names {nominee}. If that is {similar[0]}, "
-                    "spell it so in nominees.csv."
-                )
+    races = [f"{unit} {year}" for year, unit, _ in contests.by_race(polls[~has_usable_poll])]
     if races:
         sheet.notes.append(f"No question has both sides' nominees in {', '.join(races)}.")
+
+
+def record_misspelt_nominees(sheet: Sheet, polls: pd.DataFrame, names: pd.Series) -> None:
+    """Record a problem for each of the polled `names` that is nearly a nominee's, but not quite.
+
+    Its polls would otherwise be set aside as those of another candidate.
+    """
+    corrections = {}
+    for year, unit, labels in contests.by_race(polls):
+        polled_names = names[labels].dropna().unique().tolist()
+        nominees = contests.nominees_in(sheet.data, year, unit).values()
+        others = [name for name in polled_names if not any(alike(name, n) for n in nominees)]
+        for nominee, name in product(nominees, others):
+            if is_misspelling(name, nominee):
+                corrections[name] = nominee
+                sheet.problems.append(
+                    f"{sheet.name}: a poll of {unit} does not name {nominee}. If that is {name}, "
+                    "spell it so in nominees.csv, or correct the poll."
+                )
+    if corrections:
+        sheet.offer({"rename": corrections}, "These are misspellings of the nominees' names.")
 
 
 def note_questions_set_aside(sheet: Sheet, rows: pd.Index, reason: str) -> None:

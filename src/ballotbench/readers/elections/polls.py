@@ -3,19 +3,23 @@
 import pandas as pd
 
 from ballotbench.core.states import NATION
+from ballotbench.core.text import counted, listed
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import are_field_dates, dates, fieldwork_ends
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections.candidate_columns import NAME_COLUMNS, match_up_column
+from ballotbench.readers.elections.likely_columns import column_offers, date_columns
 from ballotbench.readers.elections.match_ups import keep_nominees_match_ups
+from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
 from ballotbench.readers.elections.poll_checks import record_implausible_shares
 from ballotbench.readers.elections.poll_shares import (
-    NAME_COLUMNS,
     note_questions_set_aside,
     read_long_shares,
     read_wide_shares,
 )
 from ballotbench.readers.elections.poll_sponsors import read_sponsors
+from ballotbench.readers.elections.poll_years import advance_calendar_years, offer_latest_election
 
 RELEASE_LAG = pd.Timedelta(days=2)
 """How long after its fieldwork a poll with no release date is taken to be known."""
@@ -39,6 +43,9 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
         _split_candidate_pairs(sheet)
     keys.keep_general_election(sheet)
     _keep_toplines(sheet, averages)
+    if not averages:
+        _set_aside_repeated_rows(sheet)
+    advance_calendar_years(sheet)
     is_long = bool(sheet.column("pct") and (sheet.column("candidate") or sheet.column("party")))
 
     # FiveThirtyEight's long lists leave the state of a national poll blank.
@@ -51,9 +58,15 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
         sheet.check()
     # A row whose date is at fault borrows an election, so that all other faults are found too.
     polls["election"] = polls["election"].ffill().bfill().astype("int64")
+    offer_latest_election(sheet, polls)
     polls = contests.with_races(sheet, polls)
     polls["question"] = sheet.text("question_id")
+    if is_long and (match_ups := match_up_column(sheet)):
+        # Without it, a candidate who was polled against two rivals would seem to be listed twice.
+        sheet.used.setdefault(match_ups, "match-up")
+        polls["question"] += sheet.cells[match_ups].fillna("")
     polls = read_long_shares(sheet, polls) if is_long else read_wide_shares(sheet, polls)
+    refuse_mixed_contests(sheet)
     sheet.check()
 
     polls = keep_nominees_match_ups(sheet, polls)
@@ -94,10 +107,26 @@ def _keep_toplines(sheet: Sheet, averages: bool) -> None:
     if not averages:
         is_summary = sheet.text("pollster").str.contains(_NOT_A_POLLSTER)
         is_event = sheet.text("sample_size").str.fullmatch(_SENTENCE)
-        sheet.set_aside(is_summary | is_event, "no poll")
+        sheet.set_aside(is_summary | is_event | _has_no_figures(sheet), "no poll")
     if sheet.data.races.office.nominees_by_race:
         rounds = pd.to_numeric(sheet.text("round"), errors="coerce")
         sheet.set_aside(rounds > 1, "from a later ranked-choice round")
+
+
+def _has_no_figures(sheet: Sheet) -> pd.Series:
+    """Return which rows have neither a date nor a share, as that of a state with no race."""
+    labels = [keys.unit_column(sheet), sheet.column("election"), sheet.column("class")]
+    others = sheet.cells.drop(columns=list(filter(None, labels)), errors="ignore")
+    is_empty = pd.Series(True, sheet.cells.index)
+    for column in others:
+        has_digit = others.loc[is_empty, column].astype("str").str.contains(r"\d")
+        is_empty[has_digit.index[has_digit]] = False
+    return is_empty
+
+
+def _set_aside_repeated_rows(sheet: Sheet) -> None:
+    """Keep one of each set of identical rows, so that a poll that was pasted twice counts once."""
+    sheet.set_aside(sheet.cells.astype("str").duplicated(), "the same as an earlier row")
 
 
 def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) -> pd.DataFrame:
@@ -158,8 +187,8 @@ def _find_date_columns(sheet: Sheet, averages: bool) -> tuple[str | None, str | 
             return None, end_column
         return release_column, end_column
     if not release_column:
-        fix = sheet.hints.advice("column", "date", "HEADER")
-        raise sheet.error(f"no column holds the dates. Name it with {fix}.")
+        offers = column_offers(sheet, "date" if averages else "end_date", date_columns(sheet))
+        raise sheet.error("no column holds the dates. Name it.", offers)
     if are_field_dates(sheet.cells[release_column]):
         return None, release_column
     return release_column, None
@@ -191,11 +220,23 @@ def _read_poll_details(sheet: Sheet) -> dict[str, pd.Series]:
     if size_column := sheet.use("sample_size"):
         # A cell such as "900 LV" also gives the population, which is used if no column does.
         parts = sheet.text("sample_size").str.extract(_SIZE_AND_POPULATION)
-        sheet.cells[size_column] = parts["size"].replace(["", "-", "\u2013", "\u2014"], None)
-        details["sample_size"] = values.counts(sheet, size_column)
-        populations = parts["population"].str.lower().replace(_POPULATION_CODES)
+        sizes = parts["size"].mask(parts["size"].isin(["", "-", "\u2013", "\u2014"]))
+        details["sample_size"] = _read_sample_sizes(sheet, size_column, sizes)
+        populations = parts["population"].astype("str").str.lower().replace(_POPULATION_CODES)
         details["population"] = details["population"].fillna(populations.replace("", None))
     if grade_column := sheet.use("grade"):
         details["grade"] = values.grades(sheet, grade_column)
     details["partisan"] = read_sponsors(sheet)
     return details
+
+
+def _read_sample_sizes(sheet: Sheet, column: str, cells: pd.Series) -> pd.Series:
+    """Return the numbers of respondents. Lists write 0 for a size that was not published."""
+    sizes = values.counts(sheet.with_column(column, cells.astype("str")), column)
+    zero_rows = [f"{row:.0f}" for row in sizes.index[sizes == 0]]
+    if zero_rows:
+        sheet.notes.append(
+            f"A sample size of 0 is taken as unknown, in {counted(len(zero_rows), 'row')}: "
+            f"{listed(zero_rows)}."
+        )
+    return sizes.mask(sizes == 0)

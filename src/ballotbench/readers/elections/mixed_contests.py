@@ -1,0 +1,44 @@
+"""Refusing polls or results in which an unused column shows rows of other contests."""
+
+import re
+
+from ballotbench.core.text import listed
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.offers import Offer
+
+_OFFICE = re.compile(
+    r"(?i)(\d{4} )?(u\.? ?s\.? |united states |state )?"
+    r"(pres(ident(ial)?)?|sen(ate|ator)?|gov(ernor|ernorship)?|gubernatorial|house|congress)"
+    r"( (race|election|general|\d{4}))?"
+)
+"""A whole cell that names an office, as "U.S. Senate" does and "Senate District 36" does not."""
+_PRIMARY = re.compile(r"(?i)((dem|rep|gop)\w* )?(primary|caucus)( election| run.?off)?")
+_MOST_LABELS = 30
+"""A column with more different cells than this holds something else than kinds of contest."""
+
+
+def refuse_mixed_contests(sheet: Sheet) -> None:
+    """Refuse a file with an unused column whose cells name other offices, or primaries.
+
+    Their rows would otherwise be pooled with the general election's, whatever the header says.
+    """
+    office = sheet.data.races.office
+    for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
+        labels = sheet.cells[column].dropna().unique().tolist()
+        if len(labels) > _MOST_LABELS:
+            continue
+        offices = [label for label in labels if _OFFICE.fullmatch(label)]
+        others = [label for label in labels if _PRIMARY.fullmatch(label)]
+        if len(offices) >= len(labels) / 2:
+            others += [label for label in offices if not re.search(office.cell_pattern, label)]
+        if not others:
+            continue
+        header = sheet.typed(column)
+        raise sheet.error(
+            f"{header} holds {listed(others)}, so not every row is of the general election for "
+            f"{office}.",
+            [
+                Offer({"drop": {header: others}}, "Those rows are left out."),
+                Offer({"ignore": [header]}, f"{header} means something else, and all rows count."),
+            ],
+        )
