@@ -43,30 +43,32 @@ class Rows:
 
         Folds that ask for the same rows get the same object, so that a model can predict it once.
         """
-        rows_by_cells: dict[bytes, FoldRows | None] = {}
-        for cells in self.cells:
-            if cells.tobytes() not in rows_by_cells:
-                rows_by_cells[cells.tobytes()] = self._fold_rows(cells)
-        return [rows_by_cells[cells.tobytes()] for cells in self.cells]
+        # An array cannot be a dict's key, so its bytes stand for it.
+        distinct_requests: dict[bytes, FoldRows | None] = {}
+        for row_of_unit in self.cells:
+            if row_of_unit.tobytes() not in distinct_requests:
+                distinct_requests[row_of_unit.tobytes()] = self._fold_rows(row_of_unit)
+        return [distinct_requests[row_of_unit.tobytes()] for row_of_unit in self.cells]
 
-    def _fold_rows(self, cells: Array) -> FoldRows | None:
+    def _fold_rows(self, row_of_unit: Array) -> FoldRows | None:
         """Return the feature rows that one fold must forecast, or None if there are none.
 
-        `cells` has an entry for each unit: the position of its row in `wanted`, the table of all
-        folds' rows, or -1 if the fold does not forecast it. The rows keep their order in `wanted`.
+        `self.wanted` is one table of the rows that any fold forecasts. `row_of_unit` gives, for
+        each unit (a state, a district or the nation), the position of this fold's row in that
+        table, or -1 if it has none. The rows are returned in the table's order.
         """
-        units = np.flatnonzero(cells >= 0)
+        units = np.flatnonzero(row_of_unit >= 0)
         if not len(units):
             return None
-        units = units[np.argsort(cells[units])]
-        return FoldRows(self.wanted.take(cells[units]), units)
+        units = units[np.argsort(row_of_unit[units])]
+        return FoldRows(self.wanted.take(row_of_unit[units]), units)
 
 
 class BatchFit(NamedTuple):
     """What a model finds when it is fitted on every training set of a batch."""
 
     shares: Array
-    """Sets x wanted rows: each set's forecast of every row."""
+    """Sets x rows to forecast: each set's forecast of every row."""
     coefficients: Mapping[str, Array]
     """By name, each set's value of the coefficient."""
 
@@ -122,10 +124,12 @@ class Batch:
         backtest needs it by fold. `shares` is sets x all the rows to forecast, and each of the
         `coefficients` has a value for each set.
         """
-        cells = self.rows.cells
+        # For each fold and unit (such as a state), this is the column of `shares` to read. Here and
+        # in `sets`, -1 means that there is none.
+        row_to_forecast = self.rows.cells
         set_of_fold = self.sets[:, None]
-        no_forecast = (cells < 0) | (set_of_fold < 0)
-        shares_by_fold = np.where(no_forecast, np.nan, shares[set_of_fold, cells])
+        has_no_forecast = (row_to_forecast < 0) | (set_of_fold < 0)
+        shares_by_fold = np.where(has_no_forecast, np.nan, shares[set_of_fold, row_to_forecast])
 
         names = list(coefficients)
         # The shape is given since a model may have no coefficients. The result is sets x names.

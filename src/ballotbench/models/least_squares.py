@@ -38,27 +38,30 @@ def least_squares(design: Array, y: Array, weights: Array, penalty: float = 0) -
     """
     term_count = design.shape[1]
     columns = np.column_stack([design, y])
-    # Products of figures near their mean lose fewer digits.
-    shift = columns.mean(axis=0)
-    columns = columns - shift
+    # Taking off the unweighted means changes no slope, and loses fewer digits in the products.
+    overall_means = columns.mean(axis=0)
+    columns = columns - overall_means
 
     total_weight = weights.sum(axis=1, keepdims=True)
     means = weights @ columns / total_weight  # sets x (terms + 1)
     # The weighted sums of products of each term with each column: sets x terms x (terms + 1).
     products = np.stack([weights @ (columns * term[:, None]) for term in columns.T[:-1]], axis=1)
+    # Each set is centred on its own means by sum w (u - mean u)(v - mean v) = sum w u v - (sum w)
+    # mean u mean v, so that no set needs its own copy of the data.
     centred = products - (total_weight * means[:, :-1])[:, :, None] * means[:, None, :]
     xx, xy = centred[:, :, :-1], centred[:, :, -1:]
 
     if penalty:
         slopes = np.linalg.solve(xx + penalty * np.eye(term_count), xy)[:, :, 0]
-        determined = total_weight[:, 0] > 0
+        is_unique = total_weight[:, 0] > 0
     else:
         sum_of_squares = products[:, :, :-1].trace(axis1=1, axis2=2)
-        slopes, determined = _shortest_solution(xx, xy, cutoff=_ROUNDING * sum_of_squares)
+        slopes, is_unique = _shortest_solution(xx, xy, cutoff=_ROUNDING * sum_of_squares)
 
-    means = means + shift
+    # The intercept is mean y - b . mean X, on the original scale.
+    means = means + overall_means
     intercepts = means[:, -1] - (means[:, :-1] * slopes).sum(axis=1)
-    return LinearFits(np.column_stack([intercepts, slopes]), determined)
+    return LinearFits(np.column_stack([intercepts, slopes]), is_unique)
 
 
 def _shortest_solution(xx: Array, xy: Array, cutoff: Array) -> tuple[Array, Array]:
@@ -108,11 +111,12 @@ def estimates(
 def _cluster_jackknife(
     design: Array, y: Array, weights: Array, elections: Array
 ) -> tuple[Array, Array]:
-    """Return the least-squares coefficients b, intercept first, and their CR3 standard errors.
+    """Return the least-squares coefficients b, intercept first, and jackknife standard errors.
 
-    With b_g fitted without election g of G, the variance is (G - 1) / G times the sum of
-    (b_g - b)^2. The usual sandwich is too small with so few clusters. The errors are NaN unless
-    every b_g is determined.
+    States err together, so whole elections are left out in turn. With b_g fitted without election g
+    of G, the variance is (G - 1) / G times the sum of (b_g - b)^2. This is known as CR3. The usual
+    sandwich estimator is too small with so few clusters. The errors are NaN unless every one of the
+    fits has a unique solution.
     """
     years = np.unique(elections)
     weight_sets = [weights]
@@ -121,14 +125,15 @@ def _cluster_jackknife(
 
     # The terms are brought to one size, so that a term in dollars does not hide one in points.
     scale = np.where(design.std(axis=0) > 0, design.std(axis=0), 1)
-    coefs, determined = least_squares(design / scale, y, np.array(weight_sets))
+    coefs, is_unique = least_squares(design / scale, y, np.array(weight_sets))
     coefs[:, 1:] /= scale
     full_fit, fits_without_one = coefs[0], coefs[1:]
 
-    if len(years) > 1 and determined.all():
+    if len(years) > 1 and is_unique.all():
         squares = np.square(fits_without_one - full_fit).sum(axis=0)
         return full_fit, np.sqrt(squares * (len(years) - 1) / len(years))
-    if not determined[0]:
-        # Which solution is shortest depends on the units, and the model itself uses the terms' own.
+    if not is_unique[0]:
+        # Among many solutions the one of least norm is taken, and which that is depends on the
+        # scaling. The model forecasts with unscaled terms, so we report that fit.
         full_fit = least_squares(design, y, weights[np.newaxis]).coefs[0]
     return full_fit, np.full(len(full_fit), np.nan)

@@ -31,7 +31,7 @@ class StageFit(NamedTuple):
     """One stage of the model, fitted on every training set."""
 
     margins: Array
-    """Sets x wanted rows: the stage's part of the forecast Democratic margin."""
+    """Sets x rows to forecast: the stage's part of the forecast Democratic margin."""
     coefficients: dict[str, Array]
     """By a name such as `lean/trend`, each set's value of the coefficient."""
 
@@ -49,14 +49,16 @@ class NormalEquations:
 
     @classmethod
     def from_products(cls, products: Array, centre: Array | float = 0) -> Self:
-        """Return each training set's normal equations, with the terms scaled to one size.
+        """Return each training set's normal equations, with every regressor standardised.
 
-        The penalty then treats all terms alike, whatever their units. `products` holds each set's
-        mean cross-products of the terms and, in the last row and column, the target. A term that is
-        all zeros gets an infinite scale, and so a coefficient of 0. `centre` is the mean that was
-        taken off each term: a large one leaves more rounding error behind.
+        Each regressor is divided by its root mean square, so that the penalty treats all alike,
+        whatever they are measured in. `products` holds Z'Z / n for each set, where Z is the
+        regressors and then the response. `centre` is the mean that was taken off each regressor, if
+        any.
         """
         mean_squares = np.diagonal(products, axis1=1, axis2=2)[:, :-1]
+        # Centring a constant leaves rounding error in proportion to its size. A regressor that is
+        # no more than that gets an infinite scale, and so a coefficient of 0.
         is_nonzero = mean_squares > ROUNDING * (1 + np.square(centre))
         scale = np.sqrt(np.where(is_nonzero, mean_squares, np.inf))
         xx = products[:, :-1, :-1] / (scale[:, :, None] * scale[:, None, :])
@@ -77,10 +79,10 @@ class PenalisedRegression:
         self.solutions: dict[Penalty, Array] = {}
 
     def solve(self, equations: NormalEquations, penalty: Penalty) -> Array:
-        """Return the elastic net's coefficients, unscaled, as training sets x terms.
+        """Return the elastic net's coefficients in the regressors' own units, as sets x terms.
 
-        A sweep solves many similar problems, so the search starts from the last solution at this
-        penalty, or else from the latest one, to save time.
+        A sweep over penalties solves many similar problems. To save time, the solver begins from
+        the last solution at this penalty, or else from the latest at any (a warm start).
         """
         is_unpenalised = [term in penalty.unpenalised for term in self._terms]
         alpha = np.where(is_unpenalised, 0, penalty.alpha)

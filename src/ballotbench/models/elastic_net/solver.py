@@ -48,40 +48,52 @@ def solve_elastic_nets(
 
     unsolved = np.arange(problem_count)
     for _ in range(_STEPS_PER_COLUMN * column_count):
-        sign = signs[unsolved]
-        goal = _solve_active(xx, unsolved, xy[unsolved] - l1 * sign, ridge, active=sign != 0)
-        changes_sign = (goal * sign < 0) & ~always_active
-        moved, leaving = _move_towards(coefs[unsolved], goal, changes_sign)
-        sign[leaving] = 0
+        # Step 1. With the signs s held fixed, |b| = s b, so the optimum solves the linear system
+        # (xx + ridge) b = xy - l1 s. Move towards it, and deactivate any coefficient that hits 0.
+        current_signs = signs[unsolved]
+        optimum = _solve_active(
+            xx, unsolved, xy[unsolved] - l1 * current_signs, ridge, active=current_signs != 0
+        )
+        changes_sign = (optimum * current_signs < 0) & ~always_active
+        moved, is_leaving = _move_towards(coefs[unsolved], optimum, changes_sign)
+        current_signs[is_leaving] = 0
 
-        # Indexing copies the matrices, which is slow, so it is skipped while all are unsolved.
+        # Step 2. Where the optimum was reached, activate the columns that would improve the fit.
+        # (Indexing copies the matrices, which is slow, so it is skipped while all are unsolved.)
         unsolved_xx = xx if len(unsolved) == problem_count else xx[unsolved]
+        # xy - xx b is minus the gradient of the squared error.
         descent = xy[unsolved] - (unsolved_xx @ moved[:, :, None])[:, :, 0]
-        reached_goal = ~changes_sign.any(axis=1)
-        entering = _best_to_enter(descent, l1, positive, inactive=sign == 0) & reached_goal[:, None]
+        reached_optimum = ~changes_sign.any(axis=1)
+        is_entering = (
+            _best_to_enter(descent, l1, positive, inactive=current_signs == 0)
+            & reached_optimum[:, None]
+        )
 
+        # Step 3. A problem is solved once no column has left or entered.
         coefs[unsolved] = moved
-        signs[unsolved] = np.where(entering, np.sign(descent), sign)
-        unsolved = unsolved[~reached_goal | entering.any(axis=1)]
+        signs[unsolved] = np.where(is_entering, np.sign(descent), current_signs)
+        unsolved = unsolved[~reached_optimum | is_entering.any(axis=1)]
         if not len(unsolved):
             return coefs
     raise ArithmeticError("The elastic net did not converge. Try a larger alpha.")
 
 
-def _move_towards(coefs: Array, goal: Array, changes_sign: Array) -> tuple[Array, Array]:
-    """Move each row of `coefs` towards its `goal`, until a coefficient would change sign.
+def _move_towards(coefs: Array, optimum: Array, changes_sign: Array) -> tuple[Array, Array]:
+    """Move each row of `coefs` towards its `optimum`, until a coefficient would change sign.
 
-    The `goal` solves the elastic net only while every coefficient keeps its sign, since the lasso
-    penalty has a kink at 0. So a step of the solver may go no further than that.
+    The `optimum` solves the elastic net only while every coefficient keeps its sign, since the
+    lasso penalty has a kink at 0. So a step of the solver may go no further than that.
 
     Return the new coefficients, and a mask of those that stopped the move and are now exactly 0.
     All arrays are problems x columns.
     """
-    distance = np.where(changes_sign, coefs - goal, 1)
+    # On the line b + t (optimum - b), a coefficient is 0 at t = b / (b - optimum). The move ends at
+    # the least such t, or at t = 1 if no sign changes.
+    distance = np.where(changes_sign, coefs - optimum, 1)
     fraction_to_zero = np.where(changes_sign, coefs / distance, 1)
-    step = fraction_to_zero.min(axis=1, keepdims=True)
-    at_zero = changes_sign & (fraction_to_zero <= step)
-    return np.where(at_zero, 0, coefs + step * (goal - coefs)), at_zero
+    fraction_moved = fraction_to_zero.min(axis=1, keepdims=True)
+    at_zero = changes_sign & (fraction_to_zero <= fraction_moved)
+    return np.where(at_zero, 0, coefs + fraction_moved * (optimum - coefs)), at_zero
 
 
 def _best_to_enter(descent: Array, l1: Array, positive: Array, inactive: Array) -> Array:
@@ -95,17 +107,18 @@ def _best_to_enter(descent: Array, l1: Array, positive: Array, inactive: Array) 
     benefit = np.where(positive, descent, np.abs(descent))
     gain = np.where(inactive, benefit - l1, 0)
     count = min(_ENTERING_PER_STEP, gain.shape[1])
-    least_of_best = np.sort(gain, axis=1)[:, [-count]]
-    return np.asarray((gain > _TOLERANCE) & (gain >= least_of_best))
+    # The cutoff is each problem's `count`-th largest gain.
+    cutoff = np.sort(gain, axis=1)[:, [-count]]
+    return np.asarray((gain > _TOLERANCE) & (gain >= cutoff))
 
 
-def _solve_active(xx: Array, problems: Array, target: Array, ridge: Array, active: Array) -> Array:
-    """Solve (xx + diag(ridge)) b = target on each problem's active columns. The rest get 0.
+def _solve_active(xx: Array, problems: Array, rhs: Array, ridge: Array, active: Array) -> Array:
+    """Solve (xx + diag(ridge)) b = rhs on each problem's active columns. The rest get 0.
 
     The active columns are those whose coefficients the elastic net's solver now lets differ from 0.
     With their signs fixed, the best coefficients solve this linear system.
 
-    `problems` says which matrices of `xx` to use. `target`, `active` and the result have a row for
+    `problems` says which matrices of `xx` to use. `rhs`, `active` and the result have a row for
     each of those. To solve all in one call, the smaller systems are padded with equations b = 0.
     """
     size = max(int(active.sum(axis=1).max()), 1)
@@ -122,7 +135,7 @@ def _solve_active(xx: Array, problems: Array, target: Array, ridge: Array, activ
     diagonal = np.arange(size)
     systems[:, diagonal, diagonal] += np.where(is_active, ridge[columns], 1)
 
-    right_sides = np.where(is_active, target[rows, columns], 0)
+    right_sides = np.where(is_active, rhs[rows, columns], 0)
     solution = np.zeros(active.shape)
     solution[rows, columns] = np.linalg.solve(systems, right_sides[:, :, None])[:, :, 0]
     return solution
