@@ -10,7 +10,7 @@ from ballotbench.leaderboard.comparison import compare
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.line import draw_line
 from ballotbench.leaderboard.ranking import rank
-from ballotbench.leaderboard.tally import Tally, Yearly
+from ballotbench.leaderboard.tally import MeanScores, Tally
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.scoring.metrics import METRICS, find_metric
 
@@ -52,7 +52,7 @@ def standings(means, metric="rmse", states=51):
     """How many of these entries, given as mean scores by election, stand above the line."""
     means = np.array(sorted(means, key=lambda one: find_metric(metric).loss(np.mean(one))))
     counts = np.full(means.shape, states)
-    return draw_line(find_metric(metric), Yearly(means, counts), counts[0])[0]
+    return draw_line(find_metric(metric), MeanScores(means, counts), counts[0])[0]
 
 
 def wild(rng, sizes, elections):

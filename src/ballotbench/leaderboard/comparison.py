@@ -14,7 +14,7 @@ from ballotbench.leaderboard.board import IN_SAMPLE_NOTE
 from ballotbench.leaderboard.entry import KEYS, Entry, Target, check_units, labels
 from ballotbench.leaderboard.paired import ALPHA, ROUNDING, difference_contributions, paired_test
 from ballotbench.leaderboard.reversal import describe_reversal, reversing_swing
-from ballotbench.leaderboard.tally import ANY_SCORE, Yearly, has_score
+from ballotbench.leaderboard.tally import ANY_SCORE, MeanScores, has_score
 from ballotbench.leaderboard.trust import provenance_notes, why_excluded
 from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN, Metric, MetricLike, find_metric
 from ballotbench.scoring.summary import main_metric, summarise
@@ -119,8 +119,8 @@ class Comparison:
 class _GroupScores(NamedTuple):
     """Both entries' mean scores in each election, or in each unit."""
 
-    a: Yearly
-    b: Yearly
+    a: MeanScores
+    b: MeanScores
     table: pd.DataFrame
     """The metric for `a` and `b`, their `difference`, and the number of targets `n`."""
 
@@ -147,12 +147,15 @@ def compare(
     elections = a.races.parse_elections(elections)
 
     # Score both entries on the targets that they share.
-    scores = {entry: _target_scores(entry, metric, elections, targets, units) for entry in (a, b)}
+    scores = {entry: _race_scores(entry, metric, elections, targets, units) for entry in (a, b)}
     paired = _pair_up(a, b, scores, names)
-    shared = set(zip(paired["election"], paired["unit"], strict=True))
+    shared_races = set(zip(paired["election"], paired["unit"], strict=True))
     if metric == PATTERN:
-        # A pattern is measured from the mean miss, which must be that of the same states.
-        rescored = {entry: _target_scores(entry, metric, None, shared, units) for entry in (a, b)}
+        # This metric scores each state's error less the mean error of its election. That mean must
+        # be over the same states for both entries, so they are scored again on the shared ones.
+        rescored = {
+            entry: _race_scores(entry, metric, None, shared_races, units) for entry in (a, b)
+        }
         paired = _pair_up(a, b, rescored, names)
     by_election = _scores_by("election", paired, metric)
     by_unit = _scores_by("unit", paired, metric)
@@ -161,17 +164,18 @@ def compare(
     # Test the difference, unless an entry is outdated or too good to be true.
     test = paired_test(metric, by_election.a, by_election.b, by_election.table["n"].to_numpy())
     figures = {name: float(value) for name, value in test._asdict().items()}
-    untested = " ".join(why_excluded(entry, names[entry]) for entry in names if entry.exclusion)
-    swing = np.nan
-    if untested:
+    why_untested = " ".join(why_excluded(entry, names[entry]) for entry in names if entry.exclusion)
+    swing_to_reverse = np.nan
+    if why_untested:
         figures = dict.fromkeys(figures, np.nan) | {"difference": figures["difference"]}
     elif len(by_election.table) == 1 and abs(test.difference) > ROUNDING:
+        # One election allows no test. We report what shift of the results would undo the lead.
         ahead, behind = (a, b) if test.difference < 0 else (b, a)
-        swing = reversing_swing(
-            ahead.within(shared).forecast, behind.within(shared).forecast, metric
+        swing_to_reverse = reversing_swing(
+            ahead.within(shared_races).forecast, behind.within(shared_races).forecast, metric
         )
 
-    notes = _unshared_target_notes(scores, names, len(paired))
+    notes = _unshared_race_notes(scores, names, len(paired))
     notes += _fairness_notes(a, b, names, elections)
     if metric == IN_SAMPLE:
         notes.append(IN_SAMPLE_NOTE)
@@ -185,16 +189,16 @@ def compare(
         b_score=float(metric.value(by_election.b.pooled)),
         by_election=by_election.table,
         by_unit=by_unit.table.assign(contribution=contributions).sort_values("contribution"),
-        reversing_swing=swing,
+        reversing_swing=swing_to_reverse,
         notes=notes,
         outdated=(a.outdated, b.outdated),
         verified=(a.known_to_be_live, b.known_to_be_live),
-        untested=untested or None,
+        untested=why_untested or None,
         **figures,
     )
 
 
-def _target_scores(
+def _race_scores(
     entry: Entry,
     metric: Metric,
     elections: Collection[int] | None,
@@ -203,8 +207,9 @@ def _target_scores(
 ) -> pd.DataFrame:
     """Return one entry's side of a comparison: its score in each race that has this metric.
 
-    The columns are `election`, `unit`, `actual` and `score`. A UserError says why, if the entry has
-    no such race, or none in an election that is asked for.
+    The columns are `election`, `unit`, `actual` and `score`. `targets`, if given, are the
+    (election, state) pairs to keep, and `units` is `states` or `nation`. A UserError says why, if
+    the entry has no such race, or none in an election that is asked for.
     """
     if entry.national and units == "states":
         raise UserError(f"{entry.name} forecasts only the nation. Compare with --units nation.")
@@ -220,9 +225,10 @@ def _target_scores(
     scores = scores[has_metric]
     if elections is not None:
         scored_years = set(scores["election"].tolist())
-        if lacking := set(elections) - scored_years:
+        if missing_years := set(elections) - scored_years:
+            years = ", ".join(map(str, sorted(missing_years)))
             raise UserError(
-                f"{entry.name} has no {metric.name} for {', '.join(map(str, sorted(lacking)))}. "
+                f"{entry.name} has no {metric.name} for {years}. "
                 f"Choose from the elections of {entry.races.span(scored_years)}."
             )
         scores = scores[scores["election"].isin(list(elections))]
@@ -232,9 +238,9 @@ def _target_scores(
 def _pair_up(
     a: Entry, b: Entry, scores: Mapping[Entry, pd.DataFrame], names: Mapping[Entry, str]
 ) -> pd.DataFrame:
-    """Join two entries' scores by target, into the columns `score_a` and `score_b`.
+    """Join two entries' scores by race, into the columns `score_a` and `score_b`.
 
-    A UserError is raised if they share no target, or were scored against different results.
+    A UserError is raised if they share no race, or were scored against different results.
     """
     span = a.races.span
     paired = scores[a].merge(scores[b], on=KEYS, suffixes=("_a", "_b"))
@@ -263,30 +269,31 @@ def _scores_by(key: str, paired: pd.DataFrame, metric: Metric) -> _GroupScores:
     """
     scores = paired[["score_a", "score_b"]].to_numpy()
     groups, means, counts = group_means(scores, paired[key].to_numpy())  # (groups, 2)
-    a = Yearly(means[:, 0], counts[:, 0])
-    b = Yearly(means[:, 1], counts[:, 1])
+    a = MeanScores(means[:, 0], counts[:, 0])
+    b = MeanScores(means[:, 1], counts[:, 1])
     a_values = metric.value(a.means)
     b_values = metric.value(b.means)
     # The difference of two infinite losses is missing, which needs no warning.
     with np.errstate(invalid="ignore"):
         differences = metric.loss(a_values) - metric.loss(b_values)
-    target_counts = paired[key].value_counts()[groups].to_numpy()
-    columns = {"a": a_values, "b": b_values, "difference": differences, "n": target_counts}
+    race_counts = paired[key].value_counts()[groups].to_numpy()
+    columns = {"a": a_values, "b": b_values, "difference": differences, "n": race_counts}
     return _GroupScores(a, b, pd.DataFrame(columns, index=pd.Index(groups, name=key)))
 
 
-def _unshared_target_notes(
-    scores: Mapping[Entry, pd.DataFrame], names: Mapping[Entry, str], shared: int
+def _unshared_race_notes(
+    scores: Mapping[Entry, pd.DataFrame], names: Mapping[Entry, str], shared_count: int
 ) -> list[str]:
-    """Tell the reader of each entry that has more scored races than the `shared` number.
+    """Say which entries have more scored races than the `shared_count` that both have.
 
-    Only the shared races are compared, so its score here can differ from that on a leaderboard.
+    Only the shared races are compared, so such an entry's score can differ from that on a
+    leaderboard.
     """
     return [
         f"Only the targets that both cover count: "
-        f"{shared:,} of the {len(rows):,} of {names[entry]}."
+        f"{shared_count:,} of the {len(rows):,} of {names[entry]}."
         for entry, rows in scores.items()
-        if len(rows) > shared
+        if len(rows) > shared_count
     ]
 
 

@@ -118,7 +118,7 @@ class Entry:
 
     @cached_property
     def too_good(self) -> str | None:
-        """Why an unverified forecast is too good to be believed, or None if it can be honest.
+        """Why an unverified forecast is too good to be believed, or None if it is plausible.
 
         A backtest is not checked here, since it was checked as it ran.
         """
@@ -181,11 +181,11 @@ class Entry:
         metric: Metric = BUILT_IN[0],
         units: str = "states",
     ) -> "Entry":
-        """Return this entry as it must be scored for one board: on these races, units and
-        metric.
+        """Return this entry as one board needs it: limited to some races, and scored on a metric.
 
-        `targets` are (election, unit) pairs, and None keeps all. The entry itself is returned if it
-        already has those scores, so that its forecast need not be loaded.
+        `targets` are the (election, state) pairs to keep, and None keeps all. `units` says whether
+        the `states` or the `nation` are scored. The entry itself is returned if it already has
+        those scores, so that its forecast need not be loaded.
         """
         metrics = self.stored_tally.metrics if self.stored_tally else [*BUILT_IN, *self.extra]
         if targets is None and metric in metrics and units == self.units:
@@ -199,8 +199,8 @@ class Entry:
     def filled(self, targets: Collection[Target], filler: "Entry") -> "Entry":
         """Return a copy that takes another entry's forecasts, the filler's, for these races.
 
-        This serves `--fill`, which completes a partial entry so that it can be ranked. Any figure
-        that the entry has itself is kept.
+        This serves `--fill`, which completes a partial entry so that it can be ranked. `targets`
+        are the (election, state) pairs to borrow. Any figure that the entry has itself is kept.
         """
         forecast, baseline, coefficients = self._contents
         borrowed = filler.forecast.table.set_index(KEYS).loc[sorted(targets)]
@@ -208,14 +208,16 @@ class Entry:
         borrowed = borrowed.drop(columns="in_sample", errors="ignore")
         table = forecast.table.set_index(KEYS).combine_first(borrowed)
         if "own_actual" in table:
-            # The borrowed rows are of the two-party vote, even if the entry's are of all votes.
+            # `own_actual` is the result on the entry's own basis, such as a share of all votes. The
+            # borrowed rows are shares of the two-party vote, so theirs is `actual`.
             table["own_actual"] = table["own_actual"].fillna(table["actual"])
         completed = Forecast(table.reset_index(), forecast.draws, self.races, check=False)
         return replace(self, load=lambda: (completed, baseline, coefficients), stored_tally=None)
 
     def _narrowed(self, targets: Collection[Target] | None, metric: Metric, units: str) -> "Entry":
-        """Return a copy that holds only these races and units, and is scored on this metric too.
+        """Return a copy that holds only these races, and is scored on this metric too.
 
+        `targets` are (election, state) pairs, or None for all, and `units` is `states` or `nation`.
         The copy drops any stored scores, since those are means over all the states.
         """
         if units == "nation":
@@ -252,12 +254,12 @@ class Entry:
 
 
 def _why_one_election_too_good(forecast: Forecast, baseline: Forecast | None) -> str | None:
-    """Return why one election's probabilities or national share cannot be honest, or None.
+    """Return why some election's forecast is too accurate to predate the results, or None.
 
-    Honest years must not hide one that was copied from the results, which `--elections` could rank
-    by itself. `why_too_good` checks the states' vote shares year by year, but probabilities and the
-    national share only over all years together. So a forecast that has those is passed to it again,
-    one election at a time.
+    Ordinary years must not hide one that was copied from the results, which `--elections` could
+    rank by itself. `why_too_good` checks the states' vote shares year by year, but probabilities
+    and the national share only over all years together. So a forecast that has those is passed to
+    it again, one election at a time.
     """
     has_more_than_shares = "probabilities" in forecast.kinds or len(forecast.of_units("nation")) > 0
     if len(forecast.elections) < 2 or not has_more_than_shares:
@@ -322,11 +324,13 @@ def of_models(entries: Sequence[Entry], models: str) -> list[Entry]:
 
     A forecast that was made elsewhere has no model, and goes by its name, which may hold a comma.
     """
-    known = dict.fromkeys(entry.model or entry.name for entry in entries)
-    wanted = [models] if models in known else [name.strip() for name in models.split(",")]
-    for name in wanted:
-        check_choice("model", name, known)
-    return [entry for entry in entries if (entry.model or entry.name) in wanted]
+    known_names = dict.fromkeys(entry.model or entry.name for entry in entries)
+    requested_names = (
+        [models] if models in known_names else [name.strip() for name in models.split(",")]
+    )
+    for name in requested_names:
+        check_choice("model", name, known_names)
+    return [entry for entry in entries if (entry.model or entry.name) in requested_names]
 
 
 def current(entries: Sequence[Entry]) -> list[Entry]:
@@ -340,11 +344,12 @@ def current(entries: Sequence[Entry]) -> list[Entry]:
         return entry.name, entry.validation, entry.horizon, entry.races.office.name
 
     oldest_first = sorted(entries, key=lambda entry: entry.started)
-    latest_start = {identity(entry): entry.started for entry in oldest_first}
+    # Later runs overwrite earlier ones in this dict, which leaves the time of the newest.
+    time_of_latest = {identity(entry): entry.started for entry in oldest_first}
     return [
         entry
         for entry in entries
-        if not entry.validation or entry.started == latest_start[identity(entry)]
+        if not entry.validation or entry.started == time_of_latest[identity(entry)]
     ]
 
 

@@ -74,9 +74,11 @@ def uneven_pair_notes(names: Mapping[Entry, str]) -> list[str]:
     if len(names) < 2 or not all(entry.validation for entry in names):
         return []
     # The one that learns from more can be held to the other's elections, and not the reverse.
-    wide, narrow = sorted(names, key=lambda entry: (_narrowness(entry), names[entry]))
-    settings = _training_settings_to_match(wide.origin, narrow.origin)
-    has_other_data = wide.origin.other_data_than(narrow.origin)
+    more_trained, less_trained = sorted(
+        names, key=lambda entry: (_how_limited_training_is(entry), names[entry])
+    )
+    settings = _training_settings_to_match(more_trained.origin, less_trained.origin)
+    has_other_data = more_trained.origin.other_data_than(less_trained.origin)
 
     notes, changes = [], []
     if settings:
@@ -85,14 +87,18 @@ def uneven_pair_notes(names: Mapping[Entry, str]) -> list[str]:
         changes.append(f"with_params({settings})")
     if has_other_data:
         notes.append("They were run on different data, or averaged its polls differently.")
-        changes.append(f"the data of {names[narrow]}")
+        changes.append(f"the data of {names[less_trained]}")
     if not notes:
         return []
-    if wide.overrides and narrow.overrides:
-        remedy = Advice("For like with like:", _commands_to_match(wide, narrow, settings))
+    if more_trained.overrides and less_trained.overrides:
+        remedy = Advice(
+            "For like with like:", _commands_to_match(more_trained, less_trained, settings)
+        )
     else:
         # A backtest that was made in Python has no command line to repeat.
-        remedy = Advice(f"For like with like, backtest {names[wide]} again with {listed(changes)}.")
+        remedy = Advice(
+            f"For like with like, backtest {names[more_trained]} again with {listed(changes)}."
+        )
     return [*notes, remedy]
 
 
@@ -121,48 +127,52 @@ def _training_start_notes(names: Mapping[Entry, str]) -> list[str]:
     return [f"Training starts in {'; '.join(starts)}."]
 
 
-def _training_settings_to_match(wide: Origin, narrow: Origin) -> dict[str, Any]:
-    """Return the `train.*` settings with which the wide run would be trained like the narrow.
+def _training_settings_to_match(to_repeat: Origin, to_match: Origin) -> dict[str, Any]:
+    """Return the `train.*` settings with which one run would be trained like another.
 
-    The wide run is the one that learnt from more elections. It takes on the other's limits on
-    training and its first year, so that a comparison is of the models alone.
+    `to_repeat` describes the run that learnt from more elections. It takes on the first training
+    year of `to_match`, and its restrictions, such as training on only three elections, so that a
+    comparison is of the models alone.
     """
-    if not (wide.trained_on and narrow.trained_on):
+    if not (to_repeat.trained_on and to_match.trained_on):
         return {}
     settings = {}
-    for name in sorted({*wide.restrictions, *narrow.restrictions}):
-        if wide.restrictions.get(name) != narrow.restrictions.get(name):
-            settings[f"train.{name}"] = narrow.restrictions.get(name)
-    if min(narrow.trained_on) > min(wide.trained_on):
-        settings["train.since"] = min(narrow.trained_on)
+    for name in sorted({*to_repeat.restrictions, *to_match.restrictions}):
+        if to_repeat.restrictions.get(name) != to_match.restrictions.get(name):
+            settings[f"train.{name}"] = to_match.restrictions.get(name)
+    if min(to_match.trained_on) > min(to_repeat.trained_on):
+        settings["train.since"] = min(to_match.trained_on)
     return settings
 
 
-def _commands_to_match(wide: Entry, narrow: Entry, settings: Mapping[str, Any]) -> list[str]:
+def _commands_to_match(to_repeat: Entry, to_match: Entry, settings: Mapping[str, Any]) -> list[str]:
     """Return the commands that a user can type to compare two backtests on equal terms.
 
-    They repeat `wide`, the run that learnt from more elections, under a new name, with the data of
-    `narrow` and with these training `settings`. The last command compares the two.
+    They run `to_repeat` again under a new name, with the data of `to_match` and with these training
+    `settings`. The last command compares the two. An override is a `key=value` argument of
+    `ballotbench run`.
     """
-    wide_data = _data_overrides(wide)
-    narrow_data = _data_overrides(narrow)
+    old_data_overrides = _data_overrides(to_repeat)
+    new_data_overrides = _data_overrides(to_match)
     training = [f"model.{key}={'null' if new is None else new}" for key, new in settings.items()]
-    replaced_keys = {_key_of(override) for override in wide_data + training}
-    kept = [override for override in wide.overrides if _key_of(override) not in replaced_keys]
-    name = _NOT_A_WORD.sub("_", f"{wide.name} like {narrow.name}")[:_LONGEST_NAME]
+    replaced_keys = {_key_of(override) for override in old_data_overrides + training}
+    kept = [override for override in to_repeat.overrides if _key_of(override) not in replaced_keys]
+    name = _NOT_A_WORD.sub("_", f"{to_repeat.name} like {to_match.name}")[:_LONGEST_NAME]
 
-    runs = [[*kept, *narrow_data, *training, f"name={name}"]]
-    rival = narrow.short_id
-    if wide.origin.other_data_than(narrow.origin) and sorted(wide_data) == sorted(narrow_data):
-        # The same files changed between the two runs, so it may be that neither used today's.
-        rival = f"{name}_rival"
-        runs.append([*narrow.overrides, f"name={rival}"])
+    runs = [[*kept, *new_data_overrides, *training, f"name={name}"]]
+    name_to_compare_with = to_match.short_id
+    names_same_files = sorted(old_data_overrides) == sorted(new_data_overrides)
+    if to_repeat.origin.other_data_than(to_match.origin) and names_same_files:
+        # The files were edited between the runs. Neither may have used today's, so repeat both.
+        name_to_compare_with = f"{name}_rival"
+        runs.append([*to_match.overrides, f"name={name_to_compare_with}"])
 
     commands = []
     for overrides in runs:
         arguments = [override for override in overrides if override not in _LISTS_OF_RUNS]
         commands.append(f"ballotbench run {shlex.join(arguments)}")
-    commands.append(f"ballotbench compare {shlex.join([rival, name])}{office_flag(wide.races)}")
+    pair = shlex.join([name_to_compare_with, name])
+    commands.append(f"ballotbench compare {pair}{office_flag(to_repeat.races)}")
     return commands
 
 
@@ -176,7 +186,7 @@ def _key_of(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
 
 
-def _narrowness(entry: Entry) -> tuple[int, int]:
+def _how_limited_training_is(entry: Entry) -> tuple[int, int]:
     """Return a sort key that is higher if training starts later, or else has more restrictions."""
     return min(entry.origin.trained_on, default=0), len(entry.origin.restrictions)
 

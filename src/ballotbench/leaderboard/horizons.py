@@ -76,8 +76,7 @@ class Horizons:
 
     @property
     def caveats(self) -> list[str]:
-        """The sentences under the table: its notes, who is not ranked and why, and boards'
-        caveats.
+        """The sentences under the table: its notes, who is unranked and why, and boards' caveats.
 
         The boards often repeat one another, so each of their caveats is given once.
         """
@@ -107,13 +106,13 @@ def by_horizon(
 ) -> Horizons:
     """Rank the entries at each of these horizons, or at all of theirs, on one set of races.
 
-    A horizon is the number of days before the election. Every board has the same races (targets),
-    so that a change along a row is due to the horizon alone. They are those shared by the backtests
-    that were run at several of the horizons, or with `common` by all entries. Any other entry is
-    ranked if it has them all.
+    A horizon is the number of days before the election. Every board has the same races, so that a
+    change along a row is due to the horizon alone. They are those shared by the backtests that were
+    run at several of the horizons, or with `common` by all entries. Any other entry is ranked if it
+    has them all.
 
-    `fill` returns, for a horizon, the entry that lends its forecasts to partial ones. The other
-    options are as in `ranking.rank`.
+    `targets` limits the races to these (election, state) pairs. `fill` returns, for a horizon, the
+    entry that lends its forecasts to partial ones. The other options are as in `ranking.rank`.
     """
     metric = find_metric(metric)
     check_units(units, targets, metric)
@@ -134,27 +133,32 @@ def by_horizon(
         entry: tallies[entry].scored_races(metric.column, counted_years) for entry in competing
     }
 
-    # Choose the targets of every board.
+    # Choose the races of every board.
     deciding = _entries_that_decide_targets(races_by_entry, common)
-    shared = shared_targets({entry: tallies[entry] for entry in deciding}, metric, counted_years)
-    years = {year for year, _ in shared}
-    # Naming the elections is enough, and loads no forecasts, unless single states must be dropped.
-    races_in_years = (tallies[entry].scored_races(metric.column, years) for entry in competing)
-    if any(count_targets(scored_races) > len(shared) for scored_races in races_in_years):
-        targets = shared
+    shared_races = shared_targets(
+        {entry: tallies[entry] for entry in deciding}, metric, counted_years
+    )
+    shared_years = {year for year, _ in shared_races}
+    # Stored scores are means by election, so limiting a board to some years is cheap. Limiting it
+    # to some states loads every forecast, so we do that only if an entry has extra states.
+    races_in_years = (
+        tallies[entry].scored_races(metric.column, shared_years) for entry in competing
+    )
+    if any(count_targets(scored_races) > len(shared_races) for scored_races in races_in_years):
+        targets = shared_races
 
     # Rank each horizon.
     boards = []
     for horizon in horizons:
         filler = fill(horizon) if fill else None
         if not filler:
-            _check_some_entry_covers(shared, races_by_entry, horizon)
+            _check_some_entry_covers(shared_races, races_by_entry, horizon)
         board = rank(
             [entry for entry in entries if entry.horizon == horizon],
             metric,
             validation=validation,
             horizon=horizon,
-            elections=years or None,
+            elections=shared_years or None,
             targets=targets,
             units=units,
             fold=fold,
@@ -162,9 +166,9 @@ def by_horizon(
         )
         # The notes are made once for all the boards, below.
         boards.append(replace(board, notes=()))
-    _check_same_results(boards, metric, targets, years)
+    _check_same_results(boards, metric, targets, shared_years)
 
-    notes = _dropped_elections_notes(races, races_by_entry, deciding, years)
+    notes = _dropped_elections_notes(races, races_by_entry, deciding, shared_years)
     return Horizons(boards, notes + _fairness_notes(boards, requested_years))
 
 
@@ -177,13 +181,13 @@ def _choose_horizons(
     """
     available = {entry.horizon for entry in entries}
     horizons = sorted(set(requested or available or _SUGGESTED_HORIZONS))
-    lacking = ",".join(str(horizon) for horizon in horizons if horizon not in available)
-    if lacking:
-        settings = f"model=poll_average horizon={lacking} validation={validation}"
+    missing_horizons = ",".join(str(horizon) for horizon in horizons if horizon not in available)
+    if missing_horizons:
+        settings = f"model=poll_average horizon={missing_horizons} validation={validation}"
         if entries and entries[0].races.office.name != DEFAULT_OFFICE:
             settings += f" office={entries[0].races.office}"
         raise UserError(
-            f"No entry is at a horizon of {lacking} days. Make some, as with "
+            f"No entry is at a horizon of {missing_horizons} days. Make some, as with "
             f"`ballotbench run -m {settings}`."
         )
     return horizons
@@ -208,7 +212,7 @@ def _entries_that_decide_targets(
 
 
 def _check_some_entry_covers(
-    targets: set[Target], races_by_entry: Mapping[Entry, ScoredRaces], horizon: int
+    required_races: set[Target], races_by_entry: Mapping[Entry, ScoredRaces], horizon: int
 ) -> None:
     """Raise a UserError if this horizon has entries, and none was scored on all these races.
 
@@ -218,7 +222,7 @@ def _check_some_entry_covers(
         scored_races for entry, scored_races in races_by_entry.items() if entry.horizon == horizon
     ]
     if races_at_horizon and not any(
-        targets <= targets_of(scored_races) for scored_races in races_at_horizon
+        required_races <= targets_of(scored_races) for scored_races in races_at_horizon
     ):
         raise UserError(
             f"No entry covers the others' targets {counted(horizon, 'day')} before the "
@@ -264,12 +268,12 @@ def _dropped_elections_notes(
     } - kept_years
     if not dropped_years:
         return []
-    lacking = [
+    entries_lacking_a_year = [
         entry
         for entry in deciding
         if races_by_entry[entry] and dropped_years - set(races_by_entry[entry])
     ]
-    names = sorted({entry.family for entry in lacking})
+    names = sorted({entry.family for entry in entries_lacking_a_year})
     return [
         f"Every column is on the same targets, which leaves out {races.span(dropped_years)} "
         f"for the sake of {listed(names)}."

@@ -12,9 +12,9 @@ from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.line import draw_line
 from ballotbench.leaderboard.paired import ROUNDING
 from ballotbench.leaderboard.tally import (
+    MeanScores,
     ScoredRaces,
     Tally,
-    Yearly,
     count_targets,
     targets_per_election,
 )
@@ -33,16 +33,19 @@ def order_and_test(
 ) -> list[Row]:
     """Return the rows best first, each with its rank, its wins and its test against the leader.
 
-    All the rows must have been scored on `scored_races`. A row is above the line unless it is
-    significantly worse than the leader. With `fold`, a large sweep of one model's configs is shown
-    as its best row alone.
+    `tallies` holds each entry's mean scores by election, and all must cover `scored_races`. The
+    board draws a line under the last row that is not significantly worse than the leader. With
+    `fold`, a sweep of many configs of one model is shown as its best row alone.
     """
     if not rows:
         return []
     rows = _best_first(rows, metric)
-    scores = Yearly.stacked(tallies[row.entry].entry_scores(metric, scored_races) for row in rows)
-    # The test comes before the folding, since any config could have been the one that is shown.
-    above_line, p_values = draw_line(metric, scores, targets_per_election(scored_races))
+    scores = MeanScores.stacked(
+        tallies[row.entry].entry_scores(metric, scored_races) for row in rows
+    )
+    # All configs are tested, even those that will not be shown, since the test must allow for the
+    # luck of picking the best of many.
+    count_above_line, p_values = draw_line(metric, scores, targets_per_election(scored_races))
     position_of = {row.entry: position for position, row in enumerate(rows)}
 
     shown = _fold_sweeps(rows) if fold else rows
@@ -54,7 +57,7 @@ def order_and_test(
             row,
             rank=rank,
             won=won,
-            tied_with_leader=position < above_line,
+            tied_with_leader=position < count_above_line,
             p_value=float(p_values[position]),
         )
         for row, position, rank, won in zip(shown, positions, ranks, wins, strict=True)
@@ -92,7 +95,7 @@ def _ranks(sorted_losses: Sequence[float]) -> list[int]:
     return [count + 1 for count in number_better.tolist()]
 
 
-def _elections_won(scores: Yearly, metric: Metric) -> list[int]:
+def _elections_won(scores: MeanScores, metric: Metric) -> list[int]:
     """Return, for each entry, the number of elections in which no other entry scored better.
 
     This is the board's column `won`. Entries that tie in an election all win it.

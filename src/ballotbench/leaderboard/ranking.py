@@ -13,7 +13,7 @@ from ballotbench.leaderboard.ordering import order_and_test, order_unranked
 from ballotbench.leaderboard.reasons import Cause, Reason
 from ballotbench.leaderboard.selection import Selection, select_targets
 from ballotbench.leaderboard.skill import Skill, choose_reference, measure_skills
-from ballotbench.leaderboard.tally import ANY_SCORE, count_targets
+from ballotbench.leaderboard.tally import count_targets
 from ballotbench.leaderboard.targets import shortfall
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
@@ -35,8 +35,9 @@ def rank(
 ) -> Board:
     """Make the leaderboard of one validation scheme and horizon.
 
-    The board's targets are the widest set that any entry covers. An entry is ranked only if it
-    covers exactly those, and the others follow with the reason.
+    A target is one race: an (election, state) pair. The board is ranked on the largest set of them
+    that any entry forecast. An entry gets a rank only if it has exactly those, and the others
+    follow with the reason.
 
     Args:
         entries: The backtests and published forecasts, of any scheme and horizon.
@@ -68,7 +69,7 @@ def rank(
     )
     scored_races = selection.board_races
 
-    # Score every entry.
+    # Score every entry. Skill is the gain over one poll average, that of the `reference` entry.
     reference = choose_reference(selection.tallies_to_rank, metric, scored_races)
     nation_flags = board_flags(validation, horizon, "nation")
     reasons = {
@@ -82,12 +83,13 @@ def rank(
     # Order the rows, and test each against the leader.
     ranked = order_and_test(rows_to_rank, selection.tallies, metric, scored_races, fold)
     unranked = order_unranked(other_rows, selection.races_by_entry, metric, fold)
+    # A ranking by RMSE also says who leads once each election's national miss is taken out.
     pattern = None
     if metric.name == "rmse" and units == "states" and len(scored_races) > 1 and len(ranked) > 1:
         pattern = _pattern_standing(rows_to_rank, selection, fold)
 
-    contenders = {row.entry: row.label for row in ranked + unranked if not row.is_excluded}
-    notes = fairness.left_out_notes(contenders, elections)
+    labels_of_eligible = {row.entry: row.label for row in ranked + unranked if not row.is_excluded}
+    notes = fairness.left_out_notes(labels_of_eligible, elections)
     notes += fairness.uneven_board_notes({row.entry: row.label for row in ranked}, reference)
     return Board(
         metric=metric,
@@ -109,11 +111,11 @@ def rank(
 def rank_each_election(
     entries: Sequence[Entry], metric: MetricLike = "rmse", **options: Any
 ) -> list[Board]:
-    """Make a board for each election that has a published forecast. The options are as in
-    `rank`.
+    """Make a board for each election that has a published forecast.
 
     Few publishers forecast the same elections, so one board of all years could rank hardly any of
-    them. An entry with no forecast for an election is left off that election's board.
+    them. An entry with no forecast for an election is left off that election's board. The options
+    are as in `rank`.
     """
     targets = options.get("targets")
     horizon = options.get("horizon", 1)
@@ -130,7 +132,8 @@ def rank_each_election(
         board = rank(entries, metric, **options)
         rows = []
         for row in board.rows:
-            # A national model keeps its row among the states, which says where it is ranked.
+            # A model of the national vote has no scores on a board of states. It keeps its row,
+            # which tells the user on which board to find it.
             if row.elections or (row.entry.national and units == "states"):
                 rows.append(row)
         boards.append(replace(board, rows=rows, election=year))
@@ -154,17 +157,17 @@ def _split_by_setting(
 
 
 def _races_of(entries: Sequence[Entry], units: str) -> Races:
-    """Return the calendar of races that a board's entries share, or the presidential one if
-    empty.
+    """Return the calendar of races that the entries share, or the presidential one by default.
 
     A UserError is raised if they mix offices, whose scores do not compare, or if the nation is to
     be ranked for an office that has no national vote.
     """
     races = entries[0].races if entries else PRESIDENTIAL_CALENDAR
-    strangers = [entry for entry in entries if entry.races.office.name != races.office.name]
-    if strangers:
+    of_other_office = [entry for entry in entries if entry.races.office.name != races.office.name]
+    if of_other_office:
         raise UserError(
-            f"{strangers[0].name} is for another office than {entries[0].name}. Rank it apart."
+            f"{of_other_office[0].name} is for another office than {entries[0].name}. "
+            "Rank it apart."
         )
     if units == "nation" and not races.office.has_national_vote:
         raise UserError(f"The races for {races.office} add up to no national vote. Drop --units.")
@@ -177,8 +180,9 @@ def _why_unranked(
     """Return the first reason why the entry gets no rank on this board, or None if it gets one.
 
     The reason is shown beside its row, so the most basic ones are tried first: the entry itself is
-    excluded, it forecasts other units, it lacks the metric, or it has other races than the board.
-    `nation_flags` are the flags to type for the board that ranks national forecasts.
+    excluded, it forecasts the nation on a board of states or the reverse (`units` says which the
+    board is), it lacks the metric, or it has other races than the board. `nation_flags` are the
+    flags to type for the board that ranks national forecasts.
     """
     tally = selection.tallies[entry]
     scored_races = selection.races_by_entry[entry]
@@ -186,11 +190,11 @@ def _why_unranked(
         return Reason(selection.exclusions[entry])
     if units == "states" and entry.national:
         return Reason(Cause.NATION_ONLY, flags=nation_flags)
-    if units == "nation" and not tally.scored_races(ANY_SCORE, None):
+    if units == "nation" and not tally.races_with_any_score():
         return Reason(Cause.NO_NATIONAL_FORECAST)
     if not scored_races:
         # Either it forecast these elections in a way that the metric cannot judge, or not at all.
-        has_other_scores = bool(tally.scored_races(ANY_SCORE, selection.elections))
+        has_other_scores = bool(tally.races_with_any_score(selection.elections))
         if has_other_scores or not selection.board_races:
             return Reason(Cause.LACKS_METRIC, metric=metric.name)
     return shortfall(races, scored_races, selection.board_races)
@@ -208,19 +212,19 @@ def _scored_rows(
     an entry will get no rank, and is None for one that will.
     """
     # Skill is a test against the baseline, and an outdated or suspect entry is never tested.
-    tested = {
+    races_of_testable = {
         entry: scored_races
         for entry, scored_races in selection.races_by_entry.items()
         if not entry.exclusion
     }
-    skills = measure_skills(selection.tallies, tested, metric, reference)
+    skills = measure_skills(selection.tallies, races_of_testable, metric, reference)
     rows = []
     for entry, label in labels(list(selection.tallies)).items():
         tally = selection.tallies[entry]
         # An entry that lacks the board's metric still shows the scores that it has.
-        scored_races = selection.races_by_entry[entry] or tally.scored_races(
-            ANY_SCORE, selection.elections
-        )
+        scored_races = selection.races_by_entry[entry]
+        if not scored_races:
+            scored_races = tally.races_with_any_score(selection.elections)
         skill = skills.get(entry, Skill())
         row = Row(
             entry,

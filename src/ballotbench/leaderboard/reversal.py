@@ -53,6 +53,7 @@ def _loss_under_each_swing(forecast: Forecast, swings: Array, metric: Metric) ->
     # The forecast is repeated once for each swing, so that all are scored in one call.
     copies = forecast.take(np.tile(np.arange(len(forecast)), len(swings)))
     swing_of_row = swings.repeat(len(forecast))
+    # `own_actual`, if present, is the result as a share of all votes and not of the two parties'.
     result_columns = [name for name in ("actual", "own_actual") if name in copies]
     swung = copies.assign(**{name: copies[name] + swing_of_row for name in result_columns})
     _, mean_scores, _ = group_means(metric.of(swung), swing_of_row)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ballotbench.core.errors import UserError
 from ballotbench.leaderboard.entry import Entry, Target, current
 from ballotbench.leaderboard.reasons import Cause
-from ballotbench.leaderboard.tally import ANY_SCORE, ScoredRaces, Tally, count_targets
+from ballotbench.leaderboard.tally import ScoredRaces, Tally, count_targets
 from ballotbench.leaderboard.targets import (
     check_elections,
     shared_targets,
@@ -65,9 +65,13 @@ def select_targets(
 ) -> Selection:
     """Choose the races that a board ranks on, and score every entry within what was asked for.
 
-    Scores compare only on the same races, so the board takes the largest set that any entry has.
-    The options are those of `ranking.rank`. An excluded entry, such as an outdated run, is scored
-    so that it can be shown, but does not affect the choice.
+    Scores compare only on the same races, so the board takes the largest set that any entry has. An
+    excluded entry, such as an outdated run, is scored so that it can be shown, but does not affect
+    the choice.
+
+    `targets` limits the races to these (election, state) pairs, and `units` is `states` or
+    `nation`. With `common`, only races that all entries forecast count. `fill` is an entry whose
+    forecasts stand in for those that another lacks.
     """
     narrowed = {entry: entry.within(targets, metric, units) for entry in entries}
     check_elections(races, elections, [entry.tally for entry in narrowed.values()])
@@ -85,18 +89,22 @@ def select_targets(
     borrowed = {}
     if fill:
         filler = fill.within(targets, metric, units)
-        unfilled = {entry: narrowed[entry].tally for entry in contenders}
-        borrowed = _targets_to_borrow(unfilled, filler, metric, elections)
-        for entry, gaps in borrowed.items():
-            narrowed[entry] = narrowed[entry].filled(gaps, filler)
+        scores_before_filling = {entry: narrowed[entry].tally for entry in contenders}
+        borrowed = _targets_to_borrow(scores_before_filling, filler, metric, elections)
+        for entry, missing_races in borrowed.items():
+            narrowed[entry] = narrowed[entry].filled(missing_races, filler)
 
+    # An entry's tally is its mean scores by election, with the races behind each mean.
     tallies = {entry: narrowed[entry].tally for entry in entries}
     if common:
-        shared = shared_targets({entry: tallies[entry] for entry in contenders}, metric, elections)
-        if shared:
-            elections = {year for year, _ in shared}
+        common_races = shared_targets(
+            {entry: tallies[entry] for entry in contenders}, metric, elections
+        )
+        if common_races:
+            elections = {year for year, _ in common_races}
             tallies = {
-                entry: _tally_on(shared, elections, narrowed[entry], metric) for entry in entries
+                entry: _scores_for_common_races(narrowed[entry], common_races, elections, metric)
+                for entry in entries
             }
 
     races_by_entry = {
@@ -119,10 +127,10 @@ def _find_exclusions(entries: Sequence[Entry]) -> dict[Entry, Cause]:
     They have been replaced by a newer run of the same name, were made by a model that has since
     changed, or are too good to be true.
     """
-    newest = set(current(entries))
+    not_superseded = set(current(entries))
     exclusions = {}
     for entry in entries:
-        if entry not in newest:
+        if entry not in not_superseded:
             exclusions[entry] = Cause.SUPERSEDED
         elif entry.exclusion:
             exclusions[entry] = entry.exclusion
@@ -144,24 +152,28 @@ def _targets_to_borrow(
         entry: tally.scored_races(metric.column, elections) for entry, tally in tallies.items()
     }
     board_elections = list(widest_scored_races(races_by_entry))
-    offered = targets_of(filler.tally.scored_races(metric.column, board_elections))
+    fillers_races = targets_of(filler.tally.scored_races(metric.column, board_elections))
     borrowed = {}
     for entry, scored_races in races_by_entry.items():
-        lacking = offered - targets_of(scored_races)
-        if lacking and lacking != offered:
-            borrowed[entry] = lacking
+        missing_races = fillers_races - targets_of(scored_races)
+        if missing_races and missing_races != fillers_races:
+            borrowed[entry] = missing_races
     return borrowed
 
 
-def _tally_on(
-    targets: Collection[Target], elections: Collection[int], entry: Entry, metric: Metric
+def _scores_for_common_races(
+    entry: Entry, common_races: Collection[Target], years: Collection[int], metric: Metric
 ) -> Tally:
-    """Return the entry's mean scores by election, with no other races than `targets` in them.
+    """Return the entry's mean score in each election, fit for ranking on the common races.
 
-    This serves `--common`, which ranks on the races that all entries share. Whole elections can be
-    left out of the existing means later. Only if single states must be dropped from these
-    `elections` is the forecast loaded and scored again.
+    `common_races` are the (election, state) pairs that all entries forecast, and `years` are their
+    elections. In those years, each mean that is returned is over the common races alone. Means for
+    other years may be returned too: the caller reads only `years`.
     """
-    if count_targets(entry.tally.scored_races(ANY_SCORE, elections)) > len(targets):
-        return entry.within(targets, metric, entry.units).tally
+    # The races come grouped by election, so `len` would count elections and not races.
+    race_count = count_targets(entry.tally.races_with_any_score(years))
+    has_extra_states = race_count > len(common_races)
+    if has_extra_states:
+        # A state cannot be taken out of a mean, so the forecast is loaded and scored again.
+        return entry.within(common_races, metric, entry.units).tally
     return entry.tally

@@ -9,7 +9,7 @@ import numpy as np
 
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.paired import paired_test
-from ballotbench.leaderboard.tally import ScoredRaces, Tally, Yearly, targets_per_election
+from ballotbench.leaderboard.tally import MeanScores, ScoredRaces, Tally, targets_per_election
 from ballotbench.scoring.metrics import Metric
 
 BASELINE = "poll_average"
@@ -40,6 +40,7 @@ def choose_reference(
             # Rounded and as bytes, equal baselines can be counted.
             baseline_of[entry] = means.round(9).tobytes()
     entries_sharing = Counter(baseline_of.values())
+    # `package` is a hash of the software that made a stored run, and `started` is when it ran.
     stored_runs = [entry for entry in baseline_of if entry.package]
     latest_version = max(stored_runs, key=lambda run: run.started).package if stored_runs else ""
 
@@ -66,6 +67,7 @@ def measure_skills(
     entries_by_races = defaultdict(list)
     for entry, scored_races in races_by_entry.items():
         if scored_races:
+            # A dict cannot be a key, so the races are turned into a tuple of their items.
             entries_by_races[tuple(scored_races.items())].append(entry)
     skills: dict[Entry, Skill] = {}
     for race_items, entries in entries_by_races.items():
@@ -86,10 +88,9 @@ def _skills_on(
     yardstick. If that lacks some of these races, each entry is measured against the poll average
     that it carries itself, and gets no skill if its data is known to differ from the reference's.
     """
-    if (
-        reference
-        and scored_races.items() <= tallies[reference].scored_races(metric.column, None).items()
-    ):
+    reference_races = tallies[reference].scored_races(metric.column, None) if reference else {}
+    # `<=` tests for a subset: each of these elections, with the same states and the same results.
+    if reference and scored_races.items() <= reference_races.items():
         baseline = tallies[reference].baseline_scores(metric, scored_races)
     else:
         if reference:
@@ -98,10 +99,12 @@ def _skills_on(
             ]
         if not entries:
             return {}
-        baseline = Yearly.stacked(
+        baseline = MeanScores.stacked(
             tallies[entry].baseline_scores(metric, scored_races) for entry in entries
         )
-    scores = Yearly.stacked(tallies[entry].entry_scores(metric, scored_races) for entry in entries)
+    scores = MeanScores.stacked(
+        tallies[entry].entry_scores(metric, scored_races) for entry in entries
+    )
     test = paired_test(metric, scores, baseline, targets_per_election(scored_races))
     skills = map(Skill, test.skill.tolist(), test.skill_low.tolist(), test.skill_high.tolist())
     return dict(zip(entries, skills, strict=True))

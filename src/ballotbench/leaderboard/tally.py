@@ -16,7 +16,10 @@ from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, Scores
 from ballotbench.scoring.summary import target_hashes
 
 ANY_SCORE = "accuracy"
-"""The score that every kind of forecast has, since every forecast implies a call."""
+"""The score whose races are all that an entry forecast, in any form.
+
+A share, a probability and a rating each imply a predicted winner, so each has an accuracy.
+"""
 
 
 class Targets(NamedTuple):
@@ -35,7 +38,7 @@ Two entries can be ranked against each other only if theirs are equal.
 
 
 def count_targets(scored_races: ScoredRaces) -> int:
-    """Return the number of targets in all elections together."""
+    """Return the number of races, such as 102 for two elections of 51 states each."""
     return sum(len(targets.units) for targets in scored_races.values())
 
 
@@ -44,9 +47,10 @@ def targets_per_election(scored_races: ScoredRaces) -> Array:
     return np.array([len(targets.units) for targets in scored_races.values()])
 
 
-class Yearly(NamedTuple):
-    """Mean scores by election, and the number of targets that each is the mean of.
+class MeanScores(NamedTuple):
+    """Mean scores by election, and the number of races that each is the mean of.
 
+    A comparison also uses it for means by state, which then take the place of the elections.
     Both arrays have the shape (..., elections). A first axis may hold metrics or entries.
     """
 
@@ -68,12 +72,12 @@ class Yearly(NamedTuple):
         """The mean over the targets of all elections together."""
         return np.asarray(self.contributions.sum(axis=-1))
 
-    def take(self, rows: Any, columns: Any = slice(None)) -> "Yearly":
+    def take(self, rows: Any, columns: Any = slice(None)) -> "MeanScores":
         """Select these rows (metrics or entries) and columns (elections) of both arrays."""
-        return Yearly(self.means[rows, columns], self.counts[rows, columns])
+        return MeanScores(self.means[rows, columns], self.counts[rows, columns])
 
     @classmethod
-    def stacked(cls, entries: Iterable["Yearly"]) -> "Yearly":
+    def stacked(cls, entries: Iterable["MeanScores"]) -> "MeanScores":
         """Stack several entries' scores into arrays of the shape (entries, elections)."""
         means, counts = zip(*entries, strict=True)
         return cls(np.array(means), np.array(counts))
@@ -89,9 +93,9 @@ class Tally:
 
     metrics: Sequence[Metric]
     elections: Sequence[int]
-    own: Yearly
+    own: MeanScores
     """The entry's scores, of the shape (metrics, elections)."""
-    baseline: Yearly
+    baseline: MeanScores
     """The baseline's scores on the same targets; missing where it lacks any of those targets."""
     targets: Mapping[str, ScoredRaces]
     """The targets of each score. They can differ, since a forecast may give a share for fewer
@@ -107,16 +111,17 @@ class Tally:
         """
         columns = [metric.column for metric in metrics]
         years = scores["election"]
-        is_scored = np.array([has_score(scores, name) for name in columns])  # (metrics, targets)
+        is_scored = np.array([has_score(scores, name) for name in columns])  # (metrics, races)
         elections, means, counts = group_means(np.array([scores[n] for n in columns]).T, years)
-        entry_means = Yearly(means.T, counts.T)
+        entry_means = MeanScores(means.T, counts.T)
         if baseline is None:
-            # The counts are 1, since a count of 0 would mean that the election is passed over.
-            baseline_means = Yearly(np.full(means.T.shape, np.nan), np.ones_like(counts.T))
+            # Without a baseline, any mean over elections must come out as NaN. So the counts are 1:
+            # an election with a count of 0 would be skipped.
+            baseline_means = MeanScores(np.full(means.T.shape, np.nan), np.ones_like(counts.T))
         else:
             baseline_means = _baseline_means(baseline, columns, is_scored, years)
-        targets = dict(zip(columns, _races_of_each_score(scores, is_scored), strict=True))
-        return cls(metrics, elections.tolist(), entry_means, baseline_means, targets)
+        races_by_score = dict(zip(columns, _races_of_each_score(scores, is_scored), strict=True))
+        return cls(metrics, elections.tolist(), entry_means, baseline_means, races_by_score)
 
     @classmethod
     def of_summary(
@@ -141,22 +146,27 @@ class Tally:
         counts = np.full(means.shape, yearly["n"])
         baseline_means = _stored_means_in(elections, baseline, columns)
 
-        every_target = {year: Targets(races.targets[year], hashes[year]) for year in elections}
-        # Each score has every state, except in the elections in which its mean is missing.
-        targets = dict.fromkeys(columns, every_target)
+        # `races.targets[year]` is the set of states that are scored in that year.
+        all_races = {year: Targets(races.targets[year], hashes[year]) for year in elections}
+        # A score covers all races, except in the elections in which its mean is missing.
+        races_by_score = dict.fromkeys(columns, all_races)
         is_missing = np.isnan(means)
         for row in np.flatnonzero(is_missing.any(axis=1)):
             scored_years = [elections[column] for column in np.flatnonzero(~is_missing[row])]
-            targets[columns[row]] = {year: every_target[year] for year in scored_years}
+            races_by_score[columns[row]] = {year: all_races[year] for year in scored_years}
         return cls(
-            metrics, elections, Yearly(means, counts), Yearly(baseline_means, counts), targets
+            metrics,
+            elections,
+            MeanScores(means, counts),
+            MeanScores(baseline_means, counts),
+            races_by_score,
         )
 
-    def entry_scores(self, metric: Metric, elections: Collection[int]) -> Yearly:
+    def entry_scores(self, metric: Metric, elections: Collection[int]) -> MeanScores:
         """Return the entry's mean score on this metric in each of these elections."""
         return self.own.take(self._row_of(metric), self._columns_of(elections))
 
-    def baseline_scores(self, metric: Metric, elections: Collection[int]) -> Yearly:
+    def baseline_scores(self, metric: Metric, elections: Collection[int]) -> MeanScores:
         """Return the baseline's mean score on this metric in each of these elections."""
         return self.baseline.take(self._row_of(metric), self._columns_of(elections))
 
@@ -181,21 +191,25 @@ class Tally:
             return scored
         return {year: scored[year] for year in scored if year in elections}
 
+    def races_with_any_score(self, elections: Collection[int] | None = None) -> ScoredRaces:
+        """Return the races that were forecast in any form, in these elections or else in all."""
+        return self.scored_races(ANY_SCORE, elections)
+
     def _has_score_throughout(self, score: str, scored_races: ScoredRaces) -> bool:
-        """Return whether the entry has this score for all of these races, judging by their
-        number.
+        """Return whether the entry has this score for at least as many races in each election.
 
         A forecast may give a win probability for 51 states and a vote share for only 10. Its RMSE
         must then not be shown in a row that stands for all 51.
         """
         if not scored_races:
             return False
-        scored = self.targets[score]
+        races_with_score = self.targets[score]
         # Most scores share one object for their races, which saves comparing each election.
-        if scored is scored_races:
+        if races_with_score is scored_races:
             return True
         return all(
-            year in scored and len(scored[year].units) >= len(scored_races[year].units)
+            year in races_with_score
+            and len(races_with_score[year].units) >= len(scored_races[year].units)
             for year in scored_races
         )
 
@@ -245,37 +259,42 @@ def _races_of_each_score(scores: Scores, is_scored: Array) -> list[ScoredRaces]:
 
 def _baseline_means(
     baseline: Scores, columns: Sequence[str], is_scored: Array, years: Array
-) -> Yearly:
-    """Average the baseline's scores by election, over the targets where the entry has each score.
+) -> MeanScores:
+    """Average the poll average's scores by election, on the same races as an entry's.
 
-    `is_scored` marks those targets, in the shape (metrics, targets). If the baseline lacks any of
-    them in an election, that election's mean is missing, with a count of 1 so that any mean that
-    pools it is missing too.
+    `is_scored` (metrics, races) marks the races in which the entry has each of the scores named in
+    `columns`, and `years` gives each race's election. If the baseline lacks any of those races, its
+    mean would not be comparable. That election then gets NaN, with a count of 1 so that a mean over
+    several elections is NaN too.
     """
     scores = np.where(is_scored, [baseline[name] for name in columns], np.nan)
     _, means, counts = group_means(scores.T, years)
     is_lacking = is_scored & ~np.array([has_score(baseline, name) for name in columns])
-    _, share_lacking, _ = group_means(is_lacking.T.astype(float), years)
-    is_incomplete = share_lacking.T > 0  # (metrics, elections)
-    return Yearly(np.where(is_incomplete, np.nan, means.T), np.where(is_incomplete, 1, counts.T))
+    _, fraction_lacking, _ = group_means(is_lacking.T.astype(float), years)
+    is_incomplete = fraction_lacking.T > 0  # (metrics, elections)
+    return MeanScores(
+        np.where(is_incomplete, np.nan, means.T), np.where(is_incomplete, 1, counts.T)
+    )
 
 
 def _stored_means_in(
-    elections: Sequence[int], stored: Mapping[str, Sequence[float]] | None, columns: Sequence[str]
+    elections: Sequence[int],
+    stored: Mapping[str, Sequence[float]] | None,
+    score_names: Sequence[str],
 ) -> Array:
     """Line up a stored run's mean scores with these elections, in the shape (scores, elections).
 
     The baseline's stored means may be of other elections than the entry's, and must be matched to
     them by year. An election that is not stored gets NaN.
     """
-    means = np.full((len(columns), len(elections)), np.nan)
+    means = np.full((len(score_names), len(elections)), np.nan)
     if not stored:
         return means
     stored = _with_pattern(stored)
     shared_years = [year for year in elections if year in stored["election"]]
     new_positions = [elections.index(year) for year in shared_years]
     stored_positions = [stored["election"].index(year) for year in shared_years]
-    stored_means = np.array([stored[name] for name in columns], float)
+    stored_means = np.array([stored[name] for name in score_names], float)
     means[:, new_positions] = stored_means[:, stored_positions]
     return means
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from ballotbench.core.errors import UserError
 from ballotbench.leaderboard.entry import Entry, Target
 from ballotbench.leaderboard.reasons import Cause, Reason
-from ballotbench.leaderboard.tally import ANY_SCORE, ScoredRaces, Tally, count_targets
+from ballotbench.leaderboard.tally import ScoredRaces, Tally, count_targets
 from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import Metric
 
@@ -46,9 +46,10 @@ def split_by_completeness(entries: Iterable[Entry]) -> tuple[list[int], list[int
     """
     scored_years, complete_years = set(), set()
     for entry in entries:
-        for year, targets in entry.tally.targets[ANY_SCORE].items():
+        for year, scored in entry.tally.races_with_any_score().items():
             scored_years.add(year)
-            if year not in complete_years and targets.units >= entry.races.targets[year]:
+            # Both are sets of states: those that the entry was scored on, and all that voted.
+            if year not in complete_years and scored.units >= entry.races.targets[year]:
                 complete_years.add(year)
     return sorted(complete_years), sorted(scored_years - complete_years)
 
@@ -62,10 +63,11 @@ def widest_scored_races(races_by_entry: Mapping[Entry, ScoredRaces]) -> ScoredRa
     backtests_first = sorted(
         races_by_entry, key=lambda entry: (entry.validation is None, entry.name)
     )
-    entries_with = Counter(tuple(races_by_entry[entry].items()) for entry in backtests_first)
+    # A dict cannot be counted, so each set of races is turned into a tuple of its items.
+    entry_counts = Counter(tuple(races_by_entry[entry].items()) for entry in backtests_first)
     widest = max(
-        entries_with,
-        key=lambda race_items: (count_targets(dict(race_items)), entries_with[race_items]),
+        entry_counts,
+        key=lambda race_items: (count_targets(dict(race_items)), entry_counts[race_items]),
         default=(),
     )
     return dict(widest)
@@ -114,12 +116,14 @@ def shortfall(races: Races, scored_races: ScoredRaces, board_races: ScoredRaces)
     ]
     if years_with_other_results:
         return Reason(Cause.OTHER_RESULTS, years=races.span(years_with_other_results))
-    covered = sum(len(scored_races[year].units & board_races[year].units) for year in shared_years)
+    shared_race_count = sum(
+        len(scored_races[year].units & board_races[year].units) for year in shared_years
+    )
     has_other_years = bool(scored_races) and scored_races.keys() != board_races.keys()
     return Reason(
         Cause.OTHER_TARGETS,
-        covered=covered,
+        covered=shared_race_count,
         required=count_targets(board_races),
-        extra=count_targets(scored_races) - covered,
+        extra=count_targets(scored_races) - shared_race_count,
         years=races.span(scored_races) if has_other_years else "",
     )

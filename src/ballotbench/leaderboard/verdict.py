@@ -23,6 +23,8 @@ def board_verdict(board: Board) -> str:
         return "One election cannot show that any of these is really better."
     leader, *tied = (row for row in board.ranked if row.tied_with_leader)
     sentences = [_leader_sentence(board, leader, tied)]
+    # A rival can lose its own test against the leader (p < ALPHA), and still count as tied once the
+    # board allows for the number of entries. That looks like a mistake, so we explain it.
     beaten_in_pairs = [row.label for row in tied if row.p_value < ALPHA]
     if beaten_in_pairs:
         sentences.append(
