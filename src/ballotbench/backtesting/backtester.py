@@ -42,6 +42,9 @@ class Backtester:
             no baseline and no in-sample fit, and is made even if no race has a poll.
         shuffle_rows: Hand models their rows in a random order.
         hash_predictions: Give each backtest its `prediction_hash`.
+
+    Attributes:
+        targets: The positions in `panel.years` of the elections to forecast, one per outer fold.
     """
 
     def __init__(
@@ -90,7 +93,11 @@ class Backtester:
         """
         result = self.backtest_of(validated, uncertainty or Uncertainty(), floors)
         self._refuse_missing_elections(result)
-        notes = [*self._notes_on_users_data(), *result.notes, *_notes_on_window(validated.model)]
+        notes = [
+            *self._notes_on_users_data(),
+            *result.notes,
+            *_notes_on_too_few_elections(validated.model),
+        ]
         prediction_hash = None
         if self._hash_predictions:
             folds = self.validator.one_fold_per_election
@@ -118,36 +125,38 @@ class Backtester:
         An election that cannot be forecast raises no error here: it is listed in `left_out` with
         its reason, even if that leaves nothing. `finish` decides whether that is acceptable.
         """
+        # Fold i holds out and forecasts the election of years[i].
         fits, years = validated.fits, self.panel.years[self.targets]
-        reasons = self._folds_of_stand_ins(validated.model) | fits.reasons
-        possible = np.array([fold not in reasons for fold in range(len(years))])
-        forecast, folds, notes = self._error_sources.forecast(
-            validated, possible, uncertainty, floors
+        why_no_forecast = self._folds_with_only_imputed_input(validated.model) | fits.reasons
+        can_forecast = np.array([fold not in why_no_forecast for fold in range(len(years))])
+        forecast, kept_folds, notes = self._error_sources.forecast(
+            validated, can_forecast, uncertainty, floors
         )
         if not self._live:
             forecast = forecast.assign(polled=self._polled(forecast))
+        # A fold that was dropped without a reason of its own had no errors to set intervals by.
         left_out = {
-            year: reasons.get(fold, "no earlier election to size its errors on")
+            year: why_no_forecast.get(fold, "no earlier election to size its errors on")
             for fold, year in enumerate(years.tolist())
-            if fold not in folds
+            if fold not in kept_folds
         }
-        elections = self._error_sources.elections.take(folds)
-        coefficients = fits.coefficients(folds.tolist())
+        elections = self._error_sources.elections.take(kept_folds)
+        coefficients = fits.coefficients(kept_folds.tolist())
         return Backtest(
             forecast,
             self.validation,
             self.panel.horizon,
-            coefficients.set_axis(years[folds]).rename_axis("election"),
-            in_sample_shares(forecast, elections, validated.in_sample[folds], uncertainty),
+            coefficients.set_axis(years[kept_folds]).rename_axis("election"),
+            in_sample_shares(forecast, elections, validated.in_sample[kept_folds], uncertainty),
             left_out=left_out,
             notes=[
                 *notes,
-                *_notes_on_range(validated.shares[folds]),
-                *self._notes_on_results(folds),
+                *_notes_on_range(validated.shares[kept_folds]),
+                *self._notes_on_results(kept_folds),
             ],
-            inner_errors=_summary_of_inner_errors(validated.inner_errors[folds]),
+            inner_errors=_summary_of_inner_errors(validated.inner_errors[kept_folds]),
             estimates=pd.DataFrame() if fits.estimates is None else fits.estimates,
-            origin=self._origin(validated, folds),
+            origin=self._origin(validated, kept_folds),
         )
 
     def _refuse_missing_elections(self, result: Backtest) -> None:
@@ -159,7 +168,7 @@ class Backtester:
         fix = "Leave it out of elections" if forecast_something else "Supply what is missing"
         raise CannotForecast(year, reason, fix)
 
-    def _folds_of_stand_ins(self, model: Model) -> dict[int, str]:
+    def _folds_with_only_imputed_input(self, model: Model) -> dict[int, str]:
         """Explain, by fold, why an election is left out: a required input is wholly imputed.
 
         If no race was polled, say, the score would be the imputation's and not the model's. A live
@@ -167,9 +176,12 @@ class Backtester:
         """
         if self._live or model.units == "nation":
             return {}
-        reasons = self.fitter.inputs(model).only_stand_ins
-        targets = enumerate(self.targets.tolist())
-        return {fold: reasons[target] for fold, target in targets if target in reasons}
+        reason_by_election = self.fitter.inputs(model).only_stand_ins
+        return {
+            fold: reason_by_election[election]
+            for fold, election in enumerate(self.targets.tolist())
+            if election in reason_by_election
+        }
 
     def _polled(self, forecast: Forecast) -> Array:
         """Return 1 for each row of the forecast whose race had a poll by the date, else 0."""
@@ -184,6 +196,7 @@ class Backtester:
         """
         coefficients = fits.coefficients([fold for fold in folds if fold not in fits.reasons])
         parts = (self.fitter.inputs(model).X, fits.figures[folds], coefficients)
+        # NaN becomes -1, since NaNs need not have the same bytes.
         numbers = np.nan_to_num(np.concatenate(parts, axis=None, dtype=float), nan=-1).round(8)
         # Adding zero turns -0.0 into 0.0, whose bytes differ.
         return hashlib.sha256((numbers + 0.0).tobytes()).hexdigest()[:16]
@@ -197,16 +210,20 @@ class Backtester:
         ]
 
     def _notes_on_results(self, folds: Array) -> list[str]:
-        """Name the elections in which some races, but not all, still have no result."""
+        """Name the elections in which some races, but not all, still have no result.
+
+        `folds` are the positions of the folds that were forecast. The reader is told, since the
+        score of such an election covers only a part of it.
+        """
         notes = []
+        # `election` is a position in the panel's arrays, which are elections by units.
         for election in self.targets[folds].tolist():
-            scored = self.panel.voting[election] & self.races.scored[self.panel.cycles[election]]
-            awaited = int(np.isnan(self.panel.actual[election, scored]).sum())
-            if 0 < awaited < scored.sum():
-                races = counted(awaited, self.races.office.words.race)
-                notes.append(
-                    f"{self.panel.years[election]}: no result, and so no score, for {races}."
-                )
+            is_scored = self.panel.voting[election] & self.races.scored[self.panel.cycles[election]]
+            missing_count = int(np.isnan(self.panel.actual[election, is_scored]).sum())
+            if 0 < missing_count < is_scored.sum():
+                year = self.panel.years[election]
+                how_many_races = counted(missing_count, self.races.office.words.race)
+                notes.append(f"{year}: no result, and so no score, for {how_many_races}.")
         return notes
 
     def _origin(self, validated: ValidatedModel, folds: Array) -> Origin:
@@ -238,30 +255,37 @@ def _positions_of(elections: Sequence[int] | None, panel: Panel) -> Array:
 def _training_restrictions(model: Model) -> dict[str, Any]:
     """Return the limits on training that hold for the whole model, for fair comparisons.
 
-    They are `window`, `decay` and `only`. For an ensemble or a tuned model, one counts only if
-    every trained member has the same value. `since` is left out, since the list of training
-    elections already shows it.
+    They are `window` (train on only so many of the nearest elections), `decay` (give distant
+    elections less weight) and `only` (keep those alike in whether the president is running). For an
+    ensemble or a tuned model, one counts only if every trained member has the same value. The first
+    training year, `since`, is left out, as the list of training elections already shows it.
     """
-    trainings = [part.train for part in single_models_in(model) if part.trained]
-    if not trainings:
+    settings_of_members = [part.train for part in single_models_in(model) if part.trained]
+    if not settings_of_members:
         return {}
-    shared = {}
-    for name, value in vars(trainings[0]).items():
-        if value and name != "since" and all(getattr(t, name) == value for t in trainings):
-            shared[name] = value
-    return shared
+    restrictions = {}
+    for name, value in vars(settings_of_members[0]).items():
+        if (
+            value
+            and name != "since"
+            and all(getattr(other, name) == value for other in settings_of_members)
+        ):
+            restrictions[name] = value
+    return restrictions
 
 
-def _notes_on_window(model: Model) -> list[str]:
+def _notes_on_too_few_elections(model: Model) -> list[str]:
+    """Warn if `train.window`, the most elections to train on, is less than the model needs."""
     if model.train.window and model.train.window < model.min_elections:
         return [f"This model needs {model.min_elections} elections: a smaller window overfits."]
     return []
 
 
 def _notes_on_range(shares: Array) -> list[str]:
-    outside = np.count_nonzero((shares < 0) | (shares > 100))
-    if outside:
-        return [f"{outside} forecasts lay outside 0-100 and were held to that range."]
+    """Say how many forecast shares lay outside 0-100, if any did."""
+    count_outside = np.count_nonzero((shares < 0) | (shares > 100))
+    if count_outside:
+        return [f"{count_outside} forecasts lay outside 0-100 and were held to that range."]
     return []
 
 

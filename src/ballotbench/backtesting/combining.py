@@ -50,7 +50,7 @@ class Combiner:
         pool = []
         if any(fits.has_own_uncertainty for fits in self.fits):
             pool = list(map(PoolMember, self.members.values(), self.fits, weights.T))
-            # A member may give probabilities and no shares.
+            # A member may give probabilities and no shares, so the mean is over those that do.
             shares = mean_over_members(self._column("share"), weights)
             shares[list(self.reasons)] = np.nan
         else:
@@ -60,7 +60,7 @@ class Combiner:
         return Fits(
             shares,
             self.reasons,
-            lambda wanted: pd.DataFrame(weights[wanted], columns=names),
+            lambda fold_positions: pd.DataFrame(weights[fold_positions], columns=names),
             pool=pool,
             trained_on=self._trained_on(),
             fitted=[fitted for fits in self.fits for fitted in fits.fitted],
@@ -71,6 +71,7 @@ class Combiner:
         reasons = {}
         for name, fits in zip(self.members, self.fits, strict=True):
             for fold, reason in fits.reasons.items():
+                # A member's later folds are inner ones, which the combination does not forecast.
                 if fold < len(self.folds):
                     reasons[fold] = f"{reason}, for {name}"
         return reasons
@@ -79,21 +80,26 @@ class Combiner:
         """Return a column of the members' predictions, as folds by units by members."""
         return np.stack([fits.column(name) for fits in self.fits], axis=-1)
 
-    def _errors(self, position: int, inputs: Inputs, inner_folds: Array | None) -> Array:
+    def _errors(self, fold: int, inputs: Inputs, inner_folds: Array | None) -> Array:
         """Return the members' errors on one fold's training elections, to set its weights by.
 
         Each comes from an inner fold that left that election out. The result is races by members,
         and keeps only races that every member forecast, so that they are compared fairly. It is
         empty if the weights need no errors, or the fold cannot be forecast.
         """
-        if inner_folds is None or position in self.reasons:
+        if inner_folds is None or fold in self.reasons:
             return np.empty((0, len(self.members)))
-        visible = inputs.visible(self.folds[position].hidden) & scored_units(self.model)
-        elections, units = np.nonzero(visible)
-        cells = inner_folds[position, elections], units
+        may_learn_from = inputs.visible(self.folds[fold].hidden) & scored_units(self.model)
+        # List the races that this fold may learn from. For each, the members' forecasts are read
+        # from the inner fold that held out that race's election.
+        elections, units = np.nonzero(may_learn_from)
+        inner_fold_and_unit = inner_folds[fold, elections], units
         actual = inputs.panel.actual[elections, units]
-        errors = member_errors(lambda name: self._column(name)[cells], actual, self.model.by)
-        return np.asarray(errors[~np.isnan(errors).any(axis=1)])
+        errors = member_errors(
+            lambda name: self._column(name)[inner_fold_and_unit], actual, self.model.by
+        )
+        all_members_forecast = ~np.isnan(errors).any(axis=1)
+        return np.asarray(errors[all_members_forecast])
 
     def _trained_on(self) -> Array | None:
         """Return folds by elections: whether any member learnt from that election."""

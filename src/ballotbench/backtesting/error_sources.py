@@ -51,34 +51,40 @@ class ErrorSources:
     def forecast(
         self,
         validated: ValidatedModel,
-        possible: Array,
+        can_forecast: Array,
         uncertainty: Uncertainty,
         floors: VarianceFloors = tuple,
     ) -> ForecastWithNotes:
         """Add intervals and win probabilities to a model's forecasts of held-out elections.
 
         They come from the model's own uncertainty if it gives one, and else from its out-of-sample
-        errors, or a baseline's if it has too few. `possible` masks the folds that the model could
-        forecast. A fold with no errors at all to learn from is dropped too, so the result says
-        which folds are left. `floors` gives the least variances allowed.
+        errors, or a baseline's if it has too few. `can_forecast` masks the folds that the model
+        could forecast. A fold with no errors at all to learn from is dropped too, so the result
+        says which folds are left. `floors` gives the least variances allowed.
         """
         notes: list[str] = []
-        from_model = validated.fits.has_own_uncertainty and uncertainty.leaves_it_to_the_model
+        uses_models_uncertainty = (
+            validated.fits.has_own_uncertainty and uncertainty.leaves_it_to_the_model
+        )
         residuals = validated.residuals
-        if not from_model and validated.model.units != "nation":
-            residuals, notes = self._own_or_borrowed_residuals(validated, possible)
-            possible = possible & (residuals.election_counts(self.races) > 0)
-        folds = np.flatnonzero(possible)
+        if not uses_models_uncertainty and validated.model.units != "nation":
+            residuals, notes = self._own_or_borrowed_residuals(validated, can_forecast)
+            can_forecast = can_forecast & (residuals.election_counts(self.races) > 0)
+        folds = np.flatnonzero(can_forecast)
         if not len(folds):
             empty = Forecast({"election": [], "unit": []}, races=self.races)
             return ForecastWithNotes(empty, folds, notes)
 
         elections = self.elections.take(folds)
-        if from_model:
-            predictions = self._predictions(validated.fits, possible, uncertainty)
+        if uses_models_uncertainty:
+            predictions = self._predictions(validated.fits, can_forecast, uncertainty)
             distributions = given_distributions(elections, predictions, uncertainty)
-            lacks_joint = any(p.covariance is None and p.draws is None for _, p in predictions)
-            if lacks_joint and distributions.joint:
+            # Simulating a whole election needs to know how states err together. If the model gave
+            # neither a covariance nor draws, a correlation was assumed, and we say so.
+            lacks_correlations = any(
+                p.covariance is None and p.draws is None for _, p in predictions
+            )
+            if lacks_correlations and distributions.joint:
                 notes.append(ASSUMED_CORRELATION)
         else:
             distributions = self._from_errors(validated, residuals, folds, uncertainty, floors)
@@ -103,13 +109,19 @@ class ErrorSources:
             raise UserError("This model gives no shares to put errors on. Leave uncertainty alone.")
         residuals = residuals.take(folds)
         if validated.model.units == "nation":
+            # These are folds by training elections by units, and the only unit is the nation.
             errors = validated.inner_errors[folds]
-            extra = self._extra_variance(validated, folds, errors, uncertainty)
+            extra_variance = self._extra_variance(validated, folds, errors, uncertainty)
             return national_distributions(
-                elections, shares, errors[:, :, 0], residuals.apart, Widening(extra), uncertainty
+                elections,
+                shares,
+                errors[:, :, 0],
+                residuals.apart,
+                Widening(extra_variance),
+                uncertainty,
             )
-        extra = self._extra_variance(validated, folds, residuals.error, uncertainty)
-        widening = Widening(extra, floors())
+        extra_variance = self._extra_variance(validated, folds, residuals.error, uncertainty)
+        widening = Widening(extra_variance, floors())
         return state_distributions(
             elections, shares, validated.gap[folds], residuals, widening, uncertainty
         )
@@ -123,19 +135,22 @@ class ErrorSources:
         ones counting more. A model that reads only earlier results has the same evidence every
         time, and gets None.
         """
+        # Each block is one feature, and `needs` names its source of data, such as polls.
         blocks = self.validator.fitter.inputs(validated.model).blocks
         inputs_needed = {block.needs for block in blocks} - {"", PREVIOUS_RESULTS}
         if not inputs_needed:
             return None
         has_errors = ~np.isnan(errors).all(axis=2)
+        # `apart` is how many elections lie between the held-out one and each training election, and
+        # `memory` is the distance at which the weight has fallen to 1/e.
         recency = np.exp(-validated.residuals.apart[folds] / uncertainty.memory)
         variances = evidence_variances(self.panel, reads_polls=POLLS in inputs_needed)
         return variances.excess(self.validator.targets[folds], has_errors * recency)
 
     def _predictions(
-        self, fits: Fits, possible: Array, uncertainty: Uncertainty
+        self, fits: Fits, can_forecast: Array, uncertainty: Uncertainty
     ) -> list[tuple[Array, CheckedPrediction]]:
-        """Collect the uncertainty that the model itself stated, in each `possible` fold.
+        """Collect the uncertainty that the model itself stated, in each `can_forecast` fold.
 
         Each item is the positions of the units and their prediction. For an ensemble, that is the
         mixture of its members' distributions, so each member is first made into a full forecast,
@@ -146,10 +161,10 @@ class ErrorSources:
         def forecast_of_member(number: int) -> Forecast:
             member = fits.pool[number]
             validated = self.validator.validate(member.model, member.fits)
-            forecast = self.forecast(validated, possible, uncertainty).forecast
+            forecast = self.forecast(validated, can_forecast, uncertainty).forecast
             return forecast.of_units(member.model.units)
 
-        folds = np.flatnonzero(possible).tolist()
+        folds = np.flatnonzero(can_forecast).tolist()
         return [self._prediction(fits, fold, forecast_of_member) for fold in folds]
 
     def _prediction(
@@ -160,23 +175,25 @@ class ErrorSources:
         A single model's prediction is used as it is. An ensemble's is the weighted mixture of the
         forecasts of its members, which `fits.pool` lists.
         """
-        used = [number for number, member in enumerate(fits.pool) if member.weights[fold] > 0]
+        weighted_members = [
+            number for number, member in enumerate(fits.pool) if member.weights[fold] > 0
+        ]
         # A tuned model gives all its weight to one member, whose prediction then stands as it is.
-        source = fits.pool[used[0]].fits if len(used) == 1 else fits
+        source = fits.pool[weighted_members[0]].fits if len(weighted_members) == 1 else fits
         if fold in source.predictions:
             return source.predictions[fold]
         year = int(self.elections.years[fold])
-        forecasts = [forecast_of_member(number).of_elections(year) for number in used]
+        forecasts = [forecast_of_member(number).of_elections(year) for number in weighted_members]
         if not forecasts or not all(map(len, forecasts)):
             raise UserError(
                 f"The model has no uncertainty for {year}. Return the same columns for "
                 "every election, or leave that one out of elections."
             )
-        weights = np.array([fits.pool[number].weights[fold] for number in used])
+        weights = np.array([fits.pool[number].weights[fold] for number in weighted_members])
         return forecasts[0].units, pooled(forecasts, weights)
 
     def _own_or_borrowed_residuals(
-        self, validated: ValidatedModel, possible: Array
+        self, validated: ValidatedModel, can_forecast: Array
     ) -> tuple[Residuals, list[str]]:
         """Return the errors to size each fold's intervals on, with notes on any borrowed.
 
@@ -185,34 +202,35 @@ class ErrorSources:
         average's or, failing that, those of repeating the last election.
         """
         residuals, notes = validated.residuals, []
-        too_few = possible & (residuals.election_counts(self.races) < MIN_INNER_ELECTIONS)
+        has_too_few = can_forecast & (residuals.election_counts(self.races) < MIN_INNER_ELECTIONS)
         for name in _LENDERS:
-            if not too_few.any():
+            if not has_too_few.any():
                 break
-            lender = self.baseline(name)
-            borrows = too_few & (lender.residuals.election_counts(self.races) > 0)
-            if borrows.any() and lender is not validated:
-                years = self.races.span(self.elections.years[borrows])
+            baseline = self.baseline(name)
+            is_borrowing = has_too_few & (baseline.residuals.election_counts(self.races) > 0)
+            if is_borrowing.any() and baseline is not validated:
+                years = self.races.span(self.elections.years[is_borrowing])
                 notes.append(
                     f"{years}: fewer than {MIN_INNER_ELECTIONS} inner elections, "
                     f"so the error sizes are those of {name}, widened to suit this model."
                 )
-                residuals = self._borrowed(validated, lender, borrows).where(borrows, residuals)
+                borrowed = self._borrowed(validated, baseline, is_borrowing)
+                residuals = borrowed.where(is_borrowing, residuals)
             # The next, poorer baseline serves only the folds that still have no errors at all.
-            too_few = possible & (residuals.election_counts(self.races) == 0)
+            has_too_few = can_forecast & (residuals.election_counts(self.races) == 0)
         return residuals, notes
 
     def _borrowed(
-        self, validated: ValidatedModel, lender: ValidatedModel, borrows: Array
+        self, validated: ValidatedModel, baseline: ValidatedModel, is_borrowing: Array
     ) -> Residuals:
         """Return a baseline's errors, enlarged for a model that has too few of its own.
 
-        The `lender` is the baseline, and `borrows` masks the folds in need. Its errors grow if the
-        model does worse on its training elections, or forecasts something far from the baseline.
+        `is_borrowing` marks the folds that need them. The errors grow if the model does worse than
+        the baseline on its training elections, or forecasts something far from it.
         """
-        departure = (validated.shares - lender.shares)[:, self.races.whole_states]
-        if isinstance(lender.model, LastElection):
+        gap_from_baseline = (validated.shares - baseline.shares)[:, self.races.whole_states]
+        if isinstance(baseline.model, LastElection):
             # Departing from the last election is what any model is for, and no sign of error.
-            departure = np.zeros(departure.shape)
-        model_errors = self.validator.errors_on_training(validated, borrows)
-        return scaled_to_model(lender.residuals, model_errors, departure, self.races)
+            gap_from_baseline = np.zeros(gap_from_baseline.shape)
+        model_errors = self.validator.errors_on_training(validated, is_borrowing)
+        return scaled_to_model(baseline.residuals, model_errors, gap_from_baseline, self.races)

@@ -26,7 +26,7 @@ class Fits:
     """What one model forecast and learnt in each fold, before intervals are added."""
 
     shares: Array
-    """Folds by units. They are all missing in a fold that has a reason."""
+    """Folds by units. They are all NaN in a fold that could not be forecast."""
     reasons: dict[int, str]
     """By the position of a fold that could not be forecast, why not."""
     coefficients: Callable[[Sequence[int]], pd.DataFrame]
@@ -65,7 +65,11 @@ class Fits:
 
     @property
     def figures(self) -> Array:
-        """Every number that was forecast, with a row for each fold, to compare two fits by."""
+        """Every number that was forecast, with a row for each fold, to compare two fits by.
+
+        That is the shares, any other columns that the model gave, such as `sd`, and the same for
+        each member of an ensemble.
+        """
         names = {name for _, prediction in self.predictions.values() for name in prediction.columns}
         columns = [self.column(name) for name in sorted(names - {"share"})]
         members = [member.fits.figures[: len(self.shares)] for member in self.pool]

@@ -74,23 +74,28 @@ class Fitter:
         model = for_races(model, self.panel.races)
         if isinstance(model, Combination):
             return self._fit_combination(model, folds, joint)
-        seeds = {k: v for k, v in model.get_params().items() if k.endswith("random_state")}
-        unset_seeds = [name for name, value in seeds.items() if value is None]
+        seed_parameters = {
+            key: seed for key, seed in model.get_params().items() if key.endswith("random_state")
+        }
+        unset_seeds = [name for name, value in seed_parameters.items() if value is None]
         if unset_seeds:
             model = model.with_params(dict.fromkeys(unset_seeds, self.seed))
-        plan = self._plan(model, folds, joint, is_random=bool(seeds))
+        # The plan says which rows each fold trains on and forecasts. Its batch has a row of weights
+        # for each distinct training set, and `batch.sets` gives each fold's set.
+        plan = self._plan(model, folds, joint, is_random=bool(seed_parameters))
         batch = plan.batch
-        if not len(batch.weights):
-            return Fits(np.full(batch.rows.cells.shape, np.nan), plan.reasons, pd.DataFrame)
-        answer = fit_folds(model, batch)
+        if not len(batch.weights):  # No fold has anything to train on.
+            no_shares = np.full(batch.rows.cells.shape, np.nan)
+            return Fits(no_shares, plan.reasons, coefficients=pd.DataFrame)
+        forecasts = fit_folds(model, batch)
         return Fits(
-            answer.shares,
+            forecasts.shares,
             plan.reasons,
-            lambda wanted: answer.coefficients(batch.sets[wanted]),
-            answer.own,
+            lambda fold_positions: forecasts.coefficients(batch.sets[fold_positions]),
+            forecasts.own,
             trained_on=plan.trained_on,
             estimates=_estimates(model, batch, folds),
-            fitted=[] if answer.last_fitted is None else [answer.last_fitted],
+            fitted=[] if forecasts.last_fitted is None else [forecasts.last_fitted],
         )
 
     def forecastable(self, model: Model, folds: Sequence[Fold]) -> list[Fold]:
@@ -117,13 +122,14 @@ class Fitter:
         training_inputs = self.inputs(model)
         if model.training_horizon is not None:
             training_inputs = self._fitter_at(model.training_horizon).inputs(model)
-        usable = _usable_rows(model, training_inputs)
+        is_usable = _usable_rows(model, training_inputs)
         order = RowOrder()
         if self.shuffle_rows:
-            # What a random model draws depends on the order of its training rows, so that is kept.
+            # Each field is a seed to shuffle with, or None for no shuffle. A random model's fit
+            # depends on the order of its training rows for no fault of its own, so that is kept.
             order = RowOrder(training=None if is_random else self.seed, forecast=self.seed)
         planner = self._planner(
-            self.inputs(model), training_inputs, usable.tobytes(), folds, model.units, order
+            self.inputs(model), training_inputs, is_usable.tobytes(), folds, model.units, order
         )
         train = model.train if model.trained else None
         return planner.plan(train, model.min_elections, model.pretrained_through, joint)
@@ -162,6 +168,7 @@ class Fitter:
         if runs_user_code(model, self.panel.data):
             return self.fit(model, folds, joint)
         key = _settings_key(model), folds, joint
+        # This is a least-recently-used cache, made by hand since a model cannot be a key.
         fits = self._member_fits.pop(key, None) or self.fit(model, folds, joint)
         self._member_fits[key] = fits  # It is now the last in the dict, as the most recently used.
         for least_recent in list(self._member_fits)[:-_CACHED_MEMBERS]:
@@ -170,16 +177,20 @@ class Fitter:
 
 
 def _usable_rows(model: Model, inputs: Inputs) -> Array:
-    """Return elections by units: the rows that the model wants to train on and has features for."""
+    """Return a mask, elections by units, of the rows that the model can train on.
+
+    They are those that its `training_rows` chooses, and that have every required feature. It is an
+    error to choose only the nation's rows for an office that has no national vote.
+    """
     races = model.races
-    wanted = np.reshape(model.training_rows(inputs.X), inputs.complete.shape).astype(bool)
-    wants_only_the_nation = wanted.any() and not wanted[:, races.states_and_districts].any()
+    is_chosen = np.reshape(model.training_rows(inputs.X), inputs.complete.shape).astype(bool)
+    wants_only_the_nation = is_chosen.any() and not is_chosen[:, races.states_and_districts].any()
     if wants_only_the_nation and not races.office.has_national_vote:
         raise NeedsNation(
             f"{type(model).__name__} learns from the national vote, and the races for "
             f"{races.office} add up to none. Use another model, such as fundamentals."
         )
-    return np.asarray(wanted & inputs.complete)
+    return np.asarray(is_chosen & inputs.complete)
 
 
 def _estimates(model: Model, batch: Batch, folds: Sequence[Fold]) -> pd.DataFrame | None:
@@ -188,8 +199,10 @@ def _estimates(model: Model, batch: Batch, folds: Sequence[Fold]) -> pd.DataFram
     A backtest has many fits. This takes the last one that trained on its own election too, since
     that has seen the most data. It is None if the model makes no such table.
     """
+    # A model that does not override this method has no table, so we save the fit.
     if type(model).coefficient_table is Model.coefficient_table:
         return None
+    # A set of -1 means that the fold was not fitted. A fold's `target` is its own election.
     in_sample_sets = [
         training_set
         for training_set, fold in zip(batch.sets.tolist(), folds, strict=True)

@@ -51,8 +51,8 @@ def with_inner_folds(folds: Sequence[Fold], election_count: int, outer_count: in
     """
     all_folds = list(folds)
     position_of = {fold: position for position, fold in enumerate(folds)}
-    inner = np.full((outer_count, election_count), NO_FOLD)
-    for row, outer in enumerate(folds[:outer_count]):
+    inner_positions = np.full((outer_count, election_count), NO_FOLD)
+    for outer_position, outer in enumerate(folds[:outer_count]):
         for election in range(election_count):
             if election in outer.hidden:
                 continue
@@ -60,5 +60,5 @@ def with_inner_folds(folds: Sequence[Fold], election_count: int, outer_count: in
             if inner_fold not in position_of:
                 position_of[inner_fold] = len(all_folds)
                 all_folds.append(inner_fold)
-            inner[row, election] = position_of[inner_fold]
-    return NestedFolds(tuple(all_folds), inner)
+            inner_positions[outer_position, election] = position_of[inner_fold]
+    return NestedFolds(tuple(all_folds), inner_positions)

@@ -21,7 +21,7 @@ class Inputs:
 
     Attributes:
         reads: Elections by units by elections: whether a row reads that election's results.
-        gap: How far a row's features are stand-ins for missing values, from 0 to 1.
+        gap: How much of a row's features is imputed, from 0 (none) to 1 (all).
         complete: Whether a race was held and has every required feature.
         missing: By election, which required feature it lacks, in words.
         only_stand_ins: By election, which required feature has a real value in none of its races.
@@ -40,7 +40,7 @@ class Inputs:
         for block in required:
             self.complete &= ~block.lacking
         self.missing = self._missing_features(required)
-        self.only_stand_ins = self._features_of_stand_ins(required)
+        self.only_stand_ins = self._wholly_imputed_features(required)
         self.visible = cache(self._visible)
 
     @cached_property
@@ -49,16 +49,22 @@ class Inputs:
         return self.panel.frame(self.blocks)
 
     def units_to_forecast(self, fold: Fold, group: str) -> Array:
-        """Return a mask of the units of this group in the fold's election, less the purged ones."""
-        purged = self.reads[fold.target][:, list(fold.hidden)].any(axis=1)
-        return np.asarray(self.panel.voting[fold.target] & self.panel.races.group(group) & ~purged)
+        """Return a mask of the units, such as states, that this fold can forecast.
+
+        They belong to the `group`, vote in the fold's election, and have no feature that is made
+        from a result which the fold hides.
+        """
+        uses_hidden_result = self.reads[fold.target][:, list(fold.hidden)].any(axis=1)
+        return np.asarray(
+            self.panel.voting[fold.target] & self.panel.races.group(group) & ~uses_hidden_result
+        )
 
     def _visible(self, hidden: frozenset[int]) -> Array:
         """Return a mask of the rows that may be learnt from while these elections are hidden."""
-        purged = self.reads[:, :, list(hidden)].any(axis=2)
-        rows = self.complete & ~purged & ~np.isnan(self.panel.actual)
-        rows[list(hidden)] = False
-        return np.asarray(rows)
+        uses_hidden_result = self.reads[:, :, list(hidden)].any(axis=2)
+        is_visible = self.complete & ~uses_hidden_result & ~np.isnan(self.panel.actual)
+        is_visible[list(hidden)] = False
+        return np.asarray(is_visible)
 
     def _missing_features(self, required: Sequence[Block]) -> dict[int, str]:
         """Explain, by election, which required feature is missing, for the user to read.
@@ -66,11 +72,12 @@ class Inputs:
         Such an election cannot be forecast. If no race has the feature, its input data are missing.
         If only some lack it, their values could not be imputed from previous results.
         """
-        local_units = self.panel.races.group("all")
+        is_state_or_district = self.panel.races.group("all")
         reasons: dict[int, str] = {}
+        # A block is one feature's values, and its `needs` names their source, such as polls.
         for block in required:
             for election in np.flatnonzero(block.lacking.any(axis=1)).tolist():
-                if np.isnan(block.values[election, local_units]).all():
+                if np.isnan(block.values[election, is_state_or_district]).all():
                     reason = f"no {block.needs} by the forecast date, for {block.name}"
                 else:
                     reason = (
@@ -79,16 +86,16 @@ class Inputs:
                 reasons.setdefault(election, reason)
         return reasons
 
-    def _features_of_stand_ins(self, required: Sequence[Block]) -> dict[int, str]:
+    def _wholly_imputed_features(self, required: Sequence[Block]) -> dict[int, str]:
         """Explain, by election, which required feature is imputed in every one of its races.
 
         An example is a year in which no race was polled. A backtest leaves it out, since it would
         score the imputation and not the model. A `gap` of 1 marks a wholly imputed value.
         """
-        held = self.panel.voting & self.panel.races.group("states")
+        has_race = self.panel.voting & self.panel.races.group("states")
         reasons: dict[int, str] = {}
         for block in required:
-            has_real_value = (block.gap < 1) & held
+            has_real_value = (block.gap < 1) & has_race
             for election in np.flatnonzero(~has_real_value.any(axis=1)).tolist():
                 reason = f"no race has {block.needs} by the forecast date, for {block.name}"
                 reasons.setdefault(election, reason)

@@ -25,6 +25,7 @@ def member_errors(column: Column, actual: Array, score: str | None) -> Array:
     actual = actual[:, None]
     error = column("share") - actual
     a_member_lacks_shares = np.isnan(error).all(axis=0).any()
+    # If no member gives a probability or a call either, shares are all that there is to go by.
     has_shares = not a_member_lacks_shares or _says_nothing_of_winners(column)
     if has_shares and score in (None, "rmse"):
         return np.asarray(error)
@@ -33,9 +34,12 @@ def member_errors(column: Column, actual: Array, score: str | None) -> Array:
             f"This model gives no shares, so it has no {score}. Set model.tune_by=brier."
         )
     sd = _standard_deviation(column, error)
+    # `filled` replaces NaN by its next argument. A t with infinite degrees of freedom is normal.
     df = filled(column("df"), np.inf)
     if score == "crps":
         return np.sqrt(crps_of_student_t(error, sd, df))
+    # The Brier score needs the Democrat's chance of winning. It is the member's own, or else the
+    # chance that its share exceeds 50, or else 1, 0.5 or 0 for a call of +1, 0 or -1.
     chance_from_share = stdtr(df, (column("share") - 50) / scale_of(sd, df))
     chance_from_call = (column("call") + 1) / 2
     chance = filled(column("win_prob"), chance_from_share, chance_from_call)
@@ -54,6 +58,7 @@ def _standard_deviation(column: Column, error: Array) -> Array:
     """
     low = filled(column("q10"), column("lo80"))
     high = filled(column("q90"), column("hi80"))
+    # A normal's 80% interval is 2 x 1.28 standard deviations wide, and ndtri(0.9) is 1.28.
     sd_of_interval = (high - low) / (2 * ndtri(0.9))
     race_count = np.maximum((~np.isnan(error)).sum(axis=0), 1)
     rmse = np.sqrt(np.nansum(np.square(error), axis=0) / race_count)

@@ -92,10 +92,10 @@ class Backtest:
         if "polled" not in self.forecast:
             return None
         scored = self.forecast.of_units(self.units)
-        counted = ~np.isnan(scored["actual"])
+        is_counted = ~np.isnan(scored["actual"])
         if election is not None:
-            counted &= scored["election"] == election
-        return int(scored["polled"][counted].sum())
+            is_counted &= scored["election"] == election
+        return int(scored["polled"][is_counted].sum())
 
     def in_sample_rmse(self, election: int | None = None) -> float:
         """Return the RMSE when each election is trained on too, overall or in one year.
@@ -103,13 +103,14 @@ class Backtest:
         It covers the same races as the backtest's RMSE. If it is far smaller, the model overfits.
         """
         forecast = self.forecast
-        rows = forecast.races.group(self.units)[forecast.units]
+        # `group` is a mask over all units, for the states or the nation. It is looked up by row.
+        is_scored = forecast.races.group(self.units)[forecast.units]
         if election is not None:
-            rows &= forecast["election"] == election
+            is_scored &= forecast["election"] == election
         fitted = np.nan if self.in_sample is None else self.in_sample
-        errors = (fitted - forecast["actual"])[rows]
-        known = errors[~np.isnan(errors)]
-        return float(np.sqrt(np.square(known).mean())) if len(known) else np.nan
+        errors = (fitted - forecast["actual"])[is_scored]
+        known_errors = errors[~np.isnan(errors)]
+        return float(np.sqrt(np.square(known_errors).mean())) if len(known_errors) else np.nan
 
     def metrics_of(self, units: str) -> dict[str, float]:
         """The same scores for the `districts` or the `nation`."""

@@ -27,7 +27,7 @@ class ValidatedModel:
     in_sample: Array
     """The same, when the held-out election is trained on too."""
     gap: Array
-    """Outer folds by local units: how far each forecast rests on stand-ins, from 0 to 1."""
+    """Outer folds by local units: how much of each forecast's input is imputed, from 0 to 1."""
     residuals: Residuals
     inner_errors: Array
     """Outer folds by elections by the units that are scored: the states, or the nation alone."""
@@ -79,18 +79,22 @@ class Validator:
         fits = fits or self.fitter.fit(model, self.folds, outer_count)
         inputs = self.fitter.inputs(model)
 
-        # Outer folds by inner elections by units; missing where the outer fold may not look.
+        # `_inner[f, e]` is the inner fold that forecasts election e within outer fold f. So this is
+        # outer folds by elections by units, with NaN for the results that the outer fold hides.
         inner_shares = np.where(self._visible(inputs), fits.shares[self._inner], np.nan)
         inner_shares = inner_shares.clip(0, 100)
         inner_errors = inner_shares - self.panel.actual
         local_shares = inner_shares[..., races.states_and_districts]
+        # `gap` is how much of a race's input was imputed, and `apart` is the distance, counted in
+        # elections, from the held-out election to each of the others.
         residuals = Residuals(
             share=local_shares,
             error=inner_errors[..., races.states_and_districts],
             gap=np.broadcast_to(inputs.gap[:, races.states_and_districts], local_shares.shape),
             apart=np.abs(self.panel.cycles - self.panel.cycles[self.targets, None]),
         )
-        scored = slice(races.nation, None) if model.units == "nation" else races.whole_states
+        scored_units = slice(races.nation, None) if model.units == "nation" else races.whole_states
+        # The folds are in the order: outer, then their in-sample twins, then inner.
         return ValidatedModel(
             model,
             fits,
@@ -98,26 +102,29 @@ class Validator:
             in_sample=fits.shares[outer_count : 2 * outer_count],
             gap=inputs.gap[self.targets, races.states_and_districts],
             residuals=residuals,
-            inner_errors=inner_errors[..., scored],
+            inner_errors=inner_errors[..., scored_units],
         )
 
-    def errors_on_training(self, validated: ValidatedModel, wanted: Array) -> Array:
+    def errors_on_training(self, validated: ValidatedModel, is_borrowing: Array) -> Array:
         """Return what is known of a model's errors, to compare with a baseline's.
 
-        This serves folds with so little training that they borrow the baseline's error sizes, which
-        the mask `wanted` picks. The result is folds by training elections by states. It holds
-        out-of-sample errors where those exist, and else, in the `wanted` folds, in-sample ones.
+        `is_borrowing` marks the outer folds with so little training that they borrow the baseline's
+        error sizes. The result is folds by training elections by states. It holds out-of-sample
+        errors where those exist. In the borrowing folds, in-sample errors fill the gaps.
         """
         states = self.panel.races.whole_states
-        visible = self._visible(self.fitter.inputs(validated.model))[..., states]
+        may_learn_from = self._visible(self.fitter.inputs(validated.model))[..., states]
         errors = validated.inner_errors.copy()
-        lacking = visible.any(axis=2) & np.isnan(errors).all(axis=2) & wanted[:, None]
-        positions, elections = np.nonzero(lacking)
-        if len(positions):
-            folds = self._on_training_elections(positions.tolist(), elections.tolist())
+        # These three masks are outer folds by elections.
+        is_training_election = may_learn_from.any(axis=2)
+        has_no_errors = np.isnan(errors).all(axis=2)
+        needs_in_sample = is_training_election & has_no_errors & is_borrowing[:, None]
+        outer_positions, elections = np.nonzero(needs_in_sample)
+        if len(outer_positions):
+            folds = self._on_training_elections(outer_positions.tolist(), elections.tolist())
             shares = self.fitter.fit(validated.model, folds).shares.clip(0, 100)
-            errors[lacking] = (shares - self.panel.actual[elections])[:, states]
-        return np.where(visible, errors, np.nan)
+            errors[needs_in_sample] = (shares - self.panel.actual[elections])[:, states]
+        return np.where(may_learn_from, errors, np.nan)
 
     def _on_training_elections(
         self, positions: Sequence[int], elections: Sequence[int]

@@ -1,4 +1,4 @@
-"""A backtest with the guards around it, so that no honest slip reaches a leaderboard."""
+"""A backtest with checks around it, so that no accidental leak reaches a leaderboard."""
 
 import numpy as np
 
@@ -19,8 +19,10 @@ from ballotbench.scoring.too_good import why_too_good
 from ballotbench.uncertainty.settings import Uncertainty
 
 _ENOUGH_FORECASTS = 30
-_LEAST_SUSPECT_LEAD = 20
+_SUSPECT_DISTANCE = 20
 _SUSPECT_MULTIPLE = 2.5
+"""Shares look like probabilities if their median distance from 50 is above `_SUSPECT_DISTANCE`
+points, and above this many times that of the real results."""
 
 
 def guarded_backtest(
@@ -36,8 +38,10 @@ def guarded_backtest(
     allowed, for a very early live forecast.
     """
     check_model_settings(model)
-    refuse_slips(backtester, model)
+    refuse_leaks_before_fitting(backtester, model)
     is_users_model = has_user_code(model)
+    # What the user's code stores in its variables is recorded, so that the check of a later
+    # backtest can start from a state without it.
     with noting_writes_of(model, backtester.fitter):
         validated = backtester.validator.validate(model)
         if is_users_model:
@@ -55,7 +59,7 @@ def current_prediction_hash(backtester: Backtester, model: Model) -> str:
         return backtester.prediction_hash(model)
 
 
-def refuse_slips(backtester: Backtester, model: Model) -> None:
+def refuse_leaks_before_fitting(backtester: Backtester, model: Model) -> None:
     """Raise a `Leak` if a feature, an earlier fit or earlier training holds a hidden result."""
     fitter, folds = backtester.fitter, backtester.validator.outer
     _refuse_results_as_features(fitter.inputs(model), backtester.targets)
@@ -65,7 +69,7 @@ def refuse_slips(backtester: Backtester, model: Model) -> None:
 
 
 def refuse_too_good(result: Backtest) -> None:
-    """Raise a `Leak` if the scores are better than an honest forecast's can be."""
+    """Raise a `Leak` if the scores are better than is plausible without knowing the results."""
     baseline = result.baseline.forecast if result.baseline else None
     reason = why_too_good(result.forecast, baseline)
     if reason:
@@ -75,22 +79,23 @@ def refuse_too_good(result: Backtest) -> None:
         )
 
 
-def _refuse_results_as_features(inputs: Inputs, targets: Array) -> None:
+def _refuse_results_as_features(inputs: Inputs, held_out: Array) -> None:
     """Raise a `Leak` if a feature holds the result that it is meant to help forecast.
 
-    A `block` is one feature's columns. It leaks if a column was found to contain results when it
-    was built, or if its rows for a held-out election read that same election's results. `targets`
-    are the positions of the held-out elections.
+    A block is one feature's columns. It leaks if a column was found to contain results when it was
+    built, or if its rows for a held-out election use that same election's results. `held_out` holds
+    those elections' positions among all elections.
     """
     for block in inputs.blocks:
-        columns = block.leaking_columns
-        # Early elections may hold their own results, as long as they are not the ones scored.
-        if not columns and block.reads[targets, :, targets].any():
-            columns = [block.name]
-        if columns:
+        leaking_columns = block.leaking_columns
+        # `reads[i, u, j]` is true if unit u's value in election i uses a result of election j, so
+        # this looks at i = j. Elections that are only trained on may use their own results.
+        if not leaking_columns and block.reads[held_out, :, held_out].any():
+            leaking_columns = [block.name]
+        if leaking_columns:
             raise Leak(
-                f"The feature '{columns[0]}' holds the result of the election that it is to "
-                "forecast, or of a later one. Leave it out or, if it is meant as a lag, make it "
+                f"The feature '{leaking_columns[0]}' holds the result of the election that it is "
+                "to forecast, or of a later one. Leave it out or, if it is meant as a lag, make it "
                 "from earlier elections alone: a rolling mean needs a shift() first, and two "
                 "races of one state and year must be shifted together."
             )
@@ -100,15 +105,17 @@ def _refuse_probabilities_as_shares(shares: Array, actual: Array) -> None:
     """Refuse vote shares that look like win probabilities in per cent.
 
     A user's model may return those by mistake, and would be scored as wildly wrong. The sign is
-    that its forecasts typically lie much further from 50 than real results do.
+    that its forecasts typically lie much further from 50 than the `actual` results do.
     """
-    forecast_leads = np.abs(shares[~np.isnan(shares)] - 50)
-    if len(forecast_leads) < _ENOUGH_FORECASTS:
+    distances_from_50 = np.abs(shares[~np.isnan(shares)] - 50)
+    if len(distances_from_50) < _ENOUGH_FORECASTS:
         return
-    forecast_lead = np.median(forecast_leads)
-    real_lead = np.median(np.abs(actual[~np.isnan(actual)] - 50))
-    if max(_LEAST_SUSPECT_LEAD, _SUSPECT_MULTIPLE * real_lead) < forecast_lead <= 50:
+    forecast_distance = np.median(distances_from_50)
+    real_distance = np.median(np.abs(actual[~np.isnan(actual)] - 50))
+    largest_plausible = max(_SUSPECT_DISTANCE, _SUSPECT_MULTIPLE * real_distance)
+    # More than 50 points from 50 is outside 0-100, so it is no probability either.
+    if largest_plausible < forecast_distance <= 50:
         raise UserError(
-            f"Half of the model's shares lie over {forecast_lead:.0f} points from 50, where half "
-            f"of the results lie within {real_lead:.0f}. {GIVE_PROBABILITIES}"
+            f"Half of the model's shares lie over {forecast_distance:.0f} points from 50, where "
+            f"half of the results lie within {real_distance:.0f}. {GIVE_PROBABILITIES}"
         )

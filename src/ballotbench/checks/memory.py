@@ -25,27 +25,28 @@ _MADE_UP_SWING = 10
 def refuse_memory(fitter: Fitter, model: Model, folds: Sequence[Fold]) -> None:
     """Stop a model whose forecast depends on what it was fitted to before.
 
-    A clean copy forecasts one of the `folds`. Another copy is first fitted to made-up results of
-    every election, and must then forecast the same. A model that writes to any variable is tried
-    on three folds.
+    Such a model could learn an election's result in one fold, and recall it in the fold that
+    forecasts that election. So a clean copy forecasts one of the `folds`. Another copy is first
+    fitted to made-up results of every election, and must then forecast the same.
     """
     folds = fitter.forecastable(model, folds)
     if not folds:
         return
     experiment = _MemoryExperiment(fitter, model)
-    for fold in dict.fromkeys([folds[-1], folds[0], folds[len(folds) // 2]]):
-        if experiment.moves(fold):
-            places = listed(experiment.written or ["a file or a library's object"])
+    last, first, middle = folds[-1], folds[0], folds[len(folds) // 2]
+    for fold in dict.fromkeys([last, first, middle]):  # This drops repeats and keeps the order.
+        if experiment.forecast_changes(fold):
+            places = listed(experiment.written_variables or ["a file or a library's object"])
             raise Leak(
                 f"The model keeps something from one fit to the next, in {places}, and its "
                 "forecasts depend on it: one fold sees what another was trained on. Make what it "
                 "learns anew in fit, as in self.learnt_ = {}, and draw only from random_state."
             )
-        if not experiment.written:
-            break
-    loaded = experiment.loaded_estimators()
-    if loaded:
-        raise trained_beforehand(loaded)
+        if not experiment.written_variables:
+            break  # One fold is enough for a model whose fit writes to no variable.
+    loaded_estimator_names = experiment.loaded_estimators()
+    if loaded_estimator_names:
+        raise trained_beforehand(loaded_estimator_names)
 
 
 class _MemoryExperiment:
@@ -53,22 +54,27 @@ class _MemoryExperiment:
 
     def __init__(self, fitter: Fitter, model: Model) -> None:
         self.fitter, self.model = fitter, model
-        # Features are guarded as they are built, and copies would have to be built again.
+        # Copies of the model share these feature objects, so that the features are not built again.
+        # They have checks of their own.
         self.features = feature_objects(model, fitter)
-        self.made_up = fitter.with_results((fitter.actual + _MADE_UP_SWING).clip(max=99))
-        self.written: list[str] = []
+        self.made_up_fitter = fitter.with_results((fitter.actual + _MADE_UP_SWING).clip(max=99))
+        self.written_variables: list[str] = []
         """The names of the variables that fitting writes to."""
         self.can_be_copied = True
-        self.real_fit: Sequence[Model] = ()
-        self.made_up_fit: Sequence[Model] = ()
+        self.fitted_on_real: Sequence[Model] = ()
+        self.fitted_on_made_up: Sequence[Model] = ()
 
-    def moves(self, fold: Fold) -> bool:
+    def forecast_changes(self, fold: Fold) -> bool:
         """Whether the earlier fit to made-up results changes this fold's forecast."""
         return differs_beyond_noise(
             lambda: self._from_clean_start(fold), lambda: self._after_made_up(fold)
         )
 
     def _copy(self, *, forgetful: bool) -> Any:
+        """Return a copy of the model and its variables, or the model itself if no copy works.
+
+        A `forgetful` copy leaves out whatever earlier backtests stored in those variables.
+        """
         if not self.can_be_copied:
             return self.model
         return ScratchCopy(self.model, self.features, forgetful=forgetful).value
@@ -81,26 +87,27 @@ class _MemoryExperiment:
         try:
             fits = fit_seeded(self.fitter, self._copy(forgetful=True), fold)
         except Exception:
-            # The model may have a fault, which this raises again. Or it may need its own class,
-            # as one that pickles itself does.
+            # Either the model has a bug, which the next fit raises again, or it works only with its
+            # original class, as one that pickles itself does.
             self.can_be_copied = False
             fits = fit_seeded(self.fitter, self.model, fold)
-        self.real_fit = fits.fitted
+        self.fitted_on_real = fits.fitted
         return fits.figures
 
     def _after_made_up(self, fold: Fold) -> Array:
         """Forecast the fold with a copy that has just been fitted to made-up results.
 
-        An honest model forgets that fit, so its forecast is unchanged. The variables that the fit
-        wrote to are noted, so that an error can name them.
+        A model that learns afresh in each fit gives its usual forecast. The variables that the
+        first fit wrote to are noted, so that an error can name them.
         """
         model = self._copy(forgetful=False)
-        before = ScratchCopy(model, self.features)
-        with suppress(Exception):  # An honest model owes nothing to made-up results.
-            self.made_up_fit = fit_seeded(
-                self.made_up, model, Fold(fold.target, frozenset())
-            ).fitted
-        self.written = changed_variables(before, ScratchCopy(model, self.features))
+        snapshot_before = ScratchCopy(model, self.features)
+        fold_hiding_nothing = Fold(fold.target, hidden=frozenset())
+        with suppress(Exception):  # It is no fault if a model fails on made-up results.
+            fits = fit_seeded(self.made_up_fitter, model, fold_hiding_nothing)
+            self.fitted_on_made_up = fits.fitted
+        snapshot_after = ScratchCopy(model, self.features)
+        self.written_variables = changed_variables(snapshot_before, snapshot_after)
         return fit_seeded(self.fitter, model, fold).figures
 
     def loaded_estimators(self) -> list[str]:
@@ -109,14 +116,20 @@ class _MemoryExperiment:
         They give themselves away by being identical after a fit to the real results and a fit to
         made-up ones. They may already know the held-out result.
         """
-        real, made_up = (self._predictors(fit) for fit in (self.real_fit, self.made_up_fit))
-        if not real:
+        # Each of these dicts maps a hash of an estimator's contents to its variable's name.
+        after_real = self._fitted_predictors(self.fitted_on_real)
+        after_made_up = self._fitted_predictors(self.fitted_on_made_up)
+        if not after_real:
             return []
-        # Those that the model held from the start are `refuse_pretrained`'s business.
-        held = self._predictors(parts_of(self.model))
-        return [name for digest, name in real.items() if digest in made_up and digest not in held]
+        # Those that the model had before any fit are checked by `refuse_pretrained`.
+        before_any_fit = self._fitted_predictors(parts_of(self.model))
+        return [
+            name
+            for content_hash, name in after_real.items()
+            if content_hash in after_made_up and content_hash not in before_any_fit
+        ]
 
-    def _predictors(self, models: Sequence[Model]) -> dict[str, str]:
+    def _fitted_predictors(self, models: Sequence[Model]) -> dict[str, str]:
         """Find the fitted regressors and classifiers in these models, as {hash: name}.
 
         The hash is of an estimator's contents, so that one which is the same after two different
@@ -124,15 +137,15 @@ class _MemoryExperiment:
         """
         import joblib
 
-        found = {}
+        name_by_hash = {}
         for model in models:
             if model.pretrained_through is not None:
                 continue
             for name, estimator in ScratchCopy(model, self.features).fitted_estimators:
                 with suppress(Exception):  # Not everything can be pickled.
                     if _learns_from_results(estimator):
-                        found[joblib.hash(estimator)] = name
-        return found
+                        name_by_hash[joblib.hash(estimator)] = name
+        return name_by_hash
 
 
 def _learns_from_results(estimator: Any) -> bool:
@@ -144,7 +157,10 @@ def _learns_from_results(estimator: Any) -> bool:
 
 
 def noting_writes_of(model: Model, fitter: Fitter) -> AbstractContextManager[None]:
-    """To wrap real fits in, so that `refuse_memory` can later tell what they left behind."""
+    """Return a context that records what the user's model stores in its variables.
+
+    Real fits run inside it, so that `refuse_memory` can later make a copy without their leftovers.
+    """
     if not has_user_code(model):
         return nullcontext()
     return noting_writes(model, feature_objects(model, fitter))

@@ -12,7 +12,7 @@ from ballotbench.backtesting.errors import CannotForecast
 from ballotbench.backtesting.folds import SCHEMES
 from ballotbench.backtesting.setting import Setting
 from ballotbench.checks.errors import Leak
-from ballotbench.checks.guards import refuse_slips, refuse_too_good
+from ballotbench.checks.guards import refuse_leaks_before_fitting, refuse_too_good
 from ballotbench.checks.model_settings import check_model_settings
 from ballotbench.checks.scrambling import scramble
 from ballotbench.core.arrays import Array
@@ -78,19 +78,20 @@ class Checker:
         A leak found before fitting ends the checks, since the later ones would mean nothing.
         """
         backtester = Backtester(self._panel(), "loeo", None, self.setting.seed)
-        no_slip = _guard_check(
+        leak_check = _guard_check(
             "keeps no result in a feature or between fits",
-            lambda: refuse_slips(backtester, self.model),
+            lambda: refuse_leaks_before_fitting(backtester, self.model),
         )
-        yield no_slip
-        if not no_slip.passed:
+        yield leak_check
+        if not leak_check.passed:
             return
         validated = backtester.validator.validate(self.model)
         result = backtester.finish(validated, self.uncertainty)
         yield Check("forecasts every unit")  # Otherwise the backtest above would have raised.
         yield Check("stays within 0-100", _range_problem(validated.shares))
         yield _guard_check("is not too good", lambda: refuse_too_good(result))
-        # A middle election has later ones whose lags hold its result.
+        # The remaining checks use a middle election. Later elections have its result among their
+        # lagged features, which is one way for it to leak.
         years = result.forecast.elections
         yield from self._checks_of_one_election(years[len(years) // 2], bool(result.forecast.draws))
 
@@ -101,18 +102,24 @@ class Checker:
         may not see are replaced by noise. A failed repeat or shuffle ends the checks, since any
         later difference could have the same cause.
         """
+        # "loeo" is leave-one-election-out validation. "forward" hides the later elections too.
         first = self._forecast("loeo", year)
         again = self._forecast("loeo", year)
-        repeats = Check("repeats with the same seed", _movement(first, again, _IF_RANDOM))
-        yield repeats
-        if not repeats.passed:
+        repeat_check = Check(
+            "repeats with the same seed", _describe_difference(first, again, _IF_RANDOM)
+        )
+        yield repeat_check
+        if not repeat_check.passed:
             return
-        # Random draws fall to other units when the rows move, so they cannot be compared.
+        # A model that gives simulated results (draws) is not shuffled. Its random numbers would go
+        # to other states, and its forecast would change for no fault of its own.
         if not gives_draws:
             shuffled = self._forecast("loeo", year, shuffle_rows=True)
-            ignores = Check("ignores the order of rows", _movement(first, shuffled, _IF_ORDERED))
-            yield ignores
-            if not ignores.passed:
+            order_check = Check(
+                "ignores the order of rows", _describe_difference(first, shuffled, _IF_ORDERED)
+            )
+            yield order_check
+            if not order_check.passed:
                 return
         for scheme in SCHEMES:
             try:
@@ -120,9 +127,12 @@ class Checker:
             except CannotForecast:
                 continue
             after = self._with_hidden_data_scrambled(scheme, year)._forecast(scheme, year)
-            yield Check(f"sees nothing hidden ({scheme})", _movement(before, after, _IF_LEAKING))
+            yield Check(
+                f"sees nothing hidden ({scheme})", _describe_difference(before, after, _IF_LEAKING)
+            )
 
     def _with_hidden_data_scrambled(self, scheme: str, year: int) -> "Checker":
+        """Return a checker whose data has noise wherever the forecast of `year` may not look."""
         setting = self.setting
         hides_later = scheme == "forward"
         data = scramble(setting.data, year, setting.horizon, later=hides_later, seed=setting.seed)
@@ -158,13 +168,14 @@ def _guard_check(name: str, guard: Callable[[], None]) -> Check:
     return Check(name)
 
 
-def _movement(before: pd.DataFrame, after: pd.DataFrame, explanation: str) -> str | None:
+def _describe_difference(before: pd.DataFrame, after: pd.DataFrame, explanation: str) -> str | None:
     """Describe the largest difference between two forecasts that should be the same.
 
     The sentence is a failed check's message, and ends with the `explanation`. It is None if they
     agree. A figure that only one of them has counts as an infinite difference.
     """
     missing_in_both = before.isna() & after.isna()
+    # Stacked, the changes are indexed by election, unit and column, as `idxmax` returns them.
     change = (after - before).abs().mask(missing_in_both, 0).stack().fillna(np.inf)
     if change.max() <= _ROUNDING:
         return None
@@ -173,6 +184,7 @@ def _movement(before: pd.DataFrame, after: pd.DataFrame, explanation: str) -> st
 
 
 def _range_problem(shares: Array) -> str | None:
+    """Return the message for forecast shares outside 0-100, or None. NaN is passed over."""
     low, high = np.fmin.reduce(shares, axis=None), np.fmax.reduce(shares, axis=None)
     if low < 0 or high > 100:
         return (

@@ -37,18 +37,26 @@ def check_model_settings(model: Model) -> None:
 
 
 def _refuse_ignored_methods(model: Model) -> None:
-    """Refuse a method of the user's that the harness would never call."""
+    """Refuse a method of the user's, such as `fit`, that a backtest would silently never call.
+
+    That happens to a method that is set on one instance, since each fold uses a clone, and to one
+    that overrides an ensemble's, since a backtest fits the members directly.
+    """
     name = type(model).__name__
-    assigned = [method for method in _METHODS if method in vars(model)]
-    if assigned:
+    set_on_instance = [method for method in _METHODS if method in vars(model)]
+    if set_on_instance:
+        method = set_on_instance[0]
         raise UserError(
-            f"{assigned[0]} was assigned to this one {name}, and each fold's copy of the model "
-            f"would lose it. Define {assigned[0]} in a subclass."
+            f"{method} was assigned to this one {name}, and each fold's copy of the model "
+            f"would lose it. Define {method} in a subclass."
         )
-    changed = overridden(model, Combination, _METHODS) if isinstance(model, Combination) else []
-    if changed:
+    overridden_methods = (
+        overridden(model, Combination, _METHODS) if isinstance(model, Combination) else []
+    )
+    if overridden_methods:
+        method = overridden_methods[0]
         raise UserError(
-            f"{name} has its own {changed[0]}, which a backtest cannot use: it fits and asks each "
-            f"member itself. Move {changed[0]} to the members, or override weigh to set their "
+            f"{name} has its own {method}, which a backtest cannot use: it fits and asks each "
+            f"member itself. Move {method} to the members, or override weigh to set their "
             "weights."
         )

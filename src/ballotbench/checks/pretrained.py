@@ -47,8 +47,8 @@ def _pretrained_in_model(fitter: Fitter, model: Model, folds: Sequence[Fold]) ->
     leave the user's objects alone.
     """
     features = feature_objects(model, fitter)
-    names = [name for name, _ in ScratchCopy(model, features).fitted_estimators]
-    if not names:
+    estimator_names = [name for name, _ in ScratchCopy(model, features).fitted_estimators]
+    if not estimator_names:
         return []
     folds = fitter.forecastable(model, folds)
     if not folds:
@@ -57,13 +57,15 @@ def _pretrained_in_model(fitter: Fitter, model: Model, folds: Sequence[Fold]) ->
     def copy(*, unfitted: bool) -> Any:
         return ScratchCopy(model, features, unfitted=unfitted).value
 
-    # Each fold makes a clone, whose constructor may load the estimator again.
-    if ScratchCopy(clone(copy(unfitted=True)), features).fitted_estimators:
-        return names
+    # Each fold uses a clone. If the clone of a reset model has fitted estimators again, then its
+    # constructor loads them, and the test below could not take them away.
+    clone_of_reset = clone(copy(unfitted=True))
+    if ScratchCopy(clone_of_reset, features).fitted_estimators:
+        return estimator_names
     relies_on_them = _needs_fitted(
         lambda unfitted: fit_seeded(fitter, copy(unfitted=unfitted), folds[-1]).figures
     )
-    return names if relies_on_them else []
+    return estimator_names if relies_on_them else []
 
 
 def _pretrained_in_feature(fitter: Fitter, feature: Feature) -> list[str]:
@@ -74,6 +76,8 @@ def _pretrained_in_feature(fitter: Fitter, feature: Feature) -> list[str]:
     """
     if not has_user_code(feature):
         return []
+    # A scratch copy lists the fitted estimators that it meets. `forgetful` leaves out those that
+    # the feature itself stored during earlier backtests.
     names = [name for name, _ in ScratchCopy(feature, forgetful=True).fitted_estimators]
 
     def values(unfitted: bool) -> Array:
@@ -91,19 +95,20 @@ def _needs_fitted(compute: Callable[[bool], Array]) -> bool:
     them if resetting makes it fail, or changes its figures.
     """
 
-    def without() -> Array:
+    def with_estimators_reset() -> Array:
         try:
             return compute(True)
         except Exception:
-            return np.empty(0)
+            return np.empty(0)  # An array of another shape counts as a different forecast.
 
     try:
-        return differs_beyond_noise(lambda: compute(False), without)
+        return differs_beyond_noise(lambda: compute(False), with_estimators_reset)
     except Exception:
         return False  # It fails with them too, which the backtest itself will report.
 
 
 def trained_beforehand(names: Sequence[str]) -> Leak:
+    """Return the error for a model that brings fitted estimators in the named variables."""
     return Leak(
         f"The model brings an estimator that was fitted beforehand, in {names[0]}, so it may "
         "already know the results that it is to forecast. Fit it inside the model's fit. Or state "

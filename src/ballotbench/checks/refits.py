@@ -17,8 +17,11 @@ from ballotbench.models.base import Model
 
 _ROUNDING = 1e-5
 _NOISE_SAMPLES = 5
+"""How many times a random model is run unchanged, to measure how much it varies."""
 _NOISE_MULTIPLE = 3
+"""A change counts only if it is more than this many times that variation."""
 _CONFIRMATIONS = 8
+"""How many times in a row the change must appear."""
 
 
 def feature_objects(model: Model, fitter: Fitter) -> list[Any]:
@@ -49,17 +52,20 @@ def differs_beyond_noise(control: Callable[[], Array], treatment: Callable[[], A
     """Whether two ways of computing a forecast differ by more than a model's randomness.
 
     The leak guards change something that should not matter (the `treatment`), and compare with the
-    unchanged `control`. Repeats of the control measure the noise, so that an honest random model is
-    not accused of a leak.
+    unchanged `control`. Repeats of the control measure the noise, so that a model is not accused
+    of a leak merely for being random.
     """
     controls = [control(), control()]
-    if _distance(*controls) > _ROUNDING:
+    is_random = _distance(*controls) > _ROUNDING
+    if is_random:
         controls += [control() for _ in range(_NOISE_SAMPLES - len(controls))]
     noise = max(_distance(one, other) for one, other in combinations(controls, 2))
+    tolerance = _NOISE_MULTIPLE * noise + _ROUNDING
     # A random model may differ once by chance, so it has to differ every time.
     for _ in range(_CONFIRMATIONS):
         treated = treatment()
-        if min(_distance(treated, one) for one in controls) <= _NOISE_MULTIPLE * noise + _ROUNDING:
+        distance_to_nearest_control = min(_distance(treated, one) for one in controls)
+        if distance_to_nearest_control <= tolerance:
             return False
     return True
 
@@ -68,5 +74,9 @@ def _distance(one: Array, other: Array) -> float:
     """The root mean squared difference; infinite unless both have figures in the same places."""
     if one.shape != other.shape or (np.isfinite(one) != np.isfinite(other)).any():
         return np.inf
-    known = np.isfinite(one)
-    return float(np.sqrt(np.square(one[known] - other[known]).mean())) if known.any() else 0.0
+    is_finite = np.isfinite(one)
+    return (
+        float(np.sqrt(np.square(one[is_finite] - other[is_finite]).mean()))
+        if is_finite.any()
+        else 0.0
+    )

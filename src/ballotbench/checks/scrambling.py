@@ -22,34 +22,45 @@ def scramble(data: Dataset, election: int, horizon: int, *, later: bool, seed: i
     forecast then changes, the model has a leak. With `later`, every row of the later elections is
     scrambled too, as `forward` validation hides them.
     """
-    random = np.random.default_rng(seed)
-    day = pd.Timestamp(election_day(election)) - pd.Timedelta(days=horizon)
+    generator = np.random.default_rng(seed)
+    forecast_date = pd.Timestamp(election_day(election)) - pd.Timedelta(days=horizon)
     states = data.races.states[data.races.whole_states]
     tables = {}
     for name, table in data.tables.items():
+        # The tables that say which races there are must stay, or other races would be forecast.
         if name in _CALENDARS:
             continue
-        hidden = (table["election"] > election) & later
+        is_hidden = (table["election"] > election) & later
         if name in RESULTS:
-            hidden |= table["election"] == election
+            is_hidden |= table["election"] == election
+        # A table of scheduled events, such as conventions, has dates that are known long before.
         elif "date" in table and name not in _ANNOUNCED:
-            hidden |= (table["election"] == election) & (table["date"] > day)
-        tables[name] = _with_noise(name, table, hidden, states, random)
+            is_hidden |= (table["election"] == election) & (table["date"] > forecast_date)
+        tables[name] = _with_noise(name, table, is_hidden, states, generator)
     return data.replace(**tables)
 
 
 def _with_noise(
-    name: str, table: pd.DataFrame, hidden: pd.Series, states: Array, random: np.random.Generator
+    table_name: str,
+    table: pd.DataFrame,
+    is_hidden: pd.Series,
+    states: Array,
+    generator: np.random.Generator,
 ) -> pd.DataFrame:
-    """Return a copy of the table whose `hidden` rows hold other values that are still valid."""
-    noisy, count = table.copy(), hidden.sum()
-    for column, kind in TABLES[name].columns.items():
+    """Return a copy of the table whose hidden rows hold other values that are still valid.
+
+    Numbers shrink by a random factor, which keeps a percentage or a probability in range. Nominees'
+    home states and winners are drawn at random, and flags are flipped. Electors are kept, since
+    they are known beforehand.
+    """
+    noisy, hidden_count = table.copy(), is_hidden.sum()
+    for column, kind in TABLES[table_name].columns.items():
         if kind in _MEASURES and column != "electors":
-            noisy.loc[hidden, column] *= random.uniform(0.3, 1, count)
+            noisy.loc[is_hidden, column] *= generator.uniform(0.3, 1, hidden_count)
         elif column in ("home", "residence"):
-            noisy.loc[hidden, column] = random.choice(states, count)
+            noisy.loc[is_hidden, column] = generator.choice(states, hidden_count)
         elif column == "winner":
-            noisy.loc[hidden, column] = random.choice(["D", "R"], count)
+            noisy.loc[is_hidden, column] = generator.choice(["D", "R"], hidden_count)
         elif kind == "flag":
-            noisy[column] ^= hidden
+            noisy[column] ^= is_hidden
     return noisy

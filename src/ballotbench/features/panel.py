@@ -84,17 +84,18 @@ class Panel:
     def at(self, horizon: int) -> "Panel":
         """Return a panel of the same elections, with features as of `horizon` days before each.
 
-        It serves a model that always trains on campaigns as of one day, such as election eve,
-        however far ahead it is asked to forecast.
+        A model may be trained on past campaigns as they stood on election eve, although it is asked
+        to forecast from months out. Its training rows then come from this other panel.
         """
-        # No model learns from an election without results, so any fixed date will do for it, and
-        # a fixed date lets forecasts of different days share the cached panel.
-        upcoming = tuple(
-            (year, pd.Timestamp(year, 1, 1))
-            for year in self.days
-            if year not in self.data.elections
+        # `days` maps each year to its forecast date, and `data.elections` lists those with results.
+        years_without_results = [year for year in self.days if year not in self.data.elections]
+        # Those years stay, so that both panels have the same rows, but nothing is trained on them
+        # and their date does not matter. The date is part of the cache's key, so we always use 1
+        # January, and forecasts of different days then share one cached panel.
+        placeholder_dates = tuple(
+            (year, pd.Timestamp(year, 1, 1)) for year in years_without_results
         )
-        return panel_of(self.data, horizon, self.averaging, upcoming)
+        return panel_of(self.data, horizon, self.averaging, placeholder_dates)
 
     def grid(self, values: pd.Series) -> Array:
         """Return a Series that is indexed by election and unit as an array of that shape."""
@@ -123,13 +124,13 @@ class Panel:
             for year, day in sorted(self.days.items())
         ]
 
-    def block(self, wanted: str | Feature) -> Block:
+    def block(self, feature_or_name: str | Feature) -> Block:
         """Return one feature's values for every election and unit, as a `Block`.
 
         It is cached unless the feature runs the user's code, which may depend on variables that
         have changed since it last ran.
         """
-        feature = find_feature(wanted, self.data)
+        feature = find_feature(feature_or_name, self.data)
         if has_user_code(feature):
             return self._build_with_empty_caches(feature)
         if feature not in self._blocks:
@@ -157,27 +158,31 @@ class Panel:
 
         A value that they cached at another horizon could hold data from after this forecast date.
         """
-        emptied_copy = ScratchCopy(feature, forgetful=True)
-        if not emptied_copy.forgot_something:
+        copy_without_caches = ScratchCopy(feature, forgetful=True)
+        if not copy_without_caches.forgot_something:
+            # Nothing was cached, so the original is safe. What it stores now is noted for next
+            # time.
             with noting_writes(feature):
                 return self._build(feature)
-        # The user's own function still runs, so that whatever it logs reaches their variables.
+        # The values come from the copy. The original runs too and its values are thrown away, so
+        # that its side effects, such as appending to a log, still reach the user's variables.
         with noting_writes(feature), suppress(Exception):
             self._build(feature)
-        return self._build(emptied_copy.value)
+        return self._build(copy_without_caches.value)
 
     def _build(self, feature: Feature) -> Block:
         """Compute a feature for each election, and record which results its values depend on.
 
-        A backtest needs that record (`reads`) to drop the training rows that contain the result
-        being forecast. It comes from the lags that the feature declares. A user's feature is also
-        tested for results that it uses without declaring them.
+        In that record, `reads[i, u, j]` is true if unit u's value in election i uses a result of
+        election j. A backtest needs it to drop the training rows that contain the result being
+        forecast. It comes from the lags that the feature declares, such as "the last election". A
+        user's feature is also tested for results that it uses without declaring them.
         """
         lags = [resolve_lag(lag, self.races) for lag in feature.lags]
         runs_user_code = has_user_code(feature)
         columns_by_election = {}
         reads = np.zeros((*self.actual.shape, len(self.years)), bool)
-        gap = np.zeros(self.actual.shape)
+        imputed_fraction = np.zeros(self.actual.shape)
         for position, year in enumerate(self.years):
             if self._only is not None and year != self._only:
                 continue
@@ -186,21 +191,21 @@ class Panel:
             columns_by_election[position] = as_columns(feature, computed, self.races.units)
             reads[position] = self._declared_reads(feature, campaign, position, lags)
             if feature.gap:
-                gap[position] = feature.gap(campaign)
+                imputed_fraction[position] = feature.gap(campaign)
         columns, values = stack_elections(columns_by_election, self.actual.shape)
 
         is_users = is_users_feature(feature)
         leaking_columns: list[str] = []
         if is_users:
-            hidden_reads, leaking_columns = self._search_for_results(columns, values, lags)
-            reads |= hidden_reads
+            undeclared_reads, leaking_columns = self._search_for_results(columns, values, lags)
+            reads |= undeclared_reads
         return Block(
             name=feature.name,
             needs=feature.needs or f"values of the feature '{feature.name}'",
             columns=columns,
             values=values,
             reads=reads,
-            gap=gap,
+            gap=imputed_fraction,
             lacking=self._lacking_rows(feature, values),
             is_users=is_users,
             leaking_columns=leaking_columns,
@@ -230,6 +235,8 @@ class Panel:
         a backtest holds an election out, it drops the training rows that are marked as reading it.
         """
         reads = np.zeros((len(self.races.units), len(self.years)), bool)
+        # By default every unit uses the earlier results. A feature's `reading` function can narrow
+        # that, for example to the states that have no polls.
         units_reading_lags: Array | slice = slice(None)
         if feature.reading:
             units_reading_lags = np.array(feature.reading(campaign), bool)
@@ -245,12 +252,12 @@ class Panel:
         return bool(self.averaging.grade and campaign.table("polls")["grade"].notna().any())
 
     def _lacking_rows(self, feature: Feature, values: Array) -> Array:
-        """Return, by election and unit, the races whose missing value rules their election out.
+        """Return a mask, elections by units, of the missing values that rule an election out.
 
         A model that requires the feature skips such an election. Scattered missing values are left
         for the model to handle, so they count only when no state or district in the election has a
-        value. But a feature with a `gap` function promises to impute a value for every race, so
-        each of its missing values counts.
+        value. The exception is a feature that imputes its own missing values (it has a `gap`
+        function). It promises a value for every race, so each missing one counts.
         """
         is_missing = np.isnan(values).all(axis=2) & self.voting
         if feature.gap:
@@ -270,8 +277,9 @@ class Panel:
         result being forecast could reach the model through its training rows or its own row.
 
         Returns:
-            The results that they read beyond the `declared_lags`, as a mask like `Block.reads`,
-            and the columns that hold the result of their own election or of a later one.
+            The results that they read beyond the `declared_lags`, as a mask in which [i, u, j] is
+            true if unit u's value in election i uses a result of election j. And then the names of
+            the columns that hold the result of their own election or of a later one.
         """
         races = self.races
         if not is_one_national_contest(races.office):
@@ -281,13 +289,12 @@ class Panel:
         leaking_columns = []
         for position, name in enumerate(columns):
             column = values[:, races.whole_states, position]
-            state_reads, leaks = self._lookups.lag_finder.results_in(column)
-            if leaks:
+            state_reads, is_leaking = self._lookups.lag_finder.results_in(column)
+            if is_leaking:
                 leaking_columns.append(name)
             # A district is taken to read what its state reads, and the nation what any state does.
-            reads[:, races.states_and_districts] |= state_reads[
-                :, races.parent_position[races.states_and_districts]
-            ]
+            state_of_unit = races.parent_position[races.states_and_districts]
+            reads[:, races.states_and_districts] |= state_reads[:, state_of_unit]
             reads[:, races.nation] |= state_reads.any(axis=1)
         for lag in declared_lags:
             reads &= ~self._lookups.earlier_results.at_lag(lag).reads[:, None]

@@ -114,7 +114,7 @@ class ScratchCopy:
         """Called before an object's parts are copied, since they may refer back to it."""
         self._copies[id(original)] = original, duplicate
 
-    def _read(self, holder: Any, key: Any, value: Any, name: str) -> Any:
+    def _record_variable(self, holder: Any, key: Any, value: Any, name: str) -> Any:
         """Record the value of one of the user's variables, and return the value for its copy.
 
         The record lets a later comparison show what the code changed. The variable is `key` in
@@ -136,7 +136,7 @@ class ScratchCopy:
         copied = {}
         for key, value in list(entries.items()):
             entry_name = f"{name}{key}" if name.endswith(".") else name
-            value = self._read(holder, key, value, entry_name)
+            value = self._record_variable(holder, key, value, entry_name)
             if value is not ABSENT:
                 copied[key] = self._copy(value, entry_name)
         return copied
@@ -162,7 +162,7 @@ class ScratchCopy:
         duplicate = copy.copy(original)
         self._remember(original, duplicate)
         if len(original) <= _MOST_ITEMS:
-            items = self._read(original, CONTENTS, tuple(original), name)
+            items = self._record_variable(original, CONTENTS, tuple(original), name)
             duplicate.clear()
             add = duplicate.update if isinstance(duplicate, set) else duplicate.extend
             add([self._copy(item, name) for item in items])
@@ -180,7 +180,7 @@ class ScratchCopy:
         """Copy an array or a table twice: once to compare with later, and once for the code."""
         if original.size > _LARGEST_ARRAY:
             return original
-        return self._read(original, CONTENTS, original.copy(), name).copy()
+        return self._record_variable(original, CONTENTS, original.copy(), name).copy()
 
     def _copy_cell(self, original: CellType, name: str) -> CellType:
         """Copy one variable of a closure, which Python keeps in an object called a cell.
@@ -190,7 +190,7 @@ class ScratchCopy:
         duplicate = CellType()
         self._remember(original, duplicate)
         if original != CellType():  # An empty cell raises when it is read.
-            value = self._read(original, "cell_contents", original.cell_contents, name)
+            value = self._record_variable(original, "cell_contents", original.cell_contents, name)
             duplicate.cell_contents = None if value is ABSENT else self._copy(value, name)
         return duplicate
 
@@ -200,27 +200,31 @@ class ScratchCopy:
         A function can keep data between calls in any of these, so the leak checks could not run the
         original without changing the user's variables. A library's function is not copied.
         """
-        code, variables = original.__code__, original.__globals__
-        is_users = self._is_users(str(variables.get("__name__")))
+        code, old_globals = original.__code__, original.__globals__
+        is_users = self._is_users(str(old_globals.get("__name__")))
         if not is_users and not hasattr(original, "__wrapped__"):
             return original
         # A library's decorator keeps its own globals, but the function that it wraps is copied.
-        new_variables = vars(self._module_for(variables)) if is_users else variables
+        new_globals = vars(self._module_for(old_globals)) if is_users else old_globals
+        # Step 1: the variables of enclosing functions, which Python keeps in "cells".
         cells = zip(original.__closure__ or (), code.co_freevars, strict=True)
         closure = tuple(self._copy(cell, cell_name) for cell, cell_name in cells)
-        if id(original) in self._copies:  # Its closure led back to it.
+        # A recursive function is in its own closure, and so may have been copied just now.
+        if id(original) in self._copies:
             return self._copies[id(original)][1]
-        duplicate = FunctionType(code, new_variables, original.__name__, None, closure)
+        duplicate = FunctionType(code, new_globals, original.__name__, None, closure)
         self._remember(original, duplicate)
+        # Step 2: its name and docstring, its attributes and its default arguments.
         update_wrapper(duplicate, original, updated=())
         vars(duplicate).clear()
         vars(duplicate).update(self._copy_entries(original, vars(original), f"{code.co_name}."))
         defaults_name = f"a default argument of {code.co_name}"
         duplicate.__defaults__ = self._copy(original.__defaults__, defaults_name)
         duplicate.__kwdefaults__ = self._copy(original.__kwdefaults__, defaults_name)
+        # Step 3: the global variables that its code mentions, and the modules that it imports.
         if is_users:
             names = _names_in(code)
-            self._copy_globals(variables, names)
+            self._copy_globals(old_globals, names)
             for imported in names & sys.modules.keys():
                 self._copy(sys.modules[imported], imported)
         return duplicate
@@ -234,10 +238,11 @@ class ScratchCopy:
         """
         if not self._is_users(module_of(original)):
             return original
-        size = original.cache_info().currsize
-        self._read(original, CONTENTS, size, original.__name__)
+        entry_count = original.cache_info().currsize
+        self._record_variable(original, CONTENTS, entry_count, original.__name__)
+        # `__wrapped__` is the function without its cache. The last line gives it a new, empty one.
         function = self._copy(original.__wrapped__, name)
-        if not self._forgetful and was_stored_earlier(original, CONTENTS, size):
+        if not self._forgetful and was_stored_earlier(original, CONTENTS, entry_count):
             return original  # Python offers no way to copy a cache's entries.
         return lru_cache(**original.cache_parameters())(function)
 
@@ -254,6 +259,7 @@ class ScratchCopy:
             parts = original.func, original.args, original.keywords
             function, arguments, keywords = self._copy(parts, name)
             return partial(function, *arguments, **keywords)
+        # What is left is a staticmethod or a classmethod.
         return type(original)(self._copy(original.__func__, name))
 
     def _copy_class(self, original: type, name: str) -> type:
@@ -269,6 +275,8 @@ class ScratchCopy:
         if id(original) in self._copies:  # A method of one of its bases led back to it.
             return self._copies[id(original)][1]  # type: ignore[no-any-return]
         header = {"__module__": original.__module__, "__qualname__": original.__qualname__}
+        # Calling the metaclass does what a `class` statement does. The class starts empty, since
+        # its methods may refer to it and must find the copy.
         duplicate: type = type(original)(original.__name__, bases, header)
         self._remember(original, duplicate)
         attributes = {k: v for k, v in vars(original).items() if k not in _MADE_BY_PYTHON}
@@ -288,31 +296,36 @@ class ScratchCopy:
         self._copy_globals(vars(original), list(vars(original)))
         return duplicate
 
-    def _module_for(self, variables: dict[str, Any]) -> ModuleType:
+    def _module_for(self, old_globals: dict[str, Any]) -> ModuleType:
         """Return the module that copied functions use in place of the one with these globals.
 
         It is made on first use. Its variables start as the original's own objects, and
-        `_copy_globals` replaces those that the code mentions. Its imports give copies too.
+        `_copy_globals` replaces those that the code mentions. An `import` statement calls
+        `__import__`, which we replace, so that importing the user's other modules gives copies too.
         """
-        if id(variables) not in self._modules:
-            module = self._modules[id(variables)] = ModuleType(str(variables.get("__name__")))
-            own_builtins = vars(builtins) | {"__import__": self._import}
-            vars(module).update(variables, __builtins__=own_builtins)
-        return self._modules[id(variables)]
+        if id(old_globals) not in self._modules:
+            module = self._modules[id(old_globals)] = ModuleType(str(old_globals.get("__name__")))
+            builtins_with_our_import = vars(builtins) | {"__import__": self._import}
+            vars(module).update(old_globals, __builtins__=builtins_with_our_import)
+        return self._modules[id(old_globals)]
 
-    def _copy_globals(self, variables: dict[str, Any], names: Iterable[str]) -> None:
+    def _copy_globals(self, old_globals: dict[str, Any], names: Iterable[str]) -> None:
         """Copy the named globals of a user's module into the module in which copied code runs.
 
-        `variables` holds the original's globals. One that an earlier backtest created is removed if
-        this copy is to forget what backtests stored.
+        A variable that an earlier backtest created is removed, if this copy is to forget what
+        backtests stored.
         """
         # Python itself writes to names such as `__warningregistry__`.
-        used = {n: variables[n] for n in names if n in variables and not n.startswith("__")}
-        copied = self._copy_entries(variables, used, f"{variables.get('__name__')}.")
-        new_variables = vars(self._module_for(variables))
-        for forgotten in used.keys() - copied.keys():
-            new_variables.pop(forgotten, None)
-        new_variables.update(copied)
+        to_copy = {
+            name: old_globals[name]
+            for name in names
+            if name in old_globals and not name.startswith("__")
+        }
+        copied = self._copy_entries(old_globals, to_copy, f"{old_globals.get('__name__')}.")
+        new_globals = vars(self._module_for(old_globals))
+        for forgotten in to_copy.keys() - copied.keys():
+            new_globals.pop(forgotten, None)
+        new_globals.update(copied)
 
     def _import(self, *arguments: Any, **keywords: Any) -> Any:
         """An import inside a copied function gives the copy of the user's module."""
@@ -337,6 +350,8 @@ class ScratchCopy:
         may_hold_state = is_users or is_estimator or isinstance(original, Feature | SimpleNamespace)
         if not may_hold_state or not is_plain_object(source):
             return source
+        # The copy starts as an empty instance. `object.__new__` skips the user's `__init__`, which
+        # may need arguments or load files.
         duplicate = SimpleNamespace()
         if not isinstance(source, SimpleNamespace):
             duplicate = object.__new__(self._copy(type(source), name))
@@ -352,6 +367,7 @@ class ScratchCopy:
         """
         if isinstance(value, Feature) and isinstance(value.compute, FunctionType):
             self._users_packages.add(package_of(value.compute))
+        # A model is recognised by inheriting from one of our classes.
         elif any(package_of(base) == "ballotbench" for base in type(value).__mro__):
             self._users_packages.add(package_of(value))
 

@@ -39,19 +39,21 @@ def changes(before: Mapping[Place, Variable], after: Mapping[Place, Variable]) -
     to the next. A variable's place is the id of the object that holds it, and its key there. The
     old value of a new variable is `ABSENT`.
     """
-    held_after = {id(variable.value) for variable in after.values()}
-    known_before = {id(variable.value) for variable in before.values()}
-    known_before |= {holder_id for holder_id, _ in before}
+    # These two sets hold the ids of objects.
+    values_after = {id(variable.value) for variable in after.values()}
+    objects_before = {id(variable.value) for variable in before.values()}
+    objects_before |= {holder_id for holder_id, _ in before}
     old_values = {}
     for place, variable in after.items():
         holder_id, key = place
-        # If a new object was stored, the variable that holds it has changed, not its insides.
-        is_inside_new_object = holder_id in held_after and holder_id not in known_before
+        # After `self.cache = {"a": 1}`, we report `cache` as changed, and not also its key "a". The
+        # same goes for the items (`CONTENTS`) of a list or an array that is new.
+        is_inside_new_object = holder_id in values_after and holder_id not in objects_before
         if is_inside_new_object or (key is CONTENTS and place not in before):
             continue
-        old = before[place].value if place in before else ABSENT
-        if not _is_same(old, variable.value, key):
-            old_values[place] = old
+        old_value = before[place].value if place in before else ABSENT
+        if not _is_same(old_value, variable.value, key):
+            old_values[place] = old_value
     return old_values
 
 
@@ -63,7 +65,8 @@ def note_writes(before: Mapping[Place, Variable], after: Mapping[Place, Variable
     """
     for place, old in changes(before, after).items():
         variable = after[place]
-        if was_stored_earlier(variable.holder, place[1], old):
+        _, key = place
+        if was_stored_earlier(variable.holder, key, old):
             old = _earlier_writes[place].before
         _earlier_writes[place] = _Write(variable.holder, old, variable.value)
 

@@ -4,15 +4,16 @@ import numpy as np
 
 from ballotbench.core.arrays import Array
 
-_LOOSEST = 0.04
-"""The misfit of results that were rounded to whole points. The best polls have about 0.1."""
-_LOOSEST_IF_ROUNDED = 0.12
+_MAX_MISFIT = 0.04
+"""A misfit is the residuals' standard deviation over the values'. This is that of results that
+were rounded to whole points. The best polls have about 0.1."""
+_MAX_MISFIT_IF_ROUNDED = 0.12
 """A mean varies less than a result, so its rounding can be a larger part of its spread."""
 _ROUNDING_MARGIN = 1.25
 """Room for a sample of rounding errors to be larger than expected."""
 _CHANCE = 1e-6
-"""How seldom a few honest values may fit by luck."""
-_USUAL_MISFIT = 0.3
+"""The chance that we accept of taking values for results when they only fit by luck."""
+_MAX_MISFIT_AFTER_LUCK = 0.3
 """A fit counts only if its misfit stays below this after allowing for luck."""
 _LEAST_COVER = 0.4
 """The fraction of a group's cells that a term must cover to be used. It is under a half, since
@@ -26,16 +27,21 @@ _NEEDED_F = 20
 class Regressions:
     """Many regressions at once, each with an intercept, on the cells that have all its terms.
 
-    `terms` runs over candidates, groups, terms and cells, and `known` over groups and cells. A
-    term that most of a group's known cells lack, such as a lag from before the first election,
-    is left out of that group's regression.
+    A cell is one unit, such as a state, in one election, and a term is a regressor. `terms` is
+    candidates by groups by terms by cells. A candidate is one form of the results, such as share or
+    margin, and each group of cells is fitted separately. `known`, groups by cells, marks where the
+    column under test has a value. A term that most of a group's known cells lack, such as a lag
+    from before the first election, is left out of that group's regression.
     """
 
     def __init__(self, terms: Array, known: Array) -> None:
-        present = ~np.isnan(terms) & known[:, None]
-        self.used = present.sum(axis=-1) > _LEAST_COVER * known.sum(axis=-1)[:, None]
-        self.cells = known & (present | ~self.used[..., None]).all(axis=-2)
+        has_value = ~np.isnan(terms) & known[:, None]
+        # `used` marks the terms that enter each regression, and `cells` the cells that have them
+        # all.
+        self.used = has_value.sum(axis=-1) > _LEAST_COVER * known.sum(axis=-1)[:, None]
+        self.cells = known & (has_value | ~self.used[..., None]).all(axis=-2)
         self.terms = _centred(terms, self.cells[..., None, :] & self.used[..., None])
+        # This is X'X for every regression.
         gram = self.terms @ self.terms.mT
         # A trace of ridge makes terms that are left out, or that repeat others, harmless.
         ridge = _RIDGE * (1 + np.trace(gram, axis1=-2, axis2=-1))
@@ -44,32 +50,37 @@ class Regressions:
     def misfits(self, values: Array, rounding: float) -> Array:
         """Return how closely each regression reproduces the values, or inf if not closely.
 
-        A near-perfect fit shows that a user's column was computed from election results. The array
-        runs over candidate regressions and groups of cells, and holds a bound on each misfit.
+        `values` is a user's column, as groups by cells. A near-perfect fit shows that it was
+        computed from election results. The misfit is the residuals' standard deviation over the
+        values'. `rounding` is the residual standard deviation that rounding alone could leave.
 
-        The misfit is the residuals' standard deviation over the values'. With d degrees of
-        freedom, luck shrinks it by a factor f about once in f^-d times, so the bound is
-        misfit / chance^(1/d). A repeated value, such as a state's area in each election, is no
-        new evidence, so d counts distinct values. `rounding` is the values' `rounding_error`.
+        A fit to few values can be close by luck. With d degrees of freedom, luck shrinks the misfit
+        by a factor f with a chance of about f^d. So we return misfit / chance^(1/d), the largest
+        that the true misfit could plausibly be, as candidates by groups. A repeated value, such as
+        a state's area in each election, is no new evidence, so d counts distinct values.
         """
         y = _centred(values, self.cells)
-        weights = np.linalg.solve(self._gram, self.terms @ y[..., None])
-        residuals = y - (weights.mT @ self.terms)[..., 0, :]
+        slopes = np.linalg.solve(self._gram, self.terms @ y[..., None])
+        residuals = y - (slopes.mT @ self.terms)[..., 0, :]
         cell_count = self.cells.sum(axis=-1)
-        parameters = 1 + self.used.sum(axis=-1)
+        parameter_count = 1 + self.used.sum(axis=-1)
         with np.errstate(all="ignore"):
-            residual_sd = np.sqrt(np.square(residuals).sum(axis=-1) / (cell_count - parameters))
+            residual_sd = np.sqrt(
+                np.square(residuals).sum(axis=-1) / (cell_count - parameter_count)
+            )
             value_sd = np.sqrt(np.square(y).sum(axis=-1) / (cell_count - 1))
             misfit = residual_sd / value_sd + _FLOATING_POINT
-        loosest = np.where(residual_sd < rounding, _LOOSEST_IF_ROUNDED, _LOOSEST)
+        max_misfit = np.where(residual_sd < rounding, _MAX_MISFIT_IF_ROUNDED, _MAX_MISFIT)
 
         bounds = np.full(misfit.shape, np.inf)
-        for candidate, group in np.argwhere((cell_count > parameters) & (misfit < loosest)):
+        for candidate, group in np.argwhere((cell_count > parameter_count) & (misfit < max_misfit)):
             distinct_values = set(values[group, self.cells[candidate, group]].tolist())
-            freedom = len(distinct_values) - parameters[candidate, group]
-            if freedom >= 1:
-                bounds[candidate, group] = misfit[candidate, group] / _CHANCE ** (1 / freedom)
-        return np.where(bounds < _USUAL_MISFIT, bounds, np.inf)
+            degrees_of_freedom = len(distinct_values) - parameter_count[candidate, group]
+            if degrees_of_freedom >= 1:
+                bounds[candidate, group] = misfit[candidate, group] / _CHANCE ** (
+                    1 / degrees_of_freedom
+                )
+        return np.where(bounds < _MAX_MISFIT_AFTER_LUCK, bounds, np.inf)
 
 
 def _centred(values: Array, cells: Array) -> Array:
@@ -118,6 +129,7 @@ def rounding_error(values: Array) -> float:
 
     Rounding to a step leaves step / sqrt(12). The step is the values' last decimal place.
     """
+    # Values with more than six decimals are taken to be unrounded.
     error = _FLOATING_POINT * values.std()
     for decimals in range(7):
         if np.allclose(values, values.round(decimals), rtol=1e-12, atol=0):

@@ -26,7 +26,7 @@ _LUCKY_POLLS = 1e-3
 _FEWEST_IN_ORDER = 30
 """So many steps must all go one way before a column counts as a monotone function of a result."""
 _FEWEST_OWN_WINNERS = 150
-"""To call one election's states all right is honest. To call three elections' is not."""
+"""A real forecast may name every state's winner in one election, but hardly in three."""
 _FEWEST_EARLIER_WINNERS = 40
 
 
@@ -61,6 +61,8 @@ class Finding:
         """
         history = self.history
         is_earlier_contest = ~np.isnan(history.contested[0]) & (history.lags > 0)[:, None, None]
+        # Number each unit's earlier contested races 1, 2, 3, ..., and keep those whose number is
+        # one of the lags that were found.
         contests_ago = is_earlier_contest.cumsum(axis=0)
         is_read = is_earlier_contest & np.isin(contests_ago, history.lags[self.lags])
         return np.where(is_read & (history.years >= self.since), history.years, np.nan)
@@ -93,6 +95,8 @@ class Design:
         self.history = history
         self.lags_read = lags_read
         self.since = since
+        # To keep the arrays small, each group's cells with a value are moved to the front, and all
+        # groups are cut to the length of the fullest.
         known_by_group = known.reshape(1, -1) if pooled else known
         groups, group_size = known_by_group.shape
         most_known = known_by_group.sum(axis=1).max()
@@ -113,47 +117,56 @@ class Design:
         get the column refused as a leak.
         """
         lags = self.history.lags
-        fitted = self.regressions.cells[measure, group]
-        used = self.regressions.used[measure, group]
-        positions = self.positions[group, fitted]
-        terms = self.regressions.terms[measure, group][used][:, fitted]
+        is_fitted_cell = self.regressions.cells[measure, group]
+        is_used_term = self.regressions.used[measure, group]
+        positions = self.positions[group, is_fitted_cell]
+        terms = self.regressions.terms[measure, group][is_used_term][:, is_fitted_cell]
         values = column.take(positions)
-        lags_read = self.lags_read[used]
+        lags_read = self.lags_read[is_used_term]
 
+        # Lag 0 is the race itself and negative lags are later races, so this marks the terms that
+        # are made from earlier results alone.
         is_earlier = ~lags_read[:, lags <= 0].any(axis=1)
-        needed = needed_terms(terms, values)
-        is_own_result = lags[lags_read[needed].any(axis=0)].tolist() == [0]
-        needs_later_terms = not is_earlier[needed].all() and not is_own_result
+        needed_positions = needed_terms(terms, values)
+        is_own_result = lags[lags_read[needed_positions].any(axis=0)].tolist() == [0]
+        needs_later_terms = not is_earlier[needed_positions].all() and not is_own_result
         if needs_later_terms and not _later_terms_are_real(terms, is_earlier, values):
-            needed = np.flatnonzero(is_earlier)[needed_terms(terms[is_earlier], values)]
-        weights, residual_sd = least_squares(terms[needed], values)
+            # The evidence of a leak is too weak, so the elimination is redone on earlier results.
+            needed_positions = np.flatnonzero(is_earlier)[needed_terms(terms[is_earlier], values)]
+        weights, residual_sd = least_squares(terms[needed_positions], values)
 
-        is_read = lags_read[needed].any(axis=0)
-        if _fades_out(terms[needed], weights, values, residual_sd):
+        is_read = lags_read[needed_positions].any(axis=0)
+        if _fades_out(terms[needed_positions], weights, values, residual_sd):
+            # Older lags may have weights too small to detect, so all of them count as used.
             is_read |= lags > lags[is_read].min()
         cells = np.zeros(column.shape, bool)
         cells.put(positions, True)
-        exact = residual_sd < rounding_error(values)
-        return Finding(self.history, is_read, cells, self.since, exact)
+        is_exact = residual_sd < rounding_error(values)
+        return Finding(self.history, is_read, cells, self.since, is_exact)
 
 
 def _later_terms_are_real(terms: Array, is_earlier: Array, values: Array) -> bool:
     """Return whether a user's column really holds its own race's result, or a later one.
 
-    Polls foretell the result, so an honest blend of polls and earlier results has weight on it
+    Polls foretell the result, so a legitimate blend of polls and earlier results has weight on it
     too. But the result then explains only some of what the earlier results leave. In a leak it
-    explains nearly all of that, or all but the rounding. `terms` runs over terms and cells.
+    explains nearly all of that, or all but the rounding.
+
+    `values` is the column, and `terms` the results that it is regressed on, as regressors by races.
+    `is_earlier` marks the regressors that are results of earlier races.
     """
     _, sd_with_later = least_squares(terms, values)
-    _, sd_without = least_squares(terms[is_earlier], values)
-    if sd_without**2 - sd_with_later**2 < (_LEAST_PART * values.std()) ** 2:
+    _, sd_earlier_only = least_squares(terms[is_earlier], values)
+    variance_explained_by_later = sd_earlier_only**2 - sd_with_later**2
+    if variance_explained_by_later < (_LEAST_PART * values.std()) ** 2:
         return False
     spare_cells = len(values) - len(terms)
     if sd_with_later < rounding_error(values) and spare_cells >= _MANY_CELLS:
-        return sd_with_later < _PARTLY_EXPLAINED * sd_without
-    # With few degrees of freedom, luck alone can shrink the residuals by this factor.
-    luck = _LUCKY_POLLS ** (1 / (spare_cells - 1))
-    return bool(sd_with_later < _MOSTLY_EXPLAINED * luck * sd_without)
+        return sd_with_later < _PARTLY_EXPLAINED * sd_earlier_only
+    # With d degrees of freedom, luck shrinks the residuals by a factor f with a chance of about
+    # f^d. We demand a fit that is closer by the factor whose chance is `_LUCKY_POLLS`.
+    shrinkage_by_luck = _LUCKY_POLLS ** (1 / (spare_cells - 1))
+    return bool(sd_with_later < _MOSTLY_EXPLAINED * shrinkage_by_luck * sd_earlier_only)
 
 
 def _fades_out(terms: Array, weights: Array, values: Array, residual_sd: float) -> bool:
@@ -171,13 +184,13 @@ def _fades_out(terms: Array, weights: Array, values: Array, residual_sd: float) 
 
 
 def best_fits(
-    designs: Sequence[Design], column: Array, wanted_groups: Array | None = None
+    designs: Sequence[Design], column: Array, groups_to_search: Array | None = None
 ) -> list[Finding]:
     """Regress a user's column on election results in many ways, and report the best fits.
 
     Each of the `designs` is one guess at how the column was computed. They all split the cells into
     the same groups: one for each election, or one in all. A group that some design fits almost
-    exactly gets a `Finding`, which names the results used. `wanted_groups` is a mask that limits
+    exactly gets a `Finding`, which names the results used. `groups_to_search` is a mask that limits
     the search.
     """
     if not designs:
@@ -188,8 +201,8 @@ def best_fits(
     misfits = [design.regressions.misfits(values, rounding) for design in designs]
     least_by_design = np.array([misfit.min(axis=0) for misfit in misfits])
     has_fit = np.isfinite(least_by_design).any(axis=0)
-    if wanted_groups is not None:
-        has_fit = has_fit & wanted_groups
+    if groups_to_search is not None:
+        has_fit = has_fit & groups_to_search
     findings = []
     for group in np.flatnonzero(has_fit).tolist():
         best_design = int(least_by_design[:, group].argmin())
@@ -208,14 +221,19 @@ def monotone_findings(history: History, column: Array) -> Iterator[Finding]:
     is_binary = len(np.unique(column[~np.isnan(column)])) == 2
     for position in np.flatnonzero((history.lags >= -1) & (history.lags <= 4)):
         lag = history.lags[position]
+        # The first measure is the Democratic two-party share, here as elections by units.
         shares = history.contested[0, position]
         cells = ~np.isnan(column) & ~np.isnan(shares)
         if is_binary:
             # A column with two values is made from results if it names every race's winner.
-            fewest = _FEWEST_EARLIER_WINNERS if lag > 0 else _FEWEST_OWN_WINNERS
-            agrees = (column[cells] == np.nanmax(column)) == (shares[cells] > 50)
-            names_every_winner = agrees.all() or not agrees.any()
-            if cells.sum() < fewest or not names_every_winner:
+            min_races = _FEWEST_EARLIER_WINNERS if lag > 0 else _FEWEST_OWN_WINNERS
+            high_value_means_democrat_won = (column[cells] == np.nanmax(column)) == (
+                shares[cells] > 50
+            )
+            names_every_winner = (
+                high_value_means_democrat_won.all() or not high_value_means_democrat_won.any()
+            )
+            if cells.sum() < min_races or not names_every_winner:
                 continue
         elif not _same_order(column.reshape(1, -1), shares.reshape(1, -1))[0]:
             # It is not monotone across all elections, but a rank still is within each of them.
@@ -227,12 +245,13 @@ def monotone_findings(history: History, column: Array) -> Iterator[Finding]:
 def _same_order(values: Array, shares: Array) -> Array:
     """Return, for each row, whether the values only rise, or only fall, as the shares rise.
 
-    No honest predictor puts many races in exactly the order of their results, so such values were
+    No real predictor puts many races in exactly the order of their results, so such values were
     computed from them. A row with too few changes of value to rule out chance gives false.
     """
-    missing = np.isnan(values) | np.isnan(shares)
-    order = np.argsort(np.where(missing, np.inf, shares))
-    steps = np.diff(np.take_along_axis(np.where(missing, np.nan, values), order, axis=1))
+    is_missing = np.isnan(values) | np.isnan(shares)
+    # Sort each row by share, with the missing last, and take the steps between adjacent values.
+    order = np.argsort(np.where(is_missing, np.inf, shares))
+    steps = np.diff(np.take_along_axis(np.where(is_missing, np.nan, values), order, axis=1))
     rises = (steps > 0).sum(axis=1)
     falls = (steps < 0).sum(axis=1)
     return np.asarray((np.minimum(rises, falls) == 0) & (rises + falls >= _FEWEST_IN_ORDER))

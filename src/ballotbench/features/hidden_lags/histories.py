@@ -46,16 +46,18 @@ class History:
         """
         results = np.concatenate([self.contested, self.counted])
         results = np.where(self.years >= since, results, np.nan)
+        # A swing is a two-party share less the one a lag earlier. That share is the first measure
+        # of each of the two halves that were just joined.
         swings = -np.diff(results[[0, len(self.contested)]], axis=1, append=np.nan)
         results = np.concatenate([results, swings])
-        present = ~np.isnan(results)
-        results = np.where(present, results, 0)
+        has_result = ~np.isnan(results)
+        results = np.where(has_result, results, 0)
 
         def mean(weights: Array, among: Array | bool = True) -> Array:
             """Return, for each row of weights, the weighted mean over the lags with a result."""
             by_cell = (*results.shape[:2], -1)
             sums = weights @ (results * among).reshape(by_cell)
-            counts = weights @ (present & among).reshape(by_cell)
+            counts = weights @ (has_result & among).reshape(by_cell)
             with np.errstate(invalid="ignore"):
                 return np.asarray(sums / counts).reshape(len(results), -1, *results.shape[2:])
 
@@ -63,15 +65,20 @@ class History:
         # Expanding and exponential means: of the earlier races, and of those to date.
         of_earlier = [np.where(lags >= 1, decay**lags, 0) for decay in _DECAYS]
         to_date = [np.where(lags >= 0, decay**lags, 0) for decay in _DECAYS]
-        fading = np.array([*of_earlier, *to_date])
-        yield mean(fading), fading
+        fading_weights = np.array([*of_earlier, *to_date])
+        yield mean(fading_weights), fading_weights
         # The mean of all of a unit's races, earlier and later.
-        even = np.ones((1, len(lags)))
-        yield mean(even), even
-        # The mean of a shifted column lacks the unit's last race, for which it is all in the past.
-        held = ~np.isnan(self.years)
-        but_last = mean(even, held.cumsum(axis=0) > 1)
-        yield np.where(held[lags < 0].any(axis=0), but_last, np.nan), even
+        equal_weights = np.ones((1, len(lags)))
+        yield mean(equal_weights), equal_weights
+        # `shift().mean()` averages all of a unit's races but its last. Lags run from the latest
+        # race to the earliest, so `cumsum > 1` drops that one. In the last race's own row the mean
+        # holds only past results, which is no leak, so that row is left out.
+        has_race = ~np.isnan(self.years)
+        mean_without_last_race = mean(equal_weights, has_race.cumsum(axis=0) > 1)
+        yield (
+            np.where(has_race[lags < 0].any(axis=0), mean_without_last_race, np.nan),
+            equal_weights,
+        )
 
 
 class Results:
@@ -104,41 +111,49 @@ class Results:
         `groups` holds each race's group, such as its seat or state, by year and unit, and None
         where there is no race.
         """
+        # List the races in order of time. Number their groups, and number each within its group.
         elections, units = np.nonzero(pd.notna(groups))
-        group = pd.factorize(groups[elections, units])[0]
-        place = pd.Series(group).groupby(group).cumcount().to_numpy()
-        longest = place.max(initial=0)
-        lags = np.arange(-longest, longest + 1)
+        group_of_race = pd.factorize(groups[elections, units])[0]
+        order_in_group = pd.Series(group_of_race).groupby(group_of_race).cumcount().to_numpy()
+        max_lag = order_in_group.max(initial=0)
+        lags = np.arange(-max_lag, max_lag + 1)
         # A row for each group, with room on both sides for the lags that reach past its ends.
         # The first axis holds each race's election and its unit, both as positions.
-        in_order = np.full((2, group.max(initial=0) + 1, 3 * longest + 1), _NO_RACE)
-        in_order[:, group, longest + place] = self.races.cycles(years)[elections], units
+        races_in_order = np.full((2, group_of_race.max(initial=0) + 1, 3 * max_lag + 1), _NO_RACE)
+        races_in_order[:, group_of_race, max_lag + order_in_group] = (
+            self.races.cycles(years)[elections],
+            units,
+        )
         lagged = np.full((2, len(lags), *groups.shape), _NO_RACE)
-        lagged[:, :, elections, units] = in_order[:, group, longest + place - lags[:, None]]
+        # The race at lag k is the one that stands k places earlier in its group's row.
+        lagged[:, :, elections, units] = races_in_order[
+            :, group_of_race, max_lag + order_in_group - lags[:, None]
+        ]
         return self._history(lags, lagged[0], lagged[1])
 
-    def by_state_and_year(self, years: Array, held: Array) -> History:
+    def by_state_and_year(self, years: Array, has_race: Array) -> History:
         """Return each race's earlier and later results, taken as its state's yearly means.
 
         A state may hold two races in a year, and a user may average them before lagging. The leak
-        check needs this version to recognise such a column. `held` masks the races, by year and
+        check needs this version to recognise such a column. `has_race` masks the races, by year and
         unit.
         """
-        main = self.races.whole_states
-        states = self.races.states[main]
+        whole_states = self.races.whole_states
+        states = self.races.states[whole_states]
         # Multiplying by this matrix of units by units sums over the races of each unit's state.
         same_state = states[:, None] == states
         first_unit = same_state.argmax(axis=1)
-        counted = self.measures[:, :, main]
+        results = self.measures[:, :, whole_states]
         averaged = copy(self)
         with np.errstate(invalid="ignore"):
-            averaged.measures = (np.nan_to_num(counted) @ same_state) / (
-                ~np.isnan(counted) @ same_state.astype(float)
+            # A state's mean is the sum of its results that year over the number of them.
+            averaged.measures = (np.nan_to_num(results) @ same_state) / (
+                ~np.isnan(results) @ same_state.astype(float)
             )
-        uncontested = ~self.contested[:, main] & ~np.isnan(counted[0])
-        averaged.contested = ~(uncontested @ same_state)
+        is_uncontested = ~self.contested[:, whole_states] & ~np.isnan(results[0])
+        averaged.contested = ~(is_uncontested @ same_state)
         # The state's first unit stands for it, and the others then take that unit's history.
-        stands_for_state = (held @ same_state) & (first_unit == np.arange(len(states)))
+        stands_for_state = (has_race @ same_state) & (first_unit == np.arange(len(states)))
         history = averaged.by_group(years, np.where(stands_for_state, states, np.array(None)))
         grids = history.years, history.counted, history.contested
         return History(history.lags, *(grid[..., first_unit] for grid in grids))
@@ -153,13 +168,19 @@ class Results:
         year in which it holds no election, such as a midterm for the president, has no lag 0.
         """
         calendar = self.races.elections
-        longest = self.contested.any(axis=1).sum()
-        lags = np.arange(-longest, longest + 1)[:, None]
-        before = np.searchsorted(calendar, years) - lags
-        after = np.searchsorted(calendar, years, side="right") - 1 - lags
-        cycles = np.where(lags > 0, before, after)
-        no_race = (cycles < 0) | (cycles >= len(calendar)) | ((lags == 0) & (before != after))
-        cycles = np.where(no_race, _NO_RACE, cycles)
+        max_lag = self.contested.any(axis=1).sum()
+        lags = np.arange(-max_lag, max_lag + 1)[:, None]
+        # These are positions in the calendar, as lags by years. They are equal for a year that is
+        # in the calendar. For a year between two elections they differ by 1.
+        counting_back = np.searchsorted(calendar, years) - lags
+        counting_forward = np.searchsorted(calendar, years, side="right") - 1 - lags
+        cycles = np.where(lags > 0, counting_back, counting_forward)
+        has_no_race = (
+            (cycles < 0)
+            | (cycles >= len(calendar))
+            | ((lags == 0) & (counting_back != counting_forward))
+        )
+        cycles = np.where(has_no_race, _NO_RACE, cycles)
         return self._history(lags[:, 0], *np.broadcast_arrays(cycles[..., None], units))
 
     def _history(self, lags: Array, cycles: Array, units: Array) -> History:
@@ -168,12 +189,17 @@ class Results:
         `cycles` and `units` both run over lags, years and units. They give the position of the
         election and of the unit whose result lies at that lag, or `_NO_RACE`.
         """
-        counted = np.where(cycles == _NO_RACE, np.nan, self.measures[:, cycles, units])
-        held = ~np.isnan(counted[0])
-        used = held.any(axis=(1, 2))
-        years = np.where(held, self.races.elections[cycles], np.nan)
-        contested = np.where(self.contested[cycles, units], counted, np.nan)
-        return History(lags[used], years[used], counted[:, used], contested[:, used])
+        results = np.where(cycles == _NO_RACE, np.nan, self.measures[:, cycles, units])
+        has_result = ~np.isnan(results[0])
+        is_lag_used = has_result.any(axis=(1, 2))
+        years = np.where(has_result, self.races.elections[cycles], np.nan)
+        contested = np.where(self.contested[cycles, units], results, np.nan)
+        return History(
+            lags[is_lag_used],
+            years[is_lag_used],
+            results[:, is_lag_used],
+            contested[:, is_lag_used],
+        )
 
 
 def is_one_national_contest(office: Office) -> bool:
@@ -216,7 +242,7 @@ def _seat_histories(results: Results, calendar: pd.DataFrame, years: Array) -> l
     thing give one history between them.
     """
     races = results.races
-    held = races.exists[races.cycles(years), races.whole_states]
+    has_race = races.exists[races.cycles(years), races.whole_states]
     unit_codes = races.units[races.whole_states].to_numpy()
     states = races.states[races.whole_states]
     seats = calendar.pivot(index="election", columns="unit", values="seat")
@@ -225,12 +251,13 @@ def _seat_histories(results: Results, calendar: pd.DataFrame, years: Array) -> l
 
     histories = []
     groupings_seen = []
-    for key in (seats, unit_codes, states):
-        groups = np.where(held, key, np.array(None))
-        grouping = pd.factorize(groups[held])[0].tolist()
+    for group_labels in (seats, unit_codes, states):
+        groups = np.where(has_race, group_labels, np.array(None))
+        # Numbering the groups in order of appearance gives equal lists for equal groupings.
+        grouping = pd.factorize(groups[has_race])[0].tolist()
         if grouping not in groupings_seen:
             groupings_seen.append(grouping)
             histories.append(results.by_group(years, groups))
     if len(set(states)) < len(states):
-        histories.append(results.by_state_and_year(years, held))
+        histories.append(results.by_state_and_year(years, has_race))
     return histories
