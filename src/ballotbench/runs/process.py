@@ -93,7 +93,8 @@ def end_with_parent(before_exit: Callable[[], object] | None = None) -> None:
         if parent and parent.sentinel is not None:
             parent.join()
         else:
-            # A worker of joblib's cannot wait on its parent. But an orphan gets a new parent id.
+            # A worker that joblib started has no handle on its parent to wait on. But once the
+            # parent ends, the system gives the worker another, so we watch for its id to change.
             while os.getppid() == parent_id:
                 time.sleep(_SECONDS_BETWEEN_LOOKS)
         if before_exit:

@@ -103,13 +103,13 @@ def _instantiate_model(config: dict[str, Any]) -> Any:
             "with a space after the colon."
         )
     params = dict(config)
-    target = load_target(params["_target_"])
-    if isinstance(target, type) and issubclass(target, Ensemble) and "models" in params:
+    model_class = load_target(params["_target_"])
+    if isinstance(model_class, type) and issubclass(model_class, Ensemble) and "models" in params:
         params["models"] = {name: build_model(member) for name, member in params["models"].items()}
         params.pop("_recursive_", None)  # The members are models already.
     if isinstance(params.get("features"), list):
-        # A dotted name is a user's function. Loaded now, it can travel to a worker that lacks its
-        # file.
+        # A dotted name, such as `mine.turnout`, is a user's function. It is imported now, so that
+        # it can be pickled for a worker process that does not have the user's file.
         params["features"] = [
             find_feature(name, bundled()) if "." in str(name) else name
             for name in params["features"]
@@ -148,13 +148,15 @@ def _instantiate(config: Any) -> Any:
 
 
 def _call_target(config: dict[str, Any]) -> Any:
-    """Call a config's `_target_` with the config's other keys as keyword arguments.
+    """Call the class or function that a config names as `_target_`, with its other keys.
 
-    Hydra's special keys keep their meaning: `_args_` are positional arguments, `_partial_` puts the
-    call off, and `_recursive_: false` leaves nested configs unbuilt, as `_convert_` says.
+    Those become keyword arguments, except for Hydra's special keys. `_args_` lists positional
+    arguments. `_partial_` returns a function that makes the call later. `_recursive_: false` passes
+    nested configs on without building them: as OmegaConf objects, or as plain dicts if `_convert_`
+    is set.
     """
     keywords = dict(config)
-    target = load_target(keywords.pop("_target_"))
+    class_or_function = load_target(keywords.pop("_target_"))
     convert = keywords.pop("_convert_", "none")
     recursive = keywords.pop("_recursive_", True)
     arguments = keywords.pop("_args_", [])
@@ -165,14 +167,16 @@ def _call_target(config: dict[str, Any]) -> Any:
         arguments = [_as_omegaconf(item) for item in arguments]
         keywords = {key: _as_omegaconf(item) for key, item in keywords.items()}
     if keywords.pop("_partial_", False):
-        return partial(target, *arguments, **keywords)
+        return partial(class_or_function, *arguments, **keywords)
 
-    accepted = _parameter_names(target)
-    if accepted is not None:
-        unexpected = [name for name in keywords if name not in accepted]
-        if unexpected:
-            raise unknown(f"parameter of {target.__name__}", unexpected[0], accepted)
-    return target(*arguments, **keywords)
+    accepted_names = _parameter_names(class_or_function)
+    if accepted_names is not None:
+        unexpected_names = [name for name in keywords if name not in accepted_names]
+        if unexpected_names:
+            raise unknown(
+                f"parameter of {class_or_function.__name__}", unexpected_names[0], accepted_names
+            )
+    return class_or_function(*arguments, **keywords)
 
 
 def _as_omegaconf(value: Any) -> Any:

@@ -94,29 +94,37 @@ class Composer:
     def expand(self, arguments: Sequence[str], *, sweep: bool) -> Expansion:
         """Check a command line's overrides, and return every config that they ask for.
 
-        `sweep` says whether `-m` was given. An experiment's file can also ask for a sweep.
+        An override is a `key=value` argument, and `horizon=1,30` asks for two configs. `sweep` says
+        whether `-m` was given. An experiment's file can also ask for a sweep.
         """
         with _hydra_initialized(), composition_errors():
             arguments = with_sweeper_params_first(self._take_searchpath(arguments))
             self.check_folders()
             make_importable([Path.cwd(), *self.folders, *(path.parent for path in self.folders)])
 
+            # An axis is one override with all its values. A group is a key whose values name YAML
+            # files, such as `model`. Hydra's own settings are read with the first value of each.
             axes = self._parse(arguments)
             hydra_overrides = _hydras_own_overrides(axes)
             axes = [axis for axis in axes if not axis.configures_hydra]
-            first_groups = first_overrides([axis for axis in axes if axis.is_group])
-            hydra_settings = self._compose([*hydra_overrides, *first_groups]).full_config.hydra
+            first_file_choices = first_overrides([axis for axis in axes if axis.is_group])
+            hydra_settings = self._compose(
+                [*hydra_overrides, *first_file_choices]
+            ).full_config.hydra
 
             sweep = sweep or hydra_settings.mode == RunMode.MULTIRUN
             if sweep:
                 if not hydra_settings.sweeper._target_.endswith("BallotbenchSweeper"):
+                    # Another sweeper, such as Optuna, chooses the configs as it goes.
                     return Expansion([], arguments, sweep)
+                # An experiment's file lists what it sweeps here. The command line's axes come
+                # later, and so win.
                 params = hydra_settings.sweeper.params or {}
                 axes = self._parse([f"{key}={value}" for key, value in params.items()]) + axes
             configs = self._all_configs(check_axes(axes, sweep=sweep), hydra_overrides)
 
         # Our sweeper needs no config from Hydra, but Hydra composes one before it calls it.
-        hydra_arguments = hydra_overrides + (first_groups if sweep else configs[0].overrides)
+        hydra_arguments = hydra_overrides + (first_file_choices if sweep else configs[0].overrides)
         launches_here = hydra_settings.launcher._target_.endswith("BasicLauncher")
         return Expansion(configs, hydra_arguments, sweep, launches_here)
 
@@ -132,8 +140,7 @@ class Composer:
         return [f"hydra.searchpath={spell(uris)}"] if uris else []
 
     def _take_searchpath(self, arguments: Sequence[str]) -> list[str]:
-        """Remove any `hydra.searchpath=[...]` from the arguments, and keep its folders as our
-        own.
+        """Remove any `hydra.searchpath=[...]` from the arguments, and add its folders to ours.
 
         They then count as if given with `--config-dir`. Only one search path can be passed to
         Hydra, so it must hold the folders of both kinds.
@@ -185,31 +192,34 @@ class Composer:
         group_axes = [axis for axis in axes if axis.is_group]
         value_axes = [axis for axis in axes if not axis.is_group]
         configs: list[Config] = []
-        known_values: dict[str, Any] = {}
+        values_of_any_config: dict[str, Any] = {}
         applied_keys: set[str] = set()
-        for groups in _combinations(group_axes):
-            group_overrides = hydra_overrides + [choice.override for choice in groups]
+        for file_choices in _combinations(group_axes):
+            group_overrides = hydra_overrides + [choice.override for choice in file_choices]
             composition = self._compose(group_overrides)
             model = composition.full_config.hydra.runtime.choices.get("model")
             if model is None:
                 raise UserError("A run needs a model. Choose one, as in model=polls_ols.")
-            known_values |= flatten(composition.values)
+            values_of_any_config |= flatten(composition.values)
             applicable_axes = [axis for axis in value_axes if applies_to(axis, composition.values)]
             applied_keys.update(axis.key for axis in applicable_axes)
 
-            for settings in _combinations(applicable_axes):
+            for value_choices in _combinations(applicable_axes):
                 values = composition.values
-                for choice in settings:
+                for choice in value_choices:
                     values = with_choice(values, choice)
-                overrides = _overrides_for_hydra(groups + settings, known_values)
+                overrides = _overrides_for_hydra(file_choices + value_choices, values_of_any_config)
+                # These are what `${hydra:job.num}` and the like will stand for in this config.
                 job_facts = {"job.num": len(configs), "overrides.task": overrides}
-                values = self._resolve(values, group_overrides, job_facts, enclosing=(model,))
-                name = run_name(model, values["name"], groups + settings)
+                values = self._resolve(
+                    values, group_overrides, job_facts, enclosing_models=(model,)
+                )
+                name = run_name(model, values["name"], file_choices + value_choices)
                 configs.append(Config(values, model, name, overrides))
 
         unapplied_keys = [axis.key for axis in value_axes if axis.key not in applied_keys]
         if unapplied_keys:
-            raise unknown_key_error(unapplied_keys[0], known_values)
+            raise unknown_key_error(unapplied_keys[0], values_of_any_config)
         return configs
 
     def _resolve(
@@ -217,7 +227,7 @@ class Composer:
         values: dict[str, Any],
         group_overrides: Sequence[str],
         job_facts: Mapping[str, Any],
-        enclosing: tuple[str, ...],
+        enclosing_models: tuple[str, ...],
     ) -> dict[str, Any]:
         """Return a config with `${...}` resolved, and an ensemble's members replaced by configs.
 
@@ -225,29 +235,32 @@ class Composer:
 
         Args:
             values: The config.
-            group_overrides: The choice of groups that it was composed from.
+            group_overrides: The overrides that chose its YAML files, such as `model=polls_ols`.
             job_facts: What `${hydra:...}` is to say of this job, by dotted key.
-            enclosing: The names of this model and of the ensembles that it is a member of.
+            enclosing_models: This model and the ensembles that contain it, to detect a cycle.
         """
         full_config = self._compose(group_overrides).full_config
         values = _with_interpolations_resolved(values, full_config, job_facts)
         if not _is_ensemble(values["model"]):
             return values
 
-        # An experiment's file would choose the model again.
+        # Each member is composed with its own `model=`. An `experiment=` is dropped too, since its
+        # file would choose the ensemble again.
         other_groups = [
             text for text in group_overrides if not text.startswith(("model=", "experiment="))
         ]
         members = {}
         for name in map(str, values["model"]["models"]):
-            if name in enclosing:
+            if name in enclosing_models:
                 raise UserError(f"The ensemble '{name}' lists itself. Remove it from model.models.")
             if name not in self._group_options("model"):
                 raise unknown("model", name, self._group_options("model"))
             member_groups = [*other_groups, f"model={name}"]
-            alone = values | {"model": self._compose(member_groups).values["model"]}
-            alone = self._resolve(alone, member_groups, job_facts, (*enclosing, name))
-            members[name] = alone["model"]
+            member_alone = values | {"model": self._compose(member_groups).values["model"]}
+            member_alone = self._resolve(
+                member_alone, member_groups, job_facts, (*enclosing_models, name)
+            )
+            members[name] = member_alone["model"]
         return values | {"model": values["model"] | {"models": members}}
 
 
@@ -333,8 +346,8 @@ def _is_ensemble(model_config: Any) -> bool:
     from ballotbench.models import Ensemble
     from ballotbench.runs.configs.build import load_target
 
-    target = load_target(model_config["_target_"])
-    if not (isinstance(target, type) and issubclass(target, Ensemble)):
+    model_class = load_target(model_config["_target_"])
+    if not (isinstance(model_class, type) and issubclass(model_class, Ensemble)):
         return False
     if not isinstance(model_config["models"], list):
         raise UserError("model.models must be a list of models, such as [blend,polls_ols].")

@@ -23,9 +23,11 @@ def applies_to(axis: Axis, config: Mapping[str, Any]) -> bool:
     grid = flatten(config["model"].get("tune") or {})
     if is_about_model and axis.key.removeprefix("model.") in grid:
         return False
+    # A model that is not trained, such as the poll average, has `tune: null`.
     if sections[:2] == ["model", "tune"]:
         return config["model"]["tune"] is not None
 
+    # Walk down to the dict that would hold the key: for `polls.a.b`, that is config["polls"]["a"].
     section: Any = config
     for name in sections:
         section = section.get(name, {})
@@ -65,6 +67,7 @@ def unknown_key_error(key: str, flat_config: Mapping[str, Any]) -> UserError:
         return UserError(f"This model is not trained, so it has no {key}. Leave that out.")
 
     known_keys = [name for name in flat_config if "_target_" not in name]
+    # The user may have left out the section, as in `alpha` for `model.alpha`.
     with_a_section = [name for name in known_keys if name.endswith(f".{key}")]
     if with_a_section:
         return UserError(f"Unknown key '{key}'. Did you mean {min(with_a_section, key=len)}?")

@@ -11,8 +11,9 @@ _USUAL_VALUES = {"validation": "loeo", "horizon": 1, "uncertainty": "auto"}
 def run_name(model: str, users_name: object, choices: Sequence[Choice]) -> str:
     """Return a run's name, such as `elastic_net alpha=0.1 horizon=30`.
 
-    The overrides come in one order however they were typed, with the model's parameters first. If
-    the user gave a `name`, it is followed only by what tells the runs of a sweep apart.
+    Each of the `choices` is one override with its value in this run. They are put in a standard
+    order, however they were typed. If the user gave a `name`, it replaces the model's, and is
+    followed only by the overrides that differ between the runs of a sweep.
     """
     if users_name is None:
         words = [model]

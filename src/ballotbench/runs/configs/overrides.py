@@ -103,12 +103,14 @@ def parse_axis(argument: str, options_of: Callable[[str], list[str]]) -> Axis:
         ) from None
     key = override.key_or_group
     if override.is_interval_sweep():
+        # `interval(0, 1)` is a range to search, and has no values to list.
         return Axis(key, [])
 
     options = options_of(key)
     values = _distinct_values(override, options)
     if not values:
         raise UserError(f"{argument} has no values. Check the pattern or the range.")
+    # This keeps the leading "+", "++" or "~", by which Hydra adds or deletes a key.
     prefix = argument.removesuffix(argument.lstrip("+~"))
     axis = Axis(key, values, is_group=bool(options), prefix=prefix)
     if axis.is_group and not axis.deletes:
@@ -151,9 +153,11 @@ def check_axes(axes: Sequence[Axis], *, sweep: bool) -> list[Axis]:
             f"{swept[0].key} has several values. Add -m to sweep over them, "
             "or write a list in brackets, as in elections=[2020,2024]."
         )
-    size = math.prod(len(axis.values) for axis in swept)
-    if size > MAX_CONFIGS:
-        raise UserError(f"This sweep has {size:,} configs. Split it: the limit is {MAX_CONFIGS:,}.")
+    config_count = math.prod(len(axis.values) for axis in swept)
+    if config_count > MAX_CONFIGS:
+        raise UserError(
+            f"This sweep has {config_count:,} configs. Split it: the limit is {MAX_CONFIGS:,}."
+        )
     return last_of_each_key
 
 
@@ -169,6 +173,8 @@ def spell(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
     if isinstance(value, str) and not _NEEDS_NO_QUOTES.fullmatch(value):
+        # Inside quotes, Hydra reads a backslash before a quote, or at the end, as an escape. Those
+        # are doubled, and then each quote is escaped.
         backslashes_doubled = _ESCAPING_BACKSLASHES.sub(r"\g<0>\g<0>", value)
         return "'" + backslashes_doubled.replace("'", r"\'") + "'"
     if value is None:

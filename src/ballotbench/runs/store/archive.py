@@ -84,8 +84,10 @@ def _describe_backtest(backtest: Backtest, writer: _ArrayWriter) -> dict[str, An
     a binary file and gives back a reference to put in their place.
     """
     forecast = backtest.forecast
+    # By election, the joint distribution of all its races: simulated draws, or a formula.
     joints = {**forecast.draws, **forecast.joint}
-    # The harness's intervals follow from the sd, and a model's own or a publisher's may not.
+    # Intervals that we made can be computed again from the share and the sd, so they need not be
+    # stored. Those that a model or a publisher stated itself must be.
     intervals_follow_from_sd = backtest.validation is not None and any(
         isinstance(joint, Distribution) for joint in joints.values()
     )

@@ -38,8 +38,9 @@ class Artifacts:
     def experiment_id(self) -> str:
         """The id of the MLflow experiment that new runs go to. It is created if need be.
 
-        An experiment fixes where its runs' files go. So if `ballotbench` was deleted, or would put
-        them out of reach, as after a move, then `ballotbench 2` is tried, and so on.
+        An MLflow experiment is a group of runs, and decides for good where their files go. If the
+        one called `ballotbench` was deleted, or would put the files where we cannot write, as after
+        the project was moved, then `ballotbench 2` is tried, and so on.
         """
         keep_files_here = not self.store_is_server
         number = 1
@@ -47,18 +48,18 @@ class Artifacts:
             name = EXPERIMENT if number == 1 else f"{EXPERIMENT} {number}"
             experiment = self._get_or_create_experiment(name, keep_files_here)
             folder = _local_folder(experiment.artifact_location)
-            if folder is None:
+            if folder is None:  # The files go to a server, or to cloud storage.
                 needs_server = experiment.artifact_location.startswith(_KEPT_BY_SERVER)
-                within_reach = self.store_is_server or not needs_server
+                can_write_there = self.store_is_server or not needs_server
             elif folder.match(f"mlruns/{EXPERIMENT}"):
                 # We made this experiment, but perhaps from another project's folder.
-                within_reach = keep_files_here and folder == self._our_folder
-            else:
-                within_reach = folder.parent.is_dir()
-                if not within_reach:
+                can_write_there = keep_files_here and folder == self._our_folder
+            else:  # Someone else chose this folder, which may be on another machine.
+                can_write_there = folder.parent.is_dir()
+                if not can_write_there:
                     # A server that names a path on its own machine does not keep files for us.
                     keep_files_here = True
-            if within_reach and experiment.lifecycle_stage == "active":
+            if can_write_there and experiment.lifecycle_stage == "active":
                 return str(experiment.experiment_id)
             number += 1
 

@@ -41,37 +41,37 @@ class BackgroundSaver(Saver):
         with ignoring_ctrl_c():
             # Looking up a run that cannot exist starts the process, and has it load MLflow while
             # the sweep is being prepared.
-            self._call(Saver.reusable_runs, [""], leave_queued=_LONGEST_QUEUE)
+            self._call(Saver.reusable_runs, [""], max_pending=_LONGEST_QUEUE)
 
     def reusable_runs(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """Ask the saving process which of these configs are stored, and wait for its answer."""
-        return dict(self._call(Saver.reusable_runs, fingerprints, leave_queued=0))
+        return dict(self._call(Saver.reusable_runs, fingerprints, max_pending=0))
 
     def save(self, record: RunRecord) -> None:
         """Queue a run to be saved by the saving process."""
-        self._call(Saver.save, record, leave_queued=_LONGEST_QUEUE)
+        self._call(Saver.save, record, max_pending=_LONGEST_QUEUE)
 
     def confirm(self, run_id: str, checked_ms: int) -> None:
         """Queue a note, for the saving process to store, that a run's results still hold."""
-        self._call(Saver.confirm, run_id, checked_ms, leave_queued=_LONGEST_QUEUE)
+        self._call(Saver.confirm, run_id, checked_ms, max_pending=_LONGEST_QUEUE)
 
     def close(self) -> None:
         """Wait until every queued run is saved, and end the saving process."""
         try:
-            self._call(Saver.close, leave_queued=0)
+            self._call(Saver.close, max_pending=0)
         finally:
             self._executor.shutdown()
 
-    def _call(self, method: Callable[..., Any], *arguments: Any, leave_queued: int) -> Any:
+    def _call(self, method: Callable[..., Any], *arguments: Any, max_pending: int) -> Any:
         """Queue a call of a `Saver` method in the saving process, which makes the calls in order.
 
-        Then wait until at most `leave_queued` calls are outstanding. With 0, that waits for this
+        Then wait until at most `max_pending` calls are outstanding. With 0, that waits for this
         call too, and returns its value.
         """
         latest_value = None
         try:
             self._queued_calls.append(self._executor.submit(_call_saver, method, *arguments))
-            while len(self._queued_calls) > leave_queued:
+            while len(self._queued_calls) > max_pending:
                 latest_value = self._queued_calls.popleft().result()
         except BrokenExecutor:
             raise StoreError(
@@ -81,7 +81,11 @@ class BackgroundSaver(Saver):
 
 
 def _start_saving_process(saver: Saver) -> None:
-    """Prepare the saving process, so that it leaves `mlflow.db` whole however the command ends."""
+    """Prepare the saving process, so that all runs end up in `mlflow.db` however it ends.
+
+    SQLite first writes to a side file, `mlflow.db-wal`. A checkpoint moves those writes into the
+    database, which can then be copied alone.
+    """
     global _saver_of_this_process
     _saver_of_this_process = saver
 

@@ -18,32 +18,33 @@ class OtherHorizon(UserError):
     """The run is stored, but not at the horizon that was asked for."""
 
 
-def find_run(newest_first: Sequence[StoredRun], wanted: str, horizon: int | None) -> StoredRun:
-    """Return the stored run that `wanted` means: a name, part of one, or part of an id.
+def find_run(newest_first: Sequence[StoredRun], query: str, horizon: int | None) -> StoredRun:
+    """Return the stored run that `query` means: a name, part of one, or part of an id.
 
     Of several runs with one name, the newest is taken. It is an error if runs of different names
-    fit equally well. With a `horizon`, the run must be of that horizon, and `wanted` may leave out
+    fit equally well. With a `horizon`, the run must be of that horizon, and `query` may leave out
     the `horizon=30` in its name.
     """
-    matches = _best_matches(newest_first, wanted, horizon)
+    matches = _best_matches(newest_first, query, horizon)
     if not matches:
-        raise unknown("run", wanted, dict.fromkeys(run.name for run in newest_first))
+        raise unknown("run", query, dict.fromkeys(run.name for run in newest_first))
     matches = _of_first_office(matches)
     if horizon is not None:
-        matches = _at_horizon(matches, wanted, horizon)
-    _check_unambiguous(matches, wanted)
+        matches = _at_horizon(matches, query, horizon)
+    _check_unambiguous(matches, query)
     return matches[0]
 
 
-def _best_matches(runs: Sequence[StoredRun], wanted: str, horizon: int | None) -> list[StoredRun]:
+def _best_matches(runs: Sequence[StoredRun], query: str, horizon: int | None) -> list[StoredRun]:
     """Return the runs that fit what the user typed, in the most exact way in which any does."""
-    words = set(wanted.split())
-    by_name = [run for run in runs if _has_name(run, wanted, horizon)]
+    words = set(query.split())
+    by_name = [run for run in runs if _has_name(run, query, horizon)]
     # Our own name goes first, since anyone can edit the one that MLflow shows.
-    by_mlflow_name = [run for run in runs if run.tags.get("mlflow.runName") == wanted]
-    by_id = [run for run in runs if len(wanted) >= _SHORTEST_ID and run.id.startswith(wanted)]
+    by_mlflow_name = [run for run in runs if run.tags.get("mlflow.runName") == query]
+    by_id = [run for run in runs if len(query) >= _SHORTEST_ID and run.id.startswith(query)]
     by_some_words = [run for run in runs if words and words <= set(run.name.split())]
     by_all_words = [run for run in by_some_words if words == set(run.name.split())]
+    # `or` gives the first list that is not empty.
     return by_name or by_mlflow_name or by_id or by_all_words or by_some_words
 
 
@@ -72,19 +73,19 @@ def _of_first_office(runs: list[StoredRun]) -> list[StoredRun]:
     return [run for run in runs if run.office == first_office]
 
 
-def _at_horizon(runs: list[StoredRun], wanted: str, horizon: int) -> list[StoredRun]:
+def _at_horizon(runs: list[StoredRun], query: str, horizon: int) -> list[StoredRun]:
     """Keep the runs of this horizon. If there is none, raise with the horizons that are stored."""
     at_horizon = [run for run in runs if run.horizon == horizon]
     if at_horizon:
         return at_horizon
     stored_horizons = listed([str(days) for days in sorted({run.horizon for run in runs})])
     raise OtherHorizon(
-        f"'{wanted}' has no run at a horizon of {counted(horizon, 'day')}, only at "
+        f"'{query}' has no run at a horizon of {counted(horizon, 'day')}, only at "
         f"{stored_horizons}. Run it with horizon={horizon}, or leave out --horizon."
     )
 
 
-def _check_unambiguous(newest_first: list[StoredRun], wanted: str) -> None:
+def _check_unambiguous(newest_first: list[StoredRun], query: str) -> None:
     """Raise, with a list to choose from, if what the user typed fits runs of different names.
 
     Names with the same words in another order count as one, since the words are a run's settings.
@@ -92,6 +93,7 @@ def _check_unambiguous(newest_first: list[StoredRun], wanted: str) -> None:
     distinct_names = {frozenset(run.name.split()) for run in newest_first}
     if len(distinct_names) == 1:
         return
+    # Going from oldest to newest, this keeps the newest run of each name.
     candidates = list({run.name: run for run in reversed(newest_first)}.values())
     listing = "; ".join(f"{run.name} ({run.short_id})" for run in candidates[:_MOST_RUNS_LISTED])
-    raise UserError(f"'{wanted}' fits {len(candidates):,} runs: {listing}. Give more, or an id.")
+    raise UserError(f"'{query}' fits {len(candidates):,} runs: {listing}. Give more, or an id.")

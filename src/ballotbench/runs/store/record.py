@@ -93,7 +93,7 @@ def make_record(
         params: The values that MLflow shows as the run's parameters.
     """
     races = backtest.forecast.races
-    # A newer run with the same label supersedes this one.
+    # A slot is one row of a leaderboard: a newer run in the same slot replaces this one there.
     slot = _with_office(f"{name} {backtest.validation} {backtest.horizon}", races.office)
     all_tags = {
         **tags,
@@ -136,6 +136,7 @@ def published_record(
     if notes:
         tags["notes"] = "\n".join(notes)
     races_scored = int(backtest.metrics["n"])
+    # `targets[year]` is the set of races that a complete forecast of that year would have.
     races_held = sum(len(forecast.races.targets[year]) for year in forecast.elections)
     if backtest.units == "states" and races_scored < races_held:
         tags["partial"] = f"{races_scored} of {races_held}"
@@ -172,8 +173,11 @@ def _with_results_only(forecast: Forecast) -> Forecast:
     draws_by_election = {}
     for year, draws in forecast.draws.items():
         units_with_results = set(scored.of_elections(year)["unit"])
-        is_complete = forecast.races.targets[year] <= set(draws.units) <= units_with_results
-        draws_by_election[year] = replace(draws, tied=draws.tied and is_complete)
+        # `<=` tests for a subset, and `targets[year]` is the set of states that count that year.
+        covers_whole_election = (
+            forecast.races.targets[year] <= set(draws.units) <= units_with_results
+        )
+        draws_by_election[year] = replace(draws, tied=draws.tied and covers_whole_election)
     table = scored.table.drop(columns=["forecaster", "date"], errors="ignore")
     return Forecast(table, draws_by_election, forecast.races)
 

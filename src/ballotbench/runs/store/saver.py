@@ -30,8 +30,7 @@ class Saver:
         self._has_looked_for_unsaved = False
 
     def reusable_runs(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
-        """Return, by fingerprint, the stored runs that make it needless to run these configs
-        again.
+        """Return, by fingerprint, the stored runs that can stand in for running these configs.
 
         A fingerprint is a hash of a run's config, data and code. Runs that an earlier command left
         waiting on disk are stored first, so that they count. If the store is failing, nothing is
@@ -92,18 +91,18 @@ class Saver:
     def _store_unsaved_runs(self) -> None:
         """Move the runs that earlier commands left waiting for this store into it."""
         stored_count = 0
-        for_other_stores = 0
+        other_store_count = 0
         for path in self._unsaved.paths():
             if not self._unsaved.is_for_this_store(path):
-                for_other_stores += 1
+                other_store_count += 1
             elif self._store_unsaved_run(path):
                 stored_count += 1
         if stored_count:
             self.note(f"Stored {stored_count:,} run(s) that were waiting in {FOLDER}/.")
             with suppress(OSError):  # The folder stays if it is not empty.
                 self._unsaved.folder.rmdir()
-        if for_other_stores:
-            self.note(f"{for_other_stores:,} run(s) in {FOLDER}/ still wait for another store.")
+        if other_store_count:
+            self.note(f"{other_store_count:,} run(s) in {FOLDER}/ still wait for another store.")
 
     def _store_unsaved_run(self, path: Path) -> bool:
         """Move one waiting run from its file into the store, and return whether that was done.

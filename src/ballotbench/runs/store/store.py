@@ -78,7 +78,7 @@ class Store:
 
     def find(
         self,
-        wanted: str,
+        query: str,
         office: str | None = None,
         horizon: int | None = None,
         among: Sequence[StoredRun] | None = None,
@@ -86,7 +86,7 @@ class Store:
         """Return the run that a user means by a name, part of a name, or the start of an id.
 
         Args:
-            wanted: What the user typed.
+            query: What the user typed.
             office: Look only at this office's runs. Without it, the default office goes first.
             horizon: Look only at runs of this horizon.
             among: The store's `history`, if the caller has read it already.
@@ -101,17 +101,17 @@ class Store:
                 )
         if not runs:
             raise UserError(f"There are no runs in {self}. Make one with `ballotbench run`.")
-        return find_run(runs, wanted, horizon)
+        return find_run(runs, query, horizon)
 
     def reusable_runs(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
-        """Return, by fingerprint, the stored runs that make it needless to run these configs
-        again.
+        """Return, by fingerprint, the stored runs that can stand in for running these configs.
 
         A fingerprint is a hash of a run's config, data and code. The run must be readable, its
         model must not have changed since, and no newer run may have taken its name. So when a user
         undoes an edit, the earlier version is stored once more, and becomes the newest run of its
         name.
         """
+        # Listing a large store is slow. A few look-ups can show that there is nothing to find.
         if len(fingerprints) <= _FEW_CONFIGS and not any(map(self._has_run_of, fingerprints)):
             return {}
         reusable = {}

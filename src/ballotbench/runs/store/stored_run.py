@@ -60,24 +60,24 @@ class StoredRun(Summary):
 
     @property
     def races(self) -> Races:
-        """The races that the run was made on, found without opening its forecasts if possible.
+        """The calendar of races that the run was made on, found without opening it if possible.
 
-        They are usually the bundled ones. A run on a user's calendar, or of a user's office, has
-        its races in its archive. If that is lost, the office's usual races stand in, so that the
-        run's scores can still be listed.
+        It is usually the one shipped with ballotbench. A run on a user's calendar, or of a user's
+        office, has its own in its archive. If that is lost or damaged, the office's usual calendar
+        stands in, so that the run's scores can still be listed.
         """
         bundled_races = self._bundled_races()
-        fingerprint = self.tags.get("ballotbench.races")
-        if bundled_races and fingerprint in (None, bundled_races.fingerprint):
+        calendar_hash = self.tags.get("ballotbench.races")
+        if bundled_races and calendar_hash in (None, bundled_races.fingerprint):
             return bundled_races
 
         already_read = self.store.races_by_fingerprint
-        if fingerprint not in already_read:
+        if calendar_hash not in already_read:
             if self.problem:
                 return bundled_races or self._races_of_another_run()
             backtest, _ = self.load()
-            already_read[fingerprint] = backtest.forecast.races
-        return already_read[fingerprint]
+            already_read[calendar_hash] = backtest.forecast.races
+        return already_read[calendar_hash]
 
     def load(self) -> tuple[Backtest, dict[str, Any]]:
         """Return the backtest, ready to score or draw from again, and its resolved config."""

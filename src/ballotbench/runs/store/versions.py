@@ -103,17 +103,19 @@ def outdated_ids(runs: Sequence[StoredRun]) -> set[str]:
     oldest_first = sorted(backtests, key=lambda run: (run.checked, run.started))
     versions = {run: CodeVersion.of(run) for run in oldest_first}
 
+    # A part is ballotbench itself or one of the user's modules. Going from the oldest run to the
+    # newest leaves, for each model, the latest hash of each part of its code.
     newest_hash: dict[ModelPart, str] = {}
     for version in versions.values():
-        for key in version.model_parts_in_any_folder:
-            newest_hash[key] = version.hashes[key.part]
+        for model_part in version.model_parts_in_any_folder:
+            newest_hash[model_part] = version.hashes[model_part.part]
     inputs_changed_at = _when_outside_inputs_changed(versions)
 
     outdated = set()
     for run, version in versions.items():
-        for key in version.model_parts:
-            code_changed = version.hashes[key.part] != newest_hash[key]
-            inputs_changed = run.checked < inputs_changed_at.get(key, 0)
+        for model_part in version.model_parts:
+            code_changed = version.hashes[model_part.part] != newest_hash[model_part]
+            inputs_changed = run.checked < inputs_changed_at.get(model_part, 0)
             if code_changed or inputs_changed:
                 outdated.add(run.id)
     return outdated
@@ -135,11 +137,12 @@ def _when_outside_inputs_changed(
         latest_by_fingerprint[run.fingerprint] = run
         if previous_run is None or previous_run.prediction_hash == run.prediction_hash:
             continue
-        for key in version.model_parts_in_any_folder:
-            # New predictions for a run that was already outdated show no further change.
-            already_outdated = previous_run.checked < changed_at.get(key, 0)
-            if key.part != PACKAGE and not already_outdated:
-                changed_at[key] = run.checked
+        for model_part in version.model_parts_in_any_folder:
+            # If the previous run predates a change that we already know of, that change explains
+            # the new predictions, and they are no sign of another.
+            already_outdated = previous_run.checked < changed_at.get(model_part, 0)
+            if model_part.part != PACKAGE and not already_outdated:
+                changed_at[model_part] = run.checked
     return changed_at
 
 

@@ -11,17 +11,18 @@ from ballotbench.runs.sweep.code import is_local, user_files
 from ballotbench.runs.sweep.jobs import Job, run_job
 
 
-def pickled_batches(jobs: Sequence[Job], batch_count: int, largest: int) -> Iterator[bytes]:
-    """Yield the jobs in order, as about `batch_count` pickled lists of at most `largest` jobs.
+def pickled_batches(jobs: Sequence[Job], batch_count: int, max_batch_size: int) -> Iterator[bytes]:
+    """Yield the jobs in order, as pickled lists for workers to run.
 
-    The jobs of a batch share one copy of their data. Cloudpickle is used since, unlike pickle, it
-    can send the user's classes themselves, and not only their names.
+    There are about `batch_count` lists, or more if each would exceed `max_batch_size`. The jobs of
+    a list share one copy of their data. Cloudpickle is used since, unlike pickle, it can send the
+    user's classes themselves, and not only their names.
     """
     import cloudpickle
 
-    size = min(max(len(jobs) // batch_count, 1), largest)
-    for start in range(0, len(jobs), size):
-        yield cloudpickle.dumps(jobs[start : start + size])
+    batch_size = min(max(len(jobs) // batch_count, 1), max_batch_size)
+    for start in range(0, len(jobs), batch_size):
+        yield cloudpickle.dumps(jobs[start : start + batch_size])
 
 
 def run_batch(pickled_jobs: bytes) -> list[Outcome]:

@@ -34,6 +34,7 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Iterator[Outcome]:
         running = distributed.as_completed(list(islice(submissions, 2 * worker_count)))
         for future in running:
             outcomes = _outcomes_of(future)
+            # One batch has ended, so the next is submitted, if any is left.
             running.update(list(islice(submissions, 1)))
             yield from outcomes
 

@@ -149,8 +149,8 @@ class Job:
         has_polls = len(self.setting.data["polls"]) > 0
         params = {"model": self.config.model}
         for key, value in flatten(config).items():
-            is_unused = key.startswith("polls.") and not has_polls
-            if value not in (None, {}) and not is_unused:
+            is_unused_poll_setting = key.startswith("polls.") and not has_polls
+            if value not in (None, {}) and not is_unused_poll_setting:
                 params[key] = value
         return params
 
@@ -177,6 +177,7 @@ def _does_not_fit_office(job: Job, error: UserError) -> bool:
     a lack in an election that the user asked for by name.
     """
     lacks_inputs = isinstance(error, NeedsNation | CannotForecast)
+    # `find_office()` with no name gives the default office, the presidency.
     return lacks_inputs and not job.setting.elections and job.office != find_office()
 
 
@@ -242,10 +243,11 @@ class JobMaker:
         modules = frozenset([*_target_modules(values["model"]), *feature_modules])
         if modules not in self._code_tags:
             self._code_tags[modules] = code_tags(modules, self._store_home)
-        code = self._code_tags[modules]
-        # The modules are checked too, since a user's function may have built one of our models.
-        has_untrusted_module = any(top_module(name) not in TRUSTED for name in modules)
-        has_user_code = has_untrusted_module or runs_user_code(model, data)
+        tags_of_code = self._code_tags[modules]
+        # `TRUSTED` lists ballotbench and its libraries. The modules are checked as well as the
+        # model, since a function of the user's may have returned one of our own models.
+        has_module_of_users = any(top_module(name) not in TRUSTED for name in modules)
+        has_user_code = has_module_of_users or runs_user_code(model, data)
 
         tags = {"model": config.model, "data": data.fingerprint, "folder": self._working_folder}
         return Job(
@@ -254,8 +256,8 @@ class JobMaker:
             uncertainty=build_settings(Uncertainty, values["uncertainty"], "uncertainty"),
             setting=setting,
             modules=modules,
-            tags=tags | code,
-            fingerprint=_fingerprint(config, data, code["code"]),
+            tags=tags | tags_of_code,
+            fingerprint=_fingerprint(config, data, tags_of_code["code"]),
             compact=self._compact,
             user_code_scope=self._command_id if has_user_code else None,
             command_started_ms=self._command_started_ms,

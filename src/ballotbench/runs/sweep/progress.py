@@ -27,25 +27,30 @@ class Sweep:
     """
 
     def __init__(self, jobs: Sequence["Job"], saver: Saver) -> None:
+        """Sort the jobs into those that are done, those to check, and those to run.
+
+        A job's fingerprint is a hash of its config, data and code, by which its stored run is
+        found.
+        """
         self.jobs = jobs
         self._saver = saver
         self.rows: list[Row] = []
         self.failures: list[Failure] = []
-        resumable = {job.fingerprint for job in jobs if job.config.values["resume"]}
-        self.stored = saver.reusable_runs(resumable)
+        fingerprints_to_reuse = {job.fingerprint for job in jobs if job.config.values["resume"]}
+        self.stored = saver.reusable_runs(fingerprints_to_reuse)
 
-        missing = []
+        never_run = []
         self.unconfirmed: list[Job] = []
         for job in jobs:
             run = self.stored.get(job.fingerprint)
             if run is None:
-                missing.append(job)
+                never_run.append(job)
             elif job.runs_user_code:
                 self.unconfirmed.append(replace(job, stored_prediction_hash=run.prediction_hash))
             else:
                 self.rows.append(Row.of(run))
         # What is missing comes first, so that a sweep that is stopped again has still got on.
-        self.pending = _ordered_to_share_work(missing) + _ordered_to_share_work(self.unconfirmed)
+        self.pending = _ordered_to_share_work(never_run) + _ordered_to_share_work(self.unconfirmed)
 
     def add_outcome(self, outcome: Outcome) -> None:
         """Take the outcome of one job: note its failure, confirm its stored run, or save it."""

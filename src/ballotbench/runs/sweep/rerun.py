@@ -48,18 +48,20 @@ class Repeats:
     def add(self, run: StoredRun, *, only_if_stale: bool) -> None:
         """Add the job that repeats a run, or else the reason why it cannot be repeated.
 
-        With `only_if_stale`, a run is passed over if today's code made it and it is not outdated.
+        With `only_if_stale`, a run is skipped if it is current: today's ballotbench made it, the
+        user's modules are unchanged, and no later run has shown that its model changed.
         """
-        may_pass_over = only_if_stale and not run.outdated and package_of(run) == package_hash()
-        if may_pass_over and self._user_modules_unchanged(run):
+        may_be_current = only_if_stale and not run.outdated and package_of(run) == package_hash()
+        if may_be_current and self._user_modules_unchanged(run):
             return
         try:
             job = self._make_job(run)
         except (UserError, OSError) as error:
             self.failures.append(Failure(run.name, str(error)))
             return
-        # The user's modules may have moved without changing.
-        if may_pass_over and job.tags["code"] == run.tags["ballotbench.code"]:
+        # The quick test above fails for modules that were only moved. The job has now hashed them
+        # where they are today, so we can tell.
+        if may_be_current and job.tags["code"] == run.tags["ballotbench.code"]:
             return
         self._name_by_fingerprint[job.fingerprint] = run.name
         self.jobs.append(job)
@@ -88,9 +90,10 @@ class Repeats:
         self._make_modules_importable(run)
         config = self._todays_config(run)
         job = self._job_maker.make(config)
-        name_of_config = self._name_by_fingerprint.get(job.fingerprint, run.name)
-        if name_of_config != run.name:
-            # A config is stored once, so two names for it must differ in the config too.
+        name_already_used = self._name_by_fingerprint.get(job.fingerprint, run.name)
+        if name_already_used != run.name:
+            # Another run has this very config under another name. The store keeps one run for each
+            # config, so we put the name into the config to tell the two apart.
             named_config = replace(config, values=config.values | {"name": run.name})
             job = self._job_maker.make(named_config)
         return job
@@ -122,8 +125,7 @@ class Repeats:
         return Config(values, str(run.model), run.name, run.overrides)
 
     def _todays_defaults(self, model: str, uncertainty: str) -> dict[str, Any]:
-        """Return the config that `ballotbench run` has today for this model and kind of
-        uncertainty.
+        """Return today's default config for this model and this kind of uncertainty.
 
         It supplies the keys that were added after a run was stored. A name that is not among the
         shipped YAML files is a user's own, and the default choice is composed in its place.
@@ -141,13 +143,18 @@ class Repeats:
     def _data_folder(self, run: StoredRun, data_dir: str) -> str:
         """Return a run's `data.dir` as a path that is right from the current folder.
 
-        A relative one starts where the run's command did. It is left as it is if that is here, or
-        if nothing is there any more.
+        A relative path was typed in the folder where the run's command was given. It is returned
+        unchanged if that is the current folder, or if the data is no longer there.
         """
-        started_in = (self._store.home / run.tags.get("ballotbench.folder", ".")).resolve()
-        if started_in == Path.cwd().resolve() or not (started_in / data_dir).exists():
+        original_working_folder = (
+            self._store.home / run.tags.get("ballotbench.folder", ".")
+        ).resolve()
+        if (
+            original_working_folder == Path.cwd().resolve()
+            or not (original_working_folder / data_dir).exists()
+        ):
             return data_dir
-        return str((started_in / data_dir).resolve())
+        return str((original_working_folder / data_dir).resolve())
 
 
 def _check_import(module: str, folders: Sequence[Path], run: StoredRun) -> None:
@@ -160,12 +167,14 @@ def _check_import(module: str, folders: Sequence[Path], run: StoredRun) -> None:
         raise UserError(
             f"Its module {module} was not found. Put it back, or name its folder with --config-dir."
         )
-    in_folders = PathFinder.find_spec(module, [str(folder) for folder in folders])
-    if in_folders is None or in_folders.origin is None or importable.origin is None:
+    # `importable` is the file that Python would load, and `needed` the one in the run's own
+    # folders.
+    needed = PathFinder.find_spec(module, [str(folder) for folder in folders])
+    if needed is None or needed.origin is None or importable.origin is None:
         return
-    if not Path(in_folders.origin).samefile(importable.origin):
+    if not Path(needed.origin).samefile(importable.origin):
         raise UserError(
-            f"It needs {in_folders.origin}, but {importable.origin} has the same name and comes "
+            f"It needs {needed.origin}, but {importable.origin} has the same name and comes "
             f"first. Repeat it alone, with `ballotbench rerun {run.short_id}`."
         )
 
@@ -190,5 +199,7 @@ def _with_model_defaults(
     if defaults["_target_"] != stored["_target_"]:
         # The model is the user's, so the parameters that it lacks are left to its class.
         defaults = {key: defaults[key] for key in _KEYS_OF_EVERY_MODEL}
-    kept = {key: value for key, value in defaults.items() if f"~model.{key}" not in overrides}
-    return kept | stored
+    undeleted_defaults = {
+        key: value for key, value in defaults.items() if f"~model.{key}" not in overrides
+    }
+    return undeleted_defaults | stored

@@ -20,7 +20,7 @@ class Conditions(NamedTuple):
     horizon: int
     units: str
     metric: Metric
-    targets_hash: int
+    races_hash: int
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Row:
         name: The run's name.
         model: The name of its model's config.
         office: The name of its office.
-        comparable: It can be ranked against the rows that have the same.
+        comparable: It can be ranked only against rows with equal conditions.
         metrics: Its scores over all elections.
         left_out: By reason, the elections that it could not forecast.
         mse: The mean squared error of its forecasts, by election.
@@ -58,15 +58,16 @@ class Row:
         The inner errors are those of the validation within each fold's training elections. They let
         a config be chosen without seeing the held-out election, and are zeros if there was none.
         """
+        # `run.targets` has, for each election, a hash of the races scored and their results.
         zeros = [0.0] * len(run.targets)
         inner_errors = run.inner_errors or {"mse": zeros, "n": zeros}
-        targets_hash = hash(tuple(run.targets.items()))
+        races_hash = hash(tuple(run.targets.items()))
         metric = main_metric(run.metrics)
         return cls(
             name=run.name,
             model=run.model,
             office=run.office,
-            comparable=Conditions(run.validation, run.horizon, run.units, metric, targets_hash),
+            comparable=Conditions(run.validation, run.horizon, run.units, metric, races_hash),
             metrics=run.metrics,
             left_out=run.left_out,
             mse=np.array(run.yearly["mse"], float),

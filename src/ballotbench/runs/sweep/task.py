@@ -85,6 +85,7 @@ class Task:
         command does. In the command's own process this does nothing.
         """
         is_worker = os.getppid() == self._command_process_id
+        # We keep no flag: ignoring Ctrl-C is itself the sign that an earlier job did this.
         is_prepared = signal.getsignal(signal.SIGINT) == signal.SIG_IGN
         if is_worker and not is_prepared:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -99,8 +100,7 @@ class Task:
         return job
 
     def _backtest_and_store(self, job: Job) -> Backtest:
-        """Print and return a job's backtest, computing and storing it unless it is stored
-        already.
+        """Print and return a job's backtest, which is computed and stored unless it is stored.
 
         A stored run of a user's code is reused only if a quick check shows that the code still
         predicts the same. The table is printed before anything is saved, so that a failing disk
@@ -109,7 +109,10 @@ class Task:
         sweep = Sweep([job], self._saver)
         stored = sweep.stored.get(job.fingerprint)
         with threadpool_limits(1):
-            still_holds = all(check.confirms_stored_run() for check in sweep.unconfirmed)
+            # `unconfirmed` holds this job if its stored run needs that check, and is else empty.
+            still_holds = all(
+                job_to_check.confirms_stored_run() for job_to_check in sweep.unconfirmed
+            )
             if stored is None or not still_holds:
                 backtest = job.backtest()
                 self._display.print_backtest(job.config.name, backtest)
@@ -155,9 +158,9 @@ def run_sweep(
     The jobs run on our own workers, unless a function `run_pending` is given to run them.
     """
     sweep = Sweep(jobs, saver)
-    stored_at_start = len(sweep.stored)
-    if stored_at_start:
-        saver.note(f"{stored_at_start:,} of {len(jobs):,} configs are already stored.")
+    stored_count = len(sweep.stored)
+    if stored_count:
+        saver.note(f"{stored_count:,} of {len(jobs):,} configs are already stored.")
     if sweep.unconfirmed:
         saver.note(
             f"Checking that your code still gives the results of {len(sweep.unconfirmed):,}."
@@ -170,9 +173,10 @@ def run_sweep(
     except KeyboardInterrupt:
         saver.note(f"{len(sweep.rows):,} finished configs are kept. Repeat the command to go on.")
         raise
-    recomputed = stored_at_start - len(sweep.stored)
-    if recomputed:
-        saver.note(f"{recomputed:,} stored run(s) were out of date, and were computed again.")
+    # A stored run leaves `sweep.stored` when it proves out of date and is replaced.
+    recomputed_count = stored_count - len(sweep.stored)
+    if recomputed_count:
+        saver.note(f"{recomputed_count:,} stored run(s) were out of date, and were computed again.")
     display.print_sweep(sweep)
     return sweep
 

@@ -82,6 +82,7 @@ def _workers_would_pay(seconds_timed: float, jobs_timed: int, jobs_left: int) ->
     """Return whether, at the pace so far, enough work is left to repay starting processes."""
     if seconds_timed <= _TRIAL_SECONDS or jobs_left <= 1:
         return False
+    # One process saves all the runs, so workers can take over only the rest of each job's time.
     shareable_seconds_per_job = seconds_timed / jobs_timed - _SECONDS_TO_SAVE_A_RUN
     return shareable_seconds_per_job * jobs_left > _SECONDS_WORTH_WORKERS
 
@@ -91,6 +92,8 @@ def _run_in_processes(jobs: Sequence[Job], processes: int) -> Iterator[Outcome]:
     from joblib import effective_n_jobs
 
     worker_count = min(effective_n_jobs(processes), len(jobs))
+    # The pool cannot stop a busy worker. We note the processes that exist before it, so that we can
+    # later end its workers and no others.
     other_children = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(worker_count, multiprocessing.get_context("spawn"), _start_worker)
     batches = pickled_batches(jobs, _BATCHES_PER_WORKER * worker_count, _LARGEST_BATCH)
