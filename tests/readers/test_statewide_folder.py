@@ -6,9 +6,9 @@ import pytest
 
 from ballotbench import load_data
 from ballotbench.core.errors import UserError
+from ballotbench.core.names import alike
 from ballotbench.data.bundle import DATA_DIR
 from ballotbench.data.dataset import bundled
-from ballotbench.readers.cells.names import alike
 from ballotbench.sources.polls import fetched_polls
 
 PLAIN = "state,date,dem,rep|GA,{0}-10-01,48,47|US,{0}-10-02,49,44"

@@ -24,6 +24,7 @@ from ballotbench.uncertainty.model_given import ASSUMED_CORRELATION, given_distr
 from ballotbench.uncertainty.pooling import pooled
 from ballotbench.uncertainty.settings import Uncertainty
 from ballotbench.uncertainty.thin_evidence import evidence_variances
+from ballotbench.uncertainty.unknown_seats import unknown_seat_variance
 from ballotbench.uncertainty.widening import Widening
 
 VarianceFloors = Callable[[], Sequence[ErrorVariances]]
@@ -121,10 +122,17 @@ class ErrorSources:
                 uncertainty,
             )
         extra_variance = self._extra_variance(validated, folds, residuals.error, uncertainty)
-        widening = Widening(extra_variance, floors())
+        widening = Widening(extra_variance, floors(), self._unknown_seats(validated, folds))
         return state_distributions(
             elections, shares, validated.gap[folds], residuals, widening, uncertainty
         )
+
+    def _unknown_seats(self, validated: ValidatedModel, folds: Array) -> Array:
+        """Return, by fold and unit, the variance from not knowing who holds or defends a seat."""
+        inputs = self.validator.fitter.inputs(validated.model)
+        features = {block.name for block in inputs.blocks}
+        variance = unknown_seat_variance(self.panel, features, inputs.gap)
+        return variance[self.validator.targets[folds], self.races.states_and_districts]
 
     def _extra_variance(
         self, validated: ValidatedModel, folds: Array, errors: Array, uncertainty: Uncertainty

@@ -1,6 +1,6 @@
 """What was known of one election on the forecast date, and features, which are functions of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from ballotbench.core.arrays import Array
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
+from ballotbench.data.last_winners import LastWinner
 from ballotbench.features.aggregator import Averaging
 from ballotbench.offices.races import Races
 
@@ -32,12 +33,14 @@ class Past:
             vote, it is the mean share of that election's races.
         nominees: The rows of the `nominees` table for the nation's election at this lag.
         election: The year of the earlier races, or None unless all were held in the same year.
+        winners: At lag 1, each seat's last winner, or None if none is known. Empty at other lags.
     """
 
     shares: Array
     nation: Array
     nominees: pd.DataFrame
     election: int | None
+    winners: Sequence[LastWinner | None] = ()
 
 
 @dataclass(frozen=True, eq=False)

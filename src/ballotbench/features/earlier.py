@@ -8,6 +8,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset
+from ballotbench.data.last_winners import last_winners
 from ballotbench.features.campaign import Lag, Past
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
@@ -64,14 +65,17 @@ class EarlierResults:
 
         nominees = self.data["nominees"]
         nominee_years = nominees["election"].to_numpy()
+        winners = last_winners(self.data) if lag == 1 else {}
+        units = self.races.units.tolist() if lag == 1 else []
         pasts = [
             Past(
                 shares=past_shares[row],
                 nation=past_national[row],
                 nominees=nominees[nominee_years == past_years[row, nation]],
                 election=_only_year(past_years[row]),
+                winners=[winners.get((year, unit)) for unit in units],
             )
-            for row in range(len(self.years))
+            for row, year in enumerate(self.years.tolist())
         ]
         reads = (past_years[..., None] == self.years).any(axis=1)
         return LaggedResults(pasts, reads)
@@ -79,6 +83,19 @@ class EarlierResults:
     @cached_property
     def _presidential_outcomes(self) -> pd.DataFrame:
         return self.data.presidential_outcomes
+
+    @cached_property
+    def _without_result(self) -> Array | None:
+        """A mask of the races that a lag passes over, so as to reach a seat's latest known result.
+
+        It is None for an office without incumbents, whose features say that a result is missing.
+        """
+        races = self.races
+        if not races.office.has_incumbents:
+            return None
+        has_result = ~np.isnan(races.grid(self.data.outcomes["dem"]))
+        has_result[:, races.nation] = has_result.any(axis=1)
+        return ~has_result
 
     def _shift(self, grid: Array, lag: Lag) -> Array:
         """Shift an array of elections by units `lag` races back, like pandas' grouped `shift`.
@@ -90,7 +107,8 @@ class EarlierResults:
         """
         races = self.races
         if isinstance(lag, int):
-            return np.asarray(races.lagged(grid, lag)[races.cycles(self.years)])
+            lagged = races.lagged(grid, lag, skipping=self._without_result)
+            return np.asarray(lagged[races.cycles(self.years)])
         _, elections_ago = lag
         rows = np.searchsorted(PRESIDENTIAL_CALENDAR.elections, self.years) - elections_ago
         columns = PRESIDENTIAL_CALENDAR.positions(

@@ -1,8 +1,12 @@
 """Features of a single seat: who holds it, how it went last time, and how experts rate it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ballotbench.core.arrays import Array, filled
+from ballotbench.core.names import alike
+from ballotbench.data.last_winners import LastWinner
 from ballotbench.features.campaign import Campaign, feature, local_units
 from ballotbench.features.history import lean
 from ballotbench.features.nominees import current_nominees, party_sign
@@ -11,6 +15,9 @@ RATINGS = "ratings (`ballotbench data fetch ratings`, or ratings.csv)"
 """How messages name this input when an election lacks it."""
 RUNS_AGAIN = 0.7
 """About how often a seat's last winner is on the ballot again."""
+MISSING_RESULT_SD = 5.0
+"""The error that each missing result adds to a seat's forecast, in points. It is assumed: about
+what an incumbent is worth, since the missing race may have brought a new one."""
 _POINTS_PER_RATING_STEP = 3
 _SAFE_RATING = 3
 # Round figures for the coefficients of `incumbency` and `incumbent_margin` up to 2016.
@@ -18,25 +25,39 @@ _INCUMBENCY_BONUS = 7.0
 _MARGIN_CARRIED_OVER = 0.4
 
 
-def unnamed(campaign: Campaign) -> Array:
-    """Return a mask of the races for which no nominee is known by the forecast date.
+def unnamed(campaign: Campaign, winners: Sequence[LastWinner | None]) -> Array:
+    """Return a mask of the races in which the nominees do not say whether the last winner runs.
 
-    In those races it is not yet known whether the incumbent runs again. The mask is all false for
-    the presidency, which has one national ticket in place of nominees by race.
+    In those races, the winner's party has no nominee by the forecast date, and nobody else is
+    named as the incumbent. `winners` has each unit's last winner, if one is known.
     """
-    races = campaign.races
-    if not races.office.nominees_by_race:
-        return np.zeros(len(races.units), bool)
-    has_nominee = races.units.isin(campaign.table("nominees")["unit"])
-    return np.asarray(races.group("states") & ~has_nominee)
+    nominees = current_nominees(campaign.table("nominees"))
+    named = {(nominee["unit"], nominee["party"]) for nominee in nominees}
+    with_incumbent = {nominee["unit"] for nominee in nominees if nominee["incumbent"]}
+    return np.array(
+        [
+            winner is not None and (unit, winner.party) not in named and unit not in with_incumbent
+            for unit, winner in zip(campaign.races.units.tolist(), winners, strict=True)
+        ]
+    )
+
+
+def chance_of_running(winner: LastWinner) -> float:
+    """Return the chance that a seat's last known winner is on the ballot, if nobody has said.
+
+    To be there, they must also have stood in each race since then whose result is missing.
+    """
+    if winner.departure:
+        return 0.0
+    return RUNS_AGAIN ** (1 + len(winner.missing))
 
 
 @feature(lags=[1], reading=local_units)
 def incumbency(campaign: Campaign) -> Array:
     """Return 1 where the Democratic nominee is the incumbent, -1 for the Republican, and else 0.
 
-    In a race with no known nominee, the last winner may or may not run again, so the value is
-    that party's sign times the chance `RUNS_AGAIN`.
+    Where the last winner's party has no known nominee, the value is that party's sign times the
+    winner's `chance_of_running`, which is 0 if a term limit bars them.
     """
     races = campaign.races
     signs = np.zeros(len(races.units))
@@ -47,13 +68,35 @@ def incumbency(campaign: Campaign) -> Array:
             signs[races.units == nominee["unit"]] += party_sign(nominee)
         else:
             signs += party_sign(nominee)
-    last_winner_sign = np.nan_to_num(np.sign(campaign.past(1).shares - 50))
-    return np.where(unnamed(campaign), RUNS_AGAIN * last_winner_sign, signs)
+    winners = campaign.past(1).winners
+    for position, is_unnamed in enumerate(unnamed(campaign, winners)):
+        winner = winners[position]
+        if winner and is_unnamed:
+            sign = 1 if winner.party == "D" else -1
+            signs[position] = sign * chance_of_running(winner)
+    return signs
+
+
+def _has_newer_incumbent(campaign: Campaign) -> Array:
+    """Return a mask of the races whose incumbent won the seat in a race with no known result.
+
+    The seat's latest known result is then someone else's, and says nothing of them.
+    """
+    units = campaign.races.units
+    is_newer = np.zeros(len(units), bool)
+    for position, winner in enumerate(campaign.past(1).winners):
+        if winner and winner.missing:
+            is_newer[position] = any(
+                nominee["incumbent"] and not alike(nominee["name"], winner.name)
+                for nominee in current_nominees(campaign.table("nominees"))
+                if nominee["unit"] == units[position]
+            )
+    return is_newer
 
 
 @feature(lags=[1], presidential_lags=[1, 2], reading=local_units)
 def incumbent_margin(campaign: Campaign) -> Array:
-    """Return how far each incumbent ran ahead of expectations in the seat's last race.
+    """Return how far each incumbent ran ahead of expectations in the seat's last known race.
 
     That is the last Democratic share less the state's lean, less the mean of the same over all
     seats, in points. It is 0 for an open seat, and it is scaled by the chance that the incumbent
@@ -66,9 +109,9 @@ def incumbent_margin(campaign: Campaign) -> Array:
     if np.isnan(of_all_seats).all():
         return np.zeros(len(last_share))
     incumbent_won_last_race = (last_share - 50) * incumbent_sign > 0
+    incumbent_won_last_race &= ~_has_newer_incumbent(campaign)
     margin = np.where(incumbent_won_last_race, share_less_lean - np.nanmean(of_all_seats), 0)
-    chance_of_running = np.abs(incumbent_sign)
-    return np.asarray(np.nan_to_num(margin) * chance_of_running)
+    return np.asarray(np.nan_to_num(margin) * np.abs(incumbent_sign))
 
 
 def incumbent_edge(campaign: Campaign) -> Array:
@@ -83,6 +126,24 @@ def incumbent_edge(campaign: Campaign) -> Array:
     bonus = _INCUMBENCY_BONUS * incumbency.compute(campaign)
     carried_over = _MARGIN_CARRIED_OVER * incumbent_margin.compute(campaign)
     return np.asarray(bonus + carried_over)
+
+
+@feature(lags=[1], presidential_lags=[1, 2], reading=local_units)
+def seat_variance(campaign: Campaign) -> dict[str, Array]:
+    """Return the error variance that comes from not knowing who holds or defends each seat.
+
+    `unnamed_variance` is for a last winner who may or may not run. If they run with a chance p and
+    are worth e points, it is p (1 - p) e^2. `missing_result_variance` is for the seat's races that
+    have no result. Both are 0 in a race with named nominees and a known last result.
+    """
+    chance = np.abs(incumbency.compute(campaign))
+    # `incumbent_edge` is p e, so the variance is its square times (1 - p) / p.
+    odds_against = np.divide(1 - chance, chance, out=np.zeros(len(chance)), where=chance > 0)
+    missing = [len(winner.missing) if winner else 0 for winner in campaign.past(1).winners]
+    return {
+        "unnamed_variance": incumbent_edge(campaign) ** 2 * odds_against.clip(min=0),
+        "missing_result_variance": MISSING_RESULT_SD**2 * np.array(missing),
+    }
 
 
 def _latest_ratings(campaign: Campaign) -> Array:

@@ -12,8 +12,8 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.features.campaign import Campaign
 from ballotbench.features.panel import Panel
 from ballotbench.features.polling import POLLS, PRICES, since_nomination
-from ballotbench.features.seats import RUNS_AGAIN, unnamed
 from ballotbench.forecasts.seats import Seats
+from ballotbench.live import seat_notes
 from ballotbench.offices.office import Control
 
 _POLL_TABLES = {"polls": "poll", "poll_pools": "weekly pool", "poll_averages": "polling average"}
@@ -99,7 +99,11 @@ def missing_inputs(inputs: Inputs, election: int, units: str) -> list[str]:
     if PRICES in present and units == "states":
         notes += _stand_in_note(inputs.panel, position, "priced", "their polls")
     if inputs.panel.races.office.nominees_by_race:
-        notes += _races_without_nominees(inputs, position)
+        # A missing poll is imputed with incumbency, so a model that reads polls depends on it too.
+        if _reads_any(inputs, "incumbency", "poll"):
+            notes += seat_notes.who_runs(inputs.panel, position)
+        if _reads_any(inputs, "incumbency", "poll", "last_share"):
+            notes += seat_notes.missing_results(inputs.panel, position)
     else:
         notes += _no_ticket(inputs, position)
     weighs_states = inputs.panel.races.office.has_national_vote and units == "states"
@@ -145,22 +149,6 @@ def _stand_in_note(panel: Panel, position: int, flag: str, stand_in: str) -> lis
         return []
     named = f" ({' '.join(units)})" if len(units) <= _MOST_NAMED else ""
     return [f"{counted(len(units), races.office.words.race)} not {flag}{named}: used {stand_in}."]
-
-
-def _races_without_nominees(inputs: Inputs, position: int) -> list[str]:
-    """Return a note on the races whose nominees are not known, and on what was assumed.
-
-    Without nominees it is not known whether the incumbent runs. That matters only to a model that
-    reads incumbency, or polls, since a missing poll is imputed with it.
-    """
-    panel = inputs.panel
-    units = list(panel.races.units[unnamed(panel.campaigns[position]) & panel.voting[position]])
-    if not units or not _reads_any(inputs, "incumbency", "poll"):
-        return []
-    return [
-        f"No nominees (nominees.csv) in {counted(len(units), 'race')} "
-        f"({listed(units, _MOST_NAMED)}): the last winner has a {RUNS_AGAIN:.0%} chance of running."
-    ]
 
 
 def _no_ticket(inputs: Inputs, position: int) -> list[str]:

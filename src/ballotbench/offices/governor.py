@@ -1,5 +1,7 @@
 """The governors: one race in a state, and no chamber to control."""
 
+from pathlib import Path
+
 from ballotbench.offices.office import Control, Office, Tables, Words
 from ballotbench.offices.races import Races
 from ballotbench.offices.statewide import FIRST_POLLS, race_table
@@ -31,4 +33,5 @@ GOVERNOR = Office(
     control=Control.NONE,
     data_folder="governor",
     make_races=_races,
+    term_limits=Path(__file__).with_name("governor_term_limits.csv"),
 )

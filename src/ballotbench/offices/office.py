@@ -91,6 +91,7 @@ class Office:
         vice_president_breaks_ties: Whether an evenly split chamber goes to that party.
         data_folder: The folder of its tables, inside the bundled `data/` or as an absolute path.
         make_races: Makes its `Races` from a dataset's tables. Without one, give `Races` yourself.
+        term_limits: A CSV file of the states' term limits, laid out as the governors' is.
     """
 
     name: str
@@ -110,6 +111,7 @@ class Office:
     vice_president_breaks_ties: bool = False
     data_folder: str | Path | None = field(default=None, compare=False)
     make_races: Callable[["Office", Tables], "Races"] | None = field(default=None, compare=False)
+    term_limits: Path | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         check_choice("control", self.control, Control)
@@ -134,7 +136,7 @@ class Office:
     def to_dict(self) -> dict[str, Any]:
         """Its properties as plain values, so that a stored run opens without its module."""
         properties = asdict(self)
-        del properties["data_folder"], properties["make_races"]
+        del properties["data_folder"], properties["make_races"], properties["term_limits"]
         return properties
 
     @classmethod

@@ -232,11 +232,21 @@ class Races:
         grid[cycle[is_listed], position[is_listed]] = np.asarray(values, float)[is_listed]
         return grid
 
-    def lagged(self, grid: Array, lag: int) -> Array:
-        """Give each race the grid's value from `lag` races before it; NaN if there was none."""
+    def lagged(self, grid: Array, lag: int, skipping: Array | None = None) -> Array:
+        """Give each race the grid's value from `lag` races before it; NaN if there was none.
+
+        The races in the mask `skipping` are passed over, as if they had not been held.
+        """
+        previous = self._previous_cell
+        if skipping is not None:
+            # The values that are appended are what the position -1 picks.
+            is_skipped = np.append(skipping, False)
+            one_further = np.append(previous, -1)
+            while is_skipped[previous].any():
+                previous = np.where(is_skipped[previous], one_further[previous], previous)
         for _ in range(lag):
             # The NaN that is appended is what the position -1 picks.
-            grid = np.append(grid, np.nan)[self._previous_cell]
+            grid = np.append(grid, np.nan)[previous]
         return grid
 
     def inherited(self, values: Array) -> Array:

@@ -7,6 +7,15 @@ from ballotbench.offices.races import Races
 from ballotbench.offices.statewide import FIRST_POLLS, race_table, winners_of
 
 SENATORS = 100
+_TERM = 6
+_YEAR_OF_CLASS = {"1": 2024, "2": 2020, "3": 2022}
+"""A year in which the seats of each class were up."""
+
+
+def is_special_election(election: int, seat: str) -> bool:
+    """Return whether a race for a seat, such as OH-3, is held before the seat's term is over."""
+    regular_year = _YEAR_OF_CLASS.get(seat.rpartition("-")[2])
+    return regular_year is not None and (election - regular_year) % _TERM != 0
 
 
 def _races(office: Office, tables: Tables) -> Races:

@@ -1,10 +1,11 @@
 """The one place where intervals are made wider than a model's past errors would make them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ballotbench.core.arrays import Array
 from ballotbench.offices.races import Races
 from ballotbench.uncertainty.error_model import ErrorVariances
 
@@ -15,6 +16,8 @@ class Widening:
     """Extra variance for a campaign that was polled less than the training ones."""
     floors: Sequence[ErrorVariances] = ()
     """Variances not to fall below. A very early forecast may be no surer than a later one."""
+    unknown_seats: Array | float = 0.0
+    """By fold and unit, extra variance where it is not known who holds or defends the seat."""
 
 
 def widen(
@@ -33,6 +36,7 @@ def widen(
             fitted.shared + widening.extra.shared,
             fitted.own + widening.extra.own,
         )
+    variances = replace(variances, own=variances.own + widening.unknown_seats)
     if not correlated:
         # This comes before the floors, which are taken from finished forecasts of the same kind.
         variances = variances.made_independent(races)

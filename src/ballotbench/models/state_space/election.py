@@ -129,6 +129,14 @@ class Election:
         return np.asarray(terms[row_of_state] + district_gaps - self.unit_weights @ terms)
 
     @property
+    def seat_variance(self) -> Array:
+        """Each race's added variance from not knowing who holds its seat, or whether they run."""
+        if not self.races.office.has_incumbents:
+            return np.zeros(len(self.units))
+        features = self.features
+        return np.asarray(features["unnamed_variance"] + features["missing_result_variance"])
+
+    @property
     def last_lean(self) -> Array:
         """Each unit's lean in the last election, centred as it is in `lean_terms`."""
         return self.lean_terms[:, 0]

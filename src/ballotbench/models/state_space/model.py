@@ -66,7 +66,7 @@ class StateSpace(Model):
         if office.has_national_vote:
             names.append("voter_weight")
         if office.has_incumbents:
-            names += ["incumbency", "incumbent_margin"]
+            names += ["incumbency", "incumbent_margin", "seat_variance"]
         if self.ratings:
             _check_has_ratings(office)
             # It is required, since a prior that was fitted with ratings is wrong without them.
@@ -205,7 +205,8 @@ class StateSpace(Model):
         mean = national_lead + election.mean_lean + election.lean_terms @ self.lean_coefs_
         # What is not yet known of the fundamentals adds to the national variance.
         unknown_variance = self.fundamental_coefs_**2 @ (1 - fundamentals.reliability**2)
-        return mean, election.covariance(self.prior_variances_) + unknown_variance
+        covariance = election.covariance(self.prior_variances_) + unknown_variance
+        return mean, covariance + np.diag(election.seat_variance)
 
     def coefficients(self) -> Mapping[str, float]:
         """Return the fitted coefficients and standard deviations, named like `bias_sd/shared`."""

@@ -8,8 +8,8 @@ import re
 
 import pandas as pd
 
+from ballotbench.core.names import alike
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.names import alike
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import normalise, party_of
 from ballotbench.readers.elections import contests

@@ -9,11 +9,12 @@ from itertools import combinations
 
 import pandas as pd
 
+from ballotbench.core.names import alike
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.names import alike, spellings
+from ballotbench.readers.cells.names import spellings
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import SPECIAL, race_mark_of
 from ballotbench.readers.cells.vocabulary import HEADERS, party_of

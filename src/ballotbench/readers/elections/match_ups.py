@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
+from ballotbench.core.names import alike
 from ballotbench.core.states import NATION
-from ballotbench.readers.cells.names import alike, spellings
+from ballotbench.readers.cells.names import spellings
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import normalise, surname
 from ballotbench.readers.elections import contests
@@ -136,8 +137,8 @@ def _match_race_nominees(sheet: Sheet, questions: pd.DataFrame) -> Array:
     """Return a mask of the poll questions to keep, where each race has its own nominees.
 
     A "generic Democrat" is kept only in national polls. If a race's nominees are not both known,
-    its polls must all be about one pair of candidates (a match-up). That pair is taken as the
-    nominees if it was polled in the election year, and is dropped otherwise.
+    its polls must all be about one pair of candidates (a match-up). That pair's polls are
+    used if it was polled in the election year, and are dropped otherwise.
     """
     match_ups = _match_up_names(questions)
     is_national = questions["unit"] == NATION
@@ -168,7 +169,7 @@ def _match_race_nominees(sheet: Sheet, questions: pd.DataFrame) -> Array:
         else:
             assumed.append(match_up)
     if assumed:
-        sheet.notes.append(f"Taken as nominees, being the only match-up: {'; '.join(assumed)}.")
+        sheet.notes.append(f"Polls used, as their race's only match-up: {'; '.join(assumed)}.")
     if ambiguous:
         raise sheet.error(
             "these races have several match-ups. Name their nominees in nominees.csv, under the "

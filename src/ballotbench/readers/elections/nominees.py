@@ -2,15 +2,14 @@
 
 import pandas as pd
 
+from ballotbench.core.names import alike
 from ballotbench.data.dataset import Dataset
-from ballotbench.offices.statewide import winners_of
+from ballotbench.data.last_winners import last_winners
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
-from ballotbench.readers.cells.names import alike
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, PARTY_NAMES, PARTY_WORDS, normalise
 from ballotbench.readers.elections import contests, keys
-from ballotbench.readers.elections.contests import RACE
 
 _FILLER_WORDS = {"nominee", "candidate", "name"}
 """The words that a header may have beside its party, as in "Democratic nominee"."""
@@ -75,17 +74,15 @@ def _read_wide_names(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _won_last_time(data: Dataset, rows: pd.DataFrame) -> pd.Series:
-    """Return whether each nominee has the name of the winner of the seat's previous race.
+    """Return whether each nominee has the name of the seat's latest known winner.
 
     This stands in for `incumbent` where the user's list of nominees does not give it.
     """
-    nominees = pd.concat([data["nominees"], rows]).dropna(subset="unit")
-    results = data["results"].assign(winner=winners_of)
-    winners = results.merge(nominees, left_on=[*RACE, "winner"], right_on=[*RACE, "party"])
-    winner_by_race = winners.groupby(RACE)["name"].last().to_dict()
-
+    # The list may hold several elections, and so name the winner of an earlier race itself.
+    listed = rows.assign(incumbent=rows["incumbent"].ne(False))
+    winners = last_winners(data.replace(nominees=pd.concat([data["nominees"], listed])))
     won = []
-    for nominee in rows.merge(data.races.table, how="left", on=RACE).itertuples():
-        last_winner = winner_by_race.get((nominee.previous, nominee.previous_unit), "")
-        won.append(alike(nominee.name, last_winner))
+    for nominee in rows.itertuples():
+        winner = winners.get((nominee.election, nominee.unit))
+        won.append(winner is not None and alike(nominee.name, winner.name))
     return pd.Series(won, rows.index)

@@ -5,9 +5,10 @@ from itertools import product
 
 import pandas as pd
 
+from ballotbench.core.names import alike
 from ballotbench.core.text import counted
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.names import alike, is_misspelling
+from ballotbench.readers.cells.names import is_misspelling
 from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.vocabulary import (
     HEADERS,

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.names import alike
 from ballotbench.data.dataset import Dataset
 from ballotbench.offices.office import Control
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.names import alike
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import party_of
 from ballotbench.readers.elections import contests

@@ -1,0 +1,70 @@
+"""What a live forecast assumed of each seat's last winner, in sentences."""
+
+from collections import defaultdict
+
+from ballotbench.core.text import counted, listed
+from ballotbench.data.last_winners import Departure, LastWinner, last_winners
+from ballotbench.features.panel import Panel
+from ballotbench.features.seats import chance_of_running, unnamed
+
+_MOST_NAMED = 36
+_WHY_OPEN = {
+    Departure.TERM_LIMIT: "a term limit bars the last winner (from a model-labelled table)",
+    Departure.LEFT_EARLY: "the last known winner left before the end of the term",
+    Departure.NOT_NOMINATED: "the last known winner has since been replaced as the nominee",
+}
+
+
+def who_runs(panel: Panel, position: int) -> list[str]:
+    """Say what was assumed of the last winner, in the races whose nominees do not settle it.
+
+    `position` is the election's place in the `panel`. Each race is in at most one sentence.
+    """
+    winners = _winners(panel, position)
+    is_unnamed = unnamed(panel.campaigns[position], winners)
+    open_seats, by_chance = defaultdict(list), defaultdict(list)
+    for unit, winner, is_assumed in zip(panel.races.units, winners, is_unnamed, strict=True):
+        if not winner or not is_assumed:
+            continue
+        if winner.departure:
+            open_seats[winner.departure].append(unit)
+        else:
+            by_chance[chance_of_running(winner)].append(unit)
+    notes = [
+        f"Taken as open in {_races(units)}: {_WHY_OPEN[departure]}."
+        for departure, units in open_seats.items()
+    ]
+    for chance, units in by_chance.items():
+        notes.append(
+            f"No nominee of the last winner's party (nominees.csv) in {_races(units)}: "
+            f"that winner has a {chance:.0%} chance of running."
+        )
+    return notes
+
+
+def missing_results(panel: Panel, position: int) -> list[str]:
+    """Name the races whose seat's last result is missing, and the result that stood in."""
+    if not panel.races.office.has_incumbents:
+        return []
+    by_years = defaultdict(list)
+    for unit, winner in zip(panel.races.units, _winners(panel, position), strict=True):
+        if winner and winner.missing:
+            by_years[winner.missing, winner.wins[-1]].append(unit)
+    return [
+        f"No result of {panel.races.span(missing)} (results.csv) in {_races(units)}: "
+        f"used that of {latest_known}, with more uncertainty."
+        for (missing, latest_known), units in by_years.items()
+    ]
+
+
+def _winners(panel: Panel, position: int) -> list[LastWinner | None]:
+    """Return each unit's last winner, or None if it has none or holds no race in this election."""
+    winners, election = last_winners(panel.data), int(panel.years[position])
+    return [
+        winners.get((election, unit)) if holds_race else None
+        for unit, holds_race in zip(panel.races.units, panel.voting[position], strict=True)
+    ]
+
+
+def _races(units: list[str]) -> str:
+    return f"{counted(len(units), 'race')} ({listed(units, _MOST_NAMED)})"
