@@ -10,5 +10,5 @@ as_of: null # the forecast date; null is that of the latest input
 approval: null # the president's net approval on that date, such as -10
 growth: null # of real GDP, in per cent a year
 generic_ballot: null # the Democrats' lead in it on that date, such as 3.5
-vice_president: null # dem or rep, who breaks a tie in the Senate; null is the sitting one
+vice_president: null # dem or rep, supposed to break a tie in the Senate
 draws: 100000 # simulations of the whole election

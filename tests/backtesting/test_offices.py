@@ -173,7 +173,7 @@ def test_the_seats_that_were_won_are_the_senates():
     assert found.loc[2012:].tolist() == [55, 46, 48, 47, 50, 51, 47]
 
 
-@pytest.mark.parametrize(("vice_president", "needed"), [(None, 51), ("dem", 50)])
+@pytest.mark.parametrize(("vice_president", "needed"), [("rep", 51), ("dem", 50)])
 def test_control_and_the_tipping_point_are_counted_from_the_draws(vice_president, needed):
     outlook = bb.forecast_election(
         StateSpace(), office="senate", election=2020, vice_president=vice_president

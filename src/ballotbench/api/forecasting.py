@@ -90,11 +90,12 @@ def forecast_election(
 
     Args:
         election: The year; by default the first without results.
-        as_of: The forecast date; by default that of the latest input.
+        as_of: The forecast date; by default that of your latest input, or today.
         approval: The president's net approval on that date.
         growth: That of real GDP, in per cent a year.
         generic_ballot: The Democrats' lead in it on that date, in points.
-        vice_president: `dem` or `rep`, who breaks a tie in the Senate. By default the sitting one.
+        vice_president: `dem` or `rep`, who breaks a tie in the Senate. By default the sitting one
+            at a midterm, and in a presidential year a tie is an outcome of its own.
         given: Winners to suppose, such as `{"PA": "dem"}`.
         shift: Points to add to every Democratic share.
         draws: How many times to simulate the whole election.
@@ -130,7 +131,7 @@ def follow_campaign(
     """Forecast one election in each week of its campaign.
 
     Args:
-        as_of: The last forecast date; by default that of the latest input.
+        as_of: The last forecast date; by default that of your latest input, or today.
         unit: The state or district whose share to follow.
         election, vice_president, draws, validation: As for `forecast_election`.
         model, data, office, uncertainty, polls, seed: As for `backtest`.

@@ -8,6 +8,7 @@ from ballotbench.cli.forecast import NATIONAL_FIGURES, records_of
 from ballotbench.cli.output import echo, format_option, note, print_records, print_table
 from ballotbench.cli.settings import live_keywords, one_job, override_arguments
 from ballotbench.core.errors import UserError
+from ballotbench.offices.office import Office
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,13 +39,18 @@ def command(
     with explaining_model_errors(job.config.model):
         weeks = follow_campaign(job.model, unit=unit, **live_keywords(job))
     weeks = _weeks_with_a_forecast(weeks)
+    supposed = weeks["supposed"].iloc[0] if "supposed" in weeks else ""
     if output_format != "table":
+        if supposed:
+            note(supposed)
         print_records(records_of(weeks), output_format)
         return
     races = job.setting.data.races
-    headers = _headers(weeks, parse_unit(unit, races), races.office.words.seats)
+    headers = _headers(weeks, parse_unit(unit, races), races.office)
     echo(f"{job.config.model}: the Democrats in {weeks['election'].iloc[0]}, week by week\n")
     print_table(records_of(weeks), headers)
+    if supposed:
+        echo(supposed)
 
 
 def _weeks_with_a_forecast(weeks: "pd.DataFrame") -> "pd.DataFrame":
@@ -61,14 +67,18 @@ def _weeks_with_a_forecast(weeks: "pd.DataFrame") -> "pd.DataFrame":
     return weeks.astype(dict.fromkeys(whole_numbers, int))
 
 
-def _headers(weeks: "pd.DataFrame", unit: str, seat_word: str) -> dict[str, str]:
+def _headers(weeks: "pd.DataFrame", unit: str, office: Office) -> dict[str, str]:
     """Choose the columns of the week-by-week table, and return their titles by column name.
 
     Models give different figures, so the empty columns are left out. `win_chance` is the chance of
     winning the whole election, and `win_prob` that of winning the `unit` being followed. The latter
     is shown only if the model gives no interval or no overall chance.
     """
-    figures = {"win_chance": "win", "electors": seat_word}
+    figures = {"win_chance": "win"}
+    # In the Senate a tie is likely enough that the chance of a win means little without it.
+    if office.vice_president_breaks_ties and (weeks["tie_chance"] > 0).any():
+        figures["tie_chance"] = "tie"
+    figures["electors"] = office.words.seats
     figures |= {"share": f"{unit} share", "lo80": "lo80", "hi80": "hi80"}
     if weeks["lo80"].isna().all() or weeks["win_chance"].isna().all():
         figures |= {"win_prob": f"{unit} win_prob", "call": f"{unit} call"}

@@ -111,6 +111,9 @@ def _print(model: str, live: "LiveForecast", output_format: str) -> None:
             "electors_chances": live.college.chances if live.college else None,
             "evidence": live.evidence,
             "condition_chance": live.condition_chance,
+            "supposed": live.supposed,
+            "effects": live.effects,
+            "took_control": live.result.party if live.result else None,
             "notes": live.notes,
             "units": _unit_records(live),
         }
@@ -170,6 +173,8 @@ def _print_totals(live: "LiveForecast") -> None:
     seat_word = office.words.seats
     if seats:
         _print_seats(seats, office)
+    if live.result:
+        echo(live.result.sentence)
     share, low, high = (live.summary[f"national_{name}"] for name in ("share", "lo80", "hi80"))
     if not math.isnan(share):
         interval = "" if math.isnan(low) else f" (80%: {low:.1f}-{high:.1f})"
@@ -202,13 +207,19 @@ def _print_seats(seats: "Seats", office: Office) -> None:
     outcome = "in control" if is_chamber else "win"
     echo(f"Democrats {outcome}    {odds(seats.win):>6}")
     echo(f"Republicans {outcome}  {odds(seats.loss):>6}")
+    half = seats.total // 2
     if not is_chamber:
         echo(f"Tie              {seats.tie:6.1%}")
+    elif seats.can_tie:
+        tie = f"Tie, {half}-{half}"
+        echo(f"{tie:<24}{odds(seats.tie):>6}")
     echo(f"{count}, with {seats.majority} to win")
     if is_chamber:
         echo("Not contested: {} Democratic and {} Republican".format(*seats.fixed))
-    if office.vice_president_breaks_ties:
+    if office.vice_president_breaks_ties and seats.can_tie:
+        echo("The vice president elected that day breaks a tie. To suppose one: vice_president=dem")
+    elif office.vice_president_breaks_ties:
         dem_needs, rep_needs = seats.needed
         # The party that needs fewer seats is the one whose vice president breaks the tie.
-        party, half = "Democratic" if dem_needs < rep_needs else "Republican", seats.total // 2
+        party = "Democratic" if dem_needs < rep_needs else "Republican"
         echo(f"{half}-{half}, which a {party} vice president decides: {seats.chances[half]:.1%}")

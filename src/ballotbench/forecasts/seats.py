@@ -69,6 +69,11 @@ class Seats:
             return np.nan
         return self._chance_between(self.total - self.needed[1] + 1, self.needed[0] - 1)
 
+    @property
+    def can_tie(self) -> bool:
+        """Whether some count gives neither party its majority, as 269 of 538 electors does."""
+        return self.needed is not None and sum(self.needed) > self.total + 1
+
     def _chance_between(self, fewest: int, most: int) -> float:
         return float(self.chances[fewest : most + 1].sum())
 

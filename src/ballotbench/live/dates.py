@@ -6,7 +6,8 @@ import pandas as pd
 
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_number
-from ballotbench.data.dataset import Dataset
+from ballotbench.data.dataset import Dataset, bundled
+from ballotbench.offices import SHIPPED_OFFICES
 
 _DATED_INPUTS = (
     "polls",
@@ -17,7 +18,6 @@ _DATED_INPUTS = (
     "ratings",
     "approval",
     "economy",
-    "nominees",
     "features",
 )
 
@@ -32,10 +32,10 @@ def chosen_election(data: Dataset, election: int | None) -> int:
 
 
 def forecast_date(data: Dataset, election: int, as_of: date | str | None) -> date:
-    """Return the day that the user named, once checked, or else that of the latest input."""
+    """Return the day that the user named, once checked, or else that of their latest input."""
     eve = election_day(election) - timedelta(days=1)
     if as_of is None:
-        return min(_latest_input(data, election), eve)
+        return min(_default_date(data, election), eve)
     try:
         day = date.fromisoformat(str(as_of).removesuffix(" 00:00:00"))
     except ValueError:
@@ -46,9 +46,25 @@ def forecast_date(data: Dataset, election: int, as_of: date | str | None) -> dat
     return day
 
 
-def _latest_input(data: Dataset, election: int) -> date:
-    """Return the date of the election's newest row in any table, or today if it has none."""
-    tables = [data[name] for name in _DATED_INPUTS]
-    dates = pd.concat([table.loc[table["election"] == election, "date"] for table in tables])
-    latest: date = dates.max().date() if len(dates) else date.today()
-    return latest
+def _default_date(data: Dataset, election: int) -> date:
+    """Return the date of the user's newest row for the election, or today if they gave none.
+
+    Bundled rows do not count, since they end wherever their publisher's file did. Nominees say
+    little about when the forecast is made, so they only put the date off until all are known.
+    """
+    evidence = [day for name in _DATED_INPUTS for day in _users_dates(data, name, election)]
+    return max([max(evidence, default=date.today()), *_users_dates(data, "nominees", election)])
+
+
+def _users_dates(data: Dataset, name: str, election: int) -> list[date]:
+    """Return the dates of the election's rows in one table, less the rows that are bundled."""
+    rows = data[name].query("election == @election")
+    office = data.races.office
+    if office.name in SHIPPED_OFFICES and not rows.empty:
+        bundled_rows = bundled(office)[name].query("election == @election")
+        rows = rows[~_row_hashes(rows).isin(_row_hashes(bundled_rows))]
+    return list(rows["date"].dropna().dt.date)
+
+
+def _row_hashes(rows: pd.DataFrame) -> pd.Series:
+    return pd.util.hash_pandas_object(rows, index=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -15,9 +16,11 @@ from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.panel import Panel
 from ballotbench.features.scratch_copy import ScratchCopy
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import DRAWS, simulate
 from ballotbench.live import input_notes
 from ballotbench.live.dates import chosen_election, forecast_date
+from ballotbench.live.effects import effects_of
 from ballotbench.live.live_forecast import LiveForecast
 from ballotbench.live.suppositions import FAR_APART, Suppositions
 from ballotbench.models.base import Model
@@ -70,17 +73,28 @@ class Forecaster:
         if result.forecast.joint:
             seats = simulate(result.forecast, election, draws=self.draws, seed=self.setting.seed)
             notes += input_notes.how_seats_count(data, election, seats)
+        effects = effects_of(
+            self.suppositions, result.forecast, day, partial(self._forecast_supposing, election)
+        )
+        supposed = [*self.suppositions.figure_notes, *effects.notes, *self.suppositions.tie_notes]
         return LiveForecast(
             election,
             day,
             result.forecast,
             seats,
-            notes=[*notes, *self.suppositions.notes],
+            notes=[*notes, *supposed],
             evidence=input_notes.evidence(inputs, election),
             draws=self.draws,
             seed=self.setting.seed,
-            supposed=self.suppositions.notes,
+            supposed=supposed,
+            effects=effects.points,
         )
+
+    def _forecast_supposing(self, election: int, suppositions: Suppositions, day: date) -> Forecast:
+        """Return the forecast under other suppositions, to compare its shares with."""
+        data = suppositions.applied_to(self.setting.data, election, day)
+        backtester = self._backtester(data, election, day, _training_horizon(election, day))
+        return guarded_backtest(backtester, self.model, self.uncertainty).forecast
 
     def _backtester(self, data: Dataset, election: int, day: date, horizon: int) -> Backtester:
         """Return a backtester that holds out this election alone, as it stood on `day`.

@@ -1,7 +1,7 @@
 """One election as it looked on one day, and the same under a supposition."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.core.states import NATION
+from ballotbench.data.control import ChamberResult, chamber_result
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import uncertain
 from ballotbench.forecasts.seats import DRAWS, Seats, simulate
@@ -42,7 +43,10 @@ class LiveForecast:
         evidence: How many polls it rests on, and how old they are.
         draws, seed: Those of the simulation.
         condition_chance: How likely it was that what is `given` would happen.
-        supposed: Those of the notes that say what was supposed.
+        supposed: Those of the notes that say what was supposed, and what that did.
+        effects: For each supposed national figure, the points by which it moves the Democratic
+            share: the nation's, or else that of the average race. NaN if there is no forecast
+            without it.
     """
 
     election: int
@@ -55,6 +59,7 @@ class LiveForecast:
     seed: int = 0
     condition_chance: float = 1.0
     supposed: Sequence[str] = ()
+    effects: Mapping[str, float] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         chance = ""
@@ -70,6 +75,11 @@ class LiveForecast:
     def remarks(self) -> list[str]:
         """The notes on the inputs and the count: all but what was supposed."""
         return [note for note in self.notes if note not in self.supposed]
+
+    @property
+    def result(self) -> ChamberResult | None:
+        """For a past election to a chamber, each party's seats and who took control."""
+        return None if self.college is None else chamber_result(self.forecast)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """National figures that the user supposes for the forecast date, in place of the data's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from ballotbench.core.errors import UserError, check_number
 from ballotbench.core.states import NATION
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
-from ballotbench.readers.cells.vocabulary import party_of
+from ballotbench.readers.cells.vocabulary import PARTY_NAMES, party_of
 
 FAR_APART = {"approval": (-60, 60), "growth": (-10, 10), "generic_ballot": (-20, 20)}
 """For each figure, two values that any feature which reads it will tell apart."""
@@ -25,7 +26,7 @@ class Suppositions:
     generic_ballot: float | None = None
     """The Democrats' lead in it, in points."""
     vice_president: str | None = None
-    """The party that breaks a tie in the Senate; by default that of the sitting one."""
+    """The party that breaks a tie in the Senate."""
 
     @property
     def figures(self) -> list[str]:
@@ -33,7 +34,7 @@ class Suppositions:
         return [name for name in FAR_APART if getattr(self, name) is not None]
 
     @property
-    def notes(self) -> list[str]:
+    def figure_notes(self) -> list[str]:
         """A sentence that states the supposed figures, if there are any."""
         phrases = {
             "approval": "a net approval of {:+g}",
@@ -42,6 +43,19 @@ class Suppositions:
         }
         supposed = [phrases[name].format(getattr(self, name)) for name in self.figures]
         return [f"It supposes {listed(supposed)}."] if supposed else []
+
+    @property
+    def tie_notes(self) -> list[str]:
+        """A sentence that states the supposed vice president, if there is one."""
+        if self.vice_president is None:
+            return []
+        party = PARTY_NAMES[str(party_of(self.vice_president, {}))]
+        return [f"It supposes that a {party} vice president breaks a tie."]
+
+    def without(self, *figures: str) -> "Suppositions":
+        """Return the same suppositions, less these national figures."""
+        unset: dict[str, Any] = dict.fromkeys(figures)
+        return replace(self, **unset)
 
     def applied_to(self, data: Dataset, election: int, day: date) -> Dataset:
         """Return the data with the user's what-if figures in place of the election's own.

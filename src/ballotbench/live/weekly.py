@@ -65,8 +65,11 @@ def _figures_of_week(live: LiveForecast, unit: str) -> dict[str, Any]:
     if "call" in forecast:
         columns.append("call")
     scores = summarise(score_rows(forecast.of_units(scored_units)))
-    return {
+    figures = {
         **live.summary,
         **{name: live.figure(unit, name) for name in columns},
         **{name: scores[name] for name in _SCORES},
     }
+    if live.supposed:
+        figures["supposed"] = " ".join(live.supposed)
+    return figures

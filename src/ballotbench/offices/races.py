@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
+from ballotbench.core.calendar import is_presidential_year
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.core.states import DIVISION, NATION, STATES
 from ballotbench.offices import SHIPPED_OFFICES, find_office
@@ -39,6 +40,8 @@ class Races:
         majority: By election, the seats that the Democrats need here. By default over half.
         backtested_from: The first election that a backtest scores unless told otherwise.
         fixed: By election, the Democrats' and the Republicans' seats that no race decides.
+        ties_settled: The presidential years in which it is given whose vice president breaks a
+            tie. In the others, an even split of such a chamber is an outcome of its own.
 
     Grids run over `elections`, then `units`. The slices `whole_states`, `districts` and
     `states_and_districts` pick units, and `nation` is the nation's position.
@@ -52,11 +55,13 @@ class Races:
         backtested_from: int = 0,
         *,
         fixed: Mapping[int, Sequence[int]] | None = None,
+        ties_settled: Iterable[int] = (),
     ) -> None:
         self.office = Office(office, Words.plain(office)) if isinstance(office, str) else office
         self.backtested_from = backtested_from
         self._fixed = {int(year): (int(d), int(r)) for year, (d, r) in (fixed or {}).items()}
         self._majority = {int(year): int(seats) for year, seats in (majority or {}).items()}
+        self._ties_settled = sorted(map(int, ties_settled))
         self._table = _with_defaults(table)
         self.elections: Array = np.unique(self._table["election"])
         self._list_units()
@@ -128,6 +133,8 @@ class Races:
             "seat_word": self.office.words.seats,
             "fixed": self._fixed,
         }
+        if self._ties_settled:
+            stored["ties_settled"] = self._ties_settled
         if self.office.name not in SHIPPED_OFFICES:
             stored["properties"] = self.office.to_dict()
         return json.dumps(stored)
@@ -147,7 +154,14 @@ class Races:
         else:
             office = find_office(stored["office"])
         table, majority = pd.DataFrame(stored["table"]), stored["majority"]
-        return Races(table, office, majority, stored["backtested_from"], fixed=stored["fixed"])
+        return Races(
+            table,
+            office,
+            majority,
+            stored["backtested_from"],
+            fixed=stored["fixed"],
+            ties_settled=stored.get("ties_settled", ()),
+        )
 
     @property
     def table(self) -> pd.DataFrame:
@@ -282,7 +296,17 @@ class Races:
             return dem_needs, total - dem_needs + 1
         if dem_needs is None or total != self._seats_in(election).sum() + sum(self.fixed(election)):
             return None
+        if self._tie_is_open(election):
+            return total // 2 + 1, total // 2 + 1
         return dem_needs, total - dem_needs + 1
+
+    def _tie_is_open(self, election: int) -> bool:
+        """Whether a tie goes to a vice president who is elected that day, and so is not known."""
+        return (
+            self.office.vice_president_breaks_ties
+            and is_presidential_year(election)
+            and election not in self._ties_settled
+        )
 
     def _seats_in(self, election: int) -> Array:
         return np.asarray(self.seats[self.cycles([election])[0]])

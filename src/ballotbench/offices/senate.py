@@ -42,7 +42,8 @@ def _races(office: Office, tables: Tables) -> Races:
         if year in vice_presidents:
             # The Democrats need one seat more if a tie goes to the Republicans.
             majority[year] = SENATORS // 2 + 1 if vice_presidents[year] == "R" else SENATORS // 2
-    return Races(race_table(tables), office, majority, FIRST_POLLS, fixed=fixed)
+    given = years["vice_president"].dropna().index
+    return Races(race_table(tables), office, majority, FIRST_POLLS, fixed=fixed, ties_settled=given)
 
 
 def seat_holders(

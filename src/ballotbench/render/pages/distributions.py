@@ -41,10 +41,13 @@ def mean_seats_text(seats: Seats) -> str:
     return f"{seats.mean:.{decimals}f}"
 
 
-def add_seats(view: View, words: Words, seats: Seats | None, actual: float) -> None:
+def add_seats(
+    view: View, words: Words, seats: Seats | None, actual: float, outcome: str = ""
+) -> None:
     """Add the histogram of the Democrats' simulated seats, or say why there is none.
 
-    `actual` is the number that they really won, and is NaN if that is not known.
+    `actual` is the number that they really won, and is NaN if that is not known. `outcome` is a
+    sentence on who took control.
     """
     if seats is None:
         view.captions["electors"] = Caption(
@@ -66,7 +69,7 @@ def add_seats(view: View, words: Words, seats: Seats | None, actual: float) -> N
     view.tables["marks"] = _marks_table(marks, bars["first"][0], bars["last"][-1])
     view.captions["electors"] = Caption(
         _seats_title(seats, words, is_decided),
-        _seats_note(seats, words, bin_width),
+        f"{_seats_note(seats, words, bin_width)} {outcome}".strip(),
         charts.seats(words.seats, outcomes, bool(marks)),
     )
 
@@ -79,9 +82,7 @@ def _outcome_names(seats: Seats, words: Words) -> tuple[str, ...]:
     if not seats.needed:
         return ()
     republican, democratic = f"Republican {words.majority}", f"Democratic {words.majority}"
-    # `needed` holds each party's majority. At 270 and 270 of 538, a count of 269 gives neither.
-    can_tie = sum(seats.needed) > seats.total + 1
-    return (republican, "Tie", democratic) if can_tie else (republican, democratic)
+    return (republican, "Tie", democratic) if seats.can_tie else (republican, democratic)
 
 
 def _seats_title(seats: Seats, words: Words, is_decided: bool) -> str:
@@ -107,6 +108,8 @@ def _seats_note(seats: Seats, words: Words, bin_width: int) -> str:
         note += (
             f" That includes {dem} Democratic and {rep} Republican {words.seats} with no race here."
         )
+    if seats.can_tie and any(seats.fixed):
+        note += f" A tie, which counts for neither party, has a chance of {odds(seats.tie)}."
     return note
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.text import listed
+from ballotbench.data.control import chamber_result
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import Seats, seats_won, simulate
 from ballotbench.render.pages import findings, track_record
@@ -82,7 +83,9 @@ class EntryViews:
             findings.add_confidence(view, table)
             add_expected_calls(view, table.forecast.take(table.is_scored))
         actual_seats = np.nan if seats is None else seats_won(forecast)
-        add_seats(view, forecast.races.office.words, seats, actual_seats)
+        result = None if seats is None else chamber_result(forecast)
+        outcome = result.sentence if result else ""
+        add_seats(view, forecast.races.office.words, seats, actual_seats, outcome)
         return view
 
     def overall(self) -> View:

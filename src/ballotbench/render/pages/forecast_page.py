@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ballotbench.core.errors import UserError
 from ballotbench.core.text import counted
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import DRAWS, simulate
@@ -42,6 +43,8 @@ def write_forecast_page(
         seed, draws: For simulating the seats: by default 20,000 with results, else 100,000.
             A `LiveForecast` has its own.
     """
+    if isinstance(forecast, Forecast) and not len(forecast):
+        raise UserError("This forecast has no rows, so it has no page. Give one with a race in it.")
     pool = Pool()
     if isinstance(forecast, Postmortem):
         contents = _postmortem_contents(forecast)
@@ -95,8 +98,9 @@ def _part_as_json(part: Part) -> Json:
 def _live_contents(live: "LiveForecast", pool: Pool) -> Json:
     """Return the header of a live forecast's page: what it rests on, and who is favoured."""
     dated = f"As of {live.as_of}, {counted(live.horizon, 'day')} before the election."
+    outcome = live.result.sentence if live.result else ""
     return {
-        "evidence": f"{dated} {live.evidence}",
+        "evidence": " ".join(filter(None, [dated, live.evidence, outcome])),
         "notes": live.supposed,
         "asides": {f"{counted(len(live.remarks), 'note')} on how it was made": live.remarks},
         **upcoming_contents(live.forecast, live.college, live.draws, live.seed, pool),

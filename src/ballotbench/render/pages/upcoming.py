@@ -44,10 +44,15 @@ def _who_is_favoured(forecast: Forecast, seats: Seats | None, nation: RaceTable)
         party = "Democrats" if seats.win >= seats.loss else "Republicans"
         chance = max(seats.win, seats.loss)
         favoured = "favoured" if chance > _NARROW_CHANCE else "narrowly favoured"
-        return (
+        text = (
             f"The {party} are {favoured} to {office.words.aim} in {year}, "
             f"with a chance of {odds(chance)}."
         )
+        if office.vice_president_breaks_ties and seats.can_tie:
+            text += (
+                f" A tie, which the vice president elected that day breaks, has {odds(seats.tie)}."
+            )
+        return text
 
     states = RaceTable(forecast.of_units("states"), "states")
     if states.has("favourite"):
@@ -112,6 +117,8 @@ def _seats_needed(office: Office, dem_needed: int, rep_needed: int) -> Figure:
     if office.vice_president_breaks_ties and dem_needed != rep_needed:
         party = "Democratic" if dem_needed < rep_needed else "Republican"
         label += f"; a {party} vice president breaks a tie"
+    elif office.vice_president_breaks_ties:
+        label += "; one fewer if they also win the White House"
     return str(dem_needed), label
 
 
