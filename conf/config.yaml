@@ -45,6 +45,7 @@ polls:
   likely_voters: true
   trend: true
   bounce: 2.0
+  partisan: true
 
 hydra:
   help:

@@ -9,3 +9,5 @@ _ROOT = _WHEEL_BUNDLE if _WHEEL_BUNDLE.is_dir() else _PACKAGE.parents[1]
 
 CONF_DIR = _ROOT / "conf"
 DATA_DIR = _ROOT / "data"
+PARTISAN_EFFECTS = DATA_DIR / "learnt" / "partisan_polls.csv"
+"""How partisan polls are treated. It belongs to the method, so no data folder replaces it."""

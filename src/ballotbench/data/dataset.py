@@ -10,7 +10,7 @@ import pandas as pd
 
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.states import NATION
-from ballotbench.data.bundle import DATA_DIR
+from ballotbench.data.bundle import DATA_DIR, PARTISAN_EFFECTS
 from ballotbench.data.tables import NATIONAL, TABLES
 from ballotbench.offices import DEFAULT_OFFICE, SHIPPED_OFFICES, find_office
 from ballotbench.offices.office import Office
@@ -106,6 +106,9 @@ class Dataset:
         for name, frame in sorted(self._tables.items()):
             digest.update(name.encode())
             digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+        # What partisan polls say depends on the bundled amounts by which they are adjusted.
+        if self._tables["polls"]["partisan"].notna().any():
+            digest.update(PARTISAN_EFFECTS.read_bytes())
         return digest.hexdigest()[:16]
 
     @property

@@ -22,6 +22,7 @@ from ballotbench.live import input_notes
 from ballotbench.live.dates import chosen_election, forecast_date
 from ballotbench.live.effects import effects_of
 from ballotbench.live.live_forecast import LiveForecast
+from ballotbench.live.partisan_note import partisan_polls
 from ballotbench.live.suppositions import FAR_APART, Suppositions
 from ballotbench.models.base import Model
 from ballotbench.uncertainty.error_model import ErrorVariances
@@ -69,6 +70,7 @@ class Forecaster:
 
         inputs = backtester.fitter.inputs(self.model)
         notes = [*result.notes, *input_notes.missing_inputs(inputs, election, result.units)]
+        notes += partisan_polls(inputs, election)
         seats = None
         if result.forecast.joint:
             seats = simulate(result.forecast, election, draws=self.draws, seed=self.setting.seed)

@@ -11,17 +11,16 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.calendar import election_day
 from ballotbench.data.tables import TABLES
 from ballotbench.features.aggregator.distortions import estimate_distortions
+from ballotbench.features.aggregator.partisan import PartisanEffect, partisan_effect
 from ballotbench.features.aggregator.questions import (
     USUAL_SAMPLE_SIZE,
     Questions,
     day_numbers,
+    poll_variance,
     read_questions,
     remove_bounces,
 )
 from ballotbench.features.aggregator.settings import Averaging
-
-_NON_SAMPLING_SD = 1.5
-"""The error of a poll that no sample size removes, in points of the two-party share."""
 
 
 class _WeightedQuestions(NamedTuple):
@@ -31,7 +30,8 @@ class _WeightedQuestions(NamedTuple):
     poll_fraction: Array
     """How much of a poll the question counts for: a half if its poll has two that count."""
     weight: Array
-    """Its precision (1 / variance), times its `poll_fraction` and its pollster's quality."""
+    """Its precision (1 / variance), times its `poll_fraction` and its pollster's quality.
+    A partisan poll's is lower."""
 
 
 def average_polls(
@@ -39,12 +39,13 @@ def average_polls(
     days: Sequence[pd.Timestamp],
     settings: Averaging,
     conventions: pd.DataFrame | None = None,
+    learnt: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Return one election's two-party polling averages, as they stood on each of the `days`.
 
     There is a row for each day and each unit that had been polled by then. Its `age` is the days
     since the fieldwork of the unit's latest poll. `conventions` holds that election's rows of the
-    table of that name.
+    table of that name. `learnt` takes the place of the bundled amounts for partisan polls.
     """
     questions, unit_codes = read_questions(polls)
     if conventions is not None:
@@ -54,7 +55,8 @@ def average_polls(
         released = questions.released_by(day)
         if len(released) == 0:
             continue
-        leads, ages = _average_by_unit(released, day, settings)
+        partisan = _partisan_effect_on(day, settings, learnt)
+        leads, ages = _average_by_unit(released, day, settings, partisan)
         date = np.datetime64(int(day), "D")
         for unit, (lead, age) in enumerate(zip(leads, ages, strict=True)):
             rows.append((unit_codes[unit], date, 50 + lead, 50 - lead, age))
@@ -62,14 +64,25 @@ def average_polls(
     return TABLES["poll_averages"].conform(averages.assign(election=0)).drop(columns="election")
 
 
-def _average_by_unit(questions: Questions, day: int, settings: Averaging) -> tuple[Array, Array]:
+def _partisan_effect_on(
+    day: int, settings: Averaging, learnt: pd.DataFrame | None
+) -> PartisanEffect:
+    """Return how partisan polls are treated on a day, by the cycles that ended in earlier years."""
+    if not settings.partisan:
+        return PartisanEffect()
+    return partisan_effect(pd.Timestamp(int(day), unit="D").year, learnt)
+
+
+def _average_by_unit(
+    questions: Questions, day: int, settings: Averaging, partisan: PartisanEffect
+) -> tuple[Array, Array]:
     """Return each unit's average lead on a day, and the age in days of its latest poll.
 
     Both arrays run over the unit numbers. Older polls weigh less, and one pollster's polls in a
     unit together count for no more than `settings.cap` polls.
     """
     questions, poll_fraction, weight = _weigh_and_adjust(
-        questions, day, settings, include_trend=True
+        questions, day, settings, partisan, include_trend=True
     )
     # A series is one pollster's questions in one unit.
     unit, series = questions.unit, questions.series
@@ -97,13 +110,14 @@ def pool_polls(
     days: Sequence[pd.Timestamp],
     settings: Averaging,
     conventions: pd.DataFrame | None = None,
+    learnt: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Return a pool of each unit's newly released polls for each week, up to the last of `days`.
 
     Unlike running averages, pools share no poll, so a model can treat them as separate evidence.
     A week ends a whole number of weeks before the election, or on one of `days`. Its polls are
     adjusted by what was known then. `precision` is one over the variance of the pool's share, and
-    `age` is the mean days since its fieldwork.
+    `age` is the mean days since its fieldwork. `learnt` is as for `average_polls`.
     """
     questions, unit_codes = read_questions(polls)
     if conventions is not None:
@@ -112,10 +126,14 @@ def pool_polls(
     questions = questions.released_by(cutoffs[-1])
     closing_days = _closing_days(questions.release_day, cutoffs, election)
 
+    # Every pool serves the forecast of the last day, so all are treated by what is known then.
+    partisan = _partisan_effect_on(cutoffs[-1], settings, learnt)
+
     rows = []
     for day in np.unique(closing_days):
         first_release = questions.release_day[closing_days == day].min()
-        new, weight = _new_questions(questions.released_by(day), first_release, day, settings)
+        released = questions.released_by(day)
+        new, weight = _new_questions(released, first_release, day, settings, partisan)
         date = np.datetime64(int(day), "D")
         for unit in np.unique(new.unit):
             unit_weight = np.where(new.unit == unit, weight, 0)
@@ -141,7 +159,7 @@ def _closing_days(release_days: Array, cutoffs: Array, election: int) -> Array:
 
 
 def _new_questions(
-    released: Questions, first_release: int, day: int, settings: Averaging
+    released: Questions, first_release: int, day: int, settings: Averaging, partisan: PartisanEffect
 ) -> tuple[Questions, Array]:
     """Return the poll questions that go into one week's pooled mean, and their weights.
 
@@ -151,7 +169,7 @@ def _new_questions(
     is left in, because the pool should describe the time of its own fieldwork.
     """
     questions, poll_fraction, weight = _weigh_and_adjust(
-        released, day, settings, include_trend=False
+        released, day, settings, partisan, include_trend=False
     )
     is_new = questions.release_day >= first_release
     new = questions.select(is_new)
@@ -159,14 +177,19 @@ def _new_questions(
 
 
 def _weigh_and_adjust(
-    questions: Questions, day: int, settings: Averaging, *, include_trend: bool
+    questions: Questions,
+    day: int,
+    settings: Averaging,
+    partisan: PartisanEffect,
+    *,
+    include_trend: bool,
 ) -> _WeightedQuestions:
     """Choose the poll questions to average, weigh them, and make their leads comparable.
 
     A question is one result of a poll, which may report several, such as for likely and for
-    registered voters. Larger samples weigh more. Each lead is corrected for its pollster's house
-    effect, for not being among likely voters and, with `include_trend`, for the national swing
-    between its fieldwork and `day`.
+    registered voters. Larger samples weigh more, and partisan polls less. Each lead is corrected
+    for its sponsor, for its pollster's house effect, for not being among likely voters and, with
+    `include_trend`, for the national swing between its fieldwork and `day`.
     """
     poll_fraction: Array = np.ones(len(questions))
     if settings.one_question:
@@ -175,10 +198,12 @@ def _weigh_and_adjust(
         poll_fraction = 1 / np.bincount(questions.poll)[questions.poll]
 
     sample_size = questions.sample_size if settings.sample_size else USUAL_SAMPLE_SIZE
-    # The sampling variance of a share near 50% is 50^2 / n, in points squared.
-    variance = 50**2 / sample_size + _NON_SAMPLING_SD**2
     quality = np.exp(settings.grade * questions.grade)
-    weight = poll_fraction * quality / quality.mean() / variance
+    weight = poll_fraction * quality / quality.mean() / poll_variance(sample_size)
+
+    # The sponsor's lean comes out first, so that a house effect is only what remains of it.
+    questions = replace(questions, lead=questions.lead - partisan.shift * questions.sponsor)
+    weight = np.where(questions.is_partisan, partisan.weight * weight, weight)
 
     if settings.house_effects or settings.likely_voters or settings.trend:
         # The cap keeps one pollster's daily polls of a unit from dominating the regression.

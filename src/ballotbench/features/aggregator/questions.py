@@ -13,10 +13,13 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
+from ballotbench.data.sponsors import sponsors
 from ballotbench.data.tables import TABLES
 
 USUAL_SAMPLE_SIZE = 600
 """The sample size assumed for a poll that does not state one."""
+_NON_SAMPLING_SD = 1.5
+"""The error of a poll that no sample size removes, in points of the two-party share."""
 _UNRATED_GRADE = 1.0
 """The grade, from 0 to 3, assumed for a pollster that has none."""
 _BOUNCE_FADE_DAYS = 14
@@ -59,6 +62,8 @@ class Questions:
         population: Whom the question was put to, as a `Population`.
         sample_size: How many people answered.
         grade: The pollster's grade, from 0 to 3.
+        is_partisan: Whether the poll is marked as partisan or internal.
+        sponsor: 1 if it was taken for the Democrats, -1 if for the Republicans, and otherwise 0.
         lead: The Democratic share of the two-party figure less 50, in points.
     """
 
@@ -73,6 +78,8 @@ class Questions:
     population: Array
     sample_size: Array
     grade: Array
+    is_partisan: Array
+    sponsor: Array
     lead: Array
 
     def __len__(self) -> int:
@@ -85,6 +92,12 @@ class Questions:
     def released_by(self, day: int) -> Self:
         """Return the questions that were published on or before a day."""
         return self.select(slice(np.searchsorted(self.release_day, day, side="right")))
+
+
+def poll_variance(sample_size: Array | int) -> Array:
+    """Return the variance of a poll's two-party share, from sampling and from all other causes."""
+    # The sampling variance of a share near 50% is 50^2 / n, in points squared.
+    return np.asarray(50**2 / sample_size + _NON_SAMPLING_SD**2)
 
 
 def day_numbers(dates: Any) -> Array:
@@ -126,6 +139,8 @@ def read_questions(polls: pd.DataFrame) -> tuple[Questions, list[str]]:
         population=rows["population"].to_numpy(),
         sample_size=rows["sample_size"].to_numpy(),
         grade=rows["grade"].to_numpy(),
+        is_partisan=rows["is_partisan"].to_numpy(),
+        sponsor=rows["sponsor"].to_numpy(),
         lead=rows["lead"].to_numpy(),
     )
     return questions, list(rows["unit"].unique())
@@ -146,6 +161,7 @@ def _tidy_rows(polls: pd.DataFrame) -> pd.DataFrame:
             "Fill in dem and rep, or remove the row."
         )
     population = polls["population"].str.strip().str[:1].str.lower().map(_POPULATION_BY_INITIAL)
+    sponsor = sponsors(polls["partisan"])
     rows = pd.DataFrame(
         {
             "release_day": day_numbers(polls["date"]),
@@ -159,6 +175,8 @@ def _tidy_rows(polls: pd.DataFrame) -> pd.DataFrame:
             # Sorting on the lead's size before its sign treats the two parties alike.
             "size_of_lead": lead.abs(),
             "lead": lead,
+            "is_partisan": sponsor.notna(),
+            "sponsor": np.select([sponsor == "D", sponsor == "R"], [1, -1], 0),
         }
     )
     return rows.sort_values(list(rows), ignore_index=True)

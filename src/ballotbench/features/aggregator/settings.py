@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ballotbench.core.errors import check_flag, check_number
 
-_FLAGS = ("one_question", "sample_size", "house_effects", "likely_voters", "trend")
+_FLAGS = ("one_question", "sample_size", "house_effects", "likely_voters", "trend", "partisan")
 _UPPER_LIMITS = {"decay": 1, "grade": 5, "cap": 1000, "bounce": 10}
 
 
@@ -22,6 +22,7 @@ class Averaging:
         likely_voters: Move polls of registered voters and adults by their gap from likely voters.
         trend: Move each poll by the national swing since its fieldwork.
         bounce: The points of two-party share taken from a party as its convention ends.
+        partisan: Shift a partisan or internal poll against its sponsor, and give it less weight.
     """
 
     one_question: bool = True
@@ -33,6 +34,7 @@ class Averaging:
     likely_voters: bool = True
     trend: bool = True
     bounce: float = 2.0
+    partisan: bool = True
 
     def __post_init__(self) -> None:
         """Refuse a bad setting, and name it by its config key, such as `polls.decay`."""

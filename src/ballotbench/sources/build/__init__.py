@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ballotbench.core.errors import UserError
+from ballotbench.data.bundle import DATA_DIR, PARTISAN_EFFECTS
 from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import TABLES
+from ballotbench.features.aggregator.partisan import learn_partisan_effects
 from ballotbench.offices import find_office
 from ballotbench.offices.office import Control, Office
+from ballotbench.offices.president import PRESIDENT
 from ballotbench.sources.build import (
     approval,
     economy,
@@ -32,13 +35,19 @@ def build_tables() -> dict[str, bytes]:
     building it again.
     """
     _check_sources_intact()
+    statewide_offices = [find_office(name) for name in races.OFFICES]
+    polls_by_office = {
+        office: fetched_polls(bundled(office)) for office in (PRESIDENT, *statewide_offices)
+    }
+    learnt = learn_partisan_effects(list(polls_by_office.values()))
     tables_by_folder = {
-        "": _presidential_tables(),
+        "": _presidential_tables(polls_by_office[PRESIDENT], learnt),
         "midterms/": _national_tables(MIDTERMS, MIDTERMS),
     }
-    for office in map(find_office, races.OFFICES):
-        tables_by_folder[f"{office.data_folder}/"] = _statewide_tables(office)
-    files = {}
+    for office in statewide_offices:
+        tables = _statewide_tables(office, polls_by_office[office], learnt)
+        tables_by_folder[f"{office.data_folder}/"] = tables
+    files = {PARTISAN_EFFECTS.relative_to(DATA_DIR).as_posix(): _as_bytes(learnt)}
     for folder, tables in tables_by_folder.items():
         for name, table in tables.items():
             files[f"{folder}{name}.csv"] = _csv(name, table)
@@ -57,14 +66,19 @@ def _check_sources_intact() -> None:
             )
 
 
-def _presidential_tables() -> dict[str, pd.DataFrame]:
-    """Compute the presidential elections' tables, by name. They ship in the top data folder."""
+def _presidential_tables(
+    individual_polls: pd.DataFrame, learnt: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """Compute the presidential elections' tables, by name. They ship in the top data folder.
+
+    `learnt` is the table of how partisan polls are treated.
+    """
     return _national_tables([*HELD, NEXT], HELD) | {
         "results": results.results(),
         "electors": results.electors(),
         "voters": population.voters(),
         "poll_averages": polls.poll_averages(),
-        "poll_pools": polls.presidential_pools(fetched_polls(bundled())),
+        "poll_pools": polls.presidential_pools(individual_polls, learnt),
         "generic_ballot": polls.generic_ballot(),
         "markets": markets.markets(),
         "nominees": nominees.nominees(),
@@ -87,16 +101,17 @@ def _national_tables(
     }
 
 
-def _statewide_tables(office: Office) -> dict[str, pd.DataFrame]:
+def _statewide_tables(
+    office: Office, individual_polls: pd.DataFrame, learnt: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
     """Compute the tables of the Senate or the governors, by name."""
     contests = Contests(office)
-    individual_polls = fetched_polls(bundled(office))
     tables = {
         "races": races.races(contests),
         "results": races.results(contests),
         "nominees": races.nominees(contests),
-        "poll_averages": polls.averages_of_polls(individual_polls),
-        "poll_pools": polls.poll_pools(individual_polls),
+        "poll_averages": polls.averages_of_polls(individual_polls, learnt),
+        "poll_pools": polls.poll_pools(individual_polls, learnt),
     }
     if office.control is Control.CHAMBER:
         tables["seat_changes"] = races.seat_changes(contests)
@@ -106,9 +121,12 @@ def _statewide_tables(office: Office) -> dict[str, pd.DataFrame]:
 def _csv(name: str, frame: pd.DataFrame) -> bytes:
     """Return a table as the CSV that is shipped, without the columns that are empty.
 
-    The `name`, such as `results`, decides which columns the table may have. Line ends and digits
-    are fixed, so that every machine builds the same bytes.
+    The `name`, such as `results`, decides which columns the table may have.
     """
-    table = TABLES[name].conform(frame).dropna(axis="columns", how="all")
+    return _as_bytes(TABLES[name].conform(frame).dropna(axis="columns", how="all"))
+
+
+def _as_bytes(table: pd.DataFrame) -> bytes:
+    """Write a table as CSV with fixed line ends and digits, the same on every machine."""
     text: str = table.to_csv(index=False, lineterminator="\n", float_format="%.12g")
     return text.encode()

@@ -24,31 +24,38 @@ def poll_averages() -> pd.DataFrame:
     return _as_two_party(rows).assign(age=(rows["date"] - rows["updated"]).dt.days)
 
 
-def presidential_pools(polls: pd.DataFrame) -> pd.DataFrame:
+def presidential_pools(polls: pd.DataFrame, learnt: pd.DataFrame) -> pd.DataFrame:
     """Pool the presidential polls by unit and week, with Biden's of 2024 apart from Harris's."""
     of_biden = (polls["election"] == 2024) & (polls["date"] <= BIDEN_WITHDREW)
-    return pd.concat([poll_pools(polls[of_biden], BIDEN_WITHDREW), poll_pools(polls[~of_biden])])
+    bidens_pools = poll_pools(polls[of_biden], learnt, until=BIDEN_WITHDREW)
+    return pd.concat([bidens_pools, poll_pools(polls[~of_biden], learnt)])
 
 
-def poll_pools(polls: pd.DataFrame, until: pd.Timestamp = pd.Timestamp.max) -> pd.DataFrame:
+def poll_pools(
+    polls: pd.DataFrame, learnt: pd.DataFrame | None = None, until: pd.Timestamp = pd.Timestamp.max
+) -> pd.DataFrame:
     """Combine the polls of each unit that came out in the same week into one row, a pool.
 
     Unlike running averages, pools share no poll, so a model can treat them as separate evidence.
-    They run up to the last of the `CAMPAIGN_DAYS` that is not after the day `until`.
+    They run up to the last of the `CAMPAIGN_DAYS` that is not after the day `until`. `learnt`
+    says how partisan polls are treated, and is by default the bundled table.
     """
     pools = []
     for election, rows in polls.groupby("election"):
         days = dates_before(election, CAMPAIGN_DAYS)
-        pools.append(pool_polls(rows, election, days[days <= until], Averaging()))
+        pools.append(pool_polls(rows, election, days[days <= until], Averaging(), learnt=learnt))
     return pd.concat(pools).round(_DECIMALS)
 
 
-def averages_of_polls(polls: pd.DataFrame) -> pd.DataFrame:
+def averages_of_polls(polls: pd.DataFrame, learnt: pd.DataFrame | None = None) -> pd.DataFrame:
     """Average the polls known on each campaign day, for an office with no published average."""
-    return pd.concat(
-        average_polls(rows, dates_before(year, CAMPAIGN_DAYS), Averaging()).assign(election=year)
-        for year, rows in polls.groupby("election")
-    ).round(_DECIMALS)
+    averages = []
+    for election, rows in polls.groupby("election"):
+        days = dates_before(election, CAMPAIGN_DAYS)
+        averages.append(
+            average_polls(rows, days, Averaging(), learnt=learnt).assign(election=election)
+        )
+    return pd.concat(averages).round(_DECIMALS)
 
 
 def generic_ballot() -> pd.DataFrame:
