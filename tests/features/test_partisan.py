@@ -31,8 +31,10 @@ def cycle(election, lean, seed=0):
     random = np.random.default_rng(seed)
     sides = np.tile([1, -1, 0, 0, 0, 0, 0, 0], 40)
     dem = np.repeat(random.uniform(40, 60, 40), 8) + lean * sides + random.normal(0, 2.5, 320)
+    # The partisan polls come first, since a poll is compared with those that follow it.
+    dates = pd.Timestamp(election, 10, 1) + pd.to_timedelta(np.tile(np.arange(8), 40), "D")
     return polls(dem, pd.Series(sides).map({1: "D", -1: "R"})).assign(
-        election=election, unit=np.repeat(np.arange(40), 8), date=pd.Timestamp(election, 10, 1)
+        election=election, unit=np.repeat(np.arange(40), 8), date=dates
     )
 
 
@@ -61,10 +63,10 @@ def test_a_partisan_poll_is_shifted_against_its_sponsor_and_counts_for_less(mark
     assert pool(polls([55], mark), partisan=False).equals(plain)
 
 
-def test_an_average_treats_a_partisan_poll_as_a_pool_does():
+def test_a_poll_with_half_its_races_weight_gets_half_the_shift_in_averages_and_pools():
     rows = polls([58, 50], ["D", None])
     average = average_polls(rows, [DAY], Averaging(), learnt=LEARNT)["dem"].item()
-    assert average == pytest.approx((0.5 * 56 + 50) / 1.5)
+    assert average == pytest.approx((0.5 * 57 + 50) / 1.5)
     assert pool(rows)["dem"] == pytest.approx(average)
 
 
@@ -76,6 +78,17 @@ def test_a_planted_lean_is_learnt_and_none_is_invented():
     fair = learn_partisan_effects([cycle(2010, 0)]).iloc[0]
     assert abs(fair["shift"]) < 0.5
     assert fair["weight"] > 0.8
+
+
+def test_the_public_polls_before_a_partisan_one_do_not_measure_its_lean():
+    rows = cycle(2010, 3)
+    earlier = rows[rows["partisan"].isna()].assign(date=pd.Timestamp("2010-09-01"))
+    close_before = earlier.assign(date=pd.Timestamp("2010-09-30"))
+    shifts = [
+        learn_partisan_effects([pd.concat([rows, others])])["shift"].item()
+        for others in (earlier, close_before.assign(dem=30, rep=70))
+    ]
+    assert shifts[0] == shifts[1]
 
 
 def test_a_cycle_learns_nothing_from_itself_or_from_later_ones():
@@ -111,11 +124,11 @@ def test_every_kind_of_mark_in_a_users_file_is_read(tmp_path, caplog):
 def test_a_live_forecast_shifts_a_partisan_poll_and_says_so(tmp_path):
     text = "state,date,dem,rep,partisan\nTX,2026-10-20,50,50,DEM\nOH,2026-10-20,50,50,\n"
     data = senate_folder(tmp_path, text)
-    live = bb.forecast(bb.models.PollAverage(), data, election=2026, draws=100)
+    live = bb.forecast_election(bb.models.PollAverage(), data, election=2026, draws=100)
     effect = partisan_effect(2026)
-    shares = live.forecast.frame.set_index("unit")["share"]
+    shares = live.table["share"]
     assert shares[["TX", "OH"]].tolist() == pytest.approx([50 - effect.shift, 50])
     assert [note for note in live.notes if "partisan" in note] == [
         f"1 partisan or internal poll: given {effect.weight:.0%} of the usual weight, "
-        f"and shifted {effect.shift:.1f} points against the sponsor."
+        f"and shifted up to {effect.shift:.1f} points against the sponsor."
     ]

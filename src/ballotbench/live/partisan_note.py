@@ -32,7 +32,7 @@ def partisan_polls(inputs: Inputs, election: int) -> list[str]:
     if effect == PartisanEffect():
         return [f"{subject}: not adjusted, since no earlier cycle shows by how much."]
     weight = f"given {effect.weight:.0%} of the usual weight"
-    shift = f"shifted {effect.shift:.1f} points against the sponsor"
+    shift = f"shifted up to {effect.shift:.1f} points against the sponsor"
     if shifted == count:
         return [f"{subject}: {weight}, and {shift}."]
     return [f"{subject}: {weight}, and the {shifted:,} marked D or R {shift}."]

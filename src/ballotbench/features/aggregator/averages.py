@@ -11,7 +11,11 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.calendar import election_day
 from ballotbench.data.tables import TABLES
 from ballotbench.features.aggregator.distortions import estimate_distortions
-from ballotbench.features.aggregator.partisan import PartisanEffect, partisan_effect
+from ballotbench.features.aggregator.partisan import (
+    PartisanEffect,
+    adjust_partisan_polls,
+    partisan_effect,
+)
 from ballotbench.features.aggregator.questions import (
     USUAL_SAMPLE_SIZE,
     Questions,
@@ -202,8 +206,7 @@ def _weigh_and_adjust(
     weight = poll_fraction * quality / quality.mean() / poll_variance(sample_size)
 
     # The sponsor's lean comes out first, so that a house effect is only what remains of it.
-    questions = replace(questions, lead=questions.lead - partisan.shift * questions.sponsor)
-    weight = np.where(questions.is_partisan, partisan.weight * weight, weight)
+    questions, weight = adjust_partisan_polls(questions, weight, partisan)
 
     if settings.house_effects or settings.likely_voters or settings.trend:
         # The cap keeps one pollster's daily polls of a unit from dominating the regression.

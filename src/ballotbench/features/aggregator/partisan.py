@@ -4,6 +4,7 @@ The amounts come from comparing partisan polls with other polls of the same race
 result enters them, so a backtest need not purge the rows whose polls they adjust.
 """
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ from ballotbench.core.arrays import Array
 from ballotbench.data.bundle import PARTISAN_EFFECTS
 from ballotbench.features.aggregator.questions import Questions, poll_variance, read_questions
 
-_NEARBY_DAYS = 14
-"""A poll is compared with those whose fieldwork ended within this many days of its own."""
+_FOLLOWING_DAYS = 14
+"""A poll is compared with those whose fieldwork ended up to this many days after its own."""
 _PRIOR_POLLS = 10
 """The estimates are drawn toward no effect, as if by this many polls that showed none."""
 
@@ -24,7 +25,7 @@ class PartisanEffect(NamedTuple):
     """How a partisan or internal poll is treated. The defaults treat it like any other."""
 
     shift: float = 0.0
-    """The points of two-party share that are taken from the sponsor's side."""
+    """The points of two-party share that are taken from the sponsor's side, at the most."""
     weight: float = 1.0
     """How much it counts, where a nonpartisan poll of the same size counts for 1."""
 
@@ -48,6 +49,23 @@ def _bundled_effects() -> pd.DataFrame:
     return pd.read_csv(PARTISAN_EFFECTS)
 
 
+def adjust_partisan_polls(
+    questions: Questions, weight: Array, effect: PartisanEffect
+) -> tuple[Questions, Array]:
+    """Return the questions with partisan ones shifted against their sponsors, and their weights.
+
+    The shift is scaled by the share of the unit's weight that is in partisan polls, so it is whole
+    where there are no others. Nonpartisan polls tend to understate a side that releases its own,
+    and a whole shift beside them would overcorrect the average.
+    """
+    unit = questions.unit
+    partisan_weight = np.where(questions.is_partisan, weight, 0)
+    partisan_share = np.bincount(unit, partisan_weight)[unit] / np.bincount(unit, weight)[unit]
+    lead = questions.lead - questions.sponsor * effect.shift * partisan_share
+    new_weight = np.where(questions.is_partisan, effect.weight * weight, weight)
+    return replace(questions, lead=lead), new_weight
+
+
 def learn_partisan_effects(polls_by_office: list[pd.DataFrame]) -> pd.DataFrame:
     """Estimate the treatment from `polls` tables, once for each cycle, from the cycles up to it.
 
@@ -69,7 +87,10 @@ def learn_partisan_effects(polls_by_office: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _gaps_from_other_polls(questions: Questions) -> pd.DataFrame:
-    """Compare each of a race's polls with other pollsters' nonpartisan polls of the same weeks.
+    """Compare each of a race's polls with other pollsters' nonpartisan polls of the next days.
+
+    Earlier polls would overstate a sponsor's lean, since a campaign tends to release its own poll
+    just when the public ones have been unduly bad for it.
 
     `gap` is the poll's Democratic share less their weighted mean, and `variance` is what noise
     alone would give that gap. A poll with none to compare it with has no row.
@@ -80,8 +101,9 @@ def _gaps_from_other_polls(questions: Questions) -> pd.DataFrame:
     is_nonpartisan = polls["is_partisan"].to_numpy() == 0
 
     # Shape: polls by the polls that they may be compared with.
-    is_nearby = np.abs(end_day[:, None] - end_day) <= _NEARBY_DAYS
-    is_comparable = is_nearby & (series[:, None] != series) & is_nonpartisan
+    days_later = end_day - end_day[:, None]
+    follows = (days_later > 0) & (days_later <= _FOLLOWING_DAYS)
+    is_comparable = follows & (series[:, None] != series) & is_nonpartisan
     weights: Array = np.where(is_comparable, 1 / variance, 0)
     total_weight = pd.Series(weights.sum(axis=1)).where(is_comparable.any(axis=1))
     gaps = pd.DataFrame(
