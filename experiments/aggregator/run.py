@@ -35,6 +35,7 @@ CHANGES = (
     {"one_question": False},
     {"cap": 2},
     {"grade": 0.5},
+    {"partisan": False},
 )
 PLAIN_MEAN = Averaging(
     one_question=False,
@@ -43,6 +44,7 @@ PLAIN_MEAN = Averaging(
     house_effects=False,
     likely_voters=False,
     trend=False,
+    partisan=False,
 )
 
 
