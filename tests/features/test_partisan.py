@@ -27,14 +27,15 @@ def pool(rows, **settings):
 
 
 def cycle(election, lean, seed=0):
-    """Forty still races, each with six public polls and one for each side that leans its way."""
+    """Forty spells of polling, each with six public polls and one that leans to each side."""
     random = np.random.default_rng(seed)
     sides = np.tile([1, -1, 0, 0, 0, 0, 0, 0], 40)
     dem = np.repeat(random.uniform(40, 60, 40), 8) + lean * sides + random.normal(0, 2.5, 320)
     # The partisan polls come first, since a poll is compared with those that follow it.
-    dates = pd.Timestamp(election, 10, 1) + pd.to_timedelta(np.tile(np.arange(8), 40), "D")
+    spell, day = np.divmod(np.arange(320), 8)
+    dates = pd.Timestamp(election, 1, 1) + pd.to_timedelta(25 * (spell // 4) + day, "D")
     return polls(dem, pd.Series(sides).map({1: "D", -1: "R"})).assign(
-        election=election, unit=np.repeat(np.arange(40), 8), date=dates
+        election=election, unit=spell % 4, date=dates
     )
 
 
@@ -82,13 +83,10 @@ def test_a_planted_lean_is_learnt_and_none_is_invented():
 
 def test_the_public_polls_before_a_partisan_one_do_not_measure_its_lean():
     rows = cycle(2010, 3)
-    earlier = rows[rows["partisan"].isna()].assign(date=pd.Timestamp("2010-09-01"))
-    close_before = earlier.assign(date=pd.Timestamp("2010-09-30"))
-    shifts = [
-        learn_partisan_effects([pd.concat([rows, others])])["shift"].item()
-        for others in (earlier, close_before.assign(dem=30, rep=70))
-    ]
-    assert shifts[0] == shifts[1]
+    public = rows[rows["partisan"].isna()]
+    before = public.assign(date=public["date"] - pd.Timedelta(days=8), dem=30, rep=70)
+    with_them = learn_partisan_effects([pd.concat([rows, before])])
+    assert with_them["shift"].item() == learn_partisan_effects([rows])["shift"].item()
 
 
 def test_a_cycle_learns_nothing_from_itself_or_from_later_ones():
