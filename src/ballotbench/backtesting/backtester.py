@@ -265,11 +265,8 @@ def _training_restrictions(model: Model) -> dict[str, Any]:
         return {}
     restrictions = {}
     for name, value in vars(settings_of_members[0]).items():
-        if (
-            value
-            and name != "since"
-            and all(getattr(other, name) == value for other in settings_of_members)
-        ):
+        all_members_agree = all(getattr(other, name) == value for other in settings_of_members)
+        if value and name != "since" and all_members_agree:
             restrictions[name] = value
     return restrictions
 

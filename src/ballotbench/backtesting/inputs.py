@@ -54,13 +54,14 @@ class Inputs:
         They belong to the `group`, vote in the fold's election, and have no feature that is made
         from a result which the fold hides.
         """
+        # `reads[i, u, j]` is true if unit u's features in election i use a result of election j.
         uses_hidden_result = self.reads[fold.target][:, list(fold.hidden)].any(axis=1)
-        return np.asarray(
-            self.panel.voting[fold.target] & self.panel.races.group(group) & ~uses_hidden_result
-        )
+        votes_in_group = self.panel.voting[fold.target] & self.panel.races.group(group)
+        return np.asarray(votes_in_group & ~uses_hidden_result)
 
     def _visible(self, hidden: frozenset[int]) -> Array:
         """Return a mask of the rows that may be learnt from while these elections are hidden."""
+        # `reads[i, u, j]` is true if unit u's features in election i use a result of election j.
         uses_hidden_result = self.reads[:, :, list(hidden)].any(axis=2)
         is_visible = self.complete & ~uses_hidden_result & ~np.isnan(self.panel.actual)
         is_visible[list(hidden)] = False

@@ -105,9 +105,8 @@ class Checker:
         # "loeo" is leave-one-election-out validation. "forward" hides the later elections too.
         first = self._forecast("loeo", year)
         again = self._forecast("loeo", year)
-        repeat_check = Check(
-            "repeats with the same seed", _describe_difference(first, again, _IF_RANDOM)
-        )
+        problem = _describe_difference(first, again, _IF_RANDOM)
+        repeat_check = Check("repeats with the same seed", problem)
         yield repeat_check
         if not repeat_check.passed:
             return
@@ -115,9 +114,8 @@ class Checker:
         # to other states, and its forecast would change for no fault of its own.
         if not gives_draws:
             shuffled = self._forecast("loeo", year, shuffle_rows=True)
-            order_check = Check(
-                "ignores the order of rows", _describe_difference(first, shuffled, _IF_ORDERED)
-            )
+            problem = _describe_difference(first, shuffled, _IF_ORDERED)
+            order_check = Check("ignores the order of rows", problem)
             yield order_check
             if not order_check.passed:
                 return
@@ -127,9 +125,8 @@ class Checker:
             except CannotForecast:
                 continue
             after = self._with_hidden_data_scrambled(scheme, year)._forecast(scheme, year)
-            yield Check(
-                f"sees nothing hidden ({scheme})", _describe_difference(before, after, _IF_LEAKING)
-            )
+            problem = _describe_difference(before, after, _IF_LEAKING)
+            yield Check(f"sees nothing hidden ({scheme})", problem)
 
     def _with_hidden_data_scrambled(self, scheme: str, year: int) -> "Checker":
         """Return a checker whose data has noise wherever the forecast of `year` may not look."""

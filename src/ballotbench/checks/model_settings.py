@@ -50,9 +50,9 @@ def _refuse_ignored_methods(model: Model) -> None:
             f"{method} was assigned to this one {name}, and each fold's copy of the model "
             f"would lose it. Define {method} in a subclass."
         )
-    overridden_methods = (
-        overridden(model, Combination, _METHODS) if isinstance(model, Combination) else []
-    )
+    if not isinstance(model, Combination):
+        return
+    overridden_methods = overridden(model, Combination, _METHODS)
     if overridden_methods:
         method = overridden_methods[0]
         raise UserError(

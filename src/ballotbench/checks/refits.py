@@ -75,8 +75,6 @@ def _distance(one: Array, other: Array) -> float:
     if one.shape != other.shape or (np.isfinite(one) != np.isfinite(other)).any():
         return np.inf
     is_finite = np.isfinite(one)
-    return (
-        float(np.sqrt(np.square(one[is_finite] - other[is_finite]).mean()))
-        if is_finite.any()
-        else 0.0
-    )
+    if not is_finite.any():
+        return 0.0
+    return float(np.sqrt(np.square(one[is_finite] - other[is_finite]).mean()))

@@ -261,6 +261,7 @@ class Board:
         """
         rows = self.unranked
         notes: list[str] = []
+        # Such a row was scored, but on other races than the board's.
         if any(row.cause is Cause.OTHER_TARGETS and row.elections for row in rows):
             notes.append(_HOW_TO_RANK_PARTIAL)
         if any(row.cause is Cause.OUTDATED for row in rows):

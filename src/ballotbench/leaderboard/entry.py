@@ -325,9 +325,10 @@ def of_models(entries: Sequence[Entry], models: str) -> list[Entry]:
     A forecast that was made elsewhere has no model, and goes by its name, which may hold a comma.
     """
     known_names = dict.fromkeys(entry.model or entry.name for entry in entries)
-    requested_names = (
-        [models] if models in known_names else [name.strip() for name in models.split(",")]
-    )
+    if models in known_names:
+        requested_names = [models]
+    else:
+        requested_names = [name.strip() for name in models.split(",")]
     for name in requested_names:
         check_choice("model", name, known_names)
     return [entry for entry in entries if (entry.model or entry.name) in requested_names]
@@ -367,6 +368,8 @@ def swing_states(data: Dataset, margin: float = SWING_MARGIN) -> set[Target]:
     check_number("The margin of a swing state", margin, 0, 100)
     races = data.races
     previous_share = races.lagged(races.grid(data.outcomes["actual"]), 1)  # (elections, units)
+    # The margin is share - (100 - share).
     previous_margin = np.abs(2 * previous_share - 100)
+    # `group("states")` is a mask that leaves out the districts and the nation.
     rows, columns = np.nonzero((previous_margin < margin) & races.group("states"))
     return set(zip(races.elections[rows].tolist(), races.units[columns], strict=True))

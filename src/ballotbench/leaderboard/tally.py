@@ -273,7 +273,8 @@ def _baseline_means(
     _, fraction_lacking, _ = group_means(is_lacking.T.astype(float), years)
     is_incomplete = fraction_lacking.T > 0  # (metrics, elections)
     return MeanScores(
-        np.where(is_incomplete, np.nan, means.T), np.where(is_incomplete, 1, counts.T)
+        means=np.where(is_incomplete, np.nan, means.T),
+        counts=np.where(is_incomplete, 1, counts.T),
     )
 
 

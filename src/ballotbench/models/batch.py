@@ -101,7 +101,7 @@ class Batch:
 
     @classmethod
     def of_one(cls, X: pd.DataFrame, y: Array, weights: Array | None, wanted: pd.DataFrame) -> Self:
-        """Return a batch of one fold, which trains on `X` and forecasts every row of `wanted`.
+        """Return a batch of one fold, which trains on `X` and forecasts the feature rows `wanted`.
 
         It lets a model that is written for many training sets offer an ordinary `fit` and
         `predict`.

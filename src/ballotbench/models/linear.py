@@ -40,13 +40,13 @@ class _LeastSquares(BatchedModel):
         return fitted
 
     def fit_batch(self, batch: Batch) -> BatchFit:
-        """Fit the regression on each training set, and forecast all the wanted rows with each."""
-        training, wanted = columns_of(batch.rows.X), columns_of(batch.rows.wanted)
+        """Fit the regression on each training set, and use each fit on every row to forecast."""
+        training, to_forecast = columns_of(batch.rows.X), columns_of(batch.rows.wanted)
         terms = self.terms(training)
         fits = least_squares(_as_design(terms), self.target(training, batch.rows.y), batch.weights)
-        fitted = fits.predict(_as_design(self.terms(wanted)))
+        fitted = fits.predict(_as_design(self.terms(to_forecast)))
         coefficients = dict(zip(["intercept", *terms], fits.coefs.T, strict=True))
-        return BatchFit(self.to_shares(wanted, fitted), coefficients)
+        return BatchFit(self.to_shares(to_forecast, fitted), coefficients)
 
     def coefficient_table(self) -> pd.DataFrame | None:
         """Return the estimates on the training data, with standard errors clustered by election."""
@@ -153,17 +153,22 @@ class Fundamentals(_LeastSquares):
     def fit_batch(self, batch: Batch) -> BatchFit:
         """Fit least squares, but extrapolate the generic ballot only with a slope from 0 to 1.
 
-        A few cycles with much the same generic ballot can give it any slope at all, which would
-        wreck the forecast of a cycle outside their range.
+        The generic ballot is the national poll of which party voters want in Congress. A few cycles
+        in which it is much the same can give it any slope at all, which would wreck the forecast of
+        a cycle outside their range.
         """
         shares, coefficients = super().fit_batch(batch)
-        trained_on = np.where(batch.weights > 0, batch.rows.X["generic_ballot"], np.nan)
-        lowest = np.nanmin(trained_on, axis=1, keepdims=True)
-        highest = np.nanmax(trained_on, axis=1, keepdims=True)
-        generic = batch.rows.wanted["generic_ballot"].to_numpy()
-        beyond_range = generic - generic.clip(lowest, highest)  # sets x wanted rows
+        ballot_in_set = np.where(batch.weights > 0, batch.rows.X["generic_ballot"], np.nan)
+        lowest = np.nanmin(ballot_in_set, axis=1, keepdims=True)
+        highest = np.nanmax(ballot_in_set, axis=1, keepdims=True)
+        ballot_to_forecast = batch.rows.wanted["generic_ballot"].to_numpy()
+        excess_over_range = ballot_to_forecast - ballot_to_forecast.clip(
+            lowest, highest
+        )  # sets x rows
         slope = coefficients["generic_ballot"][:, None]
-        return BatchFit(shares + beyond_range * (slope.clip(0, 1) - slope), coefficients)
+        # On the part of the ballot beyond the range, swap the fitted slope for the clipped one.
+        correction = excess_over_range * (slope.clip(0, 1) - slope)
+        return BatchFit(shares + correction, coefficients)
 
 
 class TimeForChange(_LeastSquares):

@@ -65,9 +65,8 @@ class Regressions:
         cell_count = self.cells.sum(axis=-1)
         parameter_count = 1 + self.used.sum(axis=-1)
         with np.errstate(all="ignore"):
-            residual_sd = np.sqrt(
-                np.square(residuals).sum(axis=-1) / (cell_count - parameter_count)
-            )
+            residual_variance = np.square(residuals).sum(axis=-1) / (cell_count - parameter_count)
+            residual_sd = np.sqrt(residual_variance)
             value_sd = np.sqrt(np.square(y).sum(axis=-1) / (cell_count - 1))
             misfit = residual_sd / value_sd + _FLOATING_POINT
         max_misfit = np.where(residual_sd < rounding, _MAX_MISFIT_IF_ROUNDED, _MAX_MISFIT)
@@ -77,9 +76,8 @@ class Regressions:
             distinct_values = set(values[group, self.cells[candidate, group]].tolist())
             degrees_of_freedom = len(distinct_values) - parameter_count[candidate, group]
             if degrees_of_freedom >= 1:
-                bounds[candidate, group] = misfit[candidate, group] / _CHANCE ** (
-                    1 / degrees_of_freedom
-                )
+                shrinkage_by_luck = _CHANCE ** (1 / degrees_of_freedom)
+                bounds[candidate, group] = misfit[candidate, group] / shrinkage_by_luck
         return np.where(bounds < _MAX_MISFIT_AFTER_LUCK, bounds, np.inf)
 
 

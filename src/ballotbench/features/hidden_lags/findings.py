@@ -227,12 +227,11 @@ def monotone_findings(history: History, column: Array) -> Iterator[Finding]:
         if is_binary:
             # A column with two values is made from results if it names every race's winner.
             min_races = _FEWEST_EARLIER_WINNERS if lag > 0 else _FEWEST_OWN_WINNERS
-            high_value_means_democrat_won = (column[cells] == np.nanmax(column)) == (
-                shares[cells] > 50
-            )
-            names_every_winner = (
-                high_value_means_democrat_won.all() or not high_value_means_democrat_won.any()
-            )
+            has_higher_value = column[cells] == np.nanmax(column)
+            democrat_won = shares[cells] > 50
+            # The higher value may stand for either party, so always disagreeing counts too.
+            agrees = has_higher_value == democrat_won
+            names_every_winner = agrees.all() or not agrees.any()
             if cells.sum() < min_races or not names_every_winner:
                 continue
         elif not _same_order(column.reshape(1, -1), shares.reshape(1, -1))[0]:

@@ -75,10 +75,8 @@ class History:
         # holds only past results, which is no leak, so that row is left out.
         has_race = ~np.isnan(self.years)
         mean_without_last_race = mean(equal_weights, has_race.cumsum(axis=0) > 1)
-        yield (
-            np.where(has_race[lags < 0].any(axis=0), mean_without_last_race, np.nan),
-            equal_weights,
-        )
+        has_later_race = has_race[lags < 0].any(axis=0)
+        yield np.where(has_later_race, mean_without_last_race, np.nan), equal_weights
 
 
 class Results:
@@ -120,15 +118,12 @@ class Results:
         # A row for each group, with room on both sides for the lags that reach past its ends.
         # The first axis holds each race's election and its unit, both as positions.
         races_in_order = np.full((2, group_of_race.max(initial=0) + 1, 3 * max_lag + 1), _NO_RACE)
-        races_in_order[:, group_of_race, max_lag + order_in_group] = (
-            self.races.cycles(years)[elections],
-            units,
-        )
+        place_in_row = max_lag + order_in_group
+        races_in_order[:, group_of_race, place_in_row] = self.races.cycles(years)[elections], units
         lagged = np.full((2, len(lags), *groups.shape), _NO_RACE)
         # The race at lag k is the one that stands k places earlier in its group's row.
-        lagged[:, :, elections, units] = races_in_order[
-            :, group_of_race, max_lag + order_in_group - lags[:, None]
-        ]
+        lagged_place = place_in_row - lags[:, None]
+        lagged[:, :, elections, units] = races_in_order[:, group_of_race, lagged_place]
         return self._history(lags, lagged[0], lagged[1])
 
     def by_state_and_year(self, years: Array, has_race: Array) -> History:
@@ -147,9 +142,9 @@ class Results:
         averaged = copy(self)
         with np.errstate(invalid="ignore"):
             # A state's mean is the sum of its results that year over the number of them.
-            averaged.measures = (np.nan_to_num(results) @ same_state) / (
-                ~np.isnan(results) @ same_state.astype(float)
-            )
+            state_totals = np.nan_to_num(results) @ same_state
+            race_counts = ~np.isnan(results) @ same_state.astype(float)
+            averaged.measures = state_totals / race_counts
         is_uncontested = ~self.contested[:, whole_states] & ~np.isnan(results[0])
         averaged.contested = ~(is_uncontested @ same_state)
         # The state's first unit stands for it, and the others then take that unit's history.
@@ -175,11 +170,9 @@ class Results:
         counting_back = np.searchsorted(calendar, years) - lags
         counting_forward = np.searchsorted(calendar, years, side="right") - 1 - lags
         cycles = np.where(lags > 0, counting_back, counting_forward)
-        has_no_race = (
-            (cycles < 0)
-            | (cycles >= len(calendar))
-            | ((lags == 0) & (counting_back != counting_forward))
-        )
+        is_outside_calendar = (cycles < 0) | (cycles >= len(calendar))
+        is_between_elections = counting_back != counting_forward
+        has_no_race = is_outside_calendar | ((lags == 0) & is_between_elections)
         cycles = np.where(has_no_race, _NO_RACE, cycles)
         return self._history(lags[:, 0], *np.broadcast_arrays(cycles[..., None], units))
 

@@ -114,9 +114,8 @@ class LeanTerms:
         # A state's own polls already show its trend and its response to the national swing, so
         # those two regressors are 0 in a polled state.
         terms["trend"] = np.where(is_unpolled, 2 * (features["lean_1"] - features["lean_2"]), 0)
-        expected_swing = np.where(
-            is_unpolled, 2 * (expected_national - features["last_national"]), 0
-        )
+        national_swing = 2 * (expected_national - features["last_national"])
+        expected_swing = np.where(is_unpolled, national_swing, 0)
         terms["home"] = features["home"]
         terms["residence"] = features["residence"]
         if fixed_effects:
@@ -245,8 +244,8 @@ class LeanStage:
 
         plus a dummy for each state if `fixed_effects`. The first guess is the lean in the latest
         polls, or else in past results. Elasticity is a state's swing per point of national swing,
-        and its forecast comes from a least-squares fit, which is made here. `fit` then solves the
-        regression for one penalty after another.
+        and its forecast comes from a least-squares fit, which is made here. The terms of b1 and b4
+        are 0 in a polled state. `fit` then solves the regression for one penalty after another.
         """
         X, shares = batch.rows.X, batch.rows.y
         terms = LeanTerms(X, races, fixed_effects)
@@ -306,9 +305,8 @@ class LeanStage:
         by_term = dict(zip(self._forecast_terms.names, coefs.T, strict=True))
         weight_of_first_guess = 1 - coefs[:, : self._forecast_terms.alternative_count].sum(axis=1)
         named = {}
-        for name, values in zip(
-            _ELASTICITY_COEFFICIENTS, self._elasticity_fit.coefs.T, strict=True
-        ):
+        elasticity_coefs = self._elasticity_fit.coefs.T
+        for name, values in zip(_ELASTICITY_COEFFICIENTS, elasticity_coefs, strict=True):
             named[f"elasticity/{name}"] = values
         if "lean" in by_term:  # The polls are the first guess, and past results an alternative.
             named["lean/poll"] = weight_of_first_guess

@@ -117,6 +117,7 @@ class ElasticNet(BatchedModel):
         lean_stage, national_stage = _stages(batch, self.races, self.fixed_effects)
         lean = lean_stage.fit(self._penalty("lean"))
         national = national_stage.fit(self._penalty("national"), self.decay)
+        # A margin is the Democrat's share less the Republican's, so share = 50 + margin / 2.
         shares = 50 + (national.margins + lean.margins) / 2
         return BatchFit(shares, lean.coefficients | national.coefficients)
 

@@ -127,9 +127,8 @@ class NationalStage:
         intercept = prepared.response_centre - (coefs * prepared.term_centres).sum(axis=1)
         effect_of_terms = (prepared.forecast_design @ coefs[:, :, None])[:, :, 0]
         incumbent_margin = self._forecast_terms.first_guess + intercept[:, None] + effect_of_terms
-        democratic_margin = (
-            self._forecast_terms.incumbent_party * incumbent_margin
-        )  # sets x elections
+        # The party is +1 for the Democrats and -1 for the Republicans. This is sets x elections.
+        democratic_margin = self._forecast_terms.incumbent_party * incumbent_margin
         return StageFit(
             democratic_margin[:, self._election_of_forecast_row],
             self._named_coefficients(intercept, coefs),
@@ -159,12 +158,8 @@ class NationalStage:
         term_centres, response_centre = centres[:, :-1], centres[:, -1]
 
         # The elections to forecast get the same treatment: a missing value counts as average.
-        forecast_design = _clip_economy(
-            self._forecast_terms.design(decay), design, in_set=self._weights > 0
-        )
-        forecast_design = np.where(
-            np.isnan(forecast_design), term_centres[:, None, :], forecast_design
-        )
+        clipped = _clip_economy(self._forecast_terms.design(decay), design, self._weights > 0)
+        forecast_design = np.where(np.isnan(clipped), term_centres[:, None, :], clipped)
         equations = NormalEquations.from_products(products, term_centres)
         return _PreparedRegression(decay, equations, term_centres, response_centre, forecast_design)
 
@@ -177,9 +172,8 @@ class NationalStage:
         """
         named = {"national/intercept": intercept}
         if self._training_terms.has_polls:
-            named["national/national_poll"] = 1 - coefs[:, self._training_terms.is_alternative].sum(
-                axis=1
-            )
+            weight_of_alternatives = coefs[:, self._training_terms.is_alternative].sum(axis=1)
+            named["national/national_poll"] = 1 - weight_of_alternatives
         for name, values in zip(self._training_terms.names, coefs.T, strict=True):
             named[f"national/{name}"] = values
         return named

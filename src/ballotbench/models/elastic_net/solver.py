@@ -51,9 +51,8 @@ def solve_elastic_nets(
         # Step 1. With the signs s held fixed, |b| = s b, so the optimum solves the linear system
         # (xx + ridge) b = xy - l1 s. Move towards it, and deactivate any coefficient that hits 0.
         current_signs = signs[unsolved]
-        optimum = _solve_active(
-            xx, unsolved, xy[unsolved] - l1 * current_signs, ridge, active=current_signs != 0
-        )
+        rhs = xy[unsolved] - l1 * current_signs
+        optimum = _solve_active(xx, unsolved, rhs, ridge, active=current_signs != 0)
         changes_sign = (optimum * current_signs < 0) & ~always_active
         moved, is_leaving = _move_towards(coefs[unsolved], optimum, changes_sign)
         current_signs[is_leaving] = 0
@@ -64,10 +63,8 @@ def solve_elastic_nets(
         # xy - xx b is minus the gradient of the squared error.
         descent = xy[unsolved] - (unsolved_xx @ moved[:, :, None])[:, :, 0]
         reached_optimum = ~changes_sign.any(axis=1)
-        is_entering = (
-            _best_to_enter(descent, l1, positive, inactive=current_signs == 0)
-            & reached_optimum[:, None]
-        )
+        would_help = _best_to_enter(descent, l1, positive, inactive=current_signs == 0)
+        is_entering = would_help & reached_optimum[:, None]
 
         # Step 3. A problem is solved once no column has left or entered.
         coefs[unsolved] = moved

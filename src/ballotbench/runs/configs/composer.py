@@ -108,9 +108,8 @@ class Composer:
             hydra_overrides = _hydras_own_overrides(axes)
             axes = [axis for axis in axes if not axis.configures_hydra]
             first_file_choices = first_overrides([axis for axis in axes if axis.is_group])
-            hydra_settings = self._compose(
-                [*hydra_overrides, *first_file_choices]
-            ).full_config.hydra
+            first_composition = self._compose([*hydra_overrides, *first_file_choices])
+            hydra_settings = first_composition.full_config.hydra
 
             sweep = sweep or hydra_settings.mode == RunMode.MULTIRUN
             if sweep:

@@ -173,10 +173,10 @@ def _with_results_only(forecast: Forecast) -> Forecast:
     draws_by_election = {}
     for year, draws in forecast.draws.items():
         units_with_results = set(scored.of_elections(year)["unit"])
+        simulated_units = set(draws.units)
         # `<=` tests for a subset, and `targets[year]` is the set of states that count that year.
-        covers_whole_election = (
-            forecast.races.targets[year] <= set(draws.units) <= units_with_results
-        )
+        has_every_state = forecast.races.targets[year] <= simulated_units
+        covers_whole_election = has_every_state and simulated_units <= units_with_results
         draws_by_election[year] = replace(draws, tied=draws.tied and covers_whole_election)
     table = scored.table.drop(columns=["forecaster", "date"], errors="ignore")
     return Forecast(table, draws_by_election, forecast.races)

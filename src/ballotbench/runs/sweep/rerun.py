@@ -146,13 +146,10 @@ class Repeats:
         A relative path was typed in the folder where the run's command was given. It is returned
         unchanged if that is the current folder, or if the data is no longer there.
         """
-        original_working_folder = (
-            self._store.home / run.tags.get("ballotbench.folder", ".")
-        ).resolve()
-        if (
-            original_working_folder == Path.cwd().resolve()
-            or not (original_working_folder / data_dir).exists()
-        ):
+        path_from_store = run.tags.get("ballotbench.folder", ".")
+        original_working_folder = (self._store.home / path_from_store).resolve()
+        was_run_here = original_working_folder == Path.cwd().resolve()
+        if was_run_here or not (original_working_folder / data_dir).exists():
             return data_dir
         return str((original_working_folder / data_dir).resolve())
 
