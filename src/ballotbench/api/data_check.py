@@ -24,6 +24,8 @@ class DataCheck:
     """What was left out or replaced. None of it stops the folder from being used."""
     problems: list[str]
     """What must be mended before the folder can be used."""
+    advice: str = ""
+    """A reading.yaml that gets past all the problems, and what it supposes, if one was found."""
 
 
 def check_data(directory: str | Path, *, office: str = DEFAULT_OFFICE) -> DataCheck:
@@ -34,7 +36,7 @@ def check_data(directory: str | Path, *, office: str = DEFAULT_OFFICE) -> DataCh
         office: The office whose races the folder is about.
 
     Returns:
-        A `DataCheck`, with `coverage`, `features`, `notes` and `problems`.
+        A `DataCheck`, with `coverage`, `features`, `notes`, `problems` and `advice`.
     """
     data = bundled(office)
     folder = read_folder(directory, data)
@@ -42,7 +44,7 @@ def check_data(directory: str | Path, *, office: str = DEFAULT_OFFICE) -> DataCh
     features = []
     if "features" in folder.tables:
         features = list(folder.tables["features"]["name"].unique())
-    return DataCheck(coverage, features, folder.notes, folder.problems)
+    return DataCheck(coverage, features, folder.notes, folder.problems, folder.advice)
 
 
 def _coverage(name: str, table: pd.DataFrame, races: Races) -> dict[str, Any]:

@@ -5,8 +5,9 @@ Users' text stays text in every format.
 
 import csv
 import json
+import logging
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import click
@@ -14,6 +15,7 @@ from click.shell_completion import CompletionItem
 
 from ballotbench.core.text import is_missing, jsonable, printable, spreadsheet_text
 from ballotbench.offices import DEFAULT_OFFICE, office_names
+from ballotbench.readers.cells.notes import Routine
 from ballotbench.render.tables import latex, markdown, terminal
 from ballotbench.render.tables.table import Record, Table, keys_of
 
@@ -58,6 +60,25 @@ office_option = click.option(
     is_eager=True,
     help=f"Whose races (default: the {DEFAULT_OFFICE}'s).",
 )
+
+
+def _set_verbosity(_context: click.Context, _option: click.Parameter, verbose: bool) -> None:
+    logging.getLogger("ballotbench").setLevel(logging.DEBUG if verbose else logging.NOTSET)
+
+
+verbose_option = click.option(
+    "--verbose",
+    is_flag=True,
+    expose_value=False,
+    callback=_set_verbosity,
+    help="Also say what each column of a file was taken for, where that was no guess.",
+)
+
+
+def shown(lines: Iterable[str]) -> list[str]:
+    """Return the lines on how a file was read that the user is to see: with `--verbose`, all."""
+    verbose = logging.getLogger("ballotbench").level == logging.DEBUG
+    return [line for line in lines if verbose or not isinstance(line, Routine)]
 
 
 def echo(text: str = "") -> None:

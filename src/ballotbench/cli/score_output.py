@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ballotbench.cli.output import echo, note, print_json, print_records
+from ballotbench.cli.output import echo, note, print_json, print_records, shown
 from ballotbench.render.tables import terminal
 from ballotbench.render.tables.postmortems import part_table
 from ballotbench.render.tables.table import Table
@@ -78,7 +78,7 @@ def _print_reading(file: str, forecasters: Mapping[str, Postmortem], as_note: bo
 
     With `as_note` this goes to standard error, and otherwise it is part of the result.
     """
-    lines = dict.fromkeys(line for scored in forecasters.values() for line in scored.reading)
+    lines = dict.fromkeys(line for scored in forecasters.values() for line in shown(scored.reading))
     if as_note:
         note("\n  ".join([f"Read {file}", *lines]))
         return

@@ -1,10 +1,13 @@
 """A user's data folder, joined to the bundled data."""
 
 import logging
+import textwrap
+import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
+import yaml
 
 from ballotbench.core.errors import UserError, check_flag
 from ballotbench.core.states import NATION
@@ -14,17 +17,23 @@ from ballotbench.data.tables import TABLES
 from ballotbench.offices import DEFAULT_OFFICE, find_office
 from ballotbench.offices.office import Office
 from ballotbench.offices.president import PRESIDENT
+from ballotbench.readers.cells.notes import Routine, prefixed
 from ballotbench.readers.cells.sheet import Sheet, refuse
 from ballotbench.readers.cells.vocabulary import normalise
 from ballotbench.readers.elections.folder_files import (
+    HINTS_FILE,
+    HintTrial,
     TableFile,
     find_table_files,
+    hint_entries,
     is_default,
     office_of_folder,
 )
 from ballotbench.readers.elections.folder_offices import assume_nominees_election, uses_of
 from ballotbench.readers.elections.plain_tables import RUNNING_MATE
 from ballotbench.readers.elections.tables import parse_table
+from ballotbench.readers.offers import UnclearFile
+from ballotbench.readers.trials import Reading, advise, hints_by_file
 
 _READ_FIRST = ("races", "nominees", "results")
 """The tables that are needed to read the others, in the order in which they are read."""
@@ -41,6 +50,9 @@ class Folder:
     notes: list[str] = field(default_factory=list)
     files_by_table: dict[str, list[tuple[str, pd.DataFrame]]] = field(default_factory=dict)
     """The path and the rows of each file that went into a table."""
+    trial: HintTrial = field(default_factory=HintTrial)
+    advice: str = ""
+    """A reading.yaml that has been tried and gets past all the problems, if one was found."""
 
     def add(self, name: str, path: str, rows: pd.DataFrame) -> None:
         """Add the rows of the file at `path` to the table called `name`.
@@ -55,6 +67,10 @@ class Folder:
                 self.problems.append(f"{other_path} and {path} are both {name}. Keep one.")
         files.append((path, rows))
         self.tables[name] = TABLES[name].conform(pd.concat(file_rows for _, file_rows in files))
+
+    def refusal(self) -> UnclearFile:
+        """Return the folder's problems as one error, with the hints that might get past them."""
+        return UnclearFile("\n".join(self.problems), self.trial.offers)
 
     def joined(self, name: str) -> pd.DataFrame:
         """Return a table in which the user's rows replace the base's for the same elections.
@@ -115,9 +131,13 @@ def load_data(
     check_command = f"ballotbench data check {directory}"
     if not is_default(office):
         check_command += f" --office {office}"
-    refuse(folder.problems, f"`{check_command}` lists them.")
+    try:
+        refuse(folder.problems, f"`{check_command}` lists them.")
+    except UnclearFile as refusal:
+        raise UnclearFile(f"{refusal}\n{folder.advice}".rstrip()) from None
     for note in folder.notes:
-        logging.getLogger("ballotbench").warning(note)
+        level = logging.DEBUG if isinstance(note, Routine) else logging.WARNING
+        logging.getLogger("ballotbench").log(level, note)
     if not bundled and "results" not in folder.tables:
         raise UserError(f"{directory} has no results.csv. Add it, or leave data.bundled true.")
 
@@ -134,9 +154,36 @@ def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -
     `bundled` says that the tables will be joined to `base`, and adds notes on what they replace.
     """
     home = Path(str(directory)).expanduser()
+
+    def attempt(reading: Reading) -> None:
+        tried = _read_tables(home, base, bundled, HintTrial(hints_by_file(reading)))
+        if tried.problems:
+            raise tried.refusal()
+
+    started = time.monotonic()
+    folder = _read_tables(home, base, bundled, HintTrial())
+    if folder.problems:
+        folder.advice = advise(folder.refusal(), attempt, _hints_files, "save this", started)
+    return folder
+
+
+def _hints_files(reading: Reading) -> str:
+    """Return the whole of each reading.yaml that a reading changes, after a comment with its path."""
+    added = hints_by_file(reading)
+    texts = []
+    for path in dict.fromkeys(Path(file).with_name(HINTS_FILE) for file in added):
+        entries = yaml.safe_dump(
+            hint_entries(path, added), default_flow_style=None, sort_keys=False, allow_unicode=True
+        )
+        texts.append(f"# {path}\n{entries}")
+    return textwrap.indent("".join(texts).rstrip(), "  ")
+
+
+def _read_tables(home: Path, base: Dataset, bundled: bool, trial: HintTrial) -> Folder:
+    """Read a folder once, with the hints of its reading.yaml and those of the `trial`."""
     office = base.races.office
-    folder = Folder(base)
-    _add_files(folder, find_table_files(home, base, folder.problems))
+    folder = Folder(base, trial=trial)
+    _add_files(folder, find_table_files(home, base, folder.problems, trial))
 
     folder.problems += _features_given_twice(folder.files_by_table.get("features", []))
     office_tables = folder.tables.keys() - {"presidential_results"}
@@ -174,18 +221,23 @@ def _add_files(folder: Folder, files: list[TableFile]) -> None:
 def _parse_file(file: TableFile, data: Dataset, folder: Folder) -> pd.DataFrame | None:
     """Return a file's rows, or None if it has problems. The folder gets its problems and notes."""
     # A file of several offices is parsed once for each, so work on a copy.
-    sheet = replace(
-        file.sheet, data=data, used=dict(file.sheet.used), notes=list(file.sheet.notes), problems=[]
-    )
+    sheet = replace(file.sheet.trial(), data=data, used=dict(file.sheet.used))
+    sheet.notes += file.sheet.notes
     table = file.table.removeprefix("presidential_")
+    rows = None
     try:
         rows = parse_table(sheet, table)
+        folder.notes += _describe_reading(sheet, table)
     except UserError as error:
-        folder.problems += sheet.problems or [str(error)]
-        return None
-    folder.problems += sheet.problems
-    folder.notes += _describe_reading(sheet, table)
-    return None if sheet.problems else rows
+        if not sheet.problems:
+            sheet.problems += str(error).splitlines()
+            sheet.offers += error.offers if isinstance(error, UnclearFile) else []
+    if not sheet.problems:
+        return rows
+    problems, offers = sheet.faults()
+    folder.problems += problems
+    folder.trial.record(sheet.name, offers)
+    return None
 
 
 def _describe_reading(sheet: Sheet, table: str) -> list[str]:
@@ -200,7 +252,7 @@ def _describe_reading(sheet: Sheet, table: str) -> list[str]:
         if normalise(header) in (*TABLES[table].columns, meaning):
             obvious.add(f"{header}: {meaning}")
     lines = [line for line in sheet.description if line not in obvious]
-    return [line if line.startswith(sheet.name) else f"{sheet.name}: {line}" for line in lines]
+    return [line if line.startswith(sheet.name) else prefixed(f"{sheet.name}: ", line) for line in lines]
 
 
 def _explain_empty_folder(home: Path, office: Office) -> str:

@@ -16,8 +16,9 @@ To go on, and find the table's other faults before `sheet.check()` raises them a
     sheet.problems.append(f"{sheet.name}: ...")
     sheet.offer({"where": {"office": "Senate"}}, "Only the Senate's rows are read.")
 
-Without a sheet, raise `UnclearFile(message, offers=[...])`, and begin the message with the file's
-name. A problem that is recorded with `sheet.complain` or `sheet.by_row` needs no offer: if nothing
+Without a sheet, raise `UnclearFile(message, offers=[...])`.
+
+A problem that is recorded with `sheet.complain` or `sheet.by_row` needs no offer: if nothing
 else works, the user is offered `skip_rows` with all of its rows.
 
 Hints have the names that they have in Python and in reading.yaml, never with `results_` in front.
@@ -32,11 +33,13 @@ Columns go by their headers as typed (`sheet.typed`). A forecast's offer may als
 keyword of `score`, such as `win_prob`, `party`, `election` or `office`.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ballotbench.core.errors import UserError
+from ballotbench.readers.cells.hints import HINT_NAMES
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,9 @@ class Offer:
     meaning: str
     """A sentence that says what this reading supposes, and so how it differs from the others."""
     file: str = ""
-    """The name of the file that the hints are for. A `Sheet` fills it in."""
+    """In a data folder, the path of the file that the hints are for. The folder fills it in."""
+    last_resort: bool = False
+    """Whether to try it only if no other offer works, and no earlier last resort does."""
 
 
 class UnclearFile(UserError):
@@ -57,3 +62,24 @@ class UnclearFile(UserError):
     def __init__(self, message: str, offers: Iterable[Offer] = ()) -> None:
         super().__init__(message)
         self.offers = list(offers)
+
+
+@contextmanager
+def about_results() -> Iterator[None]:
+    """Turn the hints that are offered inside this block into those for a file of results."""
+    try:
+        yield
+    except UnclearFile as refusal:
+        refusal.offers = [_for_results(offer) for offer in refusal.offers]
+        raise
+
+
+def _for_results(offer: Offer) -> Offer:
+    hints = {
+        f"results_{name}" if name in HINT_NAMES else name: hint
+        for name, hint in offer.hints.items()
+    }
+    meaning = f"In the results: {offer.meaning}"
+    if offer.last_resort and offer.hints.keys() & {"skip_rows", "drop"}:
+        meaning += " A race that loses only some of its rows is then miscounted."
+    return replace(offer, hints=hints, meaning=meaning)

@@ -11,8 +11,9 @@ import pandas as pd
 from dateutil import parser
 
 from ballotbench.core.calendar import election_day
+from ballotbench.readers.cells.content_kinds import holds_dates
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.values import each_distinct
+from ballotbench.readers.cells.values import each_distinct, year_of
 
 _FIRST_YEAR = 1788
 _LAST_YEAR = 2200
@@ -35,13 +36,45 @@ _DATE_RANGE = re.compile(
     r"(?P<start>([A-Za-z]+\.? )?[\d/]{1,10}(, \d{4})?|\S{10})"
     r"( ?[\u2013\u2014] ?| - | to |(?<!^\d{4})-(?!\w+-))(?P<end>.+)"
 )
-_WITHOUT_YEAR = r"\d\d?/\d\d?|[A-Za-z]+\.? \d\d?|\d\d? [A-Za-z]+"  # "10/30", "Oct. 30" or "30 Oct"
+# "10/30", "Oct. 30", "30 Oct" or "30-Oct"
+_WITHOUT_YEAR = r"\d\d?/\d\d?|[A-Za-z]+\.? \d\d?|\d\d?[ -][A-Za-z]+"
+_ANOTHER_DATE = re.compile(r"elec|start|begin|from|first|birth|born|primary|filing|deadline")
+"""In the header of dates on which a row was not yet known, such as the start of fieldwork."""
 _LEADING_MONTH = re.compile(r"[A-Za-z]+\.? |\d\d?/")  # The start of "Oct 28" or "10/28".
 _WITHOUT_MONTH = re.compile(r"\d\d?(, \d{4}|/\d{4})?")  # "30" or "30, 2024"
 
 
-def moments(sheet: Sheet, column: str) -> pd.Series:
-    """Read a column as dates with their time of day. A time zone is dropped, and not converted."""
+def date_columns(sheet: Sheet) -> list[str]:
+    """Return the unused columns whose cells are dates, and could be the dates of their rows."""
+    return [
+        column
+        for column in sheet.cells
+        if column not in sheet.used
+        and not _ANOTHER_DATE.search(column)
+        and holds_dates(sheet.cells[column])
+    ]
+
+
+def adopt_only_dates(sheet: Sheet, field: str = "date") -> None:
+    """Take a table's only column of dates as its `field`, if no header says which holds them."""
+    if any(map(sheet.column, (field, "date"))):
+        return
+    columns = date_columns(sheet)
+    if len(columns) != 1 or sheet.cells[columns[0]].hasnans:
+        return
+    header = sheet.typed(columns[0])
+    sheet.cells = sheet.cells.drop(columns=field, errors="ignore")  # It can only be empty.
+    sheet.cells = sheet.cells.rename(columns={columns[0]: field})
+    sheet.headers[field] = sheet.headers.pop(columns[0], header)
+    meaning = field.replace("_", " ")
+    sheet.notes.append(f"{header} is taken as the {meaning}, since no other column could be.")
+
+
+def moments(sheet: Sheet, column: str, election: int | None = None) -> pd.Series:
+    """Read a column as dates with their time of day. A time zone is dropped, and not converted.
+
+    A date without a year is put in that of its row's election, or else of the given `election`.
+    """
     cells = sheet.cells[column].astype("str")
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     if distinct.str.fullmatch(_ISO_DATE).all():
@@ -49,11 +82,32 @@ def moments(sheet: Sheet, column: str) -> pd.Series:
         distinct_days = pd.to_datetime(distinct, format="%Y-%m-%d", errors="coerce")
         times = pd.Series(distinct_days[codes], cells.index)
     else:
+        cells = _with_years(sheet, column, cells, election)
         day_first = _is_day_first(sheet, column, cells)
         times = pd.to_datetime(each_distinct(cells, lambda text: _parse_date(text, day_first)))
     invalid = cells.notna() & ~times.dt.year.between(_FIRST_YEAR, _LAST_YEAR)
     sheet.complain(invalid, column, "is not a date. Write it as 2024-10-31.")
     return times.mask(invalid).astype("datetime64[s]")
+
+
+def _with_years(sheet: Sheet, column: str, cells: pd.Series, election: int | None) -> pd.Series:
+    """Add the election's year, where it is known, to each date such as "Oct 30" or "10/30"."""
+    lacks_year = cells.str.fullmatch(_WITHOUT_YEAR)
+    if not lacks_year.any():
+        return cells
+    years = pd.Series(election, cells.index, dtype=float)
+    if year_column := sheet.column("election"):
+        years = each_distinct(sheet.cells[year_column], year_of).astype(float)
+    lacks_year &= years.notna()
+    if lacks_year.any():
+        sheet.notes.append(f"Dates without a year in {sheet.typed(column)} are the election year's.")
+    return cells.mask(lacks_year, _join_years(cells, years))
+
+
+def _join_years(days: pd.Series, years: pd.Series) -> pd.Series:
+    """Write a year after each date that has none, as in "10/30/2024" or "Oct 30 2024"."""
+    separators = days.str.contains("/").map({True: "/", False: " "})
+    return days + separators + years.fillna(0).astype(int).astype("str")
 
 
 def dates(sheet: Sheet, column: str) -> pd.Series:
@@ -80,9 +134,8 @@ def fieldwork_ends(
     if not lacks_year.any():
         return dates(sheet.with_column(column, ends), column)
 
-    years = pd.Series(election(), ends.index).fillna(0).astype(int).astype("str")
-    separators = ends.str.contains("/").map({True: "/", False: " "})
-    dated_sheet = sheet.with_column(column, ends.mask(lacks_year, ends + separators + years))
+    with_years = _join_years(ends, pd.Series(election(), ends.index))
+    dated_sheet = sheet.with_column(column, ends.mask(lacks_year, with_years))
     if sheet.hints.day_first is None:  # Lists of this kind are American.
         dated_sheet.hints = replace(sheet.hints, day_first=False)
     days = dates(dated_sheet, column)
@@ -102,7 +155,7 @@ def _end_of_range(cell: object) -> str:
     A cell that is not a range is returned whole.
     """
     date_range = _DATE_RANGE.match(str(cell))
-    if not date_range:
+    if not date_range or re.fullmatch(_WITHOUT_YEAR, str(cell)):
         return str(cell)
     start_month = _LEADING_MONTH.match(date_range["start"])
     if start_month and _WITHOUT_MONTH.fullmatch(date_range["end"]):
@@ -153,11 +206,16 @@ def _is_day_first(sheet: Sheet, column: str, cells: pd.Series) -> bool:
     month_first_fits = _ends_in_election_week(sheet, ambiguous, day_first=False)
     if day_first_fits != month_first_fits:
         return day_first_fits
-    fault = (
-        "could be month/day or day/month. Write dates as 2024-10-31, or give --month-first "
-        "or --day-first (in a folder's reading.yaml, day_first: false or true)."
+    # The doubt is about the whole column, so leaving out this row would be no way past it.
+    row = cells.index[cells == ambiguous[0]][0]
+    sheet.problems.append(
+        f"{sheet.name}, row {int(row)}: {sheet.typed(column)} {ambiguous[0]!r} could be month/day "
+        "or day/month. Write dates as 2024-10-31, or say which."
     )
-    sheet.complain(cells == ambiguous[0], column, fault)
+    for day_first, order in ((False, "month"), (True, "day")):
+        if example := _parse_date(ambiguous[0], day_first):
+            meaning = f"The {order} comes first, so {ambiguous[0]} is {example:%Y-%m-%d}."
+            sheet.offer({"day_first": day_first}, meaning)
     return False
 
 

@@ -4,14 +4,18 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from ballotbench.core.errors import unknown
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
+from ballotbench.data.tables import TABLES
+from ballotbench.readers.cells import row_offers
 from ballotbench.readers.cells.hints import Hints
+from ballotbench.readers.cells.notes import Routine
+from ballotbench.readers.cells.row_numbers import name_rows
 from ballotbench.readers.cells.units import SPECIAL
 from ballotbench.readers.cells.vocabulary import HEADERS, normalise
 from ballotbench.readers.offers import Offer, UnclearFile
@@ -26,6 +30,20 @@ _MAX_UNUSED_COLUMNS_SHOWN = 30
 _MAX_CELL_LENGTH_SHOWN = 60
 
 _EMPTY_DECIMAL_OR_TIME = re.compile(r"\.0\b| 00:00:00")  # In "2020.0" and "2020-11-03 00:00:00".
+
+_HEADER_LISTS = [*HEADERS.values(), *(table.columns for table in TABLES.values())]
+KNOWN_HEADERS = {header.replace("_", "") for headers in _HEADER_LISTS for header in headers}
+"""The headers in the vocabulary and in the data folder's tables, without their underscores."""
+_PLAIN_FIGURE = re.compile(r"(dem|rep)?(share|margin|winprob|votes|pct)|sd|(lo|hi|q)\d+")
+"""Headers of figures that leave nothing to guess, again without underscores."""
+
+
+class _RowGroup(NamedTuple):
+    """The rows of which `Sheet.by_row` has said the same kind of thing."""
+
+    rows: pd.Index
+    summary: str
+    """One message for them all: that of the first row, with a count."""
 
 
 @dataclass
@@ -53,6 +71,10 @@ class Sheet:
     """Decisions that the user should know of, such as rows that were left out."""
     offers: list[Offer] = field(default_factory=list)
     """Hints that might get past the problems."""
+    positions: dict[str, int] = field(default_factory=dict)
+    """Each column's place in the file, counting from 1."""
+    row_groups: dict[str, _RowGroup] = field(default_factory=dict)
+    """The rows behind each message that `by_row` has written."""
 
     # Finding columns
 
@@ -82,9 +104,19 @@ class Sheet:
                 continue
             column = column_by_key[key]
             if key + REPEAT_MARK in column_by_key:
-                raise self.error(f"two columns are named {self.typed(column)!r}. Rename one.")
+                raise self._shared_header_error(column, column_by_key[key + REPEAT_MARK])
             columns.append(column)
         return columns
+
+    def _shared_header_error(self, first: str, second: str) -> UnclearFile:
+        """Return the error for two columns with one header, which offers to read either."""
+        header = self.typed(first)
+        offers = []
+        for kept, other in ((first, second), (second, first)):
+            if kept in self.positions and other in self.positions:
+                meaning = f"The {header} in column {self.positions[kept]} is the one that is read."
+                offers.append(Offer({"ignore": [f"column {self.positions[other]}"]}, meaning))
+        return self.error(f"two columns are named {header!r}. Rename one.", offers)
 
     def column(self, holds: str) -> str | None:
         """Return the column that holds something, such as `date`, under any of its usual headers.
@@ -157,10 +189,13 @@ class Sheet:
     @property
     def description(self) -> list[str]:
         """Lines that tell the user what each column was taken for, followed by the notes."""
-        headers_by_meaning: dict[str, list[str]] = {}
+        columns_by_meaning: dict[str, list[str]] = {}
         for column, meaning in self.used.items():
-            headers_by_meaning.setdefault(meaning, []).append(self.typed(column))
-        lines = [f"{listed(headers)}: {meaning}" for meaning, headers in headers_by_meaning.items()]
+            columns_by_meaning.setdefault(meaning, []).append(column)
+        lines = []
+        for meaning, columns in columns_by_meaning.items():
+            line = f"{listed([self.typed(column) for column in columns])}: {meaning}"
+            lines.append(line if any(map(self._is_guessed, columns)) else Routine(line))
         unused = [self.typed(column) for column in self.cells if column not in self.used]
         if len(unused) > _MAX_UNUSED_COLUMNS_SHOWN:
             unused = [*unused[:_MAX_UNUSED_COLUMNS_SHOWN], "..."]
@@ -168,14 +203,22 @@ class Sheet:
             lines.append(f"Not used: {', '.join(unused)}")
         return lines + self.notes
 
+    def _is_guessed(self, column: str) -> bool:
+        """Return whether a column was read by anything less than a hint or a usual header."""
+        if column in self.hints.column or column in self.hints.value:
+            return False
+        key = column.replace("_", "")
+        if key == "value":  # It is a usual header, but of anything.
+            return True
+        return key not in KNOWN_HEADERS and not _PLAIN_FIGURE.fullmatch(key)
+
     def error(self, message: str, offers: Iterable[Offer] = ()) -> UnclearFile:
         """Return an error whose message begins with the table's name, with any ways past it."""
-        named_offers = [replace(offer, file=self.name) for offer in offers]
-        return UnclearFile(f"{self.name}: {message}", named_offers)
+        return UnclearFile(f"{self.name}: {message}", offers)
 
     def offer(self, hints: Mapping[str, Any], meaning: str) -> None:
         """Record hints that might get past a recorded problem, and what they suppose."""
-        self.offers.append(Offer(hints, meaning, self.name))
+        self.offers.append(Offer(hints, meaning))
 
     def complain(self, bad: pd.Series, column: str, fault: str) -> None:
         """Record a problem with each cell of a column for which `bad` is true.
@@ -194,47 +237,65 @@ class Sheet:
     def by_row(self, chosen: pd.Series, text: str | Callable[[int], str]) -> list[str]:
         """Return a message such as "polls.csv, row 7: <text>" for each row that is `chosen`.
 
-        `text` may be a function of the row's number. After the first few rows, one message
-        counts the others.
+        `text` may be a function of the row's number. A fixed text gives one message for all the
+        rows, and so does any text once it is part of a refusal.
         """
         is_chosen = chosen.to_numpy(dtype=bool)
         if not is_chosen.any():
             return []
         rows = chosen.index[is_chosen].unique()
         lines = [
-            f"{self.name}, row {row}: {text(row) if callable(text) else text}"
+            f"{self.name}, row {int(row)}: {text(row) if callable(text) else text}"
             for row in rows[:_MAX_ROWS_NAMED]
         ]
-        not_named = len(rows) - _MAX_ROWS_NAMED
-        if not_named > 0:
-            lines.append(f"{self.name}: {not_named:,} more rows are like that one.")
+        summary = lines[0]
+        if len(rows) > 1:
+            summary += f" The same goes for {name_rows(rows[1:])}."
+        if not callable(text):
+            lines = [summary]
+        elif len(rows) > _MAX_ROWS_NAMED:
+            lines.append(f"{self.name}: {len(rows) - _MAX_ROWS_NAMED:,} more rows are like that.")
+        self.row_groups.update(dict.fromkeys(lines, _RowGroup(rows, summary)))
         return lines
 
     def refuse_repeats(self, keys: pd.DataFrame, may_be: str = "") -> None:
         """Record a problem with each row whose `keys` repeat those of an earlier row.
 
         `may_be` is a key that the reader may have missed, such as "forecaster". If the two rows
-        differ in an unused column, the message suggests that the column holds it.
+        differ in an unused column, the user is offered that reading of it.
         """
         repeated = keys.duplicated()
         if not repeated.any():
             return
-        earlier_rows = first_rows(keys)[repeated]
+        rows = keys.index[repeated]
+        row, earlier_row = rows[0], first_rows(keys)[repeated].iloc[0]
+        key_values = keys[repeated].head(1).dropna(axis=1).astype(object).iloc[0]
+        key_text = _EMPTY_DECIMAL_OR_TIME.sub("", " ".join(map(str, key_values)))
+        pair = self.cells.loc[[earlier_row, row]].astype("str").fillna("")
+        differing = [column for column in pair if pair[column].nunique() > 1]
+        # A column with few distinct values is the likeliest to label groups of rows.
+        labels = [column for column in differing if column not in self.used]
+        labels.sort(key=lambda column: self.cells[column].nunique())
 
-        def describe(row: int) -> str:
-            key_values = keys.loc[[row]].dropna(axis=1).astype(object).iloc[0]
-            key_text = _EMPTY_DECIMAL_OR_TIME.sub("", " ".join(map(str, key_values)))
-            earlier_row = earlier_rows.loc[[row]].iloc[0]
-            if self._state_has_two_races(key_text.split()):
-                fix = (
-                    "The state has two races. Write the second as in GA-special, or add a column "
-                    "headed special or class."
-                )
-            else:
-                fix = self._advice_on_repeat(earlier_row, row, may_be)
-            return f"{key_text} is also in row {earlier_row}. {fix}"
-
-        self.problems += self.by_row(repeated, describe)
+        if differing and self._state_has_two_races(key_text.split()):
+            fix = (
+                "The state has two races. Write the second as in GA-special, or add a column "
+                "headed special or class."
+            )
+        elif labels:
+            header = self.typed(labels[0])
+            fix = f"They differ in {header}. Keep one kind of row, or say what that column holds."
+            # A round of counting is never a missed key.
+            possible_key = "" if "round" in labels[0] else may_be
+            self.offers += row_offers.telling_apart(self.cells[labels[0]], header, possible_key)
+        else:
+            fix = "Remove one of them."
+            self.offers += row_offers.keeping_one(self.cells, keys)
+        others = f" There are also repeats in {name_rows(rows[1:])}." if len(rows) > 1 else ""
+        self.problems.append(
+            f"{self.name}, row {int(row)}: {key_text} is also in row {int(earlier_row)}. "
+            f"{fix}{others}"
+        )
 
     def _state_has_two_races(self, key_words: list[str]) -> bool:
         """Return whether these words, such as 2020 and GA, name a state with a special election.
@@ -248,31 +309,24 @@ class Sheet:
         same_state = specials["unit"].str[:2].isin(key_words)
         return bool((same_year & same_state).any())
 
-    def _advice_on_repeat(self, earlier_row: int, row: int, possible_key: str) -> str:
-        """Return advice for the user on two rows that seem to be duplicates.
-
-        If they differ in a column that was not read, that column may tell them apart, as the name
-        of a model would. `possible_key` is what it might hold, such as "forecaster", or is empty.
-        """
-        pair = self.cells.loc[[earlier_row, row]].astype("str")
-        unused = [column for column in pair if column not in self.used]
-        differing = [column for column in unused if pair[column].nunique() > 1]
-        if not differing:
-            return "Remove one of them."
-        # The column with the fewest distinct values is the likeliest to label groups of rows.
-        label = min(differing, key=lambda column: self.cells[column].nunique())
-        header = self.typed(label)
-        sentences = [f"They differ in {header}."]
-        if possible_key and "round" not in label:  # A round of counting is never a missed key.
-            name_it = self.hints.advice("column", possible_key, header)
-            sentences.append(f"If that names a {possible_key}, give {name_it}.")
-        filter_by_it = self.hints.advice("where", header, "VALUE")
-        sentences.append(f"To keep only some rows, give {filter_by_it}.")
-        return " ".join(sentences)
+    def faults(self) -> tuple[list[str], list[Offer]]:
+        """Return each kind of problem once, and the hints that might get past them."""
+        lines: list[str] = []
+        offers = list(self.offers)
+        for problem in self.problems:
+            group = self.row_groups.get(problem)
+            line = group.summary if group else problem
+            if line in lines:
+                continue
+            lines.append(line)
+            if group:
+                offers += row_offers.leaving_out(self.cells, self.headers, group.rows)
+        return lines, offers
 
     def check(self) -> None:
         """Raise the problems that have been recorded so far, if there are any."""
-        refuse(self.problems, offers=self.offers)
+        problems, offers = self.faults()
+        refuse(problems, offers=offers)
 
 
 def first_rows(keys: pd.DataFrame) -> pd.Series:

@@ -3,10 +3,13 @@
 from pathlib import Path
 
 from ballotbench.core.errors import UserError
+from ballotbench.readers.offers import Offer, UnclearFile
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
+
+_USUAL_ENCODINGS = {"cp1252": "Excel's CSV on Windows", "utf-16": "Excel's Unicode Text"}
 
 
 def check_limit(name: object, size: int, limit: int, what: str) -> None:
@@ -34,14 +37,21 @@ def empty_file_error(path: Path) -> UserError:
     return UserError(f"{path} is empty. It needs a header and at least one row.")
 
 
-def decode(path: Path, content: bytes) -> str:
-    """Return a file's content as text. Any encoding but UTF-8 is refused, and not guessed at."""
-    fix = 'Save it as UTF-8 (in Excel: Save As, "CSV UTF-8"), or as .xlsx.'
+def decode(path: Path, content: bytes, encoding: str | None = None) -> str:
+    """Return a file's content as text, in UTF-8 unless the user names another encoding."""
+    fix = 'Save it as UTF-8 (in Excel: Save As, "CSV UTF-8") or as .xlsx, or name its encoding.'
+    offers = [
+        Offer({"encoding": name}, f"The text is taken as {name}, like {use}.", last_resort=True)
+        for name, use in _USUAL_ENCODINGS.items()
+    ]
     try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path} is not UTF-8 text (line {line}). {fix}") from None
+        text = content.decode(str(encoding or "utf-8"))
+    except LookupError:
+        raise UserError(f"Unknown encoding {encoding!r}. Give one such as cp1252.") from None
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        message = f"{path} is not {encoding or 'UTF-8'} text (line {line}). {fix}"
+        raise UnclearFile(message, offers) from None
     if "\0" in text:
-        raise UserError(f"{path} holds NUL bytes, so it is not plain text. {fix}")
-    return text
+        raise UnclearFile(f"{path} holds NUL bytes, so it is not plain text. {fix}", offers)
+    return text.removeprefix("\ufeff")

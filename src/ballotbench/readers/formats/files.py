@@ -5,10 +5,11 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.formats.apply_hints import apply_hints
+from ballotbench.readers.formats.apply_hints import apply_hints, edit_table
 from ballotbench.readers.formats.grids import (
     WORKBOOK_SUFFIXES,
     delimited_grid,
@@ -39,7 +40,7 @@ def read_sheet(source: Source, data: Dataset, hints: Hints, name: str = "The tab
         name = str(path)
         header, body = _read_file(path, data, hints)
     sheet = Sheet(name, pd.DataFrame(), data, hints)
-    tidy(sheet, header, body)
+    tidy(sheet, *edit_table(sheet, header, body))
     apply_hints(sheet)
     return sheet
 
@@ -51,11 +52,13 @@ def _read_file(path: Path, data: Dataset, hints: Hints) -> HeaderAndBody:
     the help of the names in `data` and `hints`.
     """
     suffix = path.suffix.lower()
+    if hints.encoding and suffix in (".parquet", *WORKBOOK_SUFFIXES):
+        raise UserError(f"{path} is not a text file, so it has no encoding. Leave that hint out.")
     if suffix in JSON_SUFFIXES:
-        return split_frame(json_table(read_json(path), str(path)))
+        return split_frame(json_table(read_json(path, hints.encoding), str(path)))
     if suffix == ".parquet":
         return split_frame(parquet_table(path))
     is_header = header_recogniser(data, hints)
     if suffix in WORKBOOK_SUFFIXES:
         return split_grid(workbook_grid(path, is_header, hints))
-    return split_grid(delimited_grid(path, is_header))
+    return split_grid(delimited_grid(path, is_header, hints.encoding))

@@ -5,6 +5,7 @@ A grid is a table of text whose first row is the header, indexed by the row's nu
 
 import csv
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -28,23 +29,26 @@ from ballotbench.readers.formats.header_row import (
     numbered_from_one,
 )
 from ballotbench.readers.formats.json_tables import JSON_SUFFIXES
+from ballotbench.readers.offers import Offer, UnclearFile
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".parquet", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES)
 
 _SEPARATORS = (",", ";", "\t", "|")
+_ROW_TOO_WIDE = re.compile(r"Expected \d+ fields in line \d+, saw (\d+)")
 _SAMPLE_CHARACTERS = 131_000
 """Just under the `csv` module's limit on a field, so that no cell of a sample can exceed it."""
 
 
-def delimited_grid(path: Path, is_header: IsHeader) -> pd.DataFrame:
+def delimited_grid(path: Path, is_header: IsHeader, encoding: str | None) -> pd.DataFrame:
     """Read a CSV file or the like as text cells, from its header down.
 
     The separator is the one that gives the most known headers, and then the widest header.
     """
     content = read_bytes(path)
     check_limit(path, content.count(b"\n") - HEADER_SEARCH_ROWS, MAX_ROWS, "rows")
-    sample = decode(path, content)[:_SAMPLE_CHARACTERS]
+    text = decode(path, content, encoding)
+    sample = text[:_SAMPLE_CHARACTERS]
     top_lines = io.StringIO(sample, newline=None).readlines()[:HEADER_SEARCH_ROWS]
     widths = {}
     headers = {}
@@ -54,7 +58,7 @@ def delimited_grid(path: Path, is_header: IsHeader) -> pd.DataFrame:
         check_limit(path, widths[separator], MAX_COLUMNS, "columns")
         headers[separator] = find_header_row(rows, is_header)
     best = max(_SEPARATORS, key=lambda mark: (headers[mark].known_names, headers[mark].width))
-    grid = _parse_delimited(path, content, best, widths[best])
+    grid = _parse_delimited(path, text.encode(errors="replace"), best, widths[best])
     return numbered_from_one(grid).iloc[headers[best].position :]
 
 
@@ -64,7 +68,6 @@ def _parse_delimited(path: Path, content: bytes, separator: str, width: int) -> 
         return pd.read_csv(
             io.BytesIO(content),
             sep=separator,
-            encoding="utf-8-sig",
             names=range(width + 1),  # The spare column catches a row with a cell too many.
             dtype="str",
             na_filter=False,
@@ -73,6 +76,10 @@ def _parse_delimited(path: Path, content: bytes, separator: str, width: int) -> 
         )
     except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
         cause = str(error).rpartition("C error: ")[2].strip()
+        if too_wide := _ROW_TOO_WIDE.search(cause):
+            # Make room for the row, so that it is refused by its number and can be skipped.
+            check_limit(path, int(too_wide[1]), MAX_COLUMNS, "columns")
+            return _parse_delimited(path, content, separator, max(int(too_wide[1]), 2 * width))
         raise UserError(
             f"{path} is not a regular table ({cause}). Close every quotation mark, and put quotes "
             f"round any cell that holds {separator!r}."
@@ -102,9 +109,10 @@ def workbook_grid(path: Path, is_header: IsHeader, hints: Hints) -> pd.DataFrame
     best_titles = [title for title, header in headers.items() if header.known_names == most_known]
     title = best_titles[0]
     if len(best_titles) > 1:
-        raise UserError(
+        raise UnclearFile(
             f"{path} has several sheets that could be the table ({', '.join(best_titles)}). "
-            f"Pick one, as in {hints.advice('sheet', repr(title))}."
+            f"Pick one, as in {hints.advice('sheet', repr(title))}.",
+            [Offer({"sheet": name}, f"Only the sheet {name} is read.") for name in best_titles],
         )
     return numbered_from_one(grids[title]).iloc[headers[title].position :]
 

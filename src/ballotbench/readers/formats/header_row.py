@@ -7,11 +7,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from ballotbench.data.dataset import Dataset, bundled
-from ballotbench.data.tables import TABLES
 from ballotbench.readers.cells.hints import Hints
+from ballotbench.readers.cells.sheet import KNOWN_HEADERS
 from ballotbench.readers.cells.units import find_unit
 from ballotbench.readers.cells.vocabulary import (
-    HEADERS,
     nominees_of,
     normalise,
     party_of,
@@ -25,10 +24,6 @@ IsHeader = Callable[[str], bool]
 HEADER_SEARCH_ROWS = 50
 """The header is looked for in this many rows at the top of a file."""
 STARTS_WITH_NUMBER = "[-+\u2212<>]?[.,]?\\d"  # "45%", "-.5" or "<1"
-
-_HEADER_LISTS = [*HEADERS.values(), *(table.columns for table in TABLES.values())]
-KNOWN_HEADERS = {header.replace("_", "") for headers in _HEADER_LISTS for header in headers}
-"""The headers in the vocabulary and in the data folder's tables, without their underscores."""
 
 
 class HeaderRow(NamedTuple):
@@ -54,8 +49,8 @@ def header_recogniser(data: Dataset, hints: Hints) -> IsHeader:
     A cell does if it is a known header, one that a hint names, a party or a nominee, a quantity
     such as `dem_share`, or a state, since simulations can have a column for each.
     """
-    hinted_headers = {normalise(header) for header in [*hints.column.values(), *hints.where]}
-    known_headers = KNOWN_HEADERS | hinted_headers
+    hinted_headers = [*hints.column.values(), *hints.where, *hints.drop, *hints.ignore]
+    known_headers = KNOWN_HEADERS | set(map(normalise, hinted_headers))
     # Among a thousand senators' names any row would look like the header, so only the
     # presidential nominees count for such an office.
     nominees = nominees_of(bundled() if data.races.office.nominees_by_race else data)

@@ -7,17 +7,20 @@ from typing import Any
 import pandas as pd
 
 from ballotbench.core.errors import UserError
-from ballotbench.readers.cells.units import find_unit
+from ballotbench.readers.cells.units import find_state, find_unit
+from ballotbench.readers.cells.vocabulary import HEADERS, normalise
 from ballotbench.readers.formats.content import decode, read_bytes
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
+_SHARED_KEYS = {*HEADERS["date"], *HEADERS["election"], *HEADERS["office"], *HEADERS["forecaster"]}
+"""What an object may say once for all the races in it."""
 _GIVE_RECORDS = 'Give a list of records: [{"state": "OH", ...}].'
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, encoding: str | None = None) -> Any:
     """Return the document in a JSON file, or a list of the documents in a JSON Lines file."""
-    text = decode(path, read_bytes(path))
+    text = decode(path, read_bytes(path), encoding)
     try:
         if path.suffix.lower() == ".json":
             return json.loads(text)
@@ -30,7 +33,7 @@ def json_table(document: Any, name: str) -> pd.DataFrame:
     """Return the table in a parsed JSON document. `name` is what messages call the file.
 
     The document is a list of records, or an object that holds one such list, or is keyed by
-    state or by column, or is itself a single record.
+    state, or holds one object that is, or is keyed by column, or is itself a single record.
     """
     if not isinstance(document, dict):
         return _table_of_records(document, name)
@@ -40,12 +43,33 @@ def json_table(document: Any, name: str) -> pd.DataFrame:
     record_lists = [value for value in document.values() if _is_list_of_records(value)]
     if len(record_lists) == 1:
         return _table_of_records(record_lists[0], name)
-    unit_keys = [key for key in document if find_unit(key) is not None]
-    if len(unit_keys) > len(document) / 2:
+    if _is_keyed_by_unit(document):
         return _table_of_records(_records_by_unit(document), name)
+    by_unit = [value for value in document.values() if _is_records_by_unit(value)]
+    if len(by_unit) == 1:
+        shared = {key: cell for key, cell in document.items() if _is_shared(key, cell)}
+        return _table_of_records([shared | row for row in _records_by_unit(by_unit[0])], name)
     if all(isinstance(value, list | dict) for value in document.values()):
         return _table_of_columns(document, name)
+    for key, value in document.items():
+        if _is_keyed_by_unit(value):
+            raise UserError(f"{name} has states under {key!r}, beside other things. {_GIVE_RECORDS}")
     return _table_of_records([document], name)
+
+
+def _is_keyed_by_unit(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    return sum(bool(find_unit(key) or find_state(key)) for key in value) > len(value) / 2
+
+
+def _is_records_by_unit(value: Any) -> bool:
+    """Return whether a value is like `{"OH": {"share": 47}}`, and not a column like `{"OH": 47}`."""
+    return _is_keyed_by_unit(value) and all(isinstance(row, dict) for row in value.values())
+
+
+def _is_shared(key: str, value: Any) -> bool:
+    return normalise(key) in _SHARED_KEYS and not isinstance(value, list | dict)
 
 
 def _is_list_of_records(value: Any) -> bool:

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.states import NATION
-from ballotbench.readers.cells.sheet import REPEAT_MARK, Sheet
+from ballotbench.readers.cells.content_kinds import holds_numbers
+from ballotbench.readers.cells.sheet import KNOWN_HEADERS, REPEAT_MARK, Sheet
 from ballotbench.readers.cells.units import find_state, find_unit
 from ballotbench.readers.cells.values import is_numeric
 from ballotbench.readers.cells.vocabulary import HEADERS, normalise
 from ballotbench.readers.formats.content import MAX_COLUMNS, MAX_ROWS, check_limit
-from ballotbench.readers.formats.header_row import KNOWN_HEADERS, STARTS_WITH_NUMBER
+from ballotbench.readers.formats.header_row import STARTS_WITH_NUMBER
 
 _BLANKS = (
     "", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "null", "NULL", "None",
@@ -36,8 +37,8 @@ def tidy(sheet: Sheet, header: list[object], body: pd.DataFrame) -> None:
     if len(figures_in_header) > 1 and KNOWN_HEADERS.isdisjoint(map(normalise, header)):
         raise sheet.error("there is no header: the first row holds figures. Add a row of names.")
     columns = _name_columns(sheet, header, body)
-    sheet.check()
     sheet.cells = pd.DataFrame(columns).dropna(how="all")
+    sheet.check()
     if not sheet.cells.empty:
         _drop_rows_that_are_not_data(sheet)
     if sheet.cells.empty:
@@ -58,17 +59,27 @@ def _name_columns(sheet: Sheet, header: list[object], body: pd.DataFrame) -> dic
         if name in HEADERS["unit"]:
             cells = cells.replace("--", NATION)  # Among states, dashes stand for the nation.
         cells = _trimmed(cells)
-        if position > last_named:
-            fault = "there are more cells than headers. Put quotes round a cell that holds a comma."
-            sheet.problems += sheet.by_row(cells.notna(), fault)
+        place = f"column {position + 1}"
+        if position > last_named and normalise(place) not in map(normalise, sheet.hints.ignore):
+            _record_cells_without_header(sheet, cells, place)
         elif name or cells.notna().any():
             # Two columns of one name are both kept. That is a fault only if the name is looked up.
             while name in columns and not cells.equals(columns[name]):
                 name += REPEAT_MARK
             name = name or f"unnamed_{position + 1}"
             columns[name] = cells
-            sheet.headers[name] = str(header[position]).strip() or f"column {position + 1}"
+            sheet.headers[name] = str(header[position]).strip() or place
+            sheet.positions[name] = position + 1
     return columns
+
+
+def _record_cells_without_header(sheet: Sheet, cells: pd.Series, place: str) -> None:
+    """Record a problem with the cells of a column that lies to the right of the last header."""
+    fault = "there are more cells than headers. Put quotes round a cell that holds a comma."
+    sheet.problems += sheet.by_row(cells.notna(), fault)
+    if cells.count() and not holds_numbers(cells):
+        meaning = f"The text in {place} is taken for remarks, and not for part of a split row."
+        sheet.offer({"ignore": [place]}, meaning)
 
 
 def _trimmed(cells: pd.Series) -> pd.Series:

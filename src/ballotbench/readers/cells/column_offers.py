@@ -1,0 +1,126 @@
+"""Hints that might supply a column that a reader did not find. See `readers.offers`.
+
+The candidates are the unused columns whose cells are of the right kind.
+"""
+
+from datetime import date, timedelta
+from pathlib import Path
+
+from ballotbench.core.calendar import election_day
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.content_kinds import holds_dates, holds_numbers
+from ballotbench.readers.cells.dates import date_columns, moments
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import party_of, year_in
+from ballotbench.readers.offers import Offer
+
+_MAX_COLUMNS_OFFERED = 3
+_FIGURES = {
+    "win_prob": "chance of winning",
+    "share": "share of the two-party vote",
+    "margin": "lead in points",
+}
+
+
+def for_dates(sheet: Sheet, field: str = "date") -> list[Offer]:
+    """Offer each column of dates as the `field`, the one with the latest dates first.
+
+    A date that is too early would let a forecast see the row before it was known.
+    """
+    latest = {column: moments(sheet.trial(), column).max() for column in date_columns(sheet)}
+    what = "the last day of fieldwork" if field == "end_date" else "the day a row became known"
+    return [
+        # A later column is never the worse choice, so the others are for when it fails.
+        Offer({"column": {field: header}}, f"{header} is taken as {what}.", last_resort=True)
+        for header in map(sheet.typed, sorted(latest, key=latest.__getitem__, reverse=True))
+    ]
+
+
+def for_field(sheet: Sheet, field: str, *, is_number: bool) -> list[Offer]:
+    """Offer the columns that could hold a field of a data folder's table, such as `rating`."""
+    if field == "date":
+        return for_dates(sheet) or _for_undated_rows(sheet)
+    if field == "election":
+        return for_election(sheet)
+    return [
+        Offer({"column": {field: header}}, f"{header} is taken as the {field}.")
+        for header in _unused_headers(sheet, of_numbers=is_number)[:_MAX_COLUMNS_OFFERED]
+    ]
+
+
+def for_election(sheet: Sheet) -> list[Offer]:
+    """Offer the election in the file's name, or else the likeliest one, for a file with no year."""
+    year = year_in(Path(sheet.name).name)
+    if year is None and sheet.data.elections:
+        year = sheet.data.elections[-1]
+        if sheet.hints.from_yaml:  # A data folder is mostly about the election to come.
+            year = sheet.data.races.after(year)
+    if year is None:
+        return []
+    meaning = f"This supposes that the file is about {year}. Change the year if it is not."
+    return [Offer({"value": {"election": int(year)}}, meaning)]
+
+
+def for_parties(sheet: Sheet) -> list[Offer]:
+    """Offer columns of numbers as the Democrat's and the Republican's, in polls or results.
+
+    Where no header shows a party, both orders of the only two such columns are offered.
+    """
+    headers = _unused_headers(sheet, of_numbers=True)
+    dem, rep = _of_party(headers, "D"), _of_party(headers, "R")
+    unlabelled = [header for header in headers if header not in dem + rep]
+    pairs = [(d, r) for d in dem or unlabelled for r in rep or unlabelled if d != r]
+    if len(pairs) > _MAX_COLUMNS_OFFERED:
+        return []
+    return [
+        Offer({"column": {"dem": d, "rep": r}}, f"{d} is taken as the Democrat, {r} the Republican.")
+        for d, r in pairs
+    ]
+
+
+def for_figures(sheet: Sheet) -> list[Offer]:
+    """Offer each reading of the columns of numbers in a forecast whose headers say too little."""
+    headers = _unused_headers(sheet, of_numbers=True)
+    not_republican = [header for header in headers if header not in _of_party(headers, "R")]
+    offers = []
+    for header in (_of_party(headers, "D") or not_republican or headers)[:_MAX_COLUMNS_OFFERED]:
+        whose = "Democrat" if header in not_republican else "Republican"
+        has_negatives = (values.numbers(sheet.trial(), sheet.named(header)) < 0).any()
+        for flag in ("margin",) if has_negatives else ("win_prob", "share"):
+            meaning = f"{header} is taken as the {whose}'s {_FIGURES[flag]}."
+            offers.append(Offer({flag: header}, meaning))
+    return offers
+
+
+def _for_undated_rows(sheet: Sheet) -> list[Offer]:
+    """Offer one date for a table that has none: the last on which its rows can have been known."""
+    if not sheet.data.elections:
+        return []
+    years = {sheet.data.races.after(sheet.data.elections[-1])}
+    if column := sheet.column("election"):
+        years = set(values.each_distinct(sheet.cells[column], values.year_of).dropna())
+    if len(years) != 1:
+        return []
+    year = int(years.pop())
+    day = min(date.today(), election_day(year) - timedelta(days=1))
+    meaning = (
+        f"This supposes that the rows are about {year} and became known on {day}, so no earlier "
+        "forecast uses them. Put in the true date."
+    )
+    return [Offer({"value": {"date": str(day)}}, meaning)]
+
+
+def _unused_headers(sheet: Sheet, *, of_numbers: bool) -> list[str]:
+    """Return the typed headers of the unused columns of numbers, or else of those of text."""
+    return [
+        sheet.typed(column)
+        for column, cells in sheet.cells.items()
+        if column not in sheet.used
+        and cells.count()
+        and not holds_dates(cells)
+        and holds_numbers(cells) == of_numbers
+    ]
+
+
+def _of_party(headers: list[str], party: str) -> list[str]:
+    return [header for header in headers if party_of(header, {}, anywhere=True) == party]

@@ -1,0 +1,28 @@
+"""What a column holds, judged by its cells and whatever its header says."""
+
+import pandas as pd
+
+_CELLS_SAMPLED = 200
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"(?i)\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d)"  # "2024-10-31"
+    r"|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)(?![\d.])"  # "10/31/24"
+    r"|[0-3]?\d/[0-3]?\d(?!\d)"  # "10/31"
+    rf"|{_MONTH} \d|\d\d?[ -]{_MONTH}"  # "Oct 31" or "31-Oct"
+)
+_NUMBER = "[-+\u2212<>$]?[0-9.,]*[0-9][0-9., ]*%?"
+
+
+def holds_dates(cells: pd.Series) -> bool:
+    """Return whether a column's cells are written dates. A serial number could be anything."""
+    sample = _sample(cells)
+    return bool(len(sample) and sample.str.match(_DATE).all())
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    """Return whether most of a column's cells are numbers, so that one typo does not hide it."""
+    return bool(_sample(cells).str.fullmatch(_NUMBER).mean() > 0.5) and not holds_dates(cells)
+
+
+def _sample(cells: pd.Series) -> pd.Series:
+    return cells.dropna().head(_CELLS_SAMPLED).astype("str")

@@ -1,0 +1,82 @@
+"""Hints that might get past faulty or repeated rows. See `readers.offers`."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from ballotbench.core.text import listed
+from ballotbench.readers.cells.content_kinds import holds_dates, holds_numbers
+from ballotbench.readers.cells.row_numbers import as_ranges, name_rows
+from ballotbench.readers.offers import Offer
+
+_MAX_RANGES_SKIPPED = 100
+_MAX_VALUES_DROPPED = 3
+_MAX_GROUPS_OFFERED = 3
+
+
+def leaving_out(cells: pd.DataFrame, headers: Mapping[str, str], rows: pd.Index) -> list[Offer]:
+    """Return the ways to leave faulty rows out: by a value that marks them, or by their numbers.
+
+    There are none if the rows are much of the table. The fault is then in how the table was
+    understood, and the rows that happened to pass would give a wrong figure.
+    """
+    is_few = len(rows) <= 2 or len(rows) <= len(cells) / 4
+    if not is_few or len(rows) > len(cells) / 2:
+        return []
+    meaning = f"This leaves out {name_rows(rows)}, so every figure rests on the other rows alone."
+    offers = []
+    if len(rows) > _MAX_VALUES_DROPPED:
+        is_faulty = cells.index.isin(rows)
+        for column in cells:
+            texts = cells[column].astype("str").fillna("")
+            marks = texts[is_faulty].unique().tolist()
+            if len(marks) <= _MAX_VALUES_DROPPED and not texts[~is_faulty].isin(marks).any():
+                hints = {"drop": {headers.get(column, column): marks}}
+                offers.append(Offer(hints, meaning, last_resort=True))
+                break
+    return offers + skipping(rows, meaning, last_resort=True)
+
+
+def skipping(rows: pd.Index, meaning: str, *, last_resort: bool = False) -> list[Offer]:
+    """Return the offer to skip these rows, unless they are too many to write in a command."""
+    if len(as_ranges(rows)) > _MAX_RANGES_SKIPPED:
+        return []
+    numbers = sorted({int(row) for row in rows})
+    return [Offer({"skip_rows": numbers}, meaning, last_resort=last_resort)]
+
+
+def telling_apart(cells: pd.Series, header: str, possible_key: str) -> list[Offer]:
+    """Return the readings of an unused column in which rows that seem to be repeats differ.
+
+    Dates may be the rows' dates. Labels may be a `possible_key`, such as "forecaster", or mark
+    groups of which only one is wanted. Numbers with many values are figures, and label nothing.
+    """
+    if holds_dates(cells):
+        return [Offer({"column": {"date": header}}, f"{header} is taken as each row's date.")]
+    labels = cells.dropna().astype("str").unique().tolist()
+    is_few = len(labels) <= _MAX_GROUPS_OFFERED
+    offers = []
+    if possible_key and not holds_numbers(cells):
+        meaning = f"Each {header} ({listed(labels)}) is taken as a {possible_key} of its own."
+        offers.append(Offer({"column": {possible_key: header}}, meaning))
+    if is_few:
+        for label in labels:
+            meaning = f"Only the rows whose {header} is {label} are read."
+            offers.append(Offer({"where": {header: label}}, meaning))
+    return offers
+
+
+def keeping_one(cells: pd.DataFrame, keys: pd.DataFrame) -> list[Offer]:
+    """Return the ways to keep one row of each set that has the same `keys`: the first, or the last.
+
+    If the rows are the same in every cell, there is nothing to choose between.
+    """
+    later = keys.index[keys.duplicated()]
+    if cells.duplicated()[later].all():
+        return skipping(later, f"This leaves out the exact copies in {name_rows(later)}.")
+    earlier = keys.index[keys.duplicated(keep="last")]
+    offers = []
+    for kept, rows in (("first", later), ("last", earlier)):
+        meaning = f"The {kept} of the repeats is taken as right. This leaves out {name_rows(rows)}."
+        offers += skipping(rows, meaning)
+    return offers

@@ -1,0 +1,142 @@
+"""Try the hints that a refusal offers, and keep those with which the file really reads."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from ballotbench.core.errors import UserError
+from ballotbench.readers.cells.hints import merge_hints
+from ballotbench.readers.offers import Offer, UnclearFile
+
+Reading: TypeAlias = Sequence[Offer]
+"""The offers that together get a file past each of its refusals in turn."""
+
+SECONDS_ALLOWED = 10.0
+"""No trial begins this long after the file was opened, so a large file is still refused soon."""
+_MAX_TRIALS = 60
+_MAX_STEPS = 8
+_MAX_READINGS = 4
+
+
+def advise(
+    refusal: UnclearFile,
+    attempt: Callable[[Reading], object],
+    write: Callable[[Reading], str],
+    instruction: str,
+    started: float,
+) -> str:
+    """Return the lines with which a refusal ends: each reading that works, and what it supposes.
+
+    Args:
+        refusal: The error, with its offers.
+        attempt: Does what the user asked for with a reading's hints, or raises a `UserError`.
+        write: Returns what the user would type for a reading.
+        instruction: What to do with that, such as "run".
+        started: The `time.monotonic()` at which the refused attempt began.
+    """
+    search = _Search(attempt, deadline=started + SECONDS_ALLOWED)
+    with _without_notes():
+        search.follow(refusal, [])
+    readings = search.readings
+    if not readings and search.untried:
+        lines = ["There was no time to try a way on. This may be one.", *_meanings(search.untried)]
+        return "\n".join([*lines, f"If that is right, {instruction}:", write(search.untried)])
+    lines = []
+    if len(readings) > 1:
+        lines.append(f"It can be read in {len(readings)} ways, and only you can say which is right.")
+    for number, reading in enumerate(readings, start=1):
+        label = f"{number}. " if len(readings) > 1 else ""
+        lines.append(f"{label}{' '.join(_meanings(reading))} If that is right, {instruction}:")
+        lines.append(write(reading))
+    return "\n".join(lines)
+
+
+def hints_by_file(reading: Reading) -> dict[str, dict[str, Any]]:
+    """Return all the hints of a reading, by the name of the file that they are for."""
+    hints: dict[str, dict[str, Any]] = {}
+    for offer in reading:
+        hints[offer.file] = merge_hints(hints.get(offer.file, {}), offer.hints)
+    return hints
+
+
+def _meanings(reading: Reading) -> list[str]:
+    return list(dict.fromkeys(offer.meaning for offer in reading))
+
+
+@dataclass
+class _Search:
+    """A depth-first search through the offers of one refusal after another."""
+
+    attempt: Callable[[Reading], object]
+    deadline: float
+    readings: list[Reading] = field(default_factory=list)
+    untried: Reading = ()
+    """The reading that was next when the time ran out."""
+    outcomes: list[tuple[Mapping[str, Any], bool]] = field(default_factory=list)
+    """The hints of each trial so far, and whether they led to a reading."""
+
+    def follow(self, refusal: UnclearFile, steps: Reading) -> bool:
+        """Try a refusal's offers on top of the earlier `steps`. Return whether any led on."""
+        if len(steps) == _MAX_STEPS:
+            return False
+        # The files of a folder are settled one at a time, and not in every order.
+        offers = [offer for offer in refusal.offers if offer.file == refusal.offers[0].file]
+        found = False
+        for offer in sorted(offers, key=lambda offer: offer.last_resort):
+            if found and offer.last_resort:
+                break
+            found |= self._try([*steps, offer], str(refusal))
+        return found
+
+    def _try(self, steps: Reading, last_message: str) -> bool:
+        """Return whether these steps read the file, as they are or with further ones."""
+        hints = hints_by_file(steps)
+        for earlier_hints, led_on in self.outcomes:
+            if earlier_hints == hints:
+                return led_on
+        if len(self.readings) == _MAX_READINGS or len(self.outcomes) >= _MAX_TRIALS:
+            return False
+        if time.monotonic() > self.deadline:
+            self.untried = self.untried or steps
+            return False
+        position = len(self.outcomes)
+        self.outcomes.append((hints, False))
+        try:
+            self.attempt(steps)
+        except UnclearFile as refusal:
+            # A hint that changes nothing does not belong in the command.
+            led_on = str(refusal) != last_message and self.follow(refusal, steps)
+        except UserError:
+            led_on = False
+        else:
+            led_on = True
+            self._keep(steps)
+        self.outcomes[position] = (hints, led_on)
+        return led_on
+
+    def _keep(self, steps: Reading) -> None:
+        """Add a reading that works. Of two that differ only by further steps, keep the shorter."""
+        if any(all(offer in steps for offer in reading) for reading in self.readings):
+            return
+        self.readings = [
+            reading for reading in self.readings if not all(offer in reading for offer in steps)
+        ]
+        self.readings.append(steps)
+
+
+@contextmanager
+def _without_notes() -> Iterator[None]:
+    """Keep the trials' notes from the user, who has not asked for any of these readings."""
+
+    def reject(_record: logging.LogRecord) -> bool:
+        return False
+
+    logger = logging.getLogger("ballotbench")
+    logger.addFilter(reject)
+    try:
+        yield
+    finally:
+        logger.removeFilter(reject)
