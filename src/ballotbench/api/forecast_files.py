@@ -1,19 +1,26 @@
 """Users' forecast files, and folders of them, as entries to rank."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ballotbench.api.bundles import poll_average
+from ballotbench.api.refusals import offering_command
+from ballotbench.api.scoring import score_forecasters
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import bundled
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.offices import DEFAULT_OFFICE
+from ballotbench.readers.cells.notes import Routine
 from ballotbench.readers.forecasts.reader import read_forecast
 from ballotbench.readers.formats.files import Source
 from ballotbench.readers.formats.grids import SUFFIXES
+from ballotbench.readers.offers import UnclearFile
 from ballotbench.scoring.targets import with_checked_results
 
 _HIDDEN_PREFIXES = (".", "~$", "__")
@@ -33,6 +40,10 @@ class FileEntries:
     units: str
     elections: Sequence[int] | None
     """The elections that the user asked for. A single one is also that of a file without any."""
+    hints: Mapping[str, Any] = field(default_factory=dict)
+    """How to read every one of the files. See `Hints`."""
+    verbose: bool = True
+    """Whether `reading` also has the lines that report nothing guessed or left out."""
     entries: list[Entry] = field(default_factory=list)
     reading: list[str] = field(default_factory=list)
     """How each file was read, and which files were passed over."""
@@ -48,7 +59,7 @@ class FileEntries:
             try:
                 self.add_file(name, file)
             except (UserError, OSError) as error:
-                message = str(error)
+                message = self._with_advice(error, file, name)
                 self.unread.append(message if str(file) in message else f"{file}: {message}")
         if not self.entries:
             raise UserError("\n".join(["No file could be read.", *self.unread]))
@@ -60,8 +71,7 @@ class FileEntries:
         horizon for which the file has no figures is skipped, and is an error only if all of them
         are.
         """
-        election = self.elections[0] if self.elections and len(self.elections) == 1 else None
-        file = read_forecast(source, bundled(self.office), election=election)
+        file = read_forecast(source, bundled(self.office), election=self._election, **self.hints)
         entries, errors = [], []
         for horizon in self.horizons:
             try:
@@ -82,7 +92,8 @@ class FileEntries:
         if not entries:
             raise errors[0]
         self.entries += entries
-        self.reading.append("\n  ".join([f"Read {file.name}", *file.description]))
+        lines = [line for line in file.description if self.verbose or not isinstance(line, Routine)]
+        self.reading.append("\n  ".join([f"Read {file.name}", *lines]))
 
     def elections_to_rank(self) -> Sequence[int]:
         """Return the elections that the user asked for, or else those that most files cover.
@@ -93,6 +104,26 @@ class FileEntries:
             return self.elections
         counts = Counter(tuple(entry.forecast.elections) for entry in self.entries)
         return max(counts, key=lambda years: (counts[years], years))
+
+    @property
+    def _election(self) -> int | None:
+        """The election of a file that names none, if the user asked for just one."""
+        return self.elections[0] if self.elections and len(self.elections) == 1 else None
+
+    def _with_advice(self, error: Exception, file: Path, name: str) -> str:
+        """Return why a file was refused, with a command that records it for the leaderboard.
+
+        The leaderboard's own hints would also apply to all the other files.
+        """
+        if isinstance(error, UnclearFile) and error.offers:
+            office = None if self.office == DEFAULT_OFFICE else self.office
+            keywords = {"office": office, "election": self._election, **self.hints}
+            score = partial(score_forecasters, file, only_one=True)
+            try:
+                offering_command(score, keywords, str(file), {"name": name})
+            except UnclearFile as refusal:
+                return str(refusal)
+        return str(error)
 
     def _with_certified_results(self, forecast: Forecast) -> Forecast:
         """Attach the official results to a file's forecast, so that all files are judged alike.

@@ -38,6 +38,10 @@ class LeaderboardRequest:
     """Forecast files and DataFrames by name. Each must be readable."""
     paths: Sequence[str | Path] = ()
     """Forecast files and folders. One that cannot be read does not stop the others."""
+    hints: Mapping[str, Any] = field(default_factory=dict)
+    """How to read every one of the files."""
+    verbose: bool = True
+    """Whether to report all of how each file was read, or only what was guessed or left out."""
     office: str
     validation: str
     metric: MetricLike
@@ -53,6 +57,11 @@ class LeaderboardRequest:
     """Is called with each note on how a file was read, before any ranking can fail."""
     wait_for_publishers: Callable[[], PublishersFiles] | None = None
     """Returns the publishers' files, if another process is already reading them."""
+
+    def __post_init__(self) -> None:
+        if self.hints and not (self.files or self.paths):
+            hint = next(iter(self.hints))
+            raise UserError(f"The hint {hint} says how to read files. Name some, or leave it out.")
 
 
 class Leaderboard(NamedTuple):
@@ -170,7 +179,15 @@ def _gather_competitors(request: LeaderboardRequest, horizons: Sequence[int]) ->
 def _read_files(request: LeaderboardRequest, horizons: Sequence[int]) -> FileEntries:
     """Read the request's files and folders into entries, and report how each file was read."""
     elections = bundled(request.office).races.parse_elections(request.elections)
-    files = FileEntries(request.office, request.validation, horizons, request.units, elections)
+    files = FileEntries(
+        request.office,
+        request.validation,
+        horizons,
+        request.units,
+        elections,
+        request.hints,
+        request.verbose,
+    )
     for name, source in request.files.items():
         files.add_file(name, source)
     if request.paths:

@@ -26,6 +26,7 @@ from ballotbench.core.errors import UserError, check_choice, check_number
 from ballotbench.leaderboard import comparison
 from ballotbench.leaderboard.board import Board
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.readers.cells.hints import HINT_NAMES
 from ballotbench.readers.formats.files import Source
 from ballotbench.scoring.metrics import MetricLike
 
@@ -62,6 +63,7 @@ def rank(
     validation: str | None = None,
     horizon: int | None = None,
     office: str | None = None,
+    **hints: Any,
 ) -> pd.DataFrame:
     """Make the leaderboard.
 
@@ -83,6 +85,7 @@ def rank(
         validation, horizon: Rank only the backtests of this scheme and horizon, and take dated
             files as of this horizon. By default they are those of the first backtest.
         office: The office that the files forecast. By default the other entries', or president.
+        hints: How to read every one of the files, as for `score`: `ignore=["notes"]`, for one.
 
     Returns:
         A row for each entry: `rank` (or the `reason` for none), `name`, `elections`, each metric,
@@ -91,6 +94,8 @@ def rank(
         itself. Its `attrs` hold the `scope`, the `verdict`, the `caveats`, the `reading` of any
         files, and why any of a folder are `unread`.
     """
+    for name in hints:
+        check_choice("keyword", name, HINT_NAMES)
     inputs = _sort_inputs(entries)
     ready, setting = _entries_in_setting(inputs.in_memory, validation, horizon)
     reading: list[str] = []
@@ -98,6 +103,7 @@ def rank(
         entries=_grouped_into_sweeps(ready) if fold else ready,
         files=inputs.files,
         paths=inputs.paths,
+        hints=hints,
         office=office_of(ready, office),
         validation=setting.validation,
         metric=metric,

@@ -14,6 +14,8 @@ from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.offices import DEFAULT_OFFICE
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
+from ballotbench.readers.cells.hints import HINT_NAMES
+from ballotbench.readers.cells.notes import prefixed
 from ballotbench.readers.elections.results import races_with_results, read_results
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import read_forecast
@@ -25,7 +27,6 @@ ForecastLike: TypeAlias = Any
 
 _CARRIED_RESULTS = "the results that came with the forecast"
 _RESULTS_IN_DATA = "the results in your data"
-_RESULTS_HINTS = ("column", "value", "where", "sheet")
 
 
 def forecast_with_results(forecast_like: ForecastLike) -> Forecast:
@@ -119,7 +120,7 @@ def open_forecast(
         outcomes, notes = read_results(results, data, elections, **results_hints)
         outcomes = _with_source(outcomes, _source_name(results))
         file = replace(file, races=races_with_results(data, outcomes))
-        lines = [f"Results: {_source_name(results)}", *(f"  {note}" for note in notes)]
+        lines = [f"Results: {_source_name(results)}", *(prefixed("  ", note) for note in notes)]
     elif file.results is not None:
         outcomes = _checked_against_certified(file.results, _certified(data.races.office.name))
         lines = ["Results: the file's own"]
@@ -137,7 +138,7 @@ def split_results_hints(reading: dict[str, Any]) -> tuple[dict[str, Any], dict[s
     """
     other_flags = dict(reading)
     results_hints = {}
-    for hint in _RESULTS_HINTS:
+    for hint in HINT_NAMES:
         value = other_flags.pop(f"results_{hint}", None)
         if value:
             results_hints[hint] = value

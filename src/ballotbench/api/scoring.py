@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import partial
 from typing import Any, Literal, TypeAlias, overload
 
 import pandas as pd
 
 from ballotbench.api.datasets import Data, dataset_for
+from ballotbench.api.refusals import offering_keywords
 from ballotbench.api.results import (
     ForecastLike,
     forecast_with_results,
@@ -74,9 +76,13 @@ def score(
     if not isinstance(forecast, Source):
         picks = {"date": date, "horizon": horizon, "series": series, "forecaster": forecaster}
         flags = reading | {name: value for name, value in picks.items() if value}
-        return _score_made_forecast(
-            forecast, office, results, data, elections, units, metrics, flags
-        )
+
+        def score_made(**keywords: Any) -> Postmortem:
+            return _score_made_forecast(
+                forecast, office, results, data, elections, units, metrics, keywords
+            )
+
+        return offering_keywords(score_made, flags)
 
     reading |= {"office": office, "data": data, "forecaster": forecaster}
     if series:
@@ -85,8 +91,10 @@ def score(
                 "series=True gives the usual scores of every date. "
                 "Leave out date, horizon, elections and metrics."
             )
-        return score_every_date(forecast, results=results, units=units, **reading)
-    [scored] = score_forecasters(
+        score_dates = partial(score_every_date, forecast, results=results, units=units)
+        return offering_keywords(score_dates, reading)
+    score_file = partial(
+        score_forecasters,
         forecast,
         results=results,
         elections=elections,
@@ -95,8 +103,8 @@ def score(
         units=units,
         metrics=metrics,
         only_one=True,
-        **reading,
-    ).values()
+    )
+    [scored] = offering_keywords(score_file, reading).values()
     return scored
 
 

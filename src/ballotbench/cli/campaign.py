@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 import click
 
 from ballotbench.cli.forecast import NATIONAL_FIGURES, records_of
-from ballotbench.cli.output import echo, format_option, note, print_records, print_table
+from ballotbench.cli.output import (
+    echo,
+    format_option,
+    note,
+    print_records,
+    print_table,
+    verbose_option,
+)
 from ballotbench.cli.settings import live_keywords, one_job, override_arguments
 from ballotbench.core.errors import UserError
 from ballotbench.offices.office import Office
@@ -20,6 +27,7 @@ if TYPE_CHECKING:
 @override_arguments
 @click.option("--unit", default="US", help="The state or district whose share to follow.")
 @format_option
+@verbose_option
 def command(
     overrides: tuple[str, ...], config_dirs: tuple[str, ...], unit: str, output_format: str
 ) -> None:

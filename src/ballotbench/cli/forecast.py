@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ballotbench.cli.output import echo, format_option, note, print_json, print_records, print_table
+from ballotbench.cli.output import (
+    echo,
+    format_option,
+    note,
+    print_json,
+    print_records,
+    print_table,
+    verbose_option,
+)
 from ballotbench.cli.settings import live_keywords, one_job, override_arguments
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
@@ -36,6 +44,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--shift", default=0.0, metavar="POINTS", help="Add this to every Democratic share.")
 @click.option("--draws-out", type=_FILE, help="Write the simulations as CSV, for `score`.")
+@verbose_option
 def command(
     overrides: tuple[str, ...],
     config_dirs: tuple[str, ...],

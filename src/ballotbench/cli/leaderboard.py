@@ -3,11 +3,19 @@
 import re
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from ballotbench.cli.output import note, office_option, paper_format_option
+from ballotbench.cli.hint_options import hint_options
+from ballotbench.cli.output import (
+    is_verbose,
+    note,
+    office_option,
+    paper_format_option,
+    verbose_option,
+)
 from ballotbench.core.errors import UserError
 from ballotbench.core.text import counted
 from ballotbench.offices import DEFAULT_OFFICE
@@ -102,6 +110,8 @@ def scoring_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--fill", metavar="NAME", help="Complete partial forecasts, as with poll_average.")
 @click.option("--all", "all_configs", is_flag=True, help="Show every config of a large sweep.")
 @paper_format_option
+@verbose_option
+@hint_options("every file")
 def command(
     paths: tuple[str, ...],
     metric: str,
@@ -117,6 +127,7 @@ def command(
     fill: str | None,
     all_configs: bool,
     output_format: str,
+    **hints: Any,
 ) -> None:
     """Rank the entries that share their targets, results, horizon and validation scheme.
 
@@ -150,6 +161,8 @@ def command(
     request = LeaderboardRequest(
         entries=entries,
         paths=paths,
+        hints={name: hint for name, hint in hints.items() if hint},
+        verbose=is_verbose(),
         office=office_name,
         validation=validation,
         metric=metric,

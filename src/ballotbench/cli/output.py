@@ -75,10 +75,13 @@ verbose_option = click.option(
 )
 
 
+def is_verbose() -> bool:
+    return logging.getLogger("ballotbench").level == logging.DEBUG
+
+
 def shown(lines: Iterable[str]) -> list[str]:
     """Return the lines on how a file was read that the user is to see: with `--verbose`, all."""
-    verbose = logging.getLogger("ballotbench").level == logging.DEBUG
-    return [line for line in lines if verbose or not isinstance(line, Routine)]
+    return [line for line in lines if is_verbose() or not isinstance(line, Routine)]
 
 
 def echo(text: str = "") -> None:

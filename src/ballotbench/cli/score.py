@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ballotbench.cli.output import format_option, note, office_option
+from ballotbench.cli.hint_options import hint_options
+from ballotbench.cli.output import format_option, note, office_option, shown, verbose_option
 from ballotbench.core.errors import UserError
 from ballotbench.offices import DEFAULT_OFFICE
 
@@ -34,39 +35,9 @@ _COLUMN_FLAGS = {
 }
 """Each flag that names a column of the forecast file, and what that column holds."""
 
-_HINTS = {
-    "column": ("NAME=HEADER", "The column that holds something, such as state or dem"),
-    "value": ("NAME=VALUE", "What the file lacks, such as its state, election or date"),
-    "where": ("HEADER=VALUE", "Keep only these rows"),
-}
 
-
-def _parse_pairs(
-    _context: click.Context, option: click.Parameter, texts: tuple[str, ...]
-) -> dict[str, str]:
-    """Turn the values of a repeated option, such as `state=WI`, into a dict."""
-    if not all("=" in text for text in texts):
-        raise UserError(f"{option.opts[0]} takes {option.metavar}. Add the = sign.")
-    return dict(text.split("=", 1) for text in texts)
-
-
-def _reading_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options that say how to read the forecast file and the results file.
-
-    `--help` lists options in the reverse of the order in which they are added here.
-    """
-    for prefix, file in (("results-", "the results"), ("", "the forecast")):
-        sheet_option = click.option(f"--{prefix}sheet", help=f"The workbook's sheet, for {file}.")
-        function = sheet_option(function)
-        for hint, (metavar, meaning) in _HINTS.items():
-            hint_option = click.option(
-                f"--{prefix}{hint}",
-                metavar=metavar,
-                multiple=True,
-                callback=_parse_pairs,
-                help=f"{meaning}, for {file}.",
-            )
-            function = hint_option(function)
+def _column_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that name the columns of the forecast file."""
     for flag, contents in reversed(_COLUMN_FLAGS.items()):
         function = click.option(flag, metavar="COLUMN", help=f"The column of {contents}.")(function)
     return function
@@ -81,6 +52,7 @@ def _reading_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--series", is_flag=True, help="Score every date, one line each.")
 @click.option("--forecaster", metavar="NAME", help="Pick one of several forecasters.")
 @click.option("--results", metavar="FILE", help="Score against your own counts.")
+@click.option("--data", metavar="FOLDER", help="Use the nominees and results of a data folder.")
 @click.option(
     "--units",
     type=click.Choice(["states", "all", "districts", "nation"]),
@@ -89,6 +61,7 @@ def _reading_options(function: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option("--name", help="Record the forecast under this name, for the leaderboard.")
 @format_option
+@verbose_option
 @click.option(
     "--page",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -107,7 +80,9 @@ def _reading_options(function: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option("--level", type=float, help="The level of the interval, such as 80.")
 @click.option("--day-first/--month-first", default=None, help="How to read 03/11/2020.")
-@_reading_options
+@_column_options
+@hint_options("the forecast")
+@hint_options("the results", prefix="results-")
 def command(
     files: tuple[str, ...],
     date: dt.datetime | None,
@@ -149,13 +124,15 @@ def _print_every_date(
     from ballotbench.api.scoring import score_every_date
     from ballotbench.cli.score_output import print_series
 
-    by_file, failure = _score_each_file(files, partial(score_every_date, **options))
+    by_file, failure = _score_each_file(
+        files, score_every_date, options, {"series": True, "format": output_format}
+    )
     labels = _distinct_labels(
         {file: scores["forecaster"].unique() for file, scores in by_file.items()}
     )
     tables = []
     for file, scores in by_file.items():
-        note("\n  ".join([f"Read {scores.attrs['file']}", *scores.attrs["reading"]]))
+        note("\n  ".join([f"Read {scores.attrs['file']}", *shown(scores.attrs["reading"])]))
         tables.append(scores.replace({"forecaster": labels[file]}))
     print_series(tables, output_format)
     return failure
@@ -177,10 +154,14 @@ def _print_postmortems(
     from ballotbench.api.scoring import score_forecasters
     from ballotbench.cli.score_output import print_postmortems
 
-    score_file = partial(score_forecasters, only_one=bool(name), **options)
-    by_file, failure = _score_each_file(files, score_file)
-    if page and len(by_file[files[0]]) > 1:
-        raise UserError("--page shows one forecaster. Pick one with --forecaster.")
+    def score_file(file: str, **keywords: Any) -> dict[str, Postmortem]:
+        by_forecaster = score_forecasters(file, only_one=bool(name), **keywords)
+        if page and len(by_forecaster) > 1:
+            raise UserError("--page shows one forecaster. Pick one with --forecaster.")
+        return by_forecaster
+
+    output_flags = {"name": name, "page": page, "format": output_format}
+    by_file, failure = _score_each_file(files, score_file, options, output_flags)
     labels = _distinct_labels(by_file)
     labelled = {}
     for file, by_forecaster in by_file.items():
@@ -201,13 +182,25 @@ def _print_postmortems(
 
 
 def _score_each_file(
-    files: Sequence[str], score_file: Callable[[str], Scored]
+    files: Sequence[str],
+    score: Callable[..., Scored],
+    options: Mapping[str, Any],
+    output_flags: Mapping[str, Any],
 ) -> tuple[dict[str, Scored], UserError | None]:
     """Score the files, going on past any that fails.
 
     Returns what each good file gave, and one error about the bad ones, for the caller to raise
-    once it has printed the scores. If no file is good, that error is raised here.
+    once it has printed the scores. If no file is good, that error is raised here. A refusal ends
+    with a command that works, which repeats the `options` and the `output_flags`.
     """
+    from ballotbench.api.refusals import offering_command
+
+    if output_flags["format"] == "table":
+        output_flags = {**output_flags, "format": None}
+
+    def score_file(file: str) -> Scored:
+        return offering_command(partial(score, file), options, file, output_flags)
+
     if len(files) == 1:
         return {files[0]: score_file(files[0])}, None
     scored = {}

@@ -252,7 +252,9 @@ def _describe_reading(sheet: Sheet, table: str) -> list[str]:
         if normalise(header) in (*TABLES[table].columns, meaning):
             obvious.add(f"{header}: {meaning}")
     lines = [line for line in sheet.description if line not in obvious]
-    return [line if line.startswith(sheet.name) else prefixed(f"{sheet.name}: ", line) for line in lines]
+    return [
+        line if line.startswith(sheet.name) else prefixed(f"{sheet.name}: ", line) for line in lines
+    ]
 
 
 def _explain_empty_folder(home: Path, office: Office) -> str:

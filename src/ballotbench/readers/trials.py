@@ -46,7 +46,9 @@ def advise(
         return "\n".join([*lines, f"If that is right, {instruction}:", write(search.untried)])
     lines = []
     if len(readings) > 1:
-        lines.append(f"It can be read in {len(readings)} ways, and only you can say which is right.")
+        lines.append(
+            f"It can be read in {len(readings)} ways, and only you can say which is right."
+        )
     for number, reading in enumerate(readings, start=1):
         label = f"{number}. " if len(readings) > 1 else ""
         lines.append(f"{label}{' '.join(_meanings(reading))} If that is right, {instruction}:")

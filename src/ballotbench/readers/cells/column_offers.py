@@ -58,7 +58,9 @@ def for_election(sheet: Sheet) -> list[Offer]:
     if year is None:
         return []
     meaning = f"This supposes that the file is about {year}. Change the year if it is not."
-    return [Offer({"value": {"election": int(year)}}, meaning)]
+    if sheet.hints.from_yaml:
+        return [Offer({"value": {"election": int(year)}}, meaning)]
+    return [Offer({"election": int(year)}, meaning)]
 
 
 def for_parties(sheet: Sheet) -> list[Offer]:
@@ -73,7 +75,9 @@ def for_parties(sheet: Sheet) -> list[Offer]:
     if len(pairs) > _MAX_COLUMNS_OFFERED:
         return []
     return [
-        Offer({"column": {"dem": d, "rep": r}}, f"{d} is taken as the Democrat, {r} the Republican.")
+        Offer(
+            {"column": {"dem": d, "rep": r}}, f"{d} is taken as the Democrat, {r} the Republican."
+        )
         for d, r in pairs
     ]
 

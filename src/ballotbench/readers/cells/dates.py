@@ -100,7 +100,9 @@ def _with_years(sheet: Sheet, column: str, cells: pd.Series, election: int | Non
         years = each_distinct(sheet.cells[year_column], year_of).astype(float)
     lacks_year &= years.notna()
     if lacks_year.any():
-        sheet.notes.append(f"Dates without a year in {sheet.typed(column)} are the election year's.")
+        sheet.notes.append(
+            f"Dates without a year in {sheet.typed(column)} are the election year's."
+        )
     return cells.mask(lacks_year, _join_years(cells, years))
 
 

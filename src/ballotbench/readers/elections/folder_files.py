@@ -67,7 +67,9 @@ def office_of_folder(path: Path) -> Office | None:
     return None
 
 
-def find_table_files(home: Path, data: Dataset, problems: list[str], trial: HintTrial) -> list[TableFile]:
+def find_table_files(
+    home: Path, data: Dataset, problems: list[str], trial: HintTrial
+) -> list[TableFile]:
     """Open the tables in a data folder, and in its subfolders for the dataset's office.
 
     A file that is misnamed or cannot be opened adds a line to `problems`.
@@ -85,7 +87,11 @@ def find_table_files(home: Path, data: Dataset, problems: list[str], trial: Hint
 
 
 def _open_files(
-    directory: Path, folder_office: Office | None, data: Dataset, problems: list[str], trial: HintTrial
+    directory: Path,
+    folder_office: Office | None,
+    data: Dataset,
+    problems: list[str],
+    trial: HintTrial,
 ) -> list[TableFile]:
     """Open the tables that lie directly in one folder.
 

@@ -13,7 +13,7 @@ import pandas as pd
 from ballotbench.core.errors import UserError
 from ballotbench.offices import all_offices
 from ballotbench.offices.office import Office
-from ballotbench.readers.cells import values
+from ballotbench.readers.cells import column_offers, values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_state, find_unit, parse_unit, race_mark_of
@@ -296,7 +296,10 @@ def implied_election(sheet: Sheet, wanted: Sequence[int] = ()) -> int:
     fix = sheet.hints.advice("value", "election", "2024")
     # The command line has a shorter option for this hint.
     fix = fix.replace("--value 'election=2024'", "--election 2024")
-    raise sheet.error(f"nothing says which election this is. Give it, as in {fix}.")
+    raise sheet.error(
+        f"nothing says which election this is. Give it, as in {fix}.",
+        column_offers.for_election(sheet),
+    )
 
 
 def _elections_in_headers(sheet: Sheet) -> set[int]:

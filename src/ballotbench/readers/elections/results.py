@@ -22,6 +22,7 @@ from ballotbench.readers.elections.top_two import decide_races
 from ballotbench.readers.elections.vote_rows import MOST_POINTS, PLACE_PARTS, read_long, read_wide
 from ballotbench.readers.elections.vote_sums import add_up_tickets, rows_to_add_up
 from ballotbench.readers.formats.files import Source, read_sheet
+from ballotbench.readers.offers import about_results
 
 _LEAST_TURNOUT = 0.8
 """Counties that add up to less than this part of a state's usual vote are probably not all."""
@@ -31,6 +32,7 @@ _LEAST_TWO_PARTY_SUM = 99.8
 """Two shares of the two-party vote add up to at least this after rounding."""
 
 
+@about_results()
 def read_results(
     source: Source, data: Dataset, elections: Sequence[int] = (), **hints: object
 ) -> tuple[pd.DataFrame, list[str]]:

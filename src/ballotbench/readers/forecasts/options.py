@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ballotbench.core.errors import check_choice, check_number
-from ballotbench.readers.cells.hints import Hints
+from ballotbench.readers.cells.hints import HINT_NAMES, Hints
 
 ALL_VOTE = "all-vote"
 
@@ -54,11 +54,10 @@ def split_flags(flags: dict[str, Any]) -> tuple[Hints, Options]:
     An unknown flag is refused, and one whose value is None counts as not given.
     """
     option_names = [option.name for option in fields(Options)]
-    hint_names = [hint.name for hint in fields(Hints) if hint.name not in ("form", "from_yaml")]
     for name in flags:
-        check_choice("option", name, [*option_names, *hint_names, *_KEY_COLUMN_FLAGS])
+        check_choice("option", name, [*option_names, *HINT_NAMES, *_KEY_COLUMN_FLAGS])
     stated = {name: value for name, value in flags.items() if value is not None}
-    hints = Hints(**{name: stated[name] for name in hint_names if name in stated})
+    hints = Hints(**{name: stated[name] for name in HINT_NAMES if name in stated})
     # `date_column="day"` is short for the hint `column={"date": "day"}`.
     key_columns = {
         flag.removesuffix("_column"): stated[flag] for flag in _KEY_COLUMN_FLAGS if flag in stated

@@ -60,7 +60,7 @@ def open_sheet(source: Source, data: Dataset, hints: Hints) -> Sheet:
         return read_sheet(fivethirtyeight.read_state_files(state_files), data, hints, str(path))
     if path.suffix.lower() not in JSON_SUFFIXES:
         return read_sheet(path, data, hints)
-    document = read_json(path)
+    document = read_json(path, hints.encoding)
     table = fivethirtyeight.table_from_json(document, str(path))
     if table is None:
         table = json_table(document, str(path))

@@ -8,7 +8,7 @@ from ballotbench.core.calendar import election_day, election_days
 from ballotbench.core.errors import unknown
 from ballotbench.offices.president import is_midterm
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.dates import moments
+from ballotbench.readers.cells.dates import adopt_only_dates, moments
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.offices import refuse_other_office
@@ -30,10 +30,11 @@ def read_row_keys(sheet: Sheet, options: Options) -> pd.DataFrame:
         rows["forecaster"] = sheet.text("forecaster")
     if keys.unit_column(sheet) or not state_columns(sheet):
         rows["unit"] = keys.units(sheet)
+    adopt_only_dates(sheet)
     date_column = sheet.use("date")
     if date_column:
         values.require(sheet, date_column)
-        rows["date"] = moments(sheet, date_column)
+        rows["date"] = moments(sheet, date_column, options.election)
     sheet.check()
 
     if years is not None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ballotbench.readers.cells import values
+from ballotbench.readers.cells import column_offers, values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, Kind, Role
 from ballotbench.readers.elections import keys
@@ -103,7 +103,8 @@ def _read_calls_or_refuse(context: Context, unused_columns: list[str]) -> pd.Dat
     headers = ", ".join(map(sheet.typed, unused_columns))
     raise sheet.error(
         f"no column is recognised as a forecast among {headers}. "
-        "Name one with --share, --margin or --win-prob."
+        "Name one with --share, --margin or --win-prob.",
+        column_offers.for_figures(sheet),
     )
 
 

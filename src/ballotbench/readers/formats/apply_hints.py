@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from ballotbench.core.text import counted, listed
-from ballotbench.readers.cells.row_numbers import name_rows
 from ballotbench.readers.cells.hints import as_list
+from ballotbench.readers.cells.row_numbers import name_rows
 from ballotbench.readers.cells.sheet import REPEAT_MARK, Sheet
 from ballotbench.readers.cells.values import each_distinct
 from ballotbench.readers.cells.vocabulary import HEADERS, normalise
@@ -50,7 +50,9 @@ def _rename_cells(
             body.isetitem(position, cells.astype("str").mask(is_old, new).array)
             places.append(f"{counted(int(is_old.sum()), 'cell')} of {typed}")
     if not places:
-        raise sheet.error(f"no cell or header is {old!r}, so it cannot be renamed. Correct the hint.")
+        raise sheet.error(
+            f"no cell or header is {old!r}, so it cannot be renamed. Correct the hint."
+        )
     sheet.notes.append(f"Read {old!r} as {new!r} in {listed(places)}, as asked.")
     return HeaderAndBody(header, body)
 
@@ -109,7 +111,9 @@ def _drop_rows(sheet: Sheet) -> None:
             rows = all_cells.index[_cells_equal(all_cells[column], value)]
             shown = "blank" if value in (None, "") else repr(str(value))
             if rows.empty:
-                raise sheet.error(f"no row's {header} is {shown}, so none is dropped. Correct the hint.")
+                raise sheet.error(
+                    f"no row's {header} is {shown}, so none is dropped. Correct the hint."
+                )
             sheet.notes.append(f"Left out {name_rows(rows)}, as asked: {header} is {shown}.")
             sheet.cells = sheet.cells.drop(index=rows, errors="ignore")
     if sheet.cells.empty:

@@ -53,7 +53,9 @@ def json_table(document: Any, name: str) -> pd.DataFrame:
         return _table_of_columns(document, name)
     for key, value in document.items():
         if _is_keyed_by_unit(value):
-            raise UserError(f"{name} has states under {key!r}, beside other things. {_GIVE_RECORDS}")
+            raise UserError(
+                f"{name} has states under {key!r}, beside other things. {_GIVE_RECORDS}"
+            )
     return _table_of_records([document], name)
 
 
