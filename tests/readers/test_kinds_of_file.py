@@ -209,12 +209,12 @@ def test_what_would_change_the_meaning_is_named(score, given, named):
 
 def test_a_messages_advice_leads_to_the_right_result(score):
     areas = "state,area,dem,rep|OH,A,2500,500|OH,B,2000,5000|NV,C,4900,5100|CO,D,5600,4400"
-    advice = re.search("--results-column '.*?'", score(results=areas))[0]
+    advice = re.search(r"--results-column \S+", score(results=areas))[0]
     assert score(results=areas, flags=advice)["rmse"] == pytest.approx(RMSE)
     rounds = "state,candidate,party,round,votes|OH,Harris,DEM,1,9|" + LONG.format("2,")
-    advice = re.search("--results-where '.*?'", message := score(results=rounds))[0]
+    advice = re.search("--results-where round=2", message := score(results=rounds))[0]
     assert "county" not in message
-    assert score(results=rounds, flags=advice.replace("VALUE", "2"))["rmse"] == pytest.approx(RMSE)
+    assert score(results=rounds, flags=advice)["rmse"] == pytest.approx(RMSE)
 
 
 def test_hints_name_columns_and_give_what_a_file_lacks(score):

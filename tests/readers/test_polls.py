@@ -115,7 +115,7 @@ def test_a_question_on_something_else_is_set_aside_with_its_row(change, reason):
     ],
 )
 def test_a_bad_cell_is_refused_with_its_row(change):
-    with pytest.raises(UserError, match="row 6"):
+    with pytest.raises(UserError, match=r"row 6|rows \(6 and 7\)"):
         read(question(1), question(2, **change))
 
 

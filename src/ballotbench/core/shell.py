@@ -22,5 +22,5 @@ def _quoted(argument: str) -> str:
         return f"'{argument}'"
     if not _SPECIAL_IN_DOUBLE_QUOTES.search(argument):
         return f'"{argument}"'
-    # The shells share no way to write both an apostrophe and, say, a $. This is that of bash and zsh.
+    # The shells share no way to write both an apostrophe and a $. This suits bash and zsh.
     return shlex.quote(argument)

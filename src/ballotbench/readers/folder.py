@@ -168,7 +168,7 @@ def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -
 
 
 def _hints_files(reading: Reading) -> str:
-    """Return the whole of each reading.yaml that a reading changes, after a comment with its path."""
+    """Return the whole of each reading.yaml that a reading changes, under its path."""
     added = hints_by_file(reading)
     texts = []
     for path in dict.fromkeys(Path(file).with_name(HINTS_FILE) for file in added):

@@ -40,7 +40,9 @@ def advise(
     search = _Search(attempt, deadline=started + SECONDS_ALLOWED)
     with _without_notes():
         search.follow(refusal, [])
-    readings = search.readings
+    # A reading that fits only once rows are left out is no rival to one that fits them all.
+    fewest = min(map(_count_last_resorts, search.readings), default=0)
+    readings = [reading for reading in search.readings if _count_last_resorts(reading) == fewest]
     if not readings and search.untried:
         lines = ["There was no time to try a way on. This may be one.", *_meanings(search.untried)]
         return "\n".join([*lines, f"If that is right, {instruction}:", write(search.untried)])
@@ -62,6 +64,10 @@ def hints_by_file(reading: Reading) -> dict[str, dict[str, Any]]:
     for offer in reading:
         hints[offer.file] = merge_hints(hints.get(offer.file, {}), offer.hints)
     return hints
+
+
+def _count_last_resorts(reading: Reading) -> int:
+    return sum(offer.last_resort for offer in reading)
 
 
 def _meanings(reading: Reading) -> list[str]:

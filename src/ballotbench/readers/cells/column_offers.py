@@ -22,24 +22,23 @@ _FIGURES = {
 }
 
 
-def for_dates(sheet: Sheet, field: str = "date") -> list[Offer]:
-    """Offer each column of dates as the `field`, the one with the latest dates first.
+def _for_dates(sheet: Sheet) -> list[Offer]:
+    """Offer the column with the latest dates as the rows' date, and the others if that fails.
 
     A date that is too early would let a forecast see the row before it was known.
     """
     latest = {column: moments(sheet.trial(), column).max() for column in date_columns(sheet)}
-    what = "the last day of fieldwork" if field == "end_date" else "the day a row became known"
-    return [
-        # A later column is never the worse choice, so the others are for when it fails.
-        Offer({"column": {field: header}}, f"{header} is taken as {what}.", last_resort=True)
-        for header in map(sheet.typed, sorted(latest, key=latest.__getitem__, reverse=True))
-    ]
+    offers = []
+    for header in map(sheet.typed, sorted(latest, key=latest.__getitem__, reverse=True)):
+        meaning = f"{header} is taken as the day on which a row became known."
+        offers.append(Offer({"column": {"date": header}}, meaning, last_resort=True))
+    return offers
 
 
 def for_field(sheet: Sheet, field: str, *, is_number: bool) -> list[Offer]:
     """Offer the columns that could hold a field of a data folder's table, such as `rating`."""
     if field == "date":
-        return for_dates(sheet) or _for_undated_rows(sheet)
+        return _for_dates(sheet) or _for_undated_rows(sheet)
     if field == "election":
         return for_election(sheet)
     return [
@@ -61,25 +60,6 @@ def for_election(sheet: Sheet) -> list[Offer]:
     if sheet.hints.from_yaml:
         return [Offer({"value": {"election": int(year)}}, meaning)]
     return [Offer({"election": int(year)}, meaning)]
-
-
-def for_parties(sheet: Sheet) -> list[Offer]:
-    """Offer columns of numbers as the Democrat's and the Republican's, in polls or results.
-
-    Where no header shows a party, both orders of the only two such columns are offered.
-    """
-    headers = _unused_headers(sheet, of_numbers=True)
-    dem, rep = _of_party(headers, "D"), _of_party(headers, "R")
-    unlabelled = [header for header in headers if header not in dem + rep]
-    pairs = [(d, r) for d in dem or unlabelled for r in rep or unlabelled if d != r]
-    if len(pairs) > _MAX_COLUMNS_OFFERED:
-        return []
-    return [
-        Offer(
-            {"column": {"dem": d, "rep": r}}, f"{d} is taken as the Democrat, {r} the Republican."
-        )
-        for d, r in pairs
-    ]
 
 
 def for_figures(sheet: Sheet) -> list[Offer]:

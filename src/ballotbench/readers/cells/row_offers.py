@@ -58,6 +58,8 @@ def telling_apart(cells: pd.Series, header: str, possible_key: str) -> list[Offe
     offers = []
     if possible_key and not holds_numbers(cells):
         meaning = f"Each {header} ({listed(labels)}) is taken as a {possible_key} of its own."
+        if possible_key == "county":
+            meaning += " Their votes are added up."
         offers.append(Offer({"column": {possible_key: header}}, meaning))
     if is_few:
         for label in labels:

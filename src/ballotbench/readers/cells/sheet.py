@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
@@ -142,14 +141,6 @@ class Sheet:
             raise self.error(str(unknown("column", header, map(self.typed, self.cells))))
         return columns[0]
 
-    def nearest(self, name: str) -> str:
-        """Return the header that is spelt most like a name, to suggest it in a message.
-
-        Return the placeholder "HEADER" if none is close.
-        """
-        matches = get_close_matches(name, list(self.cells), n=1)
-        return self.typed(matches[0]) if matches else "HEADER"
-
     def text(self, holds: str) -> pd.Series:
         """Return the column that holds something as text, and record it as used.
 
@@ -250,7 +241,8 @@ class Sheet:
         ]
         summary = lines[0]
         if len(rows) > 1:
-            summary += f" The same goes for {name_rows(rows[1:])}."
+            likeness = "Faults of this kind are also in" if callable(text) else "The same goes for"
+            summary += f" {likeness} {name_rows(rows[1:])}."
         if not callable(text):
             lines = [summary]
         elif len(rows) > _MAX_ROWS_NAMED:

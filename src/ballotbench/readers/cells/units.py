@@ -55,13 +55,18 @@ def parse_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str:
     unit = find_unit(text, races)
     if unit is not None:
         return unit
-    unit_by_spelling = _units_by_spelling(races)
-    nearest = difflib.get_close_matches(_lookup_key(text), unit_by_spelling, n=1, cutoff=0.75)
-    if nearest:
-        fix = f"Did you mean {races.name(unit_by_spelling[nearest[0]])}?"
+    if nearest := nearest_unit(text, races):
+        fix = f"Did you mean {races.name(nearest)}?"
     else:
         fix = "Use a name, postal code or FIPS number, such as Ohio, OH, 39, ME-2 or US."
     raise UserError(f"{str(text)[:60]!r} is not a state, a district or the nation. {fix}")
+
+
+def nearest_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str | None:
+    """Return the unit of which a text could be a misspelling, or None if none is close."""
+    unit_by_spelling = _units_by_spelling(races)
+    nearest = difflib.get_close_matches(_lookup_key(text), unit_by_spelling, n=1, cutoff=0.75)
+    return unit_by_spelling[nearest[0]] if nearest else None
 
 
 def find_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str | None:

@@ -175,7 +175,7 @@ def _read_hints(path: Path, file_names: list[str], trial: HintTrial) -> dict[str
 
 
 def hint_entries(path: Path, added: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
-    """Return what a reading.yaml says of each file, with the hints `added` for the files beside it."""
+    """Return what a reading.yaml says of each file, with any hints `added` for that file."""
     entries = {}
     try:
         document = yaml.safe_load(path.read_bytes()) if path.exists() else None

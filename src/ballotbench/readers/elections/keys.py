@@ -16,7 +16,13 @@ from ballotbench.offices.office import Office
 from ballotbench.readers.cells import column_offers, values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import find_state, find_unit, parse_unit, race_mark_of
+from ballotbench.readers.cells.units import (
+    find_state,
+    find_unit,
+    nearest_unit,
+    parse_unit,
+    race_mark_of,
+)
 from ballotbench.readers.cells.vocabulary import (
     HEADERS,
     Nominees,
@@ -27,6 +33,7 @@ from ballotbench.readers.cells.vocabulary import (
     words,
     year_in,
 )
+from ballotbench.readers.offers import Offer
 
 RUN_OFF = r"(?i)run.?off"
 WHOLE_STATE = r"(?i)0*(\.0)?|al|at.large|state.?wide|total|all"
@@ -45,6 +52,8 @@ _AROUND_DISTRICT_NUMBER = r"^\D*0*(?=\d)|(?<=\d)(\.0|\D*)$"
 _CELLS_SAMPLED = 200
 """How many cells of a column are looked up to tell whether it holds units."""
 _NOVEMBER = 11
+_MOST_MISSPELLINGS = 10
+_LONGEST_CODE = 3
 
 
 def matching(sheet: Sheet, column: str, pattern: str) -> pd.Series:
@@ -104,7 +113,8 @@ def _keep_office(sheet: Sheet, column: str) -> None:
         if named:
             raise sheet.error(
                 "no row is left to read, as all are on another office. "
-                f"Give {sheet.hints.office_flag(named[0].name)}."
+                f"Give {sheet.hints.office_flag(named[0].name)}.",
+                [Offer({"office": named[0].name}, f"The file is read for {named[0].name}.")],
             )
     sheet.set_aside(is_other, "on another office")
 
@@ -197,7 +207,25 @@ def unit_cells(sheet: Sheet, column: str) -> pd.Series:
     explain = cache(partial(_explain_unknown_unit, sheet))
     unknown = cells.notna() & codes.isna()
     sheet.problems += sheet.by_row(unknown, lambda row: explain(cells.loc[[row]].iloc[0]))
+    _offer_spellings(sheet, cells[unknown].astype("str").unique().tolist())
     return codes
+
+
+def _offer_spellings(sheet: Sheet, unknown_names: list[str]) -> None:
+    """Offer to rename the cells that are nearly a unit's name, unless there are very many."""
+    if len(unknown_names) > _MOST_MISSPELLINGS:
+        return
+    races = sheet.data.races
+    corrections = {}
+    for name in unknown_names:
+        # A cell such as "GA special" is no misspelling, and a short one is close to anything.
+        if len(name) > _LONGEST_CODE and not find_state(name) and not find_unit(name):
+            unit = nearest_unit(name, races)
+            if unit:
+                corrections[name] = races.name(unit)
+    if corrections:
+        pairs = ", ".join(f"{name!r} is {unit}" for name, unit in corrections.items())
+        sheet.offer({"rename": corrections}, f"This supposes that {pairs}.")
 
 
 def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:

@@ -10,7 +10,7 @@ from ballotbench.core.calendar import election_days
 from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import ECONOMY_SERIES, NATIONAL, Kind, Table
 from ballotbench.offices.president import PRESIDENT, is_midterm
-from ballotbench.readers.cells import values
+from ballotbench.readers.cells import column_offers, values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import SPECIAL, find_state, race_mark_of
@@ -32,6 +32,7 @@ RUNNING_MATE = "vice"
 """The `office` of a running mate in the `nominees` table."""
 _SERIES_LISTED = 20
 
+_NUMBER_KINDS = ("count", "number", "percent", "probability")
 _PARSER_BY_KIND: dict[Kind, ColumnParser] = {
     "election": values.elections,
     "unit": keys.unit_cells,
@@ -100,10 +101,14 @@ def _find_columns(sheet: Sheet, table: Table) -> dict[str, str]:
         if matches:
             columns[field] = matches[0]
         elif field in table.required and not follows_from_date:
-            name_it = sheet.hints.advice("column", field, sheet.nearest(field))
-            give_it = sheet.hints.advice("value", field, "VALUE")
+            # The fields that were found are no candidates for this one.
+            for other in table.columns:
+                sheet.use(other)
+            is_number = field != "rating" and table.columns[field] in _NUMBER_KINDS
+            name_it = sheet.hints.advice("column", field, "HEADER")
             raise sheet.error(
-                f"there is no column {field}. Name it with {name_it}, or give {give_it}."
+                f"there is no column {field}. Add one, or name it with {name_it}.",
+                column_offers.for_field(sheet, field, is_number=is_number),
             )
     return columns
 

@@ -38,7 +38,7 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     columns_by_party = find_party_columns(sheet, nominees, elections)
     if not all(columns_by_party.values()):
         party = next(party for party, columns in columns_by_party.items() if not columns)
-        fix = sheet.hints.advice("column", SIDE_COLUMNS[party], sheet.nearest(SIDE_COLUMNS[party]))
+        fix = sheet.hints.advice("column", SIDE_COLUMNS[party], "HEADER")
         raise sheet.error(
             f"no column is the {PARTY_NAMES[party]} share. Name it with {fix}.",
             side_offers(sheet, columns_by_party),

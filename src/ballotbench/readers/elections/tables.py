@@ -70,6 +70,8 @@ def _record_misspelt_headers(sheet: Sheet, table: Table, rows: pd.DataFrame) -> 
             sheet.problems.append(
                 f"{sheet.name}: Did you mean {similar[0]} by {header!r}? Give {fix}, or rename it."
             )
+            sheet.offer({"column": {similar[0]: header}}, f"{header} is taken as {similar[0]}.")
+            sheet.offer({"ignore": [header]}, f"{header} is something else, and is not used.")
 
 
 def _drop_rows_after_election(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:

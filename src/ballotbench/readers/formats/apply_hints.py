@@ -74,7 +74,7 @@ def apply_hints(sheet: Sheet) -> None:
     """Filter, rename and add to a tidy table's cells, as the user's hints ask.
 
     Hints are options such as `--where`, `--column` and `--value`, which spare the user from editing
-    a file. Rows are filtered first, since `where` and `drop` name columns by the file's own headers.
+    a file. Rows are filtered first, since `where` and `drop` go by the file's own headers.
     Afterwards `sheet.hints` has standard names for keys, such as `unit` where the user wrote
     `state`.
     """

@@ -66,7 +66,7 @@ def _is_keyed_by_unit(value: Any) -> bool:
 
 
 def _is_records_by_unit(value: Any) -> bool:
-    """Return whether a value is like `{"OH": {"share": 47}}`, and not a column like `{"OH": 47}`."""
+    """Return whether a value is like `{"OH": {"share": 47}}`, and not like `{"OH": 47}`."""
     return _is_keyed_by_unit(value) and all(isinstance(row, dict) for row in value.values())
 
 
