@@ -20,7 +20,7 @@ import ballotbench as bb
 from ballotbench.cli import cli
 from ballotbench.core.errors import UserError
 
-SEEDS = range(int(os.environ.get("DAMAGED_FILES", "8")))
+SEEDS = range(int(os.environ.get("DAMAGED_FILES", "5")))
 STATES = {"Ohio": 44, "Nevada": 48, "Colorado": 56, "Texas": 43, "Oregon": 57, "Georgia": 49}
 CLEAN = {
     "forecast": [

@@ -172,11 +172,11 @@ def test_only_guesses_and_omissions_are_printed_by_default(ballotbench, caplog):
     with caplog.at_level(logging.INFO):
         bb.load_data("mine")
     assert "poll_date" not in caplog.text
-    brief = ballotbench(f"score {write(text)}").out
+    brief = ballotbench("score", write(text)).stdout
     assert "Trump chance: Republican" in brief
     assert "Not used: notes" in brief
     assert "State: unit" not in brief
-    assert "State: unit" in ballotbench("score f.csv --verbose").out
+    assert "State: unit" in ballotbench("score", "f.csv", "--verbose").stdout
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "pwsh"])

@@ -25,7 +25,8 @@ def read(tmp_path):
 def offers_for(read, text, office="senate"):
     with pytest.raises(UserError) as refusal:
         read(text, office)
-    return str(refusal.value), [offer.hints for offer in refusal.value.offers]
+    offers = [offer for offer in refusal.value.offers if not offer.last_resort]
+    return str(refusal.value), [offer.hints for offer in offers]
 
 
 @pytest.mark.parametrize(

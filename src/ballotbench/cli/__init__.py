@@ -56,6 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Our arrays are too small to gain from threads. This must be set before NumPy is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("ballotbench").handlers = [_Notes()]
+    logging.getLogger("ballotbench").setLevel(logging.NOTSET)  # Until `--verbose` says otherwise.
     try:
         cli.main(arguments, prog_name="ballotbench")
     except UserError as error:

@@ -49,19 +49,18 @@ def telling_apart(cells: pd.Series, header: str, possible_key: str) -> list[Offe
     """Return the readings of an unused column in which rows that seem to be repeats differ.
 
     Dates may be the rows' dates. Labels may be a `possible_key`, such as "forecaster", or mark
-    groups of which only one is wanted. Numbers with many values are figures, and label nothing.
+    groups of which only one is wanted.
     """
     if holds_dates(cells):
         return [Offer({"column": {"date": header}}, f"{header} is taken as each row's date.")]
     labels = cells.dropna().astype("str").unique().tolist()
-    is_few = len(labels) <= _MAX_GROUPS_OFFERED
     offers = []
     if possible_key and not holds_numbers(cells):
         meaning = f"Each {header} ({listed(labels)}) is taken as a {possible_key} of its own."
         if possible_key == "county":
             meaning += " Their votes are added up."
         offers.append(Offer({"column": {possible_key: header}}, meaning))
-    if is_few:
+    if len(labels) <= _MAX_GROUPS_OFFERED or holds_numbers(cells):
         for label in labels:
             meaning = f"Only the rows whose {header} is {label} are read."
             offers.append(Offer({"where": {header: label}}, meaning))

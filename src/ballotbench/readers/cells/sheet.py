@@ -12,11 +12,12 @@ from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.tables import TABLES
 from ballotbench.readers.cells import row_offers
+from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.notes import Routine
 from ballotbench.readers.cells.row_numbers import name_rows
 from ballotbench.readers.cells.units import SPECIAL
-from ballotbench.readers.cells.vocabulary import HEADERS, normalise
+from ballotbench.readers.cells.vocabulary import HEADERS, normalise, role_of
 from ballotbench.readers.offers import Offer, UnclearFile
 
 REPEAT_MARK = "'"
@@ -28,6 +29,7 @@ _MAX_PROBLEMS_SHOWN = 10
 _MAX_UNUSED_COLUMNS_SHOWN = 30
 _MAX_CELL_LENGTH_SHOWN = 60
 
+_MAX_NUMBERS_AS_LABELS = 9
 _EMPTY_DECIMAL_OR_TIME = re.compile(r"\.0\b| 00:00:00")  # In "2020.0" and "2020-11-03 00:00:00".
 
 _HEADER_LISTS = [*HEADERS.values(), *(table.columns for table in TABLES.values())]
@@ -266,7 +268,7 @@ class Sheet:
         pair = self.cells.loc[[earlier_row, row]].astype("str").fillna("")
         differing = [column for column in pair if pair[column].nunique() > 1]
         # A column with few distinct values is the likeliest to label groups of rows.
-        labels = [column for column in differing if column not in self.used]
+        labels = [column for column in differing if self._could_label_rows(column)]
         labels.sort(key=lambda column: self.cells[column].nunique())
 
         if differing and self._state_has_two_races(key_text.split()):
@@ -288,6 +290,18 @@ class Sheet:
             f"{self.name}, row {int(row)}: {key_text} is also in row {int(earlier_row)}. "
             f"{fix}{others}"
         )
+
+    def _could_label_rows(self, column: str) -> bool:
+        """Return whether an unread column could tell groups of rows apart, as a model's name does.
+
+        Remarks have gaps, and numbers are figures unless they are as few as rounds of counting.
+        """
+        cells = self.cells[column]
+        if column in self.used or cells.hasnans:
+            return False
+        if not holds_numbers(cells):
+            return True
+        return cells.nunique() <= _MAX_NUMBERS_AS_LABELS and not role_of(column, column, {})
 
     def _state_has_two_races(self, key_words: list[str]) -> bool:
         """Return whether these words, such as 2020 and GA, name a state with a special election.
