@@ -31,7 +31,7 @@ def as_ranges(rows: Iterable[float]) -> list[str]:
             runs[-1].append(row)
         else:
             runs.append([row])
-    texts = []
+    texts: list[str] = []
     for run in runs:
         texts += [f"{run[0]}-{run[-1]}"] if len(run) > 2 else map(str, run)
     return texts
