@@ -45,7 +45,7 @@ def test_json_is_one_object_with_null_for_what_the_file_cannot_support(run):
 
 
 def test_the_text_says_how_the_file_was_read_and_marks_a_partial_forecast(run):
-    out = run("score", "forecast.csv", "--forecaster=A")
+    out = run("score", "forecast.csv", "--forecaster=A", "--verbose")
     for part in ("share: Democratic share", "2 of 51 states (partial", "Missed: 1", "Is it luck?"):
         assert part in out
 
