@@ -27,6 +27,7 @@ def score(ballotbench, tmp_path, monkeypatch):
         (tmp_path / f"f.{suffix}").write_text(forecast.replace("|", "\n"))
         (tmp_path / "r.csv").write_text(results.replace("|", "\n"))
         words = ["score", f"f.{suffix}", "--results", "r.csv", "--election", year]
+        words.append("--results-keep-incomplete")  # These counts are far smaller than real ones.
         done = ballotbench(*words, "--format", "json", *shlex.split(flags))
         return done.stderr if done.returncode else json.loads(done.stdout)
 
@@ -366,12 +367,3 @@ def test_fivethirtyeights_lists_load_as_saved(sources, tmp_path, name, count):
 def test_one_column_shows_the_decimal_mark_of_another(tmp_path, text):
     (tmp_path / "features.csv").write_text(text)
     assert sorted(bb.load_data(tmp_path)["features"]["value"]) == [-3.5, 4, 6.25, 1200]
-
-
-@pytest.mark.parametrize(("rest", "marked"), [("", True), ("PA,Others,2855000,3399000\n", False)])
-def test_a_state_with_counties_missing_is_marked(home, ballotbench, rest, marked):
-    (home / "mine.csv").write_text("state,share\nPA,50.2\n")
-    (home / "count.csv").write_text(f"state,county,Harris,Trump\nPA,One,568000,144000\n{rest}")
-    done = ballotbench("score", "mine.csv", "--election", "2024", "--results", "count.csv")
-    assert done.returncode == 0
-    assert ("PARTIAL: its counties hold 10%" in " ".join(done.stdout.split())) == marked

@@ -10,6 +10,7 @@ import pandas as pd
 from ballotbench.api.bundles import has_bundled_data
 from ballotbench.api.datasets import Data, dataset_for
 from ballotbench.core.errors import UserError
+from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.offices import DEFAULT_OFFICE
@@ -92,7 +93,7 @@ def with_users_results(
     """
     data = _data_for_reading(forecast)
     outcomes, description = read_results(results, data, forecast.elections, **hints)
-    outcomes = _with_source(outcomes, _source_name(results))
+    outcomes = _with_source(outcomes, _source_label(results, outcomes))
     races = races_with_results(data, outcomes)
     if races.targets != data.races.targets:
         forecast = Forecast(forecast.table, forecast.joint, races)
@@ -118,7 +119,7 @@ def open_forecast(
     elections = file.table["election"].unique().tolist()
     if results is not None:
         outcomes, notes = read_results(results, data, elections, **results_hints)
-        outcomes = _with_source(outcomes, _source_name(results))
+        outcomes = _with_source(outcomes, _source_label(results, outcomes))
         file = replace(file, races=races_with_results(data, outcomes))
         lines = [f"Results: {_source_name(results)}", *(prefixed("  ", note) for note in notes)]
     elif file.results is not None:
@@ -166,6 +167,13 @@ def _data_for_reading(forecast: Forecast) -> Dataset:
 
 def _source_name(results: Source) -> str:
     return "your table" if isinstance(results, pd.DataFrame) else str(results)
+
+
+def _source_label(results: Source, outcomes: pd.DataFrame) -> str:
+    """Return the name of the user's results, with any incomplete counts that were kept."""
+    if incomplete := outcomes.attrs.get("incomplete"):
+        return f"{_source_name(results)} (an incomplete count in {listed(incomplete)})"
+    return _source_name(results)
 
 
 def _with_source(outcomes: pd.DataFrame, source: str) -> pd.DataFrame:

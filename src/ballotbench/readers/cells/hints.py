@@ -35,6 +35,8 @@ class Hints:
     """Which sheet of a workbook to read."""
     day_first: bool | None = None
     """Whether 03/11/2020 is in November. By default the file's other dates decide."""
+    keep_incomplete: bool = False
+    """Whether to use a state's result although its count seems to be incomplete."""
     form: str = "--{} {}"
     """The template by which messages write a hint: its name, and then its argument."""
     from_yaml: bool = False

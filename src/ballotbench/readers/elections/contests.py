@@ -54,6 +54,15 @@ def has_race(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     return pd.Series(pd.MultiIndex.from_frame(rows[RACE]).isin(calendar), rows.index)
 
 
+def set_aside_states_without_race(
+    sheet: Sheet, years: pd.Series, states: pd.Series, is_filled: pd.Series
+) -> None:
+    """Set aside the empty rows that a list of all 50 states has for those with no race."""
+    rows = pd.DataFrame({"election": years, "unit": states}).loc[sheet.cells.index]
+    is_idle = rows.notna().all(axis=1) & ~has_race(sheet, rows) & ~is_filled[rows.index]
+    sheet.set_aside(is_idle, "blank, for a state with no race")
+
+
 def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     """Return each row's race, from its `election`, its state in `unit`, and its `mark`.
 
@@ -79,7 +88,12 @@ def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
             matched = marks.map(_races_by_mark(int(year), classes, set(marks)))
         else:
             matched = pd.Series(state, marks.index)
-        if len(held) > 1:
+        if held == [state] and matched.isna().all() and set(marks) == {SPECIAL}:
+            # The same two people may also have run for the last weeks of the old term.
+            if _names_both_nominees(sheet, year, state, marks.index):
+                sheet.notes.append(f"The special of {state} {year:.0f} is taken as its only race.")
+                matched = pd.Series(state, marks.index)
+        elif len(held) > 1:
             by_name = _names_special_nominee(sheet, year, state, marks.index)
             matched = matched.mask((marks == "") & by_name, special)
         units[marks.index] = matched.astype("str").fillna(state)
@@ -178,6 +192,12 @@ def _apply_special_column(sheet: Sheet, marks: pd.Series) -> pd.Series:
     values.flags(sheet.part(~is_special & (cells != _REGULAR)), column)
     is_regular = ~is_special & (marks == "") & sheet.cells[column].notna()
     return marks.mask(is_special, SPECIAL).mask(is_regular, _REGULAR)
+
+
+def _names_both_nominees(sheet: Sheet, year: int, unit: str, rows: pd.Index) -> bool:
+    """Return whether these rows' candidates include both of a race's nominees."""
+    names = sheet.text("candidate")[rows]
+    return set(_sides_by_name(sheet, year, unit, names).values()) == {"D", "R"}
 
 
 def _names_special_nominee(sheet: Sheet, year: int, state: str, rows: pd.Index) -> pd.Series:

@@ -1,16 +1,24 @@
 """The columns whose cells could be what a file of polls or results lacks, to offer as hints."""
 
+import re
 from collections.abc import Iterable
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
+from pathlib import Path
+
+import pandas as pd
 
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import are_field_dates, dates
+from ballotbench.readers.cells.names import alike
 from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.units import find_state
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, party_of
+from ballotbench.readers.elections import keys
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS
 from ballotbench.readers.offers import Offer
 
 _MOST_OFFERS = 4
+_MOST_NAMES = 20
 _LEAST_TYPICAL_SUM, _LARGEST_TYPICAL_SUM = 70, 101
 """The bounds of what the two major candidates usually have together, in points."""
 
@@ -80,6 +88,38 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
         hint = {SIDE_COLUMNS["D"]: dem, SIDE_COLUMNS["R"]: rep}
         offers.append(Offer({"column": hint}, f"{dem} is the Democrat and {rep} the Republican."))
     return offers
+
+
+def require_states(sheet: Sheet, years: pd.Series | None) -> None:
+    """Refuse a file that has no column of states, and offer the state that it seems to be of."""
+    if not keys.unit_column(sheet) and (offers := _state_offers(sheet, years)):
+        raise sheet.error("no column names the states. Give the file's state.", offers)
+
+
+def _state_offers(sheet: Sheet, years: pd.Series | None) -> list[Offer]:
+    """Return offers of the state of a file that has no column for it.
+
+    The file's name may hold the state, as `20181106__wv__general.csv` does. Where each race has
+    its own nominees, so may the candidates' names.
+    """
+    stem = Path(sheet.name).stem.lower()
+    pieces = re.findall("[a-z]+", stem)
+    pairs = map(" ".join, pairwise(pieces))  # "west virginia" must come before "virginia".
+    states = [find_state(piece) for piece in (*pairs, *pieces)]
+    if sheet.data.races.office.nominees_by_race:
+        names = list(sheet.headers.values())
+        if column := sheet.column("candidate"):
+            names += sheet.cells[column].astype("str").value_counts().index[:_MOST_NAMES].tolist()
+        nominees = sheet.data["nominees"].dropna(subset="unit")
+        if years is not None:
+            nominees = nominees[nominees["election"].isin(years)]
+        is_named = nominees["name"].map(lambda nominee: any(alike(nominee, n) for n in names))
+        named_in_race = is_named.groupby([nominees["unit"], nominees["election"]]).sum()
+        states = [unit for unit, _ in named_in_race.index[named_in_race >= 2]] or states
+    return [
+        Offer({"value": {"state": state}}, f"The whole file is of {state}.")
+        for state in dict.fromkeys(filter(None, states))
+    ]
 
 
 def _could_be_rivals(sheet: Sheet, column: str, other_column: str) -> bool:

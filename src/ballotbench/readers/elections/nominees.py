@@ -11,6 +11,7 @@ from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, PARTY_NAMES, PARTY_WORDS, normalise
 from ballotbench.readers.elections import contests, keys
 
+_NO_RACE = r"(?i)no (race|election)|none|\W*"
 _FILLER_WORDS = {"nominee", "candidate", "name"}
 """The words that a header may have beside its party, as in "Democratic nominee"."""
 
@@ -28,7 +29,12 @@ def parse_nominees(sheet: Sheet) -> pd.DataFrame:
         sheet.check()
         fix = sheet.hints.advice("value", "election", "2026")
         raise sheet.error(f"nothing says which election this is. Add a column, or give {fix}.")
-    rows = contests.with_races(sheet, rows)
+    others = sheet.cells.drop(columns=list(sheet.used), errors="ignore").astype("str")
+    is_blank = others.isna() | others.apply(lambda cells: cells.str.fullmatch(_NO_RACE))
+    contests.set_aside_states_without_race(
+        sheet, rows["election"], rows["unit"], is_filled=~is_blank.all(axis=1)
+    )
+    rows = contests.with_races(sheet, rows.loc[sheet.cells.index])
 
     name_columns = sheet.find(["name", "nominee", *HEADERS["candidate"]])
     if name_columns and sheet.column("party"):

@@ -9,7 +9,7 @@ from ballotbench.readers.cells.dates import are_field_dates, dates, fieldwork_en
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.candidate_columns import NAME_COLUMNS, match_up_column
-from ballotbench.readers.elections.likely_columns import column_offers, date_columns
+from ballotbench.readers.elections.likely_columns import column_offers, date_columns, require_states
 from ballotbench.readers.elections.match_ups import keep_nominees_match_ups
 from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
 from ballotbench.readers.elections.poll_checks import record_implausible_shares
@@ -43,14 +43,13 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
         _split_candidate_pairs(sheet)
     keys.keep_general_election(sheet)
     _keep_toplines(sheet, averages)
-    if not averages:
-        _set_aside_repeated_rows(sheet)
     advance_calendar_years(sheet)
     is_long = bool(sheet.column("pct") and (sheet.column("candidate") or sheet.column("party")))
 
     # FiveThirtyEight's long lists leave the state of a national poll blank.
     polls = _read_units_and_dates(sheet, averages, blank_unit=NATION if is_long else None)
     if not averages:
+        polls = _without_repeated_rows(sheet, polls)
         polls = polls.assign(**_read_poll_details(sheet))
     elif age_column := sheet.use("age"):
         polls["age"] = values.counts(sheet, age_column)
@@ -124,9 +123,14 @@ def _has_no_figures(sheet: Sheet) -> pd.Series:
     return is_empty
 
 
-def _set_aside_repeated_rows(sheet: Sheet) -> None:
-    """Keep one of each set of identical rows, so that a poll that was pasted twice counts once."""
-    sheet.set_aside(sheet.cells.astype("str").duplicated(), "the same as an earlier row")
+def _without_repeated_rows(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
+    """Keep one of each set of identical rows, so that a poll that was pasted twice counts once.
+
+    The parsed dates are compared too, since in a list without years two rows can be a year apart.
+    """
+    rows = pd.concat([sheet.cells.astype("str"), polls["date"]], axis=1, ignore_index=True)
+    sheet.set_aside(rows.duplicated(), "the same as an earlier row")
+    return polls.loc[sheet.cells.index]
 
 
 def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) -> pd.DataFrame:
@@ -136,6 +140,7 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
     """
     years = keys.stated_elections(sheet)
     release_column, end_column = _find_date_columns(sheet, averages)
+    require_states(sheet, years)
     units = keys.units(sheet, blank_unit)
     polls = pd.DataFrame({"unit": units, "date": pd.NaT, "end_date": pd.NaT})
     if end_column:

@@ -1,33 +1,48 @@
 """Results as they are published: votes or shares, by state or by county, wide or long."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset, outcomes
-from ballotbench.offices.president import is_midterm
 from ballotbench.offices.races import Races
 from ballotbench.readers.cells import values
+from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import nominees_of
 from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections.candidate_columns import holds_names
+from ballotbench.readers.elections.completeness import keep_complete_counts, part_of_certified
 from ballotbench.readers.elections.contests import RACE
+from ballotbench.readers.elections.likely_columns import require_states
+from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
 from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.elections.party_columns import find_party_columns
+from ballotbench.readers.elections.result_margins import find_margin
 from ballotbench.readers.elections.rounds import FIRST_ROUND, backdate_january_run_offs, read_rounds
 from ballotbench.readers.elections.top_two import decide_races
-from ballotbench.readers.elections.vote_rows import MOST_POINTS, PLACE_PARTS, read_long, read_wide
+from ballotbench.readers.elections.vote_rows import (
+    MOST_POINTS,
+    PLACE_PARTS,
+    VoteRows,
+    read_long,
+    read_margin_rows,
+    read_wide,
+)
 from ballotbench.readers.elections.vote_sums import add_up_tickets, rows_to_add_up
 from ballotbench.readers.formats.files import Source, read_sheet
 from ballotbench.readers.offers import about_results
 
-_LEAST_TURNOUT = 0.8
-"""Counties that add up to less than this part of a state's usual vote are probably not all."""
-_LEAST_TURNOUT_IN_A_MIDTERM = 0.5
-"""Lower, since a midterm may be compared with a presidential year, in which more people vote."""
+_NOVEMBER = 11
+_FIRST_ELECTION = 1788
+_TOWN_HEADERS = ("town", "township", "municipality", "city", "locality", "jurisdiction_name")
+_CLOSEST_TO_CERTIFIED = 0.002
+"""A sum that is within this part of the certified vote has counted nothing of weight twice."""
 _LEAST_TWO_PARTY_SUM = 99.8
 """Two shares of the two-party vote add up to at least this after rounding."""
 
@@ -44,6 +59,7 @@ def read_results(
     if not are_counts:
         # `outcomes` adds the states up to the nation, which is wrong for shares.
         results = results.loc[pd.MultiIndex.from_frame(table[RACE])]
+    results.attrs["incomplete"] = table.attrs.get("incomplete", [])
     return results, sheet.description
 
 
@@ -72,39 +88,54 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
         backdate_january_run_offs(sheet)
     years = _read_elections(sheet, wanted)
 
-    elections = years.unique().tolist()
-    columns = find_party_columns(sheet, nominees_of(sheet.data, *elections), elections)
-    names_candidates = bool(sheet.column("party") or sheet.column("candidate"))
-    is_long = names_candidates and not all(columns.values())
-    if is_long:
-        _set_aside_headings(sheet, [sheet.column("votes")])
-    else:
-        _set_aside_headings(sheet, [*columns["D"], *columns["R"]])
-
-    places = _read_places(sheet, years)
-    rows, are_counts = read_long(sheet, places) if is_long else read_wide(sheet, places, columns)
-    has_counties = (places[["county", "precinct"]] != "").any(axis=None)
+    rows, are_counts = _read_rows(sheet, years)
+    refuse_mixed_contests(sheet)
+    has_counties = (rows[["county", "precinct"]] != "").any(axis=None)
     if has_counties and not are_counts:
         raise sheet.error("shares of counties cannot be added up to a state's. Give the votes.")
-    _record_repeats(sheet, rows, is_long)
+    if sheet.problems or not _repeats_are_parts(sheet, rows):
+        _record_repeats(sheet, rows)
     sheet.check()
 
     rows = rows_to_add_up(sheet, rows, are_counts)
-    if office.nominees_by_race:
-        table = decide_races(sheet, rows, are_counts)
-    else:
-        table = add_up_tickets(rows)
+    table = _add_up(sheet, rows, are_counts)
     _record_impossible_results(sheet, table, are_counts)
     sheet.check()
     if not are_counts:
         table["total"] = _total_of_shares(sheet, table)
-    if has_counties:
-        _note_missing_counties(sheet, table)
-    return table, are_counts
+    return keep_complete_counts(sheet, table, rows, are_counts), are_counts
+
+
+def _read_rows(sheet: Sheet, years: pd.Series) -> VoteRows:
+    """Return a row for each figure, from a file of any layout: long, wide, or of margins."""
+    require_states(sheet, years)
+    elections = years.unique().tolist()
+    columns = find_party_columns(sheet, nominees_of(sheet.data, *elections), elections)
+    names_candidates = bool(sheet.column("party") or sheet.column("candidate"))
+    long_figures = sheet.column("votes") or sheet.column("pct")
+    has_figures = any(columns.values()) or long_figures or sheet.column("actual")
+    if not has_figures and (margin := find_margin(sheet, elections)):
+        _set_aside_empty_rows(sheet, years, [margin.column])
+        return read_margin_rows(sheet, _read_places(sheet, years), margin)
+    if names_candidates and not all(columns.values()):
+        _set_aside_empty_rows(sheet, years, [long_figures])
+        return read_long(sheet, _read_places(sheet, years))
+    _set_aside_empty_rows(sheet, years, [*columns["D"], *columns["R"]] or [sheet.column("actual")])
+    return read_wide(sheet, _read_places(sheet, years), columns)
+
+
+def _add_up(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataFrame:
+    """Return each race's result, from the rows that hold its votes exactly once."""
+    if sheet.data.races.office.nominees_by_race:
+        return decide_races(sheet, rows, are_counts)
+    return add_up_tickets(rows)
 
 
 def _read_elections(sheet: Sheet, wanted: Sequence[int]) -> pd.Series:
     """Return each row's election year: from a column, or else the one that the file implies."""
+    if not sheet.column("election"):
+        _take_years_from_dates(sheet)
+    _set_aside_years_before_calendar(sheet)
     years = keys.stated_elections(sheet, wanted)
     if years is None:
         years = pd.Series(keys.implied_election(sheet, wanted), sheet.cells.index)
@@ -112,15 +143,46 @@ def _read_elections(sheet: Sheet, wanted: Sequence[int]) -> pd.Series:
     return years.astype(int)
 
 
-def _set_aside_headings(sheet: Sheet, vote_columns: Sequence[str | None]) -> None:
-    """Set aside rows that have neither a known unit nor any votes, such as a footnote."""
+def _set_aside_years_before_calendar(sheet: Sheet) -> None:
+    """Set aside the early years of a published series that reaches back further than the races."""
+    column = sheet.column("election")
+    elections = sheet.data.races.elections
+    if column and len(elections):
+        years = values.each_distinct(sheet.cells[column], values.year_of).astype(float)
+        is_early = years.between(_FIRST_ELECTION, elections[0], inclusive="left")
+        if not is_early.all():
+            sheet.set_aside(is_early, f"before {elections[0]}, the first election in the calendar")
+
+
+def _take_years_from_dates(sheet: Sheet) -> None:
+    """Add a column of elections, if the file has one of dates that lie near election days."""
+    column = sheet.column("election_date") or sheet.column("date")
+    if not column:
+        return
+    days = dates(replace(sheet.trial(), hints=replace(sheet.hints, day_first=False)), column)
+    if days.notna().all() and (days.dt.month == _NOVEMBER).mean() > 0.5:
+        sheet.cells["election"] = days.dt.year
+        sheet.headers["election"] = f"the year of {sheet.typed(column)}"
+
+
+def _set_aside_empty_rows(
+    sheet: Sheet, years: pd.Series, vote_columns: Sequence[str | None]
+) -> None:
+    """Set aside the rows without votes that are of no state, or of a state that had no race."""
     unit_column = keys.unit_column(sheet)
     if not unit_column:
         return
+    units = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet))
     # If the column of votes is not known, only a row with a blank unit counts as empty.
-    columns = [column or unit_column for column in vote_columns]
-    has_no_unit = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet)).isna()
-    sheet.set_aside(has_no_unit & sheet.cells[columns].isna().all(axis=1), "of no state")
+    figures = sheet.cells[[column or unit_column for column in vote_columns]]
+    sheet.set_aside(units.isna() & figures.isna().all(axis=1), "of no state")
+    if all(vote_columns) and sheet.data.races.office.named_by_state:
+        contests.set_aside_states_without_race(sheet, years, units, _has_votes(figures))
+
+
+def _has_votes(figures: pd.DataFrame) -> pd.Series:
+    """Return which rows have a figure above 0, and not just blanks or words such as "No race"."""
+    return figures.apply(lambda cells: cells.astype("str").str.contains("[1-9]")).any(axis=1)
 
 
 def _read_places(sheet: Sheet, years: pd.Series) -> pd.DataFrame:
@@ -136,25 +198,67 @@ def _read_places(sheet: Sheet, years: pd.Series) -> pd.DataFrame:
     places["round"] = (
         read_rounds(sheet) if sheet.data.races.office.nominees_by_race else FIRST_ROUND
     )
-    for part in PLACE_PARTS:
+    for part in ("district", "county", "precinct", "mode"):
         places[part] = sheet.text(part)
+    # A town stands in for the county where a file has only one of the two.
+    towns = [column for column in sheet.find(_TOWN_HEADERS) if column not in sheet.used]
+    places["town"] = sheet.text(towns[0]) if towns else ""
     return places
 
 
-def _record_repeats(sheet: Sheet, rows: pd.DataFrame, is_long: bool) -> None:
+def _repeat_keys(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return what must differ between any two rows of Democrats' or Republicans' votes."""
+    row_keys = rows.filter([*RACE, *PLACE_PARTS, "name", "party_line", "write_in", "recipient"])
+    if "name" in rows:
+        # One person's spellings are one key, which messages quote as it was first typed.
+        by_person = rows.groupby([*RACE, "recipient"])["name"]
+        is_ticket = rows["recipient"].isin(["D", "R"])
+        row_keys["name"] = rows["name"].where(is_ticket, by_person.transform("first"))
+        row_keys["recipient"] = rows["recipient"].where(is_ticket, "")
+    later_round = rows["round"].where(rows["round"] > FIRST_ROUND)
+    return row_keys.assign(round=later_round)[rows["party"].notna()].replace("", None)
+
+
+def _repeats_are_parts(sheet: Sheet, rows: pd.DataFrame) -> bool:
+    """Return whether places that are listed twice add up to the certified count, and note it.
+
+    Two precincts can share a name, and a file may not say which rows are of votes by mail.
+    """
+    row_keys = _repeat_keys(rows)
+    repeats = row_keys[row_keys.duplicated()]
+    if repeats.empty or repeats[["county", "precinct"]].isna().all(axis=1).any():
+        return False
+    trial = replace(sheet.trial(), used={})
+    table = _add_up(trial, rows_to_add_up(trial, rows, are_counts=True), are_counts=True)
+    table = table.merge(repeats[RACE].drop_duplicates())
+    if not ((part_of_certified(sheet.data, table) - 1).abs() < _CLOSEST_TO_CERTIFIED).all():
+        return False
+    sheet.notes.append(
+        f"Places that are listed twice, as in row {repeats.index[0]}, are added up, since that "
+        "gives the certified count."
+    )
+    return True
+
+
+def _record_repeats(sheet: Sheet, rows: pd.DataFrame) -> None:
     """Record a problem for each Democrat or Republican who is listed twice in the same place.
 
-    Their votes would otherwise be added twice. `is_long` says that the file has a row for each
-    candidate. A row's `recipient` is whoever its votes are credited to.
+    Their votes would otherwise be added twice. An unused column that tells all such rows apart is
+    offered as a further division of the vote.
     """
-    key_columns = [*RACE, *PLACE_PARTS, "name", "party_line", "write_in"]
-    # The message quotes the keys, so leave out a recipient that only repeats the name.
-    recipient_is_name = is_long and sheet.data.races.office.nominees_by_race
-    if not recipient_is_name:
-        key_columns.append("recipient")
-    later_round = rows["round"].where(rows["round"] > FIRST_ROUND)
-    row_keys = rows.filter(key_columns).assign(round=later_round)
-    sheet.refuse_repeats(row_keys[rows["party"].notna()].replace("", None), "county")
+    row_keys = _repeat_keys(rows)
+    if not row_keys.duplicated().any():
+        return
+    free_parts = [part for part in ("county", "precinct", "mode") if not sheet.column(part)]
+    unused = sheet.cells.columns.difference(list(sheet.used), sort=False)
+    for column in unused if free_parts else []:
+        cells = sheet.cells[column]
+        is_label = holds_names(cells) or re.search("fips|code|id$|name", column)
+        labelled = row_keys.assign(label=cells[row_keys.index].to_numpy())
+        if is_label and not labelled.duplicated().any():
+            header = sheet.typed(column)
+            sheet.offer({"column": {free_parts[0]: header}}, f"Votes are added up over {header}.")
+    sheet.refuse_repeats(row_keys, "county")
 
 
 def _needs_both_sides(sheet: Sheet, table: pd.DataFrame) -> pd.Series:
@@ -191,25 +295,11 @@ def _total_of_shares(sheet: Sheet, table: pd.DataFrame) -> float:
     return 100 if leaves_room_for_others.any() else np.nan
 
 
-def _note_missing_counties(sheet: Sheet, table: pd.DataFrame) -> None:
-    """Note each state whose counties add up to far less than its usual vote.
-
-    Nothing else in a file shows that some counties are missing.
-    """
-    part_of_usual = (table["dem"] + table["rep"]) / latest_turnout(sheet.data, table)
-    least = np.where(is_midterm(table["election"]), _LEAST_TURNOUT_IN_A_MIDTERM, _LEAST_TURNOUT)
-    note = "PARTIAL: its counties hold {:.0%} of the state's usual vote, and stand for it all."
-    sheet.notes += sheet.by_row(
-        part_of_usual < least, lambda row: note.format(part_of_usual.loc[[row]].iloc[0])
-    )
-
-
 def latest_turnout(data: Dataset, rows: pd.DataFrame) -> Array:
     """Return the two-party vote in each row's unit, in its election or else the latest before.
 
-    It serves to weigh states whose results are only shares, and to notice missing counties.
-
-    If the unit has no earlier result, its first result is used.
+    It serves to weigh states whose results are only shares. If the unit has no earlier result, its
+    first result is used.
     """
     races = data.races
     votes = races.grid(data.outcomes["dem"] + data.outcomes["rep"])  # (elections, units)

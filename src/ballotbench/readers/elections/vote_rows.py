@@ -19,15 +19,19 @@ import pandas as pd
 
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import PARTY_NAMES, nominees_of, party_of, words
+from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Role, nominees_of, party_of, words
 from ballotbench.readers.elections import contests
 from ballotbench.readers.elections.contests import RACE
+from ballotbench.readers.elections.likely_columns import column_offers, number_columns, side_offers
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS
+from ballotbench.readers.elections.result_margins import read_margins
+from ballotbench.readers.elections.rounds import with_unlabelled_run_offs
+from ballotbench.readers.elections.spellings import unify_spellings
 
 INDEPENDENT = "I"
 OTHERS = "other"
 TOTAL = "total"
-PLACE_PARTS = ("district", "county", "precinct", "mode")
+PLACE_PARTS = ("district", "county", "town", "precinct", "mode")
 """What a unit's vote may be divided by, the coarsest first. A mode is such as "by mail"."""
 TOTAL_PATTERN = r"(?i)(.*\b)?totals?\b.*|all( \w+)?|state.?wide"
 """As in "Grand total", "All counties" and "Statewide"."""
@@ -74,6 +78,19 @@ def read_wide(sheet: Sheet, places: pd.DataFrame, columns: dict[str, list[str]])
         independents = sheet.find(_INDEPENDENT_HEADERS)
         if independents:
             votes[INDEPENDENT] = _read_votes(sheet, independents[0], are_counts, "an independent's")
+    return _one_row_per_figure(places, votes, are_counts)
+
+
+def read_margin_rows(sheet: Sheet, places: pd.DataFrame, margin: Role) -> VoteRows:
+    """Read results that have only a column of margins, as the two parties' shares."""
+    shares = read_margins(sheet, places, margin)
+    return _one_row_per_figure(places, {"D": shares, "R": 100 - shares}, are_counts=False)
+
+
+def _one_row_per_figure(
+    places: pd.DataFrame, votes: dict[str, pd.Series], are_counts: bool
+) -> VoteRows:
+    """Stack the columns of `votes`, which are named for their recipients."""
     rows = pd.concat(places.assign(recipient=name, votes=votes[name]) for name in votes)
     rows["party"] = rows["recipient"].where(rows["recipient"].isin(["D", "R"]))
     return VoteRows(rows, are_counts)
@@ -89,11 +106,10 @@ def _choose_result_columns(sheet: Sheet, columns: dict[str, list[str]]) -> dict[
         columns = {"D": [str(sheet.column("actual"))]}
     columns = {party: options for party, options in columns.items() if options}
     if not columns:
-        dem = sheet.hints.advice("column", "dem", "HEADER")
-        rep = sheet.hints.advice("column", "rep", "HEADER")
         raise sheet.error(
-            f"no column holds the result. Name the nominees' votes or shares with {dem} {rep}. "
-            "Who won is not enough."
+            "no column holds the result. Name the nominees' votes or shares. "
+            "Who won is not enough.",
+            side_offers(sheet, {}) or column_offers(sheet, "actual", number_columns(sheet)),
         )
     # A race with its own nominees can lack one of them, whose cell is then left blank.
     may_be_blank = sheet.data.races.office.nominees_by_race and len(columns) == 2
@@ -113,9 +129,11 @@ def _best_result_column(sheet: Sheet, party: str, options: list[str]) -> str:
     ]
     best = counts or of_all_votes or options
     if len(best) > 1:
-        fix = sheet.hints.advice("column", SIDE_COLUMNS[party], sheet.typed(best[0]))
         headers = " and ".join(map(sheet.typed, best))
-        raise sheet.error(f"{headers} could each be the result. Name one, as in {fix}.")
+        raise sheet.error(
+            f"{headers} could each be the result. Name one.",
+            column_offers(sheet, SIDE_COLUMNS[party], best),
+        )
     return best[0]
 
 
@@ -164,8 +182,12 @@ def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
     """Read a file with a row for each candidate, or for each of a candidate's party lines."""
     column = sheet.column("votes") or sheet.column("pct") or sheet.column("total")
     if not column:
-        fix = sheet.hints.advice("column", "votes", "HEADER")
-        raise sheet.error(f"no column holds the candidates' votes. Name it with {fix}.")
+        largest_first = sorted(
+            number_columns(sheet),
+            key=lambda name: ("vote" not in name, -sheet.cells[name].nunique()),
+        )
+        offers = column_offers(sheet, "votes", largest_first)
+        raise sheet.error("no column holds the candidates' votes. Name it.", offers)
     are_counts = column != sheet.column("pct")
     rows = places.assign(
         party_line=sheet.text("party"),
@@ -175,10 +197,15 @@ def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
     )
     if sheet.data.races.office.nominees_by_race:
         rows = _drop_summaries(sheet, _identify_candidates(sheet, rows))
+        rows = _with_one_spelling(sheet, rows, rows["recipient"] != OTHERS)
+        if sheet.data.races.office.has_runoffs:
+            rows = with_unlabelled_run_offs(sheet, rows)
         # Somebody who runs unopposed may have no count.
         needs_votes = rows["party"].notna() & rows.duplicated(RACE, keep=False)
     else:
-        rows = _drop_summaries(sheet, _identify_tickets(sheet, rows))
+        rows = _credit_other_spellings(
+            sheet, _drop_summaries(sheet, _identify_tickets(sheet, rows))
+        )
         needs_votes = rows["party"].notna()
     values.require(sheet.part(needs_votes), column)
 
@@ -186,6 +213,31 @@ def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
     if are_counts and total_column and total_column != column:
         rows = pd.concat([rows, _total_rows(sheet, rows, total_column)])
     return VoteRows(rows, are_counts)
+
+
+def _with_one_spelling(sheet: Sheet, rows: pd.DataFrame, is_person: pd.Series) -> pd.DataFrame:
+    """Return the rows with one `recipient` for each person, and that person's party in each row."""
+    recipient = unify_spellings(sheet, rows[is_person], PLACE_PARTS).reindex(rows.index)
+    by_person = rows.groupby([rows["election"], rows["unit"], recipient])
+    return rows.assign(
+        recipient=recipient.fillna(rows["recipient"]),
+        party=rows["party"].fillna(by_person["party"].transform("first")),
+    )
+
+
+def _credit_other_spellings(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Credit a ticket with the rows that give its party but no name, or its name in another way."""
+    party_of_line = values.each_distinct(rows["party_line"], partial(party_of, nominees={}))
+    label = _name_or_party(rows)
+    by_name = rows.assign(
+        recipient=rows["party"].fillna("name: " + label.str.upper()),
+        party=rows["party"].fillna(party_of_line.astype("str")),
+    )
+    is_person = rows["party"].notna() | ~label.str.fullmatch(_OTHERS_PATTERN)
+    person = unify_spellings(sheet, by_name[is_person], PLACE_PARTS).reindex(rows.index)
+    party = rows["party"].groupby([rows["election"], rows["unit"], person]).transform("first")
+    party = rows["party"].fillna(party)
+    return rows.assign(party=party, recipient=party.fillna(OTHERS))
 
 
 def _drop_summaries(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.vote_rows import OTHERS, PLACE_PARTS, TOTAL, TOTAL_PATTERN
 
 _TEXT_COLUMNS = ("party", "stands_for", "name", "party_line")
+_FEWEST_VOTES_IN_A_TOTAL = 100
 
 
 def rows_to_add_up(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataFrame:
@@ -59,7 +60,7 @@ def _drop_parts_of_totals(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
         if part == "party_line":
             # A total over party lines is one candidate's, but OTHERS can be several people.
             group_columns.append("name")
-        is_total = _is_total_over(part, rows)
+        is_total = _is_total_over(part, rows) | _is_sum_of_others(part, rows, group_columns)
         has_total = is_total.groupby([rows[column] for column in group_columns]).transform("any")
         covered = has_total & ~is_total
         if covered.any():
@@ -79,6 +80,25 @@ def _is_total_over(part: str, rows: pd.DataFrame) -> pd.Series:
         rows[part], lambda cell: bool(re.fullmatch(TOTAL_PATTERN, cell))
     )
     return is_total.astype(bool)
+
+
+def _is_sum_of_others(part: str, rows: pd.DataFrame, group_columns: list[str]) -> pd.Series:
+    """Return which rows are of a place that has exactly the votes of all the others together.
+
+    Such a place is their total under another name, as a blank precinct or the state's name among
+    its counties. To rule out chance, this must hold for both parties, and for many votes.
+    """
+    if part not in ("county", "town", "precinct") or rows[part].nunique() < 2:
+        return pd.Series(False, rows.index)
+    whole = [column for column in group_columns if column != "recipient"]
+    votes = rows.groupby([*whole, part, "party"])["votes"].sum()
+    by_whole = votes.groupby([*whole, "party"])
+    is_half = (2 * votes == by_whole.transform("sum")) & (votes >= _FEWEST_VOTES_IN_A_TOTAL)
+    # Of two equal places, neither is the other's total.
+    is_half &= is_half.groupby([*whole, "party"]).transform("sum") == 1
+    parties_matched = is_half.groupby([*whole, part]).sum()
+    totals = parties_matched.index[parties_matched == 2]
+    return pd.Series(pd.MultiIndex.from_frame(rows[[*whole, part]]).isin(totals), rows.index)
 
 
 def add_up_tickets(rows: pd.DataFrame) -> pd.DataFrame:

@@ -10,14 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.readers.cells import values
+from ballotbench.readers.cells.margins import as_signed_leads
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import Kind, Role, party_of
 from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.headers import POINT_FORECASTS
-
-_TIE = r"(?i)^(even|tied?)$"
-_NAMES_A_LEADER = r"\w\s*\+"
-_LEADER_AND_LEAD = r"^\s*(?P<leader>[^\d+]+?)\s*\+\s*(?P<lead>\d.*)$"  # "D+3" or "Biden +2.5%"
 
 _FEWEST_UNITS_FOR_FRACTIONS = 10
 """With fewer races, margins that are all within 1 could be close races given in points."""
@@ -80,9 +77,9 @@ def _read_margins(context: Context, sheet: Sheet, role: Role, point_column: str)
     """
     column = role.column
     if not values.is_numeric(sheet.cells[column]):
-        sheet = sheet.with_column(
-            column, _as_signed_leads(context, sheet.cells[column], role.party)
-        )
+        parties_of = partial(_parties_of_leaders, context)
+        signed_leads = as_signed_leads(sheet.cells[column], role.party, parties_of)
+        sheet = sheet.with_column(column, signed_leads)
     leads, bare = values.numbers_and_unitless(sheet, column)
     fractions = values.in_fractions(bare, signed=True)
     has_few_races = context.keys["unit"].nunique() < _FEWEST_UNITS_FOR_FRACTIONS
@@ -98,17 +95,10 @@ def _read_margins(context: Context, sheet: Sheet, role: Role, point_column: str)
     return 50 + leads / 2
 
 
-def _as_signed_leads(context: Context, cells: pd.Series, party: str | None) -> pd.Series:
-    """Rewrite margins such as "Even" and "R+3" as `party`'s lead: "0 pts" and, for D, "-3 pts"."""
-    cells = cells.str.replace(_TIE, "0 pts", regex=True)
-    if not cells.str.contains(_NAMES_A_LEADER).any():
-        return cells
-    parts = cells.str.extract(_LEADER_AND_LEAD)
-    by_name = values.each_distinct(parts["leader"], partial(party_of, nominees=context.nominees))
-    leading_party = context.race_nominee_parties(parts["leader"]).fillna(by_name)
-    leads = parts["lead"].str.removesuffix("%") + " pts"
-    signed_leads = leads.where(leading_party == party, "-" + leads)
-    return cells.mask(leading_party.notna(), signed_leads)
+def _parties_of_leaders(context: Context, names: pd.Series) -> pd.Series:
+    """Return D or R for each name of a party, or of a nominee in the row's race."""
+    by_name = values.each_distinct(names, partial(party_of, nominees=context.nominees))
+    return context.race_nominee_parties(names).fillna(by_name)
 
 
 def _is_in_fractions(sheet: Sheet, column: str) -> bool:
