@@ -52,6 +52,9 @@ def _column_options(function: Callable[..., None]) -> Callable[..., None]:
 @click.option("--series", is_flag=True, help="Score every date, one line each.")
 @click.option("--forecaster", metavar="NAME", help="Pick one of several forecasters.")
 @click.option("--results", metavar="FILE", help="Score against your own counts.")
+@click.option(
+    "--results-keep-incomplete", is_flag=True, help="Also score states whose count is incomplete."
+)
 @click.option("--data", metavar="FOLDER", help="Use the nominees and results of a data folder.")
 @click.option(
     "--units",
