@@ -16,6 +16,7 @@ def read(tmp_path):
     def read_shares(text, office="senate", year=2026, **hints):
         path = tmp_path / "count.csv"
         path.write_text(text.replace("|", "\n"))
+        hints = {name.removeprefix("results_"): hint for name, hint in hints.items()}
         outcomes, notes = read_results(path, bundled(office), [year], **hints)
         return outcomes["actual"].droplevel("election").round(2).to_dict(), " ".join(notes)
 
@@ -42,11 +43,11 @@ def test_a_name_that_is_nearly_the_nominees_is_refused(read, office, year, right
     )
     with pytest.raises(UserError, match=f"'{wrong}' has votes only where '{right}'") as refusal:
         read(text, office, year)
-    assert refusal.value.offers[0].hints == {"rename": {wrong: right}}
+    assert refusal.value.offers[0].hints == {"results_rename": {wrong: right}}
 
 
 def test_namesakes_on_one_ballot_are_two_people(read):
-    assert read(COUNTIES + "OH,N,Bo J. Red,REP,100000")[0] == {"OH": 57.14}
+    assert read(COUNTIES + "OH,N,Bo J. Red,REP,600000|OH,N,Al Gray,LIB,90000")[0] == {"OH": 57.14}
 
 
 def test_a_place_with_the_votes_of_all_others_is_their_total(read):
@@ -139,4 +140,4 @@ def test_a_round_called_pre_is_novembers(read):
 def test_the_nominees_names_show_the_state_of_a_file_without_one(read):
     with pytest.raises(UserError, match="no column names the states") as refusal:
         read("county,candidate,votes|N,Sherrod Brown,5|N,Bernie Moreno,6", year=2024)
-    assert refusal.value.offers[0].hints == {"value": {"state": "OH"}}
+    assert refusal.value.offers[0].hints == {"results_value": {"state": "OH"}}

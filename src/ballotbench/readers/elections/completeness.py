@@ -92,7 +92,7 @@ def _find_faults(
     """
     keys = pd.MultiIndex.from_frame(races[RACE])
     reporting = _part_reporting(sheet, rows, are_counts).reindex(keys).set_axis(races.index)
-    faults = _describe(reporting, reporting < _LEAST_REPORTING, "has {:.0%} reporting")
+    faults = _describe(reporting, reporting.round(3) < _LEAST_REPORTING, "has {:.0%} reporting")
     if not are_counts:
         return faults
 
