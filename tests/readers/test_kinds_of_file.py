@@ -150,7 +150,7 @@ def test_mccain_is_one_word(score, counted):
     [
         "state,winner|OH,Trump|NV,Harris|CO,Harris",
         "state,prediction|OH,R|NV,D|CO,D",
-        "state,Cook|OH,Solid R|NV,Leans Democratic|CO,Likely D|GA,Toss Up",
+        "state,Final rating|OH,Solid R|NV,Leans Democratic|CO,Likely D|GA,Toss Up",
     ],
 )
 def test_calls_and_ratings_give_accuracy_and_nothing_else(score, forecast):

@@ -81,6 +81,11 @@ def _column_options(function: Callable[..., None]) -> Callable[..., None]:
     type=click.Choice(["two-party", "all-vote"]),
     help="What shares and margins are of (default: two-party, unless both shares leave room).",
 )
+@click.option(
+    "--margin-scale",
+    type=click.Choice(["points", "fractions"]),
+    help="Whether a margin of 0.5 is half a point or 50 points (default: by the margins' size).",
+)
 @click.option("--level", type=float, help="The level of the interval, such as 80.")
 @click.option("--day-first/--month-first", default=None, help="How to read 03/11/2020.")
 @_column_options

@@ -13,6 +13,8 @@ from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
 
 SPECIAL = "special"
+STARRED = "starred"
+"""The mark of "GA*" and "GA-S", which may stand for a special, a footnote or just the Senate."""
 
 _OTHER_NAMES = {
     "DC": ("Washington DC", "Dist of Columbia", "Dist of Col"),
@@ -38,6 +40,8 @@ _RACE_WORDS = re.compile(
 _SEAT_NUMBER = re.compile(
     r"(?P<class>\bclass |\b[sg] ?)?((?<=[a-z ])0?(?P<digit>[123])|\b(?P<roman>i{1,3}))\b( 0$)?"
 )
+# The end of "GA*", "GA-S", "Georgia (S)" or "GA sp".
+_STAR = re.compile(r"(?i)(\*+|[\u2020\u2021]|[-_ (]+s(p|pec)?[.)]?)\s*$")
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
 _IGNORED_IN_A_NAME = re.compile(
     r"\[\w+\]"  # A footnote mark, as in "Ohio[a]".
@@ -80,7 +84,7 @@ def find_state(text: object) -> str | None:
     Return None if the text names neither one of the fifty states nor the nation.
     """
     readings = [find_unit(text)]
-    place = _RACE_WORDS.sub("", _SEAT_NUMBER.sub("", _spaced_words(text)))
+    place = _RACE_WORDS.sub("", _SEAT_NUMBER.sub("", _spaced_words(_STAR.sub("", str(text)))))
     if re.search("[a-z]", place):  # Digits that are left over are no FIPS number.
         readings.append(find_unit(place))
     return next((unit for unit in readings if unit in (*FIFTY, NATION)), None)
@@ -90,7 +94,8 @@ def race_mark_of(text: object) -> str:
     """Return what a race's name says about which of its state's two races it is.
 
     That is `special`, `regular`, a Senate class such as `class 3` (from "GA-S3" or "GA III"), a
-    bare number such as `2` (from "NE-2"), or "" if the name says nothing.
+    bare number such as `2` (from "NE-2"), `starred` (from "GA*" or "GA-S"), or "" if
+    the name says nothing.
     """
     spaced = _spaced_words(text)
     if SPECIAL in spaced:
@@ -100,7 +105,19 @@ def race_mark_of(text: object) -> str:
         number = match["digit"] or str(len(match["roman"]))
         is_class = match["class"] or match["roman"]
         return f"class {number}" if is_class else number
-    return "regular" if "regular" in spaced else ""
+    if "regular" in spaced:
+        return "regular"
+    return STARRED if _STAR.search(str(text)) else ""
+
+
+def state_within(text: object) -> str | None:
+    """Return the one state that a longer text names, as "Georgia (Warnock)" and "2020_GA_A" do."""
+    # The longest names go first, so that West Virginia is not also Virginia.
+    names = sorted(map(PRESIDENTIAL_CALENDAR.name, FIFTY), key=len, reverse=True)
+    by_name = re.findall(rf"\b({'|'.join(names)})\b", _spaced_words(text), re.IGNORECASE)
+    by_code = re.findall(r"(?<![A-Za-z])[A-Z]{2}(?![A-Za-z])", str(text))
+    states = {find_unit(place) for place in by_name or by_code} & set(FIFTY)
+    return states.pop() if len(states) == 1 else None
 
 
 def _spaced_words(text: object) -> str:

@@ -5,17 +5,19 @@ A cell that cannot be read is recorded among the sheet's problems, and comes bac
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.offices import all_offices
+from ballotbench.offices.office import Office
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.readers.cells.number_formats import PLAIN_NUMBER, Style, plain_number_text
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import normalise
+from ballotbench.readers.offers import Offer
 
 TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
 _FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
@@ -217,13 +219,29 @@ def elections(sheet: Sheet, column: str, *, any_office: bool = False) -> pd.Seri
         midterm = invalid & years.isin(_EVEN_YEARS)
         sheet.complain(invalid & ~midterm, column, f"{fault}.")
         sheet.complain(midterm, column, f"{fault}, or {midterm_office_flags(sheet)}.")
+        if midterm.any():
+            sheet.offers += office_offers(sheet, midterm_offices())
     return years.mask(invalid)
+
+
+def midterm_offices() -> list[Office]:
+    """Return the offices that are also elected between presidential elections."""
+    return [office for office in all_offices() if office.has_midterms]
+
+
+def office_offers(sheet: Sheet, offices: Iterable[Office]) -> list[Offer]:
+    """Offer to read a file as each of these offices'. A folder's file cannot choose its office."""
+    if sheet.hints.from_yaml:
+        return []
+    return [
+        Offer({"office": office.name}, f"The file is about {office.words.adjective} races.")
+        for office in offices
+    ]
 
 
 def midterm_office_flags(sheet: Sheet) -> str:
     """Return how to choose each office that has midterms: "--office senate or --office ..."."""
-    offices = [office.name for office in all_offices() if office.has_midterms]
-    return " or ".join(map(sheet.hints.office_flag, offices))
+    return " or ".join(sheet.hints.office_flag(office.name) for office in midterm_offices())
 
 
 def year_of(cell: object) -> float | None:

@@ -16,7 +16,7 @@ from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.names import spellings
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import SPECIAL, race_mark_of
+from ballotbench.readers.cells.units import SPECIAL, STARRED, race_mark_of
 from ballotbench.readers.cells.vocabulary import HEADERS, party_of
 from ballotbench.readers.elections import keys
 
@@ -74,6 +74,8 @@ def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     races = sheet.data.races
     calendar = set(races.table[RACE].itertuples(index=False, name=None))
     seats = sheet.data["races"].set_index(RACE)["seat"].to_dict()
+    if races.office.has_seat_classes:
+        rows = rows.assign(mark=rows["mark"].replace(STARRED, _meaning_of_stars(rows, seats)))
     units = rows["unit"].copy()
     faults = pd.Series(None, rows.index, "str")
     for (year, state), marks in rows.groupby(RACE)["mark"]:
@@ -107,6 +109,22 @@ def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
         distinct, lambda row: f"{faults[distinct][[row]].iloc[0]}. {fix}"
     )
     return units
+
+
+def _meaning_of_stars(rows: pd.DataFrame, seats: dict[tuple[int, str], str]) -> str:
+    """Return what a file means by "GA*" or "GA-S": `special`, or else nothing about the race.
+
+    It means `special` if that fits every state that has it. `seats` has each race's seat.
+    """
+    for (year, state), marks in rows.groupby(RACE)["mark"]:
+        if STARRED not in set(marks) or (year, state) not in seats:
+            continue
+        has_two_races = (year, f"{state}-{SPECIAL}") in seats
+        is_lone_special = seats[year, state][-1] != _class_up_in(int(year))
+        could_be_special = has_two_races or is_lone_special or "" in set(marks)
+        if not could_be_special or SPECIAL in set(marks):
+            return ""
+    return SPECIAL
 
 
 def _no_such_race(sheet: Sheet, year: float, state: str, mark: str = "") -> str:
@@ -206,11 +224,16 @@ def _names_special_nominee(sheet: Sheet, year: int, state: str, rows: pd.Index) 
     If a state has two races and a row does not say which it is of, the name can still show it.
     """
     column = sheet.column("candidate") or sheet.column("winner")
-    if not column:
-        return pd.Series(False, rows)
-    names = sheet.cells[column][rows].astype("str").fillna("")
-    in_regular = names.isin(_sides_by_name(sheet, year, state, names))
-    in_special = names.isin(_sides_by_name(sheet, year, f"{state}-{SPECIAL}", names))
+    columns = [column] if column else []
+    if not column and keys.unit_column(sheet):
+        # The names may be under any header, such as "Democrat".
+        columns = list(sheet.cells.select_dtypes("str"))
+    in_regular = in_special = pd.Series(False, rows)
+    for column in columns:
+        names = sheet.cells[column][rows].astype("str").fillna("")
+        special = f"{state}-{SPECIAL}"
+        in_regular = in_regular | names.isin(_sides_by_name(sheet, year, state, names))
+        in_special = in_special | names.isin(_sides_by_name(sheet, year, special, names))
     return in_special & ~in_regular
 
 

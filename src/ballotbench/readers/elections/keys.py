@@ -7,21 +7,25 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 import pandas as pd
 
 from ballotbench.core.errors import UserError
+from ballotbench.core.text import listed
 from ballotbench.offices import all_offices
 from ballotbench.offices.office import Office
 from ballotbench.readers.cells import column_offers, values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import (
+    SPECIAL,
     find_state,
     find_unit,
     nearest_unit,
     parse_unit,
     race_mark_of,
+    state_within,
 )
 from ballotbench.readers.cells.vocabulary import (
     HEADERS,
@@ -52,7 +56,6 @@ _AROUND_DISTRICT_NUMBER = r"^\D*0*(?=\d)|(?<=\d)(\.0|\D*)$"
 _CELLS_SAMPLED = 200
 """How many cells of a column are looked up to tell whether it holds units."""
 _NOVEMBER = 11
-_MOST_MISSPELLINGS = 10
 _LONGEST_CODE = 3
 
 
@@ -114,7 +117,7 @@ def _keep_office(sheet: Sheet, column: str) -> None:
             raise sheet.error(
                 "no row is left to read, as all are on another office. "
                 f"Give {sheet.hints.office_flag(named[0].name)}.",
-                [Offer({"office": named[0].name}, f"The file is read for {named[0].name}.")],
+                values.office_offers(sheet, named),
             )
     sheet.set_aside(is_other, "on another office")
 
@@ -160,7 +163,8 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
         advice = sheet.hints.advice
         raise sheet.error(
             f"no column names the states. Name one with {advice('column', 'state', 'HEADER')}, "
-            f"or give the file's state, or US, with {advice('value', 'state', 'PA')}."
+            f"or give the file's state, or US, with {advice('value', 'state', 'PA')}.",
+            _unit_offers(sheet),
         )
     sheet.used[column] = "unit"
     codes = unit_cells(sheet, column)
@@ -172,10 +176,31 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
         smaller_place = sheet.column("county") or sheet.column("precinct")
         if smaller_place:
             header = sheet.typed(smaller_place)
-            raise sheet.error(f"{header} names parts of states. Give whole states.")
+            raise sheet.error(
+                f"{header} names parts of states. Give whole states.",
+                [
+                    Offer(
+                        {"ignore": [header]},
+                        f"Each row is of a whole state, whatever its {header}.",
+                    )
+                ],
+            )
     if sheet.data.races.office.named_by_state:
         return codes
     return _with_districts(sheet, codes, can_add_up=parts)
+
+
+def _unit_offers(sheet: Sheet) -> list[Offer]:
+    """Offer the columns whose cells have a state among other words, and the file's own state."""
+    offers = []
+    for column in sheet.cells.select_dtypes("str"):
+        sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
+        if values.each_distinct(sample, state_within).count() > len(sample) / 2:
+            header = sheet.typed(column)
+            offers.append(Offer({"column": {"state": header}}, f"{header} names the states."))
+    if state := state_within(Path(sheet.name).stem):
+        offers.append(Offer({"value": {"state": state}}, f"The whole file is about {state}."))
+    return offers
 
 
 def _with_districts(sheet: Sheet, codes: pd.Series, can_add_up: bool) -> pd.Series:
@@ -207,25 +232,33 @@ def unit_cells(sheet: Sheet, column: str) -> pd.Series:
     explain = cache(partial(_explain_unknown_unit, sheet))
     unknown = cells.notna() & codes.isna()
     sheet.problems += sheet.by_row(unknown, lambda row: explain(cells.loc[[row]].iloc[0]))
-    _offer_spellings(sheet, cells[unknown].astype("str").unique().tolist())
+    if unknown.any():
+        _offer_known_names(sheet, cells[unknown].astype("str").unique(), set(codes.dropna()))
     return codes
 
 
-def _offer_spellings(sheet: Sheet, unknown_names: list[str]) -> None:
-    """Offer to rename the cells that are nearly a unit's name, unless there are very many."""
-    if len(unknown_names) > _MOST_MISSPELLINGS:
-        return
-    races = sheet.data.races
-    corrections = {}
-    for name in unknown_names:
-        # A cell such as "GA special" is no misspelling, and a short one is close to anything.
-        if len(name) > _LONGEST_CODE and not find_state(name) and not find_unit(name):
-            unit = nearest_unit(name, races)
-            if unit:
-                corrections[name] = races.name(unit)
-    if corrections:
-        pairs = ", ".join(f"{name!r} is {unit}" for name, unit in corrections.items())
-        sheet.offer({"rename": corrections}, f"This supposes that {pairs}.")
+def _offer_known_names(sheet: Sheet, unknown_cells: Sequence[str], states_read: set[str]) -> None:
+    """Offer to rename the cells that seem to misspell a unit, or to name one among other words."""
+    office = sheet.data.races.office
+    new_names = {}
+    for cell in unknown_cells[:_CELLS_SAMPLED]:
+        if find_state(cell):  # It is understood, as a race of another office.
+            other_office = _office_of_race_name(cell)
+            if not office.named_by_state and not race_mark_of(cell).isdigit():
+                sheet.offers += values.office_offers(sheet, [other_office])
+            return
+        # A short code is close to anything, and DC is no misspelling, though it has no senators.
+        if len(cell) <= _LONGEST_CODE or find_unit(cell):
+            continue
+        state = state_within(cell)
+        is_second_race = state in states_read or race_mark_of(cell) == SPECIAL
+        if state and is_second_race and office.has_seat_classes:
+            new_names[cell] = f"{state}-{SPECIAL}"
+        elif unit := state or nearest_unit(cell, sheet.data.races):
+            new_names[cell] = unit
+    if new_names:
+        pairs = [f"{cell!r} is {unit}" for cell, unit in new_names.items()]
+        sheet.offer({"rename": new_names}, f"This supposes that {listed(pairs)}.")
 
 
 def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:
@@ -242,6 +275,8 @@ def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:
     elif find_state(cell) and not race_mark_of(cell).isdigit():
         flag = sheet.hints.office_flag(_office_of_race_name(str(cell)).name)
         return f"{cell!r} is no {adjective} race. Give {flag}."
+    if races.office.named_by_state and (state := state_within(cell)):
+        return f"{cell!r} names no race that is known. Write it as {state}, or {state}-{SPECIAL}."
     try:
         return parse_unit(cell, races)
     except UserError as error:

@@ -17,9 +17,17 @@ from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import race_mark_of
 from ballotbench.readers.cells.vocabulary import nominees_of, surname
 from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.offers import Offer
 
 _MOST_STATES = 0.85
 """A file is unlikely to have this part of an office's states, and no others, by chance."""
+_AN_OFFICE = (
+    r"(?i)(u\.? ?s\.?[ _]?)?"
+    r"(pres(ident(ial)?)?|sen(ate|ator)?|gov(ernors?)?|gubernatorial|house)([ _](race|special))?"
+)
+"""A cell that holds an office and nothing else. A name such as "Gov. Smith" is not one."""
+_CELLS_SAMPLED = 200
+_OFFICE_INITIAL = re.compile(r"[-_ ]([SG])\d?$")  # The G of "AZ-G1".
 
 
 def refuse_other_office(sheet: Sheet, rows: pd.DataFrame) -> None:
@@ -32,6 +40,7 @@ def refuse_other_office(sheet: Sheet, rows: pd.DataFrame) -> None:
     rows = rows[contests.RACE].dropna()
     if keys.office_column(sheet) or rows.empty:
         return
+    _refuse_offices_in_cells(sheet)
     for other in all_offices():
         if other == office:
             continue
@@ -40,8 +49,56 @@ def refuse_other_office(sheet: Sheet, rows: pd.DataFrame) -> None:
             override = sheet.hints.advice("value", "office", office.name)
             raise sheet.error(
                 f"{evidence}, so it is not taken for {office}. Give {other_flag}, "
-                f"or {override} if that is right after all."
+                f"or {override} if that is right after all.",
+                [*values.office_offers(sheet, [other]), _offer_to_overrule(sheet)],
             )
+
+
+def _offer_to_overrule(sheet: Sheet) -> Offer:
+    """Return the offer to read a file as the chosen office's, whatever suggests another."""
+    office = sheet.data.races.office
+    meaning = f"The file is about {office.words.adjective} races after all."
+    return Offer({"value": {"office": office.name}}, meaning, last_resort=True)
+
+
+def _refuse_offices_in_cells(sheet: Sheet) -> None:
+    """Refuse a file that names another office in its races, as in "AZ-Gov", or in any column."""
+    office = sheet.data.races.office
+    unit_column = keys.unit_column(sheet)
+    for column in sheet.cells.select_dtypes("str"):
+        cells = sheet.cells[column].dropna()
+        header = sheet.typed(column)
+        if column == unit_column:
+            others = [cell for cell in cells.unique() if _offices_in_race(cell) - {office}]
+            hints: dict[str, object] = {"drop": {header: others}}
+        elif column not in sheet.used and _holds_offices(cells):
+            others = [cell for cell in cells.unique() if office not in keys.offices_in(cell)]
+            hints = {"column": {"office": header}}
+        else:
+            continue
+        if not others:
+            continue
+        if len(others) < cells.nunique():
+            offers = [Offer(hints, f"Only the {office.words.adjective} races are read.")]
+        else:
+            offers = values.office_offers(sheet, _offices_in_race(others[0]))
+        override = sheet.hints.advice("value", "office", office.name)
+        raise sheet.error(
+            f"{header} names another office, as in {others[0]!r}. Leave out those rows, or give "
+            f"{override} if they are {office.words.adjective} races after all.",
+            [*offers, _offer_to_overrule(sheet)],
+        )
+
+
+def _holds_offices(cells: pd.Series) -> bool:
+    """Return whether most of a column's first cells are the names of offices."""
+    return bool(cells.head(_CELLS_SAMPLED).str.fullmatch(_AN_OFFICE).mean() > 0.5)
+
+
+def _offices_in_race(name: str) -> set[Office]:
+    """Return the offices in a race's name, such as "Arizona Governor" or "AZ-G1"."""
+    initial = _OFFICE_INITIAL.search(name)
+    return set(keys.offices_in(initial[1] if initial else name))
 
 
 def _evidence_for(other: Office, sheet: Sheet, rows: pd.DataFrame) -> str | None:

@@ -8,8 +8,10 @@ import pandas as pd
 
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import first_rows
+from ballotbench.readers.cells.units import SPECIAL
 from ballotbench.readers.cells.vocabulary import Kind, Role, as_per_cent
-from ballotbench.readers.elections import contests
+from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.figures import read_figures
 from ballotbench.readers.forecasts.headers import (
@@ -20,9 +22,12 @@ from ballotbench.readers.forecasts.headers import (
     without_redundant_roles,
 )
 from ballotbench.readers.forecasts.options import ALL_VOTE
+from ballotbench.readers.offers import Offer, UnclearFile
 
 _EVEN_RACE = {Kind.PROBABILITY: 0.5, Kind.MARGIN: 50, Kind.SHARE: 50}
 """Each figure in a tied race, as `read_figures` returns it. A favourite's is never lower."""
+_REPEATS_AMONG_DRAWS = 0.9
+"""The part of the rows that repeat a race, if each race has ten draws."""
 _MAX_LEVELS = 50
 _MAX_OTHER_CANDIDATES_NAMED = 8
 
@@ -53,6 +58,7 @@ def read_by_state(context: Context, roles: list[Role]) -> pd.DataFrame:
     row_keys = [context.keys]
     if parties:
         sheet.used[parties.column] = "whose figures a row holds"
+        context.side_column = parties.column
         groups = [_party_group(parties, party, roles) for party in ("D", "R")]
         if not favourites:
             row_keys.append(parties.by_row.fillna(sheet.cells[parties.column]))
@@ -63,10 +69,15 @@ def read_by_state(context: Context, roles: list[Role]) -> pd.DataFrame:
         sheet.used[levels.column] = "the interval's level"
         groups = _split_by_level(groups, levels.by_row)
         row_keys.append(levels.by_row)
-    sheet.refuse_repeats(pd.concat(row_keys, axis=1, ignore_index=True), may_be="forecaster")
+    all_keys = pd.concat(row_keys, axis=1, ignore_index=True)
+    if not parties:
+        _offer_party_columns(context, all_keys)
+    _offer_special_races(context, all_keys)
+    _offer_draw_columns(context, all_keys, roles)
+    sheet.refuse_repeats(all_keys, may_be="forecaster")
 
     groups = [
-        _RowGroup(group.rows, with_levels(context, without_redundant_roles(sheet, group.roles)))
+        _RowGroup(group.rows, with_levels(context, without_redundant_roles(context, group.roles)))
         for group in groups
     ]
     parts = _read_groups(context, groups, scale_by_whole_column=bool(favourites))
@@ -75,6 +86,50 @@ def read_by_state(context: Context, roles: list[Role]) -> pd.DataFrame:
     if parties or levels:
         return context.merge_rows(parts)
     return context.keys.join(parts[0])
+
+
+def _offer_party_columns(context: Context, row_keys: pd.DataFrame) -> None:
+    """If a race has several rows, offer any unread column that gives them to different parties."""
+    if not row_keys.duplicated().any():
+        return
+    sheet = context.sheet
+    for column, sides in contents.side_columns(context).items():
+        if sides.groupby(first_rows(row_keys)).nunique().mean() > 1.5:
+            header = sheet.typed(column)
+            has_parties = keys.sides(sheet, column, {}).notna().any()
+            holds = "party" if has_parties else "candidate"
+            sheet.offer({"column": {holds: header}}, f"{header} says whose figures a row holds.")
+
+
+def _offer_special_races(context: Context, row_keys: pd.DataFrame) -> None:
+    """If rows of one race spell its state in two ways, offer each as the state's special."""
+    sheet = context.sheet
+    repeated = row_keys.duplicated(keep=False)
+    if not repeated.any() or not sheet.data.races.office.has_seat_classes:
+        return
+    states = context.keys["unit"][repeated].str[:2]
+    cells = sheet.cells[str(keys.unit_column(sheet))][repeated]
+    spellings = cells[states == states.iloc[0]].unique()
+    if len(spellings) == 2:
+        for cell in reversed(spellings):
+            special = f"{states.iloc[0]}-{SPECIAL}"
+            sheet.offer({"rename": {cell: special}}, f"{cell} is the state's special election.")
+
+
+def _offer_draw_columns(context: Context, row_keys: pd.DataFrame, roles: list[Role]) -> None:
+    """If each race has very many rows, offer a column that numbers them as that of simulations."""
+    if row_keys.duplicated().mean() < _REPEATS_AMONG_DRAWS:
+        return
+    sheet = context.sheet
+    figure_columns = {role.column for role in roles}
+    for column in contents.unread_columns(context):
+        cells = sheet.cells[column]
+        if column in figure_columns or not cells.astype("str").str.fullmatch(r"\D*\d+").all():
+            continue
+        if not row_keys.assign(draw=cells).duplicated().any():
+            header = sheet.typed(column)
+            sheet.offer({"column": {"draw": header}}, f"{header} numbers the simulations.")
+            return
 
 
 def _party_group(parties: _Labels, party: str, roles: list[Role]) -> _RowGroup:
@@ -128,6 +183,7 @@ def _record_roles(
     A party or a level that varies from row to row is left out of a column's description. If a
     header says that its shares are of all votes, that is also assumed for the whole file.
     """
+    context.roles = roles
     for role in roles:
         if role.basis == ALL_VOTE:
             context.assume_all_vote_basis()
@@ -144,9 +200,12 @@ def _find_favourites(context: Context, roles: list[Role]) -> _Labels | None:
     """
     sheet = context.sheet
     column = sheet.column("favourite") or sheet.column("winner")
-    if not column or context.options.party or all(role.party for role in roles):
+    if context.options.party or all(role.party for role in roles):
         return None
-    parties = context.parties_named(sheet, column)
+    if not column:
+        _refuse_unread_favourites(context, roles)
+        return None
+    parties = context.sides_favoured(column)
     shows_underdog = [
         _falls_below_even(context, role)
         for role in roles
@@ -158,14 +217,41 @@ def _find_favourites(context: Context, roles: list[Role]) -> _Labels | None:
             return None
         headers_name_a_party = any(role.party for role in roles)
         if any(shows_underdog) or headers_name_a_party or not sheet.column("favourite"):
-            hint = sheet.hints.advice("column", "favourite", sheet.typed(column))
-            raise sheet.error(
-                f"the figures could be those of each row's {sheet.typed(column)}, or one party's. "
-                f"Say which with {hint} or --party dem, or put the party in their headers."
-            )
+            raise _favourite_or_party_error(context, [column])
     unknown_favourite = parties.isna() & context.needs_a_side
     sheet.complain(unknown_favourite, column, "is no nominee or party. Name the favourite.")
     return _Labels(column, parties)
+
+
+def _refuse_unread_favourites(context: Context, roles: list[Role]) -> None:
+    """Refuse figures that never show an underdog, beside an unread column that names Republicans.
+
+    Whatever its header, that column may say whose figures each row holds.
+    """
+    sheet = context.sheet
+    if sheet.column("party") or sheet.column("candidate") or context.keys.duplicated().any():
+        return
+    columns = [
+        column for column, sides in contents.side_columns(context).items() if (sides == "R").any()
+    ]
+    unnamed = [role for role in roles if not role.party and role.kind in _EVEN_RACE]
+    if columns and not all(_falls_below_even(context, role) for role in unnamed):
+        raise _favourite_or_party_error(context, columns)
+
+
+def _favourite_or_party_error(context: Context, columns: list[str]) -> UnclearFile:
+    """Return the refusal of figures that may be those of the side named in one of the columns."""
+    sheet = context.sheet
+    header = sheet.typed(columns[0])
+    hint = sheet.hints.advice("column", "favourite", header)
+    return sheet.error(
+        f"the figures could be those of each row's {header}, or one party's. "
+        f"Say which with {hint} or --party dem, or put the party in their headers.",
+        [
+            *(contents.offer_of_sides(context, column) for column in columns),
+            Offer({"party": "dem"}, "The figures are the Democrat's in every row."),
+        ],
+    )
 
 
 def _falls_below_even(context: Context, role: Role) -> bool:
@@ -188,7 +274,10 @@ def _find_party_column(context: Context, roles: list[Role]) -> _Labels | None:
     if any(role.party for role in roles):
         if party_is_stated:
             return None
-        raise sheet.error(f"{sheet.typed(column)} and the headers both name parties. Give --party.")
+        raise sheet.error(
+            f"{sheet.typed(column)} and the headers both name parties. Give --party.",
+            [contents.offer_to_ignore(context, column)],
+        )
     if sheet.data.races.office.nominees_by_race:
         # A party can have several candidates in a race, so the names tell the rows apart.
         column = sheet.column("candidate") or column
@@ -218,9 +307,22 @@ def _first_column_naming_parties(
         if nominees_by_race and not party_is_stated:
             raise sheet.error(
                 f"{sheet.typed(column)} names no party, and no nominee that is known. "
-                "Add a party column, or give --party."
+                "Add a party column, or give --party.",
+                [
+                    *_party_column_offers(context),
+                    contents.offer_to_ignore(context, column, last_resort=True),
+                ],
             )
     return None
+
+
+def _party_column_offers(context: Context) -> list[Offer]:
+    """Return an offer for each unread column that could give the candidates' parties."""
+    headers = map(context.sheet.typed, contents.side_columns(context))
+    return [
+        Offer({"column": {"party": header}}, f"{header} is each candidate's party.")
+        for header in headers
+    ]
 
 
 def _note_other_candidates(context: Context, names: pd.Series) -> None:
@@ -270,5 +372,8 @@ def _find_level_column(context: Context, roles: list[Role]) -> _Labels | None:
     sheet.complain((levels <= 0) | (levels >= 100), column, "is not a level. Give 0.8 or 80.")
     sheet.check()
     if levels.nunique() > _MAX_LEVELS:
-        raise sheet.error(f"{sheet.typed(column)} is not a few levels. Give one with --level.")
+        raise sheet.error(
+            f"{sheet.typed(column)} is not a few levels. Give one with --level.",
+            [contents.offer_to_ignore(context, column)],
+        )
     return _Labels(column, levels)

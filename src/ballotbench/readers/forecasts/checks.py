@@ -1,15 +1,22 @@
-"""Checks of a forecast's content: figures that can be read, but cannot mean what they seem to."""
+"""Checks of a forecast's content: figures that can be read, but cannot mean what they seem to.
+
+A forecast that is merely bad can fail these too, so each refusal names the flag that overrules it.
+"""
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.vocabulary import as_per_cent, party_of
+from ballotbench.readers.cells.vocabulary import Kind, as_per_cent, party_of
+from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context, benchmark_shares
 from ballotbench.readers.forecasts.democratic import FULL_TOTAL
+from ballotbench.readers.offers import Offer
 
 _EVEN_RACE = {"share": 50, "dem_share": 46, "margin": 0, "win_prob": 0.5}
 """Each figure in a tied race. `dem_share` is of all votes, of which others take a few points."""
+_CLEAR_LEAD = {"share": 2, "dem_share": 4, "margin": 4, "win_prob": 0.1}
+"""How far each figure must be from that of a tied race to favour one party clearly."""
 _FIGURES_IN_WORDS = {
     "share": "shares",
     "dem_share": "shares",
@@ -18,73 +25,211 @@ _FIGURES_IN_WORDS = {
 }
 _SAFE_LEAD = 5
 """Hardly anybody calls a state wrongly if its result is this many points from 50."""
-_CLEAR_SHARE_LEAD = 2
-_CLEAR_PROBABILITY_LEAD = 0.1
+_FEWEST_RACES = 3
+_FEWEST_RACES_TO_CORRELATE = 5
+_CLEAR_T_STATISTIC = 3
+_ROUNDING_IN_POINTS = 0.11
 _LOWEST_MAJOR_PARTY_TOTAL = 80
+
+_REPUBLICANS = Offer({"party": "rep"}, "The figures are the Republican's.")
+_AS_THEY_STAND = Offer(
+    {"party": "dem"}, "The figures are the Democrat's, however unlikely.", last_resort=True
+)
 
 
 def check_content(context: Context, table: pd.DataFrame) -> None:
     """Refuse a forecast, in the columns of a `Forecast`, whose figures seem to be mislabelled."""
+    _refuse_results_as_forecast(context)
+    if not context.options.share and not context.options.rep_share:
+        _refuse_chances_as_shares(context, table)
     _refuse_shares_against_probabilities(context, table)
     if not context.options.party:
-        _refuse_mirrored_forecast(context, table)
+        _refuse_wrong_sides(context, table)
+
+
+def _refuse_results_as_forecast(context: Context) -> None:
+    """Refuse to score a column of real results, if an unread column could be the forecast."""
+    sheet = context.sheet
+    flagged = [sheet.named(header) for header in context.options.figure_columns.values()]
+    for kind in (Kind.SHARE, Kind.MARGIN, Kind.PROBABILITY):
+        columns = context.columns_of(kind)
+        if not columns or set(columns) & set(flagged):
+            continue
+        if not contents.holds_results(context, columns[0]):
+            continue
+        offers = contents.figure_offers(context, contents.unread_columns(context))
+        if offers:
+            ignored = contents.offer_to_ignore(context, *columns).hints
+            raise sheet.error(
+                f"{sheet.typed(columns[0])} matches the real results, so it is not taken for the "
+                "forecast. Name the right column with --share, --margin or --win-prob.",
+                [Offer({**ignored, **offer.hints}, offer.meaning) for offer in offers],
+            )
+
+
+def _refuse_chances_as_shares(context: Context, table: pd.DataFrame) -> None:
+    """Refuse shares that repeat the probabilities, or are far more lopsided than votes are."""
+    sheet = context.sheet
+    columns = context.columns_of(Kind.SHARE)
+    if not columns or "share" not in table:
+        return
+    header = sheet.typed(columns[0])
+    as_shares = Offer(
+        {"share": header}, f"{header} is a share of the vote after all.", last_resort=True
+    )
+    without_shares = contents.offer_to_ignore(context, *columns)
+    share_lead = (table["share"] - 50).abs()
+    if "win_prob" in table:
+        gap = (share_lead - (100 * table["win_prob"] - 50).abs()).abs().dropna()
+        is_clear = share_lead[share_lead > _CLEAR_LEAD["share"]]
+        if len(gap) > 1 and len(is_clear) > 1 and (gap < _ROUNDING_IN_POINTS).all():
+            raise sheet.error(
+                f"{header} is the win probability, or one minus it, so it is not taken for a share "
+                f"of the vote. Leave it out, or name it with --share.",
+                [without_shares, as_shares],
+            )
+    benchmark = benchmark_shares(sheet.data, table).where(table["share"].notna())
+    if benchmark.nunique() < _FEWEST_RACES:
+        return
+    if contents.excess_over_results(table["share"], benchmark) > contents.EXCESS_OF_A_CHANCE:
+        other_readings = contents.figure_offers(context, columns)
+        raise sheet.error(
+            f"{header} is far more lopsided than votes are, so it may be a chance of winning. "
+            "Say which it is with --win-prob or --share.",
+            [without_shares, as_shares] if "win_prob" in table else [*other_readings, as_shares],
+        )
 
 
 def _refuse_shares_against_probabilities(context: Context, table: pd.DataFrame) -> None:
     """Refuse a forecast whose shares seem to be one party's, and its probabilities the other's."""
     if "share" not in table or "win_prob" not in table:
         return
-    share_lead = table["share"] - _EVEN_RACE["share"]
-    probability_lead = table["win_prob"] - _EVEN_RACE["win_prob"]
-    clear_share_lead = share_lead.where(share_lead.abs() > _CLEAR_SHARE_LEAD)
-    clear_probability_lead = probability_lead.where(
-        probability_lead.abs() > _CLEAR_PROBABILITY_LEAD
-    )
-    if _systematically_opposed(table, clear_share_lead, clear_probability_lead).any():
-        raise context.sheet.error(
-            "the shares favour one party where the probabilities favour the other. Put the "
-            "party in each header, as in rep_share and dem_win_prob."
-        )
-
-
-def _refuse_mirrored_forecast(context: Context, table: pd.DataFrame) -> None:
-    """Refuse a forecast that gives most safe states to the wrong party.
-
-    Its figures are then almost surely the Republican's, under a header that does not say so.
-    """
-    real_lead = benchmark_shares(context.sheet.data, table) - 50
-    safe_lead = real_lead.where(real_lead.abs() > _SAFE_LEAD)
-    for name, even in _EVEN_RACE.items():
-        if name not in table:
-            continue
-        mirrored = _systematically_opposed(table, table[name] - even, safe_lead)
-        if mirrored.any():
-            example = table[mirrored].iloc[0]
+    agreement = _clear_lead(table, "share") * _clear_lead(table, "win_prob")
+    for _, rows in agreement.groupby([table["forecaster"], table["election"]]):
+        if _mostly_negative(rows):
             raise context.sheet.error(
-                f"the {_FIGURES_IN_WORDS[name]} look mirrored: they give the safe states, such as "
-                f"{example['unit']} in row {example.name}, to the wrong party. Pass --party rep if "
-                "they are the Republican's, or --party dem if they really are the Democrat's."
+                "the shares favour one party where the probabilities favour the other. Put the "
+                "party in each header, as in rep_share and dem_win_prob.",
+                _offers_of_a_party_for_each_column(context),
             )
 
 
-def _systematically_opposed(
-    table: pd.DataFrame, lead: pd.Series, other_lead: pd.Series
-) -> np.ndarray:
-    """Return a mask of the rows in which two leads favour opposite parties, if most rows do.
+def _offers_of_a_party_for_each_column(context: Context) -> list[Offer]:
+    """Return the offer to rename each column of figures for the party whose votes it follows."""
+    columns = context.columns_of(Kind.SHARE, Kind.MARGIN, Kind.PROBABILITY)
+    candidates = {each.header: each for each in contents.figure_candidates(context, columns)[::-1]}
+    names = {f"{each.party.lower()}_{each.kind}": header for header, each in candidates.items()}
+    meaning = " ".join(f"{each.meaning}." for each in candidates.values())
+    offers = [Offer({"column": names}, meaning)] if names else []
+    return offers + [contents.offer_to_ignore(context, column) for column in columns]
 
-    A lead is positive where the Democrat is ahead. A few disagreements are ordinary, but a pattern
-    of them means that a column is the other party's. There is a pattern, for a forecaster and an
-    election, if the signs differ in at least three rows, and in over three times as many rows as
-    they agree in. Missing leads count for neither.
+
+def _clear_lead(table: pd.DataFrame, name: str) -> pd.Series:
+    """Return the Democrat's lead by one figure, which is missing where the race is close."""
+    lead = table[name] - _EVEN_RACE[name]
+    return lead.where(lead.abs() > _CLEAR_LEAD[name])
+
+
+def _mostly_negative(agreement: pd.Series) -> bool:
+    """Return whether two leads, of which this is the product, favour opposite parties as a rule.
+
+    A few disagreements are ordinary. It takes three, and over three times as many as agreements.
     """
-    product = (lead * other_lead).to_numpy()
-    opposed = product < 0
-    agreed = product > 0
-    group_of_row = table.groupby(["forecaster", "election"]).ngroup().to_numpy()
-    opposed_counts = np.bincount(group_of_row, weights=opposed)
-    agreed_counts = np.bincount(group_of_row, weights=agreed)
-    is_the_rule = (opposed_counts >= 3) & (opposed_counts > 3 * agreed_counts)
-    return np.asarray(opposed & is_the_rule[group_of_row])
+    opposed = (agreement < 0).sum()
+    return bool(opposed >= _FEWEST_RACES and opposed > 3 * (agreement > 0).sum())
+
+
+def _refuse_wrong_sides(context: Context, table: pd.DataFrame) -> None:
+    """Refuse a forecast whose figures go against the states' leanings too often to be believed.
+
+    They are then the Republican's, or each row's favourite's, under a header that does not say so.
+    """
+    latest = table.sort_values("date", kind="stable").drop_duplicates(
+        ["forecaster", "election", "unit"], keep="last"
+    )
+    latest = latest.assign(real_lead=benchmark_shares(context.sheet.data, latest) - 50)
+    for _, rows in latest.groupby(["forecaster", "election"]):
+        for name in _EVEN_RACE:
+            if name in rows:
+                _refuse_mirrored(context, rows.dropna(subset=name), name)
+                _refuse_one_sided(context, rows.dropna(subset=name), name)
+
+
+def _refuse_mirrored(context: Context, rows: pd.DataFrame, name: str) -> None:
+    """Refuse a figure that is high where the Democrats are weak, and low where they are strong."""
+    lead = rows[name] - _EVEN_RACE[name]
+    agreement = lead * rows["real_lead"].where(rows["real_lead"].abs() > _SAFE_LEAD)
+    if _mostly_negative(agreement):
+        evidence = f"give the safe states, such as {_example(rows, agreement)}, to the wrong party"
+    elif _clearly_anticorrelated(lead, rows["real_lead"]):
+        evidence = "are highest where the Democrats are weakest"
+    else:
+        return
+    # A favourite's figures look mirrored too, if most of the safe states are Republican.
+    side_offers = _side_offers(context) if (lead >= 0).all() else []
+    raise context.sheet.error(
+        f"the {_FIGURES_IN_WORDS[name]} look mirrored: they {evidence}. Pass --party rep if "
+        "they are the Republican's, or --party dem if they really are the Democrat's.",
+        [*side_offers, _REPUBLICANS, _AS_THEY_STAND],
+    )
+
+
+def _clearly_anticorrelated(lead: pd.Series, real_lead: pd.Series) -> bool:
+    """Return whether a negative correlation has a t statistic, r √((n - 2) / (1 - r²)), past 3."""
+    pairs = pd.DataFrame({"lead": lead.to_numpy(), "real": real_lead.to_numpy()}).dropna()
+    if len(pairs) < _FEWEST_RACES_TO_CORRELATE or (pairs.nunique() == 1).any():
+        return False
+    r = pairs["lead"].corr(pairs["real"])
+    return bool(r * np.sqrt(len(pairs) - 2) < -_CLEAR_T_STATISTIC * np.sqrt(max(1 - r**2, 0)))
+
+
+def _refuse_one_sided(context: Context, rows: pd.DataFrame, name: str) -> None:
+    """Refuse a figure that clearly gives many safe states to the wrong party, though not most.
+
+    That is two of them if one party has the whole map, and otherwise three and a third of them.
+    """
+    lead = rows[name] - _EVEN_RACE[name]
+    if lead.nunique() == 1:  # A baseline with one figure for every race is nobody else's.
+        return
+    safe_lead = rows["real_lead"].where(rows["real_lead"].abs() > _SAFE_LEAD)
+    agreement = _clear_lead(rows, name) * safe_lead
+    wrong_count = int((agreement < 0).sum())
+    if wrong_count >= 2 and ((lead >= 0).all() or (lead <= 0).all()):
+        evidence = "give every race to one party, even"
+    elif wrong_count >= max(_FEWEST_RACES, safe_lead.count() / 3):
+        evidence = f"give {wrong_count} safe states to the wrong party, such as"
+    else:
+        return
+    raise context.sheet.error(
+        f"the {_FIGURES_IN_WORDS[name]} {evidence} {_example(rows, agreement)}, so they may be "
+        "each row's favourite's or incumbent's. Name the column of those with --column "
+        "favourite=HEADER, or pass --party dem if they really are the Democrat's.",
+        [*_side_offers(context), *_offers_of_other_columns(context), _AS_THEY_STAND],
+    )
+
+
+def _example(rows: pd.DataFrame, agreement: pd.Series) -> str:
+    """Return the race in which the forecast disagrees most, as in "WY in row 3"."""
+    row = rows.iloc[int(np.nanargmin(agreement.to_numpy()))]
+    return f"{row['unit']} in row {row.name}"
+
+
+def _side_offers(context: Context) -> list[Offer]:
+    """Return the offers to change which column says whose figures each row holds."""
+    if context.side_column:
+        return [contents.offer_to_ignore(context, context.side_column)]
+    return [contents.offer_of_sides(context, column) for column in contents.side_columns(context)]
+
+
+def _offers_of_other_columns(context: Context) -> list[Offer]:
+    """Return the offers to read the forecast from unread columns, in place of those read."""
+    columns = context.columns_of(Kind.SHARE, Kind.MARGIN, Kind.PROBABILITY)
+    ignored = contents.offer_to_ignore(context, *columns).hints
+    return [
+        Offer({**ignored, **offer.hints}, offer.meaning)
+        for offer in contents.figure_offers(context, contents.unread_columns(context))
+        if columns
+    ]
 
 
 def refuse_unread_opponent(
@@ -107,7 +252,13 @@ def refuse_unread_opponent(
         opponent_share = values.numbers(sheet.trial(), column, "small").map(as_per_cent)
         typical_total = (figures[f"{party_read} share"] + opponent_share).median()
         if _LOWEST_MAJOR_PARTY_TOTAL < typical_total < FULL_TOTAL:
+            read, unread = sheet.typed(context.columns_of(Kind.SHARE)[0]), sheet.typed(column)
+            dem, rep = (read, unread) if party_read == "D" else (unread, read)
             raise sheet.error(
-                f"{sheet.typed(column)} looks like the other nominee's share. Name both with "
-                "--share and --rep-share, or give --basis two-party to leave it out."
+                f"{unread} looks like the other nominee's share. Name both with "
+                "--share and --rep-share, or give --basis two-party to leave it out.",
+                [
+                    Offer({"share": dem, "rep_share": rep}, "The two are shares of all votes."),
+                    Offer({"basis": "two-party"}, f"{read} is a share of the two-party vote."),
+                ],
             )

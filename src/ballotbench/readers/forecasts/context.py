@@ -1,12 +1,15 @@
 """What is known about a forecast file once each row has been tied to its race and date."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.data.dataset import Dataset
+from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet, first_rows
-from ballotbench.readers.cells.vocabulary import Nominees, nominees_of
+from ballotbench.readers.cells.vocabulary import Kind, Nominees, Role, nominees_of, rating_of
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.forecasts.options import ALL_VOTE, Options
 
@@ -21,6 +24,15 @@ class Context:
     options: Options
     keys: pd.DataFrame
     """Each row's `forecaster`, `election`, `date` and, unless the states are columns, `unit`."""
+    roles: list[Role] = field(default_factory=list)
+    """What the columns of figures were read as, once that is settled."""
+    side_column: str | None = None
+    """The column that was taken to say whose figures each row holds."""
+
+    def columns_of(self, *kinds: Kind) -> list[str]:
+        """Return the columns that were read as these kinds of figure, the Democrat's first."""
+        roles = sorted(self.roles, key=lambda role: role.party != "D")
+        return [role.column for role in roles if role.kind in kinds]
 
     @property
     def elections(self) -> list[int]:
@@ -66,6 +78,13 @@ class Context:
         national_nominees = {} if sheet.data.races.office.nominees_by_race else self.nominees
         by_race = self.race_nominee_parties(sheet.cells[column])
         return by_race.fillna(keys.sides(sheet, column, national_nominees))
+
+    def sides_favoured(self, column: str) -> pd.Series:
+        """Return "D" or "R" for each cell that names a side, or gives a rating such as Lean D."""
+        to_rating = partial(rating_of, nominees=self.nominees)
+        ratings = values.each_distinct(self.sheet.cells[column], to_rating).astype(float)
+        by_rating = np.sign(ratings).map({1: "D", -1: "R"}).astype("str")
+        return self.parties_named(self.sheet, column).fillna(by_rating)
 
     def assume_all_vote_basis(self) -> None:
         """Take the shares to be of all votes, unless the user has stated their basis."""

@@ -7,14 +7,18 @@ import pandas as pd
 
 from ballotbench.forecasts.forecast import central_intervals
 from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import Kind
+from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.forecast_file import FORECAST_KEYS
 from ballotbench.readers.forecasts.options import ALL_VOTE
+from ballotbench.readers.offers import Offer
 
 FULL_TOTAL = 99.8
 """Two rounded two-party shares add up to at least this. Shares of all votes add up to less."""
 _PROBABILITY_ROUNDING = 0.021
 """How far two probabilities that are rounded to whole per cents may be from adding up to 1."""
+_LARGEST_OVERROUND = 0.25
 _QUANTILE_NAME = re.compile(r"q[\d.]+")  # "q2.5"
 
 Figures = dict[str, pd.Series]
@@ -32,9 +36,9 @@ def to_democratic_figures(context: Context, rows: pd.DataFrame) -> pd.DataFrame:
     rep = _figures_of(rows, "R")
     keys = rows[[name for name in rows if not name.startswith(("D ", "R "))]]
     missing = pd.Series(np.nan, rows.index)
-    _check_probability_totals(sheet, dem.get("prob", missing) + rep.get("prob", missing))
+    _check_probability_totals(context, dem.get("prob", missing) + rep.get("prob", missing))
     share_totals = dem.get("share", missing) + rep.get("share", missing)
-    _check_share_totals(sheet, share_totals)
+    _check_share_totals(context, share_totals)
 
     is_all_vote = _is_all_vote(context, keys, share_totals)
     _note_basis(sheet, is_all_vote, {*dem, *rep}, has_both_shares=share_totals.notna().any())
@@ -53,7 +57,8 @@ def to_democratic_figures(context: Context, rows: pd.DataFrame) -> pd.DataFrame:
     if is_all_vote.any() and all_vote_forecast.isna().all():
         raise sheet.error(
             "on the all-vote basis the Democrat's own share or a margin is needed. "
-            "Name it with --share, and the Republican's with --rep-share."
+            "Name it with --share, and the Republican's with --rep-share.",
+            [Offer({"basis": "two-party"}, "The shares are of the two-party vote.")],
         )
 
     empty = [name for name, column in figures.items() if name != "prob" and column.isna().all()]
@@ -105,28 +110,40 @@ def _mirror(name: str, column: pd.Series) -> tuple[str, pd.Series]:
     return name, (100 - column).round(12)
 
 
-def _check_probability_totals(sheet: Sheet, totals: pd.Series) -> None:
+def _check_probability_totals(context: Context, totals: pd.Series) -> None:
     """Record a problem for each row in which the two parties' chances do not add up to about 1.
 
     If most rows do add up, a few may fall short, since a third candidate can have a real chance.
     On a national ticket, though, that chance is never over a half.
     """
+    sheet = context.sheet
     lowest_total = 1 - _PROBABILITY_ROUNDING
     if totals.median() > lowest_total:
         lowest_total = 0 if sheet.data.races.office.nominees_by_race else 0.5
     wrong = (totals < lowest_total) | (totals > 1 + _PROBABILITY_ROUNDING)
     fault = "the two win probabilities add up to {:.4g}, not 1. Correct them, or rescale them."
     sheet.problems += sheet.by_row(wrong, lambda row: fault.format(totals[row]))
+    # A market's prices add up to a little over 1, and the Democrat's can be scored as it stands.
+    rep_columns = context.columns_of(Kind.PROBABILITY)[1:]
+    if wrong.any() and rep_columns and abs(totals.median() - 1) < _LARGEST_OVERROUND:
+        offer = contents.offer_to_ignore(context, *rep_columns)
+        sheet.offer(offer.hints, "The Democrat's probability is scored as it stands.")
 
 
-def _check_share_totals(sheet: Sheet, totals: pd.Series) -> None:
+def _check_share_totals(context: Context, totals: pd.Series) -> None:
     """Record a problem for each row in which the two parties' shares have an implausible sum.
 
     Rounding explains a sum of up to 101. One under 30 suggests that the columns are not shares.
     """
+    sheet = context.sheet
     wrong = (totals > 101) | (totals < 30)
     fault = "the two shares add up to {:g}. Correct them, or name the columns with --share."
     sheet.problems += sheet.by_row(wrong, lambda row: fault.format(totals[row]))
+    share_columns = context.columns_of(Kind.SHARE)
+    if len(share_columns) == 2 and wrong.any() and totals.median() > FULL_TOTAL:
+        # Two models, one for each party, give shares that need not add up to 100.
+        offer = contents.offer_to_ignore(context, share_columns[1])
+        sheet.offer(offer.hints, "The Democrat's share is scored as a two-party share.")
 
 
 def _is_all_vote(context: Context, keys: pd.DataFrame, share_totals: pd.Series) -> pd.Series:

@@ -11,7 +11,12 @@ from ballotbench.readers.cells.units import race_mark_of
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.offices import refuse_other_office
-from ballotbench.readers.forecasts.context import Context
+from ballotbench.readers.forecasts.contents import (
+    EXCESS_OF_A_CHANCE,
+    excess_over_results,
+    offer_to_ignore,
+)
+from ballotbench.readers.forecasts.context import Context, benchmark_shares
 from ballotbench.readers.forecasts.figures import read_as_shares
 from ballotbench.readers.forecasts.forecast_file import (
     FORECAST_KEYS,
@@ -20,6 +25,12 @@ from ballotbench.readers.forecasts.forecast_file import (
     forecast_key,
 )
 from ballotbench.readers.forecasts.options import ALL_VOTE
+from ballotbench.readers.offers import Offer
+
+_WIDE_TARGETS = {"share": "share", "margin": "margin", "win_prob": "win probability"}
+"""What a file with a column for each state can hold, by the name of its `target`, in words."""
+_MOST_NEGATIVE_SHARES = 0.05
+"""A few negative draws are the tail of a normal distribution. More than this part are margins."""
 
 
 def state_columns(sheet: Sheet) -> dict[str, str]:
@@ -37,24 +48,94 @@ def state_columns(sheet: Sheet) -> dict[str, str]:
 
 
 def read_wide_draws(context: Context) -> TableAndDraws:
-    """Read simulations that have a row for each draw and a column of shares for each state."""
+    """Read simulations that have a row for each draw, or each date, and a column for each state."""
     sheet = context.sheet
     unit_by_column = _races_of_columns(context, state_columns(sheet))
-    if len(set(unit_by_column.values())) < len(unit_by_column):
-        raise sheet.error("two columns are named for the same state. Remove one.")
+    units = pd.Series(unit_by_column)
+    if units.duplicated().any():
+        repeats = units.index[units.duplicated()]
+        raise sheet.error(
+            "two columns are named for the same state. Remove one.",
+            [offer_to_ignore(context, *repeats)],
+        )
     draw_column = sheet.use("draw")
     if draw_column:
         sheet.refuse_repeats(context.keys.assign(draw=sheet.cells[draw_column]))
     for column in unit_by_column:
         values.require(sheet, column)
-    shares = pd.DataFrame(
-        {unit: values.points(sheet, column, tiny=True) for column, unit in unit_by_column.items()}
-    )
-    sheet.check()
+    figures = _read_state_columns(context, unit_by_column)
+    target = _target_of_state_columns(context, figures)
     party = context.default_party
-    sheet.used |= dict.fromkeys(unit_by_column, f"{PARTY_NAMES[party]} share in each draw")
-    forecasts = shares.groupby([context.keys[key] for key in FORECAST_KEYS], dropna=False)
+    meaning = f"{PARTY_NAMES[party]} {_WIDE_TARGETS[target]} in each draw"
+    sheet.used |= dict.fromkeys(unit_by_column, meaning)
+    if target == "margin":
+        figures = 50 + figures / 2
+    for column, unit in unit_by_column.items():
+        sheet.complain((figures[unit] < 0) | (figures[unit] > 100), column, "is out of range.")
+    sheet.check()
+    forecasts = figures.groupby([context.keys[key] for key in FORECAST_KEYS], dropna=False)
+    if target == "win_prob":
+        return TableAndDraws(_mean_chances(context, dict(iter(forecasts)), party), {})
     return _summarise_draws(context, dict(iter(forecasts)), party, tied=True)
+
+
+def _read_state_columns(context: Context, unit_by_column: dict[str, str]) -> pd.DataFrame:
+    """Read the states' columns in points. All of them together show whether they are fractions."""
+    sheet = context.sheet
+    read = {
+        unit: values.numbers_and_unitless(sheet, column) for column, unit in unit_by_column.items()
+    }
+    sheet.check()
+    all_bare = pd.concat(bare for _, bare in read.values())
+    fractions = values.in_fractions(all_bare, signed=all_bare.min() < 0)
+    return pd.DataFrame(
+        {
+            unit: values.to_per_cent(numbers, bare, fractions)
+            for unit, (numbers, bare) in read.items()
+        }
+    )
+
+
+def _target_of_state_columns(context: Context, figures: pd.DataFrame) -> str:
+    """Return what the states' columns hold: shares, unless a `target` says otherwise.
+
+    Without a target, figures that look like margins or chances are refused.
+    """
+    sheet = context.sheet
+    targets = set(sheet.text("target"))
+    if len(targets) == 1 and targets <= _WIDE_TARGETS.keys():
+        return str(targets.pop())
+    races = pd.DataFrame({"election": context.elections[-1], "unit": figures.columns})
+    benchmark = benchmark_shares(sheet.data, races).set_axis(figures.columns)
+    excess = excess_over_results(figures.median(), benchmark)
+    if (figures < 0).mean(axis=None) > _MOST_NEGATIVE_SHARES:
+        likely_target = "margin"
+    elif figures.isin([0, 100]).all(axis=None) or (len(races) > 2 and excess > EXCESS_OF_A_CHANCE):
+        likely_target = "win_prob"
+    else:
+        return "share"
+    figure = _WIDE_TARGETS[likely_target]
+    raise sheet.error(
+        f"the states' figures look more like a {figure} than a share of the vote. Say which with "
+        f"--value target={likely_target} or --value target=share.",
+        [
+            Offer({"value": {"target": likely_target}}, f"Each figure is a {figure}."),
+            Offer({"value": {"target": "share"}}, "Each figure is a share.", last_resort=True),
+        ],
+    )
+
+
+def _mean_chances(
+    context: Context, rows_by_forecast: dict[ForecastKey, pd.DataFrame], party: str
+) -> pd.DataFrame:
+    """Return the Democrat's chance in each state, from `party`'s chances or wins, in per cent."""
+    tables = []
+    for key, rows in rows_by_forecast.items():
+        chances = rows.mean().to_numpy() / 100
+        columns = dict(zip(FORECAST_KEYS, key, strict=True))
+        columns |= {"unit": rows.columns, "win_prob": chances if party == "D" else 1 - chances}
+        tables.append(pd.DataFrame(columns).set_axis([rows.index[0]] * len(chances)))
+    return pd.concat(tables).astype(context.keys[FORECAST_KEYS].dtypes)
 
 
 def _races_of_columns(context: Context, place_by_column: dict[str, str]) -> dict[str, str]:
@@ -108,9 +189,13 @@ def _pivot_draws(sheet: Sheet, rows: pd.DataFrame, draw_column: str) -> pd.DataF
     """Pivot one forecast's rows to a table of shares, draws by units. Refuse a table with gaps."""
     if rows["draw"].nunique() * rows["unit"].nunique() > len(rows):
         rarest_unit = rows["unit"].value_counts().idxmin()
+        cells = sheet.cells[str(keys.unit_column(sheet))]
+        spellings = cells[rows.index[rows["unit"] == rarest_unit]].unique().tolist()
+        without_it = {"drop": {sheet.typed(str(cells.name)): spellings}}
         raise sheet.error(
             f"some draws lack {rarest_unit}. Give every state in every draw, under the same "
-            f"{sheet.typed(draw_column)}."
+            f"{sheet.typed(draw_column)}.",
+            [Offer(without_it, f"{rarest_unit} is not scored.")],
         )
     shares = rows.pivot(index="draw", columns="unit", values="share")
     # Messages about this forecast will point to its first row in the file.
@@ -130,7 +215,8 @@ def _summarise_draws(
     sheet = context.sheet
     if context.options.basis == ALL_VOTE:
         raise sheet.error(
-            "draws of one party's share of all votes do not say who wins. Give two-party shares."
+            "draws of one party's share of all votes do not say who wins. Give two-party shares.",
+            [Offer({"basis": "two-party"}, "The draws are taken for two-party shares.")],
         )
     tables = []
     kept_draws = {}

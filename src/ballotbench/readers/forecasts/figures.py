@@ -13,9 +13,12 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.margins import as_signed_leads
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import Kind, Role, party_of
+from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.headers import POINT_FORECASTS
+from ballotbench.readers.offers import Offer
 
+_SPREADS = (Kind.LOWER, Kind.UPPER, Kind.SD, Kind.DEGREES_OF_FREEDOM, Kind.QUANTILE)
 _FEWEST_UNITS_FOR_FRACTIONS = 10
 """With fewer races, margins that are all within 1 could be close races given in points."""
 _LARGEST_SD_AS_FRACTION = 0.5
@@ -34,7 +37,18 @@ def read_figures(context: Context, sheet: Sheet, roles: list[Role]) -> pd.DataFr
     is_margin_forecast = any(role.kind is Kind.MARGIN for role in roles)
     point_columns = [role.column for role in roles if role.kind in POINT_FORECASTS]
     if not is_margin_forecast and any(role.of_margin for role in roles):
-        raise sheet.error("a margin's interval needs the margin itself. Name it with --margin.")
+        of_margin = [role.column for role in roles if role.of_margin]
+        raise sheet.error(
+            "a margin's interval needs the margin itself. Name it with --margin.",
+            _offers_of_a_point_forecast(context, roles, of_margin),
+        )
+    sd_columns = [role.column for role in roles if role.kind is Kind.SD]
+    if sd_columns and not point_columns:
+        raise sheet.error(
+            f"{sheet.typed(sd_columns[0])} has no share to go with. Name one with --share.",
+            _offers_of_a_point_forecast(context, roles, sd_columns),
+        )
+    problems_before = len(sheet.problems)
     columns = {}
     for role in roles:
         if role.kind is Kind.PROBABILITY:
@@ -42,17 +56,43 @@ def read_figures(context: Context, sheet: Sheet, roles: list[Role]) -> pd.DataFr
         elif role.kind is Kind.DEGREES_OF_FREEDOM:
             column = _read_degrees_of_freedom(sheet, role.column)
         elif role.kind is Kind.SD:
-            sd = _read_standard_deviations(sheet, role.column, point_columns)
+            in_fractions = _is_in_fractions(sheet, point_columns[0])
+            if is_margin_forecast and context.options.margin_scale:
+                in_fractions = context.options.margin_scale == "fractions"
+            sd = _read_standard_deviations(sheet, role.column, in_fractions)
             column = sd / 2 if is_margin_forecast else sd  # A share moves half as far as a margin.
         elif is_margin_forecast:
             column = _read_margins(context, sheet, role, point_columns[0])
+        elif role.kind is Kind.SHARE and _names_numbers_of_votes(context, point_columns):
+            votes = {name: values.counts(sheet, name) for name in point_columns}
+            column = 100 * votes[role.column] / sum(votes.values())
         else:
             column = values.points(sheet, role.column, tiny=role.kind is not Kind.SHARE)
         columns[_figure_name(role)] = column
     figures = pd.DataFrame(columns)
     if not sheet.problems:  # An unreadable cell would be reported again, as a missing end.
         _check_intervals(sheet, figures)
+    spread_columns = [role.column for role in roles if role.kind in _SPREADS]
+    if spread_columns and len(sheet.problems) > problems_before:
+        offer = contents.offer_to_ignore(context, *spread_columns)
+        sheet.offer(offer.hints, offer.meaning)
     return figures
+
+
+def _offers_of_a_point_forecast(
+    context: Context, roles: list[Role], spread_columns: list[str]
+) -> list[Offer]:
+    """Return the offers to find the share or margin that a spread lacks, or to do without both."""
+    has_role = {role.column for role in roles}
+    unread = [column for column in contents.unread_columns(context) if column not in has_role]
+    offers = contents.figure_offers(context, unread)
+    return [*offers, contents.offer_to_ignore(context, *spread_columns, last_resort=True)]
+
+
+def _names_numbers_of_votes(context: Context, columns: list[str]) -> bool:
+    """Return whether the user has named both parties' columns, and they hold votes, not shares."""
+    both_are_named = context.options.share and context.options.rep_share
+    return bool(both_are_named) and all(contents.holds_votes(context, name) for name in columns)
 
 
 def _figure_name(role: Role) -> str:
@@ -83,12 +123,18 @@ def _read_margins(context: Context, sheet: Sheet, role: Role, point_column: str)
     leads, bare = values.numbers_and_unitless(sheet, column)
     fractions = values.in_fractions(bare, signed=True)
     has_few_races = context.keys["unit"].nunique() < _FEWEST_UNITS_FOR_FRACTIONS
-    if column != point_column:
+    if context.options.margin_scale:
+        fractions = context.options.margin_scale == "fractions"
+    elif column != point_column:
         fractions = fractions and _is_in_fractions(sheet, point_column)
     elif fractions and has_few_races and bare.abs().max() > 0:
         raise sheet.error(
-            f"{sheet.typed(column)} could be in points or in fractions. Write each with its unit, "
-            "as in 0.5% or D+0.5."
+            f"{sheet.typed(column)} could be in points or in fractions. Say which with "
+            "--margin-scale, or write each with its unit, as in 0.5% or D+0.5.",
+            [
+                Offer({"margin_scale": "fractions"}, "A margin of 0.05 is five points."),
+                Offer({"margin_scale": "points"}, "A margin of 0.5 is half a point."),
+            ],
         )
     leads = values.to_per_cent(leads, bare, fractions)
     sheet.complain(leads.abs() > 100, column, "is out of range. Give -100 to 100, or -1 to 1.")
@@ -107,17 +153,15 @@ def _is_in_fractions(sheet: Sheet, column: str) -> bool:
     return values.in_fractions(bare, signed=True)
 
 
-def _read_standard_deviations(sheet: Sheet, column: str, point_columns: list[str]) -> pd.Series:
+def _read_standard_deviations(sheet: Sheet, column: str, point_in_fractions: bool) -> pd.Series:
     """Read standard deviations in points.
 
     Their own size does not show their scale, so they are taken as fractions only if the share or
-    margin, the first of `point_columns`, is in fractions too.
+    margin is in fractions too (`point_in_fractions`).
     """
-    if not point_columns:
-        raise sheet.error(f"{sheet.typed(column)} has no share to go with. Name one with --share.")
     sd, bare = values.numbers_and_unitless(sheet, column)
     largest = bare.max()
-    if _is_in_fractions(sheet, point_columns[0]) and largest <= _LARGEST_SD_AS_FRACTION:
+    if point_in_fractions and largest <= _LARGEST_SD_AS_FRACTION:
         sd = values.to_per_cent(sd, bare, fractions=True)
     elif 0 < largest < _SMALLEST_SD_IN_POINTS:
         fault = "looks like a fraction, but the share is in points. Use one scale, or add %."

@@ -151,6 +151,25 @@ def _name_blank_models_deluxe(sheet: Sheet) -> None:
     sheet.cells[column] = sheet.cells[column].fillna("deluxe")
 
 
+def _adapt_presidential_record(sheet: Sheet) -> None:
+    """Keep the statewide rows of FiveThirtyEight's record of its forecasts, and name its model.
+
+    Maine's and Nebraska's districts have rows that bear only the state's name. In 2016 the
+    statewide row comes first, as its `actual_voteshare` shows. In 2012 it is taken to be the last.
+    """
+    sheet.cells["forecast_type"] = sheet.cells["forecast_type"].fillna("FiveThirtyEight")
+    races = sheet.cells.filter(
+        ["year", "state", "district", "forecast_date", "forecast_type", "party"]
+    )
+    is_district = races.duplicated(keep="last").where(
+        races["year"].astype("str") == "2012", races.duplicated(keep="first")
+    )
+    sheet.set_aside(
+        is_district & races["state"].isin(["ME", "NE"]) & (sheet.cells["office"] == "President"),
+        "unlabelled districts (statewide is taken to be the last row in 2012, else the first)",
+    )
+
+
 _CHOICE_OF_MODEL = "(deluxe, or --forecaster classic or lite)"
 
 LAYOUTS = (
@@ -171,6 +190,11 @@ LAYOUTS = (
         ("forecast_type", "projected_voteshare", "probwin_outcome", "special"),
         _name_blank_models_deluxe,
         {"forecaster": "deluxe"},
+    ),
+    Layout(
+        "FiveThirtyEight's record of its forecasts",
+        ("year", "office", "state", "forecast_type", "projected_voteshare", "probwin_outcome"),
+        _adapt_presidential_record,
     ),
     Layout(
         "FiveThirtyEight's state toplines of 2020",

@@ -13,6 +13,7 @@ from ballotbench.core.errors import UserError, check_number
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import Draws, Joint
 from ballotbench.offices.races import Races
+from ballotbench.readers.offers import Offer, UnclearFile
 
 FORECAST_KEYS = ["forecaster", "election", "date"]
 """The columns that tell a file's forecasts apart. Each forecast has a row for each unit."""
@@ -66,8 +67,9 @@ class ForecastFile:
         forecasts = self.forecasts(date, horizon)
         if len(forecasts) > 1:
             names = ", ".join(list(forecasts)[:_MAX_FORECASTERS_NAMED])
-            raise UserError(
-                f"{self.name} holds several forecasters: {names}. Pick one with --forecaster."
+            raise UnclearFile(
+                f"{self.name} holds several forecasters: {names}. Pick one with --forecaster.",
+                [Offer({"forecaster": name}, f"Only {name} is scored.") for name in forecasts],
             )
         return next(iter(forecasts.values()))
 

@@ -15,8 +15,10 @@ from ballotbench.readers.cells.vocabulary import (
     party_of,
     words,
 )
+from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context, benchmark_shares
 from ballotbench.readers.forecasts.options import Options
+from ballotbench.readers.offers import Offer, UnclearFile
 
 POINT_FORECASTS = (Kind.SHARE, Kind.MARGIN)
 INTERVAL_ENDS = (Kind.LOWER, Kind.UPPER)
@@ -50,6 +52,7 @@ _KIND_IN_WORDS = {
     Kind.LOWER: "lower end",
     Kind.UPPER: "upper end",
 }
+_USUAL_LEVELS = [95, 80, 90]
 _OTHER_PARTY = {"D": "R", "R": "D"}
 
 
@@ -69,8 +72,12 @@ def find_roles(context: Context, header_roles: dict[str, Role | None]) -> list[R
         column = sheet.named(header)
         role = _flagged_role(context, flag, column, role_by_column.get(column))
         flagged.append(role)
-        unrecognised = [name for name, known_role in role_by_column.items() if not known_role]
-        role_by_column |= _opponent_roles(sheet, role, unrecognised, context.nominees)
+        unclear = [
+            name
+            for name, known_role in role_by_column.items()
+            if not known_role or known_role.kind is Kind.SHARE_OR_PROBABILITY
+        ]
+        role_by_column |= _opponent_roles(sheet, role, unclear, context.nominees)
 
     roles = list(flagged)
     flagged_columns = {role.column for role in flagged}
@@ -96,7 +103,7 @@ def _flagged_role(context: Context, flag: str, column: str, header_role: Role | 
 
 
 def _opponent_roles(
-    sheet: Sheet, flagged: Role, unrecognised_columns: list[str], nominees: Nominees
+    sheet: Sheet, flagged: Role, unclear_columns: list[str], nominees: Nominees
 ) -> dict[str, Role]:
     """Find the other party's counterpart of a column that the user has named with a flag.
 
@@ -107,7 +114,7 @@ def _opponent_roles(
         return {}
     flagged_words = set(words(sheet.typed(flagged.column), nominees))
     roles = {}
-    for column in unrecognised_columns:
+    for column in unclear_columns:
         differing_words = flagged_words ^ set(words(sheet.typed(column), nominees))
         parties = {party_of(word, nominees) for word in differing_words}
         if len(differing_words) == 2 and parties == {"D", "R"}:
@@ -138,7 +145,7 @@ def _role_beside_flagged(role: Role, flagged: list[Role], options: Options) -> R
     return None
 
 
-def without_redundant_roles(sheet: Sheet, roles: list[Role]) -> list[Role]:
+def without_redundant_roles(context: Context, roles: list[Role]) -> list[Role]:
     """Keep one column for each figure, and refuse the file if two are equally good.
 
     A share is preferred to a margin, a two-party share to any other, and a mean to a median.
@@ -149,19 +156,29 @@ def without_redundant_roles(sheet: Sheet, roles: list[Role]) -> list[Role]:
         roles = [role for role in roles if role.kind is not Kind.SHARE or role.basis == "two-party"]
     if any(role.kind in POINT_FORECASTS and not role.median for role in roles):
         roles = [role for role in roles if not role.median]
-    first_by_figure: dict[object, Role] = {}
+    columns_by_figure: dict[tuple[Kind, str | None, float | None], list[str]] = {}
     for role in roles:
-        first = first_by_figure.setdefault((role.kind, role.party, role.level), role)
-        if first is not role:
-            flag = _FLAG_BY_KIND.get(role.kind)
-            fix = "Remove one"
-            if flag:
-                fix = f"Name the right one with {flag}, and its side with --party"
-            raise sheet.error(
-                f"{sheet.typed(first.column)} and {sheet.typed(role.column)} could each be the "
-                f"forecast. {fix}."
-            )
+        columns_by_figure.setdefault((role.kind, role.party, role.level), []).append(role.column)
+    for (kind, _, _), columns in columns_by_figure.items():
+        if len(columns) > 1:
+            raise _rival_columns_error(context, kind, columns)
     return roles
+
+
+def _rival_columns_error(context: Context, kind: Kind, columns: list[str]) -> UnclearFile:
+    """Return the refusal of several columns that give the same figure, with an offer of each."""
+    sheet = context.sheet
+    flag = _FLAG_BY_KIND.get(kind)
+    fix = f"Name the right one with {flag}, and its side with --party" if flag else "Remove one"
+    offers = []
+    if kind in (*POINT_FORECASTS, Kind.SHARE_OR_PROBABILITY, Kind.PROBABILITY):
+        offers = contents.figure_offers(context, columns)
+    if not offers:
+        for kept in columns:
+            others = [column for column in columns if column != kept]
+            offers.append(contents.offer_to_ignore(context, *others))
+    headers = " and ".join(map(sheet.typed, columns))
+    return sheet.error(f"{headers} could each be the forecast. {fix}.", offers)
 
 
 def share_or_probability(context: Context, role: Role, roles: list[Role]) -> Kind:
@@ -191,9 +208,11 @@ def share_or_probability(context: Context, role: Role, roles: list[Role]) -> Kin
     if has_safe_state and fraction_lopsided < 0.1:
         return Kind.SHARE
     header = sheet.typed(role.column)
+    vague_columns = [other.column for other in roles if other.kind is Kind.SHARE_OR_PROBABILITY]
     raise sheet.error(
         f"{header} could be a share of the vote or a chance of winning. Say which with "
-        f"--share {header!r} or --win-prob {header!r}."
+        f"--share {header!r} or --win-prob {header!r}.",
+        contents.figure_offers(context, vague_columns),
     )
 
 
@@ -251,14 +270,26 @@ def _interval_level(context: Context, end: Role, all_ends: list[Role]) -> float:
     else:
         raise sheet.error(
             f"{sheet.typed(end.column)} is one end of an interval, and no column is the other. "
-            "Name both with --lower and --upper."
+            "Name both with --lower and --upper.",
+            [contents.offer_to_ignore(context, end.column)],
         )
     if level is None and context.options.level is None:
         raise sheet.error(
             f"nothing says at what level {sheet.typed(end.column)} is. Give it, as in "
-            "--level 80, or head the columns lo80 and hi80."
+            "--level 80, or head the columns lo80 and hi80.",
+            _level_offers(context),
         )
     return level or as_per_cent(context.options.level or 0)
+
+
+def _level_offers(context: Context) -> list[Offer]:
+    """Offer the level that an unread column has in every row, as in "80pct", or else each usual."""
+    levels = _USUAL_LEVELS
+    for column in contents.unread_columns(context):
+        cells = context.sheet.cells[column].astype("str")
+        stated = [level for level in _USUAL_LEVELS if cells.str.match(rf"(0\.)?{level}\D*$").all()]
+        levels = stated or levels
+    return [Offer({"level": level}, f"The intervals are {level}% ones.") for level in levels]
 
 
 def describe_role(role: Role) -> str:

@@ -13,13 +13,16 @@ import pandas as pd
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role, role_of
+from ballotbench.readers.forecasts.contents import figure_offers
 from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.figures import read_as_shares
 from ballotbench.readers.forecasts.headers import COUNTS
+from ballotbench.readers.offers import Offer
 
 _POINT_TYPES = ("mean", "point", "median")
 """The output types that are point forecasts, in order of preference."""
 _OUTPUT_TYPES = ("quantile", "pmf", "cdf", *_POINT_TYPES)
+_MOST_TARGETS_OFFERED = 5
 _LEVELS_READ_FROM_CDF = (2.5, 10, 25, 50, 75, 90, 97.5)
 """The median, and the ends of the 50%, 80% and 95% intervals."""
 
@@ -42,12 +45,29 @@ def rows_by_target(context: Context, value_role: Role) -> dict[Role, pd.Series]:
             hint = sheet.hints.advice("where", "target", "NAME")
             raise sheet.error(
                 f"the target {target[:60]!r} is not understood. Keep some rows with {hint}, and "
-                "say what they hold with --share, --margin or --win-prob, and --party."
+                "say what they hold with --share, --margin or --win-prob, and --party.",
+                target_offers(context, value_role.column),
             )
         role = replace(role, party=role.party or value_role.party)
         # Two spellings of a target have the same role.
         rows_by_role[role] = rows_by_role.get(role, False) | (targets == target)
     return rows_by_role
+
+
+def target_offers(context: Context, value_column: str) -> list[Offer]:
+    """Return an offer to read each `target` alone, as the figure that its values seem to be."""
+    sheet = context.sheet
+    column = sheet.column("target")
+    if not column:
+        return []
+    offers = []
+    for target in sheet.cells[column].dropna().unique()[:_MOST_TARGETS_OFFERED]:
+        rows = sheet.cells[column] == target
+        part = replace(context, sheet=sheet.part(rows), keys=context.keys[rows])
+        for offer in figure_offers(part, [value_column]):
+            hints = {"where": {sheet.typed(column): target}, **offer.hints}
+            offers.append(Offer(hints, f"Only {target} is read. {offer.meaning}"))
+    return offers
 
 
 def read_hubverse(context: Context, value_role: Role, id_column: str) -> pd.DataFrame:
@@ -99,7 +119,10 @@ def _read_target(
     is_cdf = output_types == "cdf"
     has_quantiles = bool((output_types == "quantile").any())
     if role.kind is Kind.PROBABILITY and (has_quantiles or is_cdf.any()):
-        raise sheet.error("a probability's quantiles cannot be scored. Give its mean.")
+        raise sheet.error(
+            "a probability's quantiles cannot be scored. Give its mean.",
+            target_offers(context, role.column),
+        )
     sheet.refuse_repeats(context.keys.loc[names.index].assign(name=names), may_be="forecaster")
 
     is_probability = names.str.endswith("prob") | is_cdf

@@ -24,6 +24,8 @@ class Options:
     """Whether shares are `two-party` or `all-vote`."""
     level: float | None = None
     """The level of intervals whose headers do not state it."""
+    margin_scale: str | None = None
+    """Whether margins are in `points` or in `fractions`, where their size does not show it."""
     # Each of the others is the header of the column that holds that figure.
     share: str | None = None
     rep_share: str | None = None
@@ -36,6 +38,7 @@ class Options:
     def __post_init__(self) -> None:
         check_choice("--party", self.party or "dem", ("dem", "rep"))
         check_choice("--basis", self.basis or "two-party", ("two-party", ALL_VOTE))
+        check_choice("--margin-scale", self.margin_scale or "points", ("points", "fractions"))
         if self.level is not None:
             check_number("--level", self.level, 0.01, 99.99)
         if self.election is not None:

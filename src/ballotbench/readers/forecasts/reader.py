@@ -41,8 +41,9 @@ def read_forecast(source: Source | Sheet, data: Dataset, **flags: Any) -> Foreca
     table, draws = read_any_shape(context)
     sheet.check()
     table = _without_blank_rows(sheet, table)
-    check_content(context, table)
     results = _backtest_results(context)
+    if results is None:  # What our own columns mean is not in doubt, however bad the model.
+        check_content(context, table)
     table = table.reset_index(drop=True)
     return ForecastFile(sheet.name, data.races, table, sheet.description, draws, results)
 

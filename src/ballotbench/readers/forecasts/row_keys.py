@@ -12,9 +12,11 @@ from ballotbench.readers.cells.dates import adopt_only_dates, moments
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.offices import refuse_other_office
+from ballotbench.readers.forecasts import blank_rows
 from ballotbench.readers.forecasts.draws import state_columns
 from ballotbench.readers.forecasts.forecast_file import FORECAST_KEYS
 from ballotbench.readers.forecasts.options import Options
+from ballotbench.readers.offers import Offer
 
 
 def read_row_keys(sheet: Sheet, options: Options) -> pd.DataFrame:
@@ -23,8 +25,9 @@ def read_row_keys(sheet: Sheet, options: Options) -> pd.DataFrame:
     There is no `unit` if the file has a column for each state. Rows of another forecaster or
     election than the options ask for are removed from the sheet.
     """
-    forecaster_column = _choose_forecaster(sheet, options.forecaster)
+    blank_rows.set_aside_blanks_of_no_place(sheet, options)
     years = keys.stated_elections(sheet, [options.election] if options.election else [])
+    forecaster_column = _choose_forecaster(sheet, options.forecaster)
     rows = pd.DataFrame({"forecaster": Path(sheet.name).stem, "date": pd.NaT}, sheet.cells.index)
     if forecaster_column:
         rows["forecaster"] = sheet.text("forecaster")
@@ -45,10 +48,13 @@ def read_row_keys(sheet: Sheet, options: Options) -> pd.DataFrame:
         rows["election"] = options.election or keys.implied_election(sheet)
     rows = rows.astype({"election": "int64"}).filter([*FORECAST_KEYS, "unit"])
     if options.election:
+        if date_column:
+            _refuse_dates_after_election(sheet, rows["date"], options.election)
         _keep_only(sheet, "election", rows["election"], options.election)
         rows = rows.loc[sheet.cells.index]
 
     if "unit" in rows:
+        rows = blank_rows.without_blanks_of_no_race(sheet, options, rows)
         refuse_other_office(sheet, rows)
         rows = contests.with_races(sheet, rows)
         sheet.check()
@@ -76,7 +82,9 @@ def _keep_only(sheet: Sheet, key_name: str, row_values: pd.Series, wanted: objec
     """Keep the sheet's rows that have the wanted value of a key. Refuse a value that none has."""
     is_wanted = row_values == wanted
     if not is_wanted.any():
-        raise sheet.error(str(unknown(key_name, wanted, row_values.dropna().unique())))
+        choices = row_values.dropna().unique().tolist()
+        offers = [Offer({key_name: each}, f"The {key_name} is {each}.") for each in choices]
+        raise sheet.error(str(unknown(key_name, wanted, choices)), offers)
     sheet.cells = sheet.cells[is_wanted]
 
 
@@ -94,9 +102,22 @@ def _elections_of_dates(sheet: Sheet, days: pd.Series, options: Options) -> pd.S
     if ends_before_midterm and not races.office.has_midterms and not options.election:
         raise sheet.error(
             f"its dates end in {year}, a midterm year. Give {values.midterm_office_flags(sheet)}, "
-            f"or --election {year + 2} if it is the {races.office}'s."
+            f"or --election {year + 2} if it is the {races.office}'s.",
+            values.office_offers(sheet, values.midterm_offices()),
         )
     return races.election_of(days)
+
+
+def _refuse_dates_after_election(sheet: Sheet, days: pd.Series, election: int) -> None:
+    """Refuse a file whose dates are all after its election, as those of a later run are."""
+    if days.min().date() <= election_day(election):
+        return
+    header = sheet.typed(str(sheet.column("date")))
+    raise sheet.error(
+        f"every {header} is after the election of {election}, and such rows are never scored. "
+        "Check the election, or leave out that column.",
+        [Offer({"ignore": [header]}, f"It is scored as a final forecast, whatever its {header}.")],
+    )
 
 
 def _note_rows_after_election(sheet: Sheet, rows: pd.DataFrame) -> None:

@@ -8,8 +8,9 @@ from ballotbench.readers.cells import column_offers, values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, Kind, Role
 from ballotbench.readers.elections import keys
+from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.by_state import read_by_state
-from ballotbench.readers.forecasts.calls import read_calls
+from ballotbench.readers.forecasts.calls import call_offers, read_calls
 from ballotbench.readers.forecasts.checks import refuse_unread_opponent
 from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.democratic import FULL_TOTAL, to_democratic_figures
@@ -22,8 +23,10 @@ from ballotbench.readers.forecasts.headers import (
     with_parties,
     without_redundant_roles,
 )
-from ballotbench.readers.forecasts.hubverse import read_hubverse, rows_by_target
+from ballotbench.readers.forecasts.hubverse import read_hubverse, rows_by_target, target_offers
+from ballotbench.readers.forecasts.match_ups import refuse_other_match_ups
 from ballotbench.readers.forecasts.options import ALL_VOTE
+from ballotbench.readers.offers import Offer
 
 _ROWS_SAMPLED = 200
 _LOOKS_LIKE_A_FIGURE = r"(?i)\d|inf|even|tie"  # "52", "inf" or a margin of "Even".
@@ -42,6 +45,7 @@ def read_any_shape(context: Context) -> TableAndDraws:
     id_columns = sheet.find(HEADERS["output_type_id"])
     draw_column = sheet.column("draw")
     header_roles = _header_roles(context, id_columns)
+    refuse_other_match_ups(context)
     roles = find_roles(context, header_roles)
     if not roles:
         return TableAndDraws(_read_calls_or_refuse(context, list(header_roles)), {})
@@ -61,9 +65,11 @@ def read_any_shape(context: Context) -> TableAndDraws:
         sheet.cells = sheet.cells.assign(output_type_id=None)
         figures = read_hubverse(context, _value_role(context, roles), "output_type_id")
     else:
+        _refuse_impossible_shares(context, roles)
         figures = read_by_state(context, _with_definite_kinds(context, roles))
         unrecognised = [column for column, role in header_roles.items() if not role]
         refuse_unread_opponent(context, figures, unrecognised)
+        contents.note_unread_figures(context)
     return TableAndDraws(to_democratic_figures(context, figures), {})
 
 
@@ -95,17 +101,51 @@ def _read_calls_or_refuse(context: Context, unused_columns: list[str]) -> pd.Dat
     could hold, so the error lists the `unused_columns` for the user to choose from.
     """
     sheet = context.sheet
-    calls = read_calls(context)
-    if calls is not None:
-        return calls
+    unread = contents.unread_columns(context)
+    offers = contents.figure_offers(context, unread)
+    # Beside a column of numbers that is headed as a forecast, the winners may be the real ones.
+    has_figures = any(
+        each.is_headed_as_forecast for each in contents.figure_candidates(context, unread)
+    )
+    if "rating" in sheet.hints.column or not has_figures:
+        calls = read_calls(context)
+        if calls is not None:
+            return calls
+    offers += call_offers(context)
     if not unused_columns:
         raise sheet.error("there is no forecast. Add a column headed share or win_prob.")
     headers = ", ".join(map(sheet.typed, unused_columns))
     raise sheet.error(
         f"no column is recognised as a forecast among {headers}. "
         "Name one with --share, --margin or --win-prob.",
-        column_offers.for_figures(sheet),
+        offers or column_offers.for_figures(sheet),
     )
+
+
+def _refuse_impossible_shares(context: Context, roles: list[Role]) -> None:
+    """Refuse a column that would be read as shares, if its cells are margins or only 0 and 1."""
+    sheet = context.sheet
+    for role in roles:
+        if role.kind not in (Kind.SHARE, Kind.SHARE_OR_PROBABILITY):
+            continue
+        cells = sheet.cells[role.column].dropna()
+        numbers = values.numbers(sheet.trial(), role.column, "small").dropna()
+        header = sheet.typed(role.column)
+        without_it = [contents.offer_to_ignore(context, role.column)]
+        has_leads = numbers.empty and cells.astype("str").str.contains("+", regex=False).any()
+        if has_leads or (numbers < 0).sum() > max(1, len(numbers) / 10):
+            cause = "has margins"
+            offers = [*contents.figure_offers(context, [role.column]), *without_it]
+        elif len(numbers) > 1 and numbers.isin([0, 1]).all():
+            cause = "is all 0 and 1"
+            as_chances = Offer({"win_prob": header}, f"{header} is a chance of 0 or 100%.")
+            offers = [*without_it, as_chances]
+        else:
+            continue
+        raise sheet.error(
+            f"{header} {cause}, so it is no share. Say what it is with --margin or --win-prob.",
+            offers,
+        )
 
 
 def _keep_only_samples(context: Context) -> bool:
@@ -131,7 +171,10 @@ def _role_of_draws(context: Context, point_roles: list[Role]) -> Role:
     target_roles = list(rows_by_target(context, _value_role(context, point_roles)))
     if len(target_roles) > 1 or target_roles[0].kind is Kind.PROBABILITY:
         hint = sheet.hints.advice("where", "target", "NAME")
-        raise sheet.error(f"draws must be of one share or margin. Keep its rows with {hint}.")
+        raise sheet.error(
+            f"draws must be of one share or margin. Keep its rows with {hint}.",
+            target_offers(context, point_roles[0].column),
+        )
     return _value_role(context, target_roles)
 
 
@@ -143,7 +186,7 @@ def _value_role(context: Context, roles: list[Role]) -> Role:
     not two-party shares.
     """
     sheet = context.sheet
-    roles = without_redundant_roles(sheet, with_parties(context, roles))
+    roles = without_redundant_roles(context, with_parties(context, roles))
     share_columns = [role.column for role in roles if role.kind is Kind.SHARE]
     if len(share_columns) > 1:
         total = sum(values.numbers(sheet, column).mean() for column in share_columns)

@@ -1,0 +1,55 @@
+"""Rows that hold no forecast, as those of a map's states that have no race."""
+
+import pandas as pd
+
+from ballotbench.core.states import NATION
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import nominees_of, role_of
+from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.forecasts.headers import COUNTS
+from ballotbench.readers.forecasts.options import Options
+
+_NO_RACE = r"(?i)none|not up|no .*(race|election|contest|seat).*"
+
+
+def set_aside_blanks_of_no_place(sheet: Sheet, options: Options) -> None:
+    """Set aside the rows that have neither a forecast nor a place where the office is elected."""
+    column = keys.unit_column(sheet)
+    if column:
+        has_no_place = values.each_distinct(sheet.cells[column], keys.finder(sheet)).isna()
+        _set_aside_if_blank(sheet, options, has_no_place)
+
+
+def without_blanks_of_no_race(sheet: Sheet, options: Options, rows: pd.DataFrame) -> pd.DataFrame:
+    """Set aside the rows with no forecast whose state has no race, and return the others' keys."""
+    races = sheet.data.races
+    if not races.office.named_by_state:
+        return rows
+    has_race = contests.has_race(sheet, rows)
+    _set_aside_if_blank(sheet, options, (rows["unit"] != NATION) & ~has_race)
+    return rows.loc[sheet.cells.index]
+
+
+def _set_aside_if_blank(sheet: Sheet, options: Options, has_no_race: pd.Series) -> None:
+    """Set aside those of these rows in which each column of figures is blank, or says "No race"."""
+    if not has_no_race.any():
+        return
+    cells = sheet.cells[_figure_columns(sheet, options)].astype("str")
+    is_blank = cells.apply(lambda column: column.isna() | column.str.fullmatch(_NO_RACE))
+    unwanted = has_no_race & is_blank.all(axis="columns")
+    if not unwanted.all():
+        sheet.set_aside(unwanted, "no race, and no forecast")
+
+
+def _figure_columns(sheet: Sheet, options: Options) -> list[str]:
+    """Return the columns that may hold the forecast: all unread ones, if no header shows which."""
+    unit_column = keys.unit_column(sheet)
+    unread = [column for column in sheet.cells if column not in (*sheet.used, unit_column)]
+    columns = [sheet.named(header) for header in options.figure_columns.values()]
+    for column in unread:
+        role = role_of(column, sheet.header(column), nominees_of(sheet.data))
+        if role and role.kind not in COUNTS and column not in columns:
+            columns.append(column)
+    calls = [column for column in map(sheet.column, ("rating", "winner")) if column]
+    return columns or calls or unread
