@@ -6,7 +6,7 @@ defaults:
   - override validation: forward
 
 election: null # null is the first election without results
-as_of: null # the forecast date; null is that of the latest input
+as_of: null # the forecast date; null is that of your latest input, or today
 approval: null # the president's net approval on that date, such as -10
 growth: null # of real GDP, in per cent a year
 generic_ballot: null # the Democrats' lead in it on that date, such as 3.5

@@ -8,6 +8,7 @@ from ballotbench.data.dataset import bundled
 from ballotbench.data.last_winners import Departure, last_winners
 from ballotbench.data.term_limits import is_barred
 from ballotbench.features.panel import Panel
+from ballotbench.live.seat_notes import who_runs
 from ballotbench.models import LastElection, StateSpace
 from ballotbench.offices.governor import GOVERNOR
 
@@ -101,3 +102,9 @@ def test_what_synthetic_files_say_of_the_incumbent(tmp_path, files, incumbency, 
     vermont = features(governors(tmp_path, **files), 2028).loc["VT"]
     assert vermont["incumbency"] == pytest.approx(incumbency)
     assert (vermont["incumbent_margin"] != 0) == has_margin
+
+
+def test_the_notes_do_not_call_a_seat_open_whose_holder_is_unknown():
+    panel = Panel(bundled("senate"), upcoming={2028: pd.Timestamp(2028, 10, 1)})
+    [ohio] = [note for note in who_runs(panel, -1) if "OH" in note]
+    assert ohio.startswith("No incumbent is counted in 2 races (FL and OH)")

@@ -10,8 +10,7 @@ from ballotbench.features.seats import chance_of_running, unnamed
 _MOST_NAMED = 36
 _WHY_OPEN = {
     Departure.TERM_LIMIT: "a term limit bars the last winner (from a model-labelled table)",
-    Departure.LEFT_EARLY: "the last known winner left before the end of the term",
-    Departure.NOT_NOMINATED: "the last known winner has since been replaced as the nominee",
+    Departure.LEFT_EARLY: "the last winner left before the end of the term",
 }
 
 
@@ -23,17 +22,26 @@ def who_runs(panel: Panel, position: int) -> list[str]:
     winners = _winners(panel, position)
     is_unnamed = unnamed(panel.campaigns[position], winners)
     open_seats, by_chance = defaultdict(list), defaultdict(list)
+    unknown_holders = []
     for unit, winner, is_assumed in zip(panel.races.units, winners, is_unnamed, strict=True):
         if not winner or not is_assumed:
             continue
-        if winner.departure:
-            open_seats[winner.departure].append(unit)
-        else:
+        if not winner.departure:
             by_chance[chance_of_running(winner)].append(unit)
+        elif winner.missing:
+            # Someone else may hold the seat by now, so it cannot be called open.
+            unknown_holders.append(unit)
+        else:
+            open_seats[winner.departure].append(unit)
     notes = [
         f"Taken as open in {_races(units)}: {_WHY_OPEN[departure]}."
         for departure, units in open_seats.items()
     ]
+    if unknown_holders:
+        notes.append(
+            f"No incumbent is counted in {_races(unknown_holders)}: the last known winner is "
+            "gone, and their successor is not known."
+        )
     for chance, units in by_chance.items():
         notes.append(
             f"No nominee of the last winner's party (nominees.csv) in {_races(units)}: "

@@ -23,6 +23,7 @@ SCORE_TITLES = {
 _JOINT_TITLES = {
     "election": "election",
     "win_chance": "win",
+    "tie_chance": "tie",
     "electors": "mean",
     "electors_lo80": "lo80",
     "electors_hi80": "hi80",
@@ -59,7 +60,11 @@ def joint_scores_table(forecast: Forecast, seed: int) -> Table:
 
     records = joint_scores(forecast, seed=seed).reset_index().to_dict("records")
     caption = f"The Democrats' {forecast.races.office.words.seats}, and the joint scores"
-    return Table.of_records(records, _JOINT_TITLES, caption=[caption])
+    titles = dict(_JOINT_TITLES)
+    # A tie is rare among electors, but in the Senate the chance of a win means little without it.
+    if not forecast.races.office.vice_president_breaks_ties:
+        del titles["tie_chance"]
+    return Table.of_records(records, titles, caption=[caption])
 
 
 def coefficients_table(coefficients: pd.DataFrame) -> Table:
