@@ -239,7 +239,8 @@ EXPECTED = {
     "offices: forecast office=senate election=2026": lambda _: [
         "Not contested: 34 Democratic and 31 Republican",
         "2 polls of 1,400 people",
-        "No nominees (nominees.csv) in 33 races",
+        "last winner's party (nominees.csv) in 32 races",
+        "Taken as open in 1 race (FL)",
     ],
     "polls: run": own_polls,
     "python: example.py": example,

@@ -91,7 +91,7 @@ def test_a_model_without_its_own_uncertainty_is_less_sure_of_such_a_seat(monkeyp
         (
             {
                 "nominees": "election,state,rep\n2028,VT,Phil Scott\n",
-                "results": "election,state,dem,rep\n2026,VT,4000,6000\n2026,MA,6000,4000\n",
+                "results": "election,state,dem,rep\n2026,VT,140000,200000\n",
             },
             -1,
             True,
