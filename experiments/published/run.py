@@ -70,7 +70,9 @@ def fivethirtyeight_2020():
 def polls_only_2020():
     options = {"share": "prediction", "party": "rep"}
     forecast = file("blog_2020_polls_prediction.csv")
-    found = bb.score(forecast, results=file("blog_2020_polls_results_used.csv"), **options)
+    # The post-mortem was written before the count was over.
+    early_count = file("blog_2020_polls_results_used.csv")
+    found = bb.score(forecast, results=early_count, results_keep_incomplete=True, **options)
     scores = found.scores
     return {
         "Biden's electors": str(found.elections[0]["electors_forecast"]),
@@ -113,8 +115,15 @@ def elastic_net_2024():
     forecast = file("blog_2024_enet_prediction.csv")
     outcomes = file("blog_2024_enet_results_used.csv")
     found, misread = (
-        bb.score(forecast, results=outcomes, units="all", election=2024, **options)
-        for options in ({}, {"win_prob": "d_pv"})
+        bb.score(
+            forecast,
+            results=outcomes,
+            results_keep_incomplete=True,
+            units="all",
+            election=2024,
+            **options,
+        )
+        for options in ({}, {"win_prob": "d_pv", "ignore": ["d_2pv_final", "r_pv"]})
     )
     return {
         "units": str(found.scores["n"]),

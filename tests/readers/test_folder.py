@@ -107,7 +107,7 @@ def test_small_groups_in_demographics_are_not_taken_for_fractions(folder):
         ({}, "holds no table"),
         ({"pols": POLLS}, "Did you mean polls.csv"),
         ({"surveys": POLLS}, "surveys.csv is not the name of a table"),
-        ({"polls": POLLS.replace("dem", "demm")}, "dem: demm"),
+        ({"polls": POLLS.replace("dem", "demm")}, "no column is the Democratic share"),
         ({"polls": "unit,date,dem,rep,sample_sise\nPA,2024-10-01,48,47,9\n"}, "mean sample_size"),
         ({"polls": POLLS + ",2024-10-02,48,47\n"}, "row 3: unit is blank"),
         ({"polls": POLLS + "OH,2024-10-02,58,57\n"}, "row 3: dem and rep add up to 115"),

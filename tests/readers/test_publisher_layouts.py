@@ -34,7 +34,8 @@ def read(tmp_path, name, **hints):
     text, year, _ = (RESULTS | FORECASTS)[name]
     path = saved(tmp_path, name, text)
     if name in RESULTS:
-        return read_results(path, year, **hints).loc[year]
+        # Each example has only a few of its state's counties.
+        return read_results(path, year, keep_incomplete=True, **hints).loc[year]
     return read_forecast(path, election=year, **hints).forecast().table.set_index("unit")
 
 

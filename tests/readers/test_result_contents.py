@@ -141,3 +141,11 @@ def test_the_nominees_names_show_the_state_of_a_file_without_one(read):
     with pytest.raises(UserError, match="no column names the states") as refusal:
         read("county,candidate,votes|N,Sherrod Brown,5|N,Bernie Moreno,6", year=2024)
     assert refusal.value.offers[0].hints == {"results_value": {"state": "OH"}}
+
+
+def test_a_column_of_nominees_names_is_found_under_any_header(read):
+    text = (
+        "state,who,party,votes|NY,Gillibrand,DEM,4300000|NY,Gillibrand,WFP,400000|"
+        "NY,Sapraicone,REP,2900000|NY,Sapraicone,CON,350000"
+    )
+    assert read(text, year=2024)[0] == {"NY": 59.12}

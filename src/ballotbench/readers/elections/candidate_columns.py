@@ -5,14 +5,15 @@ over, polls of hypothetical match-ups would be pooled with those of the real rac
 """
 
 import re
+from functools import partial
 
 import pandas as pd
 
-from ballotbench.core.names import alike
+from ballotbench.core.names import alike, name_parts
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import normalise, party_of
-from ballotbench.readers.elections import contests
+from ballotbench.readers.elections import contests, keys
 
 NAME_COLUMNS = {"D": "dem_name", "R": "rep_name"}
 """The columns that hold each side's candidate, until the match-ups have been checked."""
@@ -23,6 +24,7 @@ _VERSUS = re.compile(r"(?i)[\s_-](?:vs?|versus)\.?[\s_-]+")
 _BETWEEN_NAMES = re.compile(rf"{_VERSUS.pattern}|\s*/\s*|\s[-\u2013]\s")
 _LABEL = re.compile(r"^.*:\s*")  # The start of "Ohio Senate: Brown vs. Moreno".
 _NAME = r"[^\W\d_][^\d@]{1,80}"
+_PLAIN_HEADERS_OF_NAMES = ("nominee", "cand", "cand_name", "last_name", "surname")
 _HEADER_OF_PEOPLE = re.compile(r"cand|nominee|opponent|challenger|match_?up")
 _HEADER_OF_OTHER_PEOPLE = re.compile(
     r"sponsor|endors|partisan|internal|party|lead|winner|spread|margin|ahead|note|url|source"
@@ -50,6 +52,45 @@ def match_up_column(sheet: Sheet) -> str | None:
         if cells.str.contains(_VERSUS).mean() > 0.5 and holds_names(cells):
             return str(column)
     return None
+
+
+def adopt_candidate_column(sheet: Sheet) -> None:
+    """Take an unused column for the candidates of a long file, if its cells name the nominees.
+
+    Without it, a nominee's votes on a minor party's line would be lost, and rivals of one party
+    could not be told apart. A surname alone is weak evidence, as counties bear such names too, so
+    most of its rows must also have the nominee's party.
+    """
+    if sheet.column("candidate"):
+        return
+    party_column = sheet.column("party")
+    office = sheet.data.races.office
+    nominees = sheet.data["nominees"]
+    nominees = nominees[nominees["office"] == office.name]
+    known = set(zip(nominees["name"].map(_surname), nominees["party"], strict=True))
+    parties = pd.Series()
+    if party_column:
+        parties = values.each_distinct(sheet.cells[party_column], partial(party_of, nominees={}))
+    for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
+        cells = sheet.cells[column]
+        is_candidate = column in _PLAIN_HEADERS_OF_NAMES and column != keys.unit_column(sheet)
+        if not is_candidate and parties.nunique() == 2:
+            surnames = values.each_distinct(cells, _surname)[parties.notna()]
+            fits = pd.Series(
+                [pair in known for pair in zip(surnames, parties.dropna(), strict=True)]
+            )
+            # A place has rows of both parties, and a person of only one.
+            is_partisan = parties.dropna().groupby(cells).nunique().eq(1).mean() > 0.9
+            is_candidate = fits.mean() > 0.5 and is_partisan
+        if is_candidate and holds_names(cells):
+            sheet.cells = sheet.cells.rename(columns={column: "candidate"})
+            sheet.headers["candidate"] = sheet.typed(column)
+            sheet.notes.append(f"{sheet.typed(column)} is taken for the candidates' names.")
+            return
+
+
+def _surname(name: str) -> str:
+    return "".join(name_parts(name)[-1:])
 
 
 def read_candidates(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:

@@ -17,8 +17,10 @@ from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.offers import Offer
 
-_LEAST_OF_CERTIFIED, _MOST_OF_CERTIFIED = 0.98, 1.02
+_LEAST_OF_CERTIFIED = 0.98
 """Careful sources differ by less than this, over write-ins and ballots from overseas."""
+_MOST_OF_CERTIFIED = 1.1
+"""Counties that add up to more than this hold some votes twice."""
 _LEAST_REPORTING = 0.95
 """News sites show a finished count as ">95%", since they only estimate the whole."""
 _LEAST_OF_USUAL, _LEAST_OF_USUAL_IN_A_MIDTERM = 0.8, 0.45
@@ -27,7 +29,7 @@ _MOST_OF_USUAL = 1.6
 _MOST_OF_USUAL_IF_SCALED = 0.01
 _FEWEST_CERTIFIED_VOTES = 1000
 """The oldest results for governor are points out of 100, and no counts."""
-_LARGEST_UNREMARKED_GAP = 0.5
+_LARGEST_UNREMARKED_GAP = 0.2
 """How far a share may be from the certified one without a note, in points."""
 
 _REPORTING_HEADER = re.compile(

@@ -8,17 +8,20 @@ from pathlib import Path
 import pandas as pd
 
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.dates import are_field_dates, dates
+from ballotbench.readers.cells.content_kinds import holds_numbers
+from ballotbench.readers.cells.dates import date_columns, dates
 from ballotbench.readers.cells.names import alike
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_state
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, party_of
 from ballotbench.readers.elections import keys
+from ballotbench.readers.elections.candidate_columns import holds_names
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS
 from ballotbench.readers.offers import Offer
 
 _MOST_OFFERS = 4
 _MOST_NAMES = 20
+_FEWEST_STATES_IN_A_LIST = 8
 _LEAST_TYPICAL_SUM, _LARGEST_TYPICAL_SUM = 70, 101
 """The bounds of what the two major candidates usually have together, in points."""
 
@@ -30,37 +33,22 @@ def column_offers(sheet: Sheet, holds: str, columns: Iterable[str]) -> list[Offe
 
 
 def number_columns(sheet: Sheet) -> list[str]:
-    """Return the unused columns that mostly hold numbers, leaving out any that count the rows."""
+    """Return the unused columns of numbers, leaving out codes and any that count the rows."""
     columns = []
-    for column in sheet.cells.columns.difference(list(sheet.used), sort=False):
-        numbers = values.numbers(sheet.trial(), column, "small").fillna(
-            values.numbers(sheet.trial(), column, "whole")
-        )
-        counts_rows = len(numbers) > 2 and numbers.diff().dropna().eq(1).all()
-        is_identifier = any(word in column.split("_") for word in ("id", "fips", "code"))
-        if numbers.notna().mean() > 0.5 and not counts_rows and not is_identifier:
+    for column, cells in sheet.cells.items():
+        is_code = not {"id", "fips", "code"}.isdisjoint(str(column).split("_"))
+        if column in sheet.used or is_code or not holds_numbers(cells):
+            continue
+        steps = values.numbers(sheet.trial(), str(column), "whole").diff().dropna()
+        if len(steps) < 2 or not steps.eq(1).all():
             columns.append(str(column))
     return columns
 
 
-def date_columns(sheet: Sheet) -> list[str]:
-    """Return the unused columns that hold dates, with the latest first.
-
-    Of the first and the last day of a poll's fieldwork, the last is the one that is wanted.
-    """
-    latest = {}
-    field_dates = []
-    numbers = number_columns(sheet)
-    for column in sheet.cells.columns.difference([*sheet.used, *numbers], sort=False):
-        days = dates(sheet.trial(), column)
-        if days.notna().mean() > 0.5:
-            latest[column] = days.mean()
-        elif are_field_dates(sheet.cells[column]):
-            field_dates.append(column)
-    by_date = sorted(latest, key=lambda column: latest[column], reverse=True)
-    # The day of the election is later still, but is the same in every row.
-    by_date.sort(key=lambda column: sheet.cells[column].nunique() == 1)
-    return [*by_date, *field_dates]
+def latest_dates_first(sheet: Sheet) -> list[str]:
+    """Return the unused columns of dates. The last day of fieldwork is wanted, not the first."""
+    typical = {column: dates(sheet.trial(), column).mean() for column in date_columns(sheet)}
+    return pd.Series(typical, dtype="datetime64[s]").sort_values(ascending=False).index.tolist()
 
 
 def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
@@ -92,8 +80,30 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
 
 def require_states(sheet: Sheet, years: pd.Series | None) -> None:
     """Refuse a file that has no column of states, and offer the state that it seems to be of."""
-    if not keys.unit_column(sheet) and (offers := _state_offers(sheet, years)):
-        raise sheet.error("no column names the states. Give the file's state.", offers)
+    if keys.unit_column(sheet):
+        return
+    if offers := _state_row_offers(sheet) or _state_offers(sheet, years):
+        raise sheet.error("no column names the states. Name one, or give the file's state.", offers)
+
+
+def _state_row_offers(sheet: Sheet) -> list[Offer]:
+    """Return an offer to keep the states' rows of a column that lists counties among them.
+
+    Another column must tell the two apart, with one value that marks the rows of states only.
+    """
+    for column in sheet.cells.select_dtypes("str"):
+        states = values.each_distinct(sheet.cells[column], keys.finder(sheet))
+        if not holds_names(sheet.cells[column]) or states.nunique() < _FEWEST_STATES_IN_A_LIST:
+            continue
+        for label in sheet.cells.columns.drop(column):
+            groups = states.groupby(sheet.cells[label].astype("str"))
+            only_states = groups.count() > 0.9 * groups.size()
+            chosen = groups.nunique()[only_states]
+            if chosen.max() >= _FEWEST_STATES_IN_A_LIST:
+                header, value = sheet.typed(label), chosen.idxmax()
+                hints = {"column": {"state": sheet.typed(column)}, "where": {header: value}}
+                return [Offer(hints, f"The rows in which {header} is {value} are whole states.")]
+    return []
 
 
 def _state_offers(sheet: Sheet, years: pd.Series | None) -> list[Offer]:

@@ -38,11 +38,8 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     columns_by_party = find_party_columns(sheet, nominees, elections)
     if not all(columns_by_party.values()):
         party = next(party for party, columns in columns_by_party.items() if not columns)
-        fix = sheet.hints.advice("column", SIDE_COLUMNS[party], "HEADER")
-        raise sheet.error(
-            f"no column is the {PARTY_NAMES[party]} share. Name it with {fix}.",
-            side_offers(sheet, columns_by_party),
-        )
+        offers = side_offers(sheet, columns_by_party)
+        raise sheet.error(f"no column is the {PARTY_NAMES[party]} share. Name it.", offers)
     shares = {}
     names = {}
     for party, columns in columns_by_party.items():

@@ -5,11 +5,19 @@ import pandas as pd
 from ballotbench.core.states import NATION
 from ballotbench.core.text import counted, listed
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.dates import are_field_dates, dates, fieldwork_ends
+from ballotbench.readers.cells.dates import adopt_only_dates, are_field_dates, dates, fieldwork_ends
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections import contests, keys
-from ballotbench.readers.elections.candidate_columns import NAME_COLUMNS, match_up_column
-from ballotbench.readers.elections.likely_columns import column_offers, date_columns, require_states
+from ballotbench.readers.elections.candidate_columns import (
+    NAME_COLUMNS,
+    adopt_candidate_column,
+    match_up_column,
+)
+from ballotbench.readers.elections.likely_columns import (
+    column_offers,
+    latest_dates_first,
+    require_states,
+)
 from ballotbench.readers.elections.match_ups import keep_nominees_match_ups
 from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
 from ballotbench.readers.elections.poll_checks import record_implausible_shares
@@ -44,6 +52,8 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     keys.keep_general_election(sheet)
     _keep_toplines(sheet, averages)
     advance_calendar_years(sheet)
+    if sheet.column("pct"):
+        adopt_candidate_column(sheet)
     is_long = bool(sheet.column("pct") and (sheet.column("candidate") or sheet.column("party")))
 
     # FiveThirtyEight's long lists leave the state of a national poll blank.
@@ -180,6 +190,8 @@ def _find_date_columns(sheet: Sheet, averages: bool) -> tuple[str | None, str | 
     The two are kept apart because a poll is not known until some days after its fieldwork. A lone
     column of ranges such as "10/28 - 10/30" is taken as the fieldwork.
     """
+    if not sheet.column("released"):
+        adopt_only_dates(sheet, "date" if averages else "end_date")
     if averages:
         end_column = None
         release_column = sheet.column("date")
@@ -192,7 +204,7 @@ def _find_date_columns(sheet: Sheet, averages: bool) -> tuple[str | None, str | 
             return None, end_column
         return release_column, end_column
     if not release_column:
-        offers = column_offers(sheet, "date" if averages else "end_date", date_columns(sheet))
+        offers = column_offers(sheet, "date" if averages else "end_date", latest_dates_first(sheet))
         raise sheet.error("no column holds the dates. Name it.", offers)
     if are_field_dates(sheet.cells[release_column]):
         return None, release_column

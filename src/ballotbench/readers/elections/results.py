@@ -16,7 +16,7 @@ from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import nominees_of
 from ballotbench.readers.elections import contests, keys
-from ballotbench.readers.elections.candidate_columns import holds_names
+from ballotbench.readers.elections.candidate_columns import adopt_candidate_column, holds_names
 from ballotbench.readers.elections.completeness import keep_complete_counts, part_of_certified
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.likely_columns import require_states
@@ -111,6 +111,8 @@ def _read_rows(sheet: Sheet, years: pd.Series) -> VoteRows:
     require_states(sheet, years)
     elections = years.unique().tolist()
     columns = find_party_columns(sheet, nominees_of(sheet.data, *elections), elections)
+    if not all(columns.values()):
+        adopt_candidate_column(sheet)
     names_candidates = bool(sheet.column("party") or sheet.column("candidate"))
     long_figures = sheet.column("votes") or sheet.column("pct")
     has_figures = any(columns.values()) or long_figures or sheet.column("actual")

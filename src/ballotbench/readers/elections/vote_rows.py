@@ -21,12 +21,14 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Role, nominees_of, party_of, words
 from ballotbench.readers.elections import contests
+from ballotbench.readers.elections.candidate_columns import holds_names
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.likely_columns import column_offers, number_columns, side_offers
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS
 from ballotbench.readers.elections.result_margins import read_margins
 from ballotbench.readers.elections.rounds import with_unlabelled_run_offs
 from ballotbench.readers.elections.spellings import unify_spellings
+from ballotbench.readers.offers import Offer
 
 INDEPENDENT = "I"
 OTHERS = "other"
@@ -109,7 +111,9 @@ def _choose_result_columns(sheet: Sheet, columns: dict[str, list[str]]) -> dict[
         raise sheet.error(
             "no column holds the result. Name the nominees' votes or shares. "
             "Who won is not enough.",
-            side_offers(sheet, {}) or column_offers(sheet, "actual", number_columns(sheet)),
+            _offers_of_candidates(sheet)
+            or side_offers(sheet, {})
+            or column_offers(sheet, "actual", number_columns(sheet)),
         )
     # A race with its own nominees can lack one of them, whose cell is then left blank.
     may_be_blank = sheet.data.races.office.nominees_by_race and len(columns) == 2
@@ -119,6 +123,15 @@ def _choose_result_columns(sheet: Sheet, columns: dict[str, list[str]]) -> dict[
         if not may_be_blank:
             values.require(sheet, chosen[party])
     return chosen
+
+
+def _offers_of_candidates(sheet: Sheet) -> list[Offer]:
+    """Offer the unused columns of words as the candidates, if another column holds votes."""
+    if not sheet.column("votes"):
+        return []
+    unused = sheet.cells.columns.difference(list(sheet.used), sort=False)
+    with_words = [column for column in unused if holds_names(sheet.cells[column])]
+    return column_offers(sheet, "candidate", with_words)
 
 
 def _best_result_column(sheet: Sheet, party: str, options: list[str]) -> str:
