@@ -10,6 +10,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 
 _USUAL_ENCODINGS = {"cp1252": "Excel's CSV on Windows", "utf-16": "Excel's Unicode Text"}
+_NOT_IN_CP1252 = b"\x81\x8d\x8f\x90\x9d"
 
 
 def check_limit(name: object, size: int, limit: int, what: str) -> None:
@@ -40,9 +41,13 @@ def empty_file_error(path: Path) -> UserError:
 def decode(path: Path, content: bytes, encoding: str | None = None) -> str:
     """Return a file's content as text, in UTF-8 unless the user names another encoding."""
     fix = 'Save it as UTF-8 (in Excel: Save As, "CSV UTF-8") or as .xlsx, or name its encoding.'
+    encodings = dict(_USUAL_ENCODINGS)
+    if any(byte in content for byte in _NOT_IN_CP1252):
+        del encodings["cp1252"]
+        encodings["latin-1"] = "older files from Unix"
     offers = [
         Offer({"encoding": name}, f"The text is taken as {name}, like {use}.", last_resort=True)
-        for name, use in _USUAL_ENCODINGS.items()
+        for name, use in encodings.items()
     ]
     try:
         text = content.decode(str(encoding or "utf-8"))
