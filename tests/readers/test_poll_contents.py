@@ -69,9 +69,13 @@ def test_match_ups_without_nominees_are_listed_and_each_is_offered(read):
     ]
 
 
-def test_a_column_of_leaders_is_no_match_up(read):
-    text = "state,date,leader,dem,rep\nOH,2024-10-01,Brown,48,47\nOH,2024-10-02,Tie,47,47\n"
-    assert len(read(text)[0]) == 2
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [("leader", "Brown", "Tie"), ("incumbent", "Brown", "Portman"), ("dem_status", "up", "down")],
+)
+def test_other_columns_of_words_pick_no_match_up(read, header, first, second):
+    text = f"state,date,{header},dem,rep\nOH,2024-10-01,{first},48,47\n"
+    assert len(read(text + f"OH,2024-10-02,{second},47,47\n")[0]) == 2
 
 
 def test_a_header_with_another_candidate_is_not_the_nominees(read):

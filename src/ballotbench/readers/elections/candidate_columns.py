@@ -6,13 +6,14 @@ over, polls of hypothetical match-ups would be pooled with those of the real rac
 
 import re
 from functools import partial
+from itertools import product
 
 import pandas as pd
 
 from ballotbench.core.names import alike, name_parts
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import normalise, party_of
+from ballotbench.readers.cells.vocabulary import PARTY_WORDS, normalise, party_of
 from ballotbench.readers.elections import contests, keys
 
 NAME_COLUMNS = {"D": "dem_name", "R": "rep_name"}
@@ -24,10 +25,12 @@ _VERSUS = re.compile(r"(?i)[\s_-](?:vs?|versus)\.?[\s_-]+")
 _BETWEEN_NAMES = re.compile(rf"{_VERSUS.pattern}|\s*/\s*|\s[-\u2013]\s")
 _LABEL = re.compile(r"^.*:\s*")  # The start of "Ohio Senate: Brown vs. Moreno".
 _NAME = r"[^\W\d_][^\d@]{1,80}"
+_LEAST_PART_NAMING_NOMINEES = 0.2
 _PLAIN_HEADERS_OF_NAMES = ("nominee", "cand", "cand_name", "last_name", "surname")
 _HEADER_OF_PEOPLE = re.compile(r"cand|nominee|opponent|challenger|match_?up")
 _HEADER_OF_OTHER_PEOPLE = re.compile(
     r"sponsor|endors|partisan|internal|party|lead|winner|spread|margin|ahead|note|url|source"
+    r"|advantage|favo|incumb|poll|firm|survey"
     r"|third|other|(^|_)(ind|lib|green)(ependent|ertarian)?(_|$)"
 )
 """A column may name a candidate without saying who was polled, as the poll's leader does."""
@@ -140,15 +143,16 @@ def _find_candidate_columns(
             continue
         if cells.dropna().str.lower().isin([*values.TRUE_WORDS, "no", "false"]).any():
             continue  # A flag, such as `dem_incumbent`.
-        entries = races.assign(cell=cells).dropna().drop_duplicates()
-        names_nominee = any(
-            alike(name, nominee)
-            for year, unit, cell in entries.itertuples(index=False)
-            for name in people_in(cell)
-            for nominee, _ in nominees[year, unit]
+        rows_by_entry = races.assign(cell=cells).dropna().value_counts()
+        naming_nominee = sum(
+            count
+            for (year, unit, cell), count in rows_by_entry.items()
+            if any(alike(*pair) for pair in product(people_in(cell), dict(nominees[year, unit])))
         )
-        has_telling_header = _HEADER_OF_PEOPLE.search(header) or party_of(header, {}, anywhere=True)
-        if column == match_ups or names_nominee or has_telling_header:
+        # One cell shows little, since a pollster can share a nominee's name, as Harris does.
+        names_nominees = naming_nominee > _LEAST_PART_NAMING_NOMINEES * rows_by_entry.sum()
+        is_party = header.removesuffix("_name") in PARTY_WORDS
+        if column == match_ups or names_nominees or is_party or _HEADER_OF_PEOPLE.search(header):
             columns.append(str(column))
     return columns
 

@@ -37,9 +37,12 @@ def keep_nominees_match_ups(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
         reason = "on candidates who were not then the nominees"
     note_questions_set_aside(sheet, polls.index[~keep], reason)
     if not keep.any():
+        headers = [sheet.typed(name) for name, held in sheet.used.items() if held == CANDIDATES]
+        offer = Offer({"ignore": headers}, "Every poll is of the real race.", last_resort=True)
         raise sheet.error(
             "No question pits the Democratic nominee against the Republican in a general "
-            f"election for {office}. Check the parties, or name the nominees in nominees.csv."
+            f"election for {office}. Check the parties, or name the nominees in nominees.csv.",
+            [offer] if headers else [],
         )
     return polls[keep]
 
