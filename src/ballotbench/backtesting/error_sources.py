@@ -1,6 +1,7 @@
 """Where a backtest's uncertainty comes from: the model, its inner errors, or a baseline's."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ from ballotbench.backtesting.validation import ValidatedModel, Validator
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
 from ballotbench.features.history import PREVIOUS_RESULTS
-from ballotbench.features.polling import POLLS
+from ballotbench.features.polling import GENERIC_BALLOT, POLLS
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.models.base import Model
 from ballotbench.models.baselines import LastElection, PollAverage
 from ballotbench.models.prediction import CheckedPrediction
+from ballotbench.uncertainty.allowance import extra_covariance, with_allowance
 from ballotbench.uncertainty.assembly import Distributions, HeldOutElections, assemble_forecast
 from ballotbench.uncertainty.borrowing import scaled_to_model
 from ballotbench.uncertainty.error_model import MIN_INNER_ELECTIONS, ErrorVariances, Residuals
@@ -38,6 +40,23 @@ class ForecastWithNotes(NamedTuple):
     folds: Array
     """The positions of the outer folds that it covers."""
     notes: list[str]
+
+
+class _ThinEvidence(NamedTuple):
+    """The variances that a campaign's thin evidence calls for, by fold."""
+
+    extra: ErrorVariances | None
+    """For small samples and old figures."""
+    unpolled: Array
+    """Folds by local units: for races with no poll, where far more have none than usual."""
+
+
+def _author_of(model: Model, fits: Fits, fold: int) -> Model | None:
+    """Return the model or the one member whose prediction a fold uses, or None for a mixture."""
+    used = [member for member in fits.pool if member.weights[fold] > 0]
+    if len(used) == 1:
+        model, fits = used[0].model, used[0].fits
+    return model if fold in fits.predictions else None
 
 
 class ErrorSources:
@@ -79,12 +98,13 @@ class ErrorSources:
         elections = self.elections.take(folds)
         if uses_models_uncertainty:
             predictions = self._predictions(validated.fits, can_forecast, uncertainty)
-            distributions = given_distributions(elections, predictions, uncertainty)
             # Simulating a whole election needs to know how states err together. If the model gave
             # neither a covariance nor draws, a correlation was assumed, and we say so.
             lacks_correlations = any(
                 p.covariance is None and p.draws is None for _, p in predictions
             )
+            predictions, notes = self._with_allowance(validated, folds, predictions, uncertainty)
+            distributions = given_distributions(elections, predictions, uncertainty)
             if lacks_correlations and distributions.joint:
                 notes.append(ASSUMED_CORRELATION)
         else:
@@ -109,20 +129,24 @@ class ErrorSources:
         if np.isnan(shares).all():
             raise UserError("This model gives no shares to put errors on. Leave uncertainty alone.")
         residuals = residuals.take(folds)
-        if validated.model.units == "nation":
-            # These are folds by training elections by units, and the only unit is the nation.
-            errors = validated.inner_errors[folds]
-            extra_variance = self._extra_variance(validated, folds, errors, uncertainty)
+        is_national = validated.model.units == "nation"
+        errors = validated.inner_errors[folds] if is_national else residuals.error
+        has_errors = ~np.isnan(errors).all(axis=2)
+        thin = self._thin_evidence(validated.model, folds, has_errors, uncertainty)
+        if is_national:
             return national_distributions(
                 elections,
                 shares,
                 errors[:, :, 0],
                 residuals.apart,
-                Widening(extra_variance),
+                Widening(thin.extra),
                 uncertainty,
             )
-        extra_variance = self._extra_variance(validated, folds, residuals.error, uncertainty)
-        widening = Widening(extra_variance, floors(), self._unknown_seats(validated, folds))
+        # The fitted errors already give an unpolled race some variance, so this one is a floor.
+        no_variance = np.zeros(len(folds))
+        unpolled_floor = ErrorVariances(no_variance, no_variance, thin.unpolled)
+        unknown_seats = self._unknown_seats(validated, folds)
+        widening = Widening(thin.extra, [unpolled_floor, *floors()], unknown_seats)
         return state_distributions(
             elections, shares, validated.gap[folds], residuals, widening, uncertainty
         )
@@ -134,26 +158,74 @@ class ErrorSources:
         variance = unknown_seat_variance(self.panel, features, inputs.gap)
         return variance[self.validator.targets[folds], self.races.states_and_districts]
 
-    def _extra_variance(
-        self, validated: ValidatedModel, folds: Array, errors: Array, uncertainty: Uncertainty
-    ) -> ErrorVariances | None:
+    def _thin_evidence(
+        self, model: Model, folds: Array, learnt_from: Array, uncertainty: Uncertainty
+    ) -> _ThinEvidence:
         """Return the variance to add where a campaign has fewer or older polls than usual.
 
-        "Usual" means the training elections in which the model's `errors` were measured, the nearer
-        ones counting more. A model that reads only earlier results has the same evidence every
-        time, and gets None.
+        "Usual" means the elections that the model's uncertainty was `learnt_from` (folds by
+        elections), the nearer ones counting more. A model that reads only earlier results has the
+        same evidence every time, and gets nothing.
         """
+        inputs, targets = self.validator.fitter.inputs(model), self.validator.targets[folds]
+        is_imputed = inputs.gap[targets, self.races.states_and_districts] == 1
         # Each block is one feature, and `needs` names its source of data, such as polls.
-        blocks = self.validator.fitter.inputs(validated.model).blocks
-        inputs_needed = {block.needs for block in blocks} - {"", PREVIOUS_RESULTS}
+        inputs_needed = {block.needs for block in inputs.blocks} - {"", PREVIOUS_RESULTS}
         if not inputs_needed:
-            return None
-        has_errors = ~np.isnan(errors).all(axis=2)
-        # `apart` is how many elections lie between the held-out one and each training election, and
-        # `memory` is the distance at which the weight has fallen to 1/e.
-        recency = np.exp(-validated.residuals.apart[folds] / uncertainty.memory)
-        variances = evidence_variances(self.panel, reads_polls=POLLS in inputs_needed)
-        return variances.excess(self.validator.targets[folds], has_errors * recency)
+            return _ThinEvidence(None, np.zeros(is_imputed.shape))
+        # An election's weight falls to 1/e when it lies `memory` elections from the held-out one.
+        apart = np.abs(self.panel.cycles - self.panel.cycles[targets, None])
+        weights = learnt_from * np.exp(-apart / uncertainty.memory)
+        variances = evidence_variances(
+            self.panel,
+            reads_polls=POLLS in inputs_needed,
+            reads_generic_ballot=GENERIC_BALLOT in inputs_needed,
+        )
+        of_unpolled_race = variances.of_unpolled_race(targets, weights, self.races)
+        unpolled = np.where(is_imputed, of_unpolled_race[:, None], 0)
+        return _ThinEvidence(variances.excess(targets, weights), unpolled)
+
+    def _with_allowance(
+        self,
+        validated: ValidatedModel,
+        folds: Array,
+        predictions: Sequence[tuple[Array, CheckedPrediction]],
+        uncertainty: Uncertainty,
+    ) -> tuple[list[tuple[Array, CheckedPrediction]], list[str]]:
+        """Widen a model's own predictions, one for each of the folds, where evidence is thin.
+
+        Return them with a note that names the elections which were widened.
+        """
+        widened, years = list(predictions), []
+        for row, (units, prediction) in enumerate(predictions):
+            fold = int(folds[row])
+            author = _author_of(validated.model, validated.fits, fold)
+            # A mixture has no one author, and its members were widened before they were mixed.
+            if author is None or author.weighs_evidence or prediction.columns.keys() == {"call"}:
+                continue
+            inputs = self.validator.fitter.inputs(author)
+            learnt_from = inputs.visible(self.validator.outer[fold].hidden).any(axis=1)
+            if not learnt_from.any():
+                continue
+            thin = self._thin_evidence(author, np.array([fold]), learnt_from[None], uncertainty)
+            if thin.extra is None:
+                continue
+            variances = replace(thin.extra, own=thin.extra.own + thin.unpolled)
+            similarity = self.elections.similarity[fold]
+            extra = extra_covariance(variances, 0, self.races, units, similarity)
+            if extra.any():
+                widened[row] = (
+                    units,
+                    with_allowance(prediction, extra, self.races, units, similarity),
+                )
+                years.append(self.elections.years[fold])
+        if not years:
+            return widened, []
+        note = (
+            f"{self.races.span(years)}: the evidence is thinner or older than usual, "
+            "so the model's own uncertainty was widened."
+        )
+        return widened, [note]
 
     def _predictions(
         self, fits: Fits, can_forecast: Array, uncertainty: Uncertainty

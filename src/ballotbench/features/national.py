@@ -8,6 +8,7 @@ import pandas as pd
 from ballotbench.core.arrays import Array, filled
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.campaign import Campaign, Feature, feature
+from ballotbench.features.national_level import white_house_sign
 from ballotbench.features.nominees import current_nominees
 from ballotbench.features.readings import AGES
 from ballotbench.offices.president import is_midterm
@@ -140,10 +141,7 @@ def fundamentals_age(campaign: Campaign) -> dict[str, float]:
 @feature(needs=INCUMBENCY)
 def incumbent_party(campaign: Campaign) -> float:
     """Return 1 if the Democrats hold the White House, and -1 if the Republicans do."""
-    parties = campaign.table("elections")["incumbent_party"].tolist()
-    if not parties:
-        return np.nan
-    return {"D": 1.0, "R": -1.0}[parties[0]]
+    return white_house_sign(campaign)
 
 
 @feature()

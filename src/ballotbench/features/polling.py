@@ -12,7 +12,8 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array, filled, mean_of_known
 from ballotbench.core.states import NATION
-from ballotbench.features.aggregator import average_polls
+from ballotbench.features import national_level
+from ballotbench.features.aggregator import average_polls, pool_polls
 from ballotbench.features.campaign import Campaign, Feature, feature, local_units
 from ballotbench.features.history import lean
 from ballotbench.features.nominees import last_replacement_day
@@ -108,25 +109,57 @@ def unpolled_units(campaign: Campaign) -> Array:
     return np.asarray(np.isnan(_poll_history(campaign).share[:, 0]))
 
 
-def _all_units_if_nation_unpolled(campaign: Campaign) -> Array:
+def pooled_polls(campaign: Campaign) -> pd.DataFrame | None:
+    """Return the individual polls as weekly pools with their precisions, or None if it has none."""
+    if "pools" not in campaign.memo:
+        polls, pools = since_nomination(campaign, "polls"), None
+        if not polls.empty:
+            conventions = campaign.table("conventions")
+            pools = pool_polls(
+                polls, campaign.election, [campaign.day], campaign.averaging, conventions
+            )
+        campaign.memo["pools"] = pools
+    pooled: pd.DataFrame | None = campaign.memo["pools"]
+    return pooled
+
+
+def _poll_precision(campaign: Campaign) -> Array:
+    """Return the precision (1 / sampling variance) of each unit's polls together; 0 with none.
+
+    A ready-made average does not say what it rests on, and counts as one ordinary poll.
+    """
+    precision = np.where(unpolled_units(campaign), 0, 1 / national_level.USUAL_POLL_VARIANCE)
+    pools = pooled_polls(campaign)
+    if pools is not None:
+        by_unit = pools.groupby("unit")["precision"].sum()
+        precision[campaign.races.positions(by_unit.index)] = by_unit
+    return precision
+
+
+def _all_units_if_nation_inferred(campaign: Campaign) -> Array:
     """Return a mask of the units whose `national_poll` value depends on earlier results.
 
-    With no national poll, the value is inferred from state polls and the states' past leans, so
-    every unit's does. With a national poll, none does. A backtest uses the mask to drop only those
-    training rows that contain the result being forecast.
+    With no national poll, or only a tiny one, the value is inferred from state polls and the
+    states' past leans, so every unit's does. Otherwise none does. A backtest uses the mask to drop
+    only those training rows that contain the result being forecast.
     """
-    nation_is_unpolled = unpolled_units(campaign)[campaign.races.nation]
-    return np.full(len(campaign.races.units), nation_is_unpolled)
+    return np.full(len(campaign.races.units), _nation_is_thinly_polled(campaign))
+
+
+def _nation_is_thinly_polled(campaign: Campaign) -> bool:
+    """Return whether the national polls together are worth less than one ordinary poll."""
+    precision = _poll_precision(campaign)[campaign.races.nation]
+    return bool(precision < 1 / national_level.USUAL_POLL_VARIANCE)
 
 
 def _units_using_lean(campaign: Campaign) -> Array:
     """Return a mask of the units whose value uses past results, in a feature built on lean.
 
-    All states and districts do. The nation does only if it has no poll, since its figure is then
-    inferred from the states' polls and leans. A backtest uses the mask to drop only those training
-    rows that contain the result being forecast.
+    All states and districts do. The nation does only if it is thinly polled, since its figure is
+    then inferred from the states' polls and leans. A backtest uses the mask to drop only those
+    training rows that contain the result being forecast.
     """
-    return np.asarray(local_units(campaign) | _all_units_if_nation_unpolled(campaign))
+    return np.asarray(local_units(campaign) | _all_units_if_nation_inferred(campaign))
 
 
 def _staleness(campaign: Campaign) -> Array:
@@ -142,15 +175,47 @@ def _staleness(campaign: Campaign) -> Array:
 def _national_history(campaign: Campaign) -> Array:
     """Return the national polling average on the forecast date, and then in each earlier week.
 
-    With no national poll, it is inferred from the polled states, as the mean of their polling
-    average less their partisan lean. Weeks before the first value take that first value.
+    With no national poll, it is inferred from the polled states. A tiny national poll is drawn
+    towards that inferred figure. Weeks before the first value take that first value.
     """
-    shares = _poll_history(campaign).share
-    national = shares[campaign.races.nation]
-    if np.isnan(national[0]):
-        implied_by_unit = shares - lean.compute(campaign)[:, None]
-        national = mean_of_known(implied_by_unit[campaign.races.whole_states], axis=0)
+    national = _poll_history(campaign).share[campaign.races.nation]
+    if _nation_is_thinly_polled(campaign):
+        inferred, variance = _nation_from_states(campaign)
+        if np.isnan(national[0]):
+            national = inferred
+        else:
+            prior = filled(inferred, national_level.prior_share(campaign))
+            national = _drawn_towards(campaign, national, prior, variance)
     return np.asarray(_fill_earlier_weeks(national[None])[0])
+
+
+def _nation_from_states(campaign: Campaign) -> tuple[Array, Array]:
+    """Return the national share that the state polls imply in each week, and its variance.
+
+    Each polled state implies its polling average less its partisan lean. One state may well have
+    moved by itself, so their weighted mean updates a normal prior and does not replace it. The
+    share is NaN in a week in which no state had been polled.
+    """
+    office, states = campaign.races.office, campaign.races.whole_states
+    implied = (_poll_history(campaign).share - lean.compute(campaign)[:, None])[states]
+    by_state = national_level.precision_of_each_state(_poll_precision(campaign)[states], office)
+    weights = np.where(np.isnan(implied), 0, by_state[:, None])  # states by weeks
+    total = weights.sum(axis=0)
+    mean = np.nansum(weights * implied, axis=0) / np.where(total > 0, total, np.nan)
+
+    precision = national_level.precision_of_all_states(total)
+    variance = 1 / (precision + national_level.spreads_for(office).nation ** -2)
+    prior = national_level.prior_share(campaign)
+    return prior + variance * precision * (mean - prior), variance
+
+
+def _drawn_towards(
+    campaign: Campaign, national: Array, prior: Array | float, prior_variance: Array | float
+) -> Array:
+    """Return the national polls' figures, drawn towards a prior if their samples are tiny."""
+    precision = _poll_precision(campaign)[campaign.races.nation]
+    weight = national_level.weight_of_national_polls(precision, prior_variance)
+    return np.asarray(weight * national + (1 - weight) * prior)
 
 
 def _fill_earlier_weeks(weekly: Array) -> Array:
@@ -163,13 +228,13 @@ def _fill_earlier_weeks(weekly: Array) -> Array:
     return np.take_along_axis(weekly, last_known_column, axis=1)
 
 
-@feature(presidential_lags=[1, 2], needs=POLLS, reading=_all_units_if_nation_unpolled)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_all_units_if_nation_inferred)
 def national_poll(campaign: Campaign) -> float:
     """Return the latest national polling average or, with none, the one that state polls imply."""
     return float(_national_history(campaign)[0])
 
 
-@feature(presidential_lags=[1, 2], needs=POLLS, reading=_all_units_if_nation_unpolled)
+@feature(presidential_lags=[1, 2], needs=POLLS, reading=_all_units_if_nation_inferred)
 def national_poll_weeks(campaign: Campaign) -> dict[str, float]:
     """Return `national_poll` as it stood in each week before the forecast date.
 
@@ -218,7 +283,10 @@ def generic_ballot(campaign: Campaign) -> float:
     """Return the Democrats' two-party share in the latest average of polls on Congress."""
     if campaign.races.office.uses_generic_ballot:
         # This office's national polls are the generic ballot, and the user may have added some.
-        return float(_poll_history(campaign).share[campaign.races.nation, 0])
+        figure = _poll_history(campaign).share[campaign.races.nation, 0]
+        prior_variance = national_level.spreads_for(campaign.races.office).nation ** 2
+        prior = national_level.prior_share(campaign)
+        return float(_drawn_towards(campaign, figure, prior, prior_variance))
     # Other offices' national polls are of their own race, so the separate table is read. Its rows
     # are in order of date.
     figures_by_date = two_party_share(campaign.table("generic_ballot"))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ballotbench.core.arrays import Array
+from ballotbench.forecasts.bounds import kept_inside
 from ballotbench.offices.races import Races
 
 CHUNK = 2_000
@@ -74,6 +75,8 @@ class Distribution:
     df: float
     """Degrees of freedom; infinite for a normal."""
     winners_only: bool = False
+    bounded: bool = False
+    """Whether the draws are kept inside 0-100. Those of older stored runs were not."""
 
     @property
     def units(self) -> tuple[str, ...]:
@@ -101,9 +104,9 @@ class Distribution:
         return factor[~np.isnan(self.centre)]
 
     def chunks(self, draws: int, seed: int) -> Iterator[Array]:
-        return _student_t(
-            self.centre[~np.isnan(self.centre)], self.loadings(), self.df, draws, seed
-        )
+        centre = self.centre[~np.isnan(self.centre)]
+        for chunk in _student_t(centre, self.loadings(), self.df, draws, seed):
+            yield kept_inside(chunk, centre) if self.bounded else chunk
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,13 +123,23 @@ class Correlated:
     winners_only: bool = False
     knots: Array | None = None
     quantiles: Array | None = None
+    bounded: bool = False
+    """Whether the draws are kept inside 0-100. Those of older stored runs were not."""
 
     def chunks(self, draws: int, seed: int) -> Iterator[Array]:
         for chunk in _student_t(self.centre, self.factor, self.df, draws, seed):
             if self.knots is not None and self.quantiles is not None:
                 for unit, shares in enumerate(self.quantiles):
                     chunk[:, unit] = np.interp(chunk[:, unit], self.knots, shares)
-            yield chunk
+            yield kept_inside(chunk, *self._stated_range) if self.bounded else chunk
+
+    @property
+    def _stated_range(self) -> tuple[Array, Array]:
+        """Each unit's lowest and highest stated share: its outer quantiles, or its centre."""
+        if self.quantiles is None:
+            return self.centre, self.centre
+        # The first and last columns only carry the tails on.
+        return self.quantiles[:, 1], self.quantiles[:, -2]
 
 
 def _student_t(centre: Array, factor: Array, df: float, draws: int, seed: int) -> Iterator[Array]:
@@ -195,14 +208,23 @@ def uncertain(chance: Any, least: float = 1e-12) -> Any:
     return np.clip(chance, least, 1 - least)
 
 
-def marginals(share: Array, sd: Array, df: float) -> dict[str, Array]:
-    """Return the intervals and the win probability of a Student-t, or of a normal if df is inf."""
+def marginals(share: Array, sd: Array, df: float, *, bounded: bool = True) -> dict[str, Array]:
+    """Return the intervals and the win probability of a Student-t, or of a normal if df is inf.
+
+    The intervals are kept inside 0-100 as the draws are. Without `bounded`, they are cut off at
+    the edges, as those of older stored runs were.
+    """
     from scipy.special import stdtr, stdtrit
 
     scale = scale_of(sd, df)
     columns = {}
     for level in (80, 95):
         half_width = stdtrit(df, 0.5 + level / 200) * scale
-        columns[f"lo{level}"] = np.maximum(share - half_width, 0)
-        columns[f"hi{level}"] = np.minimum(share + half_width, 100)
+        low, high = share - half_width, share + half_width
+        if bounded:
+            # A share at the very edge still lies within its own interval.
+            low = np.minimum(kept_inside(low, share), share)
+            high = np.maximum(kept_inside(high, share), share)
+        columns[f"lo{level}"] = np.maximum(low, 0)
+        columns[f"hi{level}"] = np.minimum(high, 100)
     return columns | {"win_prob": uncertain(stdtr(df, (share - 50) / scale))}

@@ -104,9 +104,10 @@ class Forecaster:
         It sees past campaigns as they stood `horizon` days before their own election days.
         """
         # Past campaigns at this horizon teach a model, and size its errors. A model that trains at
-        # a horizon of its own and gives its own uncertainty needs neither, which saves their cost.
+        # a horizon of its own and weighs the evidence itself needs neither, which saves their cost.
         needs_past_campaigns = (
             self.model.training_horizon is None
+            or not self.model.weighs_evidence
             or not self.uncertainty.leaves_it_to_the_model
             or runs_user_code(self.model, data)
         )

@@ -57,6 +57,7 @@ def state_distributions(
             elections.traits[row],
             df,
             winners_only=uses_win_rates,
+            bounded=True,
         )
     return Distributions(elections.voting, columns, joint)
 

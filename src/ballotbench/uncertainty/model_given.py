@@ -68,15 +68,19 @@ class _Election:
 
     @property
     def correlation(self) -> Array:
-        """The assumed correlation of the units' errors: 1/2 + similarity/4 between two states.
+        return assumed_correlation(self.races, self.units, self.similarity)
 
-        A district shares three quarters of its variance with its state.
-        """
-        states = self.races.parent_position[self.units]
-        between_states = 0.5 + self.similarity / 4 + self.races.same_state / 4
-        loading = np.where(states == self.units, 1, np.sqrt(_DISTRICT_SHARES_WITH_STATE))
-        through_states = loading[:, None] * between_states[np.ix_(states, states)] * loading
-        return np.asarray(through_states + np.diag(1 - loading**2))
+
+def assumed_correlation(races: Races, units: Array, similarity: Array) -> Array:
+    """Return the assumed correlation of these units' errors: 1/2 + similarity/4 between two states.
+
+    A district shares three quarters of its variance with its state.
+    """
+    states = races.parent_position[units]
+    between_states = 0.5 + similarity / 4 + races.same_state / 4
+    loading = np.where(states == units, 1, np.sqrt(_DISTRICT_SHARES_WITH_STATE))
+    through_states = loading[:, None] * between_states[np.ix_(states, states)] * loading
+    return np.asarray(through_states + np.diag(1 - loading**2))
 
 
 def given_distributions(
@@ -148,7 +152,7 @@ def _with_nation(
             # Our draws of the states were shifted to match the model's win probabilities. The
             # nation's are centred again on the share that the model's own shares add up to.
             draws += nation["share"] - np.median(draws)
-        levels = _quantile_levels(columns)
+        levels = quantile_levels(columns)
         quantiles = {name: np.percentile(draws, level, axis=0) for name, level in levels.items()}
         nation = summary_of(draws) | quantiles | nation
         if prediction.draws is not None:
@@ -159,7 +163,7 @@ def _with_nation(
     return extended, joint
 
 
-def _quantile_levels(columns: Columns) -> dict[str, float]:
+def quantile_levels(columns: Columns) -> dict[str, float]:
     """Return the percentile that each quantile or end of an interval is: `lo80` is the 10th."""
     levels = {}
     for name in columns:
@@ -180,12 +184,12 @@ def _joint_forecast(election: _Election, prediction: CheckedPrediction, columns:
         return Draws(election.unit_names, prediction.draws)
     if "sd" in columns:
         return _joint_from_sd(election, prediction, columns)
-    levels = _quantile_levels(columns)
+    levels = quantile_levels(columns)
     if any(level != 50 for level in levels.values()):
         return _joint_from_quantiles(election, prediction, columns)
     # With probabilities alone, a unit is won if a normal of sd 1 and this centre is over 50.
     centre = 50 + ndtri(uncertain(columns["win_prob"]))
-    factor = _matrix_root(election.correlation)
+    factor = matrix_root(election.correlation)
     return Correlated(election.unit_names, centre, factor, winners_only=True)
 
 
@@ -198,7 +202,7 @@ def _joint_from_sd(election: _Election, prediction: CheckedPrediction, columns: 
     covariance = prediction.covariance
     if covariance is None:
         covariance = sd[:, None] * election.correlation * sd
-    return Correlated(election.unit_names, centre, _matrix_root(covariance), df)
+    return Correlated(election.unit_names, centre, matrix_root(covariance), df, bounded=True)
 
 
 def _joint_from_quantiles(
@@ -208,7 +212,7 @@ def _joint_from_quantiles(
 
     The map runs in straight lines between the knots, which are the quantiles' normal deviates.
     """
-    column_at = {50.0: "share"} | {level: name for name, level in _quantile_levels(columns).items()}
+    column_at = {50.0: "share"} | {level: name for name, level in quantile_levels(columns).items()}
     knots = ndtri(np.array(sorted(column_at)) / 100)
     shares = np.sort([columns[name] for name in column_at.values()], axis=0).T  # Units by knots.
     # Beyond the outer quantiles, the line through those two goes on, as a normal's would.
@@ -221,11 +225,13 @@ def _joint_from_quantiles(
         # Each normal is moved until it passes a share of 50 as often as the model says.
         deviate_at_50 = [np.interp(50, unit_shares, knots) for unit_shares in shares]
         centre = ndtri(uncertain(prediction.columns["win_prob"])) + deviate_at_50
-    factor = _matrix_root(election.correlation)
-    return Correlated(election.unit_names, centre, factor, knots=knots, quantiles=shares)
+    factor = matrix_root(election.correlation)
+    return Correlated(
+        election.unit_names, centre, factor, knots=knots, quantiles=shares, bounded=True
+    )
 
 
-def _matrix_root(covariance: Array) -> Array:
+def matrix_root(covariance: Array) -> Array:
     """Return the symmetric L with L L' = covariance, which is unique even if that is singular."""
     values, vectors = np.linalg.eigh(covariance)
     return np.asarray(vectors * np.sqrt(values.clip(0)) @ vectors.T)

@@ -30,6 +30,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
         trained: Whether it has anything to learn.
         min_elections: The fewest elections that it can learn from.
         training_horizon: If set, it always learns from campaigns as of so many days before.
+        weighs_evidence: Whether the uncertainty that it gives already grows as the polls get
+            fewer, smaller or older. If not, the harness adds its allowance for thin evidence.
         pretrained_through: The last election that it was trained on before the backtest, if it
             brings a fitted estimator. It then forecasts only later elections.
         train: Its `Training`. Change it with `with_params({"train.window": 3})`.
@@ -42,6 +44,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
     trained: ClassVar[bool] = True
     min_elections: ClassVar[int] = 1
     training_horizon: ClassVar[int | None] = None
+    weighs_evidence: ClassVar[bool] = False
     pretrained_through: int | None = None
     train = Training()
     races = PRESIDENTIAL_CALENDAR

@@ -23,6 +23,8 @@ _FRESH_DAYS = 30
 """A poll's freshness is exp(-its age in days / this)."""
 _STALE_POLL_WEIGHT = 0.2
 """In the polls' common surprise, a state weighs its poll's freshness plus this."""
+_LEAST_TOTAL_WEIGHT = 10
+"""The common surprise is a mean over at least this much weight, so one state cannot set it."""
 _POLL_SD = 4
 """The error of a poll figure, in points, by which it is turned into a chance of winning."""
 _FUNDAMENTAL_DAYS = 120
@@ -263,12 +265,13 @@ def _common_surprise(grid: ElectionGrid, surprise: Array, freshness: Array) -> A
 
     A state's `surprise` is its polled lean less the lean that its past predicts. What the states
     have in common suggests that the national poll is off. This is their weighted mean, in which a
-    fresher poll weighs more. It counts one more surprise of 0 at a weight of 1, which shrinks it
-    where few states were polled.
+    fresher poll weighs more. It counts one more surprise of 0 at a weight of 1, and where
+    few states were polled, as many more as it takes to reach the least total weight.
     """
     weights = (freshness + _STALE_POLL_WEIGHT * grid.features["polled"]) * grid.is_state
     total = (surprise * weights).sum(axis=-1, keepdims=True)
-    return np.asarray(total / (weights.sum(axis=-1, keepdims=True) + 1))
+    total_weight = np.maximum(weights.sum(axis=-1, keepdims=True) + 1, _LEAST_TOTAL_WEIGHT)
+    return np.asarray(total / total_weight)
 
 
 def _zero_unless(is_on: bool, term: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
+from ballotbench.features.national_level import GENERIC_BALLOT_SD, USUAL_POLL_VARIANCE
 from ballotbench.features.readings import AGES
 from ballotbench.forecasts.joint import similarity
 from ballotbench.models.columns import Columns, election_codes, unit_positions
@@ -26,8 +27,8 @@ _FADING_DAYS = 500
 _TIED_RACE_VARIANCE = 0.5
 _LOPSIDED_LEAD = 15
 """The variance of a race's own polling bias is multiplied by 0.5 + (its lead / 15)^2."""
-_GENERIC_BALLOT_SD = 2.0
-"""How far the races' polls lie, on average, from what the generic ballot makes of them."""
+_CLEAR_FAVOURITE_LEAN = 5
+"""A race's favourite counts tanh(its expected lean / this), so a toss-up has none."""
 
 
 class Readings(NamedTuple):
@@ -108,7 +109,25 @@ class Election:
             "home": features["home_change"],
             "rating": features.get("rating", np.zeros(len(self.units))),
         }
+        if "passed_over" in self.priors.lean:
+            available["passed_over"] = self._passed_over(available)
         return filled(np.column_stack([available[name] for name in self.priors.lean]), 0)
+
+    def _passed_over(self, terms: Columns) -> Array:
+        """Return the term for a race that the pollsters passed over, signed for its favourite.
+
+        Polls are not missing at random. Pollsters skip a race whose challenger has no chance, which
+        lean and incumbency do not show. That says more the more of the other races were polled, so
+        the term is multiplied by the fraction that were, and is 0 in a campaign with no polls.
+        """
+        expected_lean = sum(
+            prior.mean * filled(terms[name], 0)
+            for name, prior in self.priors.lean.items()
+            if name != "passed_over"
+        )
+        is_polled = self._readings_by_age("precision")[:, :-1].any(axis=0)
+        favourite = np.tanh(expected_lean / _CLEAR_FAVOURITE_LEAN)
+        return np.where(is_polled, 0, is_polled.mean() * favourite)
 
     @property
     def _leans_by_priors(self) -> Array:
@@ -238,7 +257,9 @@ class Election:
         """
         precision = self._readings_by_age("precision")
         weighted_leads = self._readings_by_age("lead")
-        if self.races.office.uses_generic_ballot:
+        # National polls that are worth less than one ordinary poll keep their own precision.
+        is_tiny = 0 < precision[:, -1].sum() < 1 / USUAL_POLL_VARIANCE
+        if self.races.office.uses_generic_ballot and not is_tiny:
             # All generic-ballot polls miss the races by the same amount, so more of them add
             # little. Their average therefore counts as a single poll.
             precision[:, -1] = 0
@@ -246,8 +267,8 @@ class Election:
             generic_lead = self.features["generic_ballot"][0] - 50
             if not np.isnan(generic_lead):
                 nearest_age = np.abs(AGES - self.features["generic_age"][0]).argmin()
-                precision[nearest_age, -1] = 1 / _GENERIC_BALLOT_SD**2
-                weighted_leads[nearest_age, -1] = generic_lead / _GENERIC_BALLOT_SD**2
+                precision[nearest_age, -1] = 1 / GENERIC_BALLOT_SD**2
+                weighted_leads[nearest_age, -1] = generic_lead / GENERIC_BALLOT_SD**2
         weighted_leads[:, -1] += precision[:, -1] * self.mean_lean
         return Readings(precision, weighted_leads)
 

@@ -43,6 +43,7 @@ class StateSpace(Model):
 
     train = Training(decay=0.7)
     training_horizon = 1
+    weighs_evidence = True
 
     def __init__(
         self,

@@ -69,6 +69,7 @@ _WITH_INCUMBENTS = Priors(
         "trend": CoefficientPrior(0.0, penalty=500.0),
         "incumbency": CoefficientPrior(4.0, penalty=5.0),
         "incumbent_margin": CoefficientPrior(0.4, penalty=200.0),
+        "passed_over": CoefficientPrior(5.0, penalty=5.0),
         "rating": CoefficientPrior(0.0, penalty=1.0),
     },
     early_days=28,

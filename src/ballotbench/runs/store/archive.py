@@ -100,6 +100,7 @@ def _describe_backtest(backtest: Backtest, writer: _ArrayWriter) -> dict[str, An
         "estimates": backtest.estimates.to_dict("split") if len(backtest.estimates) else {},
         "table": _describe_columns(forecast, writer, omit_intervals=intervals_follow_from_sd),
         "joint": [[year, _describe_joint(joint, writer)] for year, joint in joints.items()],
+        "bounded": all(getattr(joint, "bounded", True) for joint in joints.values()),
         "in_sample": None,
         "baseline": None,
         "coefficients": {
@@ -182,9 +183,10 @@ def _read_backtest(index: Mapping[str, Any], arrays: Sequence[Array], races: Rac
     Runs stored in the first version of the format lack some keys, which then get defaults.
     """
     joints = {year: _read_joint(stored, arrays, races) for year, stored in index["joint"]}
+    bounded = index.get("bounded", False)
     baseline = None
     if index["baseline"]:
-        baseline_forecast = _read_forecast(index["baseline"], {}, arrays, races)
+        baseline_forecast = _read_forecast(index["baseline"], {}, arrays, races, bounded=bounded)
         baseline = Backtest(baseline_forecast, index["validation"], index["horizon"])
     coefficients = pd.DataFrame(
         _look_up(index["coefficients"]["data"], arrays),
@@ -192,7 +194,7 @@ def _read_backtest(index: Mapping[str, Any], arrays: Sequence[Array], races: Rac
         columns=index["coefficients"]["columns"],
     )
     return Backtest(
-        _read_forecast(index["table"], joints, arrays, races),
+        _read_forecast(index["table"], joints, arrays, races, bounded=bounded),
         index["validation"],
         index["horizon"],
         coefficients=coefficients.rename_axis("election"),
@@ -210,16 +212,18 @@ def _read_forecast(
     joints: Mapping[int, Joint],
     arrays: Sequence[Array],
     races: Races,
+    *,
+    bounded: bool,
 ) -> Forecast:
     """Rebuild a forecast from an archive's columns, and its joint distribution by election.
 
     To save space, intervals that follow from the share and the sd were stored as None. They are
-    computed again here.
+    computed again here, `bounded` inside 0-100 or, for an older run, cut off at the edges.
     """
     columns = {name: _look_up(stored, arrays) for name, stored in stored_columns.items()}
     if any(stored is None for stored in stored_columns.values()):
         # Every row has the same degrees of freedom.
-        computed = marginals(columns["share"], columns["sd"], columns["df"][0])
+        computed = marginals(columns["share"], columns["sd"], columns["df"][0], bounded=bounded)
         columns |= {name: computed[name] for name in _INTERVALS}
     # It is not checked again, since what an earlier release accepted must still open.
     return Forecast(columns, joints, races, check=False)
