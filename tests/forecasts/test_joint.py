@@ -34,13 +34,18 @@ def test_the_loadings_give_the_stated_covariance():
 
 
 @pytest.mark.parametrize("df", [4, np.inf])
-def test_the_marginals_are_scipys_held_to_0_and_100(df):
+def test_the_marginals_are_scipys_but_for_the_last_points(df):
     share, sd = np.array([1.0, 48, 99]), np.array([3.0, 2, 3])
     law = stats.t(df, share, sd / stats.t(df).std())
-    found = marginals(share, sd, df)
+    found, cut_off = marginals(share, sd, df), marginals(share, sd, df, bounded=False)
     for level in (80, 95):
-        ends = [found[f"lo{level}"], found[f"hi{level}"]]
-        np.testing.assert_allclose(ends, np.clip(law.interval(level / 100), 0, 100))
+        expected = np.array(law.interval(level / 100))
+        ends = np.array([found[f"lo{level}"], found[f"hi{level}"]])
+        inner = np.abs(expected - 50) < 48
+        np.testing.assert_allclose(ends[inner], expected[inner])
+        assert ((ends > 0) & (ends < 100)).all()
+        ends = [cut_off[f"lo{level}"], cut_off[f"hi{level}"]]
+        np.testing.assert_allclose(ends, expected.clip(0, 100))
     np.testing.assert_allclose(found["win_prob"], law.sf(50).clip(1e-12, 1 - 1e-12))
 
 

@@ -134,7 +134,7 @@ def blend(train, test, markets=False):
         freshness = np.exp(-rows["poll_age"].to_numpy() / 30)
         surprise = rows["poll_lean"].to_numpy() - lean - rows["lean_1"].mean()
         say = polled * (freshness + 0.2)
-        common = say @ surprise / (say.sum() + 1)
+        common = say @ surprise / max(say.sum() + 1, 10)
         local = polled * (surprise - common)
         others = similarity_of(rows.filter(like="trait_").to_numpy()) - np.eye(len(rows))
         similar = others @ local / (others @ polled + 1)

@@ -86,9 +86,9 @@ def test_thin_evidence_moves_the_chance_only_so_far():
 
 
 def test_a_poll_taken_at_face_value_gets_at_least_its_sampling_error():
-    made = bb.forecast_election(PollAverage(), with_polls(("US", 2, 50, 42, 100)))
-    assert made.table.loc["US", "sd"] > 50 / np.sqrt(100)
-    assert made.evidence.startswith("Evidence: 1 poll of 100 people (1 national, 0 states")
+    made = bb.forecast_election(PollAverage(), with_polls(("PA", 2, 50, 42, 100)))
+    assert made.table.loc["PA", "sd"] > 50 / np.sqrt(100)
+    assert made.evidence.startswith("Evidence: 1 poll of 100 people (0 national, 1 state")
 
 
 def test_a_campaign_with_one_national_poll_is_covered():

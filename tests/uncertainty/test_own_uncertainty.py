@@ -28,6 +28,7 @@ KINDS = ["sd", "quantiles", "chances", "disagreeing", "covariance", "draws"]
 class Own(bb.Model):
     features = ("poll",)
     trained = False
+    weighs_evidence = True  # So its figures stand even in 1968, which has no state polls.
 
     def __init__(self, kind="sd", width=3.0):
         self.kind, self.width = kind, width

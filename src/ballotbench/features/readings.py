@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.features.aggregator import pool_polls
 from ballotbench.features.campaign import Campaign, feature
-from ballotbench.features.polling import POLLS, since_nomination, two_party_share
+from ballotbench.features.polling import POLLS, pooled_polls, since_nomination, two_party_share
 
 AGES = np.array(
     [1, 4, 7, 10, *range(14, 84, 7), *range(84, 168, 14), 168, 210, 252, 365, 550, 730, 1100]
@@ -66,10 +65,8 @@ def _campaign_readings(campaign: Campaign) -> _Readings:
     a mean for each unit and week. If there are none, the dataset's ready-made weekly pools are
     used, together with the polling averages of any unit that has no pool.
     """
-    polls = since_nomination(campaign, "polls")
-    if not polls.empty:
-        conventions = campaign.table("conventions")
-        rows = pool_polls(polls, campaign.election, [campaign.day], campaign.averaging, conventions)
+    rows = pooled_polls(campaign)
+    if rows is not None:
         return _as_readings(campaign, rows)
 
     pools = _as_readings(campaign, since_nomination(campaign, "poll_pools"))

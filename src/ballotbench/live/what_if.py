@@ -8,6 +8,7 @@ import pandas as pd
 
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.core.states import NATION
+from ballotbench.forecasts.bounds import kept_inside
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import Draws, summary_of, uncertain
 from ballotbench.offices.races import Races
@@ -69,7 +70,11 @@ def supposing(
     shares, winners_only = simulations(forecast, draws, seed)
     if winners_only and shift:
         raise UserError("This forecast says only who wins, so it has no shares to shift.")
-    shares = (shares + shift).clip(0, 100)
+    if shift:
+        shifted = shares.to_numpy() + shift
+        shares = pd.DataFrame(kept_inside(shifted, shifted.mean(axis=0)), columns=shares.columns)
+    # A model's own draws may lie anywhere.
+    shares = shares.clip(0, 100)
     kept = _draws_won_by(shares, winners)
 
     figures = pd.DataFrame(summary_of(kept.to_numpy()), kept.columns)

@@ -18,6 +18,8 @@ from ballotbench.uncertainty.model_given import assumed_correlation, matrix_root
 
 _USUAL_ERROR_SD = 3.0
 """Stands in for the sd of a model that gives only win probabilities: about a poll average's."""
+_NOISE_SEED = 734_119_852
+"""Not a usual seed, since noise made from the model's own would repeat its draws' errors."""
 
 
 def extra_covariance(
@@ -57,7 +59,7 @@ def with_allowance(
         columns["sd"] = stretch * sd
 
     if prediction.draws is not None:
-        noise = np.random.default_rng(0).standard_normal(prediction.draws.shape)
+        noise = np.random.default_rng(_NOISE_SEED).standard_normal(prediction.draws.shape)
         draws = prediction.draws + (noise - noise.mean(axis=0)) @ matrix_root(extra)
         draws = kept_inside(draws, columns["share"])
         return CheckedPrediction(
