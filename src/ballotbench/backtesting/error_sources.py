@@ -49,6 +49,13 @@ class _ThinEvidence(NamedTuple):
     """For small samples and old figures."""
     unpolled: Array
     """Folds by local units: for races with no poll, where far more have none than usual."""
+    least_national: Array
+    """The doubt about a national figure that was inferred, which no past success can lessen."""
+
+    @property
+    def floor(self) -> ErrorVariances:
+        """The last two, as least variances: fitted errors already hold some part of each."""
+        return ErrorVariances(self.least_national, np.zeros(len(self.unpolled)), self.unpolled)
 
 
 def _author_of(model: Model, fits: Fits, fold: int) -> Model | None:
@@ -139,14 +146,11 @@ class ErrorSources:
                 shares,
                 errors[:, :, 0],
                 residuals.apart,
-                Widening(thin.extra),
+                Widening(thin.extra, [thin.floor]),
                 uncertainty,
             )
-        # The fitted errors already give an unpolled race some variance, so this one is a floor.
-        no_variance = np.zeros(len(folds))
-        unpolled_floor = ErrorVariances(no_variance, no_variance, thin.unpolled)
         unknown_seats = self._unknown_seats(validated, folds)
-        widening = Widening(thin.extra, [unpolled_floor, *floors()], unknown_seats)
+        widening = Widening(thin.extra, [thin.floor, *floors()], unknown_seats)
         return state_distributions(
             elections, shares, validated.gap[folds], residuals, widening, uncertainty
         )
@@ -172,7 +176,7 @@ class ErrorSources:
         # Each block is one feature, and `needs` names its source of data, such as polls.
         inputs_needed = {block.needs for block in inputs.blocks} - {"", PREVIOUS_RESULTS}
         if not inputs_needed:
-            return _ThinEvidence(None, np.zeros(is_imputed.shape))
+            return _ThinEvidence(None, np.zeros(is_imputed.shape), np.zeros(len(folds)))
         # An election's weight falls to 1/e when it lies `memory` elections from the held-out one.
         apart = np.abs(self.panel.cycles - self.panel.cycles[targets, None])
         weights = learnt_from * np.exp(-apart / uncertainty.memory)
@@ -183,7 +187,8 @@ class ErrorSources:
         )
         of_unpolled_race = variances.of_unpolled_race(targets, weights, self.races)
         unpolled = np.where(is_imputed, of_unpolled_race[:, None], 0)
-        return _ThinEvidence(variances.excess(targets, weights), unpolled)
+        extra = variances.excess(targets, weights)
+        return _ThinEvidence(extra, unpolled, variances.least_national[targets])
 
     def _with_allowance(
         self,

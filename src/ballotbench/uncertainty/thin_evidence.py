@@ -43,6 +43,8 @@ class EvidenceVariances:
     """Elections by local units. It holds only what is above a state's usual noise."""
     unpolled: Array
     """The fraction of the races that has no poll."""
+    least_national: Array
+    """The variance of a national figure that had to be inferred; 0 where it was polled."""
 
     def excess(self, targets: Array, weights: Array) -> ErrorVariances:
         """Return the variance to add to forecasts whose evidence is worse than usual.
@@ -96,16 +98,19 @@ def evidence_variances(
     age = np.array([(election_day(year) - panel.days[year].date()).days for year in panel.years])
     national = _drift_variance(age, _NATIONAL_DAILY_SD, UNINFORMED_SD)
     own = np.zeros(panel.actual[:, races.states_and_districts].shape)
-    unpolled = np.zeros(len(panel.years))
+    unpolled = least_national = np.zeros(len(panel.years))
     if reads_polls or (reads_generic_ballot and races.office.uses_generic_ballot):
         precision = _precision_up_to_age(panel)
         if not reads_polls:
             precision[:, races.states_and_districts] = 0
         drift = _drift_variance(AGES, _NATIONAL_DAILY_SD, UNINFORMED_SD)
-        variance_by_age = drift + _national_noise(precision, races)
+        noise = _national_noise(precision, races)
+        variance_by_age = drift + noise
         has_polls = np.isfinite(variance_by_age[:, -1])
         national = np.where(has_polls, variance_by_age.min(axis=1), national)
         age = np.where(has_polls, AGES[variance_by_age.argmin(axis=1)], age)
+        is_inferred = precision[:, races.nation, -1] < 1 / national_level.USUAL_POLL_VARIANCE
+        least_national = np.where(has_polls & is_inferred, noise[:, -1], 0)
         total_precision = precision[:, races.states_and_districts, -1]
         # A thinly polled race gets variance of its own. For an unpolled one, see `unpolled`.
         sampling_variance = 1 / np.where(total_precision > 0, total_precision, np.inf)
@@ -114,7 +119,7 @@ def evidence_variances(
         has_no_poll = held & (total_precision[:, races.whole_states] == 0)
         unpolled = has_no_poll.sum(axis=1) / held.sum(axis=1)
     shared = _drift_variance(age, _SHARED_DAILY_SD, _LEAN_CHANGE_SD)
-    return EvidenceVariances(national, shared, own, unpolled)
+    return EvidenceVariances(national, shared, own, unpolled, least_national)
 
 
 def _precision_up_to_age(panel: Panel) -> Array:
