@@ -125,7 +125,9 @@ def test_the_chances_given_a_win_and_a_loss_average_back(plain):
 def test_a_shift_moves_every_unit_and_0_moves_nothing(plain):
     assert plain.supposing(shift=0) is plain
     moved = plain.supposing(shift=-2).table["share"] - plain.table["share"]
-    np.testing.assert_allclose(moved, -2, atol=0.01)
+    np.testing.assert_allclose(moved.drop("DC"), -2, atol=0.01)
+    # A what-if gives the mean of the draws, which DC's squeezed upper tail lowers a little.
+    assert -2.2 < moved["DC"] < -2
 
 
 @pytest.mark.parametrize(
