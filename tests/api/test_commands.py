@@ -94,7 +94,7 @@ def test_a_forecast_equals_the_commands(printed):
     assert command["notes"] == list(outlook.notes)
 
 
-ONLY_PRINT_OR_WRITE = {"output_format", "page", "name"}
+ONLY_PRINT_OR_WRITE = {"output_format", "page", "name", "verbose"}
 # Each command, its function, and the function's name for any option that it calls otherwise.
 FUNCTIONS = {
     "rank": (
@@ -116,14 +116,15 @@ FUNCTIONS = {
 
 
 def takes(function, keyword):
-    """Whether the function takes the keyword. `score` hands those it does not name to a reader."""
+    """Whether the function takes the keyword. Some hand those they do not name to a reader."""
     if keyword in inspect.signature(function).parameters:
         return True
-    if function is not bb.score:
+    if function not in (bb.score, bb.rank, bb.by_horizon):
         return False
     table = pd.DataFrame({"state": ["PA"], "election": [2024], "dem_share": [51.0]})
+    options = {"horizons": [1]} if function is bb.by_horizon else {}
     try:
-        bb.score(table, **{keyword: None})
+        function(table if function is bb.score else {"mine": table}, **options, **{keyword: None})
     except bb.UserError:
         return False
     return True

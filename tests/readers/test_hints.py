@@ -197,3 +197,11 @@ def test_a_command_survives_the_shell(shell):
     line = command_line(["/usr/bin/printf", "%s\\n", *words])
     printed = subprocess.run([shell, "-c", line], capture_output=True, text=True, check=True)
     assert printed.stdout.splitlines() == words
+
+
+def test_a_leaderboard_of_files_takes_hints_and_offers_a_command_for_a_refused_file():
+    write(FORECAST + "|Overseas,2024,0.5")
+    board = bb.rank(["f.csv"], "brier", published=False, drop={"state": "Overseas"})
+    assert board["brier"].tolist() == pytest.approx([BRIER])
+    with pytest.raises(UserError, match=r"ballotbench score f\.csv --skip-rows 6 --name f$"):
+        bb.rank(["f.csv"], "brier", published=False)

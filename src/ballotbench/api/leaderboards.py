@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ballotbench.api.bundles import poll_average, swing_targets
 from ballotbench.api.forecast_files import FileEntries
 from ballotbench.api.publishers import published_entries
-from ballotbench.core.errors import UserError
+from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import bundled
 from ballotbench.leaderboard.board import Board
@@ -20,6 +20,7 @@ from ballotbench.leaderboard.horizons import Horizons, by_horizon
 from ballotbench.leaderboard.ranking import rank, rank_each_election
 from ballotbench.leaderboard.skill import BASELINE
 from ballotbench.leaderboard.trust import why_excluded
+from ballotbench.readers.cells.hints import HINT_NAMES
 from ballotbench.readers.formats.files import Source
 from ballotbench.scoring.metrics import MetricLike
 from ballotbench.sources.catalog import MissingSourceError
@@ -59,6 +60,8 @@ class LeaderboardRequest:
     """Returns the publishers' files, if another process is already reading them."""
 
     def __post_init__(self) -> None:
+        for name in self.hints:
+            check_choice("keyword", name, HINT_NAMES)
         if self.hints and not (self.files or self.paths):
             hint = next(iter(self.hints))
             raise UserError(f"The hint {hint} says how to read files. Name some, or leave it out.")

@@ -26,7 +26,6 @@ from ballotbench.core.errors import UserError, check_choice, check_number
 from ballotbench.leaderboard import comparison
 from ballotbench.leaderboard.board import Board
 from ballotbench.leaderboard.entry import Entry
-from ballotbench.readers.cells.hints import HINT_NAMES
 from ballotbench.readers.formats.files import Source
 from ballotbench.scoring.metrics import MetricLike
 
@@ -94,8 +93,6 @@ def rank(
         itself. Its `attrs` hold the `scope`, the `verdict`, the `caveats`, the `reading` of any
         files, and why any of a folder are `unread`.
     """
-    for name in hints:
-        check_choice("keyword", name, HINT_NAMES)
     inputs = _sort_inputs(entries)
     ready, setting = _entries_in_setting(inputs.in_memory, validation, horizon)
     reading: list[str] = []
@@ -145,6 +142,7 @@ def by_horizon(
     fold: bool = False,
     validation: str | None = None,
     office: str | None = None,
+    **hints: Any,
 ) -> pd.DataFrame:
     """Score models at several horizons, all on the same targets.
 
@@ -153,8 +151,8 @@ def by_horizon(
             file. Or a folder or a list of dated files.
         metric: As for `rank`. `in_sample_rmse` is a metric too.
         horizons: The days before the election to score at. By default those of the backtests.
-        elections, swing, common, units, fill, published, models, fold, validation, office: As
-            for `rank`.
+        elections, swing, common, units, fill, published, models, fold, validation, office, hints:
+            As for `rank`.
 
     Returns:
         The metric, with a row for each name and a column for each horizon. Its `attrs` hold the
@@ -170,6 +168,7 @@ def by_horizon(
         entries=_grouped_into_sweeps(ready) if fold else ready,
         files=inputs.files,
         paths=inputs.paths,
+        hints=hints,
         office=office_of(ready, office),
         validation=setting.validation,
         metric=metric,
