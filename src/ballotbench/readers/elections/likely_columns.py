@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from ballotbench.core.names import alike
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.dates import date_columns, dates
-from ballotbench.readers.cells.names import alike
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_state
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, party_of

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ballotbench.core.names import alike, name_parts
 from ballotbench.core.text import listed
-from ballotbench.readers.cells.names import alike, is_misspelling, name_parts
+from ballotbench.readers.cells.names import is_misspelling
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections.contests import RACE
 
