@@ -98,6 +98,26 @@ SHARES = {"ID": 33, "VT": 68, "OH": 47}
             "share",
             {"OH": 47},
         ),
+        ("state,lead,odds|ID,R+34,99|VT,D+36,99|OH,R+6,80", "a half or more", "win_prob", CHANCES),
+        (
+            "state,dem_win,logit prob|ID,0,.01|VT,1,.99|OH,0,.2",
+            "all 0 and 1",
+            "win_prob",
+            CHANCES,
+        ),
+        (
+            "state,variable,value|OH,dem_prob,.2|OH,dem_share,47",
+            "different figures",
+            "share",
+            {"OH": 47},
+        ),
+        (
+            "state,held by,share|OK,Alpha,35|OK,Beta,37|OH,Gamma,47",
+            "two races",
+            "share",
+            {"OK": 35, "OK-special": 37},
+        ),
+        ("state,share|OH,47|MT,0|TX,0", "no Senate race", "share", {"OH": 47}),
         ("state,date,share|OH,2023-03-01,47", "after the election", "share", {"OH": 47}),
     ],
 )
@@ -150,6 +170,11 @@ def test_the_twin_of_a_named_probability_is_no_share():
 )
 def test_an_ordinary_file_is_read_as_it_stands(text, expected):
     assert read(text)["share"].to_dict() == expected
+
+
+def test_a_cell_may_say_whose_figure_it_holds():
+    table = read("state,margin,win_prob|ID,34 R,99% R|VT,+36 D,Welch 99%|OH,R+6,Vance 80%")
+    assert (table["share"].to_dict(), table["win_prob"].to_dict()) == (SHARES, CHANCES)
 
 
 def test_fivethirtyeights_record_gives_maine_its_statewide_row():

@@ -73,8 +73,9 @@ def _column_options(function: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option(
     "--party",
-    type=click.Choice(["dem", "rep"], case_sensitive=False),
-    help="Whose figures they are (default: as the header says, else dem).",
+    type=click.Choice(["dem", "rep", "leader"], case_sensitive=False),
+    help="Whose figures they are (default: as the header says, else dem). With `leader`, "
+    "a probability is that of whoever leads by the row's share or margin.",
 )
 @click.option(
     "--basis",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 _TIE = r"(?i)^(even|tied?)$"
+_LEAD_AND_LEADER = r"^\+?(\d[\d.,]*%?) ?\(?([DR]|Dem|DEM|Rep|REP|GOP)\)?$"  # "+3 R"
 _NAMES_A_LEADER = r"\w\s*\+"
 _LEADER_AND_LEAD = r"^\s*(?P<leader>[^\d+]+?)\s*\+\s*(?P<lead>\d.*)$"
 
@@ -17,6 +18,7 @@ def as_signed_leads(
     `parties_of` turns the leaders' names into D or R.
     """
     cells = cells.str.replace(_TIE, "0 pts", regex=True)
+    cells = cells.str.replace(_LEAD_AND_LEADER, r"\2+\1", regex=True)
     if not cells.str.contains(_NAMES_A_LEADER).any():
         return cells
     parts = cells.str.extract(_LEADER_AND_LEAD)

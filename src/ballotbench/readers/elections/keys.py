@@ -256,6 +256,7 @@ def _offer_known_names(sheet: Sheet, unknown_cells: Sequence[str], states_read: 
             new_names[cell] = f"{state}-{SPECIAL}"
         elif unit := state or nearest_unit(cell, sheet.data.races):
             new_names[cell] = unit
+            states_read.add(unit)
     if new_names:
         pairs = [f"{cell!r} is {unit}" for cell, unit in new_names.items()]
         sheet.offer({"rename": new_names}, f"This supposes that {listed(pairs)}.")

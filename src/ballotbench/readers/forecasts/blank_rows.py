@@ -3,13 +3,16 @@
 import pandas as pd
 
 from ballotbench.core.states import NATION
+from ballotbench.core.text import listed
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import nominees_of, role_of
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.forecasts.headers import COUNTS
 from ballotbench.readers.forecasts.options import Options
+from ballotbench.readers.offers import Offer
 
+_FEW_ROWS = 0.25
 _NO_RACE = r"(?i)none|not up|no .*(race|election|contest|seat).*"
 
 
@@ -27,8 +30,29 @@ def without_blanks_of_no_race(sheet: Sheet, options: Options, rows: pd.DataFrame
     if not races.office.named_by_state:
         return rows
     has_race = contests.has_race(sheet, rows)
-    _set_aside_if_blank(sheet, options, (rows["unit"] != NATION) & ~has_race)
+    has_no_race = (rows["unit"] != NATION) & ~has_race
+    _set_aside_if_blank(sheet, options, has_no_race)
+    _offer_to_drop_states(sheet, options, has_no_race[sheet.cells.index])
     return rows.loc[sheet.cells.index]
+
+
+def _offer_to_drop_states(sheet: Sheet, options: Options, has_no_race: pd.Series) -> None:
+    """Offer to drop the states with no race, if they are few or all have one figure, such as 0.
+
+    Otherwise the file is more likely to be about another office or year.
+    """
+    if not has_no_race.any():
+        return
+    column = str(keys.unit_column(sheet))
+    states = sheet.cells[column][has_no_race].unique().tolist()
+    is_placeholder = (
+        sheet.cells[_figure_columns(sheet, options)][has_no_race].nunique() <= 1
+    ).all()
+    has_race_in_some_year = sheet.cells[column][~has_no_race].isin(states).any()
+    if (is_placeholder or has_no_race.mean() < _FEW_ROWS) and not has_race_in_some_year:
+        meaning = f"This leaves out the states with no race: {listed(list(map(str, states)))}."
+        hints = {"drop": {sheet.typed(column): states}}
+        sheet.offers.append(Offer(hints, meaning, last_resort=True))
 
 
 def _set_aside_if_blank(sheet: Sheet, options: Options, has_no_race: pd.Series) -> None:

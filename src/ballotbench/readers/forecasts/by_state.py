@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ballotbench.readers.cells import values
+from ballotbench.readers.cells import row_offers, values
 from ballotbench.readers.cells.sheet import first_rows
 from ballotbench.readers.cells.units import SPECIAL
 from ballotbench.readers.cells.vocabulary import Kind, Role, as_per_cent
@@ -16,6 +16,7 @@ from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.figures import read_figures
 from ballotbench.readers.forecasts.headers import (
     INTERVAL_ENDS,
+    POINT_FORECASTS,
     describe_role,
     with_levels,
     with_parties,
@@ -102,18 +103,37 @@ def _offer_party_columns(context: Context, row_keys: pd.DataFrame) -> None:
 
 
 def _offer_special_races(context: Context, row_keys: pd.DataFrame) -> None:
-    """If rows of one race spell its state in two ways, offer each as the state's special."""
+    """If a state with two races has rows that seem to repeat, offer ways to tell them apart.
+
+    Either of two texts in which the rows differ, such as incumbents' names, may mark the special.
+    """
     sheet = context.sheet
     repeated = row_keys.duplicated(keep=False)
     if not repeated.any() or not sheet.data.races.office.has_seat_classes:
         return
-    states = context.keys["unit"][repeated].str[:2]
-    cells = sheet.cells[str(keys.unit_column(sheet))][repeated]
-    spellings = cells[states == states.iloc[0]].unique()
-    if len(spellings) == 2:
-        for cell in reversed(spellings):
-            special = f"{states.iloc[0]}-{SPECIAL}"
-            sheet.offer({"rename": {cell: special}}, f"{cell} is the state's special election.")
+    states = context.keys["unit"].str[:2]
+    specials = context.keys.assign(unit=states + f"-{SPECIAL}")
+    unclear = repeated & contests.has_race(sheet, specials)
+    if not unclear.any():
+        return
+    state = states[unclear].iloc[0]
+    unit_column = str(keys.unit_column(sheet))
+    for column in [unit_column, *contents.unread_columns(context)]:
+        cells = sheet.cells[column]
+        labels = cells[unclear & (states == state)].dropna().unique()
+        if (
+            len(labels) != 2
+            or not contents.holds_words(cells)
+            or cells[~unclear].isin(labels).any()
+        ):
+            continue
+        for label in reversed(labels):
+            hints = {"rename": {label: f"{state}-{SPECIAL}"}}
+            if column != unit_column:
+                hints["column"] = {"class": sheet.typed(column)}
+            sheet.offer(hints, f"{label} marks the special election in {state}.")
+        break
+    sheet.offers += row_offers.leaving_out(sheet.cells, sheet.headers, unclear.index[unclear])
 
 
 def _offer_draw_columns(context: Context, row_keys: pd.DataFrame, roles: list[Role]) -> None:
@@ -217,7 +237,7 @@ def _find_favourites(context: Context, roles: list[Role]) -> _Labels | None:
             return None
         headers_name_a_party = any(role.party for role in roles)
         if any(shows_underdog) or headers_name_a_party or not sheet.column("favourite"):
-            raise _favourite_or_party_error(context, [column])
+            raise _favourite_or_party_error(context, [column], roles)
     unknown_favourite = parties.isna() & context.needs_a_side
     sheet.complain(unknown_favourite, column, "is no nominee or party. Name the favourite.")
     return _Labels(column, parties)
@@ -236,19 +256,25 @@ def _refuse_unread_favourites(context: Context, roles: list[Role]) -> None:
     ]
     unnamed = [role for role in roles if not role.party and role.kind in _EVEN_RACE]
     if columns and not all(_falls_below_even(context, role) for role in unnamed):
-        raise _favourite_or_party_error(context, columns)
+        raise _favourite_or_party_error(context, columns, roles)
 
 
-def _favourite_or_party_error(context: Context, columns: list[str]) -> UnclearFile:
+def _favourite_or_party_error(
+    context: Context, columns: list[str], roles: list[Role]
+) -> UnclearFile:
     """Return the refusal of figures that may be those of the side named in one of the columns."""
     sheet = context.sheet
     header = sheet.typed(columns[0])
     hint = sheet.hints.advice("column", "favourite", header)
+    offers = [contents.offer_of_sides(context, column) for column in columns]
+    # A margin with a sign, or a share under 50, is one party's even if the chance is the leader's.
+    if any(role.kind in POINT_FORECASTS and _falls_below_even(context, role) for role in roles):
+        offers.insert(0, contents.LEADERS_CHANCES)
     return sheet.error(
         f"the figures could be those of each row's {header}, or one party's. "
         f"Say which with {hint} or --party dem, or put the party in their headers.",
         [
-            *(contents.offer_of_sides(context, column) for column in columns),
+            *offers,
             Offer({"party": "dem"}, "The figures are the Democrat's in every row."),
         ],
     )

@@ -42,29 +42,46 @@ def check_content(context: Context, table: pd.DataFrame) -> None:
     _refuse_results_as_forecast(context)
     if not context.options.share and not context.options.rep_share:
         _refuse_chances_as_shares(context, table)
+    if not context.options.party:
+        _refuse_leaders_chances(context, table)
     _refuse_shares_against_probabilities(context, table)
     if not context.options.party:
         _refuse_wrong_sides(context, table)
 
 
 def _refuse_results_as_forecast(context: Context) -> None:
-    """Refuse to score a column of real results, if an unread column could be the forecast."""
+    """Refuse to score a column of results or calls, if an unread column could be the forecast."""
     sheet = context.sheet
     flagged = [sheet.named(header) for header in context.options.figure_columns.values()]
     for kind in (Kind.SHARE, Kind.MARGIN, Kind.PROBABILITY):
         columns = context.columns_of(kind)
         if not columns or set(columns) & set(flagged):
             continue
-        if not contents.holds_results(context, columns[0]):
+        if contents.holds_results(context, columns[0]):
+            cause = "matches the real results"
+            offers = contents.figure_offers(context, contents.unread_columns(context))
+        elif kind is Kind.PROBABILITY and _holds_calls(context, columns[0]):
+            cause = "is all 0 and 1"
+            candidates = contents.figure_candidates(context, contents.unread_columns(context))
+            offers = [
+                each.offer
+                for each in candidates
+                if each.kind is kind and each.is_headed_as_forecast
+            ]
+        else:
             continue
-        offers = contents.figure_offers(context, contents.unread_columns(context))
         if offers:
             ignored = contents.offer_to_ignore(context, *columns).hints
             raise sheet.error(
-                f"{sheet.typed(columns[0])} matches the real results, so it is not taken for the "
-                "forecast. Name the right column with --share, --margin or --win-prob.",
+                f"{sheet.typed(columns[0])} {cause}, so it is not taken for the forecast. "
+                "Name the right column with --share, --margin or --win-prob.",
                 [Offer({**ignored, **offer.hints}, offer.meaning) for offer in offers],
             )
+
+
+def _holds_calls(context: Context, column: str) -> bool:
+    """Return whether a column of probabilities has nothing but certainties."""
+    return bool(contents.in_points(context, column).dropna().isin([0, 100]).all())
 
 
 def _refuse_chances_as_shares(context: Context, table: pd.DataFrame) -> None:
@@ -92,12 +109,32 @@ def _refuse_chances_as_shares(context: Context, table: pd.DataFrame) -> None:
     if benchmark.nunique() < _FEWEST_RACES:
         return
     if contents.excess_over_results(table["share"], benchmark) > contents.EXCESS_OF_A_CHANCE:
-        other_readings = contents.figure_offers(context, columns)
+        offers = contents.figure_offers(context, columns)
+        if chance_columns := context.columns_of(Kind.PROBABILITY):
+            position = len(offers) if _holds_calls(context, chance_columns[0]) else 0
+            offers.insert(position, without_shares)
         raise sheet.error(
             f"{header} is far more lopsided than votes are, so it may be a chance of winning. "
             "Say which it is with --win-prob or --share.",
-            [without_shares, as_shares] if "win_prob" in table else [*other_readings, as_shares],
+            [*offers, as_shares],
         )
+
+
+def _refuse_leaders_chances(context: Context, table: pd.DataFrame) -> None:
+    """Refuse probabilities that are never under a half, even where the Democrat clearly trails."""
+    if "win_prob" not in table or (table["win_prob"] < _EVEN_RACE["win_prob"]).any():
+        return
+    for name in ("share", "margin"):
+        if name not in table:
+            continue
+        agreement = _clear_lead(table, name) * _clear_lead(table, "win_prob")
+        if (agreement < 0).any():
+            raise context.sheet.error(
+                "the probabilities are all a half or more, even where the Democrat trails, as in "
+                f"{_example(table, agreement)}. Pass --party leader if they are the leader's, or "
+                "--party dem if they really are the Democrat's.",
+                [contents.LEADERS_CHANCES, _AS_THEY_STAND],
+            )
 
 
 def _refuse_shares_against_probabilities(context: Context, table: pd.DataFrame) -> None:

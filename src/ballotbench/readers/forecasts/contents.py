@@ -20,6 +20,7 @@ from ballotbench.readers.cells.vocabulary import (
 )
 from ballotbench.readers.cells.vocabulary.headers import WORD_MEANINGS
 from ballotbench.readers.forecasts.context import Context, benchmark_shares
+from ballotbench.readers.forecasts.options import LEADER
 from ballotbench.readers.offers import Offer
 
 _FLAG_BY_KIND = {Kind.SHARE: "share", Kind.MARGIN: "margin", Kind.PROBABILITY: "win_prob"}
@@ -50,6 +51,8 @@ _FEWEST_RACES_TO_MATCH_WINNERS = 10
 _FEWEST_VOTES = 50_000
 _MOST_OFFERS = 6
 _CELLS_SAMPLED = 200
+
+LEADERS_CHANCES = Offer({"party": LEADER}, "A probability is that of whoever leads in its row.")
 
 
 @dataclass(frozen=True)
@@ -218,6 +221,13 @@ def _kind_in_header(header_words: set[str]) -> Kind | None:
     return None
 
 
+def names_several_figures(cells: pd.Series) -> bool:
+    """Return whether a column mostly has labels of unlike figures, as `share` and `win_prob`."""
+    labels = cells.dropna().unique()[:_CELLS_SAMPLED]
+    kinds = [kind for label in labels if (kind := _kind_in_header(set(words(label, {}))))]
+    return len(set(kinds)) > 1 and len(kinds) > len(labels) / 2
+
+
 def _possible_kinds(context: Context, points: pd.Series, stated_kind: Kind | None) -> list[Kind]:
     """Return the kinds of figure that a column's numbers could be, the likeliest first."""
     if points.min() < 0 or stated_kind is Kind.MARGIN:
@@ -284,10 +294,11 @@ def holds_results(context: Context, column: str) -> bool:
     )
 
 
-def holds_words(cells: pd.Series) -> bool:
-    """Return whether any of a column's first cells begins with a letter."""
+def holds_words(cells: pd.Series, *, anywhere: bool = False) -> bool:
+    """Return whether any of a column's first cells begins with a letter, or has a capital."""
     sample = cells.dropna().head(_CELLS_SAMPLED)
-    return not values.is_numeric(cells) and bool(sample.str.match(r"[^\W\d_]").any())
+    pattern = r"[A-Z]" if anywhere else r"^[^\W\d_]"
+    return not values.is_numeric(cells) and bool(sample.str.contains(pattern).any())
 
 
 def side_columns(context: Context) -> dict[str, pd.Series]:
@@ -301,7 +312,8 @@ def side_columns(context: Context) -> dict[str, pd.Series]:
     for column in unread_columns(context):
         cells = sheet.cells[column]
         header = sheet.typed(column)
-        if not holds_words(cells):
+        # A cell such as "Vance 82%" is a figure.
+        if not holds_words(cells) or cells.str.contains("%").any():
             continue
         if party_of(header, {}, anywhere=True) or _WORDS_FOR_RESULTS & set(words(header, {})):
             continue

@@ -11,7 +11,7 @@ from ballotbench.readers.cells.vocabulary import Kind
 from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.forecast_file import FORECAST_KEYS
-from ballotbench.readers.forecasts.options import ALL_VOTE
+from ballotbench.readers.forecasts.options import ALL_VOTE, LEADER
 from ballotbench.readers.offers import Offer
 
 FULL_TOTAL = 99.8
@@ -60,6 +60,13 @@ def to_democratic_figures(context: Context, rows: pd.DataFrame) -> pd.DataFrame:
             "Name it with --share, and the Republican's with --rep-share.",
             [Offer({"basis": "two-party"}, "The shares are of the two-party vote.")],
         )
+
+    if context.options.party == LEADER and "prob" in figures:
+        lead = (figures.get("share", missing) - 50).fillna(figures.get("margin", missing))
+        fault = "no share or margin shows who leads. Give one, or another --party."
+        sheet.problems += sheet.by_row(lead.isna() & figures["prob"].notna(), fault)
+        figures["prob"] = figures["prob"].mask(lead < 0, (1 - figures["prob"]).round(12))
+        sheet.notes.append("Each probability is that of whoever leads by the share or margin")
 
     empty = [name for name, column in figures.items() if name != "prob" and column.isna().all()]
     table = keys.join(pd.DataFrame(figures).drop(columns=empty))

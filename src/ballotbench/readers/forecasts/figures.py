@@ -18,6 +18,7 @@ from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.headers import POINT_FORECASTS
 from ballotbench.readers.offers import Offer
 
+_CHANCE = r"([<>]?\.?\d[\d.,]* ?%?)"  # The number in "Vance 82%" or ">99% D".
 _SPREADS = (Kind.LOWER, Kind.UPPER, Kind.SD, Kind.DEGREES_OF_FREEDOM, Kind.QUANTILE)
 _FEWEST_UNITS_FOR_FRACTIONS = 10
 """With fewer races, margins that are all within 1 could be close races given in points."""
@@ -52,7 +53,7 @@ def read_figures(context: Context, sheet: Sheet, roles: list[Role]) -> pd.DataFr
     columns = {}
     for role in roles:
         if role.kind is Kind.PROBABILITY:
-            column = values.probabilities(sheet, role.column)
+            column = _read_chances(context, sheet, role)
         elif role.kind is Kind.DEGREES_OF_FREEDOM:
             column = _read_degrees_of_freedom(sheet, role.column)
         elif role.kind is Kind.SD:
@@ -107,6 +108,18 @@ def read_as_shares(context: Context, sheet: Sheet, role: Role) -> pd.Series:
     if role.kind is Kind.MARGIN:
         return _read_margins(context, sheet, role, role.column)
     return values.points(sheet, role.column, tiny=True)
+
+
+def _read_chances(context: Context, sheet: Sheet, role: Role) -> pd.Series:
+    """Read the chances of the role's party, from cells that may name a side, as in "82% R"."""
+    cells = sheet.cells[role.column]
+    if not contents.holds_words(cells, anywhere=True):
+        return values.probabilities(sheet, role.column)
+    names = cells.str.replace(_CHANCE, "", regex=True).str.strip(" :()")
+    sides = _parties_of_leaders(context, names)
+    numbers = cells.mask(sides.notna(), cells.str.extract(_CHANCE)[0].fillna(cells))
+    chances = values.probabilities(sheet.with_column(role.column, numbers), role.column)
+    return chances.mask(sides.notna() & (sides != role.party), (1 - chances).round(12))
 
 
 def _read_margins(context: Context, sheet: Sheet, role: Role, point_column: str) -> pd.Series:

@@ -235,7 +235,7 @@ def with_parties(context: Context, roles: list[Role]) -> list[Role]:
     `--party` overrides the headers if they all agree. Otherwise a column that names no party takes
     the one in `--party`, or else that of the share or margin, or else the Democrats.
     """
-    if context.options.party and len({role.party for role in roles}) == 1:
+    if context.options.party in ("dem", "rep") and len({role.party for role in roles}) == 1:
         return [replace(role, party=context.default_party) for role in roles]
     point_forecast_parties = {role.party for role in roles if role.kind in POINT_FORECASTS}
     default_party = context.default_party

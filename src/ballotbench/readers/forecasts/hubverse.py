@@ -13,7 +13,7 @@ import pandas as pd
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role, role_of
-from ballotbench.readers.forecasts.contents import figure_offers
+from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.forecasts.figures import read_as_shares
 from ballotbench.readers.forecasts.headers import COUNTS
@@ -54,17 +54,39 @@ def rows_by_target(context: Context, value_role: Role) -> dict[Role, pd.Series]:
     return rows_by_role
 
 
-def target_offers(context: Context, value_column: str) -> list[Offer]:
-    """Return an offer to read each `target` alone, as the figure that its values seem to be."""
+def refuse_unread_targets(context: Context, value_column: str) -> None:
+    """Refuse a file if an unread column says that some rows are shares, and others chances."""
     sheet = context.sheet
-    column = sheet.column("target")
+    if not context.keys.duplicated().any():
+        return
+    for column in contents.unread_columns(context):
+        cells = sheet.cells[column]
+        if contents.holds_words(cells) and contents.names_several_figures(cells):
+            header = sheet.typed(column)
+            offers = target_offers(context, value_column, column)
+            if column != sheet.column("target") and not context.options.figure_columns:
+                meaning = f"{header} says what each row's figure is."
+                offers.insert(0, Offer({"column": {"target": header}}, meaning))
+            raise sheet.error(
+                f"{header} shows that the rows hold different figures. Keep the rows of one.",
+                offers,
+            )
+
+
+def target_offers(context: Context, value_column: str, column: str | None = None) -> list[Offer]:
+    """Return an offer to read each `target` alone, as the figure that its values seem to be.
+
+    `column` holds the targets, if it is not headed so.
+    """
+    sheet = context.sheet
+    column = column or sheet.column("target")
     if not column:
         return []
     offers = []
     for target in sheet.cells[column].dropna().unique()[:_MOST_TARGETS_OFFERED]:
         rows = sheet.cells[column] == target
         part = replace(context, sheet=sheet.part(rows), keys=context.keys[rows])
-        for offer in figure_offers(part, [value_column]):
+        for offer in contents.figure_offers(part, [value_column]):
             hints = {"where": {sheet.typed(column): target}, **offer.hints}
             offers.append(Offer(hints, f"Only {target} is read. {offer.meaning}"))
     return offers

@@ -7,6 +7,8 @@ from ballotbench.core.errors import check_choice, check_number
 from ballotbench.readers.cells.hints import HINT_NAMES, Hints
 
 ALL_VOTE = "all-vote"
+LEADER = "leader"
+"""The `party` of probabilities that belong to whoever leads by the row's share or margin."""
 
 _FIGURE_FLAGS = ("share", "rep_share", "margin", "win_prob", "sd", "lower", "upper")
 _KEY_COLUMN_FLAGS = ("unit_column", "date_column", "forecaster_column")
@@ -19,7 +21,7 @@ class Options:
     election: int | None = None
     forecaster: str | None = None
     party: str | None = None
-    """Whose figures they are, `dem` or `rep`, where the file does not say."""
+    """Whose figures they are, `dem`, `rep` or `leader`, where the file does not say."""
     basis: str | None = None
     """Whether shares are `two-party` or `all-vote`."""
     level: float | None = None
@@ -36,7 +38,7 @@ class Options:
     upper: str | None = None
 
     def __post_init__(self) -> None:
-        check_choice("--party", self.party or "dem", ("dem", "rep"))
+        check_choice("--party", self.party or "dem", ("dem", "rep", LEADER))
         check_choice("--basis", self.basis or "two-party", ("two-party", ALL_VOTE))
         check_choice("--margin-scale", self.margin_scale or "points", ("points", "fractions"))
         if self.level is not None:

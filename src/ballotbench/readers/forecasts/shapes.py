@@ -23,7 +23,12 @@ from ballotbench.readers.forecasts.headers import (
     with_parties,
     without_redundant_roles,
 )
-from ballotbench.readers.forecasts.hubverse import read_hubverse, rows_by_target, target_offers
+from ballotbench.readers.forecasts.hubverse import (
+    read_hubverse,
+    refuse_unread_targets,
+    rows_by_target,
+    target_offers,
+)
 from ballotbench.readers.forecasts.match_ups import refuse_other_match_ups
 from ballotbench.readers.forecasts.options import ALL_VOTE
 from ballotbench.readers.offers import Offer
@@ -65,6 +70,7 @@ def read_any_shape(context: Context) -> TableAndDraws:
         sheet.cells = sheet.cells.assign(output_type_id=None)
         figures = read_hubverse(context, _value_role(context, roles), "output_type_id")
     else:
+        refuse_unread_targets(context, roles[0].column)
         _refuse_impossible_shares(context, roles)
         figures = read_by_state(context, _with_definite_kinds(context, roles))
         unrecognised = [column for column, role in header_roles.items() if not role]

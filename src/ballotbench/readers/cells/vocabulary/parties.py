@@ -20,7 +20,7 @@ First names and running mates are listed so that a header such as `Joe Biden sha
 unknown word in it.
 """
 
-_RATING_STRENGTHS = {"tilt": 0.5, "lean": 1, "likely": 2, "safe": 3, "solid": 3}
+_RATING_STRENGTHS = {"tilt": 0.5, "lean": 1, "likely": 2, "safe": 3, "solid": 3, "strong": 3}
 _NAME_SUFFIXES = ("jr", "sr", "ii", "iii")
 
 _CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")  # Inside "BidenShare".
