@@ -149,3 +149,13 @@ def test_a_column_of_nominees_names_is_found_under_any_header(read):
         "NY,Sapraicone,REP,2900000|NY,Sapraicone,CON,350000"
     )
     assert read(text, year=2024)[0] == {"NY": 59.12}
+
+
+def test_a_folder_that_stands_alone_is_not_compared_with_the_bundle(tmp_path):
+    (tmp_path / "results.csv").write_text("election,state,dem,rep\n2024,WY,6000,4000\n")
+    assert bb.load_data(tmp_path, bundled=False).outcomes.loc[(2024, "WY"), "actual"] == 60
+
+
+def test_an_unreadable_part_reporting_is_refused(read):
+    with pytest.raises(UserError, match="row 2: reporting 'half' is not a number"):
+        read("state,dem,rep,reporting|OH,50,50,half|NH,50,50,99|TX,50,50,Final")

@@ -183,7 +183,10 @@ def _read_tables(home: Path, base: Dataset, bundled: bool, trial: HintTrial) -> 
     """Read a folder once, with the hints of its reading.yaml and those of the `trial`."""
     office = base.races.office
     folder = Folder(base, trial=trial)
-    _add_files(folder, find_table_files(home, base, folder.problems, trial))
+    files = find_table_files(home, base, folder.problems, trial)
+    for file in files:
+        file.sheet.replaces_bundle = not bundled
+    _add_files(folder, files)
 
     folder.problems += _features_given_twice(folder.files_by_table.get("features", []))
     office_tables = folder.tables.keys() - {"presidential_results"}

@@ -76,6 +76,8 @@ class Sheet:
     """Each column's place in the file, counting from 1."""
     row_groups: dict[str, _RowGroup] = field(default_factory=dict)
     """The rows behind each message that `by_row` has written."""
+    replaces_bundle: bool = False
+    """Whether the user's data stand alone, so that real vote counts say nothing about them."""
 
     # Finding columns
 

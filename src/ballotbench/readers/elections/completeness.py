@@ -35,6 +35,7 @@ _LARGEST_UNREMARKED_GAP = 0.2
 _REPORTING_HEADER = re.compile(
     r"report|counted|eevp|complete|(pct|percent|votes?|precincts)_in$|^in$|of_(expected|estimated)"
 )
+_FINISHED = r"(?i)all|complete|final|certified"
 _ALL_PRECINCTS = ("precincts_total", "total_precincts", "precincts")
 
 
@@ -61,7 +62,9 @@ def keep_complete_counts(
     """
     races = table.reset_index(drop=True)  # A district and its state can start at the same row.
     faults = _find_faults(sheet, races, rows, are_counts)
-    _note_gaps_to_certified(sheet, races[faults.isna()])
+    sheet.check()
+    if not sheet.replaces_bundle:
+        _note_gaps_to_certified(sheet, races[faults.isna()])
     if faults.isna().all():
         return table
     names = (races["unit"] + " " + races["election"].astype(int).astype("str"))[faults.notna()]
@@ -95,7 +98,7 @@ def _find_faults(
     keys = pd.MultiIndex.from_frame(races[RACE])
     reporting = _part_reporting(sheet, rows, are_counts).reindex(keys).set_axis(races.index)
     faults = _describe(reporting, reporting.round(3) < _LEAST_REPORTING, "has {:.0%} reporting")
-    if not are_counts:
+    if not are_counts or sheet.replaces_bundle:
         return faults
 
     # Only a sum of parts can have lost a county, or counted a total beside its parts.
@@ -185,12 +188,15 @@ def _read_reporting(sheet: Sheet) -> pd.Series:
         is_count = "precinct" in column and not re.search("pct|percent", column)
         if is_count and all_precincts and bare.notna().any():
             parts = numbers / values.numbers(sheet.trial(), all_precincts[0], "whole")
-        elif numbers.max() <= 100:
+        elif numbers.max() <= 100 and (not is_count or bare.isna().all() or numbers.max() == 100):
             parts = values.to_per_cent(numbers, bare, fractions=not bare.max() > 1) / 100
         else:
             continue
+        is_final = cells.str.fullmatch(_FINISHED)
+        unread = cells.notna() & numbers.isna() & ~is_final
+        sheet.complain(unread, column, "is not a number. Correct it.")
         sheet.used[column] = "part of the vote that is counted"
-        return parts
+        return parts.mask(is_final, 1)
     return pd.Series(np.nan, sheet.cells.index)
 
 

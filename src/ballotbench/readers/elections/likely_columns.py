@@ -48,7 +48,7 @@ def number_columns(sheet: Sheet) -> list[str]:
 def latest_dates_first(sheet: Sheet) -> list[str]:
     """Return the unused columns of dates. The last day of fieldwork is wanted, not the first."""
     typical = {column: dates(sheet.trial(), column).mean() for column in date_columns(sheet)}
-    return pd.Series(typical, dtype="datetime64[s]").sort_values(ascending=False).index.tolist()
+    return list(pd.Series(typical, dtype="datetime64[s]").sort_values(ascending=False).index)
 
 
 def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:

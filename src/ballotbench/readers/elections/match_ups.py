@@ -100,7 +100,7 @@ def _names_nominee_of_the_day(
         # The number of handovers up to a day is the position of that day's nominee.
         positions = handovers.searchsorted(days, side="right")
         matches &= [name in spellings[i] for name, i in zip(names, positions, strict=True)]
-    return matches | names.isna().to_numpy()
+    return np.asarray(matches | names.isna().to_numpy())
 
 
 def _spellings_of(sheet: Sheet, nominee: str, names: Iterable[str]) -> set[str]:
