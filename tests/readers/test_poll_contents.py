@@ -139,3 +139,20 @@ def test_unknown_headers_get_offers_by_their_cells(read):
         {"column": {"dem": "blue", "rep": "red"}},
         {"column": {"dem": "red", "rep": "blue"}},
     ]
+
+
+@pytest.mark.parametrize(
+    ("headers", "ohio", "montana"),
+    [
+        ("party_a,pct_a,party_b,pct_b", "D,51,R,49", "R,54,D,46"),
+        ("margin", "Brown +2", "Sheehy +8"),
+    ],
+)
+def test_the_democrat_need_not_have_a_column(read, headers, ohio, montana):
+    polls, _ = read(f"state,date,{headers}\nOH,2024-10-01,{ohio}\nMT,2024-10-01,{montana}\n")
+    assert polls[["dem", "rep"]].to_numpy().tolist() == [[51, 49], [46, 54]]
+
+
+def test_the_nominees_show_the_state_and_the_year_of_a_list(read):
+    _, offers = offers_for(read, "Poll,Date,Moreno (R),Brown (D)\nA,10/1 - 10/3,48,47\n")
+    assert offers == [{"value": {"state": "OH", "election": 2024}}]

@@ -125,11 +125,18 @@ def _state_offers(sheet: Sheet, years: pd.Series | None) -> list[Offer]:
             nominees = nominees[nominees["election"].isin(years)]
         is_named = nominees["name"].map(lambda nominee: any(alike(nominee, n) for n in names))
         named_in_race = is_named.groupby([nominees["unit"], nominees["election"]]).sum()
-        states = [unit for unit, _ in named_in_race.index[named_in_race >= 2]] or states
+        if races := named_in_race.index[named_in_race >= 2].tolist():
+            return [_offer_of_race(unit, year, years is None) for unit, year in races]
     return [
         Offer({"value": {"state": state}}, f"The whole file is of {state}.")
         for state in dict.fromkeys(filter(None, states))
     ]
+
+
+def _offer_of_race(unit: str, year: int, lacks_year: bool) -> Offer:
+    """Return the offer that the whole file is of the race whose nominees it names."""
+    given = {"state": unit, "election": int(year)} if lacks_year else {"state": unit}
+    return Offer({"value": given}, f"The whole file is of {unit} in {year}, by the nominees.")
 
 
 def _could_be_rivals(sheet: Sheet, column: str, other_column: str) -> bool:

@@ -21,7 +21,8 @@ from ballotbench.readers.cells.vocabulary import (
 from ballotbench.readers.cells.vocabulary.headers import WORD_MEANINGS
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.candidate_columns import NAME_COLUMNS, read_candidates
-from ballotbench.readers.elections.likely_columns import column_offers, side_offers
+from ballotbench.readers.elections.leads import find_margin, read_margins
+from ballotbench.readers.elections.likely_columns import column_offers, number_columns, side_offers
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS, find_party_columns
 
 _PARTY_IN_BRACKETS = re.compile(r"(?i)\s*\((d|r|dem|rep|dfl)\).*")  # The end of "Brown (D)".
@@ -36,6 +37,13 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     elections = polls["election"].unique().tolist()
     nominees = nominees_of(sheet.data, *elections)
     columns_by_party = find_party_columns(sheet, nominees, elections)
+    if not any(columns_by_party.values()):
+        if sheet.column("party") or sheet.column("candidate"):
+            offers = column_offers(sheet, "pct", number_columns(sheet))
+            raise sheet.error("no column holds the candidates' shares. Name it.", offers)
+        if not side_offers(sheet, {}) and (margin := find_margin(sheet, elections)):
+            dem = read_margins(sheet, polls, margin)
+            return polls.assign(dem=dem, rep=100 - dem, **read_candidates(sheet, polls))
     if not all(columns_by_party.values()):
         party = next(party for party, columns in columns_by_party.items() if not columns)
         offers = side_offers(sheet, columns_by_party)

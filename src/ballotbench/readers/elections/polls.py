@@ -13,6 +13,7 @@ from ballotbench.readers.elections.candidate_columns import (
     adopt_candidate_column,
     match_up_column,
 )
+from ballotbench.readers.elections.candidate_pairs import split_candidate_pairs
 from ballotbench.readers.elections.likely_columns import (
     column_offers,
     latest_dates_first,
@@ -47,8 +48,7 @@ _SENTENCE = r"\D{20,}"
 
 def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     """Return the `polls` or `poll_averages` table, indexed by the row of each Democrat's share."""
-    if sheet.find(["cand1_pct"]):
-        _split_candidate_pairs(sheet)
+    split_candidate_pairs(sheet)
     keys.keep_general_election(sheet)
     _keep_toplines(sheet, averages)
     advance_calendar_years(sheet)
@@ -84,22 +84,6 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     polls = polls[~repeated].drop(columns=[*NAME_COLUMNS.values(), "question"])
     record_implausible_shares(sheet, polls, averages=averages)
     return polls
-
-
-def _split_candidate_pairs(sheet: Sheet) -> None:
-    """Turn each of FiveThirtyEight's rows with `cand1_pct` and `cand2_pct` into two rows.
-
-    The second candidate of row 7 gets the row number 7.5, which keeps the two together.
-    """
-
-    def rows_of(prefix: str) -> pd.DataFrame:
-        names = {f"{prefix}_name": "candidate", f"{prefix}_party": "party", f"{prefix}_pct": "pct"}
-        return sheet.cells.rename(columns=names)
-
-    first = rows_of("cand1")
-    second = rows_of("cand2").set_axis(sheet.cells.index + 0.5)
-    cells = pd.concat([first, second], join="inner").sort_index()
-    sheet.cells = cells.rename(columns={"polldate": "end_date"}).drop(columns="race")
 
 
 def _keep_toplines(sheet: Sheet, averages: bool) -> None:

@@ -19,11 +19,11 @@ from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.candidate_columns import adopt_candidate_column, holds_names
 from ballotbench.readers.elections.completeness import keep_complete_counts, part_of_certified
 from ballotbench.readers.elections.contests import RACE
+from ballotbench.readers.elections.leads import find_margin
 from ballotbench.readers.elections.likely_columns import require_states
 from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
 from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.elections.party_columns import find_party_columns
-from ballotbench.readers.elections.result_margins import find_margin
 from ballotbench.readers.elections.rounds import FIRST_ROUND, backdate_january_run_offs, read_rounds
 from ballotbench.readers.elections.top_two import decide_races
 from ballotbench.readers.elections.vote_rows import (

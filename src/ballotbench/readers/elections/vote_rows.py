@@ -23,9 +23,9 @@ from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Role, nominees_of,
 from ballotbench.readers.elections import contests
 from ballotbench.readers.elections.candidate_columns import holds_names
 from ballotbench.readers.elections.contests import RACE
+from ballotbench.readers.elections.leads import read_margins
 from ballotbench.readers.elections.likely_columns import column_offers, number_columns, side_offers
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS
-from ballotbench.readers.elections.result_margins import read_margins
 from ballotbench.readers.elections.rounds import with_unlabelled_run_offs
 from ballotbench.readers.elections.spellings import unify_spellings
 from ballotbench.readers.offers import Offer

@@ -1,4 +1,4 @@
-"""Results that are given as margins, such as `D+4.2` or `-1.7`."""
+"""Results or polls that are given as margins, such as `D+4.2` or `-1.7`."""
 
 from functools import partial
 
@@ -56,7 +56,9 @@ def read_margins(sheet: Sheet, places: pd.DataFrame, role: Role) -> pd.Series:
     sheet.used[column] = f"{PARTY_NAMES[party]} lead"
     if role.party is None and not cells.str.contains(r"\w\s*\+").any():
         leads = _as_democratic_leads(sheet, places, column, leads)
-    sheet.notes.append("The margins are taken as those of the two-party vote.")
+    sheet.notes.append(
+        f"{sheet.typed(column)} is taken as the {sheet.used[column]} in the two-party vote."
+    )
     return 50 + leads / 2 if party == "D" else 50 - leads / 2
 
 
@@ -81,7 +83,7 @@ def _as_democratic_leads(
     if winner_column and (leads.dropna() >= 0).all():
         winners = _parties_of_leaders(sheet, places, sheet.cells[winner_column].astype("str"))
         sheet.complain(winners.isna(), winner_column, "is no party or nominee. Give D or R.")
-        sheet.used[column] = "the winner's lead"
+        sheet.used[column] = "winner's lead"
         return leads.where(winners == "D", -leads)
 
     last_leads = 2 * sheet.data.outcomes["actual"].dropna().groupby("unit").last() - 100

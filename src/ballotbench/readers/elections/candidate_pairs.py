@@ -1,0 +1,52 @@
+"""Lists of polls with a first and a second candidate in each row, of whichever party."""
+
+import re
+from functools import partial
+
+import pandas as pd
+
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.content_kinds import holds_numbers
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import party_of
+
+_MARKS = {"1": "2", "a": "b", "first": "second"}
+"""What tells the first candidate's headers from the second's, as in `party_a` and `party_b`."""
+_FIRST_MARK = re.compile(r"(?<!\d)1(?!\d)|(?<![a-z])(a|first)(?![a-z])")
+_NOT_OF_THE_POLL = re.compile(r"(^|_)id($|_)|actual|result|final")
+
+
+def split_candidate_pairs(sheet: Sheet) -> None:
+    """Turn each row with columns such as `cand1_party` and `cand2_party` into two rows.
+
+    The first candidate may be the Democrat in one row and the Republican in the next, so no one
+    column holds a party's share. The second candidate of row 7 gets the row number 7.5, which
+    keeps the two together.
+    """
+    pairs = {}
+    for first in sheet.cells:
+        second = _FIRST_MARK.sub(lambda mark: _MARKS[mark[0]], first)
+        if second != first and second in sheet.cells and not _NOT_OF_THE_POLL.search(first):
+            pairs.setdefault(_what_it_holds(sheet.cells[first]), (first, second))
+    if not {"party", "pct"} <= pairs.keys():
+        return
+
+    def rows_of(position: int) -> pd.DataFrame:
+        cells = sheet.cells.drop(columns=[column for pair in pairs.values() for column in pair])
+        return cells.assign(**{name: sheet.cells[pair[position]] for name, pair in pairs.items()})
+
+    cells = pd.concat([rows_of(0), rows_of(1).set_axis(sheet.cells.index + 0.5)]).sort_index()
+    sheet.headers |= {name: " and ".join(map(sheet.typed, pair)) for name, pair in pairs.items()}
+    if "polldate" in cells:
+        # FiveThirtyEight's list: this date is of the fieldwork, and `type_simple` is the office.
+        cells = cells.rename(columns={"polldate": "end_date"}).drop(columns="race", errors="ignore")
+    sheet.cells = cells
+
+
+def _what_it_holds(cells: pd.Series) -> str:
+    """Return `pct`, `party` or `candidate`, by the cells of one of a candidate's columns."""
+    if holds_numbers(cells):
+        return "pct"
+    is_party = values.each_distinct(cells, partial(party_of, nominees={})).notna()
+    is_one_word = ~cells.astype("str").str.contains(" ")
+    return "party" if (is_party & is_one_word).mean() > 0.5 else "candidate"
