@@ -23,7 +23,7 @@ def split_candidate_pairs(sheet: Sheet) -> None:
     column holds a party's share. The second candidate of row 7 gets the row number 7.5, which
     keeps the two together.
     """
-    pairs = {}
+    pairs: dict[str, tuple[str, str]] = {}
     for first in sheet.cells:
         second = _FIRST_MARK.sub(lambda mark: _MARKS[mark[0]], first)
         if second != first and second in sheet.cells and not _NOT_OF_THE_POLL.search(first):
