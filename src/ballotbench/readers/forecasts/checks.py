@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.vocabulary import Kind, as_per_cent, party_of
+from ballotbench.readers.cells.vocabulary import Kind, as_per_cent, party_of, role_of
 from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context, benchmark_shares
 from ballotbench.readers.forecasts.democratic import FULL_TOTAL
@@ -97,7 +97,11 @@ def _refuse_chances_as_shares(context: Context, table: pd.DataFrame) -> None:
     without_shares = contents.offer_to_ignore(context, *columns)
     share_lead = (table["share"] - 50).abs()
     if "win_prob" in table:
-        gap = (share_lead - (100 * table["win_prob"] - 50).abs()).abs().dropna()
+        gap = (table["share"] - 100 * (1 - table["win_prob"])).abs().dropna()
+        header_role = role_of(columns[0], sheet.header(columns[0]), context.nominees)
+        if not header_role or header_role.kind is not Kind.SHARE:
+            # Under a header such as `prediction`, the probability itself is no share either.
+            gap = (share_lead - (100 * table["win_prob"] - 50).abs()).abs().dropna()
         is_clear = share_lead[share_lead > _CLEAR_LEAD["share"]]
         if len(gap) > 1 and len(is_clear) > 1 and (gap < _ROUNDING_IN_POINTS).all():
             raise sheet.error(
@@ -224,6 +228,8 @@ def _refuse_one_sided(context: Context, rows: pd.DataFrame, name: str) -> None:
     """Refuse a figure that clearly gives many safe states to the wrong party, though not most.
 
     That is two of them if one party has the whole map, and otherwise three and a third of them.
+    A forecast that is only noise does as much, so something must also point to another meaning.
+    A whole map of probabilities over a half, or of margins without a sign, needs nothing more.
     """
     lead = rows[name] - _EVEN_RACE[name]
     if lead.nunique() == 1:  # A baseline with one figure for every race is nobody else's.
@@ -231,17 +237,24 @@ def _refuse_one_sided(context: Context, rows: pd.DataFrame, name: str) -> None:
     safe_lead = rows["real_lead"].where(rows["real_lead"].abs() > _SAFE_LEAD)
     agreement = _clear_lead(rows, name) * safe_lead
     wrong_count = int((agreement < 0).sum())
-    if wrong_count >= 2 and ((lead >= 0).all() or (lead <= 0).all()):
+    is_whole_map = (lead >= 0).all() or (lead <= 0).all()
+    if wrong_count >= 2 and is_whole_map:
         evidence = "give every race to one party, even"
     elif wrong_count >= max(_FEWEST_RACES, safe_lead.count() / 3):
         evidence = f"give {wrong_count} safe states to the wrong party, such as"
     else:
         return
+    side_offers = _side_offers(context)
+    # A favourite's or an incumbent's lead is largest in the safest states, whoever holds them.
+    follows_safety = _clearly_anticorrelated(-lead.abs(), rows["real_lead"].abs())
+    has_no_sign = is_whole_map and (name == "win_prob" or context.columns_of(Kind.MARGIN))
+    if not (side_offers or follows_safety or has_no_sign):
+        return
     raise context.sheet.error(
         f"the {_FIGURES_IN_WORDS[name]} {evidence} {_example(rows, agreement)}, so they may be "
         "each row's favourite's or incumbent's. Name the column of those with --column "
         "favourite=HEADER, or pass --party dem if they really are the Democrat's.",
-        [*_side_offers(context), *_offers_of_other_columns(context), _AS_THEY_STAND],
+        [*side_offers, *_offers_of_other_columns(context), _AS_THEY_STAND],
     )
 
 
