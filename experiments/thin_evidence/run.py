@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 import ballotbench as bb
+from ballotbench.backtesting.backtester import Backtester
 from ballotbench.core.calendar import election_day
+from ballotbench.features.panel import Panel
 from ballotbench.models import Blend, PollAverage, StateSpace
 
 MODELS = {"state_space": StateSpace(), "blend": Blend(), "poll_average": PollAverage()}
@@ -54,9 +56,11 @@ def study(setting):
     """For each model, the cases that it can forecast and its mean scores on them."""
     rows, data = [], bb.load_data()
     for thinned, year in ((thin(data, y), y) for thin in SETTINGS[setting] for y in YEARS):
+        # As in a live forecast, since a backtest leaves out an election with no state poll.
+        backtester = Backtester(Panel(thinned), "forward", [year], live=True)
         for name, model in MODELS.items():
             try:
-                run = bb.backtest(model, thinned, validation="forward", elections=year)
+                run = backtester.run(model)
             except bb.UserError:
                 continue
             nation = run.metrics_of("nation")["coverage_80"]

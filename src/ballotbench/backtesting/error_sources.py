@@ -138,7 +138,7 @@ class ErrorSources:
         residuals = residuals.take(folds)
         is_national = validated.model.units == "nation"
         errors = validated.inner_errors[folds] if is_national else residuals.error
-        has_errors = ~np.isnan(errors).all(axis=2)
+        has_errors = np.asarray(~np.isnan(errors).all(axis=2))
         thin = self._thin_evidence(validated.model, folds, has_errors, uncertainty)
         if is_national:
             return national_distributions(
@@ -209,7 +209,8 @@ class ErrorSources:
             if author is None or author.weighs_evidence or prediction.columns.keys() == {"call"}:
                 continue
             inputs = self.validator.fitter.inputs(author)
-            learnt_from = inputs.visible(self.validator.outer[fold].hidden).any(axis=1)
+            visible = inputs.visible(self.validator.outer[fold].hidden)
+            learnt_from = np.asarray(visible.any(axis=1))
             if not learnt_from.any():
                 continue
             thin = self._thin_evidence(author, np.array([fold]), learnt_from[None], uncertainty)
