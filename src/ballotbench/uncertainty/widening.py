@@ -46,4 +46,8 @@ def widen(
             np.maximum(variances.shared, floor.shared),
             np.maximum(variances.own, floor.own),
         )
-    return variances
+    # A state's districts are moved to average to it, so an error in one reaches them all. Their
+    # simulated deviations also cancel only if they have the same variance.
+    own = variances.own.copy()
+    own[:, races.districts] = own[:, races.districts] @ races.sibling_mean
+    return replace(variances, own=own)
