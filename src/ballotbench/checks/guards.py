@@ -60,10 +60,14 @@ def current_prediction_hash(backtester: Backtester, model: Model) -> str:
 
 
 def refuse_leaks_before_fitting(backtester: Backtester, model: Model) -> None:
-    """Raise a `Leak` if a feature, an earlier fit or earlier training holds a hidden result."""
+    """Raise a `Leak` if the model could know the results of an election that it must forecast."""
     fitter, folds = backtester.fitter, backtester.validator.outer
+    # One of its feature columns might hold the results.
     _refuse_results_as_features(fitter.inputs(model), backtester.targets)
+    # It might bring an estimator that the user had fitted to those elections before the backtest.
     refuse_pretrained(fitter, model, folds)
+    # It might keep one fold's training results in a global variable, and use them in the next
+    # fold. That takes extra fits to find out, and the shipped models are known not to do it.
     if has_user_code(model):
         refuse_memory(fitter, model, folds)
 

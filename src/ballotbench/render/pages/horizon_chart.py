@@ -96,25 +96,33 @@ def _single_points(runs: Sequence[Entry], families: Families) -> Families:
 
 
 def _choose_elections(families: Families, show_every_model: bool) -> ScoredElections:
-    """Choose the elections on which all lines of the chart of error by horizon are scored.
+    """Choose the elections on which every line of the chart of error by horizon is scored.
 
-    A line is a family, the runs of one config, and is not drawn if it lacks one of them. So more
-    elections mean fewer lines. To show every model, we take each model's family with the most
-    elections, and keep those that all of these share. Otherwise, or if they share none, we take the
-    elections of the family that makes the number of lines times elections largest.
+    `families` groups the runs by line: one model with fixed settings, backtested at several
+    horizons. A model that was run with two settings has two lines. Lines compare only on the same
+    elections, so a line that lacks a chosen election is not drawn: more elections mean fewer lines.
     """
-    records = {name: shared_elections(family) for name, family in families.items()}
+    elections_of_line = {name: shared_elections(runs) for name, runs in families.items()}
+
     if show_every_model:
-        shortest_first = sorted(records, key=lambda name: len(records[name]))
-        longest_by_model = {families[name][0].model: records[name] for name in shortest_first}
-        if common := frozenset.intersection(*longest_by_model.values()):
-            return common
+        # Each model keeps at least its line with the most elections.
+        most_of_model: dict[str | None, ScoredElections] = {}
+        for name, elections in elections_of_line.items():
+            model = families[name][0].model
+            if len(elections) >= len(most_of_model.get(model, ())):
+                most_of_model[model] = elections
+        shared_by_all_models = frozenset.intersection(*most_of_model.values())
+        if shared_by_all_models:
+            return shared_by_all_models
 
-    def lines_times_elections(elections: ScoredElections) -> int:
-        """Count the families that have all these elections, times the number of elections."""
-        return sum(elections <= record for record in records.values()) * len(elections)
+    def amount_shown(chosen: ScoredElections) -> int:
+        """Return the number of lines that could be drawn, times the number of elections."""
+        line_count = sum(chosen <= elections for elections in elections_of_line.values())
+        return line_count * len(chosen)
 
-    return max(dict.fromkeys(records.values()), key=lines_times_elections)
+    # Otherwise take the elections of whichever line lets the chart show the most.
+    candidates = dict.fromkeys(elections_of_line.values())  # Each set once, in order.
+    return max(candidates, key=amount_shown)
 
 
 def _errors_by_horizon(families: Families, elections: ScoredElections) -> pd.DataFrame:

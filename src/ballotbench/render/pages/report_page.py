@@ -97,7 +97,9 @@ class Report:
         return sorted(entries, key=lambda entry: entry not in picked)
 
     def _views_of(self, entry: Entry) -> EntryViews:
-        """Return the builder of an entry's views, which simulates with the run's own seed."""
+        """Return what draws the report's maps, charts and tables for one row of the leaderboard."""
+        # The page simulates the Electoral College or the seats again. With the stored run's seed,
+        # its chances of winning equal those that the run reported.
         seed = int(entry.params.get("seed", 0))
         return EntryViews(
             self.labels[entry], entry.forecast, about_entry(entry), entry.coefficients, seed
