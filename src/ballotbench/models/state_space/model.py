@@ -90,12 +90,19 @@ class StateSpace(Model):
         check_number("model.df", self.df, 2.5, 300)
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
-        """Learn the forecast without polls, and the polls' bias and drift, from past campaigns."""
+        """Learn two things from past elections, which `predict` combines by Bayes' rule.
+
+        The first is the prior: how well past results and fundamentals forecast a race with no
+        polls. The second is how far polls are from the result, through their own bias and because
+        opinion moves before election day. `y` is the Democratic two-party share, in per cent.
+        """
+        # The values that each estimate starts from, and keeps if there is little to learn from.
         self.priors_ = priors_for(self.races.office)
         elections, rows_by_election = zip(*split_elections(X, self.races), strict=True)
-        lead_by_row = np.asarray(y) - 50
+        lead_by_row = np.asarray(y) - 50  # Points above 50, which is half the margin.
         leads = [lead_by_row[rows] for rows in rows_by_election]
         row_weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
+        # The harness gives all rows of an election one weight, which `max` picks out.
         weights = self._election_weights([row_weights[rows].max() for rows in rows_by_election])
         self._fit_prior(elections, leads, weights)
         self._fit_polls(elections, leads, weights)
