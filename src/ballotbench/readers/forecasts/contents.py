@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.calendar import election_day
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.vocabulary import (
     PARTY_NAMES,
@@ -39,6 +40,7 @@ _WORDS_FOR_INPUTS = {"prior", "previous", "prev", "last", "lag", "lean", "pvi", 
 _WORDS_FOR_CHANCES = {"price", "likelihood", "p", "pr", "confidence", "victory"}
 _WORDS_FOR_MARGINS = {"spread", "net", "mov", "advantage"}
 _LEADER_AND_LEAD = r"[A-Za-z]\s*\+\s*\d"  # "D+3"
+_WHOLE_DATE = r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d\d|[A-Za-z]+\.? \d\d?, \d{4}"
 
 _FEWEST_RACES_TO_CORRELATE = 5
 _CLEAR_CORRELATION = 0.5
@@ -49,6 +51,8 @@ _ROUNDING_OF_A_RESULT = 0.11
 _FEWEST_RACES_TO_MATCH_SHARES = 3
 _FEWEST_RACES_TO_MATCH_WINNERS = 10
 _FEWEST_VOTES = 50_000
+_SAME_FAVOURITE = 0.95
+"""A share and a chance from one model favour the same side in at least this part of the rows."""
 _MOST_OFFERS = 6
 _CELLS_SAMPLED = 200
 
@@ -95,7 +99,7 @@ def figure_offers(context: Context, columns: list[str]) -> list[Offer]:
 
     The first names both a share or margin and a probability, if the columns seem to have both.
     """
-    candidates = figure_candidates(context, columns)
+    candidates = figure_candidates(context, _without_outdated_columns(context, columns))
     # Where a file has both parties' columns, naming the Democrat's brings in the other.
     democratic_kinds = {
         each.kind for each in candidates if each.party == "D" and each.header_names_party
@@ -116,10 +120,23 @@ def figure_offers(context: Context, columns: list[str]) -> list[Offer]:
     point = next((each for each in likeliest if each.kind is not Kind.PROBABILITY), None)
     if chance and point and chance.hints.get("party") == point.hints.get("party"):
         offers.insert(0, Offer(point.hints | chance.hints, f"{point.meaning}. {chance.meaning}."))
-    return offers[:_MOST_OFFERS] or _offers_of_counts(context, columns)
+    return offers[:_MOST_OFFERS] or offers_of_counts(context, columns)
 
 
-def _offers_of_counts(context: Context, columns: list[str]) -> list[Offer]:
+def _without_outdated_columns(context: Context, columns: list[str]) -> list[str]:
+    """Of the columns that are headed by a date, keep only the last one up to election day.
+
+    An earlier one is not the final forecast, and a later one may have seen the results.
+    """
+    headers = pd.Series({column: context.sheet.typed(column) for column in columns}, dtype="str")
+    dated = headers[headers.str.match(_WHOLE_DATE)]
+    times = pd.to_datetime(dated, format="mixed", errors="coerce", utc=True).dropna()
+    in_time = times[[time.date() <= election_day(context.elections[-1]) for time in times]]
+    latest = in_time.idxmax() if len(in_time) else None
+    return [column for column in columns if column not in times.index or column == latest]
+
+
+def offers_of_counts(context: Context, columns: list[str]) -> list[Offer]:
     """Offer two columns of counts, one for each party, as forecasts of the numbers of votes."""
     sheet = context.sheet
     headers_by_party: dict[str | None, list[str]] = {"D": [], "R": [], None: []}
@@ -149,11 +166,37 @@ def note_unread_figures(context: Context) -> None:
         missing.add(Kind.PROBABILITY)
     if not missing:
         return
-    for candidate in figure_candidates(context, unread_columns(context)):
-        if candidate.kind in missing and candidate.is_headed_as_forecast:
-            flag = "--" + _FLAG_BY_KIND[candidate.kind].replace("_", "-")
-            sheet.notes.append(f"If {candidate.meaning}, name it with {flag} to score it too.")
-            return
+    candidates = [
+        each for each in figure_candidates(context, unread_columns(context)) if each.kind in missing
+    ]
+    headed = [each for each in candidates if each.is_headed_as_forecast]
+    likeliest = headed[0] if headed else _share_behind_chances(context, candidates)
+    if likeliest:
+        flag = "--" + _FLAG_BY_KIND[likeliest.kind].replace("_", "-")
+        sheet.notes.append(f"If {likeliest.meaning}, name it with {flag} to score it too.")
+
+
+def _share_behind_chances(context: Context, candidates: list[Candidate]) -> Candidate | None:
+    """Return the column of shares that goes best with the forecast's chances, whatever its header.
+
+    A model's own share favours the same side as its chance, and orders the races much as it does.
+    Its inputs, such as a polling average, do both less well.
+    """
+    chance_columns = context.columns_of(Kind.PROBABILITY)
+    if not chance_columns:
+        return None
+    chances = in_points(context, chance_columns[0])
+    correlations = {}
+    for candidate in candidates:
+        if candidate.kind is not Kind.SHARE:
+            continue
+        shares = in_points(context, context.sheet.named(candidate.header))
+        pairs = pd.DataFrame({"share": shares, "chance": chances}).dropna()
+        if pairs.nunique().min() < _FEWEST_RACES_TO_CORRELATE:
+            continue
+        if ((pairs["share"] > 50) == (pairs["chance"] > 50)).mean() >= _SAME_FAVOURITE:
+            correlations[candidate] = pairs["share"].corr(pairs["chance"], method="spearman")
+    return max(correlations, key=lambda candidate: correlations[candidate], default=None)
 
 
 def figure_candidates(context: Context, columns: list[str]) -> list[Candidate]:

@@ -33,7 +33,7 @@ def read_forecast(source: Source | Sheet, data: Dataset, **flags: Any) -> Foreca
     """
     hints, options = split_flags(flags)
     if options.election:
-        data.races.cycles([options.election])  # This refuses a year that has no election.
+        _refuse_unknown_election(data, options.election)
     sheet = source if isinstance(source, Sheet) else open_sheet(source, data, hints)
     keys.keep_general_election(sheet)
     options = adapt_publisher_layout(sheet, options)
@@ -46,6 +46,17 @@ def read_forecast(source: Source | Sheet, data: Dataset, **flags: Any) -> Foreca
         check_content(context, table)
     table = table.reset_index(drop=True)
     return ForecastFile(sheet.name, data.races, table, sheet.description, draws, results)
+
+
+def _refuse_unknown_election(data: Dataset, election: int) -> None:
+    """Refuse a year that is not in the calendar, without denying that odd years have races."""
+    races = data.races
+    if election % 2 == 1 and races.office.has_midterms and election not in races.elections:
+        raise UserError(
+            f"Races of odd years are not covered, so a forecast of {election} cannot be scored. "
+            f"If it was made in {election} for the next year, give --election {election + 1}."
+        )
+    races.cycles([election])  # This refuses any other year that has no election.
 
 
 def open_sheet(source: Source, data: Dataset, hints: Hints) -> Sheet:

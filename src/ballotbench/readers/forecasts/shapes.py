@@ -34,6 +34,7 @@ from ballotbench.readers.forecasts.options import ALL_VOTE
 from ballotbench.readers.offers import Offer
 
 _ROWS_SAMPLED = 200
+_MOST_HEADERS_NAMED = 30
 _LOOKS_LIKE_A_FIGURE = r"(?i)\d|inf|even|tie"  # "52", "inf" or a margin of "Even".
 
 
@@ -71,6 +72,7 @@ def read_any_shape(context: Context) -> TableAndDraws:
         figures = read_hubverse(context, _value_role(context, roles), "output_type_id")
     else:
         refuse_unread_targets(context, roles[0].column)
+        _refuse_votes_as_shares(context, roles)
         _refuse_impossible_shares(context, roles)
         figures = read_by_state(context, _with_definite_kinds(context, roles))
         unrecognised = [column for column, role in header_roles.items() if not role]
@@ -120,12 +122,33 @@ def _read_calls_or_refuse(context: Context, unused_columns: list[str]) -> pd.Dat
     offers += call_offers(context)
     if not unused_columns:
         raise sheet.error("there is no forecast. Add a column headed share or win_prob.")
-    headers = ", ".join(map(sheet.typed, unused_columns))
+    headers = ", ".join(map(sheet.typed, unused_columns[:_MOST_HEADERS_NAMED]))
+    if len(unused_columns) > _MOST_HEADERS_NAMED:
+        headers += f" and {len(unused_columns) - _MOST_HEADERS_NAMED} more"
     raise sheet.error(
         f"no column is recognised as a forecast among {headers}. "
         "Name one with --share, --margin or --win-prob.",
         offers or column_offers.for_figures(sheet),
     )
+
+
+def _refuse_votes_as_shares(context: Context, roles: list[Role]) -> None:
+    """Refuse both parties' numbers of votes under headers such as `Harris`, and offer to use them.
+
+    They are read only once the user has named them, since a file of results looks the same.
+    """
+    if context.options.share and context.options.rep_share:
+        return
+    share_kinds = (Kind.SHARE, Kind.SHARE_OR_PROBABILITY)
+    columns = [role.column for role in roles if role.kind in share_kinds]
+    offers = contents.offers_of_counts(context, columns)
+    if offers:
+        headers = " and ".join(offers[0].hints.values())
+        raise context.sheet.error(
+            f"{headers} hold numbers of votes, not shares. If they are a forecast, name them with "
+            "--share and --rep-share.",
+            offers,
+        )
 
 
 def _refuse_impossible_shares(context: Context, roles: list[Role]) -> None:
