@@ -174,7 +174,7 @@ class Sheet:
         if count == 0:
             return
         rows = f"{count:,} rows from row" if count > 1 else "row"
-        self.notes.append(f"Set aside {rows} {unwanted.idxmax()}: {reason}.")
+        self.notes.append(f"Set aside {rows} {int(unwanted.idxmax())}: {reason}.")
         self.cells = self.cells[~unwanted.to_numpy()]
         if self.cells.empty:
             raise self.error(f"no row is left to read. {' '.join(self.notes)}")
