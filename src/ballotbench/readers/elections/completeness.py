@@ -27,7 +27,7 @@ _LEAST_OF_USUAL, _LEAST_OF_USUAL_IN_A_MIDTERM = 0.8, 0.45
 """Parts of the latest vote for president. Far fewer people vote in a midterm."""
 _MOST_OF_USUAL = 1.6
 _MOST_OF_USUAL_IF_SCALED = 0.01
-_FEWEST_CERTIFIED_VOTES = 1000
+FEWEST_CERTIFIED_VOTES = 1000
 """The oldest results for governor are points out of 100, and no counts."""
 _LARGEST_UNREMARKED_GAP = 0.2
 """How far a share may be from the certified one without a note, in points."""
@@ -43,7 +43,7 @@ def part_of_certified(data: Dataset, table: pd.DataFrame) -> pd.Series:
     """Return each race's two-party vote over the certified one, or NaN if none is bundled."""
     certified = _certified(data, table)
     votes = certified["dem"] + certified["rep"]
-    return (table["dem"] + table["rep"]) / votes.where(votes >= _FEWEST_CERTIFIED_VOTES)
+    return (table["dem"] + table["rep"]) / votes.where(votes >= FEWEST_CERTIFIED_VOTES)
 
 
 def _certified(data: Dataset, table: pd.DataFrame) -> pd.DataFrame:
@@ -73,13 +73,19 @@ def keep_complete_counts(
         sheet.notes.append(f"Used as you asked, though not a complete count: {listing}.")
         table.attrs["incomplete"] = names.tolist()
         return table
-    if faults.notna().all():
-        offer = Offer({"keep_incomplete": True}, "The count is used as it stands, and marked so.")
-        raise sheet.error(f"no count is complete: {listing}.", [offer])
     if sheet.hints.from_yaml:
         fix = sheet.hints.advice("keep_incomplete", "true")
     else:
         fix = "--results-keep-incomplete"
+    if faults.notna().all():
+        if sheet.hints.where:
+            # No offer is made, or else any filter that is tried would pass for a way to read.
+            raise sheet.error(
+                f"no count is complete in the rows that are kept: {listing}. "
+                f"Keep more rows or, to use such counts, give {fix}."
+            )
+        offer = Offer({"keep_incomplete": True}, "The count is used as it stands, and marked so.")
+        raise sheet.error(f"no count is complete: {listing}.", [offer])
     sheet.notes.append(
         f"Left without a result, as not a complete count: {listing}. "
         f"To use such counts, give {fix}."

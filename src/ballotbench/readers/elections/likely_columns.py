@@ -57,7 +57,7 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
     Headers that mention a party come first. Without any, the cells cannot show which of two
     columns is the Democrat's, so both orders are offered.
     """
-    numbers = number_columns(sheet)
+    numbers = _of_this_office(sheet, number_columns(sheet))
     options = {}
     for party in PARTY_NAMES:
         mentioning = [c for c in numbers if party_of(sheet.header(c), {}, anywhere=True) == party]
@@ -76,6 +76,24 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
         hint = {SIDE_COLUMNS["D"]: dem, SIDE_COLUMNS["R"]: rep}
         offers.append(Offer({"column": hint}, f"{dem} is the Democrat and {rep} the Republican."))
     return offers
+
+
+def _of_this_office(sheet: Sheet, columns: list[str]) -> list[str]:
+    """Narrow the columns of a file that has several offices side by side, as in `gov_dem`.
+
+    If two or more name the office being read, only those are kept. Else all are, but for those
+    that name another office.
+    """
+    office = sheet.data.races.office
+    named = {}
+    for column in columns:
+        # A single letter, as in `dem_p`, is too short to show an office.
+        header_words = [word for word in column.split("_") if len(word) > 1]
+        named[column] = [found for word in header_words for found in keys.offices_in(word)]
+    of_office = [column for column in columns if office in named[column]]
+    if len(of_office) >= 2:
+        return of_office
+    return [column for column in columns if column in of_office or not named[column]]
 
 
 def require_states(sheet: Sheet, years: pd.Series | None) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,15 @@ from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset, outcomes
 from ballotbench.offices.races import Races
 from ballotbench.readers.cells import values
+from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import nominees_of
 from ballotbench.readers.elections import contests, keys
-from ballotbench.readers.elections.candidate_columns import adopt_candidate_column, holds_names
+from ballotbench.readers.elections.candidate_columns import adopt_candidate_column
+from ballotbench.readers.elections.candidate_lists import spread_candidate_lists
+from ballotbench.readers.elections.certified_match import certified_offers
 from ballotbench.readers.elections.completeness import keep_complete_counts, part_of_certified
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.leads import find_margin
@@ -36,11 +40,12 @@ from ballotbench.readers.elections.vote_rows import (
 )
 from ballotbench.readers.elections.vote_sums import add_up_tickets, rows_to_add_up
 from ballotbench.readers.formats.files import Source, read_sheet
-from ballotbench.readers.offers import about_results
+from ballotbench.readers.offers import UnclearFile, about_results
 
 _NOVEMBER = 11
 _FIRST_ELECTION = 1788
 _TOWN_HEADERS = ("town", "township", "municipality", "city", "locality", "jurisdiction_name")
+_FEWEST_ROWS_OF_PLACES, _LAST_PLACE = 3, 9
 _CLOSEST_TO_CERTIFIED = 0.002
 """A sum that is within this part of the certified vote has counted nothing of weight twice."""
 _LEAST_TWO_PARTY_SUM = 99.8
@@ -86,6 +91,7 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     keys.keep_general_election(sheet, run_offs=office.has_runoffs)
     if office.has_january_runoffs:
         backdate_january_run_offs(sheet)
+    spread_candidate_lists(sheet)
     years = _read_elections(sheet, wanted)
 
     rows, are_counts = _read_rows(sheet, years)
@@ -93,7 +99,9 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     has_counties = (rows[["county", "precinct"]] != "").any(axis=None)
     if has_counties and not are_counts:
         raise sheet.error("shares of counties cannot be added up to a state's. Give the votes.")
-    if sheet.problems or not _repeats_are_parts(sheet, rows):
+    if sheet.problems or (
+        _repeats_would_count(sheet, rows, are_counts) and not _repeats_are_parts(sheet, rows)
+    ):
         _record_repeats(sheet, rows)
     sheet.check()
 
@@ -108,9 +116,11 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
 
 def _read_rows(sheet: Sheet, years: pd.Series) -> VoteRows:
     """Return a row for each figure, from a file of any layout: long, wide, or of margins."""
-    require_states(sheet, years)
+    _require_states(sheet, years)
     elections = years.unique().tolist()
-    columns = find_party_columns(sheet, nominees_of(sheet.data, *elections), elections)
+    nominees = nominees_of(sheet.data, *elections)
+    _pass_over_finishing_places(sheet, find_party_columns(sheet, nominees, elections))
+    columns = find_party_columns(sheet, nominees, elections)
     if not all(columns.values()):
         adopt_candidate_column(sheet)
     names_candidates = bool(sheet.column("party") or sheet.column("candidate"))
@@ -124,6 +134,27 @@ def _read_rows(sheet: Sheet, years: pd.Series) -> VoteRows:
         return read_long(sheet, _read_places(sheet, years))
     _set_aside_empty_rows(sheet, years, [*columns["D"], *columns["R"]] or [sheet.column("actual")])
     return read_wide(sheet, _read_places(sheet, years), columns)
+
+
+def _require_states(sheet: Sheet, years: pd.Series) -> None:
+    """Refuse a file that has no column of states, if its names or its votes suggest the state."""
+    if keys.unit_column(sheet):
+        return
+    require_states(sheet, years)
+    if offers := certified_offers(sheet, years):
+        raise sheet.error("no column names the states. Name one, or give the file's state.", offers)
+
+
+def _pass_over_finishing_places(sheet: Sheet, columns: dict[str, list[str]]) -> None:
+    """Mark as used the parties' columns that say who came first and second, and hold no votes."""
+    if len(sheet.cells) < _FEWEST_ROWS_OF_PLACES:
+        return
+    for pair in product(columns["D"], columns["R"]):
+        dem, rep = (values.numbers(sheet.trial(), column, "whole") for column in pair)
+        places = pd.concat([dem, rep], axis=1).fillna(0)
+        one_came_first = (places == 1).sum(axis=1) == 1
+        if places.isin(range(_LAST_PLACE + 1)).all(axis=None) and one_came_first.mean() > 0.5:
+            sheet.used |= dict.fromkeys(pair, "who came first, and no votes")
 
 
 def _add_up(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataFrame:
@@ -140,9 +171,18 @@ def _read_elections(sheet: Sheet, wanted: Sequence[int]) -> pd.Series:
     _set_aside_years_before_calendar(sheet)
     years = keys.stated_elections(sheet, wanted)
     if years is None:
-        years = pd.Series(keys.implied_election(sheet, wanted), sheet.cells.index)
+        years = pd.Series(_implied_election(sheet, wanted), sheet.cells.index)
     sheet.check()
     return years.astype(int)
+
+
+def _implied_election(sheet: Sheet, wanted: Sequence[int]) -> int:
+    """Return the election of a file with no years, or refuse it with the one that its votes fit."""
+    try:
+        return keys.implied_election(sheet, wanted)
+    except UnclearFile as refusal:
+        refusal.offers = certified_offers(sheet) or refusal.offers
+        raise
 
 
 def _set_aside_years_before_calendar(sheet: Sheet) -> None:
@@ -221,6 +261,15 @@ def _repeat_keys(rows: pd.DataFrame) -> pd.DataFrame:
     return row_keys.assign(round=later_round)[rows["party"].notna()].replace("", None)
 
 
+def _repeats_would_count(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> bool:
+    """Return whether any repeated row would be added up, as it is not if a total stands for it."""
+    row_keys = _repeat_keys(rows)
+    repeated_rows = row_keys.index[row_keys.duplicated(keep=False)]
+    if repeated_rows.empty:
+        return False
+    return bool(rows_to_add_up(sheet.trial(), rows, are_counts)["row"].isin(repeated_rows).any())
+
+
 def _repeats_are_parts(sheet: Sheet, rows: pd.DataFrame) -> bool:
     """Return whether places that are listed twice add up to the certified count, and note it.
 
@@ -255,7 +304,7 @@ def _record_repeats(sheet: Sheet, rows: pd.DataFrame) -> None:
     unused = sheet.cells.columns.difference(list(sheet.used), sort=False)
     for column in unused if free_parts else []:
         cells = sheet.cells[column]
-        is_label = holds_names(cells) or re.search("fips|code|id$|name", column)
+        is_label = not holds_numbers(cells) or re.search("fips|code|id$|name", column)
         labelled = row_keys.assign(label=cells[row_keys.index].to_numpy())
         if is_label and not labelled.duplicated().any():
             header = sheet.typed(column)

@@ -179,7 +179,7 @@ def decide_races(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataF
         )
         first_row = race["row"].min()
         if fault := count.fault():
-            sheet.problems.append(f"{sheet.name}, row {first_row}: in {unit}, {fault}")
+            sheet.problems.append(f"{sheet.name}, row {int(first_row)}: in {unit}, {fault}")
         dem, rep = count.votes_of("D"), count.votes_of("R")
         if not count.already_judged and (dem == 0 or rep == 0):
             unscored.append(f"{unit} {year}")
