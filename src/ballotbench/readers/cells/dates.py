@@ -12,7 +12,7 @@ from dateutil import parser
 
 from ballotbench.core.calendar import election_day
 from ballotbench.readers.cells.content_kinds import holds_dates
-from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.values import each_distinct, year_of
 
 _FIRST_YEAR = 1788
@@ -142,7 +142,8 @@ def fieldwork_ends(
         dated_sheet.hints = replace(sheet.hints, day_first=False)
     days = dates(dated_sheet, column)
 
-    years_back = _years_before_latest_poll(days, units).where(lacks_year, 0)
+    poll_ids = _identify_polls(sheet, column, units)
+    years_back = _years_back_despite_copies(days, units, poll_ids).where(lacks_year, 0)
     if years_back.any():
         sheet.notes.append(
             f"By their order, {years_back.gt(0).sum():,} dates are before the election year."
@@ -163,6 +164,40 @@ def _end_of_range(cell: object) -> str:
     if start_month and _WITHOUT_MONTH.fullmatch(date_range["end"]):
         return start_month[0] + date_range["end"]
     return date_range["end"]
+
+
+def _identify_polls(sheet: Sheet, column: str, units: pd.Series) -> pd.Series:
+    """Return a label for each row, which the rows that seem to be of one poll share.
+
+    A poll is known by its unit, its field dates (`column`), its pollster and its sample size. In a
+    list without sizes every cell must agree, but for those of a column that numbers the rows.
+    """
+    if size_column := sheet.column("sample_size"):
+        columns = list(filter(None, [column, sheet.column("pollster"), size_column]))
+    else:
+        columns = [name for name, cells in sheet.cells.items() if not cells.is_unique]
+    texts = sheet.cells[[column, *columns]].astype("str")
+    return first_rows(pd.concat([units, texts], axis=1, ignore_index=True))
+
+
+def _years_back_despite_copies(days: pd.Series, units: pd.Series, poll_ids: pd.Series) -> pd.Series:
+    """Return how many years before the election year each poll was taken, in a list with copies.
+
+    If a unit's table was pasted twice, its dates start again, which looks like an earlier year. So
+    where polls of several days recur, only one copy of each counts for the order. The copy that was
+    pasted first or the one that was pasted last may be the fuller, so both are tried, and a poll
+    gets the later of its two years.
+    """
+    recurring_days = days.where(poll_ids.duplicated()).groupby(units).transform("nunique")
+    is_pasted_twice = recurring_days > 1
+    if not is_pasted_twice.any():
+        return _years_before_latest_poll(days, units)
+    poll_ids = poll_ids.where(is_pasted_twice, poll_ids.index.to_series())
+    readings = []
+    for is_copy in (poll_ids.duplicated(keep="first"), poll_ids.duplicated(keep="last")):
+        years_back = _years_before_latest_poll(days[~is_copy], units[~is_copy])
+        readings.append(poll_ids.map(years_back.set_axis(poll_ids[~is_copy])))
+    return pd.concat(readings, axis=1).min(axis=1)
 
 
 def _years_before_latest_poll(days: pd.Series, units: pd.Series) -> pd.Series:
