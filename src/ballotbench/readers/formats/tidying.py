@@ -12,6 +12,7 @@ from ballotbench.readers.cells.units import find_state, find_unit
 from ballotbench.readers.cells.values import is_numeric
 from ballotbench.readers.cells.vocabulary import HEADERS, normalise
 from ballotbench.readers.formats.content import MAX_COLUMNS, MAX_ROWS, check_limit
+from ballotbench.readers.formats.grids import WORKBOOK_SUFFIXES
 from ballotbench.readers.formats.header_row import STARTS_WITH_NUMBER
 
 _BLANKS = (
@@ -75,6 +76,13 @@ def _name_columns(sheet: Sheet, header: list[object], body: pd.DataFrame) -> dic
 
 def _record_cells_without_header(sheet: Sheet, cells: pd.Series, place: str) -> None:
     """Record a problem with the cells of a column that lies to the right of the last header."""
+    if sheet.name.lower().endswith(tuple(WORKBOOK_SUFFIXES)):
+        # Commas do not split a workbook's cells, and people do sums in its margins.
+        fault = f"{place} has no header. Give it one, or clear its cells."
+        sheet.problems += sheet.by_row(cells.notna(), fault)
+        if cells.count():
+            sheet.offer({"ignore": [place]}, f"The cells in {place} are no part of the table.")
+        return
     fault = "there are more cells than headers. Put quotes round a cell that holds a comma."
     sheet.problems += sheet.by_row(cells.notna(), fault)
     if cells.count() and not holds_numbers(cells):
