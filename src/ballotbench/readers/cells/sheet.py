@@ -244,9 +244,11 @@ class Sheet:
             for row in rows[:_MAX_ROWS_NAMED]
         ]
         summary = lines[0]
-        if len(rows) > 1:
+        # A row that was split by candidate has parts such as 7 and 7.5.
+        other_rows = rows[rows.astype(int) != int(rows[0])]
+        if len(other_rows):
             likeness = "Faults of this kind are also in" if callable(text) else "The same goes for"
-            summary += f" {likeness} {name_rows(rows[1:])}."
+            summary += f" {likeness} {name_rows(other_rows)}."
         if not callable(text):
             lines = [summary]
         elif len(rows) > _MAX_ROWS_NAMED:

@@ -103,11 +103,7 @@ def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
             faults[row] = _no_such_race(sheet, year, state, mark)
 
     fix = "Correct the state, the election or the office, or list the race in races.csv."
-    # Report each fault once, at its first row.
-    distinct = faults.notna() & ~faults.duplicated()
-    sheet.problems += sheet.by_row(
-        distinct, lambda row: f"{faults[distinct][[row]].iloc[0]}. {fix}"
-    )
+    sheet.problems += sheet.by_row(faults.notna(), lambda row: f"{faults[[row]].iloc[0]}. {fix}")
     return units
 
 
