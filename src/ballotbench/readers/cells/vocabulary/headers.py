@@ -40,8 +40,8 @@ _SYNONYMS = {
     "actual": "result share two_party value",
     "total": "total_votes total_vote votes_cast ballots",
     "electors": "electoral_votes ev ec_votes",
-    "pollster": "survey_house poll poll_source firm source",
-    "sample_size": "n sample observations number_of_observations",
+    "pollster": "survey_house pollster_name poll poll_name poll_source firm source",
+    "sample_size": "n sample observations number_of_observations respondents number_of_respondents",
     "population": "sample_subpopulation sample_type",
     "grade": "numeric_grade fte_grade",
 }
