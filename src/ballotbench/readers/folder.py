@@ -29,7 +29,11 @@ from ballotbench.readers.elections.folder_files import (
     is_default,
     office_of_folder,
 )
-from ballotbench.readers.elections.folder_offices import assume_nominees_election, uses_of
+from ballotbench.readers.elections.folder_offices import (
+    assume_nominees_election,
+    offer_office,
+    uses_of,
+)
 from ballotbench.readers.elections.plain_tables import RUNNING_MATE
 from ballotbench.readers.elections.tables import parse_table
 from ballotbench.readers.offers import UnclearFile
@@ -192,6 +196,7 @@ def _read_tables(home: Path, base: Dataset, bundled: bool, trial: HintTrial) -> 
     office_tables = folder.tables.keys() - {"presidential_results"}
     if not folder.problems and not office_tables:
         folder.problems.append(_explain_empty_folder(home, office))
+        offer_office(files, office, trial)
     if office.uses_generic_ballot and "generic_ballot" in folder.tables:
         _prefer_generic_ballot(folder)
     if bundled:

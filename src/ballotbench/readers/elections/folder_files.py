@@ -17,6 +17,7 @@ from ballotbench.readers.cells.dates import adopt_only_dates
 from ballotbench.readers.cells.hints import HINT_NAMES, Hints, merge_hints
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import normalise
+from ballotbench.readers.elections.mixed_contests import adopt_office_column
 from ballotbench.readers.formats.files import read_sheet
 from ballotbench.readers.formats.grids import SUFFIXES
 from ballotbench.readers.offers import Offer, UnclearFile
@@ -108,6 +109,8 @@ def _open_files(
         try:
             sheet = read_sheet(path, data, hints[path.name])
             _find_dates_by_content(sheet, table)
+            if table in ("polls", "poll_averages"):
+                adopt_office_column(sheet)
         except UserError as error:
             problems.extend(str(error).splitlines())
             if isinstance(error, UnclearFile):

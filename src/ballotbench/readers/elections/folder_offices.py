@@ -18,7 +18,8 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections import keys
-from ballotbench.readers.elections.folder_files import TableFile, is_default
+from ballotbench.readers.elections.folder_files import HintTrial, TableFile, is_default
+from ballotbench.readers.offers import Offer
 
 _LAST_YEAR = r".*\b((?:19|20)\d\d)\b"
 """The last year in a text, such as the 2026 of "Dec 28, 2025 - Jan 3, 2026"."""
@@ -118,7 +119,17 @@ def _why_not_presidential(file: TableFile, office: Office) -> str | None:
     if not years:
         return "names no year"
     midterms = [year for year in years if is_midterm(year)]
-    return f"is of {max(midterms)}" if midterms else None
+    if not midterms:
+        return None
+    return f"is of {midterms[0]}" if len(years) == 1 else f"has rows of {max(midterms)}"
+
+
+def offer_office(files: list[TableFile], office: Office, trial: HintTrial) -> None:
+    """Offer to read as this office's the files that name none, and so passed as presidential."""
+    meaning = f"Every row is about a {office.words.adjective} race."
+    for file in files:
+        if _stated_offices(file) is None:
+            trial.record(file.sheet.name, [Offer({"value": {"office": office.name}}, meaning)])
 
 
 def assume_nominees_election(sheet: Sheet, files: list[TableFile], data: Dataset) -> None:

@@ -1,9 +1,10 @@
-"""Refusing polls or results in which an unused column shows rows of other contests."""
+"""Columns whose cells show rows of other contests, though no header says that they hold offices."""
 
 import re
 
 from ballotbench.core.text import listed
 from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.elections import keys
 from ballotbench.readers.offers import Offer
 
 _OFFICE = re.compile(
@@ -13,8 +14,31 @@ _OFFICE = re.compile(
 )
 """A whole cell that names an office, as "U.S. Senate" does and "Senate District 36" does not."""
 _PRIMARY = re.compile(r"(?i)((dem|rep|gop)\w* )?(primary|caucus)( election| run.?off)?")
+_NATIONAL_QUESTION = re.compile(r"(?i)generic.?ballot|(.*[ _-])?(approval|favou?rability)")
+"""What lists of polls have among their offices, as in "generic-ballot" and "pres_approval"."""
+_KIND_OF_CONTEST = re.compile(r"election|contest|((election|contest|race|poll)_?)?(type|category)")
+"""A header that may stand over offices, but also over years or stages."""
 _MOST_LABELS = 30
 """A column with more different cells than this holds something else than kinds of contest."""
+
+
+def adopt_office_column(sheet: Sheet) -> None:
+    """Take a column such as `type` or `election` as the office, if it holds nothing but offices."""
+    if keys.office_column(sheet) or "office" in sheet.cells:
+        return
+    for column in filter(_KIND_OF_CONTEST.fullmatch, sheet.cells.select_dtypes("str")):
+        cells = sheet.cells[column]
+        labels = [
+            label for label in cells.dropna().unique() if not _NATIONAL_QUESTION.fullmatch(label)
+        ]
+        if labels and not cells.hasnans and all(map(_OFFICE.fullmatch, labels)):
+            # A label such as "2022 Senate" also gives the year, so that column must stay as well.
+            sheet.cells["office"] = cells
+            sheet.headers["office"] = sheet.typed(column)
+            if not cells.str.contains(r"\d{4}").any():
+                sheet.cells = sheet.cells.drop(columns=column)
+            sheet.notes.append(f"{sheet.typed(column)} is taken as the office, by its cells.")
+            return
 
 
 def refuse_mixed_contests(sheet: Sheet) -> None:

@@ -1,4 +1,6 @@
-"""Which election a poll is for, when it was taken before the year of that election."""
+"""Which election a poll is for, where its file does not say so plainly."""
+
+from collections import Counter
 
 import pandas as pd
 
@@ -6,7 +8,64 @@ from ballotbench.core.states import NATION
 from ballotbench.core.text import counted
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.vocabulary import normalise, surname
 from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.offers import Offer, UnclearFile
+
+
+def refuse_election_column_without_years(sheet: Sheet) -> None:
+    """Refuse a column headed `election` that holds no year at all, as one of races' names does."""
+    column = sheet.column("election")
+    if not column or column in sheet.hints.value:
+        return
+    if values.each_distinct(sheet.cells[column], values.year_of).isna().all():
+        header = sheet.typed(column)
+        raise sheet.error(
+            f"{header} holds no year. Give years such as 2024 in it, or leave it out.",
+            [Offer({"ignore": [header]}, f"{header} is not used, and the dates give the year.")],
+        )
+
+
+def election_of_undated_polls(sheet: Sheet, units: pd.Series) -> int:
+    """Return the election of a list whose dates have no year, or refuse the list.
+
+    Such a list reads equally well as any year's, so a trial cannot tell a wrong year from the right
+    one. A year is therefore offered only if the list names that year's nominees.
+    """
+    try:
+        return keys.implied_election(sheet)
+    except UnclearFile:
+        offers = [
+            Offer(
+                {"value": {"election": year}},
+                f"The file names nominees of {year}, so this supposes that it is about that year.",
+            )
+            for year in _elections_of_named_nominees(sheet, units)
+        ]
+        fix = sheet.hints.advice("value", "election", "YEAR")
+        raise sheet.error(
+            f"nothing says which election this is, as no date has a year. Give it, as in {fix}.",
+            offers,
+        ) from None
+
+
+def _elections_of_named_nominees(sheet: Sheet, units: pd.Series) -> list[int]:
+    """Return the elections with the most races whose two nominees are named in their state's rows.
+
+    One name shows too little, since an incumbent runs in several elections.
+    """
+    if not sheet.data.races.office.nominees_by_race:
+        return []
+    words_by_state = {}
+    for state, rows in sheet.cells.select_dtypes("str").groupby(units):
+        texts = {*rows.melt()["value"].dropna(), *sheet.headers.values()}
+        words_by_state[state] = {word for text in texts for word in normalise(text).split("_")}
+    races_named: Counter[int] = Counter()
+    for (year, unit), nominees in sheet.data["nominees"].groupby(contests.RACE):
+        surnames = set(map(surname, nominees["name"]))
+        if len(surnames & words_by_state.get(unit[:2], set())) > 1:
+            races_named[int(year)] += 1
+    return [year for year, count in races_named.items() if count == max(races_named.values())]
 
 
 def advance_calendar_years(sheet: Sheet) -> None:

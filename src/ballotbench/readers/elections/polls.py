@@ -21,6 +21,7 @@ from ballotbench.readers.elections.likely_columns import (
 )
 from ballotbench.readers.elections.match_ups import keep_nominees_match_ups
 from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
+from ballotbench.readers.elections.nested_answers import split_nested_answers
 from ballotbench.readers.elections.poll_checks import record_implausible_shares
 from ballotbench.readers.elections.poll_shares import (
     note_questions_set_aside,
@@ -28,7 +29,12 @@ from ballotbench.readers.elections.poll_shares import (
     read_wide_shares,
 )
 from ballotbench.readers.elections.poll_sponsors import read_sponsors
-from ballotbench.readers.elections.poll_years import advance_calendar_years, offer_latest_election
+from ballotbench.readers.elections.poll_years import (
+    advance_calendar_years,
+    election_of_undated_polls,
+    offer_latest_election,
+    refuse_election_column_without_years,
+)
 
 RELEASE_LAG = pd.Timedelta(days=2)
 """How long after its fieldwork a poll with no release date is taken to be known."""
@@ -51,6 +57,10 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     split_candidate_pairs(sheet)
     keys.keep_general_election(sheet)
     _keep_toplines(sheet, averages)
+    split_nested_answers(sheet)
+    # Other contests' rows would cause many lesser faults, which would hide this one.
+    refuse_mixed_contests(sheet)
+    refuse_election_column_without_years(sheet)
     advance_calendar_years(sheet)
     if sheet.column("pct"):
         adopt_candidate_column(sheet)
@@ -75,7 +85,6 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
         sheet.used.setdefault(match_ups, "match-up")
         polls["question"] += sheet.cells[match_ups].fillna("")
     polls = read_long_shares(sheet, polls) if is_long else read_wide_shares(sheet, polls)
-    refuse_mixed_contests(sheet)
     sheet.check()
 
     polls = keep_nominees_match_ups(sheet, polls)
@@ -143,7 +152,7 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
             sheet,
             end_column,
             units,
-            lambda: keys.implied_election(sheet) if years is None else years,
+            lambda: election_of_undated_polls(sheet, units) if years is None else years,
         )
     if release_column:
         sheet.used[release_column] = "date"

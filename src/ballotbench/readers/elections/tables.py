@@ -11,6 +11,7 @@ from ballotbench.data.tables import TABLES, Table
 from ballotbench.offices import all_offices
 from ballotbench.offices.office import Control
 from ballotbench.readers.cells import values
+from ballotbench.readers.cells.row_numbers import name_rows
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS
 from ballotbench.readers.elections import keys
@@ -20,6 +21,7 @@ from ballotbench.readers.elections.plain_tables import CAMPAIGN_TABLES, parse_pl
 from ballotbench.readers.elections.polls import parse_polls
 from ballotbench.readers.elections.results import latest_turnout, parse_results
 
+_MOST_LATE_ROWS_DESCRIBED = 3
 _NO_WINNER = (
     "nothing shows which side took the seat in {}. Give D or R in a column headed winner: for an "
     "independent, the side that they sit with."
@@ -75,10 +77,14 @@ def _record_misspelt_headers(sheet: Sheet, table: Table, rows: pd.DataFrame) -> 
 
 
 def _drop_rows_after_election(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
-    """Drop the rows that are dated after their election day, with a note for each."""
+    """Drop the rows that are dated after their election day, with a note that names them."""
     late = rows["date"] > election_days(rows["election"])
-    note = "{date:%Y-%m-%d} is after the election of {election:.0f}, so the row is never used."
-    sheet.notes += sheet.by_row(late, lambda row: note.format(**rows.loc[[row]].iloc[0]))
+    late_rows = rows.index[late].unique()
+    if len(late_rows) > _MOST_LATE_ROWS_DESCRIBED:
+        sheet.notes.append(f"Never used, as known only after the election: {name_rows(late_rows)}.")
+    else:
+        note = "{date:%Y-%m-%d} is after the election of {election:.0f}, so the row is never used."
+        sheet.notes += sheet.by_row(late, lambda row: note.format(**rows.loc[[row]].iloc[0]))
     return rows[~late]
 
 
