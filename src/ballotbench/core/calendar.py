@@ -15,8 +15,3 @@ def election_days(elections: pd.Series) -> pd.Series:
     """Return the election day of each year in a column. A missing year has a missing day."""
     days = {year: election_day(int(year)) for year in elections.dropna().unique()}
     return pd.to_datetime(elections.map(pd.to_datetime(pd.Series(days, dtype=object))))
-
-
-def is_presidential_year(year: int) -> bool:
-    """Return whether a president, and so a vice president, is elected in this year."""
-    return year % 4 == 0

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ballotbench.core.calendar import is_presidential_year
 from ballotbench.data.dataset import bundled
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import seats_won
 from ballotbench.offices.office import Control
+from ballotbench.offices.races import is_presidential_year
 from ballotbench.offices.senate import SENATE
 
 _PARTIES = {"D": "Democrats", "R": "Republicans"}

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.core.calendar import is_presidential_year
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.core.states import DIVISION, NATION, STATES
 from ballotbench.offices import SHIPPED_OFFICES, find_office
@@ -386,6 +385,11 @@ class Races:
         grid = np.zeros((len(self.elections), len(self.units)), np.asarray(values).dtype)
         grid[*cells] = values
         return grid
+
+
+def is_presidential_year(year: int) -> bool:
+    """Return whether a president, and so a vice president, is elected in this year."""
+    return year % 4 == 0
 
 
 def _with_defaults(table: pd.DataFrame) -> pd.DataFrame:
