@@ -93,6 +93,18 @@ def test_the_sources_errors_are_corrected():
     assert table("governor", "results").loc[(2010, "ME"), "rep"] == pytest.approx(38, abs=0.5)
 
 
+def test_no_scored_senate_race_has_only_a_part_of_its_count():
+    senate = bundled("senate")
+    counts = senate["results"].merge(senate["races"].query("scored"), on=["election", "unit"])
+    presidential = bundled()["results"].set_index(["election", "unit"])["total"]
+    last_presidential = zip(counts["election"] // 4 * 4, counts["unit"].str[:2], strict=True)
+    turnout = counts["total"] / presidential.loc[list(last_presidential)].to_numpy()
+    assert turnout.min() > 0.4
+    votes = counts.set_index(["election", "unit"])[["dem", "rep"]]
+    assert votes.loc[2006, "NJ"].tolist() == [1_200_843, 997_775]
+    assert votes.loc[2006, "WV"].tolist() == [296_276, 155_043]
+
+
 def test_votes_are_of_the_first_round_and_the_winner_is_of_the_last():
     senate = bundled("senate").outcomes
     upsets = senate[senate["actual"].notna() & ((senate["actual"] > 50) != senate["won"])]

@@ -20,7 +20,17 @@ _NOT_VOTES = "Blank|Void|Overvote|Undervote|Spoiled"
 
 # Errors in FiveThirtyEight's files. The votes are those of the MIT Election Data and Science Lab.
 _CORRECTED_PARTIES = {(2024, "Dan Osborn"): "IND", (2008, "Ronnie Musgrove"): "DEM"}
-_CORRECTED_VOTES = {(2014, "Tim Scott"): 757_215, (2016, "Charles E. Schumer"): 5_221_945}
+_CORRECTED_VOTES = {
+    (2014, "Tim Scott"): 757_215,
+    (2016, "Charles E. Schumer"): 5_221_945,
+    # Both sources have only a part of two Senate counts of 2006. These votes, and the totals
+    # below, are from Cha, Kuriwaki and Snyder's "Candidates in American General Elections".
+    (2006, "Bob Menendez"): 1_200_843,
+    (2006, "Thomas H. Kean Jr."): 997_775,
+    (2006, "Robert C. Byrd"): 296_276,
+    (2006, "John Raese"): 155_043,
+}
+_CORRECTED_TOTALS = {(2006, "NJ-1"): 2_250_070, (2006, "WV-1"): 459_884}
 
 # Model-labelled: the side that an independent caucuses with, or that left the field to him.
 _SIDES = {
@@ -94,10 +104,12 @@ def _fivethirtyeight_votes(office: Office) -> pd.DataFrame:
     )
     for (election, name), votes in _CORRECTED_VOTES.items():
         rows.loc[(rows["election"] == election) & (rows["name"] == name), "votes"] = votes
+    rows["total"] = rows.groupby("race_id")["votes"].transform("sum")
+    for (election, race_seat), total in _CORRECTED_TOTALS.items():
+        rows.loc[(rows["election"] == election) & (rows["seat"] == race_seat), "total"] = total
     dates = pd.read_csv(source("results/races_538.csv"), index_col="id", usecols=["id", "date"])
     return rows.assign(
         date=pd.to_datetime(rows["race_id"].map(dates["date"]), format="%m/%d/%y"),
-        total=rows.groupby("race_id")["votes"].transform("sum"),
     ).dropna(subset="person")
 
 
