@@ -103,6 +103,9 @@ def _run_in_processes(jobs: Sequence[Job], processes: int) -> Iterator[Outcome]:
     try:
         with ignoring_ctrl_c():  # The first submissions start the workers.
             running = set(islice(submissions, 2 * worker_count))
+            # The pool may not watch its newest worker until something wakes it, and would then miss
+            # that worker's death. Any submission wakes it, so we make one that does nothing.
+            pool.submit(int)
         while running:
             finished, running = wait(running, return_when=FIRST_COMPLETED)
             running.update(islice(submissions, len(finished)))
