@@ -188,7 +188,7 @@ def scored(tmp_path_factory):
         for number, (case, (rows, flags)) in enumerate(SCORED.items()):
             (folder / "mine.csv").write_text(rows)
             command, page = ("score", "mine.csv", *flags.split()), folder / f"{number}.html"
-            text = run_command(*command, "--page", page)
+            text = run_command(*command, "--page", page, "--verbose")
             found[case] = page, text, json.loads(run_command(*command, "--format=json"))
     return found
 
@@ -263,7 +263,8 @@ def test_the_senate_has_a_tile_for_each_race_and_speaks_of_control(reader, offic
 
     reader.tap(tile("what_if_map", "GA-special"))
     given = outlook.supposing({"GA-special": "dem"}).college
-    assert reader.texts("#given-bar b") == [f"{given.win:.1%}", f"{given.loss:.1%}"]
+    chances = (given.win, given.tie, given.loss)
+    assert reader.texts("#given-bar b") == [f"{chance:.1%}" for chance in chances]
     assert f"average {given.mean:.1f} seats" in reader.text("#what-if h3")
 
 

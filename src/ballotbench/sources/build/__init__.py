@@ -23,7 +23,7 @@ from ballotbench.sources.build import (
     results,
 )
 from ballotbench.sources.build.results import HELD, MIDTERMS, NEXT
-from ballotbench.sources.catalog import catalog, sources_dir
+from ballotbench.sources.catalog import catalog, source, sources_dir
 from ballotbench.sources.contests import Contests
 from ballotbench.sources.polls import fetched_polls
 
@@ -55,7 +55,7 @@ def build_tables() -> dict[str, bytes]:
 
 
 def _check_sources_intact() -> None:
-    """Refuse to build from a fetched file that was changed. A missing one fails as it is read."""
+    """Refuse to build from a fetched file that was changed, or before the files are fetched."""
     folder = sources_dir()
     for file in catalog():
         is_input = file.group in ("build", "polls")
@@ -64,6 +64,10 @@ def _check_sources_intact() -> None:
                 f"{folder / file.name} is not the published file: its checksum differs. "
                 f"Run `ballotbench data fetch {file.group}` to replace it."
             )
+    # Fetching the group `build` brings the polls too, so it is the one to name if both are missing.
+    for file in catalog():
+        if file.group == "build" and not (folder / file.name).exists():
+            source(file.name)  # This raises the error that says how to fetch it.
 
 
 def _presidential_tables(
