@@ -51,6 +51,8 @@ def check_content(context: Context, table: pd.DataFrame) -> None:
 
 def _refuse_results_as_forecast(context: Context) -> None:
     """Refuse to score a column of results or calls, if an unread column could be the forecast."""
+    if not contents.unread_columns(context):
+        return
     sheet = context.sheet
     flagged = [sheet.named(header) for header in context.options.figure_columns.values()]
     for kind in (Kind.SHARE, Kind.MARGIN, Kind.PROBABILITY):
@@ -191,9 +193,24 @@ def _refuse_wrong_sides(context: Context, table: pd.DataFrame) -> None:
     latest = latest.assign(real_lead=benchmark_shares(context.sheet.data, latest) - 50)
     for _, rows in latest.groupby(["forecaster", "election"]):
         for name in _EVEN_RACE:
-            if name in rows:
+            if name in rows and not _plainly_follows_the_states(rows, name):
                 _refuse_mirrored(context, rows.dropna(subset=name), name)
                 _refuse_one_sided(context, rows.dropna(subset=name), name)
+
+
+def _plainly_follows_the_states(rows: pd.DataFrame, name: str) -> bool:
+    """Return whether a figure rises with the Democrats' vote, and misses at most one safe state.
+
+    Nearly every forecast does, and this quick test spares it the slower ones.
+    """
+    lead = rows[name].to_numpy(float) - _EVEN_RACE[name]
+    real_lead = rows["real_lead"].to_numpy(float)
+    has_both = ~np.isnan(lead + real_lead)
+    lead, real_lead = lead[has_both], real_lead[has_both]
+    safe_states_missed = (lead * real_lead < 0) & (np.abs(real_lead) > _SAFE_LEAD)
+    if len(lead) == 0 or safe_states_missed.sum() > 1:
+        return False
+    return bool((lead - lead.mean()) @ real_lead > 0)
 
 
 def _refuse_mirrored(context: Context, rows: pd.DataFrame, name: str) -> None:

@@ -139,6 +139,8 @@ def _without_outdated_columns(context: Context, columns: list[str]) -> list[str]
 def offers_of_counts(context: Context, columns: list[str]) -> list[Offer]:
     """Offer two columns of counts, one for each party, as forecasts of the numbers of votes."""
     sheet = context.sheet
+    if len(columns) < 2:
+        return []
     headers_by_party: dict[str | None, list[str]] = {"D": [], "R": [], None: []}
     for column in columns:
         header = sheet.typed(column)
