@@ -52,8 +52,9 @@ def test_senate_results_agree_with_mits_count(sources):
     theirs = two_party(mit["DEMOCRAT"], mit["REPUBLICAN"]).rename_axis(ours.index.names)
     gap = (two_party(ours["D"], ours["R"]) - theirs).dropna().abs().droplevel("special")
     assert (len(ours), len(gap)) == (803, 764)
-    # MIT has Georgia's run-offs. Pennsylvania's 0.13 is unexplained.
-    assert gap[gap > 0.1].index.tolist() == [(1992, "GA"), (2008, "GA"), (2018, "PA")]
+    # MIT has Georgia's run-offs, and two partial counts of 2006. Pennsylvania's gap is unexplained.
+    differing = [(1992, "GA"), (2006, "NJ"), (2006, "WV"), (2008, "GA"), (2018, "PA")]
+    assert gap[gap > 0.1].index.tolist() == differing
 
 
 def test_governors_results_agree_with_the_file_of_shares(sources):
@@ -131,9 +132,16 @@ def test_a_plain_average_gets_the_reference_and_ours_is_as_good(
     plain = rows.groupby("race_id").apply(
         lambda race: np.average(race["share"], weights=0.5 ** (race["age"] / 7))
     )
+    # The reference was computed on the source's own counts, two of which the build completes.
+    uncorrected = actual.copy()
+    if office == "senate":
+        uncorrected.loc[:, 2006, "NJ"] = two_party(58_333, 41_998)
+        uncorrected.loc[:, 2006, "WV"] = two_party(159_154, 47_408)
+    as_in_reference = plain.sub(uncorrected).dropna()
+    assert len(as_in_reference) == races
+    found = (rmse(as_in_reference), as_in_reference.mean())
+    assert found == pytest.approx((error, bias), abs=0.02)
     plain = plain.sub(actual).dropna()
-    assert len(plain) == races
-    assert (rmse(plain), plain.mean()) == pytest.approx((error, bias), abs=0.02)
 
     data = bundled(office)
     eve = data["poll_averages"].groupby(RACE)["dem"].last() - data.outcomes["actual"]
