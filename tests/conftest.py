@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -15,11 +16,14 @@ os.environ["MLFLOW_HTTP_REQUEST_BACKOFF_JITTER"] = "0"
 # The arrays are small, and the tests already use every core.
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
+# A worker holds large libraries and cached backtests, which are slow to search for garbage.
+gc.set_threshold(100_000, 50, 100)
+
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None)
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
-SLOW_FOLDERS = ("runs", "render", "tests")
+SLOW_FOLDERS = ("runs", "render", "tests", "sources", "features", "uncertainty", "models")
 
 
 def pytest_xdist_auto_num_workers():
