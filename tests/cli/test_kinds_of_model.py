@@ -13,6 +13,7 @@ from support import backtest, model_of
 import ballotbench as bb
 from ballotbench.runs.store.record import make_record
 from ballotbench.runs.store.store import Store
+from ballotbench.runs.store.stored_run import StoredRun
 
 MODEL = """
 import numpy as np
@@ -81,6 +82,17 @@ def test_the_nations_board_ranks_every_national_forecast(stored, out):
     assert rows["classifier"]["reason"] == "has no national forecast"
     table = bb.rank({name: backtest(name) for name in rows}, units="nation").set_index("name")
     assert table["rmse"].dropna().to_dict() == pytest.approx(errors)
+
+
+def test_the_nations_board_opens_no_forecasts_and_equals_one_that_does(stored, out, monkeypatch):
+    opened = out("leaderboard", "--units=nation", "--metric=in_sample_rmse", "--format=json")
+    monkeypatch.setattr(StoredRun, "load", lambda run: pytest.fail(f"{run.name} was opened"))
+    rows = {row["name"]: row for row in out("leaderboard", "--units=nation", "--format=json")}
+    for row in opened:
+        if row["rank"]:
+            for score in ("rmse", "bias", "brier", "crps", "coverage_80", "accuracy", "n"):
+                assert rows[row["name"]][score] == pytest.approx(row[score])
+    assert any(row["rank"] for row in opened)
 
 
 def test_the_states_board_says_how_to_rank_the_others(stored, out):

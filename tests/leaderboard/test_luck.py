@@ -10,7 +10,7 @@ from ballotbench.leaderboard.comparison import compare
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.line import draw_line
 from ballotbench.leaderboard.ranking import rank
-from ballotbench.leaderboard.tally import MeanScores, Tally
+from ballotbench.leaderboard.tally import MeanScores, Tally, Targets
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.scoring.metrics import METRICS, find_metric
 
@@ -28,8 +28,9 @@ def summarised(name, misses):
     """An entry as the store gives it, which is quick enough for thousands of trials."""
     years = list(range(1972, 1972 + 4 * len(misses), 4))
     yearly = dict.fromkeys([one.column for one in METRICS], np.square(misses).mean(axis=1))
-    yearly |= {"election": years, "n": [51] * len(years), "bias": misses.mean(axis=1)}
-    tally = Tally.of_summary(yearly, None, dict.fromkeys(years, ""), PRESIDENTIAL_CALENDAR)
+    yearly |= {"election": years, "bias": misses.mean(axis=1)}
+    states = {year: Targets(PRESIDENTIAL_CALENDAR.targets[year], "") for year in years}
+    tally = Tally.of_summary(yearly, None, states)
     return Entry(name, PRESIDENTIAL_CALENDAR, None, "loeo", stored_tally=tally)
 
 

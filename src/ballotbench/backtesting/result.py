@@ -10,7 +10,7 @@ import pandas as pd
 from ballotbench.core.arrays import Array
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.origin import Origin
-from ballotbench.scoring.metrics import score_rows
+from ballotbench.scoring.metrics import Scores, score_columns, score_rows
 from ballotbench.scoring.nation import default_units
 from ballotbench.scoring.summary import by_election, in_brief, summarise
 
@@ -80,12 +80,17 @@ class Backtest:
         return score_rows(self.forecast.of_units(self.units))
 
     @cached_property
+    def score_columns(self) -> Scores:
+        """The same scores as arrays by name, which a sweep sums up sooner than a DataFrame."""
+        return score_columns(self.forecast.of_units(self.units))
+
+    @cached_property
     def metrics(self) -> dict[str, float]:
-        return summarise(self.scores)
+        return summarise(self.score_columns)
 
     @cached_property
     def by_election(self) -> pd.DataFrame:
-        return by_election(self.scores)
+        return by_election(self.score_columns)
 
     def polled(self, election: int | None = None) -> int | None:
         """How many of the scored races had a poll, overall or in one year; None if not recorded."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from math import isnan
 from statistics import fmean
 
 import pandas as pd
@@ -11,10 +12,11 @@ from ballotbench.api.entries import with_in_sample_shares
 from ballotbench.api.publishers import published_entries
 from ballotbench.cli.output import note
 from ballotbench.core.errors import UserError, unknown
+from ballotbench.core.states import NATION
 from ballotbench.core.text import counted
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.entry import Entry
-from ballotbench.leaderboard.tally import Tally
+from ballotbench.leaderboard.tally import Tally, Targets
 from ballotbench.offices import DEFAULT_OFFICE
 from ballotbench.runs.store.names import OtherHorizon
 from ballotbench.runs.store.store import Store
@@ -34,19 +36,23 @@ def runs_for(store: Store, office: str) -> list[StoredRun]:
 
 
 def stored_entries(
-    runs: Sequence[StoredRun], validation: str, *, needs_forecasts: bool = False
+    runs: Sequence[StoredRun],
+    validation: str,
+    *,
+    needs_forecasts: bool = False,
+    units: str = "states",
 ) -> list[Entry]:
     """Turn stored runs into leaderboard entries, and tell the user of any that are unreadable.
 
     A run keeps its scores in the database and its forecasts in a file. Most runs can be ranked from
     the scores alone, even if the file is lost. Pass `needs_forecasts` if the ranking must score the
     races afresh, as for the swing states: every run without its file is then left out. `validation`
-    is as for `entry_of`.
+    is as for `entry_of`, and `units` says whether the `states` or the `nation` will be ranked.
     """
     entries, problems = [], []
     for run in runs:
         entry = entry_of(run, validation)
-        must_open_forecasts = needs_forecasts or not entry.stored_tally
+        must_open_forecasts = needs_forecasts or not entry.within(None, units=units).stored_tally
         problem = entry.problem() if must_open_forecasts else None
         if problem:
             problems.append(problem)
@@ -86,6 +92,7 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
         params=run.params,
         notes=run.notes,
         stored_tally=_tally_from_stored_scores(run),
+        stored_national_tally=lambda: _national_tally_from_stored_scores(run),
         started=run.started,
         problem=lambda: run.problem,
         national=run.units == "nation",
@@ -113,8 +120,32 @@ def _tally_from_stored_scores(run: StoredRun) -> Tally | None:
     # A toss-up makes no call, so accuracy then covers fewer races. That shows as a gap between the
     # overall accuracy and the mean of the elections'.
     if abs(fmean(yearly["accuracy"]) - run.metrics["accuracy"]) < _ROUNDING_ERROR:
-        return Tally.of_summary(yearly, run.baseline_yearly, run.targets, races)
+        # `races.targets[year]` is the set of states that are scored in that year.
+        all_races = {
+            year: Targets(races.targets[year], results) for year, results in run.targets.items()
+        }
+        return Tally.of_summary(yearly, run.baseline_yearly, all_races)
     return None
+
+
+def _national_tally_from_stored_scores(run: StoredRun) -> Tally | None:
+    """Return the stored scores of a backtest's national forecast, or None if it has none.
+
+    A forecast of an exact tie has no accuracy, though it counts as a forecast. The stored scores
+    cannot express that, so such a run is scored from its forecasts.
+    """
+    stored = run.national_scores
+    if not stored or not stored["yearly"]["election"]:
+        return None
+    yearly = stored["yearly"]
+    for accuracy, mse in zip(yearly["accuracy"], yearly["mse"], strict=True):
+        if isnan(accuracy) and not isnan(mse):
+            return None
+    all_races = {
+        year: Targets(frozenset([NATION]), results)
+        for year, results in zip(yearly["election"], yearly["results"], strict=True)
+    }
+    return Tally.of_summary(yearly, stored["baseline"], all_races)
 
 
 def find_entries(

@@ -150,10 +150,10 @@ def command(
 
     store = Store()
     # The store has each run's usual scores by election. Anything else needs the run's forecasts.
-    changes_targets = common or swing or units == "nation" or fill is not None
+    changes_targets = common or swing or fill is not None
     needs_forecasts = changes_targets or _is_users_metric(metric) or metric == "in_sample_rmse"
     runs = runs_for(store, office_name)
-    entries = stored_entries(runs, validation, needs_forecasts=needs_forecasts)
+    entries = stored_entries(runs, validation, needs_forecasts=needs_forecasts, units=units)
     if not (entries or paths or published):
         advice = "Make some with `ballotbench run experiment=all_models{keys}`."
         note(no_runs_message(store, office, advice))

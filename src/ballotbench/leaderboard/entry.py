@@ -51,6 +51,8 @@ class Entry:
     notes: Sequence[str] = ()
     stored_tally: Tally | None = field(default=None, repr=False)
     """The scores that a run has stored, with which it is ranked without loading its forecast."""
+    stored_national_tally: Callable[[], Tally | None] = field(default=lambda: None, repr=False)
+    """It returns the same for the national forecast. Few boards ask for it."""
     started: float = 0
     """When it was run. A later backtest of the same name, scheme and horizon supersedes it."""
     problem: Callable[[], str | None] = lambda: None
@@ -212,31 +214,36 @@ class Entry:
             # borrowed rows are shares of the two-party vote, so theirs is `actual`.
             table["own_actual"] = table["own_actual"].fillna(table["actual"])
         completed = Forecast(table.reset_index(), forecast.draws, self.races, check=False)
-        return replace(self, load=lambda: (completed, baseline, coefficients), stored_tally=None)
+        return self._holding((completed, baseline, coefficients))
 
     def _narrowed(self, targets: Collection[Target] | None, metric: Metric, units: str) -> "Entry":
         """Return a copy that holds only these races, and is scored on this metric too.
 
         `targets` are (election, state) pairs, or None for all, and `units` is `states` or `nation`.
-        The copy drops any stored scores, since those are means over all the states.
         """
+        extra = () if metric in BUILT_IN else (metric,)
         if units == "nation":
-            # The whole forecast is loaded but not kept, since a board may hold thousands.
-            forecast, baseline, coefficients = self.load()
-            forecast = _nation_alone(forecast)
-            baseline = None if baseline is None else _nation_alone(baseline)
-        else:
-            forecast, baseline, coefficients = self._contents
+            stored_tally = None if extra else self.stored_national_tally()
+            return replace(
+                self, load=self._load_nation, stored_tally=stored_tally, extra=extra, units=units
+            )
+        forecast, baseline, coefficients = self._contents
         if targets is not None:
             is_wanted = [target in targets for target in _row_targets(forecast)]
             forecast = forecast.take(np.array(is_wanted, bool))
+        return replace(self._holding((forecast, baseline, coefficients)), extra=extra, units=units)
+
+    def _holding(self, contents: Contents) -> "Entry":
+        """Return a copy with other contents, and so without the scores that were stored."""
         return replace(
-            self,
-            load=lambda: (forecast, baseline, coefficients),
-            stored_tally=None,
-            extra=() if metric in BUILT_IN else (metric,),
-            units=units,
+            self, load=lambda: contents, stored_tally=None, stored_national_tally=lambda: None
         )
+
+    def _load_nation(self) -> Contents:
+        """Load the national rows. The rest is not kept, since a board may hold thousands."""
+        forecast, baseline, coefficients = self.load()
+        baseline = None if baseline is None else _nation_alone(baseline)
+        return _nation_alone(forecast), baseline, coefficients
 
     @cached_property
     def _narrowed_copies(self) -> dict[object, "Entry"]:

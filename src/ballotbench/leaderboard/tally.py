@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, group_means
-from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, Scores
 from ballotbench.scoring.summary import target_hashes
 
@@ -128,26 +127,22 @@ class Tally:
         cls,
         yearly: Mapping[str, Sequence[float]],
         baseline: Mapping[str, Sequence[float]] | None,
-        hashes: Mapping[int, str],
-        races: Races,
+        all_races: ScoredRaces,
     ) -> Self:
         """Rebuild an entry's scores by election from the means that its stored run holds.
 
         This lets a board rank the run without loading its forecasts. `yearly` and `baseline` hold a
-        list for `election`, for `n` and for each score, and `hashes` identifies the results that
-        each election was scored against. The run must have each score either for all the states of
-        an election or for none of them.
+        list for `election` and for each score, and `all_races` says which races each election has.
+        The run must have each score either for all the races of an election or for none of them.
         """
         elections = [int(year) for year in yearly["election"]]
         yearly = _with_pattern(yearly)
         metrics = [metric for metric in BUILT_IN if metric.column in yearly]
         columns = [metric.column for metric in metrics]
         means = np.array([yearly[name] for name in columns], float)  # (metrics, elections)
-        counts = np.full(means.shape, yearly["n"])
+        counts = np.full(means.shape, targets_per_election(all_races))
         baseline_means = _stored_means_in(elections, baseline, columns)
 
-        # `races.targets[year]` is the set of states that are scored in that year.
-        all_races = {year: Targets(races.targets[year], hashes[year]) for year in elections}
         # A score covers all races, except in the elections in which its mean is missing.
         races_by_score = dict.fromkeys(columns, all_races)
         is_missing = np.isnan(means)

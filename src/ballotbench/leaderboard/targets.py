@@ -46,6 +46,8 @@ def split_by_completeness(entries: Iterable[Entry]) -> tuple[list[int], list[int
     """
     scored_years, complete_years = set(), set()
     for entry in entries:
+        if entry.national:
+            continue
         for year, scored in entry.tally.races_with_any_score().items():
             scored_years.add(year)
             # Both are sets of states: those that the entry was scored on, and all that voted.

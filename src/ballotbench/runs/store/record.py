@@ -19,6 +19,7 @@ from ballotbench.forecasts.origin import by_reason
 from ballotbench.offices.office import Office
 from ballotbench.runs.store.archive import ARCHIVE, pack
 from ballotbench.runs.store.summary import IMPLIED_OFFICE, Summary
+from ballotbench.scoring.metrics import METRICS
 from ballotbench.scoring.summary import HEADLINE, target_hashes
 
 FORMAT = 2
@@ -111,6 +112,12 @@ def make_record(
         all_tags["races"] = races.fingerprint
     if backtest.units != "states":
         all_tags["units"] = backtest.units
+    if backtest.validation and races.office.has_national_vote:
+        national_scores = {
+            "yearly": _national_scores(backtest),
+            "baseline": backtest.baseline and _national_scores(backtest.baseline),
+        }
+        all_tags["nation"] = json.dumps(national_scores)
     return RunRecord(
         tags={f"ballotbench.{key}": value for key, value in all_tags.items()},
         params=_as_mlflow_params(params),
@@ -200,7 +207,7 @@ def _summary_json(name: str, backtest: Backtest) -> str:
         "validation": backtest.validation,
         "horizon": backtest.horizon,
         "metrics": metrics,
-        "targets": list(target_hashes(backtest.scores).items()),
+        "targets": list(target_hashes(backtest.score_columns).items()),
         "inner": backtest.inner_errors,
         "origin": vars(backtest.origin),
         "left_out": by_reason(backtest.left_out),
@@ -225,6 +232,21 @@ def _yearly_json(backtest: Backtest | None, units: str) -> str:
     for metric in _YEARLY_METRICS:
         yearly[metric] = table[metric].to_numpy(float).tolist()
     return json.dumps(yearly)
+
+
+@lru_cache(2)
+def _national_scores(backtest: Backtest) -> dict[str, list[Any]]:
+    """Return the scores of the national forecast, as a list for each metric and for `election`.
+
+    They let `--units nation` rank the run without opening its forecasts. `results` has the hash of
+    each election's result.
+    """
+    nation = backtest.forecast.of_units("nation")
+    nation = nation.take(~np.isnan(nation["actual"]))
+    scores = {metric.column: metric.of(nation).tolist() for metric in METRICS}
+    results = target_hashes({name: nation[name] for name in ("election", "unit", "actual")})
+    years = nation["election"].tolist()
+    return {"election": years, "results": [results[year] for year in years], **scores}
 
 
 def _as_mlflow_params(params: Mapping[str, Any]) -> dict[str, str]:

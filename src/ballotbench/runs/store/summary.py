@@ -124,3 +124,12 @@ class Summary:
         """Each metric of `poll_average` by election, on this run's data and horizon."""
         yearly: dict[str, list[float]] | None = json.loads(self.tags["ballotbench.baseline"])
         return yearly
+
+    @property
+    def national_scores(self) -> dict[str, Any] | None:
+        """The national forecast's scores by election, under `yearly`, and the `baseline`'s.
+
+        It is None for an office with no national vote, and for a run of an earlier release.
+        """
+        scores: dict[str, Any] | None = json.loads(self.tags.get("ballotbench.nation", "null"))
+        return scores
