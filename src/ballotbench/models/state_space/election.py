@@ -12,10 +12,11 @@ from ballotbench.features.national_level import GENERIC_BALLOT_SD, USUAL_POLL_VA
 from ballotbench.features.readings import AGES
 from ballotbench.forecasts.joint import similarity
 from ballotbench.models.columns import Columns, election_codes, unit_positions
-from ballotbench.models.state_space.gaussian import Evidence, VarianceEquations, filter_polls
+from ballotbench.models.state_space.gaussian import PollSeries, arrange_polls
 from ballotbench.models.state_space.priors import Priors, priors_for
 from ballotbench.offices.races import Races
 
+CACHED_ELECTIONS = 64
 _CAMPAIGN_DAYS = 252
 """A day before these last 36 weeks counts twice in the drift, since the nominees are unknown."""
 _USUAL_NET_APPROVAL = 20
@@ -47,19 +48,6 @@ class FundamentalTerms(NamedTuple):
     """Signed to favour the Democrats, and about 1 in size in a usual year."""
     reliability: Array
     """How well each figure foretells its value on election day: from 0, if missing, to 1."""
-
-
-@dataclass(frozen=True, eq=False)
-class PastPolls:
-    """A past campaign's polls as of one day, and what is needed to learn from their errors."""
-
-    evidence: Evidence
-    prior_variances: Array
-    """The three components of the variance of their errors, by the model's `Priors`."""
-    equations: VarianceEquations
-    """The equations for the factors by which the real variances differ from those."""
-    understatement: Array
-    """The errors in `evidence.values` if the polls showed none of any unit's last lean."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -284,55 +272,23 @@ class Election:
             rows.append(np.append(self.features[name], self.features[f"national_{name}"][0]))
         return np.asarray(np.nan_to_num(rows))
 
-    def poll_evidence(self, drift_variances: Array, days_before: int = 0) -> Evidence:
-        """Return what the polls say of each unit's lead as of `days_before` the election.
+    @cached_property
+    def polls(self) -> PollSeries:
+        """All the polls, as readings of opinion on election day."""
+        return self.polls_as_of(days_before=0)
 
-        Only the polls taken by then count. Opinion follows a random walk, so older ones count for
-        less. `drift_variances` has the variance of one day's step in three parts: national, common
-        to similar states, and each state's alone.
-        """
+    def polls_as_of(self, days_before: int) -> PollSeries:
+        """Return the polls taken by `days_before` the election, with their ages as of that day."""
         taken_by_then = days_before <= AGES
         days_of_drift = AGES + np.maximum(AGES - _CAMPAIGN_DAYS, 0) - days_before
         # A unit's polls measure that unit, and national polls measure the units' weighted mean.
         measures = np.vstack([np.eye(len(self.units)), self.unit_weights])
-        return filter_polls(
+        return arrange_polls(
             measures,
             self._readings.precision[taken_by_then],
             self._readings.weighted_leads[taken_by_then],
             days_of_drift[taken_by_then],
-            self.covariance(drift_variances),
         )
-
-    @cached_property
-    def prior_equations(self) -> VarianceEquations:
-        """The equations for how the errors of a forecast without polls compare with `prior_sd`."""
-        scaled_components = self.priors.prior_sd[:, None, None] ** 2 * self.components
-        return VarianceEquations.from_components(scaled_components, noise_variance=0)
-
-    @cached_property
-    def final_polls(self) -> PastPolls:
-        """The polls as of election day, whose errors show the size of their bias."""
-        return self._past_polls(days_before=0)
-
-    @cached_property
-    def early_polls(self) -> PastPolls:
-        """The polls as of some weeks before, whose further errors show the size of the drift."""
-        return self._past_polls(self.priors.early_days)
-
-    def _past_polls(self, days_before: int) -> PastPolls:
-        """Return a past election's polls as of `days_before` it, to compare with its results.
-
-        The model learns the size of polling errors from that comparison. The polls differ from the
-        result by their bias, and by the drift of opinion in the days that were left. Returned with
-        them are the prior variances of those errors, and the equations that re-estimate them.
-        """
-        drift_variances = self.priors.drift_sd**2
-        variances = self.priors.bias_sd**2 + days_before * drift_variances
-        evidence = self.poll_evidence(drift_variances, days_before)
-        design = evidence.design
-        components = design @ (variances[:, None, None] * self.bias_components) @ design.T
-        equations = VarianceEquations.from_components(components, noise_variance=1)
-        return PastPolls(evidence, variances, equations, understatement=-design @ self.last_lean)
 
 
 def split_elections(X: pd.DataFrame, races: Races) -> list[tuple[Election, Array]]:
@@ -352,7 +308,7 @@ def split_elections(X: pd.DataFrame, races: Races) -> list[tuple[Election, Array
     ]
 
 
-@lru_cache(64)
+@lru_cache(CACHED_ELECTIONS)
 def _cached_election(races: Races, feature_names: tuple[str, ...], table: bytes) -> Election:
     """Build an `Election` from a table that has a row for each unit: its position, its features.
 

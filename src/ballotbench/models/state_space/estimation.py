@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ballotbench.core.arrays import Array
-from ballotbench.models.state_space.election import PastPolls
 from ballotbench.models.state_space.gaussian import VarianceEquations
+from ballotbench.models.state_space.past_election import PastPolls
 from ballotbench.models.state_space.priors import CoefficientPrior
 
 LEAST_FACTOR = 0.2
@@ -58,62 +58,55 @@ def fit_ridge(
     )
 
 
-def fit_poll_errors(
-    campaigns: Sequence[PastPolls], actual_leads: Sequence[Array], weights: ElectionWeights
-) -> PollErrors:
+def fit_poll_errors(campaigns: Sequence[PastPolls], weights: ElectionWeights) -> PollErrors:
     """Estimate from past elections how the polls err, which sets how far they are trusted.
 
     Polls may show states as closer to the nation than they are, so the fraction of a unit's lean
     that they miss is estimated first. The remaining errors give three variances: national, common
-    to similar states, and each unit's alone. Each argument has an entry for each training election,
-    and a lead is a Democratic share less 50.
+    to similar states, and each unit's alone.
     """
-    errors = [
-        polls.evidence.values - polls.evidence.design @ leads
-        for polls, leads in zip(campaigns, actual_leads, strict=True)
-    ]
-    fraction = _fit_understatement(campaigns, errors, weights.local)
-    residuals = [
-        error - fraction * polls.understatement
-        for polls, error in zip(campaigns, errors, strict=True)
-    ]
-    factors = fit_variance_factors([polls.equations for polls in campaigns], residuals, weights)
+    equations = [polls.equations for polls in campaigns]
+    fraction = _fit_understatement(equations, weights.local)
+    coefs = np.full((len(campaigns), 1), fraction)
+    factors = fit_variance_factors(equations, coefs, weights)
     # The prior variances are the same in every campaign.
     return PollErrors(fraction, campaigns[0].prior_variances * factors)
 
 
-def _fit_understatement(
-    campaigns: Sequence[PastPolls], errors: Sequence[Array], weights: Array
-) -> float:
+def _fit_understatement(equations: Sequence[VarianceEquations], weights: Array) -> float:
     """Return the fraction of each unit's lean that past polls failed to show, shrunk towards 0.
 
     It is the slope of the polls' errors e on u, their errors had they shown no lean at all. The
     errors are correlated, with inverse covariance W, so it is fitted by generalised least
     squares: the sum of u'We over the elections, divided by the sum of u'Wu plus a prior precision.
     """
-    numerator = 0.0
-    denominator = _UNDERSTATEMENT_SD**-2
-    for polls, error, weight in zip(campaigns, errors, weights.tolist(), strict=True):
-        weighted_regressor = polls.equations.inverse_covariance @ polls.understatement
-        numerator += weight * weighted_regressor.dot(error)
-        denominator += weight * weighted_regressor.dot(polls.understatement)
-    return float(numerator / denominator)
+    # The columns are e and u, so the second row of their cross-products is u'We and u'Wu.
+    numerator, denominator = weights @ [election.cross_products[1] for election in equations]
+    return float(numerator / (denominator + _UNDERSTATEMENT_SD**-2))
 
 
 def fit_variance_factors(
-    equations: Sequence[VarianceEquations], errors: Sequence[Array], weights: ElectionWeights
+    equations: Sequence[VarianceEquations], coefs: Array, weights: ElectionWeights
 ) -> Array:
-    """Return the factors by which past errors say to multiply the three prior variances.
+    """Return the factors by which past errors say to multiply the three prior variances (MINQUE).
 
     Those are the variances of the national error, the error common to similar states, and each
-    unit's separate error. Each election gives linear equations for the factors. Their weighted sum
-    is solved, together with some imaginary observations in which each factor is 1, which steady an
-    estimate from so few elections.
+    unit's separate error. An election's errors are the target of its `equations`, less their terms
+    times its row of `coefs`. Each election gives linear equations for the factors s:
+
+        `matrix` s = c' `quadratic_forms` c - `from_noise`,    with c = (1, -coefs).
+
+    Their weighted sum is solved, together with some imaginary observations in which each factor is
+    1, which steady an estimate from so few elections.
     """
+    forms = np.array([election.quadratic_forms for election in equations])
+    matrices = np.array([election.matrix for election in equations])
+    from_noise = np.array([election.from_noise for election in equations])
+    to_errors = np.column_stack([np.ones(len(coefs)), -coefs])
+    observed = np.einsum("ea,ekab,eb->ek", to_errors, forms, to_errors) - from_noise
+
     # Elections x components: the national one, and then the two that are local.
     by_component = np.column_stack([weights.national, weights.local, weights.local])
-    matrices = [election.matrix for election in equations]
-    observed = [election.observed(error) for election, error in zip(equations, errors, strict=True)]
     total_matrix = np.einsum("ek,ekj->kj", by_component, matrices) + np.diag(_PRIOR_OBSERVATIONS)
     total_observed = (by_component * observed).sum(axis=0) + _PRIOR_OBSERVATIONS
     return np.asarray(np.maximum(np.linalg.solve(total_matrix, total_observed), LEAST_FACTOR))

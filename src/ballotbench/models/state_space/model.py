@@ -1,7 +1,6 @@
 """The state-space model. Nothing in it has an intercept, so it treats the parties alike."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +18,8 @@ from ballotbench.models.state_space.estimation import (
     fit_ridge,
     fit_variance_factors,
 )
-from ballotbench.models.state_space.gaussian import posterior
+from ballotbench.models.state_space.gaussian import filter_polls, posterior
+from ballotbench.models.state_space.past_election import PastElection, with_results
 from ballotbench.models.state_space.priors import COMPONENTS, priors_for
 from ballotbench.offices import all_offices
 from ballotbench.offices.office import Office
@@ -98,14 +98,14 @@ class StateSpace(Model):
         """
         # The values that each estimate starts from, and keeps if there is little to learn from.
         self.priors_ = priors_for(self.races.office)
-        elections, rows_by_election = zip(*split_elections(X, self.races), strict=True)
-        lead_by_row = np.asarray(y) - 50  # Points above 50, which is half the margin.
-        leads = [lead_by_row[rows] for rows in rows_by_election]
+        elections = split_elections(X, self.races)
+        leads = np.asarray(y) - 50  # Points above 50, which is half the margin.
+        history = [with_results(election, leads[rows]) for election, rows in elections]
         row_weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
         # The harness gives all rows of an election one weight, which `max` picks out.
-        weights = self._election_weights([row_weights[rows].max() for rows in rows_by_election])
-        self._fit_prior(elections, leads, weights)
-        self._fit_polls(elections, leads, weights)
+        weights = self._election_weights([row_weights[rows].max() for _, rows in elections])
+        self._fit_prior(history, weights)
+        self._fit_polls(history, weights)
         return self
 
     def _election_weights(self, sample_weights: Sequence[float]) -> ElectionWeights:
@@ -124,43 +124,27 @@ class StateSpace(Model):
             local = np.zeros(len(sample_weights))  # Every estimate then stays at its prior value.
         return ElectionWeights(national=local ** (1 / _NATIONAL_MEMORY), local=local)
 
-    def _fit_prior(
-        self, elections: Sequence[Election], leads: Sequence[Array], weights: ElectionWeights
-    ) -> None:
+    def _fit_prior(self, history: Sequence[PastElection], weights: ElectionWeights) -> None:
         """Fit the forecast that uses no polls, which is the prior that the polls then update.
 
         One regression forecasts the national lead from the fundamentals, and another each unit's
-        lean from its past. Their errors give the prior's variances. `leads` has each election's
-        results by unit, as Democratic shares less 50.
+        lean from its past. Their errors give the prior's variances.
         """
-        national_leads, leans = [], []
-        for election, unit_leads in zip(elections, leads, strict=True):
-            mean_lead = election.unit_weights @ unit_leads
-            national_leads.append(mean_lead - election.mean_lean)
-            leans.append(unit_leads - mean_lead)
-
-        self.fundamental_coefs_, national_errors = self._fit_fundamentals(
-            elections, np.array(national_leads), weights.national
-        )
+        self.fundamental_coefs_, national_errors = self._fit_fundamentals(history, weights.national)
         self.lean_coefs_ = fit_ridge(
-            design=np.concatenate([election.lean_terms for election in elections]),
-            target=np.concatenate(leans),
-            weights=np.repeat(weights.local, [len(election.units) for election in elections]),
+            design=np.concatenate([past.election.lean_terms for past in history]),
+            target=np.concatenate([past.leans for past in history]),
+            weights=np.repeat(weights.local, [len(past.leans) for past in history]),
             priors=self.priors_.lean,
         ).coefs
 
-        errors = [
-            national_error + lean - election.lean_terms @ self.lean_coefs_
-            for election, national_error, lean in zip(
-                elections, national_errors, leans, strict=True
-            )
-        ]
-        equations = [election.prior_equations for election in elections]
-        factors = fit_variance_factors(equations, errors, weights)
+        # A unit's error is its lean + the national error - its lean terms x their coefficients.
+        coefs = np.column_stack([-national_errors, np.tile(self.lean_coefs_, (len(history), 1))])
+        factors = fit_variance_factors([past.prior_equations for past in history], coefs, weights)
         self.prior_variances_ = self.priors_.prior_sd**2 * factors
 
     def _fit_fundamentals(
-        self, elections: Sequence[Election], national_leads: Array, weights: Array
+        self, history: Sequence[PastElection], weights: Array
     ) -> tuple[Array, Array]:
         """Regress the national lead on the fundamentals, and return the coefficients and errors.
 
@@ -168,23 +152,22 @@ class StateSpace(Model):
         since with so few elections the residuals are too small.
         """
         priors = self.priors_.fundamentals
+        national_leads = np.array([past.national_lead for past in history])
         if not self.fundamentals:
             return np.zeros(len(priors)), national_leads
-        design = np.array([election.fundamentals.values for election in elections])
+        design = np.array([past.election.fundamentals.values for past in history])
         coefs, leverage = fit_ridge(design, national_leads, weights, priors)
         return coefs, (national_leads - design @ coefs) / (1 - leverage)
 
-    def _fit_polls(
-        self, elections: Sequence[Election], leads: Sequence[Array], weights: ElectionWeights
-    ) -> None:
+    def _fit_polls(self, history: Sequence[PastElection], weights: ElectionWeights) -> None:
         """Learn from past elections how biased the polls are, and how fast opinion drifts.
 
         The errors of the final polls give the variances of the bias. Early polls err by the bias
         plus the drift of the days that were left, so the difference of the two variances, divided
-        by those days, is one day's drift. `leads` has each election's shares less 50.
+        by those days, is one day's drift.
         """
-        final = fit_poll_errors([election.final_polls for election in elections], leads, weights)
-        early = fit_poll_errors([election.early_polls for election in elections], leads, weights)
+        final = fit_poll_errors([past.final_polls for past in history], weights)
+        early = fit_poll_errors([past.early_polls for past in history], weights)
         self.understatement_ = final.understatement
         self.bias_variances_ = final.variances
         daily_drift = (early.variances - final.variances) / self.priors_.early_days
@@ -195,10 +178,10 @@ class StateSpace(Model):
         """Update one election's prior by its polls, and return the shares and their covariance."""
         [(election, rows)] = split_elections(X, self.races)
         prior_mean, prior_covariance = self._prior(election)
-        polls = election.poll_evidence(self.drift_variances_)
+        polls = filter_polls(election.polls, election.covariance(self.drift_variances_))
         # Add back the part of each unit's lean that polls usually fail to show.
-        correction = self.understatement_ * polls.design @ election.last_lean
-        polls = replace(polls, values=polls.values + correction)
+        correction = self.understatement_ * polls.measures @ election.last_lean
+        polls = polls._replace(leads=polls.leads + correction)
         bias_covariance = election.bias_covariance(self.bias_variances_)
         leads, covariance = posterior(prior_mean, prior_covariance, bias_covariance, polls)
 
