@@ -23,6 +23,7 @@ from ballotbench.runs.configs.build import build_model
 from ballotbench.runs.configs.composer import Composer
 
 MODELS = sorted(path.stem for path in (CONF_DIR / "model").glob("*.yaml"))
+MODELS.remove("command")  # It needs a user's script, and has tests of its own.
 BIN = Path(sys.executable).parent
 
 

@@ -11,7 +11,6 @@ import pandas as pd
 import ballotbench as bb
 from ballotbench.backtesting.backtester import Backtester
 from ballotbench.backtesting.model_parts import all_features
-from ballotbench.data.bundle import CONF_DIR
 from ballotbench.features.panel import Panel
 from ballotbench.features.polling import GENERIC_BALLOT, POLLS
 from ballotbench.forecasts.seats import seats_won, simulate
@@ -33,11 +32,10 @@ def models_that_read_polls(data):
     """The shipped models by name. Where the generic ballot is the national poll, it counts."""
     polls = {POLLS, GENERIC_BALLOT} if data.races.office.uses_generic_ballot else {POLLS}
     models = {}
-    for path in sorted((CONF_DIR / "model").glob("*.yaml")):
-        (config,) = Composer().expand([f"model={path.stem}"], sweep=False).configs
+    for config in Composer().expand(["model=glob(*)"], sweep=True).configs:
         model = build_model(config.values["model"])
         if any(feature.needs in polls for feature in all_features(model, data)):
-            models[path.stem] = model
+            models[config.model] = model
     return models
 
 

@@ -34,7 +34,7 @@ def has_user_code(value: Any) -> bool:
             pending += part.values()
         elif isinstance(part, list | tuple | set | frozenset | deque):
             pending += part
-        elif package_of(part) not in TRUSTED:
+        elif package_of(part) not in TRUSTED or getattr(part, "runs_user_program", False):
             return True
         elif not isinstance(part, type | FunctionType):
             pending += getattr(part, "__dict__", {}).values()

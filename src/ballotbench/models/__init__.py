@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ballotbench.models.base import Model, Training
 from ballotbench.models.baselines import LastElection, PollAverage, UniformSwing
 from ballotbench.models.blend import Blend
+from ballotbench.models.command.model import Command
 from ballotbench.models.elastic_net.model import ElasticNet
 from ballotbench.models.linear import (
     Fundamentals,
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
     from ballotbench.models.regressor import Classifier, Regressor
 
 __all__ = [
-    "Blend", "Classifier", "ElasticNet", "Ensemble", "Fundamentals", "LastElection", "MarketsOnly",
-    "Model", "PollAverage", "PollsMarkets", "PollsOLS", "Regressor", "StateSpace",
+    "Blend", "Classifier", "Command", "ElasticNet", "Ensemble", "Fundamentals", "LastElection",
+    "MarketsOnly", "Model", "PollAverage", "PollsMarkets", "PollsOLS", "Regressor", "StateSpace",
     "TimeForChange", "Training", "Tuned", "UniformSwing",
 ]  # fmt: skip
 _MODULE_OF_LAZY_MODEL = {

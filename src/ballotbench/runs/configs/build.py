@@ -14,7 +14,7 @@ from ballotbench.checks.model_settings import check_model_settings
 from ballotbench.core.errors import UserError, check_choice, check_flag, unknown
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.features.catalog import find_feature
-from ballotbench.models import Ensemble, Model, Training, Tuned
+from ballotbench.models import Command, Ensemble, Model, Training, Tuned
 from ballotbench.readers.folder import load_data
 from ballotbench.runs.configs.trees import flatten
 from ballotbench.sources.polls import fetched_polls
@@ -38,6 +38,9 @@ def build_model(config: Mapping[str, Any]) -> Model:
     pretrained_through = params.pop("pretrained_through", None)
 
     model: Model = _instantiate_model(params)
+    if isinstance(model, Command):
+        model.check()
+        model.keep_files()
     # Anything that is not a Model is refused by the check below.
     if isinstance(model, Model):
         restrictions = build_settings(Training, training or {}, "model.train")

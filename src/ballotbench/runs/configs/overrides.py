@@ -14,6 +14,8 @@ from hydra.errors import HydraException
 from ballotbench.core.errors import UserError, unknown
 
 MAX_CONFIGS = 100_000
+_NOT_IN_GLOBS = ("model=command",)
+"""The configs that cannot run as they are shipped, and that `model=glob(*)` passes over."""
 _SWEEPER_PARAMS = "hydra.sweeper.params."
 _FREE_TEXT_KEYS = ("name", "data.dir", "cluster", "hydra.run.dir", "hydra.sweep.dir")
 _NEEDS_NO_QUOTES = re.compile(r"[A-Za-z_./][\w./-]*", re.ASCII)  # Such as polls_ols or ../data.
@@ -192,7 +194,8 @@ def _distinct_values(override: Override, options: list[str]) -> list[Any]:
     parsed = override.value()
     values: list[Any]
     if isinstance(parsed, Glob):
-        values = parsed.filter(options)
+        key = override.key_or_group
+        values = parsed.filter([name for name in options if f"{key}={name}" not in _NOT_IN_GLOBS])
     elif override.is_sweep_override():
         # One over the limit is enough to have the sweep refused, however long its range is.
         values = list(islice(override.sweep_iterator(Transformer.identity), MAX_CONFIGS + 1))

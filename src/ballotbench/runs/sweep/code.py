@@ -9,7 +9,10 @@ from importlib.metadata import version
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+from ballotbench.backtesting.model_parts import parts_of
 from ballotbench.features.user_code import is_installed
+from ballotbench.models import Command, Model
+from ballotbench.models.command.files import CommandFiles
 from ballotbench.runs.store.record import short_hash
 from ballotbench.runs.store.versions import LIBRARIES, PACKAGE, top_module
 
@@ -71,6 +74,26 @@ def code_tags(modules: frozenset[str], store_home: Path) -> dict[str, str]:
         "code_parts": json.dumps(hash_by_part),
         "module_folders": json.dumps(folder_by_module),
     }
+
+
+def code_files(model: Model, modules: frozenset[str]) -> dict[Path, str]:
+    """Return every file of the user's that a job's model depends on, with its relative path.
+
+    They are the user's modules, and the scripts and `files` of each `Command` in the model. The
+    relative path starts where a copy of the file would be looked for: in a folder on Python's path,
+    or in the command's folder. A script's may begin with `..`. Installed libraries are left out.
+    """
+    files = {}
+    for name, path in user_files(modules).items():
+        if not is_installed(path):
+            files[path] = path.relative_to(_import_folder(name, path)).as_posix()
+    for command_files in _files_of_commands(model):
+        files |= {command_files.source_of(path): path for path in command_files.contents}
+    return files
+
+
+def _files_of_commands(model: Model) -> list[CommandFiles]:
+    return [part.read_files() for part in parts_of(model) if isinstance(part, Command)]
 
 
 def module_hash_in(folder: Path, module: str) -> str | None:
