@@ -242,6 +242,7 @@ EXPECTED = {
         "last winner's party (nominees.csv) in 32 races",
         "Taken as open in 1 race (FL)",
     ],
+    "other-languages: run": lambda done: [total_of_the_file(done, 51)],
     "polls: run": own_polls,
     "python: example.py": example,
     "report: run": lambda _: [f"polls_ols {rmse('polls_ols')}"],

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -22,6 +23,8 @@ def named(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text()], ids=named)
 def test_a_pages_commands_give_what_they_should_in_order(page, home, ballotbench):
+    if "[Rscript," in page.read_text() and not shutil.which("Rscript"):
+        pytest.skip("needs Rscript: install R, such as Debian's r-base-core")
     for language, title, text in BLOCK.findall(page.read_text()):
         if title:
             (home / title).parent.mkdir(parents=True, exist_ok=True)

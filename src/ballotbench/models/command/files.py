@@ -25,12 +25,14 @@ class CommandFiles:
         contents: Each file's bytes, by its path from `folder`.
         executable: The paths of those files that may be run as programs.
         path_by_word: The path of the file that each word of the command names, if it names one.
+        paths_by_pattern: The paths that match each entry of the model's `files`.
     """
 
     folder: Path
     contents: dict[str, bytes]
     executable: tuple[str, ...]
     path_by_word: dict[str, str]
+    paths_by_pattern: dict[str, list[str]]
 
     def source_of(self, path: str) -> Path:
         """Return where the user keeps one of the files."""
@@ -54,7 +56,8 @@ class CommandFiles:
 
 def read_files(words: Sequence[str], patterns: Sequence[str], folder: Path) -> CommandFiles:
     """Read the files that the words of a command name, and those that match the `patterns`."""
-    paths = {path for pattern in patterns for path in _matching_files(pattern, folder)}
+    paths_by_pattern = {pattern: _matching_files(pattern, folder) for pattern in patterns}
+    paths = {path for matches in paths_by_pattern.values() for path in matches}
     path_by_word = {}
     for word in words[1:]:
         if _is_file(folder / word):
@@ -80,7 +83,7 @@ def read_files(words: Sequence[str], patterns: Sequence[str], folder: Path) -> C
     executable = tuple(path for path in contents if os.access(folder / path, os.X_OK))
     if program in path_by_word:
         executable += (path_by_word[program],)
-    return CommandFiles(folder, contents, executable, path_by_word)
+    return CommandFiles(folder, contents, executable, path_by_word, paths_by_pattern)
 
 
 def find_folder(words: Sequence[str]) -> Path:
@@ -128,7 +131,7 @@ def _matching_files(pattern: str, folder: Path) -> list[str]:
             raise _too_much(f"{MAX_FILES:,} files")
     if not paths:
         raise UserError(f"model.files lists {pattern}, but no such file is in {folder}.")
-    return paths
+    return sorted(paths)
 
 
 def _path_from(folder: Path, name: str) -> str:
