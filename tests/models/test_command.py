@@ -19,7 +19,7 @@ from sklearn.base import clone
 from support import model_of, wait_for
 
 import ballotbench as bb
-from ballotbench.checks.errors import Leak
+from ballotbench.backtesting.model_parts import runs_user_code
 from ballotbench.core.errors import UserError
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.data.dataset import bundled
@@ -63,6 +63,7 @@ def folders(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path / "my project")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary files"))
+    monkeypatch.setenv("R_DEFAULT_PACKAGES", "stats,utils")  # R then starts in half the time.
 
 
 def script(extra="", name="fit.py", **settings):
@@ -137,15 +138,8 @@ if ",share,weight" in open(train).readline() and "\\n2020," not in open(train).r
     assert os.listdir() == ["fit.py"] and not os.listdir(tempfile.gettempdir())  # noqa: PTH208
 
 
-def test_a_script_that_remembers_another_fold_is_stopped(tmp_path):
-    model = script(f"""
-memory = {str(tmp_path / "memory")!r}
-if os.path.exists(memory):
-    shift = float(open(memory).read()) / 100
-open(memory, "w").write(open(train).read().splitlines()[1].split(",")[3])
-""")
-    with pytest.raises(Leak, match="keeps something from one fit to the next"):
-        bb.backtest(model, elections=[2020])
+def test_a_command_is_a_users_code_and_so_is_guarded_and_never_cached(data):
+    assert runs_user_code(bb.models.Ensemble({"mine": script()}), data)
 
 
 @pytest.mark.parametrize(("office", "year"), [("president", 2028), ("senate", 2020)])
@@ -221,7 +215,7 @@ def test_listed_files_keep_their_places_and_count_as_code(tmp_path):
     model = script(extra, "my model/fit.py", files=["../shared", "my model/h*.py"])
     Path("my model/helpers.py").write_text("import os; B = int(os.environ['B'])")
     assert shift_of(model.with_params({"env": {"B": 2}})) == 3
-    assert code_files(bb.models.Ensemble([model, bb.models.Blend()]), frozenset()) == {
+    assert code_files(bb.models.Ensemble({"mine": model}), frozenset()) == {
         tmp_path / "shared/a.txt": "../shared/a.txt",
         Path.cwd() / "my model/fit.py": "my model/fit.py",
         Path.cwd() / "my model/helpers.py": "my model/helpers.py",
