@@ -78,7 +78,8 @@ class Backtester:
 
     def run(self, model: Model, uncertainty: Uncertainty | None = None) -> Backtest:
         """Fit the model in every fold, and return its forecasts with their scores."""
-        return self.finish(self.validator.validate(model), uncertainty)
+        uncertainty = uncertainty or Uncertainty()
+        return self.finish(self.validator.validate(model, uncertainty=uncertainty), uncertainty)
 
     def finish(
         self,
@@ -112,10 +113,13 @@ class Backtester:
         result = self.backtest_of(self._error_sources.baseline("poll_average"), Uncertainty())
         return result if result.forecast.joint else None
 
-    def prediction_hash(self, model: Model) -> str:
+    def prediction_hash(self, model: Model, uncertainty: Uncertainty) -> str:
         """Return the hash that a backtest would have now, fitting only one fold per election."""
         folds = tuple(self.validator.folds[i] for i in self.validator.one_fold_per_election)
-        return self._hash_of(model, self.fitter.fit(model, folds), range(len(folds)))
+        # The outer folds come first, and the other elections are forecast by inner folds.
+        inner_from = len(self.targets) if uncertainty.leaves_it_to_the_model else None
+        fits = self.fitter.fit(model, folds, inner_from=inner_from)
+        return self._hash_of(model, fits, range(len(folds)))
 
     def backtest_of(
         self, validated: ValidatedModel, uncertainty: Uncertainty, floors: VarianceFloors = tuple
@@ -194,8 +198,9 @@ class Backtester:
         A user's code can change while its settings do not. Comparing this hash with a stored run's
         shows whether that run is still up to date.
         """
-        coefficients = fits.coefficients([fold for fold in folds if fold not in fits.reasons])
-        parts = (self.fitter.inputs(model).X, fits.figures[folds], coefficients)
+        figures = fits.figures
+        fitted_folds = [fold for fold in folds if not np.isnan(figures[fold]).all()]
+        parts = (self.fitter.inputs(model).X, figures[folds], fits.coefficients(fitted_folds))
         # NaN becomes -1, since NaNs need not have the same bytes.
         numbers = np.nan_to_num(np.concatenate(parts, axis=None, dtype=float), nan=-1).round(8)
         # Adding zero turns -0.0 into 0.0, whose bytes differ.

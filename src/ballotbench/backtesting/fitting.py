@@ -1,6 +1,7 @@
 """Fit a model in each of many folds, and forecast each fold's election."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -65,11 +66,14 @@ class Fitter:
         optional = tuple(b for b in self._blocks_of(features.optional) if b not in required)
         return self._inputs(required, optional)
 
-    def fit(self, model: Model, folds: tuple[Fold, ...], joint: int = 0) -> Fits:
+    def fit(
+        self, model: Model, folds: tuple[Fold, ...], joint: int = 0, inner_from: int | None = None
+    ) -> Fits:
         """Train the model in each fold, and forecast that fold's held-out election.
 
         A covariance or draws from the model are kept only for the first `joint` folds: they are
-        large, and the later folds serve only to measure errors.
+        large, and the later folds serve only to measure errors. A single model that gives its own
+        uncertainty skips the folds from position `inner_from` on, and leaves their shares NaN.
         """
         model = for_races(model, self.panel.races)
         if isinstance(model, Combination):
@@ -83,7 +87,7 @@ class Fitter:
         # The plan says which rows each fold trains on and forecasts. Its batch has a row of weights
         # for each distinct training set, and `batch.sets` gives each fold's set.
         plan = self._plan(model, folds, joint, is_random=bool(seed_parameters))
-        batch = plan.batch
+        batch = replace(plan.batch, inner_from=inner_from)
         if not len(batch.weights):  # No fold has anything to train on.
             no_shares = np.full(batch.rows.cells.shape, np.nan)
             return Fits(no_shares, plan.reasons, coefficients=pd.DataFrame)

@@ -13,6 +13,7 @@ from ballotbench.backtesting.inputs import Inputs
 from ballotbench.core.arrays import Array
 from ballotbench.models.base import Model
 from ballotbench.uncertainty.error_model import Residuals
+from ballotbench.uncertainty.settings import Uncertainty
 
 
 @dataclass(frozen=True)
@@ -69,14 +70,20 @@ class Validator:
             first.setdefault(fold.target, position)
         return sorted(first.values())
 
-    def validate(self, model: Model, fits: Fits | None = None) -> ValidatedModel:
+    def validate(
+        self, model: Model, fits: Fits | None = None, *, uncertainty: Uncertainty | None = None
+    ) -> ValidatedModel:
         """Run a nested cross-validation of the model. Given its `fits`, nothing is refitted.
 
         The outer folds forecast the held-out elections. Inside each, the inner folds forecast its
-        training elections one by one, and those errors later set the width of its intervals.
+        training elections one by one, and those errors later set the width of its intervals. They
+        are skipped if the model gives its own uncertainty, and `uncertainty` leaves that in force.
         """
         outer_count, races = len(self.outer), self.panel.races
-        fits = fits or self.fitter.fit(model, self.folds, outer_count)
+        inner_from = None
+        if uncertainty and uncertainty.leaves_it_to_the_model:
+            inner_from = 2 * outer_count
+        fits = fits or self.fitter.fit(model, self.folds, outer_count, inner_from)
         inputs = self.fitter.inputs(model)
 
         # `_inner[f, e]` is the inner fold that forecasts election e within outer fold f. So this is

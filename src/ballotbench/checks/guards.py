@@ -18,7 +18,7 @@ from ballotbench.models.prediction import GIVE_PROBABILITIES
 from ballotbench.scoring.too_good import why_too_good
 from ballotbench.uncertainty.settings import Uncertainty
 
-_ENOUGH_FORECASTS = 30
+_ENOUGH_FORECASTS = 20
 _SUSPECT_DISTANCE = 20
 _SUSPECT_MULTIPLE = 2.5
 """Shares look like probabilities if their median distance from 50 is above `_SUSPECT_DISTANCE`
@@ -38,12 +38,13 @@ def guarded_backtest(
     allowed, for a very early live forecast.
     """
     check_model_settings(model)
+    uncertainty = uncertainty or Uncertainty()
     refuse_leaks_before_fitting(backtester, model)
     is_users_model = has_user_code(model)
     # What the user's code stores in its variables is recorded, so that the check of a later
     # backtest can start from a state without it.
     with noting_writes_of(model, backtester.fitter):
-        validated = backtester.validator.validate(model)
+        validated = backtester.validator.validate(model, uncertainty=uncertainty)
         if is_users_model:
             _refuse_probabilities_as_shares(validated.fits.shares, backtester.panel.actual)
         result = backtester.finish(validated, uncertainty, floors)
@@ -53,10 +54,10 @@ def guarded_backtest(
     return result
 
 
-def current_prediction_hash(backtester: Backtester, model: Model) -> str:
+def current_prediction_hash(backtester: Backtester, model: Model, uncertainty: Uncertainty) -> str:
     """Return the hash that the model's backtest would have now, to check a stored run against."""
     with noting_writes_of(model, backtester.fitter):
-        return backtester.prediction_hash(model)
+        return backtester.prediction_hash(model, uncertainty)
 
 
 def refuse_leaks_before_fitting(backtester: Backtester, model: Model) -> None:

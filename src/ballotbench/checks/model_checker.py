@@ -85,7 +85,7 @@ class Checker:
         yield leak_check
         if not leak_check.passed:
             return
-        validated = backtester.validator.validate(self.model)
+        validated = backtester.validator.validate(self.model, uncertainty=self.uncertainty)
         result = backtester.finish(validated, self.uncertainty)
         yield Check("forecasts every unit")  # Otherwise the backtest above would have raised.
         yield Check("stays within 0-100", _range_problem(validated.shares))
@@ -149,7 +149,8 @@ class Checker:
         backtester = Backtester(
             self._panel(), scheme, [*previous, year], self.setting.seed, shuffle_rows=shuffle_rows
         )
-        result = backtester.backtest_of(backtester.validator.validate(self.model), self.uncertainty)
+        validated = backtester.validator.validate(self.model, uncertainty=self.uncertainty)
+        result = backtester.backtest_of(validated, self.uncertainty)
         if year in result.left_out:
             raise CannotForecast(year, result.left_out[year], "Supply what is missing")
         table = result.forecast.of_elections(year).table

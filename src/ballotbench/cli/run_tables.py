@@ -50,10 +50,14 @@ def print_sweep(sweep: Sweep) -> None:
             echo(line)
         for configs, honest_rmse in without_hindsight(runs):
             best = configs[0]
+            fair_choice = ".\nTo choose in each fold without its held-out election, use model.tune."
+            if honest_rmse is not None:
+                fair_choice = (
+                    f",\n{honest_rmse:.3f} chosen in each fold without its held-out election."
+                )
             echo(
                 f"RMSE of the best of {len(configs):,} {best.model} configs: "
-                f"{best.metrics['rmse']:.3f} chosen with hindsight,\n"
-                f"{honest_rmse:.3f} chosen in each fold without its held-out election."
+                f"{best.metrics['rmse']:.3f} chosen with hindsight{fair_choice}"
             )
 
 

@@ -5,7 +5,8 @@ out A and then B is the same as leaving out B and then A. So a model is fitted o
 distinct set, and arrays "by set" have a row for each of them.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -98,6 +99,8 @@ class Batch:
     """For each fold, the number of the set that it trains on, or -1 if it cannot be forecast."""
     joint: int = 0
     """How many folds, from the first, keep a model's covariance or draws."""
+    inner_from: int | None = None
+    """The position of the first inner fold, if a model with its own uncertainty may skip those."""
 
     @classmethod
     def of_one(cls, X: pd.DataFrame, y: Array, weights: Array | None, wanted: pd.DataFrame) -> Self:
@@ -116,6 +119,22 @@ class Batch:
         X = self.rows.X.take(in_set)
         y = pd.Series(self.rows.y[in_set], X.index, name="share")
         return X, y, self.weights[number, in_set]
+
+    def is_inner(self, fold: int) -> bool:
+        """Whether this fold serves only to size the errors of a model that gives no uncertainty."""
+        return self.inner_from is not None and fold >= self.inner_from
+
+    @property
+    def outer_set_count(self) -> int:
+        """How many sets every model must fit. Those that only inner folds use come after them."""
+        return int(self.sets[: self.inner_from].max(initial=-1)) + 1
+
+    def fit_each(self, fit_set: "FitSet", numbers: Sequence[int]) -> list["SetFit"]:
+        """Return `fit_set(batch, number)` for each of these sets.
+
+        In a backtest, slow fits may be made by other processes, or read from a stopped run.
+        """
+        return SET_LOOP.get()(fit_set, self, numbers)
 
     def answer(self, shares: Array, coefficients: Mapping[str, Array]) -> FoldForecasts:
         """Give each fold the forecasts and coefficients of the training set that it uses.
@@ -139,3 +158,32 @@ class Batch:
             return pd.DataFrame(values[set_numbers], columns=names)
 
         return FoldForecasts(shares_by_fold, coefficients_of)
+
+
+class SetFit(NamedTuple):
+    """What one fit on one training set gave."""
+
+    coefficients: dict[str, float]
+    predictions: list[tuple[int, Array, CheckedPrediction]]
+    """For each fold that trains on the set: its position, its units, and their prediction."""
+    fitted: Any = None
+    """The fitted model, if the guards may want it. It is never sent or saved."""
+
+    @property
+    def has_own_uncertainty(self) -> bool:
+        return any(prediction.columns.keys() != {"share"} for *_, prediction in self.predictions)
+
+
+FitSet = Callable[[Batch, int], SetFit]
+"""Fits a model on the set of this number, and forecasts the folds that train on it."""
+
+
+def plain_loop(fit_set: FitSet, batch: Batch, numbers: Sequence[int]) -> list[SetFit]:
+    """Fit the sets one after another in this process."""
+    return [fit_set(batch, number) for number in numbers]
+
+
+SET_LOOP: ContextVar[Callable[[FitSet, Batch, Sequence[int]], list[SetFit]]] = ContextVar(
+    "SET_LOOP", default=plain_loop
+)
+"""How the sets are fitted. A backtest sets it, so that no model need know of workers or files."""

@@ -12,7 +12,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.features.campaign import Feature
 from ballotbench.models.base.training import Training
-from ballotbench.models.batch import Batch, FoldForecasts
+from ballotbench.models.batch import Batch, FoldForecasts, SetFit
 from ballotbench.models.prediction import CheckedPrediction, check_prediction
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 
@@ -76,26 +76,32 @@ class Model(BaseEstimator):  # type: ignore[misc]
         shares, the result holds each set's coefficients and any uncertainty that `predict` gave. A
         shipped model may override this with a faster method that fits all the sets at once.
         """
+        set_fits = batch.fit_each(self._fit_set, range(batch.outer_set_count))
+        if not any(set_fit.has_own_uncertainty for set_fit in set_fits):
+            set_fits += batch.fit_each(self._fit_set, range(len(set_fits), len(batch.weights)))
+
         shares = np.full(batch.rows.cells.shape, np.nan)  # folds x units
-        coefficients_by_set = []
         uncertainty_by_fold = {}
-        fitted = None
-        for set_number in range(len(batch.weights)):
-            fitted = self.fitted_on(batch, set_number)
-            coefficients_by_set.append(dict(fitted.coefficients()))
-            for fold, units, prediction in _predict_folds(fitted, batch, set_number):
+        for set_fit in set_fits:
+            for fold, units, prediction in set_fit.predictions:
                 shares[fold, units] = prediction.columns.get("share", np.nan)
-                if prediction.columns.keys() == {"share"}:
-                    continue
-                if fold >= batch.joint:
-                    # A covariance or draws take much memory, and this fold's are never used.
-                    prediction = CheckedPrediction(prediction.columns)
-                uncertainty_by_fold[fold] = (units, prediction)
+                if prediction.columns.keys() != {"share"}:
+                    uncertainty_by_fold[fold] = (units, prediction)
 
         def coefficients_of(set_numbers: Array) -> pd.DataFrame:
-            return pd.DataFrame([coefficients_by_set[n] for n in set_numbers], dtype=float)
+            return pd.DataFrame([set_fits[n].coefficients for n in set_numbers], dtype=float)
 
-        return FoldForecasts(shares, coefficients_of, uncertainty_by_fold, last_fitted=fitted)
+        last_fitted = set_fits[-1].fitted if set_fits else None
+        return FoldForecasts(shares, coefficients_of, uncertainty_by_fold, last_fitted)
+
+    def _fit_set(self, batch: Batch, number: int) -> SetFit:
+        """Fit a clone on one training set, and forecast each fold that trains on that set."""
+        fitted = self.fitted_on(batch, number)
+        coefficients = dict(fitted.coefficients())
+        predictions = _predict_folds(fitted, batch, number)
+        # A fitted model may be large, and the guards look only into the last one.
+        is_last = number == len(batch.weights) - 1
+        return SetFit(coefficients, predictions, fitted if is_last else None)
 
     def fitted_on(self, batch: Batch, number: int) -> Self:
         """Return a clone of the model, fitted on one of a backtest's training sets.
@@ -196,7 +202,10 @@ def _predict_folds(
     results = []
     # Folds that ask for the same rows share one `FoldRows` object, and so one call of `predict`.
     prediction_by_rows: dict[int, CheckedPrediction] = {}
+    has_own_uncertainty = False
     for fold in np.flatnonzero(batch.sets == set_number).tolist():
+        if has_own_uncertainty and batch.is_inner(fold):
+            break
         rows = batch.rows.asked[fold]
         if rows is None:
             continue
@@ -205,7 +214,12 @@ def _predict_folds(
             output = fitted.predict(rows.X.copy(deep=False))
             prediction = check_prediction(output, rows.X, type(fitted).__name__)
             prediction_by_rows[id(rows)] = prediction.take(rows.units.argsort())
-        results.append((fold, np.sort(rows.units), prediction_by_rows[id(rows)]))
+        prediction = prediction_by_rows[id(rows)]
+        has_own_uncertainty |= prediction.columns.keys() != {"share"}
+        if fold >= batch.joint:
+            # A covariance or draws take much memory, and this fold's are never used.
+            prediction = CheckedPrediction(prediction.columns)
+        results.append((fold, np.sort(rows.units), prediction))
     return results
 
 

@@ -104,7 +104,8 @@ class Job:
             return False
         with explaining_model_errors(self.config.model):
             backtester = self.setting.backtester(self.user_code_scope)
-            return current_prediction_hash(backtester, self.model) == self.stored_prediction_hash
+            current = current_prediction_hash(backtester, self.model, self.uncertainty)
+        return current == self.stored_prediction_hash
 
     def record(self, backtest: Backtest) -> RunRecord:
         """Return the job's finished backtest as a record that is ready for the store.

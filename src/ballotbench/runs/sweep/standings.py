@@ -99,19 +99,20 @@ def _table_order(table: list[Row]) -> tuple[object, ...]:
     return conditions.validation, conditions.horizon, -races_scored, metric_order
 
 
-def without_hindsight(rows: Sequence[Row]) -> list[tuple[list[Row], float]]:
+def without_hindsight(rows: Sequence[Row]) -> list[tuple[list[Row], float | None]]:
     """Return, for each model with several configs, their rows and the RMSE of choosing fairly.
 
     The best RMSE of a sweep is too good, since that config was picked on the elections that score
     it. Here each election is instead forecast by the config that did best in that fold's inner
-    validation, which uses only its training elections.
+    validation, which uses only its training elections. The RMSE is None if there was no inner
+    validation, as for a model with its own uncertainty.
     """
     configs_by_model = defaultdict(list)
     for row in rows:
         # Inner errors can be compared only if they cover the same number of races.
         configs_by_model[row.model, tuple(row.inner_count)].append(row)
     return [
-        (configs, _rmse_of_inner_choices(configs))
+        (configs, _rmse_of_inner_choices(configs) if configs[0].inner_count.any() else None)
         for configs in configs_by_model.values()
         if len(configs) > 1 and not np.isnan(configs[0].metrics["rmse"])
     ]
