@@ -9,6 +9,7 @@ import pandas as pd
 
 from ballotbench.api.bundles import has_bundled_data
 from ballotbench.api.datasets import Data, dataset_for
+from ballotbench.api.saved_draws import with_saved_draws
 from ballotbench.core.errors import UserError
 from ballotbench.core.text import listed
 from ballotbench.data.dataset import Dataset, bundled
@@ -115,7 +116,7 @@ def open_forecast(
     """
     results_hints, reading = split_results_hints(reading)
     data = dataset_for(data, office)
-    file = read_forecast(source, data, **reading)
+    file = with_saved_draws(read_forecast(source, data, **reading), source)
     elections = file.table["election"].unique().tolist()
     if results is not None:
         outcomes, notes = read_results(results, data, elections, **results_hints)

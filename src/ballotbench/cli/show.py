@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     "-o",
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Also write forecasts.csv, coefficients.csv and estimates.csv to this folder.",
+    help="Also write forecasts.csv, coefficients.csv, estimates.csv and any draws to this folder.",
 )
 @office_option
 @paper_format_option
@@ -71,6 +71,8 @@ def _print_run(stored: "StoredRun", backtest: "Backtest") -> None:
 
     print_backtest(stored.name, backtest)
     echo(f"\nRun {stored.short_id}, by ballotbench {stored.tags['ballotbench.version']}")
+    if "ballotbench.libraries" in stored.tags:
+        echo(paragraph(f"Libraries {stored.tags['ballotbench.libraries']}", "  "))
     if "ballotbench.data" in stored.tags:
         echo(f"Data {stored.tags['ballotbench.data']}")
     for key, value in sorted(stored.params.items()):

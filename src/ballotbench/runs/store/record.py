@@ -14,10 +14,12 @@ import pandas as pd
 
 from ballotbench.backtesting.result import Backtest, with_calls_in_words
 from ballotbench.core.text import spreadsheet_text
+from ballotbench.forecasts.draws_file import DRAWS_FILE, draws_as_bytes
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.origin import by_reason
 from ballotbench.offices.office import Office
 from ballotbench.runs.store.archive import ARCHIVE, pack
+from ballotbench.runs.store.libraries import library_versions
 from ballotbench.runs.store.summary import IMPLIED_OFFICE, Summary
 from ballotbench.scoring.metrics import METRICS
 from ballotbench.scoring.summary import HEADLINE, target_hashes
@@ -101,6 +103,7 @@ def make_record(
         "office": races.office.name,
         "format": str(FORMAT),
         "version": _package_version(),
+        "libraries": library_versions(tuple(json.loads(tags.get("code_parts", "{}")))),
         "kind": "backtest" if backtest.validation else "published",
         "fingerprint": fingerprint,
         "slot": short_hash(slot.encode()),
@@ -151,7 +154,7 @@ def published_record(
 
 
 def readable_files(backtest: Backtest) -> dict[str, bytes]:
-    """Return the forecasts, coefficients and estimates as CSV files, by file name.
+    """Return the forecasts, coefficients and estimates as CSV files, and any draws, by file name.
 
     The names of terms come from the user, so they are escaped in case a spreadsheet opens them.
     """
@@ -161,7 +164,10 @@ def readable_files(backtest: Backtest) -> dict[str, bytes]:
         tables["coefficients.csv"] = coefficients.to_csv()
     if not backtest.estimates.empty:
         tables["estimates.csv"] = backtest.estimates.rename(index=spreadsheet_text).to_csv()
-    return {name: text.encode() for name, text in tables.items()}
+    files = {name: text.encode() for name, text in tables.items()}
+    if backtest.forecast.draws:
+        files[DRAWS_FILE] = draws_as_bytes(backtest.forecast.draws, files["forecasts.csv"])
+    return files
 
 
 def short_hash(contents: bytes) -> str:
