@@ -6,6 +6,7 @@ from ballotbench.api.latex import to_latex
 from ballotbench.api.publishers import published
 from ballotbench.api.ranking import by_horizon, compare, rank
 from ballotbench.api.reporting import write_report
+from ballotbench.api.reproducing import export, verify
 from ballotbench.api.scoring import joint_scores, score, simulate
 from ballotbench.backtesting.result import Backtest
 from ballotbench.core.errors import UserError
@@ -41,6 +42,7 @@ __all__ = [
     "check_data",
     "check_model",
     "compare",
+    "export",
     "feature",
     "follow_campaign",
     "forecast_election",
@@ -52,5 +54,6 @@ __all__ = [
     "score",
     "simulate",
     "to_latex",
+    "verify",
     "write_report",
 ]  # fmt: skip

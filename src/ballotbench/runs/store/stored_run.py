@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ballotbench.backtesting.result import Backtest
@@ -57,6 +58,12 @@ class StoredRun(Summary):
     def module_folders(self) -> dict[str, str]:
         """The folder of each of the user's modules or packages, relative to the store's `home`."""
         return dict(json.loads(self.tags.get("ballotbench.module_folders", "{}")))
+
+    @property
+    def working_folder(self) -> Path:
+        """The folder in which the run's command was given, or the current one if that is gone."""
+        folder = self.store.home / self.tags.get("ballotbench.folder", ".")
+        return (folder if folder.is_dir() else self.store.location.working_folder).resolve()
 
     @property
     def races(self) -> Races:

@@ -55,7 +55,7 @@ class Repeats:
         if may_be_current and self._user_modules_unchanged(run):
             return
         try:
-            job = self._make_job(run)
+            job = self.job_for(run)
         except (UserError, OSError) as error:
             self.failures.append(Failure(run.name, str(error)))
             return
@@ -80,7 +80,7 @@ class Repeats:
                 return False
         return True
 
-    def _make_job(self, run: StoredRun) -> Job:
+    def job_for(self, run: StoredRun) -> Job:
         """Return the job that backtests a stored run's config again, under the same name.
 
         Keeping the name makes the new run supersede the old one.
@@ -146,12 +146,10 @@ class Repeats:
         A relative path was typed in the folder where the run's command was given. It is returned
         unchanged if that is the current folder, or if the data is no longer there.
         """
-        path_from_store = run.tags.get("ballotbench.folder", ".")
-        original_working_folder = (self._store.home / path_from_store).resolve()
-        was_run_here = original_working_folder == Path.cwd().resolve()
-        if was_run_here or not (original_working_folder / data_dir).exists():
+        was_run_here = run.working_folder == Path.cwd().resolve()
+        if was_run_here or not (run.working_folder / data_dir).exists():
             return data_dir
-        return str((original_working_folder / data_dir).resolve())
+        return str((run.working_folder / data_dir).resolve())
 
 
 def _check_import(module: str, folders: Sequence[Path], run: StoredRun) -> None:
