@@ -42,7 +42,7 @@ def _backtest_poll_average(
     """
     # Imported here because it loads scikit-learn, which ranking stored runs does not need.
     from ballotbench.backtesting.setting import Setting
-    from ballotbench.features.panel import MAX_HORIZON
+    from ballotbench.features.campaign import MAX_HORIZON
 
     if horizon > MAX_HORIZON:
         return None

@@ -13,7 +13,8 @@ from ballotbench.backtesting.model_parts import all_features
 from ballotbench.core.errors import UserError, check_choice, check_number
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
-from ballotbench.features.panel import MAX_HORIZON, panel_of
+from ballotbench.features.campaign import MAX_HORIZON
+from ballotbench.features.panel import panel_of
 from ballotbench.features.seats import rating
 from ballotbench.models.base import Model
 from ballotbench.sources.ratings import fetched_ratings

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.calendar import election_day
-from ballotbench.core.errors import UserError
+from ballotbench.core.errors import UserError, check_number
 from ballotbench.data.last_winners import LastWinner
 from ballotbench.features.aggregator import Averaging
 from ballotbench.offices.races import Races
 
+MAX_HORIZON = 365
 WEEKS = 36
 """How many weeks before the election the weekly polling features reach back."""
 Lag = int | tuple[str, int]
@@ -33,6 +34,8 @@ class Past:
             vote, it is the mean share of that election's races.
         nominees: The rows of the `nominees` table for the nation's election at this lag.
         election: The year of the earlier races, or None unless all were held in the same year.
+        years: The year of the unit's earlier race, or NaN if it had none.
+        units: The position among the units of that race, which a special election may change.
         winners: At lag 1, each seat's last winner, or None if none is known. Empty at other lags.
     """
 
@@ -40,7 +43,17 @@ class Past:
     nation: Array
     nominees: pd.DataFrame
     election: int | None
+    years: Array
+    units: Array
     winners: Sequence[LastWinner | None] = ()
+
+
+class PollArchive(Protocol):
+    """Where a campaign finds the polls of earlier races. `EarlierPolls` is the one there is."""
+
+    def figures(self, past: Past, horizon: int) -> Array: ...
+
+    def table(self, past: Past, name: str) -> pd.DataFrame: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +67,7 @@ class Campaign:
         races: The races, whose `units` give the order of any array.
         averaging: How individual polls are averaged.
         table: `table("markets")` gives this election's rows up to `day`. Never `results`.
+        poll_archive: The polls of earlier races. Read them with `earlier_poll`.
         earlier: The earlier races that the feature declared, by lag. Read them with `result`.
         memo: Work that built-in features share. Nothing made from `earlier` may be kept here.
     """
@@ -64,6 +78,7 @@ class Campaign:
     races: Races = field(repr=False)
     averaging: Averaging = field(repr=False)
     table: Callable[[str], pd.DataFrame] = field(repr=False)
+    poll_archive: PollArchive = field(repr=False)
     earlier: Mapping[Lag, Past] = field(default_factory=dict, repr=False)
     memo: dict[str, Any] = field(default_factory=dict, repr=False)
 
@@ -74,6 +89,24 @@ class Campaign:
         """
         past = self.past(lag, office)
         return pd.Series(past.shares, self.races.units, name=past.election, copy=True)
+
+    def earlier_poll(self, lag: int, horizon: int = 1) -> pd.Series:
+        """Return each unit's poll figure `lag` races ago, or NaN if that race had no poll.
+
+        It is the figure of `horizon` days before that election, by default the final one. The lag
+        must be declared, as for `result`.
+        """
+        check_number("The horizon of earlier_poll", horizon, 1, MAX_HORIZON, whole=True)
+        past = self.past(lag)
+        figures = self.poll_archive.figures(past, horizon)
+        return pd.Series(figures, self.races.units, name=past.election)
+
+    def earlier_table(self, name: str, lag: int) -> pd.DataFrame:
+        """Return the `polls`, `poll_averages` or `poll_pools` of each unit's race `lag` races ago.
+
+        The lag must be declared, as for `result`.
+        """
+        return self.poll_archive.table(self.past(lag), name)
 
     def past(self, lag: int, office: str | None = None) -> Past:
         """Return the results from `lag` races ago, for the forecast's office or the one named.
@@ -203,7 +236,7 @@ def feature(
     rows that contain the result being forecast.
 
     Args:
-        lags: The earlier results that it reads: 1 is the race before.
+        lags: The earlier races whose results or polls it reads: 1 is the race before.
         presidential_lags: The same for the president's results, whatever the office.
         needs: The input to name when an election has no value at all.
         reading: A function that returns a mask of the units whose values use those earlier

@@ -12,6 +12,7 @@ from ballotbench.core.errors import UserError, unknown
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
 from ballotbench.features import (
+    earlier_polls,
     electorate,
     history,
     likeness,
@@ -23,9 +24,21 @@ from ballotbench.features import (
     seats,
 )
 from ballotbench.features.campaign import Campaign, Feature
+from ballotbench.features.signed import signed_features
 from ballotbench.features.user_code import has_user_code
 
-_MODULES = (history, nominees, polling, markets, readings, national, electorate, likeness, seats)
+_MODULES = (
+    history,
+    nominees,
+    polling,
+    markets,
+    readings,
+    national,
+    electorate,
+    likeness,
+    seats,
+    earlier_polls,
+)
 """Every `Feature` at the top level of one of these modules is a built-in feature."""
 
 
@@ -34,7 +47,8 @@ def _built_in_features() -> dict[str, Feature]:
     features = list(national.ECONOMY)
     for module in _MODULES:
         features += [value for value in vars(module).values() if isinstance(value, Feature)]
-    return {feature.name: feature for feature in features}
+    by_name = {feature.name: feature for feature in features}
+    return by_name | {feature.name: feature for feature in signed_features(by_name)}
 
 
 BUILT_IN = _built_in_features()

@@ -59,6 +59,7 @@ class EarlierResults:
         past_years = self._shift(
             np.broadcast_to(source_races.elections[:, None], shares.shape), lag
         )
+        past_units = self._shift(np.broadcast_to(np.arange(shares.shape[1]), shares.shape), lag)
         # A unit that has no earlier race takes the national share of the nation's own lag.
         nation = self.races.nation
         past_national = np.where(np.isnan(past_years), past_national[:, [nation]], past_national)
@@ -73,6 +74,8 @@ class EarlierResults:
                 nation=past_national[row],
                 nominees=nominees[nominee_years == past_years[row, nation]],
                 election=_only_year(past_years[row]),
+                years=past_years[row],
+                units=past_units[row],
                 winners=[winners.get((year, unit)) for unit in units],
             )
             for row, year in enumerate(self.years.tolist())

@@ -16,17 +16,16 @@ from ballotbench.core.errors import UserError, check_number
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.block import Block, as_columns, stack_elections
-from ballotbench.features.campaign import Campaign, Feature, Lag, resolve_lag
+from ballotbench.features.campaign import MAX_HORIZON, Campaign, Feature, Lag, resolve_lag
 from ballotbench.features.catalog import find_feature, is_users_feature
 from ballotbench.features.earlier import EarlierResults
+from ballotbench.features.earlier_polls import EarlierPolls
 from ballotbench.features.hidden_lags.finder import LagFinder
 from ballotbench.features.hidden_lags.histories import is_one_national_contest
 from ballotbench.features.known import KnownTables
 from ballotbench.features.polling import POLLS, PRICES
 from ballotbench.features.scratch_copy import ScratchCopy, noting_writes
 from ballotbench.features.user_code import has_user_code
-
-MAX_HORIZON = 365
 
 
 class Panel:
@@ -112,6 +111,7 @@ class Panel:
 
         No earlier results are attached yet, since each feature gets only those that it declares.
         """
+        earlier_polls = EarlierPolls(self._lookups.known_tables, self.averaging)
         return [
             Campaign(
                 election=year,
@@ -120,6 +120,7 @@ class Panel:
                 races=self.races,
                 averaging=self.averaging,
                 table=partial(self._lookups.known_tables.table, year, day),
+                poll_archive=earlier_polls,
             )
             for year, day in sorted(self.days.items())
         ]
