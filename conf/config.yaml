@@ -12,6 +12,7 @@ defaults:
 office: president # or senate, or governor
 horizon: 1 # days before the election; a forecast sees nothing dated later
 elections: null # those to score; null is every one since polls began that the model can forecast
+without: [] # features or groups to hold constant, as in [lean] or [economy]: see docs/ablation.md
 name: null # the run's name; null is the model and its overrides
 seed: 0
 resume: true # false computes again whatever is stored

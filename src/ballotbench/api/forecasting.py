@@ -1,5 +1,6 @@
 """Making forecasts."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from datetime import date
@@ -10,6 +11,7 @@ from ballotbench.api.datasets import Data, dataset_for
 from ballotbench.backtesting.model_parts import runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
+from ballotbench.backtesting.without import Names, model_without, sign_warnings
 from ballotbench.checks.guards import guarded_backtest
 from ballotbench.checks.model_checker import HORIZON, Check, Checker
 from ballotbench.checks.model_settings import check_model_settings
@@ -38,6 +40,7 @@ def backtest(
     uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
+    without: Names = None,
 ) -> Backtest:
     """Forecast each election without its results.
 
@@ -51,13 +54,15 @@ def backtest(
         uncertainty: An `Uncertainty`, or the name of its kind. By default the model's own, if any.
         polls: How individual polls are averaged.
         seed: For any model with `random_state=None`.
+        without: Features or groups to hold constant, such as `["lean"]` or `["economy"]`.
 
     Returns:
         A `Backtest`.
     """
-    setting = Setting(
-        _dataset(model, data, office), horizon, polls or Averaging(), validation, elections, seed
-    )
+    model, dataset = _prepared(model, data, office, without)
+    for warning in sign_warnings(model, dataset):
+        logging.getLogger("ballotbench").warning(warning)
+    setting = Setting(dataset, horizon, polls or Averaging(), validation, elections, seed)
     # A user's code may change between calls. A new object in the cache's key keeps a later call
     # from reusing what that code computed in this one.
     scope = object() if runs_user_code(model, setting.data) else None
@@ -85,6 +90,7 @@ def forecast_election(
     uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
+    without: Names = None,
 ) -> LiveForecast:
     """Forecast one election from the earlier ones.
 
@@ -100,12 +106,12 @@ def forecast_election(
         shift: Points to add to every Democratic share.
         draws: How many times to simulate the whole election.
         validation: `loeo` lets the forecast of a past election train on later ones too.
-        model, data, office, uncertainty, polls, seed: As for `backtest`.
+        model, data, office, uncertainty, polls, seed, without: As for `backtest`.
 
     Returns:
         A `LiveForecast`.
     """
-    dataset = _dataset(model, data, office)
+    model, dataset = _prepared(model, data, office, without)
     setting = Setting(dataset, 1, polls or Averaging(), validation, seed=seed)
     suppositions = Suppositions(approval, growth, generic_ballot, vice_president)
     forecaster = Forecaster(model, setting, _uncertainty(uncertainty), draws, suppositions)
@@ -127,6 +133,7 @@ def follow_campaign(
     uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
+    without: Names = None,
 ) -> pd.DataFrame:
     """Forecast one election in each week of its campaign.
 
@@ -134,13 +141,13 @@ def follow_campaign(
         as_of: The last forecast date; by default that of your latest input, or today.
         unit: The state or district whose share to follow.
         election, vice_president, draws, validation: As for `forecast_election`.
-        model, data, office, uncertainty, polls, seed: As for `backtest`.
+        model, data, office, uncertainty, polls, seed, without: As for `backtest`.
 
     Returns:
         A row for each week: the `LiveForecast.summary`; the unit's `share`, `lo80`, `hi80` and
         `win_prob`; and `rmse`, `bias`, `brier` and `coverage_80`. Or else the week's `reason`.
     """
-    dataset = _dataset(model, data, office)
+    model, dataset = _prepared(model, data, office, without)
     setting = Setting(dataset, 1, polls or Averaging(), validation, seed=seed)
     suppositions = Suppositions(vice_president=vice_president)
     forecaster = Forecaster(model, setting, _uncertainty(uncertainty), draws, suppositions)
@@ -157,23 +164,28 @@ def check_model(
     uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
+    without: Names = None,
 ) -> list[Check]:
     """Check that a model covers every unit, repeats, and sees nothing that is hidden.
 
     Args:
-        model, data, office, horizon, uncertainty, polls, seed: As for `backtest`.
+        model, data, office, horizon, uncertainty, polls, seed, without: As for `backtest`.
 
     Returns:
         A list of checks, each with `name`, `passed` and `problem`.
     """
-    setting = Setting(_dataset(model, data, office), horizon, polls or Averaging(), seed=seed)
+    model, dataset = _prepared(model, data, office, without)
+    setting = Setting(dataset, horizon, polls or Averaging(), seed=seed)
     return Checker(model, setting, _uncertainty(uncertainty)).checks()
 
 
-def _dataset(model: Model, data: Data, office: str | None) -> Dataset:
-    """Check a model's settings, and return the `Dataset` that it is to run on."""
+def _prepared(
+    model: Model, data: Data, office: str | None, without: Names
+) -> tuple[Model, Dataset]:
+    """Check a model's settings, and return it as it is to run, with the `Dataset` to run on."""
     check_model_settings(model)
-    return data_for(model, dataset_for(data, office))
+    dataset = data_for(model, dataset_for(data, office))
+    return model_without(model, without, dataset), dataset
 
 
 def _uncertainty(settings: Uncertainty | str) -> Uncertainty:

@@ -16,6 +16,7 @@ from ballotbench.backtesting.fitting import Fitter
 from ballotbench.backtesting.model_parts import single_models_in
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.validation import ValidatedModel, Validator
+from ballotbench.backtesting.without import notes_on_features
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, unknown
 from ballotbench.core.text import counted
@@ -95,6 +96,7 @@ class Backtester:
         result = self.backtest_of(validated, uncertainty or Uncertainty(), floors)
         self._refuse_missing_elections(result)
         notes = [
+            *notes_on_features(validated.model, self.panel.data),
             *self._notes_on_users_data(),
             *result.notes,
             *_notes_on_too_few_elections(validated.model),

@@ -158,8 +158,7 @@ class ErrorSources:
     def _unknown_seats(self, validated: ValidatedModel, folds: Array) -> Array:
         """Return, by fold and unit, the variance from not knowing who holds or defends a seat."""
         inputs = self.validator.fitter.inputs(validated.model)
-        features = {block.name for block in inputs.blocks}
-        variance = unknown_seat_variance(self.panel, features, inputs.gap)
+        variance = unknown_seat_variance(self.panel, inputs.varying_features, inputs.gap)
         return variance[self.validator.targets[folds], self.races.states_and_districts]
 
     def _thin_evidence(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from ballotbench.backtesting.model_parts import (
     single_models_in,
 )
 from ballotbench.backtesting.plan import Plan, Planner, RowOrder
+from ballotbench.backtesting.without import also_holding
 from ballotbench.core.arrays import Array
 from ballotbench.features.block import Block
 from ballotbench.features.campaign import Feature
@@ -47,7 +48,7 @@ class Fitter:
         self.actual = panel.actual
         # A user's feature is built once for each fitter. The panel keeps only the built-in ones.
         self._block: Callable[[Feature], Block] = cache(panel.block)
-        self._inputs = lru_cache(64)(lambda required, optional: Inputs(panel, required, optional))
+        self._inputs = lru_cache(64)(partial(Inputs, panel))
         self._nested = lru_cache(8)(self._with_inner_folds)
         self._fitter_at = cache(lambda horizon: Fitter(panel.at(horizon), seed))
         self._planner = lru_cache(_CACHED_PLANNERS)(self._new_planner)
@@ -64,7 +65,7 @@ class Fitter:
         features = features_of(model, self.panel.races)
         required = self._blocks_of(features.required)
         optional = tuple(b for b in self._blocks_of(features.optional) if b not in required)
-        return self._inputs(required, optional)
+        return self._inputs(required, optional, model.held_constant)
 
     def fit(
         self, model: Model, folds: tuple[Fold, ...], joint: int = 0, inner_from: int | None = None
@@ -160,7 +161,8 @@ class Fitter:
         member_folds, inner_folds = folds, None
         if model.validates:
             member_folds, inner_folds = self._nested(folds)
-        members = model.members()
+        held = model.held_constant
+        members = {name: also_holding(member, held) for name, member in model.members().items()}
         fits = [self._fit_member(member, member_folds, joint) for member in members.values()]
         return Combiner(model, members, fits, folds).combined(self.inputs(model), inner_folds)
 
@@ -171,7 +173,7 @@ class Fitter:
         """
         if runs_user_code(model, self.panel.data):
             return self.fit(model, folds, joint)
-        key = _settings_key(model), folds, joint
+        key = _settings_key(model), model.held_constant, folds, joint
         # This is a least-recently-used cache, made by hand since a model cannot be a key.
         fits = self._member_fits.pop(key, None) or self.fit(model, folds, joint)
         self._member_fits[key] = fits  # It is now the last in the dict, as the most recently used.
@@ -187,7 +189,7 @@ def _usable_rows(model: Model, inputs: Inputs) -> Array:
     error to choose only the nation's rows for an office that has no national vote.
     """
     races = model.races
-    is_chosen = np.reshape(model.training_rows(inputs.X), inputs.complete.shape).astype(bool)
+    is_chosen = np.reshape(model.training_rows(inputs.whole_X), inputs.complete.shape).astype(bool)
     wants_only_the_nation = is_chosen.any() and not is_chosen[:, races.states_and_districts].any()
     if wants_only_the_nation and not races.office.has_national_vote:
         raise NeedsNation(

@@ -1,6 +1,6 @@
 """A model's features on the panel, and the rows of them that a fold may see."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -9,8 +9,10 @@ import pandas as pd
 from ballotbench.backtesting.folds import Fold
 from ballotbench.core.arrays import Array
 from ballotbench.features.block import Block
+from ballotbench.features.constants import held_constant
 from ballotbench.features.history import PREVIOUS_RESULTS
 from ballotbench.features.panel import Panel
+from ballotbench.features.related import is_constant
 
 
 class Inputs:
@@ -18,6 +20,8 @@ class Inputs:
 
     A row whose features read a hidden election's result, as next time's partisan lean does, is
     "purged": a fold neither trains on it nor forecasts it.
+
+    The `held` features become constants. The rows that a fold uses stay those of the whole model.
 
     Attributes:
         reads: Elections by units by elections: whether a row reads that election's results.
@@ -27,9 +31,19 @@ class Inputs:
         only_stand_ins: By election, which required feature has a real value in none of its races.
     """
 
-    def __init__(self, panel: Panel, required: Sequence[Block], optional: Sequence[Block]) -> None:
-        self.panel = panel
-        self.blocks = [*required, *optional]
+    def __init__(
+        self,
+        panel: Panel,
+        required: Sequence[Block],
+        optional: Sequence[Block],
+        held: Collection[str] = (),
+    ) -> None:
+        self.panel, self.held = panel, held
+        self._whole_blocks = [*required, *optional]
+        self.blocks = [
+            held_constant(block, held, panel, optional=block in optional)
+            for block in self._whole_blocks
+        ]
         election_count, unit_count = panel.actual.shape
         self.reads = np.zeros((election_count, unit_count, election_count), bool)
         self.gap = np.zeros((election_count, unit_count))
@@ -47,6 +61,16 @@ class Inputs:
     def X(self) -> pd.DataFrame:
         """The features side by side, with a row for every election and unit."""
         return self.panel.frame(self.blocks)
+
+    @property
+    def whole_X(self) -> pd.DataFrame:
+        """The same with nothing held constant, from which a model chooses its training rows."""
+        return self.panel.frame(self._whole_blocks) if self.held else self.X
+
+    @property
+    def varying_features(self) -> set[str]:
+        """The names of the features that are not held constant."""
+        return {block.name for block in self.blocks if not is_constant(block.name, self.held)}
 
     def units_to_forecast(self, fold: Fold, group: str) -> Array:
         """Return a mask of the units, such as states, that this fold can forecast.

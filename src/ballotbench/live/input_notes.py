@@ -160,7 +160,7 @@ def _no_ticket(inputs: Inputs, position: int) -> list[str]:
 
 
 def _reads_any(inputs: Inputs, *features: str) -> bool:
-    return any(block.name in features for block in inputs.blocks)
+    return not inputs.varying_features.isdisjoint(features)
 
 
 def _weighs_each_poll(inputs: Inputs) -> bool:

@@ -36,6 +36,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
             brings a fitted estimator. It then forecasts only later elections.
         train: Its `Training`. Change it with `with_params({"train.window": 3})`.
         races: The races being forecast, which the harness sets.
+        held_constant: The features that it gets as constants, which `without=[...]` sets.
     """
 
     features: Sequence[str | Feature] = ()
@@ -48,6 +49,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
     pretrained_through: int | None = None
     train = Training()
     races = PRESIDENTIAL_CALENDAR
+    held_constant: tuple[str, ...] = ()
 
     def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: Array | None = None) -> Self:
         """Learn from the training elections. By default there is nothing to learn."""
@@ -181,6 +183,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
         model: Self = super().__sklearn_clone__()
         model.train = self.train
         model.races = self.races
+        model.held_constant = self.held_constant
         model.pretrained_through = self.pretrained_through
         return model
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ballotbench.runs.configs.overrides import Choice, spell
 
 _KEYS_NOT_IN_NAMES = ("model", "office", "name", "jobs", "cluster", "resume", "experiment")
-_USUAL_VALUES = {"validation": "loeo", "horizon": 1, "uncertainty": "auto"}
+_USUAL_VALUES = {"validation": "loeo", "horizon": 1, "uncertainty": "auto", "without": []}
 
 
 def run_name(model: str, users_name: object, choices: Sequence[Choice]) -> str:

@@ -14,6 +14,7 @@ from ballotbench.backtesting.errors import CannotForecast, NeedsNation
 from ballotbench.backtesting.model_parts import all_features, runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
+from ballotbench.backtesting.without import model_without
 from ballotbench.checks.guards import current_prediction_hash, guarded_backtest
 from ballotbench.core.errors import UserError, check_flag
 from ballotbench.data.dataset import Dataset
@@ -231,6 +232,8 @@ class JobMaker:
         values = config.values
         model = build_model(values["model"])
         data = data_for(model, data)
+        # A config that was stored by an earlier version has no such key.
+        model = model_without(model, values.get("without"), data)
         setting = Setting(
             data=data,
             horizon=values["horizon"],

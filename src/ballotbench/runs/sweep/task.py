@@ -12,6 +12,7 @@ from typing import Protocol
 from threadpoolctl import threadpool_limits
 
 from ballotbench.backtesting.result import Backtest
+from ballotbench.backtesting.without import sign_warnings
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
 from ballotbench.core.text import jsonable
@@ -70,6 +71,10 @@ class Task:
 
     def run_all(self, launch: Launch | None) -> None:
         """Run every config that is not stored: on our own workers, or through Hydra's `launch`."""
+        # A sweep prints no run's notes, so a warning about a model's features comes first.
+        warnings = [sign_warnings(job.model, job.setting.data) for job in self._jobs]
+        for warning in dict.fromkeys(text for texts in warnings for text in texts):
+            self._saver.note(warning)
         run_pending = None if launch is None else partial(self._run_with_launcher, launch=launch)
         sweep = run_sweep(self._jobs, self._saver, self._display, run_pending)
         failures = sweep.failures
