@@ -1,5 +1,6 @@
 """What `import ballotbench` offers."""
 
+from ballotbench.api.ablation import ablate
 from ballotbench.api.data_check import check_data
 from ballotbench.api.forecasting import backtest, check_model, follow_campaign, forecast_election
 from ballotbench.api.latex import to_latex
@@ -37,6 +38,7 @@ __all__ = [
     "Uncertainty",
     "UserError",
     "Words",
+    "ablate",
     "backtest",
     "by_horizon",
     "check_data",
