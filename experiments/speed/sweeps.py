@@ -30,6 +30,16 @@ SWEEPS = {
     "lasso": (LASSO, "model.estimator.alpha", None),
     "state_space": (["model=state_space"], "model.train.decay", None),
 }
+HUNDRED_VALUES = ",".join(f"{value:.5f}" for value in np.geomspace(0.02, 2, 100))
+ALPHAS, DECAYS = f"model.alpha={HUNDRED_VALUES}", f"model.train.decay={HUNDRED_VALUES}"
+HORIZONS = "horizon=" + ",".join(map(str, range(1, 253, 7)))
+# Further sweeps of state_space: its overrides, and those of the like sweep of elastic_net.
+STATE_SPACE_SWEEPS = {
+    "100 of drift": ([f"model.drift={HUNDRED_VALUES}"], [ALPHAS]),
+    "100 of decay, forward": ([DECAYS, "validation=forward"], [ALPHAS, "validation=forward"]),
+    "100 of decay, Senate": ([DECAYS, "office=senate"], [ALPHAS, "office=senate"]),
+    "36 horizons": ([HORIZONS], [HORIZONS]),
+}
 
 
 def write_features(path):
@@ -64,17 +74,26 @@ def by_model(ours, usual):
     """A hundred values of one setting, for each model."""
     table = pd.DataFrame(dtype=float)
     for name, (overrides, key, their_key) in SWEEPS.items():
-        values = ",".join(f"{value:.5f}" for value in np.geomspace(0.02, 2, 100))
         with empty_store() as ours_home, empty_store() as usual_home:
-            command = [*ours, *overrides, f"{key}={values}", "-m"]
+            command = [*ours, *overrides, f"{key}={HUNDRED_VALUES}", "-m"]
             table.loc[name, "ballotbench"] = timed(command, ours_home).seconds
             if their_key:
-                command = [*usual, *overrides, f"{their_key}={values}", "-m"]
+                command = [*usual, *overrides, f"{their_key}={HUNDRED_VALUES}", "-m"]
                 table.loc[name, "usual"] = timed(command, usual_home).seconds
                 table.loc[name, "gap"] = differences(ours_home, usual_home, {key: their_key}).max()
     table["over elastic_net"] = table["ballotbench"] / table["ballotbench"].iloc[0]
     table["usual / ballotbench"] = table["usual"] / table["ballotbench"]
     print(table.to_string(float_format="{:.3g}".format))
+
+
+def other_state_space_sweeps(ours):
+    """The default live model against `elastic_net`, in other settings, offices and schemes."""
+    table = pd.DataFrame(dtype=float)
+    for name, both_overrides in STATE_SPACE_SWEEPS.items():
+        for model, overrides in zip(["state_space", "elastic_net"], both_overrides, strict=True):
+            table.loc[name, model] = seconds([*ours, f"model={model}", *overrides, "-m"])
+    table["ratio"] = table["state_space"] / table["elastic_net"]
+    print(table.round(1).to_string())
 
 
 def store_alone():
@@ -113,6 +132,7 @@ def main(features):
     print("Wall-clock seconds. The other harnesses' 1,000 are extrapolated from their 1 and 100.")
     print(f"Forecasts differ by {gaps.median():.1g} points (median), {gaps.max():.2g} at most.")
     by_model(ours, usual)
+    other_state_space_sweeps(ours)
     store_alone()
 
 
