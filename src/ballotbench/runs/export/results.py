@@ -137,7 +137,7 @@ def _read_table(path: Path) -> pd.DataFrame:
     if path.name == DRAWS_FILE:
         table = pd.read_parquet(path)
     else:
-        table = pd.read_csv(path, dtype=dict.fromkeys(keys, str), float_precision="round_trip")
+        table = pd.read_csv(path, dtype=dict.fromkeys(keys, str))
     table = table.set_index(keys)
     if not table.index.is_unique:
         raise ValueError("A row is there twice.")

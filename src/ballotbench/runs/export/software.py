@@ -33,7 +33,7 @@ _WRITTEN_BY_INSTALLER = re.compile(r"INSTALLER|REQUESTED|RECORD|direct_url\.json
 
 def software_files(user_libraries: Iterable[str]) -> dict[str, bytes]:
     """Return `requirements.txt` and the wheels that it names, by their paths in the export."""
-    wheels = {}
+    wheels: dict[str, bytes] = {}
     pins = []
     for name, marker in sorted(_with_dependencies(["ballotbench", *user_libraries]).items()):
         library = distribution(name)
