@@ -146,7 +146,9 @@ def test_it_verifies_with_its_own_wheel_and_the_original_gone(project, exported,
     subprocess.run([uv, "pip", "install", "-q", "--no-deps", "-p", environment, wheel], check=True)
     # The libraries are borrowed from this environment. Its link to the checkout is not.
     (packages,) = environment.glob("lib/*/site-packages")
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    for library in Path(sysconfig.get_path("purelib")).iterdir():
+        if "ballotbench" not in library.name and not (packages / library.name).exists():
+            (packages / library.name).symlink_to(library)
     variables = {"PYTHONPATH": "", "MLFLOW_TRACKING_URI": f"sqlite:///{tmp_path}/theirs.db"}
     before = sorted(exported.rglob("*"))
 
