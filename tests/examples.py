@@ -259,7 +259,7 @@ EXPECTED = {
     "scoring: score forecast.csv --results": lambda _: [f"rmse {size(FINAL - COUNT):.2f}"],
     "reproducing: run": lambda done: [total_of_the_file(done, 3 * 51)],
     "reproducing: export": lambda _: ["Exported 1 run to for_review", "Verified"],
-    "reproducing: verify": lambda _: ["polls_ols elections='2016-2024': computed again", "Verified"],
+    "reproducing: verify": lambda _: ["elections='2016-2024': computed again", "Verified"],
     "scoring: score forecast.csv --name": recorded,
     "sweeps: run -m model=elastic_net": lambda _: [
         f"alpha=1 decay=0.01 {rmse(*ALPHA_1, 'model.decay=0.01')}",
