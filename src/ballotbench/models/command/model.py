@@ -219,12 +219,12 @@ class Command(Model):
     # Without these two, a copy would be made as a pickle is, and miss a later edit to the script.
     def __copy__(self) -> Self:
         model = object.__new__(type(self))
-        vars(model).update(vars(self))
+        model.__dict__.update(vars(self))
         return model
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         model = object.__new__(type(self))
-        vars(model).update(deepcopy(vars(self), memo))
+        model.__dict__.update(deepcopy(vars(self), memo))
         return model
 
 
