@@ -6,7 +6,7 @@ import pytest
 
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset, bundled
-from ballotbench.features.national import decayed_approval
+from ballotbench.features.approval import decayed_approval
 from ballotbench.features.panel import Panel
 from ballotbench.features.polling import poll_over
 from ballotbench.offices.senate import SENATE

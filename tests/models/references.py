@@ -15,8 +15,8 @@ from support import backtester
 
 from ballotbench.core.states import STATES
 from ballotbench.data.tables import ECONOMY_SERIES
+from ballotbench.features.approval import decayed_approval
 from ballotbench.features.history import shrunk_elasticity
-from ballotbench.features.national import decayed_approval
 
 FEATURES = [
     "poll", "polled", "poll_age", "poll_lean", "poll_lean_weeks", "national_poll",

@@ -12,6 +12,7 @@ from ballotbench.core.errors import UserError, unknown
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
 from ballotbench.features import (
+    approval,
     earlier_polls,
     electorate,
     history,
@@ -33,6 +34,7 @@ _MODULES = (
     polling,
     markets,
     readings,
+    approval,
     national,
     electorate,
     likeness,

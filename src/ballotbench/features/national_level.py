@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ballotbench.core.arrays import Array
+from ballotbench.features.approval import approval
 from ballotbench.features.campaign import Campaign
 from ballotbench.offices.office import Office
 from ballotbench.offices.president import is_midterm
@@ -18,6 +19,10 @@ USUAL_POLL_VARIANCE = 9.0
 """The sampling variance of one small but ordinary poll, of about 370 people."""
 GENERIC_BALLOT_SD = 2.0
 """How far the races lie, on average, from what the generic ballot makes of them."""
+USUAL_NET_APPROVAL = 20
+"""The size of a president's net approval in a usual year, whatever its sign."""
+FADING_DAYS = 500
+"""A fundamental that dates from d days before the election counts exp(-d / this)."""
 _MIDTERM_PENALTY = 2.5
 """The points of share that the president's party is expected to lose in a midterm."""
 _STATE_POLL_BIAS_SD = 2.8
@@ -33,13 +38,15 @@ class Spreads(NamedTuple):
     """The national share, from `prior_share`."""
     race: float
     """One race, from the national share plus its lean and its incumbent's advantage."""
+    regional_fraction: float
+    """The fraction of a race's variance that it shares with the races of similar states."""
 
 
 def spreads_for(office: Office) -> Spreads:
     """Return an office's spreads. A race for a seat turns far more on its own candidates."""
     if office.has_incumbents:
-        return Spreads(nation=3.0, race=8.0)
-    return Spreads(nation=4.0, race=2.8)
+        return Spreads(nation=3.0, race=8.0, regional_fraction=0.2)
+    return Spreads(nation=4.0, race=2.8, regional_fraction=0.75)
 
 
 def white_house_sign(campaign: Campaign) -> float:
@@ -51,10 +58,26 @@ def white_house_sign(campaign: Campaign) -> float:
 
 
 def prior_share(campaign: Campaign) -> float:
-    """Return the Democratic share to expect with no poll: a tie, but for a midterm's penalty."""
-    if not is_midterm(campaign.election):
-        return 50.0
-    return 50 - _MIDTERM_PENALTY * float(np.nan_to_num(white_house_sign(campaign)))
+    """Return the Democratic share to expect with no poll.
+
+    It is a tie, but that the president's party gains with their approval and loses in a midterm.
+    """
+    gain = _gain_from_approval(campaign)
+    if is_midterm(campaign.election):
+        gain -= _MIDTERM_PENALTY
+    return 50 + gain * float(np.nan_to_num(white_house_sign(campaign)))
+
+
+def _gain_from_approval(campaign: Campaign) -> float:
+    """Return the points of share that approval gives the president's party; 0 if it is unknown."""
+    net_approval = approval.compute(campaign)
+    if np.isnan(net_approval):
+        return 0.0
+    # A race for a seat turns less on the president than the race to succeed them does.
+    points_in_usual_year = 1.0 if campaign.races.office.has_incumbents else 3.0
+    age = campaign.days_to_election + campaign.days_ago(campaign.table("approval")["date"]).min()
+    reliability = np.exp(-age / FADING_DAYS)
+    return float(reliability * points_in_usual_year * net_approval / USUAL_NET_APPROVAL)
 
 
 def precision_of_each_state(poll_precision: Array, office: Office) -> Array:

@@ -17,7 +17,7 @@ from ballotbench.features.aggregator import average_polls, pool_polls
 from ballotbench.features.campaign import Campaign, Feature, feature, local_units
 from ballotbench.features.history import lean
 from ballotbench.features.nominees import last_replacement_day
-from ballotbench.features.seats import incumbent_edge
+from ballotbench.features.seats import incumbent_edge, named_incumbent_bonus
 
 # How messages name each input when an election lacks it.
 POLLS = "polls (polls.csv or poll_averages.csv)"
@@ -192,12 +192,13 @@ def _national_history(campaign: Campaign) -> Array:
 def _nation_from_states(campaign: Campaign) -> tuple[Array, Array]:
     """Return the national share that the state polls imply in each week, and its variance.
 
-    Each polled state implies its polling average less its partisan lean. One state may well have
-    moved by itself, so their weighted mean updates a normal prior and does not replace it. The
-    share is NaN in a week in which no state had been polled.
+    Each polled state implies its polling average less its partisan lean and its incumbent's bonus.
+    One state may well have moved by itself, so their weighted mean updates a normal prior and does
+    not replace it. The share is NaN in a week in which no state had been polled.
     """
     office, states = campaign.races.office, campaign.races.whole_states
-    implied = (_poll_history(campaign).share - lean.compute(campaign)[:, None])[states]
+    above_nation = lean.compute(campaign) + named_incumbent_bonus(campaign)
+    implied = (_poll_history(campaign).share - above_nation[:, None])[states]
     by_state = national_level.precision_of_each_state(_poll_precision(campaign)[states], office)
     weights = np.where(np.isnan(implied), 0, by_state[:, None])  # states by weeks
     total = weights.sum(axis=0)
@@ -284,6 +285,8 @@ def generic_ballot(campaign: Campaign) -> float:
     if campaign.races.office.uses_generic_ballot:
         # This office's national polls are the generic ballot, and the user may have added some.
         figure = _poll_history(campaign).share[campaign.races.nation, 0]
+        if not _nation_is_thinly_polled(campaign):
+            return float(figure)
         prior_variance = national_level.spreads_for(campaign.races.office).nation ** 2
         prior = national_level.prior_share(campaign)
         return float(_drawn_towards(campaign, figure, prior, prior_variance))

@@ -52,13 +52,8 @@ def chance_of_running(winner: LastWinner) -> float:
     return RUNS_AGAIN ** (1 + len(winner.missing))
 
 
-@feature(lags=[1], reading=local_units)
-def incumbency(campaign: Campaign) -> Array:
-    """Return 1 where the Democratic nominee is the incumbent, -1 for the Republican, and else 0.
-
-    Where the last winner's party has no known nominee, the value is that party's sign times the
-    winner's `chance_of_running`, which is 0 if a term limit bars them.
-    """
+def _named_incumbents(campaign: Campaign) -> Array:
+    """Return 1 or -1 where the Democratic or Republican nominee is marked as the incumbent."""
     races = campaign.races
     signs = np.zeros(len(races.units))
     for nominee in current_nominees(campaign.table("nominees")):
@@ -68,6 +63,17 @@ def incumbency(campaign: Campaign) -> Array:
             signs[races.units == nominee["unit"]] += party_sign(nominee)
         else:
             signs += party_sign(nominee)
+    return signs
+
+
+@feature(lags=[1], reading=local_units)
+def incumbency(campaign: Campaign) -> Array:
+    """Return 1 where the Democratic nominee is the incumbent, -1 for the Republican, and else 0.
+
+    Where the last winner's party has no known nominee, the value is that party's sign times the
+    winner's `chance_of_running`, which is 0 if a term limit bars them.
+    """
+    signs = _named_incumbents(campaign)
     winners = campaign.past(1).winners
     for position, is_unnamed in enumerate(unnamed(campaign, winners)):
         winner = winners[position]
@@ -126,6 +132,13 @@ def incumbent_edge(campaign: Campaign) -> Array:
     bonus = _INCUMBENCY_BONUS * incumbency.compute(campaign)
     carried_over = _MARGIN_CARRIED_OVER * incumbent_margin.compute(campaign)
     return np.asarray(bonus + carried_over)
+
+
+def named_incumbent_bonus(campaign: Campaign) -> Array:
+    """Return the part of `incumbent_edge` that the nominees show, with no earlier result read."""
+    if not campaign.races.office.has_incumbents:
+        return np.zeros(len(campaign.races.units))
+    return _INCUMBENCY_BONUS * _named_incumbents(campaign)
 
 
 @feature(lags=[1], presidential_lags=[1, 2], reading=local_units)

@@ -77,6 +77,8 @@ class Distribution:
     winners_only: bool = False
     bounded: bool = False
     """Whether the draws are kept inside 0-100. Those of older stored runs were not."""
+    regional: Array | None = None
+    """By local unit, how much of `own` an unpolled state shares with similar unpolled ones."""
 
     @property
     def units(self) -> tuple[str, ...]:
@@ -91,7 +93,10 @@ class Distribution:
         """
         races = self.races
         main, districts = races.whole_states, races.districts
-        covariance = self.national + self.shared * similarity(races, self.traits)
+        alike = similarity(races, self.traits)
+        covariance = self.national + self.shared * alike
+        if self.regional is not None:
+            covariance += regional_covariance(races, self.regional, alike)
         factor = np.zeros((len(self.centre),) * 2)
         own = np.sqrt(self.own[main, None] * self.own[main]) * races.same_state
         factor[main, main] = np.linalg.cholesky(covariance + own)
@@ -183,6 +188,17 @@ def similarity(races: Races, traits: Array) -> Array:
     """
     squared_distance = np.square(traits[:, None] - traits).sum(axis=-1)
     return np.asarray(np.exp(-(squared_distance + races.distance)))
+
+
+def regional_covariance(races: Races, regional: Array, alike: Array) -> Array:
+    """Return the covariances that arise if part of each state's own error is regional.
+
+    With `regional` variances r by local unit, they are sqrt(r r') x how `alike` the states are. The
+    diagonal is 0, since r is part of a variance that is counted already. Both arguments may have
+    folds on a first axis.
+    """
+    sd = np.sqrt(regional[..., races.whole_states])
+    return np.asarray(sd[..., :, None] * sd[..., None, :] * (alike - races.same_state))
 
 
 def scale_of(sd: Array, df: Any) -> Array:

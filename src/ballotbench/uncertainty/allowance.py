@@ -10,11 +10,12 @@ from scipy.special import ndtr, ndtri
 
 from ballotbench.core.arrays import Array
 from ballotbench.forecasts.bounds import kept_inside
-from ballotbench.forecasts.joint import summary_of, uncertain
+from ballotbench.forecasts.joint import regional_covariance, summary_of, uncertain
 from ballotbench.models.prediction import CheckedPrediction
 from ballotbench.offices.races import Races
 from ballotbench.uncertainty.error_model import ErrorVariances
 from ballotbench.uncertainty.model_given import assumed_correlation, matrix_root, quantile_levels
+from ballotbench.uncertainty.widening import regional_part
 
 _USUAL_ERROR_SD = 3.0
 """Stands in for the sd of a model that gives only win probabilities: about a poll average's."""
@@ -34,6 +35,9 @@ def extra_covariance(
     own = extra.own[fold]
     between_states = extra.national[fold] + extra.shared[fold] * similarity
     between_states = between_states + np.diag(own[races.whole_states])
+    regional = regional_part(extra, extra.own, races)
+    if regional is not None:
+        between_states += regional_covariance(races, regional[fold], similarity)
     states = races.parent_position[units]
     of_districts = np.where(states == units, 0, own[units])
     return np.asarray(between_states[np.ix_(states, states)] + np.diag(of_districts))

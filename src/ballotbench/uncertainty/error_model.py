@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ballotbench.core.arrays import Array
+from ballotbench.forecasts.joint import regional_covariance
 from ballotbench.offices.races import Races
 from ballotbench.uncertainty.settings import Uncertainty
 
@@ -76,6 +77,8 @@ class ErrorVariances:
     """(F)"""
     own: Array
     """(F, U). A district's is the variance of its distance from its state."""
+    regional: Array | None = None
+    """(F, U). How much of `own` an unpolled state shares with similar unpolled ones, if any."""
 
     def made_independent(self, races: Races) -> "ErrorVariances":
         """Return the same total for each state, but all of it the state's own."""
@@ -87,7 +90,7 @@ class ErrorVariances:
         """Return the whole variance of every unit, the nation included, as folds by units.
 
         With the states' parts of the vote v (F, S) and their similarity K (F, S, S), the nation's
-        is national + shared x v'Kv + sum of v^2 x own.
+        is national + shared x v'Kv + sum of v^2 x own, and what `regional` adds between states.
         """
         own = self.own[:, races.whole_states]
         variance = np.empty((len(voters), len(races.units)))
@@ -98,6 +101,9 @@ class ErrorVariances:
         variance[:, races.nation] = (
             self.national + self.shared * mean_similarity + (voters**2 * own).sum(axis=1)
         )
+        if self.regional is not None:
+            between = regional_covariance(races, self.regional, similarity)
+            variance[:, races.nation] += (voters[:, None] @ between @ voters[..., None])[:, 0, 0]
         return variance
 
 

@@ -58,6 +58,7 @@ def state_distributions(
             df,
             winners_only=uses_win_rates,
             bounded=True,
+            regional=None if variances.regional is None else variances.regional[row],
         )
     return Distributions(elections.voting, columns, joint)
 

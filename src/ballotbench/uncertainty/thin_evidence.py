@@ -43,8 +43,11 @@ class EvidenceVariances:
     """Elections by local units. It holds only what is above a state's usual noise."""
     unpolled: Array
     """The fraction of the races that has no poll."""
+    has_no_poll: Array
+    """Elections by local units: whether the unit is one of those races."""
     least_national: Array
     """The variance of a national figure that had to be inferred; 0 where it was polled."""
+    races: Races
 
     def excess(self, targets: Array, weights: Array) -> ErrorVariances:
         """Return the variance to add to forecasts whose evidence is worse than usual.
@@ -58,8 +61,14 @@ class EvidenceVariances:
             difference = _above_mean(variance, targets, weights)
             return np.asarray(np.maximum(difference - _ORDINARY_DIFFERENCE, 0))
 
+        # Similar states stray from their leans together, and without polls nothing corrects that.
+        fraction = national_level.spreads_for(self.races.office).regional_fraction
+        regional = fraction * self.of_unpolled_race(targets, weights, self.races)
         return ErrorVariances(
-            above_usual(self.national), above_usual(self.shared), self.own[targets]
+            above_usual(self.national),
+            above_usual(self.shared),
+            self.own[targets],
+            regional=regional[:, None] * self.has_no_poll[targets],
         )
 
     def of_unpolled_race(self, targets: Array, weights: Array, races: Races) -> Array:
@@ -98,6 +107,7 @@ def evidence_variances(
     age = np.array([(election_day(year) - panel.days[year].date()).days for year in panel.years])
     national = _drift_variance(age, _NATIONAL_DAILY_SD, UNINFORMED_SD)
     own = np.zeros(panel.actual[:, races.states_and_districts].shape)
+    has_no_poll = np.zeros(own.shape, bool)
     unpolled = least_national = np.zeros(len(panel.years))
     if reads_polls or (reads_generic_ballot and races.office.uses_generic_ballot):
         precision = _precision_up_to_age(panel)
@@ -116,10 +126,10 @@ def evidence_variances(
         sampling_variance = 1 / np.where(total_precision > 0, total_precision, np.inf)
         own = np.maximum(sampling_variance - national_level.USUAL_POLL_VARIANCE, 0)
         held = panel.voting[:, races.whole_states]
-        has_no_poll = held & (total_precision[:, races.whole_states] == 0)
+        has_no_poll[:, races.whole_states] = held & (total_precision[:, races.whole_states] == 0)
         unpolled = has_no_poll.sum(axis=1) / held.sum(axis=1)
     shared = _drift_variance(age, _SHARED_DAILY_SD, _LEAN_CHANGE_SD)
-    return EvidenceVariances(national, shared, own, unpolled, least_national)
+    return EvidenceVariances(national, shared, own, unpolled, has_no_poll, least_national, races)
 
 
 def _precision_up_to_age(panel: Panel) -> Array:

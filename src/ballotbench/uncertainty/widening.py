@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ballotbench.core.arrays import Array
+from ballotbench.features.national_level import spreads_for
 from ballotbench.offices.races import Races
 from ballotbench.uncertainty.error_model import ErrorVariances
 
@@ -50,4 +51,15 @@ def widen(
     # simulated deviations also cancel only if they have the same variance.
     own = variances.own.copy()
     own[:, races.districts] = own[:, races.districts] @ races.sibling_mean
-    return replace(variances, own=own)
+    regional = regional_part(widening.extra, own, races) if correlated and widening.extra else None
+    return replace(variances, own=own, regional=regional)
+
+
+def regional_part(extra: ErrorVariances, own: Array, races: Races) -> Array | None:
+    """Return how much of the `own` variances is regional, or None if none of it is.
+
+    It is what `extra` calls for, up to the office's usual fraction. No race gets wider by it.
+    """
+    if extra.regional is None or not extra.regional.any():
+        return None
+    return np.asarray(np.minimum(extra.regional, spreads_for(races.office).regional_fraction * own))

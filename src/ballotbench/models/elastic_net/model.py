@@ -10,7 +10,7 @@ import pandas as pd
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, check_flag, check_number
 from ballotbench.data.tables import ECONOMY_SERIES
-from ballotbench.features.national import APPROVAL_DECAY
+from ballotbench.features.approval import APPROVAL_DECAY
 from ballotbench.models.base import BatchedModel
 from ballotbench.models.batch import Batch, BatchFit
 from ballotbench.models.columns import is_nation

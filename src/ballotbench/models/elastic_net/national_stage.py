@@ -7,7 +7,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.data.tables import ECONOMY_SERIES
-from ballotbench.features.national import decayed_approval
+from ballotbench.features.approval import decayed_approval
 from ballotbench.models.batch import Batch
 from ballotbench.models.columns import columns_of, election_codes
 from ballotbench.models.elastic_net.lean_stage import national_results

@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array, filled
-from ballotbench.features.national_level import GENERIC_BALLOT_SD, USUAL_POLL_VARIANCE
+from ballotbench.features.national_level import (
+    FADING_DAYS,
+    GENERIC_BALLOT_SD,
+    USUAL_NET_APPROVAL,
+    USUAL_POLL_VARIANCE,
+)
 from ballotbench.features.readings import AGES
 from ballotbench.forecasts.joint import similarity
 from ballotbench.models.columns import Columns, election_codes, unit_positions
@@ -19,12 +24,9 @@ from ballotbench.offices.races import Races
 CACHED_ELECTIONS = 64
 _CAMPAIGN_DAYS = 252
 """A day before these last 36 weeks counts twice in the drift, since the nominees are unknown."""
-_USUAL_NET_APPROVAL = 20
 _USUAL_GROWTH = 2.5
 _MAX_GROWTH_TERM = 2
 """Growth counts for at most this many usual sizes, since 2020's was far beyond any other."""
-_FADING_DAYS = 500
-"""A fundamental that dates from d days before the election counts exp(-d / this)."""
 _TIED_RACE_VARIANCE = 0.5
 _LOPSIDED_LEAD = 15
 """The variance of a race's own polling bias is multiplied by 0.5 + (its lead / 15)^2."""
@@ -158,7 +160,7 @@ class Election:
         national = {name: values[0] for name, values in self.features.items()}
         growth = national["gdp"] / _USUAL_GROWTH - 1
         figures = {
-            "approval": national["approval"] / _USUAL_NET_APPROVAL,
+            "approval": national["approval"] / USUAL_NET_APPROVAL,
             "growth": np.clip(growth, -_MAX_GROWTH_TERM, _MAX_GROWTH_TERM),
             "first_term": national["first_term"],
             "midterm": national["midterm"],
@@ -168,7 +170,7 @@ class Election:
         names = self.priors.fundamentals
         values = national["incumbent_party"] * np.array([figures[name] for name in names])
         ages = np.array([days_before_election.get(name, 0) for name in names])
-        reliability = np.where(np.isnan(values), 0, np.exp(-ages / _FADING_DAYS))
+        reliability = np.where(np.isnan(values), 0, np.exp(-ages / FADING_DAYS))
         return FundamentalTerms(np.nan_to_num(values * reliability), reliability)
 
     @cached_property
