@@ -1,5 +1,6 @@
 """One poll makes no model sure, and no distribution piles up at 0 or 100."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -156,3 +157,60 @@ def test_a_favourite_gains_where_pollsters_passed_over_that_race_alone():
     usual = passed_over(panel, 2012)
     assert usual["DE"] > 0.8 and usual["WY"] < -0.8 and usual["OH"] == 0
     assert passed_over(panel, 2026).abs().max() < 0.05
+
+
+def approval_of(net, day):
+    return pd.DataFrame(
+        [{"election": day.year, "date": day, "approve": 50 + net / 2, "disapprove": 50 - net / 2}]
+    )
+
+
+@pytest.mark.parametrize(("office", "points"), [("president", 3), ("senate", 1)])
+def test_approval_moves_the_prior_but_not_an_ordinary_national_poll(office, points):
+    day = DAYS[office]
+
+    def moved_by_approval(sample_size):
+        panel = panel_with("US", 50, sample_size, office)
+        data = panel.data.replace(approval=approval_of(-20, day))
+        return national(Panel(data, 6, upcoming={day.year: day}, only=day.year)) - national(panel)
+
+    # The president is a Republican. Ten people and the six days left take a little off.
+    assert 0.9 * points < moved_by_approval(10) < points
+    assert moved_by_approval(600) == 0
+
+
+def test_an_incumbents_lead_is_not_taken_for_a_national_swing():
+    day, data = DAYS["senate"], panel_with("WY", 40, 600, "senate").data
+
+    def nation_if(is_incumbent):
+        nominee = {"election": 2026, "unit": "WY", "party": "R", "office": "senate"}
+        nominee |= {"name": "The nominee", "date": day, "incumbent": is_incumbent}
+        named = data.replace(nominees=pd.DataFrame([nominee]))
+        return national(Panel(named, 6, upcoming={2026: day}, only=2026))
+
+    noise = 50**2 / 600 + 1.5**2 + 8**2 + 2.8**2 + 1
+    assert nation_if(True) - nation_if(False) == pytest.approx(7 * 9 / (9 + noise))
+
+
+def test_unpolled_neighbours_err_together_and_no_race_gets_wider():
+    forecast = run(PollAverage(), panel_with("WY", 38, 600)).forecast
+    joint = forecast.joint[2028]
+
+    def covariance(distribution):
+        loadings = distribution.loadings()
+        return pd.DataFrame(loadings @ loadings.T, joint.units, joint.units)
+
+    added = covariance(joint) - covariance(replace(joint, regional=None))
+    np.testing.assert_allclose(np.diag(added), 0, atol=1e-9)
+    np.testing.assert_allclose(added["WY"], 0, atol=1e-9)
+    assert added.loc["MI", "WI"] > 2 > added.loc["MI", "HI"] > 0
+
+    table = forecast.table.set_index("unit")
+    voters = table["voters"].reindex(joint.units).fillna(0)
+    assert voters @ covariance(joint) @ voters == pytest.approx(table.loc["US", "sd"] ** 2)
+
+
+def test_the_allowance_makes_unpolled_neighbours_err_together():
+    joint = run(Sure("covariance"), panel_with("US", 60, 600)).forecast.joint[2028]
+    covariance = pd.DataFrame(joint.factor @ joint.factor.T, joint.units, joint.units)
+    assert covariance.loc["MI", "WI"] > covariance.loc["MI", "HI"] + 2

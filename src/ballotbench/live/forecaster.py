@@ -44,13 +44,18 @@ class Forecaster:
     suppositions: Suppositions = field(default_factory=Suppositions)
 
     def forecast(
-        self, election: int | None = None, as_of: date | str | None = None
+        self,
+        election: int | None = None,
+        as_of: date | str | None = None,
+        *,
+        describe_inputs: bool = True,
     ) -> LiveForecast:
         """Forecast the election from what was known on the day `as_of`.
 
         This runs a backtest with that one election held out, so that a live forecast is made just
         as the scored ones were. It then simulates the seats, and notes any missing inputs. A
         supposed figure that the model ignores is refused, since it would seem to have no effect.
+        Without `describe_inputs`, the polls are not read a second time for the notes on them.
         """
         election = chosen_election(self.setting.data, election)
         day = forecast_date(self.setting.data, election, as_of)
@@ -68,9 +73,12 @@ class Forecaster:
                     f"This model does not read {figure}. Leave it out, or use state_space."
                 )
 
-        inputs = backtester.fitter.inputs(self.model)
-        notes = [*result.notes, *input_notes.missing_inputs(inputs, election, result.units)]
-        notes += partisan_polls(inputs, election)
+        notes, evidence = [*result.notes], ""
+        if describe_inputs:
+            inputs = backtester.fitter.inputs(self.model)
+            notes += input_notes.missing_inputs(inputs, election, result.units)
+            notes += partisan_polls(inputs, election)
+            evidence = input_notes.evidence(inputs, election)
         seats = None
         if result.forecast.joint:
             seats = simulate(result.forecast, election, draws=self.draws, seed=self.setting.seed)
@@ -85,7 +93,7 @@ class Forecaster:
             result.forecast,
             seats,
             notes=[*notes, *supposed],
-            evidence=input_notes.evidence(inputs, election),
+            evidence=evidence,
             draws=self.draws,
             seed=self.setting.seed,
             supposed=supposed,

@@ -38,7 +38,8 @@ def weekly_forecasts(
         day = election_day(election) - timedelta(days=horizon)
         week = {"as_of": day.isoformat(), "horizon": horizon}
         try:
-            rows.append(week | _figures_of_week(forecaster.forecast(election, day), unit))
+            live = forecaster.forecast(election, day, describe_inputs=False)
+            rows.append(week | _figures_of_week(live, unit))
         except CannotForecast as error:
             if horizon == last_horizon and all("reason" in row for row in rows):
                 raise
