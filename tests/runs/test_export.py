@@ -216,6 +216,16 @@ def test_code_that_must_not_be_sent_is_refused(project, tmp_path, added_line, me
     assert list(tmp_path.iterdir()) == []
 
 
+def test_runs_of_an_earlier_release_must_be_repeated_first(tmp_path, monkeypatch):
+    zipfile.ZipFile(Path(__file__).with_name("format_1.zip")).extractall(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(bb.UserError, match=r"ballotbench or a library .* `ballotbench rerun"):
+        bb.export("polls_ols", output="sent", check=False)
+    bb.export("synthetic draws", output="sent", check=False)
+    # The two draws lie 2 points either side of each result.
+    assert bb.score("sent/runs/1-synthetic-draws/forecasts.csv").scores["crps"] == pytest.approx(1)
+
+
 def test_a_folder_in_use_and_a_backtest_in_memory_are_refused(project, tmp_path):
     with chdir(project), pytest.raises(bb.UserError, match="not empty"):
         bb.export(output=project)

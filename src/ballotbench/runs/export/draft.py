@@ -14,6 +14,7 @@ import yaml
 
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
+from ballotbench.offices import office_names
 from ballotbench.runs.configs.composer import Composer
 from ballotbench.runs.configs.trees import flatten
 from ballotbench.runs.export.inputs import RunInputs
@@ -118,6 +119,11 @@ class Draft:
             raise UserError(
                 "Its model was defined in a notebook or a script, which cannot be imported. Move "
                 "it to a module, name that in a config, and run it with `ballotbench run`."
+            )
+        if run.office not in office_names():
+            raise UserError(
+                f"Its office, {run.office}, is not registered here. Export it from the script "
+                "that registers it, or leave it out with --office."
             )
         working_folder = run.working_folder
         if working_folder not in self._repeats_by_folder:
