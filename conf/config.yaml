@@ -16,7 +16,7 @@ without: [] # features or groups to hold constant, as in [lean] or [economy]: se
 name: null # the run's name; null is the model and its overrides
 seed: 0
 resume: true # false computes again whatever is stored
-jobs: auto # local processes for a sweep
+jobs: auto # local processes, for a sweep's configs or one run's slow fits
 cluster: null # or the address of a Dask scheduler
 
 # Every trained model has these, beside its own parameters.

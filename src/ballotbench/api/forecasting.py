@@ -11,6 +11,7 @@ from ballotbench.api.datasets import Data, dataset_for
 from ballotbench.backtesting.model_parts import runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
+from ballotbench.backtesting.slow.execution import Execution
 from ballotbench.backtesting.without import Names, model_without, sign_warnings
 from ballotbench.checks.guards import guarded_backtest
 from ballotbench.checks.model_checker import HORIZON, Check, Checker
@@ -41,6 +42,9 @@ def backtest(
     polls: Averaging | None = None,
     seed: int = 0,
     without: Names = None,
+    jobs: int | str = "auto",
+    cluster: str | None = None,
+    resume: bool = True,
 ) -> Backtest:
     """Forecast each election without its results.
 
@@ -53,8 +57,11 @@ def backtest(
         elections: Those to score, such as `[2020, 2024]` or `"2008-2024"`.
         uncertainty: An `Uncertainty`, or the name of its kind. By default the model's own, if any.
         polls: How individual polls are averaged.
-        seed: For any model with `random_state=None`.
         without: Features or groups to hold constant, such as `["lean"]` or `["economy"]`.
+        seed: For any model with `random_state=None`, and NumPy's and Python's global generators.
+        jobs: How many processes share the fits if they prove slow. By default one for each core.
+        cluster: The address of a Dask scheduler, whose workers then make the slow fits.
+        resume: Whether to use the slow fits that a stopped backtest had finished.
 
     Returns:
         A `Backtest`.
@@ -66,7 +73,10 @@ def backtest(
     # A user's code may change between calls. A new object in the cache's key keeps a later call
     # from reusing what that code computed in this one.
     scope = object() if runs_user_code(model, setting.data) else None
-    result = guarded_backtest(setting.backtester(scope), model, _uncertainty(uncertainty))
+    execution = Execution(jobs, cluster, resume)
+    result = guarded_backtest(
+        setting.backtester(scope), model, _uncertainty(uncertainty), execution=execution
+    )
     # The baseline is shared with later backtests, so the user gets a copy to edit.
     return deepcopy(result)
 

@@ -111,6 +111,11 @@ class Fitter:
             impossible.update(self._plan(part, tuple(folds), 0, is_random=False).reasons)
         return [fold for position, fold in enumerate(folds) if position not in impossible]
 
+    def set_count(self, model: Model, folds: tuple[Fold, ...], joint: int) -> int:
+        """Return how many fits `fit` would make of a model that is no ensemble."""
+        plan = self._plan(for_races(model, self.panel.races), folds, joint, is_random=False)
+        return len(plan.batch.weights)
+
     def _blocks_of(self, features: Sequence[str | Feature]) -> tuple[Block, ...]:
         return tuple(self._block(find_feature(name, self.panel.data)) for name in features)
 
@@ -124,6 +129,8 @@ class Fitter:
         past elections, whatever the date of the forecast. `joint` is how many of the first folds
         keep a covariance or draws.
         """
+        if model.fits_in_predict:
+            folds = _with_one_in_sample_fold(folds, joint, len(self.panel.years))
         training_inputs = self.inputs(model)
         if model.training_horizon is not None:
             training_inputs = self._fitter_at(model.training_horizon).inputs(model)
@@ -180,6 +187,20 @@ class Fitter:
         for least_recent in list(self._member_fits)[:-_CACHED_MEMBERS]:
             del self._member_fits[least_recent]
         return fits
+
+
+def _with_one_in_sample_fold(
+    folds: tuple[Fold, ...], outer_count: int, election_count: int
+) -> tuple[Fold, ...]:
+    """Return a backtest's folds with only the last of the in-sample ones, which follow the outer.
+
+    The others hide every election, so that they have nothing to fit and only hold their places.
+    """
+    everything = frozenset(range(election_count))
+    return tuple(
+        Fold(fold.target, everything) if outer_count <= position < 2 * outer_count - 1 else fold
+        for position, fold in enumerate(folds)
+    )
 
 
 def _usable_rows(model: Model, inputs: Inputs) -> Array:

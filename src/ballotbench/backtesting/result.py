@@ -106,6 +106,7 @@ class Backtest:
         """Return the RMSE when each election is trained on too, overall or in one year.
 
         It covers the same races as the backtest's RMSE. If it is far smaller, the model overfits.
+        It is NaN unless each of those elections was forecast in-sample.
         """
         forecast = self.forecast
         # `group` is a mask over all units, for the states or the nation. It is looked up by row.
@@ -114,6 +115,12 @@ class Backtest:
             is_scored &= forecast["election"] == election
         fitted = np.nan if self.in_sample is None else self.in_sample
         errors = (fitted - forecast["actual"])[is_scored]
+        years, has_result = (
+            forecast["election"][is_scored],
+            ~np.isnan(forecast["actual"][is_scored]),
+        )
+        if set(years[has_result]) != set(years[~np.isnan(errors)]):
+            return np.nan
         known_errors = errors[~np.isnan(errors)]
         return float(np.sqrt(np.square(known_errors).mean())) if len(known_errors) else np.nan
 

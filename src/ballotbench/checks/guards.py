@@ -1,13 +1,20 @@
 """A backtest with checks around it, so that no accidental leak reaches a leaderboard."""
 
+from functools import partial
+
 import numpy as np
 
 from ballotbench.backtesting.backtester import Backtester
 from ballotbench.backtesting.error_sources import VarianceFloors
 from ballotbench.backtesting.inputs import Inputs
 from ballotbench.backtesting.result import Backtest
+from ballotbench.backtesting.slow.counting import count_fits
+from ballotbench.backtesting.slow.execution import Execution
+from ballotbench.backtesting.slow.progress import FitCount
+from ballotbench.backtesting.slow.runner import FitRunner
+from ballotbench.backtesting.validation import ValidatedModel
 from ballotbench.checks.errors import Leak
-from ballotbench.checks.memory import noting_writes_of, refuse_memory
+from ballotbench.checks.memory import Disturbed, MemoryGuard, noting_writes_of
 from ballotbench.checks.model_settings import check_model_settings
 from ballotbench.checks.pretrained import refuse_pretrained
 from ballotbench.core.arrays import Array
@@ -30,38 +37,100 @@ def guarded_backtest(
     model: Model,
     uncertainty: Uncertainty | None = None,
     floors: VarianceFloors = tuple,
+    execution: Execution | None = None,
 ) -> Backtest:
     """Backtest the model, and raise a `Leak` if it or a feature knows a held-out result.
 
     Its features and code are checked before fitting. If any of them is the user's, the scores are
     checked afterwards too, for being too good to be true. `floors` gives the least error variances
-    allowed, for a very early live forecast.
+    allowed, for a very early live forecast. `execution` says where slow fits run.
     """
     check_model_settings(model)
     uncertainty = uncertainty or Uncertainty()
-    refuse_leaks_before_fitting(backtester, model)
     is_users_model = has_user_code(model)
-    # What the user's code stores in its variables is recorded, so that the check of a later
-    # backtest can start from a state without it.
-    with noting_writes_of(model, backtester.fitter):
-        validated = backtester.validator.validate(model, uncertainty=uncertainty)
+    runner = FitRunner(
+        execution or Execution(),
+        backtester.fitter.seed,
+        len(backtester.targets),
+        partial(count_fits, backtester.validator, model, uncertainty),
+    )
+    with runner.running():
+        try:
+            validated = _validate_with_guards(backtester, model, uncertainty, runner)
+        except Leak:
+            runner.start_over()
+            raise
         if is_users_model:
             _refuse_probabilities_as_shares(validated.fits.shares, backtester.panel.actual)
-        result = backtester.finish(validated, uncertainty, floors)
+        with noting_writes_of(model, backtester.fitter):
+            result = backtester.finish(validated, uncertainty, floors)
     has_users_feature = any(block.is_users for block in backtester.fitter.inputs(model).blocks)
     if is_users_model or has_users_feature:
         refuse_too_good(result)
     return result
 
 
-def current_prediction_hash(backtester: Backtester, model: Model, uncertainty: Uncertainty) -> str:
+def _validate_with_guards(
+    backtester: Backtester, model: Model, uncertainty: Uncertainty, runner: FitRunner
+) -> ValidatedModel:
+    """Fit the model in its folds. A slow one's memory is tested while workers make those fits."""
+
+    def validate() -> ValidatedModel:
+        # What the user's code stores in its variables is recorded, so that the check of a later
+        # backtest can start from a state without it.
+        with noting_writes_of(model, backtester.fitter):
+            return backtester.validator.validate(model, uncertainty=uncertainty)
+
+    with runner.guarding():
+        guard = _begin_guards(backtester, model)
+    if guard is None:
+        return validate()
+
+    if runner.will_share:
+        runner.announce(guard_fits_to_come=2)
+        runner.meanwhile = runner.guarding()(guard.check_beside_other_fits)
+    else:
+        runner.announce(guard_fits_to_come=3)
+        with runner.guarding():
+            guard.check()
+    try:
+        validated = validate()
+        runner.call_meanwhile()
+        if runner.used_workers:
+            guard.check_real_fits(validated.fits)
+    except Disturbed:
+        # The model leaks, or is random, or cannot run beside itself. Alone, the guard tells which.
+        runner.start_over()
+        with runner.guarding():
+            guard.check(after_other_fits=True)
+        if not guard.is_random:
+            runner.stay_alone(
+                "their forecasts changed when several processes made them. The model may use a "
+                "file of a fixed name, or a setting of a library that it does not make in fit."
+            )
+        validated = validate()
+    return validated
+
+
+def current_prediction_hash(
+    backtester: Backtester, model: Model, uncertainty: Uncertainty, execution: Execution
+) -> str:
     """Return the hash that the model's backtest would have now, to check a stored run against."""
-    with noting_writes_of(model, backtester.fitter):
+    count = len(backtester.targets)
+    runner = FitRunner(execution, backtester.fitter.seed, count, lambda _: FitCount(count))
+    with runner.running(), noting_writes_of(model, backtester.fitter):
         return backtester.prediction_hash(model, uncertainty)
 
 
 def refuse_leaks_before_fitting(backtester: Backtester, model: Model) -> None:
     """Raise a `Leak` if the model could know the results of an election that it must forecast."""
+    guard = _begin_guards(backtester, model)
+    if guard:
+        guard.check()
+
+
+def _begin_guards(backtester: Backtester, model: Model) -> MemoryGuard | None:
+    """Run the guards but that of the model's memory, and return that one if it is needed."""
     fitter, folds = backtester.fitter, backtester.validator.outer
     # One of its feature columns might hold the results.
     _refuse_results_as_features(fitter.inputs(model), backtester.targets)
@@ -69,8 +138,7 @@ def refuse_leaks_before_fitting(backtester: Backtester, model: Model) -> None:
     refuse_pretrained(fitter, model, folds)
     # It might keep one fold's training results in a global variable, and use them in the next
     # fold. That takes extra fits to find out, and the shipped models are known not to do it.
-    if has_user_code(model):
-        refuse_memory(fitter, model, folds)
+    return MemoryGuard(fitter, model, folds) if has_user_code(model) else None
 
 
 def refuse_too_good(result: Backtest) -> None:

@@ -1,17 +1,25 @@
 """The guard against a model that carries something from one fit to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from typing import Any
 
 from sklearn.base import is_classifier, is_regressor
 
+from ballotbench.backtesting.fits import Fits
 from ballotbench.backtesting.fitting import Fitter
 from ballotbench.backtesting.folds import Fold
 from ballotbench.backtesting.model_parts import parts_of
 from ballotbench.checks.errors import Leak
 from ballotbench.checks.pretrained import trained_beforehand
-from ballotbench.checks.refits import differs_beyond_noise, feature_objects, fit_seeded
+from ballotbench.checks.refits import (
+    agree,
+    differs_from_controls,
+    feature_objects,
+    fit_seeded,
+    repeated_controls,
+)
 from ballotbench.core.arrays import Array
 from ballotbench.core.text import listed
 from ballotbench.features.scratch_copy import ScratchCopy, changed_variables, noting_writes
@@ -22,31 +30,98 @@ _MADE_UP_SWING = 10
 """The points by which the made-up results differ from the real ones."""
 
 
-def refuse_memory(fitter: Fitter, model: Model, folds: Sequence[Fold]) -> None:
-    """Stop a model whose forecast depends on what it was fitted to before.
+class Disturbed(Exception):
+    """A forecast changed while other fits were running, for a reason that is not yet known."""
+
+
+class MemoryGuard:
+    """Stops a model whose forecast depends on what it was fitted to before.
 
     Such a model could learn an election's result in one fold, and recall it in the fold that
-    forecasts that election. So a clean copy forecasts one of the `folds`. Another copy is first
-    fitted to made-up results of every election, and must then forecast the same.
+    forecasts that election. So a clean copy forecasts one of the `folds`, as a control. Another
+    copy is first fitted to made-up results of every election, and must then forecast the same.
+
+    Making the guard fits that first control, while no other fit runs.
+
+    Attributes:
+        is_random: Whether `check` found that the controls differ.
     """
-    folds = fitter.forecastable(model, folds)
-    if not folds:
-        return
-    experiment = _MemoryExperiment(fitter, model)
-    last, first, middle = folds[-1], folds[0], folds[len(folds) // 2]
-    for fold in dict.fromkeys([last, first, middle]):  # This drops repeats and keeps the order.
-        if experiment.forecast_changes(fold):
-            places = listed(experiment.written_variables or ["a file or a library's object"])
-            raise Leak(
-                f"The model keeps something from one fit to the next, in {places}, and its "
-                "forecasts depend on it: one fold sees what another was trained on. Make what it "
-                "learns anew in fit, as in self.learnt_ = {}, and draw only from random_state."
+
+    def __init__(self, fitter: Fitter, model: Model, folds: Sequence[Fold]) -> None:
+        self._experiment = _MemoryExperiment(fitter, model)
+        self._all_folds = list(folds)
+        self._folds: list[Fold] = []
+        self.is_random = False
+        possible = fitter.forecastable(model, folds)
+        if possible:
+            last, first, middle = possible[-1], possible[0], possible[len(possible) // 2]
+            self._folds = list(dict.fromkeys([last, first, middle]))  # Without repeats, in order.
+            self._first_control = self._experiment.from_clean_start(last)
+
+    def check(self, *, after_other_fits: bool = False) -> None:
+        """Raise a `Leak` if the model remembers. No other fit may be running.
+
+        `after_other_fits` says that real fits have run since the first control. They may have left
+        results in a file, so the controls are made anew, and the first must be like them.
+        """
+        for fold in self._folds_to_try():
+            control = partial(self._experiment.from_clean_start, fold)
+            has_control = fold == self._folds[0]
+            first = self._first_control if has_control and not after_other_fits else control()
+            controls = repeated_controls(first, control)
+            self.is_random |= not agree(*controls[:2])
+            has_changed = has_control and differs_from_controls(
+                controls, lambda: self._first_control
             )
-        if not experiment.written_variables:
-            break  # One fold is enough for a model whose fit writes to no variable.
-    loaded_estimator_names = experiment.loaded_estimators()
-    if loaded_estimator_names:
-        raise trained_beforehand(loaded_estimator_names)
+            treatment = partial(self._experiment.after_made_up, fold)
+            if has_changed or differs_from_controls(controls, treatment):
+                places = self._experiment.written_variables or ["a file or a library's object"]
+                raise Leak(
+                    f"The model keeps something from one fit to the next, in {listed(places)}, and "
+                    "its forecasts depend on it: one fold sees what another was trained on. Make "
+                    "what it learns anew in fit, as in self.learnt_ = {}, and draw only from "
+                    "random_state."
+                )
+        self._refuse_loaded_estimators()
+
+    def check_beside_other_fits(self) -> None:
+        """Pass a model whose forecast is exactly the control's, or else raise `Disturbed`.
+
+        Noise cannot be measured while other fits run, since they might cause it through a file. So
+        none is allowed for, and any other model must be given to `check`.
+        """
+        for fold in self._folds_to_try():
+            try:
+                control = self._first_control
+                if fold != self._folds[0]:
+                    control = self._experiment.from_clean_start(fold)
+                treated = self._experiment.after_made_up(fold)
+            except Exception as error:
+                raise Disturbed from error
+            if not agree(control, treated):
+                raise Disturbed
+        self._refuse_loaded_estimators()
+
+    def check_real_fits(self, fits: Fits) -> None:
+        """Raise `Disturbed` unless the real fit of the control's fold agrees with the control.
+
+        That shows that workers give what this process would, and do not spoil each other's fits.
+        """
+        if self._folds and not self.is_random:
+            position = self._all_folds.index(self._folds[0])
+            if not agree(self._first_control, fits.figures[[position]]):
+                raise Disturbed
+
+    def _folds_to_try(self) -> Iterator[Fold]:
+        for fold in self._folds:
+            yield fold
+            if not self._experiment.written_variables:
+                return  # One fold is enough for a model whose fit writes to no variable.
+
+    def _refuse_loaded_estimators(self) -> None:
+        names = self._experiment.loaded_estimators()
+        if names:
+            raise trained_beforehand(names)
 
 
 class _MemoryExperiment:
@@ -64,12 +139,6 @@ class _MemoryExperiment:
         self.fitted_on_real: Sequence[Model] = ()
         self.fitted_on_made_up: Sequence[Model] = ()
 
-    def forecast_changes(self, fold: Fold) -> bool:
-        """Whether the earlier fit to made-up results changes this fold's forecast."""
-        return differs_beyond_noise(
-            lambda: self._from_clean_start(fold), lambda: self._after_made_up(fold)
-        )
-
     def _copy(self, *, forgetful: bool) -> Any:
         """Return a copy of the model and its variables, or the model itself if no copy works.
 
@@ -79,7 +148,7 @@ class _MemoryExperiment:
             return self.model
         return ScratchCopy(self.model, self.features, forgetful=forgetful).value
 
-    def _from_clean_start(self, fold: Fold) -> Array:
+    def from_clean_start(self, fold: Fold) -> Array:
         """Forecast the fold with a copy that has nothing left over from earlier backtests.
 
         This is the control in the test of whether a model remembers its earlier fits.
@@ -94,7 +163,7 @@ class _MemoryExperiment:
         self.fitted_on_real = fits.fitted
         return fits.figures
 
-    def _after_made_up(self, fold: Fold) -> Array:
+    def after_made_up(self, fold: Fold) -> Array:
         """Forecast the fold with a copy that has just been fitted to made-up results.
 
         A model that learns afresh in each fit gives its usual forecast. The variables that the
@@ -159,7 +228,7 @@ def _learns_from_results(estimator: Any) -> bool:
 def noting_writes_of(model: Model, fitter: Fitter) -> AbstractContextManager[None]:
     """Return a context that records what the user's model stores in its variables.
 
-    Real fits run inside it, so that `refuse_memory` can later make a copy without their leftovers.
+    Real fits run inside it, so that `MemoryGuard` can later make a copy without their leftovers.
     """
     if not has_user_code(model):
         return nullcontext()

@@ -14,9 +14,9 @@ from ballotbench.checks.refits import (
     differs_beyond_noise,
     feature_objects,
     fit_seeded,
-    seeded_global_generators,
 )
 from ballotbench.core.arrays import Array
+from ballotbench.core.seeding import seeded_global_generators
 from ballotbench.features.campaign import Feature
 from ballotbench.features.scratch_copy import ScratchCopy
 from ballotbench.features.user_code import has_user_code

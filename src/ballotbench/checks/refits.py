@@ -1,8 +1,6 @@
 """Refitting a model on one fold, and telling a real change in its forecast from noise."""
 
-import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -13,6 +11,7 @@ from ballotbench.backtesting.fitting import Fitter
 from ballotbench.backtesting.folds import Fold
 from ballotbench.backtesting.model_parts import all_features
 from ballotbench.core.arrays import Array
+from ballotbench.core.seeding import seeded_global_generators
 from ballotbench.models.base import Model
 
 _ROUNDING = 1e-5
@@ -35,30 +34,28 @@ def fit_seeded(fitter: Fitter, model: Model, fold: Fold) -> Fits:
         return fitter.fit(model, (fold,))
 
 
-@contextmanager
-def seeded_global_generators() -> Iterator[None]:
-    """Make a model with no seed repeatable, and leave the user's generators as they were."""
-    numpy_state, python_state = np.random.get_state(), random.getstate()
-    np.random.seed(0)
-    random.seed(0)
-    try:
-        yield
-    finally:
-        np.random.set_state(numpy_state)
-        random.setstate(python_state)
-
-
 def differs_beyond_noise(control: Callable[[], Array], treatment: Callable[[], Array]) -> bool:
     """Whether two ways of computing a forecast differ by more than a model's randomness.
 
     The leak guards change something that should not matter (the `treatment`), and compare with the
-    unchanged `control`. Repeats of the control measure the noise, so that a model is not accused
-    of a leak merely for being random.
+    unchanged `control`.
     """
-    controls = [control(), control()]
-    is_random = _distance(*controls) > _ROUNDING
-    if is_random:
+    return differs_from_controls(repeated_controls(control(), control), treatment)
+
+
+def repeated_controls(first: Array, control: Callable[[], Array]) -> list[Array]:
+    """Return the `first` control and a repeat, or several repeats if the model is random.
+
+    They measure the noise, so that a model is not accused of a leak merely for being random.
+    """
+    controls = [first, control()]
+    if not agree(*controls):
         controls += [control() for _ in range(_NOISE_SAMPLES - len(controls))]
+    return controls
+
+
+def differs_from_controls(controls: Sequence[Array], treatment: Callable[[], Array]) -> bool:
+    """Whether the treatment is much further from the controls than they are from each other."""
     noise = max(_distance(one, other) for one, other in combinations(controls, 2))
     tolerance = _NOISE_MULTIPLE * noise + _ROUNDING
     # A random model may differ once by chance, so it has to differ every time.
@@ -68,6 +65,11 @@ def differs_beyond_noise(control: Callable[[], Array], treatment: Callable[[], A
         if distance_to_nearest_control <= tolerance:
             return False
     return True
+
+
+def agree(one: Array, other: Array) -> bool:
+    """Whether two forecasts are the same, but for rounding."""
+    return _distance(one, other) <= _ROUNDING
 
 
 def _distance(one: Array, other: Array) -> float:

@@ -223,7 +223,7 @@ class ScratchCopy:
         duplicate.__kwdefaults__ = self._copy(original.__kwdefaults__, defaults_name)
         # Step 3: the global variables that its code mentions, and the modules that it imports.
         if is_users:
-            names = _names_in(code)
+            names = names_in(code)
             self._copy_globals(old_globals, names)
             for imported in names & sys.modules.keys():
                 self._copy(sys.modules[imported], imported)
@@ -401,9 +401,9 @@ def noting_writes(original: Any, shared: Iterable[Any] = ()) -> Iterator[None]:
         note_writes(before, ScratchCopy(original, shared).variables)
 
 
-def _names_in(code: CodeType) -> set[str]:
+def names_in(code: CodeType) -> set[str]:
     """The global names, attributes and modules that a function or any function in it mentions."""
-    nested = (_names_in(part) for part in code.co_consts if isinstance(part, CodeType))
+    nested = (names_in(part) for part in code.co_consts if isinstance(part, CodeType))
     return set(code.co_names).union(*nested)
 
 

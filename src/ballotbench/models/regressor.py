@@ -1,6 +1,7 @@
 """Any scikit-learn regressor, classifier or pipeline as a model."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from inspect import getattr_static, signature
 from typing import Any, Self
 
@@ -17,8 +18,9 @@ from ballotbench.core.errors import UserError
 from ballotbench.features.campaign import Feature
 from ballotbench.forecasts.joint import uncertain
 from ballotbench.models.base import Model
-from ballotbench.models.batch import Batch, BatchFit, FoldForecasts
+from ballotbench.models.batch import Batch, BatchFit, FoldForecasts, SetFit
 from ballotbench.models.least_squares import estimates, least_squares
+from ballotbench.models.prediction import CheckedPrediction
 from ballotbench.models.sample_weights import fit_clone
 
 _SMALLEST_RIDGE = 1e-6
@@ -153,22 +155,38 @@ class Regressor(_EstimatorModel):
 
         A set forecasts only the rows that its folds ask for, and leaves the others at 0.
         """
-        names = batch.rows.X.columns.tolist()
-        design, wanted = batch.rows.X.to_numpy(), batch.rows.wanted.to_numpy()
-        forecasts = np.zeros((len(batch.weights), len(wanted)))
-        coefficients_by_set = []
-        for set_number, weights in enumerate(batch.weights):
-            in_set = np.flatnonzero(weights)
-            sample_weight = weights[in_set] if self.train.decay else None
-            cells = batch.rows.cells[batch.sets == set_number]
-            asked = np.unique(cells[cells >= 0])
-            # The parameters are the same in every fit, so they are validated only in the first.
-            with config_context(assume_finite=all_finite, skip_parameter_validation=set_number > 0):
-                fitted = fit_clone(self.estimator, design[in_set], target[in_set], sample_weight)
-                if len(asked):
-                    forecasts[set_number, asked] = np.ravel(fitted.predict(wanted[asked]))
-            coefficients_by_set.append(_named_coefficients(fitted, names))
-        return BatchFit(forecasts, dict(pd.DataFrame(coefficients_by_set, dtype=float).items()))
+        arrays = batch.rows.X.to_numpy(), target, batch.rows.wanted.to_numpy()
+        fit_set = partial(self._fit_set_on_arrays, arrays, all_finite)
+        set_fits = batch.fit_each(fit_set, range(len(batch.weights)))
+        forecasts = np.zeros((len(batch.weights), len(batch.rows.wanted)))
+        for set_number, set_fit in enumerate(set_fits):
+            for fold, units, prediction in set_fit.predictions:
+                forecasts[set_number, batch.rows.cells[fold, units]] = prediction.columns["share"]
+        coefficients = pd.DataFrame([set_fit.coefficients for set_fit in set_fits], dtype=float)
+        return BatchFit(forecasts, dict(coefficients.items()))
+
+    def _fit_set_on_arrays(
+        self, arrays: tuple[Array, Array, Array], all_finite: bool, batch: Batch, set_number: int
+    ) -> SetFit:
+        """Fit one set, given the batch's features, its target and the rows to forecast."""
+        design, target, wanted = arrays
+        in_set = np.flatnonzero(batch.weights[set_number])
+        sample_weight = batch.weights[set_number, in_set] if self.train.decay else None
+        folds = np.flatnonzero(batch.sets == set_number)
+        cells = batch.rows.cells[folds]
+        asked = np.unique(cells[cells >= 0])
+        forecasts = np.zeros(len(wanted))
+        # The parameters are the same in every fit, so they are validated only in the first.
+        with config_context(assume_finite=all_finite, skip_parameter_validation=set_number > 0):
+            fitted = fit_clone(self.estimator, design[in_set], target[in_set], sample_weight)
+            if len(asked):
+                forecasts[asked] = np.ravel(fitted.predict(wanted[asked]))
+        predictions = []
+        for fold, row_of_unit in zip(folds.tolist(), cells, strict=True):
+            units = np.flatnonzero(row_of_unit >= 0)
+            prediction = CheckedPrediction({"share": forecasts[row_of_unit[units]]})
+            predictions.append((fold, units, prediction))
+        return SetFit(dict(_named_coefficients(fitted, batch.rows.X.columns.tolist())), predictions)
 
     def _offset_values(self, X: pd.DataFrame) -> Any:
         """Return the offset feature's column of `X`, or 0 if the model has no offset."""

@@ -5,14 +5,10 @@ import gc
 import multiprocessing
 import os
 import signal
-import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
 from typing import Any
-
-_SECONDS_BETWEEN_LOOKS = 0.2
 
 
 def collect_garbage_rarely(objects: int = 50_000) -> None:
@@ -78,27 +74,3 @@ def _call_and_send(sender: Any, function: str, arguments: tuple[object, ...]) ->
     gc.disable()
     with sender, suppress(Exception):
         sender.send(resolve_name(function)(*arguments))
-
-
-def end_with_parent(before_exit: Callable[[], object] | None = None) -> None:
-    """Start a thread that ends this process when its parent ends, even if that is killed.
-
-    Otherwise a killed command would leave its workers running. `before_exit` is called first, for
-    any tidying up.
-    """
-    parent = multiprocessing.parent_process()
-    parent_id = os.getppid()
-
-    def wait_then_exit() -> None:
-        if parent and parent.sentinel is not None:
-            parent.join()
-        else:
-            # A worker that joblib started has no handle on its parent to wait on. But once the
-            # parent ends, the system gives the worker another, so we watch for its id to change.
-            while os.getppid() == parent_id:
-                time.sleep(_SECONDS_BETWEEN_LOOKS)
-        if before_exit:
-            before_exit()
-        os._exit(1)
-
-    threading.Thread(target=wait_then_exit, daemon=True).start()

@@ -32,6 +32,8 @@ class Model(BaseEstimator):  # type: ignore[misc]
         training_horizon: If set, it always learns from campaigns as of so many days before.
         weighs_evidence: Whether the uncertainty that it gives already grows as the polls get
             fewer, smaller or older. If not, the harness adds its allowance for thin evidence.
+        fits_in_predict: Whether each call of `predict` costs a whole fit. If so, only the last
+            election is forecast in-sample.
         pretrained_through: The last election that it was trained on before the backtest, if it
             brings a fitted estimator. It then forecasts only later elections.
         train: Its `Training`. Change it with `with_params({"train.window": 3})`.
@@ -46,6 +48,7 @@ class Model(BaseEstimator):  # type: ignore[misc]
     min_elections: ClassVar[int] = 1
     training_horizon: ClassVar[int | None] = None
     weighs_evidence: ClassVar[bool] = False
+    fits_in_predict: ClassVar[bool] = False
     pretrained_through: int | None = None
     train = Training()
     races = PRESIDENTIAL_CALENDAR

@@ -43,6 +43,7 @@ class Command(Model):
         random_state: The value of `BALLOTBENCH_SEED`. By default it is the run's seed.
     """
 
+    fits_in_predict = True
     runs_user_program = True
     """This gives it the leak checks of a user's code, and keeps its results out of any cache."""
     _kept_files: tuple[list[Any], CommandFiles] | None = None

@@ -14,12 +14,13 @@ from threadpoolctl import threadpool_limits
 
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
+from ballotbench.core.lifetime import end_with_parent
 from ballotbench.data.dataset import bundled
 from ballotbench.offices import SHIPPED_OFFICES, register_office
 from ballotbench.runs.configs.composer import Config
 from ballotbench.runs.export.manifest import CONFIG, HOW_TO_EXECUTE, ExportedRun, Manifest
 from ballotbench.runs.export.results import result_files
-from ballotbench.runs.process import collect_garbage_rarely, end_with_parent
+from ballotbench.runs.process import collect_garbage_rarely
 from ballotbench.runs.store.archive import ARCHIVE, unpack
 from ballotbench.runs.sweep.jobs import JobMaker
 

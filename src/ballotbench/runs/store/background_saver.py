@@ -9,7 +9,8 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ballotbench.runs.process import collect_garbage_rarely, end_with_parent, ignoring_ctrl_c
+from ballotbench.core.lifetime import end_with_parent
+from ballotbench.runs.process import collect_garbage_rarely, ignoring_ctrl_c
 from ballotbench.runs.store.errors import StoreError
 from ballotbench.runs.store.record import RunRecord
 from ballotbench.runs.store.saver import Saver

@@ -29,7 +29,7 @@ def run_batch(pickled_jobs: bytes) -> list[Outcome]:
     """Run a pickled list of jobs in a worker, on one thread, since other workers use the rest."""
     jobs = pickle.loads(pickled_jobs)
     with threadpool_limits(1):
-        return [run_job(job) for job in jobs]
+        return [run_job(job, job.execution_in_worker) for job in jobs]
 
 
 def send_user_code(jobs: Sequence[Job]) -> None:

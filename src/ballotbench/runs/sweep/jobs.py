@@ -14,9 +14,10 @@ from ballotbench.backtesting.errors import CannotForecast, NeedsNation
 from ballotbench.backtesting.model_parts import all_features, runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
+from ballotbench.backtesting.slow.execution import Execution
 from ballotbench.backtesting.without import model_without
 from ballotbench.checks.guards import current_prediction_hash, guarded_backtest
-from ballotbench.core.errors import UserError, check_flag
+from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.user_code import TRUSTED
@@ -88,13 +89,25 @@ class Job:
         """Whether the model or its features include code of the user's, which may read anything."""
         return self.user_code_scope is not None
 
-    def backtest(self) -> Backtest:
+    @property
+    def execution(self) -> Execution:
+        """Where the job's slow fits run, if it has the machine to itself."""
+        return Execution(**{key: self.config.values[key] for key in _EXECUTION_KEYS})
+
+    @property
+    def execution_in_worker(self) -> Execution:
+        """The same for one of a sweep's workers, which already use every core between them."""
+        return Execution(jobs=1, resume=self.config.values["resume"], quiet=True)
+
+    def backtest(self, execution: Execution | None = None) -> Backtest:
         """Backtest the job's model, with the guards against leaks."""
         with explaining_model_errors(self.config.model):
             backtester = self.setting.backtester(self.user_code_scope)
-            return guarded_backtest(backtester, self.model, self.uncertainty)
+            return guarded_backtest(
+                backtester, self.model, self.uncertainty, execution=execution or self.execution
+            )
 
-    def confirms_stored_run(self) -> bool:
+    def confirms_stored_run(self, execution: Execution) -> bool:
         """Return whether the user's code still gives the predictions of this job's stored run.
 
         That code may read a file that has changed, so an unchanged source is not enough to reuse
@@ -105,7 +118,7 @@ class Job:
             return False
         with explaining_model_errors(self.config.model):
             backtester = self.setting.backtester(self.user_code_scope)
-            current = current_prediction_hash(backtester, self.model, self.uncertainty)
+            current = current_prediction_hash(backtester, self.model, self.uncertainty, execution)
         return current == self.stored_prediction_hash
 
     def record(self, backtest: Backtest) -> RunRecord:
@@ -157,16 +170,16 @@ class Job:
         return params
 
 
-def run_job(job: Job) -> Outcome:
+def run_job(job: Job, execution: Execution) -> Outcome:
     """Backtest one config, unless a quick check confirms that its stored run still holds.
 
     A user's mistake is returned as a `Failure`, and not raised, so that the rest of a sweep goes
     on.
     """
     try:
-        if job.confirms_stored_run():
+        if job.confirms_stored_run(execution):
             return Confirmed(job.fingerprint)
-        return job.record(job.backtest())
+        return job.record(job.backtest(execution))
     except UserError as error:
         return Failure(job.config.name, str(error), _does_not_fit_office(job, error))
 
@@ -214,7 +227,7 @@ class JobMaker:
         dataset_key = f"{values['office']} {values['data']}"
         if dataset_key not in self._datasets:
             self._datasets[dataset_key] = build_data(values["data"], values["office"])
-        check_flag("resume", values["resume"])
+        Execution(**{key: values[key] for key in _EXECUTION_KEYS})  # This checks them.
         if values["name"] is not None and not 0 < len(config.name.strip()) <= LONGEST_NAME:
             raise UserError(
                 f"A run's name must have from 1 to {LONGEST_NAME} characters. Change name."

@@ -15,17 +15,17 @@ from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.without import sign_warnings
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
+from ballotbench.core.lifetime import end_with_parent
 from ballotbench.core.text import jsonable
 from ballotbench.runs.configs.application import HydraJob, Launch
 from ballotbench.runs.configs.composer import Composer, Config
-from ballotbench.runs.process import end_with_parent
 from ballotbench.runs.store.record import Confirmed, Failure, Outcome, readable_files
 from ballotbench.runs.store.saver import Saver
 from ballotbench.runs.sweep.batches import send_user_code
 from ballotbench.runs.sweep.jobs import Job, make_jobs
 from ballotbench.runs.sweep.progress import Sweep
 from ballotbench.runs.sweep.standings import Row
-from ballotbench.runs.sweep.workers import check_workers, run_jobs
+from ballotbench.runs.sweep.workers import run_jobs
 from ballotbench.scoring.summary import main_metric
 
 
@@ -47,8 +47,6 @@ class Task:
     def __init__(
         self, composer: Composer, configs: list[Config], saver: Saver, display: Display
     ) -> None:
-        for config in configs:
-            check_workers(config.values["jobs"])
         self._composer = composer
         self._jobs = make_jobs(configs)
         self._saver = saver
@@ -113,13 +111,15 @@ class Task:
         """
         sweep = Sweep([job], self._saver)
         stored = sweep.stored.get(job.fingerprint)
+        is_launched = os.getpid() != self._command_process_id
+        execution = job.execution_in_worker if is_launched else job.execution
         with threadpool_limits(1):
             # `unconfirmed` holds this job if its stored run needs that check, and is else empty.
             still_holds = all(
-                job_to_check.confirms_stored_run() for job_to_check in sweep.unconfirmed
+                job_to_check.confirms_stored_run(execution) for job_to_check in sweep.unconfirmed
             )
             if stored is None or not still_holds:
-                backtest = job.backtest()
+                backtest = job.backtest(execution)
                 self._display.print_backtest(job.config.name, backtest)
                 sweep.add_outcome(job.record(backtest))
                 return backtest

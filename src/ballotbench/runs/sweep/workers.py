@@ -4,20 +4,21 @@ import multiprocessing
 import time
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecutor, wait
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from ballotbench.core.errors import UserError, check_number
-from ballotbench.runs.process import collect_garbage_rarely, end_with_parent, ignoring_ctrl_c
+from ballotbench.backtesting.slow.execution import EVERY_CORE
+from ballotbench.core.errors import UserError
+from ballotbench.core.lifetime import end_with_parent
+from ballotbench.runs.process import collect_garbage_rarely, ignoring_ctrl_c
 from ballotbench.runs.store.record import Outcome
 from ballotbench.runs.sweep.batches import pickled_batches, run_batch
 from ballotbench.runs.sweep.cluster import run_on_cluster
 from ballotbench.runs.sweep.jobs import Job, run_job
 
-_EVERY_CORE = -1
-_MOST_PROCESSES = 1024
 _TRIAL_SECONDS = 2.0
 """The pace of a sweep is judged once this much work has been timed."""
 _SECONDS_WORTH_WORKERS = 12.0
@@ -26,12 +27,6 @@ _SECONDS_TO_SAVE_A_RUN = 0.05
 """Workers cannot make a sweep quicker than the store takes its runs."""
 _BATCHES_PER_WORKER = 20
 _LARGEST_BATCH = 5
-
-
-def check_workers(processes: Any) -> None:
-    """Raise unless the config's `jobs` is `auto`, -1 for every core, or a number of processes."""
-    if processes not in ("auto", _EVERY_CORE):
-        check_number("jobs", processes, 1, _MOST_PROCESSES, whole=True)
 
 
 def run_jobs(jobs: Sequence[Job], processes: Any, cluster: str | None) -> Generator[Outcome]:
@@ -49,7 +44,7 @@ def run_jobs(jobs: Sequence[Job], processes: Any, cluster: str | None) -> Genera
         yield from run_on_cluster(jobs, cluster)
     elif processes == 1:
         with threadpool_limits(1):
-            yield from map(run_job, jobs)
+            yield from (run_job(job, job.execution_in_worker) for job in jobs)
     elif processes == "auto":
         yield from _run_here_until_slow(jobs)
     else:
@@ -66,7 +61,8 @@ def _run_here_until_slow(jobs: Sequence[Job]) -> Iterator[Outcome]:
     with threadpool_limits(1):
         for job in jobs:
             started = time.perf_counter()
-            outcome = run_job(job)
+            # A job whose fits are slow shares those among the cores, which are idle so far.
+            outcome = run_job(job, replace(job.execution, quiet=len(jobs) > 1))
             # The first job is not timed: it builds the features, so it says little of the rest.
             if jobs_done > 0:
                 seconds_timed += time.perf_counter() - started
@@ -75,7 +71,7 @@ def _run_here_until_slow(jobs: Sequence[Job]) -> Iterator[Outcome]:
             if _workers_would_pay(seconds_timed, jobs_done - 1, len(jobs) - jobs_done):
                 break
     if jobs_done < len(jobs):
-        yield from _run_in_processes(jobs[jobs_done:], _EVERY_CORE)
+        yield from _run_in_processes(jobs[jobs_done:], EVERY_CORE)
 
 
 def _workers_would_pay(seconds_timed: float, jobs_timed: int, jobs_left: int) -> bool:

@@ -1,0 +1,1 @@
+"""Slow fits: sharing them among processes, keeping them on disk, and showing their progress."""
