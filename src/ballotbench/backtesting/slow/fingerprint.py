@@ -78,7 +78,7 @@ def _parts_of(value: Any) -> list[Any]:
     if isinstance(value, pd.Series):
         return [value.name, value.index, value.to_numpy()]
     if isinstance(value, pd.Index):
-        return value.tolist()
+        return list(value)
     if isinstance(value, np.ndarray):
         return [value.shape, *value.flat] if value.dtype == object else [joblib.hash(value)]
     return _parts_of_code(value) or _parts_of_object(value)

@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
@@ -24,6 +25,7 @@ from ballotbench.features.user_code import is_users_module
 
 NumberedFits = Iterator[tuple[int, FinishedFit]]
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_SECONDS_TO_QUEUE_A_TASK = 0.05
 
 
 class LocalWorkers:
@@ -32,6 +34,7 @@ class LocalWorkers:
     def __init__(self, most: int) -> None:
         self._most = most
         self._pool: Any = None
+        self._senders: ThreadPoolExecutor | None = None
         self.count = 0
 
     def __str__(self) -> str:
@@ -54,13 +57,24 @@ class LocalWorkers:
     def submit(self, pickled_work: bytes, numbers: Sequence[int]) -> NumberedFits:
         """Begin these fits at once, and return an iterator that yields them as they end."""
         self.start(len(numbers))
-        futures = {self._pool.submit(fit_in_worker, pickled_work, n): n for n in numbers}
+        # Loky prints a traceback if it is stopped with a backlog. So the backlog waits in a pool of
+        # threads, which give each worker one fit in hand and one to come.
+        self._senders = self._senders or ThreadPoolExecutor(2 * self.count)
+        pool = self._pool
+
+        def send_and_wait(number: int) -> Any:
+            return pool.submit(fit_in_worker, pickled_work, number).result()
+
+        futures = {self._senders.submit(send_and_wait, n): n for n in numbers}
         return ((futures[future], _result_of(future)) for future in as_completed(futures))
 
     def stop(self) -> None:
+        if self._senders is not None:
+            self._senders.shutdown(wait=False, cancel_futures=True)
+            time.sleep(_SECONDS_TO_QUEUE_A_TASK)
         if self._pool is not None:
             self._pool.shutdown(kill_workers=True)
-        self._pool, self.count = None, 0
+        self._pool, self._senders, self.count = None, None, 0
 
 
 class ClusterWorkers:
