@@ -131,7 +131,7 @@ def common_board(done):
     rows = [line.split(",")[:2] for line in done.stdout.splitlines()[1:]]
     briers = [backtest(name).by_election.loc[2008:, "brier"].mean() for _, name in rows]
     assert [rank for rank, _ in rows] == list("1234") and briers == sorted(briers)
-    return ["Ranked by brier on 255 targets"]
+    return ["Ranked by Brier score on 255 races"]
 
 
 def example(done):
@@ -185,15 +185,16 @@ EXPECTED = {
     "forecasting: forecast election": next_election,
     "forecasting: forecast model": as_of,
     "forecasting: campaign": campaign,
-    "leaderboard: run": lambda _: [f"last_election {last_election()}", "255 targets"],
+    "leaderboard: run": lambda _: [f"last_election {last_election()}", "255 races"],
     "leaderboard: leaderboard": lambda _: [
-        f"1* poll_average {rmse('poll_average')}",
-        f"3 last_election {last_election()}",
-        "polls_markets: not ranked, covers 255 of 714",
+        f"1 poll_average polls {rmse('poll_average')}",
+        f"3 last_election past results {last_election()}",
+        f"polls_markets polls, markets {rmse('polls_markets')}",
+        "Fewer races: polls_markets 2008-2024",
     ],
     "leaderboard: leaderboard --common": common_board,
     "leaderboard: leaderboard --metric pattern": lambda _: [
-        f"3 last_election {ACTUAL.diff().loc[1972:].var(axis=1, ddof=0).mean() ** 0.5:.2f}"
+        f"past results {ACTUAL.diff().loc[1972:].var(axis=1, ddof=0).mean() ** 0.5:.2f}"
     ],
     "leaderboard: run model=polls_ols": lambda _: ["since_2008: leave-one-election-out"],
     "leaderboard: compare polls_markets since": lambda _: ["polls_markets is ahead of since_2008"],
@@ -202,7 +203,7 @@ EXPECTED = {
         "name 1 day 30 days 120 days",
         # No state was polled 120 days before the election of 1976.
         f"poll_average {without_1976('poll_average')}*",
-        "663 targets",
+        "663 races",
     ],
     "leaderboard: leaderboard --horizon all": lambda _: [
         rf"polls\_ols & {in_sample_without_1976('polls_ols')}"
@@ -213,25 +214,21 @@ EXPECTED = {
     ],
     "leaderboard: leaderboard class": lambda _: [
         "ana [unverified] [48 filled]",
-        "51 targets (states of 2024)",
+        "51 races (states of 2024)",
     ],
     "leaderboard: run model=national_polls": lambda _: [f"all {national('national_polls')}"],
     "leaderboard: leaderboard --units": lambda _: [
-        f"{name} {national(name)}" for name in ("national_polls", "poll_average")
-    ],
-    "leaderboard: compare national_polls": lambda _: [
-        f"all {national('national_polls')} {national('poll_average')}"
+        f"{name} polls {national(name)}" for name in ("national_polls", "poll_average")
     ],
     "leaderboard: compare polls_markets": lambda _: [
         f"2012 {rmse('polls_markets', year=2012)} {rmse('poll_average', year=2012)}",
         "over 5 elections that may be luck",
     ],
-    "leaderboard: compare polls_ols": lambda _: [
-        f"2020 {rmse('polls_ols', year=2020)} {rmse('poll_average', year=2020)}",
-        "one election cannot show",
+    "offices: run": lambda _: ["445 senate races", f"fundamentals {senate(Fundamentals())}"],
+    "offices: leaderboard": lambda _: [
+        f"1 state_space polls, fundamentals {senate(StateSpace())}",
+        "Senate races",
     ],
-    "offices: run": lambda _: ["445 senate targets", f"fundamentals {senate(Fundamentals())}"],
-    "offices: leaderboard": lambda _: [f"1* state_space {senate(StateSpace())}", "Senate races"],
     "offices: forecast office=senate election=2020": lambda _: [
         "Not contested: 35 Democratic and 31 Republican",
         "Given that GA goes Democratic",
@@ -273,7 +270,7 @@ EXPECTED = {
     "tutorial: run model=elastic_net": lambda done: [total_of_the_file(done, 714)],
     "tutorial: run model=polls_ols": lambda done: [total_of_the_file(done, 663), "forward, 30"],
     "tutorial: run -m": lambda _: [f"elastic_net alpha=1 {rmse(*ALPHA_1)}"],
-    "tutorial: leaderboard": lambda _: [f"2* elastic_net {rmse('elastic_net')}"],
+    "tutorial: leaderboard": lambda _: [f"2 elastic_net polls, fundamentals {rmse('elastic_net')}"],
     "tutorial: compare": lambda _: [
         f"1980 {rmse(*ALPHA_1, year=1980)} {rmse('poll_average', year=1980)}",
         "elastic_net alpha=1 is ahead of poll_average on rmse, but over 14 elections",

@@ -142,7 +142,7 @@ def test_a_function_has_every_option_of_its_command(name):
 
 def assert_same_board(rows, table):
     # Only a stored run has these.
-    columns = table.columns.drop(["id", "model"])
+    columns = table.columns.drop(["id", "model", "based_on"])
     board = [{key: row[key] for key in columns} for row in rows]
     assert_same(board, table[columns].to_dict("records"))
 
@@ -165,8 +165,10 @@ def test_the_swing_states_and_a_choice_of_runs_equal_the_commands(ballotbench, p
 
 def test_a_board_for_each_election_equals_the_commands(printed, sources, monkeypatch):
     monkeypatch.setenv("BALLOTBENCH_SOURCES", str(sources))
-    table = bb.rank({}, published=True, office="governor", metric="brier")
-    rows = printed("leaderboard", "--published", "--office", "governor", "--metric", "brier")
+    table = bb.rank({}, published=True, each_election=True, office="governor", metric="brier")
+    rows = printed(
+        "leaderboard", "--published", "--each-election", "--office=governor", "--metric=brier"
+    )
     assert table["election"].tolist() == [2010, 2018, 2022]
     assert_same_board(rows, table)
 

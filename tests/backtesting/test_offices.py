@@ -264,7 +264,7 @@ def test_each_office_has_its_own_runs_and_board(home, ballotbench):
         (["--office", "senate"], 445),
         (["--office", "governor"], 324),
     ]:
-        assert f"on {targets} targets" in ballotbench("leaderboard", *flags).stdout
+        assert f"on {targets} races" in ballotbench("leaderboard", *flags).stdout
         assert f" {targets}\n" in ballotbench("show", "poll_average", *flags).stdout
     ids = [run.id for run in Store().runs()]
     assert ballotbench("compare", *ids[:2]).returncode == 1

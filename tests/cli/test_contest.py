@@ -36,8 +36,9 @@ def rows_of(done):
 
 def test_a_bad_file_is_named_the_others_rank_and_nothing_is_stored(folder, ballotbench):
     (folder / "broken.csv").write_text("hello\nworld\n")
-    done = ballotbench("leaderboard", "class", "--election", 2024, "--format", "json")
+    done = ballotbench("leaderboard", "class", "--election", 2024, "--format", "json", "--verbose")
     rows = rows_of(done)
+    assert (rows["no_dc"]["shared_n"], rows["no_dc"]["leader_score"]) == (50, pytest.approx(1))
     assert {name: row["rank"] for name, row in rows.items()} == {
         "ana": 1, "late/ana": 2, "no_dc": None, "odds": None,
     }  # fmt: skip
@@ -55,7 +56,7 @@ def test_filling_scores_the_gap_on_the_poll_average_here_and_in_python(folder, b
     done = ballotbench("leaderboard", "class", "--election", 2024, "--fill", "poll_average")
     assert done.returncode == 0
     assert f"2 no_dc [unverified] [1 filled] {expected:.2f}" in " ".join(done.stdout.split())
-    assert "Ranked by brier" in done.stdout
+    assert "Ranked by Brier" in done.stdout
 
     table = bb.rank("class", elections=2024, fill="poll_average").set_index("name")
     assert table.loc["no_dc", ["rank", "filled", "rmse"]].tolist() == [
@@ -99,6 +100,6 @@ def test_the_professionals_of_that_year_join(folder, ballotbench, sources, monke
     rows = rows_of(ballotbench("leaderboard", "class", "--election", 2024, "--format", "json"))
     assert (rows["FiveThirtyEight"]["rank"], rows["ana"]["kind"]) == (2, "file")
     assert "The Economist" not in rows
-    out = ballotbench("leaderboard", "--published").stdout
+    out = ballotbench("leaderboard", "--published", "--each-election").stdout
     assert "2016" in out.partition("\n\n")[0]
     assert "2008, 2012 have no rmse" in out

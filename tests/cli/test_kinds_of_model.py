@@ -153,7 +153,7 @@ def test_national_scores_have_names_of_their_own_in_mlflow(stored):
 
 def test_a_sweep_orders_each_kind_apart(home, out):
     text = out("run", "-m", "model=classifier,national_polls,poll_average", "elections=[2020,2024]")
-    order = "102 targets\n.*poll_average.*102 targets, by brier.*classifier.*2 national targets"
+    order = "102 races\n.*poll_average.*102 races, by brier.*classifier.*2 national races"
     assert re.search(order, text, re.DOTALL)
 
 

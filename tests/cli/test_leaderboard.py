@@ -102,7 +102,7 @@ def ranked(rows):
 def test_the_default_board_ranks_the_widest_targets_and_explains_the_rest(run, backtests):
     rows = {row["name"]: row for row in board(run)}
     assert ranked(rows.values()) == list(backtests)[:3]
-    assert rows["recent"]["reason"] == "covers 102 of 714 targets (2020, 2024)"
+    assert rows["recent"]["reason"] == "covers 102 of 714 races (2020, 2024)"
     assert rows["past_only"]["reason"] == "on another board: --validation forward"
     for name in list(backtests)[:4]:
         for key in RANKABLE:
@@ -140,6 +140,30 @@ def test_the_table_fits_80_columns_with_nothing_cut(run, options):
     assert max(map(len, out.splitlines())) <= 80
     assert "…" not in out
     assert all(word in out for word in ("uniform_swing", "recent", "--validation forward"))
+
+
+def test_an_entry_with_fewer_races_shows_its_score_only_beside_the_leaders(run, backtests):
+    own = backtests["recent"].metrics
+    leader = backtests["poll_average"].by_election.loc[2020:, "mse"].mean() ** 0.5
+    out = run("leaderboard", "--verbose").out
+    cells = next(line.split() for line in out.splitlines() if line.split()[:1] == ["recent"])
+    assert cells[1:4] == [f"{own['rmse']:.2f}", f"{leader:.2f}", f"{own['rmse'] / leader - 1:+.0%}"]
+    assert f"{own['brier']:.4f}" not in out
+    assert f"{backtests['poll_average'].metrics['brier']:.4f}" in out
+
+
+def test_notes_take_six_lines_and_verbose_gives_them_all(run, own_store, tmp_path, backtests):
+    file = tmp_path / "few.csv"
+    file.write_text("state,dem_share\nCA,60\nTX,42\nPA,55\n")
+    for name in ("a forecast with a long name", "another forecast with a long name"):
+        run("score", str(file), "--election", "2020", "--name", name)
+    for horizon in (7, 30):
+        own_store.save(record("early", replace(backtests["recent"], horizon=horizon)))
+    brief, verbose = run("leaderboard"), run("leaderboard", "--verbose")
+    notes = brief.out.rpartition("\n\n")[2] + brief.err
+    assert len(notes.splitlines()) <= 6 < len(verbose.out.rpartition("\n\n")[2].splitlines())
+    assert "unverified" in notes and re.search(r"--verbose adds .* more notes", notes)
+    assert max(map(len, brief.out.splitlines())) <= 80
 
 
 def test_an_empty_board_says_where_the_runs_are(run):
@@ -189,7 +213,7 @@ def test_a_name_stays_text_and_an_infinite_score_stays_infinite(run, own_store, 
     assert cells["'=1+1"]["log_loss"] == "inf"
     row = next(row for row in json.loads(printed("json")) if row["name"] == "=1+1")
     assert (row["kind"], row["log_loss"], row["rank"]) == ("published", "Infinity", None)
-    assert row["reason"] == "covers 4 of 714 targets (2020)"
+    assert row["reason"] == "covers 4 of 714 races (2020)"
 
 
 def test_a_rerun_on_other_results_is_unranked_and_supersedes_its_namesake(
@@ -254,16 +278,22 @@ def test_ranking_backtests_imports_no_model_or_scoring_library(filled):
     assert done.returncode == 0, done.stderr
 
 
-def test_published_forecasts_get_a_board_for_each_election(run, sources, monkeypatch, backtests):
+def test_published_forecasts_join_one_board_and_get_one_for_each_election(
+    run, sources, monkeypatch, backtests
+):
     monkeypatch.setenv("BALLOTBENCH_SOURCES", str(sources))
     rows = {(row.get("election"), row["name"]): row for row in board(run, "--published")}
     assert {year for year, _ in rows} == {None, 2008, 2012, 2016, 2020, 2024}
+    on_one_board, leader = rows[None, "FiveThirtyEight"], backtests["poll_average"].by_election
+    assert on_one_board["leader_score"] == pytest.approx(leader.loc[2016:, "mse"].mean() ** 0.5)
+    assert run("leaderboard", "--published").out.count("Ranked by") == 1
+    assert run("leaderboard", "--published", "--each-election").out.count("Ranked by") == 5
     economist, fte = rows[2020, "The Economist"], rows[2020, "FiveThirtyEight"]
     assert (round(economist["rmse"], 2), round(fte["rmse"], 2)) == (2.53, 2.77)
     assert economist["rank"] < fte["rank"] < rows[2020, "poll_average"]["rank"]
     baseline = backtests["poll_average"].by_election.loc[2020, "rmse"]
     assert fte["skill"] == pytest.approx(1 - fte["rmse"] / baseline)
-    assert rows[2016, "Daily Kos"]["reason"] == "covers 50 of 51 targets"
+    assert rows[2016, "Daily Kos"]["reason"] == "covers 50 of 51 races"
     assert round(rows[2012, "FiveThirtyEight"]["brier"], 4) == 0.0090
 
     pooled = board(run, "--published", "--elections", "2008-2024", "--metric", "brier")
@@ -297,7 +327,7 @@ def latex(run, own_store, backtests):
 def test_latex_keeps_names_as_text_and_compiles(latex, tmp_path):
     board = latex[0]
     assert r"a\_b \& 100\% \#1 \{x\}\textbackslash{}\textasciitilde{}\textasciicircum{}" in board
-    assert re.search(r"poll\\_average .*\n\\hline\n2 ", board)
+    assert re.search(r"poll\\_average .*\n\\hline\n\\multicolumn.*Significantly worse.*\n2 ", board)
     assert all(table.count(r"\end{table}") == 1 for table in latex)
     if not shutil.which("pdflatex"):
         pytest.skip("compiling needs pdflatex, as in Debian's texlive-latex-base")
@@ -324,8 +354,8 @@ def test_horizons_come_as_a_table_and_as_data(run, own_store, backtests):
 def test_markdown_says_in_words_what_the_terminal_marks(run):
     lines = run("leaderboard", "--format", "markdown").out.splitlines()
     notes = {line.split(" | ")[1]: line.split(" | ")[-1] for line in lines}
-    assert notes[r"uniform\_swing"] == "worse than the leader |"
-    assert notes["recent"] == "unranked: covers 102 of 714 targets (2020, 2024) |"
+    assert notes[r"uniform\_swing"] == "significantly worse than the leader |"
+    assert notes["recent"] == "unranked: covers 102 of 714 races (2020, 2024) |"
 
 
 def test_the_office_option_takes_an_office_that_was_registered_later(monkeypatch):

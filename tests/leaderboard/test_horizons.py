@@ -28,7 +28,7 @@ def test_every_cell_is_on_the_targets_that_the_swept_models_share(entries):
     found = by_horizon(entries[1])
     assert found.table.to_dict("index") == {"A": {1: 1, 30: 2}, "B": {1: 3, 30: 4}}
     assert "leaves out 1976 for the sake of A." in found.caveats[0]
-    assert "once: not ranked, covers 1 of 2 targets." in found.caveats
+    assert "once: not ranked, covers 1 of 2 races." in found.caveats
     common = by_horizon(entries[1], common=True)
     assert (common.table.loc["once", 1], [board.n for board in common.boards]) == (5, [1, 1])
 
@@ -39,7 +39,7 @@ def test_horizons_that_cannot_be_set_side_by_side_are_refused(entries):
         by_horizon(made, horizons=[1, 7])
     with pytest.raises(UserError, match="different results"):
         by_horizon([*made, at(60, "A", [[1, 1]], actual=40)])
-    with pytest.raises(UserError, match="targets 60 days before"):
+    with pytest.raises(UserError, match="races 60 days before"):
         by_horizon([*made, at(60, "lone", [[1, nan]])])
 
 

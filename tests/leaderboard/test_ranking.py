@@ -22,7 +22,7 @@ def test_skipping_a_hard_target_does_not_rank_above(entry, shape):
     entries = [entry("B", np.reshape([2, nan], shape)), entry("A", np.reshape([1, 5], shape))]
     board = rank(entries)
     assert places(board) == [(1, "A"), (None, "B")]
-    assert board.rows[1].reason.startswith("covers 1 of 2 targets")
+    assert board.rows[1].reason.startswith("covers 1 of 2 races")
     assert [row.metrics["rmse"] for row in board.rows] == pytest.approx([13**0.5, 2])
 
     common = rank(entries, common=True)
@@ -38,11 +38,11 @@ def test_naming_the_elections_ranks_an_entry_that_covers_only_those(entry):
 
 def test_as_many_other_states_are_not_taken_for_the_same_targets(entry):
     board = rank([entry("A", [1, 1, nan]), entry("B", [nan, 0, 0])])
-    assert board.rows[1].reason == "covers 1 of 2 targets, and 1 others"
+    assert board.rows[1].reason == "covers 1 of 2 races, and 1 others"
 
 
 def test_entries_with_nothing_in_common_are_refused(entry):
-    with pytest.raises(UserError, match="no target in common"):
+    with pytest.raises(UserError, match="no race in common"):
         rank([entry("A", [[1], [nan]]), entry("B", [[nan], [1]])], common=True)
 
 
@@ -128,7 +128,7 @@ def test_equal_scores_share_a_rank_and_their_wins(entry):
 def test_one_election_names_no_winner(entry):
     board = rank([entry("A", np.zeros(51)), entry("B", np.full(51, 9))])
     assert board.winner is None
-    assert board.verdict.startswith("One election cannot")
+    assert board.verdict.startswith("A leads (RMSE 0.00). One election cannot")
 
 
 @pytest.mark.parametrize(("configs", "rows"), [(6, 6), (10, 10), (11, 1)])
@@ -231,9 +231,9 @@ def test_the_pattern_is_the_spread_of_the_errors_within_each_election(entry):
     board = rank(entries, "pattern_rmse")
     assert board.rows[0].metrics["pattern_rmse"] == pytest.approx(shifted.var(axis=1).mean() ** 0.5)
     assert board.winner.label == "shifted"
-    verdict = rank(entries).verdict
-    assert "do not show that it is better" in verdict
-    assert "shifted comes first, and every other is shown to be worse" in verdict
+    by_rmse = rank(entries)
+    assert "beats no entry significantly" in by_rmse.verdict
+    assert "shifted leads, and significantly beats 1 of the 1 others" in by_rmse.pattern_notes[0]
     with pytest.raises(UserError, match="no state pattern"):
         rank(entries, "pattern_rmse", units="nation")
 
@@ -253,7 +253,7 @@ def test_filling_lends_only_what_is_lacking_and_marks_the_row(entry):
         ("odds", 0),
     ]
     assert (board.n, board.rows[0].metrics["rmse"]) == (3, pytest.approx(6**0.5))
-    assert board.rows[0].remarks == ["1 target filled"]
+    assert board.rows[0].remarks == ["1 race filled"]
     with pytest.raises(UserError, match="no brier to lend"):
         rank(entries, "brier", fill=filler)
 

@@ -39,7 +39,7 @@ def test_the_first_screen_of_a_phone_explains_the_board(reader, report, store):
     assert reader.run("return document.documentElement.scrollWidth") == PHONE
     assert reader.text("#lede").startswith("The leader, polls_ols, typically misses a state by")
     assert "Least squares of the result on the poll figure" in reader.text("#evidence")
-    assert "cannot be told apart from the leader" in reader.text("#shading")
+    assert "could be luck" in reader.text("#shading")
     assert reader.box("#shading")["bottom"] < 844
     assert reader.text("#verdict") == board.verdict and len(board.caveats) > 1
     assert sorted(reader.texts("#caveat, #caveats p")) == sorted(board.caveats)

@@ -54,6 +54,7 @@ class LeaderboardRequest:
     models: str | None
     published: bool | None
     fill: str | None
+    each_election: bool = False
     report_reading: Callable[[str], None]
     """Is called with each note on how a file was read, before any ranking can fail."""
     wait_for_publishers: Callable[[], PublishersFiles] | None = None
@@ -90,12 +91,17 @@ class _Competitors(NamedTuple):
 
 
 def make_leaderboard(
-    request: LeaderboardRequest, horizon: int, fallback_metrics: Sequence[str] = ()
+    request: LeaderboardRequest,
+    horizon: int,
+    fallback_metrics: Sequence[str] = (),
+    *,
+    add_published_years: bool = False,
 ) -> Leaderboard:
     """Rank the requested runs, files and publishers at one horizon, in days before the election.
 
-    There is usually one ranked table, or board. If the publishers were asked for and no elections
-    were, there is a board for each election, since few publishers cover the same ones.
+    There is one ranked table, or board, unless the request asks for one for each election. With
+    `add_published_years`, those follow the one board if the publishers were asked for and no
+    elections were.
 
     A file of probabilities alone has no RMSE, for example. So each of the `fallback_metrics` adds a
     board if it ranks a file that the boards before it could not.
@@ -105,11 +111,14 @@ def make_leaderboard(
     options.update(horizon=horizon, elections=elections)
     if request.fill:
         options["fill"] = _find_filler(request, entries, horizon)
-    if request.published and elections is None:
+    if request.each_election:
         boards = rank_each_election(entries, request.metric, **options)
         if boards:
             return Leaderboard(boards, unread)
     boards = [rank(entries, request.metric, **options)]
+    has_publishers = any(row.entry.verified for row in boards[0].rows)
+    if add_published_years and request.published and has_publishers and elections is None:
+        boards += rank_each_election(entries, request.metric, **options)
     for metric in fallback_metrics:
         if _would_rank_another_file(metric, boards):
             boards.append(rank(entries, metric, **options))
@@ -124,6 +133,8 @@ def make_horizon_leaderboard(
     Every horizon is scored on the same races, so that the scores can be compared. Without
     `horizons`, all those at which the request has a backtest or a forecast are taken.
     """
+    if request.each_election:
+        raise UserError("--each-election needs a single horizon. Give one, as in --horizon 30.")
     in_scheme = [e for e in _chosen_entries(request) if e.validation in (None, request.validation)]
     file_horizons = horizons or sorted({entry.horizon for entry in in_scheme}) or [1]
     entries, elections, unread = _gather_competitors(request, file_horizons)

@@ -57,6 +57,7 @@ def rank(
     units: str = "states",
     fill: str | None = None,
     published: bool | None = None,
+    each_election: bool = False,
     models: str | None = None,
     fold: bool = False,
     validation: str | None = None,
@@ -72,11 +73,12 @@ def rank(
         metric: A built-in's name, or your own: see `Metric`.
         elections: Rank on these only. A single year is also that of a file that names none.
         swing: Rank on the races that were close in the election before.
-        common: Rank on the targets that every entry covers.
+        common: Rank on the races that every entry covers.
         units: `states`, or `nation` to rank every entry's national forecast.
         fill: `poll_average`, or an entry's name, whose forecasts complete the partial ones.
         published: Whether the fetched professionals join. By default they join a folder or a
-            list of files. If true, each election is ranked by itself unless you give `elections`.
+            list of files.
+        each_election: Rank each election by itself.
         models: Of the backtests and forecasts, rank only those of these names, as in `"a,b"`.
             With `fold`, name them by their first word.
         fold: Keep only the best of a sweep, as the command does without `--all`. A sweep is over
@@ -89,9 +91,11 @@ def rank(
     Returns:
         A row for each entry: `rank` (or the `reason` for none), `name`, `elections`, each metric,
         `n`, `skill` from `skill_low` to `skill_high`, `won`, `tied_with_leader` (above the line),
-        `p_value`, `filled`, `left_out` and `verified`, after the `election` if each is ranked by
-        itself. Its `attrs` hold the `scope`, the `verdict`, the `caveats`, the `reading` of any
-        files, and why any of a folder are `unread`.
+        `p_value`, `filled`, `left_out`, `verified` and `based_on`, after the `election` if each is
+        ranked by itself. To compare rows with different races, use `shared_score` and
+        `leader_score`, which are of the `shared_n` races that a row shares with the leader, their
+        gap `vs_leader`, and `could_be_luck`. Its `attrs` hold the `scope`, the `verdict`, the
+        `caveats`, the `reading` of any files, and why any of a folder are `unread`.
     """
     inputs = _sort_inputs(entries)
     ready, setting = _entries_in_setting(inputs.in_memory, validation, horizon)
@@ -112,6 +116,7 @@ def rank(
         models=models,
         published=published,
         fill=fill,
+        each_election=each_election,
         report_reading=reading.append,
     )
     boards, unread = make_leaderboard(request, setting.horizon)
@@ -144,7 +149,7 @@ def by_horizon(
     office: str | None = None,
     **hints: Any,
 ) -> pd.DataFrame:
-    """Score models at several horizons, all on the same targets.
+    """Score models at several horizons, all on the same races.
 
     Args:
         entries: By name, a list of backtests of one scheme, one for each horizon, or a dated

@@ -24,6 +24,7 @@ from ballotbench.features.panel import Panel
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.origin import Origin
 from ballotbench.models.base import Model
+from ballotbench.models.combinations import Tuned
 from ballotbench.uncertainty.assembly import in_sample_shares
 from ballotbench.uncertainty.settings import Uncertainty
 
@@ -243,7 +244,9 @@ class Backtester:
         averaging = repr(panel.averaging) if len(panel.data["polls"]) else ""
         data_hash = hashlib.sha256((panel.data.fingerprint + averaging).encode()).hexdigest()[:16]
         years = [] if trained_on is None else panel.years[trained_on[folds].any(axis=0)].tolist()
-        return Origin(data_hash, years, _training_restrictions(validated.model))
+        described = validated.model.model if isinstance(validated.model, Tuned) else validated.model
+        based_on = str(getattr(described, "based_on", ""))
+        return Origin(data_hash, years, _training_restrictions(validated.model), based_on)
 
 
 def _positions_of(elections: Sequence[int] | None, panel: Panel) -> Array:

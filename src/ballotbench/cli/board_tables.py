@@ -8,6 +8,7 @@ from typing import Any
 
 from ballotbench.cli.output import (
     echo,
+    is_verbose,
     note,
     paragraph,
     print_described,
@@ -15,46 +16,67 @@ from ballotbench.cli.output import (
     prose_printer,
 )
 from ballotbench.core.text import counted, listed
-from ballotbench.leaderboard.advice import board_flags, office_flag
+from ballotbench.leaderboard.advice import Advice, Detail, board_flags, office_flag
 from ballotbench.leaderboard.board import Board, Row, describe_setting
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.horizons import Horizons
 from ballotbench.leaderboard.reasons import Cause, Reason
+from ballotbench.leaderboard.trust import RERUN
 from ballotbench.render.tables import latex, markdown, terminal
-from ballotbench.render.tables.boards import MOST_NAMES_LISTED, board_table, horizons_table, legend
+from ballotbench.render.tables.board_columns import SCREEN_WIDTH
+from ballotbench.render.tables.boards import (
+    MOST_NAMES_LISTED,
+    board_notes,
+    board_table,
+    further_scores_table,
+    horizons_table,
+)
 from ballotbench.render.tables.table import Column, Record, Table
 from ballotbench.scoring.summary import HEADLINE
 
+MOST_NOTE_LINES = 6
 _ONE_ELECTION = "One election cannot show which is really better. Pool some with --elections."
 
 
-def print_boards(boards: Sequence[Board], output_format: str, *, swing: bool) -> None:
-    """Print one or more leaderboards, followed by their legend and caveats, each only once.
+def print_boards(
+    boards: Sequence[Board], output_format: str, *, swing: bool, note_lines_used: int = 0
+) -> None:
+    """Print one or more leaderboards, followed by their notes, each only once.
 
     There are several if each election, or a second metric, has its own. `swing` says that only the
     swing states were scored, for the caption. Sentences go to standard error unless the format is
     `table`, so that the data can be piped to a file. A LaTeX table also holds its own notes.
+    `note_lines_used` counts the notes that the command has printed already.
     """
     if _is_by_election(boards):
         shown = [board for board in boards if board.ranked]
     else:
-        shown = [board for board in boards if board.rows]
+        # Boards of single elections that follow the main one are there only for JSON and CSV.
+        shown = [board for board in boards if board.rows and board.election is None]
     for board in shown:
         _print_board(board, output_format, swing)
     if output_format == "markdown" and any(board.rows for board in boards):
-        echo(markdown.draw(_as_one_table(boards)))
+        echo(markdown.draw(_as_one_table(boards), titled=True))
     elif output_format in ("json", "csv"):
         print_records(_board_records(boards), output_format)
 
     print_prose = prose_printer(output_format)
-    if sentence := _elections_without_metric(boards):
-        print_prose(paragraph(sentence))
-    for text in _shared_notes(shown, with_legend=output_format == "table"):
-        print_prose(paragraph(text, "  "))
+    in_full = is_verbose() or not shown
+    notes = board_notes(shown, [] if in_full else _other_boards_in_brief(boards[0]))
+    if _is_by_election(boards):
+        notes = [*_elections_without_metric(boards), _ONE_ELECTION, *notes]
     scored_entries = [row.entry for board in shown for row in board.rows if row.elections]
-    print_entry_notes(list(dict.fromkeys(scored_entries)))
-    for line in _directions_to_other_boards(boards[0]):
-        print_prose(paragraph(line, "    "))
+    scored_entries = list(dict.fromkeys(scored_entries))
+    if in_full:
+        for text in notes:
+            print_prose(paragraph(text, "  "))
+        print_entry_notes(scored_entries)
+        for line in _directions_to_other_boards(boards[0]):
+            print_prose(paragraph(line, "    "))
+        return
+    notes += [Detail(text) for entry in scored_entries for text in entry.notes]
+    for text in _brief_notes(notes, "more scores", note_lines_used):
+        print_prose(paragraph(text, "  "))
 
 
 def print_horizons(horizons: Horizons, output_format: str, *, swing: bool) -> None:
@@ -66,7 +88,34 @@ def print_horizons(horizons: Horizons, output_format: str, *, swing: bool) -> No
         records = [row.to_dict() for board in horizons.boards for row in board.rows]
     else:
         records = _horizon_records(horizons)
-    print_described(horizons_table(horizons, swing=swing), output_format, records)
+    table = horizons_table(horizons, swing=swing)
+    if not is_verbose() and output_format != "latex":
+        table = replace(table, notes=_brief_notes(table.notes))
+    print_described(table, output_format, records)
+
+
+def _brief_notes(notes: Sequence[str], more: str = "", lines_used: int = 0) -> list[str]:
+    """Return the first notes that fit in a few lines, and then one that says what is held back.
+
+    Background is always held back. `more` is what else `--verbose` would add.
+    """
+    kept = []
+    lines_left = MOST_NOTE_LINES - lines_used - 1
+    for text in sorted(notes, key=_is_optional_advice):
+        line_count = len(terminal.wrap(text, "  ", SCREEN_WIDTH).splitlines())
+        if not isinstance(text, Detail) and line_count <= lines_left:
+            kept.append(text)
+            lines_left -= line_count
+    additions = [more] if more else []
+    if len(kept) < len(notes):
+        additions.append(counted(len(notes) - len(kept), "more note"))
+    if additions:
+        kept.append(f"--verbose adds {listed(additions)}.")
+    return kept
+
+
+def _is_optional_advice(text: str) -> bool:
+    return isinstance(text, Advice) and text != RERUN
 
 
 def print_entry_notes(entries: Sequence[Entry]) -> None:
@@ -78,31 +127,35 @@ def print_entry_notes(entries: Sequence[Entry]) -> None:
 
 def _is_by_election(boards: Sequence[Board]) -> bool:
     """Return whether these boards are a series with one board for each election."""
-    return any(board.election is not None for board in boards)
+    return boards[0].election is not None
 
 
 def _print_board(board: Board, output_format: str, swing: bool) -> None:
-    """Print one leaderboard, and its verdict on whether the leader's lead is more than luck.
+    """Print one leaderboard, under its verdict on whether the leader's lead is more than luck.
 
     In JSON, CSV and Markdown the caller prints all the leaderboards' rows together, so only the
     caption and the verdict are printed here.
     """
     table = board_table(board, swing=swing)
     if output_format == "latex":
+        if not is_verbose():
+            notes = [text for text in table.notes if not isinstance(text, Detail)]
+            table = replace(table, notes=notes)
         echo(latex.draw(table))
         return
     print_prose = prose_printer(output_format)
-    if output_format == "table":
-        # The notes are printed once, after the last board.
-        terminal.draw(replace(table, notes=()))
-        if not table.footnotes:
-            echo()
-    else:
-        print_prose(paragraph(" ".join(table.caption)))
-    # In a board for each election, the verdict would be the same sentence every time.
+    print_prose(paragraph(" ".join(table.caption)))
+    # In a board for each election, the verdict would be much the same every time.
     if board.verdict and board.election is None:
+        print_prose("")
         print_prose(paragraph(board.verdict))
     print_prose("")
+    if output_format == "table":
+        tables = [table, further_scores_table(board)] if is_verbose() else [table]
+        for figures in tables:
+            if figures.rows_with_figures:
+                terminal.draw_rows(figures)
+                echo()
 
 
 def _as_one_table(boards: Sequence[Board]) -> Table:
@@ -112,7 +165,7 @@ def _as_one_table(boards: Sequence[Board]) -> Table:
         columns["election"] = Column("election", "election")
     rows = []
     for board in boards:
-        table = board_table(board)
+        table = board_table(board, every_column=is_verbose())
         columns |= {column.key: column for column in table.columns}
         for row in table.rows:
             rows.append(replace(row, values={**row.values, "election": board.election}))
@@ -127,7 +180,7 @@ def _board_records(boards: Sequence[Board]) -> list[Record]:
     """
     records: list[Record] = []
     for board in boards:
-        election = {"election": board.election} if board.election else {}
+        election = {"election": board.election} if boards[-1].election else {}
         records += [election | row.to_dict() for row in board.rows]
     no_scores = dict.fromkeys(HEADLINE, nan)
     for entry in boards[0].elsewhere:
@@ -150,31 +203,25 @@ def _horizon_records(horizons: Horizons) -> list[dict[str, Any]]:
     return records
 
 
-def _elections_without_metric(boards: Sequence[Board]) -> str:
-    """Return a sentence naming the elections in which no forecast has the chosen metric, or "".
+def _elections_without_metric(boards: Sequence[Board]) -> list[str]:
+    """Return the note that names the elections in which no forecast has the metric, if any.
 
     When each election has its own leaderboard, those are not printed, and this says why. The usual
     cause is that the publishers gave only probabilities that year, which have no RMSE.
     """
     years = [board.election for board in boards if board.election and not board.ranked]
     if not years:
-        return ""
+        return []
     metric = boards[0].metric.name
     remedy = "" if metric == "brier" else ": `--metric brier` ranks their probabilities"
-    return f"The forecasts of {boards[0].races.span(years)} have no {metric} here{remedy}."
+    return [f"The forecasts of {boards[0].races.span(years)} have no {metric} here{remedy}."]
 
 
-def _shared_notes(boards: Sequence[Board], with_legend: bool) -> list[str]:
-    """Return the notes to print once under all the leaderboards, and not under each.
-
-    They are the legend of marks and columns, if it is wanted, and every distinct caveat.
-    """
-    notes = []
-    if with_legend:
-        if _is_by_election(boards):
-            notes.append(_ONE_ELECTION)
-        notes += legend(boards)
-    return [*notes, *dict.fromkeys(caveat for board in boards for caveat in board.caveats)]
+def _other_boards_in_brief(board: Board) -> list[str]:
+    """Return the note that gives the flags of the stored runs' other boards, if there are any."""
+    entries = sorted(board.elsewhere, key=lambda entry: (entry.horizon, entry.name))
+    flags = list(dict.fromkeys(_flags_to_rank(entry, board.units) for entry in entries))
+    return [f"Other runs are ranked by {listed(flags, 3)}."] if flags else []
 
 
 def _directions_to_other_boards(board: Board) -> list[str]:

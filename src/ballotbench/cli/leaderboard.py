@@ -91,7 +91,7 @@ def scoring_options(function: Callable[..., None]) -> Callable[..., None]:
 )
 @click.argument("paths", metavar="[FILE_OR_FOLDER]...", nargs=-1)
 @scoring_options
-@click.option("--common", is_flag=True, help="Only the targets that every entry covers.")
+@click.option("--common", is_flag=True, help="Only the races that every entry covers.")
 @click.option("--validation", type=click.Choice(["loeo", "forward"]), default="loeo")
 @click.option(
     "--horizon",
@@ -107,6 +107,7 @@ def scoring_options(function: Callable[..., None]) -> Callable[..., None]:
     default=None,
     help="Add the professionals' forecasts, once fetched. They join files by default.",
 )
+@click.option("--each-election", is_flag=True, help="A board for each election.")
 @click.option("--fill", metavar="NAME", help="Complete partial forecasts, as with poll_average.")
 @click.option("--all", "all_configs", is_flag=True, help="Show every config of a large sweep.")
 @paper_format_option
@@ -124,12 +125,16 @@ def command(
     horizons: list[int] | None,
     models: str | None,
     published: bool | None,
+    each_election: bool,
     fill: str | None,
     all_configs: bool,
     output_format: str,
     **hints: Any,
 ) -> None:
-    """Rank the entries that share their targets, results, horizon and validation scheme.
+    """Rank the entries that share their races, results, horizon and validation scheme.
+
+    An entry with fewer races is compared with the leader on those that they share. --verbose adds
+    more scores and every note.
 
     Forecast files, and folders of them, join the stored runs. Nothing is stored.
     """
@@ -145,14 +150,19 @@ def command(
         make_leaderboard,
     )
     from ballotbench.cli.board_tables import print_boards, print_horizons
-    from ballotbench.cli.entries import no_runs_message, runs_for, stored_entries
+    from ballotbench.cli.entries import no_runs_message, stored_entries
     from ballotbench.runs.store.store import Store
 
     store = Store()
     # The store has each run's usual scores by election. Anything else needs the run's forecasts.
     changes_targets = common or swing or fill is not None
     needs_forecasts = changes_targets or _is_users_metric(metric) or metric == "in_sample_rmse"
-    runs = runs_for(store, office_name)
+    all_runs = store.runs()
+    runs = [run for run in all_runs if run.office == office_name]
+    other_offices = sorted({run.office for run in all_runs} - {office_name})
+    if other_offices:
+        flags = " or ".join(f"--office {name}" for name in other_offices)
+        note(f"For the runs of another office, add {flags}.")
     entries = stored_entries(runs, validation, needs_forecasts=needs_forecasts, units=units)
     if not (entries or paths or published):
         advice = "Make some with `ballotbench run experiment=all_models{keys}`."
@@ -174,12 +184,19 @@ def command(
         models=models,
         published=published,
         fill=fill,
+        each_election=each_election,
         report_reading=note,
         wait_for_publishers=wait_for_publishers,
     )
     if horizons and len(horizons) == 1:
-        boards, unread = make_leaderboard(request, horizons[0], _fallback_metrics(output_format))
-        print_boards(boards, output_format, swing=swing)
+        boards, unread = make_leaderboard(
+            request,
+            horizons[0],
+            _fallback_metrics(output_format),
+            # Programs read the publishers' rows by their `election`.
+            add_published_years=output_format in ("json", "csv"),
+        )
+        print_boards(boards, output_format, swing=swing, note_lines_used=1 if other_offices else 0)
     else:
         by_horizon, unread = make_horizon_leaderboard(request, horizons)
         print_horizons(by_horizon, output_format, swing=swing)

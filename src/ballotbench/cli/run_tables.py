@@ -11,7 +11,7 @@ from ballotbench.render.tables import terminal
 from ballotbench.render.tables.backtests import SCORE_TITLES, scores_table
 from ballotbench.runs.store.record import Outcome
 from ballotbench.runs.sweep.progress import Sweep
-from ballotbench.runs.sweep.standings import Row, without_hindsight
+from ballotbench.runs.sweep.standings import Row, idle_settings, without_hindsight
 
 BEST_SHOWN = 15
 _SWEEP_SCORES = ("rmse", "in_sample_rmse", "bias", "brier", "coverage_80")
@@ -48,6 +48,8 @@ def print_sweep(sweep: Sweep) -> None:
         races = sweep.jobs[0].setting.data.races
         for line in who_left_out({run.name: run.left_out for run in runs}, races):
             echo(line)
+        for line in idle_settings(runs):
+            echo(line)
         for configs, honest_rmse in without_hindsight(runs):
             best = configs[0]
             fair_choice = ".\nTo choose in each fold without its held-out election, use model.tune."
@@ -64,15 +66,15 @@ def print_sweep(sweep: Sweep) -> None:
 def _print_best_configs(runs: Sequence[Row]) -> None:
     """Print the top of a sweep's ranking, under a heading that says what was scored.
 
-    The `runs` are sorted best first, and share their validation scheme, horizon and races (called
-    targets in the heading), so the first can speak for all.
+    The `runs` are sorted best first, and share their validation scheme, horizon and races, so the
+    first can speak for all.
     """
     best = runs[0]
     validation, horizon, units, metric, _ = best.comparable
-    targets = "targets" if str(best.office) == DEFAULT_OFFICE else f"{best.office} targets"
+    races = "races" if str(best.office) == DEFAULT_OFFICE else f"{best.office} races"
     if units == "nation":
-        targets = f"national {targets}"
-    heading = f"{describe_setting(validation, horizon).capitalize()}, {best.metrics['n']} {targets}"
+        races = f"national {races}"
+    heading = f"{describe_setting(validation, horizon).capitalize()}, {best.metrics['n']} {races}"
     if metric.name != "rmse":
         heading += f", by {metric.name}"
     if len(runs) > BEST_SHOWN:

@@ -31,6 +31,10 @@ class Advice(str):
         return advice
 
 
+class Detail(str):
+    """A note that gives background and warns of nothing, so a terminal shows it only if verbose."""
+
+
 def office_flag(races: Races) -> str:
     """Return the `--office` flag for these races, after a space. The default office needs none."""
     if races.office.name == DEFAULT_OFFICE:

@@ -1,28 +1,31 @@
 """A leaderboard and its rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from math import nan
-from typing import Any, NamedTuple
+from math import inf, nan
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from ballotbench.core.text import cell, counted
-from ballotbench.leaderboard.advice import Advice, office_flag
+from ballotbench.leaderboard.advice import Advice, Detail, office_flag
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.inputs import based_on
+from ballotbench.leaderboard.paired import ROUNDING
 from ballotbench.leaderboard.reasons import EXCLUSIONS, Cause, Reason
 from ballotbench.leaderboard.trust import RERUN, provenance_notes, why_excluded
-from ballotbench.leaderboard.verdict import board_verdict
+from ballotbench.leaderboard.verdict import board_verdict, pattern_note
+from ballotbench.leaderboard.wording import ranking_criterion
 from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import IN_SAMPLE, Metric
 
-LINE = "Below the line: shown to be worse than the leader, allowing for the number of entries."
+LINE = "Below the line: significantly worse than the leader in the typical election."
 IN_SAMPLE_NOTE = "In-sample error shows how closely a model fits, and not how well it forecasts."
 SCHEMES = {"loeo": "leave-one-election-out", "forward": "forward"}
 _HOW_TO_RANK_PARTIAL = Advice(
     "To rank those that cover less, complete them with `leaderboard --fill poll_average`, "
-    "or narrow the targets with --elections or --common."
+    "or narrow the races with --elections or --common."
 )
 
 
@@ -42,11 +45,45 @@ def describe_setting(
 def describe_targets(
     count: int, races: Races, elections: Sequence[int], units: str, *, swing: bool = False
 ) -> str:
-    """Return what was scored in words, such as "102 targets (states of 2020, 2024)"."""
+    """Return what was scored in words, such as "102 races (states of 2020, 2024)"."""
     places = "the nation in" if units == "nation" else f"{races.office.words.places} of"
     if swing:
         places = f"swing {places}"
-    return f"{counted(count, 'target')} ({places} {races.span(elections)})"
+    return f"{counted(count, 'race')} ({places} {races.span(elections)})"
+
+
+class Versus(NamedTuple):
+    """An entry's score and the leader's, both on the races that the two share."""
+
+    score: float = nan
+    leader_score: float = nan
+    gap: float = nan
+    """How much more error the entry has: as a fraction of the leader's, so that 0.1 is 10% more,
+    or for a bias or a coverage as a difference in the distance from the ideal."""
+    elections: Sequence[int] = ()
+    n: int = 0
+
+    @classmethod
+    def of(
+        cls, metric: Metric, score: float, leader_score: float, elections: Sequence[int], n: int
+    ) -> Self:
+        loss, leader_loss = float(metric.loss(score)), float(metric.loss(leader_score))
+        if loss == leader_loss or abs(loss - leader_loss) < ROUNDING:
+            gap = 0.0
+        elif metric.best == "near":
+            # The leader's bias or coverage can be ideal by chance, so a ratio to it means nothing.
+            gap = loss - leader_loss
+        elif leader_loss == inf:
+            gap = -1.0
+        elif leader_loss == 0:
+            gap = inf if loss > 0 else -inf
+        else:
+            # A user's metric may be negative.
+            gap = (loss - leader_loss) / abs(leader_loss)
+        return cls(score, leader_score, gap, elections, n)
+
+
+_NOT_COMPARED = Versus()
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +112,22 @@ class Row:
     """If above 1, the row stands for a sweep of so many configs, and was chosen with hindsight."""
     filled: int = 0
     """How many of its targets were forecast by the board's filler, and not by the entry."""
+    has_board_races: bool = False
+    """Whether its `metrics` are of the board's races, and so compare with the ranked rows'."""
+    versus: Versus = _NOT_COMPARED
+    """How it compares with the leader. It is empty if they share no race with the metric."""
+    could_be_luck: bool | None = None
+    """Whether luck can explain its gap to the leader, allowing for the number of entries."""
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it has other races than the board, and is compared with the leader on some."""
+        return self.cause is Cause.OTHER_TARGETS and self.versus.n > 0
+
+    @property
+    def is_ahead_of_leader(self) -> bool:
+        """Whether it scores better than the leader on the races that they share."""
+        return self.versus.gap < 0
 
     @property
     def cause(self) -> Cause | None:
@@ -108,7 +161,7 @@ class Row:
         if self.best_of > 1:
             remarks.append(f"best of {self.best_of:,}, chosen with hindsight")
         if self.filled:
-            remarks.append(f"{counted(self.filled, 'target')} filled")
+            remarks.append(f"{counted(self.filled, 'race')} filled")
         if self.why_unranked:
             remarks.append(f"unranked: {self.reason}")
         return remarks
@@ -139,6 +192,12 @@ class Row:
             "file": entry.file,
             "outdated": entry.outdated,
             "verified": entry.known_to_be_live,
+            "based_on": based_on(entry) or None,
+            "shared_n": self.versus.n,
+            "shared_score": self.versus.score,
+            "leader_score": self.versus.leader_score,
+            "vs_leader": self.versus.gap,
+            "could_be_luck": self.could_be_luck,
         }
 
 
@@ -170,6 +229,10 @@ class Board:
     units: str = "states"
     pattern: PatternStanding | None = None
     """The standing on the state pattern, which goes with a ranking of the states by RMSE."""
+    race_counts: Mapping[int, int] = field(default_factory=dict)
+    """The number of the board's races in each election."""
+    ties: Sequence[str] = ()
+    """Sentences on the swept settings that make no difference to the score."""
     notes: Sequence[str] = ()
     """Sentences on the elections that runs left out, and on what else makes the contest uneven."""
     fill: str | None = None
@@ -184,6 +247,11 @@ class Board:
     @property
     def unranked(self) -> list[Row]:
         return [row for row in self.rows if not row.rank]
+
+    @cached_property
+    def partial(self) -> list[Row]:
+        """The rows that have fewer races, in the order of their gaps to the leader."""
+        return [row for row in self.rows if row.is_partial]
 
     @cached_property
     def below(self) -> list[Row]:
@@ -203,7 +271,7 @@ class Board:
     @property
     def tested(self) -> bool:
         """Whether there are enough elections and rivals to tell a lead from luck."""
-        return len(self.elections) > 1 and len(self.ranked) > 1
+        return len(self.elections) > 1 and len(self.ranked) + len(self.partial) > 1
 
     @property
     def all_excluded(self) -> bool:
@@ -224,29 +292,36 @@ class Board:
     def describe_scope(self, *, swing: bool) -> str:
         """Return the `scope`, in which `swing` says that the targets are the swing states."""
         targets = describe_targets(self.n, self.races, self.elections, self.units, swing=swing)
-        return f"Ranked by {self.metric.description} on {targets}."
+        return f"Ranked by {ranking_criterion(self.metric)} on {targets}."
 
     @property
     def verdict(self) -> str:
-        """What the elections show and what they do not; empty if fewer than two are ranked."""
+        """Who leads, and whom it beats significantly; empty if the leader has no rival."""
         return board_verdict(self)
 
     @property
     def caveats(self) -> list[str]:
         """The sentences that a reader of this board should bear in mind."""
-        caveats = list(self.notes)
+        caveats = [*self.ties, *self.notes]
         for year in self.incomplete:
             caveats.append(
                 f"{year} is left out, since only some of its states are scored: "
                 f"`ballotbench leaderboard --elections {year}{office_flag(self.races)}` ranks it."
             )
         if any(row.filled for row in self.rows):
-            caveats.append(f"Filled targets are scored on the forecasts of {self.fill}.")
+            caveats.append(f"Filled races are scored on the forecasts of {self.fill}.")
         caveats += self._notes_on_unranked()
         if self.metric == IN_SAMPLE:
             caveats.append(IN_SAMPLE_NOTE)
         scored_entries = {row.entry: row.label for row in self.rows if row.elections}
-        return caveats + provenance_notes(scored_entries)
+        return provenance_notes(scored_entries) + caveats
+
+    @property
+    def pattern_notes(self) -> list[str]:
+        """The note on who leads on the state pattern, if the board has that standing."""
+        if not self.pattern:
+            return []
+        return [Detail(pattern_note(self.pattern, rivals=len(self.ranked) - 1))]
 
     @property
     def caveat(self) -> str:

@@ -1,6 +1,5 @@
 """A backtest or a published forecast, as an entry on a leaderboard."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.origin import Origin
 from ballotbench.leaderboard.reasons import Cause
 from ballotbench.leaderboard.tally import Tally
+from ballotbench.leaderboard.ties import family_name
 from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import BUILT_IN, PATTERN, Metric, score_columns, score_rows
 from ballotbench.scoring.nation import default_units
@@ -24,8 +24,6 @@ from ballotbench.scoring.too_good import why_too_good
 KEYS = ["election", "unit"]
 SWING_MARGIN = 5.0
 """A swing state's two-party margin in the election before was under this many points."""
-_SETTING_IN_NAME = re.compile(r" (horizon|validation)=\S+")
-"""The part of a run's name that gives its setting, such as " horizon=30"."""
 
 Target = tuple[int, str]
 """An election and a unit, such as (2020, "PA")."""
@@ -139,7 +137,7 @@ class Entry:
     @property
     def family(self) -> str:
         """Its name without any horizon or scheme, which all runs of its config have in common."""
-        return _SETTING_IN_NAME.sub("", self.name)
+        return family_name(self.name)
 
     @property
     def short_id(self) -> str:

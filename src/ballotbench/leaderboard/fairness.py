@@ -11,7 +11,7 @@ from typing import Any
 
 from ballotbench.core.text import listed
 from ballotbench.forecasts.origin import Origin, who_left_out
-from ballotbench.leaderboard.advice import Advice, office_flag
+from ballotbench.leaderboard.advice import Advice, Detail, office_flag
 from ballotbench.leaderboard.entry import Entry
 
 _DATA_KEYS = ("data.", "polls.")
@@ -40,7 +40,7 @@ def left_out_notes(
             relevant_years = [year for year in years if elections is None or year in elections]
             if relevant_years:
                 left_out_by_run[name][reason] = relevant_years
-    return who_left_out(left_out_by_run, next(iter(names)).races)
+    return [Detail(note) for note in who_left_out(left_out_by_run, next(iter(names)).races)]
 
 
 def uneven_board_notes(names: Mapping[Entry, str], reference: Entry | None) -> list[str]:
@@ -48,11 +48,11 @@ def uneven_board_notes(names: Mapping[Entry, str], reference: Entry | None) -> l
 
     `reference` is the entry whose baseline all skill is measured against, if skill is shown.
     """
-    notes = _other_data_notes(names, reference) + _training_start_notes(names)
+    notes = _other_data_notes(names, reference)
     if notes:
         command = f"ballotbench compare A B{office_flag(next(iter(names)).races)}"
         notes.append(Advice(f"For like with like, see `{command}`."))
-    return notes + version_notes(names)
+    return notes + _training_start_notes(names) + version_notes(names)
 
 
 def version_notes(names: Mapping[Entry, str]) -> list[str]:
@@ -114,7 +114,7 @@ def _other_data_notes(names: Mapping[Entry, str], reference: Entry | None) -> li
     others = sorted(name for group in minorities for name in group)
     note = f"{listed(others)} had other data than {listed(majority, 3)}."
     if reference:
-        note += f" All skill is against the poll average of {reference.name}'s data."
+        note += f" All are compared with the poll average of {reference.name}'s data."
     return [note]
 
 
@@ -124,7 +124,7 @@ def _training_start_notes(names: Mapping[Entry, str]) -> list[str]:
     if len(groups) < 2:
         return []
     starts = [f"{year} for {listed(group, 3)}" for year, group in sorted(groups.items())]
-    return [f"Training starts in {'; '.join(starts)}."]
+    return [Detail(f"Training starts in {'; '.join(starts)}.")]
 
 
 def _training_settings_to_match(to_repeat: Origin, to_match: Origin) -> dict[str, Any]:

@@ -64,6 +64,19 @@ class Horizons:
         return self.widest_board.scope
 
     @property
+    def leaders(self) -> str:
+        """The sentence that names the best run at each horizon; empty if none has a rival."""
+        days_by_leader = defaultdict(list)
+        for board in self.boards:
+            if len(board.ranked) > 1 or any(row.best_of > 1 for row in board.ranked):
+                days_by_leader[board.ranked[0].entry.family].append(str(board.horizon))
+        leaders = []
+        for name, days in days_by_leader.items():
+            unit = "day" if days == ["1"] else "days"
+            leaders.append(f"{name} leads at {listed(days, len(days))} {unit}")
+        return f"{'; '.join(leaders)}." if leaders else ""
+
+    @property
     def table(self) -> pd.DataFrame:
         """The boards' metric, with a row for each name and a column for each horizon."""
         metric = self.boards[0].metric.name
@@ -165,11 +178,16 @@ def by_horizon(
             fill=filler,
         )
         # The notes are made once for all the boards, below.
-        boards.append(replace(board, notes=()))
+        boards.append(replace(board, notes=(), ties=_ties_at_horizon(board)))
     _check_same_results(boards, metric, targets, shared_years)
 
     notes = _dropped_elections_notes(races, races_by_entry, deciding, shared_years)
     return Horizons(boards, notes + _fairness_notes(boards, requested_years))
+
+
+def _ties_at_horizon(board: Board) -> list[str]:
+    """Return the board's notes on settings that make no difference, each with its horizon."""
+    return [f"{note.removesuffix('.')} at {counted(board.horizon, 'day')}." for note in board.ties]
 
 
 def _choose_horizons(
@@ -225,7 +243,7 @@ def _check_some_entry_covers(
         required_races <= targets_of(scored_races) for scored_races in races_at_horizon
     ):
         raise UserError(
-            f"No entry covers the others' targets {counted(horizon, 'day')} before the "
+            f"No entry covers the others' races {counted(horizon, 'day')} before the "
             "election. Add --common, or leave that horizon out."
         )
 
@@ -275,7 +293,7 @@ def _dropped_elections_notes(
     ]
     names = sorted({entry.family for entry in entries_lacking_a_year})
     return [
-        f"Every column is on the same targets, which leaves out {races.span(dropped_years)} "
+        f"Every column is on the same races, which leaves out {races.span(dropped_years)} "
         f"for the sake of {listed(names)}."
     ]
 

@@ -15,9 +15,9 @@ from ballotbench.leaderboard.tally import (
     MeanScores,
     ScoredRaces,
     Tally,
-    count_targets,
     targets_per_election,
 )
+from ballotbench.leaderboard.ties import best_first
 from ballotbench.scoring.metrics import Metric
 
 MOST_CONFIGS_UNFOLDED = 10
@@ -64,22 +64,23 @@ def order_and_test(
     ]
 
 
-def order_unranked(
-    rows: Sequence[Row], races_by_entry: Mapping[Entry, ScoredRaces], metric: Metric, fold: bool
-) -> list[Row]:
-    """Order the rows that have no rank: most races first, then by reason, and then by score.
+def order_unranked(rows: Sequence[Row], metric: Metric, fold: bool) -> list[Row]:
+    """Order the rows that have no rank: those with fewer races first, by their gap to the leader.
 
-    Their scores are of different races, and so compare only within such a group.
+    The others follow by their reason, and then by their score.
     """
     rows = _best_first(rows, metric)
     if fold:
         rows = _fold_sweeps(rows)
-    return sorted(rows, key=lambda row: (-count_targets(races_by_entry[row.entry]), row.reason))
+    partial = [row for row in rows if row.is_partial]
+    others = [row for row in rows if not row.is_partial]
+    others.sort(key=lambda row: (-row.metrics["n"], row.reason))
+    return best_first(partial, lambda row: row.versus.gap, lambda row: row.label) + others
 
 
 def _best_first(rows: Sequence[Row], metric: Metric) -> list[Row]:
     """Sort the rows by their score on this metric, and those with equal scores by name."""
-    return sorted(rows, key=lambda row: (_loss(row, metric), row.label))
+    return best_first(rows, lambda row: _loss(row, metric), lambda row: row.label)
 
 
 def _loss(row: Row, metric: Metric) -> float:

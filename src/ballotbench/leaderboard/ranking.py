@@ -1,5 +1,6 @@
 """Rank the entries that were scored on the same targets, and say why the others have no rank."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,9 @@ from ballotbench.leaderboard.selection import Selection, select_targets
 from ballotbench.leaderboard.skill import Skill, choose_reference, measure_skills
 from ballotbench.leaderboard.tally import count_targets
 from ballotbench.leaderboard.targets import shortfall
+from ballotbench.leaderboard.ties import idle_setting_notes
+from ballotbench.leaderboard.versus import ranked_beside_leader, unranked_beside_leader
+from ballotbench.leaderboard.wording import words_for
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
 from ballotbench.scoring.metrics import PATTERN, Metric, MetricLike, find_metric
@@ -37,7 +41,7 @@ def rank(
 
     A target is one race: an (election, state) pair. The board is ranked on the largest set of them
     that any entry forecast. An entry gets a rank only if it has exactly those, and the others
-    follow with the reason.
+    follow with the reason, each beside the leader on the races that they share.
 
     Args:
         entries: The backtests and published forecasts, of any scheme and horizon.
@@ -82,7 +86,9 @@ def rank(
 
     # Order the rows, and test each against the leader.
     ranked = order_and_test(rows_to_rank, selection.tallies, metric, scored_races, fold)
-    unranked = order_unranked(other_rows, selection.races_by_entry, metric, fold)
+    ranked = ranked_beside_leader(ranked, metric)
+    other_rows = unranked_beside_leader(other_rows, ranked, selection, metric)
+    unranked = order_unranked(other_rows, metric, fold)
     # A ranking by RMSE also says who leads once each election's national miss is taken out.
     pattern = None
     if metric.name == "rmse" and units == "states" and len(scored_races) > 1 and len(ranked) > 1:
@@ -103,6 +109,8 @@ def rank(
         incomplete=selection.incomplete_elections,
         units=units,
         pattern=pattern,
+        race_counts={year: len(scored.units) for year, scored in scored_races.items()},
+        ties=_tie_notes(rows, metric),
         notes=notes,
         fill=fill.name if fill else None,
     )
@@ -111,23 +119,24 @@ def rank(
 def rank_each_election(
     entries: Sequence[Entry], metric: MetricLike = "rmse", **options: Any
 ) -> list[Board]:
-    """Make a board for each election that has a published forecast.
+    """Make a board for each election that has a published forecast, or for each of `elections`.
 
-    Few publishers forecast the same elections, so one board of all years could rank hardly any of
-    them. An entry with no forecast for an election is left off that election's board. The options
-    are as in `rank`.
+    With neither, every election gets one. An entry with no forecast for an election is left off
+    that election's board. The options are as in `rank`.
     """
     targets = options.get("targets")
     horizon = options.get("horizon", 1)
     units = options.get("units", "states")
     check_units(units, targets, find_metric(metric))
-    published_years: set[int] = set()
-    for entry in entries:
-        if entry.kind == "published" and entry.horizon == horizon:
-            published_years.update(entry.within(targets, units=units).tally.elections)
+    on_board, _ = _split_by_setting(entries, options.get("validation", "loeo"), horizon)
+    years = set(_races_of(on_board, units).parse_elections(options.get("elections")) or ())
+    if not years:
+        published = [entry for entry in on_board if entry.kind == "published"]
+        for entry in published or on_board:
+            years.update(entry.within(targets, units=units).tally.elections)
 
     boards = []
-    for year in sorted(published_years):
+    for year in sorted(years):
         options["elections"] = [year]
         board = rank(entries, metric, **options)
         rows = []
@@ -236,16 +245,29 @@ def _scored_rows(
             skill_high=skill.high,
             why_unranked=reasons[entry],
             filled=len(selection.borrowed.get(entry, ())),
+            has_board_races=scored_races == selection.board_races,
         )
         rows.append(row)
     return rows
 
 
+def _tie_notes(rows: Sequence[Row], metric: Metric) -> list[str]:
+    """Say which swept settings make no difference, among the backtests with the same elections."""
+    scores_by_elections: dict[tuple[int, ...], dict[str, float]] = defaultdict(dict)
+    for row in rows:
+        if row.entry.validation and row.cause in (None, Cause.OTHER_TARGETS):
+            scores_by_elections[tuple(row.elections)][row.entry.name] = row.metrics[metric.name]
+    notes = []
+    for scores in scores_by_elections.values():
+        notes += idle_setting_notes(scores, words_for(metric.name).name)
+    return list(dict.fromkeys(notes))
+
+
 def _pattern_standing(rows: Sequence[Row], selection: Selection, fold: bool) -> PatternStanding:
-    """Rank the rows again by their errors apart from the national miss, for the board's verdict.
+    """Rank the rows again by their errors apart from the national miss, for a note.
 
     The miss that all states share is one draw per election and can hide real differences, so the
-    verdict also says who leads without it, and how many are significantly worse.
+    board also says who leads without it, and how many are significantly worse.
     """
     ranked = order_and_test(rows, selection.tallies, PATTERN, selection.board_races, fold)
     below_line = [row for row in ranked if not row.tied_with_leader]

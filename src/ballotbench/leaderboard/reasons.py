@@ -19,7 +19,7 @@ class Cause(Enum):
 
 
 EXCLUSIONS = frozenset({Cause.SUPERSEDED, Cause.OUTDATED, Cause.TOO_GOOD})
-"""The causes that lie in the entry itself, so that no choice of metric or targets ranks it."""
+"""The causes that lie in the entry itself, so that no choice of metric or races ranks it."""
 
 _WORDING = {
     Cause.SUPERSEDED: "superseded by a newer run of this name",
@@ -29,7 +29,7 @@ _WORDING = {
     Cause.NO_NATIONAL_FORECAST: "has no national forecast",
     Cause.LACKS_METRIC: "has no {metric}",
     Cause.OTHER_RESULTS: "scored against different results in {years}",
-    Cause.OTHER_TARGETS: "covers {covered:,} of {required:,} targets",
+    Cause.OTHER_TARGETS: "covers {covered:,} of {required:,} races",
     Cause.OTHER_BOARD: "on another board: {flags}",
 }
 

@@ -30,6 +30,8 @@ class Selection:
     """The elections that are left out because only some of their states are scored."""
     exclusions: Mapping[Entry, Cause]
     """The entries that may not be ranked whatever their scores, each with the cause."""
+    narrowed: Mapping[Entry, Entry]
+    """Each entry as the board scores it: limited to the races asked for, and filled."""
     tallies: Mapping[Entry, Tally]
     """Each entry's scores, after any narrowing and filling."""
     races_by_entry: Mapping[Entry, ScoredRaces]
@@ -115,6 +117,7 @@ def select_targets(
         elections=elections,
         incomplete_elections=incomplete_elections,
         exclusions=exclusions,
+        narrowed=narrowed,
         tallies=tallies,
         races_by_entry=races_by_entry,
         borrowed=borrowed,

@@ -95,7 +95,7 @@ def shared_targets(
         shared = targets_of(scored_races) if shared is None else shared & targets_of(scored_races)
         if not shared:
             raise UserError(
-                f"The entries have no target in common: {entry.name} covers "
+                f"The entries have no race in common: {entry.name} covers "
                 f"{entry.races.span(scored_races)}. Choose elections or models instead."
             )
     return shared or set()

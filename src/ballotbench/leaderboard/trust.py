@@ -9,7 +9,7 @@ from ballotbench.leaderboard.reasons import Cause
 
 HINDSIGHT = (
     "The backtests were designed after these elections, while the published forecasts were "
-    "live, and a few elections cannot make a lead over them significant."
+    "live. That flatters the backtests, and no test allows for it."
 )
 RERUN = Advice("To rank the outdated runs, repeat them with today's code: `ballotbench rerun`.")
 

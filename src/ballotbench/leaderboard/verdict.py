@@ -1,4 +1,4 @@
-"""A leaderboard's verdict: the sentences that say which leads are more than luck."""
+"""A leaderboard's verdict: who leads, and whom it beats by more than luck."""
 
 from __future__ import annotations
 
@@ -6,82 +6,84 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ballotbench.core.text import listed
-from ballotbench.leaderboard.paired import ALPHA
+from ballotbench.leaderboard.wording import words_for
 
 if TYPE_CHECKING:
     from ballotbench.leaderboard.board import Board, PatternStanding, Row
 
+_LONGEST_LIST = 90
+"""Entries are counted, and not named, if their names take more characters than this."""
+
 
 def board_verdict(board: Board) -> str:
-    """Say who leads the board, and whom the elections show it to be better than.
+    """Say in two sentences who leads, and whom it beats significantly in the typical election.
 
-    The verdict is empty if fewer than two entries are ranked.
+    The verdict is empty if the leader has nobody to be compared with.
     """
-    if len(board.ranked) < 2:
+    if len(board.ranked) + len(board.partial) < 2:
         return ""
-    if len(board.elections) == 1:
-        return "One election cannot show that any of these is really better."
-    leader, *tied = (row for row in board.ranked if row.tied_with_leader)
-    sentences = [_leader_sentence(board, leader, tied)]
-    # A rival can lose its own test against the leader (p < ALPHA), and still count as tied once the
-    # board allows for the number of entries. That looks like a mistake, so we explain it.
-    beaten_in_pairs = [row.label for row in tied if row.p_value < ALPHA]
-    if beaten_in_pairs:
-        sentences.append(
-            f"Pair by pair it also beats {listed(beaten_in_pairs, 3)}, but the line must allow "
-            "for the number of entries, and hold for everyone below it."
-        )
-    if board.pattern:
-        sentences.append(_pattern_sentence(board.pattern, rivals=len(board.ranked) - 1))
-    return " ".join(sentences)
+    return f"{_who_leads(board)} {_whom_it_beats(board)}"
 
 
-def _leader_sentence(board: Board, leader: Row, tied: Sequence[Row]) -> str:
-    """Say who leads the board, and which rivals it is and is not significantly better than.
-
-    Those that are significantly worse stand below the board's line. `tied` are the other rivals.
-    """
-    place = "joint first" if board.ranked[1].rank == 1 else "first"
-    leads = f"{leader.label} comes {place} on {board.metric.description}"
-    elections = f"{len(board.elections)} elections"
-    if not tied:
-        return f"{leads}, and {elections} show that it is better than {_all_of(board.below)}."
-    if not board.below:
-        return f"{leads}, but {elections} do not show that it is better than {_any_of(tied)}."
-    return (
-        f"{leads}. {elections} show that it is better than {_all_of(board.below)}, below the "
-        f"line, but not that it is better than {_any_of(tied)} above it."
-    )
-
-
-def _pattern_sentence(standing: PatternStanding, rivals: int) -> str:
+def pattern_note(standing: PatternStanding, rivals: int) -> str:
     """Say who leads on the state pattern, and how many of its rivals are significantly worse.
 
     The pattern is each state's error less the mean error of its election, the national miss.
     """
-    if standing.below_line == 0:
-        who_is = "no other is"
-    elif standing.below_line == rivals:
-        who_is = "every other is"
-    elif standing.below_line == 1:
-        who_is = f"1 of the {rivals:,} others is"
-    else:
-        who_is = f"{standing.below_line:,} of the {rivals:,} others are"
     return (
-        f"On the state pattern alone (pattern_rmse), {standing.leader} comes first, "
-        f"and {who_is} shown to be worse."
+        f"Apart from each year's shared miss (pattern_rmse), {standing.leader} leads, and "
+        f"significantly beats {standing.below_line:,} of the {rivals:,} others."
     )
 
 
-def _all_of(rows: Sequence[Row]) -> str:
-    """Name the rows as in "A, B and C", or count them if there are more than three."""
-    if len(rows) > 3:
-        return f"{len(rows):,} entries"
-    return listed([row.label for row in rows])
+def _who_leads(board: Board) -> str:
+    """Name the leader and its score, with any entry that ties it or does better on fewer races."""
+    leader, *equals = (row for row in board.ranked if row.rank == 1)
+    score = f"{words_for(board.metric.name).name} {leader.cells[board.metric.name]}"
+    sentence = f"{leader.label} leads ({score})"
+    if len(board.ranked) == 1:
+        sentence += " as the only entry with every race"
+    if equals:
+        sentence += f", tied with {_names(equals, 'others')}"
+    ahead = [row for row in board.partial if row.is_ahead_of_leader]
+    if ahead:
+        verb = "does" if len(ahead) == 1 else "do"
+        sentence += f", though {_names(ahead, 'entries')} {verb} better on the races they share"
+    return f"{sentence}."
 
 
-def _any_of(rows: Sequence[Row]) -> str:
-    """Name the rows as in "A or B", or count them if there are more than two."""
-    if len(rows) > 2:
-        return f"the {len(rows):,} others"
-    return " or ".join(row.label for row in rows)
+def _whom_it_beats(board: Board) -> str:
+    """Name the entries whose gap to the leader is significant, and count those whose is not."""
+    if len(board.elections) == 1:
+        return "One election cannot show that any of these is really better."
+    rivals = [row for row in [*board.ranked, *board.partial] if row.rank != 1]
+    if not rivals:
+        return "None of them beats another."
+    significant = [row for row in rivals if not row.could_be_luck]
+    if not significant:
+        return "In the typical election it beats no entry significantly: any gap could be luck."
+
+    beaten = [row for row in significant if not row.is_ahead_of_leader]
+    better = [row for row in significant if row.is_ahead_of_leader]
+    findings = []
+    if len(beaten) == len(rivals) > 2:
+        findings.append(f"beats all {len(rivals):,} of its rivals")
+    elif beaten:
+        findings.append(f"beats {_names(beaten, 'entries')}")
+    if better:
+        findings.append(f"loses to {_names(better, 'entries')}")
+    sentence = f"In the typical election it significantly {', and '.join(findings)}"
+    undecided = [row for row in rivals if row.could_be_luck]
+    if len(undecided) == 1:
+        sentence += f"; its gap to {undecided[0].label} could be luck"
+    elif undecided:
+        sentence += f"; the other {len(undecided):,} gaps could be luck"
+    return f"{sentence}."
+
+
+def _names(rows: Sequence[Row], plural: str) -> str:
+    """Name the rows as in "A, B and C", or count them, as in "12 entries", if that is too long."""
+    names = listed([row.label for row in rows], len(rows))
+    if len(rows) > 1 and len(names) > _LONGEST_LIST:
+        return f"{len(rows):,} {plural}"
+    return names

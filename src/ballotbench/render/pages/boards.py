@@ -15,14 +15,14 @@ from ballotbench.render.charts.style import MOST_SERIES
 from ballotbench.render.pages.about import about_leader, days_out, lede
 from ballotbench.render.pages.view import Caption, Json, Pool, View
 from ballotbench.render.tables import page
-from ballotbench.render.tables.boards import board_table
+from ballotbench.render.tables.boards import board_table, legend
 from ballotbench.render.tables.table import Table
 from ballotbench.scoring.metrics import find_metric
 
 RMSE = find_metric("rmse")
 _METRIC_TITLES = {"rmse": "RMSE", "brier": "Brier score"}
 """The metrics by which a report ranks, as its sentences name them."""
-_SHADING = "Shaded rows cannot be told apart from the leader."
+_SHADING = "Shaded: the leader, and those whose gap to it could be luck."
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,10 @@ class Standings:
         board = self.board
         metric = _METRIC_TITLES[board.metric.name]
         caveats = board.caveats
-        notes = [f"Skill is the cut in {metric} against poll_average, on the entry's own targets."]
+        notes = [*legend([board]), *board.pattern_notes]
         if any(row.entry.validation for row in board.rows):
             notes.insert(0, f"Backtests are validated {SCHEMES[board.validation]}.")
-        table = _main_scores_first(board_table(board), board.metric.name)
+        table = _inputs_last(board_table(board, every_column=True))
         unfolded_rows = None
         if self.unfolded:
             unfolded_table = replace(board_table(self.unfolded), columns=table.columns)
@@ -196,10 +196,9 @@ def _has_published(rows: Sequence[Row]) -> bool:
     return any(row.entry.kind == "published" for row in rows)
 
 
-def _main_scores_first(table: Table, metric: str) -> Table:
-    """Move the board's metric and the skill next to the name, where a phone has room for them."""
-    leading_keys = ("rank", "name", metric, "skill", "95%")
-    columns = sorted(table.columns, key=lambda column: column.key not in leading_keys)
+def _inputs_last(table: Table) -> Table:
+    """Move the column of words to the end, so that a phone has room for the main scores."""
+    columns = sorted(table.columns, key=lambda column: column.key == "based_on")
     return replace(table, columns=columns)
 
 

@@ -1,12 +1,14 @@
 """The chart of error by horizon, with a line for each config that was run at several."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
 from ballotbench.core.text import listed
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.ties import best_first
 from ballotbench.render.charts import overview as charts
 from ballotbench.render.charts.style import MOST_SERIES
 from ballotbench.render.pages.about import days_out, run_command
@@ -132,13 +134,14 @@ def _errors_by_horizon(families: Families, elections: ScoredElections) -> pd.Dat
     compare. The nearest horizon comes first, and within a horizon the lowest error.
     """
     years = years_of(elections)
-    records = []
+    records: list[dict[str, Any]] = []
     for name, family in families.items():
         if elections <= shared_elections(family):
             for entry in family:
                 rmse = rmse_in(entry, years)
                 records.append({"entry": name, "horizon": entry.horizon, "rmse": rmse})
-    return pd.DataFrame(records).sort_values(["horizon", "rmse"])
+    records = best_first(records, lambda point: point["rmse"], lambda point: point["entry"])
+    return pd.DataFrame(records).sort_values("horizon", kind="stable")
 
 
 def _title(name: str, errors: pd.DataFrame) -> str:

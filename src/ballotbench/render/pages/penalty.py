@@ -11,6 +11,7 @@ import pandas as pd
 from ballotbench.core.text import counted
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.ties import best_first
 from ballotbench.render.charts import overview as charts
 from ballotbench.render.pages.about import days_out, run_command
 from ballotbench.render.pages.families import overall_rmse, shared_elections
@@ -38,7 +39,7 @@ def add_coefficient_paths(view: View, entries: Sequence[Entry]) -> None:
     """
     # Opening runs is slow, so a model whose alpha moved nothing is not tried a second time.
     without_paths = set()
-    for sweep in sorted(_alpha_sweeps(entries), key=_longest_then_best):
+    for sweep in _longest_then_best(_alpha_sweeps(entries)):
         model = next(iter(sweep.runs.values())).model
         if (model, sweep.setting) in without_paths:
             continue
@@ -80,9 +81,15 @@ def _alpha_sweeps(entries: Sequence[Entry]) -> list[_AlphaSweep]:
     return [_AlphaSweep(setting, runs) for (setting, _), runs in groups.items() if len(runs) > 1]
 
 
-def _longest_then_best(sweep: _AlphaSweep) -> tuple[int, float]:
-    """Return a sort key that puts the longest sweep first, and of equals the most accurate."""
-    return -len(sweep.runs), min(map(overall_rmse, sweep.runs.values()))
+def _longest_then_best(sweeps: Sequence[_AlphaSweep]) -> list[_AlphaSweep]:
+    """Sort the sweeps with the longest first, and of equals the one that has the best run."""
+    runs = [run for sweep in sweeps for run in sweep.runs.values()]
+    ordered = best_first(runs, overall_rmse, lambda run: run.name)
+    places = {run: place for place, run in enumerate(ordered)}
+    return sorted(
+        sweeps,
+        key=lambda sweep: (-len(sweep.runs), min(places[run] for run in sweep.runs.values())),
+    )
 
 
 def _runs_to_show(sweep: _AlphaSweep) -> dict[float, Entry]:
@@ -126,7 +133,9 @@ def _caption(sweep: _AlphaSweep, paths: pd.DataFrame, errors: dict[float, float]
     setting = sweep.setting.removeprefix("model.")
     terms_used = (paths.abs() > _ROUNDING).sum()
     lowest, highest = min(errors), max(errors)
-    best_alpha = min(errors, key=lambda alpha: errors[alpha])
+    best_alpha = best_first(
+        errors, lambda alpha: errors[alpha], lambda alpha: sweep.runs[alpha].name
+    )[0]
     best = sweep.runs[best_alpha]
     title = (
         f"{best.model or best.name} used {counted(int(terms_used.loc[lowest]), 'term')} "

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ballotbench.leaderboard.board import SCHEMES
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.ties import best_first, idle_setting_notes
 from ballotbench.render.charts import overview as charts
 from ballotbench.render.pages.about import days_out, run_command
 from ballotbench.render.pages.families import overall_rmse, shared_elections
@@ -22,8 +23,8 @@ class _Grid(NamedTuple):
     """The RMSE of some runs, indexed by the values of the two settings in which they differ."""
 
     rmse: pd.Series
-    example: Entry
-    """A run of the same sweep, which gives the model, the scheme and the horizon."""
+    runs: Sequence[Entry]
+    """The run of each value of `rmse`, in the same order."""
 
 
 def add_sweep(view: View, entries: Sequence[Entry]) -> None:
@@ -41,7 +42,7 @@ def add_sweep(view: View, entries: Sequence[Entry]) -> None:
         command = run_command(entries[0].races, "experiment=alpha_decay")
         view.captions["sweep"] = Caption(f"A heat map needs a sweep of two settings: {command}")
         return
-    rmse, example = max(grids, key=lambda grid: (len(grid.rmse), -grid.rmse.min()))
+    rmse, runs = max(grids, key=lambda grid: (len(grid.rmse), -grid.rmse.min()))
 
     x_name, y_name = (name.removeprefix("model.") for name in rmse.index.names)
     cells = rmse.rename_axis(["x", "y"]).rename("rmse").reset_index()
@@ -49,7 +50,11 @@ def add_sweep(view: View, entries: Sequence[Entry]) -> None:
         # Settings are stored as text, in which "10" would come before "2".
         numbers = pd.to_numeric(cells[axis], errors="coerce")
         cells[f"{axis}_order"] = numbers.rank(method="dense", na_option="bottom")
-    best = cells.loc[cells["rmse"].idxmin()]
+    example = runs[0]
+    order = best_first(range(len(runs)), lambda row: rmse.iloc[row], lambda row: runs[row].name)
+    best = cells.loc[order[0]]
+    scores = {run.name: score for run, score in zip(runs, rmse, strict=True)}
+    ties = "".join(f" {note}" for note in idle_setting_notes(scores, "RMSE"))
     view.tables["sweep"] = cells.assign(
         best=cells.index == best.name,
         settings=f"{x_name}=" + cells["x"] + f", {y_name}=" + cells["y"],
@@ -59,7 +64,7 @@ def add_sweep(view: View, entries: Sequence[Entry]) -> None:
         f"{rmse.min():.2f} to {rmse.max():.2f}",
         f"RMSE by {x_name} and {y_name}, {SCHEMES[str(example.validation)]}, "
         f"{days_out(example.horizon)}. The best, {best['x']} and {best['y']}, is outlined. "
-        "It was picked with hindsight, which flatters it.",
+        f"It was picked with hindsight, which flatters it.{ties}",
         charts.sweep(x_name, y_name),
     )
 
@@ -86,4 +91,6 @@ def _grids_in(sweep: Sequence[Entry]) -> Iterator[_Grid]:
         for runs in slices:
             if len(runs) >= _FEWEST_CELLS:
                 cells = pd.MultiIndex.from_frame(runs[list(axes)])
-                yield _Grid(rmse.loc[runs.index].set_axis(cells), sweep[0])
+                yield _Grid(
+                    rmse.loc[runs.index].set_axis(cells), [sweep[row] for row in runs.index]
+                )

@@ -1,109 +1,82 @@
 """Describe a leaderboard, and the table of entries by horizons."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from math import isfinite, isnan
-from string import ascii_lowercase
+from math import isfinite
 
 from ballotbench.core.text import cell, counted, listed
-from ballotbench.leaderboard.advice import Advice
-from ballotbench.leaderboard.board import LINE, Board, Row, describe_setting
+from ballotbench.leaderboard.advice import Detail
+from ballotbench.leaderboard.board import Board, Row, describe_setting
 from ballotbench.leaderboard.horizons import Horizons
-from ballotbench.leaderboard.reasons import Reason
+from ballotbench.leaderboard.inputs import based_on
+from ballotbench.leaderboard.reasons import Cause
+from ballotbench.leaderboard.wording import words_for
+from ballotbench.render.tables.board_columns import (
+    NAME,
+    further_columns,
+    main_columns,
+    row_values,
+)
 from ballotbench.render.tables.table import Column, Shade, Table, TableRow
-from ballotbench.scoring.metrics import IN_SAMPLE, PATTERN, Metric
 
 MOST_NAMES_LISTED = 8
-_HORIZON_STARS = "*: the leader at that horizon, and those that cannot be told apart from it."
-_LEADER = Shade("level")
-_TIED = Shade("level", "cannot be told apart from the leader")
-_WORSE = Shade("worse", "worse than the leader")
+_HORIZON_STARS = "*: the leader at that horizon, and those whose gap to it could be luck."
+_HOW_LUCK_IS_TESTED = Detail(
+    "Each election counts once. A p-value is of one pair alone, and some of many pairs are small "
+    "by chance, so a gap with a small p-value could still be luck."
+)
+_BELOW_THE_LINE = "Significantly worse than the leader"
+_FEWER_RACES = "Fewer races: each is compared with the leader on the races they share"
+_NOT_RANKED = "Not ranked: see below"
+_TIED = Shade("level")
+_WORSE = Shade("worse", "significantly worse than the leader")
 _UNRANKED = Shade("unranked")
 
 
-def _skill_text(skill: float) -> str:
-    """Return a skill as a signed percentage, such as +14%."""
-    return f"{skill:+z.0%}".replace("inf%", "inf")
+def board_table(board: Board, *, swing: bool = False, every_column: bool = False) -> Table:
+    """Describe a leaderboard. `swing` says that its races are the swing states.
 
-
-def _interval_text(ends: tuple[float, float]) -> str:
-    """Return a skill's interval in per cent, such as -1..+9; empty if it is unknown or a point."""
-    low, high = ends
-    if not (isfinite(low) and low < high):
-        return ""
-    # An end keeps its sign at 0, since that says whether the interval holds 0.
-    return f"{100 * low:+.0f}..{100 * high:+.0f}"
-
-
-_COLUMNS = {
-    column.key: column
-    for column in (
-        Column("rank", "#", left_aligned=True, hint="Rank"),
-        Column("name", "name", left_aligned=True, page_title="Entry", hint="Name"),
-        Column("rmse", "rmse", page_title="RMSE", hint="Root mean squared error, in points"),
-        Column(
-            "brier", "brier", page_title="Brier", hint="Mean squared error of the win probabilities"
-        ),
-        Column(
-            "bias", "bias", page_title="Bias", hint="Forecast minus result: plus is too Democratic"
-        ),
-        Column(
-            "coverage_80",
-            "cov80",
-            page_title="In 80%",
-            hint="How often the result fell inside the 80% interval",
-        ),
-        Column("coverage_95", "cov95"),
-        Column("accuracy", "acc."),
-        Column("log_loss", "log"),
-        Column("pattern_rmse", "pattern"),
-        Column("in_sample_rmse", "in-sample"),
-        Column(
-            "skill",
-            "skill",
-            _skill_text,
-            page_title="Skill",
-            hint="How much lower its error is than that of poll_average",
-        ),
-        Column(
-            "95%",
-            "95%",
-            _interval_text,
-            page_title="95% interval",
-            hint="Of the skill, with the election as the unit of evidence",
-        ),
-        Column(
-            "won", "won", page_title="Won", hint="Elections in which no ranked entry scored better"
-        ),
-    )
-}
-
-
-def board_table(board: Board, *, swing: bool = False) -> Table:
-    """Describe a leaderboard. `swing` says that its targets are the swing states.
-
-    The unranked rows come last, each with a letter in place of a rank and its reason as a footnote.
+    The ranked rows come first, then those with fewer races, and then any others that have a figure
+    to show. The columns fit a screen, unless `every_column` is asked for.
     """
-    labels_by_reason = defaultdict(list)
-    for row in board.unranked:
-        labels_by_reason[row.why_unranked].append(row.label)
-    letters = {reason: _footnote_letter(number) for number, reason in enumerate(labels_by_reason)}
-    footnotes = {
-        letters[reason]: f"{listed(labels, MOST_NAMES_LISTED)}: not ranked, {reason}."
-        for reason, labels in labels_by_reason.items()
-    }
-    rows = [_board_row(row, board, letters) for row in board.rows]
-    notes = [board.verdict, *legend([board]), *board.caveats]
+    rows = [_board_row(row, board) for row in board.rows]
+    columns = main_columns(board, rows)
+    if every_column:
+        columns += further_columns(board, rows)
+    rows = [_without_row_if_empty(row, columns) for row in rows]
+    notes = [board.verdict, *board_notes([board])]
     return Table(
-        _board_columns(board, rows),
+        columns,
         rows,
         caption=[_caption(board, swing)],
-        rules=[board.line],
-        gaps=[len(board.ranked)],
-        footnotes=footnotes,
+        headings=_headings(board, rows),
         notes=[note for note in notes if note],
     )
+
+
+def further_scores_table(board: Board) -> Table:
+    """Describe the figures for which the leaderboard's own table has no room."""
+    rows = [_board_row(row, board) for row in board.rows]
+    columns = [NAME, *further_columns(board, rows)]
+    return Table(columns, [_without_row_if_empty(row, columns) for row in rows])
+
+
+def board_notes(boards: Sequence[Board], directions: Sequence[str] = ()) -> list[str]:
+    """Return the notes that go under these boards, each once, and the most important first.
+
+    `directions` say where to find the runs that are on other boards.
+    """
+    notes = [caveat for board in boards for caveat in board.caveats]
+    notes += _hindsight_notes(boards)
+    notes += _unranked_notes(boards)
+    for board in boards:
+        notes += _coverage_notes(board)
+    notes += directions
+    notes += legend(boards)
+    notes += [note for board in boards for note in board.pattern_notes]
+    return list(dict.fromkeys(notes))
 
 
 def horizons_table(horizons: Horizons, *, swing: bool = False) -> Table:
@@ -131,45 +104,102 @@ def horizons_table(horizons: Horizons, *, swing: bool = False) -> Table:
 
     caption = _caption(horizons.widest_board, swing, when="by days before the election")
     notes = [_HORIZON_STARS, *horizons.caveats] if tested_horizons else horizons.caveats
+    if horizons.leaders:
+        notes = [horizons.leaders, *notes]
     return Table(columns, rows, caption=[caption], notes=notes)
 
 
 def legend(boards: Sequence[Board]) -> list[str]:
-    """Return the lines that explain the marks and columns that these boards use."""
+    """Return the lines that explain the columns that these boards use."""
     rows = [row for board in boards for row in board.rows]
-    has_several_elections = any(len(board.elections) > 1 for board in boards)
-    lines = []
-    if any(board.tested for board in boards):
-        lines.append("*: the leader, and those that cannot be told apart from it.")
-    if any(board.below for board in boards):
-        lines.append(LINE)
-    if not all(isnan(row.skill) for row in rows):
-        interval = ", and its 95% interval" if has_several_elections else ""
-        lines.append(f"skill: the gain over poll_average on the same targets{interval}.")
-    if has_several_elections:
-        lines.append("won: the elections in which it scored best.")
-    if any(row.best_of > 1 for row in rows):
-        lines.append("[best of N]: chosen from a sweep with hindsight. --all shows every config.")
-    return [*lines, *_advice_on_metrics(boards)]
+    is_tested = any(board.tested for board in boards)
+    sentences = []
+    if any(isfinite(row.skill) for row in rows):
+        sentences.append("vs polls: against poll_average.")
+    if is_tested:
+        sentences.append("Luck: tested at 5%, allowing for many entries.")
+    lines: list[str] = [" ".join(sentences)] if sentences else []
+    bases = {based_on(row.entry) for row in rows}
+    if len(bases) > 1 and any("fundamentals" in basis for basis in bases):
+        lines.append("Fundamentals: past results, incumbency, the economy or the national mood.")
+    if is_tested:
+        lines.append(_HOW_LUCK_IS_TESTED)
+    return lines
 
 
-def _advice_on_metrics(boards: Sequence[Board]) -> list[Advice]:
-    """Suggest another `--metric` if some entries are unranked for lack of vote shares.
+def _hindsight_notes(boards: Sequence[Board]) -> list[str]:
+    if any(row.best_of > 1 for board in boards for row in board.rows):
+        return ["[best of N]: chosen from a sweep with hindsight. --all shows every config."]
+    return []
 
-    An entry with a Brier score and no RMSE gives only probabilities, and one with neither gives
-    only calls. A metric that a board already ranks by is not suggested.
+
+def _coverage_notes(board: Board) -> list[str]:
+    """Say which races each entry with fewer of them shares with the leader.
+
+    A publisher needs no note, since its row gives its years, unless it lacks some of their races.
     """
-    ranked_by = {board.metric.name for board in boards}
-    unranked = [row for board in boards for row in board.unranked if not row.is_excluded]
-    scores = [(row.metrics["brier"], row.metrics["rmse"]) for row in unranked if row.elections]
-    only_probabilities = any(isfinite(brier) and not isfinite(rmse) for brier, rmse in scores)
-    only_calls = any(isnan(brier) and isnan(rmse) for brier, rmse in scores)
-    advice = []
-    if only_probabilities and "brier" not in ranked_by:
-        advice.append(Advice("To rank those that give only probabilities, use --metric brier."))
-    if only_calls and "accuracy" not in ranked_by:
-        advice.append(Advice("To rank those that give only calls, use --metric accuracy."))
-    return advice
+    labels_by_races = defaultdict(list)
+    for row in board.partial:
+        years = board.races.span(row.versus.elections)
+        races_in_years = sum(board.race_counts[year] for year in row.versus.elections)
+        if row.versus.n < races_in_years:
+            labels_by_races[f"{row.versus.n:,} of {races_in_years:,} in {years}"].append(row.label)
+        elif not row.entry.verified:
+            labels_by_races[years].append(row.label)
+    if not labels_by_races:
+        return []
+    parts = [f"{listed(labels, 3)} {races}" for races, labels in labels_by_races.items()]
+    return [f"Fewer races: {'; '.join(parts)}."]
+
+
+def _unranked_notes(boards: Sequence[Board]) -> list[str]:
+    """Say why each entry that is not compared with the leader has no rank, and what would rank it.
+
+    An entry that one of the boards does rank, as by a second metric, needs no note.
+    """
+    is_one_contest = all(board.election is None for board in boards)
+    ranked = {row.entry for board in boards for row in board.ranked} if is_one_contest else set()
+    labels_by_reason: dict[str, dict[str, None]] = defaultdict(dict)
+    for board in boards:
+        for row in board.unranked:
+            if not row.is_partial and row.entry not in ranked:
+                labels_by_reason[_why_unranked(row, board)][row.label] = None
+    return [
+        f"{listed(list(labels), MOST_NAMES_LISTED)}: {reason}."
+        for reason, labels in labels_by_reason.items()
+    ]
+
+
+def _why_unranked(row: Row, board: Board) -> str:
+    """Return an unranked row's reason, with the option that would rank it if there is one."""
+    if row.why_unranked and row.cause is Cause.NATION_ONLY:
+        return f"forecasts only the nation, so see {row.why_unranked.flags}"
+    if not row.lacks_metric:
+        return f"not ranked, {row.reason}"
+    reason = f"no {words_for(board.metric.name).name}"
+    for metric in ("brier", "rmse", "accuracy"):
+        if isfinite(row.metrics[metric]) and metric != board.metric.name:
+            return f"{reason}, so see --metric {metric}"
+    return reason
+
+
+def _headings(board: Board, rows: Sequence[TableRow]) -> dict[int, str]:
+    """Return the words above each group of rows after the first, by the number of rows before."""
+    headings = {}
+    compared_count = len(board.ranked) + len(board.partial)
+    if board.below:
+        headings[board.line] = _BELOW_THE_LINE
+    if board.partial:
+        headings[len(board.ranked)] = _FEWER_RACES
+    if board.ranked and not all(row.footnote_only for row in rows[compared_count:]):
+        headings[compared_count] = _NOT_RANKED
+    return headings
+
+
+def _without_row_if_empty(row: TableRow, columns: Sequence[Column]) -> TableRow:
+    """Mark a row that has no figure in these columns, so that only the notes mention it."""
+    figures = [column for column in columns if not column.left_aligned]
+    return row if any(row.texts(figures)) else replace(row, footnote_only=True)
 
 
 def _caption(board: Board, swing: bool, when: str = "") -> str:
@@ -189,57 +219,23 @@ def _caption(board: Board, swing: bool, when: str = "") -> str:
         years = board.races.span(year for row in board.rows for year in row.elections)
         where = f"for {years}" if years else "here"
         return f"{setting}. No entry has a {board.metric.name} {where}: choose another --metric."
-    return f"{setting}. {board.describe_scope(swing=swing)}"
+    caption = f"{setting}. {board.describe_scope(swing=swing)}"
+    words = words_for(board.metric.name)
+    if words.meaning:
+        caption += f" {words.name[0].upper()}{words.name[1:]} is {words.meaning}."
+    return caption
 
 
-def _board_columns(board: Board, rows: Sequence[TableRow]) -> list[Column]:
-    """Return the rank, the name, and each column of figures in which some row has a figure."""
-    keys = [*_metrics_shown(board.metric), "skill"]
-    if len(board.elections) > 1:
-        keys += ["95%", "won"]
-    columns = [_COLUMNS["rank"], _COLUMNS["name"]]
-    for key in keys:
-        column = _COLUMNS.get(key, Column(key, key))
-        if any(column.text(row.values.get(key)) for row in rows):
-            columns.append(column)
-    return columns
-
-
-def _metrics_shown(ranked_by: Metric) -> list[str]:
-    """Return the metric that ranks the board, and as many of the usual ones as fit 80 columns."""
-    if ranked_by in (PATTERN, IN_SAMPLE):
-        return [ranked_by.name, "rmse", "brier", "bias"]
-    coverage = "coverage_95" if ranked_by.name == "coverage_95" else "coverage_80"
-    return list(dict.fromkeys([ranked_by.name, "rmse", "brier", "bias", coverage]))
-
-
-def _board_row(row: Row, board: Board, letters: Mapping[Reason | None, str]) -> TableRow:
-    """Turn an entry's row of a leaderboard into a table row that any medium can draw.
-
-    Its rank gets a star if it is not significantly worse than the leader. An unranked row gets a
-    footnote's letter instead, which `letters` holds for each reason.
-    """
-    values = {
-        **row.metrics,
-        "rank": row.rank,
-        "name": row.label,
-        "skill": row.skill,
-        "95%": (row.skill_low, row.skill_high),
-        "won": row.won,
-    }
-    marks = {"name": _name_marks(row)}
-    if row.why_unranked:
-        marks["rank"] = letters[row.why_unranked]
-    elif board.tested and row.tied_with_leader:
-        marks["rank"] = "*"
+def _board_row(row: Row, board: Board) -> TableRow:
+    """Turn an entry's row of a leaderboard into a table row that any medium can draw."""
     # That a run is outdated is already among its remarks, as its reason for having no rank.
     provenance = [] if row.entry.validation else row.entry.marks
-    remarks = provenance + row.remarks
-    return TableRow(values, marks, remarks, _shade(row, board), footnote_only=not row.elections)
+    marks = {"name": _name_marks(row)}
+    return TableRow(row_values(row, board), marks, provenance + row.remarks, _shade(row, board))
 
 
 def _shade(row: Row, board: Board) -> Shade | None:
-    """Return how a page shades a leaderboard's row: as leader, tied, worse or unranked.
+    """Return how a page shades a leaderboard's row: as tied, worse or unranked.
 
     Tied means not significantly worse than the leader. Ranked rows get no shade if there are too
     few elections or rivals for a test.
@@ -248,14 +244,13 @@ def _shade(row: Row, board: Board) -> Shade | None:
         return _UNRANKED
     if not board.tested:
         return None
-    if row is board.ranked[0]:
-        return _LEADER
     return _TIED if row.tied_with_leader else _WORSE
 
 
 def _name_marks(row: Row) -> str:
     """Return the brackets that follow a row's name, such as " [outdated] [best of 12]"."""
-    marks = "".join(f" [{mark}]" for mark in row.entry.marks)
+    # That a forecast was published is said in the next column.
+    marks = "" if row.entry.verified else "".join(f" [{mark}]" for mark in row.entry.marks)
     if row.best_of > 1:
         marks += f" [best of {row.best_of:,}]"
     return marks + _filled_mark(row)
@@ -264,9 +259,3 @@ def _name_marks(row: Row) -> str:
 def _filled_mark(row: Row) -> str:
     """Return a mark such as " [48 filled]" if the row has forecasts that are not its own."""
     return f" [{row.filled:,} filled]" if row.filled else ""
-
-
-def _footnote_letter(number: int) -> str:
-    """Return the mark of a footnote, counted from 0: a to z, then aa to zz, and so on."""
-    rounds, position = divmod(number, len(ascii_lowercase))
-    return ascii_lowercase[position] * (rounds + 1)

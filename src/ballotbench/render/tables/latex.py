@@ -82,14 +82,24 @@ def _tabular(table: Table) -> list[str]:
             alignment += "l"
             typeset_columns.append([escaped(text) for text in texts])
 
-    titles = [escaped(column.title) for column in table.columns]
+    titles = [_title(column.title) for column in table.columns]
     lines = [rf"\begin{{tabular}}{{{alignment or 'l'}}}", r"\hline"]
     lines += [" & ".join(titles) + r" \\", r"\hline"]
     for count, cells in enumerate(zip(*typeset_columns, strict=True), 1):
+        if heading := table.headings.get(count - 1):
+            lines.append(rf"\multicolumn{{{len(cells)}}}{{l}}{{\emph{{{escaped(heading)}}}}} \\")
         lines.append(" & ".join(cells) + r" \\")
-        if count in (*table.rules, *table.gaps, len(rows)):
+        if count in (*table.rules, *table.gaps, *table.headings, len(rows)):
             lines.append(r"\hline")
     return [*lines, r"\end{tabular}"]
+
+
+def _title(title: str) -> str:
+    """Return a column's title, with its lines stacked if it has several."""
+    if "\n" not in title:
+        return escaped(title)
+    lines = r"\\".join(escaped(line) for line in title.split("\n"))
+    return rf"\shortstack[r]{{{lines}}}"
 
 
 def _small_print(table: Table) -> str:

@@ -9,13 +9,14 @@ _MARKUP = re.compile(r"[\\|<>\[\]*`&_~$]")
 """A character that Markdown could read as markup, such as the | that ends a cell."""
 
 
-def draw(table: Table) -> str:
+def draw(table: Table, *, titled: bool = False) -> str:
     """Return a table's rows as Markdown, without its caption and notes.
 
-    There is no limit on the width, so a column is headed by its full key, as in CSV. If any row
-    has remarks, they fill a last column, and take the place of the rows' marks.
+    There is no limit on the width, so a column is headed by its full key, as in CSV, unless
+    `titled`. If any row has remarks, they fill a last column, and take the place of the rows'
+    marks.
     """
-    heading = [column.key for column in table.columns]
+    heading = [column.title if titled else column.key for column in table.columns]
     if any(_remarks(row) for row in table.rows):
         heading.append("note")
         rows = [[*row.texts(table.columns), _remarks(row)] for row in table.rows]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ballotbench.core.text import is_missing
-from ballotbench.render.tables.table import Table
+from ballotbench.render.tables.table import Column, Table
 
 _LARGEST_SORT_KEY = 1e9
 """It stands for an infinite score, which JSON cannot hold."""
@@ -13,9 +13,13 @@ _SORT_KEY_DIGITS = 7
 def draw_columns(table: Table) -> list[dict[str, str]]:
     """Return each column's `key`, its `title`, and the `hint` that says what it means."""
     return [
-        {"key": column.key, "title": column.page_title or column.title, "hint": column.hint}
+        {"key": column.key, "title": _title(column), "hint": column.hint}
         for column in table.columns
     ]
+
+
+def _title(column: Column) -> str:
+    return column.page_title or column.title.replace("\n", " ")
 
 
 def draw_rows(table: Table) -> list[dict[str, Any]]:

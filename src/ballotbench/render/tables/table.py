@@ -1,6 +1,6 @@
 """The description of a table, which says what it holds and not how a medium lays it out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -17,9 +17,12 @@ class Column:
     key: str
     """The name of its values in a row."""
     title: str
+    """It may hold line breaks, which keep the column narrow."""
     format: Callable[[Any], str] | None = None
     """It turns a value into text. By default a number gets the digits that its key calls for."""
     left_aligned: bool = False
+    fold_at: int | None = None
+    """A terminal folds its text at this width and no other, however little room there is."""
     page_title: str = ""
     """A longer title for a page, if the usual one is abbreviated to fit a terminal."""
     hint: str = ""
@@ -30,6 +33,11 @@ class Column:
         if self.format is None or is_missing(value):
             return cell(self.key, value)
         return printable(self.format(value))
+
+    def width(self, texts: Iterable[str]) -> int:
+        """Return the number of characters that the title and these cells need."""
+        widest = max(map(len, [*self.title.split("\n"), *texts]))
+        return min(widest, self.fold_at or widest)
 
 
 class Shade(NamedTuple):
@@ -79,6 +87,8 @@ class Table:
     """A rule is drawn after so many rows, unless that is at the top or the bottom."""
     gaps: Sequence[int] = ()
     """The rows are set apart after so many, by a blank line or else by a rule."""
+    headings: Mapping[int, str] = field(default_factory=dict)
+    """The words that introduce the next rows, by the number of rows that come before them."""
     footnotes: Mapping[str, str] = field(default_factory=dict)
     """What each letter among the rows' marks stands for."""
     notes: Sequence[str] = ()

@@ -7,13 +7,14 @@ import click
 
 from ballotbench.core.text import printable
 from ballotbench.leaderboard.advice import Advice
-from ballotbench.render.tables.table import Table
+from ballotbench.render.tables.table import Column, Table
 
 WIDEST_PROSE = 100
 """Prose is wrapped at this many characters even in a wider terminal, to stay easy to read."""
 _NARROWEST_TEXT = 8
 """A column of text may be folded down to this many characters. Figures are never folded."""
 _COLUMN_GAP = 2
+_RULE = "─"
 
 
 def wrap(text: str, indent: str = "", width: int | None = None) -> str:
@@ -67,15 +68,44 @@ def draw_rows(table: Table) -> None:
             Text(column.title),
             justify="left" if column.left_aligned else "right",
             overflow="fold",
-            no_wrap=not column.left_aligned,
+            no_wrap=not _folds_to_fit(column),
         )
     rows = [row.marked_texts(table.columns) for row in table.rows_with_figures]
     for count, texts in enumerate(rows, 1):
-        grid.add_row(*map(Text, texts), end_section=count in table.rules)
+        cells = [Text(_folded(*pair)) for pair in zip(texts, table.columns, strict=True)]
+        grid.add_row(*cells, end_section=count in (*table.rules, *table.headings))
         if count in table.gaps and count < len(rows):
             grid.add_row()
     # Lines that run over are better than a column or a digit cut off.
-    Console(width=max(Console().width, _least_width(table, rows))).print(grid)
+    console = Console(width=max(Console().width, _least_width(table, rows)))
+    with console.capture() as drawn:
+        console.print(grid)
+    for line in _with_headings(drawn.get().splitlines(), table):
+        click.echo(line)
+
+
+def _folds_to_fit(column: Column) -> bool:
+    """Return whether the column holds text that may be folded as far as the terminal needs."""
+    return column.left_aligned and column.fold_at is None
+
+
+def _folded(text: str, column: Column) -> str:
+    return textwrap.fill(text, column.fold_at) if column.fold_at else text
+
+
+def _with_headings(lines: list[str], table: Table) -> list[str]:
+    """Write the table's headings into the rules above their rows, which Rich cannot do."""
+    # The first rule is the one under the titles, after no rows.
+    rows_before_rules = iter(sorted({0, *table.rules, *table.headings}))
+    titled = []
+    for line in lines:
+        is_rule = set(line) == {_RULE}
+        heading = table.headings.get(next(rows_before_rules)) if is_rule else None
+        if heading:
+            titled.append(f"{_RULE * 2} {printable(heading)} ".ljust(len(line), _RULE))
+        else:
+            titled.append(line)
+    return titled
 
 
 def _least_width(table: Table, rows: list[list[str]]) -> int:
@@ -86,6 +116,6 @@ def _least_width(table: Table, rows: list[list[str]]) -> int:
     """
     widths = []
     for position, column in enumerate(table.columns):
-        longest = max([len(column.title), *(len(texts[position]) for texts in rows)])
-        widths.append(min(longest, _NARROWEST_TEXT) if column.left_aligned else longest)
+        longest = column.width(texts[position] for texts in rows)
+        widths.append(min(longest, _NARROWEST_TEXT) if _folds_to_fit(column) else longest)
     return sum(widths) + _COLUMN_GAP * (len(widths) - 1)

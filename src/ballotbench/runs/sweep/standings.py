@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ballotbench.core.arrays import Array
+from ballotbench.leaderboard.ties import best_first, idle_setting_notes
+from ballotbench.leaderboard.wording import words_for
 from ballotbench.runs.store.summary import Summary
 from ballotbench.scoring.metrics import METRICS, Metric
 from ballotbench.scoring.summary import main_metric
@@ -86,7 +88,7 @@ class Row:
 def ranked_tables(rows: Sequence[Row]) -> list[list[Row]]:
     """Group the rows that can be compared, and order each group from the best to the worst."""
     tables = defaultdict(list)
-    for row in sorted(rows, key=lambda row: (row.loss, row.name)):
+    for row in best_first(rows, lambda row: row.loss, lambda row: row.name):
         tables[row.comparable].append(row)
     return sorted(tables.values(), key=_table_order)
 
@@ -97,6 +99,13 @@ def _table_order(table: list[Row]) -> tuple[object, ...]:
     races_scored = table[0].metrics["n"]
     metric_order = METRICS.index(conditions.metric)
     return conditions.validation, conditions.horizon, -races_scored, metric_order
+
+
+def idle_settings(table: Sequence[Row]) -> list[str]:
+    """Return sentences on the swept settings that make no difference within one ranked table."""
+    metric = table[0].comparable.metric.name
+    scores = {row.name: row.metrics[metric] for row in table}
+    return idle_setting_notes(scores, words_for(metric).name)
 
 
 def without_hindsight(rows: Sequence[Row]) -> list[tuple[list[Row], float | None]]:
