@@ -50,7 +50,7 @@ def test_the_date_of_the_file_does_not_replace_those_of_its_rows(tmp_path):
 
 
 def test_two_lists_of_states_are_refused(tmp_path):
-    with pytest.raises(UserError, match="several lists of states: prior, final"):
+    with pytest.raises(UserError, match="several lists of states: prior and final"):
         read(saved(tmp_path, {"prior": STATES, "final": STATES}))
 
 

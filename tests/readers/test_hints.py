@@ -126,7 +126,7 @@ def test_most_of_a_file_is_never_offered_to_be_skipped():
 
 
 def test_an_offer_that_fails_is_not_shown():
-    message = refusal(write(FORECAST + "|UT,2024,soon"), horizon=30)
+    message = refusal(write(FORECAST + "|UT,2024,soon"), horizon=-1)
     assert "skip_rows" not in message
 
 

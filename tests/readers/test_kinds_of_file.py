@@ -199,7 +199,7 @@ def test_a_series_that_only_mentions_a_nominee_is_set_aside(score):
         ({"forecast": "state,dem_share,trump_xyz|OH,42,48|NV,47,44"}, "trump_xyz looks like"),
         ({"forecast": HUB + "turnout,39,mean,NA,61"}, "target 'turnout'"),
         (
-            {"forecast": '{"1104": {"Nation": 60, "States": {"Ohio": 20}}}', "suffix": "json"},
+            {"forecast": '{"1104": {"Nation": 60, "Seats": {"safe": 20}}}', "suffix": "json"},
             "nested",
         ),
     ],
@@ -347,9 +347,9 @@ def test_ratings_are_ordered_and_a_faulty_column_blocks_no_other(load):
     ("name", "count"),
     [
         ("polls_2016_538.csv", 4208),
-        ("polls_2020_538_model.csv", 3876),
+        ("polls_2020_538_model.csv", 3893),
         ("polls_2020_538_asof_1021.csv", 4137),
-        ("polls_1998_2022_538_raw.csv", 2983),
+        ("polls_1998_2022_538_raw.csv", 3004),
     ],
 )
 def test_fivethirtyeights_lists_load_as_saved(sources, tmp_path, name, count):

@@ -11,15 +11,10 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.content_kinds import holds_dates, holds_numbers
 from ballotbench.readers.cells.dates import date_columns, moments
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import party_of, year_in
+from ballotbench.readers.cells.vocabulary import year_in
 from ballotbench.readers.offers import Offer
 
 _MAX_COLUMNS_OFFERED = 3
-_FIGURES = {
-    "win_prob": "chance of winning",
-    "share": "share of the two-party vote",
-    "margin": "lead in points",
-}
 
 
 def _for_dates(sheet: Sheet) -> list[Offer]:
@@ -48,32 +43,19 @@ def for_field(sheet: Sheet, field: str, *, is_number: bool) -> list[Offer]:
 
 
 def for_election(sheet: Sheet) -> list[Offer]:
-    """Offer the election in the file's name, or else the likeliest one, for a file with no year."""
+    """Offer the election in the file's name, or else the likeliest one, for a file with no year.
+
+    A folder's file is named for its table, and may be of any year, so none is offered for it.
+    """
     year = year_in(Path(sheet.name).name)
-    if year is None and sheet.data.elections:
+    if year is None and sheet.data.elections and not sheet.hints.from_yaml:
         year = sheet.data.elections[-1]
-        if sheet.hints.from_yaml:  # A data folder is mostly about the election to come.
-            year = sheet.data.races.after(year)
     if year is None:
         return []
     meaning = f"This supposes that the file is about {year}. Change the year if it is not."
     if sheet.hints.from_yaml:
         return [Offer({"value": {"election": int(year)}}, meaning)]
     return [Offer({"election": int(year)}, meaning)]
-
-
-def for_figures(sheet: Sheet) -> list[Offer]:
-    """Offer each reading of the columns of numbers in a forecast whose headers say too little."""
-    headers = _unused_headers(sheet, of_numbers=True)
-    not_republican = [header for header in headers if header not in _of_party(headers, "R")]
-    offers = []
-    for header in (_of_party(headers, "D") or not_republican or headers)[:_MAX_COLUMNS_OFFERED]:
-        whose = "Democrat" if header in not_republican else "Republican"
-        has_negatives = (values.numbers(sheet.trial(), sheet.named(header)) < 0).any()
-        for flag in ("margin",) if has_negatives else ("win_prob", "share"):
-            meaning = f"{header} is taken as the {whose}'s {_FIGURES[flag]}."
-            offers.append(Offer({flag: header}, meaning))
-    return offers
 
 
 def _for_undated_rows(sheet: Sheet) -> list[Offer]:
@@ -104,7 +86,3 @@ def _unused_headers(sheet: Sheet, *, of_numbers: bool) -> list[str]:
         and not holds_dates(cells)
         and holds_numbers(cells) == of_numbers
     ]
-
-
-def _of_party(headers: list[str], party: str) -> list[str]:
-    return [header for header in headers if party_of(header, {}, anywhere=True) == party]

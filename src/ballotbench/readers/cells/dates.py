@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from dateutil import parser
 
-from ballotbench.core.calendar import election_day
+from ballotbench.core.calendar import election_day, election_days
 from ballotbench.readers.cells.content_kinds import holds_dates
 from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.values import each_distinct, year_of
@@ -144,6 +144,11 @@ def fieldwork_ends(
 
     poll_ids = _identify_polls(sheet, column, units)
     years_back = _years_back_despite_copies(days, units, poll_ids).where(lacks_year, 0)
+    if not sheet.data.races.office.has_runoffs:
+        # Nobody polls a race that is over, so such a date is of the year before.
+        last_days = election_days(days.dt.year.dropna().astype("int64")).reindex(days.index)
+        is_late = lacks_year & (days - last_days > pd.Timedelta(days=1))
+        years_back = years_back.mask(is_late & (years_back == 0), 1)
     if years_back.any():
         sheet.notes.append(
             f"By their order, {years_back.gt(0).sum():,} dates are before the election year."

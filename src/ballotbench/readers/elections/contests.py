@@ -16,15 +16,15 @@ from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.names import spellings
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import SPECIAL, STARRED, race_mark_of
-from ballotbench.readers.cells.vocabulary import HEADERS, party_of
+from ballotbench.readers.cells.units import SPECIAL, STARRED
+from ballotbench.readers.cells.vocabulary import party_of
 from ballotbench.readers.elections import keys
+from ballotbench.readers.elections.race_marks import REGULAR, read_marks, refuse_unread_marks
 
 RACE = ["election", "unit"]
 """The columns that identify a race."""
 UNLISTED = "unlisted"
 """Stands for a special election that is not in the calendar, such as for a term's last weeks."""
-_REGULAR = "regular"
 _PARTY_IN_BRACKETS = r"(\(\w+\))"
 """As in "Brown (D)"."""
 _PARTY_AS_NAME = r"(?i)(generic )?\w+"
@@ -38,8 +38,9 @@ def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     """
     if not sheet.data.races.office.named_by_state:
         return rows
-    marked = rows[RACE].assign(mark=_read_marks(sheet))
+    marked = rows[RACE].assign(mark=read_marks(sheet, rows))
     units = races_of(sheet, marked[rows["unit"] != NATION].dropna())
+    refuse_unread_marks(sheet, rows.assign(mark=marked["mark"], race=units))
     unlisted = units.eq(UNLISTED).reindex(sheet.cells.index, fill_value=False)
     sheet.set_aside(unlisted, "of a special election that races.csv does not list")
     rows = rows.assign(unit=units.reindex(rows.index).fillna(rows["unit"]))
@@ -147,7 +148,7 @@ def _races_by_mark(year: int, classes: dict[str, str], marks: set[str]) -> dict[
     has_two_races = len(classes) > 1
     race_by_class = {seat_class: race for race, seat_class in classes.items()}
 
-    meanings = {"": first_race, _REGULAR: first_race}
+    meanings = {"": first_race, REGULAR: first_race}
     for seat_class, race in race_by_class.items():
         meanings[f"class {seat_class}"] = race
         meanings[seat_class] = race
@@ -168,44 +169,6 @@ def _races_by_mark(year: int, classes: dict[str, str], marks: set[str]) -> dict[
 def _class_up_in(year: int) -> str:
     """Return the Senate class whose term is up in a year: 1 in 2018, 2 in 2020, 3 in 2022."""
     return str((year // 2 - 1) % 3 + 1)
-
-
-def _read_marks(sheet: Sheet) -> pd.Series:
-    """Return each row's mark: the label, such as `class 2`, for which of a state's races it is.
-
-    Files put this in the state's name, or in a column for the class, the office or the stage. The
-    first of these that gives a row a mark is used. A row without one gets the empty text.
-    """
-    unit_column = keys.unit_column(sheet)
-    class_columns = sheet.find([*HEADERS["class"], "district"])
-    other_columns = sheet.find([*HEADERS["office"], *HEADERS["stage"]])
-    marks = pd.Series("", sheet.cells.index, "str")
-    for column in filter(None, [unit_column, *class_columns, *other_columns]):
-        cells = sheet.cells[column].astype("str")
-        if column in class_columns and column != unit_column:
-            cells = "class " + cells
-        column_marks = values.each_distinct(cells, race_mark_of).fillna("")
-        if column_marks.ne("").any():
-            sheet.used.setdefault(column, "which of a state's races")
-            marks = marks.mask(marks == "", column_marks)
-    return _apply_special_column(sheet, marks)
-
-
-def _apply_special_column(sheet: Sheet, marks: pd.Series) -> pd.Series:
-    """Return the rows' marks, corrected by any yes-or-no column for special elections.
-
-    A mark says which of a state's races a row is of. A yes overrides it with `special`. A no gives
-    `regular` only to a row that has no mark, since a class is the more exact.
-    """
-    column = sheet.use("special")
-    if not column:
-        return marks
-    cells = sheet.text("special").str.lower()
-    is_special = cells.isin([*values.TRUE_WORDS, SPECIAL, "x"])
-    # Any other cell must be a word for false. Parsing records those that are not.
-    values.flags(sheet.part(~is_special & (cells != _REGULAR)), column)
-    is_regular = ~is_special & (marks == "") & sheet.cells[column].notna()
-    return marks.mask(is_special, SPECIAL).mask(is_regular, _REGULAR)
 
 
 def _names_both_nominees(sheet: Sheet, year: int, unit: str, rows: pd.Index) -> bool:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from ballotbench.core.errors import UserError
+from ballotbench.core.states import NATION
 from ballotbench.core.text import listed
 from ballotbench.offices import all_offices
 from ballotbench.offices.office import Office
@@ -51,6 +52,10 @@ _NOT_A_UNIT = (
     r"|pr|vi|gu|mp|puerto rico|guam|.*(islands|samoa))$"
 )
 """A summary row such as "Electoral College", or a territory."""
+_WHOLE_COUNTRY = re.compile(
+    r"(?i)general|generic|nat(ion|'?l)|overall|country|popular|^all\b|u\.?s\b"
+)
+"""What some files call the nation, as in "General Election" and "Natl"."""
 _AROUND_DISTRICT_NUMBER = r"^\D*0*(?=\d)|(?<=\d)(\.0|\D*)$"
 """All but the 2 in "District 02", "2nd" and "2.0"."""
 _CELLS_SAMPLED = 200
@@ -257,6 +262,8 @@ def _offer_known_names(sheet: Sheet, unknown_cells: Sequence[str], states_read: 
         elif unit := state or nearest_unit(cell, sheet.data.races):
             new_names[cell] = unit
             states_read.add(unit)
+        elif _WHOLE_COUNTRY.search(cell) and NATION not in states_read:
+            new_names[cell] = NATION
     if new_names:
         pairs = [f"{cell!r} is {unit}" for cell, unit in new_names.items()]
         sheet.offer({"rename": new_names}, f"This supposes that {listed(pairs)}.")

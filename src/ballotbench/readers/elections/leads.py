@@ -7,7 +7,14 @@ import pandas as pd
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.margins import as_signed_leads
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role, nominees_of, party_of
+from ballotbench.readers.cells.vocabulary import (
+    PARTY_NAMES,
+    Kind,
+    Role,
+    nominees_of,
+    party_of,
+    year_in,
+)
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.offers import Offer
 
@@ -81,7 +88,7 @@ def _as_democratic_leads(
     """
     winner_column = sheet.use("winner") or sheet.use("party") or sheet.use("candidate")
     if winner_column and (leads.dropna() >= 0).all():
-        winners = _parties_of_leaders(sheet, places, sheet.cells[winner_column].astype("str"))
+        winners = _winners_in(sheet, places, winner_column)
         sheet.complain(winners.isna(), winner_column, "is no party or nominee. Give D or R.")
         sheet.used[column] = "winner's lead"
         return leads.where(winners == "D", -leads)
@@ -92,9 +99,9 @@ def _as_democratic_leads(
     is_upset = is_safe & (usual * leads < 0)
     if is_upset.any() and is_upset.sum() >= is_safe.sum() / 3:
         header = sheet.typed(column)
-        offers = []
+        offers = [] if (leads < 0).any() else _offers_of_winners(sheet, places)
         if (leads < 0).any() or is_upset.sum() == is_safe.sum():
-            offers = [
+            offers += [
                 Offer({"column": {"rep_margin": header}}, "The margins are the Republican's."),
                 Offer({"column": {"dem_margin": header}}, "The margins are the Democrat's."),
             ]
@@ -104,3 +111,29 @@ def _as_democratic_leads(
             offers,
         )
     return leads
+
+
+def _winners_in(sheet: Sheet, places: pd.DataFrame, column: str) -> pd.Series:
+    """Return D or R from a column that names winners, or says yes and no under `dem_won`."""
+    cells = sheet.cells[column].astype("str")
+    party = party_of(sheet.typed(column), {}, anywhere=True)
+    trial = sheet.trial()
+    has_won = values.flags(trial, column)
+    if party is None or trial.problems:
+        return _parties_of_leaders(sheet, places, cells)
+    opponent = "R" if party == "D" else "D"
+    return has_won.map({True: party, False: opponent}).where(cells.notna()).astype("str")
+
+
+def _offers_of_winners(sheet: Sheet, places: pd.DataFrame) -> list[Offer]:
+    """Offer each unused column that could say who won, unless it is of another year."""
+    offers = []
+    for column in sheet.cells.columns.difference(list(sheet.used), sort=False):
+        header = sheet.typed(column)
+        if year_in(header) not in (None, *places["election"].unique()):
+            continue
+        winners = _winners_in(sheet, places, column)
+        if winners.nunique() == 2 and winners.count() > len(winners) / 2:
+            meaning = f"The margins are the winner's, and {header} says who that is."
+            offers.append(Offer({"column": {"winner": header}}, meaning))
+    return offers

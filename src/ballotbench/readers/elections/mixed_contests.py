@@ -47,7 +47,9 @@ def refuse_mixed_contests(sheet: Sheet) -> None:
     Their rows would otherwise be pooled with the general election's, whatever the header says.
     """
     office = sheet.data.races.office
-    for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
+    # A column such as `election_type` is read for its primaries, but may hold offices as well.
+    judged = [column for column in sheet.used if column != sheet.column("stage")]
+    for column in sheet.cells.select_dtypes("str").columns.difference(judged):
         labels = sheet.cells[column].dropna().unique().tolist()
         if len(labels) > _MOST_LABELS:
             continue

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ballotbench.core.calendar import election_days
 from ballotbench.core.states import NATION
 from ballotbench.core.text import counted, listed
 from ballotbench.readers.cells import values
@@ -170,11 +171,14 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
         sheet.notes.append(
             f"{undated:,} row(s) count as known {RELEASE_LAG.days} days after their fieldwork."
         )
-    releases = polls["date"].fillna(ends + RELEASE_LAG)
-    polls["date"] = pd.concat([releases, ends], axis=1).max(axis=1)
     if years is None:
-        return polls.assign(election=sheet.data.races.election_of(ends.fillna(polls["date"])))
-    return polls.assign(election=years)
+        years = sheet.data.races.election_of(ends.fillna(polls["date"]))
+    polls["election"] = years
+    # A poll that ended on the eve came out by election day, or nobody would have taken it.
+    last_days = election_days(polls["election"].dropna().astype("int64")).reindex(polls.index)
+    assumed = (ends + RELEASE_LAG).mask(ends + RELEASE_LAG > last_days, last_days)
+    polls["date"] = pd.concat([polls["date"].fillna(assumed), ends], axis=1).max(axis=1)
+    return polls
 
 
 def _find_date_columns(sheet: Sheet, averages: bool) -> tuple[str | None, str | None]:

@@ -25,7 +25,7 @@ from ballotbench.readers.elections.completeness import keep_complete_counts, par
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.leads import find_margin
 from ballotbench.readers.elections.likely_columns import require_states
-from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
+from ballotbench.readers.elections.mixed_contests import adopt_office_column, refuse_mixed_contests
 from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.elections.party_columns import find_party_columns
 from ballotbench.readers.elections.rounds import FIRST_ROUND, backdate_january_run_offs, read_rounds
@@ -37,6 +37,7 @@ from ballotbench.readers.elections.vote_rows import (
     read_long,
     read_margin_rows,
     read_wide,
+    shares_as_votes,
 )
 from ballotbench.readers.elections.vote_sums import add_up_tickets, rows_to_add_up
 from ballotbench.readers.formats.files import Source, read_sheet
@@ -88,6 +89,7 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     If the file has any of the `wanted` elections, its other elections are set aside.
     """
     office = sheet.data.races.office
+    adopt_office_column(sheet)
     keys.keep_general_election(sheet, run_offs=office.has_runoffs)
     if office.has_january_runoffs:
         backdate_january_run_offs(sheet)
@@ -98,7 +100,7 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     refuse_mixed_contests(sheet)
     has_counties = (rows[["county", "precinct"]] != "").any(axis=None)
     if has_counties and not are_counts:
-        raise sheet.error("shares of counties cannot be added up to a state's. Give the votes.")
+        rows, are_counts = shares_as_votes(sheet, rows), True
     if sheet.problems or (
         _repeats_would_count(sheet, rows, are_counts) and not _repeats_are_parts(sheet, rows)
     ):

@@ -12,9 +12,11 @@ Each row has its place (`election`, `unit`, `round` and the `PLACE_PARTS`) and t
 A file with a column for each nominee gives only the first three.
 """
 
+import re
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.readers.cells import values
@@ -87,6 +89,22 @@ def read_margin_rows(sheet: Sheet, places: pd.DataFrame, margin: Role) -> VoteRo
     """Read results that have only a column of margins, as the two parties' shares."""
     shares = read_margins(sheet, places, margin)
     return _one_row_per_figure(places, {"D": shares, "R": 100 - shares}, are_counts=False)
+
+
+def shares_as_votes(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Turn counties' shares into votes by each county's total, so that they can be added up."""
+    column = sheet.use("total")
+    if not column:
+        counts = [name for name in number_columns(sheet) if _look_like_counts(sheet, name)]
+        counts.sort(key=lambda name: not re.search("vot|turnout|ballot|total", name))
+        raise sheet.error(
+            "shares of counties cannot be added up to a state's. Give the votes, or each total.",
+            column_offers(sheet, "total", counts),
+        )
+    values.require(sheet, column)
+    totals = values.counts(sheet, column)[rows.index].to_numpy()
+    sheet.notes.append(f"Each row's shares are weighted by its {sheet.typed(column)}.")
+    return rows.assign(votes=np.floor(rows["votes"].to_numpy() * totals / 100))
 
 
 def _one_row_per_figure(
@@ -202,6 +220,10 @@ def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
         offers = column_offers(sheet, "votes", largest_first)
         raise sheet.error("no column holds the candidates' votes. Name it.", offers)
     are_counts = column != sheet.column("pct")
+    if not are_counts and len(places) > 1 and not places.duplicated(RACE).any():
+        header = sheet.typed(column)
+        meaning = f"{header} is the lead of the one who is named in its row."
+        sheet.offer({"column": {"margin": header}}, meaning)
     rows = places.assign(
         party_line=sheet.text("party"),
         name=sheet.text("candidate"),

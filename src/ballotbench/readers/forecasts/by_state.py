@@ -127,6 +127,10 @@ def _offer_special_races(context: Context, row_keys: pd.DataFrame) -> None:
             or cells[~unclear].isin(labels).any()
         ):
             continue
+        # A label says more than the order of the rows does.
+        sheet.offers[:] = [
+            offer for offer in sheet.offers if "special" not in offer.hints.get("value", {})
+        ]
         for label in reversed(labels):
             hints = {"rename": {label: f"{state}-{SPECIAL}"}}
             if column != unit_column:

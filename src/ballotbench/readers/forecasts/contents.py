@@ -12,6 +12,7 @@ import pandas as pd
 
 from ballotbench.core.calendar import election_day
 from ballotbench.readers.cells import values
+from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.vocabulary import (
     PARTY_NAMES,
     Kind,
@@ -24,7 +25,7 @@ from ballotbench.readers.forecasts.context import Context, benchmark_shares
 from ballotbench.readers.forecasts.options import LEADER
 from ballotbench.readers.offers import Offer
 
-_FLAG_BY_KIND = {Kind.SHARE: "share", Kind.MARGIN: "margin", Kind.PROBABILITY: "win_prob"}
+FLAG_BY_KIND = {Kind.SHARE: "share", Kind.MARGIN: "margin", Kind.PROBABILITY: "win_prob"}
 _KIND_IN_WORDS = {
     Kind.SHARE: "share of the vote",
     Kind.MARGIN: "margin",
@@ -36,7 +37,10 @@ _WORDS_FOR_OTHER_NUMBERS = {
     *("id", "index", "n", "weight", "population", "turnout", "fips", "class", "year", "seats"),
 }
 _MEANINGS_OF_OTHER_NUMBERS = {"lo", "hi", "sd", "df", "electors"}
-_WORDS_FOR_INPUTS = {"prior", "previous", "prev", "last", "lag", "lean", "pvi", "poll", "polls"}
+_WORDS_FOR_INPUTS = {
+    *("prior", "previous", "prev", "last", "lag", "lean", "pvi", "base", "baseline"),
+    *("poll", "polls", "polling", "fundamentals", "market"),
+}
 _WORDS_FOR_CHANCES = {"price", "likelihood", "p", "pr", "confidence", "victory"}
 _WORDS_FOR_MARGINS = {"spread", "net", "mov", "advantage"}
 _LEADER_AND_LEAD = r"[A-Za-z]\s*\+\s*\d"  # "D+3"
@@ -47,12 +51,11 @@ _CLEAR_CORRELATION = 0.5
 EXCESS_OF_A_CHANCE = 10
 """Shares lie about as far from 50 as results do. Chances lie at least this many points further."""
 _SAFE_LEAD = 8
+_USUAL_MISS_OF_A_SHARE = 5
 _ROUNDING_OF_A_RESULT = 0.11
 _FEWEST_RACES_TO_MATCH_SHARES = 3
 _FEWEST_RACES_TO_MATCH_WINNERS = 10
 _FEWEST_VOTES = 50_000
-_SAME_FAVOURITE = 0.95
-"""A share and a chance from one model favour the same side in at least this part of the rows."""
 _MOST_OFFERS = 6
 _CELLS_SAMPLED = 200
 
@@ -71,11 +74,13 @@ class Candidate:
     """Higher is likelier. It only puts the candidates in order."""
     is_headed_as_forecast: bool
     """Whether the header has a word such as `predicted` or `chance`."""
+    is_headed_as_input: bool = False
+    """Whether the header has a word such as `prior` or `poll`."""
 
     @property
     def hints(self) -> dict[str, Any]:
         """The keywords of `score` that read the column in this way."""
-        hints = {_FLAG_BY_KIND[self.kind]: self.header}
+        hints = {FLAG_BY_KIND[self.kind]: self.header}
         if self.party == "R" and not self.header_names_party:
             hints["party"] = "rep"
         return hints
@@ -136,6 +141,20 @@ def _without_outdated_columns(context: Context, columns: list[str]) -> list[str]
     return [column for column in columns if column not in times.index or column == latest]
 
 
+def offers_of_any_numbers(context: Context, columns: list[str]) -> list[Offer]:
+    """Offer the first columns of numbers as the Democrat's figures, where none looks like them."""
+    offers = []
+    for column in columns:
+        if not holds_numbers(context.sheet.cells[column]):
+            continue
+        header = context.sheet.typed(column)
+        has_negatives = (in_points(context, column) < 0).any()
+        for kind in [Kind.MARGIN] if has_negatives else [Kind.PROBABILITY, Kind.SHARE]:
+            party = party_of(header, context.nominees, anywhere=True) or "D"
+            offers.append(Candidate(header, kind, party, True, 0, False).offer)
+    return offers[:_MOST_OFFERS]
+
+
 def offers_of_counts(context: Context, columns: list[str]) -> list[Offer]:
     """Offer two columns of counts, one for each party, as forecasts of the numbers of votes."""
     sheet = context.sheet
@@ -156,49 +175,6 @@ def offers_of_counts(context: Context, columns: list[str]) -> list[Offer]:
 def holds_votes(context: Context, column: str) -> bool:
     """Return whether a column's numbers are as large as a state's votes are."""
     return bool(values.numbers(context.sheet.trial(), column, "whole").median() > _FEWEST_VOTES)
-
-
-def note_unread_figures(context: Context) -> None:
-    """Tell the user of an unread column that seems to hold a figure which the forecast lacks."""
-    sheet = context.sheet
-    missing: set[Kind] = set()
-    if not context.columns_of(Kind.SHARE, Kind.MARGIN):
-        missing |= {Kind.SHARE, Kind.MARGIN}
-    if not context.columns_of(Kind.PROBABILITY):
-        missing.add(Kind.PROBABILITY)
-    if not missing:
-        return
-    candidates = [
-        each for each in figure_candidates(context, unread_columns(context)) if each.kind in missing
-    ]
-    headed = [each for each in candidates if each.is_headed_as_forecast]
-    likeliest = headed[0] if headed else _share_behind_chances(context, candidates)
-    if likeliest:
-        flag = "--" + _FLAG_BY_KIND[likeliest.kind].replace("_", "-")
-        sheet.notes.append(f"If {likeliest.meaning}, name it with {flag} to score it too.")
-
-
-def _share_behind_chances(context: Context, candidates: list[Candidate]) -> Candidate | None:
-    """Return the column of shares that goes best with the forecast's chances, whatever its header.
-
-    A model's own share favours the same side as its chance, and orders the races much as it does.
-    Its inputs, such as a polling average, do both less well.
-    """
-    chance_columns = context.columns_of(Kind.PROBABILITY)
-    if not chance_columns:
-        return None
-    chances = in_points(context, chance_columns[0])
-    correlations = {}
-    for candidate in candidates:
-        if candidate.kind is not Kind.SHARE:
-            continue
-        shares = in_points(context, context.sheet.named(candidate.header))
-        pairs = pd.DataFrame({"share": shares, "chance": chances}).dropna()
-        if pairs.nunique().min() < _FEWEST_RACES_TO_CORRELATE:
-            continue
-        if ((pairs["share"] > 50) == (pairs["chance"] > 50)).mean() >= _SAME_FAVOURITE:
-            correlations[candidate] = pairs["share"].corr(pairs["chance"], method="spearman")
-    return max(correlations, key=lambda candidate: correlations[candidate], default=None)
 
 
 def figure_candidates(context: Context, columns: list[str]) -> list[Candidate]:
@@ -241,7 +217,8 @@ def _readings_of(context: Context, column: str) -> list[Candidate]:
     # The correlation counts only as a yes or a no, or the best-scoring column would come first.
     clues = [abs(correlation) >= _CLEAR_CORRELATION, "figure" in meanings, stated_kind, named_party]
     plausibility = sum(map(bool, clues))
-    if header_words & _WORDS_FOR_INPUTS or points.dropna().isin([0, 100]).all():
+    is_input = bool(header_words & _WORDS_FOR_INPUTS or points.dropna().isin([0, 100]).all())
+    if is_input:
         plausibility -= 2
         is_forecast = False
     kinds = _possible_kinds(context, points, stated_kind)
@@ -249,7 +226,7 @@ def _readings_of(context: Context, column: str) -> list[Candidate]:
     shows_underdog = points.min() < (0 if Kind.MARGIN in kinds else 50)
     party = named_party or ("R" if correlation < 0 and shows_underdog else "D")
     return [
-        Candidate(header, kind, party, bool(named_party), plausibility, is_forecast)
+        Candidate(header, kind, party, bool(named_party), plausibility, is_forecast, is_input)
         for kind in kinds
     ]
 
@@ -283,7 +260,9 @@ def _possible_kinds(context: Context, points: pd.Series, stated_kind: Kind | Non
     if excess_over_results(points, benchmark) > EXCESS_OF_A_CHANCE:
         return [Kind.PROBABILITY]
     # In close races alone, a chance can be as moderate as a share.
-    if stated_kind is Kind.SHARE or ((benchmark - 50).abs() > _SAFE_LEAD).any():
+    has_safe_state = ((benchmark - 50).abs() > _SAFE_LEAD).any()
+    is_near_results = (points - benchmark).abs().median() < _USUAL_MISS_OF_A_SHARE
+    if stated_kind is Kind.SHARE or (has_safe_state and is_near_results):
         return [Kind.SHARE]
     return [Kind.SHARE, Kind.PROBABILITY]
 

@@ -39,10 +39,14 @@ def read_figures(context: Context, sheet: Sheet, roles: list[Role]) -> pd.DataFr
     point_columns = [role.column for role in roles if role.kind in POINT_FORECASTS]
     if not is_margin_forecast and any(role.of_margin for role in roles):
         of_margin = [role.column for role in roles if role.of_margin]
-        raise sheet.error(
-            "a margin's interval needs the margin itself. Name it with --margin.",
-            _offers_of_a_point_forecast(context, roles, of_margin),
-        )
+        offers = _offers_of_a_point_forecast(context, roles, of_margin)
+        only_quantiles = all(role.kind in (Kind.QUANTILE, Kind.PROBABILITY) for role in roles)
+        if not only_quantiles or any("margin" in offer.hints for offer in offers):
+            raise sheet.error(
+                "a margin's interval needs the margin itself. Name it with --margin.", offers
+            )
+        # Quantiles are a forecast by themselves. The first shows the scale of all.
+        is_margin_forecast, point_columns = True, of_margin
     sd_columns = [role.column for role in roles if role.kind is Kind.SD]
     if sd_columns and not point_columns:
         raise sheet.error(
@@ -87,6 +91,8 @@ def _offers_of_a_point_forecast(
     has_role = {role.column for role in roles}
     unread = [column for column in contents.unread_columns(context) if column not in has_role]
     offers = contents.figure_offers(context, unread)
+    if any(role.kind is Kind.PROBABILITY for role in roles):
+        offers = [offer for offer in offers if "win_prob" not in offer.hints]
     return [*offers, contents.offer_to_ignore(context, *spread_columns, last_resort=True)]
 
 

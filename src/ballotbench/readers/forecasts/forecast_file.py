@@ -103,9 +103,10 @@ class ForecastFile:
         check_number("--horizon", horizon, 0, _DAYS_IN_FOUR_YEARS, whole=True)
         if rows["date"].isna().all():
             if day is not None or horizon > 1:
-                raise UserError(
+                raise UnclearFile(
                     f"{self.name} has no dates to pick from. Add a date column, or leave out "
-                    "--date and --horizon to score it as a final forecast."
+                    "--date and --horizon to score it as a final forecast.",
+                    [Offer({"date" if day else "horizon": None}, "It is a final forecast.")],
                 )
             return rows
         row_days = rows["date"].dt.normalize()
@@ -116,9 +117,13 @@ class ForecastFile:
             in_time &= (row_days <= last_day) & (rows["election"] == election)
         if not in_time.any():
             when = f"for {day}" if day else f"{horizon} or more days before its election"
-            raise UserError(
-                f"{self.name} has no forecast {when}. Its dates run from "
-                f"{rows['date'].min():%Y-%m-%d} to {rows['date'].max():%Y-%m-%d}."
+            first, last = (f"{end:%Y-%m-%d}" for end in (rows["date"].min(), rows["date"].max()))
+            offer = Offer({"date": first, "horizon": None}, f"Its first day, {first}, is scored.")
+            if day is not None and pd.Timestamp(day) > rows["date"].max():
+                offer = Offer({"date": None}, "Its final forecast is scored.")
+            raise UnclearFile(
+                f"{self.name} has no forecast {when}. Its dates run from {first} to {last}.",
+                [offer],
             )
         return rows[in_time]
 

@@ -11,6 +11,7 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections import keys
+from ballotbench.readers.elections.mixed_contests import adopt_office_column
 from ballotbench.readers.forecasts import fivethirtyeight
 from ballotbench.readers.forecasts.checks import check_content
 from ballotbench.readers.forecasts.context import Context
@@ -35,6 +36,7 @@ def read_forecast(source: Source | Sheet, data: Dataset, **flags: Any) -> Foreca
     if options.election:
         _refuse_unknown_election(data, options.election)
     sheet = source if isinstance(source, Sheet) else open_sheet(source, data, hints)
+    adopt_office_column(sheet)
     keys.keep_general_election(sheet)
     options = adapt_publisher_layout(sheet, options)
     context = Context(sheet, options, read_row_keys(sheet, options))
@@ -75,7 +77,7 @@ def open_sheet(source: Source, data: Dataset, hints: Hints) -> Sheet:
     document = read_json(path, hints.encoding)
     table = fivethirtyeight.table_from_json(document, str(path))
     if table is None:
-        table = json_table(document, str(path))
+        table = json_table(document, str(path), hints.sheet)
     return read_sheet(table, data, hints, str(path))
 
 

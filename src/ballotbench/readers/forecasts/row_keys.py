@@ -73,9 +73,22 @@ def _choose_forecaster(sheet: Sheet, wanted: str | None) -> str | None:
         values.require(sheet, column)
     if wanted is not None:
         if not column:
-            raise sheet.error("no column names the forecasters. Name one with --forecaster-column.")
+            raise sheet.error(
+                "no column names the forecasters. Name one with --forecaster-column.",
+                _offers_of_forecaster_column(sheet, wanted),
+            )
         _keep_only(sheet, "forecaster", sheet.text("forecaster"), wanted)
     return column
+
+
+def _offers_of_forecaster_column(sheet: Sheet, wanted: str) -> list[Offer]:
+    """Offer each column that has the wanted forecaster's name, or else to do without the name."""
+    offers = [
+        Offer({"forecaster_column": sheet.typed(column)}, f"{sheet.typed(column)} names them.")
+        for column in sheet.cells
+        if sheet.cells[column].astype("str").eq(wanted).any()
+    ]
+    return offers or [Offer({"forecaster": None}, "The whole file is one forecaster's.")]
 
 
 def _keep_only(sheet: Sheet, key_name: str, row_values: pd.Series, wanted: object) -> None:

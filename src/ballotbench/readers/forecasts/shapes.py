@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ballotbench.readers.cells import column_offers, values
+from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, Kind, Role
 from ballotbench.readers.elections import keys
-from ballotbench.readers.forecasts import contents
+from ballotbench.readers.forecasts import companions, contents, win_counts
 from ballotbench.readers.forecasts.by_state import read_by_state
 from ballotbench.readers.forecasts.calls import call_offers, read_calls
 from ballotbench.readers.forecasts.checks import refuse_unread_opponent
@@ -50,6 +50,7 @@ def read_any_shape(context: Context) -> TableAndDraws:
     sheet = context.sheet
     id_columns = sheet.find(HEADERS["output_type_id"])
     draw_column = sheet.column("draw")
+    win_counts.read_wins_as_chances(context)
     header_roles = _header_roles(context, id_columns)
     refuse_other_match_ups(context)
     roles = find_roles(context, header_roles)
@@ -74,10 +75,14 @@ def read_any_shape(context: Context) -> TableAndDraws:
         refuse_unread_targets(context, roles[0].column)
         _refuse_votes_as_shares(context, roles)
         _refuse_impossible_shares(context, roles)
-        figures = read_by_state(context, _with_definite_kinds(context, roles))
+        _refuse_counts_as_chances(context, roles)
+        roles = _with_definite_kinds(context, roles)
+        if companions.name_companion(context, roles):
+            roles = _with_definite_kinds(context, find_roles(context, header_roles))
+        figures = read_by_state(context, roles)
         unrecognised = [column for column, role in header_roles.items() if not role]
         refuse_unread_opponent(context, figures, unrecognised)
-        contents.note_unread_figures(context)
+        companions.note_unread_figures(context)
     return TableAndDraws(to_democratic_figures(context, figures), {})
 
 
@@ -128,7 +133,8 @@ def _read_calls_or_refuse(context: Context, unused_columns: list[str]) -> pd.Dat
     raise sheet.error(
         f"no column is recognised as a forecast among {headers}. "
         "Name one with --share, --margin or --win-prob.",
-        offers or column_offers.for_figures(sheet),
+        win_counts.offers_of_simulations(context)
+        + (offers or contents.offers_of_any_numbers(context, unread)),
     )
 
 
@@ -149,6 +155,18 @@ def _refuse_votes_as_shares(context: Context, roles: list[Role]) -> None:
             "--share and --rep-share.",
             offers,
         )
+
+
+def _refuse_counts_as_chances(context: Context, roles: list[Role]) -> None:
+    """Refuse a column of chances that counts the simulations won, out of an unknown number."""
+    sheet = context.sheet
+    for role in roles:
+        if role.kind is not Kind.PROBABILITY:
+            continue
+        is_over_100 = contents.in_points(context, role.column).max() > 100
+        if is_over_100 and (offers := win_counts.offers_of_simulations(context)):
+            header = sheet.typed(role.column)
+            raise sheet.error(f"{header} counts wins. Say out of how many simulations.", offers)
 
 
 def _refuse_impossible_shares(context: Context, roles: list[Role]) -> None:

@@ -55,7 +55,7 @@ def _read_file(path: Path, data: Dataset, hints: Hints) -> HeaderAndBody:
     if hints.encoding and suffix in (".parquet", *WORKBOOK_SUFFIXES):
         raise UserError(f"{path} is not a text file, so it has no encoding. Leave that hint out.")
     if suffix in JSON_SUFFIXES:
-        return split_frame(json_table(read_json(path, hints.encoding), str(path)))
+        return split_frame(json_table(read_json(path, hints.encoding), str(path), hints.sheet))
     if suffix == ".parquet":
         return split_frame(parquet_table(path))
     is_header = header_recogniser(data, hints)

@@ -1,22 +1,26 @@
 """Find the table in a JSON or JSON Lines file."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ballotbench.core.errors import UserError
-from ballotbench.readers.cells.units import find_state, find_unit
-from ballotbench.readers.cells.vocabulary import HEADERS, normalise
+from ballotbench.core.text import listed
 from ballotbench.readers.formats.content import decode, read_bytes
+from ballotbench.readers.formats.nested_json import (
+    Record,
+    is_keyed_by_unit,
+    is_list_of_records,
+    parts_about_states,
+    with_a_row_for_each_item,
+    with_shared_keys,
+)
+from ballotbench.readers.offers import Offer, UnclearFile
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
-_SHARED_KEYS = {*HEADERS["date"], *HEADERS["election"], *HEADERS["office"], *HEADERS["forecaster"]}
-"""What an object may say once for all the races in it."""
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _GIVE_RECORDS = 'Give a list of records: [{"state": "OH", ...}].'
 
 
@@ -31,121 +35,60 @@ def read_json(path: Path, encoding: str | None = None) -> Any:
         raise UserError(f"{path} is not valid JSON: {error}. Export it again.") from None
 
 
-def json_table(document: Any, name: str) -> pd.DataFrame:
+def json_table(document: Any, name: str, part: str | None = None) -> pd.DataFrame:
     """Return the table in a parsed JSON document. `name` is what messages call the file.
 
-    The document is a list of records, or an object that holds one such list, or is keyed by
-    state, or holds one object that is, or is keyed by date and then by state, or is keyed by
-    column, or is itself a single record. Of several lists, the only one about states is taken.
+    The document is a list of records, or an object that holds one such list, or has records about
+    states at any depth, or is keyed by column, or is itself a single record. If several of its
+    parts are about states, the user names the `part` with the `sheet` hint.
     """
-    if not isinstance(document, dict):
-        return _table_of_records(document, name)
-    if "columns" in document and "data" in document:  # As pandas writes with orient="split".
+    if isinstance(document, dict) and "columns" in document and "data" in document:
+        # This is as pandas writes with orient="split".
         records = [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
         return _table_of_records(records, name)
-    record_lists = [value for value in document.values() if _is_list_of_records(value)]
+    if isinstance(document, dict) and _is_keyed_by_column(document):
+        return _table_of_columns(document, name)
+    if parts := parts_about_states(document):
+        return _table_of_records(_choose_part(parts, name, part), name)
+    if not isinstance(document, dict):
+        return _table_of_records(document, name)
+    record_lists = [value for value in document.values() if is_list_of_records(value)]
     if len(record_lists) == 1:
-        return _table_of_records(record_lists[0], name)
-    if _is_keyed_by_unit(document):
-        return _table_of_records(_records_by_unit(document), name)
-    if _is_keyed_by_date_and_unit(document):
-        records = [
-            {"date": day} | row
-            for day, units in document.items()
-            for row in _records_by_unit(units)
-        ]
-        return _table_of_records(records, name)
-    by_unit = [value for value in document.values() if _is_records_by_unit(value)]
-    if len(by_unit) == 1:
-        return _table_with_shared_keys(_records_by_unit(by_unit[0]), document, name)
-    state_lists = [key for key, value in document.items() if _is_list_of_states(value)]
-    if len(state_lists) == 1:
-        return _table_with_shared_keys(document[state_lists[0]], document, name)
-    if state_lists:
-        raise UserError(
-            f"{name} has several lists of states: {', '.join(state_lists)}. "
-            "Save the one to be read as a file of its own."
-        )
+        return _table_of_records(with_shared_keys(record_lists[0], document), name)
     if all(isinstance(value, list | dict) for value in document.values()):
         return _table_of_columns(document, name)
-    for key, value in document.items():
-        if _is_keyed_by_unit(value):
-            raise UserError(
-                f"{name} has states under {key!r}, beside other things. {_GIVE_RECORDS}"
-            )
     return _table_of_records([document], name)
 
 
-def _is_keyed_by_unit(value: Any) -> bool:
-    if not isinstance(value, dict):
+def _is_keyed_by_column(document: dict[str, Any]) -> bool:
+    """Return whether an object is like `{"share": {"OH": 47}, "win_prob": {"OH": 0.2}}`."""
+    if is_keyed_by_unit(document) or any(key[:1].isdigit() for key in document):
         return False
-    return sum(bool(find_unit(key) or find_state(key)) for key in value) > len(value) / 2
-
-
-def _is_records_by_unit(value: Any) -> bool:
-    """Return whether a value is like `{"OH": {"share": 47}}`, and not like `{"OH": 47}`."""
-    return _is_keyed_by_unit(value) and all(isinstance(row, dict) for row in value.values())
-
-
-def _is_keyed_by_date_and_unit(document: dict[str, Any]) -> bool:
-    """Return whether an object is like `{"2020-11-02": {"OH": 47}, "2020-11-03": {"OH": 48}}`."""
-    return bool(document) and all(
-        _ISO_DATE.match(key) and _is_keyed_by_unit(value) for key, value in document.items()
+    return all(
+        is_keyed_by_unit(cells)
+        and not any(isinstance(cell, list | dict) for cell in cells.values())
+        for cells in document.values()
     )
 
 
-def _is_list_of_states(value: Any) -> bool:
-    """Return whether a value is a list of records, most of which name a state in some field."""
-    if not _is_list_of_records(value):
-        return False
-    names_a_state = [
-        any(
-            isinstance(cell, str) and not cell.isdigit() and find_unit(cell)
-            for cell in row.values()
-        )
-        for row in value
-    ]
-    return sum(names_a_state) > len(value) / 2
-
-
-def _table_with_shared_keys(
-    records: list[dict[str, Any]], document: dict[str, Any], name: str
-) -> pd.DataFrame:
-    """Return the records' table, with what the document says once for all, such as the election.
-
-    The document's date is left out if the records have dates of their own, as polls do.
-    """
-    shared = {key: cell for key, cell in document.items() if _is_shared(key, cell)}
-    fields = {normalise(field) for row in records for field in row}
-    if fields & {*HEADERS["date"], *HEADERS["end_date"], *HEADERS["released"]}:
-        shared = {
-            key: cell for key, cell in shared.items() if normalise(key) not in HEADERS["date"]
-        }
-    return _table_of_records([shared | row for row in records], name)
-
-
-def _is_shared(key: str, value: Any) -> bool:
-    return normalise(key) in _SHARED_KEYS and not isinstance(value, list | dict)
-
-
-def _is_list_of_records(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
-
-
-def _records_by_unit(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """Turn `{"OH": {"share": 47}}` or `{"OH": 47}` into records that have a `unit`."""
-    records = []
-    for unit, content in document.items():
-        fields = content if isinstance(content, dict) else {"value": content}
-        records.append({"unit": unit, **fields})
-    return records
+def _choose_part(parts: dict[str, list[Record]], name: str, wanted: str | None) -> list[Record]:
+    """Return the records of the only part that is about states, or of the one that is `wanted`."""
+    if wanted in parts:
+        return parts[wanted]
+    if wanted is None and len(parts) == 1:
+        return next(iter(parts.values()))
+    fault = "several lists of states" if wanted is None else f"no part {wanted!r}, but these"
+    raise UnclearFile(
+        f"{name} has {fault}: {listed(list(parts))}. Pick one, as a workbook's sheet is picked.",
+        [Offer({"sheet": path}, f"Only {path} is read.") for path in parts],
+    )
 
 
 def _table_of_records(records: Any, name: str) -> pd.DataFrame:
     """Return a row for each record, with nested objects flattened. Refuse anything but records."""
-    if not _is_list_of_records(records):
+    if not is_list_of_records(records):
         raise UserError(f"{name} holds no table. {_GIVE_RECORDS}")
-    return pd.json_normalize(records)
+    return pd.json_normalize(with_a_row_for_each_item(records))
 
 
 def _table_of_columns(columns: dict[str, Any], name: str) -> pd.DataFrame:
