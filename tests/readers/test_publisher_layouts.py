@@ -15,9 +15,8 @@ TOLD = {
     "virginia_historical_elections_2020.csv": {"value": {"state": "VA"}},
     "student_r_write_csv.csv": {"level": 80},
 }
-# These have no column of states: they are nested, inside a question, or under their rating.
+# These have no column of states: they are inside a question, or under their rating.
 REFUSED = [
-    "ap_elections_api.json",
     "cook_ratings_2024.csv",
     "polymarket_gamma_markets.json",
     "predictit_market_prices.csv",

@@ -144,7 +144,7 @@ def fieldwork_ends(
 
     poll_ids = _identify_polls(sheet, column, units)
     years_back = _years_back_despite_copies(days, units, poll_ids).where(lacks_year, 0)
-    if not sheet.data.races.office.has_runoffs:
+    if days.notna().any() and not sheet.data.races.office.has_runoffs:
         # Nobody polls a race that is over, so such a date is of the year before.
         last_days = election_days(days.dt.year.dropna().astype("int64")).reindex(days.index)
         is_late = lacks_year & (days - last_days > pd.Timedelta(days=1))

@@ -6,6 +6,7 @@ import pandas as pd
 
 _TIE = r"(?i)^(even|tied?)$"
 _LEAD_AND_LEADER = r"^\+?(\d[\d.,]*%?) ?\(?([DR]|Dem|DEM|Rep|REP|GOP)\)?$"  # "+3 R"
+_BY = r" (?:wins |leads )?by (\d)"  # The middle of "Trump by 4".
 _NAMES_A_LEADER = r"\w\s*\+"
 _LEADER_AND_LEAD = r"^\s*(?P<leader>[^\d+]+?)\s*\+\s*(?P<lead>\d.*)$"
 
@@ -18,6 +19,7 @@ def as_signed_leads(
     `parties_of` turns the leaders' names into D or R.
     """
     cells = cells.str.replace(_TIE, "0 pts", regex=True)
+    cells = cells.str.replace(_BY, r"+\1", regex=True)
     cells = cells.str.replace(_LEAD_AND_LEADER, r"\2+\1", regex=True)
     if not cells.str.contains(_NAMES_A_LEADER).any():
         return cells

@@ -22,6 +22,11 @@ _SPACE_OR_APOSTROPHE = "[ '\u2019]"
 _CLEAR_DECIMAL_MARK = r"^[-+]?\d+([.,])(?:\d\d?|\d{4,})$"
 _FOOTNOTE_MARKS = "(\\[\\w+\\]|[*\u2020\u2021])+$"  # The end of "45[a]" or "45*".
 _UNIT_OF_POINTS = r"(?i)\s*(%|pts?\.?|pp|points?|per ?cent)$"  # The end of "45%" or "3 pts".
+_ROUGHLY = "^[~\u2248] ?"  # The start of "~600".
+_FURTHER_FIGURES = (
+    "([\\d%]) ?((\u00b1|\\+/-) ?[\\d.]+ ?%?|\\([-+\\d.,;% \u2013]+\\)| \\[[-+\\d.,;% \u2013]+\\])$"
+)
+"""The end of "47.6 +/- 4.1", "47.6 (42.6, 52.6)" and "153,778 (42.8%)"."""
 _TYPESET_MINUS = "[\u2212\u2013]"
 _NEGATIVE_IN_BRACKETS = r"^\((.*)\)$"  # "(3)"
 _TRAILING_MINUS = r"^([\d.,]+)-$"  # "3-"
@@ -42,7 +47,7 @@ def plain_number_text(sheet: Sheet, column: str, style: Style) -> pd.Series:
     if all_plain and style == "any" and not text.str.fullmatch(_POINT_GROUPS).any():
         return text
 
-    text = _without_symbols(text)
+    text = _without_symbols(_first_numbers(sheet, column))
     if style == "small":
         text = text.str.replace(",", ".")
     elif style == "whole":
@@ -52,12 +57,24 @@ def plain_number_text(sheet: Sheet, column: str, style: Style) -> pd.Series:
     return text.where(text.str.fullmatch(PLAIN_NUMBER))
 
 
+def _first_numbers(sheet: Sheet, column: str) -> pd.Series:
+    """Return a column's cells without any figures that follow the first, and say so in a note."""
+    cells = sheet.cells[column]
+    text = cells.str.replace(_FURTHER_FIGURES, r"\1", regex=True)
+    shortened = cells[cells.notna() & (text != cells)]
+    if len(shortened):
+        note = f"In {sheet.typed(column)}, only the first figure of {shortened.iloc[0]!r} is read."
+        if note not in sheet.notes:
+            sheet.notes.append(note)
+    return text
+
+
 def _without_symbols(text: pd.Series) -> pd.Series:
     """Remove footnote marks and units from numbers, and write negative ones with a plain minus."""
     if not text.dropna().str.isascii().all():
         text = text.str.normalize("NFKC").str.replace(_TYPESET_MINUS, "-", regex=True)
     text = text.str.replace(_FOOTNOTE_MARKS, "", regex=True)
-    text = text.str.replace(_UNIT_OF_POINTS, "", regex=True)
+    text = text.str.replace(f"{_UNIT_OF_POINTS}|{_ROUGHLY}", "", regex=True)
     text = text.str.replace(_NEGATIVE_IN_BRACKETS, r"-\1", regex=True)
     return text.str.replace(_TRAILING_MINUS, r"-\1", regex=True)
 

@@ -42,6 +42,7 @@ _SEAT_NUMBER = re.compile(
 )
 # The end of "GA*", "GA-S", "Georgia (S)" or "GA sp".
 _STAR = re.compile(r"(?i)(\*+|[\u2020\u2021]|[-_ (]+s(p|pec)?[.)]?)\s*$")
+_MATCH_UP = re.compile(r"(:| -) [^:]{1,60} vs?\.? .*")  # The end of "Ohio: Trump vs. Biden".
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
 _IGNORED_IN_A_NAME = re.compile(
     r"\[\w+\]"  # A footnote mark, as in "Ohio[a]".
@@ -75,7 +76,7 @@ def nearest_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str | No
 
 def find_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str | None:
     """Return the unit that a name, postal code or FIPS number stands for, or None if none does."""
-    return _units_by_spelling(races).get(_lookup_key(text))
+    return _units_by_spelling(races).get(_lookup_key(_MATCH_UP.sub("", str(text))))
 
 
 def find_state(text: object) -> str | None:
@@ -83,6 +84,7 @@ def find_state(text: object) -> str | None:
 
     Return None if the text names neither one of the fifty states nor the nation.
     """
+    text = _MATCH_UP.sub("", str(text))
     readings = [find_unit(text)]
     place = _RACE_WORDS.sub("", _SEAT_NUMBER.sub("", _spaced_words(_STAR.sub("", str(text)))))
     if re.search("[a-z]", place):  # Digits that are left over are no FIPS number.

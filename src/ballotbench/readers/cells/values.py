@@ -26,9 +26,11 @@ _TOP_GRADE = 3
 _FLOAT_ERROR = 1e-7
 _EVEN_YEARS = range(PRESIDENTIAL_CALENDAR.elections[0], PRESIDENTIAL_CALENDAR.elections[-1] + 1, 2)
 
-_HAS_UNIT = "[%\uff05pP]"  # A per cent sign, or the p of "pts", "pp" or "per cent".
+_HAS_UNIT = "^.[^(\u00b1]*[%\uff05pP]"
+"""A per cent sign, or the p of "pts", "pp" or "per cent", unless it is a later figure's."""
 _BOUND_SIGN = "^[<>\u2264\u2265] ?"  # The start of "<1" or "> 99".
 _BOUND_IN_PER_CENT = rf"{_BOUND_SIGN}([1-9][\d.,]*)$"  # "<1" or ">99", but not "<0.01".
+_OUT_OF_100 = r"(?i) ?(in|out of|/) ?100$"  # The end of "27 in 100".
 _NUMERIC_GRADE = re.compile(r"[0-2]?\.\d+|[0-3](\.0*)?")  # "2.8" or "3"
 _THOUSANDS_MARK_IN_YEAR = re.compile(r"(?<=^\d)[\s,.](?=\d{3}$)")  # The comma in "2,024".
 _FOUR_DIGITS = re.compile(r"(?<!\d)\d{4}(?!\d)")
@@ -164,6 +166,9 @@ def probabilities(sheet: Sheet, column: str) -> pd.Series:
     A bound such as "<1" or ">99" is read as 1% or 99%.
     """
     cells = sheet.cells[column]
+    if not is_numeric(cells) and cells.str.endswith("100").any():
+        cells = cells.str.replace(_OUT_OF_100, "%", regex=True)
+        sheet = sheet.with_column(column, cells)
     if not is_numeric(cells) and cells.str.match(_BOUND_SIGN).any():
         sheet.notes.append(f"In {sheet.typed(column)}, a bound such as <1 is taken at the bound.")
         cells = cells.str.replace(_BOUND_IN_PER_CENT, r"\1%", regex=True)

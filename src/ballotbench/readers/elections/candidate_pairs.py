@@ -1,4 +1,4 @@
-"""Lists of polls with a first and a second candidate in each row, of whichever party."""
+"""Polls or results with a first and a second candidate in each row, of whichever party."""
 
 import re
 from functools import partial
@@ -10,13 +10,21 @@ from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import party_of
 
-_MARKS = {"1": "2", "a": "b", "first": "second"}
+_MARKS = {
+    "1": ["2"],
+    "a": ["b"],
+    "first": ["second"],
+    "winner": ["loser", "runner_up", "runnerup", "second"],
+    "winning": ["losing"],
+    "incumbent": ["challenger", "opponent"],
+}
 """What tells the first candidate's headers from the second's, as in `party_a` and `party_b`."""
-_FIRST_MARK = re.compile(r"(?<!\d)1(?!\d)|(?<![a-z])(a|first)(?![a-z])")
-_NOT_OF_THE_POLL = re.compile(r"(^|_)id($|_)|actual|result|final")
+_FIRST_MARK = re.compile(r"(?<!\d)1(?!\d)|(?<![a-z])(a|first|winner|winning|incumbent)(?![a-z])")
+_NOT_OF_THE_POLL = re.compile(r"(^|_)id($|_)|actual|result|final|winn")
+_NOT_OF_THE_RESULT = re.compile(r"(^|_)(id|ev)($|_)|elector|poll|pred|prob|spen|raised|money")
 
 
-def split_candidate_pairs(sheet: Sheet) -> None:
+def split_candidate_pairs(sheet: Sheet, *, of_results: bool = False) -> None:
     """Turn each row with columns such as `cand1_party` and `cand2_party` into two rows.
 
     The first candidate may be the Democrat in one row and the Republican in the next, so no one
@@ -24,11 +32,19 @@ def split_candidate_pairs(sheet: Sheet) -> None:
     keeps the two together.
     """
     pairs: dict[str, tuple[str, str]] = {}
+    unwanted = _NOT_OF_THE_RESULT if of_results else _NOT_OF_THE_POLL
     for first in sheet.cells:
-        second = _FIRST_MARK.sub(lambda mark: _MARKS[mark[0]], first)
-        if second != first and second in sheet.cells and not _NOT_OF_THE_POLL.search(first):
-            pairs.setdefault(_what_it_holds(sheet.cells[first]), (first, second))
-    if not {"party", "pct"} <= pairs.keys():
+        mark = _FIRST_MARK.search(first)
+        if not mark or unwanted.search(first):
+            continue
+        for second_mark in _MARKS[mark[0]]:
+            second = first[: mark.start()] + second_mark + first[mark.end() :]
+            if second in sheet.cells:
+                holds = _what_it_holds(sheet.cells[first])
+                if of_results and holds == "pct" and _holds_counts(sheet, first):
+                    holds = "votes"
+                pairs.setdefault(holds, (first, second))
+    if "party" not in pairs or pairs.keys().isdisjoint({"pct", "votes"}):
         return
 
     def rows_of(position: int) -> pd.DataFrame:
@@ -50,3 +66,7 @@ def _what_it_holds(cells: pd.Series) -> str:
     is_party = values.each_distinct(cells, partial(party_of, nominees={})).notna()
     is_one_word = ~cells.astype("str").str.contains(" ")
     return "party" if (is_party & is_one_word).mean() > 0.5 else "candidate"
+
+
+def _holds_counts(sheet: Sheet, column: str) -> bool:
+    return bool(values.numbers(sheet.trial(), column, "whole").median() > 100)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from ballotbench.core.names import alike
+from ballotbench.data.dataset import bundled
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.dates import date_columns, dates
@@ -21,6 +22,7 @@ from ballotbench.readers.offers import Offer
 
 _MOST_OFFERS = 4
 _MOST_NAMES = 20
+_LEAST_CORRELATION_WITH_MAP = 0.4
 _FEWEST_STATES_IN_A_LIST = 8
 _LEAST_TYPICAL_SUM, _LARGEST_TYPICAL_SUM = 70, 101
 """The bounds of what the two major candidates usually have together, in points."""
@@ -58,6 +60,12 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
     columns is the Democrat's, so both orders are offered.
     """
     numbers = _of_this_office(sheet, number_columns(sheet))
+    # A total may be a party's, as in `dem_total`, but is otherwise no candidate's.
+    numbers = [
+        column
+        for column in numbers
+        if "total" not in column or party_of(sheet.header(column), {}, anywhere=True)
+    ]
     options = {}
     for party in PARTY_NAMES:
         mentioning = [c for c in numbers if party_of(sheet.header(c), {}, anywhere=True) == party]
@@ -70,12 +78,54 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
         pairs = [pair for pair in pairs if pair[0] != pair[1] and _could_be_rivals(sheet, *pair)]
     else:
         pairs = [pair for pair in permutations(numbers[:12], 2) if _could_be_rivals(sheet, *pair)]
+    if len(pairs) > 1:
+        pairs = _following_the_map(sheet, pairs)
     offers = []
     for pair in pairs[:_MOST_OFFERS]:
         dem, rep = map(sheet.typed, pair)
         hint = {SIDE_COLUMNS["D"]: dem, SIDE_COLUMNS["R"]: rep}
         offers.append(Offer({"column": hint}, f"{dem} is the Democrat and {rep} the Republican."))
     return offers
+
+
+def _following_the_map(sheet: Sheet, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Keep the pairs of columns in which the first is stronger where Democrats usually are.
+
+    All are kept if too few states show it, or if none does, as may be so for governors.
+    """
+    unit_column = keys.unit_column(sheet)
+    if not unit_column:
+        return pairs
+    states = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet))
+    usual = states.map(bundled().outcomes["actual"].groupby("unit").last()).astype(float)
+    if usual.nunique() < _FEWEST_STATES_IN_A_LIST:
+        return pairs
+    following = []
+    for pair in pairs:
+        dem, rep = (values.numbers(sheet.trial(), column, "whole") for column in pair)
+        shares = dem / (dem + rep)
+        if shares.nunique() > 1 and shares.corr(usual) > _LEAST_CORRELATION_WITH_MAP:
+            following.append(pair)
+    return following or pairs
+
+
+def party_offers(sheet: Sheet) -> list[Offer]:
+    """Offer the unused columns whose cells name both parties, as that of each row's party."""
+    unit_column = keys.unit_column(sheet)
+    columns = []
+    for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
+        parties = keys.sides(sheet, column, {})
+        # A column of winners or incumbents has one party for each state, and not both.
+        has_both = parties.groupby(sheet.cells[unit_column]).nunique().mean() > 1.5
+        if has_both and parties.count() > len(parties) / 4:
+            columns.append(column)
+    return column_offers(sheet, "party", columns)
+
+
+def has_party_figures(sheet: Sheet) -> bool:
+    """Return whether both parties are named in the headers of columns of numbers."""
+    headers = map(sheet.header, number_columns(sheet))
+    return {party_of(header, {}, anywhere=True) for header in headers} >= set(PARTY_NAMES)
 
 
 def _of_this_office(sheet: Sheet, columns: list[str]) -> list[str]:

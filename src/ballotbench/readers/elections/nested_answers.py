@@ -2,15 +2,19 @@
 
 import ast
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
+from ballotbench.readers.cells.content_kinds import holds_dates
 from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.vocabulary import HEADERS, normalise
+from ballotbench.readers.elections.likely_columns import has_party_figures
 
 _FIELDS = ("candidate", "party", "pct")
+_NAME_AND_SHARE = re.compile(r"(?P<candidate>[^\W\d][^\d]{0,60}?):? (?P<pct>\d\d?(\.\d+)?) ?%?")
 
 
 def split_nested_answers(sheet: Sheet) -> None:
@@ -18,11 +22,11 @@ def split_nested_answers(sheet: Sheet) -> None:
 
     The answers of row 7 get row numbers from 7 to under 7.5, so that messages still name row 7.
     """
-    if sheet.column("pct"):
+    if sheet.column("pct") or has_party_figures(sheet):
         return
     for column in sheet.cells.select_dtypes("str"):
         cells = sheet.cells[column]
-        if cells.count() and _answers_in(cells.dropna().iloc[0]):
+        if cells.count() and not holds_dates(cells) and _answers_in(cells.dropna().iloc[0]):
             _split_column(sheet, column)
             return
 
@@ -48,7 +52,7 @@ def _split_column(sheet: Sheet, column: str) -> None:
 
 def _answers_in(cell: object) -> list[dict[str, Any]]:
     """Return a cell's answers with the `_FIELDS` as keys, or none if it holds no such list."""
-    records = _parse_list(str(cell))
+    records = _parse_list(str(cell)) or _parse_names_and_shares(str(cell))
     if not all(isinstance(record, dict) for record in records):
         return []
     answers = []
@@ -70,3 +74,10 @@ def _parse_list(text: str) -> list[Any]:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 return list(parse(text))
     return []
+
+
+def _parse_names_and_shares(text: str) -> list[dict[str, str]]:
+    """Return the answers in a text such as "Brown 46, Moreno 44", or none if it is not like it."""
+    matches = [_NAME_AND_SHARE.fullmatch(answer.strip()) for answer in re.split("[,;]", text)]
+    answers = [match.groupdict() for match in matches if match]
+    return answers if len(answers) == len(matches) > 1 else []

@@ -22,9 +22,16 @@ from ballotbench.readers.cells.vocabulary.headers import WORD_MEANINGS
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.candidate_columns import NAME_COLUMNS, read_candidates
 from ballotbench.readers.elections.leads import find_margin, read_margins
-from ballotbench.readers.elections.likely_columns import column_offers, number_columns, side_offers
+from ballotbench.readers.elections.likely_columns import (
+    column_offers,
+    number_columns,
+    party_offers,
+    side_offers,
+)
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS, find_party_columns
+from ballotbench.readers.offers import Offer
 
+_FEWEST_RESPONDENTS = 150
 _PARTY_IN_BRACKETS = re.compile(r"(?i)\s*\((d|r|dem|rep|dfl)\).*")  # The end of "Brown (D)".
 
 
@@ -45,16 +52,27 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
             dem = read_margins(sheet, polls, margin)
             return polls.assign(dem=dem, rep=100 - dem, **read_candidates(sheet, polls))
     if not all(columns_by_party.values()):
+        found = [(party, column) for party in PARTY_NAMES for column in columns_by_party[party]]
+        if len(found) == 1 and _is_two_party_share(sheet, found[0][1]):
+            return _read_two_party_share(sheet, polls, *found[0])
         party = next(party for party, columns in columns_by_party.items() if not columns)
-        offers = side_offers(sheet, columns_by_party)
+        offers = party_offers(sheet) if not found else []
+        offers = offers or side_offers(sheet, columns_by_party)
+        if len(found) == 1:
+            meaning = f"{sheet.typed(found[0][1])} is a share of the two-party vote."
+            offers.append(Offer({"value": {"basis": "two-party"}}, meaning, last_resort=True))
         raise sheet.error(f"no column is the {PARTY_NAMES[party]} share. Name it.", offers)
+    respondents = _respondents_if_counted(sheet, columns_by_party)
     shares = {}
     names = {}
     for party, columns in columns_by_party.items():
         for column in columns:
             names[column] = _nominee_in(sheet.header(column), nominees)
             sheet.used[column] = f"{PARTY_NAMES[party]} share"
-            shares[column] = values.points(sheet, column)
+            if respondents is None:
+                shares[column] = values.points(sheet, column)
+            else:
+                shares[column] = 100 * values.counts(sheet, column) / respondents
         _check_party_columns(sheet, party, {column: names[column] for column in columns})
 
     in_cells = read_candidates(sheet, polls)
@@ -71,6 +89,36 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
         for dem, rep in product(columns_by_party["D"], columns_by_party["R"])
     ]
     return pd.concat(match_ups).dropna(subset=["dem", "rep"])
+
+
+def _is_two_party_share(sheet: Sheet, column: str) -> bool:
+    """Return whether a column's header, or the user, says that it is of the two-party vote."""
+    is_hinted = sheet.hints.value.get("basis") == "two-party"
+    return is_hinted or "twoparty" in words(sheet.header(column), {})
+
+
+def _read_two_party_share(
+    sheet: Sheet, polls: pd.DataFrame, party: str, column: str
+) -> pd.DataFrame:
+    """Return the polls of a file that gives one party's share of the two-party vote."""
+    sheet.use("basis")
+    sheet.used[column] = f"{PARTY_NAMES[party]} share of the two-party vote"
+    values.require(sheet, column)
+    shares = values.points(sheet, column)
+    dem = shares if party == "D" else 100 - shares
+    return polls.assign(dem=dem, rep=100 - dem, **read_candidates(sheet, polls))
+
+
+def _respondents_if_counted(sheet: Sheet, columns: dict[str, list[str]]) -> pd.Series | None:
+    """Return both parties' respondents together, if their columns hold counts and not shares."""
+    if len(columns["D"]) != 1 or len(columns["R"]) != 1:
+        return None
+    dem, rep = (values.numbers(sheet.trial(), columns[party][0], "small") for party in "DR")
+    if not (dem + rep > _FEWEST_RESPONDENTS).mean() > 0.9:
+        return None
+    sheet.notes.append("The parties' figures are taken as numbers of respondents.")
+    dem, rep = (values.counts(sheet.trial(), columns[party][0]) for party in "DR")
+    return dem + rep
 
 
 def _nominee_in(header: str, nominees: Nominees) -> str | None:

@@ -84,6 +84,9 @@ def advance_calendar_years(sheet: Sheet) -> None:
     is_for_next = contests.has_race(sheet, next_year) | (units == NATION)
     is_early = is_for_next & ~years.isin(races.elections) & (years + 1).isin(races.elections)
     if is_early.any():
+        if len(sheet.find(["month", "day"])) == 2:  # The date is still to be made from its parts.
+            sheet.cells["year_of_poll"] = years
+            sheet.used["year_of_poll"] = "the year of the date"
         elections = (years[is_early] + 1).astype(int).astype("str")
         sheet.cells["year"] = sheet.cells["year"].astype("str").mask(is_early, elections)
         sheet.notes.append(

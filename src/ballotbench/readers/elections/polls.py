@@ -16,14 +16,13 @@ from ballotbench.readers.elections.candidate_columns import (
 )
 from ballotbench.readers.elections.candidate_pairs import split_candidate_pairs
 from ballotbench.readers.elections.likely_columns import (
-    column_offers,
-    latest_dates_first,
     require_states,
 )
 from ballotbench.readers.elections.match_ups import keep_nominees_match_ups
 from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
 from ballotbench.readers.elections.nested_answers import split_nested_answers
 from ballotbench.readers.elections.poll_checks import record_implausible_shares
+from ballotbench.readers.elections.poll_dates import add_end_dates, offers_of_dates
 from ballotbench.readers.elections.poll_shares import (
     note_questions_set_aside,
     read_long_shares,
@@ -143,7 +142,7 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
     A forecast sees a poll from its `date` on, so that is never before the end of its fieldwork.
     """
     years = keys.stated_elections(sheet)
-    release_column, end_column = _find_date_columns(sheet, averages)
+    release_column, end_column = _find_date_columns(sheet, averages, years)
     require_states(sheet, years)
     units = keys.units(sheet, blank_unit)
     polls = pd.DataFrame({"unit": units, "date": pd.NaT, "end_date": pd.NaT})
@@ -175,13 +174,18 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
         years = sheet.data.races.election_of(ends.fillna(polls["date"]))
     polls["election"] = years
     # A poll that ended on the eve came out by election day, or nobody would have taken it.
-    last_days = election_days(polls["election"].dropna().astype("int64")).reindex(polls.index)
-    assumed = (ends + RELEASE_LAG).mask(ends + RELEASE_LAG > last_days, last_days)
+    assumed = ends + RELEASE_LAG
+    is_known = assumed.notna() & polls["election"].notna()
+    if is_known.any():
+        last_days = election_days(polls["election"][is_known].astype("int64")).reindex(ends.index)
+        assumed = assumed.mask(assumed > last_days, last_days)
     polls["date"] = pd.concat([polls["date"].fillna(assumed), ends], axis=1).max(axis=1)
     return polls
 
 
-def _find_date_columns(sheet: Sheet, averages: bool) -> tuple[str | None, str | None]:
+def _find_date_columns(
+    sheet: Sheet, averages: bool, years: pd.Series | None
+) -> tuple[str | None, str | None]:
     """Return the columns of the release date and of the end of fieldwork. One may be None.
 
     The two are kept apart because a poll is not known until some days after its fieldwork. A lone
@@ -189,6 +193,8 @@ def _find_date_columns(sheet: Sheet, averages: bool) -> tuple[str | None, str | 
     """
     if not sheet.column("released"):
         adopt_only_dates(sheet, "date" if averages else "end_date")
+    if not averages and not any(map(sheet.column, ("released", "date", "end_date"))):
+        add_end_dates(sheet, years)
     if averages:
         end_column = None
         release_column = sheet.column("date")
@@ -201,7 +207,7 @@ def _find_date_columns(sheet: Sheet, averages: bool) -> tuple[str | None, str | 
             return None, end_column
         return release_column, end_column
     if not release_column:
-        offers = column_offers(sheet, "date" if averages else "end_date", latest_dates_first(sheet))
+        offers = offers_of_dates(sheet, "date" if averages else "end_date")
         raise sheet.error("no column holds the dates. Name it.", offers)
     if are_field_dates(sheet.cells[release_column]):
         return None, release_column

@@ -20,11 +20,12 @@ from ballotbench.readers.cells.vocabulary import nominees_of
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.candidate_columns import adopt_candidate_column
 from ballotbench.readers.elections.candidate_lists import spread_candidate_lists
+from ballotbench.readers.elections.candidate_pairs import split_candidate_pairs
 from ballotbench.readers.elections.certified_match import certified_offers
 from ballotbench.readers.elections.completeness import keep_complete_counts, part_of_certified
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.leads import find_margin
-from ballotbench.readers.elections.likely_columns import require_states
+from ballotbench.readers.elections.likely_columns import has_party_figures, require_states
 from ballotbench.readers.elections.mixed_contests import adopt_office_column, refuse_mixed_contests
 from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.elections.party_columns import find_party_columns
@@ -94,6 +95,8 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     if office.has_january_runoffs:
         backdate_january_run_offs(sheet)
     spread_candidate_lists(sheet)
+    if not has_party_figures(sheet):
+        split_candidate_pairs(sheet, of_results=True)
     years = _read_elections(sheet, wanted)
 
     rows, are_counts = _read_rows(sheet, years)

@@ -26,7 +26,12 @@ from ballotbench.readers.elections import contests
 from ballotbench.readers.elections.candidate_columns import holds_names
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.leads import read_margins
-from ballotbench.readers.elections.likely_columns import column_offers, number_columns, side_offers
+from ballotbench.readers.elections.likely_columns import (
+    column_offers,
+    number_columns,
+    party_offers,
+    side_offers,
+)
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS
 from ballotbench.readers.elections.rounds import with_unlabelled_run_offs
 from ballotbench.readers.elections.spellings import unify_spellings
@@ -130,9 +135,14 @@ def _choose_result_columns(sheet: Sheet, columns: dict[str, list[str]]) -> dict[
             "no column holds the result. Name the nominees' votes or shares. "
             "Who won is not enough.",
             _offers_of_candidates(sheet)
+            or party_offers(sheet)
             or side_offers(sheet, {})
             or column_offers(sheet, "actual", number_columns(sheet)),
         )
+    if len(columns) == 1 and (offers := side_offers(sheet, columns)):
+        [(party, options)] = columns.items()
+        if all(_look_like_counts(sheet, column) for column in options):
+            raise sheet.error(f"only the {PARTY_NAMES[party]} votes are found. Name both.", offers)
     # A race with its own nominees can lack one of them, whose cell is then left blank.
     may_be_blank = sheet.data.races.office.nominees_by_race and len(columns) == 2
     chosen = {}

@@ -2,6 +2,7 @@
 
 A model's own share favours the same side as its chance in every race, and orders the close races
 as the chance does. Its inputs, such as a polling average or a past result, do both less well.
+A share also lies in the middle of its own interval.
 """
 
 from dataclasses import replace
@@ -13,13 +14,14 @@ from ballotbench.readers.cells.vocabulary import Kind, Role
 from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.contents import FLAG_BY_KIND, Candidate
 from ballotbench.readers.forecasts.context import Context
-from ballotbench.readers.forecasts.headers import POINT_FORECASTS, with_parties
+from ballotbench.readers.forecasts.headers import INTERVAL_ENDS, POINT_FORECASTS, with_parties
 
 _FEWEST_RACES_TO_NOTE = 5
 _FEWEST_TO_READ, _FEWEST_IF_HEADED = 8, 4
 """The races in doubt that must agree. Fewer do if the header names the party and a figure."""
 _SAME_FAVOURITE_TO_NOTE = 0.95
 _LEAST_RANK_CORRELATION = 0.95
+_MIDDLE = (0.4, 0.6)
 _NEARLY_EVEN_CHANCE = 5
 """Within this many points of 50%, a mean share and a chance may favour different sides."""
 _NEARLY_CERTAIN = 49.5
@@ -39,7 +41,10 @@ def name_companion(context: Context, roles: list[Role]) -> bool:
         for candidate in _candidates_for_missing_figure(context, roles)
         if candidate.party == "D"
         and not candidate.is_headed_as_input
-        and _agree_closely(candidate, _shares_and_chances(context, candidate, roles))
+        and (
+            _is_middle_of_interval(context, candidate, roles)
+            or _agree_closely(candidate, _shares_and_chances(context, candidate, roles))
+        )
     ]
     if len(companions) != 1:
         return False
@@ -102,6 +107,18 @@ def _lead(context: Context, role: Role) -> pd.Series:
     """Return how far a column's figures are from an even race, in the Democrat's favour."""
     lead = contents.in_points(context, role.column) - (0 if role.kind is Kind.MARGIN else 50)
     return -lead if role.party == "R" else lead
+
+
+def _is_middle_of_interval(context: Context, candidate: Candidate, roles: list[Role]) -> bool:
+    """Return whether a column lies near the middle of the Democrat's interval in every row."""
+    ends = [role.column for role in roles if role.kind in INTERVAL_ENDS and role.party == "D"]
+    if candidate.kind is Kind.PROBABILITY or len(ends) < 2:
+        return False
+    bounds = pd.DataFrame({column: contents.in_points(context, column) for column in ends})
+    lower, upper = bounds.min(axis="columns"), bounds.max(axis="columns")
+    points = contents.in_points(context, context.sheet.named(candidate.header))
+    places = ((points - lower) / (upper - lower)).dropna()
+    return len(places) >= _FEWEST_RACES_TO_NOTE and bool(places.between(*_MIDDLE).all())
 
 
 def _mostly_agree(pairs: pd.DataFrame) -> bool:

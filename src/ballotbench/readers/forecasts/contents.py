@@ -43,7 +43,7 @@ _WORDS_FOR_INPUTS = {
 }
 _WORDS_FOR_CHANCES = {"price", "likelihood", "p", "pr", "confidence", "victory"}
 _WORDS_FOR_MARGINS = {"spread", "net", "mov", "advantage"}
-_LEADER_AND_LEAD = r"[A-Za-z]\s*\+\s*\d"  # "D+3"
+_LEADER_AND_LEAD = r"[A-Za-z](?:\s*\+\s*| by )\d"  # "D+3" or "D by 3"
 _WHOLE_DATE = r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d\d|[A-Za-z]+\.? \d\d?, \d{4}"
 
 _FEWEST_RACES_TO_CORRELATE = 5
@@ -209,7 +209,7 @@ def _readings_of(context: Context, column: str) -> list[Candidate]:
     if holds_results(context, column):
         return []
     correlation = _correlation_with_results(context, points)
-    stated_kind = _kind_in_header(header_words)
+    stated_kind = kind_in_header(header_words)
     is_forecast = "figure" in meanings or stated_kind is not None
     if abs(correlation) < _CLEAR_CORRELATION and not is_forecast and not named_party:
         return []
@@ -231,7 +231,7 @@ def _readings_of(context: Context, column: str) -> list[Candidate]:
     ]
 
 
-def _kind_in_header(header_words: set[str]) -> Kind | None:
+def kind_in_header(header_words: set[str]) -> Kind | None:
     """Return the kind of figure that some word of a header suggests, whatever its other words."""
     meanings = {WORD_MEANINGS.get(word) for word in header_words}
     if "margin" in meanings or header_words & _WORDS_FOR_MARGINS:
@@ -246,7 +246,7 @@ def _kind_in_header(header_words: set[str]) -> Kind | None:
 def names_several_figures(cells: pd.Series) -> bool:
     """Return whether a column mostly has labels of unlike figures, as `share` and `win_prob`."""
     labels = cells.dropna().unique()[:_CELLS_SAMPLED]
-    kinds = [kind for label in labels if (kind := _kind_in_header(set(words(label, {}))))]
+    kinds = [kind for label in labels if (kind := kind_in_header(set(words(label, {}))))]
     return len(set(kinds)) > 1 and len(kinds) > len(labels) / 2
 
 

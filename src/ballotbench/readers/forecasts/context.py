@@ -68,7 +68,7 @@ class Context:
 
         The result is all missing for an office whose one ticket runs in every race.
         """
-        if not self.sheet.data.races.office.nominees_by_race:
+        if not self.sheet.data.races.office.nominees_by_race or "unit" not in self.keys:
             return pd.Series(None, names.index, "str")
         return contests.nominated(self.sheet, self.keys.loc[names.index], names.astype("str"))
 

@@ -8,12 +8,16 @@ from ballotbench.forecasts.joint import Draws, summary_of
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import race_mark_of
-from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role
+from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role, words
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.forecasts.contents import (
     EXCESS_OF_A_CHANCE,
+    FLAG_BY_KIND,
     excess_over_results,
+    holds_words,
+    kind_in_header,
+    names_several_figures,
     offer_to_ignore,
 )
 from ballotbench.readers.forecasts.context import Context, benchmark_shares
@@ -58,6 +62,7 @@ def read_wide_draws(context: Context) -> TableAndDraws:
             "two columns are named for the same state. Remove one.",
             [offer_to_ignore(context, *repeats)],
         )
+    _refuse_rows_of_unlike_figures(context)
     draw_column = sheet.use("draw")
     if draw_column:
         sheet.refuse_repeats(context.keys.assign(draw=sheet.cells[draw_column]))
@@ -77,6 +82,22 @@ def read_wide_draws(context: Context) -> TableAndDraws:
     if target == "win_prob":
         return TableAndDraws(_mean_chances(context, dict(iter(forecasts)), party), {})
     return _summarise_draws(context, dict(iter(forecasts)), party, tied=True)
+
+
+def _refuse_rows_of_unlike_figures(context: Context) -> None:
+    """Refuse a table on its side, whose rows are such as `share` and `win_prob`, and no draws."""
+    sheet = context.sheet
+    for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
+        if not holds_words(sheet.cells[column]) or not names_several_figures(sheet.cells[column]):
+            continue
+        header = sheet.typed(column)
+        offers = []
+        for label in sheet.cells[column].dropna().unique():
+            if kind := kind_in_header(set(words(label, {}))):
+                target = FLAG_BY_KIND[kind]
+                hints = {"where": {header: label}, "value": {"target": target}}
+                offers.append(Offer(hints, f"{label} is read, as a {_WIDE_TARGETS[target]}."))
+        raise sheet.error(f"{header} names several kinds of figure. Keep one.", offers)
 
 
 def _read_state_columns(context: Context, unit_by_column: dict[str, str]) -> pd.DataFrame:

@@ -179,7 +179,7 @@ def _refuse_impossible_shares(context: Context, roles: list[Role]) -> None:
         numbers = values.numbers(sheet.trial(), role.column, "small").dropna()
         header = sheet.typed(role.column)
         without_it = [contents.offer_to_ignore(context, role.column)]
-        has_leads = numbers.empty and cells.astype("str").str.contains("+", regex=False).any()
+        has_leads = numbers.empty and cells.astype("str").str.contains(r"\+| by ").any()
         if has_leads or (numbers < 0).sum() > max(1, len(numbers) / 10):
             cause = "has margins"
             offers = [*contents.figure_offers(context, [role.column]), *without_it]

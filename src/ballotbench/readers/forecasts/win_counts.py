@@ -5,13 +5,14 @@ import math
 import pandas as pd
 
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.vocabulary import party_of, words
+from ballotbench.readers.cells.vocabulary import PARTY_WORDS, party_of, words
 from ballotbench.readers.cells.vocabulary.headers import WORD_MEANINGS
 from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context
 from ballotbench.readers.offers import Offer
 
 _HINT = "simulations"
+_FEWEST_ROWS_TO_SHOW_A_SUM = 3
 _MOST_TIES = 0.01
 """The part of the simulations that may be won by neither side."""
 
@@ -24,6 +25,8 @@ def read_wins_as_chances(context: Context) -> None:
     sheet = context.sheet
     is_hinted = _HINT in sheet.hints.value or _HINT in sheet.hints.column
     wins = _counts_of_wins(context, is_hinted)
+    if wins.empty and not is_hinted:
+        wins = _counts_under_parties(context)
     if wins.empty:
         return
     if is_hinted:
@@ -79,6 +82,21 @@ def _counts_of_wins(context: Context, is_hinted: bool) -> pd.DataFrame:
     if len(set(parties)) < len(parties):  # These are several models' counts, which have no sum.
         return pd.DataFrame({flagged: wins[flagged]} if flagged in wins else {})
     return pd.DataFrame(wins)
+
+
+def _counts_under_parties(context: Context) -> pd.DataFrame:
+    """Return two columns headed only by the parties, if they add up to one count in every row."""
+    sheet = context.sheet
+    columns = [
+        column
+        for column in contents.unread_columns(context)
+        if column in PARTY_WORDS or column in context.nominees
+    ]
+    if len(columns) != 2 or len(sheet.cells) < _FEWEST_ROWS_TO_SHOW_A_SUM:
+        return pd.DataFrame()
+    counts = pd.DataFrame({name: values.numbers(sheet.trial(), name, "whole") for name in columns})
+    sums = counts.sum(axis="columns")
+    return counts if sums.nunique() == 1 and sums.iloc[0] > 100 else pd.DataFrame()
 
 
 def _round_up(count: float) -> int:

@@ -9,7 +9,7 @@ import pandas as pd
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import KNOWN_HEADERS
-from ballotbench.readers.cells.units import find_unit
+from ballotbench.readers.cells.units import find_state, find_unit
 from ballotbench.readers.cells.vocabulary import (
     nominees_of,
     normalise,
@@ -123,6 +123,8 @@ def split_grid(grid: pd.DataFrame) -> HeaderAndBody:
     two are joined: "Harris" over "Votes" and "%" gives "Harris Votes" and "Harris pct".
     """
     upper = grid.iloc[0].fillna("").str.strip()
+    if _lacks_header(grid):
+        return HeaderAndBody([f"column {place}" for place in range(1, len(upper) + 1)], grid)
     if len(grid) < 3:  # Two rows of header would leave no data.
         return HeaderAndBody(upper.tolist(), grid.iloc[1:])
     lower = grid.iloc[1].fillna("").str.strip()
@@ -133,6 +135,20 @@ def split_grid(grid: pd.DataFrame) -> HeaderAndBody:
     upper = upper.mask(is_spanned).ffill()
     lower = lower.str.replace("%", "pct").mask(lower == upper, "")
     return HeaderAndBody((upper + " " + lower).str.strip().tolist(), grid.iloc[2:])
+
+
+def _lacks_header(grid: pd.DataFrame) -> bool:
+    """Return whether the first row is a state and its figures, as the rows under it are."""
+    first = grid.iloc[0].dropna()
+    figures = first[first.str.match(STARTS_WITH_NUMBER)]
+    if figures.empty or len(grid) < 2:
+        return False
+    for column in first.index.difference(figures.index):
+        states = {find_state(cell) for cell in grid[column].head(3).dropna()}
+        # ID is more often a header than Idaho.
+        if None not in states and normalise(first[column]) != "id":
+            return True
+    return False
 
 
 def split_frame(frame: pd.DataFrame) -> HeaderAndBody:

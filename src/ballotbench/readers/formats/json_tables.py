@@ -46,6 +46,9 @@ def json_table(document: Any, name: str, part: str | None = None) -> pd.DataFram
         # This is as pandas writes with orient="split".
         records = [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
         return _table_of_records(records, name)
+    if _is_list_of_rows(document):
+        records = [dict(zip(document[0], row, strict=False)) for row in document[1:]]
+        return _table_of_records(records, name)
     if isinstance(document, dict) and _is_keyed_by_column(document):
         return _table_of_columns(document, name)
     if parts := parts_about_states(document):
@@ -58,6 +61,13 @@ def json_table(document: Any, name: str, part: str | None = None) -> pd.DataFram
     if all(isinstance(value, list | dict) for value in document.values()):
         return _table_of_columns(document, name)
     return _table_of_records([document], name)
+
+
+def _is_list_of_rows(document: Any) -> bool:
+    """Return whether a document is like `[["state", "share"], ["OH", 47]]`."""
+    if not isinstance(document, list) or not all(isinstance(row, list) for row in document):
+        return False
+    return len(document) > 1 and all(isinstance(header, str) for header in document[0])
 
 
 def _is_keyed_by_column(document: dict[str, Any]) -> bool:
@@ -77,6 +87,10 @@ def _choose_part(parts: dict[str, list[Record]], name: str, wanted: str | None) 
         return parts[wanted]
     if wanted is None and len(parts) == 1:
         return next(iter(parts.values()))
+    # Beside a list of records, an object such as {"OH": 17} is only a table to look things up in.
+    tables = [rows for rows in parts.values() if "value" not in rows[0] or "unit" not in rows[0]]
+    if wanted is None and len(tables) == 1 and "unit" not in tables[0][0]:
+        return tables[0]
     fault = "several lists of states" if wanted is None else f"no part {wanted!r}, but these"
     raise UnclearFile(
         f"{name} has {fault}: {listed(list(parts))}. Pick one, as a workbook's sheet is picked.",

@@ -39,7 +39,9 @@ def _walk(value: Any, path: tuple[str, ...], depth: int = 0) -> Iterator[tuple[A
         yield path, value
     elif depth < _DEEPEST and is_list_of_records(value):
         for record in value:
-            yield from _walk(record, path, depth + 1)
+            outer = {key: cell for key, cell in record.items() if not isinstance(cell, list | dict)}
+            for inner_path, records in _walk(record, path, depth + 1):
+                yield inner_path, [outer | row for row in records]
     elif depth < _DEEPEST and isinstance(value, dict):
         for key, content in value.items():
             when = _field_of_key(key)
