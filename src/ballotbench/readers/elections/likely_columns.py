@@ -111,6 +111,8 @@ def _following_the_map(sheet: Sheet, pairs: list[tuple[str, str]]) -> list[tuple
 
 def party_offers(sheet: Sheet) -> list[Offer]:
     """Offer the unused columns whose cells name both parties, as that of each row's party."""
+    if has_party_figures(sheet):  # Such a column then says who won a county, or holds its seat.
+        return []
     unit_column = keys.unit_column(sheet)
     columns = []
     for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
