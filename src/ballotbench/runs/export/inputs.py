@@ -133,10 +133,8 @@ class RunInputs:
         if not isinstance(setting, dict):
             return setting
         of_command = self._portable_command(setting) if _is_command(setting) else {}
-        return {
-            key: of_command[key] if key in of_command else self._portable(item)
-            for key, item in setting.items()
-        }
+        others = {key: item for key, item in setting.items() if key not in of_command}
+        return {key: self._portable(item) for key, item in others.items()} | of_command
 
     def _portable_text(self, text: str) -> str:
         """If a setting is a path, add its file and return the new path. Else return the setting."""
