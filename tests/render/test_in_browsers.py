@@ -53,7 +53,7 @@ def test_the_first_screen_of_a_phone_explains_the_board(reader, report, store):
     assert MARKUP in reader.text("#tooltip")
 
     reader.choose("#board", "2020 by Brier score, 1 day out")
-    assert reader.box("#standings th", "Brier")["right"] < PHONE
+    assert reader.box("#standings th", "Brier score")["right"] < PHONE
 
     reader.tap(tile("share_map", "OH"))
     assert reader.text("#card h3") == "Ohio" and reader.terms("#card")["Electors"] == "17"
@@ -100,7 +100,7 @@ def test_every_view_has_an_address_that_back_and_reload_keep_to(reader, report, 
     assert shown() == [first, "polls_ols", "2024", rmse(backtest, 2024)]
 
     ranked = [rmse(backtest, 2016, 2020, 2024), "5.00", "6.00", "11.00", "12.00"]
-    unranked = [rmse(backtest, 2020, 2024), "1.00"]
+    unranked = ["1.00", rmse(backtest, 2020, 2024)]
     assert [row["RMSE"] for row in reader.table("#standings")] == ranked + unranked
     reader.click("#standings button", "RMSE").press(Keys.ENTER)
     assert [row["RMSE"] for row in reader.table("#standings")] == ranked[::-1] + unranked

@@ -31,7 +31,7 @@ _WORDS = {
         "pattern RMSE", "pattern\nRMSE", "the typical miss apart from each year's shared miss"
     ),
     "in_sample_rmse": MetricWords(
-        "in-sample RMSE", "in-\nsample\nRMSE", "the typical miss on the training elections"
+        "in-sample RMSE", "in-sample\nRMSE", "the typical miss on the training elections"
     ),
 }
 

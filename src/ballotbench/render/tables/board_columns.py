@@ -14,7 +14,6 @@ from ballotbench.scoring.metrics import Metric
 
 SCREEN_WIDTH = 80
 _COLUMN_GAP = 2
-_NARROW_BASED_ON = len("fundamentals,")
 _OTHER_METRICS = ("rmse", "brier", "bias", "coverage_80")
 _SMALLEST_P_VALUE = 0.001
 
@@ -110,9 +109,9 @@ def main_columns(board: Board, rows: Sequence[TableRow]) -> list[Column]:
     if len(rows) > 1 and len({row.values["based_on"] for row in rows}) == 1:
         # A sweep of one model would repeat one phrase, and needs the room for its long names.
         columns = [column for column in columns if column is not _BASED_ON]
-    elif _BASED_ON in columns and _would_break_a_name(columns, rows):
-        columns[columns.index(_BASED_ON)] = replace(_BASED_ON, fold_at=_NARROW_BASED_ON)
-        return columns
+    if _would_break_a_name(columns, rows):
+        # A name that is cut in two is hard to read, so the least needed column makes room.
+        return [column for column in columns if column is not _VS_POLLS]
     for column in _other_metric_columns(board, rows):
         if board.ranked and _width([*columns, column], rows) > SCREEN_WIDTH:
             break
@@ -123,7 +122,7 @@ def main_columns(board: Board, rows: Sequence[TableRow]) -> list[Column]:
 def further_columns(board: Board, rows: Sequence[TableRow]) -> list[Column]:
     """Return the scores for which `main_columns` has no room, and the evidence behind the tests."""
     shown = {column.key for column in main_columns(board, rows)}
-    columns = [*_other_metric_columns(board, rows), *_filled(_EVIDENCE, rows)]
+    columns = [*_other_metric_columns(board, rows), *_filled([_VS_POLLS, *_EVIDENCE], rows)]
     return [column for column in columns if column.key not in shown]
 
 

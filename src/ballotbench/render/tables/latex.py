@@ -44,7 +44,7 @@ _SIGNS_IN_FIGURES = {
 
 def draw(table: Table) -> str:
     """Return a `table` float with the caption above, and the notes in small print below."""
-    lines = [r"\begin{table}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+    lines = [r"\begin{table}[htbp]", r"\centering\small\setlength{\tabcolsep}{3pt}"]
     if caption := ". ".join(table.caption):
         lines.append(rf"\caption{{{escaped(caption)}}}")
     lines += _tabular(table)
