@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 from pages import page_data
-from support import backtest
+from support import backtest, model_of
 
 import ballotbench as bb
 from ballotbench.data.bundle import DATA_DIR
@@ -51,6 +51,10 @@ def in_sample_without_1976(name):
 
 def senate(model):
     return f"{bb.backtest(model, office='senate').metrics['rmse']:.2f}"
+
+
+def sklearn_without(name):
+    return f"{bb.backtest(model_of('sklearn'), without=[name]).metrics['rmse']:.2f}"
 
 
 def last_election():
@@ -165,6 +169,11 @@ ALPHA_1 = "elastic_net", "model.alpha=1"
 # By the start of the command, after its page. Each gives texts that the output must hold.
 EXPECTED = {
     "data: data export": exported,
+    "ablation: ablate model=sklearn": lambda _: [
+        f"(whole model) {rmse('sklearn')} poll {sklearn_without('poll')}",
+        "Shown to help in the typical election: poll.",
+    ],
+    "ablation: run model=sklearn": lambda _: [f"all {sklearn_without('lean')}", "Held constant"],
     "extending: run -m model=shrunk": shrunk,
     "extending: check-model": lambda _: ["ok sees nothing hidden (loeo) ok sees nothing hidden"],
     "extending: run model=neighbours": lambda done: [total_of_the_file(done, 51)],

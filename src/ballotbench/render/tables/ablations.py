@@ -36,14 +36,15 @@ def ablation_table(ablation: pd.DataFrame, model_name: str, *, verbose: bool = F
     for office in ablation["office"].unique():
         of_office = [record for record in records if record["office"] == office]
         # Each office's rows begin with the whole model's, which also serves as their heading.
-        heading = f"whole: {office}" if ablation["office"].nunique() > 1 else "whole model"
+        heading = office if ablation["office"].nunique() > 1 else "whole model"
         rules.append(len(rows))
         if len(horizons) == 1:
             rows += _rows_of_one_horizon(of_office, metric, heading)
         else:
             rows += _rows_by_horizon(of_office, metric, heading)
 
-    notes = [ablation.attrs["verdict"], _KEY, *ablation.attrs["caveats"]]
+    key = f"A row in brackets gives the whole model's {metric}. {_KEY}" if rules[1:] else _KEY
+    notes = [ablation.attrs["verdict"], key, *ablation.attrs["caveats"]]
     if verbose:
         notes += dict.fromkeys(map(_what_is_held, records))
     caption = f"{model_name}: change in {metric} without each feature; {ablation.attrs['scope']}"
