@@ -64,6 +64,8 @@ def command(
     rows = _rows_named_by(configs) | dict(map(_parse_group, groups))
     jobs = make_jobs([replace(each, values=each.values | {"without": []}) for each in configs])
     job = jobs[0]
+    keywords = shared_keywords(job)
+    keywords["data"] = [each.setting.data for each in jobs]
     with explaining_model_errors(job.config.model):
         ablation = ablate(
             job.model,
@@ -72,7 +74,7 @@ def command(
             validation=job.setting.validation,
             horizon=[each.setting.horizon for each in jobs],
             elections=job.config.values["elections"],
-            **(shared_keywords(job) | {"data": [each.setting.data for each in jobs]}),
+            **keywords,
         )
     table = ablation_table(ablation, _name_of(job.config), verbose=verbose)
     print_described(table, output_format, ablation.to_dict("records"))
