@@ -4,7 +4,7 @@ import ast
 import json
 import os
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -35,6 +35,7 @@ _NOT_COMPUTING = (
 Everything else counts, so that a new or a moved folder cannot be forgotten.
 """
 _BUILDS_MODELS = _PACKAGE_FOLDER / "runs/configs/build.py"
+_SCRIPT_PREFIX = "./"
 _COMPUTING_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "properscoring", "scoringrules")
 
 
@@ -74,6 +75,52 @@ def code_tags(modules: frozenset[str], store_home: Path) -> dict[str, str]:
         "code_parts": json.dumps(hash_by_part),
         "module_folders": json.dumps(folder_by_module),
     }
+
+
+def with_script_tags(tags: dict[str, str], model: Model, store_home: Path) -> dict[str, str]:
+    """Return the tags of `code_tags`, with the scripts of any `Command` in the model added.
+
+    Each script, and each entry of `files`, is a part of the code. It is named by its path from the
+    store, so that two scripts of one name in different folders do not outdate each other's runs.
+    """
+    commands = _files_of_commands(model)
+    if not commands:
+        return tags
+    hash_by_part = json.loads(tags["code_parts"])
+    folder_by_part = json.loads(tags["module_folders"])
+    hashes = [tags["code"].encode()]
+    for files in commands:
+        scripts = {path: [path] for path in files.path_by_word.values()}
+        for name, paths in (scripts | files.paths_by_pattern).items():
+            part = _SCRIPT_PREFIX + relative_to_store(files.source_of(name), store_home)
+            hash_by_part[part] = _hash_of_files(files, paths, files.source_of(name).parent)
+            folder_by_part[part] = relative_to_store(files.folder, store_home)
+            hashes.append(hash_by_part[part].encode())
+    return {
+        "code": package_hash() + _hash_together(hashes),
+        "code_parts": json.dumps(hash_by_part),
+        "module_folders": json.dumps(folder_by_part),
+    }
+
+
+def is_script(part: str) -> bool:
+    """Return whether a part of a run's code is a command's file, and not a Python module."""
+    return part.startswith(_SCRIPT_PREFIX)
+
+
+def _hash_of_files(files: CommandFiles, paths: list[str], parent: Path) -> str:
+    """Return a hash of some of a command's files, and of their paths from a `parent` folder."""
+    items = []
+    for path in paths:
+        name = Path(os.path.relpath(files.source_of(path), parent)).as_posix()
+        items += [name.encode(), _hash_of_content(files.contents[path]).encode()]
+    return _hash_together(items)
+
+
+@lru_cache(64)
+def _hash_of_content(content: bytes) -> str:
+    """Hash a file once, however many of a sweep's configs use it."""
+    return short_hash(content)
 
 
 def code_files(model: Model, modules: frozenset[str]) -> dict[Path, str]:

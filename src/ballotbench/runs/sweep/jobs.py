@@ -40,7 +40,7 @@ from ballotbench.runs.store.record import (
 )
 from ballotbench.runs.store.summary import IMPLIED_OFFICE
 from ballotbench.runs.store.versions import top_module
-from ballotbench.runs.sweep.code import code_tags, relative_to_store
+from ballotbench.runs.sweep.code import code_tags, relative_to_store, with_script_tags
 from ballotbench.runs.sweep.model_errors import explaining_model_errors
 from ballotbench.uncertainty.settings import Uncertainty
 
@@ -260,7 +260,7 @@ class JobMaker:
         modules = frozenset([*_target_modules(values["model"]), *feature_modules])
         if modules not in self._code_tags:
             self._code_tags[modules] = code_tags(modules, self._store_home)
-        tags_of_code = self._code_tags[modules]
+        tags_of_code = with_script_tags(self._code_tags[modules], model, self._store_home)
         # `TRUSTED` lists ballotbench and its libraries. The modules are checked as well as the
         # model, since a function of the user's may have returned one of our own models.
         has_module_of_users = any(top_module(name) not in TRUSTED for name in modules)

@@ -1,6 +1,8 @@
 """Repeating stored runs, from their stored configs, with today's code."""
 
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import chdir
 from dataclasses import replace
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
@@ -15,7 +17,7 @@ from ballotbench.runs.store.record import Failure
 from ballotbench.runs.store.store import Store
 from ballotbench.runs.store.stored_run import StoredRun, without_superseded
 from ballotbench.runs.store.versions import CodeVersion, package_of, top_module
-from ballotbench.runs.sweep.code import module_hash_in, package_hash
+from ballotbench.runs.sweep.code import is_script, module_hash_in, package_hash
 from ballotbench.runs.sweep.jobs import Job, JobMaker
 
 _KEYS_OF_EVERY_MODEL = ("train", "tune", "tune_by")
@@ -89,14 +91,33 @@ class Repeats:
             raise UserError("It is a recorded file, which has no config. Use `ballotbench score`.")
         self._make_modules_importable(run)
         config = self._todays_config(run)
-        job = self._job_maker.make(config)
+        job = self._make(config, run)
         name_already_used = self._name_by_fingerprint.get(job.fingerprint, run.name)
         if name_already_used != run.name:
             # Another run has this very config under another name. The store keeps one run for each
             # config, so we put the name into the config to tell the two apart.
             named_config = replace(config, values=config.values | {"name": run.name})
-            job = self._job_maker.make(named_config)
+            job = self._make(named_config, run)
         return job
+
+    def _make(self, config: Config, run: StoredRun) -> Job:
+        """Make a job. Its scripts are looked for where the run found them, and then elsewhere."""
+        script_folders = [
+            str(self._store.home / folder)
+            for part, folder in run.module_folders.items()
+            if is_script(part)
+        ]
+        if not script_folders or not run.working_folder.is_dir():
+            return self._job_maker.make(config)
+        # A command searches the current folder, and then Python's path.
+        original_path = list(sys.path)
+        sys.path[:0] = [*map(str, self._composer.folders), *script_folders]
+        try:
+            with chdir(run.working_folder):
+                job = self._job_maker.make(config)
+        finally:
+            sys.path[:] = original_path
+        return replace(job, tags=job.tags | {"folder": run.tags["ballotbench.folder"]})
 
     def _make_modules_importable(self, run: StoredRun) -> None:
         """Put on Python's path the folders that may hold the run's modules, and check for each.
@@ -110,7 +131,8 @@ class Repeats:
         folders += [Path.cwd(), self._store.home]
         folders = [folder.resolve() for folder in folders]
         make_importable(folders)
-        for module in sorted(set(map(top_module, CodeVersion.of(run).user_modules))):
+        modules = [part for part in CodeVersion.of(run).user_modules if not is_script(part)]
+        for module in sorted(set(map(top_module, modules))):
             _check_import(module, folders, run)
 
     def _todays_config(self, run: StoredRun) -> Config:
