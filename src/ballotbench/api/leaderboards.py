@@ -110,7 +110,7 @@ def make_leaderboard(
     options = _ranking_options(request)
     options.update(horizon=horizon, elections=elections)
     if request.fill:
-        options["fill"] = _find_filler(request, entries, horizon)
+        options["fill"] = find_filler(request, entries, horizon)
     if request.each_election:
         boards = rank_each_election(entries, request.metric, **options)
         if boards:
@@ -135,7 +135,7 @@ def make_horizon_leaderboard(
     """
     if request.each_election:
         raise UserError("--each-election needs a single horizon. Give one, as in --horizon 30.")
-    in_scheme = [e for e in _chosen_entries(request) if e.validation in (None, request.validation)]
+    in_scheme = [e for e in chosen_entries(request) if e.validation in (None, request.validation)]
     file_horizons = horizons or sorted({entry.horizon for entry in in_scheme}) or [1]
     entries, elections, unread = _gather_competitors(request, file_horizons)
     ranked = by_horizon(
@@ -143,7 +143,7 @@ def make_horizon_leaderboard(
         request.metric,
         horizons=horizons,
         elections=elections,
-        fill=partial(_find_filler, request, entries) if request.fill else None,
+        fill=partial(find_filler, request, entries) if request.fill else None,
         **_ranking_options(request),
     )
     return HorizonLeaderboard(ranked, unread)
@@ -161,7 +161,7 @@ def _ranking_options(request: LeaderboardRequest) -> dict[str, Any]:
     }
 
 
-def _chosen_entries(request: LeaderboardRequest) -> list[Entry]:
+def chosen_entries(request: LeaderboardRequest) -> list[Entry]:
     """Return the request's entries, or only those of the models that it names."""
     if request.entries and request.models is not None:
         return of_models(request.entries, request.models)
@@ -175,7 +175,7 @@ def _gather_competitors(request: LeaderboardRequest, horizons: Sequence[int]) ->
     of 2024 are ranked on 2024. Files given as paths are joined by the publishers of those
     elections, unless the user said otherwise.
     """
-    entries = _chosen_entries(request)
+    entries = chosen_entries(request)
     elections = request.elections
     unread = []
     if request.files or request.paths:
@@ -240,7 +240,7 @@ def _all_publishers(request: LeaderboardRequest, horizons: Sequence[int]) -> lis
     return publishers
 
 
-def _find_filler(request: LeaderboardRequest, competitors: Sequence[Entry], horizon: int) -> Entry:
+def find_filler(request: LeaderboardRequest, competitors: Sequence[Entry], horizon: int) -> Entry:
     """Return the entry named by `request.fill`, whose forecasts go where another entry has none.
 
     That lets a forecast of only some states be ranked on all of them. The entry is the newest of

@@ -75,7 +75,7 @@ def print_boards(
             print_prose(paragraph(line, "    "))
         return
     notes += [Detail(text) for entry in scored_entries for text in entry.notes]
-    for text in _brief_notes(notes, "more scores", note_lines_used):
+    for text in brief_notes(notes, "more scores", note_lines_used):
         print_prose(paragraph(text, "  "))
 
 
@@ -90,11 +90,11 @@ def print_horizons(horizons: Horizons, output_format: str, *, swing: bool) -> No
         records = _horizon_records(horizons)
     table = horizons_table(horizons, swing=swing)
     if not is_verbose() and output_format != "latex":
-        table = replace(table, notes=_brief_notes(table.notes))
+        table = replace(table, notes=brief_notes(table.notes))
     print_described(table, output_format, records)
 
 
-def _brief_notes(notes: Sequence[str], more: str = "", lines_used: int = 0) -> list[str]:
+def brief_notes(notes: Sequence[str], more: str = "", lines_used: int = 0) -> list[str]:
     """Return the first notes that fit in a few lines, and then one that says what is held back.
 
     Background is always held back. `more` is what else `--verbose` would add.

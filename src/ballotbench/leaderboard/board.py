@@ -14,6 +14,7 @@ from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.inputs import based_on
 from ballotbench.leaderboard.paired import ROUNDING
 from ballotbench.leaderboard.reasons import EXCLUSIONS, Cause, Reason
+from ballotbench.leaderboard.tally import ScoredRaces
 from ballotbench.leaderboard.trust import RERUN, provenance_notes, why_excluded
 from ballotbench.leaderboard.verdict import board_verdict, pattern_note
 from ballotbench.leaderboard.wording import ranking_criterion
@@ -229,6 +230,8 @@ class Board:
     units: str = "states"
     pattern: PatternStanding | None = None
     """The standing on the state pattern, which goes with a ranking of the states by RMSE."""
+    scored_races: ScoredRaces = field(default_factory=dict, repr=False)
+    """The races on which the entries are ranked."""
     race_counts: Mapping[int, int] = field(default_factory=dict)
     """The number of the board's races in each election."""
     ties: Sequence[str] = ()

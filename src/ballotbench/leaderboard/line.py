@@ -34,14 +34,26 @@ def draw_line(metric: Metric, scores: MeanScores, race_counts: Array) -> tuple[i
     `race_counts` holds the number of races in each election.
     """
     p_values = paired_test(metric, scores, scores.take(0), race_counts).p_value
+    values = tested_values(metric, scores, race_counts)
     losses = pooled_loss(metric, scores)
+    return count_above_line(metric, values, losses, p_values, race_counts), p_values
+
+
+def count_above_line(
+    metric: Metric, values: Array, losses: Array, p_values: Array, race_counts: Array
+) -> int:
+    """Return how many entries stand above the line, given their paired tests against the leader.
+
+    `values` holds what was tested, in the shape (entries, elections), and `losses` the pooled
+    scores by which the entries are ordered, best first.
+    """
     # An entry that does not even lose its plain paired test stays above the line, and so do all
     # before it. `~(p < ALPHA)` also holds for a p-value of NaN, where there was no test.
     count_above = _last_place_where(~(p_values < ALPHA))
     # An infinite loss is worse than any finite one, and needs no allowance for luck.
     finite_count = int(np.isfinite(losses).sum())
     if count_above < finite_count:
-        values = tested_values(metric, scores, race_counts)[:finite_count]
+        values = values[:finite_count]
         # The test is on logarithms, but the ranking is on the losses themselves, in which an
         # election with large losses counts for more. The weights say how much. A metric whose best
         # is "near" an ideal, such as bias, takes no logarithm, so its elections count by their
@@ -53,7 +65,7 @@ def draw_line(metric: Metric, scores: MeanScores, race_counts: Array) -> tuple[i
         )
     # Equal scores share a rank, and so a side of the line.
     last_equal = _last_place_where(losses <= losses[count_above - 1] + ROUNDING)
-    return max(count_above, last_equal), p_values
+    return max(count_above, last_equal)
 
 
 def _last_place_where(condition: Array) -> int:

@@ -48,9 +48,9 @@ def order_and_test(
     count_above_line, p_values = draw_line(metric, scores, targets_per_election(scored_races))
     position_of = {row.entry: position for position, row in enumerate(rows)}
 
-    shown = _fold_sweeps(rows) if fold else rows
+    shown = fold_sweeps(rows) if fold else rows
     positions = [position_of[row.entry] for row in shown]
-    ranks = _ranks([_loss(row, metric) for row in shown])
+    ranks = ranks_of([_loss(row, metric) for row in shown])
     wins = _elections_won(scores.take(positions), metric)
     return [
         replace(
@@ -71,7 +71,7 @@ def order_unranked(rows: Sequence[Row], metric: Metric, fold: bool) -> list[Row]
     """
     rows = _best_first(rows, metric)
     if fold:
-        rows = _fold_sweeps(rows)
+        rows = fold_sweeps(rows)
     partial = [row for row in rows if row.is_partial]
     others = [row for row in rows if not row.is_partial]
     others.sort(key=lambda row: (-row.metrics["n"], row.reason))
@@ -89,7 +89,7 @@ def _loss(row: Row, metric: Metric) -> float:
     return inf if isnan(loss) else loss
 
 
-def _ranks(sorted_losses: Sequence[float]) -> list[int]:
+def ranks_of(sorted_losses: Sequence[float]) -> list[int]:
     """Return the rank of each loss, where equal losses share the better rank, as in 1, 1, 3."""
     losses = np.array(sorted_losses)
     number_better = np.searchsorted(losses, losses - ROUNDING)
@@ -107,7 +107,7 @@ def _elections_won(scores: MeanScores, metric: Metric) -> list[int]:
     return wins
 
 
-def _fold_sweeps(rows: Sequence[Row]) -> list[Row]:
+def fold_sweeps(rows: Sequence[Row]) -> list[Row]:
     """Keep only the best row of each large sweep, so that one model does not fill the board.
 
     A sweep is the configs of one model, and `rows` must be sorted best first. The row that is kept

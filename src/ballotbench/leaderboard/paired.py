@@ -74,10 +74,7 @@ def paired_test(
     # ratio, so the ends change places.
     skill, skill_high, skill_low = 1 - ratios
 
-    # The p-value is two-sided. A negative t gives 1, since the evidence then points both ways.
-    election_count = len(race_counts)
-    p_value = np.minimum(2 * stdtr(election_count - 1, -test.t), 1)
-    p_value = np.where(np.isinf(difference) & (election_count > 1), 0.0, p_value)
+    p_value = _two_sided_p_value(test.t, difference, len(race_counts))
     # The test weighs elections equally on a log scale, while the reported difference pools all
     # races. So the difference can fall outside the interval, which is then stretched to reach it.
     return PairedTest(
@@ -89,6 +86,23 @@ def paired_test(
         skill_low=np.minimum(skill_low, skill),
         skill_high=np.maximum(skill_high, skill),
     )
+
+
+@np.errstate(all="ignore")
+def p_value_of_gaps(gaps: Array, pooled_gap: Array) -> Array:
+    """Return the p-value of `paired_test`, given each election's gap in the tested values.
+
+    `pooled_gap` is the entry's pooled loss minus its rival's. The p-value is 1 if that and the
+    typical election favour different entries.
+    """
+    t = np.sign(_without_rounding_error(pooled_gap)) * _t_test(gaps).t
+    return _two_sided_p_value(t, pooled_gap, gaps.shape[-1])
+
+
+def _two_sided_p_value(t: Array, difference: Array, election_count: int) -> Array:
+    """Return the p-value of t. A negative t gives 1, since the evidence then points both ways."""
+    p_value = np.minimum(2 * stdtr(election_count - 1, -t), 1)
+    return np.where(np.isinf(difference) & (election_count > 1), 0.0, p_value)
 
 
 def pooled_loss(metric: Metric, scores: MeanScores) -> Array:

@@ -109,6 +109,7 @@ def rank(
         incomplete=selection.incomplete_elections,
         units=units,
         pattern=pattern,
+        scored_races=scored_races,
         race_counts={year: len(scored.units) for year, scored in scored_races.items()},
         ties=_tie_notes(rows, metric),
         notes=notes,

@@ -52,12 +52,12 @@ def unranked_beside_leader(
     compared = []
     for race_items, rows in rows_by_races.items():
         entries = [leader, *(row.entry for row in rows)]
-        shared, tallies = _on_shared_races(entries, dict(race_items), selection, metric)
+        shared, tallies = on_shared_races(entries, dict(race_items), selection, metric)
         compared += _compared(rows, shared, tallies, metric, rival_count) if shared else rows
     return compared
 
 
-def _on_shared_races(
+def on_shared_races(
     entries: Sequence[Entry], own_races: ScoredRaces, selection: Selection, metric: Metric
 ) -> tuple[ScoredRaces, list[Tally]]:
     """Return the races that the leader shares with some rivals, and everyone's scores on them.
