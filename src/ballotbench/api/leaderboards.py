@@ -273,9 +273,9 @@ def _would_rank_another_file(metric: str, boards: Sequence[Board]) -> bool:
     A file that gives only probabilities has no RMSE, for example, and so is unranked on the
     `boards` so far. It does have a Brier score.
     """
-    already_ranked = {row.entry for board in boards for row in board.ranked}
+    already_compared = {row.entry for board in boards for row in board.compared}
     for row in boards[-1].unranked:
-        is_unranked_file = bool(row.entry.file) and row.entry not in already_ranked
+        is_unranked_file = bool(row.entry.file) and row.entry not in already_compared
         if is_unranked_file and row.lacks_metric and isfinite(row.metrics[metric]):
             return True
     return False

@@ -257,6 +257,11 @@ class Board:
         return [row for row in self.rows if row.is_partial]
 
     @cached_property
+    def compared(self) -> list[Row]:
+        """The leader and its rivals: the ranked rows, and then those with fewer races."""
+        return [*self.ranked, *self.partial]
+
+    @cached_property
     def below(self) -> list[Row]:
         """The ranked rows below the line, which are significantly worse than the leader."""
         return [row for row in self.ranked if not row.tied_with_leader]
@@ -274,7 +279,7 @@ class Board:
     @property
     def tested(self) -> bool:
         """Whether there are enough elections and rivals to tell a lead from luck."""
-        return len(self.elections) > 1 and len(self.ranked) + len(self.partial) > 1
+        return len(self.elections) > 1 and len(self.compared) > 1
 
     @property
     def all_excluded(self) -> bool:

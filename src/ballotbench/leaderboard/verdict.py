@@ -20,7 +20,7 @@ def board_verdict(board: Board) -> str:
 
     The verdict is empty if the leader has nobody to be compared with.
     """
-    if len(board.ranked) + len(board.partial) < 2:
+    if len(board.compared) < 2:
         return ""
     return f"{_who_leads(board)} {_whom_it_beats(board)}"
 
@@ -56,7 +56,7 @@ def _whom_it_beats(board: Board) -> str:
     """Name the entries whose gap to the leader is significant, and count those whose is not."""
     if len(board.elections) == 1:
         return "One election cannot show that any of these is really better."
-    rivals = [row for row in [*board.ranked, *board.partial] if row.rank != 1]
+    rivals = [row for row in board.compared if row.rank != 1]
     if not rivals:
         return "None of them beats another."
     significant = [row for row in rivals if not row.could_be_luck]
@@ -66,7 +66,7 @@ def _whom_it_beats(board: Board) -> str:
     beaten = [row for row in significant if not row.is_ahead_of_leader]
     better = [row for row in significant if row.is_ahead_of_leader]
     findings = []
-    if len(beaten) == len(rivals) > 2:
+    if len(beaten) == len(board.compared) - 1 > 2:
         findings.append(f"beats all {len(rivals):,} of its rivals")
     elif beaten:
         findings.append(f"beats {_names(beaten, 'entries')}")

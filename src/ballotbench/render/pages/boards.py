@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ballotbench.leaderboard.advice import Detail
 from ballotbench.leaderboard.board import LINE, SCHEMES, Board, Row
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.ranking import rank, rank_each_election
@@ -46,10 +47,11 @@ class Standings:
         board = self.board
         metric = _METRIC_TITLES[board.metric.name]
         caveats = board.caveats
-        notes = [*legend([board]), *board.pattern_notes]
+        notes = [text for text in legend([board]) if not isinstance(text, Detail)]
+        notes += board.pattern_notes
         if any(row.entry.validation for row in board.rows):
             notes.insert(0, f"Backtests are validated {SCHEMES[board.validation]}.")
-        table = _inputs_last(board_table(board, every_column=True))
+        table = _fitted_to_page(board_table(board, every_column=True))
         unfolded_rows = None
         if self.unfolded:
             unfolded_table = replace(board_table(self.unfolded), columns=table.columns)
@@ -196,9 +198,13 @@ def _has_published(rows: Sequence[Row]) -> bool:
     return any(row.entry.kind == "published" for row in rows)
 
 
-def _inputs_last(table: Table) -> Table:
-    """Move the column of words to the end, so that a phone has room for the main scores."""
-    columns = sorted(table.columns, key=lambda column: column.key == "based_on")
+def _fitted_to_page(table: Table) -> Table:
+    """Leave out the columns for which a page has no room, and move the column of words last.
+
+    A phone then has room for the main scores beside the name.
+    """
+    columns = [column for column in table.columns if column.key not in ("p_value", "won")]
+    columns.sort(key=lambda column: column.key == "based_on")
     return replace(table, columns=columns)
 
 

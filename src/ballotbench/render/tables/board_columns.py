@@ -109,7 +109,7 @@ def main_columns(board: Board, rows: Sequence[TableRow]) -> list[Column]:
     if len(rows) > 1 and len({row.values["based_on"] for row in rows}) == 1:
         # A sweep of one model would repeat one phrase, and needs the room for its long names.
         columns = [column for column in columns if column is not _BASED_ON]
-    if _would_break_a_name(columns, rows):
+    if board.ranked and _would_break_a_name(columns, rows[: len(board.compared)]):
         # A name that is cut in two is hard to read, so the least needed column makes room.
         return [column for column in columns if column is not _VS_POLLS]
     for column in _other_metric_columns(board, rows):

@@ -155,14 +155,14 @@ def _coverage_notes(board: Board) -> list[str]:
 def _unranked_notes(boards: Sequence[Board]) -> list[str]:
     """Say why each entry that is not compared with the leader has no rank, and what would rank it.
 
-    An entry that one of the boards does rank, as by a second metric, needs no note.
+    An entry that one of the boards does compare, as by a second metric, needs no note.
     """
     is_one_contest = all(board.election is None for board in boards)
-    ranked = {row.entry for board in boards for row in board.ranked} if is_one_contest else set()
+    placed = {row.entry for board in boards for row in board.compared} if is_one_contest else set()
     labels_by_reason: dict[str, dict[str, None]] = defaultdict(dict)
     for board in boards:
         for row in board.unranked:
-            if not row.is_partial and row.entry not in ranked:
+            if not row.is_partial and row.entry not in placed:
                 labels_by_reason[_why_unranked(row, board)][row.label] = None
     return [
         f"{listed(list(labels), MOST_NAMES_LISTED)}: {reason}."
@@ -186,7 +186,7 @@ def _why_unranked(row: Row, board: Board) -> str:
 def _headings(board: Board, rows: Sequence[TableRow]) -> dict[int, str]:
     """Return the words above each group of rows after the first, by the number of rows before."""
     headings = {}
-    compared_count = len(board.ranked) + len(board.partial)
+    compared_count = len(board.compared)
     if board.below:
         headings[board.line] = _BELOW_THE_LINE
     if board.partial:

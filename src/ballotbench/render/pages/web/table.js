@@ -16,6 +16,8 @@ function sortedRows(rows, position, descending) {
   const sortValue = (row) => row.values[position] ?? null;
   return rows.toSorted((first, second) => {
     if (Boolean(first.apart) !== Boolean(second.apart)) return first.apart ? 1 : -1;
+    // Their figures are of different races, so they also keep their own order.
+    if (first.apart) return 0;
     return compareValues(sortValue(first), sortValue(second), descending);
   });
 }
