@@ -102,6 +102,10 @@ def test_without_a_source_neither_shares_nor_intervals_depend_on_it(config, sour
 @pytest.mark.parametrize("office", ["president", "senate"])
 def test_every_feature_made_from_a_source_is_held_or_reported(source, office):
     data, held = bundled(office), covered_by(source)
+    if office == "president":
+        # With no national poll, the national figure is inferred, which opens more roads.
+        states_only = {name: data[name].query("unit != 'US'") for name in SOURCES["polls"][:2]}
+        data = data.replace(**states_only)
     before, after = (Panel(tables, 60, only=2020) for tables in (data, with_other(source, data)))
     # The age of the figures is no figure.
     names = [name for name in BUILT_IN if name != "fundamentals_age"]

@@ -12,7 +12,7 @@ from ballotbench.core.errors import check_choice
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.campaign import Campaign, Past, feature
 from ballotbench.features.known import KnownTables
-from ballotbench.features.polling import _poll_history
+from ballotbench.features.polling import polled_figures
 
 _POLL_TABLES = ("polls", "poll_averages", "poll_pools")
 
@@ -58,7 +58,7 @@ class EarlierPolls:
         return pd.concat(parts, ignore_index=True)
 
     def _figures_in(self, year: int, horizon: int) -> Array:
-        return _poll_history(self._campaign(year, horizon)).share[:, 0]
+        return polled_figures(self._campaign(year, horizon))
 
     def _campaign(self, year: int, horizon: int) -> Campaign:
         """Return an earlier election as it stood `horizon` days before its election day."""

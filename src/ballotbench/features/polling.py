@@ -104,6 +104,11 @@ def since_nomination(campaign: Campaign, table: str) -> pd.DataFrame:
     return rows[rows["date"] >= replacement_day]
 
 
+def polled_figures(campaign: Campaign) -> Array:
+    """Return each unit's latest polling average, with no stand-in: it is NaN with no poll."""
+    return _poll_history(campaign).share[:, 0]
+
+
 def unpolled_units(campaign: Campaign) -> Array:
     """Return a mask of the units that have no poll by the forecast date."""
     return np.asarray(np.isnan(_poll_history(campaign).share[:, 0]))

@@ -39,18 +39,21 @@ _OTHER_FORMS = {
 
 _SEAT_HISTORY = ("lean", "lean_1", "lean_2", "incumbency", "incumbent_margin")
 _NATIONAL_POLLS = ("national_poll", "generic_ballot")
+_NATIONAL_PRIOR = ("approval", "midterm", "incumbent_party")
+"""A national figure that rests on few polls is drawn towards what these suggest."""
+_STAND_IN = (*_SEAT_HISTORY, *_NATIONAL_POLLS, *_NATIONAL_PRIOR)
 _PARTLY_MADE_FROM = {
     # A race with no poll, price or rating gets a stand-in.
-    "poll": (*_SEAT_HISTORY, *_NATIONAL_POLLS, "uniform_swing", "poll_lean"),
-    "poll_lean": (*_SEAT_HISTORY, *_NATIONAL_POLLS),
-    "poll_lean_weeks": (*_SEAT_HISTORY, *_NATIONAL_POLLS),
-    "price": (*_SEAT_HISTORY, *_NATIONAL_POLLS, "poll", "quoted_price"),
+    "poll": (*_STAND_IN, "uniform_swing", "poll_lean"),
+    "poll_lean": _STAND_IN,
+    "poll_lean_weeks": _STAND_IN,
+    "price": (*_STAND_IN, "poll", "quoted_price"),
     "rating": _SEAT_HISTORY,
     # The national figure is the nation's `poll`, or is inferred from the states' polls and leans.
-    "national_poll": ("poll", "generic_ballot", "lean", "uniform_swing"),
-    "national_poll_weeks": ("poll", "generic_ballot", "lean"),
+    "national_poll": ("poll", "generic_ballot", "lean", "uniform_swing", *_NATIONAL_PRIOR),
+    "national_poll_weeks": ("poll", "generic_ballot", "lean", *_NATIONAL_PRIOR),
     "poll_readings": _NATIONAL_POLLS,
-    "generic_ballot": ("national_poll", "poll_readings"),
+    "generic_ballot": ("national_poll", "poll_readings", *_NATIONAL_PRIOR),
     "lean": ("lean_1", "lean_2", "last_share", "uniform_swing"),
     "last_share": ("lean", "lean_1", "last_national"),
     "last_poll_miss": ("last_share",),
