@@ -130,9 +130,10 @@ def test_an_offer_that_fails_is_not_shown():
     assert "skip_rows" not in message
 
 
-def test_an_offer_that_there_was_no_time_to_try_says_so(monkeypatch):
-    monkeypatch.setattr(trials, "SECONDS_ALLOWED", -1)
-    assert "no time to try" in refusal(write(FORECAST + "|UT,2024,soon"))
+def test_an_offer_that_the_file_was_too_large_to_try_says_so(monkeypatch):
+    monkeypatch.setattr(trials, "MAX_CELLS", 10)
+    assert "untried" not in refusal(write(FORECAST + "|UT,2024,soon"))
+    assert "untried" in refusal(write(FORECAST + "|Nevda,2024,soon"))
 
 
 def test_a_folder_is_offered_a_whole_reading_yaml_that_keeps_its_hints():

@@ -1,6 +1,5 @@
 """End the refusal of a forecast or its results with a command, or keywords, that work."""
 
-import time
 from collections.abc import Callable, Mapping
 from datetime import date
 from typing import Any, TypeVar
@@ -56,11 +55,10 @@ def _call(
     def attempt(reading: Reading) -> Result:
         return function(**_with_hints(keywords, reading))
 
-    started = time.monotonic()
     try:
         return function(**keywords)
     except UnclearFile as refusal:
-        advice = advise(refusal, attempt, write, instruction, started)
+        advice = advise(refusal, attempt, write, instruction)
         raise UnclearFile(f"{refusal}\n{advice}".rstrip()) from None
 
 

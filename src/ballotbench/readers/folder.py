@@ -2,7 +2,6 @@
 
 import logging
 import textwrap
-import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -164,10 +163,9 @@ def read_folder(directory: str | Path, base: Dataset, *, bundled: bool = True) -
         if tried.problems:
             raise tried.refusal()
 
-    started = time.monotonic()
     folder = _read_tables(home, base, bundled, HintTrial())
     if folder.problems:
-        folder.advice = advise(folder.refusal(), attempt, _hints_files, "save this", started)
+        folder.advice = advise(folder.refusal(), attempt, _hints_files, "save this")
     return folder
 
 

@@ -1,9 +1,9 @@
 """Try the hints that a refusal offers, and keep those with which the file really reads."""
 
 import logging
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -14,11 +14,21 @@ from ballotbench.readers.offers import Offer, UnclearFile
 Reading: TypeAlias = Sequence[Offer]
 """The offers that together get a file past each of its refusals in turn."""
 
-SECONDS_ALLOWED = 10.0
-"""No trial begins this long after the file was opened, so a large file is still refused soon."""
+MAX_CELLS = 20_000_000
+"""No trial begins once the earlier ones have read this many cells, which bounds a refusal's time.
+
+A limit in seconds would make the advice depend on how busy the machine is.
+"""
 _MAX_TRIALS = 60
 _MAX_STEPS = 8
 _MAX_READINGS = 4
+_current_search: ContextVar["_Search | None"] = ContextVar("current_search", default=None)
+
+
+def count_cells(cells: int) -> None:
+    """Count a table that has just been opened toward `MAX_CELLS`, if a trial is under way."""
+    if search := _current_search.get():
+        search.cells_read += cells
 
 
 def advise(
@@ -26,7 +36,6 @@ def advise(
     attempt: Callable[[Reading], object],
     write: Callable[[Reading], str],
     instruction: str,
-    started: float,
 ) -> str:
     """Return the lines with which a refusal ends: each reading that works, and what it supposes.
 
@@ -35,16 +44,20 @@ def advise(
         attempt: Does what the user asked for with a reading's hints, or raises a `UserError`.
         write: Returns what the user would type for a reading.
         instruction: What to do with that, such as "run".
-        started: The `time.monotonic()` at which the refused attempt began.
     """
-    search = _Search(attempt, deadline=started + SECONDS_ALLOWED)
-    with _without_notes():
-        search.follow(refusal, [])
+    search = _Search(attempt)
+    token = _current_search.set(search)
+    try:
+        with _without_notes():
+            search.follow(refusal, [])
+    finally:
+        _current_search.reset(token)
     # A reading that fits only once rows are left out is no rival to one that fits them all.
     fewest = min(map(_count_last_resorts, search.readings), default=0)
     readings = [reading for reading in search.readings if _count_last_resorts(reading) == fewest]
     if not readings and search.untried:
-        lines = ["There was no time to try a way on. This may be one.", *_meanings(search.untried)]
+        lines = ["The file is too large to try every way on. This one is untried."]
+        lines += _meanings(search.untried)
         return "\n".join([*lines, f"If that is right, {instruction}:", write(search.untried)])
     lines = []
     if len(readings) > 1:
@@ -55,6 +68,8 @@ def advise(
         label = f"{number}. " if len(readings) > 1 else ""
         lines.append(f"{label}{' '.join(_meanings(reading))} If that is right, {instruction}:")
         lines.append(write(reading))
+    if search.untried:
+        lines.append("The file is too large to try every reading, so there may be others.")
     return "\n".join(lines)
 
 
@@ -79,10 +94,10 @@ class _Search:
     """A depth-first search through the offers of one refusal after another."""
 
     attempt: Callable[[Reading], object]
-    deadline: float
+    cells_read: int = 0
     readings: list[Reading] = field(default_factory=list)
     untried: Reading = ()
-    """The reading that was next when the time ran out."""
+    """The reading that was next when the trials reached `MAX_CELLS`."""
     outcomes: list[tuple[Mapping[str, Any], bool]] = field(default_factory=list)
     """The hints of each trial so far, and whether they led to a reading."""
 
@@ -107,7 +122,7 @@ class _Search:
                 return led_on
         if len(self.readings) == _MAX_READINGS or len(self.outcomes) >= _MAX_TRIALS:
             return False
-        if time.monotonic() > self.deadline:
+        if self.cells_read > MAX_CELLS:
             self.untried = self.untried or steps
             return False
         position = len(self.outcomes)

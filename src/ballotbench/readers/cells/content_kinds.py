@@ -10,13 +10,17 @@ _DATE = (
     r"|[0-3]?\d/[0-3]?\d(?!\d)"  # "10/31"
     rf"|{_MONTH} \d|\d\d?[ -]{_MONTH}"  # "Oct 31" or "31-Oct"
 )
+ONLY_A_MONTH = (
+    r"(?:19|20)\d\d[-/](?:0?[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/](?:19|20)\d\d"  # "2024-10"
+    rf"|{_MONTH},?[- ](?:19|20)\d\d|(?:19|20)\d\d[- ]{_MONTH}"  # "Oct 2024"
+)
 _NUMBER = "[-+\u2212<>$]?[0-9.,]*[0-9][0-9., ]*%?"
 
 
 def holds_dates(cells: pd.Series) -> bool:
     """Return whether a column's cells are written dates. A serial number could be anything."""
     sample = _sample(cells)
-    return bool(len(sample) and sample.str.match(_DATE).all())
+    return bool(len(sample) and sample.str.match(f"{_DATE}|(?:{ONLY_A_MONTH})$").all())
 
 
 def holds_numbers(cells: pd.Series) -> bool:

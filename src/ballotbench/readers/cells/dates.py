@@ -12,6 +12,7 @@ from dateutil import parser
 
 from ballotbench.core.calendar import election_day, election_days
 from ballotbench.readers.cells.content_kinds import holds_dates
+from ballotbench.readers.cells.months import is_only_a_month, with_days_of_months
 from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.values import each_distinct, year_of
 
@@ -82,6 +83,7 @@ def moments(sheet: Sheet, column: str, election: int | None = None) -> pd.Series
         distinct_days = pd.to_datetime(distinct, format="%Y-%m-%d", errors="coerce")
         times = pd.Series(distinct_days[codes], cells.index)
     else:
+        cells = with_days_of_months(sheet, column, cells)
         cells = _with_years(sheet, column, cells, election)
         day_first = _is_day_first(sheet, column, cells)
         times = pd.to_datetime(each_distinct(cells, lambda text: _parse_date(text, day_first)))
@@ -119,7 +121,7 @@ def dates(sheet: Sheet, column: str) -> pd.Series:
 
 def are_field_dates(cells: pd.Series) -> bool:
     """Return whether any cell is a range of days or lacks a year, as polls' field dates do."""
-    texts = map(str, cells.dropna().unique())
+    texts = [str(cell) for cell in cells.dropna().unique() if not is_only_a_month(cell)]
     return any(_DATE_RANGE.match(text) or re.fullmatch(_WITHOUT_YEAR, text) for text in texts)
 
 
@@ -163,7 +165,7 @@ def _end_of_range(cell: object) -> str:
     A cell that is not a range is returned whole.
     """
     date_range = _DATE_RANGE.match(str(cell))
-    if not date_range or re.fullmatch(_WITHOUT_YEAR, str(cell)):
+    if not date_range or is_only_a_month(cell) or re.fullmatch(_WITHOUT_YEAR, str(cell)):
         return str(cell)
     start_month = _LEADING_MONTH.match(date_range["start"])
     if start_month and _WITHOUT_MONTH.fullmatch(date_range["end"]):

@@ -30,6 +30,10 @@ def add_end_dates(sheet: Sheet, years: pd.Series | None) -> None:
     if len(parts) == 2 and sheet.column("election") == "year":
         month, day = (_as_text(sheet.cells[column]) for column in parts)
         ends = _as_text(sheet.cells.get("year_of_poll", years)) + "-" + month + "-" + day
+    elif parts == ["month"] and sheet.column("election") == "year" and not countdowns:
+        ends = (
+            _as_text(sheet.cells.get("year_of_poll", years)) + "-" + _as_text(sheet.cells["month"])
+        )
     elif countdowns and years.notna().all():
         parts = countdowns[:1]
         left = values.numbers(sheet, parts[0], "small")

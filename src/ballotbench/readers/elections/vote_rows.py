@@ -72,6 +72,9 @@ def read_wide(sheet: Sheet, places: pd.DataFrame, columns: dict[str, list[str]])
     that could hold its result.
     """
     chosen = _choose_result_columns(sheet, columns)
+    if len(chosen) == 1 and sheet.column("total") and _look_like_counts(sheet, *chosen.values()):
+        [(party, column)] = chosen.items()
+        return _read_votes_and_total(sheet, places, party, column)
     are_counts = len(chosen) == 2 and _look_like_counts(sheet, chosen["D"], chosen["R"])
     votes = {
         party: _read_votes(sheet, column, are_counts, PARTY_NAMES[party], may_be_tiny=False)
@@ -88,6 +91,28 @@ def read_wide(sheet: Sheet, places: pd.DataFrame, columns: dict[str, list[str]])
         if independents:
             votes[INDEPENDENT] = _read_votes(sheet, independents[0], are_counts, "an independent's")
     return _one_row_per_figure(places, votes, are_counts)
+
+
+def _read_votes_and_total(sheet: Sheet, places: pd.DataFrame, party: str, column: str) -> VoteRows:
+    """Read one party's votes and a total, once the user has said that it is of the two parties."""
+    total_column = str(sheet.use("total"))
+    opponent = "R" if party == "D" else "D"
+    meaning = (
+        f"The rest of {sheet.typed(total_column)} is taken as {PARTY_NAMES[opponent]} votes, which "
+        "overstates them if it includes other parties."
+    )
+    if sheet.hints.value.get("basis") != "two-party":
+        raise sheet.error(
+            f"only the {PARTY_NAMES[party]} votes and a total are found. Give both parties' votes.",
+            [Offer({"value": {"basis": "two-party"}}, meaning)],
+        )
+    sheet.use("basis")
+    sheet.notes.append(meaning)
+    values.require(sheet, total_column)
+    votes = _read_votes(sheet, column, True, PARTY_NAMES[party])
+    rest = values.counts(sheet, total_column) - votes
+    sheet.complain(rest < 0, column, "is more than the total. Correct it.")
+    return _one_row_per_figure(places, {party: votes, opponent: rest}, are_counts=True)
 
 
 def read_margin_rows(sheet: Sheet, places: pd.DataFrame, margin: Role) -> VoteRows:
@@ -139,7 +164,8 @@ def _choose_result_columns(sheet: Sheet, columns: dict[str, list[str]]) -> dict[
             or side_offers(sheet, {})
             or column_offers(sheet, "actual", number_columns(sheet)),
         )
-    if len(columns) == 1 and (offers := side_offers(sheet, columns)):
+    is_two_party = sheet.hints.value.get("basis") == "two-party"
+    if len(columns) == 1 and not is_two_party and (offers := side_offers(sheet, columns)):
         [(party, options)] = columns.items()
         if all(_look_like_counts(sheet, column) for column in options):
             raise sheet.error(f"only the {PARTY_NAMES[party]} votes are found. Name both.", offers)

@@ -20,6 +20,7 @@ from ballotbench.readers.forecasts.options import split_flags
 from ballotbench.readers.forecasts.publishers import adapt_publisher_layout
 from ballotbench.readers.forecasts.row_keys import read_row_keys
 from ballotbench.readers.forecasts.shapes import read_any_shape
+from ballotbench.readers.forecasts.state_headers import stack_labelled_states
 from ballotbench.readers.formats.files import Source, read_sheet
 from ballotbench.readers.formats.json_tables import JSON_SUFFIXES, json_table, read_json
 
@@ -39,6 +40,7 @@ def read_forecast(source: Source | Sheet, data: Dataset, **flags: Any) -> Foreca
     adopt_office_column(sheet)
     keys.keep_general_election(sheet)
     options = adapt_publisher_layout(sheet, options)
+    stack_labelled_states(sheet)
     context = Context(sheet, options, read_row_keys(sheet, options))
     table, draws = read_any_shape(context)
     sheet.check()

@@ -24,6 +24,8 @@ from ballotbench.readers.formats.header_row import (
 )
 from ballotbench.readers.formats.json_tables import JSON_SUFFIXES, json_table, read_json
 from ballotbench.readers.formats.tidying import tidy
+from ballotbench.readers.formats.unit_labels import remove_electors_from_names
+from ballotbench.readers.trials import count_cells
 
 Source: TypeAlias = str | Path | pd.DataFrame
 
@@ -39,9 +41,11 @@ def read_sheet(source: Source, data: Dataset, hints: Hints, name: str = "The tab
         path = Path(source).expanduser()
         name = str(path)
         header, body = _read_file(path, data, hints)
+    count_cells(body.size)
     sheet = Sheet(name, pd.DataFrame(), data, hints)
     tidy(sheet, *edit_table(sheet, header, body))
     apply_hints(sheet)
+    remove_electors_from_names(sheet)
     return sheet
 
 

@@ -1,0 +1,25 @@
+"""Columns that write a state with its electors, as in "Alaska (3)"."""
+
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.units import find_unit
+
+_ELECTORS = r"(?i)\s*[(\[](\d{1,3})\s*(?:evs?|electors?|(?:electoral )?votes?)?[)\]]$"
+_CELLS_SAMPLED = 200
+_LAST_DISTRICT_OR_CLASS = 3
+
+
+def remove_electors_from_names(sheet: Sheet) -> None:
+    """Leave only the unit's name in each column whose cells mostly read as "Alaska (3)" does.
+
+    The whole column decides, since "Maine (2)" alone could be a district, and "Ohio (3)" a Senate
+    seat's class. Some number must be too large to be either.
+    """
+    for column in sheet.cells.select_dtypes("str"):
+        sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
+        electors = sample.str.extract(_ELECTORS, expand=False).dropna().astype(int)
+        if len(electors) <= len(sample) / 2 or electors.max() <= _LAST_DISTRICT_OR_CLASS:
+            continue
+        names = sheet.cells[column].str.replace(_ELECTORS, "", regex=True)
+        if names[sample.index].map(find_unit).notna().mean() > 0.5:
+            sheet.cells[column] = names
+            sheet.notes.append(f"The numbers in brackets in {sheet.typed(column)} are not read.")
