@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ballotbench.api.datasets import Data, dataset_for
 from ballotbench.backtesting.model_parts import runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
+from ballotbench.backtesting.slow.execution import Execution
 from ballotbench.backtesting.without import (
     Names,
     as_names,
@@ -60,6 +62,9 @@ def ablate(
     uncertainty: Uncertainty | str = "auto",
     polls: Averaging | None = None,
     seed: int = 0,
+    jobs: int | str = "auto",
+    cluster: str | None = None,
+    resume: bool = True,
 ) -> pd.DataFrame:
     """Backtest a model without each feature or group in turn, and test whether it gets worse.
 
@@ -71,6 +76,7 @@ def ablate(
         data: As for `backtest`, or a list of datasets, one for each office.
         office, horizon: As for `backtest`, or a list of them.
         model, validation, elections, uncertainty, polls, seed: As for `backtest`.
+        jobs, cluster, resume: As for `backtest`.
 
     Returns:
         A row for each office, horizon and name in `without`. `change` is how much worse its `score`
@@ -88,7 +94,8 @@ def ablate(
     rows = _rows_to_run(model, datasets, features, groups)
     if not isinstance(uncertainty, Uncertainty):
         uncertainty = Uncertainty(uncertainty)
-    ablation = _Ablation(model, rows, None if metric is None else find_metric(metric), uncertainty)
+    metric = None if metric is None else find_metric(metric)
+    ablation = _Ablation(model, rows, metric, uncertainty, Execution(jobs, cluster, resume))
 
     records, wholes = [], []
     for setting in settings:
@@ -116,13 +123,17 @@ class _Ablation:
     rows: _Rows
     metric: MetricLike | None
     uncertainty: Uncertainty
+    execution: Execution
 
     def run(self, setting: Setting) -> tuple[Backtest, list[dict[str, Any]]]:
         """Return the whole model's backtest, and a record for each row that it reads here."""
         data = setting.data
         # One backtester serves every row, so that the features are built only once.
         backtester = setting.backtester(object() if runs_user_code(self.model, data) else None)
-        whole = guarded_backtest(backtester, self.model, self.uncertainty)
+        backtest = partial(
+            guarded_backtest, backtester, uncertainty=self.uncertainty, execution=self.execution
+        )
+        whole = backtest(self.model)
         metric = find_metric(self.metric or main_metric(whole.metrics))
         # The whole model against itself has the figures that all rows share, and none of a test.
         shared = paired_figures(whole, whole, metric)
@@ -137,7 +148,7 @@ class _Ablation:
             reduced = model_without(self.model, names_read, data)
             problem = None
             try:
-                result = guarded_backtest(backtester, reduced, self.uncertainty)
+                result = backtest(reduced)
                 figures = result.metrics | paired_figures(result, whole, metric)
             except Exception as error:
                 # The whole model ran, so the constant is the cause, as when it is divided by.

@@ -65,6 +65,7 @@ def command(
     jobs = make_jobs([replace(each, values=each.values | {"without": []}) for each in configs])
     job = jobs[0]
     keywords = shared_keywords(job)
+    keywords |= {key: job.config.values[key] for key in ("jobs", "cluster", "resume")}
     keywords["data"] = [each.setting.data for each in jobs]
     with explaining_model_errors(job.config.model):
         ablation = ablate(
