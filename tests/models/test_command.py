@@ -267,3 +267,20 @@ def test_a_program_and_its_children_end_with_their_caller(how, tmp_path):
             return True
 
     wait_for(has_ended, 30)
+
+
+def test_a_script_that_loads_its_saved_fit_is_stopped(tmp_path):
+    saved = tmp_path / "fit.txt"
+    learn = f"""
+saved = {str(saved)!r}
+if ALWAYS or not os.path.exists(saved):
+    past = [line.split(",") for line in open(train).read().splitlines()[1:]]
+    open(saved, "w").write(str(sum(float(row[3]) - float(row[2]) for row in past) / len(past)))
+shift = float(open(saved).read())
+"""
+    model = Command([*PYTHON, "fit.py"], ["poll"], folder=tmp_path)
+    (tmp_path / "fit.py").write_text(SCRIPT.format(extra=learn.replace("ALWAYS", "False")))
+    with pytest.raises(UserError, match=r"does not change with the results.*fit\.txt"):
+        bb.backtest(model, elections=[2020, 2024], jobs=1)
+    (tmp_path / "fit.py").write_text(SCRIPT.format(extra=learn.replace("ALWAYS", "True")))
+    assert bb.backtest(model, elections=[2020, 2024], jobs=1).metrics["n"] == 102

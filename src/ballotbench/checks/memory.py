@@ -20,6 +20,7 @@ from ballotbench.checks.refits import (
     fit_seeded,
     repeated_controls,
 )
+from ballotbench.checks.saved_fits import refuse_saved_fit
 from ballotbench.core.arrays import Array
 from ballotbench.core.text import listed
 from ballotbench.features.scratch_copy import ScratchCopy, changed_variables, noting_writes
@@ -122,6 +123,9 @@ class MemoryGuard:
         names = self._experiment.loaded_estimators()
         if names:
             raise trained_beforehand(names)
+        if self._experiment.ignores_results:
+            fit_again = partial(self._experiment.from_clean_start, self._folds[0])
+            refuse_saved_fit(self._experiment.model, fit_again)
 
 
 class _MemoryExperiment:
@@ -138,6 +142,8 @@ class _MemoryExperiment:
         self.can_be_copied = True
         self.fitted_on_real: Sequence[Model] = ()
         self.fitted_on_made_up: Sequence[Model] = ()
+        self.ignores_results = False
+        """Whether the fit to made-up results gave the same forecast as that to the real ones."""
 
     def _copy(self, *, forgetful: bool) -> Any:
         """Return a copy of the model and its variables, or the model itself if no copy works.
@@ -172,12 +178,15 @@ class _MemoryExperiment:
         model = self._copy(forgetful=False)
         snapshot_before = ScratchCopy(model, self.features)
         fold_hiding_nothing = Fold(fold.target, hidden=frozenset())
+        made_up_figures = None
         with suppress(Exception):  # It is no fault if a model fails on made-up results.
             fits = fit_seeded(self.made_up_fitter, model, fold_hiding_nothing)
-            self.fitted_on_made_up = fits.fitted
+            self.fitted_on_made_up, made_up_figures = fits.fitted, fits.figures
         snapshot_after = ScratchCopy(model, self.features)
         self.written_variables = changed_variables(snapshot_before, snapshot_after)
-        return fit_seeded(self.fitter, model, fold).figures
+        figures = fit_seeded(self.fitter, model, fold).figures
+        self.ignores_results = made_up_figures is not None and agree(made_up_figures, figures)
+        return figures
 
     def loaded_estimators(self) -> list[str]:
         """Name the estimators that the model's `fit` loaded ready-made instead of training.
