@@ -134,6 +134,8 @@ def takes(function, keyword):
 def test_a_function_has_every_option_of_its_command(name):
     command, function, renamed = FUNCTIONS[name]
     options = {option.name for option in command.params} - ONLY_PRINT_OR_WRITE
+    if function is bb.by_horizon:
+        options.remove("each_election")  # The command refuses it with several horizons.
     assert {
         option for option in options if not takes(function, renamed.get(option, option))
     } == set()
@@ -142,7 +144,7 @@ def test_a_function_has_every_option_of_its_command(name):
 
 def assert_same_board(rows, table):
     # Only a stored run has these.
-    columns = table.columns.drop(["id", "model", "based_on"])
+    columns = table.columns.drop(["id", "model"])
     board = [{key: row[key] for key in columns} for row in rows]
     assert_same(board, table[columns].to_dict("records"))
 

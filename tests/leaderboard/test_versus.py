@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import ballotbench as bb
+from ballotbench.backtesting.based_on import based_on
 from ballotbench.leaderboard.horizons import by_horizon
-from ballotbench.leaderboard.inputs import based_on
 from ballotbench.leaderboard.ranking import rank
 from ballotbench.leaderboard.ties import best_first, idle_setting_notes
 from ballotbench.models import PollAverage
@@ -109,19 +109,17 @@ def test_a_setting_is_idle_only_if_it_ties_whatever_the_others_are():
 
 
 @pytest.mark.parametrize(
-    ("target", "settings", "words"),
+    ("model", "words"),
     [
-        ("Blend", {"fundamentals": "True", "markets": "True"}, "polls, fundamentals, markets"),
-        ("ElasticNet", {"polls": "False"}, "fundamentals only"),
-        ("Regressor", {"features": "['poll', 'poll_age', 'ad_lead']"}, "polls, ad_lead"),
-        ("Ensemble", {"models.a._target_": "ballotbench.models.MarketsOnly"}, "betting markets"),
-        ("Ensemble", {"models.a._target_": "mine.Model"}, ""),
+        (bb.models.Blend(fundamentals=True, markets=True), "polls, fundamentals, markets"),
+        (bb.models.ElasticNet(polls=False), "fundamentals only"),
+        (bb.models.Regressor(None, ["poll", "polled", "signed_gdp"]), "polls, signed_gdp"),
+        (bb.models.Ensemble({"a": bb.models.MarketsOnly()}), "betting markets"),
+        (bb.models.Tuned(PollAverage(), {"train.window": [2, 3]}), "polls"),
     ],
 )
-def test_what_a_run_is_based_on_follows_its_settings(entry, target, settings, words):
-    params = {f"model.{key}": value for key, value in settings.items()}
-    params["model._target_"] = f"ballotbench.models.{target}"
-    assert based_on(entry("A", [1], facts={"params": params})) == words
+def test_what_a_model_is_based_on_follows_its_settings(model, words):
+    assert based_on(model, bb.load_data()) == words
 
 
 def test_a_users_model_can_say_what_it_is_based_on():

@@ -92,5 +92,6 @@ def _entry(name: str, forecast_like: ForecastLike, setting: BoardSetting) -> Ent
         validation=backtest.validation,
         horizon=backtest.horizon,
         origin=backtest.origin,
+        based_on=backtest.based_on,
         left_out=by_reason(backtest.left_out),
     )

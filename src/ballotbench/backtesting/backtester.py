@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ballotbench.backtesting.based_on import based_on
 from ballotbench.backtesting.error_sources import ErrorSources, VarianceFloors
 from ballotbench.backtesting.errors import CannotForecast
 from ballotbench.backtesting.fits import Fits
@@ -24,7 +25,6 @@ from ballotbench.features.panel import Panel
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.origin import Origin
 from ballotbench.models.base import Model
-from ballotbench.models.combinations import Tuned
 from ballotbench.uncertainty.assembly import in_sample_shares
 from ballotbench.uncertainty.settings import Uncertainty
 
@@ -164,6 +164,7 @@ class Backtester:
             inner_errors=_summary_of_inner_errors(validated.inner_errors[kept_folds]),
             estimates=pd.DataFrame() if fits.estimates is None else fits.estimates,
             origin=self._origin(validated, kept_folds),
+            based_on=based_on(validated.model, self.panel.data),
         )
 
     def _refuse_missing_elections(self, result: Backtest) -> None:
@@ -244,9 +245,7 @@ class Backtester:
         averaging = repr(panel.averaging) if len(panel.data["polls"]) else ""
         data_hash = hashlib.sha256((panel.data.fingerprint + averaging).encode()).hexdigest()[:16]
         years = [] if trained_on is None else panel.years[trained_on[folds].any(axis=0)].tolist()
-        described = validated.model.model if isinstance(validated.model, Tuned) else validated.model
-        based_on = str(getattr(described, "based_on", ""))
-        return Origin(data_hash, years, _training_restrictions(validated.model), based_on)
+        return Origin(data_hash, years, _training_restrictions(validated.model))
 
 
 def _positions_of(elections: Sequence[int] | None, panel: Panel) -> Array:

@@ -37,6 +37,7 @@ class Backtest:
         estimates: For least squares, the fit that includes the last election, by term:
             `estimate`, `se` by election, the 95% interval `low` to `high`, `p_value`, `elections`.
         origin: What it learnt from: its `data`, `trained_on` and `restrictions`.
+        based_on: What the model uses, in a few words, such as "polls, markets".
     """
 
     forecast: Forecast
@@ -51,6 +52,7 @@ class Backtest:
     prediction_hash: str | None = None
     estimates: pd.DataFrame = field(default_factory=pd.DataFrame)
     origin: Origin = field(default_factory=Origin)
+    based_on: str = ""
 
     def __repr__(self) -> str:
         races = self.forecast.races

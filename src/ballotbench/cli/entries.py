@@ -97,6 +97,7 @@ def entry_of(run: StoredRun, validation: str = "loeo") -> Entry:
         problem=lambda: run.problem,
         national=run.units == "nation",
         origin=run.origin,
+        based_on=run.based_on,
         left_out=run.left_out,
         overrides=run.overrides,
         outdated=run.outdated,

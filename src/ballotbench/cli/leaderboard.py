@@ -138,6 +138,8 @@ def command(
 
     Forecast files, and folders of them, join the stored runs. Nothing is stored.
     """
+    if each_election and not (horizons and len(horizons) == 1):
+        raise UserError("--each-election ranks at one horizon. Give one, or use --elections.")
     office_name = office or DEFAULT_OFFICE
     wait_for_publishers = None
     if published or (paths and published is None):

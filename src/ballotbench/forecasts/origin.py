@@ -17,8 +17,6 @@ class Origin:
     """The elections that any fold learnt from."""
     restrictions: Mapping[str, Any] = field(default_factory=dict)
     """The `window`, `decay` and `only` of its training, where they are set."""
-    based_on: str = ""
-    """What the model says that it uses, in its attribute of this name, for the leaderboard."""
 
     def other_data_than(self, other: "Origin") -> bool:
         """Whether the two backtests are known to have been run on different data."""

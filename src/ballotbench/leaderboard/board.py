@@ -11,7 +11,6 @@ import pandas as pd
 from ballotbench.core.text import cell, counted
 from ballotbench.leaderboard.advice import Advice, Detail, office_flag
 from ballotbench.leaderboard.entry import Entry
-from ballotbench.leaderboard.inputs import based_on
 from ballotbench.leaderboard.paired import ROUNDING
 from ballotbench.leaderboard.reasons import EXCLUSIONS, Cause, Reason
 from ballotbench.leaderboard.tally import ScoredRaces
@@ -193,7 +192,7 @@ class Row:
             "file": entry.file,
             "outdated": entry.outdated,
             "verified": entry.known_to_be_live,
-            "based_on": based_on(entry) or None,
+            "based_on": entry.based_on or None,
             "shared_n": self.versus.n,
             "shared_score": self.versus.score,
             "leader_score": self.versus.leader_score,

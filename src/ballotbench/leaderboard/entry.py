@@ -62,6 +62,8 @@ class Entry:
     units: str = "states"
     """Whether its scores are those of the `states` or of the `nation`. `within` changes this."""
     origin: Origin = field(default_factory=Origin, repr=False)
+    based_on: str = ""
+    """What a backtest's model uses, such as "polls, markets"."""
     left_out: Mapping[str, Sequence[int]] = field(default_factory=dict, repr=False)
     """The elections that it could not forecast, by reason."""
     overrides: Sequence[str] = ()

@@ -7,7 +7,6 @@ from typing import Any
 
 from ballotbench.core.text import cell
 from ballotbench.leaderboard.board import Board, Row
-from ballotbench.leaderboard.inputs import based_on
 from ballotbench.leaderboard.wording import words_for
 from ballotbench.render.tables.table import Column, TableRow
 from ballotbench.scoring.metrics import Metric
@@ -129,7 +128,7 @@ def further_columns(board: Board, rows: Sequence[TableRow]) -> list[Column]:
 def _basis(row: Row, board: Board) -> str:
     """Return what a model uses, or for a publisher the years in which it is compared."""
     if not row.entry.verified:
-        return based_on(row.entry)
+        return row.entry.based_on
     years = row.versus.elections or row.elections
     if len(board.elections) == 1 or not years:
         return "published"

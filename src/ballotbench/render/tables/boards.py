@@ -10,7 +10,6 @@ from ballotbench.core.text import cell, counted, listed
 from ballotbench.leaderboard.advice import Detail
 from ballotbench.leaderboard.board import Board, Row, describe_setting
 from ballotbench.leaderboard.horizons import Horizons
-from ballotbench.leaderboard.inputs import based_on
 from ballotbench.leaderboard.reasons import Cause
 from ballotbench.leaderboard.wording import words_for
 from ballotbench.render.tables.board_columns import (
@@ -119,7 +118,7 @@ def legend(boards: Sequence[Board]) -> list[str]:
     if is_tested:
         sentences.append("Luck: tested at 5%, allowing for many entries.")
     lines: list[str] = [" ".join(sentences)] if sentences else []
-    bases = {based_on(row.entry) for row in rows}
+    bases = {row.entry.based_on for row in rows}
     if len(bases) > 1 and any("fundamentals" in basis for basis in bases):
         lines.append("Fundamentals: past results, incumbency, the economy or the national mood.")
     if is_tested:

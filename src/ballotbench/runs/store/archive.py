@@ -97,6 +97,7 @@ def _describe_backtest(backtest: Backtest, writer: _ArrayWriter) -> dict[str, An
         "left_out": list(backtest.left_out.items()),
         "notes": list(backtest.notes),
         "origin": vars(backtest.origin),
+        "based_on": backtest.based_on,
         "estimates": backtest.estimates.to_dict("split") if len(backtest.estimates) else {},
         "table": _describe_columns(forecast, writer, omit_intervals=intervals_follow_from_sd),
         "joint": [[year, _describe_joint(joint, writer)] for year, joint in joints.items()],
@@ -204,6 +205,7 @@ def _read_backtest(index: Mapping[str, Any], arrays: Sequence[Array], races: Rac
         notes=index["notes"],
         estimates=pd.DataFrame(**index.get("estimates", {})).rename_axis("term"),
         origin=Origin(**index.get("origin", {})),
+        based_on=index.get("based_on", ""),
     )
 
 

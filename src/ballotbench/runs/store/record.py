@@ -216,6 +216,7 @@ def _summary_json(name: str, backtest: Backtest) -> str:
         "targets": list(target_hashes(backtest.score_columns).items()),
         "inner": backtest.inner_errors,
         "origin": vars(backtest.origin),
+        "based_on": backtest.based_on,
         "left_out": by_reason(backtest.left_out),
     }
     return json.dumps(summary)

@@ -104,6 +104,11 @@ class Summary:
         return Origin(**self._summary_tag.get("origin", {}))
 
     @property
+    def based_on(self) -> str:
+        """What the model uses, in a few words. Runs of earlier releases do not say."""
+        return str(self._summary_tag.get("based_on", ""))
+
+    @property
     def left_out(self) -> dict[str, list[int]]:
         """By reason, the elections that the model could not forecast."""
         return dict(self._summary_tag.get("left_out", {}))
