@@ -128,7 +128,7 @@ def test_pollsavvys_own_file_is_refused_with_the_sum(run, sources):
 )
 def test_the_states_that_beat_the_forecast_come_with_their_basis(run, header, figures, line):
     Path("georgia.csv").write_text(f"state,{header}\nGA,{figures}\n")
-    assert line in run("score", "georgia.csv", "--election=2020")
+    assert line in run("score", "georgia.csv", "--election=2020", "--verbose")
 
 
 def test_several_files_are_each_scored_as_alone_and_an_unreadable_one_is_named(ballotbench):
@@ -187,7 +187,7 @@ def test_the_errors_of_a_forecast_of_all_votes_fit_a_terminal(run, monkeypatch, 
     monkeypatch.setenv("COLUMNS", "80")
     rows = f"election,state,{columns},win_prob\n2016,UT,38,52,0.1\n2020,UT,39,55,0.1\n"
     Path("utah.csv").write_text(rows)
-    table = run("score", "utah.csv", "--basis=all-vote").partition("Largest errors")[2]
+    table = run("score", "utah.csv", "--basis=all-vote", "--verbose").partition("Largest errors")[2]
     header, _, *lines = table.splitlines()[1:5]
     assert "two-party result" in header and header.split()[-1] == "error"
     assert any({"2016", "UT", "37.62"} <= set(line.split()) for line in lines)

@@ -76,8 +76,11 @@ def test_a_stored_run_draws_the_same_elections_without_refitting(ballotbench, ho
 
 def test_show_prints_a_run_by_its_name_or_its_id(ballotbench, home):
     ballotbench("run", "model=polls_ols", "elections=[2020,2024]", "name=<b>[red]=1+1 é")
-    by_name = ballotbench("show", "<b>[red]=1+1 é", "-o", "tables").stdout
-    assert by_name == ballotbench("show", Store().runs()[0].short_id).stdout
+    by_name = ballotbench("show", "<b>[red]=1+1 é", "-o", "tables", "--verbose").stdout
+    assert by_name == ballotbench("show", Store().runs()[0].short_id, "--verbose").stdout
+    brief = ballotbench("show", "<b>[red]=1+1 é").stdout
+    assert "Over 2 elections: RMSE" in brief.splitlines()[1]
+    assert "of 102 held the result" in brief and "variogram" not in brief
     for part in ("<b>[red]=1+1 é", "model.days: 1", "variogram", "Is it luck?", "intercept"):
         assert part in by_name
     assert len(pd.read_csv("tables/coefficients.csv")) == 2

@@ -22,9 +22,10 @@ def command(overrides: tuple[str, ...], config_dirs: tuple[str, ...]) -> None:
     job = one_job([f"horizon={HORIZON}", *overrides], config_dirs, "config")
     with explaining_model_errors(job.config.model):
         checks = check_model(job.model, horizon=job.setting.horizon, **shared_keywords(job))
+    failed = sum(not check.passed for check in checks)
+    echo(f"{job.config.model} passed {len(checks) - failed} of {len(checks)} checks.")
     for check in checks:
         echo(f"ok    {check.name}" if check.passed else f"FAIL  {check.name}: {check.problem}")
-    failed = sum(not check.passed for check in checks)
     if failed:
         raise UserError(
             f"The model {job.config.model} failed {failed} check(s), as explained above."

@@ -16,6 +16,8 @@ def check(directory: str, office: str | None) -> None:
     from ballotbench.api.data_check import check_data
 
     checked = check_data(directory, office=office or DEFAULT_OFFICE)
+    if not checked.problems:
+        echo("No problems found.")
     if checked.coverage:
         print_table(checked.coverage)
     if checked.features:
@@ -25,4 +27,3 @@ def check(directory: str, office: str | None) -> None:
     if checked.problems:
         lines = [f"{directory} cannot be used yet.", *checked.problems, checked.advice]
         raise UserError("\n".join(lines).rstrip())
-    echo("No problems found.")

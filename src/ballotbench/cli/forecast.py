@@ -9,7 +9,9 @@ import click
 from ballotbench.cli.output import (
     echo,
     format_option,
+    is_verbose,
     note,
+    paragraph,
     print_json,
     print_records,
     print_table,
@@ -32,6 +34,7 @@ _COLUMNS = ("election", "unit", "share", "lo80", "hi80", "lo95", "hi95", "win_pr
 _MODELS_OWN_COLUMNS = r"^(call|(q|lo|hi)[\d.]+)$"
 """Such as `call`, `q10` and `lo50`."""
 _TIPPING_POINTS_SHOWN = 5
+_CLOSEST_RACES_SHOWN = 10
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -111,10 +114,11 @@ def _print(model: str, live: "LiveForecast", output_format: str) -> None:
     """
     qualifiers = [*filter(None, [live.evidence]), *live.supposed]
     if output_format == "table":
-        _print_races(model, live)
+        _print_heading(model, live)
         _print_totals(live)
         for qualifier in qualifiers:
-            echo(qualifier)
+            echo(paragraph(qualifier, "  "))
+        _print_races(live)
     elif output_format == "json":
         details = {
             "electors_chances": live.college.chances if live.college else None,
@@ -145,23 +149,42 @@ def _unit_records(live: "LiveForecast") -> list[dict[str, Any]]:
     return records_of(table.reindex(columns=list(columns)))
 
 
-def _print_races(model: str, live: "LiveForecast") -> None:
-    """Print a forecast's heading, and a row for each race, the most Republican first.
+def _main_column(live: "LiveForecast") -> str:
+    """Return the most telling figure that the model gives: a share, a probability or a call."""
+    return next(name for name in ("share", "win_prob", "call") if name in live.table)
 
-    Models give shares, win probabilities or only calls of the winner. The first of these that this
-    one has sets the heading and the order.
-    """
+
+def _print_heading(model: str, live: "LiveForecast") -> None:
     office = live.forecast.races.office
-    # The row of the nation has no electors, and is printed with the totals.
-    table = live.table.dropna(subset="electors").astype({"electors": int}).reset_index()
     subjects = {"share": "two-party share", "win_prob": "chances", "call": "wins"}
-    main_column = next(name for name in subjects if name in table)
     where = str(live.election)
     if office.nominees_by_race:
         where = f"{office.words.all_races} of {live.election}"
-    echo(f"{model}: the Democratic {subjects[main_column]} in {where}, as of {live.as_of}\n")
+    subject = subjects[_main_column(live)]
+    echo(paragraph(f"{model}: the Democratic {subject} in {where}, as of {live.as_of}", "  "))
+    echo()
+
+
+def _print_races(live: "LiveForecast") -> None:
+    """Print a row for each of the closest races, or with `--verbose` for every race.
+
+    The most Republican comes first. Bare calls do not say which races are close, so they are listed
+    by party.
+    """
+    # The row of the nation has no electors, and is printed with the totals.
+    table = live.table.dropna(subset="electors").astype({"electors": int}).reset_index()
     if table.empty:
         return
+    echo()
+    main_column = _main_column(live)
+    if len(table) > _CLOSEST_RACES_SHOWN and not is_verbose():
+        if main_column == "call":
+            _print_calls(table)
+            return
+        echo(f"The {_CLOSEST_RACES_SHOWN} closest of {len(table)} races. --verbose lists them all.")
+        even = 50 if main_column == "share" else 0.5
+        distance = (table[main_column] - even).abs()
+        table = table.loc[distance.nsmallest(_CLOSEST_RACES_SHOWN).index]
     level = "80" if "lo80" in table else next(iter(live.forecast.levels), "")
     columns = ["unit", "share", f"lo{level}", f"hi{level}", "win_prob", "call", "tipping_chance"]
     if (table["electors"] > 1).any():
@@ -169,7 +192,15 @@ def _print_races(model: str, live: "LiveForecast") -> None:
     table = table.sort_values(main_column).rename(columns={"tipping": "tipping_chance"})
     table = table.dropna(axis="columns", how="all")
     print_table(records_of(table), {name: name for name in columns if name in table})
-    echo()
+
+
+def _print_calls(table: "pd.DataFrame") -> None:
+    """Print a line for each party, and for the toss-ups, with the races that are called so."""
+    from ballotbench.backtesting.result import with_calls_in_words
+
+    for call, units in with_calls_in_words(table).groupby("call", dropna=False)["unit"]:
+        label = call if isinstance(call, str) else "No call"
+        echo(paragraph(f"{label}: {', '.join(units)}", "  "))
 
 
 def _print_totals(live: "LiveForecast") -> None:
@@ -226,7 +257,7 @@ def _print_seats(seats: "Seats", office: Office) -> None:
     if is_chamber:
         echo("Not contested: {} Democratic and {} Republican".format(*seats.fixed))
     if office.vice_president_breaks_ties and seats.can_tie:
-        echo("The vice president elected that day breaks a tie. To suppose one: vice_president=dem")
+        echo("The vice president elected that day breaks a tie. Suppose: vice_president=dem")
     elif office.vice_president_breaks_ties:
         dem_needs, rep_needs = seats.needed
         # The party that needs fewer seats is the one whose vice president breaks the tie.

@@ -71,7 +71,7 @@ verbose_option = click.option(
     is_flag=True,
     expose_value=False,
     callback=_set_verbosity,
-    help="Also say what each column of a file was taken for, where that was no guess.",
+    help="Print everything, and not only what fits one screen.",
 )
 
 

@@ -23,7 +23,7 @@ def print_backtest(name: str, backtest: Backtest) -> None:
         note(f"Left out {backtest.forecast.races.span(years)}: {reason}.")
     for text in backtest.notes:
         note(text)
-    terminal.draw(scores_table(name, backtest), width=terminal.WIDEST_PROSE)
+    terminal.draw(scores_table(name, backtest))
 
 
 def with_progress(outcomes: Iterable[Outcome], total: int) -> Iterator[Outcome]:

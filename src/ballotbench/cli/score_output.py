@@ -6,45 +6,64 @@ from typing import Any
 
 import pandas as pd
 
-from ballotbench.cli.output import echo, note, print_json, print_records, shown
+from ballotbench.cli.output import (
+    echo,
+    is_verbose,
+    note,
+    paragraph,
+    print_json,
+    print_records,
+    shown,
+)
+from ballotbench.core.text import listed
 from ballotbench.render.tables import terminal
 from ballotbench.render.tables.postmortems import part_table
 from ballotbench.render.tables.table import Table
-from ballotbench.scoring.account import account, luck_parts, scores_part
+from ballotbench.scoring.account import account, scores_part, unscored_lines
+from ballotbench.scoring.brief import brief_account
 from ballotbench.scoring.postmortem import Postmortem
-from ballotbench.scoring.records import Fields
 from ballotbench.scoring.summary import HEADLINE
+from ballotbench.scoring.wording import beyond_luck, checked_subject
 
 _MARKDOWN_KEYS = ("name", *HEADLINE, "targets", "partial", "elections")
+_BRIEF_SCORES = ("rmse", "bias", "brier", "coverage_80", "coverage_95", "accuracy", "n")
+_MOST_RACES_NAMED = 8
 
 
 def print_postmortems(
     files: Mapping[str, Mapping[str, Postmortem]], output_format: str, *, several: bool
 ) -> None:
-    """Print the full account of one forecaster's errors, or a line of scores for each of many.
+    """Print the account of one forecaster's errors, or a line of scores for each of many.
 
     `files` holds those accounts, the post-mortems, by file and then by forecaster. `several` says
     whether the user asked for several files. If so, the output keeps the form for many even when
     only one could be scored.
     """
     postmortems: dict[str, Postmortem] = {}
-    for file, forecasters in files.items():
-        _print_reading(file, forecasters, as_note=several or output_format != "table")
+    for forecasters in files.values():
         postmortems |= forecasters
     is_alone = len(postmortems) == 1 and not several
 
     if output_format == "json":
+        _print_readings(files, as_note=True)
         objects = [{"name": name, **scored.to_dict()} for name, scored in postmortems.items()]
         print_json(objects[0] if is_alone else objects)
     elif output_format != "table":
+        _print_readings(files, as_note=True)
         _print_summaries_as_data(postmortems, output_format)
-    elif is_alone:
-        [(name, postmortem)] = postmortems.items()
-        _print_whole(name, postmortem)
-    else:
+    elif not is_alone:
         _print_summary_tables(postmortems)
         remedy = "score its file alone" if several else "add --forecaster NAME"
-        echo(f"\nFor one forecaster's post-mortem, {remedy}.")
+        echo(f"For one forecaster's post-mortem, {remedy}.\n")
+        _print_readings(files, as_note=several)
+    elif is_verbose():
+        _print_readings(files, as_note=False)
+        _print_whole(*postmortems.popitem())
+    else:
+        _print_brief(*postmortems.popitem())
+        echo()
+        _print_readings(files, as_note=False)
+        echo("--verbose adds every score, the tables behind them, and each column read.")
 
 
 def print_series(parts: Sequence[pd.DataFrame], output_format: str) -> None:
@@ -61,37 +80,53 @@ def print_series(parts: Sequence[pd.DataFrame], output_format: str) -> None:
     print_records(scores.to_dict("records"), output_format)
 
 
-def print_luck(checks: Sequence[Fields]) -> None:
-    """Print how the counts of right calls and covered results compare with what luck allows."""
-    for part in luck_parts(checks):
-        print_section(part_table(part))
-
-
 def print_section(table: Table) -> None:
     """Print one of the many tables of a long account: after a blank line, and with none inside."""
     echo()
-    terminal.draw(table, spaced=False, width=terminal.WIDEST_PROSE)
+    terminal.draw(table, spaced=False)
 
 
-def _print_reading(file: str, forecasters: Mapping[str, Postmortem], as_note: bool) -> None:
-    """Print how a forecast file's columns were understood, so that the user can spot a mistake.
+def _print_readings(files: Mapping[str, Mapping[str, Postmortem]], *, as_note: bool) -> None:
+    """Print how the forecast files' columns were understood, so that the user can spot a mistake.
 
-    With `as_note` this goes to standard error, and otherwise it is part of the result.
+    With `as_note` this goes to standard error, and otherwise it is part of the result. What holds
+    for each of several files is said once.
     """
-    lines = dict.fromkeys(line for scored in forecasters.values() for line in shown(scored.reading))
-    if as_note:
-        note("\n  ".join([f"Read {file}", *lines]))
-        return
-    echo(f"How {file} was read")
-    for line in lines:
-        echo(terminal.wrap(f"  {line}", "    ", terminal.WIDEST_PROSE))
+    lines_by_file = {}
+    for file, forecasters in files.items():
+        lines = [line for scored in forecasters.values() for line in shown(scored.reading)]
+        lines_by_file[file] = list(dict.fromkeys(lines))
+    first, *others = lines_by_file.values()
+    shared = [line for line in first if others and all(line in lines for lines in others)]
+
+    for file, lines in lines_by_file.items():
+        if as_note:
+            note("\n  ".join([f"Read {file}", *(line for line in lines if line not in shared)]))
+            continue
+        echo(f"How {file} was read")
+        for line in lines:
+            echo(paragraph(f"  {line}", "    "))
+    if shared and as_note:
+        note("\n  ".join(["In each file", *shared]))
+
+
+def _print_brief(name: str, postmortem: Postmortem) -> None:
+    """Print what one forecaster was scored on, all that qualifies that, and its main scores."""
+    office = postmortem.forecast.races.office
+    # The scope names the office only where the races have their own nominees.
+    title = name if office.nominees_by_race else f"{name} ({office.name})"
+    echo(paragraph(f"{title}: {postmortem.scope}", "  "))
+    for text in _qualifications(postmortem):
+        echo(paragraph(text, "  "))
+    for part in brief_account(postmortem):
+        print_section(part_table(part))
 
 
 def _print_whole(name: str, postmortem: Postmortem) -> None:
     """Print what one forecaster was scored on, and then every part of its post-mortem."""
-    echo(f"\n{name}: {postmortem.scope}")
-    for text in postmortem.notes:
-        echo(terminal.wrap(text, width=terminal.WIDEST_PROSE))
+    echo()
+    for text in (f"{name}: {postmortem.scope}", *postmortem.notes):
+        echo(paragraph(text, "  "))
     for part in account(postmortem):
         print_section(part_table(part))
 
@@ -116,10 +151,53 @@ def _print_summary_tables(postmortems: Mapping[str, Postmortem]) -> None:
         summary = _summary(name, postmortem)
         summary["n"] = f"{summary['n']} of {summary['targets']}"
         summaries_by_years[summary["elections"]].append(summary)
+    # One command scores the races of one office.
+    office = next(iter(postmortems.values())).forecast.races.office
+    scores = HEADLINE if is_verbose() else _BRIEF_SCORES
     for years, summaries in summaries_by_years.items():
-        print_section(part_table(scores_part(f"Scores in {years}", summaries, "name")))
-    for text in _named_notes(postmortems):
-        echo(terminal.wrap(text, width=terminal.WIDEST_PROSE))
+        part = scores_part(f"Scores in {years} ({office.name})", summaries, "name", scores)
+        terminal.draw(part_table(part), spaced=False)
+        echo()
+    for text in (*_luck_of_many(postmortems), *_shared_notes(postmortems)):
+        echo(paragraph(text, "  "))
+
+
+def _luck_of_many(postmortems: Mapping[str, Postmortem]) -> list[str]:
+    """Name each forecaster whose calls or coverage luck cannot explain, and sum up the rest."""
+    lines = []
+    checks = [(name, check) for name, scored in postmortems.items() for check in scored.luck]
+    for name, check in checks:
+        if verdict := beyond_luck(check):
+            count = f"{check['hits']:,} of {check['trials']:,}"
+            lines.append(f"{name}: {count} {checked_subject(check).lower()} were right. {verdict}")
+    if len(lines) < len(checks):
+        which = "other count" if lines else "count"
+        lines.append(
+            f"Every {which} of right calls and covered results is as near to what its "
+            "forecast's probabilities imply as luck allows."
+        )
+    return lines
+
+
+def _shared_notes(postmortems: Mapping[str, Postmortem]) -> list[str]:
+    """Return what qualifies the forecasters' scores, each sentence once, after whom it is about."""
+    names_by_note = defaultdict(list)
+    for name, postmortem in postmortems.items():
+        if postmortem.partial:
+            names_by_note["Partial, so not comparable with a full forecast."].append(name)
+        for text in _qualifications(postmortem):
+            names_by_note[text].append(name)
+    lines = []
+    for text, names in names_by_note.items():
+        is_about_all = len(names) == len(postmortems) > 1
+        lines.append(f"{'Each' if is_about_all else listed(names, len(names))}: {text}")
+    return lines
+
+
+def _qualifications(postmortem: Postmortem) -> list[str]:
+    """Return a post-mortem's notes, and the races that it left out."""
+    most = None if is_verbose() else _MOST_RACES_NAMED
+    return [*postmortem.notes, *unscored_lines(postmortem, most)]
 
 
 def _summary(name: str, postmortem: Postmortem) -> dict[str, Any]:
@@ -141,4 +219,8 @@ def _summary(name: str, postmortem: Postmortem) -> dict[str, Any]:
 
 def _named_notes(postmortems: Mapping[str, Postmortem]) -> list[str]:
     """Return each forecaster's notes after its name, since its line has no room for them."""
-    return [f"{name}: {text}" for name, scored in postmortems.items() for text in scored.notes]
+    return [
+        f"{name}: {text}"
+        for name, postmortem in postmortems.items()
+        for text in _qualifications(postmortem)
+    ]

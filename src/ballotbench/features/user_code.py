@@ -3,6 +3,7 @@
 import sys
 import sysconfig
 from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -15,7 +16,33 @@ TRUSTED = ("ballotbench", "sklearn")
 """Packages whose results depend on nothing but their arguments and their versions."""
 PLAIN_VALUES = (str, bytes, int, float, range, type(None), np.generic, Races)
 """Values that never change and hold no code."""
-_LIBRARIES = (Path(__file__).parents[1], *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_SITE_FOLDER_NAMES = frozenset({"site-packages", "dist-packages"})
+
+
+def installed_outside_site_folders(import_path: Iterable[str]) -> set[Path]:
+    """Return the packages and modules that an installer put in other folders of Python's path.
+
+    `pip install --target` does that. Such a folder may hold the user's files too, so only those
+    that a distribution's RECORD lists count. That of an editable install lists no source file.
+    """
+    installed = set()
+    for entry in import_path:
+        folder = Path(entry).absolute()
+        if folder.name in _SITE_FOLDER_NAMES:
+            continue
+        for record in folder.glob("*.dist-info/RECORD"):
+            # A line is "numpy/linalg/__init__.py,hash,size". Scripts are listed as "../../bin/...".
+            lines = record.read_text(encoding="utf-8", errors="replace").splitlines()
+            names = {line.partition(",")[0].partition("/")[0] for line in lines}
+            installed |= {folder / name for name in names - {"", ".", ".."}}
+    return installed
+
+
+_LIBRARIES = {
+    Path(__file__).parents[1],
+    *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")),
+    *installed_outside_site_folders(sys.path),
+}
 
 
 def has_user_code(value: Any) -> bool:
@@ -42,8 +69,15 @@ def has_user_code(value: Any) -> bool:
 
 
 def is_installed(path: str | Path) -> bool:
-    """Whether a file belongs to Python, to a library or to ballotbench."""
-    return any(Path(path).is_relative_to(str(folder)) for folder in _LIBRARIES)
+    """Whether a file belongs to Python, to a library or to ballotbench.
+
+    Any site-packages folder counts, since `pip install --user` and `.pth` files bring in other
+    folders than this environment's. An editable install leaves its code outside them all.
+    """
+    path = Path(path)
+    if not _SITE_FOLDER_NAMES.isdisjoint(path.parts):
+        return True
+    return not _LIBRARIES.isdisjoint([path, *path.parents])
 
 
 def is_users_module(name: str) -> bool:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ballotbench.core.states import NATION
-from ballotbench.core.text import cell, is_missing
+from ballotbench.core.text import cell, is_missing, listed
+from ballotbench.scoring.luck import is_surplus_interval
 from ballotbench.scoring.postmortem import Postmortem
 from ballotbench.scoring.records import Fields
 from ballotbench.scoring.summary import HEADLINE
+from ballotbench.scoring.wording import cannot_be_scored, luck_in_words
 
 _MOST_MISSES_IN_A_TABLE = 15
-_MOST_LUCK_CHECKS = 5
-_USUAL_LEVELS = ("50", "80", "95")
 _SCORE_WIDTH = 8
 _RACE_HEADERS = {
     "election": "election",
@@ -40,7 +40,8 @@ def account(postmortem: Postmortem) -> Iterator[Part]:
 
     The caller shows the post-mortem's `scope` and `notes` before them.
     """
-    yield from _unscored_parts(postmortem)
+    if unscored := unscored_lines(postmortem):
+        yield Part(lines=unscored)
     yield _overall_scores_part(postmortem)
     if not is_missing(postmortem.scores["rmse"]):
         yield _largest_errors_part(postmortem)
@@ -49,7 +50,7 @@ def account(postmortem: Postmortem) -> Iterator[Part]:
         yield _confusion_part(postmortem.confusion)
         if postmortem.units != "nation":
             yield _seats_part(postmortem)
-    yield from luck_parts(postmortem.luck)
+    yield from luck_parts(postmortem.luck, len(postmortem.elections))
     if postmortem.reliability:
         yield Part("Reliability", postmortem.reliability)
     if postmortem.pit:
@@ -64,13 +65,15 @@ def account(postmortem: Postmortem) -> Iterator[Part]:
         yield scores_part("Scored apart", records, "units")
 
 
-def scores_part(title: str, records: Sequence[Fields], label: str) -> Part:
-    """Return a table of each record's headline scores, with its `label` key as the first column."""
-    keys = [key for key in (label, *HEADLINE) if _any_has(records, key)]
+def scores_part(
+    title: str, records: Sequence[Fields], label: str, scores: Sequence[str] = HEADLINE
+) -> Part:
+    """Return a table of each record's `scores`, with its `label` key as the first column."""
+    keys = [key for key in (label, *scores) if _any_has(records, key)]
     return Part(title, records, {key: key.replace("coverage_", "cov") for key in keys})
 
 
-def luck_parts(checks: Sequence[Fields]) -> Iterator[Part]:
+def luck_parts(checks: Sequence[Fields], election_count: int) -> Iterator[Part]:
     """Yield the table that says whether the counts of right calls and intervals may be luck.
 
     Each of the `checks` sets a count beside the range that an honest forecast would reach, if races
@@ -86,15 +89,15 @@ def luck_parts(checks: Sequence[Fields]) -> Iterator[Part]:
             "correlated": "{} to {}".format(*check["correlated_band"]),
         }
         for check in checks
-        if not _is_surplus_interval(check["check"], checks)
+        if not is_surplus_interval(check["check"], checks)
     ]
     if records:
         title = "Is it luck? An honest forecast's count falls in these bands 95% of the time"
-        yield Part(title, records)
+        yield Part(title, records, lines=luck_in_words(checks, election_count))
 
 
-def _unscored_parts(postmortem: Postmortem) -> Iterator[Part]:
-    """Yield lines that name the races that were forecast but not scored, so none vanishes.
+def unscored_lines(postmortem: Postmortem, most: int | None = None) -> list[str]:
+    """Name the races that were forecast but not scored, or the first `most`, so none vanishes.
 
     Either the race was not between one Democrat and one Republican, or it has no result.
     """
@@ -106,14 +109,20 @@ def _unscored_parts(postmortem: Postmortem) -> Iterator[Part]:
             not_two_party.append(race)
         else:
             without_result.append(race)
+    lines = []
     if not_two_party:
-        names = _race_names(not_two_party, postmortem)
-        yield Part(
-            lines=[f"Not scored, as it was not one Democrat against one Republican: {names}"]
-        )
+        lines.append(cannot_be_scored(race_labels(not_two_party, postmortem), most))
     if without_result:
-        names = _race_names(without_result, postmortem)
-        yield Part(lines=[f"Not scored, for want of a result: {names}"])
+        names = race_labels(without_result, postmortem)
+        lines.append(f"Not scored, for want of a result: {listed(names, most or len(names))}.")
+    return lines
+
+
+def race_labels(races: Sequence[Fields], postmortem: Postmortem) -> list[str]:
+    """Return each race's name, as in "PA", with its year if several elections were scored."""
+    if _has_several_elections(postmortem):
+        return [f"{race['unit']} {race['election']}" for race in races]
+    return [race["unit"] for race in races]
 
 
 def _overall_scores_part(postmortem: Postmortem) -> Part:
@@ -149,7 +158,7 @@ def _is_worth_showing(score: str, postmortem: Postmortem) -> bool:
     It gets none if it is only a count, or would repeat another row, as `mean_rmse` does with one
     election. A missing score keeps its row only if it is one that readers look for.
     """
-    if score in ("n", "n_share", "n_win_prob") or _is_surplus_interval(score, postmortem.luck):
+    if score in ("n", "n_share", "n_win_prob") or is_surplus_interval(score, postmortem.luck):
         return False
     if is_missing(postmortem.scores[score]):
         return score in HEADLINE
@@ -161,17 +170,6 @@ def _is_worth_showing(score: str, postmortem: Postmortem) -> bool:
         # Where every race awards one seat, weighting by seats gives the plain Brier score.
         return bool((postmortem.forecast.races.seats > 1).any())
     return True
-
-
-def _is_surplus_interval(score: str, luck_checks: Sequence[Fields]) -> bool:
-    """Return whether a score such as `coverage_30` is of an unusual level, and one of many.
-
-    A file of quantiles can make dozens of intervals, each with a luck check. The text then
-    shows only the usual levels.
-    """
-    level = score.rpartition("_")[2]
-    is_unusual = level[:1].isdigit() and level not in _USUAL_LEVELS
-    return is_unusual and len(luck_checks) > _MOST_LUCK_CHECKS
 
 
 def _largest_errors_part(postmortem: Postmortem) -> Part:
@@ -263,12 +261,8 @@ def _with_result_as_margin(race: Fields) -> Fields:
 
 
 def _race_names(races: Sequence[Fields], postmortem: Postmortem) -> str:
-    """List the races, as in "PA, WI", adding their years if several elections were scored."""
-    if _has_several_elections(postmortem):
-        names = [f"{race['unit']} {race['election']}" for race in races]
-    else:
-        names = [race["unit"] for race in races]
-    return ", ".join(names) or "none"
+    """List the races, as in "PA, WI"."""
+    return ", ".join(race_labels(races, postmortem)) or "none"
 
 
 def _has_several_elections(postmortem: Postmortem) -> bool:

@@ -1,5 +1,6 @@
 """Is it luck? How many intervals and calls an honest forecast would have got right."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,9 @@ from ballotbench.scoring.records import Fields
 
 CORRELATION = 0.6
 """The correlation that is assumed between the errors of one election's races."""
+
+_MOST_CHECKS_SHOWN = 5
+_USUAL_LEVELS = ("50", "80", "95")
 
 # The national error is integrated out by the trapezoid rule, which is all but exact for a normal.
 _NORMAL_GRID = np.linspace(-5.5, 5.5, 81)
@@ -77,6 +81,17 @@ def luck_checks(scored: Forecast) -> list[Fields]:
         for name, luck in checks.items()
         if luck is not None
     ]
+
+
+def is_surplus_interval(score: str, checks: Sequence[Fields]) -> bool:
+    """Return whether a score such as `coverage_30` is of an unusual level, and one of many.
+
+    A file of quantiles can make dozens of intervals, each with a luck check. The text then
+    shows only the usual levels.
+    """
+    level = score.rpartition("_")[2]
+    is_unusual = level[:1].isdigit() and level not in _USUAL_LEVELS
+    return is_unusual and len(checks) > _MOST_CHECKS_SHOWN
 
 
 def coverage_luck(forecast: Forecast, level: str = "80") -> Luck | None:

@@ -22,7 +22,7 @@ from ballotbench.scoring.metrics import score_rows
 from ballotbench.scoring.nation import default_units
 from ballotbench.scoring.summary import by_election
 from ballotbench.scoring.targets import count_targets
-from ballotbench.scoring.wording import basis_note, targets_in_words
+from ballotbench.scoring.wording import basis_note, cannot_be_scored, targets_in_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +135,7 @@ class EntryViews:
         covered = targets_in_words(scored.races, self._scored_units, len(scored), targets)
         view.notes.insert(0, f"Scored on {covered}.")
         if unscored := table["name"][table.has_winner_only].tolist():
-            view.notes.append(f"Not scored, for want of a two-party result: {listed(unscored)}.")
+            view.notes.append(cannot_be_scored(unscored))
         if overturned := table["name"][table.overturned].tolist():
             view.notes.append(
                 f"In {listed(overturned)}, the leader of the vote did not take the seat. "

@@ -3,11 +3,13 @@
 import pandas as pd
 
 from ballotbench.backtesting.result import Backtest
-from ballotbench.core.text import counted
+from ballotbench.core.text import cell, counted, is_missing, listed
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.board import describe_setting
 from ballotbench.render.tables.table import Column, Record, Table, TableRow
 from ballotbench.scoring.summary import in_brief
+from ballotbench.scoring.targets import count_targets
+from ballotbench.scoring.wording import targets_in_words
 
 SCORE_TITLES = {
     "rmse": "rmse",
@@ -109,7 +111,14 @@ def estimates_table(name: str, estimates: pd.DataFrame) -> Table:
 def _scores_caption(name: str, backtest: Backtest) -> list[str]:
     """Return the lines that say how the backtest was run, and which races its scores cover."""
     lines = [f"{name}: {describe_setting(backtest.validation, backtest.horizon)}"]
-    covered = backtest.forecast.races.office.words.all_races
+    if overall := _overall_scores_in_words(backtest):
+        lines.append(overall)
+    races = backtest.forecast.races
+    covered = races.office.words.all_races
+    scored = int(backtest.metrics["n"])
+    targets = count_targets(backtest.forecast.of_units(backtest.units), backtest.units)
+    if backtest.units != "nation" and scored < targets:
+        covered = targets_in_words(races, backtest.units, scored, targets)
     if backtest.units == "nation":
         covered = "the national vote"
         lines.append(
@@ -122,6 +131,20 @@ def _scores_caption(name: str, backtest: Backtest) -> list[str]:
             f"{polled:,} of the {backtest.metrics['n']:,} had a poll by the forecast date."
         )
     return lines
+
+
+def _overall_scores_in_words(backtest: Backtest) -> str:
+    """Return the answer that a reader wants first: the main scores over all elections."""
+    scores = backtest.metrics
+    phrases = {
+        "rmse": f"RMSE {cell('rmse', scores['rmse'])}",
+        "brier": f"Brier score {cell('brier', scores['brier'])}",
+        "accuracy": f"{scores['accuracy']:.1%} of calls right",
+    }
+    known = [phrase for name, phrase in phrases.items() if not is_missing(scores[name])]
+    if not known:
+        return ""
+    return f"Over {counted(len(backtest.by_election), 'election')}: {listed(known)}."
 
 
 def _p_value_text(p_value: float) -> str:

@@ -1,16 +1,13 @@
 """Turning what a model's code raises into one message that points at the user's line."""
 
 import os
-import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ballotbench.core.errors import UserError
-
-_PACKAGE_FOLDER = Path(__file__).parents[2]
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+from ballotbench.features.user_code import is_installed
 
 
 @contextmanager
@@ -40,11 +37,7 @@ def explaining_model_errors(model: str) -> Iterator[None]:
 def _last_frame_in_user_code(error: Exception) -> traceback.FrameSummary | None:
     """Return the deepest step of an error's traceback that is in a user's file, if any is."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        file = Path(frame.filename)
-        is_ours = file.is_relative_to(_PACKAGE_FOLDER)
         has_no_file = frame.filename.startswith("<")  # Such as "<frozen importlib._bootstrap>".
-        is_installed = "site-packages" in file.parts or "dist-packages" in file.parts
-        is_library = file.is_relative_to(_STANDARD_LIBRARY) or is_installed
-        if not (is_ours or has_no_file or is_library):
+        if not (has_no_file or is_installed(frame.filename)):
             return frame
     return None
