@@ -256,7 +256,8 @@ EXPECTED = {
     "report: report --entry": charts,
     "report: score": lambda _: [page_holds("mine.html", "mine"), f"rmse {miss(FINAL[:2]):.2f}"],
     "report: forecast": lambda _: [page_holds("2028.html"), f"PA 19 {ACTUAL.loc[2024, 'PA']:.2f}"],
-    "scoring: score forecast.csv": lambda _: [f"rmse {miss(FINAL):.2f}", "calls 2 of 3"],
+    "scoring: score forecast.csv": lambda _: [f"rmse {miss(FINAL):.2f}", "Calls: 2 of 3"],
+    "scoring: score forecast.csv --verbose": lambda _: ["calls 2 of 3", "Reliability"],
     "scoring: score forecast.csv --horizon": a_month_before,
     "scoring: score forecast.csv --series": lambda _: [
         f"2024-10-06 {51 - ACTUAL.loc[2024, 'PA']:.2f}",

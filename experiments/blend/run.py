@@ -1,4 +1,4 @@
-"""The blend, validated forward, against the poll average and the published forecasts."""
+"""The blend, validated forward, against the poll average."""
 
 import pandas as pd
 
@@ -17,7 +17,6 @@ def forward(model, horizon):
 def yearly(horizon):
     models = {"blend": Blend(), "poll_average": PollAverage()}
     forecasts = {name: forward(m, horizon).forecast for name, m in models.items()}
-    forecasts |= bb.published(horizon)
     scores = {name: by_election(score_rows(f.of_units("states"))) for name, f in forecasts.items()}
     return pd.concat(scores).unstack()
 
@@ -29,10 +28,6 @@ headline = {
 }
 print(f"Election eve, 51 units\n{pd.DataFrame(headline).dropna().round(4)}")
 print(f"\nRMSE at 30 days\n{yearly(30)['rmse'].loc[:, 2016:].dropna(how='all').round(2)}")
-print(
-    "\nOurs is a backtest designed afterwards, theirs were live, "
-    "and three elections do not make a lead significant."
-)
 
 print("\n1984-2024, blend and then poll_average")
 for horizon in HORIZONS:

@@ -13,10 +13,8 @@ from ballotbench.models import (
     Regressor,
     StateSpace,
 )
-from ballotbench.scoring.metrics import score_rows
 
 SHIPPED_OFFICES = ("senate", "governor")
-KEYS = ["election", "unit"]
 
 
 def show(title: str, rows: dict[str, dict[str, str]]) -> None:
@@ -24,14 +22,6 @@ def show(title: str, rows: dict[str, dict[str, str]]) -> None:
     print(f"\n{title}\n\n| | {' | '.join(table)} |\n{'|---' * (table.shape[1] + 1)}|")
     for name, cells in table.iterrows():
         print(f"| {name} | {' | '.join(cells)} |")
-
-
-def polled(office: str) -> pd.MultiIndex:
-    return pd.MultiIndex.from_frame(bb.load_data(office=office)["poll_pools"][KEYS])
-
-
-def brief(scores: pd.DataFrame) -> str:
-    return f"{scores['mse'].mean() ** 0.5:.2f}, {scores['brier'].mean():.4f} ({len(scores)})"
 
 
 MODELS = {
@@ -92,23 +82,3 @@ misses = {
     for office in ("president", *SHIPPED_OFFICES)
 }
 print(f"\nCorrelations of the cycles' mean misses\n{pd.DataFrame(misses).corr().round(2)}")
-
-parts: dict[str, list[pd.DataFrame]] = {}
-for office in SHIPPED_OFFICES:
-    scored = {"FiveThirtyEight": score_rows(bb.published(office=office)["FiveThirtyEight"])}
-    for name, ratings in {"`state_space`": False, "With `ratings=true`": True}.items():
-        run = bb.backtest(StateSpace(ratings=ratings), office=office, validation="forward")
-        scored[name] = run.scores
-    theirs = scored["FiveThirtyEight"].query("election >= 2018").dropna(subset="actual")
-    races = pd.MultiIndex.from_frame(theirs[KEYS])
-    for name, table in scored.items():
-        own = table.set_index(KEYS).loc[races].assign(polled=races.isin(polled(office)))
-        parts.setdefault(name, []).append(own)
-tables = {name: pd.concat(some) for name, some in parts.items()}
-show(
-    "RMSE, Brier (races), forward, 2018-2024",
-    {
-        name: {"All": brief(t), "Polled": brief(t[t["polled"]]), "Unpolled": brief(t[~t["polled"]])}
-        for name, t in tables.items()
-    },
-)
