@@ -124,7 +124,7 @@ def test_numbers_in_any_spelling_are_read_exactly(kind, cells, expected):
             ["10/25/2020", "10/26/2020", "25/10/2020"],
             "row 4: x '25/10/2020' is not a date",
         ),
-        ("dates", ["October 2020"], "is not a date"),
+        ("dates", ["October 2020"], "gives no day"),
         ("dates", ["2020-02-30"], "is not a date"),
     ],
 )

@@ -86,3 +86,50 @@ def test_results(score, results):
 )
 def test_a_month_stands_for_its_last_day_up_to_the_eve(polls):
     assert read_polls(polls)["end_date"].astype(str).tolist() == ["2024-09-30", "2024-11-04"]
+
+
+def test_cells_may_be_separated_by_spaces(score):
+    assert score(FORECAST.replace(",", "  "))["rmse"] == pytest.approx(RMSE)
+
+
+def test_a_column_of_winning_parties_does_not_make_a_file_long(score):
+    results = "state,total,a,b,party|OH,10100,4500,5500,R|NV,10100,4900,5100,R|CO,10100,5600,4400,D"
+    assert score(results=results)["rmse"] == pytest.approx(RMSE)
+
+
+def results_of_2020():
+    return bb.load_data().outcomes["actual"].loc[2020].loc["AK":"IL"].drop("DC")
+
+
+def test_a_total_of_respondents_is_not_offered_as_the_rival():
+    shares = results_of_2020().round()
+    rows = [f"{state},2024-10-01,1000,{10 * share:.0f}" for state, share in shares.items()]
+    polls = read_polls("|".join(["state,end_date,m,z", *rows]))
+    assert polls.set_index("unit")["dem"].to_dict() == pytest.approx(shares.to_dict())
+
+
+def test_past_results_are_no_polls_under_any_name():
+    rows = ["state,end_date,pollster,dem,rep"]
+    for state, share in results_of_2020().round().items():
+        rows.append(f"{state},2024-01-01,Baseline,{share},{100 - share}")
+        rows.append(f"{state},2024-10-01,Acme,{share - 3},{100 - share}")
+    rows.append("OH,2024-01-01,2020 election results,45,53")
+    assert set(read_polls("|".join(rows))["pollster"]) == {"Acme"}
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ("Harris 50,Trump 47,Harris 50,Trump 45,Stein 2,Harris 50,Trump 47", [[50, 45], [50, 47]]),
+        ("Biden 44,Trump 49,Harris 48,Trump 46", [[48, 46]]),
+        ("Harris 50,Harris 48,Trump 47,Trump 45", []),
+    ],
+)
+def test_questions_without_an_id_are_told_apart_by_order(answers, expected):
+    parties = {"Harris": "DEM", "Biden": "DEM", "Trump": "REP", "Stein": "GRE"}
+    rows = ["state,end_date,candidate,party,pct"]
+    for state, text in (("PA", answers), ("WI", "Harris 49,Trump 48")):
+        for name, share in map(str.split, text.split(",")):
+            rows.append(f"{state},2024-10-01,{name},{parties[name]},{share}")
+    polls = read_polls("|".join(rows)).query("unit == 'PA'")
+    assert sorted(polls[["dem", "rep"]].to_numpy().tolist()) == expected

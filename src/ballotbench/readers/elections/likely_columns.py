@@ -23,6 +23,7 @@ from ballotbench.readers.offers import Offer
 _MOST_OFFERS = 4
 _MOST_NAMES = 20
 _LEAST_CORRELATION_WITH_MAP = 0.4
+_LARGEST_TYPICAL_SWING = 8
 _FEWEST_STATES_IN_A_LIST = 8
 _LEAST_TYPICAL_SUM, _LARGEST_TYPICAL_SUM = 70, 101
 """The bounds of what the two major candidates usually have together, in points."""
@@ -78,6 +79,11 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
         pairs = [pair for pair in pairs if pair[0] != pair[1] and _could_be_rivals(sheet, *pair)]
     else:
         pairs = [pair for pair in permutations(numbers[:12], 2) if _could_be_rivals(sheet, *pair)]
+    part_offers = []
+    if not any(options.values()):
+        part_offers = _part_and_total_offers(sheet, pairs)
+        if part_offers and _usual_shares(sheet) is not None:
+            return part_offers
     if len(pairs) > 1:
         pairs = _following_the_map(sheet, pairs)
     offers = []
@@ -85,7 +91,45 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
         dem, rep = map(sheet.typed, pair)
         hint = {SIDE_COLUMNS["D"]: dem, SIDE_COLUMNS["R"]: rep}
         offers.append(Offer({"column": hint}, f"{dem} is the Democrat and {rep} the Republican."))
+    return offers + part_offers
+
+
+def _part_and_total_offers(sheet: Sheet, pairs: list[tuple[str, str]]) -> list[Offer]:
+    """Offer the pairs of counts of which the second may be both parties' total, and not a rival.
+
+    It must be the larger in every row. If there are enough states to tell, the part must also be
+    near the party's usual share of the total.
+    """
+    usual = _usual_shares(sheet)
+    offers = []
+    for pair in pairs:
+        part, total = (values.numbers(sheet.trial(), column, "whole") for column in pair)
+        if part.median() <= 100 or (part >= total).any():
+            continue
+        for party, dem_shares in (("D", 100 * part / total), ("R", 100 - 100 * part / total)):
+            if usual is not None and not (
+                dem_shares.corr(usual) > _LEAST_CORRELATION_WITH_MAP
+                and (dem_shares - usual).abs().median() < _LARGEST_TYPICAL_SWING
+            ):
+                continue
+            part_header, total_header = map(sheet.typed, pair)
+            columns = {SIDE_COLUMNS[party]: part_header, "total": total_header}
+            meaning = (
+                f"{part_header} is the {PARTY_NAMES[party]} count, and {total_header} that of "
+                "both parties together."
+            )
+            offers.append(Offer({"column": columns, "value": {"basis": "two-party"}}, meaning))
     return offers
+
+
+def _usual_shares(sheet: Sheet) -> pd.Series | None:
+    """Return the latest presidential result in each row's state, or None if there are few."""
+    unit_column = keys.unit_column(sheet)
+    if not unit_column:
+        return None
+    states = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet))
+    usual = states.map(bundled().outcomes["actual"].groupby("unit").last()).astype(float)
+    return usual if usual.nunique() >= _FEWEST_STATES_IN_A_LIST else None
 
 
 def _following_the_map(sheet: Sheet, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -93,12 +137,8 @@ def _following_the_map(sheet: Sheet, pairs: list[tuple[str, str]]) -> list[tuple
 
     All are kept if too few states show it, or if none does, as may be so for governors.
     """
-    unit_column = keys.unit_column(sheet)
-    if not unit_column:
-        return pairs
-    states = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet))
-    usual = states.map(bundled().outcomes["actual"].groupby("unit").last()).astype(float)
-    if usual.nunique() < _FEWEST_STATES_IN_A_LIST:
+    usual = _usual_shares(sheet)
+    if usual is None:
         return pairs
     following = []
     for pair in pairs:

@@ -1,4 +1,4 @@
-"""Catching mistyped poll shares, such as 4.6 for 46."""
+"""Catching mistyped poll shares, such as 4.6 for 46, and results that are listed as polls."""
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,10 @@ _LARGEST_GAP_IN_DC = 40
 """Real polls of DC in 2016 were 38 points from its last result."""
 _LARGEST_GAP_WITH_OWN_NOMINEES = 35
 """A race that has nominees of its own can swing further than one between national tickets."""
+_FEWEST_RESULTS = 10
+_ROUNDING_GAP = 0.75
+"""Rounding both shares to whole points moves a two-party share by less than this."""
+_LEAST_PART_MATCHING = 0.8
 
 _SUM_FAULT = "dem and rep add up to {both:g}, which is over 100. Correct them."
 _GAP_FAULT = (
@@ -24,6 +28,31 @@ _GAP_FAULT = (
     "{unit}, where the last result was {last:.0f}%. Correct the figures or the unit, "
     "or remove the row."
 )
+
+
+def without_results(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
+    """Set aside a "pollster" whose figures are an election's results, whatever it is called.
+
+    Some lists begin each state with its last result. No real pollster matches the count to within
+    rounding in four fifths of ten states or more.
+    """
+    if polls["pollster"].nunique() < 2:
+        return polls
+    results = sheet.data.outcomes["actual"].unstack("election")  # (units, elections)
+    for (year, pollster), rows in polls.groupby(["election", "pollster"]):
+        if len(rows) < _FEWEST_RESULTS or not rows["unit"].is_unique:
+            continue
+        shares = (100 * rows["dem"] / (rows["dem"] + rows["rep"])).set_axis(rows["unit"])
+        # The cycle's own results are not looked at, since they must not move its forecast.
+        earlier = results.loc[:, results.columns < year].reindex(shares.index)
+        part_matching = (earlier.sub(shares, axis=0).abs() < _ROUNDING_GAP).mean()
+        if part_matching.max() >= _LEAST_PART_MATCHING:
+            sheet.notes.append(
+                f"Set aside {len(rows)} rows from row {int(rows.index[0])}: those of {pollster} "
+                f"are the results of {part_matching.idxmax()}, and no polls."
+            )
+            polls = polls[(polls["election"] != year) | (polls["pollster"] != pollster)]
+    return polls
 
 
 def record_implausible_shares(sheet: Sheet, polls: pd.DataFrame, *, averages: bool = False) -> None:

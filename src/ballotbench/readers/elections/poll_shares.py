@@ -104,7 +104,14 @@ def _read_two_party_share(
     sheet.use("basis")
     sheet.used[column] = f"{PARTY_NAMES[party]} share of the two-party vote"
     values.require(sheet, column)
-    shares = values.points(sheet, column)
+    total_column = sheet.column("total")
+    if total_column and values.numbers(sheet.trial(), column, "small").max() > 100:
+        sheet.used[total_column] = "both parties' respondents"
+        values.require(sheet, total_column)
+        shares = 100 * values.counts(sheet, column) / values.counts(sheet, total_column)
+        sheet.complain(shares > 100, column, "is more than the total. Correct it.")
+    else:
+        shares = values.points(sheet, column)
     dem = shares if party == "D" else 100 - shares
     return polls.assign(dem=dem, rep=100 - dem, **read_candidates(sheet, polls))
 

@@ -21,8 +21,9 @@ from ballotbench.readers.elections.likely_columns import (
 from ballotbench.readers.elections.match_ups import keep_nominees_match_ups
 from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
 from ballotbench.readers.elections.nested_answers import split_nested_answers
-from ballotbench.readers.elections.poll_checks import record_implausible_shares
+from ballotbench.readers.elections.poll_checks import record_implausible_shares, without_results
 from ballotbench.readers.elections.poll_dates import add_end_dates, offers_of_dates
+from ballotbench.readers.elections.poll_questions import questions_by_order
 from ballotbench.readers.elections.poll_shares import (
     note_questions_set_aside,
     read_long_shares,
@@ -46,8 +47,8 @@ _SIZE_AND_POPULATION = (
 )
 """The two parts of "900 LV", "1,200 (RV)" and "812 likely voters"."""
 _POPULATION_CODES = {"likely voters": "lv", "registered voters": "rv"}
-_NOT_A_POLLSTER = r"(?i)\baverage|^final res|^election \d{4}"
-"""As in "RCP Average", "Final Results" and "Election 2020"."""
+_NOT_A_POLLSTER = r"(?i)\baverage|^final res|^election \d{4}|\b(?:\d{4}|election|actual) results?\b"
+"""As in "RCP Average", "Final Results", "Election 2020" and "2010 Election results"."""
 _SENTENCE = r"\D{20,}"
 """A long text with no digit, such as a campaign event that runs across a table's columns."""
 
@@ -68,7 +69,10 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
 
     # FiveThirtyEight's long lists leave the state of a national poll blank.
     polls = _read_units_and_dates(sheet, averages, blank_unit=NATION if is_long else None)
+    polls["question"] = sheet.text("question_id")
     if not averages:
+        if is_long and not sheet.column("question_id") and not match_up_column(sheet):
+            polls["question"] = questions_by_order(sheet, polls)
         polls = _without_repeated_rows(sheet, polls)
         polls = polls.assign(**_read_poll_details(sheet))
     elif age_column := sheet.use("age"):
@@ -79,7 +83,6 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     polls["election"] = polls["election"].ffill().bfill().astype("int64")
     offer_latest_election(sheet, polls)
     polls = contests.with_races(sheet, polls)
-    polls["question"] = sheet.text("question_id")
     if is_long and (match_ups := match_up_column(sheet)):
         # Without it, a candidate who was polled against two rivals would seem to be listed twice.
         sheet.used.setdefault(match_ups, "match-up")
@@ -91,6 +94,8 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     repeated = polls.duplicated() & polls["question"].ne("")
     note_questions_set_aside(sheet, polls.index[repeated], "listed more than once")
     polls = polls[~repeated].drop(columns=[*NAME_COLUMNS.values(), "question"])
+    if not averages:
+        polls = without_results(sheet, polls)
     record_implausible_shares(sheet, polls, averages=averages)
     return polls
 
@@ -131,7 +136,9 @@ def _without_repeated_rows(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
 
     The parsed dates are compared too, since in a list without years two rows can be a year apart.
     """
-    rows = pd.concat([sheet.cells.astype("str"), polls["date"]], axis=1, ignore_index=True)
+    rows = pd.concat(
+        [sheet.cells.astype("str"), polls[["date", "question"]]], axis=1, ignore_index=True
+    )
     sheet.set_aside(rows.duplicated(), "the same as an earlier row")
     return polls.loc[sheet.cells.index]
 

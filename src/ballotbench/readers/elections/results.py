@@ -134,11 +134,24 @@ def _read_rows(sheet: Sheet, years: pd.Series) -> VoteRows:
     if not has_figures and (margin := find_margin(sheet, elections)):
         _set_aside_empty_rows(sheet, years, [margin.column])
         return read_margin_rows(sheet, _read_places(sheet, years), margin)
-    if names_candidates and not all(columns.values()):
+    if (
+        names_candidates
+        and not all(columns.values())
+        and (long_figures or _lists_rivals(sheet, years))
+    ):
         _set_aside_empty_rows(sheet, years, [long_figures])
         return read_long(sheet, _read_places(sheet, years))
     _set_aside_empty_rows(sheet, years, [*columns["D"], *columns["R"]] or [sheet.column("actual")])
     return read_wide(sheet, _read_places(sheet, years), columns)
+
+
+def _lists_rivals(sheet: Sheet, years: pd.Series) -> bool:
+    """Return whether a race has several rows. If none has, a column of parties names its winner."""
+    unit_column = keys.unit_column(sheet)
+    if not unit_column:
+        return True
+    races = pd.DataFrame({"election": years, "unit": sheet.cells[unit_column]})
+    return bool(races.loc[sheet.cells.index].duplicated().any())
 
 
 def _require_states(sheet: Sheet, years: pd.Series) -> None:

@@ -24,6 +24,7 @@ from ballotbench.readers.formats.content import (
 )
 from ballotbench.readers.formats.header_row import (
     HEADER_SEARCH_ROWS,
+    HeaderRow,
     IsHeader,
     find_header_row,
     numbered_from_one,
@@ -34,7 +35,7 @@ from ballotbench.readers.offers import Offer, UnclearFile
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".parquet", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES)
 
-_SEPARATORS = (",", ";", "\t", "|")
+_SEPARATORS = (",", ";", "\t", "|", " ")
 _ROW_TOO_WIDE = re.compile(r"Expected \d+ fields in line \d+, saw (\d+)")
 _SAMPLE_CHARACTERS = 131_000
 """Just under the `csv` module's limit on a field, so that no cell of a sample can exceed it."""
@@ -43,7 +44,8 @@ _SAMPLE_CHARACTERS = 131_000
 def delimited_grid(path: Path, is_header: IsHeader, encoding: str | None) -> pd.DataFrame:
     """Read a CSV file or the like as text cells, from its header down.
 
-    The separator is the one that gives the most known headers, and then the widest header.
+    The separator is the one that gives the most known headers, and then the widest header. Spaces
+    separate cells only if nothing else does, and the first rows all have as many words.
     """
     content = read_bytes(path)
     check_limit(path, content.count(b"\n") - HEADER_SEARCH_ROWS, MAX_ROWS, "rows")
@@ -53,13 +55,24 @@ def delimited_grid(path: Path, is_header: IsHeader, encoding: str | None) -> pd.
     widths = {}
     headers = {}
     for separator in _SEPARATORS:
+        if separator == " " and not _is_spaced_table(top_lines, headers):
+            continue
         rows = list(csv.reader(top_lines, delimiter=separator, skipinitialspace=True))
         widths[separator] = max(map(len, rows), default=1)
         check_limit(path, widths[separator], MAX_COLUMNS, "columns")
         headers[separator] = find_header_row(rows, is_header)
-    best = max(_SEPARATORS, key=lambda mark: (headers[mark].known_names, headers[mark].width))
+    best = max(headers, key=lambda mark: (headers[mark].known_names, headers[mark].width))
     grid = _parse_delimited(path, text.encode(errors="replace"), best, widths[best])
     return numbered_from_one(grid).iloc[headers[best].position :]
+
+
+def _is_spaced_table(lines: list[str], headers: dict[str, HeaderRow]) -> bool:
+    """Return whether no other separator finds a header, and spaces give rows of equal width."""
+    if any(header.known_names for header in headers.values()):
+        return False
+    filled = [line.strip() for line in lines if line.strip() and not line.startswith("#")]
+    widths = {len(row) for row in csv.reader(filled, delimiter=" ", skipinitialspace=True)}
+    return len(widths) == 1 and widths.pop() > max(header.width for header in headers.values())
 
 
 def _parse_delimited(path: Path, content: bytes, separator: str, width: int) -> pd.DataFrame:

@@ -9,11 +9,12 @@ _LAST_DISTRICT_OR_CLASS = 3
 
 
 def remove_electors_from_names(sheet: Sheet) -> None:
-    """Leave only the unit's name in each column whose cells mostly read as "Alaska (3)" does.
+    """Leave only the unit's name in a column whose cells mostly read as "Alaska (3)" does.
 
     The whole column decides, since "Maine (2)" alone could be a district, and "Ohio (3)" a Senate
     seat's class. Some number must be too large to be either.
     """
+    names_by_column = {}
     for column in sheet.cells.select_dtypes("str"):
         sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
         electors = sample.str.extract(_ELECTORS, expand=False).dropna().astype(int)
@@ -21,5 +22,9 @@ def remove_electors_from_names(sheet: Sheet) -> None:
             continue
         names = sheet.cells[column].str.replace(_ELECTORS, "", regex=True)
         if names[sample.index].map(find_unit).notna().mean() > 0.5:
-            sheet.cells[column] = names
-            sheet.notes.append(f"The numbers in brackets in {sheet.typed(column)} are not read.")
+            names_by_column[column] = names
+    # Several such columns are lists of states, as under each rating, and none names the rows.
+    if len(names_by_column) == 1:
+        [(column, names)] = names_by_column.items()
+        sheet.cells[column] = names
+        sheet.notes.append(f"The numbers in brackets in {sheet.typed(column)} are not read.")
