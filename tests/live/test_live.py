@@ -112,5 +112,5 @@ def test_a_model_that_needs_no_past_campaign_of_that_day_forecasts_the_same_with
     )
     expected = backtest("state_space", validation="forward", horizon=60).forecast.of_elections(2020)
     pd.testing.assert_frame_equal(
-        outlook.forecast.table, expected.table.drop(columns="polled"), atol=1e-9, rtol=0
+        outlook.forecast.table, expected.table.drop(columns=["polled", "poll"]), atol=1e-9, rtol=0
     )

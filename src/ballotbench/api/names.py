@@ -1,11 +1,12 @@
 """What `import ballotbench` offers."""
 
 from ballotbench.api.ablation import ablate
+from ballotbench.api.comparing import compare
 from ballotbench.api.data_check import check_data
 from ballotbench.api.forecasting import backtest, check_model, follow_campaign, forecast_election
 from ballotbench.api.latex import to_latex
 from ballotbench.api.publishers import published
-from ballotbench.api.ranking import by_horizon, compare, rank
+from ballotbench.api.ranking import by_horizon, rank
 from ballotbench.api.reporting import write_report
 from ballotbench.api.reproducing import export, verify
 from ballotbench.api.scoring import joint_scores, score, simulate

@@ -1,4 +1,4 @@
-"""Setting forecasts side by side: the leaderboard as a DataFrame, and comparisons of two."""
+"""Setting forecasts side by side: the leaderboard as a DataFrame."""
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from ballotbench.api.bundles import swing_targets
+from ballotbench.api.datasets import Data
 from ballotbench.api.entries import (
     BoardSetting,
     entries_from_python,
@@ -16,6 +16,13 @@ from ballotbench.api.entries import (
     office_of,
     require_dict,
 )
+from ballotbench.api.grouped_boards import (
+    grouped_frame,
+    make_grouped_leaderboard,
+    make_offices_leaderboard,
+    offices_frame,
+)
+from ballotbench.api.groupings import check_grouping_options
 from ballotbench.api.leaderboards import (
     LeaderboardRequest,
     make_horizon_leaderboard,
@@ -23,9 +30,9 @@ from ballotbench.api.leaderboards import (
 )
 from ballotbench.api.results import ForecastLike
 from ballotbench.core.errors import UserError, check_choice, check_number
-from ballotbench.leaderboard import comparison
 from ballotbench.leaderboard.board import Board
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.offices import ALL_OFFICES
 from ballotbench.readers.formats.files import Source
 from ballotbench.scoring.metrics import MetricLike
 
@@ -48,7 +55,7 @@ class _Inputs(NamedTuple):
 
 
 def rank(
-    entries: Mapping[str, ForecastLike | Source] | Paths,
+    entries: Mapping[str, ForecastLike | Sequence[ForecastLike] | Source] | Paths,
     metric: MetricLike = "rmse",
     *,
     elections: Elections = None,
@@ -63,6 +70,8 @@ def rank(
     validation: str | None = None,
     horizon: int | None = None,
     office: str | None = None,
+    by: str | None = None,
+    data: Data = None,
     **hints: Any,
 ) -> pd.DataFrame:
     """Make the leaderboard.
@@ -86,6 +95,10 @@ def rank(
         validation, horizon: Rank only the backtests of this scheme and horizon, and take dated
             files as of this horizon. By default they are those of the first backtest.
         office: The office that the files forecast. By default the other entries', or president.
+            `all` ranks across offices, and each name then has a list of backtests, one for each.
+        by: Rank within groups of races: `polled`, `closeness`, `region`, `era` or a feature's
+            name. There is then a row for each `group` and `name`, with the group's `leader`.
+        data: Your own dataset or folder, from which `by` takes its groups.
         hints: How to read every one of the files, as for `score`: `ignore=["notes"]`, for one.
 
     Returns:
@@ -97,7 +110,8 @@ def rank(
         gap `vs_leader`, and `could_be_luck`. Its `attrs` hold the `scope`, the `verdict`, the
         `caveats`, the `reading` of any files, and why any of a folder are `unread`.
     """
-    inputs = _sort_inputs(entries)
+    check_grouping_options(by, data, units, office)
+    inputs = _sort_inputs(entries, allow_lists=office == ALL_OFFICES)
     ready, setting = _entries_in_setting(inputs.in_memory, validation, horizon)
     reading: list[str] = []
     request = LeaderboardRequest(
@@ -119,15 +133,18 @@ def rank(
         each_election=each_election,
         report_reading=reading.append,
     )
-    boards, unread = make_leaderboard(request, setting.horizon)
-    # These are the backtests that belong on the board of another scheme or horizon.
-    if boards[0].elsewhere:
-        raise UserError(
-            f"{boards[0].elsewhere[0].name} has another validation or horizon than the first "
-            "backtest. Rank each setting by itself, or use by_horizon."
-        )
+    _check_one_setting(ready, setting)
+    unread: list[str] = []
+    if office == ALL_OFFICES:
+        _check_one_entry_per_office(ready)
+        table = offices_frame(make_offices_leaderboard(request, setting.horizon), swing=swing)
+    elif by is not None:
+        grouped, unread = make_grouped_leaderboard(request, setting.horizon, by, data)
+        table = grouped_frame(grouped, swing=swing)
+    else:
+        boards, unread = make_leaderboard(request, setting.horizon)
+        table = _table_of_boards(boards)
     _warn_of_unread(unread)
-    table = _table_of_boards(boards)
     table.attrs |= {"reading": reading, "unread": unread}
     return table
 
@@ -201,49 +218,6 @@ def by_horizon(
     return table
 
 
-def compare(
-    entries: Mapping[str, ForecastLike],
-    metric: MetricLike = "rmse",
-    *,
-    elections: Elections = None,
-    swing: bool = False,
-    units: str = "states",
-) -> comparison.Comparison:
-    """Compare two entries on the targets that both cover.
-
-    Args:
-        entries: Two backtests or published forecasts, by name.
-        metric, elections, swing, units: As for `rank`.
-
-    Returns:
-        A `Comparison`, with a `verdict`.
-    """
-    pair, _ = entries_from_python(require_dict(entries).items())
-    if len(pair) != 2:
-        raise UserError(f"compare takes two entries, not {len(pair)}. Use rank for more.")
-    return compare_entries(pair[0], pair[1], metric, elections=elections, swing=swing, units=units)
-
-
-def compare_entries(
-    first: Entry,
-    second: Entry,
-    metric: MetricLike,
-    *,
-    elections: Elections,
-    swing: bool,
-    units: str,
-) -> comparison.Comparison:
-    """Test whether one entry's forecasts are really better than another's on the same races.
-
-    The options are those of `compare`, which takes a dict by name. The command calls this function
-    instead, since two stored runs may have the same name.
-    """
-    targets = swing_targets(first.races.office.name) if swing else None
-    return comparison.compare(
-        first, second, metric, elections=elections, targets=targets, units=units
-    )
-
-
 def _sort_inputs(entries: Any, *, allow_lists: bool = False) -> _Inputs:
     """Sort what the user asked to rank into objects in memory, named files, and bare paths.
 
@@ -299,6 +273,22 @@ def _grouped_into_sweeps(entries: Sequence[Entry]) -> list[Entry]:
         replace(entry, model=entry.name.partition(" ")[0]) if entry.validation else entry
         for entry in entries
     ]
+
+
+def _check_one_setting(entries: Sequence[Entry], setting: BoardSetting) -> None:
+    """Raise if a backtest belongs on the board of another scheme or horizon."""
+    for entry in entries:
+        if entry.validation not in (None, setting.validation) or entry.horizon != setting.horizon:
+            raise UserError(
+                f"{entry.name} has another validation or horizon than the first "
+                "backtest. Rank each setting by itself, or use by_horizon."
+            )
+
+
+def _check_one_entry_per_office(entries: Sequence[Entry]) -> None:
+    """Raise if a name's list has two entries of one office, since only one could be ranked."""
+    if len({(entry.name, entry.races.office.name) for entry in entries}) < len(entries):
+        raise UserError("A name has two backtests of one office. Give each model its own name.")
 
 
 def _check_one_backtest_per_cell(entries: Sequence[Entry], validation: str) -> None:

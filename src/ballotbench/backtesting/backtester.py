@@ -140,7 +140,7 @@ class Backtester:
             validated, can_forecast, uncertainty, floors
         )
         if not self._live:
-            forecast = forecast.assign(polled=self._polled(forecast))
+            forecast = forecast.assign(**self._polling(forecast))
         # A fold that was dropped without a reason of its own had no errors to set intervals by.
         left_out = {
             year: why_no_forecast.get(fold, "no earlier election to size its errors on")
@@ -191,10 +191,13 @@ class Backtester:
             if election in reason_by_election
         }
 
-    def _polled(self, forecast: Forecast) -> Array:
-        """Return 1 for each row of the forecast whose race had a poll by the date, else 0."""
+    def _polling(self, forecast: Forecast) -> dict[str, Array]:
+        """Return for each row of the forecast whether its race was `polled`, and its `poll`."""
         elections = np.searchsorted(self.panel.years, forecast["election"])
-        return np.asarray(self.panel.block("polled").values[elections, forecast.units, 0])
+        return {
+            name: self.panel.block(name).values[elections, forecast.units, 0]
+            for name in ("polled", "poll")
+        }
 
     def _hash_of(self, model: Model, fits: Fits, folds: Sequence[int]) -> str:
         """Hash the features and these folds' forecasts and coefficients, to eight decimals.

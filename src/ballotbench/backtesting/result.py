@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
+from ballotbench.core.states import REGION
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.origin import Origin
 from ballotbench.scoring.metrics import Scores, score_columns, score_rows
@@ -73,8 +74,16 @@ class Backtest:
 
     @property
     def forecasts(self) -> pd.DataFrame:
-        """A row for each election and unit, the districts and the nation included."""
-        return self.forecast.table.drop(columns="won", errors="ignore")
+        """A row for each election and unit, the districts and the nation included.
+
+        Beside the forecast and the result, `polled` is 1 if the race had a poll by the forecast
+        date, `poll` is the feature of that name, and `region` is the state's census region.
+        """
+        table = self.forecast.table.drop(columns="won", errors="ignore")
+        if self.validation is None:
+            return table
+        states = self.forecast.races.states[self.forecast.units]
+        return table.assign(region=[REGION.get(state) for state in states])
 
     @cached_property
     def scores(self) -> pd.DataFrame:

@@ -12,13 +12,13 @@ from ballotbench.cli.hint_options import hint_options
 from ballotbench.cli.output import (
     is_verbose,
     note,
-    office_option,
+    office_or_all_option,
     paper_format_option,
     verbose_option,
 )
 from ballotbench.core.errors import UserError
 from ballotbench.core.text import counted
-from ballotbench.offices import DEFAULT_OFFICE
+from ballotbench.offices import ALL_OFFICES, DEFAULT_OFFICE
 from ballotbench.runs.process import meanwhile
 
 _HORIZONS = re.compile(r"\[?0*[1-9]\d{0,3}(, *0*[1-9]\d{0,3})*\]?")
@@ -32,9 +32,11 @@ def _is_users_metric(name: str) -> bool:
     return "." in name
 
 
-def _allow_users_metric(_context: click.Context, _option: click.Parameter, name: str) -> str:
-    """Let the module of a user's metric be imported from the current folder."""
-    if _is_users_metric(name):
+def _allow_users_function(
+    _context: click.Context, _option: click.Parameter, name: str | None
+) -> str | None:
+    """Let the module of a user's metric or feature be imported from the current folder."""
+    if name and "." in name:
         sys.path.append("")
     return name
 
@@ -55,10 +57,20 @@ def _parse_horizons(
 def scoring_options(function: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options that say what is scored and how.
 
-    It receives them as `metric`, `elections`, `swing`, `units` and `office`.
+    It receives them as `metric`, `elections`, `swing`, `units`, `by` and `data`.
     """
     for option in (
-        office_option,
+        click.option(
+            "--data",
+            metavar="FOLDER",
+            help="Your own tables, from which --by takes its groups (default: the runs' data).",
+        ),
+        click.option(
+            "--by",
+            metavar="NAME",
+            callback=_allow_users_function,
+            help="Score groups of races: polled, closeness, region, era, or any feature.",
+        ),
         click.option(
             "--units",
             type=click.Choice(["states", "nation"]),
@@ -77,7 +89,7 @@ def scoring_options(function: Callable[..., None]) -> Callable[..., None]:
             "--metric",
             default="rmse",
             metavar="NAME",
-            callback=_allow_users_metric,
+            callback=_allow_users_function,
             help="rmse (default), pattern_rmse, mae, bias, brier, log_loss, crps, coverage_80, "
             "coverage_95, accuracy, in_sample_rmse, or your own as module.function.",
         ),
@@ -91,6 +103,7 @@ def scoring_options(function: Callable[..., None]) -> Callable[..., None]:
 )
 @click.argument("paths", metavar="[FILE_OR_FOLDER]...", nargs=-1)
 @scoring_options
+@office_or_all_option
 @click.option("--common", is_flag=True, help="Only the races that every entry covers.")
 @click.option("--validation", type=click.Choice(["loeo", "forward"]), default="loeo")
 @click.option(
@@ -119,6 +132,8 @@ def command(
     elections: str | None,
     swing: bool,
     units: str,
+    by: str | None,
+    data: str | None,
     office: str | None,
     common: bool,
     validation: str,
@@ -141,11 +156,17 @@ def command(
     if each_election and not (horizons and len(horizons) == 1):
         raise UserError("--each-election ranks at one horizon. Give one, or use --elections.")
     office_name = office or DEFAULT_OFFICE
+    across_offices = office == ALL_OFFICES
+    if (by is not None or across_offices) and (horizons is None or len(horizons) > 1):
+        option = "--office all" if across_offices else "--by"
+        raise UserError(f"{option} needs a single horizon. Give one, as in --horizon 30.")
     wait_for_publishers = None
-    if published or (paths and published is None):
+    if not across_offices and (published or (paths and published is None)):
         # Reading the publishers' files takes as long as the imports and opening the store.
         wait_for_publishers = meanwhile("ballotbench.sources.published:read_published", office_name)
 
+    from ballotbench.api.grouped_boards import make_grouped_leaderboard, make_offices_leaderboard
+    from ballotbench.api.groupings import check_grouping_options
     from ballotbench.api.leaderboards import (
         LeaderboardRequest,
         make_horizon_leaderboard,
@@ -153,22 +174,24 @@ def command(
     )
     from ballotbench.cli.board_tables import print_boards, print_horizons
     from ballotbench.cli.entries import no_runs_message, stored_entries
+    from ballotbench.cli.group_tables import print_grouped, print_offices
     from ballotbench.runs.store.store import Store
 
+    check_grouping_options(by, data, units, office)
     store = Store()
     # The store has each run's usual scores by election. Anything else needs the run's forecasts.
     changes_targets = common or swing or fill is not None
     needs_forecasts = changes_targets or _is_users_metric(metric) or metric == "in_sample_rmse"
     all_runs = store.runs()
-    runs = [run for run in all_runs if run.office == office_name]
-    other_offices = sorted({run.office for run in all_runs} - {office_name})
+    runs = [run for run in all_runs if across_offices or run.office == office_name]
+    other_offices = sorted({run.office for run in all_runs} - {run.office for run in runs})
     if other_offices:
         flags = " or ".join(f"--office {name}" for name in other_offices)
         note(f"For the runs of another office, add {flags}.")
     entries = stored_entries(runs, validation, needs_forecasts=needs_forecasts, units=units)
     if not (entries or paths or published):
         advice = "Make some with `ballotbench run experiment=all_models{keys}`."
-        note(no_runs_message(store, office, advice))
+        note(no_runs_message(store, None if across_offices else office, advice))
 
     request = LeaderboardRequest(
         entries=entries,
@@ -190,7 +213,13 @@ def command(
         report_reading=note,
         wait_for_publishers=wait_for_publishers,
     )
-    if horizons and len(horizons) == 1:
+    unread: list[str] = []
+    if horizons and across_offices:
+        print_offices(make_offices_leaderboard(request, horizons[0]), output_format, swing=swing)
+    elif horizons and by is not None:
+        grouped, unread = make_grouped_leaderboard(request, horizons[0], by, data)
+        print_grouped(grouped, output_format, swing=swing)
+    elif horizons and len(horizons) == 1:
         boards, unread = make_leaderboard(
             request,
             horizons[0],

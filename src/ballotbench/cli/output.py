@@ -14,7 +14,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from ballotbench.core.text import is_missing, jsonable, printable, spreadsheet_text
-from ballotbench.offices import DEFAULT_OFFICE, office_names
+from ballotbench.offices import ALL_OFFICES, DEFAULT_OFFICE, office_names
 from ballotbench.readers.cells.notes import Routine
 from ballotbench.render.tables import latex, markdown, terminal
 from ballotbench.render.tables.table import Record, Table, keys_of
@@ -24,6 +24,9 @@ class _OfficeName(click.ParamType):  # type: ignore[type-arg]
     """A choice among the offices that are known when the command runs, registered ones included."""
 
     name = "office"
+
+    def __init__(self, *other_choices: str) -> None:
+        self._other_choices = other_choices
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         return self._choice().convert(value, param, ctx)
@@ -37,7 +40,7 @@ class _OfficeName(click.ParamType):  # type: ignore[type-arg]
         return self._choice().shell_complete(ctx, param, incomplete)
 
     def _choice(self) -> "click.Choice[str]":
-        return click.Choice(office_names(), case_sensitive=False)
+        return click.Choice([*office_names(), *self._other_choices], case_sensitive=False)
 
 
 def _format_option(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -59,6 +62,13 @@ office_option = click.option(
     # It is read before the other options, since some of them depend on the office.
     is_eager=True,
     help=f"Whose races (default: the {DEFAULT_OFFICE}'s).",
+)
+office_or_all_option = click.option(
+    "--office",
+    type=_OfficeName(ALL_OFFICES),
+    is_eager=True,
+    help=f"Whose races (default: the {DEFAULT_OFFICE}'s). `{ALL_OFFICES}` ranks the models that "
+    "ran in every office.",
 )
 
 

@@ -14,6 +14,7 @@ DIVISION: dict[str, tuple[str, int]] = {
     for state in division.split()
 }
 """Each state's census region, and the number of its division within that."""
+REGION = {state: region for state, (region, _) in DIVISION.items()}
 STATES = tuple(sorted(DIVISION))
 FIFTY = tuple(state for state in STATES if state != "DC")
 """The states without DC, which has no senators and no governor."""

@@ -39,6 +39,7 @@ class Comparison:
         outdated, verified: For `a` and for `b`, as on a board.
         untested: Why there is no test and no winner, if an entry is outdated or too good to be
             true. The scores are still given.
+        targets: The election and the unit of each race that is compared.
     """
 
     a: str
@@ -62,6 +63,7 @@ class Comparison:
     outdated: tuple[bool, ...]
     verified: tuple[bool | None, ...]
     untested: str | None
+    targets: Collection[Target] = ()
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.verdict}>"
@@ -106,7 +108,7 @@ class Comparison:
         return {
             "verdict": self.verdict,
             "winner": self.winner,
-            **vars(self),
+            **{name: value for name, value in vars(self).items() if name != "targets"},
             "by_election": self.by_election.reset_index().to_dict("records"),
             "by_unit": self.by_unit.reset_index().to_dict("records"),
         }
@@ -194,6 +196,7 @@ def compare(
         outdated=(a.outdated, b.outdated),
         verified=(a.known_to_be_live, b.known_to_be_live),
         untested=why_untested or None,
+        targets=frozenset(shared_races),
         **figures,
     )
 

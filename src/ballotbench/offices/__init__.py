@@ -11,6 +11,8 @@ from ballotbench.offices.office import Office
 SHIPPED_OFFICES = ("president", "senate", "governor")
 """The module of each name defines the office under that name in capitals."""
 DEFAULT_OFFICE = SHIPPED_OFFICES[0]
+ALL_OFFICES = "all"
+"""What a leaderboard takes in place of an office's name, to rank across the offices."""
 _registered: dict[str, Office] = {}
 
 
@@ -20,7 +22,7 @@ def register_office(office: Office) -> None:
     Args:
         office: An `Office` whose name is not that of a shipped one.
     """
-    if office.name in SHIPPED_OFFICES:
+    if office.name in (*SHIPPED_OFFICES, ALL_OFFICES):
         raise UserError(f"The office '{office.name}' has a built-in's name. Rename it.")
     _registered[office.name] = office
 

@@ -31,7 +31,7 @@ def _interval_text(ends: tuple[float, float]) -> str:
     return f"{_percent_text(low)} to {_percent_text(high)}"
 
 
-def _p_value_text(p_value: float) -> str:
+def p_value_text(p_value: float) -> str:
     return f"<{_SMALLEST_P_VALUE}" if p_value < _SMALLEST_P_VALUE else f"{p_value:.3f}"
 
 
@@ -61,7 +61,7 @@ _EVIDENCE = [
     Column(
         "p_value",
         "p-value\nvs leader",
-        _p_value_text,
+        p_value_text,
         hint="Of this pair alone, with no allowance for the number of entries",
     ),
     Column("won", "years\nwon", hint="Elections in which no ranked entry scored better"),
@@ -103,7 +103,7 @@ def main_columns(board: Board, rows: Sequence[TableRow]) -> list[Column]:
         lambda score: cell(metric.name, score),
         hint="The leader's score on the races that it shares with this entry",
     )
-    figures = [_metric_column(metric.name), leader_score, _gap_column(metric), _LUCK, _VS_POLLS]
+    figures = [_metric_column(metric.name), leader_score, gap_column(metric), _LUCK, _VS_POLLS]
     columns = [RANK, NAME, *_filled([_BASED_ON, *figures], rows)]
     if len(rows) > 1 and len({row.values["based_on"] for row in rows}) == 1:
         # A sweep of one model would repeat one phrase, and needs the room for its long names.
@@ -145,7 +145,7 @@ def _other_metric_columns(board: Board, rows: Sequence[TableRow]) -> list[Column
     return _filled([_metric_column(name) for name in names], rows)
 
 
-def _gap_column(metric: Metric) -> Column:
+def gap_column(metric: Metric) -> Column:
     """Return the column of gaps to the leader: in per cent, unless the metric has an ideal."""
     column = Column(
         "vs_leader",

@@ -8,10 +8,13 @@ from ballotbench.core.text import cell
 from ballotbench.leaderboard.board import describe_setting, describe_targets
 from ballotbench.leaderboard.comparison import Comparison
 from ballotbench.leaderboard.entry import Entry
+from ballotbench.leaderboard.grouped_comparison import GroupedComparison, figures_of
+from ballotbench.render.tables.board_columns import p_value_text
 from ballotbench.render.tables.table import Column, Record, Table, TableRow
 
 _STATES_SHOWN = 10
 _PAIR_ALONE = "It is for this pair alone: a board's line also allows for its other entries."
+_GROUP_ALONE = "A p-value is of one group alone. The verdict allows for the number of groups."
 
 
 def election_records(comparison: Comparison) -> list[Record]:
@@ -53,13 +56,51 @@ def comparison_table(comparison: Comparison, a: Entry, b: Entry, units: str, swi
     # With one election, the row for all of them would only repeat it.
     rows = [*yearly_rows, overall_row] if len(yearly_rows) > 1 else yearly_rows
 
-    elections = list(comparison.by_election.index)
-    caption = [
-        f"A: {comparison.a} ({_describe_entry(a)})",
-        f"B: {comparison.b} ({_describe_entry(b)})",
-        f"On {describe_targets(comparison.n, a.races, elections, units, swing=swing)}.",
-    ]
+    caption = _caption(comparison, a, b, units, swing)
     return Table(columns, rows, caption=caption, rules=[len(yearly_rows)], notes=notes)
+
+
+def group_records(grouped: GroupedComparison) -> list[Record]:
+    """Return the scores and the test in each group, and then in `all`.
+
+    A figure's key starts with the metric, as in `election_records`.
+    """
+    whole = grouped.whole
+    overall = {"group": "all", **figures_of(whole), "winner": whole.winner}
+    keys = {
+        "a_score": "a",
+        "b_score": "b",
+        "difference": "difference",
+        "low": "low",
+        "high": "high",
+    }
+    return [
+        {f"{whole.metric}_{keys[key]}" if key in keys else key: record[key] for key in record}
+        for record in [*grouped.records(), overall]
+    ]
+
+
+def groups_table(grouped: GroupedComparison, a: Entry, b: Entry, swing: bool) -> Table:
+    """Describe the two entries' scores and their test by group. The verdict is the caller's."""
+    whole = grouped.whole
+    metric = whole.metric
+    columns = [
+        Column("group", grouped.grouping.name, left_aligned=True),
+        Column("n", "n"),
+        Column("elections", "years"),
+        *_score_columns(metric),
+        Column(f"{metric}_difference", "A worse\nby"),
+        Column("interval", "95% interval"),
+        Column("p_value", "p-value", p_value_text),
+    ]
+    rows = []
+    for record in group_records(grouped):
+        low, high = (cell(metric, record[f"{metric}_{end}"]) for end in ("low", "high"))
+        rows.append(TableRow({**record, "interval": f"{low} to {high}" if low else ""}))
+    caption = _caption(whole, a, b, "states", swing)
+    caption[-1] = f"{caption[-1]} {grouped.grouping.meaning}".rstrip()
+    notes = list(whole.notes) if isnan(whole.p_value) else [_GROUP_ALONE, *whole.notes]
+    return Table(columns, rows, caption=caption, rules=[len(grouped.groups)], notes=notes)
 
 
 def states_table(comparison: Comparison) -> Table | None:
@@ -89,6 +130,16 @@ def states_table(comparison: Comparison) -> Table | None:
         Column("contribution", "its part", "{:+.4f}".format),
     ]
     return Table(columns, rows, caption=["The states that move the difference most"])
+
+
+def _caption(comparison: Comparison, a: Entry, b: Entry, units: str, swing: bool) -> list[str]:
+    """Return the lines that say which entries A and B are, and on which races they are scored."""
+    elections = list(comparison.by_election.index)
+    return [
+        f"A: {comparison.a} ({_describe_entry(a)})",
+        f"B: {comparison.b} ({_describe_entry(b)})",
+        f"On {describe_targets(comparison.n, a.races, elections, units, swing=swing)}.",
+    ]
 
 
 def _score_columns(metric: str) -> list[Column]:
