@@ -38,6 +38,21 @@ def rmse(*config, year=None, **setting):
     return f"{result.by_election.loc[year, 'rmse'] if year else result.metrics['rmse']:.2f}"
 
 
+def poll_errors(office="president"):
+    """Return the poll average's forecasts of the scored races, with their errors."""
+    result = bb.backtest(PollAverage(), office=office)
+    rows = result.forecasts[result.forecasts["unit"].isin(result.scores["unit"])]
+    return rows.assign(error=rows["share"] - rows["actual"]).dropna(subset="error")
+
+
+def rmse_where(condition):
+    return f"{size(poll_errors().query(condition)['error']):.2f}"
+
+
+def rmse_of_offices(*offices):
+    return f"{size(pd.concat(map(poll_errors, offices))['error']):.2f}"
+
+
 def without_1976(name):
     errors = backtest(name).forecast.of_units("states").table.query("election != 1976")
     return f"{size(errors['share'] - errors['actual']):.2f}"
@@ -283,6 +298,12 @@ EXPECTED = {
     "sweeps: run -m 'model=glob": lambda _: [
         f"polls_ols validation=forward {rmse('polls_ols', validation='forward')}",
         f"polls_markets {rmse('polls_markets')}",
+    ],
+    "groups: run": lambda _: [f"poll_average {rmse_of_offices('senate')}"],
+    "groups: leaderboard --by": lambda _: [f"poll_average {rmse_where('47 <= poll <= 53')}"],
+    "groups: compare": lambda _: ["West 182 14 " + rmse_where("region == 'West'")],
+    "groups: leaderboard --office": lambda _: [
+        f"poll_average {rmse_of_offices('president', 'senate')}"
     ],
     "sweeps: run model=polls_ols": lambda done: [total_of_the_file(done, 714)],
     "tutorial: run model=elastic_net": lambda done: [total_of_the_file(done, 714)],

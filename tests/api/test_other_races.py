@@ -140,7 +140,7 @@ def scrambled(staggered):
 @pytest.mark.parametrize("staggered", [False, True])
 @pytest.mark.parametrize("name", MODELS)
 def test_the_guarantee_holds(name, staggered):
-    before = backtest(name, staggered).forecast.of_elections(2018).table
+    before = backtest(name, staggered).forecasts.query("election == 2018").reset_index(drop=True)
     model = getattr(models, name)()
     after = bb.backtest(model, scrambled(staggered), elections=2018, horizon=30).forecasts
     assert not np.allclose(before.pop("actual"), after.pop("actual"))

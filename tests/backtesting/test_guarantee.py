@@ -41,7 +41,9 @@ def movement(model, scheme, uncertainty=None, year=YEAR, horizon=HORIZON):
     numbers = [
         np.concatenate(
             [
-                result.forecasts.drop(columns=["unit", "actual"]).fillna(0).replace(np.inf, 0),
+                result.forecasts.drop(columns=["unit", "region", "actual"])
+                .fillna(0)
+                .replace(np.inf, 0),
                 *(next(joint.chunks(4, 0)) for joint in result.forecast.joint.values()),
                 result.coefficients,
             ],

@@ -7,7 +7,7 @@ from ballotbench.cli.board_tables import brief_notes, print_entry_notes
 from ballotbench.cli.output import echo, is_verbose, note, paragraph, print_described
 from ballotbench.leaderboard.advice import Detail
 from ballotbench.leaderboard.grouped_board import GroupedBoard
-from ballotbench.leaderboard.offices_board import OfficesBoard
+from ballotbench.leaderboard.offices_board import OfficesBoard, left_out_notes
 from ballotbench.render.tables import markdown, terminal
 from ballotbench.render.tables.board_columns import NAME
 from ballotbench.render.tables.boards import board_table
@@ -18,7 +18,8 @@ from ballotbench.render.tables.table import Record, Table
 def print_grouped(grouped: GroupedBoard, output_format: str, *, swing: bool) -> None:
     """Print each entry's score in each group. `--verbose` adds each group's own board."""
     table = grouped_table(grouped, swing=swing)
-    _print(table, grouped.verdict, grouped.records(), output_format, "each group's board")
+    table = replace(table, notes=_notes_to_show(table.notes, output_format, "each group's board"))
+    _print(table, grouped.verdict, grouped.records(), output_format)
     if not is_verbose():
         return
     print_entry_notes([row.entry for row in grouped.whole.rows if row.elections])
@@ -33,8 +34,11 @@ def print_offices(board: OfficesBoard, output_format: str, *, swing: bool) -> No
     """Print the leaderboard of several offices. JSON and CSV also list the models left out."""
     is_terminal = output_format == "table"
     table = offices_table(board, swing=swing, every_column=is_verbose() and not is_terminal)
-    table = replace(table, notes=[text for text in table.notes if text != board.verdict])
-    _print(table, board.verdict, board.records(), output_format, "more scores")
+    # The reader must learn which models are missing, however many other notes there are.
+    left_out = left_out_notes(board.left_out)
+    notes = [text for text in table.notes if text not in (board.verdict, *left_out)]
+    table = replace(table, notes=[*left_out, *_notes_to_show(notes, output_format, "more scores")])
+    _print(table, board.verdict, board.records(), output_format)
     if is_verbose() and is_terminal:
         echo()
         shown = {column.key for column in table.columns}
@@ -43,18 +47,21 @@ def print_offices(board: OfficesBoard, output_format: str, *, swing: bool) -> No
         terminal.draw_rows(Table(columns, table.rows))
 
 
-def _print(
-    table: Table, verdict: str, records: Sequence[Record], output_format: str, more: str
-) -> None:
-    """Print a table under its verdict, with a few notes. `more` is what `--verbose` would add."""
-    notes = list(table.notes)
+def _notes_to_show(notes: Sequence[str], output_format: str, more: str) -> Sequence[str]:
+    """Return the notes that are shown in this format. `more` is what else `--verbose` adds."""
+    if is_verbose():
+        return notes
     if output_format == "latex":
-        notes = [text for text in notes if is_verbose() or not isinstance(text, Detail)]
-        table = replace(table, notes=[verdict, *notes] if verdict else notes)
-    else:
-        caption = [*table.caption, "", verdict] if verdict else table.caption
-        notes = notes if is_verbose() else brief_notes(notes, more)
-        table = replace(table, caption=caption, notes=notes)
+        return [text for text in notes if not isinstance(text, Detail)]
+    return brief_notes(notes, more)
+
+
+def _print(table: Table, verdict: str, records: Sequence[Record], output_format: str) -> None:
+    """Print a table under its verdict, or in LaTeX above it. JSON and CSV hold the `records`."""
+    if verdict and output_format == "latex":
+        table = replace(table, notes=[verdict, *table.notes])
+    elif verdict:
+        table = replace(table, caption=[*table.caption, "", verdict])
     if output_format != "markdown":
         print_described(table, output_format, records)
         return

@@ -15,9 +15,9 @@ from ballotbench.render.tables.boards import board_notes, board_table, legend
 from ballotbench.render.tables.table import Column, Table, TableRow
 
 _COVERAGE = "coverage_80"
-_STARS = "*: the group's leader, and those whose gap to it could be luck."
-_GAPS = "{}: its error against the group's leader, on the races that they share."
-_COVERAGE_MEANING = "in 80%: the fraction of results inside the 80% interval."
+_STARS = "*: the leader, or its gap could be luck."
+_GAPS = "{}: error vs the leader, on the races they share."
+_COVERAGE_MEANING = "in 80%: the fraction of results in the 80% interval."
 _MANY_GROUPS = Detail(
     "Each group is tested by itself at 5%, allowing for many entries but not for many groups."
 )
@@ -51,7 +51,8 @@ def grouped_table(grouped: GroupedBoard, *, swing: bool = False) -> Table:
         if any(coverage.text(cells.get(coverage.key)) for cells in values):
             columns.append(coverage)
     rows = [
-        TableRow(cells, table_row_of[row].marks) for row, cells in zip(shown, values, strict=True)
+        TableRow(cells, {"name": table_row_of[row].marks["name"] + _years_mark(row, whole)})
+        for row, cells in zip(shown, values, strict=True)
     ]
 
     key = _grouped_legend(grouped)
@@ -93,7 +94,10 @@ def offices_table(board: OfficesBoard, *, swing: bool = False, every_column: boo
     columns = [column for column in table.columns if column.key in answer] + by_office
     if every_column:
         columns += [column for column in table.columns if column.key not in answer]
-    return replace(table, columns=columns)
+    # The legend is mostly of columns that this table has no room for.
+    background = legend([board])
+    notes = [Detail(note) if note in background else note for note in table.notes]
+    return replace(table, columns=columns, notes=notes)
 
 
 def _grouped_legend(grouped: GroupedBoard) -> list[str]:
@@ -109,10 +113,16 @@ def _grouped_legend(grouped: GroupedBoard) -> list[str]:
     return lines
 
 
+def _years_mark(row: Row, board: Board) -> str:
+    """Return the years of a publisher with fewer races. The notes give those of other entries."""
+    if row.entry.verified and row.is_partial:
+        return f" {board.races.span(row.versus.elections)}"
+    return ""
+
+
 def _score_text(row: Row, board: Board) -> str:
     """Return an entry's score in one group, or its gap to the leader if it has fewer races."""
-    is_tested = board.tested and len(row.versus.elections) > 1
-    star = "*" if is_tested and row.could_be_luck else ""
+    star = "*" if board.tested and row.could_be_luck else ""
     if row.rank:
         return row.cells[board.metric.name] + star
     if not row.is_partial:
