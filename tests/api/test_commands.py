@@ -135,7 +135,8 @@ def test_a_function_has_every_option_of_its_command(name):
     command, function, renamed = FUNCTIONS[name]
     options = {option.name for option in command.params} - ONLY_PRINT_OR_WRITE
     if function is bb.by_horizon:
-        options.remove("each_election")  # The command refuses it with several horizons.
+        # The command refuses these with several horizons.
+        options -= {"each_election", "by", "data"}
     assert {
         option for option in options if not takes(function, renamed.get(option, option))
     } == set()
