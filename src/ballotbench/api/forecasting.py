@@ -8,6 +8,7 @@ from datetime import date
 import pandas as pd
 
 from ballotbench.api.datasets import Data, dataset_for
+from ballotbench.api.tracking import Tracker
 from ballotbench.backtesting.model_parts import runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
@@ -23,7 +24,6 @@ from ballotbench.forecasts.seats import DRAWS
 from ballotbench.live.forecaster import Forecaster
 from ballotbench.live.live_forecast import LiveForecast
 from ballotbench.live.suppositions import Suppositions
-from ballotbench.live.weekly import weekly_forecasts
 from ballotbench.models import Model
 from ballotbench.readers.cells.units import parse_unit
 from ballotbench.uncertainty.settings import Uncertainty
@@ -145,7 +145,9 @@ def follow_campaign(
     seed: int = 0,
     without: Names = None,
 ) -> pd.DataFrame:
-    """Forecast one election in each week of its campaign.
+    """Forecast one election in each week since its first evidence.
+
+    This is the table `weeks` of `track_campaign`, which also has every race and makes a page.
 
     Args:
         as_of: The last forecast date; by default that of your latest input, or today.
@@ -157,11 +159,52 @@ def follow_campaign(
         A row for each week: the `LiveForecast.summary`; the unit's `share`, `lo80`, `hi80` and
         `win_prob`; and `rmse`, `bias`, `brier` and `coverage_80`. Or else the week's `reason`.
     """
+    return track_campaign(
+        model,
+        election,
+        data,
+        office=office,
+        as_of=as_of,
+        unit=unit,
+        vice_president=vice_president,
+        draws=draws,
+        validation=validation,
+        uncertainty=uncertainty,
+        polls=polls,
+        seed=seed,
+        without=without,
+    ).weeks
+
+
+@one_blas_thread()
+def track_campaign(
+    model: Model,
+    election: int | None = None,
+    data: Data = None,
+    *,
+    office: str | None = None,
+    as_of: date | str | None = None,
+    unit: str = "US",
+    vice_president: str | None = None,
+    draws: int = DRAWS,
+    validation: str = "forward",
+    uncertainty: Uncertainty | str = "auto",
+    polls: Averaging | None = None,
+    seed: int = 0,
+    without: Names = None,
+) -> Tracker:
+    """Forecast every race in each week since the first evidence, for a table or a page.
+
+    The arguments are those of `follow_campaign`.
+
+    Returns:
+        A `Tracker`, with the tables `weeks`, `races` and `polls`, and the method `write_page`.
+    """
     model, dataset = _prepared(model, data, office, without)
     setting = Setting(dataset, 1, polls or Averaging(), validation, seed=seed)
     suppositions = Suppositions(vice_president=vice_president)
     forecaster = Forecaster(model, setting, _uncertainty(uncertainty), draws, suppositions)
-    return weekly_forecasts(forecaster, election, as_of, parse_unit(unit, dataset.races))
+    return Tracker(forecaster, election, as_of, parse_unit(unit, dataset.races))
 
 
 @one_blas_thread()

@@ -3,7 +3,13 @@
 from ballotbench.api.ablation import ablate
 from ballotbench.api.comparing import compare
 from ballotbench.api.data_check import check_data
-from ballotbench.api.forecasting import backtest, check_model, follow_campaign, forecast_election
+from ballotbench.api.forecasting import (
+    backtest,
+    check_model,
+    follow_campaign,
+    forecast_election,
+    track_campaign,
+)
 from ballotbench.api.latex import to_latex
 from ballotbench.api.publishers import published
 from ballotbench.api.ranking import by_horizon, rank
@@ -57,6 +63,7 @@ __all__ = [
     "score",
     "simulate",
     "to_latex",
+    "track_campaign",
     "verify",
     "write_report",
 ]  # fmt: skip

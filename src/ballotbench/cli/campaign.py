@@ -1,5 +1,7 @@
 """`ballotbench campaign`."""
 
+import math
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -8,7 +10,9 @@ from ballotbench.cli.forecast import NATIONAL_FIGURES, records_of
 from ballotbench.cli.output import (
     echo,
     format_option,
+    is_verbose,
     note,
+    paragraph,
     print_records,
     print_table,
     verbose_option,
@@ -20,55 +24,93 @@ from ballotbench.offices.office import Office
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ballotbench.api.tracking import Tracker
+
+
+_DATE_HEADERS = {"as_of": "date", "horizon": "days"}
+_RECENT_ROWS, _EARLIER_ROWS = 6, 8
+"""The table has the latest weeks and a few of the earlier ones, so that it fits a screen."""
+
 
 @click.command(
     "campaign", short_help="Follow a model's forecast week by week through one campaign."
 )
 @override_arguments
 @click.option("--unit", default="US", help="The state or district whose share to follow.")
+@click.option(
+    "--page", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML page to publish."
+)
 @format_option
 @verbose_option
 def command(
-    overrides: tuple[str, ...], config_dirs: tuple[str, ...], unit: str, output_format: str
+    overrides: tuple[str, ...],
+    config_dirs: tuple[str, ...],
+    unit: str,
+    page: Path | None,
+    output_format: str,
 ) -> None:
-    """Print the win chance, the forecast and, where results exist, the errors of each week.
+    """Forecast each week since the first evidence, and say what moved in the last one.
+
+    A long table is cut to one screen. --verbose and the other formats have every week.
 
     \b
+    ballotbench campaign election=2028 data.dir=mine --page tracker.html
     ballotbench campaign election=2020 --unit PA
     """
-    from ballotbench.api.forecasting import follow_campaign
-    from ballotbench.readers.cells.units import parse_unit
+    from ballotbench.api.forecasting import track_campaign
     from ballotbench.runs.sweep.model_errors import explaining_model_errors
 
+    if page:
+        from ballotbench.render.pages.files import check_page_path
+
+        check_page_path(page)
     job = one_job(overrides, config_dirs, "forecast")
     for name in NATIONAL_FIGURES:
         if job.config.values[name] is not None:
             raise UserError(f"{name} is one day's. Give its history in data.dir.")
     with explaining_model_errors(job.config.model):
-        weeks = follow_campaign(job.model, unit=unit, **live_keywords(job))
-    weeks = _weeks_with_a_forecast(weeks)
-    supposed = weeks["supposed"].iloc[0] if "supposed" in weeks else ""
-    if output_format != "table":
-        if supposed:
-            note(supposed)
-        print_records(records_of(weeks), output_format)
-        return
-    races = job.setting.data.races
-    headers = _headers(weeks, parse_unit(unit, races), races.office)
-    echo(f"{job.config.model}: the Democrats in {weeks['election'].iloc[0]}, week by week\n")
-    print_table(records_of(weeks), headers)
-    if supposed:
-        echo(supposed)
+        tracker = track_campaign(job.model, unit=unit, **live_keywords(job))
+        for gap in tracker.gaps:
+            note(gap)
+        if page:
+            title = job.config.values["name"]
+            tracker.write_page(page, str(title) if title else None, model_name=job.config.model)
+            note(f"Wrote {page}.")
+        weeks = _weeks_with_a_forecast(tracker.weeks)
+        if output_format == "table":
+            _print_summary(job.config.model, tracker, weeks, has_page=page is not None)
+        else:
+            for supposition in tracker.latest.supposed:
+                note(supposition)
+            print_records(records_of(weeks), output_format)
+
+
+def _print_summary(model: str, tracker: "Tracker", weeks: "pd.DataFrame", has_page: bool) -> None:
+    """Print the table of weeks, and under it what moved and what the forecast rests on."""
+    headers = _headers(weeks, tracker.unit, tracker.data.races.office)
+    if len(headers) == len(_DATE_HEADERS) and not has_page:
+        raise UserError("This model gives only calls. Follow one state's, as in --unit PA.")
+    shown = weeks if is_verbose() else _for_one_screen(weeks)
+    echo(f"{model}: the Democrats in {tracker.election}, week by week\n")
+    print_table(records_of(shown), headers)
+    if len(shown) < len(weeks):
+        echo(f"These are {len(shown)} of the {len(weeks)} rows. --verbose shows them all.")
+    echo()
+    for text in (" ".join(tracker.what_moved), tracker.latest.evidence, *tracker.latest.supposed):
+        if text:
+            echo(paragraph(text))
+
+
+def _for_one_screen(weeks: "pd.DataFrame") -> "pd.DataFrame":
+    """Return the latest weeks, after evenly spaced earlier ones that begin with the first."""
+    earlier_count = max(len(weeks) - _RECENT_ROWS, 0)
+    step = max(math.ceil(earlier_count / _EARLIER_ROWS), 1)
+    return weeks.iloc[[*range(0, earlier_count, step), *range(earlier_count, len(weeks))]]
 
 
 def _weeks_with_a_forecast(weeks: "pd.DataFrame") -> "pd.DataFrame":
-    """Drop the weeks of a campaign that the model could not forecast, and tell the user why.
-
-    Such a week's row has a `reason` in place of its figures.
-    """
+    """Drop the weeks that have a `reason` in place of their figures."""
     if "reason" in weeks:
-        for reason, horizons in weeks.groupby("reason")["horizon"]:
-            note(f"No forecast at {', '.join(map(str, horizons))} days: {reason}.")
         weeks = weeks[weeks["reason"].isna()].drop(columns="reason")
     # The gaps in those weeks had turned whole numbers into floats.
     whole_numbers = weeks[["election", "electors_lo80", "electors_hi80"]].dropna(axis="columns")
@@ -93,6 +135,4 @@ def _headers(weeks: "pd.DataFrame", unit: str, office: Office) -> dict[str, str]
     figures |= {name: name for name in ("rmse", "bias", "brier")}
     filled_columns = weeks.dropna(axis="columns", how="all")
     figures = {key: title for key, title in figures.items() if key in filled_columns}
-    if not figures:
-        raise UserError("This model gives only calls. Follow one state's, as in --unit PA.")
-    return {"as_of": "date", "horizon": "days"} | figures
+    return _DATE_HEADERS | figures

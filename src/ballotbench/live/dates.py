@@ -9,10 +9,9 @@ from ballotbench.core.errors import UserError, check_number
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.offices import SHIPPED_OFFICES
 
+_POLL_TABLES = ("polls", "poll_averages", "poll_pools")
 _DATED_INPUTS = (
-    "polls",
-    "poll_averages",
-    "poll_pools",
+    *_POLL_TABLES,
     "markets",
     "generic_ballot",
     "ratings",
@@ -36,6 +35,8 @@ def forecast_date(data: Dataset, election: int, as_of: date | str | None) -> dat
     eve = election_day(election) - timedelta(days=1)
     if as_of is None:
         return min(_default_date(data, election), eve)
+    if as_of == "today":
+        as_of = min(date.today(), eve)
     try:
         day = date.fromisoformat(str(as_of).removesuffix(" 00:00:00"))
     except ValueError:
@@ -44,6 +45,23 @@ def forecast_date(data: Dataset, election: int, as_of: date | str | None) -> dat
     if not election_day(previous) < day <= eve:
         raise UserError(f"as_of is {day}. Give a day after the {previous} election, up to {eve}.")
     return day
+
+
+def first_day(data: Dataset, election: int) -> date:
+    """Return the first day on which the election can be forecast: that after the one before."""
+    return election_day(data.races.after(election, -1)) + timedelta(days=1)
+
+
+def first_evidence(data: Dataset, election: int) -> date | None:
+    """Return the date of the election's first poll, or of any earlier row that the user gave."""
+    days = [day for name in _DATED_INPUTS for day in _users_dates(data, name, election)]
+    tables = [*_POLL_TABLES]
+    if data.races.office.uses_generic_ballot:
+        tables.append("generic_ballot")
+    for name in tables:
+        rows = data[name]
+        days += list(rows.loc[rows["election"] == election, "date"].dt.date)
+    return min(days, default=None)
 
 
 def _default_date(data: Dataset, election: int) -> date:

@@ -1,6 +1,7 @@
 """One election's forecast in every week of its campaign."""
 
 from datetime import date, timedelta
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -9,42 +10,116 @@ from ballotbench.backtesting.errors import CannotForecast
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
 from ballotbench.core.states import NATION
-from ballotbench.live.dates import chosen_election, forecast_date
+from ballotbench.data.dataset import Dataset
+from ballotbench.live.change import Change
+from ballotbench.live.dates import chosen_election, first_day, first_evidence, forecast_date
 from ballotbench.live.forecaster import LONGEST_HORIZON, Forecaster
 from ballotbench.live.live_forecast import SHARE_COLUMNS, LiveForecast
+from ballotbench.live.poll_points import poll_points
 from ballotbench.scoring.metrics import score_rows
 from ballotbench.scoring.nation import default_units
 from ballotbench.scoring.summary import summarise
 
 _SCORES = ("rmse", "bias", "brier", "coverage_80")
+_RACE_FIGURES = (*SHARE_COLUMNS, "win_prob", "call")
 
 
-def weekly_forecasts(
-    forecaster: Forecaster,
-    election: int | None = None,
-    as_of: date | str | None = None,
-    unit: str = NATION,
-) -> pd.DataFrame:
-    """Return a row for each week up to `as_of`: the chances, one unit's forecast, and the errors.
+class WeeklyForecasts:
+    """One election's forecast on every Tuesday since its first evidence, and on the last day.
 
-    A week that the model cannot forecast has only its `reason`. If it can forecast none, the
-    last week's error is raised.
+    Each is made from what was known on its day alone. If the model can forecast no week, the last
+    one's error is raised.
+
+    Attributes:
+        election: The year.
+        as_of: The last day.
+        unit: The unit that `weeks` follows.
+        weeks: A row for each week: the chances, the unit's forecast, and the errors. A week that
+            the model cannot forecast has only its `reason`.
+        races: A row for each unit in each week that has a forecast: `as_of`, `unit`, `share`,
+            `lo80`, `hi80`, `win_prob` and `call`.
+        latest: The last `LiveForecast` that the model could make.
     """
-    data = forecaster.setting.data
-    election = chosen_election(data, election)
-    last_horizon = (election_day(election) - forecast_date(data, election, as_of)).days
-    rows: list[dict[str, Any]] = []
-    for horizon in [*range(LONGEST_HORIZON, last_horizon, -7), last_horizon]:
-        day = election_day(election) - timedelta(days=horizon)
-        week = {"as_of": day.isoformat(), "horizon": horizon}
-        try:
-            live = forecaster.forecast(election, day, describe_inputs=False)
+
+    def __init__(
+        self,
+        forecaster: Forecaster,
+        election: int | None = None,
+        as_of: date | str | None = None,
+        unit: str = NATION,
+    ) -> None:
+        self.forecaster, self.data, self.unit = forecaster, forecaster.setting.data, unit
+        self.election = chosen_election(self.data, election)
+        self.as_of = forecast_date(self.data, self.election, as_of)
+        rows, race_tables = [], []
+        for day in _days_to_forecast(self.data, self.election, self.as_of):
+            week = {"as_of": day.isoformat(), "horizon": (election_day(self.election) - day).days}
+            try:
+                live = forecaster.forecast(self.election, day, describe_inputs=day == self.as_of)
+            except CannotForecast as error:
+                if day == self.as_of and not race_tables:
+                    raise
+                rows.append(week | {"reason": error.reason})
+                continue
+            self.latest = live
             rows.append(week | _figures_of_week(live, unit))
-        except CannotForecast as error:
-            if horizon == last_horizon and all("reason" in row for row in rows):
-                raise
-            rows.append(week | {"reason": error.reason})
-    return pd.DataFrame(rows)
+            figures = {name: live.forecast[name] for name in ("unit", *_RACE_FIGURES)}
+            race_tables.append(pd.DataFrame({"as_of": day.isoformat()} | figures))
+        if self.latest.as_of != self.as_of:
+            self.latest = forecaster.forecast(self.election, self.latest.as_of)
+        self.weeks = pd.DataFrame(rows)
+        self.races = pd.concat(race_tables, ignore_index=True)
+
+    def __repr__(self) -> str:
+        first = self.weeks["as_of"].iloc[0]
+        return f"<{type(self).__name__} of {self.election}, from {first} to {self.as_of}>"
+
+    @cached_property
+    def polls(self) -> pd.DataFrame:
+        """The polling up to the last day. Its `kind` tells a single poll from a pool of them."""
+        return poll_points(self.data, self.election, self.as_of)
+
+    @cached_property
+    def change(self) -> Change | None:
+        """What moved in the seven days up to the latest forecast; None if it had none before."""
+        week_before = self.latest.as_of - timedelta(days=7)
+        if week_before < first_day(self.data, self.election):
+            return None
+        try:
+            before = self.forecaster.forecast(self.election, week_before, describe_inputs=False)
+        except CannotForecast:
+            return None
+        return Change(before, self.latest, self.polls)
+
+    @property
+    def gaps(self) -> list[str]:
+        """A sentence for each run of weeks that the model could not forecast, with the reason."""
+        if "reason" not in self.weeks:
+            return []
+        reasons = self.weeks["reason"].fillna("")
+        run_numbers = (reasons != reasons.shift()).cumsum()
+        sentences = []
+        for _, run in self.weeks[reasons != ""].groupby(run_numbers):
+            first, last = run["as_of"].iloc[[0, -1]]
+            when = f"on {first}" if first == last else f"from {first} to {last}"
+            sentences.append(f"No forecast {when}: {run['reason'].iloc[0]}.")
+        return sentences
+
+
+def _days_to_forecast(data: Dataset, election: int, last_day: date) -> list[date]:
+    """Return each Tuesday of the campaign, and then the last day.
+
+    It starts with the first evidence, and no later than past campaigns' polls do. The weeks are
+    counted back from election day, so that new polls never move an earlier row's date.
+    """
+    voting_day = election_day(election)
+    usual_start = voting_day - timedelta(days=LONGEST_HORIZON)
+    start = min(first_evidence(data, election) or usual_start, usual_start)
+    # The forecast is trained on the election before, so it cannot be made until that is over.
+    start = max(start, first_day(data, election))
+    weeks_ahead = range((voting_day - start).days // 7, 0, -1)
+    tuesdays = [voting_day - timedelta(weeks=weeks) for weeks in weeks_ahead]
+    return [*(day for day in tuesdays if day < last_day), last_day]
 
 
 def _figures_of_week(live: LiveForecast, unit: str) -> dict[str, Any]:

@@ -18,9 +18,9 @@ _END_OF_VEGA = "\n// The end of Vega.\n"
 """Ends the cached script, so that a file that was cut short is noticed."""
 
 
-def template() -> str:
-    """Return the page's HTML, with `$name` placeholders for `string.Template`."""
-    return _read_web_file("page.html")
+def template(name: str = "page.html") -> str:
+    """Return a page's HTML, with `$name` placeholders for `string.Template`."""
+    return _read_web_file(name)
 
 
 def styles() -> str:
@@ -28,14 +28,20 @@ def styles() -> str:
     return "".join(_read_web_file(f"{name}.css") for name in _STYLE_SHEETS)
 
 
-def script() -> str:
-    """Join the JavaScript modules into one script, each after the modules that it imports.
+def script(main: str = "main.js") -> str:
+    """Join a JavaScript module and all that it needs into one script, each after its imports.
 
     The import lines are dropped, so the modules' top-level names must all differ.
     """
-    names = sorted(file.name for file in _WEB.iterdir() if file.name.endswith(".js"))
-    sources = {name: _read_web_file(name) for name in names}
-    imports = {name: _IMPORT_LINE.findall(source) for name, source in sources.items()}
+    sources: dict[str, str] = {}
+    imports: dict[str, list[str]] = {}
+    unread = [main]
+    while unread:
+        name = unread.pop()
+        if name not in sources:
+            sources[name] = _read_web_file(name)
+            imports[name] = _IMPORT_LINE.findall(sources[name])
+            unread += imports[name]
     order = TopologicalSorter(imports).static_order()
     return "".join(_IMPORT_LINE.sub("", sources[name]) for name in order)
 

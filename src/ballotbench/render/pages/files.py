@@ -19,7 +19,15 @@ def check_page_path(path: Path) -> None:
         raise UserError(f"The page is HTML, but '{path}' does not end in .html. Name it so.")
 
 
-def write_page(title: str, contents: Json, pool: Pool, races: Races, path: Path) -> None:
+def write_page(
+    title: str,
+    contents: Json,
+    pool: Pool,
+    races: Races,
+    path: Path,
+    template: str = "page.html",
+    script: str = "main.js",
+) -> None:
     """Write one self-contained HTML file, with its data, styles and scripts inside it.
 
     It therefore opens without a network. The scripts draw `contents`, which refers by position to
@@ -28,7 +36,7 @@ def write_page(title: str, contents: Json, pool: Pool, races: Races, path: Path)
     check_page_path(path)
     words = races.office.words
     settings = {"title": title, "dark": DARK, "frame": FRAME, "seatWord": words.seats}
-    page = Template(assets.template()).substitute(
+    page = Template(assets.template(template)).substitute(
         title=escape(title),
         office=escape(str(races.office)),
         race=escape(words.race),
@@ -37,7 +45,7 @@ def write_page(title: str, contents: Json, pool: Pool, races: Races, path: Path)
         data=_safe_in_script(to_json(contents | settings)),
         pool=_safe_in_script(pool.to_json()),
         vega=assets.vega(),
-        script=assets.script(),
+        script=assets.script(script),
     )
     _write_or_explain(path, page.encode(errors="replace"))
 

@@ -28,12 +28,17 @@ def upcoming_contents(
 
     `forecast` is of one election. `seats` is its simulation, made with these `draws` and `seed`.
     """
+    what_if = None if seats is None else _what_if_data(forecast, seats, draws, seed, pool)
+    return headline_contents(forecast, seats) | {"whatIf": what_if}
+
+
+def headline_contents(forecast: Forecast, seats: Seats | None) -> Json:
+    """Return the opening sentence, the bar of chances and the headline figures of one election."""
     nation = RaceTable(forecast.of_units("nation"), "nation")
     return {
         "lede": _who_is_favoured(forecast, seats, nation),
         "bar": _chances_bar(seats),
         "figures": _headline_figures(forecast.races.office, seats, nation),
-        "whatIf": None if seats is None else _what_if_data(forecast, seats, draws, seed, pool),
     }
 
 

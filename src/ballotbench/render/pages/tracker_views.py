@@ -1,0 +1,159 @@
+"""A campaign's charts with their captions and tables: the overall ones, and each race's."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ballotbench.core.states import NATION
+from ballotbench.core.text import counted, listed, odds
+from ballotbench.forecasts.seats import seats_won
+from ballotbench.live.poll_points import AVERAGE, POLL, POOL
+from ballotbench.render.charts.over_time import chance_over_time, seats_over_time, share_over_time
+from ballotbench.render.pages.view import Caption, Table, View
+
+if TYPE_CHECKING:
+    from ballotbench.live.weekly import WeeklyForecasts
+
+_OUTCOMES = {"win_chance": "Democrats", "tie_chance": "Tie", "loss_chance": "Republicans"}
+_LEAST_TIE_DRAWN = 0.02
+"""A tie that never had this chance gets no line."""
+_WHAT_POINTS_ARE = {
+    POLL: "A circle is one poll as published, on its day of release.",
+    POOL: "A diamond is no single poll, but the adjusted mean of one week's new polls.",
+    AVERAGE: "A square is no single poll, but a polling average as it stood that week.",
+}
+_BAND = "The band is the 80% interval."
+
+
+def overall_view(track: "WeeklyForecasts") -> View:
+    """Return the charts `chance` and `seats`, as far as the model and the office have them."""
+    latest, words = track.latest, track.data.races.office.words
+    seats = latest.college
+    if seats is None:
+        return View()
+    weeks = track.weeks
+    table = {
+        "date": weeks["as_of"],
+        "is_forecast": weeks["electors"].notna(),
+        "seats": weeks["electors"].round(1),
+        "low": weeks["electors_lo80"],
+        "high": weeks["electors_hi80"],
+        **{outcome: weeks[column] for column, outcome in _OUTCOMES.items()},
+    }
+    to_win = {f"{seats.majority} to win": seats.majority} if seats.majority else {}
+    view = View(tables={"weeks": table, "marks": _marks(to_win, seats_won(latest.forecast), "g")})
+    if seats.needed:
+        outcomes = [*_OUTCOMES.values()]
+        if weeks["tie_chance"].max() < _LEAST_TIE_DRAWN:
+            outcomes.remove("Tie")
+        view.captions["chance"] = Caption(
+            f"The chance of {words.democratic_victory} is {odds(seats.win)}",
+            "Each week's forecast uses only what was known on its day.",
+            chance_over_time(tuple(outcomes)),
+        )
+    view.captions["seats"] = Caption(
+        f"The Democrats can expect {seats.mean:.0f} of {seats.total} {words.seats}",
+        f"The line is the mean of the simulations. {_BAND}",
+        seats_over_time(words.seats),
+    )
+    return view
+
+
+def race_views(track: "WeeklyForecasts") -> dict[str, View]:
+    """Return the charts `share` and `race_chance` of each unit that has a forecast or polls."""
+    forecasts = dict(list(track.races.groupby("unit", sort=False)))
+    polls = dict(list(track.polls.groupby("unit")))
+    units = [*forecasts]
+    # An office with no national vote still has national polls, which move all its races.
+    if NATION in polls and NATION not in forecasts:
+        units.append(NATION)
+    no_forecasts, no_polls = track.races.iloc[:0], track.polls.iloc[:0]
+    return {
+        str(unit): _race_view(
+            track, str(unit), forecasts.get(unit, no_forecasts), polls.get(unit, no_polls)
+        )
+        for unit in units
+    }
+
+
+def race_name(track: "WeeklyForecasts", unit: str) -> str:
+    """Return a unit's name in a list of races."""
+    races = track.data.races
+    if unit != NATION:
+        return races.name(unit)
+    return "National vote" if races.office.has_national_vote else "National polls"
+
+
+def _race_view(
+    track: "WeeklyForecasts", unit: str, forecasts: pd.DataFrame, polls: pd.DataFrame
+) -> View:
+    weeks = forecasts.set_index("as_of").reindex(track.weeks["as_of"])
+    # A tenth of a point is all that the page shows, and keeps hundreds of races small.
+    chance = weeks["win_prob"].round(3)
+    tables: dict[str, Table] = {
+        "weeks": {
+            "date": weeks.index,
+            "is_forecast": weeks["unit"].notna(),
+            "share": weeks["share"].round(1),
+            "low": weeks["lo80"].round(1),
+            "high": weeks["hi80"].round(1),
+            "Democrats": chance,
+        },
+        "polls": {
+            "date": polls["date"].dt.strftime("%Y-%m-%d"),
+            "kind": polls["kind"],
+            "share": polls["share"].round(1),
+            "source": [
+                _source(*row) for row in polls[["kind", "pollster", "sample_size"]].to_numpy()
+            ],
+        },
+        "marks": _marks({"Even": 50}, track.latest.figure(unit, "actual"), ".1f"),
+    }
+    name = race_name(track, unit)
+    view = View(tables=tables)
+    view.captions["share"] = _share_caption(track, unit, weeks, polls)
+    latest_chance = track.latest.figure(unit, "win_prob")
+    if not np.isnan(latest_chance):
+        view.captions["race_chance"] = Caption(
+            f"{name}: the Democrat's chance is {odds(latest_chance)}",
+            "It is the chance of coming first on election day, as it looked in each week.",
+            chance_over_time(("Democrats",)),
+        )
+    return view
+
+
+def _share_caption(
+    track: "WeeklyForecasts", unit: str, weeks: pd.DataFrame, polls: pd.DataFrame
+) -> Caption:
+    """Return the chart of a race's share, with a note that says what its points are."""
+    name, share = race_name(track, unit), track.latest.figure(unit, "share")
+    counts = polls["kind"].value_counts()
+    kinds = tuple(kind for kind in _WHAT_POINTS_ARE if kind in counts)
+    notes = [_WHAT_POINTS_ARE[kind] for kind in kinds] or ["It has no polls."]
+    if kinds and not track.latest.evidence:
+        notes.append("This model does not read the polls.")
+    if not np.isnan(share):
+        title = f"{name}: the Democrat is forecast to get {share:.1f}% of the two-party vote"
+        band = [_BAND] if weeks["lo80"].notna().any() else []
+        notes = ["The line is each week's forecast of election day.", *band, *notes]
+    elif kinds:
+        title = f"{name}: {listed([counted(counts[kind], kind) for kind in kinds])}"
+        notes.append("There is no forecast of this share.")
+    else:
+        return Caption(f"{name} has no polls, and this model forecasts no shares.")
+    return Caption(title, " ".join(notes), share_over_time(kinds))
+
+
+def _source(kind: str, pollster: object, sample_size: float) -> str:
+    """Return what a point is, for its tooltip, such as "Acme, 800 people"."""
+    name = pollster if isinstance(pollster, str) and pollster else f"A {kind}"
+    return name if pd.isna(sample_size) else f"{name}, {sample_size:,.0f} people"
+
+
+def _marks(thresholds: dict[str, int], result: float, number_format: str) -> Table:
+    """Return the table of a chart's level lines: thresholds by their labels, and any result."""
+    rows = [(label, float(at), False) for label, at in thresholds.items()]
+    if not np.isnan(result):
+        rows.append((f"Result: {result:{number_format}}", result, True))
+    return pd.DataFrame(rows, columns=["label", "at", "is_result"]).to_dict("list")  # type: ignore[return-value]
