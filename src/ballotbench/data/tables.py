@@ -49,10 +49,16 @@ class Table:
         The rows are sorted by the key, or by every column if there is none, so that the same
         data always make the same frame, however a file ordered them.
         """
-        dtypes = {name: _DTYPES[kind] for name, kind in self.columns.items()}
-        typed = frame.reindex(columns=list(dtypes)).astype(dtypes)
         sort_columns = self.key or self.columns
-        return typed.sort_values(list(sort_columns), ignore_index=True)
+        return self.typed(frame).sort_values(list(sort_columns), ignore_index=True)
+
+    def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return the frame with exactly this table's columns, in their types, and a new index."""
+        dtypes = {name: _DTYPES[kind] for name, kind in self.columns.items()}
+        frame = frame.reindex(columns=list(dtypes)).reset_index(drop=True)
+        # Most columns have their type already, and converting each takes time even so.
+        to_convert = {name: dtype for name, dtype in dtypes.items() if frame[name].dtype != dtype}
+        return frame.astype(to_convert) if to_convert else frame
 
 
 _RACE: dict[str, Kind] = {"election": "election", "unit": "unit"}

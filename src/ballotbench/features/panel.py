@@ -79,6 +79,23 @@ class Panel:
         self._lookups = _shared_lookups(data, tuple(self.years.tolist()))
         self._only = only
         self._blocks: dict[Feature, Block] = {}
+        self._computed: dict[tuple[Feature, int], _Computed] = {}
+
+    def with_date(self, election: int, day: pd.Timestamp) -> "Panel":
+        """Return this panel with another forecast date for one election.
+
+        The other elections stand as they did, so the built-in features that this panel has
+        computed for them are not computed again. A weekly track saves most of its work so.
+        """
+        moved = Panel(
+            self.data, self.horizon, self.averaging, self.days | {election: day}, self._only
+        )
+        moved._computed = {key: kept for key, kept in self._computed.items() if key[1] != election}
+        moved.campaigns = [
+            new if new.election == election else old
+            for new, old in zip(moved.campaigns, self.campaigns, strict=True)
+        ]
+        return moved
 
     def at(self, horizon: int) -> "Panel":
         """Return a panel of the same elections, with features as of `horizon` days before each.
@@ -187,12 +204,12 @@ class Panel:
         for position, year in enumerate(self.years):
             if self._only is not None and year != self._only:
                 continue
-            campaign = self._campaign_with_lags(position, lags, private_copy=runs_user_code)
-            computed = feature.compute(campaign)
-            columns_by_election[position] = as_columns(feature, computed, self.races.units)
-            reads[position] = self._declared_reads(feature, campaign, position, lags)
-            if feature.gap:
-                imputed_fraction[position] = feature.gap(campaign)
+            computed = self._computed.get((feature, year))
+            if computed is None:
+                computed = self._compute(feature, position, lags, runs_user_code)
+            if not runs_user_code:
+                self._computed[feature, year] = computed
+            columns_by_election[position], reads[position], imputed_fraction[position] = computed
         columns, values = stack_elections(columns_by_election, self.actual.shape)
 
         is_users = is_users_feature(feature)
@@ -210,6 +227,17 @@ class Panel:
             lacking=self._lacking_rows(feature, values),
             is_users=is_users,
             leaking_columns=leaking_columns,
+        )
+
+    def _compute(
+        self, feature: Feature, position: int, lags: Sequence[Lag], runs_user_code: bool
+    ) -> "_Computed":
+        """Compute a feature for the election at `position` in `years`."""
+        campaign = self._campaign_with_lags(position, lags, private_copy=runs_user_code)
+        return _Computed(
+            columns=as_columns(feature, feature.compute(campaign), self.races.units),
+            reads=self._declared_reads(feature, campaign, position, lags),
+            gap=feature.gap(campaign) if feature.gap else 0.0,
         )
 
     def _campaign_with_lags(
@@ -314,6 +342,14 @@ def panel_of(
     `upcoming` holds pairs of a year and its forecast date, since a dict cannot be a cache key.
     """
     return Panel(data, horizon, averaging, dict(upcoming))
+
+
+class _Computed(NamedTuple):
+    """One feature in one election: its values, the results that they read, and their gaps."""
+
+    columns: dict[str, Array | float]
+    reads: Array
+    gap: Array | float
 
 
 class _Lookups(NamedTuple):

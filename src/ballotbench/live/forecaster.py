@@ -1,5 +1,6 @@
 """The forecast of one election as of one date: a backtest with that election as its only fold."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
@@ -42,6 +43,9 @@ class Forecaster:
     uncertainty: Uncertainty = field(default_factory=Uncertainty)
     draws: int = DRAWS
     suppositions: Suppositions = field(default_factory=Suppositions)
+    _last_panels: dict[Hashable, Panel] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def forecast(
         self,
@@ -120,8 +124,25 @@ class Forecaster:
             or runs_user_code(self.model, data)
         )
         only = None if needs_past_campaigns else election
-        panel = Panel(data, horizon, self.setting.averaging, {election: pd.Timestamp(day)}, only)
+        panel = self._panel(data, election, pd.Timestamp(day), horizon, only)
         return Backtester(panel, self.setting.validation, [election], self.setting.seed, live=True)
+
+    def _panel(
+        self, data: Dataset, election: int, day: pd.Timestamp, horizon: int, only: int | None
+    ) -> Panel:
+        """Return a panel with the election on this day.
+
+        Very early forecasts all see past campaigns at the same few horizons, so each takes those
+        campaigns' features over from the one before.
+        """
+        key = (data, election, horizon, only)
+        if key in self._last_panels:
+            panel = self._last_panels[key].with_date(election, day)
+        else:
+            panel = Panel(data, horizon, self.setting.averaging, {election: day}, only)
+        if horizon in (LONGEST_HORIZON, *_LATER_HORIZONS):
+            self._last_panels[key] = panel
+        return panel
 
     def _variance_floors(self, data: Dataset, election: int, day: date) -> list[ErrorVariances]:
         """Return the least error variances that a very early forecast may have.

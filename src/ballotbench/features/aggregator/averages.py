@@ -24,6 +24,7 @@ from ballotbench.features.aggregator.questions import (
     read_questions,
     remove_bounces,
 )
+from ballotbench.features.aggregator.remembering import remembered
 from ballotbench.features.aggregator.settings import Averaging
 
 
@@ -36,6 +37,15 @@ class _WeightedQuestions(NamedTuple):
     weight: Array
     """Its precision (1 / variance), times its `poll_fraction` and its pollster's quality.
     A partisan poll's is lower."""
+
+
+class _Pool(NamedTuple):
+    """The weighted mean of one unit's new polls in one week."""
+
+    unit: int
+    lead: float
+    precision: float
+    age: float
 
 
 def average_polls(
@@ -77,6 +87,7 @@ def _partisan_effect_on(
     return partisan_effect(pd.Timestamp(int(day), unit="D").year, learnt)
 
 
+@remembered(most=1024)
 def _average_by_unit(
     questions: Questions, day: int, settings: Averaging, partisan: PartisanEffect
 ) -> tuple[Array, Array]:
@@ -137,16 +148,28 @@ def pool_polls(
     for day in np.unique(closing_days):
         first_release = questions.release_day[closing_days == day].min()
         released = questions.released_by(day)
-        new, weight = _new_questions(released, first_release, day, settings, partisan)
         date = np.datetime64(int(day), "D")
-        for unit in np.unique(new.unit):
-            unit_weight = np.where(new.unit == unit, weight, 0)
-            precision = unit_weight.sum()
-            lead = unit_weight @ new.lead / precision
-            age = unit_weight @ (day - new.end_day) / precision
-            rows.append((unit_codes[unit], date, 50 + lead, 50 - lead, precision, age))
+        for pool in _pools_of_week(released, first_release, day, settings, partisan):
+            dem, rep = 50 + pool.lead, 50 - pool.lead
+            rows.append((unit_codes[pool.unit], date, dem, rep, pool.precision, pool.age))
     pools = pd.DataFrame(rows, columns=["unit", "date", "dem", "rep", "precision", "age"])
     return TABLES["poll_pools"].conform(pools.assign(election=election))
+
+
+@remembered(most=1024)
+def _pools_of_week(
+    released: Questions, first_release: int, day: int, settings: Averaging, partisan: PartisanEffect
+) -> list[_Pool]:
+    """Return each unit's pool of the questions that were released from `first_release` to `day`."""
+    new, weight = _new_questions(released, first_release, day, settings, partisan)
+    pools = []
+    for unit in np.unique(new.unit):
+        unit_weight = np.where(new.unit == unit, weight, 0)
+        precision = unit_weight.sum()
+        lead = unit_weight @ new.lead / precision
+        age = unit_weight @ (day - new.end_day) / precision
+        pools.append(_Pool(unit, lead, precision, age))
+    return pools
 
 
 def _closing_days(release_days: Array, cutoffs: Array, election: int) -> Array:

@@ -36,7 +36,7 @@ def partisan_effect(year: int, learnt: pd.DataFrame | None = None) -> PartisanEf
     `learnt` is a table from `learn_partisan_effects`. By default it is the bundled one.
     """
     if learnt is None:
-        learnt = _bundled_effects()
+        return _bundled_effect(year)
     earlier = learnt[learnt["through"] < year]
     if earlier.empty:
         return PartisanEffect()
@@ -45,8 +45,8 @@ def partisan_effect(year: int, learnt: pd.DataFrame | None = None) -> PartisanEf
 
 
 @cache
-def _bundled_effects() -> pd.DataFrame:
-    return pd.read_csv(PARTISAN_EFFECTS)
+def _bundled_effect(year: int) -> PartisanEffect:
+    return partisan_effect(year, pd.read_csv(PARTISAN_EFFECTS))
 
 
 def adjust_partisan_polls(

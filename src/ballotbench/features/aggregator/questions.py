@@ -15,6 +15,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
 from ballotbench.data.sponsors import sponsors
 from ballotbench.data.tables import TABLES
+from ballotbench.features.aggregator.remembering import remembered
 
 USUAL_SAMPLE_SIZE = 600
 """The sample size assumed for a poll that does not state one."""
@@ -105,6 +106,7 @@ def day_numbers(dates: Any) -> Array:
     return np.asarray(pd.DatetimeIndex(dates), "datetime64[D]").astype("int64")
 
 
+@remembered(most=4)
 def read_questions(polls: pd.DataFrame) -> tuple[Questions, list[str]]:
     """Convert one election's polls to arrays, and list the unit code for each unit number.
 
@@ -125,7 +127,10 @@ def read_questions(polls: pd.DataFrame) -> tuple[Questions, list[str]]:
     series_key = ["unit", "pollster", "id_without_pollster", "anonymous_row"]
 
     def group_numbers(key: list[str]) -> Array:
-        return np.asarray(rows.groupby(key, sort=False).ngroup())
+        """Number the groups as `groupby(key, sort=False).ngroup()` does, several times faster."""
+        numbers: dict[tuple[Any, ...], int] = {}
+        groups = zip(*(rows[name].tolist() for name in key), strict=True)
+        return np.array([numbers.setdefault(group, len(numbers)) for group in groups], np.int64)
 
     questions = Questions(
         release_day=rows["release_day"].to_numpy(),
@@ -152,7 +157,7 @@ def _tidy_rows(polls: pd.DataFrame) -> pd.DataFrame:
     Every other column breaks ties, so that the order of a file's rows cannot change an average,
     not even by rounding.
     """
-    polls = TABLES["polls"].conform(polls.assign(election=0))
+    polls = TABLES["polls"].typed(polls.assign(election=0))
     lead = 50 * (polls["dem"] - polls["rep"]) / (polls["dem"] + polls["rep"])
     if lead.isna().any():
         poll = polls[lead.isna()].iloc[0]

@@ -22,7 +22,7 @@ from ballotbench.render.charts.style import BLUE, GREY, INK, MUTED, ORANGE, PAPE
 _HEIGHT = 260
 # The dates are read and shown in UTC, so that the reader's time zone cannot move one by a day.
 _TIME = calculate(time="toDate(datum.date)")
-_DATE_LABEL = "utcFormat(datum.value, utcdate(datum.value) == 1 ? '%b %Y' : '%-d %b')"
+_DATE_LABEL = "utcFormat(datum.value, utcdate(datum.value) == 1 ? '%b %Y' : '%-d %b %Y')"
 _X = {
     "field": "time",
     "type": "temporal",
@@ -31,7 +31,7 @@ _X = {
     "axis": {
         "grid": False,
         "ticks": True,
-        "tickCount": expr("max(3, floor(width / 110))"),
+        "tickCount": expr("max(4, floor(width / 100))"),
         "labelExpr": _DATE_LABEL,
         "labelSeparation": 8,
     },
@@ -69,7 +69,7 @@ def seats_over_time(seat_word: str) -> Spec:
     )
     y = _y(title, axis={"format": "d", "tickMinStep": 1})
     lines = _line(y=y | {"field": "seats"}, color={"value": PURPLE})
-    return {"layer": [_band(y), *_marks(y), *lines, hover], "height": _HEIGHT}
+    return {"layer": [_band(y), *lines, *_marks(y), hover], "height": _HEIGHT}
 
 
 @chart
@@ -84,7 +84,7 @@ def share_over_time(kinds: tuple[str, ...]) -> Spec:
         range="isValid(datum.low) ? format(datum.low, '.1f') + ' to ' + format(datum.high, '.1f')"
         " : ''",
     )
-    layers = [_band(y), *_marks(y), hover]
+    layers = [_band(y), hover]
     if kinds:
         shapes = {"domain": kinds, "range": [_POINT_SHAPES[kind] for kind in kinds]}
         # Many points are drawn smaller and fainter, so that they do not hide the forecast.
@@ -111,7 +111,7 @@ def share_over_time(kinds: tuple[str, ...]) -> Spec:
         )
         layers.append(points)
     layers += _line(y=y | {"field": "share"}, color={"value": INK})
-    return {"layer": layers, "height": _HEIGHT}
+    return {"layer": [*layers, *_marks(y)], "height": _HEIGHT}
 
 
 def _y(title: str, **options: object) -> Spec:

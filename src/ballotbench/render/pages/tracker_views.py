@@ -10,6 +10,7 @@ from ballotbench.core.text import counted, listed, odds
 from ballotbench.forecasts.seats import seats_won
 from ballotbench.live.poll_points import AVERAGE, POLL, POOL
 from ballotbench.render.charts.over_time import chance_over_time, seats_over_time, share_over_time
+from ballotbench.render.pages.distributions import mean_seats_text
 from ballotbench.render.pages.view import Caption, Table, View
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def overall_view(track: "WeeklyForecasts") -> View:
     seats = latest.college
     if seats is None:
         return View()
-    weeks = track.weeks
+    weeks = _weeks_to_draw(track)
     table = {
         "date": weeks["as_of"],
         "is_forecast": weeks["electors"].notna(),
@@ -53,7 +54,7 @@ def overall_view(track: "WeeklyForecasts") -> View:
             chance_over_time(tuple(outcomes)),
         )
     view.captions["seats"] = Caption(
-        f"The Democrats can expect {seats.mean:.0f} of {seats.total} {words.seats}",
+        f"The Democrats can expect {mean_seats_text(seats)} of {seats.total} {words.seats}",
         f"The line is the mean of the simulations. {_BAND}",
         seats_over_time(words.seats),
     )
@@ -69,12 +70,17 @@ def race_views(track: "WeeklyForecasts") -> dict[str, View]:
     if NATION in polls and NATION not in forecasts:
         units.append(NATION)
     no_forecasts, no_polls = track.races.iloc[:0], track.polls.iloc[:0]
-    return {
-        str(unit): _race_view(
-            track, str(unit), forecasts.get(unit, no_forecasts), polls.get(unit, no_polls)
-        )
-        for unit in units
-    }
+    days = _weeks_to_draw(track)["as_of"]
+    views = {}
+    for unit in map(str, units):
+        weeks = forecasts.get(unit, no_forecasts).set_index("as_of").reindex(days)
+        views[unit] = _race_view(track, unit, weeks, polls.get(unit, no_polls))
+    return views
+
+
+def _weeks_to_draw(track: "WeeklyForecasts") -> pd.DataFrame:
+    """Return the weeks from the first that has a forecast. Later ones without are gaps."""
+    return track.weeks[track.weeks["as_of"] >= track.races["as_of"].iloc[0]]
 
 
 def race_name(track: "WeeklyForecasts", unit: str) -> str:
@@ -86,9 +92,8 @@ def race_name(track: "WeeklyForecasts", unit: str) -> str:
 
 
 def _race_view(
-    track: "WeeklyForecasts", unit: str, forecasts: pd.DataFrame, polls: pd.DataFrame
+    track: "WeeklyForecasts", unit: str, weeks: pd.DataFrame, polls: pd.DataFrame
 ) -> View:
-    weeks = forecasts.set_index("as_of").reindex(track.weeks["as_of"])
     # A tenth of a point is all that the page shows, and keeps hundreds of races small.
     chance = weeks["win_prob"].round(3)
     tables: dict[str, Table] = {
