@@ -8,6 +8,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from ballotbench.core.display import Display, Displayable
+
 if TYPE_CHECKING:
     from ballotbench.api.names import *  # noqa: F403
 
@@ -22,3 +24,13 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return list(import_module(f"{__name__}.api.names").__all__)
+
+
+def _find_display(result: object) -> Display:
+    from ballotbench.render.notebook.results import display_of
+
+    return display_of(result)
+
+
+# Results lie in lower layers than the code that draws them, so the two are joined here.
+Displayable.find_display = _find_display

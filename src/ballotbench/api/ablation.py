@@ -10,6 +10,7 @@ import pandas as pd
 
 from ballotbench.api.ablation_verdict import caveats_of, paired_figures, verdict_of, with_adjusted_p
 from ballotbench.api.datasets import Data, dataset_for
+from ballotbench.api.displays import shown_as_ablation
 from ballotbench.backtesting.model_parts import runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting, data_for
@@ -35,6 +36,7 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.features.aggregator import Averaging
 from ballotbench.leaderboard.board import describe_setting
 from ballotbench.models import Model
+from ballotbench.models.description import describe_model
 from ballotbench.scoring.metrics import MetricLike, find_metric
 from ballotbench.scoring.summary import main_metric
 from ballotbench.uncertainty.settings import Uncertainty
@@ -112,7 +114,7 @@ def ablate(
         "verdict": verdict_of(table),
         "caveats": list(dict.fromkeys(caveats)),
     }
-    return table
+    return shown_as_ablation(table, describe_model(model))
 
 
 @dataclass(frozen=True)

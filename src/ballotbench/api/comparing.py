@@ -15,6 +15,7 @@ from ballotbench.leaderboard import comparison
 from ballotbench.leaderboard.comparison import Comparison
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.grouped_comparison import GroupedComparison, compare_by_group
+from ballotbench.render.tables.comparisons import describe_pair
 from ballotbench.scoring.metrics import MetricLike
 
 
@@ -87,6 +88,8 @@ def compare_entries(
     whole = comparison.compare(
         first, second, metric, elections=elections, targets=targets, units=units
     )
+    caption = describe_pair(whole, first, second, units, swing)
+    whole = replace(whole, caption=caption, forecasts=(first.forecast, second.forecast))
     if by is None:
         return whole
     # The groups must not depend on which entry is named first.

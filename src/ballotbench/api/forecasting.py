@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from datetime import date
 
 import pandas as pd
@@ -25,6 +26,7 @@ from ballotbench.live.forecaster import Forecaster
 from ballotbench.live.live_forecast import LiveForecast
 from ballotbench.live.suppositions import Suppositions
 from ballotbench.models import Model
+from ballotbench.models.description import describe_model
 from ballotbench.readers.cells.units import parse_unit
 from ballotbench.uncertainty.settings import Uncertainty
 
@@ -78,7 +80,7 @@ def backtest(
         setting.backtester(scope), model, _uncertainty(uncertainty), execution=execution
     )
     # The baseline is shared with later backtests, so the user gets a copy to edit.
-    return deepcopy(result)
+    return deepcopy(replace(result, model=describe_model(model), seed=seed))
 
 
 @one_blas_thread()

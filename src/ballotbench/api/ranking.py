@@ -9,6 +9,12 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from ballotbench.api.datasets import Data
+from ballotbench.api.displays import (
+    shown_as_boards,
+    shown_as_groups,
+    shown_as_horizons,
+    shown_as_offices,
+)
 from ballotbench.api.entries import (
     BoardSetting,
     entries_from_python,
@@ -137,13 +143,14 @@ def rank(
     unread: list[str] = []
     if office == ALL_OFFICES:
         _check_one_entry_per_office(ready)
-        table = offices_frame(make_offices_leaderboard(request, setting.horizon), swing=swing)
+        board = make_offices_leaderboard(request, setting.horizon)
+        table = shown_as_offices(offices_frame(board, swing=swing), board, swing)
     elif by is not None:
         grouped, unread = make_grouped_leaderboard(request, setting.horizon, by, data)
-        table = grouped_frame(grouped, swing=swing)
+        table = shown_as_groups(grouped_frame(grouped, swing=swing), grouped, swing)
     else:
         boards, unread = make_leaderboard(request, setting.horizon)
-        table = _table_of_boards(boards)
+        table = shown_as_boards(_table_of_boards(boards), boards, swing)
     _warn_of_unread(unread)
     table.attrs |= {"reading": reading, "unread": unread}
     return table
@@ -215,7 +222,7 @@ def by_horizon(
         "reading": reading,
         "unread": unread,
     }
-    return table
+    return shown_as_horizons(table, ranked, swing)
 
 
 def _sort_inputs(entries: Any, *, allow_lists: bool = False) -> _Inputs:

@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, TypeAlias, overload
 
 import pandas as pd
 
 from ballotbench.api.datasets import Data, dataset_for
+from ballotbench.api.entries import is_backtest
 from ballotbench.api.refusals import offering_keywords
 from ballotbench.api.results import (
     ForecastLike,
@@ -23,6 +26,7 @@ from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.threads import one_blas_thread
 from ballotbench.forecasts import seats
 from ballotbench.forecasts.forecast import Forecast
+from ballotbench.leaderboard.board import describe_setting
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.formats.files import Source
 from ballotbench.scoring import joint
@@ -135,8 +139,15 @@ def score_forecasters(
         _warn_of_unscored_elections(file, forecasts.values())
     extra_metrics = [find_metric(metric) for metric in metrics]
     return {
-        forecaster: postmortem(
-            _of_elections(forecast, elections), file.results, units, extra_metrics, file.description
+        forecaster: replace(
+            postmortem(
+                _of_elections(forecast, elections),
+                file.results,
+                units,
+                extra_metrics,
+                file.description,
+            ),
+            made_by=_named_file(forecaster, source),
         )
         for forecaster, forecast in forecasts.items()
     }
@@ -194,7 +205,31 @@ def _score_made_forecast(
         outcomes = results_for(forecast)
     extra_metrics = [find_metric(metric) for metric in metrics]
     forecast = _of_elections(forecast, elections)
-    return postmortem(forecast, outcomes, units, extra_metrics, description)
+    scored = postmortem(forecast, outcomes, units, extra_metrics, description)
+    return replace(scored, made_by=_made_by(forecast_like, forecast))
+
+
+def _named_file(forecaster: str, source: Source) -> str:
+    """Say whose forecast this is and from which file, without the folder that it lies in."""
+    if isinstance(source, pd.DataFrame):
+        return f"{forecaster}, from a table."
+    file_name = Path(source).name
+    return (
+        f"{file_name}."
+        if forecaster in (file_name, Path(source).stem)
+        else f"{forecaster}, from {file_name}."
+    )
+
+
+def _made_by(forecast_like: ForecastLike, forecast: Forecast) -> str:
+    """Say whose forecast this is, when it was made and what it supposes, as far as is known."""
+    if is_backtest(forecast_like):
+        setting = describe_setting(forecast_like.validation, forecast_like.horizon)
+        return f"{forecast_like.model or 'A model'}. A backtest: {setting}."
+    if hasattr(forecast_like, "supposed"):
+        dated = f"{forecast_like.model}. As of {forecast_like.as_of}."
+        return " ".join([dated, *forecast_like.supposed])
+    return f"{forecast['forecaster'][0]}." if "forecaster" in forecast else ""
 
 
 def _of_elections(forecast: Forecast, elections: Elections) -> Forecast:

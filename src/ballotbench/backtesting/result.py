@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import Array
+from ballotbench.core.display import Displayable
 from ballotbench.core.states import REGION
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.origin import Origin
@@ -17,7 +18,7 @@ from ballotbench.scoring.summary import by_election, in_brief, summarise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Backtest:
+class Backtest(Displayable):
     """A model's out-of-sample forecasts, with their scores over the states and DC.
 
     Read `metrics`, and the DataFrames `forecasts`, `scores` and `by_election`. Those of a
@@ -39,6 +40,7 @@ class Backtest:
             `estimate`, `se` by election, the 95% interval `low` to `high`, `p_value`, `elections`.
         origin: What it learnt from: its `data`, `trained_on` and `restrictions`.
         based_on: What the model uses, in a few words, such as "polls, markets".
+        model, seed: The model in words, and the seed, for the summary and the charts.
     """
 
     forecast: Forecast
@@ -54,6 +56,8 @@ class Backtest:
     estimates: pd.DataFrame = field(default_factory=pd.DataFrame)
     origin: Origin = field(default_factory=Origin)
     based_on: str = ""
+    model: str = ""
+    seed: int = 0
 
     def __repr__(self) -> str:
         races = self.forecast.races

@@ -52,12 +52,11 @@ def command(
     if output_format == "json":
         print_json(comparison.to_dict())
         return
-    swing = options["swing"]
     if isinstance(comparison, GroupedComparison):
-        table = comparisons.groups_table(comparison, entry_a, entry_b, swing)
+        table = comparisons.groups_table(comparison)
         records, states = comparisons.group_records(comparison), None
     else:
-        table = comparisons.comparison_table(comparison, entry_a, entry_b, options["units"], swing)
+        table = comparisons.comparison_table(comparison)
         records = comparisons.election_records(comparison)
         states = comparisons.states_table(comparison)
     _print_with_verdict(comparison.verdict, table, records, states, output_format)

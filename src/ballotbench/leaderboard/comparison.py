@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.arrays import group_means
+from ballotbench.core.display import Displayable
 from ballotbench.core.errors import UserError
+from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard import fairness
 from ballotbench.leaderboard.board import IN_SAMPLE_NOTE
 from ballotbench.leaderboard.entry import KEYS, Entry, Target, check_units, labels
@@ -21,10 +23,11 @@ from ballotbench.scoring.summary import main_metric, summarise
 
 _DIGITS_OF_RESULTS = 6
 """Two results count as the same if they agree to this many decimals."""
+_NOT_IN_JSON = ("targets", "caption", "forecasts")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayable):
     """Two entries on the same `n` targets. Read the `verdict`, and the `winner` if there is one.
 
     Attributes:
@@ -40,6 +43,7 @@ class Comparison:
         untested: Why there is no test and no winner, if an entry is outdated or too good to be
             true. The scores are still given.
         targets: The election and the unit of each race that is compared.
+        caption, forecasts: The lines that say who is compared on what, and the two `Forecast`s.
     """
 
     a: str
@@ -64,6 +68,8 @@ class Comparison:
     verified: tuple[bool | None, ...]
     untested: str | None
     targets: Collection[Target] = ()
+    caption: Sequence[str] = ()
+    forecasts: Sequence[Forecast] = ()
 
     def __repr__(self) -> str:
         return f"<Comparison: {self.verdict}>"
@@ -108,7 +114,7 @@ class Comparison:
         return {
             "verdict": self.verdict,
             "winner": self.winner,
-            **{name: value for name, value in vars(self).items() if name != "targets"},
+            **{name: value for name, value in vars(self).items() if name not in _NOT_IN_JSON},
             "by_election": self.by_election.reset_index().to_dict("records"),
             "by_unit": self.by_unit.reset_index().to_dict("records"),
         }

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ballotbench.core.display import Displayable
 from ballotbench.leaderboard.comparison import Comparison, compare
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.groups import Grouping
@@ -17,7 +18,7 @@ _FIGURES = ("n", "a_score", "b_score", "difference", "low", "high", "p_value")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupedComparison:
+class GroupedComparison(Displayable):
     """Two entries in each group of their races. Read the `verdict` and the `table`.
 
     Attributes:

@@ -26,6 +26,7 @@ from ballotbench.live.live_forecast import LiveForecast
 from ballotbench.live.partisan_note import partisan_polls
 from ballotbench.live.suppositions import FAR_APART, Suppositions
 from ballotbench.models.base import Model
+from ballotbench.models.description import describe_model
 from ballotbench.uncertainty.error_model import ErrorVariances
 from ballotbench.uncertainty.settings import Uncertainty
 
@@ -102,6 +103,7 @@ class Forecaster:
             seed=self.setting.seed,
             supposed=supposed,
             effects=effects.points,
+            model=describe_model(self.model),
         )
 
     def _forecast_supposing(self, election: int, suppositions: Suppositions, day: date) -> Forecast:

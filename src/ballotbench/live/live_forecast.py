@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.core.calendar import election_day
+from ballotbench.core.display import Displayable
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.core.states import NATION
 from ballotbench.data.control import ChamberResult, chamber_result
@@ -31,7 +32,7 @@ _SEAT_FIGURES = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LiveForecast:
+class LiveForecast(Displayable):
     """One election as it looked on one day. Read `table` and `summary`.
 
     Attributes:
@@ -47,6 +48,7 @@ class LiveForecast:
         effects: For each supposed national figure, the points by which it moves the Democratic
             share: the nation's, or else that of the average race. NaN if there is no forecast
             without it.
+        model: The model in words, for the summary and the charts.
     """
 
     election: int
@@ -60,6 +62,7 @@ class LiveForecast:
     condition_chance: float = 1.0
     supposed: Sequence[str] = ()
     effects: Mapping[str, float] = field(default_factory=dict)
+    model: str = ""
 
     def __repr__(self) -> str:
         chance = ""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.calendar import election_day
+from ballotbench.core.display import Displayable
 from ballotbench.core.text import is_missing
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.scoring import breakdown
@@ -26,7 +27,7 @@ _RACE_FIGURES = ("share", "dem_share", "margin", "win_prob", "actual", "own_actu
 
 
 @dataclass(frozen=True, repr=False)
-class Postmortem:
+class Postmortem(Displayable):
     """A forecast's scores and their story, in plain values. NaN is a score it cannot support.
 
     Attributes:
@@ -42,6 +43,7 @@ class Postmortem:
         results: Whose results it was scored against: `certified`, or the name of your count.
         notes: Whatever else qualifies the scores, in sentences. `scope` says what they cover.
         forecast: The `Forecast`, with its results.
+        made_by: Whose forecast it is and how it was made, for the summary and the charts.
     """
 
     scores: dict[str, float]
@@ -64,6 +66,7 @@ class Postmortem:
     results: str
     notes: Sequence[str]
     forecast: Forecast
+    made_by: str = ""
 
     def __repr__(self) -> str:
         scores = in_brief(self.scores, ("rmse", "brier", "accuracy"))
@@ -94,7 +97,7 @@ class Postmortem:
     def to_dict(self) -> Fields:
         """Return one flat dictionary: each score by its name, then all but the `forecast`."""
         details = dict(vars(self))
-        del details["scores"], details["forecast"]
+        del details["scores"], details["forecast"], details["made_by"]
         return {**self.scores, "partial": self.partial, "scope": self.scope, **details}
 
 

@@ -31,26 +31,34 @@ _HORIZONTAL_LABELS = {"labelAngle": 0, "labelOverlap": True, "labelSeparation": 
 
 
 @chart
-def by_election() -> Spec:
-    """Draw each entry's RMSE in each election, from the table `by_election`."""
+def by_election(score: str = "rmse", title: str = _RMSE_TITLE) -> Spec:
+    """Draw each entry's `score` in each election, from the table `by_election`."""
     x = ordinal("election", title=None, axis=_HORIZONTAL_LABELS)
-    return _rmse_lines("by_election", x, tooltip("election", "Election"))
+    return _score_lines("by_election", x, tooltip("election", "Election"), score, title)
 
 
 @chart
-def by_horizon() -> Spec:
-    """Draw each entry's RMSE as the election nears, from the table `by_horizon`."""
+def by_horizon(score: str = "rmse", title: str = _RMSE_TITLE) -> Spec:
+    """Draw each entry's `score` as the election nears, from the table `by_horizon`."""
     scale = {"reverse": True, "nice": False}
     x = quantitative("horizon", title="Days before the election", scale=scale, axis={"grid": False})
-    return _rmse_lines("by_horizon", x, tooltip("horizon", "Days out"))
+    return _score_lines("by_horizon", x, tooltip("horizon", "Days out"), score, title)
 
 
-def _rmse_lines(table: str, x: Spec, x_tooltip: Spec) -> Spec:
-    """Draw a line of RMSE against `x` for each entry, told apart by shape as well as colour."""
+@chart
+def by_group(title: str) -> Spec:
+    """Draw each entry's `score` in each group of races, from the table `by_group`."""
+    x = ordinal("group", title=None, sort=None, axis=_HORIZONTAL_LABELS)
+    return _score_lines("by_group", x, tooltip("group", "Group"), "score", title)
+
+
+def _score_lines(table: str, x: Spec, x_tooltip: Spec, score: str, title: str) -> Spec:
+    """Draw a line of a score against `x` for each entry, told apart by shape as well as colour."""
+    score_name = "RMSE" if score == "rmse" else "Score"
     legend = {"columns": expr("width < 700 ? 2 : 3"), "labelLimit": expr("width / 2 - 24")}
     entry = nominal("entry", sort=None, title=None, legend=legend)
     colour = entry | {"scale": {"range": SERIES}}
-    position = {"x": x, "y": quantitative("rmse", title=_RMSE_TITLE)}
+    position = {"x": x, "y": quantitative(score, title=title)}
     line = mark("line", strokeWidth=1.5, opacity=0.8)
     points = layer(
         table,
@@ -58,13 +66,35 @@ def _rmse_lines(table: str, x: Spec, x_tooltip: Spec) -> Spec:
         **position,
         color=colour,
         shape=entry,
-        tooltip=[tooltip("entry", "Entry"), x_tooltip, tooltip("rmse", "RMSE", ".2f")],
+        tooltip=[tooltip("entry", "Entry"), x_tooltip, tooltip(score, score_name, ".2f")],
     )
     return {
         "layer": [layer(table, line, **position, color=colour | {"legend": None}), points],
         "resolve": {"scale": {"color": "independent", "shape": "independent"}},
         "height": 280,
     }
+
+
+@chart
+def dots(title: str, from_zero: bool) -> Spec:
+    """Draw a dot for each `label` and `value` in the table `dots`, solid if it `is_marked`.
+
+    `from_zero` is for changes. It adds a line at 0, and each row's interval from `low` to `high`.
+    """
+
+    def x(field: str) -> Spec:
+        """Put a field on the x axis, which all the layers share."""
+        return quantitative(field, title=title, scale={"zero": from_zero, "padding": 14})
+
+    axis = {"labelColor": INK, "labelLimit": 260, "grid": True}
+    y = nominal("label", sort=None, title=None, axis=axis)
+    dot = mark("point", size=90, opacity=1, stroke=INK, strokeWidth=1.5)
+    line = mark("rule", color=GREY, strokeWidth=3)
+    layers = [layer("dots", dot, x=x("value"), y=y, fill=either("datum.is_marked", INK, PAPER))]
+    if from_zero:
+        zero = layer("dots", mark("rule", color=MUTED, aria=False), x={"datum": 0})
+        layers = [zero, layer("dots", line, x=x("low"), x2={"field": "high"}, y=y), *layers]
+    return {"layer": layers, "height": {"step": 26}}
 
 
 @chart

@@ -1,6 +1,7 @@
 """The files that a report becomes: one HTML page, or an image of each chart."""
 
 import json
+from copy import deepcopy
 from html import escape
 from pathlib import Path
 from string import Template
@@ -11,6 +12,10 @@ from ballotbench.offices.races import Races
 from ballotbench.render.charts.style import DARK, FRAME
 from ballotbench.render.pages import assets
 from ballotbench.render.pages.view import Json, Pool, Table, View, json_values, to_json
+
+IMAGE_FORMATS = ("png", "svg")
+PNG_SCALE = 2
+"""A PNG has this many pixels for each of the chart's, so that it is sharp in print."""
 
 
 def check_page_path(path: Path) -> None:
@@ -52,19 +57,30 @@ def write_page(
 
 def write_images(view: View, source: str, folder: Path, image_format: str) -> list[Path]:
     """Save each of the view's charts under its caption and a `source` line. Return the paths."""
-    datasets = {name: _json_records(table) for name, table in view.tables.items()}
-    source = " ".join(filter(None, [source, *view.notes, "Chart: ballotbench"]))
     paths = []
     for name, caption in view.captions.items():
         if caption.chart is None:
             continue
-        texts = {"headline": caption.title, "note": caption.note, "source": source}
-        params = [{"name": param, "value": text} for param, text in texts.items()]
-        chart = json.loads(caption.chart) | FRAME | {"datasets": datasets, "params": params}
         path = folder / f"{name}.{image_format}"
-        _write_or_explain(path, _draw_image(chart, image_format))
+        write_image(standalone_chart(view, name, source), path, image_format)
         paths.append(path)
     return paths
+
+
+def standalone_chart(view: View, name: str, source: str) -> Json:
+    """Return a view's chart as Vega-Lite, with its data, its caption and a `source` line."""
+    caption = view.captions[name]
+    source = " ".join(filter(None, [source, *view.notes, "Chart: ballotbench"]))
+    texts = {"headline": caption.title, "note": caption.note, "source": source}
+    params = [{"name": param, "value": text} for param, text in texts.items()]
+    datasets = {key: _json_records(table) for key, table in view.tables.items()}
+    chart: Json = json.loads(caption.chart or "{}")
+    return chart | deepcopy(FRAME) | {"datasets": datasets, "params": params}
+
+
+def write_image(chart: Json, path: Path, image_format: str) -> None:
+    """Save a Vega-Lite chart as a `png` or an `svg`."""
+    _write_or_explain(path, draw_image(chart, image_format))
 
 
 def _safe_in_script(json_text: str) -> str:
@@ -78,12 +94,12 @@ def _json_records(table: Table) -> list[Json]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _draw_image(chart: Json, image_format: str) -> bytes:
+def draw_image(chart: Json, image_format: str) -> bytes:
     """Draw a Vega-Lite chart as a `png` or an `svg`, without letting it fetch any address."""
     import vl_convert
 
     if image_format == "png":
-        return vl_convert.vegalite_to_png(chart, scale=2, allowed_base_urls=[])
+        return vl_convert.vegalite_to_png(chart, scale=PNG_SCALE, allowed_base_urls=[])
     return vl_convert.vegalite_to_svg(chart, allowed_base_urls=[]).encode()
 
 

@@ -12,7 +12,7 @@ from ballotbench.render.charts.style import SERIES
 from ballotbench.render.pages.about import about_entry
 from ballotbench.render.pages.boards import all_standings
 from ballotbench.render.pages.entry_views import EntryViews
-from ballotbench.render.pages.files import write_images, write_page
+from ballotbench.render.pages.files import IMAGE_FORMATS, write_images, write_page
 from ballotbench.render.pages.overview import overview
 from ballotbench.render.pages.tiles import layout
 from ballotbench.render.pages.view import Pool
@@ -75,7 +75,7 @@ class Report:
 
     def save_charts(self, folder: str | Path, image_format: str = "png") -> list[Path]:
         """Save the charts that the page opens with, each as a `png` or an `svg`."""
-        check_choice("chart format", image_format, ("png", "svg"))
+        check_choice("chart format", image_format, IMAGE_FORMATS)
         board = self.standings[0]
         entry = self._views_of(self.carried[0])
         views_and_sources = [
@@ -84,9 +84,10 @@ class Report:
             (entry.election(self.election), f"{entry.name} in {self.election}. {entry.about}"),
             (entry.overall(), f"{entry.name}. {entry.about}"),
         ]
+        office = f"{self.carried[0].races.office.name.capitalize()}."
         paths = []
         for view, source in views_and_sources:
-            paths += write_images(view, source, Path(folder), image_format)
+            paths += write_images(view, f"{office} {source}".strip(), Path(folder), image_format)
         return paths
 
     def _entries_on_boards(self) -> list[Entry]:

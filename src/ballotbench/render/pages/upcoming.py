@@ -42,6 +42,13 @@ def headline_contents(forecast: Forecast, seats: Seats | None) -> Json:
     }
 
 
+def outlook_in_words(forecast: Forecast, seats: Seats | None) -> list[str]:
+    """Return the page's opening sentence and its headline figures, as lines of text."""
+    nation = RaceTable(forecast.of_units("nation"), "nation")
+    figures = _headline_figures(forecast.races.office, seats, nation)
+    return [_who_is_favoured(forecast, seats, nation), *(" ".join(figure) for figure in figures)]
+
+
 def _who_is_favoured(forecast: Forecast, seats: Seats | None, nation: RaceTable) -> str:
     """Say who is favoured: to win overall, or else in how many races, or else in the nation."""
     office, year = forecast.races.office, forecast.elections[0]

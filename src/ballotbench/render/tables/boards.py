@@ -229,7 +229,7 @@ def _board_row(row: Row, board: Board) -> TableRow:
     """Turn an entry's row of a leaderboard into a table row that any medium can draw."""
     # That a run is outdated is already among its remarks, as its reason for having no rank.
     provenance = [] if row.entry.validation else row.entry.marks
-    marks = {"name": _name_marks(row)}
+    marks = {"name": name_marks(row)}
     return TableRow(row_values(row, board), marks, provenance + row.remarks, _shade(row, board))
 
 
@@ -246,7 +246,7 @@ def _shade(row: Row, board: Board) -> Shade | None:
     return _TIED if row.tied_with_leader else _WORSE
 
 
-def _name_marks(row: Row) -> str:
+def name_marks(row: Row) -> str:
     """Return the brackets that follow a row's name, such as " [outdated] [best of 12]"."""
     # That a forecast was published is said in the next column.
     marks = "" if row.entry.verified else "".join(f" [{mark}]" for mark in row.entry.marks)

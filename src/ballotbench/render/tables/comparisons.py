@@ -37,11 +37,8 @@ def election_records(comparison: Comparison) -> list[Record]:
     return records
 
 
-def comparison_table(comparison: Comparison, a: Entry, b: Entry, units: str, swing: bool) -> Table:
-    """Describe the two entries' scores by election. The notes leave the verdict to the caller.
-
-    `swing` says that the targets are the swing states.
-    """
+def comparison_table(comparison: Comparison) -> Table:
+    """Describe the two entries' scores by election. The notes leave the verdict to the caller."""
     columns = [
         Column("election", "election", left_aligned=True),
         *_score_columns(comparison.metric),
@@ -55,9 +52,7 @@ def comparison_table(comparison: Comparison, a: Entry, b: Entry, units: str, swi
         overall_row = replace(overall_row, remarks=[interval])
     # With one election, the row for all of them would only repeat it.
     rows = [*yearly_rows, overall_row] if len(yearly_rows) > 1 else yearly_rows
-
-    caption = _caption(comparison, a, b, units, swing)
-    return Table(columns, rows, caption=caption, rules=[len(yearly_rows)], notes=notes)
+    return Table(columns, rows, caption=comparison.caption, rules=[len(yearly_rows)], notes=notes)
 
 
 def group_records(grouped: GroupedComparison) -> list[Record]:
@@ -80,7 +75,7 @@ def group_records(grouped: GroupedComparison) -> list[Record]:
     ]
 
 
-def groups_table(grouped: GroupedComparison, a: Entry, b: Entry, swing: bool) -> Table:
+def groups_table(grouped: GroupedComparison) -> Table:
     """Describe the two entries' scores and their test by group. The verdict is the caller's."""
     whole = grouped.whole
     metric = whole.metric
@@ -97,7 +92,7 @@ def groups_table(grouped: GroupedComparison, a: Entry, b: Entry, swing: bool) ->
     for record in group_records(grouped):
         low, high = (cell(metric, record[f"{metric}_{end}"]) for end in ("low", "high"))
         rows.append(TableRow({**record, "interval": f"{low} to {high}" if low else ""}))
-    caption = _caption(whole, a, b, "states", swing)
+    caption = list(whole.caption)
     caption[-1] = f"{caption[-1]} {grouped.grouping.meaning}".rstrip()
     notes = list(whole.notes) if isnan(whole.p_value) else [_GROUP_ALONE, *whole.notes]
     return Table(columns, rows, caption=caption, rules=[len(grouped.groups)], notes=notes)
@@ -132,7 +127,7 @@ def states_table(comparison: Comparison) -> Table | None:
     return Table(columns, rows, caption=["The states that move the difference most"])
 
 
-def _caption(comparison: Comparison, a: Entry, b: Entry, units: str, swing: bool) -> list[str]:
+def describe_pair(comparison: Comparison, a: Entry, b: Entry, units: str, swing: bool) -> list[str]:
     """Return the lines that say which entries A and B are, and on which races they are scored."""
     elections = list(comparison.by_election.index)
     return [
