@@ -11,7 +11,7 @@ import pandas as pd
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.states import NATION
 from ballotbench.data.bundle import DATA_DIR, PARTISAN_EFFECTS
-from ballotbench.data.tables import NATIONAL, TABLES
+from ballotbench.data.tables import NATIONAL, OF_DISTRICTS, TABLES
 from ballotbench.offices import DEFAULT_OFFICE, SHIPPED_OFFICES, find_office
 from ballotbench.offices.office import Office
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
@@ -104,6 +104,8 @@ class Dataset:
             description = self.races.as_json
         digest = hashlib.sha256(description.encode())
         for name, frame in sorted(self._tables.items()):
+            if name in OF_DISTRICTS and frame.empty:
+                continue  # Runs were stored with hashes from before these tables existed.
             digest.update(name.encode())
             digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
         # What partisan polls say depends on the bundled amounts by which they are adjusted.

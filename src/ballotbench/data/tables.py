@@ -78,6 +78,10 @@ TABLES = {
     "presidential_results": Table(
         {**_RACE, "dem": "count", "rep": "count"}, key=tuple(_RACE), optional={"total": "count"}
     ),
+    "presidential_by_district": Table(
+        {**_RACE, "lines": "election", "share": "percent"}, key=("election", "lines", "unit")
+    ),
+    "districts": Table({**_RACE, "redrawn": "flag"}, key=tuple(_RACE)),
     "races": Table(
         {**_RACE, "seat": "text", "scored": "flag"},
         key=tuple(_RACE),
@@ -162,8 +166,10 @@ TABLES = {
     ),
 }
 
-RESULTS = ("results", "presidential_results", "races", "seat_changes")
+RESULTS = ("results", "presidential_results", "presidential_by_district", "races", "seat_changes")
 """The tables that reveal results, which a feature may therefore not read from its campaign."""
+OF_DISTRICTS = ("presidential_by_district", "districts")
+"""The tables that only an office with districts fills."""
 NATIONAL = ("elections", "generic_ballot", "approval", "economy", "demographics")
 """The tables that are the same for every office."""
 

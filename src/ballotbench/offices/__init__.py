@@ -8,7 +8,7 @@ from importlib import import_module
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.offices.office import Office
 
-SHIPPED_OFFICES = ("president", "senate", "governor")
+SHIPPED_OFFICES = ("president", "senate", "governor", "house")
 """The module of each name defines the office under that name in capitals."""
 DEFAULT_OFFICE = SHIPPED_OFFICES[0]
 ALL_OFFICES = "all"

@@ -79,6 +79,8 @@ class Office:
             everywhere.
         named_by_state: Whether files name a race by its state, so that the calendar settles which
             of the state's races is meant. If not, files name the unit itself, such as ME-2.
+        has_districts: Whether its races are held in numbered districts, such as TX-7, whose lines
+            can change between elections.
         has_incumbents: Whether each seat has an incumbent, whose record says something of it.
         has_runoffs: Whether a seat can go to another side than the one that leads in November,
             so that results name the winner.
@@ -112,6 +114,7 @@ class Office:
     data_folder: str | Path | None = field(default=None, compare=False)
     make_races: Callable[["Office", Tables], "Races"] | None = field(default=None, compare=False)
     term_limits: Path | None = field(default=None, compare=False)
+    has_districts: bool = False
 
     def __post_init__(self) -> None:
         check_choice("control", self.control, Control)

@@ -15,7 +15,7 @@ _FILES = {"senate": "senate_538_1976_2024.csv", "governor": "governor_538_1996_2
 _FIRST_GOVERNOR_VOTES = 1996
 # FiveThirtyEight has only a part of Maine's votes of 2010, and none of California's recall.
 _INCOMPLETE_GOVERNOR_RACES = (("ME", 2010), ("CA", 2021))
-_NOT_VOTES = "Blank|Void|Overvote|Undervote|Spoiled"
+NOT_VOTES = "Blank|Void|Overvote|Undervote|Spoiled"
 """Matches the label of a line that counts no votes for anybody, such as "Blank Votes"."""
 
 # Errors in FiveThirtyEight's files. The votes are those of the MIT Election Data and Science Lab.
@@ -81,7 +81,7 @@ def _fivethirtyeight_votes(office: Office) -> pd.DataFrame:
     """
     lines = pd.read_csv(source(f"results/{_FILES[office.name]}"))
     later_round = lines["ranked_choice_round"] > 1
-    spoiled = lines["alt_result_text"].str.contains(_NOT_VOTES)
+    spoiled = lines["alt_result_text"].str.contains(NOT_VOTES)
     lines = lines[lines["state_abbrev"].isin(FIFTY) & ~later_round & ~spoiled]
     for (election, name), party in _CORRECTED_PARTIES.items():
         is_candidate = (lines["cycle"] == election) & (lines["candidate_name"] == name)

@@ -11,6 +11,7 @@ from ballotbench.data.tables import TABLES
 from ballotbench.readers.cells.values import grade_points
 from ballotbench.readers.elections.polls import RELEASE_LAG
 from ballotbench.sources.catalog import source
+from ballotbench.sources.house.polls import house_polls
 from ballotbench.sources.presidential_polls import presidential_polls
 from ballotbench.sources.statewide_polls import statewide_polls
 
@@ -29,7 +30,12 @@ _RATINGS = (
     _PollsterRatings("2019-11-05", "ratings_2019.csv", "Pollster Rating ID", "538 Grade"),
     _PollsterRatings("2024-01-25", "ratings_2024_01.csv", "pollster_rating_id", "numeric_grade"),
 )
-_READERS = {"president": presidential_polls, "senate": statewide_polls, "governor": statewide_polls}
+_READERS = {
+    "president": presidential_polls,
+    "senate": statewide_polls,
+    "governor": statewide_polls,
+    "house": house_polls,
+}
 """By office, the function that reads its fetched poll files."""
 
 

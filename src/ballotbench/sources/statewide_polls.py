@@ -1,10 +1,12 @@
-"""The individual polls of the scored Senate and governor races, 1998-2024."""
+"""The individual polls of the scored Senate, governor and House races, 1998-2024."""
 
 import pandas as pd
 
 from ballotbench.core.calendar import election_days
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.sponsors import sponsors
+from ballotbench.offices.house import district_units
+from ballotbench.offices.office import Office
 from ballotbench.readers.cells.units import find_unit
 from ballotbench.sources.candidates import RACE
 from ballotbench.sources.catalog import source
@@ -14,6 +16,7 @@ from ballotbench.sources.early_senate_polls import early_senate_polls
 _LISTS = {
     "senate": ("senate_538_2018_2022.csv", "senate_538_2024.csv"),
     "governor": ("governor_538_2018_2024.csv",),
+    "house": ("house_538_2018_2024.csv",),
 }
 # By office, the function that adds polls from before a campaign's last 61 days, up to 2016.
 _EARLY_POLLS = {"senate": early_senate_polls}
@@ -32,7 +35,13 @@ _POLL_COLUMNS = ["race_id", "poll_id", "pollster", "pollster_rating_id", "sample
 
 
 def statewide_polls(data: Dataset) -> pd.DataFrame:
-    """Return the Senate or governor polls since 1998 that pit a race's two nominees.
+    """Return the Senate or governor polls since 1998 that pit a race's two nominees."""
+    office = data.races.office
+    return polls_of_nominees(office, Contests(office).nominees)
+
+
+def polls_of_nominees(office: Office, all_nominees: pd.DataFrame) -> pd.DataFrame:
+    """Return the polls that name both of a race's nominees, who have FiveThirtyEight's ids.
 
     Only the races between a Democrat and a Republican are covered. From 2018 on, FiveThirtyEight
     lists every poll. Earlier polls, here called `unlisted`, are pieced together from its files of
@@ -41,22 +50,18 @@ def statewide_polls(data: Dataset) -> pd.DataFrame:
     `date` is missing where no release is recorded. `rated_as` is the name or the id under which
     FiveThirtyEight's ratings list the pollster.
     """
-    office = data.races.office
-    contests = Contests(office)
-    nominees = contests.nominees.query(f"scored and election >= {_FIRST_POLLED}")
+    nominees = all_nominees.query(f"scored and election >= {_FIRST_POLLED}")
     races = nominees.drop_duplicates("race_id")[["race_id", "election", "unit"]]
     final_polls = pd.read_csv(source("polls/polls_1998_2022_538_raw.csv"))
     unlisted = pd.concat(
-        [_last_21_days(final_polls, nominees), _last_61_days(final_polls, contests)]
+        [_last_21_days(final_polls, nominees), _last_61_days(final_polls, office, all_nominees)]
     )
     unlisted = unlisted.merge(races).query(f"election < {_FIRST_LISTED}")
     # The two files spell a few firms differently.
     unlisted["pollster"] = unlisted.groupby("pollster_rating_id")["pollster"].transform("first")
     if office.name in _EARLY_POLLS:
         unlisted = pd.concat([unlisted, _EARLY_POLLS[office.name](nominees, unlisted)])
-    polls = pd.concat(
-        [unlisted, _listed_polls(office.name, nominees).merge(races)], ignore_index=True
-    )
+    polls = pd.concat([unlisted, _listed_polls(office, nominees).merge(races)], ignore_index=True)
     by_name = polls["election"] <= _LAST_RATED_BY_NAME
     return polls.assign(
         poll_id=polls["poll_id"].astype("str"),
@@ -65,12 +70,17 @@ def statewide_polls(data: Dataset) -> pd.DataFrame:
     )
 
 
-def _listed_polls(office: str, nominees: pd.DataFrame) -> pd.DataFrame:
+def read_poll_lists(office: Office) -> pd.DataFrame:
+    """Read FiveThirtyEight's lists of an office's polls since 2018, with a row for each answer."""
+    return pd.concat(pd.read_csv(source(f"polls/{name}")) for name in _LISTS[office.name])
+
+
+def _listed_polls(office: Office, nominees: pd.DataFrame) -> pd.DataFrame:
     """Read FiveThirtyEight's full lists of polls since 2018, dated by when it entered them.
 
     The later rounds of a ranked-choice question are left out.
     """
-    rows = pd.concat(pd.read_csv(source(f"polls/{name}")) for name in _LISTS[office])
+    rows = read_poll_lists(office)
     rows = rows[~rows["ranked_choice_reallocated"] & ~(rows["ranked_choice_round"] > 1)]
     rows = _with_shares(rows, rows, nominees)
     return rows[[*_POLL_COLUMNS, "dem", "rep", "population"]].assign(
@@ -98,31 +108,34 @@ def _last_21_days(final_polls: pd.DataFrame, nominees: pd.DataFrame) -> pd.DataF
     return rows[[*_POLL_COLUMNS, "dem", "rep"]].assign(end_date=middle + _HALF_FIELDWORK)
 
 
-def _last_61_days(final_polls: pd.DataFrame, contests: Contests) -> pd.DataFrame:
+def _last_61_days(
+    final_polls: pd.DataFrame, office: Office, nominees: pd.DataFrame
+) -> pd.DataFrame:
     """Read the polls of campaigns' last 61 days that are not in `final_polls`, of the last 21.
 
     Their file has a poll's margin, but no shares, year or candidates. So the shares are estimated
-    from the margin, and the race is identified by its state and its actual result. The result
+    from the margin, and the race is identified by its place and its actual result. The result
     serves for nothing else.
     """
     rows = pd.read_csv(source("polls/margins_538_61days_1998_2022.csv"))
-    rows = rows[rows["office_type"].str.lower() == contests.office.name]
+    rows = rows[rows["office_type"].str.lower() == office.name]
+    states = rows["state"].map({name: find_unit(name) for name in rows["state"].unique()})
     rows = rows.assign(
-        state=rows["state"].map({name: find_unit(name) for name in rows["state"].unique()}),
+        place=district_units(states, rows["district"]) if office.has_districts else states,
         race_id=rows["question_id"].map(final_polls.set_index("question_id")["race_id"]),
     )
-    # A question that both files have gives the race of every row with the same state and result.
-    rows["race_by_question"] = rows.groupby(["state", "actual_margin"])["race_id"].transform(
+    # A question that both files have gives the race of every row with the same place and result.
+    rows["race_by_question"] = rows.groupby(["place", "actual_margin"])["race_id"].transform(
         "first"
     )
     rows = rows[rows["race_id"].isna()].drop(columns="race_id")
-    # Failing that, the race is the one in that state whose result is nearest.
-    margins = _actual_margins(contests)
+    # Failing that, the race is the one in that place whose result is nearest.
+    margins = _actual_margins(office, nominees)
     rows = pd.merge_asof(
         rows.sort_values("actual_margin", kind="stable"),
         margins.sort_values("actual_margin", kind="stable"),
         on="actual_margin",
-        by="state",
+        by="place",
         direction="nearest",
         tolerance=_MARGIN_TOLERANCE,
     )
@@ -135,14 +148,15 @@ def _last_61_days(final_polls: pd.DataFrame, contests: Contests) -> pd.DataFrame
     )
 
 
-def _actual_margins(contests: Contests) -> pd.DataFrame:
+def _actual_margins(office: Office, nominees: pd.DataFrame) -> pd.DataFrame:
     """Return the Democrat's actual lead in each race since 1998, in points of all votes.
 
     One file of polls gives no year, so a poll's race has to be recognized by this result.
     """
-    rows = contests.nominees.query(f"election >= {_FIRST_POLLED}").dropna(subset="race_id")
+    rows = nominees.query(f"election >= {_FIRST_POLLED}").dropna(subset="race_id")
     lead = 100 * rows["votes"] / rows["total"] * rows["side"].map({"D": 1, "R": -1})
-    races = rows.assign(actual_margin=lead).groupby([*RACE, "race_id", "state"], as_index=False)
+    rows = rows.assign(actual_margin=lead, place=rows["unit" if office.has_districts else "state"])
+    races = rows.groupby([*RACE, "race_id", "place"], as_index=False)
     return races["actual_margin"].sum()
 
 

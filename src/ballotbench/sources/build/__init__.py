@@ -10,11 +10,13 @@ from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import TABLES
 from ballotbench.features.aggregator.partisan import learn_partisan_effects
 from ballotbench.offices import find_office
+from ballotbench.offices.house import HOUSE
 from ballotbench.offices.office import Control, Office
 from ballotbench.offices.president import PRESIDENT
 from ballotbench.sources.build import (
     approval,
     economy,
+    house,
     markets,
     nominees,
     polls,
@@ -47,6 +49,9 @@ def build_tables() -> dict[str, bytes]:
     for office in statewide_offices:
         tables = _statewide_tables(office, polls_by_office[office], learnt)
         tables_by_folder[f"{office.data_folder}/"] = tables
+    # The House's polls are adjusted by what the other offices' show, and do not change it.
+    house_polls = _poll_tables(fetched_polls(bundled(HOUSE)), learnt)
+    tables_by_folder[f"{HOUSE.data_folder}/"] = house.house_tables() | house_polls
     files = {PARTISAN_EFFECTS.relative_to(DATA_DIR).as_posix(): _as_bytes(learnt)}
     for folder, tables in tables_by_folder.items():
         for name, table in tables.items():
@@ -114,12 +119,18 @@ def _statewide_tables(
         "races": races.races(contests),
         "results": races.results(contests),
         "nominees": races.nominees(contests),
-        "poll_averages": polls.averages_of_polls(individual_polls, learnt),
-        "poll_pools": polls.poll_pools(individual_polls, learnt),
-    }
+    } | _poll_tables(individual_polls, learnt)
     if office.control is Control.CHAMBER:
         tables["seat_changes"] = races.seat_changes(contests)
     return tables
+
+
+def _poll_tables(individual_polls: pd.DataFrame, learnt: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Compute the tables of polls, by name, for an office that has no published averages."""
+    return {
+        "poll_averages": polls.averages_of_polls(individual_polls, learnt),
+        "poll_pools": polls.poll_pools(individual_polls, learnt),
+    }
 
 
 def _csv(name: str, frame: pd.DataFrame) -> bytes:

@@ -27,7 +27,7 @@ OFFICES = {
     "governor": _Calendar(1990, term=4, coming_specials={}),
 }
 """The offices whose races are built from the publishers' files of candidates."""
-_COMING_ELECTIONS = (2026, 2028)
+COMING_ELECTIONS = (2026, 2028)
 # Model-labelled: senators who changed sides, and appointees of the other side.
 _SWITCHES = (
     ("NE-1", "1987-03-11", "R"),  # Karnes, appointed
@@ -86,12 +86,16 @@ def nominees(contests: Contests) -> pd.DataFrame:
     ]
     same_person = rows["person"] == rows["winner_person"]
     return rows.assign(
-        # No source has the primaries' dates, so nominees count as known a year ahead.
-        date=pd.to_datetime((rows["election"] - 1).astype(str) + "-11-01"),
+        date=nominations_known(rows["election"]),
         party=rows["side"],
         office=contests.office.name,
         incumbent=same_person.where(rows["winner_person"].notna(), same_surname),
     )
+
+
+def nominations_known(elections: pd.Series) -> pd.Series:
+    """Return when nominees count as known: a year ahead, since no source dates the primaries."""
+    return pd.to_datetime((elections - 1).astype(str) + "-11-01")
 
 
 def seat_changes(contests: Contests) -> pd.DataFrame:
@@ -119,7 +123,7 @@ def _coming_races(contests: Contests) -> pd.DataFrame:
     calendar = OFFICES[contests.office.name]
     regular = contests.races.query("november and not special")
     due = regular[RACE].assign(election=regular["election"] + calendar.term)
-    coming_regular = due[due["election"].isin(_COMING_ELECTIONS)].to_numpy().tolist()
+    coming_regular = due[due["election"].isin(COMING_ELECTIONS)].to_numpy().tolist()
     coming_specials = [(seat, year, True) for seat, year in calendar.coming_specials.items()]
     rows = pd.DataFrame([*coming_regular, *coming_specials], columns=RACE)
     rows = rows.assign(state=rows["seat"].str[:2], november=True, scored=True)

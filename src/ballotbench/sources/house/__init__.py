@@ -1,0 +1,1 @@
+"""The publishers' files on House races: candidates, incumbents, districts and forecasts."""
