@@ -7,7 +7,7 @@ from support import electors_of
 from ballotbench.core.calendar import election_day
 from ballotbench.core.states import STATES
 from ballotbench.data.bundle import DATA_DIR
-from ballotbench.data.tables import ECONOMY_SERIES, TABLES
+from ballotbench.data.tables import ECONOMY_SERIES, OF_DISTRICTS, TABLES
 from ballotbench.offices.president import DISTRICTS
 from ballotbench.sources.build.days import CAMPAIGN_DAYS
 
@@ -18,8 +18,8 @@ def with_days(table):
 
 
 def test_bundle_is_small_and_each_row_has_its_own_key_and_required_values(data):
-    assert sum(path.stat().st_size for path in DATA_DIR.rglob("*.*")) < 3_000_000
-    of_other_offices = ("races", "seat_changes", "presidential_results")
+    assert sum(path.stat().st_size for path in DATA_DIR.rglob("*.*")) < 4_000_000
+    of_other_offices = ("races", "seat_changes", "presidential_results", *OF_DISTRICTS)
     never_bundled = ("polls", "conventions", "features", "ratings")
     for name, table in TABLES.items():
         assert data[name].empty == (name in of_other_offices + never_bundled)

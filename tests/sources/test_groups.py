@@ -72,7 +72,7 @@ def test_a_group_suffices_for_its_job(group, mirror, folder, ballotbench, caplog
 
 
 def test_groups_add_up_and_no_group_means_every_file(mirror, folder, ballotbench):
-    assert "Fetched 102 of 102" in ballotbench("data", "fetch", "polls", "published").stderr
+    assert "Fetched 112 of 112" in ballotbench("data", "fetch", "polls", "published").stderr
     assert ballotbench("data", "fetch").returncode == 0
     assert files_in(folder) == {file.name for file in mirror}
 

@@ -107,6 +107,8 @@ def _evidence_for(other: Office, sheet: Sheet, rows: pd.DataFrame) -> str | None
     The clause goes into the message that refuses the file. The clues, in order, are the file's
     name, its candidates, Senate classes, its headers, and which states it lists.
     """
+    if other.has_districts:
+        return None  # A file of its districts cannot be read as another office's at all.
     if other.named_by_state and "DC" in set(rows["unit"]):
         return None  # DC is no state, so it has no race for such an office.
     if _offices_in_titles([Path(sheet.name).stem]) == {other}:
