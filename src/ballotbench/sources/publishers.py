@@ -12,6 +12,7 @@ from ballotbench.readers.forecasts.forecast_file import ForecastFile
 from ballotbench.readers.forecasts.reader import open_sheet, read_forecast
 from ballotbench.sources import statewide_forecasts as statewide
 from ballotbench.sources.catalog import source
+from ballotbench.sources.house import forecasts as house
 
 Reader = Callable[[Dataset], ForecastFile]
 """A function that reads one fetched file, given the data of the office that it forecasts."""
@@ -77,7 +78,7 @@ def _scraped_2024_reader(column: str) -> Reader:
 
 
 def _scored_races_reader(read_table: Callable[[Dataset], pd.DataFrame]) -> Reader:
-    """Wrap a function that reads a Senate or governor forecast, to keep only the scored races.
+    """Wrap a function that reads a forecast of seats, to keep only the scored races.
 
     Those are the races that came down to a Democrat and a Republican. In the others, publishers
     differ on which candidate stands for the Democrats, so their figures cannot be compared.
@@ -172,5 +173,19 @@ _GOVERNOR = {
         ("2010 has probabilities only; 2018 and 2022 are the deluxe model.",),
     ),
 }
-PUBLISHERS = {"president": _PRESIDENT, "senate": _SENATE, "governor": _GOVERNOR}
+_HOUSE = {
+    "FiveThirtyEight": Publisher(
+        [
+            _scored_races_reader(house.final_2018),
+            _scored_races_reader(house.final_2020),
+            _scored_races_reader(house.final_2022),
+        ],
+        (
+            "The deluxe model's final forecasts; 2020 has shares only.",
+            "The probabilities of 2022 are inferred from its intervals, by a normal curve.",
+            "Only 2022 has intervals, which are of the margin.",
+        ),
+    ),
+}
+PUBLISHERS = {"president": _PRESIDENT, "senate": _SENATE, "governor": _GOVERNOR, "house": _HOUSE}
 """The publishers by office and by name. An office that is not here has none."""

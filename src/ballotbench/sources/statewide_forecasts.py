@@ -84,17 +84,29 @@ def senate_2022(data: Dataset) -> pd.DataFrame:
 
     One has the shares, and the other the margin's 80% interval. Neither has the probabilities.
     """
-    votes = pd.read_csv(source("forecasts/fte_senate_2022_final_deluxe.csv"), sep=" ", skiprows=1)
+    shares = final_shares("fte_senate_2022_final_deluxe.csv")
     # A state's second row is its special election.
-    votes.index = votes["AREA"].mask(votes["AREA"].duplicated(), votes["AREA"] + "-special")
-    rows = _read_forecast_file("fte_2022_deluxe_intervals.csv").query("branch == 'ussenate'")
-    units = _units_of_seats(data, 2022, rows["district"])
+    shares.index = shares.index.where(~shares.index.duplicated(), shares.index + "-special")
+    rows = intervals_of_2022("ussenate")
+    units = _units_of_seats(data, 2022, rows["unit"])
+    return rows.assign(unit=units, share=units.map(shares))
+
+
+def final_shares(name: str) -> pd.Series:
+    """Read the two-party shares, by place, from an extract of a final FiveThirtyEight forecast."""
+    votes = pd.read_csv(source(f"forecasts/{name}"), sep=" ", skiprows=1, index_col="AREA")
+    return _two_party_share(votes["DEM"], votes["REP"])
+
+
+def intervals_of_2022(branch: str) -> pd.DataFrame:
+    """Read FiveThirtyEight's final margins of 2022 for one chamber, under its names of units."""
+    rows = _read_forecast_file("fte_2022_deluxe_intervals.csv")
+    rows = rows[rows["branch"] == branch]
     return pd.DataFrame(
         {
             "election": 2022,
             "date": pd.Timestamp("2022-11-08"),
-            "unit": units,
-            "share": units.map(_two_party_share(votes["DEM"], votes["REP"])),
+            "unit": rows["district"],
             "margin": rows["forecast"],
             # A margin of m points is a share of 50 + m / 2.
             "lo80": 50 + rows["ci_low"] / 2,
