@@ -88,6 +88,43 @@ def test_a_saved_chart_names_its_office_election_model_date_and_suppositions(run
     assert "President, 2016. PollsOLS. As of 2016-11-07" in text
 
 
+def test_a_replay_and_a_changed_setting_are_named_on_the_chart(live, tmp_path):
+    assert "Made after the election, from the data dated" in saved_words(live.plot(), tmp_path)
+    assert "seats" in live.charts and live.plot("electors").name == "seats"
+    settings = {"uncertainty": "independent", "polls": bb.Averaging(trend=False)}
+    replay = bb.forecast_election(
+        PollAverage(), election=2020, validation="loeo", draws=1000, **settings
+    )
+    text = saved_words(replay.plot(), tmp_path)
+    for fact in ("uncertainty.kind=independent", "polls.trend=False", "learnt from any later"):
+        assert fact in text
+
+
+def test_a_boards_charts_carry_its_caveats(runs, tmp_path):
+    few = runs["ols"].forecasts.query("unit in ['PA', 'GA']")[["election", "unit", "share"]]
+    board = bb.rank({"mine": bb.Forecast(few), "polls": runs["polls"]}, fill="polls")
+    for name in board.charts:
+        text = saved_words(board.plot(name), tmp_path)
+        assert "mine is unverified" in text and "scored on the forecasts of polls" in text
+
+
+def test_a_track_shows_its_weeks_and_draws_any_race(tmp_path):
+    track = bb.track_campaign(PollAverage(), 2020, as_of="2020-03-17", unit="PA", draws=1000)
+    last_week = track.weeks.iloc[-1]
+    assert rows(track)[-1][0] == "2020-03-17" and f"{last_week['share']:.1f}" in rows(track)[-1]
+    assert " ".join(track.what_moved) in words(shown(track))
+    assert track.charts == ["chance", "seats", "share", "race_chance"]
+    assert track.plot("share").title.startswith("Pennsylvania")
+
+    georgia = track.plot(unit="Georgia")
+    drawn = [week["share"] for week in georgia.spec["datasets"]["weeks"]]
+    assert drawn == pytest.approx(list(track.races.query("unit == 'GA'")["share"]), abs=0.051)
+    text = saved_words(georgia, tmp_path)
+    assert "President, 2020. PollAverage. As of 2020-03-17" in text and "made after" in text
+    with pytest.raises(bb.UserError, match="Atlantis"):
+        track.plot(unit="Atlantis")
+
+
 def test_a_notebook_gets_the_image_that_is_saved(runs, tmp_path):
     chart = runs["ols"].plot()
     data, metadata = chart._repr_mimebundle_(include=None, exclude=None)

@@ -114,7 +114,8 @@ def ablate(
         "verdict": verdict_of(table),
         "caveats": list(dict.fromkeys(caveats)),
     }
-    return shown_as_ablation(table, describe_model(model))
+    in_words = describe_model(model, uncertainty=uncertainty, polls=settings[0].averaging)
+    return shown_as_ablation(table, in_words)
 
 
 @dataclass(frozen=True)

@@ -76,11 +76,11 @@ def backtest(
     # from reusing what that code computed in this one.
     scope = object() if runs_user_code(model, setting.data) else None
     execution = Execution(jobs, cluster, resume)
-    result = guarded_backtest(
-        setting.backtester(scope), model, _uncertainty(uncertainty), execution=execution
-    )
+    uncertainty = _uncertainty(uncertainty)
+    result = guarded_backtest(setting.backtester(scope), model, uncertainty, execution=execution)
+    in_words = describe_model(model, uncertainty=uncertainty, polls=setting.averaging)
     # The baseline is shared with later backtests, so the user gets a copy to edit.
-    return deepcopy(replace(result, model=describe_model(model), seed=seed))
+    return deepcopy(replace(result, model=in_words, seed=seed))
 
 
 @one_blas_thread()

@@ -225,10 +225,11 @@ def _made_by(forecast_like: ForecastLike, forecast: Forecast) -> str:
     """Say whose forecast this is, when it was made and what it supposes, as far as is known."""
     if is_backtest(forecast_like):
         setting = describe_setting(forecast_like.validation, forecast_like.horizon)
-        return f"{forecast_like.model or 'A model'}. A backtest: {setting}."
+        made = f"{forecast_like.model or 'A model'}. A backtest: {setting}."
+        return " ".join([made, *forecast_like.notes])
     if hasattr(forecast_like, "supposed"):
         dated = f"{forecast_like.model}. As of {forecast_like.as_of}."
-        return " ".join([dated, *forecast_like.supposed])
+        return " ".join(filter(None, [dated, forecast_like.hindsight, *forecast_like.supposed]))
     return f"{forecast['forecaster'][0]}." if "forecaster" in forecast else ""
 
 

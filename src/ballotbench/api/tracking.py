@@ -3,11 +3,12 @@
 from functools import cached_property
 from pathlib import Path
 
+from ballotbench.core.display import Display, Displayable
 from ballotbench.core.threads import one_blas_thread
 from ballotbench.live.weekly import WeeklyForecasts
 
 
-class Tracker(WeeklyForecasts):
+class Tracker(WeeklyForecasts, Displayable):
     """What `track_campaign` returns. Read `weeks`, `races`, `polls` and `what_moved`.
 
     `help(ballotbench.live.weekly.WeeklyForecasts)` describes the tables.
@@ -20,6 +21,11 @@ class Tracker(WeeklyForecasts):
         if self.change is None:
             return ["There is no forecast of a week before to compare with."]
         return self.change.sentences
+
+    def _display(self) -> Display:
+        from ballotbench.render.notebook.tracks import TrackDisplay
+
+        return TrackDisplay(self, self.what_moved)
 
     def write_page(
         self, path: str | Path, title: str | None = None, *, model_name: str | None = None

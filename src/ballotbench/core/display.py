@@ -23,10 +23,13 @@ class Displayable:
 
     find_display: ClassVar[Callable[[Any], Display]]
 
+    def _display(self) -> Display:
+        return Displayable.find_display(self)
+
     @property
     def charts(self) -> list[str]:
         """The names that `plot` takes. The first is drawn if none is given."""
-        return Displayable.find_display(self).chart_names()
+        return self._display().chart_names()
 
     def plot(self, name: str | None = None, **options: Any) -> Any:
         """Draw one of the result's `charts`.
@@ -35,11 +38,12 @@ class Displayable:
             name: Such as `error_map`. By default the most usual chart of this kind of result.
             options: `election=2020` picks one of several elections; a map is by default of the
                 latest. `model="My model"` is what the chart of one forecast calls its model.
+                `unit="PA"` picks the race of a campaign's track.
 
         Returns:
             A `Chart`, which a notebook shows. Its `save("map.png")` writes a PNG or an SVG.
         """
-        return Displayable.find_display(self).plot(name, **options)
+        return self._display().plot(name, **options)
 
     def _repr_html_(self) -> str:
-        return Displayable.find_display(self).html()
+        return self._display().html()

@@ -103,7 +103,10 @@ class Forecaster:
             seed=self.setting.seed,
             supposed=supposed,
             effects=effects.points,
-            model=describe_model(self.model),
+            model=describe_model(
+                self.model, uncertainty=self.uncertainty, polls=self.setting.averaging
+            ),
+            validation=self.setting.validation,
         )
 
     def _forecast_supposing(self, election: int, suppositions: Suppositions, day: date) -> Forecast:

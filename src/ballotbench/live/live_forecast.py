@@ -49,6 +49,7 @@ class LiveForecast(Displayable):
             share: the nation's, or else that of the average race. NaN if there is no forecast
             without it.
         model: The model in words, for the summary and the charts.
+        validation: `forward` if it learnt only from earlier elections, or else `loeo`.
     """
 
     election: int
@@ -63,6 +64,7 @@ class LiveForecast(Displayable):
     supposed: Sequence[str] = ()
     effects: Mapping[str, float] = field(default_factory=dict)
     model: str = ""
+    validation: str = "forward"
 
     def __repr__(self) -> str:
         chance = ""
@@ -78,6 +80,15 @@ class LiveForecast(Displayable):
     def remarks(self) -> list[str]:
         """The notes on the inputs and the count: all but what was supposed."""
         return [note for note in self.notes if note not in self.supposed]
+
+    @property
+    def hindsight(self) -> str:
+        """A sentence that says so if the results were already known; else an empty string."""
+        if np.isnan(self.forecast["actual"]).all():
+            return ""
+        if self.validation == "forward":
+            return "Made after the election, from the data dated up to that day."
+        return "Made after the election, by a model that also learnt from any later elections."
 
     @property
     def result(self) -> ChamberResult | None:

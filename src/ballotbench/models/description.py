@@ -11,21 +11,27 @@ from ballotbench.models.base import Model
 _LONGEST = 160
 
 
-def describe_model(model: Model) -> str:
+def describe_model(model: Model, **settings: Any) -> str:
     """Return the class and the settings that are not its defaults, as in "ElasticNet(alpha=1)".
 
+    `settings` are the run's other dataclasses by their config keys, as in `polls=Averaging()`.
     scikit-learn's `repr` would slow a loop of backtests, and shows a feature by its address.
     """
     text = _in_brief(model)
     if len(text) > _LONGEST:
         text = f"{text[:_LONGEST]}...)"
-    usual_training = vars(type(model).train)
-    for name, value in vars(model.train).items():
-        if value != usual_training[name]:
-            text += f", train.{name}={value}"
+    text += _changed_settings("train", model.train, type(model).train)
+    for key, chosen in settings.items():
+        text += _changed_settings(key, chosen, type(chosen)())
     if model.held_constant:
         text += f", without {', '.join(model.held_constant)}"
     return text
+
+
+def _changed_settings(key: str, chosen: Any, usual: Any) -> str:
+    """Write the fields in which two dataclasses differ, as in ", train.window=4"."""
+    changed = {name: value for name, value in vars(chosen).items() if value != getattr(usual, name)}
+    return "".join(f", {key}.{name}={value}" for name, value in changed.items())
 
 
 def _in_brief(value: Any) -> str:

@@ -49,7 +49,12 @@ def by_horizon(score: str = "rmse", title: str = _RMSE_TITLE) -> Spec:
 def by_group(title: str) -> Spec:
     """Draw each entry's `score` in each group of races, from the table `by_group`."""
     x = ordinal("group", title=None, sort=None, axis=_HORIZONTAL_LABELS)
-    return _score_lines("by_group", x, tooltip("group", "Group"), "score", title)
+    lines = _score_lines("by_group", x, tooltip("group", "Group"), "score", title)
+    # Groups need have no order, so the points stand side by side, and no line joins them.
+    _, points = lines["layer"]
+    points["encoding"]["x"] = x | {"scale": {"paddingInner": 0.5}}
+    points["encoding"]["xOffset"] = nominal("entry", sort=None)
+    return lines | {"layer": [points]}
 
 
 def _score_lines(table: str, x: Spec, x_tooltip: Spec, score: str, title: str) -> Spec:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ballotbench.core.errors import UserError, check_choice
-from ballotbench.leaderboard.advice import Detail
+from ballotbench.leaderboard.advice import Advice, Detail
 from ballotbench.leaderboard.board import Board, Row
 from ballotbench.leaderboard.grouped_board import GroupedBoard
 from ballotbench.leaderboard.horizons import Horizons
@@ -67,7 +67,8 @@ class BoardDisplay(ResultDisplay):
             board = by_election[election]
         if not board.ranked:
             return []
-        source = sentences(_title_of(board), *board_table(board, swing=self.swing).caption)
+        caption = board_table(board, swing=self.swing).caption
+        source = sentences(_title_of(board), *caption, *_warnings(board.caveats))
         return [Section(_by_election(board), source), Section(_ranking(board), source)]
 
 
@@ -92,10 +93,10 @@ class GroupsDisplay(ResultDisplay):
             for row in board.ranked:
                 if row.entry in labels:
                     scores.loc[group, labels[row.entry]] = row.metrics[metric]
-        note = _note_on_lines(whole)
+        note = sentences(self.grouped.verdict, _note_on_lines(whole))
         view = scores_by_group(scores.astype(float), metric, self.grouped.grouping.name, note)
         caption = grouped_table(self.grouped, swing=self.swing).caption
-        return [Section(view, sentences(_title_of(whole), *caption))]
+        return [Section(view, sentences(_title_of(whole), *caption, *_warnings(whole.caveats)))]
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class OfficesDisplay(ResultDisplay):
         if not self.board.ranked:
             return []
         caption = offices_table(self.board, swing=self.swing).caption
-        return [Section(_ranking(self.board), sentences(*caption))]
+        return [Section(_ranking(self.board), sentences(*caption, *_warnings(self.board.caveats)))]
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,9 @@ class HorizonsDisplay(ResultDisplay):
     def sections(self) -> list[Section]:
         view = scores_by_horizon(self.horizons.table.T, self.horizons.boards[0].metric.name)
         caption = horizons_table(self.horizons, swing=self.swing).caption
-        return [Section(view, sentences(self._title(), *caption))]
+        return [
+            Section(view, sentences(self._title(), *caption, *_warnings(self.horizons.caveats)))
+        ]
 
     def _title(self) -> str:
         return _title_of(self.horizons.widest_board)
@@ -144,7 +147,10 @@ class AblationDisplay(ResultDisplay):
     model: str
 
     def summary(self) -> Summary:
-        return Summary("What each feature adds", tables=[ablation_table(self.ablation, self.model)])
+        table = ablation_table(self.ablation, self.model)
+        verdict = self.ablation.attrs["verdict"]
+        notes = [note for note in table.notes if note != verdict]
+        return Summary("What each feature adds", [verdict], [replace(table, notes=notes)])
 
     def sections(self) -> list[Section]:
         rows = self.ablation.sort_values("change", ascending=False)
@@ -164,8 +170,14 @@ class AblationDisplay(ResultDisplay):
             {"changes": caption}, {"dots": dots | {key: rows[key] for key in ("low", "high")}}
         )
         offices = ", ".join(rows["office"].unique()).title()
-        source = sentences(offices, f"{self.model}: {self.ablation.attrs['scope']}")
+        facts = self.ablation.attrs
+        source = sentences(offices, f"{self.model}: {facts['scope']}", *_warnings(facts["caveats"]))
         return [Section(view, source)]
+
+
+def _warnings(caveats: Sequence[str]) -> list[str]:
+    """Return the caveats that a chart must carry: all but background, and what to type."""
+    return [caveat for caveat in caveats if not isinstance(caveat, Advice | Detail)]
 
 
 def _verdict_first(table: Table, board: Board) -> Table:
@@ -200,7 +212,7 @@ def _by_election(board: Board) -> View:
             if races == board.scored_races[year]:
                 score = metric.value(tally.entry_scores(metric, [year]).pooled)
                 scores.loc[year, _marked_label(row)] = float(score)
-    return scores_by_election(scores, metric.name, _note_on_lines(board))
+    return scores_by_election(scores, metric.name, sentences(board.verdict, _note_on_lines(board)))
 
 
 def _note_on_lines(board: Board) -> str:

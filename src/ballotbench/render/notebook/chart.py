@@ -42,4 +42,5 @@ class Chart:
         """Give a notebook a PNG, which every viewer shows with no script and no network."""
         image = draw_image(self.spec, "png")
         width = int.from_bytes(image[_PNG_WIDTH], "big") // PNG_SCALE
-        return {"image/png": b64encode(image).decode()}, {"image/png": {"width": width}}
+        metadata = {"width": width, "alt": self.title}
+        return {"image/png": b64encode(image).decode()}, {"image/png": metadata}

@@ -45,7 +45,7 @@ class ComparisonDisplay(ResultDisplay):
             scores = scores.loc[[election]]
         year = int(scores.index[-1])
         office = comparison.forecasts[0].races.office
-        of_all = sentences(_title_of(comparison), *comparison.caption)
+        of_all = sentences(_title_of(comparison), *comparison.caption, *comparison.notes)
         # The caption's last line is of the scored races, and the map shows every race.
         of_year = sentences(election_title(office, year), *comparison.caption[:-1])
         return [
@@ -65,9 +65,10 @@ class ComparisonDisplay(ResultDisplay):
             gaps = (to_points * (a[figure] - b[figure])).dropna()
             if gaps.empty:
                 continue
-            tiles = layout(self.comparison.forecasts[0].races, year, frozenset(gaps.index))
+            races = self.comparison.forecasts[0].races
+            tiles = layout(races, year, frozenset(gaps.index))
             widest = gaps.abs().idxmax()
-            title = f"They differ most in {widest}, by {abs(gaps[widest]):.1f} points"
+            title = f"They differ most in {races.name(widest)}, by {abs(gaps[widest]):.1f} points"
             note = f"A's Democratic {noun} less B's, in points. {tiles.note}"
             units = pd.DataFrame({"unit": gaps.index, "gap": gaps.to_numpy()})
             caption = Caption(title, note, gap_map(tiles.rows, step))
@@ -90,7 +91,8 @@ class GroupedComparisonDisplay(ResultDisplay):
         grouped, whole = self.grouped, self.grouped.whole
         scores = grouped.table[["a_score", "b_score"]].set_axis([whole.a, whole.b], axis=1)
         view = scores_by_group(scores, whole.metric, grouped.grouping.name, grouped.verdict)
-        return [Section(view, sentences(_title_of(whole), *groups_table(grouped).caption))]
+        caption = groups_table(grouped).caption
+        return [Section(view, sentences(_title_of(whole), *caption, *whole.notes))]
 
 
 def _title_of(comparison: Comparison) -> str:

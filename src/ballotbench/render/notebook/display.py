@@ -14,8 +14,8 @@ from ballotbench.render.pages.view import View
 from ballotbench.render.tables import html
 from ballotbench.render.tables.table import Table
 
-_OTHER_NAMES = {"seats": "electors"}
-"""The report calls the histogram `electors` in every office."""
+_OTHER_NAMES = {"seats": "electors", "electors": "seats"}
+"""Either name draws the office's count, so that one line of code serves every office."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,8 @@ class ResultDisplay(ABC):
         names = self._names_in(sections)
         if name is None and names:
             name = names[0]
-        name = _OTHER_NAMES.get(str(name), name)
+        if _OTHER_NAMES.get(str(name)) in names:
+            name = _OTHER_NAMES[str(name)]
         choices = f"Choose from: {', '.join(names)}." if names else "This result has no charts."
         for view, source in sections:
             if name in view.captions:

@@ -65,11 +65,12 @@ class BacktestDisplay(ResultDisplay):
         coefficients = backtest.coefficients if election is None else pd.DataFrame()
         views = EntryViews(name, forecast, coefficients=coefficients, seed=backtest.seed)
 
-        made = f"A backtest: {describe_setting(backtest.validation, backtest.horizon)}"
+        setting = describe_setting(backtest.validation, backtest.horizon)
+        made = sentences(f"A backtest: {setting}", *backtest.notes)
         day = election_day(year) - timedelta(days=backtest.horizon)
         of_year = sentences(election_title(forecast.races.office, year), name, f"As of {day}", made)
         of_all = sentences(_title_of(forecast), name, made)
-        sections = [Section(views.election(year), of_year), Section(views.overall(), of_all)]
+        sections = [Section(_of_year(views, year), of_year), Section(views.overall(), of_all)]
         if len(forecast.elections) > 1:
             sections.append(Section(self._by_election(name, forecast.elections), of_all))
         return sections
@@ -114,7 +115,7 @@ class PostmortemDisplay(ResultDisplay):
         year = forecast.elections[-1]
         views = EntryViews("", forecast, units=postmortem.units)
 
-        view = views.election(year)
+        view = _of_year(views, year)
         qualifiers = [note for note in postmortem.notes if note not in view.notes]
         made = sentences(model or "", postmortem.made_by)
         as_of = "" if is_missing(dates[year]) else f"As of {dates[year]}"
@@ -149,13 +150,15 @@ class LiveDisplay(ResultDisplay):
     def summary(self) -> Summary:
         live = self.live
         outcome = live.result.sentence if live.result else ""
+        who_is_favoured, *figures = outlook_in_words(live.forecast, live.college)
         return Summary(
             f"Forecast: {_title_of(live.forecast)}",
             [
-                sentences(live.model, self._dated(), live.evidence),
+                who_is_favoured,
                 *live.supposed,
-                *outlook_in_words(live.forecast, live.college),
+                *(f"• {figure}" for figure in figures),
                 outcome,
+                sentences(live.model, *self._how_made()),
             ],
             [self._closest_races()],
             details=live.remarks,
@@ -166,11 +169,14 @@ class LiveDisplay(ResultDisplay):
         forecast = _of_election(live.forecast, election)
         name = model or live.model or _UNNAMED
         views = EntryViews(name, forecast, upcoming={live.election: live.college})
-        source = sentences(_title_of(forecast), name, self._dated(), *live.supposed)
-        return [Section(views.election(live.election), source), Section(views.overall(), source)]
+        source = sentences(_title_of(forecast), name, *live.supposed, *self._how_made())
+        return [Section(_of_year(views, live.election), source), Section(views.overall(), source)]
 
-    def _dated(self) -> str:
-        return f"As of {self.live.as_of}, {counted(self.live.horizon, 'day')} before the election"
+    def _how_made(self) -> list[str]:
+        """Say when it was made and from what, so that no replay is taken for a live forecast."""
+        live = self.live
+        dated = f"As of {live.as_of}, {counted(live.horizon, 'day')} before the election"
+        return [dated, live.hindsight, live.evidence]
 
     def _closest_races(self) -> Table:
         """Describe the races that are nearest to even, or the nation if there are no others."""
@@ -204,6 +210,17 @@ class LiveDisplay(ResultDisplay):
             [TableRow(record) for record in records],
             caption=[f"{caption}."],
         )
+
+
+def _of_year(views: EntryViews, year: int) -> View:
+    """Return one election's charts. The report's `electors` is `seats` where there are none."""
+    view = views.election(year)
+    if views.forecast.races.office.words.seats == "electors":
+        return view
+    captions = {
+        "seats" if name == "electors" else name: caption for name, caption in view.captions.items()
+    }
+    return replace(view, captions=captions)
 
 
 def _of_election(forecast: Forecast, election: int | None) -> Forecast:

@@ -17,8 +17,9 @@ def scores_by_election(scores: pd.DataFrame, metric: str, note: str = "") -> Vie
     if len(first) < 2:
         return View({"by_election": Caption("It needs scores in two elections or more.")})
     title = (
-        f"The {words_for(metric).name} of {first.name} ran from {cell(metric, first.min())} in "
-        f"{first.idxmin()} to {cell(metric, first.max())} in {first.idxmax()}"
+        f"The {words_for(metric).name} of {first.name} was lowest in {first.idxmin()}, at "
+        f"{cell(metric, first.min())}, and highest in {first.idxmax()}, at "
+        f"{cell(metric, first.max())}"
     )
     points, left_out = _points(scores, "election")
     note = f"{note} {left_out}".strip()
@@ -40,7 +41,7 @@ def scores_by_horizon(scores: pd.DataFrame, metric: str) -> View:
 
 
 def scores_by_group(scores: pd.DataFrame, metric: str, grouping: str, note: str = "") -> View:
-    """Return a line for each column of a table of groups by entries."""
+    """Return a point for each cell of a table of groups by entries."""
     points, left_out = _points(scores, "group")
     title = f"{axis_title(metric)} by {grouping}"
     caption = Caption(title, f"{note} {left_out}".strip(), charts.by_group(axis_title(metric)))

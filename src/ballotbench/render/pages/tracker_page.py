@@ -46,7 +46,7 @@ def write_tracker_page(
         "asOf": latest.as_of.isoformat(),
         "dated": dated,
         "evidence": " ".join(filter(None, [latest.evidence, outcome])),
-        "notes": _notices(track),
+        "notes": notices(track),
         "asides": {f"{counted(len(latest.remarks), 'note')} on how it was made": latest.remarks},
         "moved": what_moved,
         "gaps": track.gaps,
@@ -58,26 +58,26 @@ def write_tracker_page(
             {"unit": unit, "name": race_name(track, unit), "view": view.pooled(pool)}
             for unit, view in views.items()
         ],
-        "firstRace": _first_race(track, [*views]),
+        "firstRace": first_race(track, [*views]),
     }
     title = title or f"The {track.election} {races.office.words.adjective} forecast"
     write_page(title, contents, pool, races, path, "tracker.html", "tracker.js")
 
 
-def _notices(track: "WeeklyForecasts") -> list[str]:
+def notices(track: "WeeklyForecasts") -> list[str]:
     """Return what qualifies every figure. A saved chart or table carries these too."""
-    latest, notices = track.latest, [*track.latest.supposed]
+    latest, lines = track.latest, [*track.latest.supposed]
     if latest.as_of != track.as_of:
-        notices.append(f"This is the last forecast that the model could make. {track.gaps[-1]}")
+        lines.append(f"This is the last forecast that the model could make. {track.gaps[-1]}")
     if track.election in track.data.elections:
         hindsight = "These forecasts were made after the election"
         if track.forecaster.setting.validation == "forward":
-            notices.append(f"{hindsight}, from the data dated up to each week.")
+            lines.append(f"{hindsight}, from the data dated up to each week.")
         else:
-            notices.append(f"{hindsight}, by a model that also learnt from any later elections.")
+            lines.append(f"{hindsight}, by a model that also learnt from any later elections.")
     if held_constant := sorted(track.forecaster.model.held_constant):
-        notices.append(f"The model runs without {listed(held_constant)}.")
-    return notices
+        lines.append(f"The model runs without {listed(held_constant)}.")
+    return lines
 
 
 def _credits(track: "WeeklyForecasts") -> list[str]:
@@ -91,7 +91,7 @@ def _credits(track: "WeeklyForecasts") -> list[str]:
     return credits
 
 
-def _first_race(track: "WeeklyForecasts", units: Sequence[str]) -> str:
+def first_race(track: "WeeklyForecasts", units: Sequence[str]) -> str:
     """Return the race that the page opens on: the one followed, or else the closest."""
     if track.unit in track.latest.forecast["unit"]:
         return track.unit

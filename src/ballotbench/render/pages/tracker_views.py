@@ -61,14 +61,16 @@ def overall_view(track: "WeeklyForecasts") -> View:
     return view
 
 
-def race_views(track: "WeeklyForecasts") -> dict[str, View]:
-    """Return the charts `share` and `race_chance` of each unit that has a forecast or polls."""
+def race_views(track: "WeeklyForecasts", only: str | None = None) -> dict[str, View]:
+    """Return the charts `share` and `race_chance` of each forecast unit, or of `only` one."""
     forecasts = dict(list(track.races.groupby("unit", sort=False)))
     polls = dict(list(track.polls.groupby("unit")))
     units = [*forecasts]
     # An office with no national vote still has national polls, which move all its races.
     if NATION in polls and NATION not in forecasts:
         units.append(NATION)
+    if only is not None:
+        units = [unit for unit in units if unit == only]
     no_forecasts, no_polls = track.races.iloc[:0], track.polls.iloc[:0]
     days = _weeks_to_draw(track)["as_of"]
     views = {}
