@@ -20,7 +20,7 @@ from ballotbench.cli.output import (
 from ballotbench.cli.settings import live_keywords, one_job, override_arguments
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
-from ballotbench.core.text import odds
+from ballotbench.core.text import counted, odds, percent
 from ballotbench.offices.office import Control, Office
 
 if TYPE_CHECKING:
@@ -35,6 +35,9 @@ _MODELS_OWN_COLUMNS = r"^(call|(q|lo|hi)[\d.]+)$"
 """Such as `call`, `q10` and `lo50`."""
 _TIPPING_POINTS_SHOWN = 5
 _CLOSEST_RACES_SHOWN = 10
+_MOST_VOTES_SHOWN = 11
+_LEAST_CHANCE_OF_A_VOTE = 0.004
+_MOST_CALLS_LISTED = 60
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -122,6 +125,7 @@ def _print(model: str, live: "LiveForecast", output_format: str) -> None:
     elif output_format == "json":
         details = {
             "electors_chances": live.college.chances if live.college else None,
+            **_vote_details(live.college),
             "evidence": live.evidence,
             "condition_chance": live.condition_chance,
             "supposed": live.supposed,
@@ -135,6 +139,14 @@ def _print(model: str, live: "LiveForecast", output_format: str) -> None:
         for qualifier in qualifiers:
             note(qualifier)
         print_records(_unit_records(live), output_format)
+
+
+def _vote_details(seats: "Seats | None") -> dict[str, Any]:
+    """Return how the seats vary with the national vote, for JSON, if the office has that."""
+    if seats is None or seats.by_vote.empty:
+        return {}
+    by_vote = seats.by_vote.reset_index().to_dict("records")
+    return {"seats_by_vote": by_vote, "break_even_vote": seats.break_even}
 
 
 def _unit_records(live: "LiveForecast") -> list[dict[str, Any]]:
@@ -200,7 +212,10 @@ def _print_calls(table: "pd.DataFrame") -> None:
 
     for call, units in with_calls_in_words(table).groupby("call", dropna=False)["unit"]:
         label = call if isinstance(call, str) else "No call"
-        echo(paragraph(f"{label}: {', '.join(units)}", "  "))
+        if len(units) > _MOST_CALLS_LISTED:
+            echo(f"{label}: {counted(len(units), 'race')}. --verbose lists them.")
+        else:
+            echo(paragraph(f"{label}: {', '.join(units)}", "  "))
 
 
 def _print_totals(live: "LiveForecast") -> None:
@@ -230,6 +245,32 @@ def _print_totals(live: "LiveForecast") -> None:
             echo(f"The loser of the popular vote wins: {seats.split:.1%}")
         likeliest = seats.tipping.head(_TIPPING_POINTS_SHOWN).items()
         echo("Tipping point: " + ", ".join(f"{unit} {chance:.0%}" for unit, chance in likeliest))
+    if seats and not seats.by_vote.empty:
+        _print_seats_by_vote(seats)
+
+
+def _print_seats_by_vote(seats: "Seats") -> None:
+    """Print the seats and the chance of control at some likely values of the national vote."""
+    from ballotbench.forecasts.seats_by_vote import VOTE_IN_WORDS
+
+    by_vote = seats.by_vote
+    is_likely = by_vote["chance"] >= _LEAST_CHANCE_OF_A_VOTE
+    by_vote = by_vote[is_likely & (by_vote.index % 1 == 0)]
+    if by_vote.empty:
+        return
+    by_vote = by_vote.iloc[:: math.ceil(len(by_vote) / _MOST_VOTES_SHOWN)]
+    lines = {
+        "Vote": [f"{vote:.0f}" for vote in by_vote.index],
+        "Seats": [f"{count:.0f}" for count in by_vote["seats"]],
+    }
+    if seats.needed:
+        lines["Control"] = [percent(chance) for chance in by_vote["win_chance"]]
+    echo(f"\nBy the national vote ({VOTE_IN_WORDS}):")
+    for label, cells in lines.items():
+        echo(f"  {label:<8}" + "".join(f"{cell:>6}" for cell in cells))
+    if not math.isnan(seats.break_even):
+        echo(f"  Control is a toss-up at {seats.break_even:.1f}.")
+    echo()
 
 
 def _print_seats(seats: "Seats", office: Office) -> None:

@@ -1,7 +1,7 @@
 """Seats or electors, simulated from one set of draws for both parties."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import pandas as pd
 from ballotbench.core.arrays import Array, filled
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.forecasts.forecast import Forecast
+from ballotbench.forecasts.seats_by_vote import break_even_vote, count_draws, vote_table
 
 DRAWS = 100_000
 
@@ -26,6 +27,9 @@ class Seats:
         split: The chance that the loser of the popular vote wins. Missing without shares.
         find_tipping: Computes `tipping`, once it is read. `win`, `loss` and `tie` sum to 1.
         fixed: The Democrats' and the Republicans' seats that are counted without a race.
+        by_vote: For an office with districts, a row for each national `vote`, in steps of half a
+            point: its `chance`, and with it the mean `seats`, their `lo80` and `hi80`, and the
+            `win_chance`. The vote is the Democratic share of the average contested district.
     """
 
     chances: Array
@@ -33,6 +37,7 @@ class Seats:
     split: float
     find_tipping: Callable[[], pd.Series] = pd.Series
     fixed: tuple[int, int] = (0, 0)
+    by_vote: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __repr__(self) -> str:
         majority = f", majority {self.win:.1%}" if self.needed else ""
@@ -43,6 +48,11 @@ class Seats:
         """Each unit's chance of giving the winner the deciding elector, highest first."""
         # It takes as long as all the rest, so the same draws are gone over again only if asked.
         return self.find_tipping()
+
+    @property
+    def break_even(self) -> float:
+        """The national vote, as in `by_vote`, that gives each party an even chance of control."""
+        return np.nan if self.by_vote.empty else break_even_vote(self.by_vote)
 
     @property
     def total(self) -> int:
@@ -95,7 +105,14 @@ def simulate(forecast: Forecast, election: int, *, draws: int = DRAWS, seed: int
         raise UserError(f"This forecast holds no joint distribution for {election} to draw from.")
     simulation = _Simulation(forecast, election, draws, seed)
     draws_by_seats, splits = np.zeros(simulation.contested + 1), 0
+    tracks_vote = forecast.races.office.has_districts and not simulation.joint.winners_only
+    draws_by_vote: Array = np.zeros((1, 1), int)
     for chunk in simulation.chunks():
+        if tracks_vote:
+            votes = 50 + chunk.lead @ simulation.seats / simulation.contested
+            draws_by_vote = draws_by_vote + count_draws(
+                votes, chunk.seats_won, simulation.contested
+            )
         draws_by_seats += np.bincount(chunk.seats_won, minlength=simulation.contested + 1)
         national_lead = chunk.lead @ simulation.voters
         # A split is an overall win for the party that lost the popular vote.
@@ -104,7 +121,10 @@ def simulate(forecast: Forecast, election: int, *, draws: int = DRAWS, seed: int
     split = splits / draws_by_seats.sum() if has_popular_vote else np.nan
     # The seats that are not contested move the count up, and leave the highest counts impossible.
     chances = np.pad(draws_by_seats / draws_by_seats.sum(), simulation.fixed)
-    return Seats(chances, simulation.needed, split, simulation.tipping_chances, simulation.fixed)
+    seats = Seats(chances, simulation.needed, split, simulation.tipping_chances, simulation.fixed)
+    if not tracks_vote:
+        return seats
+    return replace(seats, by_vote=vote_table(draws_by_vote, seats.fixed[0], seats.majority))
 
 
 class _Chunk(NamedTuple):
@@ -168,9 +188,12 @@ def _tipping_points(chunk: _Chunk, seats: Array, winner_needs: Array) -> Array:
     """
     winners_lead = chunk.lead * chunk.winner[:, None].astype(np.float32)
     order = _descending_order(winners_lead)
-    # Multiplying by a triangle of ones gives the running totals, faster than `cumsum` does.
-    running_total = seats.take(order, mode="clip") @ np.tri(len(seats), dtype=np.float32).T
-    place = (running_total >= winner_needs[:, None].astype(np.float32)).argmax(axis=1)
+    if (seats == 1).all():
+        place = (winner_needs - 1).clip(0, len(seats) - 1)
+    else:
+        # Multiplying by a triangle of ones gives the running totals, faster than `cumsum` does.
+        running_total = seats.take(order, mode="clip") @ np.tri(len(seats), dtype=np.float32).T
+        place = (running_total >= winner_needs[:, None].astype(np.float32)).argmax(axis=1)
     tipping = order[np.arange(len(order)), place]
     return np.asarray(tipping[(chunk.winner != 0) & (winner_needs > 0)])
 

@@ -131,7 +131,7 @@ class LiveForecast(Displayable):
         if winners_only:
             raise UserError("This forecast says only who wins, so it has no shares to draw.")
         keys = {"election": self.election, "date": self.as_of.isoformat(), "draw": shares.index + 1}
-        return pd.DataFrame(keys).join(shares.clip(0, 100))
+        return pd.DataFrame(keys).join(shares.astype(float).clip(0, 100))
 
     def supposing(self, given: Mapping[str, str] | None = None, shift: float = 0) -> "LiveForecast":
         """The forecast moved by `shift` points, if each unit that is `given` goes to its party.
@@ -139,7 +139,7 @@ class LiveForecast(Displayable):
         As in `supposing({"PA": "dem"}, shift=-2)`.
         """
         check_number("shift", shift, -50, 50)
-        winners = what_if.parse_winners(given or {}, self.forecast.races)
+        winners = what_if.parse_winners(given or {}, self.forecast.races, self.election)
         if not winners and not shift:
             return self
         forecast, chance = what_if.supposing(self.forecast, winners, shift, self.draws, self.seed)

@@ -8,9 +8,11 @@ import unicodedata
 import us
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.states import FIFTY, NATION
+from ballotbench.core.states import FIFTY, NATION, STATES
+from ballotbench.core.text import counted
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
+from ballotbench.readers.cells.districts import AT_LARGE, split_district
 
 SPECIAL = "special"
 STARRED = "starred"
@@ -52,11 +54,16 @@ _IGNORED_IN_A_NAME = re.compile(
 )
 
 
-def parse_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str:
+def parse_unit(
+    text: object, races: Races = PRESIDENTIAL_CALENDAR, election: int | None = None
+) -> str:
     """Return the unit, such as `OH` or `ME-2`, that a name, postal code or FIPS number stands for.
 
-    Case and punctuation do not matter. Any other text is refused, with the nearest name.
+    Case and punctuation do not matter. Any other text is refused, with the nearest name. A
+    numbered district must exist in the `election`, which by default is the calendar's last.
     """
+    if races.office.has_districts:
+        return _parse_district(text, races, election or int(races.elections[-1]))
     unit = find_unit(text, races)
     if unit is not None:
         return unit
@@ -65,6 +72,66 @@ def parse_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str:
     else:
         fix = "Use a name, postal code or FIPS number, such as Ohio, OH, 39, ME-2 or US."
     raise UserError(f"{str(text)[:60]!r} is not a state, a district or the nation. {fix}")
+
+
+def _parse_district(text: object, races: Races, election: int) -> str:
+    place = find_district(text)
+    if place is None:
+        raise UserError(
+            f"{str(text)[:60]!r} is not a district. Write it as TX-7, TX07, Texas 7th or AK-AL."
+        )
+    district = NATION if place == NATION else district_in_election(place, races, election)
+    if district is None:
+        raise UserError(no_such_district(place, races, election))
+    return district
+
+
+def find_district(text: object) -> str | None:
+    """Return the district that a text names, such as TX-7, in whichever election, or else None.
+
+    A state alone, or its seat at large, gives the state's code. The nation gives `US`.
+    """
+    text = _MATCH_UP.sub("", str(text))
+    if parts := split_district(text):
+        state, number = parts
+        return state if number == AT_LARGE else f"{state}-{number}"
+    unit = find_unit(text)
+    return unit if unit in (*STATES, NATION) else None
+
+
+def names_a_district(text: object) -> bool:
+    """Return whether a text names a state in letters and a district of it, as "TX-07" does."""
+    parts = split_district(text)
+    return parts is not None and not str(text)[0].isdigit() and find_unit(text) != parts[0]
+
+
+def district_in_election(place: str, races: Races, election: int) -> str | None:
+    """Return the district that a place from `find_district` is in an election, or None if none.
+
+    A state stands for its district only while it has just one.
+    """
+    districts = _districts_by_state(races, election).get(place[:2], [])
+    if place in districts:
+        return place
+    return districts[0] if place in STATES and len(districts) == 1 else None
+
+
+def no_such_district(place: str, races: Races, election: int) -> str:
+    """Return the message for a place that is no district in an election."""
+    state = place[:2]
+    name, districts = PRESIDENTIAL_CALENDAR.name(state), _districts_by_state(races, election)
+    if state not in districts:
+        return f"{name} has no {races.office.words.adjective} race in {election}. Leave it out."
+    has = f"{name} has {counted(len(districts[state]), 'district')} in {election}"
+    if place == state:
+        return f"{has}. Say which, as in {districts[state][0]}, or in a column named district."
+    return f"{has}, so there is no {place}. Correct the district or the election."
+
+
+@functools.lru_cache(32)
+def _districts_by_state(races: Races, election: int) -> dict[str, list[str]]:
+    table = races.table[races.table["election"] == election]
+    return {str(state): list(units) for state, units in table.groupby("state")["unit"]}
 
 
 def nearest_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str | None:

@@ -18,7 +18,7 @@ from ballotbench.readers.cells.names import spellings
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import SPECIAL, STARRED
 from ballotbench.readers.cells.vocabulary import party_of
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import districts, keys
 from ballotbench.readers.elections.race_marks import REGULAR, read_marks, refuse_unread_marks
 
 RACE = ["election", "unit"]
@@ -36,6 +36,8 @@ def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
 
     Rows of a special election that the calendar does not list are set aside.
     """
+    if sheet.data.races.office.has_districts:
+        return rows.assign(unit=districts.in_calendar(sheet, rows))
     if not sheet.data.races.office.named_by_state:
         return rows
     marked = rows[RACE].assign(mark=read_marks(sheet, rows))

@@ -21,8 +21,10 @@ from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import (
     SPECIAL,
+    find_district,
     find_state,
     find_unit,
+    names_a_district,
     nearest_unit,
     parse_unit,
     race_mark_of,
@@ -38,6 +40,7 @@ from ballotbench.readers.cells.vocabulary import (
     words,
     year_in,
 )
+from ballotbench.readers.elections import districts
 from ballotbench.readers.offers import Offer
 
 RUN_OFF = r"(?i)run.?off"
@@ -58,6 +61,7 @@ _WHOLE_COUNTRY = re.compile(
 """What some files call the nation, as in "General Election" and "Natl"."""
 _AROUND_DISTRICT_NUMBER = r"^\D*0*(?=\d)|(?<=\d)(\.0|\D*)$"
 """All but the 2 in "District 02", "2nd" and "2.0"."""
+_CENSUS_HEADERS = ("geoid", "geo_id")
 _CELLS_SAMPLED = 200
 """How many cells of a column are looked up to tell whether it holds units."""
 _NOVEMBER = 11
@@ -133,6 +137,8 @@ def finder(sheet: Sheet) -> Callable[[object], str | None]:
     Where files name a race by its state, it gives the state, and `contests` then finds the race.
     """
     races = sheet.data.races
+    if races.office.has_districts:
+        return find_district
     return find_state if races.office.named_by_state else partial(find_unit, races=races)
 
 
@@ -144,6 +150,12 @@ def unit_column(sheet: Sheet) -> str | None:
     # Many counties and towns bear the name of a state.
     smaller_places = sheet.find([*HEADERS["county"], *HEADERS["precinct"]])
     text_columns = sheet.cells.select_dtypes("str").columns.difference(smaller_places, sort=False)
+    if sheet.data.races.office.has_districts:
+        by_header += sheet.find(_CENSUS_HEADERS)
+        # A column of whole names such as TX-07 says more than a column of states beside it.
+        for column in text_columns:
+            if sheet.cells[column].dropna().head(_CELLS_SAMPLED).map(names_a_district).mean() > 0.5:
+                return str(column)
     for column in [*by_header, *text_columns]:
         sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED).astype("str")
         is_unit = sample.map(finder(sheet)).notna()
@@ -192,6 +204,8 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
             )
     if sheet.data.races.office.named_by_state:
         return codes
+    if sheet.data.races.office.has_districts:
+        return districts.with_numbers(sheet, column, codes)
     return _with_districts(sheet, codes, can_add_up=parts)
 
 
@@ -247,6 +261,9 @@ def _offer_known_names(sheet: Sheet, unknown_cells: Sequence[str], states_read: 
     office = sheet.data.races.office
     new_names = {}
     for cell in unknown_cells[:_CELLS_SAMPLED]:
+        if other_office := _office_of_district(sheet, cell):
+            sheet.offers += values.office_offers(sheet, [other_office])
+            return
         if find_state(cell):  # It is understood, as a race of another office.
             other_office = _office_of_race_name(cell)
             if not office.named_by_state and not race_mark_of(cell).isdigit():
@@ -277,6 +294,10 @@ def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:
     """
     races = sheet.data.races
     adjective = races.office.words.adjective
+    if other_office := _office_of_district(sheet, cell):
+        return (
+            f"{cell!r} is no {adjective} race. Give {sheet.hints.office_flag(other_office.name)}."
+        )
     if races.office.named_by_state:
         if find_unit(cell):
             return f"{cell} has no {adjective} race. Is this the president's file?"
@@ -289,6 +310,16 @@ def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:
         return parse_unit(cell, races)
     except UserError as error:
         return str(error)
+
+
+def _office_of_district(sheet: Sheet, cell: object) -> Office | None:
+    """Return the office to suggest for a cell such as "TX-07", if the one being read has none.
+
+    A number up to 3 suggests nothing, since it may be a Senate class or an elector's district.
+    """
+    if sheet.data.races.office.has_districts or find_state(cell) or not names_a_district(cell):
+        return None
+    return next((office for office in all_offices() if office.has_districts), None)
 
 
 def _office_of_race_name(name: str) -> Office:

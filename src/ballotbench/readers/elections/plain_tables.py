@@ -7,6 +7,7 @@ from functools import partial
 import pandas as pd
 
 from ballotbench.core.calendar import election_days
+from ballotbench.core.states import STATES
 from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import ECONOMY_SERIES, NATIONAL, Kind, Table
 from ballotbench.offices.president import PRESIDENT, is_midterm
@@ -163,6 +164,12 @@ def _assign_to_races(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFram
         if not races.office.has_midterms:
             sheet.set_aside(is_midterm(rows["election"]), "of a midterm")
         return rows.loc[sheet.cells.index]
+    if races.office.has_districts and "unit" in rows:
+        if name == "races":  # This is the calendar itself, so a seat at large is not looked up.
+            return rows.assign(
+                unit=rows["unit"].mask(rows["unit"].isin(STATES), rows["unit"] + "-1")
+            )
+        return contests.with_races(sheet, rows)
     if not races.office.named_by_state or "unit" not in rows:
         return rows
     if name == "races":

@@ -9,7 +9,7 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import race_mark_of
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role, words
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, districts, keys
 from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.forecasts.contents import (
     EXCESS_OF_A_CHANCE,
@@ -170,6 +170,9 @@ def _races_of_columns(context: Context, place_by_column: dict[str, str]) -> dict
     if not keys.office_column(sheet):
         header_cells = pd.DataFrame({"unit": list(place_by_column)}, rows.index)
         refuse_other_office(replace(sheet, cells=header_cells, used={}), rows)
+    if sheet.data.races.office.has_districts:
+        units = districts.in_calendar(sheet, rows.set_axis(rows.index.map(sheet.typed)))
+        return dict(zip(place_by_column, units, strict=True))
     if not sheet.data.races.office.named_by_state:
         return place_by_column
     rows["mark"] = rows.index.map(race_mark_of)

@@ -20,11 +20,14 @@ _WHOLE_NUMBERS = {"format": "d", "tickMinStep": 1, "grid": False}
 
 
 @chart
-def seats(seat_word: str, outcomes: tuple[str, ...], has_marks: bool) -> Spec:
+def seats(
+    seat_word: str, outcomes: tuple[str, ...], has_marks: bool, least_chance: float = 0
+) -> Spec:
     """Draw the histogram of the Democrats' seats from the table `electors`, coloured by winner.
 
     `outcomes` names a Republican win, any tie and a Democratic win, and is empty if nobody wins
     overall. With `has_marks`, the table `marks` adds lines at the majority or the result.
+    A bar with less than `least_chance` is left out, so that the axis spans only what may happen.
     """
 
     def x(field: str) -> Spec:
@@ -41,6 +44,7 @@ def seats(seat_word: str, outcomes: tuple[str, ...], has_marks: bool) -> Spec:
     bars = layer(
         "electors",
         mark("rect", opacity=0.8),
+        where(f"datum.chance >= {least_chance}"),
         *calculate(
             # A bar spans its counts, less a small gap from its neighbours.
             left="datum.first - 0.45",
@@ -67,6 +71,43 @@ def seats(seat_word: str, outcomes: tuple[str, ...], has_marks: bool) -> Spec:
     bold_text = mark("text", fontWeight="bold", align=align, dx=expr("5 * datum.side"))
     labels = layer("marks", bold_text, x=x("at"), y={"value": -11}, text=nominal("label"))
     return {"layer": [bars, lines, labels] if has_marks else [bars], "height": 240}
+
+
+@chart
+def seats_by_vote(seat_word: str, majority: int | None) -> Spec:
+    """Draw the mean seats and their 80% band against the national vote, from `by_vote`."""
+    x = quantitative(
+        "vote",
+        title="Democratic share of the average contested district",
+        scale={"zero": False, "nice": False, "padding": 8},
+        axis={"grid": False},
+    )
+
+    def y(field: str) -> Spec:
+        """Put a field on the y axis of counts, which all the layers share."""
+        return quantitative(field, title=f"Democratic {seat_word}", scale={"zero": False})
+
+    facts = [
+        tooltip("vote", "National vote", ".1f"),
+        tooltip("seats", seat_word.capitalize(), ".0f"),
+        tooltip("lo80", "80% low"),
+        tooltip("hi80", "80% high"),
+    ]
+    if majority is not None:
+        facts.append(tooltip("win_chance", "Chance of a majority", ".0%"))
+    band = mark("area", color=PURPLE, opacity=0.2, aria=False)
+    dots = mark("circle", color=PURPLE, opacity=1)
+    size = quantitative("chance", legend=None, scale={"range": [12, 110]})
+    layers = [
+        layer("by_vote", band, x=x, y=y("lo80"), y2={"field": "hi80"}),
+        layer("by_vote", dots, x=x, y=y("seats"), size=size, tooltip=facts),
+    ]
+    if majority is not None:
+        at_majority = {"data": {"values": [{"seats": majority}]}, "encoding": {"y": y("seats")}}
+        label = mark("text", text=f"{majority} needed", fontWeight="bold", align="left", x=4, dy=-9)
+        layers.append(at_majority | {"mark": mark("rule", color=INK, strokeDash=[4, 3])})
+        layers.append(at_majority | {"mark": label})
+    return {"layer": layers, "height": 260}
 
 
 @chart

@@ -37,7 +37,13 @@ def _vertical_line(x: float) -> Spec:
 
 
 @chart
-def intervals(measure: str, even: float | None, order: str, marked: tuple[str, ...]) -> Spec:
+def intervals(
+    measure: str,
+    even: float | None,
+    order: str,
+    marked: tuple[str, ...],
+    most_races: int | None = None,
+) -> Spec:
     """Draw each race's inner and outer interval as bars, from the table `units`.
 
     Args:
@@ -45,8 +51,15 @@ def intervals(measure: str, even: float | None, order: str, marked: tuple[str, .
         even: The value at which a race is tied, which gets a line; None if there is none.
         order: A Vega expression by which the races are sorted, highest first.
         marked: The columns to mark on the bars: `own` (the forecast), `own_actual` (the result).
+        most_races: If given, only so many are drawn: those whose `order` is nearest to a tie.
     """
     transforms = [where("isValid(datum.low)"), *calculate(order=order)]
+    if most_races:
+        transforms += [
+            *calculate(from_tie=f"abs(datum.order - {50 if even is None else even})"),
+            {"window": [{"op": "row_number", "as": "place"}], "sort": [{"field": "from_tie"}]},
+            where(f"datum.place <= {most_races}"),
+        ]
     y = nominal(
         "unit",
         sort={"field": "order", "op": "max", "order": "descending"},

@@ -8,7 +8,8 @@ import numpy as np
 from ballotbench.core.text import odds
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import Seats
-from ballotbench.offices.office import Words
+from ballotbench.forecasts.seats_by_vote import VOTE_IN_WORDS
+from ballotbench.offices.office import Control, Office, Words
 from ballotbench.render.charts import odds as charts
 from ballotbench.render.pages.findings import NO_CHANCES
 from ballotbench.render.pages.view import Caption, Table, View
@@ -19,6 +20,7 @@ _MOST_SEATS_WITH_A_DECIMAL = 100
 _ROOM_FOR_A_LABEL = 0.15
 """The fraction of the chart's width that the label of a line needs."""
 _NEGLIGIBLE_TAIL = 0.002
+_LEAST_CHANCE_DRAWN = 0.0001
 
 
 class _Mark(NamedTuple):
@@ -42,13 +44,14 @@ def mean_seats_text(seats: Seats) -> str:
 
 
 def add_seats(
-    view: View, words: Words, seats: Seats | None, actual: float, outcome: str = ""
+    view: View, office: Office, seats: Seats | None, actual: float, outcome: str = ""
 ) -> None:
     """Add the histogram of the Democrats' simulated seats, or say why there is none.
 
     `actual` is the number that they really won, and is NaN if that is not known. `outcome` is a
     sentence on who took control.
     """
+    words = office.words
     if seats is None:
         view.captions["electors"] = Caption(
             "This forecast does not say how all the races move together, "
@@ -62,15 +65,41 @@ def add_seats(
     if seats.needed:
         # The line goes between the last losing bar and the first winning one.
         marks.append(_Mark("Majority", seats.needed[0] - 0.5, f"{seats.needed[0]} needed"))
-    bin_width = max(ceil(seats.total / _MOST_BARS), 1)
+    # Most seats of a large chamber are safe, so its chart spans only the counts that may happen.
+    is_cropped = office.control is Control.CHAMBER and seats.total > _MOST_BARS
+    fewest, most = seats.interval(99.8) if is_cropped else (0, seats.total)
+    bin_width = max(ceil((most - fewest) / _MOST_BARS), 1)
+    least_chance = _LEAST_CHANCE_DRAWN * bin_width if is_cropped else 0
     outcomes = _outcome_names(seats, words)
     bars = _histogram(seats, bin_width, outcomes)
+    is_drawn = bars["chance"] >= least_chance
     view.tables["electors"] = bars
-    view.tables["marks"] = _marks_table(marks, bars["first"][0], bars["last"][-1])
+    view.tables["marks"] = _marks_table(
+        marks, bars["first"][is_drawn][0], bars["last"][is_drawn][-1]
+    )
     view.captions["electors"] = Caption(
         _seats_title(seats, words, is_decided),
         f"{_seats_note(seats, words, bin_width)} {outcome}".strip(),
-        charts.seats(words.seats, outcomes, bool(marks)),
+        charts.seats(words.seats, outcomes, bool(marks), least_chance),
+    )
+
+
+def add_seats_by_vote(view: View, words: Words, seats: Seats | None) -> None:
+    """Add the chart of how the seats vary with the national vote, if the simulation has that."""
+    if seats is None or len(seats.by_vote) < 2:
+        return
+    by_vote = seats.by_vote.reset_index()
+    view.tables["by_vote"] = by_vote.round({"chance": 4, "seats": 1, "win_chance": 3})
+    slope = np.polyfit(by_vote["vote"], by_vote["seats"], 1, w=np.sqrt(by_vote["chance"]))[0]
+    title = f"A point of the national vote is worth about {slope:.0f} {words.seats}"
+    note = (
+        f"The vote is {VOTE_IN_WORDS}, which is not the count of all ballots. Dots are the mean "
+        f"{words.seats}, larger where the vote is likelier, and the band holds 80%."
+    )
+    if not np.isnan(seats.break_even):
+        note += f" A majority is a toss-up at {seats.break_even:.1f}."
+    view.captions["by_vote"] = Caption(
+        title, note, charts.seats_by_vote(words.seats, seats.majority)
     )
 
 

@@ -12,7 +12,12 @@ from ballotbench.data.control import chamber_result
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import Seats, seats_won, simulate
 from ballotbench.render.pages import findings, track_record
-from ballotbench.render.pages.distributions import add_expected_calls, add_seats, can_simulate_seats
+from ballotbench.render.pages.distributions import (
+    add_expected_calls,
+    add_seats,
+    add_seats_by_vote,
+    can_simulate_seats,
+)
 from ballotbench.render.pages.headline_figures import national_figures, score_figures
 from ballotbench.render.pages.race_table import RaceTable
 from ballotbench.render.pages.tiles import layout
@@ -85,7 +90,8 @@ class EntryViews:
         actual_seats = np.nan if seats is None else seats_won(forecast)
         result = None if seats is None else chamber_result(forecast)
         outcome = result.sentence if result else ""
-        add_seats(view, forecast.races.office.words, seats, actual_seats, outcome)
+        add_seats(view, forecast.races.office, seats, actual_seats, outcome)
+        add_seats_by_vote(view, forecast.races.office.words, seats)
         return view
 
     def overall(self) -> View:

@@ -11,11 +11,13 @@ from ballotbench.core.files import write_whole
 from ballotbench.offices.races import Races
 from ballotbench.render.charts.style import DARK, FRAME
 from ballotbench.render.pages import assets
-from ballotbench.render.pages.view import Json, Pool, Table, View, json_values, to_json
+from ballotbench.render.pages.view import Json, Pool, Table, View, compressed, json_values, to_json
 
 IMAGE_FORMATS = ("png", "svg")
 PNG_SCALE = 2
 """A PNG has this many pixels for each of the chart's, so that it is sharp in print."""
+_LARGEST_PLAIN_POOL = 2_000_000
+"""In characters. A pool with more is carried compressed."""
 
 
 def check_page_path(path: Path) -> None:
@@ -48,7 +50,7 @@ def write_page(
         Race=escape(words.race.capitalize()),
         style=assets.styles(),
         data=_safe_in_script(to_json(contents | settings)),
-        pool=_safe_in_script(pool.to_json()),
+        pool=_pool_text(pool),
         vega=assets.vega(),
         script=assets.script(script),
     )
@@ -81,6 +83,14 @@ def standalone_chart(view: View, name: str, source: str) -> Json:
 def write_image(chart: Json, path: Path, image_format: str) -> None:
     """Save a Vega-Lite chart as a `png` or an `svg`."""
     _write_or_explain(path, draw_image(chart, image_format))
+
+
+def _pool_text(pool: Pool) -> str:
+    """Return the pool as JSON. A large one is compressed into a single string."""
+    text = pool.to_json()
+    if len(text) > _LARGEST_PLAIN_POOL:
+        return to_json(compressed(text.encode()))
+    return _safe_in_script(text)
 
 
 def _safe_in_script(json_text: str) -> str:

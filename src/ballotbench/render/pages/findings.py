@@ -18,6 +18,8 @@ _CONFIDENCE_BOUNDS = (0.6, 0.7, 0.8, 0.9, 0.99)
 _BY_FORECAST = "isValid(datum.own) ? datum.own : (datum.low + datum.high) / 2"
 """A Vega expression to sort races by: the forecast, or else the middle of its interval."""
 _MOST_TIPPING_POINTS = 10
+_MOST_INTERVALS = 60
+_MOST_UNITS_IN_A_TOOLTIP = 60
 
 
 def add_forecast_maps(view: View, table: RaceTable, tiles: Layout) -> None:
@@ -29,7 +31,7 @@ def add_forecast_maps(view: View, table: RaceTable, tiles: Layout) -> None:
         view.captions["favourite_map"] = Caption(
             f"It calls {democratic} of {counted(len(table.forecast), 'race')} for the Democrat",
             f"Who is forecast to win. {tiles.note}",
-            maps.favourite_map(tiles.rows),
+            maps.favourite_map(tiles.shape),
         )
 
 
@@ -42,11 +44,11 @@ def _share_map(table: RaceTable, tiles: Layout) -> Caption:
     if table.has("share"):
         basis = TWO_PARTY
         lead = table["share"] - 50
-        chart = maps.share_map(tiles.rows)
+        chart = maps.share_map(tiles.shape)
     elif table.basis is MARGIN:
         basis = MARGIN
         lead = table["own"]
-        chart = maps.margin_map(tiles.rows)
+        chart = maps.margin_map(tiles.shape)
     elif table.has("own"):
         return Caption("A share of all votes alone does not say who leads.")
     else:
@@ -71,8 +73,8 @@ def _chance_map(table: RaceTable, tiles: Layout) -> Caption:
         note += f": {listed(in_doubt, 12)}"
     return Caption(
         f"The forecast leaves {counted(len(in_doubt), 'race')} in real doubt",
-        f"{note}.",
-        maps.chance_map(tiles.rows),
+        f"{note}. {tiles.uncontested_note}".strip(),
+        maps.chance_map(tiles.shape),
     )
 
 
@@ -107,7 +109,11 @@ def intervals_caption(table: RaceTable, order: str = _BY_FORECAST) -> Caption:
     # The forecast (`own`) and the result (`own_actual`) are each marked if some bar has one.
     has_bar = ~np.isnan(table["low"])
     marked = tuple(key for key in ("own", "own_actual") if not np.isnan(table[key][has_bar]).all())
-    chart = charts.intervals(table.basis.measure, table.basis.even, order, marked)
+    most_races = None
+    if has_bar.sum() > _MOST_INTERVALS:
+        most_races = _MOST_INTERVALS
+        note += f" Only the {most_races} closest races are drawn. The table has them all."
+    chart = charts.intervals(table.basis.measure, table.basis.even, order, marked, most_races)
     return Caption(title, note, chart)
 
 
@@ -140,8 +146,8 @@ def _error_map(table: RaceTable, has_error: Array, tiles: Layout) -> Caption:
         title = "The errors"
     basis = TWO_PARTY if table.has("share") else table.basis
     measure = f"half the {basis.measure}" if basis is MARGIN else f"the {basis.measure}"
-    note = f"Forecast minus result, in points of {measure}."
-    return Caption(title, note, maps.error_map(tiles.rows))
+    note = f"Forecast minus result, in points of {measure}. {tiles.uncontested_note}".strip()
+    return Caption(title, note, maps.error_map(tiles.shape))
 
 
 def _scatter(table: RaceTable, worst: int) -> Caption:
@@ -191,7 +197,9 @@ def calls_caption(table: RaceTable, tiles: Layout) -> Caption:
         units = listed(table["unit"][unscored_misses].tolist())
         notes.append(f"Outside the scores, it missed {units}.")
     notes.append("An exact toss-up is no call.")
-    return Caption(title, " ".join(notes), maps.calls_map(tiles.rows))
+    return Caption(
+        title, " ".join([*notes, tiles.uncontested_note]).strip(), maps.calls_map(tiles.shape)
+    )
 
 
 def add_confidence(view: View, table: RaceTable) -> None:
@@ -219,7 +227,9 @@ def add_confidence(view: View, table: RaceTable) -> None:
             bars["call"].append(call)
             bars["calls"].append(len(units))
             bars["end"].append(end)
-            bars["units"].append(" ".join(units))
+            bars["units"].append(
+                " ".join(units) if len(units) <= _MOST_UNITS_IN_A_TOOLTIP else "Too many to list"
+            )
     view.tables["confidence"] = bars
 
     title = "Every favourite won"

@@ -135,8 +135,8 @@ def _gap_maps(races: Races, election: int, pool: Pool) -> dict[str, int]:
     for whichever pair the reader chooses. Return the maps' positions in the `pool`, the page's
     store of shared values.
     """
-    rows = layout(races, election, frozenset()).rows
+    shape = layout(races, election, frozenset()).shape
     return {
-        "share": pool.add_json(gap_map(rows, step=1)),
-        "win_prob": pool.add_json(gap_map(rows, step=5)),
+        "share": pool.add_json(gap_map(shape, step=1)),
+        "win_prob": pool.add_json(gap_map(shape, step=5)),
     }

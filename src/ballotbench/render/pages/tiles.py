@@ -1,4 +1,4 @@
-"""Where each race goes on a map. Every state is a square, so the small ones show."""
+"""Where each race goes on a map. Every state, or every district, is a square of one size."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.offices.races import Races
-from ballotbench.render.charts.maps import COLUMNS
+from ballotbench.render.charts.tile_layers import MapShape
+from ballotbench.render.pages import district_tiles
 from ballotbench.render.pages.view import Table
 
 _GRID = """
@@ -29,9 +30,11 @@ _SQUARES = {
     for x, state in enumerate(states)
     if state != ".."
 }
+_COLUMNS = len(_GRID_ROWS[0])
 _Y_BELOW_MAP = len(_GRID_ROWS) + 0.3
 _MOST_RACES_IN_A_SQUARE = 2
 _LONGEST_CODE = 5
+_CANDIDATES = {"D": "Democrat", "R": "Republican"}
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,12 @@ class Layout:
     """Where the tiles of one election's map go."""
 
     tables: dict[str, Table]
-    """`tiles` for the races, and `blanks` for the states that have none."""
-    rows: float
-    """The map's height, in tiles."""
+    """`tiles` for the races, and `blanks` for the states that have none or `labels` for all."""
+    shape: MapShape
     note: str
     """What a reader needs to be told about this map."""
+    uncontested_note: str = ""
+    """The part of the note that explains the hollow tiles, which every map repeats."""
 
 
 class _Tile(NamedTuple):
@@ -56,11 +60,46 @@ class _Tile(NamedTuple):
 
 def layout(races: Races, election: int, forecast_units: frozenset[str]) -> Layout:
     """Lay out a map with a tile for each race that is held or forecast in that election."""
+    if races.office.has_districts:
+        return _layout_of_districts(races, election)
     (cycle,) = races.cycles([election])
     # Races that know no seats still know which units vote.
     held = races.held[cycle] if races.seats[cycle].any() else races.exists[cycle]
     held_units = np.asarray(races.units)[held & races.group("all")]
     return _layout_of_units(races, forecast_units.union(held_units))
+
+
+@lru_cache(64)
+def _layout_of_districts(races: Races, election: int) -> Layout:
+    """Lay out all of an election's districts, contested or not, in a block for each state."""
+    (cycle,) = races.cycles([election])
+    is_on_map = races.exists[cycle] & races.group("all")
+    tiles = pd.DataFrame({"unit": races.units[is_on_map], "state": races.states[is_on_map]})
+    tiles["code"] = tiles["unit"].str.partition("-")[2]
+    tiles = tiles.sort_values("code", key=lambda code: pd.to_numeric(code, errors="coerce"))
+    tiles = tiles.sort_values("state", kind="stable", ignore_index=True)
+
+    blocks = district_tiles.state_blocks(tiles.groupby("state").size().to_dict())
+    block_of_tile = pd.DataFrame([blocks[state] for state in tiles["state"]])
+    place_in_block = tiles.groupby("state").cumcount()
+    tiles["x"] = block_of_tile["x"] + place_in_block % block_of_tile["width"]
+    tiles["y"] = block_of_tile["y"] + place_in_block // block_of_tile["width"]
+    tiles["name"] = tiles["unit"].map(races.name)
+    uncontested = races.uncontested(election)
+    tiles["holder"] = [_CANDIDATES.get(uncontested.get(unit, ""), "") for unit in tiles["unit"]]
+
+    labels = pd.DataFrame(
+        [(state, block.x, block.y) for state, block in blocks.items()], columns=["code", "x", "y"]
+    )
+    hollow = ""
+    if uncontested:
+        hollow = f"The {len(uncontested)} hollow tiles are uncontested: only one party can win."
+    return Layout(
+        tables={"tiles": _as_arrays(tiles.drop(columns="state")), "labels": _as_arrays(labels)},
+        shape=MapShape(district_tiles.COLUMNS, float(tiles["y"].max()) + 1, has_small_tiles=True),
+        note=f"Each district is a tile. {hollow}".strip(),
+        uncontested_note=hollow,
+    )
 
 
 @lru_cache(64)  # Every entry of a report asks for the same few maps.
@@ -94,7 +133,7 @@ def _layout_of_units(races: Races, units: frozenset[str]) -> Layout:
         notes.append("A state without a tile has no race between the two parties.")
     return Layout(
         tables={"tiles": _as_arrays(tiles), "blanks": _as_arrays(blanks)},
-        rows=max([len(_GRID_ROWS), *(tiles["y"] + tiles["height"])]),
+        shape=MapShape(_COLUMNS, max([len(_GRID_ROWS), *(tiles["y"] + tiles["height"])])),
         note=" ".join(notes),
     )
 
@@ -113,8 +152,8 @@ def _tiles_on_map(by_state: dict[str, list[str]]) -> list[_Tile]:
 def _tiles_below_map(units: list[str]) -> list[_Tile]:
     """Put the units in rows under the map. Too few to fill a row are aligned to the right."""
     tiles = []
-    for slot, unit in enumerate(units, start=max(COLUMNS - len(units), 0)):
-        row, column = divmod(slot, COLUMNS)
+    for slot, unit in enumerate(units, start=max(_COLUMNS - len(units), 0)):
+        row, column = divmod(slot, _COLUMNS)
         tiles.append(_Tile(unit, unit[:_LONGEST_CODE], column, _Y_BELOW_MAP + row, height=1))
     return tiles
 

@@ -1,10 +1,10 @@
 """An election that is still to come: who is favoured, and the draws for a reader's what-ifs."""
 
-from base64 import b64encode
 from math import ceil
 
 import numpy as np
 
+from ballotbench.core.arrays import Array
 from ballotbench.core.text import counted, odds, percent
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import DRAWS, Seats
@@ -15,10 +15,12 @@ from ballotbench.render.pages.distributions import mean_seats_text
 from ballotbench.render.pages.headline_figures import Figure, national_share
 from ballotbench.render.pages.race_table import RaceTable
 from ballotbench.render.pages.tiles import layout
-from ballotbench.render.pages.view import Json, Pool
+from ballotbench.render.pages.view import Json, Pool, compressed
 
 _NARROW_CHANCE = 0.55
 """With no greater chance than this, a party is only narrowly favoured."""
+_ROOM_FOR_DRAWS = 2_600_000
+"""In bytes. With this much the whole page stays under 4 MB."""
 
 
 def upcoming_contents(
@@ -138,14 +140,18 @@ def _what_if_data(forecast: Forecast, seats: Seats, draws: int, seed: int, pool:
     """Return what web/what-if.js needs to work out the chances, given the races a reader calls.
 
     `wins` has a bit for each race and draw, set if the Democrat wins. These are the draws that
-    `--given` picks from, so the page agrees with the command.
+    `--given` picks from, so the page agrees with the command. If very many races are in doubt, it
+    has only as many of the first draws as it has room for.
     """
     races = forecast.races
     [(year, joint)] = forecast.joint.items()
     draws = min(draws, DRAWS)
     # A forecaster's own draws all come back, however few are asked for, so they are cut too.
     wins = np.concatenate([shares > 50 for shares in joint.chunks(draws, seed)])[:DRAWS]
-    bits = np.packbits(wins.T, axis=1, bitorder="little")  # (races, draws / 8)
+    packed = _packed_wins(wins)
+    while len(packed) > _ROOM_FOR_DRAWS:
+        wins = wins[: len(wins) * 4 // 5]
+        packed = _packed_wins(wins)
     seats_by_race = forecast.by_unit(forecast["electors"])[races.positions(joint.units)]
     tiles = layout(races, year, frozenset(forecast.of_units("all")["unit"]))
     return {
@@ -157,7 +163,14 @@ def _what_if_data(forecast: Forecast, seats: Seats, draws: int, seed: int, pool:
         "election": year,
         "draws": len(wins),
         # With fewer matching draws than this, the page gives no chances.
-        "fewest": max(FEWEST_MATCHING_DRAWS, ceil(LEAST_CHANCE * draws)),
-        "wins": b64encode(bits.tobytes()).decode(),
-        "map": pool.add_json(chance_map(tiles.rows)),
+        "fewest": max(FEWEST_MATCHING_DRAWS, ceil(LEAST_CHANCE * min(draws, len(wins)))),
+        "wins": packed,
+        "map": pool.add_json(chance_map(tiles.shape)),
+        "mapNote": tiles.uncontested_note,
     }
+
+
+def _packed_wins(wins: Array) -> str:
+    """Pack a table of draws by races as bits, race by race, each in whole words of 32 bits."""
+    padded = np.pad(wins, [(0, -len(wins) % 32), (0, 0)])
+    return compressed(np.packbits(padded.T, axis=1, bitorder="little").tobytes())

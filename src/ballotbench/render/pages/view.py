@@ -1,6 +1,8 @@
 """What a part of the page shows, as plain data that a browser or an image can be drawn from."""
 
 import json
+import zlib
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -94,6 +96,11 @@ def _pooled_table(table: Table, pool: Pool) -> list[int]:
     """Return the positions in the pool of a table's list of column names, then of each column."""
     names = list(table)
     return [pool.add(names), *(pool.add(json_values(table[name])) for name in names)]
+
+
+def compressed(contents: bytes) -> str:
+    """Return bytes as compressed text, which `inflate` in web/inflate.js turns back."""
+    return b64encode(zlib.compress(contents)).decode()
 
 
 def json_values(column: Any) -> list[Any]:

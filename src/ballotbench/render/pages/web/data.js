@@ -1,8 +1,10 @@
 // What Python worked out. A value that several views share is kept once, in the pool.
 import { $ } from "./dom.js";
+import { inflate } from "./inflate.js";
 
 export const data = JSON.parse($("#data").textContent);
-export const pool = JSON.parse($("#pool").textContent);
+const carried = JSON.parse($("#pool").textContent);
+export const pool = typeof carried === "string" ? await inflate(carried).json() : carried;
 
 const opened = new Map();
 

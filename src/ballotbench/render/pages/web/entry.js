@@ -5,6 +5,7 @@ import { electionFor } from "./choices.js";
 import { data, openView, sourceOf } from "./data.js";
 import { $, offer, onChange, paragraphs, terms } from "./dom.js";
 import { showFigure } from "./figure.js";
+import { showFinder } from "./finder.js";
 import { saveCsv } from "./save.js";
 import { recordRow, showTable } from "./table.js";
 
@@ -81,6 +82,7 @@ export function showEntry({ entry, year, versus, asked }) {
   showElection(entry, year);
   showRaces(entry, year, asked.order);
   showRecord(entry);
+  showFinder(openView(entry.elections[year]), asked.race);
   showCard(openView(entry.elections[year]), asked.race, `${entry.name} in ${year}`);
 }
 

@@ -6,7 +6,9 @@ import { cellText } from "./format.js";
 export function raceFacts(view, unit) {
   const find = (table) => view.tables[table]?.find((record) => record.unit === unit);
   const record = find("units");
-  if (!record) return find("tiles") ? { title: find("tiles").name, Forecast: "None" } : null;
+  const { name, holder } = find("tiles") ?? {};
+  if (holder) return { title: name, Uncontested: `Only a ${holder} can win` };
+  if (!record) return name ? { title: name, Forecast: "None" } : null;
   const columns = view.columns.filter(({ key }) => key !== "name");
   const facts = columns.map((column) => [column.title, cellText(record, column)]);
   return { title: record.name, ...Object.fromEntries(facts.filter(([, text]) => text)) };

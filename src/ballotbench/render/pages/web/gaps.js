@@ -1,6 +1,7 @@
 // Where two entries differ in one election. The first is called A, and the second B.
 import { listed } from "./format.js";
 
+const MOST_NAMED = 20;
 const MEASURES = {
   share: { noun: "two-party share", scale: 1 },
   win_prob: { noun: "chance", scale: 100 },
@@ -51,9 +52,11 @@ export function describeCalls(records) {
   if (!called.length) return "They make no call in the same race.";
   if (!split.length) return `They make the same call in all ${called.length} races that both call.`;
   const right = (side) => split.filter((record) => record[`${side}_call`] === "Right").length;
+  const names = split.slice(0, MOST_NAMED).map(({ name }) => name);
+  if (split.length > MOST_NAMED) names.push(`${split.length - MOST_NAMED} more`);
   return (
     `They call ${split.length} of ${called.length} races differently: ` +
-    `${listed(split.map(({ name }) => name))}. A was right in ${right("a")} of those, and B in ` +
+    `${listed(names)}. A was right in ${right("a")} of those, and B in ` +
     `${right("b")}.`
   );
 }

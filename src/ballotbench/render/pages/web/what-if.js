@@ -1,15 +1,16 @@
 // The reader calls races, and the chances follow, as with `forecast --given`.
 import { address, go } from "./address.js";
+import { showCallList } from "./call-list.js";
 import { data, openView, pool, sourceOf } from "./data.js";
 import { $, onChange } from "./dom.js";
-import { supposing, unpackWins } from "./draws.js";
+import { supposing, unpackDraws } from "./draws.js";
 import { showFigure } from "./figure.js";
 import { listed, percent } from "./format.js";
 import { showBar } from "./header.js";
 
 const PARTIES = { dem: "Democratic", rep: "Republican" };
 const model = data.whatIf;
-let unpacked = null;
+const unpacked = model && (await unpackDraws(model));
 
 /** From text such as "PA.dem GA.rep". */
 function parseCalls(text = "") {
@@ -18,10 +19,17 @@ function parseCalls(text = "") {
   return new Map(pairs.filter(known));
 }
 
+/** Call a race for the Democrat, then for the Republican, and then leave it open. */
 function callRace(unit) {
+  const party = parseCalls(address().given).get(unit);
+  setCall(unit, party ? { dem: "rep", rep: null }[party] : "dem");
+}
+
+/** Call a race for a party, or with none leave it open. */
+function setCall(unit, party) {
   const calls = parseCalls(address().given);
-  if (calls.get(unit) === "rep") calls.delete(unit);
-  else if (model.units.includes(unit)) calls.set(unit, calls.has(unit) ? "rep" : "dem");
+  if (!party) calls.delete(unit);
+  else if (model.units.includes(unit)) calls.set(unit, party);
   go({ given: [...calls].map((call) => call.join(".")).join(" "), at: "what-if" });
 }
 
@@ -76,7 +84,7 @@ function whatIfView(view, calls, found, enough) {
     captions: {
       what_if_map: {
         title: "The Democrat's chances, with your calls",
-        note: "",
+        note: model.mapNote,
         chart: pool[model.map],
       },
       what_if_seats: enough ? seats : { title: "Too few simulations are left to chart." },
@@ -93,7 +101,6 @@ function whatIfView(view, calls, found, enough) {
 const showGiven = onChange((entry, year, given) => {
   const view = openView(entry.elections[year]);
   const calls = parseCalls(given);
-  unpacked ??= unpackWins(model);
   const found = supposing(model, unpacked, calls);
   const enough = !calls.size || found.kept >= model.fewest;
   const names = new Map(view.tables.tiles.map(({ unit, name }) => [unit, name]));
@@ -109,6 +116,7 @@ const showGiven = onChange((entry, year, given) => {
       ["Republicans", 0, "?"],
     ]);
   const shown = whatIfView(view, calls, found, enough);
+  showCallList(view, shown.tables.units, calls, setCall);
   const source = `${said} ${sourceOf(entry, year, view)}`;
   for (const figure of $("#what-if").querySelectorAll("figure")) {
     showFigure(figure, shown, { source, file: [entry.name, year], onRace: callRace });

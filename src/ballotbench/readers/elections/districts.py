@@ -1,0 +1,67 @@
+"""Which district a row is of, for an office whose races are held in numbered districts.
+
+A row that names only a state, or its seat at large, keeps the state's code until its election is
+known, since Montana had one seat in 2020 and two in 2022.
+"""
+
+import pandas as pd
+
+from ballotbench.core.states import NATION
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.districts import AT_LARGE, district_number
+from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.units import district_in_election, find_district, no_such_district
+from ballotbench.readers.cells.vocabulary import HEADERS
+
+DISTRICT_HEADERS = (*HEADERS["district"], "seat_number", "dist", *HEADERS["class"])
+_RACE = ["election", "unit"]
+
+
+def with_numbers(sheet: Sheet, unit_column: str, codes: pd.Series) -> pd.Series:
+    """Join the states in `codes` with the file's column of districts, so that TX and 7 give TX-7.
+
+    That column may also name districts in full. A row that names two different places is a problem.
+    """
+    columns = [
+        column
+        for column in sheet.find(DISTRICT_HEADERS)
+        if column != unit_column and sheet.cells[column].count()
+    ]
+    if not columns:
+        return codes
+    column = columns[0]
+    sheet.used[column] = "district"
+    cells = sheet.cells[column]
+    numbers = values.each_distinct(cells, district_number).astype("Int64")
+    states = codes.str[:2]
+    joined = states.where(numbers.eq(AT_LARGE).fillna(False), states + "-" + numbers.astype("str"))
+    in_full = values.each_distinct(cells, find_district).astype("str")
+    districts = joined.where(numbers.notna() & in_full.str[:2].ne(states), in_full)
+
+    is_given = cells.notna() & codes.notna() & (codes != NATION)
+    sheet.complain(is_given & districts.isna(), column, "is no district. Give its number, or AL.")
+    is_read = is_given & districts.notna()
+    is_other_state = districts.str[:2] != states
+    # A seat at large is also numbered 1.
+    is_other_number = (codes != states) & (
+        districts.mask(districts == states, states + "-1") != codes
+    )
+    fault = f"does not agree with {sheet.typed(unit_column)}. Correct one of them."
+    sheet.complain(is_read & (is_other_state | is_other_number), column, fault)
+    return codes.mask(is_read, districts)
+
+
+def in_calendar(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
+    """Return each row's district in its `election`. One that did not exist then is a problem."""
+    races = sheet.data.races
+    units = rows["unit"].copy()
+    faults = pd.Series(None, rows.index, "str")
+    places = rows.loc[rows["unit"] != NATION, _RACE].dropna()
+    for (year, place), labels in places.groupby(_RACE).groups.items():
+        if district := district_in_election(place, races, int(year)):
+            if district != place:
+                units[labels] = district
+        else:
+            faults[labels] = no_such_district(place, races, int(year))
+    sheet.problems += sheet.by_row(faults.notna(), lambda row: faults[[row]].iloc[0])
+    return units
