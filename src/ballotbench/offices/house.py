@@ -20,8 +20,9 @@ def _races(office: Office, tables: Tables) -> Races:
 
     Control is counted only in an election whose calendar has all 435 districts.
     """
-    fixed, majority = {}, {}
-    for year, settled in tables["races"].groupby("election")["settled"]:
+    fixed, majority, uncontested = {}, {}, {}
+    for year, settled in tables["races"].set_index("unit").groupby("election")["settled"]:
+        uncontested[year] = settled.dropna().to_dict()
         if len(settled) == REPRESENTATIVES:
             fixed[year] = (settled == "D").sum(), (settled == "R").sum()
             majority[year] = MAJORITY
@@ -31,7 +32,7 @@ def _races(office: Office, tables: Tables) -> Races:
     rows["previous"] = rows["previous"].fillna(rows["election"] - 1)
     rows["number"] = pd.to_numeric(rows["unit"].str[3:], errors="coerce")
     rows = rows.sort_values(["state", "number"], kind="stable")
-    return Races(rows, office, majority, FIRST_POLLS, fixed=fixed)
+    return Races(rows, office, majority, FIRST_POLLS, fixed=fixed, uncontested=uncontested)
 
 
 HOUSE = Office(

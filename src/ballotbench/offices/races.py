@@ -41,6 +41,8 @@ class Races:
         fixed: By election, the Democrats' and the Republicans' seats that no race decides.
         ties_settled: The presidential years in which it is given whose vice president breaks a
             tie. In the others, an even split of such a chamber is an outcome of its own.
+        uncontested: By election, the units that only one party can win, each with `D` or `R`.
+            This only names them, for maps and messages: `fixed` counts their seats.
 
     Grids run over `elections`, then `units`. The slices `whole_states`, `districts` and
     `states_and_districts` pick units, and `nation` is the nation's position.
@@ -55,12 +57,14 @@ class Races:
         *,
         fixed: Mapping[int, Sequence[int]] | None = None,
         ties_settled: Iterable[int] = (),
+        uncontested: Mapping[int, Mapping[str, str]] | None = None,
     ) -> None:
         self.office = Office(office, Words.plain(office)) if isinstance(office, str) else office
         self.backtested_from = backtested_from
         self._fixed = {int(year): (int(d), int(r)) for year, (d, r) in (fixed or {}).items()}
         self._majority = {int(year): int(seats) for year, seats in (majority or {}).items()}
         self._ties_settled = sorted(map(int, ties_settled))
+        self._uncontested = {int(year): dict(units) for year, units in (uncontested or {}).items()}
         self._table = _with_defaults(table)
         self.elections: Array = np.unique(self._table["election"])
         self._list_units()
@@ -134,6 +138,8 @@ class Races:
         }
         if self._ties_settled:
             stored["ties_settled"] = self._ties_settled
+        if self._uncontested:
+            stored["uncontested"] = self._uncontested
         if self.office.name not in SHIPPED_OFFICES:
             stored["properties"] = self.office.to_dict()
         return json.dumps(stored)
@@ -160,6 +166,7 @@ class Races:
             stored["backtested_from"],
             fixed=stored["fixed"],
             ties_settled=stored.get("ties_settled", ()),
+            uncontested=stored.get("uncontested"),
         )
 
     @property
@@ -280,6 +287,10 @@ class Races:
     def fixed(self, election: int) -> tuple[int, int]:
         """Return the Democrats' and the Republicans' seats that no race decides; 0s if unknown."""
         return self._fixed.get(election, (0, 0))
+
+    def uncontested(self, election: int) -> dict[str, str]:
+        """Return the units that only one party can win, each with `D` or `R`, if they are known."""
+        return dict(self._uncontested.get(election, {}))
 
     def needed(self, election: int, total: int) -> tuple[int, int] | None:
         """Return the seats that the Democrats, and the Republicans, need to win overall.
