@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from house import drawn_shares, live_house, seats_in
 from pages import MARKUP, run_command
 from selenium.webdriver import Keys
 
@@ -344,3 +345,43 @@ def test_a_live_page_leads_with_the_favourite_and_follows_a_readers_calls(reader
     check(found["both"])
     reader.tap("#reset")
     assert reader.texts("#given-bar b") == chances(outlook) == reader.texts("#bar b")
+
+
+def test_a_district_is_found_by_name_and_called_on_a_phone(reader, tmp_path, monkeypatch):
+    # A report of many elections carries its values compressed, so this page is made to as well.
+    monkeypatch.setattr("ballotbench.render.pages.files._LARGEST_PLAIN_POOL", 0)
+    write_forecast_page("House", live_house(), tmp_path / "house.html")
+    reader.open(tmp_path / "house.html", PHONE)
+    shares, tiles = drawn_shares(), reader.tiles("share_map")
+    assert reader.run("return document.documentElement.scrollWidth") == PHONE
+    assert len(tiles) == 435 and tiles["AL-1"] == "Alabama 1: only a Republican can win"
+
+    def search(box, text):
+        reader.run(
+            "arguments[0].value = arguments[1]; arguments[0].oninput()", reader.find(box), text
+        )
+
+    for text, units in {
+        "tx07": ["TX-7"],
+        "AK-AL": ["AK-1"],
+        "West Virginia": ["WV-1", "WV-2"],
+        "Virginia's 2nd district": ["VA-2"],
+        "TX-99": [],
+    }.items():
+        search("#find", text)
+        assert reader.texts("#found button") == units
+    search("#find", "Colorado 8")
+    assert reader.text("#card h3") == "Colorado 8"
+    assert reader.terms("#card")["Forecast"] == f"{shares['CO-8'].mean():.2f}"
+    search("#find", "")
+
+    closest = ((shares > 50).mean() - 0.5).abs().nsmallest(3).index
+    assert reader.box(f"#call-{closest[0]}-dem")["height"] >= 44
+    reader.tap(f"#call-{closest[0]}-dem")
+    search("#find-call", "PA 7")
+    reader.tap("#call-PA-7-rep")
+    kept = shares[(shares[closest[0]] > 50) & (shares["PA-7"] < 50)]
+    assert reader.address["given"] == f"{closest[0]}.dem PA-7.rep"
+    assert f"{(seats_in(kept) >= 218).mean():.1%}" in reader.text("#given-bar")
+    assert f"{len(kept):,} of {len(shares):,}" in reader.text("#what-if")
+    assert reader.tiles("what_if_map")[closest[2]].endswith(f"{(kept[closest[2]] > 50).mean():.0%}")

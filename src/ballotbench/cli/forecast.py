@@ -20,7 +20,7 @@ from ballotbench.cli.output import (
 from ballotbench.cli.settings import live_keywords, one_job, override_arguments
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
-from ballotbench.core.text import counted, odds, percent
+from ballotbench.core.text import counted, odds
 from ballotbench.offices.office import Control, Office
 
 if TYPE_CHECKING:
@@ -35,7 +35,9 @@ _MODELS_OWN_COLUMNS = r"^(call|(q|lo|hi)[\d.]+)$"
 """Such as `call`, `q10` and `lo50`."""
 _TIPPING_POINTS_SHOWN = 5
 _CLOSEST_RACES_SHOWN = 10
-_MOST_VOTES_SHOWN = 11
+_CLOSEST_RACES_BESIDE_VOTES = 6
+"""Fewer, so that the seats by national vote still fit on the screen."""
+_MOST_VOTES_SHOWN = 10
 _LEAST_CHANCE_OF_A_VOTE = 0.004
 _MOST_CALLS_LISTED = 60
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -193,10 +195,12 @@ def _print_races(live: "LiveForecast") -> None:
         if main_column == "call":
             _print_calls(table)
             return
-        echo(f"The {_CLOSEST_RACES_SHOWN} closest of {len(table)} races. --verbose lists them all.")
+        has_votes = live.college is not None and not live.college.by_vote.empty
+        shown = _CLOSEST_RACES_BESIDE_VOTES if has_votes else _CLOSEST_RACES_SHOWN
+        echo(f"The {shown} closest of {len(table)} races. --verbose lists them all.")
         even = 50 if main_column == "share" else 0.5
         distance = (table[main_column] - even).abs()
-        table = table.loc[distance.nsmallest(_CLOSEST_RACES_SHOWN).index]
+        table = table.loc[distance.nsmallest(shown).index]
     level = "80" if "lo80" in table else next(iter(live.forecast.levels), "")
     columns = ["unit", "share", f"lo{level}", f"hi{level}", "win_prob", "call", "tipping_chance"]
     if (table["electors"] > 1).any():
@@ -244,7 +248,8 @@ def _print_totals(live: "LiveForecast") -> None:
         if not math.isnan(seats.split):
             echo(f"The loser of the popular vote wins: {seats.split:.1%}")
         likeliest = seats.tipping.head(_TIPPING_POINTS_SHOWN).items()
-        echo("Tipping point: " + ", ".join(f"{unit} {chance:.0%}" for unit, chance in likeliest))
+        points = [f"{unit} {chance:.{seats.tipping_digits}%}" for unit, chance in likeliest]
+        echo(f"Tipping point: {', '.join(points)}")
     if seats and not seats.by_vote.empty:
         _print_seats_by_vote(seats)
 
@@ -264,13 +269,13 @@ def _print_seats_by_vote(seats: "Seats") -> None:
         "Seats": [f"{count:.0f}" for count in by_vote["seats"]],
     }
     if seats.needed:
-        lines["Control"] = [percent(chance) for chance in by_vote["win_chance"]]
-    echo(f"\nBy the national vote ({VOTE_IN_WORDS}):")
+        lines["Control"] = [odds(chance, 0) for chance in by_vote["win_chance"]]
+    echo(f"By the national vote ({VOTE_IN_WORDS}):")
     for label, cells in lines.items():
-        echo(f"  {label:<8}" + "".join(f"{cell:>6}" for cell in cells))
-    if not math.isnan(seats.break_even):
-        echo(f"  Control is a toss-up at {seats.break_even:.1f}.")
-    echo()
+        line = f"  {label:<8}" + "".join(f"{cell:>5}" for cell in cells)
+        if label == "Control" and not math.isnan(seats.break_even):
+            line += f"  (even at {seats.break_even:.1f})"
+        echo(line)
 
 
 def _print_seats(seats: "Seats", office: Office) -> None:

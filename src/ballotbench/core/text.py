@@ -37,9 +37,9 @@ def percent(chance: float, digits: int = 0) -> str:
     return f"{chance:.{digits}%}"
 
 
-def odds(chance: float) -> str:
+def odds(chance: float, digits: int = 1) -> str:
     """Return a simulated chance in per cent, never as 0% or 100%: no draws can show certainty."""
-    return percent(min(max(chance, 1e-9), 1 - 1e-9), 1)
+    return percent(min(max(chance, 1e-9), 1 - 1e-9), digits)
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

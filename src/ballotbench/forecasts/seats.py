@@ -14,6 +14,7 @@ from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats_by_vote import break_even_vote, count_draws, vote_table
 
 DRAWS = 100_000
+_SMALL_TIPPING_CHANCE = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +49,11 @@ class Seats:
         """Each unit's chance of giving the winner the deciding elector, highest first."""
         # It takes as long as all the rest, so the same draws are gone over again only if asked.
         return self.find_tipping()
+
+    @property
+    def tipping_digits(self) -> int:
+        """The decimals to show `tipping` with, in per cent. Among 435 races no chance is large."""
+        return 1 if self.tipping.max() < _SMALL_TIPPING_CHANCE else 0
 
     @property
     def break_even(self) -> float:

@@ -14,6 +14,8 @@ from ballotbench.readers.cells.units import district_in_election, find_district,
 from ballotbench.readers.cells.vocabulary import HEADERS
 
 DISTRICT_HEADERS = (*HEADERS["district"], "seat_number", "dist", *HEADERS["class"])
+_HIGHEST_NUMBER = 99
+"""A higher one is a census code, which has the state in it."""
 _RACE = ["election", "unit"]
 
 
@@ -36,7 +38,7 @@ def with_numbers(sheet: Sheet, unit_column: str, codes: pd.Series) -> pd.Series:
     states = codes.str[:2]
     joined = states.where(numbers.eq(AT_LARGE).fillna(False), states + "-" + numbers.astype("str"))
     in_full = values.each_distinct(cells, find_district).astype("str")
-    districts = joined.where(numbers.notna() & in_full.str[:2].ne(states), in_full)
+    districts = joined.where(numbers.le(_HIGHEST_NUMBER).fillna(False), in_full)
 
     is_given = cells.notna() & codes.notna() & (codes != NATION)
     sheet.complain(is_given & districts.isna(), column, "is no district. Give its number, or AL.")

@@ -154,7 +154,8 @@ def unit_column(sheet: Sheet) -> str | None:
         by_header += sheet.find(_CENSUS_HEADERS)
         # A column of whole names such as TX-07 says more than a column of states beside it.
         for column in text_columns:
-            if sheet.cells[column].dropna().head(_CELLS_SAMPLED).map(names_a_district).mean() > 0.5:
+            sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
+            if sum(map(names_a_district, sample)) > len(sample) / 2:
                 return str(column)
     for column in [*by_header, *text_columns]:
         sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED).astype("str")

@@ -71,7 +71,7 @@ class ComparisonDisplay(ResultDisplay):
             title = f"They differ most in {races.name(widest)}, by {abs(gaps[widest]):.1f} points"
             note = f"A's Democratic {noun} less B's, in points. {tiles.note}"
             units = pd.DataFrame({"unit": gaps.index, "gap": gaps.to_numpy()})
-            caption = Caption(title, note, gap_map(tiles.rows, step))
+            caption = Caption(title, note, gap_map(tiles.shape, step))
             return View({"gap_map": caption}, {"units": units, **tiles.tables})
         return View({"gap_map": Caption("They have no share or chance of a race in common.")})
 

@@ -27,7 +27,7 @@ class Block(NamedTuple):
     width: int
 
 
-COLUMNS = 39
+COLUMNS = 40
 """The width of the map, in tiles."""
 _LABEL_HEIGHT = 1.0
 _GAP = 0.3
@@ -66,25 +66,25 @@ _PLACES = {
     "IN": _Place(20.6, 3),
     "KY": _Place(20.6, 3),
     "AL": _Place(20.6, 3, 19),
-    "OH": _Place(24.2, 4),
+    "OH": _Place(24.2, 4, 9),
     "WV": _Place(24.2, 3),
     "GA": _Place(24.2, 4, 18),
-    "NY": _Place(27.8, 6, 2),
-    "PA": _Place(28.8, 5),
-    "VA": _Place(28.8, 5),
-    "NC": _Place(28.8, 5),
+    "NY": _Place(28.8, 6, 2.3),
+    "PA": _Place(28.8, 6),
+    "VA": _Place(28.8, 6),
+    "NC": _Place(28.8, 6),
     "SC": _Place(28.8, 4),
     "FL": _Place(25.8, 7),
-    "ME": _Place(37, 2),
-    "VT": _Place(34.4, 2, 2.3),
-    "NH": _Place(37, 2),
-    "MA": _Place(34.4, 4),
-    "CT": _Place(34.4, 2),
-    "RI": _Place(37, 2),
-    "NJ": _Place(34.4, 4),
-    "MD": _Place(34.4, 3),
-    "DE": _Place(38, 1),
-    "DC": _Place(34.4, 2),
+    "ME": _Place(38, 2),
+    "VT": _Place(35.4, 2, 2.3),
+    "NH": _Place(38, 2),
+    "MA": _Place(35.4, 4),
+    "CT": _Place(35.4, 2),
+    "RI": _Place(38, 2),
+    "NJ": _Place(35.4, 4),
+    "MD": _Place(35.4, 3),
+    "DE": _Place(38.8, 1),
+    "DC": _Place(35.4, 2),
 }
 
 

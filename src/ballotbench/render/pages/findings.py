@@ -249,8 +249,9 @@ def add_tipping_points(view: View, table: RaceTable, seats: Seats | None) -> Non
     if seats is None or seats.tipping.empty:
         return
     chances = seats.tipping.reindex(table["unit"], fill_value=0.0).to_numpy()
+    digits = seats.tipping_digits
     table.figures["tipping"] = chances
-    table.figures["tipping_chance"] = np.array([percent(chance) for chance in chances])
+    table.figures["tipping_chance"] = np.array([percent(chance, digits) for chance in chances])
     shown = min(_MOST_TIPPING_POINTS, len(seats.tipping))
     likeliest = np.argsort(-chances, kind="stable")[:shown]
     view.tables["tipping"] = {
