@@ -42,6 +42,9 @@ _FROM_WORKBOOKS = {
 _FLORIDAS_COLUMN = {2012: 6, 2016: 4}
 """By presidential election, the Democrat's column in the file that has Florida's lines of 2016."""
 _TEXAS_REDRAWN_IN_2006 = [f"TX-{number}" for number in (15, 21, 23, 25, 28)]
+# Jacobson's vote of 2000 is 5 to 31 points below Daily Kos Elections' in these districts. With his
+# figures, Illinois's districts fall 3 points short of the state.
+_CHICAGO = [f"IL-{number}" for number in (1, 2, 3, 4, 5, 7, 9)]
 _LAST_OF_JACOBSONS_FLAGS = 2006
 # Model-labelled: the states that redrew in a year for which Jacobson flags too few districts.
 _UNFLAGGED_REDRAWINGS = [(1998, "NC"), (2000, "NC"), (2004, "ME")]
@@ -67,6 +70,8 @@ def presidential_by_district() -> pd.DataFrame:
     # Texas and Maine redrew for 2004. The workbook of 2010 has those lines, but for five districts.
     later_lines = _workbook_shares(2010, "Results", 7).drop(_TEXAS_REDRAWN_IN_2006)
     shares[2004, 2000] = _with_states_from(later_lines, shares[2004, 2000], ["TX", "ME"])
+    for lines in (2002, 2004):
+        shares[lines, 2000].update(later_lines[_CHICAGO])
     with_florida = pd.read_csv(source("results/pres_by_cd_2016_lines_with_fl.csv"), header=None)
     for election, column in _FLORIDAS_COLUMN.items():
         florida = _two_party_shares(with_florida, column)
