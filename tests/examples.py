@@ -142,8 +142,15 @@ def as_of(done):
 def campaign(done):
     polls = pd.read_csv(DATA_DIR / "poll_averages.csv").query("election == 2020 and unit == 'PA'")
     dem, rep = polls[polls["date"] <= "2020-04-01"].sort_values("date").iloc[-1][["dem", "rep"]]
-    assert done.stdout.split()[-6] == f"{100 * dem / (dem + rep):.2f}"
+    last_week = next(line for line in done.stdout.splitlines() if line.startswith("2020-04-01"))
+    assert last_week.split()[-6] == f"{100 * dem / (dem + rep):.2f}"
     return ["2020-03-03 245", "2020-04-01 216"]
+
+
+def tracked(done):
+    """The track's last row is the plain forecast from the same folder."""
+    live = bb.forecast_election(StateSpace(), "polls", election=2028)
+    return [f"{live.as_of} {live.horizon} {live.college.win:.3f}", "Wrote tracker.html"]
 
 
 def common_board(done):
@@ -306,6 +313,10 @@ EXPECTED = {
         f"poll_average {rmse_of_offices('president', 'senate')}"
     ],
     "sweeps: run model=polls_ols": lambda done: [total_of_the_file(done, 714)],
+    "tracking: data check": lambda _: ["No problems found", "polls 5 2028 3"],
+    "tracking: campaign election=2028": lambda done: [*tracked(done), "2026-12-01 707"],
+    "tracking: campaign office=senate": lambda _: ["2028 Senate", "Wrote senate.html"],
+    "tracking: weekly.py": lambda _: ["2026-12-01 PA", "2027-01-03 PA", "Since 2026-12-27"],
     "tutorial: run model=elastic_net": lambda done: [total_of_the_file(done, 714)],
     "tutorial: run model=polls_ols": lambda done: [total_of_the_file(done, 663), "forward, 30"],
     "tutorial: run -m": lambda _: [f"elastic_net alpha=1 {rmse(*ALPHA_1)}"],

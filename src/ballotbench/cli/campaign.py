@@ -70,19 +70,19 @@ def command(
             raise UserError(f"{name} is one day's. Give its history in data.dir.")
     with explaining_model_errors(job.config.model):
         tracker = track_campaign(job.model, unit=unit, **live_keywords(job))
-        for gap in tracker.gaps:
-            note(gap)
-        if page:
-            title = job.config.values["name"]
-            tracker.write_page(page, str(title) if title else None, model_name=job.config.model)
-            note(f"Wrote {page}.")
-        weeks = _weeks_with_a_forecast(tracker.weeks)
-        if output_format == "table":
-            _print_summary(job.config.model, tracker, weeks, has_page=page is not None)
-        else:
-            for supposition in tracker.latest.supposed:
-                note(supposition)
-            print_records(records_of(weeks), output_format)
+    for gap in tracker.gaps:
+        note(paragraph(gap))
+    if page:
+        title = job.config.values["name"]
+        tracker.write_page(page, str(title) if title else None, model_name=job.config.model)
+        note(f"Wrote {page}.")
+    weeks = _weeks_with_a_forecast(tracker.weeks)
+    if output_format == "table":
+        _print_summary(job.config.model, tracker, weeks, has_page=page is not None)
+    else:
+        for supposition in tracker.latest.supposed:
+            note(supposition)
+        print_records(records_of(weeks), output_format)
 
 
 def _print_summary(model: str, tracker: "Tracker", weeks: "pd.DataFrame", has_page: bool) -> None:
@@ -91,7 +91,8 @@ def _print_summary(model: str, tracker: "Tracker", weeks: "pd.DataFrame", has_pa
     if len(headers) == len(_DATE_HEADERS) and not has_page:
         raise UserError("This model gives only calls. Follow one state's, as in --unit PA.")
     shown = weeks if is_verbose() else _for_one_screen(weeks)
-    echo(f"{model}: the Democrats in {tracker.election}, week by week\n")
+    contest = f"{tracker.election} {tracker.data.races.office.words.adjective} forecast"
+    echo(f"{model}: the Democrats in the {contest}, week by week\n")
     print_table(records_of(shown), headers)
     if len(shown) < len(weeks):
         echo(f"These are {len(shown)} of the {len(weeks)} rows. --verbose shows them all.")
@@ -129,6 +130,8 @@ def _headers(weeks: "pd.DataFrame", unit: str, office: Office) -> dict[str, str]
     if office.vice_president_breaks_ties and (weeks["tie_chance"] > 0).any():
         figures["tie_chance"] = "tie"
     figures["electors"] = office.words.seats
+    if weeks["share"].isna().all():  # With no share to follow, there is room for the seats' range.
+        figures |= {"electors_lo80": "lo80", "electors_hi80": "hi80"}
     figures |= {"share": f"{unit} share", "lo80": "lo80", "hi80": "hi80"}
     if weeks["lo80"].isna().all() or weeks["win_chance"].isna().all():
         figures |= {"win_prob": f"{unit} win_prob", "call": f"{unit} call"}

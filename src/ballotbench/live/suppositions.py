@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -100,6 +101,7 @@ def _with_generic_ballot(data: Dataset, election: int, day: date, lead: float) -
     return data.replace(generic_ballot=generic_ballot, polls=polls)
 
 
+@lru_cache(2)  # A weekly track asks for the same dataset in every week.
 def _with_vice_president(data: Dataset, election: int, party_name: str) -> Dataset:
     party = party_of(party_name, {})
     if not data.races.office.vice_president_breaks_ties or not party:

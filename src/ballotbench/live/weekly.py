@@ -39,6 +39,7 @@ class WeeklyForecasts:
         races: A row for each unit in each week that has a forecast: `as_of`, `unit`, `share`,
             `lo80`, `hi80`, `win_prob` and `call`.
         latest: The last `LiveForecast` that the model could make.
+        change: What moved in the seven days up to that; None if it had no forecast a week before.
     """
 
     def __init__(
@@ -69,6 +70,8 @@ class WeeklyForecasts:
             self.latest = forecaster.forecast(self.election, self.latest.as_of)
         self.weeks = pd.DataFrame(rows)
         self.races = pd.concat(race_tables, ignore_index=True)
+        # It is made now, since the user may change the model before reading it.
+        self.change = self._change_in_last_week()
 
     def __repr__(self) -> str:
         first = self.weeks["as_of"].iloc[0]
@@ -79,9 +82,7 @@ class WeeklyForecasts:
         """The polling up to the last day. Its `kind` tells a single poll from a pool of them."""
         return poll_points(self.data, self.election, self.as_of)
 
-    @cached_property
-    def change(self) -> Change | None:
-        """What moved in the seven days up to the latest forecast; None if it had none before."""
+    def _change_in_last_week(self) -> Change | None:
         week_before = self.latest.as_of - timedelta(days=7)
         if week_before < first_day(self.data, self.election):
             return None

@@ -60,16 +60,18 @@ def chance_over_time(outcomes: tuple[str, ...]) -> Spec:
 
 
 @chart
-def seats_over_time(seat_word: str) -> Spec:
-    """Draw the Democrats' expected `seats` from `low` to `high`, with the lines of `marks`."""
+def seats_over_time(seat_word: str, has_marks: bool) -> Spec:
+    """Draw the Democrats' expected `seats` from `low` to `high`, with any lines of `marks`."""
     title = f"Democratic {seat_word}"
     hover = _hover(
         [tooltip("seats", title, ".1f"), tooltip("range", "80% interval")],
         range="isValid(datum.low) ? datum.low + ' to ' + datum.high : ''",
     )
-    y = _y(title, axis={"format": "d", "tickMinStep": 1})
+    # A short axis has ticks between the whole numbers, which get no label.
+    y = _y(title, axis={"labelExpr": "datum.value % 1 == 0 ? datum.value : ''"})
     lines = _line(y=y | {"field": "seats"}, color={"value": PURPLE})
-    return {"layer": [_band(y), *lines, *_marks(y), hover], "height": _HEIGHT}
+    marks = _marks(y) if has_marks else []
+    return {"layer": [_band(y), *lines, *marks, hover], "height": _HEIGHT}
 
 
 @chart
@@ -116,7 +118,8 @@ def share_over_time(kinds: tuple[str, ...]) -> Spec:
 
 def _y(title: str, **options: object) -> Spec:
     """Return the y axis that a chart's layers share. Each adds its own `field`."""
-    return {"type": "quantitative", "title": title, "scale": {"zero": False}, **options}
+    scale = {"zero": False, "nice": False, "padding": 14}
+    return {"type": "quantitative", "title": title, "scale": scale, **options}
 
 
 def _line(*transforms: Spec, **encoding: Spec) -> list[Spec]:
@@ -138,13 +141,8 @@ def _marks(y: Spec) -> list[Spec]:
     y = y | {"field": "at"}
     colour = either("datum.is_result", ORANGE, MUTED)
     rule = layer("marks", mark("rule", strokeDash=[4, 3], strokeWidth=1.5), y=y, color=colour)
-    # The two labels stand at opposite ends, since their lines may be close together.
-    style = {
-        "x": expr("datum.is_result ? width - 2 : 2"),
-        "align": expr("datum.is_result ? 'right' : 'left'"),
-        "dy": -8,
-        "fontWeight": "bold",
-    }
+    # The labels keep clear of the latest weeks, and of each other, since their lines may be close.
+    style = {"x": expr("datum.is_result ? 80 : 2"), "align": "left", "dy": -8, "fontWeight": "bold"}
     halo = mark("text", stroke=PAPER, strokeWidth=3, aria=False, **style)
     labels = [
         layer("marks", text, y=y, text=nominal("label"), color=colour)

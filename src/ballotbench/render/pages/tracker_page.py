@@ -92,10 +92,13 @@ def _credits(track: "WeeklyForecasts") -> list[str]:
 
 
 def first_race(track: "WeeklyForecasts", units: Sequence[str]) -> str:
-    """Return the race that the page opens on: the one followed, or else the closest."""
+    """Return the race that the page opens on: the one followed, or else the closest with polls."""
     if track.unit in track.latest.forecast["unit"]:
         return track.unit
     table = track.latest.forecast.table.set_index("unit")
+    is_polled = table.index.isin(track.polls["unit"])
+    if is_polled.any():
+        table = table[is_polled]
     if "win_prob" in table:
         return str((table["win_prob"] - 0.5).abs().idxmin())
     return units[0]

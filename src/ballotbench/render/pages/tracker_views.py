@@ -21,8 +21,8 @@ _LEAST_TIE_DRAWN = 0.02
 """A tie that never had this chance gets no line."""
 _WHAT_POINTS_ARE = {
     POLL: "A circle is one poll as published, on its day of release.",
-    POOL: "A diamond is no single poll, but the adjusted mean of one week's new polls.",
-    AVERAGE: "A square is no single poll, but a polling average as it stood that week.",
+    POOL: "A diamond is the adjusted mean of one week's new polls, which may be only one.",
+    AVERAGE: "A square is a polling average as it stood that week.",
 }
 _BAND = "The band is the 80% interval."
 
@@ -37,26 +37,27 @@ def overall_view(track: "WeeklyForecasts") -> View:
     table = {
         "date": weeks["as_of"],
         "is_forecast": weeks["electors"].notna(),
-        "seats": weeks["electors"].round(1),
+        "seats": weeks["electors"].round(2),
         "low": weeks["electors_lo80"],
         "high": weeks["electors_hi80"],
         **{outcome: weeks[column] for column, outcome in _OUTCOMES.items()},
     }
     to_win = {f"{seats.majority} to win": seats.majority} if seats.majority else {}
-    view = View(tables={"weeks": table, "marks": _marks(to_win, seats_won(latest.forecast), "g")})
+    marks = _marks(to_win, seats_won(latest.forecast), "g")
+    view = View(tables={"weeks": table, "marks": marks})
     if seats.needed:
         outcomes = [*_OUTCOMES.values()]
         if weeks["tie_chance"].max() < _LEAST_TIE_DRAWN:
             outcomes.remove("Tie")
         view.captions["chance"] = Caption(
             f"The chance of {words.democratic_victory} is {odds(seats.win)}",
-            "Each week's forecast uses only what was known on its day.",
+            "Each week's forecast uses no poll that came out after its day.",
             chance_over_time(tuple(outcomes)),
         )
     view.captions["seats"] = Caption(
         f"The Democrats can expect {mean_seats_text(seats)} of {seats.total} {words.seats}",
         f"The line is the mean of the simulations. {_BAND}",
-        seats_over_time(words.seats),
+        seats_over_time(words.seats, len(marks["label"]) > 0),
     )
     return view
 
