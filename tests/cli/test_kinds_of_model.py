@@ -207,7 +207,8 @@ def test_every_command_leaves_blank_what_a_model_cannot_give(home, out, kind, un
     Path("live.csv").write_text(out("forecast", *live, "--format=csv"))
     accuracy = out("score", "live.csv", "--format=json")["accuracy"]
     assert accuracy == pytest.approx(scored["elections"][-1]["accuracy"])
-    weeks = out("campaign", *live, "as_of=2024-03-06", f"--unit={'US' if national else 'PA'}")
+    days = "as_of=2024-03-06", "--since=2024-03-01"
+    weeks = out("campaign", *live, *days, f"--unit={'US' if national else 'PA'}")
     assert len(re.findall("^2024-03", weeks, re.MULTILINE)) == 2
 
 

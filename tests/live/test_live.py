@@ -97,11 +97,10 @@ def test_a_forecast_that_cannot_be_made_names_the_cause(ballotbench, mine, overr
 
 
 def test_a_campaigns_weeks_are_the_backtests_at_those_horizons(data):
-    weeks = bb.follow_campaign(PollAverage(), 2024, as_of="2024-07-30", unit="PA", draws=1000)
+    days = {"since": "2024-06-01", "as_of": "2024-07-30"}
+    weeks = bb.follow_campaign(PollAverage(), 2024, unit="PA", draws=1000, **days)
     weeks = weeks.set_index("horizon")
-    # The first bundled pool of that campaign is of 20 April 2021.
-    assert weeks.index.tolist() == list(range(1295, 97, -7))
-    weeks = weeks.loc[245:]
+    assert weeks.index.tolist() == list(range(154, 97, -7))
     # No average existed two days after the change of nominee.
     assert weeks["reason"].dropna().index.tolist() == [105]
     expected = backtest("poll_average", validation="forward", horizon=98)

@@ -76,3 +76,5 @@ def test_the_command_has_a_row_for_each_week_since_the_first_poll(ballotbench, t
 
     refused = ballotbench("campaign", f"data.dir={tmp_path}", "--page", tmp_path / "polls.csv")
     assert refused.returncode == 1 and "does not end in .html" in refused.stderr
+    refused = ballotbench("campaign", f"data.dir={tmp_path}", "--since", "2027-06-01")
+    assert refused.returncode == 1 and "the last forecast is of 2027-01-01" in refused.stderr

@@ -138,6 +138,7 @@ def follow_campaign(
     *,
     office: str | None = None,
     as_of: date | str | None = None,
+    since: date | str | None = None,
     unit: str = "US",
     vice_president: str | None = None,
     draws: int = DRAWS,
@@ -153,6 +154,7 @@ def follow_campaign(
 
     Args:
         as_of: The last forecast date; by default that of your latest input, or today.
+        since: The day to start from; by default that of the first evidence.
         unit: The state or district whose share to follow.
         election, vice_president, draws, validation: As for `forecast_election`.
         model, data, office, uncertainty, polls, seed, without: As for `backtest`.
@@ -167,6 +169,7 @@ def follow_campaign(
         data,
         office=office,
         as_of=as_of,
+        since=since,
         unit=unit,
         vice_president=vice_president,
         draws=draws,
@@ -186,6 +189,7 @@ def track_campaign(
     *,
     office: str | None = None,
     as_of: date | str | None = None,
+    since: date | str | None = None,
     unit: str = "US",
     vice_president: str | None = None,
     draws: int = DRAWS,
@@ -206,7 +210,7 @@ def track_campaign(
     setting = Setting(dataset, 1, polls or Averaging(), validation, seed=seed)
     suppositions = Suppositions(vice_president=vice_president)
     forecaster = Forecaster(model, setting, _uncertainty(uncertainty), draws, suppositions)
-    return Tracker(forecaster, election, as_of, parse_unit(unit, dataset.races))
+    return Tracker(forecaster, election, as_of, parse_unit(unit, dataset.races), since)
 
 
 @one_blas_thread()

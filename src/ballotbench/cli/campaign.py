@@ -37,6 +37,7 @@ _RECENT_ROWS, _EARLIER_ROWS = 6, 8
 )
 @override_arguments
 @click.option("--unit", default="US", help="The state or district whose share to follow.")
+@click.option("--since", metavar="DATE", help="Start here, and not with the first evidence.")
 @click.option(
     "--page", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML page to publish."
 )
@@ -46,6 +47,7 @@ def command(
     overrides: tuple[str, ...],
     config_dirs: tuple[str, ...],
     unit: str,
+    since: str | None,
     page: Path | None,
     output_format: str,
 ) -> None:
@@ -69,7 +71,7 @@ def command(
         if job.config.values[name] is not None:
             raise UserError(f"{name} is one day's. Give its history in data.dir.")
     with explaining_model_errors(job.config.model):
-        tracker = track_campaign(job.model, unit=unit, **live_keywords(job))
+        tracker = track_campaign(job.model, unit=unit, since=since, **live_keywords(job))
     for gap in tracker.gaps:
         note(paragraph(gap))
     if page:

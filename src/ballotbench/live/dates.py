@@ -37,14 +37,19 @@ def forecast_date(data: Dataset, election: int, as_of: date | str | None) -> dat
         return min(_default_date(data, election), eve)
     if as_of == "today":
         as_of = min(date.today(), eve)
-    try:
-        day = date.fromisoformat(str(as_of).removesuffix(" 00:00:00"))
-    except ValueError:
-        raise UserError(f"as_of is '{as_of}'. Give a date such as {election}-10-15.") from None
+    day = parse_day("as_of", as_of, election)
     previous = data.races.after(election, -1)
     if not election_day(previous) < day <= eve:
         raise UserError(f"as_of is {day}. Give a day after the {previous} election, up to {eve}.")
     return day
+
+
+def parse_day(name: str, value: date | str, election: int) -> date:
+    """Return the value of the option with this `name` as a date."""
+    try:
+        return date.fromisoformat(str(value).removesuffix(" 00:00:00"))
+    except ValueError:
+        raise UserError(f"{name} is '{value}'. Give a date such as {election}-10-15.") from None
 
 
 def first_day(data: Dataset, election: int) -> date:

@@ -12,7 +12,13 @@ from ballotbench.core.errors import UserError
 from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
 from ballotbench.live.change import Change
-from ballotbench.live.dates import chosen_election, first_day, first_evidence, forecast_date
+from ballotbench.live.dates import (
+    chosen_election,
+    first_day,
+    first_evidence,
+    forecast_date,
+    parse_day,
+)
 from ballotbench.live.forecaster import LONGEST_HORIZON, Forecaster
 from ballotbench.live.live_forecast import SHARE_COLUMNS, LiveForecast
 from ballotbench.live.poll_points import poll_points
@@ -33,6 +39,7 @@ class WeeklyForecasts:
     Attributes:
         election: The year.
         as_of: The last day.
+        since: The day that the user chose to start from, if any.
         unit: The unit that `weeks` follows.
         weeks: A row for each week: the chances, the unit's forecast, and the errors. A week that
             the model cannot forecast has only its `reason`.
@@ -48,12 +55,14 @@ class WeeklyForecasts:
         election: int | None = None,
         as_of: date | str | None = None,
         unit: str = NATION,
+        since: date | str | None = None,
     ) -> None:
         self.forecaster, self.data, self.unit = forecaster, forecaster.setting.data, unit
         self.election = chosen_election(self.data, election)
         self.as_of = forecast_date(self.data, self.election, as_of)
+        self.since = None if since is None else parse_day("since", since, self.election)
         rows, race_tables = [], []
-        for day in _days_to_forecast(self.data, self.election, self.as_of):
+        for day in _days_to_forecast(self.data, self.election, self.since, self.as_of):
             week = {"as_of": day.isoformat(), "horizon": (election_day(self.election) - day).days}
             try:
                 live = forecaster.forecast(self.election, day, describe_inputs=day == self.as_of)
@@ -107,15 +116,26 @@ class WeeklyForecasts:
         return sentences
 
 
-def _days_to_forecast(data: Dataset, election: int, last_day: date) -> list[date]:
+def _days_to_forecast(
+    data: Dataset, election: int, since: date | None, last_day: date
+) -> list[date]:
     """Return each Tuesday of the campaign, and then the last day.
 
-    It starts with the first evidence, and no later than past campaigns' polls do. The weeks are
-    counted back from election day, so that new polls never move an earlier row's date.
+    Without a day to start on, it starts with the first evidence, and no later than past campaigns'
+    polls do. The weeks are counted back from election day, so that new polls never move an earlier
+    row's date.
     """
     voting_day = election_day(election)
-    usual_start = voting_day - timedelta(days=LONGEST_HORIZON)
-    start = min(first_evidence(data, election) or usual_start, usual_start)
+    if since is None:
+        usual_start = voting_day - timedelta(days=LONGEST_HORIZON)
+        start = min(first_evidence(data, election) or usual_start, usual_start)
+    else:
+        start = since
+        if start > last_day:
+            raise UserError(
+                f"since is {start}, but the last forecast is of {last_day}. "
+                "Give an earlier day, or a later as_of."
+            )
     # The forecast is trained on the election before, so it cannot be made until that is over.
     start = max(start, first_day(data, election))
     weeks_ahead = range((voting_day - start).days // 7, 0, -1)

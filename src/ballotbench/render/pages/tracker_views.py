@@ -65,7 +65,10 @@ def overall_view(track: "WeeklyForecasts") -> View:
 def race_views(track: "WeeklyForecasts", only: str | None = None) -> dict[str, View]:
     """Return the charts `share` and `race_chance` of each forecast unit, or of `only` one."""
     forecasts = dict(list(track.races.groupby("unit", sort=False)))
-    polls = dict(list(track.polls.groupby("unit")))
+    points = track.polls
+    if track.since:
+        points = points[points["date"].dt.date >= track.since]
+    polls = dict(list(points.groupby("unit")))
     units = [*forecasts]
     # An office with no national vote still has national polls, which move all its races.
     if NATION in polls and NATION not in forecasts:
@@ -138,7 +141,7 @@ def _share_caption(
     name, share = race_name(track, unit), track.latest.figure(unit, "share")
     counts = polls["kind"].value_counts()
     kinds = tuple(kind for kind in _WHAT_POINTS_ARE if kind in counts)
-    notes = [_WHAT_POINTS_ARE[kind] for kind in kinds] or ["It has no polls."]
+    notes = [_WHAT_POINTS_ARE[kind] for kind in kinds] or ["It has no polls in these weeks."]
     if kinds and not track.latest.evidence:
         notes.append("This model does not read the polls.")
     if not np.isnan(share):
