@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,17 @@ _DAYS_PER_UNIT = 10**6
 """The room that each unit has in `Campaign.latest`'s sort key: far more than any span of days."""
 
 
+class PastDistricts(NamedTuple):
+    """The presidential vote that goes with the earlier races at one lag, for each district."""
+
+    lean: Array
+    """The share less the nation's, where the earlier race was held and as it was known after it."""
+    state_lean: Array
+    """The same for the whole state."""
+    is_on_old_lines: Array
+    """Whether the district has been redrawn since, and its vote on the new lines is not known."""
+
+
 @dataclass(frozen=True, eq=False)
 class Past:
     """The earlier races at one lag. The arrays have an entry for each unit.
@@ -37,6 +48,7 @@ class Past:
         years: The year of the unit's earlier race, or NaN if it had none.
         units: The position among the units of that race, which a special election may change.
         winners: At lag 1, each seat's last winner, or None if none is known. Empty at other lags.
+        districts: What more is known if the races are held in districts, and else None.
     """
 
     shares: Array
@@ -46,6 +58,7 @@ class Past:
     years: Array
     units: Array
     winners: Sequence[LastWinner | None] = ()
+    districts: PastDistricts | None = None
 
 
 class PollArchive(Protocol):

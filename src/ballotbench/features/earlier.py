@@ -10,6 +10,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset
 from ballotbench.data.last_winners import last_winners
 from ballotbench.features.campaign import Lag, Past
+from ballotbench.features.earlier_districts import EarlierDistricts
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
 
@@ -81,7 +82,25 @@ class EarlierResults:
             for row, year in enumerate(self.years.tolist())
         ]
         reads = (past_years[..., None] == self.years).any(axis=1)
+        lagged = LaggedResults(pasts, reads)
+        return self._in_districts(lagged, lag) if self.races.office.has_districts else lagged
+
+    def _in_districts(self, lagged: LaggedResults, lag: Lag) -> LaggedResults:
+        """Add the districts' presidential votes, each of which is a result of its own year."""
+        pasts, reads = [], lagged.reads.copy()
+        for row, (past, year) in enumerate(zip(lagged.pasts, self.years.tolist(), strict=True)):
+            if isinstance(lag, int):
+                with_leans, years_read = self._districts.with_leans(past, year, is_last=lag == 1)
+                reads[row] |= np.isin(self.years, list(years_read))
+                pasts.append(with_leans)
+            else:
+                pasts.append(self._districts.presidential(past, year, is_last=lag[1] == 1))
         return LaggedResults(pasts, reads)
+
+    @cached_property
+    def _districts(self) -> EarlierDistricts:
+        shares = PRESIDENTIAL_CALENDAR.grid(self._presidential_outcomes["actual"])
+        return EarlierDistricts(self.data, shares)
 
     @cached_property
     def _presidential_outcomes(self) -> pd.DataFrame:
