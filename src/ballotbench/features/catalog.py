@@ -16,6 +16,7 @@ from ballotbench.features import (
     earlier_polls,
     electorate,
     history,
+    incumbents,
     likeness,
     markets,
     national,
@@ -38,6 +39,7 @@ _MODULES = (
     national,
     electorate,
     likeness,
+    incumbents,
     seats,
     earlier_polls,
 )

@@ -1,7 +1,8 @@
 """Features made from earlier results.
 
 For an office that takes its lean from the president, lean and elasticity are those of the race's
-state in presidential elections. For any other office they come from its own results.
+state in presidential elections, or of its district on the lines in force. For any other office they
+come from its own results.
 """
 
 import numpy as np
@@ -41,10 +42,12 @@ def last_share(campaign: Campaign) -> Array:
     """Return each unit's Democratic share in its last race, or the nation's if it has none.
 
     The value is NaN if that election's national share is unknown, as when only a few of its
-    states are in the dataset.
+    states are in the dataset. A district that is new or was uncontested gets the nation's plus its
+    presidential lean.
     """
     past = campaign.past(1)
-    return np.where(np.isnan(past.nation), np.nan, filled(past.shares, past.nation))
+    stand_in = past.nation + past.districts.lean if past.districts else past.nation
+    return np.where(np.isnan(past.nation), np.nan, filled(past.shares, stand_in))
 
 
 @feature(presidential_lags=[1], needs=PREVIOUS_RESULTS, reading=local_units)

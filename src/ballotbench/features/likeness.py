@@ -21,13 +21,20 @@ def traits(campaign: Campaign) -> dict[str, Array]:
     two states, and that distance is about 1 on average.
     """
     swings = {
-        f"swing_{lag}": past_lean(campaign, lag) - past_lean(campaign, lag + 1) for lag in (1, 2)
+        f"swing_{lag}": _state_lean(campaign, lag) - _state_lean(campaign, lag + 1)
+        for lag in (1, 2)
     }
     columns = {}
     for group in (_latest_demographics(campaign), swings):
         for name, values in group.items():
             columns[f"trait_{name}"] = _z_scores(values, campaign.races) / (2 * np.sqrt(len(group)))
     return columns
+
+
+def _state_lean(campaign: Campaign, lag: int) -> Array:
+    """Return `past_lean`, but the state's for a House district, whose lines do not last."""
+    districts = campaign.past(lag, "president").districts
+    return districts.state_lean if districts else past_lean(campaign, lag)
 
 
 def _latest_demographics(campaign: Campaign) -> dict[str, Array]:

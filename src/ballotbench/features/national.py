@@ -5,7 +5,7 @@ import numpy as np
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.campaign import Campaign, Feature, feature
 from ballotbench.features.national_level import white_house_sign
-from ballotbench.features.nominees import current_nominees
+from ballotbench.features.nominees import nominees_today
 from ballotbench.features.readings import AGES
 from ballotbench.offices.president import is_midterm
 
@@ -59,7 +59,7 @@ def president_running(campaign: Campaign) -> float:
     """Return 1 if the sitting president is on a national ticket on the forecast date, else 0."""
     return any(
         nominee["incumbent"] and nominee["office"] in ("president", "vice")
-        for nominee in current_nominees(campaign.table("nominees"))
+        for nominee in nominees_today(campaign)
     )
 
 

@@ -30,6 +30,14 @@ def current_nominees(nominees: pd.DataFrame) -> list[Nominee]:
     return list(latest.values())
 
 
+def nominees_today(campaign: Campaign) -> list[Nominee]:
+    """Return a campaign's `current_nominees`, which are listed once for all features."""
+    if "nominees" not in campaign.memo:
+        campaign.memo["nominees"] = current_nominees(campaign.table("nominees"))
+    nominees: list[Nominee] = campaign.memo["nominees"]
+    return nominees
+
+
 def party_sign(nominee: Nominee) -> int:
     """Return 1 for a Democrat and -1 for a Republican."""
     return 1 if nominee["party"] == "D" else -1

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from ballotbench.core.text import counted, listed
 from ballotbench.data.last_winners import Departure, LastWinner, last_winners
+from ballotbench.features.incumbents import chance_of_running, unnamed
 from ballotbench.features.panel import Panel
-from ballotbench.features.seats import chance_of_running, unnamed
 
 _MOST_NAMED = 36
 _WHY_OPEN = {
@@ -27,7 +27,7 @@ def who_runs(panel: Panel, position: int) -> list[str]:
         if not winner or not is_assumed:
             continue
         if not winner.departure:
-            by_chance[chance_of_running(winner)].append(unit)
+            by_chance[chance_of_running(winner, panel.races.office)].append(unit)
         elif winner.missing:
             # Someone else may hold the seat by now, so it cannot be called open.
             unknown_holders.append(unit)

@@ -343,10 +343,24 @@ class Races:
         return np.where(region[:, None] == region, within_region, 1.0)
 
     @cached_property
+    def places(self) -> tuple[Array, Array]:
+        """The places that are compared for similarity: a race for each, and each race's place.
+
+        Each race is a place of its own, but all the House districts of a state are one.
+        """
+        labels = self.states if self.office.has_districts else self.units.to_numpy()
+        place_of_race, _ = pd.factorize(labels[self.whole_states])
+        return np.unique(place_of_race, return_index=True)[1], place_of_race
+
+    @cached_property
     def same_state(self) -> Array:
-        """Races by races: the correlation of their own errors, which is 0 across states."""
+        """Races by races: the correlation of their own errors, which is 0 across states.
+
+        It is 0 between districts too. What those of a state have in common is the state's error.
+        """
         states = self.states[self.whole_states]
-        correlation = np.where(states[:, None] == states, _SAME_STATE, 0.0)
+        within_state = 0.0 if self.office.has_districts else _SAME_STATE
+        correlation = np.where(states[:, None] == states, within_state, 0.0)
         np.fill_diagonal(correlation, 1)
         return correlation
 
