@@ -106,7 +106,11 @@ def _incumbents_last_races(campaign: Campaign) -> Array:
     nominee_in = {nominee["unit"]: nominee for nominee in _incumbent_nominees(campaign)}
     for position, (unit, winner) in enumerate(zip(races.units.tolist(), winners, strict=True)):
         # The calendar is trusted for a statewide seat, unless a race is missing from the results.
-        if unit not in nominee_in or not winner or not (winner.missing or races.office.has_districts):
+        if (
+            unit not in nominee_in
+            or not winner
+            or not (winner.missing or races.office.has_districts)
+        ):
             continue
         if _may_be(nominee_in[unit], winner):
             continue
@@ -135,7 +139,9 @@ def _margins(campaign: Campaign, past: Past) -> Array:
     """
     leans = past.districts.lean if past.districts else lean.compute(campaign)
     share_less_lean = past.shares - leans
-    return np.asarray(share_less_lean - mean_of_known(share_less_lean[campaign.races.whole_states], 0))
+    return np.asarray(
+        share_less_lean - mean_of_known(share_less_lean[campaign.races.whole_states], 0)
+    )
 
 
 def _last_margin(campaign: Campaign, signs: Array, last_races: Array) -> Array:
@@ -171,7 +177,9 @@ def incumbent_record(campaign: Campaign) -> dict[str, Array]:
     wins = np.array([len(winner.wins) if winner else 0 for winner in last.winners])
     wins = filled(_of_incumbents(wins, last_races), 0)
     before_last = _of_incumbents(_margins(campaign, campaign.past(2)), last_races)
-    margin = filled(_last_margin(campaign, signs, last_races), np.where(wins > 1, before_last, np.nan))
+    margin = filled(
+        _last_margin(campaign, signs, last_races), np.where(wins > 1, before_last, np.nan)
+    )
     # In a dataset's first election nobody has a known win, which does not make them new.
     is_newcomer = (wins <= 1) & any(last.winners)
     return {

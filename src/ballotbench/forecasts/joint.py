@@ -186,14 +186,15 @@ def similarity(races: Races, traits: Array) -> Array:
 
     It is exp(-(squared distance between their `traits` + their geographic distance)).
     """
-    _, place_of_race = races.places
-    return np.asarray(similarity_of_places(races, traits)[place_of_race][:, place_of_race])
+    first_races, place_of_race = races.places
+    alike = similarity_of_places(races, traits[first_races])
+    return np.asarray(alike[place_of_race][:, place_of_race])
 
 
 def similarity_of_places(races: Races, traits: Array) -> Array:
-    """Return the same with a row and a column for each of `races.places`, which may be fewer."""
+    """Return the same among `races.places`, which may be fewer. `traits` has a row for each."""
     first_races, _ = races.places
-    traits, distance = traits[first_races], races.distance[np.ix_(first_races, first_races)]
+    distance = races.distance[np.ix_(first_races, first_races)]
     squared_distance = np.square(traits[:, None] - traits).sum(axis=-1)
     return np.asarray(np.exp(-(squared_distance + distance)))
 

@@ -15,8 +15,13 @@ from ballotbench.features.national_level import (
     USUAL_POLL_VARIANCE,
 )
 from ballotbench.features.readings import AGES
-from ballotbench.forecasts.joint import similarity
 from ballotbench.models.columns import Columns, election_codes, unit_positions
+from ballotbench.models.state_space.components import (
+    Covariance,
+    district_centring,
+    error_components,
+    weighted_sum,
+)
 from ballotbench.models.state_space.gaussian import PollSeries, arrange_polls
 from ballotbench.models.state_space.priors import Priors, priors_for
 from ballotbench.offices.races import Races
@@ -115,7 +120,7 @@ class Election:
             for name, prior in self.priors.lean.items()
             if name != "passed_over"
         )
-        is_polled = self._readings_by_age("precision")[:, :-1].any(axis=0)
+        is_polled = self._is_polled
         favourite = np.tanh(expected_lean / _CLEAR_FAVOURITE_LEAN)
         return np.where(is_polled, 0, is_polled.mean() * favourite)
 
@@ -134,7 +139,7 @@ class Election:
         """
         terms = self._raw_lean_terms
         row_of_state = pd.Index(self.units).get_indexer(self.races.parent_position[self.units])
-        district_gaps = self._district_centring @ terms
+        district_gaps = district_centring(self.races, self.units) @ terms
         return np.asarray(terms[row_of_state] + district_gaps - self.unit_weights @ terms)
 
     @property
@@ -174,46 +179,38 @@ class Election:
         return FundamentalTerms(np.nan_to_num(values * reliability), reliability)
 
     @cached_property
-    def _district_centring(self) -> Array:
-        """Units x units: the matrix that centres the districts within their state.
-
-        Applied to a value for each unit, it gives a district its value less the mean over all the
-        districts of its state. It gives a whole state 0. It keeps the forecasts for districts, such
-        as Maine's, consistent with the forecast for their state.
-        """
-        states = self.races.parent_position[self.units]
-        is_district = states != self.units
-        are_siblings = (states[:, None] == states) & is_district & is_district[:, None]
-        sibling_mean = are_siblings / np.maximum(are_siblings.sum(axis=1), 1)
-        return np.asarray(np.diag(is_district) - sibling_mean)
+    def components(self) -> list[Covariance]:
+        """The patterns of the units' errors: national, shared by similar states, and their own."""
+        return self._components(np.ones(len(self.units)))
 
     @cached_property
-    def components(self) -> Array:
-        """3 x units x units: the three patterns in which the units' errors move together.
+    def prior_components(self) -> list[Covariance]:
+        """The `components` of the prior's errors, in which some races are less sure than others."""
+        variance = np.ones(len(self.units))
+        conditions = {"polled": self._is_polled, "no_record": self._lacks_record}
+        for name, factor in self.priors.wider_for.items():
+            variance = np.where(conditions[name], factor * variance, variance)
+        return self._components(np.sqrt(variance))
 
-        The first moves all units alike, the second moves similar states together, and the third
-        moves each state alone. Each has a variance of 1, and every covariance in the model is a
-        weighted sum of them. A district moves with its state, plus a deviation, and the deviations
-        of one state's districts add up to 0.
-        """
-        races = self.races
+    @property
+    def _lacks_record(self) -> Array:
+        """A mask of the races that are open, or whose incumbent has had no contested race."""
+        return np.asarray(self.features.get("latest_margin", np.zeros(len(self.units))) == 0)
+
+    @property
+    def _is_polled(self) -> Array:
+        return np.asarray(self._readings_by_age("precision")[:, :-1].any(axis=0))
+
+    def _components(self, own_scale: Array) -> list[Covariance]:
         trait_columns = [values for name, values in self.features.items() if "trait_" in name]
-        traits = np.zeros((len(races.units), len(trait_columns)))
-        traits[self.units] = np.transpose(trait_columns)
-
-        states = races.parent_position[self.units]
-        pairs_of_states = np.ix_(states, states)
-        shared = similarity(races, traits[races.whole_states])[pairs_of_states]
-        individual = races.same_state[pairs_of_states] + self._district_centring
-        return np.array([np.ones_like(shared), shared, individual])
+        return error_components(self.races, self.units, np.transpose(trait_columns), own_scale)
 
     @cached_property
-    def bias_components(self) -> Array:
-        """3 x units x units: how the polls' bias is correlated between units.
+    def bias_components(self) -> list[Covariance]:
+        """The `components` of the polls' bias.
 
-        As in `components`, one part is national, one is common to similar states, and one is each
-        race's alone. Where each race has nominees of its own, the polls miss a lopsided race by
-        more than a close one, so the variance of the last part grows with the race's lead.
+        Where each race has nominees of its own, the polls miss a lopsided race by more than a close
+        one, so the variance of the last part grows with the race's lead.
         """
         if not self.races.office.nominees_by_race:
             return self.components
@@ -225,17 +222,19 @@ class Election:
         weighted_prior = prior_precision * self._leans_by_priors
         lead = (weighted_polls + weighted_prior) / (poll_precision + prior_precision)
 
-        scale = np.sqrt(_TIED_RACE_VARIANCE + np.square(lead / _LOPSIDED_LEAD))
-        national, shared, individual = self.components
-        return np.array([national, shared, scale[:, None] * individual * scale])
+        return self._components(np.sqrt(_TIED_RACE_VARIANCE + np.square(lead / _LOPSIDED_LEAD)))
 
-    def covariance(self, variances: Array) -> Array:
+    def covariance(self, variances: Array) -> Covariance:
         """Return the units' covariance, given the variance of each of the three `components`."""
-        return np.tensordot(variances, self.components, axes=1)
+        return weighted_sum(variances, self.components)
 
-    def bias_covariance(self, variances: Array) -> Array:
+    def prior_covariance(self, variances: Array) -> Covariance:
+        """Return the covariance of the prior's errors, given those of `prior_components`."""
+        return weighted_sum(variances, self.prior_components)
+
+    def bias_covariance(self, variances: Array) -> Covariance:
         """Return the covariance of the polls' bias, given the variances of `bias_components`."""
-        return np.tensordot(variances, self.bias_components, axes=1)
+        return weighted_sum(variances, self.bias_components)
 
     @cached_property
     def _readings(self) -> Readings:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ballotbench.core.arrays import Array
+from ballotbench.models.state_space.components import Covariance, weighted_sum
 
 
 class FilterStep(NamedTuple):
@@ -84,7 +85,7 @@ def arrange_polls(
     return PollSeries(measures[order], first_leads, first_variances, steps)
 
 
-def filter_polls(polls: PollSeries, daily_drift: Array) -> PollAverages:
+def filter_polls(polls: PollSeries, daily_drift: Array | Covariance) -> PollAverages:
     """Combine the readings of all ages into an average for each series at age 0, by Kalman filter.
 
     Opinion follows a random walk, so an old poll says less than a new one. The filter has no prior:
@@ -108,7 +109,10 @@ def filter_polls(polls: PollSeries, daily_drift: Array) -> PollAverages:
 
 
 def posterior(
-    prior_mean: Array, prior_covariance: Array, bias_covariance: Array, polls: PollAverages
+    prior_mean: Array,
+    prior_covariance: Array | Covariance,
+    bias_covariance: Array | Covariance,
+    polls: PollAverages,
 ) -> tuple[Array, Array]:
     """Return the mean and covariance of the result given the polls, by a Kalman update.
 
@@ -122,7 +126,7 @@ def posterior(
     among_polls = (with_polls + measures @ bias_covariance) @ measures.T + polls.covariance
     gain = np.linalg.solve(among_polls, with_polls).T
     mean = prior_mean + gain @ (polls.leads - measures @ prior_mean)
-    covariance = prior_covariance - gain @ with_polls
+    covariance = np.asarray(prior_covariance) - gain @ with_polls
     # Rounding leaves the covariance slightly asymmetric.
     return mean, (covariance + covariance.T) / 2
 
@@ -153,10 +157,27 @@ class VarianceEquations(NamedTuple):
 def variance_equations(columns: Array, components: Array, noise: Array) -> VarianceEquations:
     """Set up MINQUE's equations from Z, the C_k (components x rows x rows) and the noise."""
     inverse = np.linalg.inv(components.sum(axis=0) + noise)
-    forms = inverse @ components @ inverse
+    weighted = inverse @ components
+    from_noise = np.einsum("kab,ba->k", weighted, inverse @ noise)
+    return _equations(columns, inverse, weighted, from_noise)
+
+
+def noiseless_equations(
+    columns: Array, variances: Array, components: Sequence[Covariance]
+) -> VarianceEquations:
+    """Set up the same for all of an election's units. Each C_k is a variance times a component."""
+    inverse = np.asarray(weighted_sum(variances, components).inverse())
+    weighted = variances[:, None, None] * [inverse @ component for component in components]
+    return _equations(columns, inverse, weighted, np.zeros(len(components)))
+
+
+def _equations(
+    columns: Array, inverse: Array, weighted: Array, from_noise: Array
+) -> VarianceEquations:
+    """Take the sums of `VarianceEquations` from Z, W and the products W C_k."""
     return VarianceEquations(
         cross_products=columns.T @ inverse @ columns,
-        quadratic_forms=columns.T @ forms @ columns,
-        matrix=np.einsum("kab,jab->kj", forms, components),
-        from_noise=np.einsum("kab,ab->k", forms, noise),
+        quadratic_forms=columns.T @ weighted @ (inverse @ columns),
+        matrix=np.einsum("kab,jba->kj", weighted, weighted),
+        from_noise=from_noise,
     )

@@ -10,6 +10,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_flag, check_number
 from ballotbench.models.base import Model, Training
 from ballotbench.models.prediction import Prediction
+from ballotbench.models.state_space.components import Covariance
 from ballotbench.models.state_space.election import Election, split_elections
 from ballotbench.models.state_space.estimation import (
     LEAST_FACTOR,
@@ -67,7 +68,8 @@ class StateSpace(Model):
         if office.has_national_vote:
             names.append("voter_weight")
         if office.has_incumbents:
-            names += ["incumbency", "incumbent_margin", "seat_variance"]
+            record = "incumbent_record" if office.has_districts else "incumbent_margin"
+            names += ["incumbency", record, "seat_variance"]
         if self.ratings:
             _check_has_ratings(office)
             # It is required, since a prior that was fitted with ratings is wrong without them.
@@ -189,15 +191,15 @@ class StateSpace(Model):
         columns = {"share": (50 + leads[order_of_X]).clip(0, 100), "df": self.df}
         return Prediction(columns, covariance[np.ix_(order_of_X, order_of_X)])
 
-    def _prior(self, election: Election) -> tuple[Array, Array]:
+    def _prior(self, election: Election) -> tuple[Array, Covariance]:
         """Return the mean and the covariance of the units' leads, before any poll is read."""
         fundamentals = election.fundamentals
         national_lead = fundamentals.values @ self.fundamental_coefs_
         mean = national_lead + election.mean_lean + election.lean_terms @ self.lean_coefs_
         # What is not yet known of the fundamentals adds to the national variance.
         unknown_variance = self.fundamental_coefs_**2 @ (1 - fundamentals.reliability**2)
-        covariance = election.covariance(self.prior_variances_) + unknown_variance
-        return mean, covariance + np.diag(election.seat_variance)
+        covariance = election.prior_covariance(self.prior_variances_)
+        return mean, covariance.plus(unknown_variance, election.seat_variance)
 
     def coefficients(self) -> Mapping[str, float]:
         """Return the fitted coefficients and standard deviations, named like `bias_sd/shared`."""

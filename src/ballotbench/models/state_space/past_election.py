@@ -11,6 +11,7 @@ from ballotbench.models.state_space.election import CACHED_ELECTIONS, Election
 from ballotbench.models.state_space.gaussian import (
     VarianceEquations,
     filter_polls,
+    noiseless_equations,
     variance_equations,
 )
 
@@ -55,8 +56,7 @@ class PastElection:
         """
         election = self.election
         columns = np.column_stack([self.leans, np.ones(len(self.leans)), election.lean_terms])
-        components = election.priors.prior_sd[:, None, None] ** 2 * election.components
-        return variance_equations(columns, components, noise=np.zeros_like(components[0]))
+        return noiseless_equations(columns, election.priors.prior_sd**2, election.prior_components)
 
     @cached_property
     def final_polls(self) -> PastPolls:
@@ -82,7 +82,8 @@ class PastElection:
         errors = polls.leads - measures @ self.leads
         columns = np.column_stack([errors, -measures @ election.last_lean])
         variances = priors.bias_sd**2 + days_before * drift_variances
-        components = measures @ (variances[:, None, None] * election.bias_components) @ measures.T
+        among_series = [measures @ part @ measures.T for part in election.bias_components]
+        components = variances[:, None, None] * among_series
         return PastPolls(variances, variance_equations(columns, components, polls.covariance))
 
 

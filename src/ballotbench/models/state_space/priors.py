@@ -1,7 +1,7 @@
 """The spreads and coefficients that the model starts from, before it has seen any result."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,8 @@ class Priors:
     early_days: int
     """The drift is learnt from what the polls missed by so many days before the election."""
     years_between_elections: int
+    wider_for: Mapping[str, float] = field(default_factory=dict)
+    """The factors on a race's own prior variance if it is `polled`, or if it has `no_record`."""
 
 
 _WITHOUT_INCUMBENTS = Priors(
@@ -75,12 +77,32 @@ _WITH_INCUMBENTS = Priors(
     early_days=28,
     years_between_elections=2,
 )
+_IN_DISTRICTS = Priors(
+    prior_sd=np.array([3.0, 1.5, 4.0]),
+    bias_sd=np.array([2.0, 0.9, 2.0]),
+    drift_sd=np.array([0.2, 0.1, 0.3]),
+    fundamentals=_WITH_INCUMBENTS.fundamentals,
+    lean={
+        "last": CoefficientPrior(0.9, penalty=200.0),
+        "incumbency": CoefficientPrior(2.5, penalty=5.0),
+        "latest_margin": CoefficientPrior(0.55, penalty=200.0),
+        "untested": CoefficientPrior(2.0, penalty=5.0),
+        "newcomer": CoefficientPrior(1.0, penalty=5.0),
+        "passed_over": CoefficientPrior(5.0, penalty=5.0),
+        "rating": CoefficientPrior(0.0, penalty=1.0),
+    },
+    early_days=28,
+    years_between_elections=2,
+)
 
 
 def priors_for(office: Office) -> Priors:
     """Return the starting values for an office.
 
     A race for a seat with an incumbent turns on its candidates far more than a state's vote for
-    president does, so it has more terms and a wider spread of its own.
+    president does, so it has more terms and a wider spread of its own. A House district lies
+    between the two, and its hundreds of races can teach more terms.
     """
+    if office.has_districts and office.has_incumbents:
+        return _IN_DISTRICTS
     return _WITH_INCUMBENTS if office.has_incumbents else _WITHOUT_INCUMBENTS
