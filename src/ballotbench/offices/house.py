@@ -42,8 +42,8 @@ HOUSE = Office(
         all_races="the House races",
         places="House races",
         aim="control the House",
-        # "H", "U.S. House" or "US Representative", but not "State House" or "White House".
-        in_cells=r"(?i)^h$|^(?!.*(?<![a-z])(state|white)(?![a-z])).*(house|representative)",
+        # "H", "U.S. House" or "US Representative", but not "statehouse" or "White House".
+        in_cells=r"(?i)^h$|^(?!.*(?<![a-z])(state(?!s)|white)).*(house|representative)",
         # A "house effect" is a pollster's.
         in_titles=r"(?i)(?<![a-z])(?<!white.)(?<!state.)(?<!in.)house(?![a-z]|.(eff|adj|bias))",
     ),

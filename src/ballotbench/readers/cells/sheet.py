@@ -239,6 +239,10 @@ class Sheet:
         if not is_chosen.any():
             return []
         rows = chosen.index[is_chosen].unique()
+        if isinstance(rows[0], str):  # A file with a column for each race is checked by header.
+            more = f" Check {listed(list(rows[1:]))} too." if len(rows) > 1 else ""
+            fault = text(rows[0]) if callable(text) else text  # type: ignore[arg-type]
+            return [f"{self.name}, column {rows[0]}: {fault}{more}"]
         lines = [
             f"{self.name}, row {int(row)}: {text(row) if callable(text) else text}"
             for row in rows[:_MAX_ROWS_NAMED]

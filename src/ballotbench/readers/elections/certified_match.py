@@ -61,7 +61,7 @@ def _election_hints(sheet: Sheet, year: int) -> dict[str, object]:
     A folder's file of a presidential year is taken as the president's, unless it names its office.
     """
     office = sheet.data.races.office
-    could_be_mistaken = office.named_by_state and sheet.hints.from_yaml and not is_midterm(year)
+    could_be_mistaken = office.nominees_by_race and sheet.hints.from_yaml and not is_midterm(year)
     if could_be_mistaken and not keys.office_column(sheet):
         return {"election": year, "office": office.name}
     return {"election": year}

@@ -9,6 +9,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.arrays import Array
 from ballotbench.core.text import counted, listed
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.offices.president import is_midterm
@@ -26,6 +27,8 @@ _LEAST_REPORTING = 0.95
 _LEAST_OF_USUAL, _LEAST_OF_USUAL_IN_A_MIDTERM = 0.8, 0.45
 """Parts of the latest vote for president. Far fewer people vote in a midterm."""
 _MOST_OF_USUAL = 1.6
+_LEAST_OF_USUAL_IN_A_DISTRICT, _MOST_OF_USUAL_IN_A_DISTRICT = 0.2, 2.0
+"""Turnout differs far more between districts: contested ones had 0.22 to 1.82 in 1998-2024."""
 _MOST_OF_USUAL_IF_SCALED = 0.01
 FEWEST_CERTIFIED_VOTES = 1000
 """The oldest results for governor are points out of 100, and no counts."""
@@ -118,11 +121,17 @@ def _find_faults(
         )
         return faults
     of_usual = of_usual.where(is_sum | reporting.isna())
-    least = np.where(is_midterm(races["election"]), _LEAST_OF_USUAL_IN_A_MIDTERM, _LEAST_OF_USUAL)
-    is_unusual = (of_usual < least) | (is_sum & (of_usual > _MOST_OF_USUAL))
+    least: Array | float = np.where(
+        is_midterm(races["election"]), _LEAST_OF_USUAL_IN_A_MIDTERM, _LEAST_OF_USUAL
+    )
+    most, usual_vote = _MOST_OF_USUAL, "the state's usual vote for president"
+    if sheet.data.races.office.has_districts:
+        least, most = _LEAST_OF_USUAL_IN_A_DISTRICT, _MOST_OF_USUAL_IN_A_DISTRICT
+        usual_vote = f"its part of {usual_vote}"
+    is_unusual = (of_usual < least) | (is_sum & (of_usual > most))
     is_in_points = races["total"].eq(100)
     is_contested = (races["dem"] > 0) & (races["rep"] > 0) & ~is_in_points
-    usual_text = "has {:.0%} of the state's usual vote for president"
+    usual_text = "has {:.0%} of " + usual_vote
     faults = faults.fillna(_describe(of_usual, is_unusual & is_contested, usual_text))
     one_sided = _part_in_one_sided_counties(rows).reindex(keys).set_axis(races.index)
     one_sided_text = "has {:.0%} of its votes in counties that lack a nominee"
@@ -145,13 +154,18 @@ def _part_of_usual(data: Dataset, races: pd.DataFrame) -> pd.Series:
     """Return each race's votes over those of the state's latest earlier vote for president.
 
     Earlier races for the same office are a poor guide, as they mix midterms with the other years.
+    A district is compared with an equal part of its state's vote.
     """
     office = data.races.office
     past = data.presidential_outcomes if office.lean_from_president else data.outcomes
-    units = races["unit"].str[:2] if office.named_by_state else races["unit"]
+    units = races["unit"].str[:2] if office.lean_from_president else races["unit"]
     totals = past["total"].fillna(past["dem"] + past["rep"]).unstack("unit")
     by_year = totals.reindex(sorted({*totals.index, *races["election"]})).ffill().stack()
-    usual = by_year.reindex(pd.MultiIndex.from_arrays([races["election"], units])).to_numpy()
+    places = pd.MultiIndex.from_arrays([races["election"], units])
+    usual = by_year.reindex(places).to_numpy()
+    if office.has_districts:
+        districts = data.races.table.groupby(["election", "state"]).size()
+        usual = usual / districts.reindex(places).to_numpy()
     return races["total"].fillna(races["dem"] + races["rep"]) / usual
 
 

@@ -19,7 +19,12 @@ from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import SPECIAL, STARRED
 from ballotbench.readers.cells.vocabulary import party_of
 from ballotbench.readers.elections import districts, keys
-from ballotbench.readers.elections.race_marks import REGULAR, read_marks, refuse_unread_marks
+from ballotbench.readers.elections.race_marks import (
+    REGULAR,
+    read_marks,
+    refuse_unread_marks,
+    special_rows,
+)
 
 RACE = ["election", "unit"]
 """The columns that identify a race."""
@@ -37,7 +42,8 @@ def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     Rows of a special election that the calendar does not list are set aside.
     """
     if sheet.data.races.office.has_districts:
-        return rows.assign(unit=districts.in_calendar(sheet, rows))
+        rows = rows.assign(unit=districts.in_calendar(sheet, rows))
+        return _without_specials(sheet, rows)
     if not sheet.data.races.office.named_by_state:
         return rows
     marked = rows[RACE].assign(mark=read_marks(sheet, rows))
@@ -47,6 +53,23 @@ def with_races(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     sheet.set_aside(unlisted, "of a special election that races.csv does not list")
     rows = rows.assign(unit=units.reindex(rows.index).fillna(rows["unit"]))
     return rows.loc[sheet.cells.index]
+
+
+def _without_specials(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Set aside the special elections of districts, which fill the last months of an old term.
+
+    One that is a district's only race in the file, and has both its nominees, is November's race.
+    """
+    is_special = special_rows(sheet)[rows.index]
+    for year, unit, labels in by_race(rows[is_special]):
+        has_regular = (~is_special & (rows["election"] == year) & (rows["unit"] == unit)).any()
+        if not has_regular and _names_both_nominees(sheet, year, unit, labels):
+            sheet.notes.append(f"The special of {unit} {year} is taken as its only race.")
+            is_special[labels] = False
+    sheet.set_aside(
+        is_special.reindex(sheet.cells.index, fill_value=False), "of a special election"
+    )
+    return rows[~is_special]
 
 
 def has_race(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:

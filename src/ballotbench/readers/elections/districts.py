@@ -7,16 +7,71 @@ known, since Montana had one seat in 2020 and two in 2022.
 import pandas as pd
 
 from ballotbench.core.states import NATION
+from ballotbench.offices import all_offices
+from ballotbench.offices.office import Office
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.districts import AT_LARGE, district_number
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import district_in_election, find_district, no_such_district
+from ballotbench.readers.cells.units import (
+    district_in_election,
+    find_district,
+    find_state,
+    names_a_district,
+    no_such_district,
+)
 from ballotbench.readers.cells.vocabulary import HEADERS
 
 DISTRICT_HEADERS = (*HEADERS["district"], "seat_number", "dist", *HEADERS["class"])
 _HIGHEST_NUMBER = 99
 """A higher one is a census code, which has the state in it."""
+_HIGHEST_OTHER_NUMBER = 3
+"""A number up to this may also be a Senate class, or the district of an elector."""
+_CELLS_SAMPLED = 200
 _RACE = ["election", "unit"]
+
+
+def office_with_districts() -> Office:
+    """Return the office to suggest for a file of districts."""
+    return next(office for office in all_offices() if office.has_districts)
+
+
+def column_of_names(sheet: Sheet) -> str | None:
+    """Return the first column in which most cells name a district in full, as TX-07 does."""
+    for column in sheet.cells.select_dtypes("str"):
+        sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
+        if sum(map(names_a_district, sample)) > len(sample) / 2:
+            return str(column)
+    return None
+
+
+def lists_districts(sheet: Sheet) -> bool:
+    """Return whether a file names districts in full that can be no other office's races."""
+    column = column_of_names(sheet)
+    return column is not None and not all(map(find_state, sheet.cells[column].dropna().unique()))
+
+
+def refuse_named_districts(sheet: Sheet) -> None:
+    """Refuse a file of districts such as TX-07, if it is being read for an office of states."""
+    if not sheet.data.races.office.has_districts and lists_districts(sheet):
+        _refuse_districts(sheet, str(column_of_names(sheet)))
+
+
+def refuse_numbered_districts(sheet: Sheet, unit_column: str) -> None:
+    """Refuse a column of districts' numbers, so that Texas's 7th does not pass for all Texas."""
+    column = sheet.column("district")
+    if column and column != unit_column:
+        numbers = values.each_distinct(sheet.cells[column], district_number).astype(float)
+        if numbers.between(_HIGHEST_OTHER_NUMBER, _HIGHEST_NUMBER, inclusive="right").any():
+            _refuse_districts(sheet, column)
+
+
+def _refuse_districts(sheet: Sheet, column: str) -> None:
+    office = office_with_districts()
+    raise sheet.error(
+        f"{sheet.typed(column)} names the districts of {office.words.adjective} races. "
+        f"Give {sheet.hints.office_flag(office.name)}, or a row for each whole state.",
+        values.office_offers(sheet, [office]),
+    )
 
 
 def with_numbers(sheet: Sheet, unit_column: str, codes: pd.Series) -> pd.Series:

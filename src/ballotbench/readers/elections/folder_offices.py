@@ -17,7 +17,7 @@ from ballotbench.offices.president import PRESIDENT, is_midterm
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import districts, keys
 from ballotbench.readers.elections.folder_files import HintTrial, TableFile, is_default
 from ballotbench.readers.offers import Offer
 
@@ -115,6 +115,8 @@ def _why_not_presidential(file: TableFile, office: Office) -> str | None:
     if is_default(office):
         # Polls for president begin years ahead, so a date in a midterm year shows nothing.
         return None
+    if office.has_districts and districts.lists_districts(sheet):
+        return "names districts"
     years = _years_of(sheet)
     if not years:
         return "names no year"

@@ -153,10 +153,8 @@ def unit_column(sheet: Sheet) -> str | None:
     if sheet.data.races.office.has_districts:
         by_header += sheet.find(_CENSUS_HEADERS)
         # A column of whole names such as TX-07 says more than a column of states beside it.
-        for column in text_columns:
-            sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
-            if sum(map(names_a_district, sample)) > len(sample) / 2:
-                return str(column)
+        if column := districts.column_of_names(sheet):
+            return column
     for column in [*by_header, *text_columns]:
         sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED).astype("str")
         is_unit = sample.map(finder(sheet)).notna()
@@ -178,6 +176,7 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
     """
     column = unit_column(sheet)
     if not column:
+        districts.refuse_named_districts(sheet)
         advice = sheet.hints.advice
         raise sheet.error(
             f"no column names the states. Name one with {advice('column', 'state', 'HEADER')}, "
@@ -203,10 +202,12 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
                     )
                 ],
             )
-    if sheet.data.races.office.named_by_state:
-        return codes
     if sheet.data.races.office.has_districts:
         return districts.with_numbers(sheet, column, codes)
+    if sheet.data.races.office.named_by_state:
+        if not parts:
+            districts.refuse_numbered_districts(sheet, column)
+        return codes
     return _with_districts(sheet, codes, can_add_up=parts)
 
 
@@ -236,13 +237,14 @@ def _with_districts(sheet: Sheet, codes: pd.Series, can_add_up: bool) -> pd.Seri
     numbers = sheet.text("district").str.replace(_AROUND_DISTRICT_NUMBER, "", regex=True)
     is_district = ~numbers.str.fullmatch(WHOLE_STATE) & codes.isin(sheet.data.races.states)
     names = (codes + "-" + numbers)[is_district]
-    districts = values.each_distinct(names, finder(sheet)).reindex(codes.index)
+    named = values.each_distinct(names, finder(sheet)).reindex(codes.index)
     if not can_add_up:
         fix = "Give whole states, or Maine's and Nebraska's districts."
-        sheet.complain(
-            is_district & districts.isna(), column, f"awards no elector of its own. {fix}"
-        )
-    return districts.astype("str").fillna(codes)
+        has_no_elector = is_district & named.isna()
+        sheet.complain(has_no_elector, column, f"awards no elector of its own. {fix}")
+        if has_no_elector.any():
+            sheet.offers += values.office_offers(sheet, [districts.office_with_districts()])
+    return named.astype("str").fillna(codes)
 
 
 def unit_cells(sheet: Sheet, column: str) -> pd.Series:
@@ -320,7 +322,7 @@ def _office_of_district(sheet: Sheet, cell: object) -> Office | None:
     """
     if sheet.data.races.office.has_districts or find_state(cell) or not names_a_district(cell):
         return None
-    return next((office for office in all_offices() if office.has_districts), None)
+    return districts.office_with_districts()
 
 
 def _office_of_race_name(name: str) -> Office:

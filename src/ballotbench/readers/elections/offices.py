@@ -108,11 +108,13 @@ def _evidence_for(other: Office, sheet: Sheet, rows: pd.DataFrame) -> str | None
     name, its candidates, Senate classes, its headers, and which states it lists.
     """
     if other.has_districts:
-        return None  # A file of its districts cannot be read as another office's at all.
+        return None  # A file of its districts is refused as its units are read.
     if other.named_by_state and "DC" in set(rows["unit"]):
         return None  # DC is no state, so it has no race for such an office.
     if _offices_in_titles([Path(sheet.name).stem]) == {other}:
         return f"its name says {other}"
+    if sheet.data.races.office.has_districts:
+        return None  # A file of whole states is refused as its districts are looked up.
     if other.data_folder is None or other.make_races is None:
         return None  # It has no nominees or calendar to compare the file with.
 

@@ -38,6 +38,14 @@ def read_marks(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     return _apply_special_column(sheet, marks)
 
 
+def special_rows(sheet: Sheet) -> pd.Series:
+    """Return which rows are of a special election, by their office, their stage or a flag."""
+    marks = pd.Series("", sheet.cells.index, "str")
+    for column in sheet.find([*HEADERS["office"], *HEADERS["stage"]]):
+        marks = marks.mask(keys.matching(sheet, column, f"(?i){SPECIAL}").eq(True), SPECIAL)
+    return _apply_special_column(sheet, marks) == SPECIAL
+
+
 def _apply_special_column(sheet: Sheet, marks: pd.Series) -> pd.Series:
     """Return the rows' marks, corrected by any yes-or-no column for special elections.
 

@@ -49,12 +49,14 @@ class RaceCount:
         are_counts: Whether the figures are numbers of votes. If not, they are shares in points.
         lists_everyone: Whether the file has the minor candidates too.
         already_judged: Whether the dataset already says if this race is scored.
+        only_side: The side that alone can win, if the race is known to be uncontested.
     """
 
     tallies: list[CandidateVotes]
     are_counts: bool
     lists_everyone: bool
     already_judged: bool
+    only_side: str | None = None
 
     @property
     def first_round(self) -> list[CandidateVotes]:
@@ -111,7 +113,7 @@ class RaceCount:
         winner = final_leader or marked or self._certain_leader()
         if winner and isinstance(winner.stands_for, str):
             return winner.stands_for
-        return None
+        return self.only_side
 
     def _leader_of_later_round(self) -> CandidateVotes | None:
         """Return the candidate who led the last round, if there was a round after the first."""
@@ -176,6 +178,7 @@ def decide_races(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataF
             are_counts,
             lists_everyone,
             already_judged=(year, unit) in judged,
+            only_side=sheet.data.races.uncontested(year).get(unit),
         )
         first_row = race["row"].min()
         if fault := count.fault():

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ballotbench.core.states import NATION
 from ballotbench.core.text import listed
+from ballotbench.offices.races import Races
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import nominees_of, role_of
@@ -13,7 +14,7 @@ from ballotbench.readers.forecasts.options import Options
 from ballotbench.readers.offers import Offer
 
 _FEW_ROWS = 0.25
-_NO_RACE = r"(?i)none|not up|no .*(race|election|contest|seat).*"
+_NO_RACE = r"(?i)none|not up|uncontested|unopposed|no .*(race|election|contest|seat).*"
 
 
 def set_aside_blanks_of_no_place(sheet: Sheet, options: Options) -> None:
@@ -27,6 +28,9 @@ def set_aside_blanks_of_no_place(sheet: Sheet, options: Options) -> None:
 def without_blanks_of_no_race(sheet: Sheet, options: Options, rows: pd.DataFrame) -> pd.DataFrame:
     """Set aside the rows with no forecast whose state has no race, and return the others' keys."""
     races = sheet.data.races
+    if races.office.has_districts:
+        _set_aside_if_blank(sheet, options, _is_uncontested(races, rows), "uncontested")
+        return rows.loc[sheet.cells.index]
     if not races.office.named_by_state:
         return rows
     has_race = contests.has_race(sheet, rows)
@@ -34,6 +38,17 @@ def without_blanks_of_no_race(sheet: Sheet, options: Options, rows: pd.DataFrame
     _set_aside_if_blank(sheet, options, has_no_race)
     _offer_to_drop_states(sheet, options, has_no_race[sheet.cells.index])
     return rows.loc[sheet.cells.index]
+
+
+def _is_uncontested(races: Races, rows: pd.DataFrame) -> pd.Series:
+    """Return whether only one party can win each row's district."""
+    is_uncontested = pd.Series(False, rows.index)
+    for year, labels in rows.groupby("election").groups.items():
+        units = [*races.uncontested(int(year))]
+        # A seat at large still has its state's code here.
+        units += [unit.removesuffix("-1") for unit in units]
+        is_uncontested[labels] = rows["unit"][labels].isin(units)
+    return is_uncontested
 
 
 def _offer_to_drop_states(sheet: Sheet, options: Options, has_no_race: pd.Series) -> None:
@@ -55,7 +70,9 @@ def _offer_to_drop_states(sheet: Sheet, options: Options, has_no_race: pd.Series
         sheet.offers.append(Offer(hints, meaning, last_resort=True))
 
 
-def _set_aside_if_blank(sheet: Sheet, options: Options, has_no_race: pd.Series) -> None:
+def _set_aside_if_blank(
+    sheet: Sheet, options: Options, has_no_race: pd.Series, why: str = "no race"
+) -> None:
     """Set aside those of these rows in which each column of figures is blank, or says "No race"."""
     if not has_no_race.any():
         return
@@ -63,7 +80,7 @@ def _set_aside_if_blank(sheet: Sheet, options: Options, has_no_race: pd.Series) 
     is_blank = cells.apply(lambda column: column.isna() | column.str.fullmatch(_NO_RACE))
     unwanted = has_no_race & is_blank.all(axis="columns")
     if not unwanted.all():
-        sheet.set_aside(unwanted, "no race, and no forecast")
+        sheet.set_aside(unwanted, f"{why}, and no forecast")
 
 
 def _figure_columns(sheet: Sheet, options: Options) -> list[str]:
