@@ -20,6 +20,7 @@ from ballotbench.checks.model_checker import HORIZON, Check, Checker
 from ballotbench.checks.model_settings import check_model_settings
 from ballotbench.core.threads import one_blas_thread
 from ballotbench.data.dataset import Dataset
+from ballotbench.explaining.breakdown import is_quick_to_explain
 from ballotbench.features.aggregator import Averaging
 from ballotbench.forecasts.seats import DRAWS
 from ballotbench.live.forecaster import Forecaster
@@ -68,7 +69,7 @@ def backtest(
     Returns:
         A `Backtest`.
     """
-    model, dataset = _prepared(model, data, office, without)
+    model, dataset = prepared(model, data, office, without)
     for warning in sign_warnings(model, dataset):
         logging.getLogger("ballotbench").warning(warning)
     setting = Setting(dataset, horizon, polls or Averaging(), validation, elections, seed)
@@ -76,7 +77,7 @@ def backtest(
     # from reusing what that code computed in this one.
     scope = object() if runs_user_code(model, setting.data) else None
     execution = Execution(jobs, cluster, resume)
-    uncertainty = _uncertainty(uncertainty)
+    uncertainty = as_uncertainty(uncertainty)
     result = guarded_backtest(setting.backtester(scope), model, uncertainty, execution=execution)
     in_words = describe_model(model, uncertainty=uncertainty, polls=setting.averaging)
     # The baseline is shared with later backtests, so the user gets a copy to edit.
@@ -103,6 +104,7 @@ def forecast_election(
     polls: Averaging | None = None,
     seed: int = 0,
     without: Names = None,
+    explained: bool | None = None,
 ) -> LiveForecast:
     """Forecast one election from the earlier ones.
 
@@ -118,16 +120,20 @@ def forecast_election(
         shift: Points to add to every Democratic share.
         draws: How many times to simulate the whole election.
         validation: `loeo` lets the forecast of a past election train on later ones too.
+        explained: Whether to work out each race's parts, for the cards on its page. By default
+            they are, unless that would run your own code many more times.
         model, data, office, uncertainty, polls, seed, without: As for `backtest`.
 
     Returns:
         A `LiveForecast`.
     """
-    model, dataset = _prepared(model, data, office, without)
+    model, dataset = prepared(model, data, office, without)
     setting = Setting(dataset, 1, polls or Averaging(), validation, seed=seed)
     suppositions = Suppositions(approval, growth, generic_ballot, vice_president)
-    forecaster = Forecaster(model, setting, _uncertainty(uncertainty), draws, suppositions)
-    return forecaster.forecast(election, as_of).supposing(given, shift)
+    forecaster = Forecaster(model, setting, as_uncertainty(uncertainty), draws, suppositions)
+    if explained is None:
+        explained = is_quick_to_explain(model, dataset)
+    return forecaster.forecast(election, as_of, explained=explained).supposing(given, shift)
 
 
 @one_blas_thread()
@@ -206,10 +212,10 @@ def track_campaign(
     Returns:
         A `Tracker`, with the tables `weeks`, `races` and `polls`, and the method `write_page`.
     """
-    model, dataset = _prepared(model, data, office, without)
+    model, dataset = prepared(model, data, office, without)
     setting = Setting(dataset, 1, polls or Averaging(), validation, seed=seed)
     suppositions = Suppositions(vice_president=vice_president)
-    forecaster = Forecaster(model, setting, _uncertainty(uncertainty), draws, suppositions)
+    forecaster = Forecaster(model, setting, as_uncertainty(uncertainty), draws, suppositions)
     return Tracker(forecaster, election, as_of, parse_unit(unit, dataset.races), since)
 
 
@@ -233,20 +239,18 @@ def check_model(
     Returns:
         A list of checks, each with `name`, `passed` and `problem`.
     """
-    model, dataset = _prepared(model, data, office, without)
+    model, dataset = prepared(model, data, office, without)
     setting = Setting(dataset, horizon, polls or Averaging(), seed=seed)
-    return Checker(model, setting, _uncertainty(uncertainty)).checks()
+    return Checker(model, setting, as_uncertainty(uncertainty)).checks()
 
 
-def _prepared(
-    model: Model, data: Data, office: str | None, without: Names
-) -> tuple[Model, Dataset]:
+def prepared(model: Model, data: Data, office: str | None, without: Names) -> tuple[Model, Dataset]:
     """Check a model's settings, and return it as it is to run, with the `Dataset` to run on."""
     check_model_settings(model)
     dataset = data_for(model, dataset_for(data, office))
     return model_without(model, without, dataset), dataset
 
 
-def _uncertainty(settings: Uncertainty | str) -> Uncertainty:
+def as_uncertainty(settings: Uncertainty | str) -> Uncertainty:
     """Accept the name of a kind in place of the whole settings."""
     return settings if isinstance(settings, Uncertainty) else Uncertainty(settings)

@@ -3,6 +3,8 @@
 from ballotbench.api.ablation import ablate
 from ballotbench.api.comparing import compare
 from ballotbench.api.data_check import check_data
+from ballotbench.api.explaining import explain
+from ballotbench.api.feature_tables import feature_table
 from ballotbench.api.forecasting import (
     backtest,
     check_model,
@@ -51,8 +53,10 @@ __all__ = [
     "check_data",
     "check_model",
     "compare",
+    "explain",
     "export",
     "feature",
+    "feature_table",
     "follow_campaign",
     "forecast_election",
     "joint_scores",

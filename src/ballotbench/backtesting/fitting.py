@@ -79,15 +79,10 @@ class Fitter:
         model = for_races(model, self.panel.races)
         if isinstance(model, Combination):
             return self._fit_combination(model, folds, joint)
-        seed_parameters = {
-            key: seed for key, seed in model.get_params().items() if key.endswith("random_state")
-        }
-        unset_seeds = [name for name, value in seed_parameters.items() if value is None]
-        if unset_seeds:
-            model = model.with_params(dict.fromkeys(unset_seeds, self.seed))
+        model, is_random = self._seeded(model)
         # The plan says which rows each fold trains on and forecasts. Its batch has a row of weights
         # for each distinct training set, and `batch.sets` gives each fold's set.
-        plan = self._plan(model, folds, joint, is_random=bool(seed_parameters))
+        plan = self._plan(model, folds, joint, is_random=is_random)
         batch = replace(plan.batch, inner_from=inner_from)
         if not len(batch.weights):  # No fold has anything to train on.
             no_shares = np.full(batch.rows.cells.shape, np.nan)
@@ -102,6 +97,21 @@ class Fitter:
             estimates=_estimates(model, batch, folds),
             fitted=[] if forecasts.last_fitted is None else [forecasts.last_fitted],
         )
+
+    def batch_of(self, model: Model, folds: tuple[Fold, ...]) -> tuple[Model, Batch]:
+        """Return a model that is no ensemble as `fit` would run it, and the rows of the folds."""
+        model, is_random = self._seeded(for_races(model, self.panel.races))
+        return model, self._plan(model, folds, len(folds), is_random=is_random).batch
+
+    def _seeded(self, model: Model) -> tuple[Model, bool]:
+        """Return the model with each unset `random_state` seeded, and whether it has any."""
+        seed_parameters = {
+            key: seed for key, seed in model.get_params().items() if key.endswith("random_state")
+        }
+        unset_seeds = [name for name, value in seed_parameters.items() if value is None]
+        if unset_seeds:
+            model = model.with_params(dict.fromkeys(unset_seeds, self.seed))
+        return model, bool(seed_parameters)
 
     def forecastable(self, model: Model, folds: Sequence[Fold]) -> list[Fold]:
         """Return the folds that the model has the inputs and training for, without fitting it."""

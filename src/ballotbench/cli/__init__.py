@@ -13,7 +13,7 @@ from ballotbench.runs.process import collect_garbage_rarely
 
 COMMANDS = (
     "run", "rerun", "leaderboard", "show", "compare", "score", "forecast", "campaign", "report",
-    "export", "verify", "ablate", "check-model", "data",
+    "export", "verify", "explain", "ablate", "check-model", "data",
 )  # fmt: skip
 _STORE_READERS = ("leaderboard", "show", "compare", "report")
 """These commands keep nearly all that they load, so there is little garbage to look for."""

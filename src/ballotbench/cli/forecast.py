@@ -76,7 +76,12 @@ def command(
     figures = {name: job.config.values[name] for name in NATIONAL_FIGURES}
     with explaining_model_errors(job.config.model):
         live = forecast_election(
-            job.model, given=winners, shift=shift, **figures, **live_keywords(job)
+            job.model,
+            given=winners,
+            shift=shift,
+            explained=page is not None,
+            **figures,
+            **live_keywords(job),
         )
     for remark in live.remarks:
         note(remark)

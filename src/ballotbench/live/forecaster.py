@@ -10,11 +10,14 @@ import pandas as pd
 
 from ballotbench.backtesting.backtester import Backtester
 from ballotbench.backtesting.model_parts import all_features, runs_user_code
+from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting
 from ballotbench.checks.guards import guarded_backtest
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset
+from ballotbench.explaining.breakdown import FittedElection
+from ballotbench.explaining.member_parts import CannotExplain
 from ballotbench.features.panel import Panel
 from ballotbench.features.scratch_copy import ScratchCopy
 from ballotbench.forecasts.forecast import Forecast
@@ -54,6 +57,7 @@ class Forecaster:
         as_of: date | str | None = None,
         *,
         describe_inputs: bool = True,
+        explained: bool = False,
     ) -> LiveForecast:
         """Forecast the election from what was known on the day `as_of`.
 
@@ -61,29 +65,22 @@ class Forecaster:
         as the scored ones were. It then simulates the seats, and notes any missing inputs. A
         supposed figure that the model ignores is refused, since it would seem to have no effect.
         Without `describe_inputs`, the polls are not read a second time for the notes on them.
+        If it is `explained`, each race's forecast is also split into its parts.
         """
         election = chosen_election(self.setting.data, election)
         day = forecast_date(self.setting.data, election, as_of)
-        data = self.suppositions.applied_to(self.setting.data, election, day)
-        backtester = self._backtester(data, election, day, _training_horizon(election, day))
-        result = guarded_backtest(
-            backtester,
-            self.model,
-            self.uncertainty,
-            floors=lambda: self._variance_floors(data, election, day),
-        )
-        for figure in self.suppositions.figures:
-            if not self._reads(figure, election, day):
-                raise UserError(
-                    f"This model does not read {figure}. Leave it out, or use state_space."
-                )
+        backtester, result = self.backtest(election, day)
+        data = backtester.panel.data
 
         notes, evidence = [*result.notes], ""
         if describe_inputs:
-            inputs = backtester.fitter.inputs(self.model)
-            notes += input_notes.missing_inputs(inputs, election, result.units)
-            notes += partisan_polls(inputs, election)
-            evidence = input_notes.evidence(inputs, election)
+            notes, evidence = self.notes_and_evidence(backtester, result, election)
+        breakdown = None
+        if explained:
+            try:
+                breakdown = FittedElection(backtester, self.model, result, election).breakdown()
+            except CannotExplain as error:
+                notes.append(str(error))
         seats = None
         if result.forecast.joint:
             seats = simulate(result.forecast, election, draws=self.draws, seed=self.setting.seed)
@@ -107,7 +104,37 @@ class Forecaster:
                 self.model, uncertainty=self.uncertainty, polls=self.setting.averaging
             ),
             validation=self.setting.validation,
+            breakdown=breakdown,
         )
+
+    def backtest(self, election: int, day: date) -> tuple[Backtester, Backtest]:
+        """Run the backtest whose only fold is this election, as it stood on `day`."""
+        data = self.suppositions.applied_to(self.setting.data, election, day)
+        backtester = self._backtester(data, election, day, _training_horizon(election, day))
+        result = guarded_backtest(
+            backtester,
+            self.model,
+            self.uncertainty,
+            floors=lambda: self._variance_floors(data, election, day),
+        )
+        for figure in self.suppositions.figures:
+            if not self._reads(figure, election, day):
+                raise UserError(
+                    f"This model does not read {figure}. Leave it out, or use state_space."
+                )
+        return backtester, result
+
+    def notes_and_evidence(
+        self, backtester: Backtester, result: Backtest, election: int
+    ) -> tuple[list[str], str]:
+        """Return the notes on a forecast and its inputs, and a sentence on the polls behind it."""
+        inputs = backtester.fitter.inputs(self.model)
+        notes = [
+            *result.notes,
+            *input_notes.missing_inputs(inputs, election, result.units),
+            *partisan_polls(inputs, election),
+        ]
+        return notes, input_notes.evidence(inputs, election)
 
     def _forecast_supposing(self, election: int, suppositions: Suppositions, day: date) -> Forecast:
         """Return the forecast under other suppositions, to compare its shares with."""

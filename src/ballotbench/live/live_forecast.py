@@ -13,6 +13,7 @@ from ballotbench.core.display import Displayable
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.core.states import NATION
 from ballotbench.data.control import ChamberResult, chamber_result
+from ballotbench.explaining.breakdown import Breakdown
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.joint import uncertain
 from ballotbench.forecasts.seats import DRAWS, Seats, simulate
@@ -50,6 +51,7 @@ class LiveForecast(Displayable):
             without it.
         model: The model in words, for the summary and the charts.
         validation: `forward` if it learnt only from earlier elections, or else `loeo`.
+        breakdown: The parts of each race's forecast, which its page shows, if they were worked out.
     """
 
     election: int
@@ -65,6 +67,7 @@ class LiveForecast(Displayable):
     effects: Mapping[str, float] = field(default_factory=dict)
     model: str = ""
     validation: str = "forward"
+    breakdown: Breakdown | None = None
 
     def __repr__(self) -> str:
         chance = ""
@@ -156,6 +159,7 @@ class LiveForecast(Displayable):
             notes=[*self.notes, *notes],
             supposed=[*self.supposed, *notes],
             condition_chance=self.condition_chance * chance,
+            breakdown=self.breakdown.supposing(forecast) if self.breakdown else None,
         )
 
     def figure(self, unit: str, name: str) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.models.base import Model
+from ballotbench.models.base.parts import START, Part, Parts
 from ballotbench.models.batch import Batch, FoldForecasts
 
 
@@ -17,6 +18,10 @@ class _Baseline(Model):
     def predict(self, X: pd.DataFrame) -> Any:
         """Return the only column of `X` as the forecast."""
         return X.to_numpy()[:, 0]
+
+    def exact_parts(self, X: pd.DataFrame) -> Parts:
+        """Return a tie, and how far the feature lies from it."""
+        return {START: Part(50.0), X.columns[0]: Part(X.to_numpy()[:, 0] - 50)}
 
     def fit_many(self, batch: Batch) -> FoldForecasts:
         """Forecast all folds in one call. With no training, they share one empty training set."""

@@ -11,6 +11,14 @@ from ballotbench.core.errors import check_choice, check_flag, check_number
 from ballotbench.features.campaign import Feature
 from ballotbench.features.polling import poll_over
 from ballotbench.models.base import BatchedModel
+from ballotbench.models.base.parts import (
+    START,
+    Part,
+    Parts,
+    add_points,
+    linear_parts,
+    training_means,
+)
 from ballotbench.models.batch import Batch, BatchFit
 from ballotbench.models.columns import Columns, columns_of, is_nation
 from ballotbench.models.least_squares import estimates, least_squares
@@ -47,6 +55,15 @@ class _LeastSquares(BatchedModel):
         fitted = fits.predict(_as_design(self.terms(to_forecast)))
         coefficients = dict(zip(["intercept", *terms], fits.coefs.T, strict=True))
         return BatchFit(self.to_shares(to_forecast, fitted), coefficients)
+
+    def exact_parts(self, X: pd.DataFrame) -> Parts:
+        """Return the fit at the terms' training means, and each term's effect from there."""
+        training, _, weights = self.training_
+        means = training_means(pd.DataFrame(self.terms(columns_of(training))), weights)
+        slopes = dict(self.coefficients())
+        intercept = slopes.pop("intercept")
+        parts = linear_parts(intercept, slopes, pd.DataFrame(self.terms(columns_of(X))), means)
+        return parts | {name: Part(0.0) for name in X.columns if name not in parts}
 
     def coefficient_table(self) -> pd.DataFrame | None:
         """Return the estimates on the training data, with standard errors clustered by election."""
@@ -109,6 +126,14 @@ class MarketsOnly(_LeastSquares):
             return {"price": price, "price_squared": price**2, "price_cubed": price**3}
         return {"price": price}
 
+    def exact_parts(self, X: pd.DataFrame) -> Parts:
+        """Return the regression's parts, with the forms of the price taken together."""
+        parts = super().exact_parts(X)
+        for term in ("price_probit", "price_squared", "price_cubed"):
+            if term in parts:
+                add_points(parts, "price", parts.pop(term).points)
+        return parts
+
 
 class PollsMarkets(MarketsOnly):
     """The result regressed on the poll figure and the market `price`, as in `MarketsOnly`."""
@@ -170,6 +195,13 @@ class Fundamentals(_LeastSquares):
         correction = excess_over_range * (slope.clip(0, 1) - slope)
         return BatchFit(shares + correction, coefficients)
 
+    def exact_parts(self, X: pd.DataFrame) -> Parts:
+        """Return the regression's parts, with the generic ballot's as `fit_batch` corrects it."""
+        parts, batch = super().exact_parts(X), Batch.of_one(*self.training_, wanted=X)
+        correction = self.fit_batch(batch).shares - super().fit_batch(batch).shares
+        add_points(parts, "generic_ballot", correction[0])
+        return parts
+
 
 class TimeForChange(_LeastSquares):
     """Abramowitz's model of the incumbent party's national share, plus partisan lean.
@@ -206,3 +238,15 @@ class TimeForChange(_LeastSquares):
         """Turn the incumbent party's national share into the Democrats', and add a unit's lean."""
         national_share = 50 + features["incumbent_party"] * (fitted - 50)
         return np.asarray(national_share + features["lean"])
+
+    def exact_parts(self, X: pd.DataFrame) -> Parts:
+        """Return the regression's parts, turned from the incumbent party's side to the Democrats'.
+
+        The part `incumbent_party` is the lead of the president's party in an average year.
+        """
+        party, of_incumbents = X["incumbent_party"].to_numpy(), super().exact_parts(X)
+        return {name: Part(party * part.points) for name, part in of_incumbents.items()} | {
+            START: Part(50.0),
+            "incumbent_party": Part(party * (of_incumbents[START].points - 50)),
+            "lean": Part(X["lean"].to_numpy()),
+        }

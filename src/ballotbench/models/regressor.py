@@ -18,6 +18,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.features.campaign import Feature
 from ballotbench.forecasts.joint import uncertain
 from ballotbench.models.base import Model
+from ballotbench.models.base.parts import Parts, linear_parts, training_means
 from ballotbench.models.batch import Batch, BatchFit, FoldForecasts, SetFit
 from ballotbench.models.least_squares import estimates, least_squares
 from ballotbench.models.prediction import CheckedPrediction
@@ -119,6 +120,18 @@ class Regressor(_EstimatorModel):
         if not np.any(sd):
             return share  # A dummy regressor accepts `return_std`, but gives only zeros.
         return pd.DataFrame({"share": share, "sd": sd}, X.index)
+
+    def exact_parts(self, X: pd.DataFrame) -> Parts | None:
+        """Return the terms of an estimator that has an intercept and a slope for each column."""
+        coefs = np.ravel(getattr(self.estimator_, "coef_", []))
+        intercept = np.ravel(getattr(self.estimator_, "intercept_", []))
+        if len(coefs) != X.shape[1] or len(intercept) != 1:
+            return None
+        slopes = dict(zip(self.names_, coefs.tolist(), strict=True))
+        if self.offset is not None:
+            slopes[self.offset] += 1
+        training, _, weights = self.training_
+        return linear_parts(intercept[0], slopes, X, training_means(training, weights))
 
     def fit_many(self, batch: Batch) -> FoldForecasts:
         """Forecast every fold, on NumPy arrays where the estimator allows it.

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, clone
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_choice, unknown
 from ballotbench.features.campaign import Feature
+from ballotbench.models.base.parts import Parts
 from ballotbench.models.base.training import Training
 from ballotbench.models.batch import Batch, FoldForecasts, SetFit
 from ballotbench.models.prediction import CheckedPrediction, check_prediction
@@ -72,6 +73,13 @@ class Model(BaseEstimator):  # type: ignore[misc]
 
     def coefficient_table(self) -> pd.DataFrame | None:
         """Return each term's `estimate` and standard error, if the model is least squares."""
+        return None
+
+    def exact_parts(self, X: pd.DataFrame) -> Parts | None:
+        """Return, by name, the parts that add up to `predict(X)` before it is held within 0-100.
+
+        A model need not have any: `explain` then works out Shapley values from `predict`.
+        """
         return None
 
     def fit_many(self, batch: Batch) -> FoldForecasts:

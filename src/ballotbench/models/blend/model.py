@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import check_flag
 from ballotbench.models.base import BatchedModel, Training
+from ballotbench.models.base.parts import START, Part, Parts, add_points
 from ballotbench.models.batch import Batch, BatchFit
 from ballotbench.models.blend.grid import ElectionGrid
 from ballotbench.models.blend.ridge import fit_ridge, national_weights, state_weights
@@ -38,6 +40,21 @@ _USUAL_NET_APPROVAL = 20
 _USUAL_GROWTH = 2.5
 _MAX_GROWTH_TERM = 3
 """Growth counts for at most this many usual sizes, since 2020's was far beyond any other."""
+
+_PART_OF_TERM = {
+    "last": "past_lean",
+    "trend": "past_lean",
+    "home": "home_change",
+    "incumbent_margin": "incumbency",
+    "polls": "own_polls",
+    "stale_polls": "own_polls",
+    "similar_states": "similar_states_polls",
+    "markets": "price",
+    "state_polls": "all_states_polls",
+    "approval": "fundamentals",
+    "growth": "fundamentals",
+}
+"""The part of an explanation that a term counts towards, if it has none of its own name."""
 
 
 class _LaterTerms(NamedTuple):
@@ -140,6 +157,34 @@ class Blend(BatchedModel):
         later_coefs = state_coefs | nation_coefs
         shares = self._forecast(ElectionGrid(batch.rows.wanted, self.races), mix, later_coefs)
         return BatchFit(shares, lean_coefs | later_coefs)
+
+    def exact_parts(self, X: pd.DataFrame) -> Parts:
+        """Return each term times its coefficient, with the terms of one source taken together."""
+        coefs, grid = self.coefficients(), ElectionGrid(X, self.races)
+        terms, lean_names = self._later_terms(grid), list(self._lean_terms(grid))
+        lean_slopes = [coefs[f"lean/{name}"] for name in lean_names]
+        mix = np.array([1 - sum(lean_slopes), *lean_slopes])
+
+        def by_version(term: Array) -> Array:
+            return grid.to_rows(np.broadcast_to(term, (len(mix), *grid.shape)))
+
+        # Version 0 has no lean, so another version's difference from it is that of one lean term.
+        from_past = by_version(terms.level + coefs["states/lean"] * terms.states["lean"])
+        national_poll = X["national_poll"].to_numpy()
+        parts = {
+            START: Part(50.0),
+            "national_polls": Part(national_poll - 50, national_poll),
+            "past_lean": Part(from_past[0] - national_poll, X["lean_1"].to_numpy()),
+        }
+        for name, slope, version in zip(lean_names, lean_slopes, from_past[1:], strict=True):
+            add_points(parts, _PART_OF_TERM.get(name, name), slope * (version - from_past[0]))
+        parts["own_polls"] = Part(0.0, np.where(X["polled"], X["poll"], np.nan))
+        for stage, stage_terms in (("states", terms.states), ("nation", terms.nation)):
+            for name, term in stage_terms.items():
+                if name != "lean":
+                    points = coefs[f"{stage}/{name}"] * mix @ by_version(term)
+                    add_points(parts, _PART_OF_TERM.get(name, name), points)
+        return parts
 
     def _forecast(self, grid: ElectionGrid, mix: Array, coefs: dict[str, Array]) -> Array:
         """Return the forecast shares as training sets x rows, from the fitted regressions.

@@ -272,13 +272,23 @@ class LeanStage:
 
         Return each set's coefficients, and its lean for every row that is to be forecast.
         """
+        coefs = self._solve(penalty)
+        return StageFit(self._forecast(coefs), self._named_coefficients(coefs))
+
+    def margins_by_term(self, penalty: Penalty) -> dict[str, Array]:
+        """Return the first training set's forecast lean, as its `first_guess` and each term."""
+        terms, coefs = self._forecast_terms, self._solve(penalty)[0]
+        elasticity = terms.swing_columns @ self._elasticity_fit.centred_coefs[0]
+        effects = np.column_stack([terms.design, elasticity]) * coefs
+        return {"first_guess": terms.first_guess, **dict(zip(terms.names, effects.T, strict=True))}
+
+    def _solve(self, penalty: Penalty) -> Array:
+        """Return the coefficients at this penalty, as sets x regressors."""
         if penalty in self._regression.solutions:
             # This stage's equations never change, so an earlier solution still holds. It is for
             # standardised regressors, and dividing by their scale restores their own units.
-            coefs = self._regression.solutions[penalty] / self._equations.scale
-        else:
-            coefs = self._regression.solve(self._equations, penalty)
-        return StageFit(self._forecast(coefs), self._named_coefficients(coefs))
+            return np.asarray(self._regression.solutions[penalty] / self._equations.scale)
+        return self._regression.solve(self._equations, penalty)
 
     def _forecast(self, coefs: Array) -> Array:
         """Return each training set's forecast lean for the rows to forecast, as sets x rows.

@@ -12,6 +12,7 @@ from ballotbench.core.errors import UserError, check_choice, check_flag, check_n
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.features.approval import APPROVAL_DECAY
 from ballotbench.models.base import BatchedModel
+from ballotbench.models.base.parts import START, Part, Parts, add_points
 from ballotbench.models.batch import Batch, BatchFit
 from ballotbench.models.columns import is_nation
 from ballotbench.models.elastic_net.lean_stage import LeanStage
@@ -121,6 +122,25 @@ class ElasticNet(BatchedModel):
         shares = 50 + (national.margins + lean.margins) / 2
         return BatchFit(shares, lean.coefficients | national.coefficients)
 
+    def exact_parts(self, X: pd.DataFrame) -> Parts:
+        """Return the terms of both stages in points of share, with related ones taken together."""
+        batch = Batch.of_one(*self.training_, wanted=X)
+        lean_stage = LeanStage(batch, self.races, self.fixed_effects)
+        lean = lean_stage.margins_by_term(self._penalty("lean"))
+        national_stage = NationalStage(batch, self.races)
+        national = national_stage.margins_by_term(self._penalty("national"), self.decay)
+
+        parts, national_guess = {START: Part(50.0)}, national.pop("first_guess")
+        if self.polls:
+            parts["national_polls"] = Part(national_guess / 2, X["national_poll"].to_numpy())
+            parts["poll_lean"] = Part(lean.pop("first_guess") / 2)
+        else:
+            parts["lean"] = Part(lean.pop("first_guess") / 2)
+        for margins in (lean, national):
+            for term, margin in margins.items():
+                add_points(parts, _part_of_term(term), margin / 2)
+        return parts
+
     def _stage_settings(self, stage: str) -> dict[str, Any]:
         """Return the `alpha` or `l1_ratio` that the user set for the `lean` or `national` stage."""
         settings = getattr(self, stage) or {}
@@ -144,6 +164,19 @@ class ElasticNet(BatchedModel):
             positive=tuple(self.positive),
             unpenalised=tuple(self.unpenalised),
         )
+
+
+def _part_of_term(term: str) -> str:
+    """Return the part of an explanation that a term of either stage counts towards."""
+    if term.startswith("poll_lean"):
+        return "poll_lean"
+    if term.startswith("national_poll"):
+        return "national_polls"
+    if term.startswith("state_"):
+        return "fixed_effect"
+    if term in ECONOMY_SERIES:
+        return "economy"
+    return "lean" if term in ("reversion", "trend") else term
 
 
 @lru_cache(4)

@@ -134,6 +134,22 @@ class NationalStage:
             self._named_coefficients(intercept, coefs),
         )
 
+    def margins_by_term(self, penalty: Penalty, decay: float) -> dict[str, float]:
+        """Return the first set's Democratic margin in the first election to forecast, by term.
+
+        A fundamental counts from its training mean. `incumbent_party` is what is left: the margin
+        of the president's party in an average year, which is 0 in a model with polls.
+        """
+        prepared, terms = self._prepare(decay), self._forecast_terms
+        coefs = self._regression.solve(prepared.equations, penalty)[0]
+        effects = coefs * (prepared.forecast_design[0, 0] - prepared.term_centres[0])
+        of_incumbents = {
+            "first_guess": terms.first_guess[0],
+            "incumbent_party": prepared.response_centre[0],
+            **dict(zip(terms.names, effects, strict=True)),
+        }
+        return {name: terms.incumbent_party[0] * margin for name, margin in of_incumbents.items()}
+
     def _prepare(self, decay: float) -> _PreparedRegression:
         """Build each training set's normal equations for the national margin, at one `decay`.
 

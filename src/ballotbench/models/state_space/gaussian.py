@@ -37,6 +37,8 @@ class PollSeries(NamedTuple):
     first_variances: Array
     steps: Sequence[FilterStep]
     """The later readings, oldest first."""
+    subjects: Array
+    """Each series' position among all that `arrange_polls` was given, polled or not."""
 
 
 class PollAverages(NamedTuple):
@@ -82,7 +84,7 @@ def arrange_polls(
         leads = weighted_leads[row, series] * variances
         begun = int(np.count_nonzero(first_row <= row))
         steps.append(FilterStep(series, leads, np.diag(variances), begun, days))
-    return PollSeries(measures[order], first_leads, first_variances, steps)
+    return PollSeries(measures[order], first_leads, first_variances, steps, order)
 
 
 def filter_polls(polls: PollSeries, daily_drift: Array | Covariance) -> PollAverages:

@@ -9,6 +9,7 @@ import pandas as pd
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_flag, check_number
 from ballotbench.models.base import Model, Training
+from ballotbench.models.base.parts import START, Part, Parts
 from ballotbench.models.prediction import Prediction
 from ballotbench.models.state_space.components import Covariance
 from ballotbench.models.state_space.election import Election, split_elections
@@ -20,6 +21,7 @@ from ballotbench.models.state_space.estimation import (
     fit_variance_factors,
 )
 from ballotbench.models.state_space.gaussian import filter_polls, posterior
+from ballotbench.models.state_space.parts import lean_parts, poll_parts, surprises_by_series
 from ballotbench.models.state_space.past_election import PastElection, with_results
 from ballotbench.models.state_space.priors import COMPONENTS, priors_for
 from ballotbench.offices import all_offices
@@ -181,15 +183,41 @@ class StateSpace(Model):
         [(election, rows)] = split_elections(X, self.races)
         prior_mean, prior_covariance = self._prior(election)
         polls = filter_polls(election.polls, election.covariance(self.drift_variances_))
-        # Add back the part of each unit's lean that polls usually fail to show.
-        correction = self.understatement_ * polls.measures @ election.last_lean
-        polls = polls._replace(leads=polls.leads + correction)
+        polls = polls._replace(leads=polls.leads + self._unshown_lean(election))
         bias_covariance = election.bias_covariance(self.bias_variances_)
         leads, covariance = posterior(prior_mean, prior_covariance, bias_covariance, polls)
 
         order_of_X = np.argsort(rows)
         columns = {"share": (50 + leads[order_of_X]).clip(0, 100), "df": self.df}
         return Prediction(columns, covariance[np.ix_(order_of_X, order_of_X)])
+
+    def exact_parts(self, X: pd.DataFrame) -> Parts:
+        """Return the prior's parts, and how far each source of polls moves the forecast from it."""
+        [(election, rows)] = split_elections(X, self.races)
+        prior_mean, prior_covariance = self._prior(election)
+        expected = election.polls.measures @ prior_mean - self._unshown_lean(election)
+        surprises = filter_polls(
+            surprises_by_series(election.polls, expected),
+            election.covariance(self.drift_variances_),
+        )
+        no_prior = np.zeros((len(rows), len(expected)))
+        bias_covariance = election.bias_covariance(self.bias_variances_)
+        effects, _ = posterior(no_prior, prior_covariance, bias_covariance, surprises)
+        parts = {
+            START: Part(50.0),
+            **lean_parts(election, self.lean_coefs_),
+            "fundamentals": Part(election.fundamentals.values @ self.fundamental_coefs_),
+            **poll_parts(election, effects, expected + surprises.leads.sum(axis=1)),
+        }
+
+        def in_order_of_rows(figures: Any) -> Any:
+            return figures[np.argsort(rows)] if np.ndim(figures) else figures
+
+        return {name: Part(*map(in_order_of_rows, part)) for name, part in parts.items()}
+
+    def _unshown_lean(self, election: Election) -> Array:
+        """Return, for each series of polls, the part of its lean that polls usually miss."""
+        return np.asarray(self.understatement_ * election.polls.measures @ election.last_lean)
 
     def _prior(self, election: Election) -> tuple[Array, Covariance]:
         """Return the mean and the covariance of the units' leads, before any poll is read."""

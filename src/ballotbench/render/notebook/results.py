@@ -4,17 +4,20 @@ from collections.abc import Callable
 from typing import Any
 
 from ballotbench.backtesting.result import Backtest
+from ballotbench.explaining.explanation import Explanation
 from ballotbench.leaderboard.comparison import Comparison
 from ballotbench.leaderboard.grouped_comparison import GroupedComparison
 from ballotbench.live.live_forecast import LiveForecast
 from ballotbench.render.notebook.comparisons import ComparisonDisplay, GroupedComparisonDisplay
 from ballotbench.render.notebook.display import ResultDisplay
+from ballotbench.render.notebook.explanations import ExplanationDisplay
 from ballotbench.render.notebook.forecasts import BacktestDisplay, LiveDisplay, PostmortemDisplay
 from ballotbench.scoring.postmortem import Postmortem
 
 _DISPLAYS: dict[type, Callable[[Any], ResultDisplay]] = {
     Backtest: BacktestDisplay,
     Comparison: ComparisonDisplay,
+    Explanation: ExplanationDisplay,
     GroupedComparison: GroupedComparisonDisplay,
     LiveForecast: LiveDisplay,
     Postmortem: PostmortemDisplay,
