@@ -188,8 +188,33 @@ def a_month_before(done):
 COUNT = 100 * np.array([49 / 99, 48 / 99, 52 / 98])
 ALPHA_1 = "elastic_net", "model.alpha=1"
 
+
 # By the start of the command, after its page. Each gives texts that the output must hold.
+def share_of(name, year, unit, **setting):
+    rows = backtest(name, **setting).forecasts.set_index(["election", "unit"])
+    return rows.loc[(year, unit), "share"]
+
+
+def explained_miss(_):
+    share = share_of("state_space", 2020, "PA")
+    bias = backtest("state_space").by_election.loc[2020, "bias"]
+    return [
+        f"The forecast was {share - ACTUAL.loc[2020, 'PA']:.1f} points too Democratic",
+        f"the average state's, was {bias:.1f} too Democratic",
+        f"Forecast {share:.2f}",
+    ]
+
+
 EXPECTED = {
+    "explaining: explain model=state_space election=2020": explained_miss,
+    "explaining: explain model=blend": lambda _: [
+        f"Forecast {share_of('blend', 2016, 'WI'):.2f} {share_of('poll_average', 2016, 'WI'):.2f}"
+    ],
+    "explaining: explain model=state_space election=2024": lambda _: [
+        f"to {share_of('state_space', 2024, 'PA'):.1f}%",
+        "The race's own polls (11 new weekly pools)",
+    ],
+    "explaining: why.py": lambda _: [f"{share_of('state_space', 2020, 'PA'):.2f}", "stand_ins"],
     "data: data export": exported,
     "ablation: ablate model=sklearn": lambda _: [
         f"(whole model) {rmse('sklearn')} poll {sklearn_without('poll')}",

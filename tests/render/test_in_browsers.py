@@ -296,6 +296,22 @@ def live(tmp_path_factory):
     return page, found
 
 
+def test_a_live_card_shows_parts_that_add_up_and_splits_the_miss(reader, live):
+    page, found = live
+    states = pd.DataFrame(found[""]["units"]).set_index("unit").filter(regex="^(?!US)..$", axis=0)
+    share = states.loc["PA", "share"]
+    reader.open(page, PHONE, race="PA")
+    assert reader.terms("#card .summed") == {
+        "Starting point": "50.00",
+        "The race's polling average": f"{share + 0.5 - 50:+.2f}",
+        "What was supposed": "-0.50",
+        "Forecast": f"{share:.2f}",
+    }
+    errors = states["share"] - bb.load_data().outcomes.loc[2024, "actual"][states.index]
+    assert reader.terms("#card")["Shared by all races"] == f"{errors.mean():+.2f}"
+    assert reader.terms("#card")["This race's own"] == f"{errors['PA'] - errors.mean():+.2f}"
+
+
 def test_a_live_page_leads_with_the_favourite_and_follows_a_readers_calls(reader, live):
     page, found = live
     outlook = found[""]

@@ -80,7 +80,7 @@ def _miss_of_polls(explanation: "Explanation") -> str:
     for name in _OWN_POLLS:
         if name in values:
             if np.isnan(values[name]) or name in explanation.stand_ins:
-                return "It had no polls of its own."
+                return "The model had no polls of it."
             error = values[name] - explanation.race_figure("actual")
             return f"Its own polls said {values[name]:.1f}%, which was {_off_by(error, '')}."
     return ""

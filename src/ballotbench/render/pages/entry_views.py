@@ -9,6 +9,7 @@ import pandas as pd
 
 from ballotbench.core.text import listed
 from ballotbench.data.control import chamber_result
+from ballotbench.explaining.breakdown import Breakdown
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import Seats, seats_won, simulate
 from ballotbench.render.pages import findings, track_record
@@ -19,6 +20,7 @@ from ballotbench.render.pages.distributions import (
     can_simulate_seats,
 )
 from ballotbench.render.pages.headline_figures import national_figures, score_figures
+from ballotbench.render.pages.race_parts import add_parts, add_shared_miss
 from ballotbench.render.pages.race_table import RaceTable
 from ballotbench.render.pages.tiles import layout
 from ballotbench.render.pages.view import Caption, Json, Pool, View
@@ -44,6 +46,8 @@ class EntryViews:
     """The units that are scored. By default they are the states, if it forecasts any."""
     upcoming: Mapping[int, Seats | None] = field(default_factory=dict)
     """The elections that are shown as still to come, each with its simulation."""
+    breakdowns: Mapping[int, Breakdown | None] = field(default_factory=dict)
+    """The parts of the races' forecasts, for the elections that have them."""
 
     def pooled(self, pool: Pool) -> Json:
         """Return the entry's sections of the page as JSON: one overall, and one for each
@@ -81,7 +85,10 @@ class EntryViews:
         view.columns = table.columns()
         findings.add_forecast_maps(view, table, tiles)
         view.captions["intervals"] = findings.intervals_caption(table)
+        if breakdown := self.breakdowns.get(year):
+            add_parts(view, breakdown)
         if table.is_scored.any():
+            add_shared_miss(view, forecast)
             self._add_scores(view, table, year)
             findings.add_errors(view, table, tiles)
             view.captions["calls_map"] = findings.calls_caption(table, tiles)

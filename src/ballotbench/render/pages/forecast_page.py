@@ -51,7 +51,12 @@ def write_forecast_page(
         views = EntryViews(name, forecast.forecast, seed=seed, draws=draws, units=forecast.units)
     elif not isinstance(forecast, Forecast):
         contents = _live_contents(forecast, pool)
-        views = EntryViews(name, forecast.forecast, upcoming={forecast.election: forecast.college})
+        views = EntryViews(
+            name,
+            forecast.forecast,
+            upcoming={forecast.election: forecast.college},
+            breakdowns={forecast.election: forecast.breakdown},
+        )
     elif np.isnan(forecast["actual"]).all():
         year = forecast.elections[-1]
         draws = draws or DRAWS

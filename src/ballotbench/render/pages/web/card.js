@@ -2,6 +2,7 @@
 import { go } from "./address.js";
 import { $, element } from "./dom.js";
 import { factElements, raceFacts } from "./facts.js";
+import { whyElements } from "./why.js";
 
 export function pickRace(race) {
   go({ race }, { replace: true });
@@ -18,6 +19,7 @@ export function showCard(view, unit, whose) {
     heading,
     element("p", { className: "note" }, `${whose}, for the Democrat`),
     list,
+    ...whyElements(view, unit),
   );
 }
 
