@@ -287,15 +287,18 @@ class Election:
         """All the polls, as readings of opinion on election day."""
         return self.polls_as_of(days_before=0)
 
-    def polls_as_of(self, days_before: int) -> PollSeries:
+    def polls_as_of(self, days_before: int, national: bool = True) -> PollSeries:
         """Return the polls taken by `days_before` the election, with their ages as of that day."""
         taken_by_then = days_before <= AGES
         days_of_drift = AGES + np.maximum(AGES - _CAMPAIGN_DAYS, 0) - days_before
         # A unit's polls measure that unit, and national polls measure the units' weighted mean.
         measures = np.vstack([np.eye(len(self.units)), self.unit_weights])
+        precision = self._readings.precision[taken_by_then]
+        if not national:
+            precision[:, -1] = 0
         return arrange_polls(
             measures,
-            self._readings.precision[taken_by_then],
+            precision,
             self._readings.weighted_leads[taken_by_then],
             days_of_drift[taken_by_then],
         )

@@ -20,8 +20,8 @@ from ballotbench.models.state_space.estimation import (
     fit_ridge,
     fit_variance_factors,
 )
-from ballotbench.models.state_space.gaussian import filter_polls, posterior
-from ballotbench.models.state_space.parts import lean_parts, poll_parts, surprises_by_series
+from ballotbench.models.state_space.gaussian import PollSeries, filter_polls, posterior
+from ballotbench.models.state_space.parts import PollEffects, lean_parts, poll_effects, poll_parts
 from ballotbench.models.state_space.past_election import PastElection, with_results
 from ballotbench.models.state_space.priors import COMPONENTS, priors_for
 from ballotbench.offices import all_offices
@@ -183,7 +183,7 @@ class StateSpace(Model):
         [(election, rows)] = split_elections(X, self.races)
         prior_mean, prior_covariance = self._prior(election)
         polls = filter_polls(election.polls, election.covariance(self.drift_variances_))
-        polls = polls._replace(leads=polls.leads + self._unshown_lean(election))
+        polls = polls._replace(leads=polls.leads + self._unshown_lean(election, election.polls))
         bias_covariance = election.bias_covariance(self.bias_variances_)
         leads, covariance = posterior(prior_mean, prior_covariance, bias_covariance, polls)
 
@@ -195,19 +195,19 @@ class StateSpace(Model):
         """Return the prior's parts, and how far each source of polls moves the forecast from it."""
         [(election, rows)] = split_elections(X, self.races)
         prior_mean, prior_covariance = self._prior(election)
-        expected = election.polls.measures @ prior_mean - self._unshown_lean(election)
-        surprises = filter_polls(
-            surprises_by_series(election.polls, expected),
-            election.covariance(self.drift_variances_),
-        )
-        no_prior = np.zeros((len(rows), len(expected)))
+        drift = election.covariance(self.drift_variances_)
         bias_covariance = election.bias_covariance(self.bias_variances_)
-        effects, _ = posterior(no_prior, prior_covariance, bias_covariance, surprises)
+
+        def effects_of(polls: PollSeries) -> PollEffects:
+            expected = polls.measures @ prior_mean - self._unshown_lean(election, polls)
+            return poll_effects(polls, expected, drift, prior_covariance, bias_covariance)
+
+        of_races = effects_of(election.polls_as_of(0, national=False))
         parts = {
             START: Part(50.0),
             **lean_parts(election, self.lean_coefs_),
             "fundamentals": Part(election.fundamentals.values @ self.fundamental_coefs_),
-            **poll_parts(election, effects, expected + surprises.leads.sum(axis=1)),
+            **poll_parts(election, of_races, of_all=effects_of(election.polls)),
         }
 
         def in_order_of_rows(figures: Any) -> Any:
@@ -215,9 +215,9 @@ class StateSpace(Model):
 
         return {name: Part(*map(in_order_of_rows, part)) for name, part in parts.items()}
 
-    def _unshown_lean(self, election: Election) -> Array:
+    def _unshown_lean(self, election: Election, polls: PollSeries) -> Array:
         """Return, for each series of polls, the part of its lean that polls usually miss."""
-        return np.asarray(self.understatement_ * election.polls.measures @ election.last_lean)
+        return np.asarray(self.understatement_ * polls.measures @ election.last_lean)
 
     def _prior(self, election: Election) -> tuple[Array, Covariance]:
         """Return the mean and the covariance of the units' leads, before any poll is read."""

@@ -5,18 +5,22 @@ the prior expected of them. The gains do not depend on the surprises. So the fil
 column for each series of polls, which holds only that series' surprises, and the columns add up.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ballotbench.core.arrays import Array
 from ballotbench.models.base.parts import Part, Parts, add_points
+from ballotbench.models.state_space.components import Covariance
 from ballotbench.models.state_space.election import Election
-from ballotbench.models.state_space.gaussian import PollSeries
+from ballotbench.models.state_space.gaussian import PollSeries, filter_polls, posterior
 
 _PART_OF_LEAN_TERM = {
     "last": "past_lean",
     "trend": "past_lean",
     "home": "home_change",
     "incumbent_margin": "incumbency",
+    "incumbent_record": "incumbency",
 }
 
 
@@ -30,7 +34,29 @@ def lean_parts(election: Election, lean_coefs: Array) -> Parts:
     return parts
 
 
-def surprises_by_series(polls: PollSeries, expected: Array) -> PollSeries:
+class PollEffects(NamedTuple):
+    """What some polls do to the prior. The columns are the units, and then the nation."""
+
+    points: Array
+    """Units x columns: how far the polls of each column move each unit's forecast."""
+    shares: Array
+    """Each column's filtered polling average, or NaN if it has no poll."""
+
+
+def poll_effects(
+    polls: PollSeries, expected: Array, drift: Covariance, prior: Covariance, bias: Covariance
+) -> PollEffects:
+    """Split the update by series, given the lead that the prior `expected` of each one."""
+    series_count, unit_count = polls.measures.shape
+    surprises = filter_polls(_surprises_by_series(polls, expected), drift)
+    points, shares = np.zeros((unit_count, unit_count + 1)), np.full(unit_count + 1, np.nan)
+    no_prior = np.zeros((unit_count, series_count))
+    points[:, polls.subjects], _ = posterior(no_prior, prior, bias, surprises)
+    shares[polls.subjects] = 50 + expected + surprises.leads.sum(axis=1)
+    return PollEffects(points, shares)
+
+
+def _surprises_by_series(polls: PollSeries, expected: Array) -> PollSeries:
     """Return the polls with each lead made a row: its surprise in its series' column, else 0."""
     columns = np.eye(len(expected))
     steps = []
@@ -40,19 +66,17 @@ def surprises_by_series(polls: PollSeries, expected: Array) -> PollSeries:
     return polls._replace(first_leads=np.diag(polls.first_leads - expected), steps=steps)
 
 
-def poll_parts(election: Election, effects: Array, averages: Array) -> Parts:
-    """Add up each series' `effects` (units x series) by whose polls they are.
+def poll_parts(election: Election, of_races: PollEffects, of_all: PollEffects) -> Parts:
+    """Split the effect of the races' polls by whose they are, and give what the nation's add.
 
-    `averages` are the series' filtered leads, which are shown beside the parts as shares.
+    The national polls are counted last because they nearly repeat the races' mean. In one update
+    the two get large gains of opposite signs, and parts such as -22 and +23 that only cancel.
     """
-    unit_count, polled = len(election.units), election.polls.subjects
-    is_own = polled == np.arange(unit_count)[:, None]
-    is_national = polled == unit_count
-    shares = np.full(unit_count + 1, np.nan)
-    shares[polled] = 50 + averages
+    own, of_all_races = of_races.points.diagonal(), of_races.points.sum(axis=1)
+    # The national polls were shifted to stand for the mean of the units.
+    national_share = of_all.shares[-1] - election.mean_lean
     return {
-        "own_polls": Part((effects * is_own).sum(axis=1), shares[:-1]),
-        "similar_states_polls": Part((effects * (~is_own & ~is_national)).sum(axis=1)),
-        # The national polls were shifted to stand for the mean of the units.
-        "national_polls": Part(effects @ is_national, shares[-1] - election.mean_lean),
+        "own_polls": Part(own, of_races.shares[:-1]),
+        "similar_states_polls": Part(of_all_races - own),
+        "national_polls": Part(of_all.points.sum(axis=1) - of_all_races, national_share),
     }
