@@ -53,17 +53,6 @@ def rmse_of_offices(*offices):
     return f"{size(pd.concat(map(poll_errors, offices))['error']):.2f}"
 
 
-def without_1976(name):
-    errors = backtest(name).forecast.of_units("states").table.query("election != 1976")
-    return f"{size(errors['share'] - errors['actual']):.2f}"
-
-
-def in_sample_without_1976(name):
-    result = backtest(name)
-    years = [year for year in result.forecast.elections if year != 1976]
-    return f"{size([result.in_sample_rmse(year) for year in years]):.2f}"
-
-
 def senate(model):
     return f"{bb.backtest(model, office='senate').metrics['rmse']:.2f}"
 
@@ -262,24 +251,7 @@ EXPECTED = {
     ],
     "leaderboard: run model=polls_ols": lambda _: ["since_2008: leave-one-election-out"],
     "leaderboard: compare polls_markets since": lambda _: ["polls_markets is ahead of since_2008"],
-    "leaderboard: run -m model=poll_average,polls_ols horizon": lambda _: ["120 days before"],
-    "leaderboard: leaderboard --horizon 1,30": lambda _: [
-        "name 1 day 30 days 120 days",
-        # No state was polled 120 days before the election of 1976.
-        f"poll_average {without_1976('poll_average')}*",
-        "663 races",
-    ],
-    "leaderboard: leaderboard --horizon all": lambda _: [
-        rf"polls\_ols & {in_sample_without_1976('polls_ols')}"
-    ],
     "leaderboard: rerun": lambda _: ["Every run is up to date."],
-    "leaderboard: show": lambda _: [
-        "poll & {estimate:.3f} & {se:.3f}".format(**backtest("polls_markets").estimates.loc["poll"])
-    ],
-    "leaderboard: leaderboard class": lambda _: [
-        "ana [unverified] [48 filled]",
-        "51 races (states of 2024)",
-    ],
     "leaderboard: run model=national_polls": lambda _: [f"all {national('national_polls')}"],
     "leaderboard: leaderboard --units": lambda _: [
         f"{name} polls {national(name)}" for name in ("national_polls", "poll_average")
@@ -303,7 +275,6 @@ EXPECTED = {
         "last winner's party (nominees.csv) in 32 races",
         "Taken as open in 1 race (FL)",
     ],
-    "other-languages: run": lambda done: [total_of_the_file(done, 51)],
     "polls: run": own_polls,
     "python: example.py": example,
     "report: run": lambda _: [f"polls_ols {rmse('polls_ols')}"],
@@ -319,9 +290,6 @@ EXPECTED = {
         f"2024-11-04 {miss(FINAL):.2f}",
     ],
     "scoring: score forecast.csv --results": lambda _: [f"rmse {size(FINAL - COUNT):.2f}"],
-    "reproducing: run": lambda done: [total_of_the_file(done, 3 * 51)],
-    "reproducing: export": lambda _: ["Exported 1 run to for_review", "Verified"],
-    "reproducing: verify": lambda _: ["elections='2016-2024': computed again", "Verified"],
     "scoring: score forecast.csv --name": recorded,
     "sweeps: run -m model=elastic_net": lambda _: [
         f"alpha=1 decay=0.01 {rmse(*ALPHA_1, 'model.decay=0.01')}",
@@ -342,16 +310,6 @@ EXPECTED = {
     "tracking: campaign election=2028": lambda done: [*tracked(done), "2026-12-01 707"],
     "tracking: campaign office=senate": lambda _: ["2028 Senate", "Wrote senate.html"],
     "tracking: weekly.py": lambda _: ["2026-12-01 PA", "2027-01-03 PA", "Since 2026-12-27"],
-    "tutorial: run model=elastic_net": lambda done: [total_of_the_file(done, 714)],
-    "tutorial: run model=polls_ols": lambda done: [total_of_the_file(done, 663), "forward, 30"],
-    "tutorial: run -m": lambda _: [f"elastic_net alpha=1 {rmse(*ALPHA_1)}"],
-    "tutorial: leaderboard": lambda _: [f"2 elastic_net polls, fundamentals {rmse('elastic_net')}"],
-    "tutorial: compare": lambda _: [
-        f"1980 {rmse(*ALPHA_1, year=1980)} {rmse('poll_average', year=1980)}",
-        "elastic_net alpha=1 is ahead of poll_average on rmse, but over 14 elections",
-    ],
-    "tutorial: show": lambda _: [f"all {rmse('elastic_net')}", "lean/lean_1"],
-    "tutorial: report": lambda _: [page_holds("report.html", "elastic_net alpha=0.1")],
 }
 
 

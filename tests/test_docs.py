@@ -1,8 +1,7 @@
-"""The commands that the manual shows, run as a reader would run them."""
+"""The commands that the reference shows, run as a reader would. The guide's are in test_guide."""
 
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 
@@ -23,8 +22,6 @@ def named(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text()], ids=named)
 def test_a_pages_commands_give_what_they_should_in_order(page, home, ballotbench):
-    if "[Rscript," in page.read_text() and not shutil.which("Rscript"):
-        pytest.skip("needs Rscript: install R, such as Debian's r-base-core")
     for language, title, text in BLOCK.findall(page.read_text()):
         if title:
             (home / title).parent.mkdir(parents=True, exist_ok=True)
@@ -40,7 +37,7 @@ def test_a_pages_commands_give_what_they_should_in_order(page, home, ballotbench
             check_example(page, line, done)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=named)
+@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("docs/guide/*.md"))], ids=named)
 def test_a_pages_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page

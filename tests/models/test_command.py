@@ -98,7 +98,7 @@ class LeastSquares(bb.Model):
 
 
 def test_the_manual_shows_the_whole_example():
-    assert (DOCS / "examples/fit.R").read_text() in (DOCS / "other-languages.md").read_text()
+    assert (DOCS / "examples/fit.R").read_text() in (DOCS / "guide/using-r.md").read_text()
 
 
 @needs_r

@@ -1,0 +1,99 @@
+"""Checks of the guide beyond the output that it shows: its files, and its figures by hand."""
+
+from importlib.metadata import version
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+from examples import ACTUAL, miss, page_holds, size, total_of_the_file
+from support import backtest
+
+
+def says(done, text):
+    assert text in " ".join(f"{done.stdout} {done.stderr}".split())
+
+
+def is_png(path):
+    assert Path(path).read_bytes().startswith(b"\x89PNG")
+
+
+def graded(done):
+    shares = pd.read_csv("forecast.csv")["dem_share"].set_axis(["AZ", "GA", "MI", "PA", "VA"])
+    says(done, f"rmse {miss(shares):.2f}")
+
+
+def teams_ranked(done):
+    for team in ("team_a", "team_b"):
+        shares = pd.read_csv(f"class/{team}.csv", index_col="state")["dem_share"]
+        says(done, f"{team} [unverified] {miss(shares):.2f}")
+
+
+def teams_counted(done):
+    votes = pd.read_csv("count.csv", index_col="state")
+    shares = pd.read_csv("class/team_a.csv", index_col="state")["dem_share"]
+    says(done, f"team_a {size(shares - 100 * votes['dem'] / votes.sum(axis=1)):.2f}")
+
+
+def results_for_r(done):
+    states = pd.read_csv("results/forecasts.csv", index_col="unit").loc[ACTUAL.columns]
+    assert np.allclose(states["actual"], ACTUAL.loc[2024])
+    says(done, f"all {miss(states['share']):.2f}")
+
+
+def without_1976(name):
+    errors = backtest(name).forecast.of_units("states").table.query("election != 1976")
+    return f"{size(errors['share'] - errors['actual']):.2f}"
+
+
+def in_sample_without_1976(name):
+    result = backtest(name)
+    years = [year for year in result.forecast.elections if year != 1976]
+    return f"{size([result.in_sample_rmse(year) for year in years]):.2f}"
+
+
+def by_horizon(done):
+    # No state was polled 120 days before the election of 1976.
+    says(done, f"poll_average {without_1976('poll_average')}*")
+
+
+def coefficient_table(done):
+    slope = backtest("polls_ols").estimates.loc["poll"]
+    says(done, f"poll & {slope['estimate']:.3f} & {slope['se']:.3f}")
+
+
+def figures_of_the_paper(_):
+    is_png("errors_2020.png")
+    assert ElementTree.parse("reliability.svg").getroot().tag.endswith("svg")
+
+
+# By page, and then by the start of the first command that the check follows.
+CHECKS = {
+    "tutorial": {
+        "ballotbench run model=poll_average": lambda done: says(done, total_of_the_file(done, 714)),
+        "ballotbench run model=corrected": lambda done: says(done, total_of_the_file(done, 714)),
+        "python figure.py": lambda _: is_png("by_election.png"),
+        "ballotbench report": lambda done: says(done, page_holds("report.html", "corrected")),
+    },
+    "grade-a-forecast": {
+        "ballotbench score forecast.csv": graded,
+        "ballotbench score theirs.csv --election 2024 --rename": lambda done: says(
+            done, page_holds("theirs.html", "theirs")
+        ),
+    },
+    "class-contest": {
+        "ballotbench leaderboard class": teams_ranked,
+        "ballotbench score": teams_counted,
+    },
+    "using-r": {"ballotbench show": results_for_r},
+    "paper": {
+        "ballotbench show": coefficient_table,
+        'ballotbench leaderboard --horizon "1': by_horizon,
+        "ballotbench leaderboard --horizon all": lambda done: says(
+            done, rf"polls\_ols & {in_sample_without_1976('polls_ols')}"
+        ),
+        "python figures.py": figures_of_the_paper,
+        "ballotbench export": lambda done: says(done, "Exported 1 run to for_review"),
+        "ballotbench --version": lambda done: says(done, version("ballotbench")),
+    },
+}
