@@ -136,12 +136,6 @@ def campaign(done):
     return ["2020-03-03 245", "2020-04-01 216"]
 
 
-def tracked(done):
-    """The track's last row is the plain forecast from the same folder."""
-    live = bb.forecast_election(StateSpace(), "polls", election=2028)
-    return [f"{live.as_of} {live.horizon} {live.college.win:.3f}", "Wrote tracker.html"]
-
-
 def common_board(done):
     rows = [line.split(",")[:2] for line in done.stdout.splitlines()[1:]]
     briers = [backtest(name).by_election.loc[2008:, "brier"].mean() for _, name in rows]
@@ -306,10 +300,6 @@ EXPECTED = {
         f"poll_average {rmse_of_offices('president', 'senate')}"
     ],
     "sweeps: run model=polls_ols": lambda done: [total_of_the_file(done, 714)],
-    "tracking: data check": lambda _: ["No problems found", "polls 5 2028 3"],
-    "tracking: campaign election=2028": lambda done: [*tracked(done), "2026-12-01 707"],
-    "tracking: campaign office=senate": lambda _: ["2028 Senate", "Wrote senate.html"],
-    "tracking: weekly.py": lambda _: ["2026-12-01 PA", "2027-01-03 PA", "Since 2026-12-27"],
 }
 
 

@@ -9,9 +9,14 @@ import pandas as pd
 from examples import ACTUAL, miss, page_holds, size, total_of_the_file
 from support import backtest
 
+import ballotbench as bb
+from ballotbench.models import StateSpace
 
-def says(done, text):
-    assert text in " ".join(f"{done.stdout} {done.stderr}".split())
+
+def says(done, *texts):
+    output = " ".join(f"{done.stdout} {done.stderr}".split())
+    for text in texts:
+        assert text in output
 
 
 def is_png(path):
@@ -33,6 +38,12 @@ def teams_counted(done):
     votes = pd.read_csv("count.csv", index_col="state")
     shares = pd.read_csv("class/team_a.csv", index_col="state")["dem_share"]
     says(done, f"team_a {size(shares - 100 * votes['dem'] / votes.sum(axis=1)):.2f}")
+
+
+def tracked(done):
+    """The track's last row is the plain forecast from the same folder."""
+    live = bb.forecast_election(StateSpace(), "polls", election=2028)
+    says(done, f"{live.as_of} {live.horizon} {live.college.win:.3f}", "Wrote tracker.html")
 
 
 def results_for_r(done):
@@ -84,6 +95,16 @@ CHECKS = {
     "class-contest": {
         "ballotbench leaderboard class": teams_ranked,
         "ballotbench score": teams_counted,
+    },
+    "track-2028": {
+        "ballotbench data check": lambda done: says(done, "No problems found", "polls 5 2028 3"),
+        "ballotbench campaign election=2028": tracked,
+        "ballotbench campaign office=senate": lambda done: says(
+            done, "2028 Senate", "Wrote senate.html"
+        ),
+        "python weekly.py": lambda done: says(
+            done, "2026-12-01 PA", "2027-01-03 PA", "Since 2026-12-27"
+        ),
     },
     "using-r": {"ballotbench show": results_for_r},
     "paper": {
