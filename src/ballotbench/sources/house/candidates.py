@@ -20,7 +20,10 @@ VOIDED = (2018, "NC-9")
 _REGULAR_SPECIALS = [(2006, f"TX-{number}") for number in (15, 21, 23, 25, 28)]
 # In these races FiveThirtyEight's file gives the Republican, who came second, another party.
 # Cervas's file has each as a Republican.
-_MISCODED_REPUBLICANS = [(2002, "VA-9"), (2004, "NC-1"), (2022, "CA-17"), (2022, "CA-52")]
+_MISCODED_REPUBLICANS = [(2002, "VA-9"), (2022, "CA-17"), (2022, "CA-52")]
+# It lists the November votes of the Republican who lost NC-1 in 2004 as a win in that July's
+# special election. These are its ids of the two races.
+_NC_1_IN_JULY, _NC_1_IN_NOVEMBER = 1824, 3443
 # In these its votes are wrong, and those of the MIT Election Data and Science Lab are taken.
 _MISCOUNTED = [(2018, "NY-9"), (2020, "NY-1"), (2020, "PA-9"), (2022, "NJ-8")]
 # By race, a line that MIT's file lists as a candidate, and the party whose nominee was on it.
@@ -65,6 +68,8 @@ def _fivethirtyeight_candidates() -> pd.DataFrame:
     """Read FiveThirtyEight's results of 1998-2023, with each person's ballot lines added up."""
     lines = pd.read_csv(source("results/house_538_1998_2023.csv"))
     dates = pd.read_csv(source("results/races_538.csv"), index_col="id", usecols=["id", "date"])
+    is_misfiled = lines["race_id"] == _NC_1_IN_JULY
+    lines.loc[is_misfiled, ["race_id", "special", "winner"]] = [_NC_1_IN_NOVEMBER, False, False]
     lines = lines[lines["state_abbrev"].isin(FIFTY)]
     lines = lines.assign(
         election=lines["cycle"],
@@ -113,7 +118,8 @@ def _mit_candidates() -> pd.DataFrame:
     lines = pd.read_csv(source("results/house_medsl_1976_2024.csv"), low_memory=False)
     lines = lines[(lines["year"] >= VOIDED[0]) & lines["state_po"].isin(FIFTY)]
     lines = lines[~lines["candidate"].str.contains(_MIT_NOT_VOTES)]
-    party = lines["party"].str.extract("^(DEMOCRAT|REPUBLICAN)", expand=False).str[0]
+    # In VT-1 in 2024, stray characters come before the Republican's party.
+    party = lines["party"].str.extract(r"^\W*(DEMOCRAT|REPUBLICAN)", expand=False).str[0]
     lines = lines.assign(
         election=lines["year"],
         unit=district_units(lines["state_po"], lines["district"]),

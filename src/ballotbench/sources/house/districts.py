@@ -52,6 +52,8 @@ _UNFLAGGED_REDRAWINGS = [(1998, "NC"), (2000, "NC"), (2004, "ME")]
 _COMPARABLE_VOTE = {2016: 2012, 2018: 2016, 2020: 2016, 2024: 2020}
 _ROUNDING = 0.06
 """The points by which two workbooks' shares for an unchanged district may differ."""
+_REDRAWING = 0.5
+"""A state redrew if some district's share moved by this many points. Less is a corrected figure."""
 
 
 def presidential_by_district() -> pd.DataFrame:
@@ -94,10 +96,9 @@ def districts(races: pd.DataFrame, presidential: pd.DataFrame) -> pd.DataFrame:
     changed = list(zip(flagged["election"], flagged["unit"], strict=True))
     shares = presidential.set_index(["lines", "election", "unit"])["share"].sort_index()
     for lines, vote in _COMPARABLE_VOTE.items():
-        change = shares[lines, vote] - shares[lines - 2, vote]
-        units = change.index[change.abs() > _ROUNDING]
-        # A line cannot move for one district alone, so a lone change is a corrected figure.
-        changed += [(lines, unit) for unit in units[units.str[:2].duplicated(keep=False)]]
+        change = (shares[lines, vote] - shares[lines - 2, vote]).abs()
+        state_redrew = change.groupby(change.index.str[:2]).transform("max") > _REDRAWING
+        changed += [(lines, unit) for unit in change.index[state_redrew & (change > _ROUNDING)]]
     unflagged = in_races(rows.assign(unit=states), _UNFLAGGED_REDRAWINGS)
     return rows.assign(redrawn=after_census | in_races(rows, changed) | unflagged)
 
