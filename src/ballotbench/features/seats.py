@@ -92,3 +92,9 @@ def rating(campaign: Campaign) -> Array:
     expected_lead = lean.compute(campaign) + incumbent_edge(campaign)
     stand_in = (expected_lead / _POINTS_PER_RATING_STEP).round().clip(-_SAFE_RATING, _SAFE_RATING)
     return filled(_latest_ratings(campaign), stand_in)
+
+
+@feature()
+def rated(campaign: Campaign) -> Array:
+    """Return 1 for each unit that has an expert rating by the forecast date, and else 0."""
+    return ~_unrated_units(campaign)

@@ -16,6 +16,7 @@ from ballotbench.features.national_level import (
 )
 from ballotbench.features.readings import AGES
 from ballotbench.models.columns import Columns, election_codes, unit_positions
+from ballotbench.models.state_space import attention
 from ballotbench.models.state_space.components import (
     Covariance,
     district_centring,
@@ -35,8 +36,6 @@ _MAX_GROWTH_TERM = 2
 _TIED_RACE_VARIANCE = 0.5
 _LOPSIDED_LEAD = 15
 """The variance of a race's own polling bias is multiplied by 0.5 + (its lead / 15)^2."""
-_CLEAR_FAVOURITE_LEAN = 5
-"""A race's favourite counts tanh(its expected lean / this), so a toss-up has none."""
 
 
 class Readings(NamedTuple):
@@ -105,33 +104,48 @@ class Election:
         `Priors.lean` names those that this office uses, such as the last lean and its trend. They
         are not yet centred, and a missing value counts as 0.
         """
+        terms = dict(self._past_terms)
+        if "passed_over" in self.priors.lean:
+            terms["passed_over"] = self._passed_over * attention.favourite(self._lean_from(terms))
+        if "rating_gap" in self.priors.lean:
+            generic_ballot = self.features["generic_ballot"][0]
+            terms["rating_gap"] = attention.rating_gap(
+                self._ratings, self._lean_from(terms), generic_ballot
+            )
+        return filled(np.column_stack([terms[name] for name in self.priors.lean]), 0)
+
+    @property
+    def _past_terms(self) -> Columns:
+        """The terms that are features as they stand, or simple differences of them."""
         features = self.features
-        available = {
+        return {
             **features,
             "last": features["lean_1"],
             "trend": features["lean_1"] - features["lean_2"],
             "home": features["home_change"],
             "rating": features.get("rating", np.zeros(len(self.units))),
         }
-        if "passed_over" in self.priors.lean:
-            available["passed_over"] = self._passed_over(available)
-        return filled(np.column_stack([available[name] for name in self.priors.lean]), 0)
 
-    def _passed_over(self, terms: Columns) -> Array:
-        """Return the term for a race that the pollsters passed over, signed for its favourite.
-
-        Polls are not missing at random. Pollsters skip a race whose challenger has no chance, which
-        lean and incumbency do not show. That says more the more of the other races were polled, so
-        the term is multiplied by the fraction that were, and is 0 in a campaign with no polls.
-        """
-        expected_lean = sum(
-            prior.mean * filled(terms[name], 0)
-            for name, prior in self.priors.lean.items()
-            if name != "passed_over"
+    def _lean_from(self, terms: Columns) -> Array:
+        """Return each unit's lean by those of the lean terms that are given, at their priors."""
+        priors = self.priors.lean
+        return np.asarray(
+            sum(priors[name].mean * filled(terms[name], 0) for name in priors if name in terms)
         )
-        is_polled = self._is_polled
-        favourite = np.tanh(expected_lean / _CLEAR_FAVOURITE_LEAN)
-        return np.where(is_polled, 0, is_polled.mean() * favourite)
+
+    @cached_property
+    def _passed_over(self) -> Array:
+        """How sure it is that pollsters saw no need to poll each race, from 0 to 1."""
+        is_polled = self._readings_by_age("precision")[:, :-1].any(axis=0)
+        expected_lean = self._lean_from(self._past_terms)
+        return attention.chance_passed_over(is_polled, expected_lean, self.priors)
+
+    @property
+    def _ratings(self) -> Array:
+        """The experts' ratings with no stand-ins. They are NaN if the model does not read them."""
+        if "rated" not in self.features:
+            return np.full(len(self.units), np.nan)
+        return np.where(self.features["rated"] == 1, self.features["rating"], np.nan)
 
     @property
     def _leans_by_priors(self) -> Array:
@@ -194,21 +208,15 @@ class Election:
 
     @cached_property
     def prior_components(self) -> list[Covariance]:
-        """The `components` of the prior's errors, in which some races are less sure than others."""
-        variance = np.ones(len(self.units))
-        conditions = {"polled": self._is_polled, "no_record": self._lacks_record}
-        for name, factor in self.priors.wider_for.items():
-            variance = np.where(conditions[name], factor * variance, variance)
-        return self._components(np.sqrt(variance))
+        """The `components` of the prior's errors.
 
-    @property
-    def _lacks_record(self) -> Array:
-        """A mask of the races that are open, or whose incumbent has had no contested race."""
-        return np.asarray(self.features.get("latest_margin", np.zeros(len(self.units))) == 0)
-
-    @property
-    def _is_polled(self) -> Array:
-        return np.asarray(self._readings_by_age("precision")[:, :-1].any(axis=0))
+        A race that draws pollsters is one in which something unusual may be going on, so its own
+        error is larger. A rating of it has already said what that is.
+        """
+        if self.priors.polled_variance == 1:
+            return self.components
+        unexplained = np.where(attention.is_in_play(self._ratings), 0, 1 - self._passed_over)
+        return self._components(np.sqrt(1 + (self.priors.polled_variance - 1) * unexplained))
 
     def _components(self, own_scale: Array) -> list[Covariance]:
         trait_columns = [values for name, values in self.features.items() if "trait_" in name]

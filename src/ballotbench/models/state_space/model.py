@@ -27,8 +27,6 @@ from ballotbench.models.state_space.priors import COMPONENTS, priors_for
 from ballotbench.offices import all_offices
 from ballotbench.offices.office import Office
 
-_DECAY_YEARS = 4
-"""`train.decay` is the decay over this many years, however often the office is elected."""
 _NATIONAL_MEMORY = 4
 """An election gives one national error but fifty local ones, so it fades this much more slowly."""
 
@@ -41,7 +39,7 @@ class StateSpace(Model):
         fitted: False keeps every size and coefficient at its stated value.
         drift: A factor on how far opinion moves in a day.
         df: The degrees of freedom of the forecast's Student-t.
-        ratings: Whether experts' ratings move the prior of a race for the Senate or for governor.
+        ratings: Whether experts' ratings move the prior of a race for Congress or for governor.
     """
 
     train = Training(decay=0.7)
@@ -76,6 +74,8 @@ class StateSpace(Model):
             _check_has_ratings(office)
             # It is required, since a prior that was fitted with ratings is wrong without them.
             names.append("rating")
+            if "rating_gap" in priors_for(office).lean:
+                names.append("rated")
         return names
 
     @property
@@ -117,13 +117,11 @@ class StateSpace(Model):
 
         An election gives one national error but about fifty local ones, so old elections must keep
         more weight in the national estimates. A sample weight is exp(-decay x elections apart), so
-        raising it to a power changes the decay. The first power makes the decay per year the same
-        for an office that is elected every two years as for one elected every four.
+        raising it to a power changes the decay. The first power sets the office's own pace: a
+        Senate cycle of two years counts half as much as a president's four.
         """
         if self.fitted:
-            local = np.array(sample_weights) ** (
-                self.priors_.years_between_elections / _DECAY_YEARS
-            )
+            local = np.array(sample_weights) ** self.priors_.decay_per_election
         else:
             local = np.zeros(len(sample_weights))  # Every estimate then stays at its prior value.
         return ElectionWeights(national=local ** (1 / _NATIONAL_MEMORY), local=local)
@@ -248,7 +246,7 @@ class StateSpace(Model):
 
 def _check_has_ratings(office: Office) -> None:
     """Raise `UserError` if the model has no term for experts' ratings in this office's races."""
-    if "rating" in priors_for(office).lean:
+    if office.has_incumbents:
         return
-    rated = [f"office={other}" for other in all_offices() if "rating" in priors_for(other).lean]
+    rated = [f"office={other}" for other in all_offices() if other.has_incumbents]
     raise UserError(f"model.ratings is for {' or '.join(rated)}. Leave it out.")

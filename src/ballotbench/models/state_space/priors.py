@@ -1,7 +1,7 @@
 """The spreads and coefficients that the model starts from, before it has seen any result."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -36,9 +36,14 @@ class Priors:
     """The terms that forecast how far each unit lies from the nation. `last` comes first."""
     early_days: int
     """The drift is learnt from what the polls missed by so many days before the election."""
-    years_between_elections: int
-    wider_for: Mapping[str, float] = field(default_factory=dict)
-    """The factors on a race's own prior variance if it is `polled`, or if it has `no_record`."""
+    decay_per_election: float
+    """How many times `train.decay` the weight of an election falls with each election since."""
+    fully_polled: float = 1.0
+    """Once this fraction of the races has a poll, the others were clearly passed over."""
+    rarely_polled_lean: float = np.inf
+    """Races are usually passed over with the chance tanh(their expected lean / this)."""
+    polled_variance: float = 1.0
+    """The factor on a race's own prior variance, if pollsters did not pass it over."""
 
 
 _WITHOUT_INCUMBENTS = Priors(
@@ -56,7 +61,7 @@ _WITHOUT_INCUMBENTS = Priors(
         "home": CoefficientPrior(2.0, penalty=10.0),
     },
     early_days=112,
-    years_between_elections=4,
+    decay_per_election=1.0,
 )
 _WITH_INCUMBENTS = Priors(
     prior_sd=np.array([3.0, 2.0, 6.0]),
@@ -75,10 +80,10 @@ _WITH_INCUMBENTS = Priors(
         "rating": CoefficientPrior(0.0, penalty=1.0),
     },
     early_days=28,
-    years_between_elections=2,
+    decay_per_election=0.5,
 )
 _IN_DISTRICTS = Priors(
-    prior_sd=np.array([3.0, 1.5, 4.0]),
+    prior_sd=np.array([3.0, 1.5, 3.5]),
     bias_sd=np.array([2.0, 0.9, 2.0]),
     drift_sd=np.array([0.2, 0.1, 0.3]),
     fundamentals=_WITH_INCUMBENTS.fundamentals,
@@ -88,11 +93,15 @@ _IN_DISTRICTS = Priors(
         "latest_margin": CoefficientPrior(0.55, penalty=200.0),
         "untested": CoefficientPrior(2.0, penalty=5.0),
         "newcomer": CoefficientPrior(1.0, penalty=5.0),
-        "passed_over": CoefficientPrior(5.0, penalty=5.0),
-        "rating": CoefficientPrior(0.0, penalty=1.0),
+        "passed_over": CoefficientPrior(2.0, penalty=5.0),
+        "rating_gap": CoefficientPrior(0.6, penalty=100.0),
     },
     early_days=28,
-    years_between_elections=2,
+    # One cycle has enough races to learn from, and what an incumbent is worth keeps changing.
+    decay_per_election=1.5,
+    fully_polled=0.1,
+    rarely_polled_lean=10.0,
+    polled_variance=2.5,
 )
 
 
