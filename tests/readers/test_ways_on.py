@@ -6,6 +6,7 @@ import shlex
 import textwrap
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import ballotbench as bb
@@ -133,3 +134,37 @@ def test_questions_without_an_id_are_told_apart_by_order(answers, expected):
             rows.append(f"{state},2024-10-01,{name},{parties[name]},{share}")
     polls = read_polls("|".join(rows)).query("unit == 'PA'")
     assert sorted(polls[["dem", "rep"]].to_numpy().tolist()) == expected
+
+
+def test_polls_of_one_day_without_pollsters_are_all_kept():
+    polls = read_polls(
+        "state,end_date,candidate,pct|PA,2024-10-01,Harris,50|PA,2024-10-01,Trump,47"
+        "|WI,2024-10-01,Harris,49|WI,2024-10-01,Trump,48"
+        "|PA,2024-10-01,Harris,46|PA,2024-10-01,Trump,49"
+    ).query("unit == 'PA'")
+    assert sorted(polls[["dem", "rep"]].to_numpy().tolist()) == [[46, 49], [50, 47]]
+
+
+def test_a_header_may_hold_a_surname_with_an_apostrophe():
+    polls = read_polls("state,end_date,O'Rourke,Cruz|TX,2018-10-01,45,51", "senate", 2018)
+    assert polls[["dem", "rep"]].to_numpy().tolist() == [[45, 51]]
+
+
+def test_one_partys_votes_are_not_offered_as_a_countys_total(score):
+    results = "state,county,dem_pct,rep_pct,gop_2020,size|OH,A,40,60,900,1000|OH,B,60,40,90,3000"
+    assert score("state,share|OH,53", results)["rmse"] == pytest.approx(2)
+
+
+def test_a_workbooks_other_sheet_is_named_and_offered(ballotbench):
+    Path("r.csv").write_text(RESULTS.replace("|", "\n"))
+    states = ["OH", "NV", "CO"]
+    with pd.ExcelWriter("f.xlsx") as workbook:
+        about = pd.DataFrame({"state": states, "year": 2024, "date": "2024-10-01"})
+        about.to_excel(workbook, sheet_name="About", index=False)
+        final = pd.DataFrame({"state": states, "share": [47, 52, 55]})
+        final.to_excel(workbook, sheet_name="Final", index=False)
+    command = "score f.xlsx --election 2024 --results r.csv --results-keep-incomplete --format json"
+    offers = re.findall("^  ballotbench (.*)$", ballotbench(*command.split()).stderr, re.MULTILINE)
+    assert len(offers) == 1
+    assert "--sheet Final" in offers[0]
+    assert json.loads(ballotbench(*shlex.split(offers[0])).stdout)["rmse"] == pytest.approx(RMSE)

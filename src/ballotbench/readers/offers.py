@@ -54,6 +54,11 @@ class Offer:
     """In a data folder, the path of the file that the hints are for. The folder fills it in."""
     last_resort: bool = False
     """Whether to try it only if no other offer works, and no earlier last resort does."""
+    about: str = ""
+    """What messages call the file, where there are several: "the results" or "polls.csv"."""
+    starts_afresh: bool = False
+    """Whether it picks another table, such as a workbook's next sheet, to which no earlier offer
+    applies. Its readings are shown beside the others, and neither kind hides the other."""
 
 
 class UnclearFile(UserError):
@@ -79,7 +84,7 @@ def _for_results(offer: Offer) -> Offer:
         f"results_{name}" if name in HINT_NAMES else name: hint
         for name, hint in offer.hints.items()
     }
-    meaning = f"In the results: {offer.meaning}"
+    meaning = offer.meaning
     if offer.last_resort and offer.hints.keys() & {"skip_rows", "drop"}:
         meaning += " A race that loses only some of its rows is then miscounted."
-    return replace(offer, hints=hints, meaning=meaning)
+    return replace(offer, hints=hints, meaning=meaning, about="the results")

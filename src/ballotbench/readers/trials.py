@@ -53,8 +53,11 @@ def advise(
     finally:
         _current_search.reset(token)
     # A reading that fits only once rows are left out is no rival to one that fits them all.
-    fewest = min(map(_count_last_resorts, search.readings), default=0)
-    readings = [reading for reading in search.readings if _count_last_resorts(reading) == fewest]
+    readings = [
+        reading
+        for reading in search.readings
+        if _count_last_resorts(reading) == min(map(_count_last_resorts, search.rivals(reading)))
+    ]
     if not readings and search.untried:
         lines = ["The file is too large to try every way on. This one is untried."]
         lines += _meanings(search.untried)
@@ -86,7 +89,17 @@ def _count_last_resorts(reading: Reading) -> int:
 
 
 def _meanings(reading: Reading) -> list[str]:
-    return list(dict.fromkeys(offer.meaning for offer in reading))
+    """Return what a reading supposes, with the file named wherever it changes."""
+    meanings = []
+    last_file = ""
+    for file, meaning in dict.fromkeys((offer.about, offer.meaning) for offer in reading):
+        meanings.append(meaning if file == last_file else f"In {file or 'the forecast'}: {meaning}")
+        last_file = file
+    return meanings
+
+
+def _fresh_starts(reading: Reading) -> list[Offer]:
+    return [offer for offer in reading if offer.starts_afresh]
 
 
 @dataclass
@@ -108,11 +121,18 @@ class _Search:
         # The files of a folder are settled one at a time, and not in every order.
         offers = [offer for offer in refusal.offers if offer.file == refusal.offers[0].file]
         found = False
-        for offer in sorted(offers, key=lambda offer: offer.last_resort):
-            if found and offer.last_resort:
-                break
-            found |= self._try([*steps, offer], str(refusal))
+        for offer in sorted(offers, key=lambda offer: (offer.starts_afresh, offer.last_resort)):
+            is_needless = found and offer.last_resort
+            is_too_late = offer.starts_afresh and any(
+                (step.file, step.about) == (offer.file, offer.about) for step in steps
+            )
+            if not is_needless and not is_too_late:
+                found |= self._try([*steps, offer], str(refusal))
         return found
+
+    def rivals(self, steps: Reading) -> list[Reading]:
+        """Return the readings so far that are of the same table as these steps."""
+        return [each for each in self.readings if _fresh_starts(each) == _fresh_starts(steps)]
 
     def _try(self, steps: Reading, last_message: str) -> bool:
         """Return whether these steps read the file, as they are or with further ones."""
@@ -120,7 +140,7 @@ class _Search:
         for earlier_hints, led_on in self.outcomes:
             if earlier_hints == hints:
                 return led_on
-        if len(self.readings) == _MAX_READINGS or len(self.outcomes) >= _MAX_TRIALS:
+        if len(self.rivals(steps)) == _MAX_READINGS or len(self.outcomes) >= _MAX_TRIALS:
             return False
         if self.cells_read > MAX_CELLS:
             self.untried = self.untried or steps

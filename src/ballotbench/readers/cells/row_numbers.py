@@ -37,12 +37,12 @@ def as_ranges(rows: Iterable[float]) -> list[str]:
     return texts
 
 
-def name_rows(rows: Iterable[float]) -> str:
+def name_rows(rows: Iterable[float], most_ranges: int = _MAX_RANGES_NAMED) -> str:
     """Return "row 4", or a count with the numbers, as in "5 rows (4 and 17-20)"."""
     numbers = {int(row) for row in rows}
     if len(numbers) == 1:
         return f"row {numbers.pop()}"
     ranges = as_ranges(numbers)
-    if len(ranges) > _MAX_RANGES_NAMED:
-        ranges = [*ranges[:_MAX_RANGES_NAMED], "later ones"]
+    if len(ranges) > most_ranges:
+        ranges = [*ranges[:most_ranges], "later ones"]
     return f"{len(numbers):,} rows ({listed(ranges, len(ranges))})"

@@ -25,6 +25,7 @@ REPEAT_MARK = "'"
 
 # These limits keep a message short enough to be read.
 _MAX_ROWS_NAMED = 50
+_MAX_REPEATS_NAMED = 10
 _MAX_PROBLEMS_SHOWN = 10
 _MAX_UNUSED_COLUMNS_SHOWN = 30
 _MAX_CELL_LENGTH_SHOWN = 60
@@ -78,6 +79,8 @@ class Sheet:
     """The rows behind each message that `by_row` has written."""
     replaces_bundle: bool = False
     """Whether the user's data stand alone, so that real vote counts say nothing about them."""
+    other_tables: list[Offer] = field(default_factory=list)
+    """The ways to read another sheet of the same workbook, which every refusal offers."""
 
     # Finding columns
 
@@ -209,7 +212,7 @@ class Sheet:
 
     def error(self, message: str, offers: Iterable[Offer] = ()) -> UnclearFile:
         """Return an error whose message begins with the table's name, with any ways past it."""
-        return UnclearFile(f"{self.name}: {message}", offers)
+        return UnclearFile(f"{self.name}: {message}", [*offers, *self.other_tables])
 
     def offer(self, hints: Mapping[str, Any], meaning: str) -> None:
         """Record hints that might get past a recorded problem, and what they suppose."""
@@ -293,7 +296,9 @@ class Sheet:
         else:
             fix = "Remove one of them."
             self.offers += row_offers.keeping_one(self.cells, keys)
-        others = f" There are also repeats in {name_rows(rows[1:])}." if len(rows) > 1 else ""
+        others = ""
+        if len(rows) > 1:
+            others = f" There are also repeats in {name_rows(rows[1:], _MAX_REPEATS_NAMED)}."
         self.problems.append(
             f"{self.name}, row {int(row)}: {key_text} is also in row {int(earlier_row)}. "
             f"{fix}{others}"
@@ -335,7 +340,7 @@ class Sheet:
             lines.append(line)
             if group:
                 offers += row_offers.leaving_out(self.cells, self.headers, group.rows)
-        return lines, offers
+        return lines, offers + self.other_tables
 
     def check(self) -> None:
         """Raise the problems that have been recorded so far, if there are any."""

@@ -51,8 +51,7 @@ class HintTrial:
     def record(self, path: str, offers: list[Offer]) -> None:
         """Keep the offers of a file that was refused, marked with its path and name."""
         for offer in offers:
-            meaning = f"In {Path(path).name}: {offer.meaning}"
-            self.offers.append(replace(offer, file=path, meaning=meaning))
+            self.offers.append(replace(offer, file=path, about=Path(path).name))
 
 
 def is_default(office: Office) -> bool:

@@ -60,7 +60,7 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
     Headers that mention a party come first. Without any, the cells cannot show which of two
     columns is the Democrat's, so both orders are offered.
     """
-    numbers = _of_this_office(sheet, number_columns(sheet))
+    numbers = of_this_office(sheet, number_columns(sheet))
     # A total may be a party's, as in `dem_total`, but is otherwise no candidate's.
     numbers = [
         column
@@ -170,7 +170,7 @@ def has_party_figures(sheet: Sheet) -> bool:
     return {party_of(header, {}, anywhere=True) for header in headers} >= set(PARTY_NAMES)
 
 
-def _of_this_office(sheet: Sheet, columns: list[str]) -> list[str]:
+def of_this_office(sheet: Sheet, columns: list[str]) -> list[str]:
     """Narrow the columns of a file that has several offices side by side, as in `gov_dem`.
 
     If two or more name the office being read, only those are kept. Else all are, but for those

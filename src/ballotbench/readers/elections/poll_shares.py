@@ -5,7 +5,7 @@ from itertools import product
 
 import pandas as pd
 
-from ballotbench.core.names import alike
+from ballotbench.core.names import alike, name_parts
 from ballotbench.core.text import counted
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.names import is_misspelling
@@ -16,6 +16,7 @@ from ballotbench.readers.cells.vocabulary import (
     PARTY_WORDS,
     Nominees,
     nominees_of,
+    surname,
     words,
 )
 from ballotbench.readers.cells.vocabulary.headers import WORD_MEANINGS
@@ -67,7 +68,7 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     names = {}
     for party, columns in columns_by_party.items():
         for column in columns:
-            names[column] = _nominee_in(sheet.header(column), nominees)
+            names[column] = _nominee_in(sheet, sheet.header(column), nominees)
             sheet.used[column] = f"{PARTY_NAMES[party]} share"
             if respondents is None:
                 shares[column] = values.points(sheet, column)
@@ -128,10 +129,14 @@ def _respondents_if_counted(sheet: Sheet, columns: dict[str, list[str]]) -> pd.S
     return dem + rep
 
 
-def _nominee_in(header: str, nominees: Nominees) -> str | None:
+def _nominee_in(sheet: Sheet, header: str, nominees: Nominees) -> str | None:
     """Return the candidate that a header names: a nominee's surname, or the name before "(D)"."""
-    if surname := next((word for word in words(header, nominees) if nominees.get(word)), None):
-        return surname
+    if word := next((word for word in words(header, nominees) if nominees.get(word)), None):
+        if not sheet.data.races.office.nominees_by_race:
+            return word
+        # The word may be only the end of the surname, as `rourke` is of O'Rourke.
+        name = next(name for name in sheet.data["nominees"]["name"] if surname(name) == word)
+        return name_parts(name)[-1]
     name = _PARTY_IN_BRACKETS.sub("", header)
     is_name = name != header and not set(words(name, {})) <= {*WORD_MEANINGS, *PARTY_WORDS}
     return name if is_name else None

@@ -29,6 +29,7 @@ from ballotbench.readers.elections.leads import read_margins
 from ballotbench.readers.elections.likely_columns import (
     column_offers,
     number_columns,
+    of_this_office,
     party_offers,
     side_offers,
 )
@@ -125,7 +126,12 @@ def shares_as_votes(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     """Turn counties' shares into votes by each county's total, so that they can be added up."""
     column = sheet.use("total")
     if not column:
-        counts = [name for name in number_columns(sheet) if _look_like_counts(sheet, name)]
+        counts = [
+            name
+            for name in of_this_office(sheet, number_columns(sheet))
+            if _look_like_counts(sheet, name)
+            and not party_of(sheet.header(name), {}, anywhere=True)
+        ]
         counts.sort(key=lambda name: not re.search("vot|turnout|ballot|total", name))
         raise sheet.error(
             "shares of counties cannot be added up to a state's. Give the votes, or each total.",

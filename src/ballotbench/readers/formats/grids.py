@@ -8,11 +8,13 @@ import io
 import re
 import zipfile
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from ballotbench.core.errors import UserError, unknown
 from ballotbench.readers.cells.hints import Hints
+from ballotbench.readers.cells.units import find_state
 from ballotbench.readers.formats.content import (
     MAX_BYTES,
     MAX_COLUMNS,
@@ -39,6 +41,15 @@ _SEPARATORS = (",", ";", "\t", "|", " ")
 _ROW_TOO_WIDE = re.compile(r"Expected \d+ fields in line \d+, saw (\d+)")
 _SAMPLE_CHARACTERS = 131_000
 """Just under the `csv` module's limit on a field, so that no cell of a sample can exceed it."""
+_FEWEST_STATES_IN_A_SHEET = 2
+
+
+class Worksheet(NamedTuple):
+    """The sheet of a workbook that is read, and the titles of the others that list states."""
+
+    grid: pd.DataFrame
+    title: str
+    rivals: list[str]
 
 
 def delimited_grid(path: Path, is_header: IsHeader, encoding: str | None) -> pd.DataFrame:
@@ -99,7 +110,7 @@ def _parse_delimited(path: Path, content: bytes, separator: str, width: int) -> 
         ) from None
 
 
-def workbook_grid(path: Path, is_header: IsHeader, hints: Hints) -> pd.DataFrame:
+def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints) -> Worksheet:
     """Read one sheet of a workbook as text cells, from its header down.
 
     The sheet is the one that the hints name, or else the one with the most known headers.
@@ -121,13 +132,28 @@ def workbook_grid(path: Path, is_header: IsHeader, hints: Hints) -> pd.DataFrame
     most_known = max(header.known_names for header in headers.values())
     best_titles = [title for title, header in headers.items() if header.known_names == most_known]
     title = best_titles[0]
+    rivals = [
+        name
+        for name in headers
+        if name != title and (name in best_titles or _has_states(grids[name]))
+    ]
     if len(best_titles) > 1:
         raise UnclearFile(
             f"{path} has several sheets that could be the table ({', '.join(best_titles)}). "
             f"Pick one, as in {hints.advice('sheet', repr(title))}.",
-            [Offer({"sheet": name}, f"Only the sheet {name} is read.") for name in best_titles],
+            [
+                Offer({"sheet": name}, f"Only the sheet {name} is read.")
+                for name in (title, *rivals)
+            ],
         )
-    return numbered_from_one(grids[title]).iloc[headers[title].position :]
+    return Worksheet(numbered_from_one(grids[title]).iloc[headers[title].position :], title, rivals)
+
+
+def _has_states(grid: pd.DataFrame) -> bool:
+    """Return whether the first rows of a sheet name states, as a table does and a note does not."""
+    texts = {str(cell) for cell in grid.head(2 * HEADER_SEARCH_ROWS).to_numpy().ravel()}
+    states = {find_state(text) for text in texts if text[:1].isalpha()} - {None}
+    return len(states) >= _FEWEST_STATES_IN_A_SHEET
 
 
 def _read_worksheets(path: Path) -> dict[str, pd.DataFrame]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from ballotbench.core.states import NATION
@@ -44,6 +45,8 @@ def _walk(value: Any, path: tuple[str, ...], depth: int = 0) -> Iterator[tuple[A
                 yield inner_path, [outer | row for row in records]
     elif depth < _DEEPEST and isinstance(value, dict):
         for key, content in value.items():
+            if not isinstance(content, list | dict):
+                continue
             when = _field_of_key(key)
             for inner_path, records in _walk(content, path if when else (*path, key), depth + 1):
                 yield inner_path, with_shared_keys([when | row for row in records], value)
@@ -73,21 +76,23 @@ def is_keyed_by_unit(value: Any) -> bool:
     # pandas keys a column by its rows' numbers, from 0, and those are no FIPS numbers.
     if "0" in value and "3" in value:
         return False
-    return sum(bool(find_unit(key) or find_state(key)) for key in value) > len(value) / 2
+    return sum(map(_is_unit, value)) > len(value) / 2
+
+
+@lru_cache(4096)  # Thousands of records may have the same keys.
+def _is_unit(key: str) -> bool:
+    return bool(find_unit(key) or find_state(key))
 
 
 def _is_list_of_states(value: Any) -> bool:
     """Return whether a value is a list of records, most of which name a state in some field."""
     if not is_list_of_records(value):
         return False
-    names_a_state = [
-        any(
-            isinstance(cell, str) and not cell.isdigit() and find_state(cell)
-            for cell in row.values()
-        )
-        for row in value
-    ]
-    return sum(names_a_state) > len(value) / 2
+    texts_by_row = [{cell for cell in row.values() if isinstance(cell, str)} for row in value]
+    states = {
+        text for text in set().union(*texts_by_row) if not text.isdigit() and find_state(text)
+    }
+    return sum(not states.isdisjoint(texts) for texts in texts_by_row) > len(value) / 2
 
 
 def _records_by_unit(document: Record) -> list[Record]:
