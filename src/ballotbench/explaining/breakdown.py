@@ -18,6 +18,7 @@ from ballotbench.explaining.members import fitted_members
 from ballotbench.explaining.stand_ins import stand_ins
 from ballotbench.explaining.wording import (
     ADJUSTMENTS,
+    AVERAGE,
     BOUNDS,
     NOISE,
     POOLING,
@@ -29,8 +30,6 @@ from ballotbench.forecasts.forecast import Forecast
 from ballotbench.models.base import Combination, Model
 from ballotbench.models.base.parts import START
 
-AVERAGE = "average"
-"""The row that sums up an election which has no forecast of the nation: its average race."""
 _MEASURES = ("share", "win_prob", "call")
 _ROUNDING = 1e-7
 

@@ -56,8 +56,10 @@ def what_moved(
     before = figures_of(earlier_forecast, fitted.measure).reindex(after.index)
     table = pd.DataFrame(dict(reversed(causes.items())), after.index, dtype=float)
     table.insert(0, TIME, after - before - table.sum(axis=1))
-    new_rows = {cause: _as_one_table(arrived[cause]) for cause in table.columns[1:]}
-    return Movement(since, fitted.measure, before, after, table, new_rows, needed, unit)
+    new_rows = {cause: _as_one_table(tables) for cause, tables in arrived.items()}
+    return Movement(
+        since, fitted.measure, earlier_forecast, fitted.forecast, table, new_rows, needed, unit
+    )
 
 
 def _new_evidence(

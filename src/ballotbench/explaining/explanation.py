@@ -11,11 +11,10 @@ import pandas as pd
 from ballotbench.core.calendar import election_day
 from ballotbench.core.display import Displayable
 from ballotbench.core.errors import UserError
-from ballotbench.core.states import NATION
 from ballotbench.core.text import listed
-from ballotbench.explaining.breakdown import AVERAGE, Breakdown
+from ballotbench.explaining.breakdown import Breakdown
 from ballotbench.explaining.movement import Movement
-from ballotbench.explaining.wording import label
+from ballotbench.explaining.wording import AVERAGE, label, place_name
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.readers.cells.units import parse_unit
 
@@ -84,10 +83,7 @@ class Explanation(Displayable):
     @property
     def place(self) -> str:
         """The unit in words."""
-        races = self.forecast.races
-        if self.unit == AVERAGE:
-            return f"the average {races.office.words.race}"
-        return "the nation" if self.unit == NATION else races.name(self.unit)
+        return place_name(self.forecast.races, self.unit)
 
     @property
     def figure(self) -> float:
@@ -208,6 +204,7 @@ class Explanation(Displayable):
             "new_rows": {
                 cause: rows.astype({"date": str}).to_dict("records")
                 for cause, rows in movement.new_rows.items()
+                if cause in movement.causes
             },
         }
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ballotbench.core.text import counted, listed, percent
-from ballotbench.explaining.breakdown import AVERAGE
-from ballotbench.explaining.wording import METHODS
+from ballotbench.explaining.wording import AVERAGE, METHODS
 
 if TYPE_CHECKING:
     from ballotbench.explaining.explanation import Explanation
@@ -115,7 +114,8 @@ def movement(explanation: "Explanation") -> str:
     then = figure_text(explanation, moved.before[explanation.unit])
     now = figure_text(explanation, explanation.figure)
     how = f"has stayed at {now}" if then == now else f"has moved from {then} to {now}"
-    return f"Since {moved.since} the forecast {how}."
+    movers = moved.main_movers() if explanation.unit == explanation.breakdown.whole else ""
+    return f"Since {moved.since} the forecast {how}. {movers}".strip()
 
 
 def races_to_ask_about(explanation: "Explanation") -> str:

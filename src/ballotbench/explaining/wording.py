@@ -1,6 +1,11 @@
 """The parts of a forecast in a reader's words."""
 
+from ballotbench.core.states import NATION
 from ballotbench.models.base.parts import START
+from ballotbench.offices.races import Races
+
+AVERAGE = "average"
+"""The row that sums up an election which has no forecast of the nation: its average race."""
 
 BOUNDS = "held_within_bounds"
 STATE = "agreement_with_state"
@@ -68,6 +73,13 @@ METHODS = {
 def label(name: str) -> str:
     """Return a part's name in words. A user's feature keeps its own name."""
     return _LABELS.get(name, name)
+
+
+def place_name(races: Races, unit: str) -> str:
+    """Return a unit in words, as it stands within a sentence."""
+    if unit == AVERAGE:
+        return f"the average {races.office.words.race}"
+    return "the nation" if unit == NATION else races.name(unit)
 
 
 def scale_of(measure: str) -> int:

@@ -1,52 +1,34 @@
-"""What moved between two forecasts of one election, in figures and in sentences."""
+"""A track's last week in sentences: its headline figures, and then its `Movement`."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from ballotbench.core.states import NATION
-from ballotbench.core.text import counted, listed, odds
+from ballotbench.core.text import listed, odds
+from ballotbench.explaining.movement import Movement
 from ballotbench.live.live_forecast import LiveForecast
-
-_MOVERS_NAMED = 3
-_LEAST_CHANCE_MOVE = 0.005
-"""A race whose chance moved by less than this is not named as a mover."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Change:
-    """Two forecasts of one election, and the `polls` that were known by the later one."""
+    """Two forecasts of one election, and the `movement` of its races between them."""
 
     before: LiveForecast
     after: LiveForecast
-    polls: pd.DataFrame
+    movement: Movement
 
     def __repr__(self) -> str:
         return f"<Change from {self.before.as_of} to {self.after.as_of}>"
 
-    @cached_property
-    def races(self) -> pd.DataFrame:
-        """By unit: its `share` and `win_prob`, each with its value `_before` and its `_change`."""
-        figures = ["share", "win_prob"]
-        before, after = (
-            live.forecast.table.set_index("unit").reindex(columns=figures)
-            for live in (self.before, self.after)
-        )
-        changes = (after - before).add_suffix("_change")
-        return after.join(before.add_suffix("_before")).join(changes)
-
-    @property
-    def new_polls(self) -> pd.DataFrame:
-        """The polling that was released between the two forecasts."""
-        days = self.polls["date"].dt.date
-        return self.polls[(days > self.before.as_of) & (days <= self.after.as_of)]
-
     @property
     def sentences(self) -> list[str]:
-        """How the headline figures moved, which races moved most, and what polling is new."""
-        return [text for text in (self._headline(), self._movers(), self._new_polling()) if text]
+        """How the headline figures moved and why, which races moved most, and the new polling."""
+        moved = self.movement
+        unit = moved.unit if moved.unit in moved.after else moved.after.index[-1]
+        texts = [self._headline(), moved.main_causes(str(unit)), moved.main_movers()]
+        if self.after.evidence:  # Otherwise the model reads no polls.
+            texts.append(moved.new_polling())
+        return [text for text in texts if text]
 
     def _headline(self) -> str:
         words = self.after.forecast.races.office.words
@@ -67,28 +49,3 @@ class Change:
                 verb = "rose" if after[key] > before[key] else "fell"
                 moves.append(f"{name} {verb} from {old} to {new}")
         return f"Since {self.before.as_of}, {listed(moves)}." if moves else ""
-
-    def _movers(self) -> str:
-        races = self.races.drop(NATION, errors="ignore")
-        sizes = races["win_prob_change"].abs()
-        movers = sizes[sizes >= _LEAST_CHANCE_MOVE].nlargest(_MOVERS_NAMED).index
-        if movers.empty:
-            return ""
-        name_of = self.after.forecast.races.name
-        moves = [
-            f"{name_of(str(unit))} ({odds(race['win_prob_before'])} to {odds(race['win_prob'])})"
-            for unit, race in races.loc[movers].iterrows()
-        ]
-        return f"The Democrat's chance moved most in {listed(moves)}."
-
-    def _new_polling(self) -> str:
-        if not self.after.evidence:  # The model reads no polls.
-            return ""
-        if self.new_polls.empty:
-            return f"No poll has come out since {self.before.as_of}."
-        counts = self.new_polls["kind"].value_counts()
-        kinds = [counted(count, str(kind)) for kind, count in counts.items()]
-        name_of = self.after.forecast.races.name
-        units = self.new_polls["unit"].value_counts().index
-        places = ["the nation" if unit == NATION else name_of(unit) for unit in units]
-        return f"New that week: {listed(kinds)}, of {listed(places)}."

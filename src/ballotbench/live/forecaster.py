@@ -17,7 +17,9 @@ from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset
 from ballotbench.explaining.breakdown import FittedElection
+from ballotbench.explaining.causes import what_moved
 from ballotbench.explaining.member_parts import CannotExplain
+from ballotbench.explaining.movement import Movement
 from ballotbench.features.panel import Panel
 from ballotbench.features.scratch_copy import ScratchCopy
 from ballotbench.forecasts.forecast import Forecast
@@ -123,6 +125,12 @@ class Forecaster:
                     f"This model does not read {figure}. Leave it out, or use state_space."
                 )
         return backtester, result
+
+    def movement(self, earlier: LiveForecast, day: date, unit: str) -> Movement:
+        """Say which evidence moved the races between an earlier forecast and that of `day`."""
+        backtester, result = self.backtest(earlier.election, day)
+        fitted = FittedElection(backtester, self.model, result, earlier.election)
+        return what_moved(fitted, earlier.forecast, earlier.as_of, unit)
 
     def notes_and_evidence(
         self, backtester: Backtester, result: Backtest, election: int

@@ -99,7 +99,8 @@ class WeeklyForecasts:
             before = self.forecaster.forecast(self.election, week_before, describe_inputs=False)
         except CannotForecast:
             return None
-        return Change(before, self.latest, self.polls)
+        movement = self.forecaster.movement(before, self.latest.as_of, self.unit)
+        return Change(before, self.latest, movement)
 
     @property
     def gaps(self) -> list[str]:

@@ -109,7 +109,7 @@ def _table_of_races(track: "WeeklyForecasts") -> View:
     table = track.latest.forecast.table.set_index("unit")
     table = with_calls_in_words(table.reindex(columns=["share", "win_prob", "call", "actual"]))
     changes = ["share_change", "win_prob_change"]
-    moves = track.change.races[changes] if track.change else pd.DataFrame(columns=changes)
+    moves = track.change.movement.races[changes] if track.change else pd.DataFrame(columns=changes)
     table = table.join(moves.astype(float))
     table = table.assign(
         name=[race_name(track, unit) for unit in table.index],
