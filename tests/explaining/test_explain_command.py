@@ -45,6 +45,14 @@ def test_one_races_polls_are_not_another_races_own(moved):
     assert causes.loc["OH"].sum() == pytest.approx(moved.since.change["OH"])
 
 
+def test_a_track_gives_the_same_causes_for_its_last_week():
+    asked = {"election": 2020, "as_of": "2020-10-13", "unit": "PA"}
+    track = bb.track_campaign(PollAverage(), since="2020-10-13", draws=100, **asked)
+    moved = bb.explain(PollAverage(), since="2020-10-06", **asked).since
+    assert f"{moved.change['PA']:+.2f} from the race's own polls" in " ".join(track.what_moved)
+    assert moved.new_polling() in track.what_moved
+
+
 def test_a_notebook_shows_it_and_draws_its_charts(moved):
     assert "Similar states" in moved._repr_html_()
     assert set(moved.charts) == {"parts", "since", "versus"}
@@ -70,7 +78,8 @@ def test_the_command_answers_on_one_screen_and_json_has_the_same_figures(ballotb
         (["--since", "2020-12-01"], "before the forecast date, 2020-11-02"),
         (["--versus", "blend horizon=3"], "The other settings apply to both"),
         (["horizon=3", "as_of=2020-10-01"], "Give one of them"),
-        (["office=senate", "--unit", "CA"], "no forecast of CA in 2020"),
+        (["office=governor", "--unit", "CA"], "no forecast of CA in 2020"),
+        (["unit=PA"], "Write --unit PA"),
     ],
 )
 def test_a_mistake_gets_one_message(ballotbench, arguments, message):

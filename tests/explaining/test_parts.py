@@ -15,9 +15,10 @@ from ballotbench.data.dataset import bundled
 from ballotbench.explaining import shapley
 from ballotbench.models import PollAverage, Regressor, StateSpace
 
-IN_OTHER_OFFICES = ("state_space", "blend", "elastic_net", "fundamentals", "incumbent_polls")
+# Each kind of model in one office, and the one whose terms differ by office in all of them.
 CASES = [("president", name) for name in MODELS if name != "classifier"]
-CASES += [("senate", name) for name in IN_OTHER_OFFICES]
+CASES += [("governor", name) for name in ("state_space", "blend", "elastic_net", "fundamentals")]
+CASES += [("senate", "state_space"), ("house", "state_space")]
 
 
 @cache
@@ -35,6 +36,7 @@ def test_every_races_parts_add_up_to_its_forecast(office, name):
     )
     # No remainder hides a wrong term, and a model with terms did not fall back on Shapley values.
     assert "simulation_noise" not in parts
+    assert not set(explanation.table["label"]) & set(parts), "a part has no name in words"
     assert explanation.breakdown.method == ("shapley" if name == "gradient_boosting" else "exact")
 
 
@@ -65,7 +67,13 @@ def test_an_unpolled_race_gets_nothing_from_polls_of_its_own():
     in_others = "not (election == 2020 and unit == 'PA')"
     fewer = {name: data[name].query(in_others) for name in ("poll_pools", "poll_averages")}
     parts = bb.explain(StateSpace(), data.replace(**fewer), election=2020, unit="PA").parts
-    assert parts["own_polls"] == 0 and parts["similar_states_polls"] > 0.5
+    assert parts["own_polls"] == 0 and 0.5 < parts["similar_states_polls"] < 10
+
+
+def test_a_cause_that_a_race_lacks_gets_0():
+    senate = explained("senate", "state_space").breakdown
+    is_open = senate.inputs["incumbency"] == 0
+    assert is_open.any() and (senate.parts.loc[is_open, "incumbency"] == 0).all()
 
 
 class Opaque(bb.Model):
@@ -87,6 +95,18 @@ def test_shapley_values_equal_a_linear_models_terms_and_an_ignored_feature_gets_
     assert (general.breakdown.method, exact.breakdown.method) == ("shapley", "exact")
     assert general.inputs["home_change"] != 0
     assert general.parts == pytest.approx(exact.parts | {"home_change": 0}, abs=1e-9)
+
+
+class Standardising(Opaque):
+    def predict(self, X):
+        return X["poll"] + (X["lean"] - X["lean"].mean()) / X["lean"].std()
+
+
+def test_a_model_that_fails_on_a_constant_feature_is_still_explained():
+    explanation = bb.explain(Standardising(), election=2008, unit="AZ")
+    assert list(explanation.parts) == ["starting_point", *Opaque.features]
+    assert sum(explanation.parts.values()) == pytest.approx(explanation.share)
+    assert "each race's own" in explanation.breakdown.notes[0]
 
 
 def test_shapley_values_are_the_mean_gain_over_all_orders():

@@ -26,6 +26,8 @@ from ballotbench.models import Model
 from ballotbench.readers.cells.units import parse_unit
 from ballotbench.uncertainty.settings import Uncertainty
 
+_MEASURES = {"share": "shares of the vote", "win_prob": "only chances", "call": "only calls"}
+
 
 @one_blas_thread()
 def explain(
@@ -70,7 +72,7 @@ def explain(
     """
     model, dataset = prepared(model, data, office, without)
     election = chosen_election(dataset, election)
-    unit = None if unit is None else parse_unit(unit, dataset.races)
+    unit = None if unit is None else parse_unit(unit, dataset.races, election)
     suppositions = Suppositions(approval, growth, generic_ballot)
     is_backtest = election in dataset.elections and as_of is None and not suppositions.figures
     question = _Question(
@@ -183,7 +185,8 @@ def _side_by_side(one: Explanation, other: Explanation, unit: str | None) -> Exp
     """Return the first explanation with the other as its `versus`, if they can be compared."""
     if one.breakdown.measure != other.breakdown.measure:
         raise UserError(
-            f"{one.name} gives a {one.breakdown.measure} and {other.name} a "
-            f"{other.breakdown.measure}, so their parts cannot be compared. Explain each by itself."
+            f"{one.name} gives {_MEASURES[one.breakdown.measure]} and {other.name} gives "
+            f"{_MEASURES[other.breakdown.measure]}, so their parts are in different units. "
+            "Explain each by itself."
         )
     return replace(one, versus=other.of(unit or one.unit))

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 _KEYS_OF_THE_MODEL = ("model", "without", "name", "experiment")
 """The second model shares the first one's settings, except for these."""
+_OPTIONS = ("unit", "versus", "since")
+_LONGEST_NAME = 30
 
 
 @click.command(short_help="Say why a model forecast what it did, and why it missed.")
@@ -58,6 +61,7 @@ def command(
     from ballotbench.api.explaining import explain
     from ballotbench.runs.sweep.model_errors import explaining_model_errors
 
+    _refuse_options_as_keys(overrides)
     job = one_job(overrides, config_dirs, "forecast")
     jobs = [job]
     if versus is not None:
@@ -69,10 +73,29 @@ def command(
             unit=unit,
             versus=jobs[1].model if versus else None,
             since=since,
-            names=names,
+            names=[name for name, _ in names],
             **_keywords(job, overrides),
         )
-    _print(explanation, output_format)
+    explanations = filter(None, [explanation, explanation.versus])
+    settings = [
+        f"The settings of {each.name} are {left_out}."
+        for each, (_, left_out) in zip(explanations, names, strict=True)
+        if left_out
+    ]
+    _print(replace(explanation, qualifiers=[*explanation.qualifiers, *settings]), output_format)
+
+
+def _refuse_options_as_keys(overrides: Sequence[str]) -> None:
+    """Raise `UserError` for `unit=PA` or a bare `PA`, which are easily typed for `--unit PA`."""
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        if key in _OPTIONS:
+            raise UserError(f"{key} is an option. Write --{key} {shlex.quote(value)}.")
+        if not equals and not override.startswith("~"):
+            raise UserError(
+                f"Cannot read '{override}'. Name what each word is, as in "
+                "model=blend election=2020 --unit PA."
+            )
 
 
 def _key_of(override: str) -> str:
@@ -110,17 +133,18 @@ def _overrides_of_other(overrides: Sequence[str], versus: str) -> list[str]:
     return [*(each for each in overrides if _key_of(each) not in _KEYS_OF_THE_MODEL), *words]
 
 
-def _name_of(job: "Job") -> str:
-    """Return the user's name for a model, or else its config's with its own settings."""
+def _name_of(job: "Job") -> tuple[str, str]:
+    """Return a model's name, and those of its own settings that are too long to be part of it."""
     config = job.config
     if config.values["name"]:
-        return str(config.values["name"])
+        return str(config.values["name"]), ""
     settings = [
         override.lstrip("+").removeprefix("model.")
         for override in config.overrides
         if _key_of(override) in ("model", "without") and not override.startswith("model=")
     ]
-    return " ".join([config.model, *settings])
+    name = " ".join([config.model, *settings])
+    return (name, "") if len(name) <= _LONGEST_NAME else (config.model, " ".join(settings))
 
 
 def _print(explanation: "Explanation", output_format: str) -> None:

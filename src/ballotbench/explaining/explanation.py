@@ -18,7 +18,7 @@ from ballotbench.explaining.wording import AVERAGE, label, place_name
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.readers.cells.units import parse_unit
 
-_UNITS_OFFERED = 60
+_UNITS_OFFERED = 40
 _RACE_FIGURES = ("share", "lo80", "hi80", "win_prob", "actual")
 
 
@@ -65,16 +65,20 @@ class Explanation(Displayable):
     def of(self, unit: str) -> "Explanation":
         """Return the explanation of another race of the same election."""
         if unit != AVERAGE:
-            unit = parse_unit(unit, self.forecast.races)
+            unit = parse_unit(unit, self.forecast.races, self.election)
         if unit not in self.breakdown.figures:
-            units = self.breakdown.figures.index.drop(AVERAGE, errors="ignore").tolist()
-            raise UserError(
-                f"{self.name} has no forecast of {unit} in {self.election} to explain. Leave the "
-                f"unit out, or choose from {listed(units, most=_UNITS_OFFERED)}."
-            )
+            raise UserError(self._why_no_forecast(unit))
         versus = self.versus.of(unit) if self.versus else None
         since = self.since.for_unit(unit) if self.since else None
         return replace(self, unit=unit, versus=versus, since=since)
+
+    def _why_no_forecast(self, unit: str) -> str:
+        missing = f"{self.name} has no forecast of {unit} in {self.election} to explain"
+        if unit in self.forecast.races.uncontested(self.election):
+            return f"{missing}, since only one party could win it. Choose a contested race."
+        units = self.breakdown.figures.index.drop(AVERAGE, errors="ignore").tolist()
+        offered = [other for other in units if other[:2] == unit[:2]] or units
+        return f"{missing}. Leave the unit out, or choose from {listed(offered, _UNITS_OFFERED)}."
 
     @property
     def horizon(self) -> int:
@@ -125,7 +129,7 @@ class Explanation(Displayable):
             points["then"] = self.earlier.parts_of(self.unit)
         # A part that only one of the forecasts has is 0 in the other.
         table = pd.concat(points, axis="columns", sort=False).fillna(0).rename_axis("part")
-        table.insert(0, "label", table.index.map(label))
+        table.insert(0, "label", [label(name, self.forecast.races) for name in table.index])
         table.insert(1, "input", self.breakdown.values.loc[self.unit])
         table.insert(3, "total", table["points"].cumsum())
         if self.earlier:
@@ -175,7 +179,7 @@ class Explanation(Displayable):
             "inputs": self.inputs,
             "stand_ins": self.stand_ins,
             "parts": self.parts,
-            "labels": {name: label(name) for name in self.parts},
+            "labels": {name: label(name, self.forecast.races) for name in self.parts},
             "method": breakdown.method,
             "members": dict(breakdown.members),
             "miss": self.miss,

@@ -61,27 +61,46 @@ def shapley_parts(member: Member) -> MemberParts:
     """Return each feature's Shapley value against the training means, for all races at once.
 
     A model may fail on a mean, such as that of a flag which it looks up in a table. It then gets
-    the training medians, which are values that it has met.
+    the training medians, which are values that it has met. One that standardises a feature within
+    the election fails on both, so it gets each race's own medians, which differ between the rows.
     """
-    try:
-        return _shapley_parts(member, training_means(member.training, member.training_weights))
-    except Exception:
-        medians = member.training.quantile(0.5, interpolation="lower")
-    try:
-        found = _shapley_parts(member, medians)
-    except Exception as error:
-        reason = str(error).partition("\n")[0].rstrip(".")
-        raise CannotExplain(
-            f"{type(member.fitted).__name__} cannot be explained, since it fails when some "
-            f"features are at their training means, or medians ({type(error).__name__}: {reason}). "
-            "Let predict accept a feature that is the same in every row."
-        ) from error
-    note = "The model fails on the training means, so its parts count from the training medians."
-    return found._replace(notes=[note])
+    references = {
+        "": training_means(member.training, member.training_weights),
+        "the training medians": _medians(member.training),
+        "each race's own training medians": _medians_by_race(member),
+    }
+    for name, reference in references.items():
+        try:
+            found = _shapley_parts(member, reference)
+        except Exception as error:
+            failure = error
+            continue
+        if not name:
+            return found
+        note = f"This model fails on the training means, so {name} take their place."
+        return found._replace(notes=[*found.notes, note])
+    reason = str(failure).partition("\n")[0].rstrip(".")
+    raise CannotExplain(
+        f"{type(member.fitted).__name__} cannot be explained, since it fails when some "
+        f"features are at their training means, or medians ({type(failure).__name__}: {reason}). "
+        "Let predict accept any mix of real and usual values."
+    ) from failure
 
 
-def _shapley_parts(member: Member, reference: pd.Series) -> MemberParts:
-    """Return the Shapley values of the model's features against one `reference` value of each."""
+def _medians(rows: pd.DataFrame) -> pd.Series:
+    return rows.quantile(0.5, interpolation="lower")
+
+
+def _medians_by_race(member: Member) -> pd.DataFrame:
+    """Return a table like `member.X`. A race that is new gets the medians of all races."""
+    by_unit = member.training.groupby(level="unit").quantile(0.5, interpolation="lower")
+    return by_unit.reindex(member.X.index.get_level_values("unit")).fillna(
+        _medians(member.training)
+    )
+
+
+def _shapley_parts(member: Member, reference: pd.Series | pd.DataFrame) -> MemberParts:
+    """Return the Shapley values of the model's features against their `reference` values."""
     real, usual = member.X.to_numpy(float), reference[member.X.columns].to_numpy(float)
     differs = ((real != usual) & ~(np.isnan(real) & np.isnan(usual))).any(axis=0)
     groups = _groups(member)
@@ -91,7 +110,7 @@ def _shapley_parts(member: Member, reference: pd.Series) -> MemberParts:
     known: dict[shapley.Coalition, Array] = {frozenset(range(len(varying))): member.forecast}
 
     def table_of(coalition: shapley.Coalition) -> Array:
-        is_real = np.zeros(len(usual), bool)
+        is_real = np.zeros(real.shape[1], bool)
         for feature in coalition:
             is_real |= masks[varying[feature]]
         return np.where(is_real, real, usual)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ballotbench.core.states import NATION
 from ballotbench.core.text import counted, listed, percent
 from ballotbench.explaining.wording import AVERAGE, METHODS
 
@@ -47,6 +48,10 @@ def answer(explanation: "Explanation") -> str:
             text += f" (80% interval {low:.1f} to {high:.1f})"
         if not np.isnan(chance):
             text += f", and a chance of {percent(chance)}"
+            if explanation.unit == NATION:  # It could be taken for the chance of being elected.
+                text += " of winning that vote"
+    if explanation.unit == AVERAGE:
+        text += f" in {explanation.place}"
     actual = explanation.race_figure("actual")
     return f"{text}." if np.isnan(actual) else f"{text}. The result was {actual:.1f}%."
 
@@ -138,6 +143,8 @@ def method(explanation: "Explanation") -> list[str]:
     """Say what kind of parts these are, and whatever qualifies them."""
     breakdown = explanation.breakdown
     texts = [METHODS[breakdown.method]]
+    if breakdown.measure == "win_prob":
+        texts.append("They are points of the chance, since the model gives no shares.")
     if explanation.unit == breakdown.whole and len(breakdown.figures) > 1:
         weighted = "" if explanation.unit == AVERAGE else ", weighted by their voters"
         texts.append(f"They are means over the races{weighted}.")

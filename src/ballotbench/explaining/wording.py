@@ -25,7 +25,7 @@ _LABELS = {
     "past_lean": "Past lean",
     "fundamentals": "Fundamentals",
     "own_polls": "The race's own polls",
-    "similar_states_polls": "Similar states' polls",
+    "similar_states_polls": "Similar {race}s' polls",
     "all_states_polls": "All the races' polls together",
     "national_polls": "National polls",
     "passed_over": "Whether pollsters passed it over",
@@ -54,6 +54,7 @@ _LABELS = {
     "residence": "Where the nominees live",
     "incumbency": "Incumbency",
     "incumbent_margin": "The incumbent's last margin",
+    "incumbent_record": "The incumbent's record",
     "incumbent_party": "The president's party",
     "president_running": "The president is running",
     "first_term": "The party's first term",
@@ -70,9 +71,9 @@ METHODS = {
 }
 
 
-def label(name: str) -> str:
+def label(name: str, races: Races) -> str:
     """Return a part's name in words. A user's feature keeps its own name."""
-    return _LABELS.get(name, name)
+    return _LABELS[name].format(race=races.office.words.race) if name in _LABELS else name
 
 
 def place_name(races: Races, unit: str) -> str:

@@ -88,14 +88,9 @@ class Election:
             return float(self.unit_weights @ self.features["lean_1"])
         return float(self.unit_weights @ self._leans_by_priors)
 
-    @property
-    def mean_lean_by_term(self) -> Array:
-        """`mean_lean`, split among the terms of `Priors.lean`."""
-        priors = self.priors.lean
-        if self.races.office.has_national_vote:
-            return np.array([self.mean_lean if name == "last" else 0 for name in priors])
-        coefs = [prior.mean for prior in priors.values()]
-        return np.asarray(self.unit_weights @ self._raw_lean_terms * coefs)
+    def points_by_lean_term(self, coefs: Array) -> Columns:
+        """Return what each of `Priors.lean` adds to each unit, before the terms are centred."""
+        return dict(zip(self.priors.lean, (self._raw_lean_terms * coefs).T, strict=True))
 
     @cached_property
     def _raw_lean_terms(self) -> Array:

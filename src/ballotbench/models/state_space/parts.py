@@ -15,23 +15,23 @@ from ballotbench.models.state_space.components import Covariance
 from ballotbench.models.state_space.election import Election
 from ballotbench.models.state_space.gaussian import PollSeries, filter_polls, posterior
 
-_PART_OF_LEAN_TERM = {
-    "last": "past_lean",
-    "trend": "past_lean",
-    "home": "home_change",
-    "incumbent_margin": "incumbency",
-    "incumbent_record": "incumbency",
-}
+_PAST_LEAN_TERMS = ("last", "trend")
+_PART_OF_LEAN_TERM = {"home": "home_change", "incumbent_margin": "incumbency"}
 
 
 def lean_parts(election: Election, lean_coefs: Array) -> Parts:
-    """Return how far the prior puts each unit from the nation, by cause."""
-    parts = {"past_lean": Part(0.0, election.features["lean_1"])}
-    points = election.lean_terms * lean_coefs + election.mean_lean_by_term
-    for term, of_term in zip(election.priors.lean, points.T, strict=True):
-        if term != "rating" or "rating" in election.features:
-            add_points(parts, _PART_OF_LEAN_TERM.get(term, term), of_term)
-    return parts
+    """Return how far the prior puts each unit from the nation, by cause.
+
+    The terms are centred, which moves all units alike. That counts as past lean, so that a cause
+    which a race lacks, such as an incumbent in an open seat, gets 0.
+    """
+    others: Parts = {}
+    for term, points in election.points_by_lean_term(lean_coefs).items():
+        if term not in _PAST_LEAN_TERMS and (term != "rating" or term in election.features):
+            add_points(others, _PART_OF_LEAN_TERM.get(term, term), points)
+    whole_lean = election.mean_lean + election.lean_terms @ lean_coefs
+    past_lean = whole_lean - sum(part.points for part in others.values())
+    return {"past_lean": Part(past_lean, election.features["lean_1"]), **others}
 
 
 class PollEffects(NamedTuple):

@@ -86,7 +86,7 @@ class EntryViews:
         findings.add_forecast_maps(view, table, tiles)
         view.captions["intervals"] = findings.intervals_caption(table)
         if breakdown := self.breakdowns.get(year):
-            add_parts(view, breakdown)
+            add_parts(view, breakdown, forecast.races)
         if table.is_scored.any():
             add_shared_miss(view, forecast)
             self._add_scores(view, table, year)

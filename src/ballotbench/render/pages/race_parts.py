@@ -7,19 +7,20 @@ from ballotbench.explaining.explanation import shared_miss
 from ballotbench.explaining.wording import label
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.models.base.parts import START
+from ballotbench.offices.races import Races
 from ballotbench.render.pages.view import View
 
 _TOTALS = {"share": "Forecast", "win_prob": "Chance, in per cent", "call": "Call"}
 
 
-def add_parts(view: View, breakdown: Breakdown) -> None:
+def add_parts(view: View, breakdown: Breakdown, races: Races) -> None:
     """Add the table `parts`, with a row for each race, and `part_labels` for its columns.
 
     The columns are numbered, since a user's feature may have any name. The last is the total.
     """
     is_used = (breakdown.parts != 0).any() | (breakdown.parts.columns == START)
     parts = breakdown.parts.loc[:, is_used]
-    labels = [*map(label, parts.columns), _TOTALS[breakdown.measure]]
+    labels = [*(label(name, races) for name in parts.columns), _TOTALS[breakdown.measure]]
     points = np.column_stack([parts, breakdown.figures]) * breakdown.scale
     columns = {str(number): column.round(2) + 0.0 for number, column in enumerate(points.T)}
     view.tables["parts"] = {"unit": parts.index, **columns}
