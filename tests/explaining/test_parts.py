@@ -97,13 +97,13 @@ def test_shapley_values_equal_a_linear_models_terms_and_an_ignored_feature_gets_
     assert general.parts == pytest.approx(exact.parts | {"home_change": 0}, abs=1e-9)
 
 
-class Standardising(Opaque):
+class Rescaling(Opaque):
     def predict(self, X):
-        return X["poll"] + (X["lean"] - X["lean"].mean()) / X["lean"].std()
+        return X["poll"] + (X["lean"] - X["lean"].min()) / np.ptp(X["lean"])
 
 
 def test_a_model_that_fails_on_a_constant_feature_is_still_explained():
-    explanation = bb.explain(Standardising(), election=2008, unit="AZ")
+    explanation = bb.explain(Rescaling(), election=2008, unit="AZ")
     assert list(explanation.parts) == ["starting_point", *Opaque.features]
     assert sum(explanation.parts.values()) == pytest.approx(explanation.share)
     assert "each race's own" in explanation.breakdown.notes[0]

@@ -61,7 +61,7 @@ def shapley_parts(member: Member) -> MemberParts:
     """Return each feature's Shapley value against the training means, for all races at once.
 
     A model may fail on a mean, such as that of a flag which it looks up in a table. It then gets
-    the training medians, which are values that it has met. One that standardises a feature within
+    the training medians, which are values that it has met. One that rescales a feature within
     the election fails on both, so it gets each race's own medians, which differ between the rows.
     """
     references = {

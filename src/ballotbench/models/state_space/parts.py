@@ -16,7 +16,11 @@ from ballotbench.models.state_space.election import Election
 from ballotbench.models.state_space.gaussian import PollSeries, filter_polls, posterior
 
 _PAST_LEAN_TERMS = ("last", "trend")
-_PART_OF_LEAN_TERM = {"home": "home_change", "incumbent_margin": "incumbency"}
+_PART_OF_LEAN_TERM = {
+    "home": "home_change",
+    "incumbent_margin": "incumbency",
+    "rating_gap": "rating",
+}
 
 
 def lean_parts(election: Election, lean_coefs: Array) -> Parts:
@@ -27,8 +31,9 @@ def lean_parts(election: Election, lean_coefs: Array) -> Parts:
     """
     others: Parts = {}
     for term, points in election.points_by_lean_term(lean_coefs).items():
-        if term not in _PAST_LEAN_TERMS and (term != "rating" or term in election.features):
-            add_points(others, _PART_OF_LEAN_TERM.get(term, term), points)
+        part = _PART_OF_LEAN_TERM.get(term, term)
+        if term not in _PAST_LEAN_TERMS and (part != "rating" or part in election.features):
+            add_points(others, part, points)
     whole_lean = election.mean_lean + election.lean_terms @ lean_coefs
     past_lean = whole_lean - sum(part.points for part in others.values())
     return {"past_lean": Part(past_lean, election.features["lean_1"]), **others}
