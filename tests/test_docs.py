@@ -37,6 +37,21 @@ def test_a_pages_commands_give_what_they_should_in_order(page, home, ballotbench
             check_example(page, line, done)
 
 
+def test_the_readmes_tour_runs(home, ballotbench):
+    blocks = BLOCK.findall((ROOT / "README.md").read_text(encoding="utf-8"))
+    (tour,) = [text for _, _, text in blocks if text.startswith("python run.py")]
+    printed = []
+    for line in tour.replace("python run.py", "ballotbench run").splitlines():
+        done = ballotbench(*shlex.split(line, comments=True)[1:])
+        assert done.returncode == 0, f"{line}\n{done.stderr}"
+        printed.append(" ".join(done.stdout.split()))
+    *_, board, explanation, _, forecast = printed
+    assert "state_space leads" in board and "elastic_net" in board
+    assert "Pennsylvania" in explanation and "too Democratic" in explanation
+    assert "Given that PA goes Democratic" in forecast
+    assert (home / "report.html").exists()
+
+
 @pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("docs/guide/*.md"))], ids=named)
 def test_a_pages_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

@@ -5,19 +5,19 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import BayesianRidge, LinearRegression, LogisticRegression, Ridge
 from support import MODELS, backtest, backtester, model_of
 
-import ballotbench as bb
 from ballotbench import models
 from ballotbench.api.entries import entries_from_python
 from ballotbench.backtesting.backtester import Backtester
 from ballotbench.core.states import STATES
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.leaderboard.ranking import rank
+from ballotbench.render.tables import terminal
+from ballotbench.render.tables.boards import board_table
 
 from . import references
 
@@ -185,19 +185,15 @@ def test_a_class_has_the_defaults_of_its_config(name, model):
     assert params == model.get_params()
 
 
-def test_the_readmes_leaderboard_is_what_the_models_give():
-    readme = (CONF_DIR.parent / "README.md").read_text()
-    lines = re.findall(r"^(?:\d+\*?|[a-z]) +\w+ +\d\.\d\d .*", readme, re.M)
-    lines = [re.sub(r"^[a-z]", "a", line) for line in lines]
-    expected = [
-        f"{'a' if pd.isna(row.rank) else f'{row.rank:.0f}' + '*' * bool(row.tied_with_leader)} "
-        f"{row.name} {row.rmse:.2f} {row.brier:.4f} {row.bias:.2f} {row.coverage_80:.3f} "
-        f"{row.skill:+z.0%} "
-        + f"{100 * row.skill_low:+.0f}..{100 * row.skill_high:+.0f} " * (row.skill != 0)
-        + ("" if pd.isna(row.rank) else f"{row.won:.0f}")
-        for row in bb.rank({name: backtest(name) for name in OF_SHARES}).itertuples()
-    ]
-    assert [line.split() for line in lines] == [line.split() for line in expected]
+@pytest.mark.parametrize("page, rows", [("experiments/all_models/README.md", 18), ("README.md", 8)])
+def test_the_manuals_leaderboard_is_what_the_models_give(page, rows, capsys):
+    entries = entries_from_python((name, backtest(name)) for name in OF_SHARES)[0]
+    terminal.draw_rows(board_table(rank(entries)))
+    real = [line.split() for line in capsys.readouterr().out.splitlines()]
+    text = (CONF_DIR.parent / page).read_text()
+    shown = [line.split() for line in re.findall(r"^\d* +\w+ .* \d\.\d\d .*%$", text, re.M)]
+    assert len(shown) == rows
+    assert shown == [line for line in real if line in shown]
 
 
 def test_a_sweep_of_near_copies_brings_no_weak_model_above_the_line():
