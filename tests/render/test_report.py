@@ -1,3 +1,4 @@
+import html
 import json
 import re
 from dataclasses import replace
@@ -13,7 +14,7 @@ from ballotbench.forecasts.forecast import Forecast
 from ballotbench.leaderboard.board import LINE
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.leaderboard.ranking import rank
-from ballotbench.render.pages import Report
+from ballotbench.render.pages import Report, assets
 from ballotbench.render.pages.overview import overview
 
 
@@ -204,3 +205,11 @@ def test_a_race_that_is_not_scored_counts_nowhere_even_on_all_votes(tmp_path, mo
         view["figures"][0][0] == f"{miss:.2f}" and view["tables"]["units"]["error"].count(None) == 1
     )
     assert json.loads(run_command(*command, "--series"))[0]["rmse"] == pytest.approx(miss)
+
+
+def test_both_kinds_of_page_carry_the_whole_notices(report):
+    page = " ".join(html.unescape(report.read_text(encoding="utf-8")).split())
+    assert " ".join(assets.licences().split()) in page
+    for words in ("Interactive Data Lab", "Mike Bostock", "Redistributions in binary form must"):
+        assert words in page
+    assert "<pre>$licences</pre>" in assets.template("tracker.html")

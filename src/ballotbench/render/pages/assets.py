@@ -61,5 +61,10 @@ def vega() -> str:
     return bundle
 
 
+def licences() -> str:
+    """Return the notices that must go with every copy of `vega()`, whose bundler strips them."""
+    return _read_web_file("licences.txt")
+
+
 def _read_web_file(name: str) -> str:
     return (_WEB / name).read_text(encoding="utf-8")

@@ -52,6 +52,7 @@ def write_page(
         data=_safe_in_script(to_json(contents | settings)),
         pool=_pool_text(pool),
         vega=assets.vega(),
+        licences=escape(assets.licences(), quote=False),
         script=assets.script(script),
     )
     _write_or_explain(path, page.encode(errors="replace"))
