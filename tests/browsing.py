@@ -11,6 +11,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 _CHROMIUM = [
     "--headless",
@@ -21,7 +22,7 @@ _CHROMIUM = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 _FIREFOX = {
     "network.dns.disabled": True,
@@ -64,6 +65,19 @@ def _firefox(downloads):
 
 
 BROWSERS = {"chromium": _chromium, "firefox": _firefox}
+
+
+def check_page_shows(address, texts, downloads):
+    """Open a page of a server on this machine in Chromium, and wait until it shows these texts."""
+    with _chromium(downloads) as driver:
+        driver.set_window_size(1400, 900)
+        driver.get(address)
+
+        def shows_all(_):
+            shown = driver.execute_script("return document.body.innerText")
+            return all(text in shown for text in texts)
+
+        WebDriverWait(driver, 120).until(shows_all, f"{address} does not show {texts}")
 
 
 class Reader:

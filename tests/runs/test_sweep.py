@@ -5,11 +5,13 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from browsing import check_page_shows
 from support import BIN, backtest, finish, free_port, mlflow_server, serving, start
 
 from ballotbench.features.panel import Panel
 from ballotbench.runs.configs.composer import Composer
 from ballotbench.runs.store.store import Store
+from ballotbench.runs.store.viewer import viewer_hint
 from ballotbench.runs.sweep.code import user_files
 from ballotbench.runs.sweep.jobs import make_jobs
 
@@ -78,6 +80,9 @@ def test_six_configs_give_six_runs_on_the_board_and_in_the_mlflow_ui(ballotbench
         runs = json.load(urllib.request.urlopen(search))["runs"]
         assert {run["info"]["run_name"] for run in runs} == expected
         assert len(Store(f"http://127.0.0.1:{port}").runs()) == 6
+        hint = viewer_hint(Store().location, Store().runs()[0].experiment_id)
+        link = hint.split()[-1].replace(":5000", f":{port}")
+        check_page_shows(link, expected, home)
 
 
 def test_a_parameter_applies_to_the_models_that_have_it():

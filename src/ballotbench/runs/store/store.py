@@ -120,6 +120,10 @@ class Store:
                 reusable[run.fingerprint] = run
         return reusable
 
+    def runs_of(self, fingerprint: str) -> list[StoredRun]:
+        """Return the finished runs of the config with this fingerprint, newest first."""
+        return self._search(f"tags.`ballotbench.fingerprint` = '{fingerprint}'")
+
     def save(self, record: RunRecord, started: float | None = None) -> str:
         """Store a run, and return its id. It is dated `started` (a Unix time), or else now."""
         started_ms = int((started or time.time()) * 1000)
@@ -158,7 +162,7 @@ class Store:
 
     def _has_run_of(self, fingerprint: str) -> bool:
         """Return whether the config with this fingerprint has any finished run in the store."""
-        return bool(self._search(f"tags.`ballotbench.fingerprint` = '{fingerprint}'"))
+        return bool(self.runs_of(fingerprint))
 
     def _search(self, condition: str | None = None) -> list[StoredRun]:
         """Return the finished runs that meet a condition in MLflow's syntax, newest first."""
@@ -173,6 +177,7 @@ class Store:
                     started=run.info.start_time,
                     params=run.data.params,
                     artifact_uri=run.info.artifact_uri,
+                    experiment_id=run.info.experiment_id,
                     store=self,
                 )
                 for run in search_finished_runs(self.connection.client, condition)

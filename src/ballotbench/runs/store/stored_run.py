@@ -30,6 +30,7 @@ class StoredRun(Summary):
         started: When it was saved, in milliseconds since 1970.
         params: Its config, by dotted key and as text.
         artifact_uri: Where MLflow says that its files are.
+        experiment_id: The id of the MLflow experiment that holds it.
         store: The store that it was read from.
         outdated: Whether later runs show that its model has changed.
     """
@@ -38,6 +39,7 @@ class StoredRun(Summary):
     started: int
     params: Mapping[str, str]
     artifact_uri: str
+    experiment_id: str
     store: "Store"
     outdated: bool = False
 

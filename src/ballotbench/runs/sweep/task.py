@@ -21,6 +21,7 @@ from ballotbench.runs.configs.application import HydraJob, Launch
 from ballotbench.runs.configs.composer import Composer, Config
 from ballotbench.runs.store.record import Confirmed, Failure, Outcome, readable_files
 from ballotbench.runs.store.saver import Saver
+from ballotbench.runs.store.viewer import viewer_hint
 from ballotbench.runs.sweep.batches import send_user_code
 from ballotbench.runs.sweep.jobs import Job, make_jobs
 from ballotbench.runs.sweep.progress import Sweep
@@ -59,11 +60,14 @@ class Task:
         It is a single run, or one job of a launcher. Its loss is returned for sweepers that search.
         """
         self._prepare_if_worker()
-        backtest = self._backtest_and_store(self._job_for(hydra_job))
+        job = self._job_for(hydra_job)
+        backtest = self._backtest_and_store(job)
         files = readable_files(backtest) | {"metrics.json": _metrics_json(backtest)}
         write_files(hydra_job.folder, files)
         self._saver.close()
         self._saver.note(f"Stored in {self._saver.store}; forecasts.csv is in {hydra_job.folder}.")
+        if len(self._jobs) == 1:
+            self._note_viewer(job)
         metric = main_metric(backtest.metrics)
         return float(metric.loss(backtest.metrics[metric.name]))
 
@@ -80,6 +84,13 @@ class Task:
             # Skipping a model whose inputs the office lacks is no error, unless nothing ran.
             failures = [replace(failure, inapplicable=False) for failure in failures]
         finish_sweep(self._saver, failures, len(sweep.jobs))
+
+    def _note_viewer(self, job: Job) -> None:
+        """Say how to open MLflow's viewer on the experiment that holds the job's run."""
+        store = self._saver.store
+        runs = store.runs_of(job.fingerprint)
+        if runs:
+            self._saver.note(viewer_hint(store.location, runs[0].experiment_id))
 
     def _prepare_if_worker(self) -> None:
         """If this is a new worker of Hydra's joblib launcher, tie its life to the command's.
