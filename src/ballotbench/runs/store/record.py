@@ -24,7 +24,7 @@ from ballotbench.runs.store.summary import IMPLIED_OFFICE, Summary
 from ballotbench.scoring.metrics import METRICS
 from ballotbench.scoring.summary import HEADLINE, target_hashes
 
-FORMAT = 2
+FORMAT = 3
 """The version of the stored format. Every later release must open it."""
 HASH_LENGTH = 16
 """How many hexadecimal digits of a hash are kept."""
