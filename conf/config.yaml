@@ -26,7 +26,7 @@ model:
     since: null # none before this year
     decay: null # weigh each by exp(-decay x elections apart)
     only: null # incumbency: only those alike in whether the president is running
-  tune: {} # a grid searched inside each fold: model.tune.alpha=[0.1,1]
+  tune: {} # a grid searched inside each fold: 'model.tune.alpha=[0.1,1]'
   tune_by: null # rmse, brier or crps; null is the first that the model supports
   pretrained_through: null # if it brings a fitted estimator, the last election that this has seen
 

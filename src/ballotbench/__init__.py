@@ -1,4 +1,4 @@
-"""Backtest, score and compare forecasts of US elections.
+"""Backtest, score and compare forecasts of US presidential, Senate, House and governor elections.
 
 The public names are those of `ballotbench.api.names`, and the models are in `ballotbench.models`.
 They load on first use, so that the command line starts fast.

@@ -8,6 +8,7 @@ from importlib import import_module
 import click
 
 from ballotbench.cli.output import note
+from ballotbench.cli.portability import print_any_character, with_paths_expanded
 from ballotbench.core.errors import UserError
 from ballotbench.runs.process import collect_garbage_rarely
 
@@ -45,7 +46,9 @@ class _Notes(logging.Handler):
 @click.version_option(package_name="ballotbench")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Backtest, score and compare forecasts of US elections."""
+    """Backtest, score and compare forecasts of US presidential, Senate, House and governor
+    elections.
+    """
     if context.invoked_subcommand in _STORE_READERS:
         collect_garbage_rarely(_OBJECTS_BETWEEN_COLLECTIONS)
 
@@ -53,6 +56,11 @@ def cli(context: click.Context) -> None:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake or a failing disk ends in one message, with no traceback."""
     collect_garbage_rarely()
+    print_any_character()
+    if arguments is None:
+        arguments = sys.argv[1:]
+        if sys.platform == "win32":
+            arguments = with_paths_expanded(arguments)
     # Our arrays are too small to gain from threads. This must be set before NumPy is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("ballotbench").handlers = [_Notes()]

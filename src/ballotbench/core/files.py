@@ -15,7 +15,11 @@ def write_whole(path: Path, contents: bytes) -> None:
         draft.replace(target)
     except OSError as error:
         draft.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        cause = error.strerror
+        if isinstance(error, PermissionError) and error.filename2:
+            # The draft was written, but Windows does not replace a file that is open.
+            cause = f"{cause}. If the file is open in another program, such as Excel, close it"
+        raise OSError(error.errno, cause, str(path)) from None
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

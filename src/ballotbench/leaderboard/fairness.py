@@ -4,11 +4,11 @@ Each function takes `names`, which maps the entries to the names that the reader
 """
 
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any
 
+from ballotbench.core.shell import command_line
 from ballotbench.core.text import listed
 from ballotbench.forecasts.origin import Origin, who_left_out
 from ballotbench.leaderboard.advice import Advice, Detail, office_flag
@@ -170,8 +170,8 @@ def _commands_to_match(to_repeat: Entry, to_match: Entry, settings: Mapping[str,
     commands = []
     for overrides in runs:
         arguments = [override for override in overrides if override not in _LISTS_OF_RUNS]
-        commands.append(f"ballotbench run {shlex.join(arguments)}")
-    pair = shlex.join([name_to_compare_with, name])
+        commands.append(f"ballotbench run {command_line(arguments)}")
+    pair = command_line([name_to_compare_with, name])
     commands.append(f"ballotbench compare {pair}{office_flag(to_repeat.races)}")
     return commands
 

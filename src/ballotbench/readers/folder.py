@@ -9,6 +9,7 @@ import pandas as pd
 import yaml
 
 from ballotbench.core.errors import UserError, check_flag
+from ballotbench.core.shell import quoted
 from ballotbench.core.states import NATION
 from ballotbench.data import dataset
 from ballotbench.data.dataset import Dataset
@@ -131,7 +132,7 @@ def load_data(
         return dataset.bundled(office)
 
     folder = read_folder(directory, dataset.bundled(office), bundled=bundled)
-    check_command = f"ballotbench data check {directory}"
+    check_command = f"ballotbench data check {quoted(str(directory))}"
     if not is_default(office):
         check_command += f" --office {office}"
     try:

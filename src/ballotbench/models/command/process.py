@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ballotbench.core.errors import UserError
+from ballotbench.core.shell import quoted
 
 _LINES_SHOWN = 15
 _BYTES_SHOWN = 3_000
@@ -25,9 +26,10 @@ def find_program(name: str, folder: Path) -> str:
         # Links are not followed, since a virtual environment's Python is one.
         return str(Path(path).absolute())
     if (folder / name).is_file():
-        fix = f"Put the program that runs it first, as in model.command=[Rscript,{name}]"
+        example = quoted(f"model.command=[Rscript,{name}]")
+        fix = f"Put the program that runs it first, as in {example}"
     elif " " in name and not has_folder:
-        fix = "Put a comma between the words, as in model.command=[Rscript,fit.R]"
+        fix = "Put a comma between the words, as in 'model.command=[Rscript,fit.R]'"
     else:
         fix = "Install it and put it on the PATH, or give its full path in model.command"
     raise UserError(f"No program {name} was found. {fix}.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ballotbench.core.errors import UserError
+from ballotbench.core.shell import quoted
 from ballotbench.readers.cells.row_numbers import parse_rows
 
 
@@ -65,7 +66,7 @@ class Hints:
         elif self.from_yaml:
             argument = f"{{{key}: {value}}}"
         else:
-            argument = f"'{key}={value}'"
+            argument = quoted(f"{key}={value}", always=True)
         return self.form.format(hint, argument)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ballotbench.core.shell import quoted
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import (
@@ -208,10 +209,11 @@ def share_or_probability(context: Context, role: Role, roles: list[Role]) -> Kin
     if has_safe_state and fraction_lopsided < 0.1:
         return Kind.SHARE
     header = sheet.typed(role.column)
+    argument = quoted(header, always=True)
     vague_columns = [other.column for other in roles if other.kind is Kind.SHARE_OR_PROBABILITY]
     raise sheet.error(
         f"{header} could be a share of the vote or a chance of winning. Say which with "
-        f"--share {header!r} or --win-prob {header!r}.",
+        f"--share {argument} or --win-prob {argument}.",
         contents.figure_offers(context, vague_columns),
     )
 

@@ -12,6 +12,7 @@ from omegaconf import OmegaConf
 
 from ballotbench.checks.model_settings import check_model_settings
 from ballotbench.core.errors import UserError, check_choice, check_flag, unknown
+from ballotbench.core.shell import quoted
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.features.catalog import find_feature
 from ballotbench.models import Command, Ensemble, Model, Training, Tuned
@@ -71,7 +72,8 @@ def build_data(config: Any, office: str) -> Dataset:
     With `fetched_polls`, those are added for each election in which the user has no polls.
     """
     if not isinstance(config, dict):
-        raise UserError(f"data is {config!r}. To name a folder, write data.dir={config}.")
+        override = quoted(f"data.dir={config}")
+        raise UserError(f"data is {config!r}. To name a folder, write {override}.")
     check_flag("data.fetched_polls", config["fetched_polls"])
     data = load_data(config["dir"], office=office, bundled=config["bundled"])
     if not config["fetched_polls"]:
@@ -128,10 +130,10 @@ def _with_tuning(model: Model, grid: Any, tune_by: str | None) -> Model:
     """
     if not grid:
         if tune_by:
-            raise UserError("model.tune_by needs a grid, as in model.tune.alpha=[0.1,1].")
+            raise UserError("model.tune_by needs a grid, as in 'model.tune.alpha=[0.1,1]'.")
         return model
     if not isinstance(grid, dict):
-        raise UserError(f"model.tune is {grid!r}. Give a grid, as in model.tune.alpha=[0.1,1].")
+        raise UserError(f"model.tune is {grid!r}. Give a grid, as in 'model.tune.alpha=[0.1,1]'.")
     return Tuned(model, flatten(grid), tune_by)
 
 

@@ -100,7 +100,7 @@ def parse_axis(argument: str, options_of: Callable[[str], list[str]]) -> Axis:
             # Hydra's grammar has no room for an accent or a bracket outside quotes.
             return Axis(key, [text])
         raise UserError(
-            f"Cannot read '{argument}'. Write key=value, a list as key=[1,2], "
+            f"Cannot read '{argument}'. Write key=value, a list as 'key=[1,2]', "
             "and odd text in quotes: \"key='some text'\"."
         ) from None
     key = override.key_or_group
@@ -153,7 +153,7 @@ def check_axes(axes: Sequence[Axis], *, sweep: bool) -> list[Axis]:
     if swept and not sweep:
         raise UserError(
             f"{swept[0].key} has several values. Add -m to sweep over them, "
-            "or write a list in brackets, as in elections=[2020,2024]."
+            "or write a list in brackets, as in 'elections=[2020,2024]'."
         )
     config_count = math.prod(len(axis.values) for axis in swept)
     if config_count > MAX_CONFIGS:

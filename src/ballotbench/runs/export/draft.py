@@ -103,7 +103,7 @@ class Draft:
         manifest = replace(manifest, files=hashes, executables=executables)
         manifest.write(self._folder)
         # Git would otherwise change the line endings on Windows, and with them the hashes.
-        (self._folder / ".gitattributes").write_text("* -text\n")
+        (self._folder / ".gitattributes").write_bytes(b"* -text\n")
         return manifest
 
     def _folder_for(self, name: str, run: StoredRun) -> str:

@@ -90,7 +90,8 @@ class UserFiles:
         for file in self.by_place.values():
             if file.suffix.lower() not in _CODE_SUFFIXES:
                 continue
-            for number, line in enumerate(file.read_text(errors="replace").splitlines(), start=1):
+            code = file.read_text(encoding="utf-8", errors="replace")
+            for number, line in enumerate(code.splitlines(), start=1):
                 check_for_password(line, f"Line {number} of {file}")
                 if line.lstrip().startswith("#"):
                     continue

@@ -195,10 +195,10 @@ def _start_process(runs: Sequence[ExportedRun], scratch: Path) -> "subprocess.Po
     working_folder = export / runs[0].working_folder
     working_folder.mkdir(parents=True, exist_ok=True)
     list_of_runs = scratch / "runs.txt"
-    list_of_runs.write_text("\n".join(run.folder for run in runs))
+    list_of_runs.write_text("\n".join(run.folder for run in runs), encoding="utf-8")
     # -P keeps a file of the export from hiding a library while ballotbench is being imported.
     command = [sys.executable, "-P", "-m", recompute.__name__, export, scratch / "results"]
-    with list_of_runs.open() as standard_input:
+    with list_of_runs.open("rb") as standard_input:
         return subprocess.Popen(
             [str(argument) for argument in command],
             cwd=working_folder,
@@ -206,7 +206,7 @@ def _start_process(runs: Sequence[ExportedRun], scratch: Path) -> "subprocess.Po
             stdin=standard_input,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
             errors="replace",
         )
 
@@ -215,6 +215,7 @@ def _environment(scratch: Path) -> dict[str, str]:
     """Return the variables of a process that has this ballotbench, and none of the user's runs."""
     variables = {name: text for name, text in os.environ.items() if not name.startswith("MLFLOW_")}
     variables["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    variables["PYTHONIOENCODING"] = "utf-8"
     variables["BALLOTBENCH_SOURCES"] = str(scratch / "sources")
     variables.pop("BALLOTBENCH_TRACEBACK", None)
     variables.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ballotbench.core.errors import UserError
+from ballotbench.core.shell import command_line
 from ballotbench.runs.store import database
 from ballotbench.runs.store.artifacts import Artifacts
 from ballotbench.runs.store.database import Schema, SchemaAge
@@ -39,7 +40,8 @@ class Connection:
             logging.getLogger("ballotbench").warning(f"Reading a copy: {self._schema_error()}")
             # The folder is deleted when this attribute is, so it lasts as long as the client.
             self._copy_folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-            return MlflowClient(database.upgraded_copy(path, Path(self._copy_folder.name)))
+            copy_uri = database.upgraded_copy(path, Path(self._copy_folder.name))
+            return database.client_of_temporary_file(copy_uri)
         self.check_writable()
         if path and not path.exists():
             database.create_database(path)
@@ -106,8 +108,9 @@ class Connection:
         if self._schema.age is SchemaAge.OLDER:
             maker = "an older MLflow"
             uri = self.location.without_secrets(self.location.uri)
+            command = command_line(["mlflow", "db", "upgrade", uri])
             fix = (
-                f"To migrate it, back it up and run `mlflow db upgrade '{uri}'`, "
+                f"To migrate it, back it up and run `{command}`, "
                 "after which the older MLflow cannot open it"
             )
         else:

@@ -8,10 +8,14 @@ import tempfile
 from contextlib import closing, suppress
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 SQLITE = "sqlite:///"
 _DIALECTS = ("sqlite", "postgresql", "mysql", "mssql")
+_POOL_SETTING = "MLFLOW_SQLALCHEMYSTORE_POOLCLASS"
 
 
 class SchemaAge(Enum):
@@ -39,22 +43,39 @@ def is_database(uri: str) -> bool:
     return uri.startswith(_DIALECTS)
 
 
+def client_of_temporary_file(uri: str) -> "MlflowClient":
+    """Return a client that closes its SQLite file after each query.
+
+    MLflow otherwise keeps the file open for good, and Windows cannot delete an open file.
+    """
+    from mlflow import MlflowClient
+
+    # MLflow takes this setting only from the environment, as it makes the client.
+    users_setting = os.environ.get(_POOL_SETTING)
+    os.environ[_POOL_SETTING] = "NullPool"
+    try:
+        return MlflowClient(uri)
+    finally:
+        if users_setting is None:
+            del os.environ[_POOL_SETTING]
+        else:
+            os.environ[_POOL_SETTING] = users_setting
+
+
 def create_database(path: Path) -> None:
     """Create an empty MLflow database in an SQLite file.
 
     It is built in a temporary folder and then put in place, so that neither a second command nor
     a kill can ever leave half of one at `path`.
     """
-    from mlflow import MlflowClient
-
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(
         prefix=".mlflow-", dir=path.parent, ignore_cleanup_errors=True
     ) as folder:
         draft = Path(folder, "draft.db")
         # The first query makes MLflow create its tables.
-        MlflowClient(sqlite_uri(draft)).search_experiments()
-        # MLflow keeps the draft open, so a copy is put in place.
+        client_of_temporary_file(sqlite_uri(draft)).search_experiments()
+        # The copy has write-ahead logging turned on.
         ready = Path(folder, "ready.db")
         _copy_database(draft, ready)
         try:
@@ -128,7 +149,7 @@ def upgraded_copy(path: Path, folder: Path) -> str:
     uri = sqlite_uri(copy)
     # With -P, no file in the current folder can be taken for a library.
     command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", uri]
-    upgrade = subprocess.run(command, capture_output=True, text=True)
+    upgrade = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     if upgrade.returncode != 0:
         last_line = upgrade.stderr.strip().rpartition("\n")[2]
         raise RuntimeError(last_line)

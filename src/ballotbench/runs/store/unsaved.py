@@ -40,6 +40,6 @@ class UnsavedRuns:
 
 def read_unsaved_run(path: Path) -> RunRecord:
     """Read back a run that was left waiting in a JSON file."""
-    fields = json.loads(path.read_text())
+    fields = json.loads(path.read_bytes())
     fields["files"] = {name: base64.b64decode(text) for name, text in fields["files"].items()}
     return RunRecord(**fields)
