@@ -2,9 +2,13 @@
 
 import multiprocessing
 import os
+import signal
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 
@@ -33,3 +37,22 @@ def end_with_parent(
         os._exit(1)
 
     threading.Thread(target=wait_then_exit, daemon=True).start()
+
+
+@contextmanager
+def keeping_ctrl_c_from_new_processes() -> Iterator[None]:
+    """Keep Ctrl-C from the processes that start in the block, and leave it to their parent.
+
+    A terminal sends Ctrl-C to every process of a command, and each would print a traceback. The
+    signal is blocked, not ignored, so one that comes meanwhile still stops this process.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    # Python starts this helper with the first new process, and unblocks Ctrl-C when it does.
+    resource_tracker.ensure_running()
+    blocked_before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked_before)

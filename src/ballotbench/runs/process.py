@@ -4,11 +4,12 @@ import atexit
 import gc
 import multiprocessing
 import os
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any
+
+from ballotbench.core.lifetime import keeping_ctrl_c_from_new_processes
 
 
 def collect_garbage_rarely(objects: int = 50_000) -> None:
@@ -19,19 +20,6 @@ def collect_garbage_rarely(objects: int = 50_000) -> None:
     """
     gc.set_threshold(objects)
     atexit.register(gc.freeze)
-
-
-@contextmanager
-def ignoring_ctrl_c() -> Iterator[None]:
-    """Ignore Ctrl-C inside the block, so that processes started there go on ignoring it.
-
-    A terminal sends Ctrl-C to every process of a command, and each would print a traceback.
-    """
-    previous_handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous_handler)
 
 
 def meanwhile(function: str, *arguments: object) -> Callable[[], Any]:
@@ -52,7 +40,7 @@ def meanwhile(function: str, *arguments: object) -> Callable[[], Any]:
     receiver, sender = context.Pipe(duplex=False)
     process = context.Process(target=_call_and_send, args=(sender, function, arguments))
     process.daemon = True
-    with sender, ignoring_ctrl_c():
+    with sender, keeping_ctrl_c_from_new_processes():
         process.start()
 
     def wait_for_value() -> Any:

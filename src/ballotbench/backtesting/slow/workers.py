@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
 
@@ -19,7 +18,7 @@ from ballotbench.backtesting.slow.file_use import FileUse
 from ballotbench.backtesting.slow.fingerprint import package_source_hash
 from ballotbench.backtesting.slow.single_fit import FinishedFit, Work, describe, fit_in_worker
 from ballotbench.core.errors import UserError
-from ballotbench.core.lifetime import end_with_parent
+from ballotbench.core.lifetime import end_with_parent, keeping_ctrl_c_from_new_processes
 from ballotbench.core.text import counted
 from ballotbench.features.user_code import is_users_module
 
@@ -51,7 +50,7 @@ class LocalWorkers:
             count, initializer=_prepare_worker, initargs=(os.getpid(),), env=threads
         )
         self.count = count
-        with _blocking_ctrl_c():
+        with keeping_ctrl_c_from_new_processes():
             self._pool.submit(int)  # Any task makes the pool start its processes.
 
     def submit(self, pickled_work: bytes, numbers: Sequence[int]) -> NumberedFits:
@@ -167,19 +166,3 @@ def _prepare_worker(parent_id: int) -> None:
     """Have a new worker end when its parent does, and leave Ctrl-C to that parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     end_with_parent(parent_id=parent_id)
-
-
-@contextmanager
-def _blocking_ctrl_c() -> Iterator[None]:
-    """Keep Ctrl-C from processes that start in the block, which would each print a traceback.
-
-    Unlike setting a handler, this works in any thread.
-    """
-    if sys.platform == "win32":
-        yield
-        return
-    blocked_before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked_before)

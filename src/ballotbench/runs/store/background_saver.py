@@ -9,8 +9,8 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ballotbench.core.lifetime import end_with_parent
-from ballotbench.runs.process import collect_garbage_rarely, ignoring_ctrl_c
+from ballotbench.core.lifetime import end_with_parent, keeping_ctrl_c_from_new_processes
+from ballotbench.runs.process import collect_garbage_rarely
 from ballotbench.runs.store.errors import StoreError
 from ballotbench.runs.store.record import RunRecord
 from ballotbench.runs.store.saver import Saver
@@ -39,7 +39,7 @@ class BackgroundSaver(Saver):
             initargs=(Saver(store, working_folder, note),),
         )
         self._queued_calls: deque[Future[Any]] = deque()
-        with ignoring_ctrl_c():
+        with keeping_ctrl_c_from_new_processes():
             # Looking up a run that cannot exist starts the process, and has it load MLflow while
             # the sweep is being prepared.
             self._call(Saver.reusable_runs, [""], max_pending=_LONGEST_QUEUE)

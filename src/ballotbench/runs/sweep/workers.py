@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from ballotbench.backtesting.slow.execution import EVERY_CORE
 from ballotbench.core.errors import UserError
-from ballotbench.core.lifetime import end_with_parent
-from ballotbench.runs.process import collect_garbage_rarely, ignoring_ctrl_c
+from ballotbench.core.lifetime import end_with_parent, keeping_ctrl_c_from_new_processes
+from ballotbench.runs.process import collect_garbage_rarely
 from ballotbench.runs.store.record import Outcome
 from ballotbench.runs.sweep.batches import pickled_batches, run_batch
 from ballotbench.runs.sweep.cluster import run_on_cluster
@@ -97,7 +97,7 @@ def _run_in_processes(jobs: Sequence[Job], processes: int) -> Iterator[Outcome]:
     # and one waiting, so that results cannot pile up faster than they are saved.
     submissions = (pool.submit(run_batch, batch) for batch in batches)
     try:
-        with ignoring_ctrl_c():  # The first submissions start the workers.
+        with keeping_ctrl_c_from_new_processes():  # The first submissions start the workers.
             running = set(islice(submissions, 2 * worker_count))
             # The pool may not watch its newest worker until something wakes it, and would then miss
             # that worker's death. Any submission wakes it, so we make one that does nothing.
