@@ -1,5 +1,6 @@
 """Checks of the guide beyond the output that it shows: its files, and its figures by hand."""
 
+import re
 from importlib.metadata import version
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,6 +12,15 @@ from support import backtest
 
 import ballotbench as bb
 from ballotbench.models import StateSpace
+
+
+def is_excerpt(shown, printed):
+    """Return whether the lines shown are all those printed, but for the ones that `...` skips."""
+    pattern = "".join(
+        r"(?:.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in shown.splitlines()
+    )
+    lines = "".join(f"{line.rstrip()}\n" for line in printed.splitlines())
+    return re.fullmatch(pattern, lines) is not None
 
 
 def says(done, *texts):
@@ -103,7 +113,7 @@ CHECKS = {
             done, "2028 Senate", "Wrote senate.html"
         ),
         "python weekly.py": lambda done: says(
-            done, "2026-12-01 PA", "2027-01-03 PA", "Since 2026-12-27"
+            done, "2026-12-22 PA", "2027-01-03 PA", "Since 2026-12-27"
         ),
     },
     "using-r": {"ballotbench show": results_for_r},

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from examples import check_example
+from guide_examples import is_excerpt
 
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.features.catalog import BUILT_IN
@@ -14,6 +15,8 @@ from ballotbench.features.catalog import BUILT_IN
 ROOT = CONF_DIR.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("experiments/**/*.md")])
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.S | re.M)
+# On these pages, as in the guide, a `text` block is what the command before it prints.
+SHOW_OUTPUT = ("forecasting", "scoring")
 
 
 def named(page):
@@ -35,6 +38,8 @@ def test_a_pages_commands_give_what_they_should_in_order(page, home, ballotbench
                 done = ballotbench(*arguments)
             assert done.returncode == 0, f"{line}\n{done.stderr}"
             check_example(page, line, done)
+        if language == "text" and page.stem in SHOW_OUTPUT:
+            assert is_excerpt(text, done.stdout), f"{line}\nnow prints:\n{done.stdout}"
 
 
 def test_the_readmes_tour_runs(home, ballotbench):

@@ -12,7 +12,7 @@ import subprocess
 import sys
 
 import pytest
-from guide_examples import CHECKS
+from guide_examples import CHECKS, is_excerpt
 
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.scoring.metrics import METRICS
@@ -39,19 +39,13 @@ def steps_of(page):
     return steps
 
 
-def is_excerpt(shown, printed):
-    """Return whether the lines shown are all those printed, but for the ones that `...` skips."""
-    pattern = "".join(
-        r"(?:.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in shown.splitlines()
-    )
-    lines = "".join(f"{line.rstrip()}\n" for line in printed.splitlines())
-    return re.fullmatch(pattern, lines) is not None
-
-
 @pytest.fixture
 def run_command(home, ballotbench, capsys, monkeypatch):
     """Run a line of a `console` block, in this process unless it is R's."""
     monkeypatch.setenv("BALLOTBENCH_SOURCES", str(home / "nothing fetched"))
+    # R then starts in less than half the time.
+    monkeypatch.setenv("R_DEFAULT_PACKAGES", "stats,utils")
+    monkeypatch.setenv("R_ENABLE_JIT", "0")
 
     def run(line):
         program, *arguments = shlex.split(line)
@@ -63,6 +57,8 @@ def run_command(home, ballotbench, capsys, monkeypatch):
             runpy.run_path(script, run_name="__main__")
             return subprocess.CompletedProcess(line, 0, *capsys.readouterr())
         assert program == "ballotbench"
+        if arguments[0] == "export":
+            arguments.append("--no-check")  # Its slow check is `verify`, the page's next command.
         return ballotbench(*arguments)
 
     # Other tests have modules of the same names as the tutorial's.
