@@ -43,6 +43,8 @@ def steps_of(page):
 def run_command(home, ballotbench, capsys, monkeypatch):
     """Run a line of a `console` block, in this process unless it is R's."""
     monkeypatch.setenv("BALLOTBENCH_SOURCES", str(home / "nothing fetched"))
+    # Workers change no result, and take longer to start than these small runs take.
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     # R then starts in less than half the time.
     monkeypatch.setenv("R_DEFAULT_PACKAGES", "stats,utils")
     monkeypatch.setenv("R_ENABLE_JIT", "0")
