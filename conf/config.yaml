@@ -9,7 +9,7 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-office: president # or senate, or governor
+office: president # or senate, governor or house
 horizon: 1 # days before the election; a forecast sees nothing dated later
 elections: null # those to score; null is every one since polls began that the model can forecast
 without: [] # features or groups to hold constant, as in [lean] or [economy]: see docs/ablation.md

@@ -29,7 +29,7 @@ def results_of_2020(office):
     return rows.set_index("unit")["actual"]
 
 
-@pytest.mark.parametrize("office", ["president", "senate", "governor"])
+@pytest.mark.parametrize("office", ["president", "senate", "governor", "house"])
 def test_score_fits_a_screen_and_names_the_office_and_what_luck_cannot_explain(ballotbench, office):
     share = results_of_2020(office) + 3
     table = pd.DataFrame({"share": share, "lo80": share - 1, "hi80": share + 1})

@@ -54,7 +54,7 @@ def backtest(
     Args:
         model: A `Model`, such as `models.PollsOLS()`.
         data: A `Dataset`, or a folder to join to the bundle. By default the bundle.
-        office: `president`, `senate` or `governor`. By default the president, or the dataset's.
+        office: `president` (the default, or else the dataset's), `senate`, `governor` or `house`.
         validation: `loeo` trains on all other elections, and `forward` on the earlier ones.
         horizon: The days before each election at which to forecast it.
         elections: Those to score, such as `[2020, 2024]` or `"2008-2024"`.

@@ -80,6 +80,7 @@ def _polling(name: str, entries: Sequence[Entry], data: Data) -> pd.Series:
 def _feature_values(name: str, entries: Sequence[Entry], data: Data) -> pd.Series:
     """Return a feature's value in each race that backtests score, as of the forecast date."""
     # Imported here because the other groupings need no features, and start sooner without them.
+    from ballotbench.backtesting.setting import with_fetched_ratings
     from ballotbench.features.aggregator import Averaging
     from ballotbench.features.catalog import BUILT_IN
     from ballotbench.features.panel import panel_of
@@ -91,6 +92,8 @@ def _feature_values(name: str, entries: Sequence[Entry], data: Data) -> pd.Serie
             f"{unknown('grouping', name, choices)} For a feature of your own, write "
             "module.function, or give the folder of its features.csv as --data."
         )
+    if name == "rating":
+        dataset = with_fetched_ratings(dataset)
     panel = panel_of(dataset, max(entry.horizon for entry in entries), Averaging(), ())
     block = panel.block(name)
     if len(block.columns) != 1:

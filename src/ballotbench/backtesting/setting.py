@@ -64,11 +64,11 @@ def _backtester_in_scope(shared: Backtester, scope: Hashable) -> Backtester:
 
 def data_for(model: Model, data: Dataset) -> Dataset:
     """Return the data, with experts' fetched ratings added if the model reads ratings."""
-    return _with_fetched_ratings(data) if rating in all_features(model, data) else data
+    return with_fetched_ratings(data) if rating in all_features(model, data) else data
 
 
 @lru_cache(3)
-def _with_fetched_ratings(data: Dataset) -> Dataset:
+def with_fetched_ratings(data: Dataset) -> Dataset:
     """Return the data with the experts' race ratings that were fetched, added to the user's.
 
     In an election that has both, only the user's are kept. Having fetched none is an error only if

@@ -74,7 +74,7 @@ def _print_best_configs(runs: Sequence[Row]) -> None:
     races = "races" if str(best.office) == DEFAULT_OFFICE else f"{best.office} races"
     if units == "nation":
         races = f"national {races}"
-    heading = f"{describe_setting(validation, horizon).capitalize()}, {best.metrics['n']} {races}"
+    heading = f"{describe_setting(validation, horizon).capitalize()}, {best.metrics['n']:,} {races}"
     if metric.name != "rmse":
         heading += f", by {metric.name}"
     if len(runs) > BEST_SHOWN:

@@ -118,13 +118,15 @@ def states_table(comparison: Comparison) -> Table | None:
             "contribution": scores["contribution"],
         }
         rows.append(TableRow(values))
+    has_districts = any(forecast.races.office.has_districts for forecast in comparison.forecasts)
+    place = "district" if has_districts else "state"
     columns = [
-        Column("state", "state", left_aligned=True),
+        Column("state", place, left_aligned=True),
         *_score_columns(metric),
         Column("better", "better", left_aligned=True),
         Column("contribution", "its part", "{:+.4f}".format),
     ]
-    return Table(columns, rows, caption=["The states that move the difference most"])
+    return Table(columns, rows, caption=[f"The {place}s that move the difference most"])
 
 
 def describe_pair(comparison: Comparison, a: Entry, b: Entry, units: str, swing: bool) -> list[str]:

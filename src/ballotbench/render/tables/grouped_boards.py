@@ -15,6 +15,8 @@ from ballotbench.render.tables.boards import board_notes, board_table, legend
 from ballotbench.render.tables.table import Column, Table, TableRow
 
 _COVERAGE = "coverage_80"
+_OFFICES_WITH_ROOM = 3
+"""With more offices, the leader's score on the shared races would not fit in 80 characters."""
 _STARS = "*: the leader, or its gap could be luck."
 _GAPS = "{}: error vs the leader, on the races they share."
 _COVERAGE_MEANING = "in 80%: the fraction of results in the 80% interval."
@@ -88,6 +90,8 @@ def offices_table(board: OfficesBoard, *, swing: bool = False, every_column: boo
     table = board_table(board, swing=swing, every_column=every_column)
     metric = board.metric.name
     answer = {"rank", "name", metric, "leader_score", "vs_leader", "could_be_luck"}
+    if len(board.offices) > _OFFICES_WITH_ROOM:
+        answer.remove("leader_score")
     by_office = [
         Column(f"{metric}_{office}", office, partial(cell, metric)) for office in board.offices
     ]
