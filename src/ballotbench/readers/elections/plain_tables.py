@@ -128,6 +128,9 @@ def _choose_parsers(
     is_first_calendar = name == "races" and len(sheet.data.races.elections) == 0
     if name in NATIONAL or is_first_calendar:
         parsers["election"] = partial(values.elections, any_office=True)
+    if name == "presidential_by_district":
+        # These are presidential elections, of which the first is older than the office's calendar.
+        parsers["election"] = partial(values.elections, any_office=True)
     if name == "demographics":
         # A group can be under 1% of a state, so all the groups together decide the scale.
         groups = [field for field in columns if field in table.optional]
@@ -166,9 +169,12 @@ def _assign_to_races(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFram
         return rows.loc[sheet.cells.index]
     if races.office.has_districts and "unit" in rows:
         if name == "races":  # This is the calendar itself, so a seat at large is not looked up.
-            return rows.assign(
-                unit=rows["unit"].mask(rows["unit"].isin(STATES), rows["unit"] + "-1")
-            )
+            units = rows["unit"].mask(rows["unit"].isin(STATES), rows["unit"] + "-1")
+            return rows.assign(unit=units, seat=units)
+        if name == "presidential_by_district":
+            # A district is one of the year of its lines, and may be newer than the vote.
+            districts = contests.with_races(sheet, rows.assign(election=rows["lines"]))
+            return districts.assign(election=rows["election"])
         return contests.with_races(sheet, rows)
     if not races.office.named_by_state or "unit" not in rows:
         return rows
@@ -207,7 +213,9 @@ def _read_race_names(sheet: Sheet, column: str) -> pd.Series:
 
 
 def _read_seats(sheet: Sheet, column: str) -> pd.Series:
-    """Return each cell as a seat: its state, followed by its class if seats have classes."""
+    """Return each cell as a seat: its district, or its state and any class that it has."""
+    if sheet.data.races.office.has_districts:
+        return keys.unit_cells(sheet, column)
     cells = sheet.cells[column]
     seats = values.each_distinct(cells, find_state).astype("str")
     fix = "Give the state."
