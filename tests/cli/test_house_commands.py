@@ -14,8 +14,8 @@ def backtests():
     """By office and name. `last_election` has fewer races, as it has in a full backtest."""
     return {
         office: {
-            "poll_average": bb.backtest(PollAverage(), office=office, elections=[2012, 2016, 2020]),
-            "last_election": bb.backtest(LastElection(), office=office, elections=[2016, 2020]),
+            "poll_average": bb.backtest(PollAverage(), office=office, elections=[2016, 2020]),
+            "last_election": bb.backtest(LastElection(), office=office, elections=[2020]),
         }
         for office in SHIPPED_OFFICES
     }

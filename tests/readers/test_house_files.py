@@ -8,6 +8,7 @@ import pytest
 import ballotbench as bb
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import bundled
+from ballotbench.data.tables import TABLES
 from ballotbench.offices.house import HOUSE
 from ballotbench.readers.cells.units import parse_unit
 from ballotbench.readers.elections.results import read_results
@@ -123,3 +124,21 @@ def test_a_folder_has_polls_and_nominees_by_district(tmp_path):
         "PA-7": "AB",
         "AK-1": "CD",
     }
+
+
+def test_the_calendar_and_the_districts_read_back_as_they_were_exported(tmp_path):
+    """The vote of 1996 is older than the calendar, and that of 2020 is older than MT-2."""
+    house = bundled(HOUSE)
+    in_montana = "unit in ('MT-1', 'MT-2')"
+    exported = {
+        "races": house["races"].query("election == 2022"),
+        "districts": house["districts"].query(in_montana),
+        "presidential_by_district": house["presidential_by_district"].query(in_montana),
+    }
+    for name, rows in exported.items():
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+    folder = read_folder(tmp_path, house)
+    assert folder.problems == []
+    for name, rows in exported.items():
+        read = TABLES[name].conform(folder.tables[name])
+        pd.testing.assert_frame_equal(read, rows.reset_index(drop=True))

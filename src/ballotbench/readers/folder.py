@@ -230,7 +230,7 @@ def _parse_file(file: TableFile, data: Dataset, folder: Folder) -> pd.DataFrame 
     # A file of several offices is parsed once for each, so work on a copy.
     sheet = replace(file.sheet.trial(), data=data, used=dict(file.sheet.used))
     sheet.notes += file.sheet.notes
-    table = file.table.removeprefix("presidential_")
+    table = "results" if file.table == "presidential_results" else file.table
     rows = None
     try:
         rows = parse_table(sheet, table)

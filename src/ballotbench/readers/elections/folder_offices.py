@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import Dataset, bundled
-from ballotbench.data.tables import NATIONAL
+from ballotbench.data.tables import NATIONAL, OF_DISTRICTS
 from ballotbench.offices import all_offices
 from ballotbench.offices.office import Office
 from ballotbench.offices.president import PRESIDENT, is_midterm
@@ -41,7 +41,9 @@ def uses_of(file: TableFile, data: Dataset, notes: list[str], problems: list[str
     office = data.races.office
     if file.table == "presidential_results":
         return [FileUse(file.table, bundled(PRESIDENT))]
-    if file.table in NATIONAL and file.folder_office in (None, office):
+    # The name `presidential_by_district` must not pass for a sign of the president's races.
+    is_of_districts = file.table in OF_DISTRICTS and office.has_districts
+    if (file.table in NATIONAL or is_of_districts) and file.folder_office in (None, office):
         return [FileUse(file.table, data)]
     owners = _stated_offices(file)
     if owners is None:
