@@ -14,6 +14,7 @@ from ballotbench.backtesting.error_sources import ErrorSources, VarianceFloors
 from ballotbench.backtesting.errors import CannotForecast
 from ballotbench.backtesting.fits import Fits
 from ballotbench.backtesting.fitting import Fitter
+from ballotbench.backtesting.map_notes import old_map_notes
 from ballotbench.backtesting.model_parts import single_models_in
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.validation import ValidatedModel, Validator
@@ -99,6 +100,7 @@ class Backtester:
         notes = [
             *notes_on_features(validated.model, self.panel.data),
             *self._notes_on_users_data(),
+            *old_map_notes(self.panel.data, result.forecast.elections),
             *result.notes,
             *_notes_on_too_few_elections(validated.model),
         ]

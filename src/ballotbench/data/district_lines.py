@@ -67,6 +67,22 @@ class DistrictLines:
                 redrawn[cycle] |= np.isnan(self.flags[cycle]) & (np.abs(now - before) > _SAME_VOTE)
         return np.asarray(redrawn)
 
+    @cached_property
+    def last_confirmed(self) -> Array:
+        """The latest election, up to each, for which a table says what a district's lines are.
+
+        Either table will do, and a seat at large needs neither. It is NaN if there is none.
+        """
+        races, elections = self.races, self.races.elections
+        states = races.table.groupby(["election", "state"])["unit"].transform("size")
+        seats_in_state = races.grid(
+            states.set_axis(races.table.set_index(["election", "unit"]).index)
+        )
+        is_confirmed = ~np.isnan(self.flags) | (seats_in_state == 1)
+        for cycle, year in enumerate(last_presidential_year(elections).tolist()):
+            is_confirmed[cycle] |= ~np.isnan(self.stated(year)[cycle])
+        return np.asarray(np.fmax.accumulate(np.where(is_confirmed, elections[:, None], np.nan)))
+
 
 @lru_cache(4)
 def district_lines(data: Dataset) -> DistrictLines:

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ballotbench.backtesting.backtester import Backtester
+from ballotbench.backtesting.map_notes import old_map_notes
 from ballotbench.backtesting.model_parts import all_features, runs_user_code
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.setting import Setting
@@ -90,13 +91,19 @@ class Forecaster:
         effects = effects_of(
             self.suppositions, result.forecast, day, partial(self._forecast_supposing, election)
         )
-        supposed = [*self.suppositions.figure_notes, *effects.notes, *self.suppositions.tie_notes]
+        # An old map qualifies every figure, so it is shown wherever a what-if is.
+        supposed = [
+            *old_map_notes(data, [election]),
+            *self.suppositions.figure_notes,
+            *effects.notes,
+            *self.suppositions.tie_notes,
+        ]
         return LiveForecast(
             election,
             day,
             result.forecast,
             seats,
-            notes=[*notes, *supposed],
+            notes=[*(note for note in notes if note not in supposed), *supposed],
             evidence=evidence,
             draws=self.draws,
             seed=self.setting.seed,

@@ -104,6 +104,9 @@ def missing_inputs(inputs: Inputs, election: int, units: str) -> list[str]:
             notes += seat_notes.who_runs(inputs.panel, position)
         if _reads_any(inputs, "incumbency", "poll", "last_share"):
             notes += seat_notes.missing_results(inputs.panel, position)
+        notes += seat_notes.redrawn_without_vote(inputs.panel, position)
+        if _reads_any(inputs, "last_share"):
+            notes += seat_notes.redrawn_since_last_race(inputs.panel, position)
     else:
         notes += _no_ticket(inputs, position)
     weighs_states = inputs.panel.races.office.has_national_vote and units == "states"

@@ -1,13 +1,18 @@
-"""What a live forecast assumed of each seat's last winner, in sentences."""
+"""What a live forecast assumed of each seat's last winner and its lines, in sentences."""
 
 from collections import defaultdict
 
+import numpy as np
+
+from ballotbench.core.arrays import Array
 from ballotbench.core.text import counted, listed
+from ballotbench.data.district_lines import district_lines, last_presidential_year
 from ballotbench.data.last_winners import Departure, LastWinner, last_winners
 from ballotbench.features.incumbents import chance_of_running, unnamed
 from ballotbench.features.panel import Panel
 
 _MOST_NAMED = 36
+_EXAMPLES = 5
 _WHY_OPEN = {
     Departure.TERM_LIMIT: "a term limit bars the last winner (from a model-labelled table)",
     Departure.LEFT_EARLY: "the last winner left before the end of the term",
@@ -65,6 +70,37 @@ def missing_results(panel: Panel, position: int) -> list[str]:
     ]
 
 
+def redrawn_without_vote(panel: Panel, position: int) -> list[str]:
+    """Name the redrawn districts whose presidential vote on the new lines is not given."""
+    if not panel.races.office.has_districts:
+        return []
+    vote = int(last_presidential_year(panel.years[position]))
+    is_unknown = np.isnan(district_lines(panel.data).shares(vote)[panel.cycles[position]])
+    units = _with_a_race(panel, position, is_unknown)
+    if not units:
+        return []
+    return [
+        f"No presidential vote of {vote} on the new lines (presidential_by_district.csv) in "
+        f"{_races(units)}: used that on the old lines."
+    ]
+
+
+def redrawn_since_last_race(panel: Panel, position: int) -> list[str]:
+    """Say how many districts' last races were held on other lines."""
+    if not panel.races.office.has_districts:
+        return []
+    is_redrawn = district_lines(panel.data).redrawn[panel.cycles[position]]
+    units = _with_a_race(panel, position, is_redrawn)
+    if not units:
+        return []
+    return [f"The lines are new in {_races(units)}, but last_share is a result on the old ones."]
+
+
+def _with_a_race(panel: Panel, position: int, mask: Array) -> list[str]:
+    races = panel.races
+    return [*races.units[mask & panel.voting[position] & races.whole_states]]
+
+
 def _winners(panel: Panel, position: int) -> list[LastWinner | None]:
     """Return each unit's last winner, or None if it has none or holds no race in this election."""
     winners, election = last_winners(panel.data), int(panel.years[position])
@@ -75,4 +111,6 @@ def _winners(panel: Panel, position: int) -> list[LastWinner | None]:
 
 
 def _races(units: list[str]) -> str:
-    return f"{counted(len(units), 'race')} ({listed(units, _MOST_NAMED)})"
+    # A statewide office's races are all named. Of hundreds of districts, a few examples will do.
+    most = _MOST_NAMED if len(units) <= _MOST_NAMED else _EXAMPLES
+    return f"{counted(len(units), 'race')} ({listed(units, most)})"

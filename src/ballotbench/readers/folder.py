@@ -95,10 +95,13 @@ def _in_same_elections(rows: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
     """Return a mask of the `rows` whose election also occurs in `others`.
 
     In a table with an `office` column, which is that of the nominees, the office must match too. A
-    user's Senate nominees then do not displace the presidential ones of that year.
+    user's Senate nominees then do not displace the presidential ones of that year. In the same way,
+    a presidential vote on new `lines` does not displace that vote on the old ones.
     """
 
     def election_keys(table: pd.DataFrame) -> pd.Series:
+        if "lines" in table:
+            return table["election"].astype("str") + table["lines"].astype("str")
         if "office" not in table:
             return table["election"]
         # A running mate is part of the president's ticket.
