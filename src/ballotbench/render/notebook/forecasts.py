@@ -35,6 +35,7 @@ from ballotbench.scoring.postmortem import Postmortem
 from ballotbench.scoring.summary import main_metric
 
 _MOST_RACES_SHOWN = 10
+_LONGEST_LABEL = 30
 _UNNAMED = "An unnamed model"
 
 
@@ -80,7 +81,9 @@ class BacktestDisplay(ResultDisplay):
         backtest, baseline = self.backtest, self.backtest.baseline
         metric = main_metric(backtest.metrics).name
         ours = backtest.by_election.filter(years, axis="index")
-        scores = pd.DataFrame({name: ours[metric]})
+        # The line under the headline names the model in full, and a legend has little room.
+        label = name if len(name) <= _LONGEST_LABEL else "this model"
+        scores = pd.DataFrame({label: ours[metric]})
         if baseline and baseline.units == backtest.units:
             theirs = baseline.by_election.reindex(ours.index)
             scores["the poll average"] = theirs[metric].where(theirs["n"] == ours["n"])
