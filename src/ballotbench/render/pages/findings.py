@@ -112,7 +112,7 @@ def intervals_caption(table: RaceTable, order: str = _BY_FORECAST) -> Caption:
     most_races = None
     if has_bar.sum() > _MOST_INTERVALS:
         most_races = _MOST_INTERVALS
-        note += f" Only the {most_races} closest races are drawn. The table has them all."
+        note += f" Only the {most_races} closest races are drawn."
     chart = charts.intervals(table.basis.measure, table.basis.even, order, marked, most_races)
     return Caption(title, note, chart)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.text import counted
 from ballotbench.offices.races import Races
 from ballotbench.render.charts.tile_layers import MapShape
 from ballotbench.render.pages import district_tiles
@@ -93,7 +94,8 @@ def _layout_of_districts(races: Races, election: int) -> Layout:
     )
     hollow = ""
     if uncontested:
-        hollow = f"The {len(uncontested)} hollow tiles are uncontested: only one party can win."
+        settled = counted(len(uncontested), "uncontested race")
+        hollow = f"A hollow tile has no figure, as in the {settled}."
     return Layout(
         tables={"tiles": _as_arrays(tiles.drop(columns="state")), "labels": _as_arrays(labels)},
         shape=MapShape(district_tiles.COLUMNS, float(tiles["y"].max()) + 1, has_small_tiles=True),
