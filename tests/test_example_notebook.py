@@ -60,9 +60,10 @@ def test_the_map_that_it_saves_is_the_one_that_it_shows(rerun, folder):
 
 
 def test_its_text_and_its_saved_figures_are_still_true(rerun):
-    rank, name, *_ = table_rows(shown_by(rerun, "board")["text/html"])[-1]
-    assert (rank, name) == ("3", "with drift")
-    assert "could be luck" in shown_by(rerun, "board")["text/html"]
+    board = shown_by(rerun, "board")["text/html"]
+    assert table_rows(board)[-1][:2] == ["3", "with drift"]
+    assert "poll average leads" in board
+    assert "significantly beats without drift and with drift" in board
     for result in ("board", "why"):
         now, saved = (
             re.findall(r"\d+\.\d+", str(table_rows(shown_by(notebook, result)["text/html"])))
