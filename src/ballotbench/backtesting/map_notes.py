@@ -18,7 +18,7 @@ def old_map_notes(data: Dataset, elections: Iterable[int]) -> list[str]:
     for election in elections:
         cycle = races.cycles([election])[0]
         confirmed = district_lines(data).last_confirmed[cycle]
-        is_assumed = (confirmed < election) & races.exists[cycle] & races.whole_states
+        is_assumed = (confirmed < election) & races.exists[cycle] & races.group("states")
         if not is_assumed.any():
             continue
         old_maps = " or ".join(f"{year:.0f}" for year in np.unique(confirmed[is_assumed]))

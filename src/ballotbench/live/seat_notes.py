@@ -98,7 +98,7 @@ def redrawn_since_last_race(panel: Panel, position: int) -> list[str]:
 
 def _with_a_race(panel: Panel, position: int, mask: Array) -> list[str]:
     races = panel.races
-    return [*races.units[mask & panel.voting[position] & races.whole_states]]
+    return [*races.units[mask & panel.voting[position] & races.group("states")]]
 
 
 def _winners(panel: Panel, position: int) -> list[LastWinner | None]:
