@@ -74,6 +74,8 @@ class Panel:
         awards_no_seats = ~self.voting[:, self.races.states_and_districts].any(axis=1)
         if awards_no_seats.any():
             year = self.years[awards_no_seats][0]
+            if self.races.office.nominees_by_race:
+                raise UserError(f"races.csv has no contested race in {year}. List all its races.")
             raise UserError(f"No table gives the electors of {year}. Add them to electors.csv.")
         self.actual = self.grid(data.outcomes["actual"])
         self._lookups = _shared_lookups(data, tuple(self.years.tolist()))

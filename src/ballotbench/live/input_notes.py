@@ -102,6 +102,7 @@ def missing_inputs(inputs: Inputs, election: int, units: str) -> list[str]:
         # A missing poll is imputed with incumbency, so a model that reads polls depends on it too.
         if _reads_any(inputs, "incumbency", "poll"):
             notes += seat_notes.who_runs(inputs.panel, position)
+            notes += seat_notes.redrawn_without_nominee(inputs.panel, position)
         if _reads_any(inputs, "incumbency", "poll", "last_share"):
             notes += seat_notes.missing_results(inputs.panel, position)
         notes += seat_notes.redrawn_without_vote(inputs.panel, position)

@@ -85,6 +85,21 @@ def redrawn_without_vote(panel: Panel, position: int) -> list[str]:
     ]
 
 
+def redrawn_without_nominee(panel: Panel, position: int) -> list[str]:
+    """Name the redrawn districts that are taken to be defended by the member of that number."""
+    if not panel.races.office.has_districts:
+        return []
+    is_redrawn = district_lines(panel.data).redrawn[panel.cycles[position]]
+    is_unnamed = unnamed(panel.campaigns[position], _winners(panel, position))
+    units = _with_a_race(panel, position, is_redrawn & is_unnamed)
+    if not units:
+        return []
+    return [
+        f"The lines are new in {_races(units)}, where the member who held that number is taken to "
+        "run. Members may have moved: name the nominees (nominees.csv)."
+    ]
+
+
 def redrawn_since_last_race(panel: Panel, position: int) -> list[str]:
     """Say how many districts' last races were held on other lines."""
     if not panel.races.office.has_districts:

@@ -28,8 +28,10 @@ def _races(office: Office, tables: Tables) -> Races:
             majority[year] = MAJORITY
     rows = race_table(tables)
     # `Races` would fill a blank with the last race of that number, which after a redrawing can be
-    # another place. A year without an election says that no race came before.
-    rows["previous"] = rows["previous"].fillna(rows["election"] - 1)
+    # another place. A year without an election says that no race came before. But where a whole
+    # election is blank, as in a user's own calendar, the same number is the best that is known.
+    is_linked = rows.groupby("election")["previous"].transform("count") > 0
+    rows["previous"] = rows["previous"].fillna((rows["election"] - 1).where(is_linked))
     rows["number"] = pd.to_numeric(rows["unit"].str[3:], errors="coerce")
     rows = rows.sort_values(["state", "number"], kind="stable")
     return Races(rows, office, majority, FIRST_POLLS, fixed=fixed, uncontested=uncontested)

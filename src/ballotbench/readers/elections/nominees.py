@@ -1,10 +1,15 @@
 """A short list of each race's nominees, filled out to the `nominees` table."""
 
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
 import pandas as pd
 
+from ballotbench.core.arrays import Array
 from ballotbench.core.names import alike
 from ballotbench.data.dataset import Dataset
-from ballotbench.data.last_winners import last_winners
+from ballotbench.data.last_winners import LastWinner, Race, last_winners
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
@@ -82,7 +87,8 @@ def _read_wide_names(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
 def _won_last_time(data: Dataset, rows: pd.DataFrame) -> pd.Series:
     """Return whether each nominee has the name of the seat's latest known winner.
 
-    This stands in for `incumbent` where the user's list of nominees does not give it.
+    This stands in for `incumbent` where the user's list of nominees does not give it. A member who
+    runs in another district of their state, as after a redrawing, is an incumbent too.
     """
     # The list may hold several elections, and so name the winner of an earlier race itself.
     listed = rows.assign(incumbent=rows["incumbent"].ne(False))
@@ -91,4 +97,26 @@ def _won_last_time(data: Dataset, rows: pd.DataFrame) -> pd.Series:
     for nominee in rows.itertuples():
         winner = winners.get((nominee.election, nominee.unit))
         won.append(winner is not None and alike(nominee.name, winner.name))
-    return pd.Series(won, rows.index)
+    won_here = pd.Series(won, rows.index, dtype=bool)
+    if not data.races.office.has_districts:
+        return won_here
+    return won_here | _won_elsewhere(rows, winners, staying=rows[won_here.to_numpy()])
+
+
+def _won_elsewhere(
+    rows: pd.DataFrame, winners: Mapping[Race, LastWinner], staying: pd.DataFrame
+) -> Array:
+    """Return whether each nominee has the name and party of another district's last winner.
+
+    The district must be of the same state, and its winner not among those `staying` in it.
+    """
+    defended = set(zip(staying["election"], staying["unit"], strict=True))
+    free_to_move = defaultdict(list)
+    for (election, unit), winner in winners.items():
+        if (election, unit) not in defended:
+            free_to_move[election, unit[:2], winner.party].append(winner.name)
+    won = []
+    for election, unit, party, name in rows[["election", "unit", "party", "name"]].to_numpy():
+        members = free_to_move[election, unit[:2], party]
+        won.append(any(alike(name, member) for member in members))
+    return np.array(won, dtype=bool)

@@ -15,6 +15,7 @@ from ballotbench.readers.cells.row_numbers import name_rows
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS
 from ballotbench.readers.elections import keys
+from ballotbench.readers.elections.district_votes import parse_district_votes
 from ballotbench.readers.elections.feature_files import parse_long_features, parse_wide_features
 from ballotbench.readers.elections.nominees import parse_nominees
 from ballotbench.readers.elections.plain_tables import CAMPAIGN_TABLES, parse_plain_table
@@ -45,6 +46,8 @@ def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
         rows = parse_nominees(sheet)
     elif name in ("polls", "poll_averages"):
         rows = parse_polls(sheet, averages=name == "poll_averages")
+    elif name == "presidential_by_district":
+        rows = parse_district_votes(sheet)
     else:
         rows = parse_plain_table(sheet, name, table)
 
