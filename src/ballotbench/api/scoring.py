@@ -147,7 +147,8 @@ def score_forecasters(
                 extra_metrics,
                 file.description,
             ),
-            made_by=_named_file(forecaster, source),
+            forecaster=file.full_name(forecaster),
+            made_by=_named_file(file.full_name(forecaster), source),
         )
         for forecaster, forecast in forecasts.items()
     }

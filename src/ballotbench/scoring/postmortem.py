@@ -44,6 +44,7 @@ class Postmortem(Displayable):
         notes: Whatever else qualifies the scores, in sentences. `scope` says what they cover.
         forecast: The `Forecast`, with its results.
         made_by: Whose forecast it is and how it was made, for the summary and the charts.
+        forecaster: The name of whoever made a file's forecast.
     """
 
     scores: dict[str, float]
@@ -67,6 +68,7 @@ class Postmortem(Displayable):
     notes: Sequence[str]
     forecast: Forecast
     made_by: str = ""
+    forecaster: str = ""
 
     def __repr__(self) -> str:
         scores = in_brief(self.scores, ("rmse", "brier", "accuracy"))
@@ -97,7 +99,7 @@ class Postmortem(Displayable):
     def to_dict(self) -> Fields:
         """Return one flat dictionary: each score by its name, then all but the `forecast`."""
         details = dict(vars(self))
-        del details["scores"], details["forecast"], details["made_by"]
+        del details["scores"], details["forecast"], details["made_by"], details["forecaster"]
         return {**self.scores, "partial": self.partial, "scope": self.scope, **details}
 
 

@@ -81,6 +81,8 @@ class Sheet:
     """Whether the user's data stand alone, so that real vote counts say nothing about them."""
     other_tables: list[Offer] = field(default_factory=list)
     """The ways to read another sheet of the same workbook, which every refusal offers."""
+    publisher: str = ""
+    """Whose forecasts these are, if the layout shows it."""
 
     # Finding columns
 

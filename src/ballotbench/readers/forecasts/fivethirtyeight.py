@@ -1,6 +1,7 @@
 """FiveThirtyEight's forecasts: its CSV files, and its JSON files of 2016 and 2024."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -172,42 +173,44 @@ def _adapt_presidential_record(sheet: Sheet) -> None:
 
 _CHOICE_OF_MODEL = "(deluxe, or --forecaster classic or lite)"
 
+_layout = partial(Layout, publisher="FiveThirtyEight")
+
 LAYOUTS = (
-    Layout(
+    _layout(
         f"FiveThirtyEight's Senate or governor toplines {_CHOICE_OF_MODEL}",
         ("expression", "voteshare_mean_d1", "winner_dparty"),
         _adapt_statewide_toplines,
         {"forecaster": "deluxe"},
     ),
-    Layout(
+    _layout(
         f"FiveThirtyEight's forecast of 2018 {_CHOICE_OF_MODEL}",
         ("forecastdate", "special", "model", "win_probability", "p10_voteshare"),
         _name_blank_models_deluxe,
         {"forecaster": "deluxe"},
     ),
-    Layout(
+    _layout(
         f"FiveThirtyEight's record of its forecasts {_CHOICE_OF_MODEL}",
         ("forecast_type", "projected_voteshare", "probwin_outcome", "special"),
         _name_blank_models_deluxe,
         {"forecaster": "deluxe"},
     ),
-    Layout(
+    _layout(
         "FiveThirtyEight's record of its forecasts",
         ("year", "office", "state", "forecast_type", "projected_voteshare", "probwin_outcome"),
         _adapt_presidential_record,
     ),
-    Layout(
+    _layout(
         "FiveThirtyEight's state toplines of 2020",
         ("modeldate", "voteshare_chal", "winstate_chal"),
         _adapt_presidential_toplines,
     ),
-    Layout(
+    _layout(
         "FiveThirtyEight's state files of 2016 (polls-plus, or --forecaster polls-only)",
         ("state", "date", "party", "model", *_FIGURES_2016),
         _adapt_json_table,
         {"forecaster": "polls-plus"},
     ),
-    Layout(
+    _layout(
         "FiveThirtyEight's time series of 2024, whose intervals are taken as 95%",
         ("state", "date", "party", "latest", *_FIGURES_2024),
         _adapt_json_table,

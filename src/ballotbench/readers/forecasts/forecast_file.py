@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -49,6 +50,16 @@ class ForecastFile:
     draws: dict[ForecastKey, Draws] = field(default_factory=dict)
     results: pd.DataFrame | None = None
     """The results to score it against, if the file has its own. See `Dataset.outcomes`."""
+    publisher: str = ""
+    """Whose forecasts these are, if the file's layout shows it."""
+
+    def full_name(self, forecaster: str) -> str:
+        """Name a forecaster for a reader, to whom a model's name such as "deluxe" says nothing."""
+        if not self.publisher:
+            return forecaster
+        if forecaster in (self.publisher, Path(self.name).stem):
+            return self.publisher
+        return f"{self.publisher}'s {forecaster} model"
 
     def forecasts(
         self, date: date | str | None = None, horizon: int | None = None

@@ -19,6 +19,8 @@ class Layout:
     """Rewrites the sheet's columns, keeping its row numbers."""
     default_options: dict[str, Any] = field(default_factory=dict)
     """Fields of `Options` that apply unless the user sets them."""
+    publisher: str = ""
+    """Who made every forecast in such a file, if the file names only their models."""
 
 
 def keep_columns(sheet: Sheet, new_names: dict[str, str]) -> None:

@@ -25,6 +25,7 @@ def adapt_publisher_layout(sheet: Sheet, options: Options) -> Options:
     for layout in LAYOUTS:
         if len(sheet.find(layout.headers)) == len(layout.headers):
             layout.adapt(sheet)
+            sheet.publisher = layout.publisher
             sheet.notes.insert(0, f"Layout: {layout.title}")
             for name, default in layout.default_options.items():
                 if getattr(options, name) is None:

@@ -49,7 +49,9 @@ def read_forecast(source: Source | Sheet, data: Dataset, **flags: Any) -> Foreca
     if results is None:  # What our own columns mean is not in doubt, however bad the model.
         check_content(context, table)
     table = table.reset_index(drop=True)
-    return ForecastFile(sheet.name, data.races, table, sheet.description, draws, results)
+    return ForecastFile(
+        sheet.name, data.races, table, sheet.description, draws, results, sheet.publisher
+    )
 
 
 def _refuse_unknown_election(data: Dataset, election: int) -> None:
