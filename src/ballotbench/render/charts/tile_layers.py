@@ -35,9 +35,9 @@ class MapShape(NamedTuple):
 
 
 # A map is laid out in tiles: a state's square is 1 by 1, and the gap between squares is 0.06.
-_TILE_CENTRE = calculate(x="datum.x + 0.47", y="datum.y + (datum.height - 0.06) / 2")
+_TILE_CENTRE = calculate(x="datum.x + 0.47", y="datum.y + 0.47")
 # In pixels, by the chart's width.
-_FONT_SIZE = "clamp(width / 42, 8.5, 13)"
+_FONT_SIZE = "clamp(width / 36, 8.5, 13)"
 _HALF_LINE = "width / 72"
 _SMALLEST_NUMBERED_TILE = 13
 
@@ -133,7 +133,7 @@ def _large_tile_layers(
     square = position | {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
     ink = expr(f"!{has_figure} ? '{MUTED}' : {is_dark} ? '{PAPER}' : '{INK}'")
 
-    blank = mark("text", aria=False, color=GREY, fontSize=expr(f"{_FONT_SIZE} - 1"))
+    blank = mark("text", aria=False, color=GREY, fontSize=expr(_FONT_SIZE))
     fill = mark("rect", aria=False, cornerRadius=3)
     second_line = mark(
         "text", aria=False, color=ink, fontSize=expr(_FONT_SIZE), dy=expr(f"{_HALF_LINE} + 1")
@@ -145,16 +145,14 @@ def _large_tile_layers(
     )
     outline = {
         "stroke": either("datum.called", INK, GREY),
-        "strokeWidth": either(
-            f"{has_figure} && !datum.called", 0, expr("datum.called ? 3 * datum.height : 0.6")
-        ),
+        "strokeWidth": either(f"{has_figure} && !datum.called", 0, expr("datum.called ? 3 : 0.6")),
     }
     centred = [*transforms, *_TILE_CENTRE]
     return [
         layer("blanks", blank, *_TILE_CENTRE, **position, text=nominal("code")),
         layer("tiles", fill, *transforms, where(has_figure), **square, color=colour),
-        layer("tiles", _first_line_mark(ink), *centred, **position, text=nominal("lines")),
-        layer("tiles", second_line, *centred, **position, text=nominal("under")),
+        layer("tiles", _first_line_mark(ink), *centred, **position, text=nominal("code")),
+        layer("tiles", second_line, *centred, **position, text=nominal("text")),
         layer("tiles", button, *transforms, **square, **outline, description=nominal("said")),
     ]
 
@@ -162,8 +160,8 @@ def _large_tile_layers(
 def _tile_transforms(field: str, has_figure: str, text: str, spoken: str) -> list[Spec]:
     """Return transforms that join each tile to its race's `field`, and work out its labels.
 
-    They add the tile's far corner (`x2`, `y2`), its first and second lines of text (`lines`,
-    `under`) and its description for a screen reader (`said`).
+    They add the tile's far corner (`x2`, `y2`), the `text` under its code
+    and its description for a screen reader (`said`).
     """
     return [
         _figures_of_race(field),
@@ -171,24 +169,18 @@ def _tile_transforms(field: str, has_figure: str, text: str, spoken: str) -> lis
             text=f"{has_figure} ? ({text}) : ''",
             said=f"datum.name + ': ' + ({has_figure} ? {spoken} : 'no figure')",
             x2="datum.x + 0.94",
-            y2="datum.y + datum.height - 0.06",
-            # Half a square has room for one line, so its text goes beside the code.
-            beside="datum.height < 1 ? ' ' + replace(datum.text, ' won', '') : ''",
-            lines="datum.code + datum.beside",
-            under="datum.height < 1 ? '' : datum.text",
+            y2="datum.y + 0.94",
         ),
     ]
 
 
 def _first_line_mark(ink: Spec) -> Spec:
     """Return the mark for a tile's bold code, which moves up if a second line is under it."""
-    shrunk_to_fit = "min(width / 7.8 / length(datum.lines), width / 44, 12)"
-    larger_if_short = f"{_FONT_SIZE} + (length(datum.code) < 4)"
     return mark(
         "text",
         aria=False,
         color=ink,
         fontWeight="bold",
-        fontSize=expr(f"datum.height < 1 ? {shrunk_to_fit} : {larger_if_short}"),
-        dy=expr(f"datum.under ? -{_HALF_LINE} : 0.5"),
+        fontSize=expr(f"{_FONT_SIZE} + (length(datum.code) < 4)"),
+        dy=expr(f"datum.text ? -{_HALF_LINE} : 0.5"),
     )

@@ -1,6 +1,5 @@
 """Where each race goes on a map. Every state, or every district, is a square of one size."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -33,7 +32,6 @@ _SQUARES = {
 }
 _COLUMNS = len(_GRID_ROWS[0])
 _Y_BELOW_MAP = len(_GRID_ROWS) + 0.3
-_MOST_RACES_IN_A_SQUARE = 2
 _LONGEST_CODE = 5
 _CANDIDATES = {"D": "Democrat", "R": "Republican"}
 
@@ -56,7 +54,6 @@ class _Tile(NamedTuple):
     code: str
     x: int
     y: float
-    height: float
 
 
 def layout(races: Races, election: int, forecast_units: frozenset[str]) -> Layout:
@@ -106,57 +103,56 @@ def _layout_of_districts(races: Races, election: int) -> Layout:
 
 @lru_cache(64)  # Every entry of a report asks for the same few maps.
 def _layout_of_units(races: Races, units: frozenset[str]) -> Layout:
-    """Lay out the units: up to two races share their state's square, and the rest go below."""
-    by_state: dict[str, list[str]] = defaultdict(list)
-    below_map: list[str] = []
-    for position, (unit, state) in enumerate(zip(races.units, races.states, strict=True)):
+    """Lay out the units: one race has its state's square, and the rest go below the map.
+
+    Two races in one square would be too small to read or to tap on a phone.
+    """
+    on_map: dict[str, _Tile] = {}
+    codes_below: dict[str, str] = {}
+    has_districts = False
+    # In this order a state's regular race, such as GA, comes before its special, GA-special.
+    for position in np.argsort(races.units):
+        unit, state = races.units[position], races.states[position]
         if unit not in units:
             continue
-        is_district = races.parent_position[position] != position
-        if is_district or len(by_state[state]) == _MOST_RACES_IN_A_SQUARE:
-            below_map.append(unit)
+        code = state if unit == state else f"{state}*"
+        if races.parent_position[position] != position:
+            has_districts = True
+            codes_below[unit] = unit[:_LONGEST_CODE]
+        elif state in on_map or state not in _SQUARES:
+            codes_below[unit] = code
         else:
-            by_state[state].append(unit)
+            on_map[state] = _Tile(unit, code, *_SQUARES[state])
 
-    tiles = pd.DataFrame(
-        _tiles_on_map(by_state) + _tiles_below_map(below_map), columns=_Tile._fields
-    )
+    from_top_left = [on_map[state] for state in _SQUARES if state in on_map]
+    tiles = pd.DataFrame(from_top_left + _tiles_below_map(codes_below), columns=_Tile._fields)
     tiles["name"] = tiles["unit"].map(races.name)
     blanks = pd.DataFrame(
-        [(state, x, y, 1) for state, (x, y) in _SQUARES.items() if not by_state[state]],
-        columns=["code", "x", "y", "height"],
+        [(state, x, y) for state, (x, y) in _SQUARES.items() if state not in on_map],
+        columns=["code", "x", "y"],
     )
     notes = []
-    if below_map:
+    if has_districts:
         notes.append("Districts are at the bottom.")
+    elif codes_below:
+        notes.append("A state's second race is at the bottom.")
     if tiles["code"].str.endswith("*").any():
         notes.append("A star marks a special election.")
     if len(blanks):
         notes.append("A state without a tile has no race between the two parties.")
     return Layout(
         tables={"tiles": _as_arrays(tiles), "blanks": _as_arrays(blanks)},
-        shape=MapShape(_COLUMNS, max([len(_GRID_ROWS), *(tiles["y"] + tiles["height"])])),
+        shape=MapShape(_COLUMNS, max([len(_GRID_ROWS), *(tiles["y"] + 1)])),
         note=" ".join(notes),
     )
 
 
-def _tiles_on_map(by_state: dict[str, list[str]]) -> list[_Tile]:
-    """Stack each state's races in its square. A race not named for the state alone gets a star."""
+def _tiles_below_map(codes: dict[str, str]) -> list[_Tile]:
+    """Put the units, with their codes, in rows under the map. A short row is aligned right."""
     tiles = []
-    for state, (x, y) in _SQUARES.items():
-        units = sorted(by_state.get(state, []))
-        for position, unit in enumerate(units):
-            code = state if unit == state else f"{state}*"
-            tiles.append(_Tile(unit, code, x, y + position / len(units), height=1 / len(units)))
-    return tiles
-
-
-def _tiles_below_map(units: list[str]) -> list[_Tile]:
-    """Put the units in rows under the map. Too few to fill a row are aligned to the right."""
-    tiles = []
-    for slot, unit in enumerate(units, start=max(_COLUMNS - len(units), 0)):
+    for slot, (unit, code) in enumerate(codes.items(), start=max(_COLUMNS - len(codes), 0)):
         row, column = divmod(slot, _COLUMNS)
-        tiles.append(_Tile(unit, unit[:_LONGEST_CODE], column, _Y_BELOW_MAP + row, height=1))
+        tiles.append(_Tile(unit, code, column, _Y_BELOW_MAP + row))
     return tiles
 
 
