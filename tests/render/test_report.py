@@ -82,7 +82,7 @@ def test_every_row_of_a_board_opens_and_a_thousand_entries_stay_small(backtest, 
     Report(entries, featured=entries[-1:]).write(path := tmp_path / "report.html")
     page = page_data(path)
     (board,), names = page["boards"], [entry["name"] for entry in page["entries"]]
-    assert len(board["unfolded"]) == 1000
+    assert len(board["unfolded"]["rows"]) == 1000
     assert names == ["run 999", *(row.label for row in rank(entries).rows)]
     assert [names[row["entry"]] for row in board["rows"]] == [
         row["cells"][1] for row in board["rows"]

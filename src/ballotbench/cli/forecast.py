@@ -91,10 +91,13 @@ def command(
         note(f"Wrote {draws_out}.")
     _print(job.config.model, live, output_format)
     if page:
-        from ballotbench.render.pages import write_forecast_page
+        from ballotbench.render.pages.about import about_model
+        from ballotbench.render.pages.forecast_page import usual_title, write_forecast_page
 
-        title = job.config.values["name"] or f"{job.config.model}, as of {live.as_of}"
-        write_forecast_page(str(title), live, page)
+        model, name = job.config.model, job.config.values["name"]
+        title = str(name or usual_title(live))
+        about = about_model(model, job.model)
+        write_forecast_page(str(name or model), live, page, title=title, about=about)
         note(f"Wrote {page}.")
 
 

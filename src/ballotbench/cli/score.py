@@ -180,10 +180,11 @@ def _print_postmortems(
         }
     print_postmortems(labelled, output_format, several=len(files) > 1)
     if page:
-        from ballotbench.render.pages import write_forecast_page
+        from ballotbench.render.pages.forecast_page import usual_title, write_forecast_page
 
-        [(title, postmortem)] = labelled[files[0]].items()
-        write_forecast_page(title, postmortem, page)
+        [postmortem] = labelled[files[0]].values()
+        title = name or usual_title(postmortem)
+        write_forecast_page(name or postmortem.forecaster, postmortem, page, title=title)
         note(f"Wrote {page}.")
     if name:
         _record(name, labelled[files[0]][name], options["date"], options["horizon"])

@@ -13,7 +13,7 @@ from ballotbench.render.charts.parts import (
     tooltip,
     where,
 )
-from ballotbench.render.charts.style import BLUE, GREY, INK, ORANGE, PURPLE, RED
+from ballotbench.render.charts.style import BLUE, GREY, INK, ORANGE, PAPER, PURPLE, RED, RED_TO_BLUE
 
 _SHARE_OF_DRAWS = {"title": None, "axis": {"format": "~%", "tickCount": 4}}
 _WHOLE_NUMBERS = {"format": "d", "tickMinStep": 1, "grid": False}
@@ -71,6 +71,40 @@ def seats(
     bold_text = mark("text", fontWeight="bold", align=align, dx=expr("5 * datum.side"))
     labels = layer("marks", bold_text, x=x("at"), y={"value": -11}, text=nominal("label"))
     return {"layer": [bars, lines, labels] if has_marks else [bars], "height": 240}
+
+
+@chart
+def chamber(groups: tuple[str, ...]) -> Spec:
+    """Draw all the seats of a chamber as one bar, from the tables `chamber` and `majority`.
+
+    `groups` names its five parts: the Democrats' seats without a race, the races that favour them,
+    the toss-ups, and the same two for the Republicans in reverse. An empty name leaves a part out.
+    """
+
+    def x(field: str) -> Spec:
+        """Put a field on the x axis of seats, which all the layers share."""
+        return quantitative(field, axis=None, scale={"nice": False})
+
+    five_shades = [BLUE, RED_TO_BLUE[-2], GREY, RED_TO_BLUE[1], RED]
+    shades = {group: shade for group, shade in zip(groups, five_shades, strict=True) if group}
+    bar = layer(
+        "chamber",
+        mark("rect", y=20, y2=52, stroke=PAPER),
+        x=x("start"),
+        x2={"field": "end"},
+        color=colours("group", shades, legend={"orient": "bottom", "columns": 2, "labelLimit": 0}),
+        tooltip=[tooltip("group", "Seats"), tooltip("seats", "Count")],
+    )
+    counts = layer(
+        "chamber",
+        mark("text", y=62, fontWeight="bold", fontSize=14, aria=False),
+        *calculate(middle="(datum.start + datum.end) / 2"),
+        x=x("middle"),
+        text=nominal("seats"),
+    )
+    line = layer("majority", mark("rule", color=INK, strokeWidth=2, y=14, y2=52), x=x("at"))
+    label = layer("majority", mark("text", y=6), x=x("at"), text=nominal("label"))
+    return {"layer": [bar, counts, line, label], "height": 68}
 
 
 @chart

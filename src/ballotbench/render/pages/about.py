@@ -64,15 +64,23 @@ def _how_made(entry: Entry) -> str:
 
 
 def _model_description(entry: Entry) -> str:
-    """Say what an entry's model is, or return "" for a forecast that no model here made.
-
-    A shipped model is described by the comment on the first line of its config.
-    """
+    """Say what an entry's model is, or return "" for a forecast that no model here made."""
     target = entry.params.get("model._target_")
     if not target:
         return ""
-    config = CONF_DIR / "model" / f"{entry.model}.yaml"
-    if target.startswith("ballotbench.") and config.is_file():
-        first_line = config.read_text(encoding="utf-8").partition("\n")[0]
-        return first_line.partition("# ")[2]
-    return f"A model made with {target}."
+    return _shipped_description(entry.model, target) or f"A model made with {target}."
+
+
+def about_model(name: str, model: object) -> str:
+    """Say which model made a live forecast, and what that model is if it is a shipped one."""
+    description = _shipped_description(name, type(model).__module__)
+    return f"The forecast is that of the model {name}. {description}".strip()
+
+
+def _shipped_description(name: str, import_path: str) -> str:
+    """Return the comment on the first line of a shipped model's config, or "" for any other."""
+    config = CONF_DIR / "model" / f"{name}.yaml"
+    if not import_path.startswith("ballotbench.") or not config.is_file():
+        return ""
+    first_line = config.read_text(encoding="utf-8").partition("\n")[0]
+    return first_line.partition("# ")[2]

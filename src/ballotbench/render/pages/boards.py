@@ -17,7 +17,7 @@ from ballotbench.render.pages.about import about_leader, days_out, lede
 from ballotbench.render.pages.view import Caption, Json, Pool, View
 from ballotbench.render.tables import page
 from ballotbench.render.tables.boards import board_table, legend
-from ballotbench.render.tables.table import Table
+from ballotbench.render.tables.table import Column, Table
 from ballotbench.scoring.metrics import find_metric
 
 RMSE = find_metric("rmse")
@@ -44,6 +44,21 @@ class Standings:
         `carried` gives the position of each entry whose charts the page holds, so that its row can
         link to them. `picked` are the entries that the user chose for the chart, if any.
         """
+        columns = _fitted_to_page(board_table(self.board, every_column=True)).columns
+        contents = self._contents(columns, pool, carried, picked)
+        if self.unfolded:
+            every_run = Standings(self.title, self.unfolded)
+            contents["unfolded"] = every_run._contents(columns, pool, carried, picked)
+        return contents
+
+    def _contents(
+        self,
+        columns: Sequence[Column],
+        pool: Pool,
+        carried: Mapping[Entry, int],
+        picked: Collection[Entry] | None,
+    ) -> Json:
+        """Return one ranking's table in these columns, with the sentences that describe it."""
         board = self.board
         metric = _METRIC_TITLES[board.metric.name]
         caveats = board.caveats
@@ -51,11 +66,7 @@ class Standings:
         notes += board.pattern_notes
         if any(row.entry.validation for row in board.rows):
             notes.insert(0, f"Backtests are validated {SCHEMES[board.validation]}.")
-        table = _fitted_to_page(board_table(board, every_column=True))
-        unfolded_rows = None
-        if self.unfolded:
-            unfolded_table = replace(board_table(self.unfolded), columns=table.columns)
-            unfolded_rows = _linked_rows(unfolded_table, self.unfolded, carried)
+        table = replace(board_table(board), columns=columns)
         return {
             "title": self.title,
             "lede": lede(board),
@@ -71,7 +82,6 @@ class Standings:
             "notes": notes,
             "columns": page.draw_columns(table),
             "rows": _linked_rows(table, board, carried),
-            "unfolded": unfolded_rows,
             "view": self.view(picked).pooled(pool),
         }
 

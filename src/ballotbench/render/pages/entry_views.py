@@ -13,6 +13,7 @@ from ballotbench.explaining.breakdown import Breakdown
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import Seats, seats_won, simulate
 from ballotbench.render.pages import findings, track_record
+from ballotbench.render.pages.chamber import add_chamber
 from ballotbench.render.pages.distributions import (
     add_expected_calls,
     add_seats,
@@ -48,6 +49,8 @@ class EntryViews:
     """The elections that are shown as still to come, each with its simulation."""
     breakdowns: Mapping[int, Breakdown | None] = field(default_factory=dict)
     """The parts of the races' forecasts, for the elections that have them."""
+    dates: Mapping[int, str] = field(default_factory=dict)
+    """The day on which each election was forecast, where that is known."""
 
     def pooled(self, pool: Pool) -> Json:
         """Return the entry's sections of the page as JSON: one overall, and one for each
@@ -59,6 +62,7 @@ class EntryViews:
         return {
             "name": self.name,
             "about": self.about,
+            "dates": dict(self.dates),
             "overall": self.overall().pooled(pool),
             "elections": {year: self.election(year).pooled(pool) for year in years},
         }
@@ -83,6 +87,7 @@ class EntryViews:
             findings.add_tipping_points(view, table, seats)
         view.tables |= {"units": table.rounded(), **tiles.tables}
         view.columns = table.columns()
+        add_chamber(view, table)
         findings.add_forecast_maps(view, table, tiles)
         view.captions["intervals"] = findings.intervals_caption(table)
         if breakdown := self.breakdowns.get(year):

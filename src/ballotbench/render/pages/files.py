@@ -27,6 +27,11 @@ def check_page_path(path: Path) -> None:
         raise UserError(f"The page is HTML, but '{path}' does not end in .html. Name it so.")
 
 
+def office_label(races: Races) -> str:
+    """Name the office for the top of a page, and for the source line of a saved chart."""
+    return f"US {races.office.words.adjective} elections"
+
+
 def write_page(
     title: str,
     contents: Json,
@@ -43,10 +48,12 @@ def write_page(
     """
     check_page_path(path)
     words = races.office.words
-    settings = {"title": title, "dark": DARK, "frame": FRAME, "seatWord": words.seats}
+    office = {"name": races.office.name, "sentence": f"{office_label(races)}."}
+    settings: Json = {"title": title, "office": office, "seatWord": words.seats}
+    settings |= {"dark": DARK, "frame": FRAME}
     page = Template(assets.template(template)).substitute(
         title=escape(title),
-        office=escape(str(races.office)),
+        office=escape(office_label(races)),
         race=escape(words.race),
         Race=escape(words.race.capitalize()),
         style=assets.styles(),

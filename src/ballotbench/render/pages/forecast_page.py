@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.text import counted
+from ballotbench.core.text import counted, is_missing
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.forecasts.seats import DRAWS, simulate
 from ballotbench.render.pages.distributions import can_simulate_seats
@@ -32,28 +32,46 @@ def write_forecast_page(
     seed: int = 0,
     draws: int | None = None,
     notes: Sequence[str] = (),
+    title: str | None = None,
+    about: str = "",
 ) -> None:
     """Write the page of one forecast.
 
     Args:
-        name: The title. The `notes` stand under it, as typed.
+        name: What the forecast is called, on the page and in the files that are saved from it.
         forecast: What `score` or `forecast_election` returns, or a `Forecast` with its electors
             and any results.
         path: The HTML file.
         seed, draws: For simulating the seats: by default 20,000 with results, else 100,000.
             A `LiveForecast` has its own.
+        notes: Sentences that stand under the title, as typed.
+        title: The page's heading, which is by default the `name`.
+        about: A sentence on whose forecast it is. By default the result's own is used.
     """
     if isinstance(forecast, Forecast) and not len(forecast):
         raise UserError("This forecast has no rows, so it has no page. Give one with a race in it.")
     pool = Pool()
     if isinstance(forecast, Postmortem):
         contents = _postmortem_contents(forecast)
-        views = EntryViews(name, forecast.forecast, seed=seed, draws=draws, units=forecast.units)
-    elif not isinstance(forecast, Forecast):
-        contents = _live_contents(forecast, pool)
+        about = about or (forecast.made_by and f"The forecast is that of {forecast.made_by}")
+        dates = {record["election"]: record.get("date") for record in forecast.elections}
         views = EntryViews(
             name,
             forecast.forecast,
+            about,
+            seed=seed,
+            draws=draws,
+            units=forecast.units,
+            dates={year: day for year, day in dates.items() if not is_missing(day)},
+        )
+    elif not isinstance(forecast, Forecast):
+        contents = _live_contents(forecast, pool)
+        about = about or (forecast.model and f"The forecast is that of the model {forecast.model}.")
+        views = EntryViews(
+            name,
+            forecast.forecast,
+            about,
+            dates={forecast.election: forecast.as_of.isoformat()},
             upcoming={forecast.election: forecast.college},
             breakdowns={forecast.election: forecast.breakdown},
         )
@@ -64,13 +82,24 @@ def write_forecast_page(
         if can_simulate_seats(forecast, year):
             seats = simulate(forecast, year, draws=draws, seed=seed)
         contents = upcoming_contents(forecast.of_elections(year), seats, draws, seed, pool)
-        views = EntryViews(name, forecast, seed=seed, draws=draws, upcoming={year: seats})
+        views = EntryViews(name, forecast, about, seed=seed, draws=draws, upcoming={year: seats})
     else:
         contents = {"lede": "The forecast, and how it met the results."}
-        views = EntryViews(name, forecast, seed=seed, draws=draws)
+        views = EntryViews(name, forecast, about, seed=seed, draws=draws)
     contents["notes"] = [*notes, *contents.get("notes", ())]
     contents["entries"] = [views.pooled(pool)]
-    write_page(name, contents, pool, views.forecast.races, Path(path))
+    contents["byline"] = about
+    write_page(title or name, contents, pool, views.forecast.races, Path(path))
+
+
+def usual_title(result: "Postmortem | LiveForecast") -> str:
+    """Return a heading that names the office and the election, for a page that has no name."""
+    adjective = result.forecast.races.office.words.adjective
+    if not isinstance(result, Postmortem):
+        return f"The {result.election} {adjective} forecast"
+    if len(result.elections) > 1:
+        return f"How good were these {adjective} forecasts of {result.span}?"
+    return f"How good was this {result.span} {adjective} forecast?"
 
 
 def _postmortem_contents(postmortem: Postmortem) -> Json:
@@ -105,8 +134,9 @@ def _live_contents(live: "LiveForecast", pool: Pool) -> Json:
     dated = f"As of {live.as_of}, {counted(live.horizon, 'day')} before the election."
     outcome = live.result.sentence if live.result else ""
     return {
-        "evidence": " ".join(filter(None, [dated, live.evidence, outcome])),
+        "evidence": " ".join(filter(None, [dated, live.evidence, live.hindsight, outcome])),
         "notes": live.supposed,
+        "supposed": live.supposed,
         "asides": {f"{counted(len(live.remarks), 'note')} on how it was made": live.remarks},
         **upcoming_contents(live.forecast, live.college, live.draws, live.seed, pool),
     }

@@ -38,6 +38,8 @@ TWO_PARTY = Basis("two-party share", 50, "")
 ALL_VOTES = Basis("share of all votes", None, ", all votes")
 MARGIN = Basis("margin in all votes", 0, ", margin")
 MIXED = Basis("share as published", None, ", as published")
+_CHANCE_DECIMALS = 6
+"""A saved chance has this many. It is 0 or 1 only if the forecast says exactly that."""
 
 
 class RaceTable:
@@ -109,7 +111,7 @@ class RaceTable:
             figures[key] = round_for_page(figures[key], 3)
         for key in ("low", "high", "outer_low", "outer_high"):
             figures[key] = figures[key].round(2) + 0.0  # Adding 0 turns -0.0 into 0.0.
-        figures["win_prob"] = round_for_page(figures["win_prob"], 4)
+        figures["win_prob"] = round_for_page(figures["win_prob"], _CHANCE_DECIMALS)
         return figures
 
     def columns(self) -> list[Json]:
@@ -127,19 +129,20 @@ class RaceTable:
         else:
             error_title = f"Error{basis.qualifier}"
         published = {"digits": 2, "signed": basis is MARGIN}
-        # `text` names another column that is shown in place of the number.
+        chance = {"savedDigits": _CHANCE_DECIMALS}
+        # `text` names another column that is shown in place of the number, which is still saved.
         columns: list[Json] = [
             {"key": "name", "title": words.race.capitalize()},
             {"key": "share", "title": f"Forecast{two_party}", "digits": 2},
             {"key": "own", "title": f"Forecast {basis.measure}", **published},
-            {"key": "win_prob", "title": "Chance", "digits": 3, "text": "chance"},
+            {"key": "win_prob", "title": "Chance", "text": "chance", **chance},
             {"key": "favourite", "title": "Favourite"},
             {"key": "actual", "title": f"Result{two_party}", "digits": 2},
             {"key": "own_actual", "title": f"Actual {basis.measure}", **published},
             {"key": "error", "title": error_title, "digits": 2, "signed": True},
             {"key": "winner", "title": "Winner"},
             {"key": "call", "title": "Call"},
-            {"key": "tipping", "title": "Tipping point", "digits": 3, "text": "tipping_chance"},
+            {"key": "tipping", "title": "Tipping point", "text": "tipping_chance", **chance},
         ]
         for prefix, level in (("", self.inner_level), ("outer_", self.outer_level)):
             for end in ("low", "high"):

@@ -1,8 +1,10 @@
 """The report of many entries."""
 
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from pathlib import Path
 
+from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.threads import one_blas_thread
 from ballotbench.leaderboard.entry import Entry, labels, of_models
@@ -12,7 +14,7 @@ from ballotbench.render.charts.style import SERIES
 from ballotbench.render.pages.about import about_entry
 from ballotbench.render.pages.boards import all_standings
 from ballotbench.render.pages.entry_views import EntryViews
-from ballotbench.render.pages.files import IMAGE_FORMATS, write_images, write_page
+from ballotbench.render.pages.files import IMAGE_FORMATS, office_label, write_images, write_page
 from ballotbench.render.pages.overview import overview
 from ballotbench.render.pages.tiles import layout
 from ballotbench.render.pages.view import Pool
@@ -69,7 +71,10 @@ class Report:
             "overview": overview(self.entries, self.picked).pooled(pool),
             "entries": entry_views,
             "election": self.election,
-            "gapMaps": {year: _gap_maps(races, year, pool) for year in sorted(years)},
+            "gapMaps": {
+                year: _gap_maps(races, year, self._units_forecast(year), pool)
+                for year in sorted(years)
+            },
         }
         write_page("Which forecast is really better?", contents, pool, races, Path(path))
 
@@ -84,7 +89,7 @@ class Report:
             (entry.election(self.election), f"{entry.name} in {self.election}. {entry.about}"),
             (entry.overall(), f"{entry.name}. {entry.about}"),
         ]
-        office = f"{self.carried[0].races.office.name.capitalize()}."
+        office = f"{office_label(self.carried[0].races)}."
         paths = []
         for view, source in views_and_sources:
             paths += write_images(view, f"{office} {source}".strip(), Path(folder), image_format)
@@ -103,8 +108,33 @@ class Report:
         # its chances of winning equal those that the run reported.
         seed = int(entry.params.get("seed", 0))
         return EntryViews(
-            self.labels[entry], entry.forecast, about_entry(entry), entry.coefficients, seed
+            self.labels[entry],
+            entry.forecast,
+            about_entry(entry),
+            entry.coefficients,
+            seed,
+            dates=_forecast_dates(entry),
         )
+
+    def _units_forecast(self, election: int) -> frozenset[str]:
+        """Return the races of one election that any of the entries with maps has forecast."""
+        forecasts = (entry.forecast.of_units("all") for entry in self.carried)
+        return frozenset(
+            unit
+            for forecast in forecasts
+            for unit in forecast["unit"][forecast["election"] == election]
+        )
+
+
+def _forecast_dates(entry: Entry) -> dict[int, str]:
+    """Return the day of each election's forecast, which the entry's horizon gives.
+
+    Anyone's final forecast is ranked at a horizon of 1 whenever it was made, so it gets no date.
+    """
+    if not entry.validation and entry.horizon <= 1:
+        return {}
+    before = timedelta(days=entry.horizon)
+    return {year: (election_day(year) - before).isoformat() for year in entry.forecast.elections}
 
 
 def _entries_to_chart(entries: Sequence[Entry], models: str) -> set[Entry]:
@@ -128,14 +158,14 @@ def _opening_election(entry: Entry, election: int | None) -> int:
     return election
 
 
-def _gap_maps(races: Races, election: int, pool: Pool) -> dict[str, int]:
+def _gap_maps(races: Races, election: int, units: frozenset[str], pool: Pool) -> dict[str, int]:
     """Store the two empty maps on which the page shows one entry's forecast minus another's.
 
     One is for vote shares and one for win probabilities. The page works out the differences itself,
     for whichever pair the reader chooses. Return the maps' positions in the `pool`, the page's
     store of shared values.
     """
-    shape = layout(races, election, frozenset()).shape
+    shape = layout(races, election, units).shape
     return {
         "share": pool.add_json(gap_map(shape, step=1)),
         "win_prob": pool.add_json(gap_map(shape, step=5)),

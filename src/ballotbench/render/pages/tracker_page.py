@@ -13,7 +13,7 @@ from ballotbench.offices import SHIPPED_OFFICES
 from ballotbench.render.pages.files import write_page
 from ballotbench.render.pages.tracker_views import overall_view, race_name, race_views
 from ballotbench.render.pages.upcoming import headline_contents
-from ballotbench.render.pages.view import Json, Pool, View
+from ballotbench.render.pages.view import Json, Pool, View, round_for_page
 
 if TYPE_CHECKING:
     from ballotbench.live.weekly import WeeklyForecasts
@@ -47,6 +47,7 @@ def write_tracker_page(
         "dated": dated,
         "evidence": " ".join(filter(None, [latest.evidence, outcome])),
         "notes": notices(track),
+        "supposed": latest.supposed,
         "asides": {f"{counted(len(latest.remarks), 'note')} on how it was made": latest.remarks},
         "moved": what_moved,
         "gaps": track.gaps,
@@ -113,14 +114,14 @@ def _table_of_races(track: "WeeklyForecasts") -> View:
     table = table.join(moves.astype(float))
     table = table.assign(
         name=[race_name(track, unit) for unit in table.index],
-        chance=100 * table["win_prob"],
+        chance=100 * round_for_page(table["win_prob"].to_numpy(float), 6),
         chance_text=table["win_prob"].map(odds, na_action="ignore"),
         chance_change=100 * table["win_prob_change"],
         closeness=(table["win_prob"] - 0.5).abs().where(table.index != NATION, -1),
     )
     columns: list[Json] = [
         {"key": "name", "title": track.data.races.office.words.race.capitalize()},
-        {"key": "chance", "title": "Dem. chance", "text": "chance_text", "digits": 1},
+        {"key": "chance", "title": "Dem. chance", "text": "chance_text", "savedDigits": 4},
         {"key": "chance_change", "title": "Chance, change", "digits": 1, "signed": True},
         {"key": "share", "title": "Dem. share", "digits": 1},
         {"key": "share_change", "title": "Share, change", "digits": 1, "signed": True},

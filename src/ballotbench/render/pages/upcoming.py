@@ -11,6 +11,7 @@ from ballotbench.forecasts.seats import DRAWS, Seats
 from ballotbench.live.what_if import FEWEST_MATCHING_DRAWS, LEAST_CHANCE
 from ballotbench.offices.office import Control, Office
 from ballotbench.render.charts.maps import chance_map
+from ballotbench.render.pages.chamber import without_a_race
 from ballotbench.render.pages.distributions import mean_seats_text
 from ballotbench.render.pages.headline_figures import Figure, national_share
 from ballotbench.render.pages.race_table import RaceTable
@@ -118,6 +119,10 @@ def _headline_figures(office: Office, seats: Seats | None, nation: RaceTable) ->
         figures.append((mean_seats_text(seats), f"{label}; 80%: {low} to {high}"))
     if seats and seats.needed:
         figures.append(_seats_needed(office, *seats.needed))
+    if seats and any(seats.fixed):
+        dem, rep = seats.fixed
+        label = f"{office.words.seats} {without_a_race(office)}"
+        figures.append((str(dem + rep), f"{label}: {dem} Democratic and {rep} Republican"))
     if nation.has("own"):
         figures.append(national_share(nation))
     if seats and seats.needed and not np.isnan(seats.split):

@@ -1,6 +1,7 @@
 // The post-mortem, part by part as the terminal prints it.
 import { data } from "./data.js";
 import { $, element, paragraphs } from "./dom.js";
+import { hintSideways } from "./sideways.js";
 
 function accountTable({ headers, rows }) {
   const line = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
@@ -18,4 +19,5 @@ export function showAccount() {
     made.append(...paragraphs(part.lines));
     $("#account .columns").append(made);
   }
+  for (const holder of $("#account").querySelectorAll(".scroll")) hintSideways(holder);
 }

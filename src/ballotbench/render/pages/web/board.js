@@ -42,13 +42,12 @@ function boardRow(row, board) {
   return { ...row, cells: row.cells.with(NAME_COLUMN, cell), apart };
 }
 
-/** Draw the board's table in this order, with every config of a sweep if `unfold` is set. */
-const showStandings = onChange((board, unfold, order) => {
-  const rows = (unfold && board.unfolded) || board.rows;
-  $("#standings").classList.toggle("long", rows.length > MOST_ROWS_OF_SHORT_BOARD);
+/** Draw a board's table in this order. */
+const showStandings = onChange((board, order) => {
+  $("#standings").classList.toggle("long", board.rows.length > MOST_ROWS_OF_SHORT_BOARD);
   showTable($("#standings"), {
     columns: board.columns,
-    rows: rows.map((row) => boardRow(row, board)),
+    rows: board.rows.map((row) => boardRow(row, board)),
     order,
     usual: "rank",
     onSort: (sort) => go({ sort, at: "leaderboard" }),
@@ -67,7 +66,6 @@ const showBoardText = onChange((board) => {
   }
   $("#caveats").replaceChildren(...paragraphs(board.caveats, "qualifier"));
   $("#notes").textContent = board.notes.join(" ");
-  $("#folding").hidden = !board.unfolded;
   const about = { source: `${board.title}. ${board.scope}`, file: [board.title] };
   showFigure($("#leaderboard figure"), openView(board.view), about);
 });
@@ -84,9 +82,12 @@ const showOverview = onChange((view) => {
 export function showBoard({ board, asked }) {
   if (!board) return;
   $("#leaderboard").hidden = false;
-  $("#unfold").checked = Boolean(asked.unfold);
-  showBoardText(board);
-  showStandings(board, asked.unfold, asked.sort);
+  $("#folding").hidden = !board.unfolded;
+  $("#unfold").checked = asked.unfold === "yes";
+  // With every run of a sweep there are more rivals, so the verdict is another one too.
+  const ranking = ($("#unfold").checked && board.unfolded) || board;
+  showBoardText(ranking);
+  showStandings(ranking, asked.sort);
   showOverview(openView(data.overview));
 }
 

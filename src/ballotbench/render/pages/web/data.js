@@ -35,11 +35,3 @@ export function openView(pooled) {
   }
   return opened.get(pooled);
 }
-
-/** Whose figures a saved chart holds, and all that qualifies them. */
-export function sourceOf(entry, year, view) {
-  const name = year ? `${entry.name} in ${year}.` : `${entry.name}.`;
-  const scope = !year && data.account && data.lede;
-  const said = [name, scope, entry.about, data.evidence, ...(data.notes ?? []), ...view.notes];
-  return [...new Set(said)].filter(Boolean).join(" ");
-}

@@ -1,11 +1,12 @@
 // One entry in one election: its pickers, figures, charts and table of races.
 import { go } from "./address.js";
-import { pickRace, showCard } from "./card.js";
+import { pickRace, setCardSource } from "./card.js";
 import { electionFor } from "./choices.js";
-import { data, openView, sourceOf } from "./data.js";
+import { data, openView } from "./data.js";
 import { $, offer, onChange, paragraphs, terms } from "./dom.js";
 import { showFigure } from "./figure.js";
 import { showFinder } from "./finder.js";
+import { aboutElection, sourceOf } from "./provenance.js";
 import { saveCsv } from "./save.js";
 import { recordRow, showTable } from "./table.js";
 
@@ -37,10 +38,12 @@ const showElection = onChange((entry, year) => {
   const top = data.account && Object.keys(entry.elections).length === 1;
   const unsaid = view.notes.filter((note, place) => !top || (place && !data.notes.includes(note)));
   $("#chosen").textContent = data.boards ? `${entry.name} in ${year}` : `The ${year} election`;
-  $("#about").textContent = entry.about;
+  // The page of one forecast says what that is at its top.
+  $("#about").textContent = data.boards ? entry.about : "";
   $("#qualifiers").replaceChildren(...paragraphs(unsaid, "qualifier"));
   $("#figures").replaceChildren(...terms(view.figures));
-  const about = { source: sourceOf(entry, year, view), file: [entry.name, year], onRace: pickRace };
+  const about = { ...aboutElection(entry, year, view), onRace: pickRace };
+  showFinder(view);
   for (const section of ["#maps", "#odds", "#races"]) showSection($(section), view, about);
 });
 
@@ -66,15 +69,8 @@ const showRaces = onChange((entry, year, order) => {
   });
   const first = byCloseness && !order ? "The closest races come first. " : "";
   $("#race-note").textContent = `${first}Figures are the Democrat's. Choose a heading to sort.`;
-  $("#races .pill").onclick = () => {
-    const facts = { Entry: entry.name, Election: year };
-    saveCsv(
-      [entry.name, year],
-      facts,
-      columns,
-      rows.map(({ record }) => record),
-    );
-  };
+  const records = rows.map(({ record }) => record);
+  $("#races .pill").onclick = () => saveCsv(aboutElection(entry, year, view), columns, records);
 });
 
 export function showEntry({ entry, year, versus, asked }) {
@@ -82,8 +78,9 @@ export function showEntry({ entry, year, versus, asked }) {
   showElection(entry, year);
   showRaces(entry, year, asked.order);
   showRecord(entry);
-  showFinder(openView(entry.elections[year]), asked.race);
-  showCard(openView(entry.elections[year]), asked.race, `${entry.name} in ${year}`);
+  const whose = `${entry.name} in ${year}, for the Democrat`;
+  const view = openView(entry.elections[year]);
+  setCardSource(view, asked.given ? `${whose}, without your calls` : whose);
 }
 
 $("#entry").onchange = ({ target }) => {

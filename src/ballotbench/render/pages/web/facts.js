@@ -8,7 +8,8 @@ export function raceFacts(view, unit) {
   const record = find("units");
   const { name, holder } = find("tiles") ?? {};
   if (holder) return { title: name, Uncontested: `Only a ${holder} can win` };
-  if (!record) return name ? { title: name, Forecast: "None" } : null;
+  if (!record)
+    return name ? { title: name, Forecast: view.noForecast ?? "Not in this forecast" } : null;
   const columns = view.columns.filter(({ key }) => key !== "name");
   const facts = columns.map((column) => [column.title, cellText(record, column)]);
   return { title: record.name, ...Object.fromEntries(facts.filter(([, text]) => text)) };

@@ -1,5 +1,7 @@
 // A figure on the page: its caption, its chart and the buttons that save it.
+import { link } from "./address.js";
 import { chartImage, runChart } from "./chart.js";
+import { data } from "./data.js";
 import { element } from "./dom.js";
 import { raceFacts } from "./facts.js";
 import { enqueue } from "./queue.js";
@@ -46,7 +48,7 @@ async function drawFigure(figure, state) {
   state.running = await runChart(plot, caption.chart, view.tables, { ...state, tooltip });
   // A finger cannot hover, so a tap picks the race or shows the tooltip.
   state.running.addEventListener("click", (event, item) => {
-    if (about.onRace && typeof item?.tooltip === "string") about.onRace(item.tooltip);
+    if (about.onRace && typeof item?.tooltip === "string") about.onRace(item.tooltip, figure);
     else tooltip(null, event, item, item?.tooltip);
   });
   // Vega names a gradient by the page's whole address, which a "#" or a bracket in it would break.
@@ -65,12 +67,25 @@ async function drawFigure(figure, state) {
 function saveButtons(figure, { caption, view, about }) {
   const buttons = ["png", "svg"].map((format) => {
     const onclick = async () => {
-      const source = `${about.source} Chart: ballotbench`;
+      const source = [data.office.sentence, about.source, "Chart: ballotbench"].join(" ");
       const image = await chartImage(caption, view.tables, source, format);
       download([...about.file, figure.dataset.chart], format, image);
     };
     const label = `Save ${format.toUpperCase()}`;
     return element("button", { onclick, ariaLabel: `${label}: ${caption.title}` }, label);
   });
-  return element("div", { className: "save" }, ...buttons);
+  return element("div", { className: "save" }, placeLink(figure, caption), ...buttons);
+}
+
+/** Return a link to this chart, which follows the reader's choices until it is used or copied. */
+function placeLink(figure, caption) {
+  // The two maps that stand side by side have no place of their own.
+  const at = figure.closest("#sides") ? "pair" : figure.dataset.chart;
+  const anchor = element("a", { href: link({ at }), ariaLabel: `Link: ${caption.title}` }, "Link");
+  for (const kind of ["pointerdown", "focus", "click"]) {
+    anchor.addEventListener(kind, () => {
+      anchor.href = link({ at });
+    });
+  }
+  return anchor;
 }

@@ -6,22 +6,32 @@ const MEASURES = {
   share: { noun: "two-party share", scale: 1 },
   win_prob: { noun: "chance", scale: 100 },
 };
+const SIDE_FIGURES = ["share", "win_prob", "chance", "favourite", "call"];
 
-/** A record for each race that both forecast, with the gap in shares or else in chances. */
+/** Return a record for each race that either forecast, with the gap in shares or else in chances. */
 export function pairRaces(first, second) {
-  const theirs = new Map(second.map((record) => [record.unit, record]));
-  const pairs = first.filter(({ unit }) => theirs.has(unit)).map((a) => [a, theirs.get(a.unit)]);
-  const both = (key, pair) => pair.every((record) => record[key] !== null);
+  const byUnit = (records) => new Map(records.map((record) => [record.unit, record]));
+  const [ofA, ofB] = [byUnit(first), byUnit(second)];
+  const units = [...new Set([...ofA.keys(), ...ofB.keys()])];
+  const pairs = units.map((unit) => [ofA.get(unit), ofB.get(unit)]);
+  const both = (key, pair) => pair.every((record) => typeof record?.[key] === "number");
   const key = Object.keys(MEASURES).find((one) => pairs.some((pair) => both(one, pair)));
   const records = pairs.map(([a, b]) => {
     const gap = key && both(key, [a, b]) ? MEASURES[key].scale * (a[key] - b[key]) : null;
     const sides = Object.entries({ a, b }).flatMap(([side, record]) =>
-      ["share", "win_prob", "chance", "favourite", "call"].map((f) => [`${side}_${f}`, record[f]]),
+      SIDE_FIGURES.map((figure) => [`${side}_${figure}`, record?.[figure] ?? null]),
     );
-    const { unit, name, actual } = a;
-    return { unit, name, actual, gap, size: gap && Math.abs(gap), ...Object.fromEntries(sides) };
+    const { unit, name, actual } = a ?? b;
+    const size = gap && Math.abs(gap);
+    return { unit, name, actual, gap, size, only: onlySide(a, b), ...Object.fromEntries(sides) };
   });
   return { key, noun: MEASURES[key]?.noun, records };
+}
+
+/** Name the one side that forecast a race, or return null if both did. */
+function onlySide(a, b) {
+  if (a && b) return null;
+  return a ? "A only" : "B only";
 }
 
 export function gapColumns({ key: measure, records }) {
@@ -40,8 +50,9 @@ export function gapColumns({ key: measure, records }) {
     { key: "name", title: "Race" },
     { key: "size", title: measure === "share" ? "Gap" : "Gap in chance", digits: 2 },
     ...(measure === "share" ? shares : []),
-    ...each("win_prob", "chance", { digits: 3, text: "chance" }),
+    ...each("win_prob", "chance", { savedDigits: 6, text: "chance" }),
     ...each("favourite", "favourite", {}),
+    { key: "only", title: "Forecast by" },
   ];
   return columns.filter(({ key }) => records.some((record) => record[key] !== null));
 }

@@ -16,9 +16,11 @@ export function showBar(holder, outcomes) {
 
 export function showHeader() {
   $("#lede").textContent = data.lede ?? "";
+  $("#byline").textContent = data.byline ?? "";
   $("#evidence").textContent = data.evidence ?? "";
   $("#notices").append(...paragraphs(data.notes ?? [], "notice"));
   if (data.partial) $("h1").append(" ", element("mark", {}, "Partial"));
+  if (data.supposed?.length) $("h1").append(" ", element("mark", {}, "What-if"));
   showBar($("#bar"), data.bar ?? []);
   $("#headline-title").textContent = data.figuresTitle ?? "";
   $("#headline").append(...terms((data.figures ?? []).map((pair) => pair.toReversed())));

@@ -1,39 +1,40 @@
-// Shows whatever the address asks for, now and whenever it changes.
+// The report, and the page of one forecast.
 import { showAccount } from "./account.js";
-import { address } from "./address.js";
 import { showBoard } from "./board.js";
 import { choices } from "./choices.js";
 import { $ } from "./dom.js";
 import { showEntry } from "./entry.js";
-import { refitFigures } from "./figure.js";
-import { listed } from "./format.js";
+import { followAddress } from "./follow.js";
 import { showHeader } from "./header.js";
 import { showPair } from "./pair.js";
-import { enqueue } from "./queue.js";
-import { showTheme, systemDark } from "./theme.js";
-import { showWhatIf } from "./what-if.js";
+import { isSortedBy } from "./table.js";
+import { areKnownCalls, showWhatIf } from "./what-if.js";
 
-function showPage() {
-  const chosen = choices();
-  $("#stale").textContent = chosen.stale.length
-    ? `The address asks for ${listed(chosen.stale)}, which this page does not have here.`
-    : "";
-  showTheme(chosen.asked.theme);
+/** Draw the page, and return for each key of the address whether the page has what it asks for. */
+function showPage(asked) {
+  const chosen = choices(asked);
   showBoard(chosen);
   showPair(chosen);
   showEntry(chosen);
   showWhatIf(chosen);
-  refitFigures();
+  return {
+    board: asked.board === chosen.board?.title,
+    unfold: asked.unfold === "yes" && Boolean(chosen.board),
+    entry: asked.entry === chosen.entry.name,
+    versus: Boolean(chosen.versus),
+    election: asked.election === chosen.year,
+    sort: isSortedBy($("#standings"), asked.sort),
+    order: isSortedBy($("#race-table"), asked.order),
+    gaps: isSortedBy($("#gaps"), asked.gaps),
+    given: areKnownCalls(asked.given),
+  };
+}
+
+function usualPlace({ given, entry, election, versus }) {
+  if (given) return "what-if";
+  return entry || election || versus ? "detail" : null;
 }
 
 showHeader();
 showAccount();
-showPage();
-// A link opens on the part that its sender last changed, once the charts have their heights.
-const { at, entry, election } = address();
-const opening = document.getElementById(at ?? (entry || election ? "detail" : null));
-enqueue(() => $("#stale").textContent || opening?.scrollIntoView());
-
-addEventListener("popstate", showPage);
-addEventListener("resize", refitFigures);
-systemDark.addEventListener("change", showPage);
+followAddress(showPage, usualPlace);

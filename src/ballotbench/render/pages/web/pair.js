@@ -1,9 +1,10 @@
 // Two entries side by side in one election.
 import { go } from "./address.js";
-import { data, openView, pool, sourceOf } from "./data.js";
+import { data, openView, pool } from "./data.js";
 import { $, element, onChange, paragraphs, terms } from "./dom.js";
 import { showFigure } from "./figure.js";
 import { describeCalls, gapColumns, pairRaces } from "./gaps.js";
+import { aboutElection, sourceOf } from "./provenance.js";
 import { saveCsv } from "./save.js";
 import { recordRow, showTable } from "./table.js";
 
@@ -23,7 +24,7 @@ function showSide(letter, entry, year, view, chart) {
       figure,
     ),
   );
-  showFigure(figure, view, { source: sourceOf(entry, year, view), file: [entry.name, year] });
+  showFigure(figure, view, aboutElection(entry, year, view));
 }
 
 function gapCaption({ key, noun, records }, year) {
@@ -35,6 +36,16 @@ function gapCaption({ key, noun, records }, year) {
       : `They give the same ${noun} everywhere`,
     note: `A's figure less B's, in points of the Democrat's ${noun}.`,
     chart: pool[data.gapMaps[year][key]],
+  };
+}
+
+/** Return what a saved file says of the two entries, as `aboutElection` does of one. */
+function aboutPair([a, b], year, views) {
+  const dates = { "A as of": a.dates[year], "B as of": b.dates[year] };
+  return {
+    source: `A is ${sourceOf(a, year, views[0])} B is ${sourceOf(b, year, views[1])}`,
+    facts: { A: a.name, B: b.name, Election: year, ...dates },
+    file: [a.name, b.name, year],
   };
 }
 
@@ -63,13 +74,15 @@ const showSides = onChange((entry, versus, year) => {
   if (!comparable) return;
   const paired = pairRaces(views[0].tables.units, views[1].tables.units);
   $("#differences").prepend(`${describeCalls(paired.records)} `);
+  const [fullerMap] = views.toSorted((a, b) => b.tables.tiles.length - a.tables.tiles.length);
   gaps = {
     captions: { gap_map: gapCaption(paired, year) },
-    tables: { ...views[0].tables, units: paired.records },
+    tables: { ...fullerMap.tables, units: paired.records },
     columns: gapColumns(paired),
+    noForecast: "Neither has one",
+    about: aboutPair([entry, versus], year, views),
   };
-  const source = `A is ${sourceOf(entry, year, views[0])} B is ${sourceOf(versus, year, views[1])}`;
-  showFigure($("[data-chart=gap_map]"), gaps, { source, file: [entry.name, versus.name, year] });
+  showFigure($("[data-chart=gap_map]"), gaps, gaps.about);
 });
 
 export function showPair({ entry, versus, year, asked }) {
@@ -85,13 +98,6 @@ export function showPair({ entry, versus, year, asked }) {
     usual: columns.some(({ key }) => key === "size") ? "-size" : "name",
     onSort: (order) => go({ gaps: order, at: "pair" }),
   });
-  $("#pair .pill").onclick = () => {
-    const facts = { A: entry.name, B: versus.name, Election: year };
-    saveCsv(
-      Object.values(facts),
-      facts,
-      columns,
-      rows.map(({ record }) => record),
-    );
-  };
+  const records = rows.map(({ record }) => record);
+  $("#pair .pill").onclick = () => saveCsv(gaps.about, columns, records);
 }

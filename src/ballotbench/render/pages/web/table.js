@@ -1,6 +1,7 @@
 // Tables that sort by any column. An order is a column's key, with "-" before it to descend.
 import { element } from "./dom.js";
 import { cellText } from "./format.js";
+import { hintSideways } from "./sideways.js";
 
 const alphabet = new Intl.Collator("en", { numeric: true });
 
@@ -73,8 +74,12 @@ export function showTable(holder, { columns, rows, order, usual, onSort }) {
 
   holder.dataset.order = usedOrder;
   holder.replaceChildren(element("table", {}, head, body));
+  hintSideways(holder);
   return shownRows;
 }
+
+/** Return whether `showTable` found the column that this order names. */
+export const isSortedBy = (holder, order) => holder.dataset.order === order;
 
 /** Return a record of plain values as a row for `showTable`. */
 export function recordRow(record, columns) {

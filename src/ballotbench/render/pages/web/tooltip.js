@@ -17,4 +17,11 @@ export function showTooltip(event, facts) {
   tooltip.style.top = place(event.clientY, tooltip.offsetHeight, clientHeight);
 }
 
-for (const kind of ["scroll", "popstate"]) addEventListener(kind, () => showTooltip(null, null));
+const hideTooltip = () => showTooltip(null, null);
+
+for (const kind of ["scroll", "popstate", "choice", "focusout"]) {
+  addEventListener(kind, hideTooltip);
+}
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape") hideTooltip();
+});

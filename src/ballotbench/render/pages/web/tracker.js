@@ -1,19 +1,25 @@
 // The page of a campaign. It shows the race that the address names, now and whenever that changes.
-import { address, go, link } from "./address.js";
+import { go, link } from "./address.js";
 import { data, openView } from "./data.js";
 import { $, element, offer, onChange, paragraphs } from "./dom.js";
-import { refitFigures, showFigure } from "./figure.js";
+import { showFigure } from "./figure.js";
+import { followAddress } from "./follow.js";
 import { showHeader } from "./header.js";
-import { enqueue } from "./queue.js";
 import { saveCsv } from "./save.js";
-import { recordRow, showTable } from "./table.js";
-import { showTheme, systemDark } from "./theme.js";
+import { isSortedBy, recordRow, showTable } from "./table.js";
 
 /** All that qualifies the figures. A saved chart or table carries it. */
 const qualifiers = [data.dated, data.model, data.evidence, ...data.notes].filter(Boolean).join(" ");
 
+const supposed = data.supposed.join(" ");
+const aboutTrack = {
+  source: `${data.title}. ${qualifiers}`,
+  facts: { Forecast: data.title, "As of": data.asOf, "What if": supposed },
+  file: [data.title, data.asOf, supposed && "what-if"],
+};
+
 function showCharts(section, view, unit) {
-  const about = { source: `${data.title}. ${qualifiers}`, file: [data.title, data.asOf, unit] };
+  const about = { ...aboutTrack, file: [...aboutTrack.file, unit] };
   for (const figure of section.querySelectorAll("figure")) showFigure(figure, view, about);
 }
 
@@ -28,11 +34,11 @@ function raceLink({ unit, name }) {
     // With a key held down, the browser opens the link in a new tab or window.
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go({ race: unit });
+    go({ race: unit, at: null });
     $("#race").focus({ preventScroll: true });
     $("#one-race").scrollIntoView();
   };
-  return element("a", { href: link({ race: unit }), onclick }, name);
+  return element("a", { href: link({ race: unit, at: null }), onclick }, name);
 }
 
 const showRaceTable = onChange((order) => {
@@ -44,21 +50,18 @@ const showRaceTable = onChange((order) => {
   const onSort = (sort) => go({ sort }, { replace: true });
   // The usual order names no column, so the rows stay as they came, with the closest race first.
   const sorted = showTable($("#race-table"), { columns, rows, order, usual: "", onSort });
-  const facts = { Forecast: data.title, "As of": data.asOf, Notes: qualifiers };
   const records = sorted.map((row) => row.record);
-  $("#races button").onclick = () => saveCsv([data.title, data.asOf], facts, columns, records);
+  $("#races button").onclick = () => saveCsv(aboutTrack, columns, records);
 });
 
-function showTracker() {
-  const asked = address();
-  const named = (unit) => data.races.find((race) => race.unit === unit);
-  const race = named(asked.race?.toUpperCase());
-  $("#stale").textContent =
-    asked.race && !race ? `The address asks for ${asked.race}, which this page does not have.` : "";
-  showTheme(asked.theme);
+/** Draw the page, and return for each key of the address whether the page has what it asks for. */
+function showTracker(asked) {
+  const named = (unit) =>
+    data.races.find((race) => race.unit.toUpperCase() === unit?.toUpperCase());
+  const race = named(asked.race);
   showRace(race ?? named(data.firstRace));
   showRaceTable(asked.sort);
-  refitFigures();
+  return { race: Boolean(race), sort: isSortedBy($("#race-table"), asked.sort) };
 }
 
 function showFixedParts() {
@@ -76,14 +79,8 @@ function showFixedParts() {
   );
   const names = byName.map((race) => [race.unit, race.name]);
   offer($("#race"), names, data.firstRace);
-  $("#race").onchange = (event) => go({ race: event.target.value });
+  $("#race").onchange = (event) => go({ race: event.target.value, at: null });
 }
 
 showFixedParts();
-showTracker();
-// A link to a race opens on it, once the charts above have their heights.
-if (address().race) enqueue(() => $("#one-race").scrollIntoView());
-
-addEventListener("popstate", showTracker);
-addEventListener("resize", refitFigures);
-systemDark.addEventListener("change", showTracker);
+followAddress(showTracker, (asked) => (asked.race ? "one-race" : null));

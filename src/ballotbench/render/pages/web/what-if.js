@@ -1,12 +1,15 @@
 // The reader calls races, and the chances follow, as with `forecast --given`.
 import { address, go } from "./address.js";
 import { showCallList } from "./call-list.js";
-import { data, openView, pool, sourceOf } from "./data.js";
+import { closeCard } from "./card.js";
+import { data, openView, pool } from "./data.js";
 import { $, onChange } from "./dom.js";
 import { supposing, unpackDraws } from "./draws.js";
 import { showFigure } from "./figure.js";
 import { listed, percent } from "./format.js";
 import { showBar } from "./header.js";
+import { aboutElection } from "./provenance.js";
+import { saveCsv } from "./save.js";
 
 const PARTIES = { dem: "Democratic", rep: "Republican" };
 const model = data.whatIf;
@@ -17,6 +20,11 @@ function parseCalls(text = "") {
   const pairs = text.split(" ").map((call) => call.split("."));
   const known = ([unit, party]) => model.units.includes(unit) && Object.hasOwn(PARTIES, party);
   return new Map(pairs.filter(known));
+}
+
+/** Return whether this page can follow every call in such a text. */
+export function areKnownCalls(text = "") {
+  return Boolean(model) && parseCalls(text).size === text.split(" ").length;
 }
 
 /** Call a race for the Democrat, then for the Republican, and then leave it open. */
@@ -66,9 +74,11 @@ function whatIfView(view, calls, found, enough) {
       return { unit, name, win_prob: Number(party === "dem"), chance: called, called };
     }
     const chance = enough ? found.chances.get(unit) : undefined;
-    return chance === undefined
-      ? { unit, name }
-      : { unit, name, win_prob: chance, chance: percent(chance) };
+    if (chance === undefined) return { unit, name };
+    // What no simulation showed is still not impossible.
+    const least = 0.5 / found.kept;
+    const winProb = Math.min(Math.max(chance, least), 1 - least);
+    return { unit, name, win_prob: winProb, chance: percent(chance) };
   });
   const bins = view.tables.electors.map((bin) => ({
     ...bin,
@@ -99,6 +109,8 @@ function whatIfView(view, calls, found, enough) {
 }
 
 const showGiven = onChange((entry, year, given) => {
+  // An open card would go on showing the chance from before the call.
+  closeCard();
   const view = openView(entry.elections[year]);
   const calls = parseCalls(given);
   const found = supposing(model, unpacked, calls);
@@ -117,10 +129,14 @@ const showGiven = onChange((entry, year, given) => {
     ]);
   const shown = whatIfView(view, calls, found, enough);
   showCallList(view, shown.tables.units, calls, setCall);
-  const source = `${said} ${sourceOf(entry, year, view)}`;
+  const about = aboutElection(entry, year, view, calls.size ? said : "");
+  about.file.push([...calls].flat().join("-"));
   for (const figure of $("#what-if").querySelectorAll("figure")) {
-    showFigure(figure, shown, { source, file: [entry.name, year], onRace: callRace });
+    showFigure(figure, shown, { ...about, onRace: callRace });
   }
+  const columns = [view.columns[0], ...shown.columns, { key: "called", title: "Your call" }];
+  $("#save-given").disabled = !calls.size || !enough;
+  $("#save-given").onclick = () => saveCsv(about, columns, shown.tables.units);
 });
 
 export function showWhatIf({ entry, year, asked }) {
