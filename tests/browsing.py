@@ -193,6 +193,20 @@ class Reader:
         self.driver.refresh()
         return self.settled()
 
+    def paste(self, address):
+        """Put this after the # in the address bar of the open page."""
+        self.driver.get(f"{self.path.as_uri()}#{address}")
+        _until(lambda: self.run("return location.hash") == f"#{address}")
+        time.sleep(0.1)
+        return self.settled()
+
+    def scroll_to(self, selector, top):
+        """Scroll until it is this far below the top of the window, and stay there for a moment."""
+        before = self.run("return history.state")
+        self.run("scrollBy(0, arguments[0])", self.box(selector)["top"] - top)
+        _until(lambda: self.run("return history.state") != before)
+        return self
+
     @property
     def address(self):
         return dict(parse_qsl(urlsplit(self.run("return location.href")).fragment))
@@ -211,8 +225,12 @@ class Reader:
         return _until(saved)
 
     def save_csv(self, section):
-        with self.save(f"{section} button", "Save CSV").open(encoding="utf-8-sig") as lines:
-            return list(csv.DictReader(lines))
+        return read_csv(self.save(f"{section} button", "Save CSV"))
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig") as lines:
+        return list(csv.DictReader(lines))
 
 
 def _until(ready, seconds=60):

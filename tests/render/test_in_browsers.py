@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from browsing import read_csv
 from house import drawn_shares, live_house, seats_in
 from pages import MARKUP, run_command
 from selenium.webdriver import Keys
@@ -16,12 +17,17 @@ from ballotbench.cli.entries import stored_entries
 from ballotbench.core.states import STATES
 from ballotbench.leaderboard.ranking import rank
 from ballotbench.render.pages import write_forecast_page
+from ballotbench.render.pages.report_page import Report
 
 PHONE = 390
 
 
 def tile(chart, unit):
     return f"[data-chart={chart}] [data-unit={unit}]"
+
+
+def words_in(image):
+    return " ".join(ElementTree.parse(image).getroot().itertext())
 
 
 def rmse(backtest, *elections):
@@ -113,12 +119,12 @@ def test_every_view_has_an_address_that_back_and_reload_keep_to(reader, report, 
 
 def test_a_state_is_reached_by_keyboard_and_its_table_sorts_and_saves(reader, report, backtest):
     reader.open(report, election=2016, versus="gone", at="detail")
-    assert "asks for gone" in reader.text("#stale")
+    assert "asks for “versus=gone”" in reader.text("#stale")
     rows = rows_of(backtest, 2016)
     assert reader.tiles("share_map")["NE-2"] == f"Nebraska CD-2: {rows['share']['NE-2']:.1f}"
     reader.run("document.querySelector('#versus').focus()")
     reader.press(Keys.TAB, Keys.DOWN, Keys.RIGHT, Keys.ENTER)
-    assert reader.text("#card h3") == "Idaho" and reader.address["race"] == "ID"
+    assert reader.text("#card h3") == "Idaho" and "ID" not in reader.address.values()
     idaho = rows.loc["ID"]
     expected = {"Forecast": "share", "Result": "actual", "80% low": "lo80", "95% high": "hi95"}
     assert reader.terms("#card").items() >= {(k, f"{idaho[v]:.2f}") for k, v in expected.items()}
@@ -159,6 +165,59 @@ def test_two_entries_stand_side_by_side_and_saved_files_name_them(reader, report
 
     reader.choose("#entry", "polls_ols").choose("#versus", MARKUP).choose("#election", "2016")
     assert reader.text("#differences") == f"{MARKUP} has no forecast of 2016, only of 2020."
+
+
+def test_a_link_or_a_reload_keeps_the_place_and_a_mistyped_link_is_named(reader, report):
+    def is_at_top(chart):
+        """Whether it starts near the top of the window, and clear of the pinned bar."""
+        bar = reader.box(".pinned")
+        return (bar["bottom"] if bar["top"] < 1 else 0) <= reader.box(chart)["top"] < 90
+
+    sweep, calls = "[data-chart=sweep]", "[data-chart=calls_map]"
+    assert reader.open(report, PHONE, at="sweep") and is_at_top(sweep)
+    reader.scroll_to(calls, 150).reload()
+    assert reader.box(calls)["top"] == pytest.approx(150, abs=2)
+    assert reader.paste("sweep") and is_at_top(sweep)
+    assert reader.back().box(calls)["top"] == pytest.approx(150, abs=2)
+    reader.tap(f"{calls} a", "Link")
+    assert reader.address == {"at": "calls_map"} and is_at_top(calls)
+    assert not reader.text("#stale")
+
+    mistakes = ["at=swep", "entyr=Pundit", "sort=rsme", "given=PA.dem", "theme=drak"]
+    reader.paste("&".join([*mistakes, "order=-error"]))
+    assert re.findall("“(.*?)”", reader.text("#stale")) == mistakes
+    assert 0 < reader.box("#stale")["top"] < 200
+    reader.tap("#standings button", "RMSE")
+    assert reader.address == {"order": "-error", "sort": "rmse", "at": "leaderboard"}
+    assert not reader.text("#stale")
+
+
+def test_every_run_has_its_own_verdict_and_nothing_hides_what_is_read(
+    reader, store, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("ballotbench.leaderboard.ordering.MOST_CONFIGS_UNFOLDED", 3)
+    entries = stored_entries(store.runs(), "loeo")
+    Report(entries).write(page := tmp_path / "folded.html")
+    folded = reader.open(page, PHONE).text("#verdict")
+    assert folded == rank(entries).verdict
+    assert reader.tap("#unfold").text("#verdict") == rank(entries, fold=False).verdict != folded
+
+    assert "Scroll sideways" in reader.text("#leaderboard .sideways")
+    assert reader.texts("#standings.more")
+    reader.run("document.querySelector('#standings').scrollLeft = 1e4")
+
+    reader.tap(tile("share_map", "FL"))
+    card, drawing = reader.box("#card"), reader.box("[data-chart=share_map] .plot")
+    assert reader.box(".pinned")["bottom"] - 1 <= drawing["top"]
+    assert drawing["bottom"] <= card["top"] < 700
+    assert not reader.texts("#standings.more")
+
+    # The tile above the focused one is under the pinned bar.
+    reader.press(Keys.ESCAPE).scroll_to(tile("share_map", "ID"), 62)
+    reader.run("arguments[0].focus()", reader.find(tile("share_map", "ID")))
+    reader.press(Keys.LEFT, Keys.UP)
+    assert reader.run("return document.activeElement.dataset.unit") == "AK"
+    assert reader.box(tile("share_map", "AK"))["top"] >= reader.box(".pinned")["bottom"]
 
 
 SCORED = {
@@ -202,9 +261,10 @@ def test_a_scored_page_says_all_that_the_terminal_says(reader, scored, case):
     reading, _, rest = terminal.partition("\n\nmine: ")
     words = [word for word in rest.split() if set(word) != {"─"}]
     shown = f"{reader.text('#lede')[:-1]} {reader.text('#notices, #account .columns')}"
-    assert shown.split() == words
+    assert shown.replace("Scroll sideways for more →", "").split() == words
     assert reader.text("#asides p") == " ".join(reading.partition("\n")[2].split())
-    assert reader.texts("#notices p") == found["notes"] and reader.text("h1") == "mine Partial"
+    assert reader.texts("#notices p") == found["notes"]
+    assert re.fullmatch(r"How good .* presidential forecast.*\? Partial", reader.text("h1"))
     assert "50 states" not in reader.text("main")
 
     table = {row.get("State"): row for row in reader.table("#race-table")}
@@ -217,7 +277,7 @@ def test_a_scored_page_says_all_that_the_terminal_says(reader, scored, case):
             ("OH", "Ohio: no figure"),
         }
         image = reader.save("[data-chart=share_map] button", "Save SVG")
-        assert "partial" in " ".join(ElementTree.parse(image).getroot().itertext())
+        assert "partial" in words_in(image)
     elif case == "dated, own count":
         assert "126 days before" in reader.text("#notices") and "count.csv" in reader.text(
             "#notices"
@@ -225,6 +285,8 @@ def test_a_scored_page_says_all_that_the_terminal_says(reader, scored, case):
         figures = reader.terms("#figures")
         assert figures["inside the 80% interval"] == "50.0%" and "coverage_80 1 of 2" in shown
         assert figures["inside the 95% interval"] == "100.0%"
+        saved = reader.save_csv("#races")[0]
+        assert saved["As of"] == "2024-07-02" and "count.csv" in saved["Notes"]
     elif case == "units, two elections":
         assert reader.terms("#headline")["Brier score"] == f"{(0.04 + 0.36 + 0.16 + 0.01) / 4:.4f}"
         assert reader.terms("#figures")["Brier score"] == f"{(0.16 + 0.01) / 2:.4f}"
@@ -254,9 +316,18 @@ def test_the_senate_has_a_tile_for_each_race_and_speaks_of_control(reader, offic
     tiles = reader.tiles("chance_map")
     assert len(tiles) == 34 and "CA" not in tiles
     assert tiles["GA-special"].startswith("Georgia special: ")
-    first, second, whole = (reader.box(tile("chance_map", u)) for u in ("GA", "GA-special", "AL"))
-    assert whole["top"] <= first["top"] < first["bottom"] < second["top"]
-    assert second["bottom"] == pytest.approx(whole["bottom"], abs=1)
+    sizes = reader.run(
+        "return [...document.querySelectorAll('[data-chart=chance_map] .mark-text text')]"
+        ".map((one) => parseFloat(one.getAttribute('font-size')))"
+    )
+    assert len(sizes) > 2 * 34 and min(sizes) >= 9
+    assert reader.box(tile("chance_map", "GA-special"))["height"] > 30
+    dem, rep = outlook.college.fixed
+    ahead = (outlook.table["win_prob"] > 0.5).sum()
+    counts = reader.texts("[data-chart=chamber] .role-mark text")[:4]
+    assert counts == [str(count) for count in (dem, ahead, 34 - ahead, rep)]
+    label = f"seats not up or uncontested: {dem} Democratic and {rep} Republican"
+    assert reader.terms("#headline")[label] == "66"
     text = reader.text("main")
     assert "to control the Senate" in reader.text("#lede") and "of 100 seats" in text
     assert "In Georgia, the leader of the vote did not take the seat" in text
@@ -267,6 +338,27 @@ def test_the_senate_has_a_tile_for_each_race_and_speaks_of_control(reader, offic
     chances = (given.win, given.tie, given.loss)
     assert reader.texts("#given-bar b") == [f"{chance:.1%}" for chance in chances]
     assert f"average {given.mean:.1f} seats" in reader.text("#what-if h3")
+
+
+def test_side_by_side_shows_a_race_that_only_one_side_forecast(reader, offices, tmp_path):
+    whole = offices["senate"][1].forecast
+    without_special = whole.take(whole["unit"] != "GA-special")
+    bb.write_report({"most": without_special, "all": whole}, page := tmp_path / "senate.html")
+    reader.open(page, entry="most", versus="all")
+    assert not reader.texts("#leaderboard .sideways")
+    assert re.match(r"Scored on the \d+ Senate races that can be", reader.text("#qualifiers"))
+    assert "Not scored" not in reader.text("main")
+
+    reader.run("arguments[0].focus()", reader.find(tile("gap_map", "GA-special")))
+    facts = reader.press(Keys.ENTER).terms("#tooltip")
+    assert facts["Forecast by"] == "B only"
+    assert facts["B: share"] == f"{offices['senate'][1].figure('GA-special', 'share'):.2f}"
+    assert not reader.press(Keys.ESCAPE).texts("#tooltip")
+
+    reader.click(f"#maps {tile('chance_map', 'GA')}")
+    assert reader.box("#card")["right"] < reader.box("#maps [data-chart=chance_map]")["left"]
+    image = reader.save("#maps [data-chart=share_map] button", "Save SVG")
+    assert image.name.startswith("senate-most-2020") and "US Senate elections." in words_in(image)
 
 
 def test_governors_have_a_count_and_no_majority(reader, offices):
@@ -300,7 +392,7 @@ def test_a_live_card_shows_parts_that_add_up_and_splits_the_miss(reader, live):
     page, found = live
     states = pd.DataFrame(found[""]["units"]).set_index("unit").filter(regex="^(?!US)..$", axis=0)
     share = states.loc["PA", "share"]
-    reader.open(page, PHONE, race="PA")
+    reader.open(page, PHONE).tap(tile("share_map", "PA"))
     assert reader.terms("#card .summed") == {
         "Starting point": "50.00",
         "The race's polling average": f"{share + 0.5 - 50:+.2f}",
@@ -334,7 +426,7 @@ def test_a_live_page_leads_with_the_favourite_and_follows_a_readers_calls(reader
     assert re.match(f"The {party} are .* {outlook[key]:.1%}", reader.text("#lede"))
     assert reader.texts("#bar b") == chances(outlook)
     assert f"{outlook['national_share']:.1f}" in reader.texts("#headline dd")
-    assert reader.text("#evidence").endswith(f"29 days before the election. {outlook['evidence']}")
+    assert f"29 days before the election. {outlook['evidence']}" in reader.text("#evidence")
     assert reader.box("#evidence")["top"] < 844
     assert reader.texts("#notices p") == ["Every unit is shifted by -0.5 points."]
     assert "(s)" not in reader.run("return document.querySelector('header').textContent")
@@ -361,6 +453,35 @@ def test_a_live_page_leads_with_the_favourite_and_follows_a_readers_calls(reader
     check(found["both"])
     reader.tap("#reset")
     assert reader.texts("#given-bar b") == chances(outlook) == reader.texts("#bar b")
+
+
+def test_files_saved_from_an_early_what_if_say_so_and_keep_small_chances(reader, live):
+    page, found = live
+    reader.open(page, PHONE)
+    assert reader.text("h1") == "The 2024 presidential forecast What-if"
+    assert "model poll_average. The latest poll figure" in reader.text("#byline")
+    shifted = "Every unit is shifted by -0.5 points."
+    stem = "president-poll_average-2024-as-of-2024-10-07-what-if"
+
+    def check(section, name, units, tolerance):
+        file = reader.save(f"{section} button", "Save CSV")
+        saved = pd.DataFrame(read_csv(file)).set_index("Unit")
+        chances = saved["Chance"].astype(float)
+        expected = pd.DataFrame(units).set_index("unit")["win_prob"][saved.index]
+        np.testing.assert_allclose(chances, expected, atol=tolerance)
+        assert file.name == name and len(saved) == 56
+        assert 0 < chances["WY"] < 0.0005 and 0.9995 < chances["DC"] < 1
+        [facts] = saved[["Office", "As of", "What if"]].drop_duplicates().to_numpy().tolist()
+        return facts
+
+    facts = check("#races", f"{stem}.csv", found[""]["units"], 1e-6)
+    assert facts == ["president", "2024-10-07", shifted]
+    assert reader.tap(tile("share_map", "MI")).texts("#card")
+    assert not reader.tap(tile("what_if_map", "PA")).texts("#card")
+    facts = check("#what-if", f"{stem}-PA-dem.csv", found["PA"]["units"], 2e-5)
+    assert facts[2].startswith(f"{shifted} Given that Pennsylvania goes Democratic")
+    assert "without your calls" in reader.tap(tile("share_map", "MI")).text("#card")
+    assert reader.address == {"given": "PA.dem", "at": "what-if"}
 
 
 def test_a_district_is_found_by_name_and_called_on_a_phone(reader, tmp_path, monkeypatch):
