@@ -1,5 +1,6 @@
 """One election as the state-space model sees it: all that does not depend on what is fitted."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -64,6 +65,8 @@ class Election:
     units: Array
     """The positions in `races.units` of the units that have a row."""
     features: Columns
+    unrated_coefs: Mapping[str, float] | None = None
+    """The lean terms' coefficients in a fit without ratings, against which a rating is measured."""
 
     @property
     def priors(self) -> Priors:
@@ -105,7 +108,7 @@ class Election:
         if "rating_gap" in self.priors.lean:
             generic_ballot = self.features["generic_ballot"][0]
             terms["rating_gap"] = attention.rating_gap(
-                self._ratings, self._lean_from(terms), generic_ballot
+                self._ratings, self._lean_without_rating(terms), generic_ballot
             )
         return filled(np.column_stack([terms[name] for name in self.priors.lean]), 0)
 
@@ -127,6 +130,16 @@ class Election:
         return np.asarray(
             sum(priors[name].mean * filled(terms[name], 0) for name in priors if name in terms)
         )
+
+    def _lean_without_rating(self, terms: Columns) -> Array:
+        """Return the lean that the model would expect of each unit if it read no rating."""
+        by_priors = self._lean_from(terms)
+        if self.unrated_coefs is None:
+            return by_priors
+        coefs = self.unrated_coefs
+        fitted = np.sum([coefs[name] * filled(terms[name], 0) for name in coefs], axis=0)
+        # The fit is of centred terms, so it does not set the level.
+        return np.asarray(fitted - fitted.mean() + by_priors.mean())
 
     @cached_property
     def _passed_over(self) -> Array:

@@ -1,6 +1,7 @@
 """The state-space model. Nothing in it has an intercept, so it treats the parties alike."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -108,6 +109,13 @@ class StateSpace(Model):
         row_weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight)
         # The harness gives all rows of an election one weight, which `max` picks out.
         weights = self._election_weights([row_weights[rows].max() for _, rows in elections])
+        self.unrated_coefs_: dict[str, float] | None = None
+        if self.ratings and "rating_gap" in self.priors_.lean:
+            # A rating counts by its gap from what the other terms expect, so they are fitted first.
+            others = [name for name in self.priors_.lean if name != "rating_gap"]
+            coefs = self._fit_leans(history, weights, others)
+            self.unrated_coefs_ = dict(zip(others, coefs.tolist(), strict=True))
+            history = [PastElection(self._as_fitted(past.election), past.leads) for past in history]
         self._fit_prior(history, weights)
         self._fit_polls(history, weights)
         return self
@@ -133,17 +141,30 @@ class StateSpace(Model):
         lean from its past. Their errors give the prior's variances.
         """
         self.fundamental_coefs_, national_errors = self._fit_fundamentals(history, weights.national)
-        self.lean_coefs_ = fit_ridge(
-            design=np.concatenate([past.election.lean_terms for past in history]),
-            target=np.concatenate([past.leans for past in history]),
-            weights=np.repeat(weights.local, [len(past.leans) for past in history]),
-            priors=self.priors_.lean,
-        ).coefs
+        self.lean_coefs_ = self._fit_leans(history, weights, [*self.priors_.lean])
 
         # A unit's error is its lean + the national error - its lean terms x their coefficients.
         coefs = np.column_stack([-national_errors, np.tile(self.lean_coefs_, (len(history), 1))])
         factors = fit_variance_factors([past.prior_equations for past in history], coefs, weights)
         self.prior_variances_ = self.priors_.prior_sd**2 * factors
+
+    def _fit_leans(
+        self, history: Sequence[PastElection], weights: ElectionWeights, terms: Sequence[str]
+    ) -> Array:
+        """Regress the units' leans on these of the lean terms, and return the coefficients."""
+        columns = [[*self.priors_.lean].index(name) for name in terms]
+        return fit_ridge(
+            design=np.concatenate([past.election.lean_terms for past in history])[:, columns],
+            target=np.concatenate([past.leans for past in history]),
+            weights=np.repeat(weights.local, [len(past.leans) for past in history]),
+            priors={name: self.priors_.lean[name] for name in terms},
+        ).coefs
+
+    def _as_fitted(self, election: Election) -> Election:
+        """Return the election with its ratings, if any, measured against the fit without them."""
+        if self.unrated_coefs_ is None:
+            return election
+        return replace(election, unrated_coefs=self.unrated_coefs_)
 
     def _fit_fundamentals(
         self, history: Sequence[PastElection], weights: Array
@@ -179,6 +200,7 @@ class StateSpace(Model):
     def predict(self, X: pd.DataFrame) -> Any:
         """Update one election's prior by its polls, and return the shares and their covariance."""
         [(election, rows)] = split_elections(X, self.races)
+        election = self._as_fitted(election)
         prior_mean, prior_covariance = self._prior(election)
         polls = filter_polls(election.polls, election.covariance(self.drift_variances_))
         polls = polls._replace(leads=polls.leads + self._unshown_lean(election, election.polls))
@@ -192,6 +214,7 @@ class StateSpace(Model):
     def exact_parts(self, X: pd.DataFrame) -> Parts:
         """Return the prior's parts, and how far each source of polls moves the forecast from it."""
         [(election, rows)] = split_elections(X, self.races)
+        election = self._as_fitted(election)
         prior_mean, prior_covariance = self._prior(election)
         drift = election.covariance(self.drift_variances_)
         bias_covariance = election.bias_covariance(self.bias_variances_)
