@@ -20,10 +20,8 @@ for validation, horizon, since in SETTINGS.values():
     for config in configs:
         run = backtest(build_model(config.values["model"]), validation=validation, horizon=horizon)
         scores = summarise(run.scores[run.scores["election"] >= since])
-        if not rows[config.model]:
-            rows[config.model].append(f"{scores['rmse']:.2f}")
         rows[config.model].append(f"{scores['coverage_80']:.2f} / {scores['coverage_95']:.2f}")
 
-print(f"| Model | Eve RMSE | {' | '.join(SETTINGS)} |\n|{'---|' * (len(SETTINGS) + 2)}")
+print(f"| Model | {' | '.join(SETTINGS)} |\n|{'---|' * (len(SETTINGS) + 1)}")
 for name, cells in rows.items():
     print(f"| `{name}` | {' | '.join(cells)} |")
