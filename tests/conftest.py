@@ -71,6 +71,16 @@ def home(tmp_path, monkeypatch, empty_database):
 
 
 @pytest.fixture
+def quick_programs(monkeypatch):
+    """Settings under which the manual's small examples take less time, with the same results."""
+    # Workers take longer to start than these runs take.
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    # R then starts in less than half the time.
+    monkeypatch.setenv("R_DEFAULT_PACKAGES", "stats,utils")
+    monkeypatch.setenv("R_ENABLE_JIT", "0")
+
+
+@pytest.fixture
 def ballotbench(capsys):
     """Run a command in this process, and give its exit code and its output."""
     from ballotbench.cli import main

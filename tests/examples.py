@@ -6,6 +6,7 @@ A figure is worked out here from the certified votes where it can be, and else c
 import json
 import re
 import runpy
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,7 +17,7 @@ from support import backtest, model_of
 
 import ballotbench as bb
 from ballotbench.data.bundle import DATA_DIR
-from ballotbench.models import Fundamentals, PollAverage, StateSpace
+from ballotbench.models import Blend, Fundamentals, PollAverage, StateSpace
 from ballotbench.runs.store.store import Store
 
 VOTES = pd.read_csv(DATA_DIR / "results.csv", index_col=["election", "unit"])
@@ -168,6 +169,65 @@ def a_month_before(done):
     return ['"n": 1']
 
 
+@cache
+def blend_change(name):
+    """How much the blend's RMSE at 60 days rises without this feature."""
+    without = bb.backtest(Blend(), without=[name], horizon=60)
+    return without.metrics["rmse"] - backtest("blend", horizon=60).metrics["rmse"]
+
+
+def ablated_as_a_group(_):
+    result = bb.backtest(model_of("sklearn"), without=["uniform_swing", "home_change"])
+    return [r"\begin{table}", "past &", f"{result.metrics['brier']:.4f}"]
+
+
+class Ridge(bb.Model):
+    """The regression of ridge.R, written again in Python."""
+
+    features = ("poll", "lean")
+
+    def __init__(self, penalty=0):
+        self.penalty = penalty
+
+    def fit(self, X, y, sample_weight=None):
+        self.slope_ = X["lean"] @ (y - X["poll"]) / (X["lean"] @ X["lean"] + self.penalty)
+        return self
+
+    def predict(self, X):
+        return pd.DataFrame({"share": (X["poll"] + self.slope_ * X["lean"]).clip(0, 100), "sd": 3})
+
+
+def ridge_shares(penalty, since=None):
+    model = Ridge(penalty).with_params({"train.since": since})
+    return states_of(bb.backtest(model, elections=[2024]).forecasts)
+
+
+def states_of(forecasts):
+    return forecasts.query("election == 2024").set_index("unit")["share"][ACTUAL.columns]
+
+
+def wrote_one_of(done, *candidates):
+    """The run's forecasts are one of these sets of shares, and it prints their RMSE."""
+    written = states_of(forecasts_written(done))
+    assert any(np.allclose(written, shares, atol=1e-3) for shares in candidates)
+    return [f"2024 {miss(written):.2f}"]
+
+
+def ridge_with_the_polls(done):
+    polls = states_of(backtest("poll_average").forecasts)
+    return wrote_one_of(done, (ridge_shares(50_000, since=2004) + polls) / 2)
+
+
+def published_rmse():
+    rows = bb.published()["FiveThirtyEight"].of_units("states").of_elections(2020)
+    return f"{size(rows['share'] - rows['actual']):.2f}"
+
+
+def auditor(_):
+    shares = pd.read_csv("auditor/results.csv").pivot(index="election", columns="unit")["dem"]
+    return [f"all {size(shares.diff()):.2f}"]
+
+
 COUNT = 100 * np.array([49 / 99, 48 / 99, 52 / 98])
 ALPHA_1 = "elastic_net", "model.alpha=1"
 
@@ -203,6 +263,9 @@ EXPECTED = {
         f"(whole model) {rmse('sklearn')} poll {sklearn_without('poll')}",
         "Shown to help in the typical election: poll.",
     ],
+    "ablation: ablate model=sklearn --group": ablated_as_a_group,
+    "ablation: ablate model=blend": lambda _: [f"(whole model) {rmse('blend')} {rmse('blend', horizon=60)}", f"{blend_change('economy'):+.2f}"],
+    "ablation: python block": lambda _: [f"economy 60 {blend_change('economy'):.6f}"],
     "ablation: run model=sklearn": lambda _: [f"all {sklearn_without('lean')}", "Held constant"],
     "extending: run -m model=shrunk": shrunk,
     "extending: check-model": lambda _: ["ok sees nothing hidden (loeo) ok sees nothing hidden"],
@@ -254,6 +317,18 @@ EXPECTED = {
         f"2012 {rmse('polls_markets', year=2012)} {rmse('poll_average', year=2012)}",
         "over 5 elections that may be luck",
     ],
+    "leaderboard: leaderboard --published": lambda _: ["FiveThirtyEight", "The Economist"],
+    "leaderboard: compare polls_markets Five": lambda _: [
+        f"2020 {rmse('polls_markets', year=2020)} {published_rmse()}"
+    ],
+    "other-languages: run model=command": lambda done: wrote_one_of(done, ridge_shares(0)),
+    "other-languages: run -m": lambda _: [
+        f"PENALTY={penalty} elections=2024 {miss(ridge_shares(penalty)):.2f}" for penalty in (0, 50_000)
+    ],
+    "other-languages: run model=ridge": lambda done: wrote_one_of(
+        done, ridge_shares(0, since=2004), ridge_shares(50_000, since=2004)
+    ),
+    "other-languages: run model=ensemble": ridge_with_the_polls,
     "offices: run": lambda _: ["445 senate races", f"fundamentals {senate(Fundamentals())}"],
     "offices: leaderboard": lambda _: [
         f"1 state_space polls, fundamentals {senate(StateSpace())}",
@@ -289,9 +364,16 @@ EXPECTED = {
         f"alpha=1 decay=0.01 {rmse(*ALPHA_1, 'model.decay=0.01')}",
         "best of 6 elastic_net",
     ],
-    "sweeps: run -m 'model=glob": lambda _: [
+    'sweeps: run -m "model=glob': lambda _: [
         f"polls_ols validation=forward {rmse('polls_ols', validation='forward')}",
         f"polls_markets {rmse('polls_markets')}",
+    ],
+    "sweeps: rerun": lambda _: ["Every run is up to date."],
+    "sweeps: rerun polls_ols": lambda _: [f"polls_ols {rmse('polls_ols')}", "1 of 1 configs are already stored"],
+    "sweeps: with_auditor.py": auditor,
+    "groups: python block": lambda _: [
+        f"polls {size(poll_errors().query('47 <= poll <= 53')['error']):.6f}",
+        f"polls {size(pd.concat(map(poll_errors, ['president', 'senate']))['error']):.6f}",
     ],
     "groups: run": lambda _: [f"poll_average {rmse_of_offices('senate')}"],
     "groups: leaderboard --by": lambda _: [f"poll_average {rmse_where('47 <= poll <= 53')}"],
@@ -304,9 +386,12 @@ EXPECTED = {
 
 
 def check_example(page, line, done):
-    command = f"{page.stem}: {line.split(maxsplit=2)[2]}"
-    starts = [start for start in EXPECTED if command.startswith(start)]
-    assert starts, f"Say in tests/examples.py what '{command}' must print."
+    check_output(f"{page.stem}: {line.split(maxsplit=2)[2]}", done)
+
+
+def check_output(example, done):
+    starts = [start for start in EXPECTED if example.startswith(start)]
+    assert starts, f"Say in tests/examples.py what '{example}' must print."
     output = " ".join(f"{done.stdout} {done.stderr}".split())
     texts = EXPECTED[max(starts, key=len)](done)
-    assert texts and all(text in output for text in texts), f"{line}\n{texts}\n{output}"
+    assert texts and all(text in output for text in texts), f"{example}\n{texts}\n{output}"

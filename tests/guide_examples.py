@@ -13,6 +13,9 @@ from support import backtest
 import ballotbench as bb
 from ballotbench.models import StateSpace
 
+BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.S | re.M)
+"""A block of a page: its language, the name to save it under if it has one, and its text."""
+
 
 def is_excerpt(shown, printed):
     """Return whether the lines shown are all those printed, but for the ones that `...` skips."""

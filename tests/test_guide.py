@@ -12,14 +12,13 @@ import subprocess
 import sys
 
 import pytest
-from guide_examples import CHECKS, is_excerpt
+from guide_examples import BLOCK, CHECKS, is_excerpt
 
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.scoring.metrics import METRICS
 
 GUIDE = CONF_DIR.parent / "docs" / "guide"
 PAGES = sorted(GUIDE.glob("*.md"))
-BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.S | re.M)
 
 
 def steps_of(page):
@@ -40,14 +39,9 @@ def steps_of(page):
 
 
 @pytest.fixture
-def run_command(home, ballotbench, capsys, monkeypatch):
+def run_command(home, ballotbench, quick_programs, capsys, monkeypatch):
     """Run a line of a `console` block, in this process unless it is R's."""
     monkeypatch.setenv("BALLOTBENCH_SOURCES", str(home / "nothing fetched"))
-    # Workers change no result, and take longer to start than these small runs take.
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
-    # R then starts in less than half the time.
-    monkeypatch.setenv("R_DEFAULT_PACKAGES", "stats,utils")
-    monkeypatch.setenv("R_ENABLE_JIT", "0")
 
     def run(line):
         program, *arguments = shlex.split(line)

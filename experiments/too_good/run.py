@@ -20,7 +20,7 @@ CUTS_IN_PER_CENT = range(100)
 
 
 def with_smaller_errors(forecast, cut):
-    """Return the forecast with its shares and chances moved this fraction of the way to the truth."""
+    """Return the forecast with its shares and chances moved this far towards the truth."""
     truth = {"share": forecast["actual"], "win_prob": democrat_won(forecast)}
     moved = {
         name: forecast[name] + cut * np.nan_to_num(truth[name] - forecast[name])
