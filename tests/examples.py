@@ -197,25 +197,24 @@ class Ridge(bb.Model):
         return pd.DataFrame({"share": (X["poll"] + self.slope_ * X["lean"]).clip(0, 100), "sd": 3})
 
 
-def ridge_shares(penalty, since=None):
-    model = Ridge(penalty).with_params({"train.since": since})
-    return states_of(bb.backtest(model, elections=[2024]).forecasts)
-
-
 def states_of(forecasts):
-    return forecasts.query("election == 2024").set_index("unit")["share"][ACTUAL.columns]
+    return forecasts.set_index("unit")["share"][ACTUAL.columns]
 
 
-def wrote_one_of(done, *candidates):
-    """The run's forecasts are one of these sets of shares, and it prints their RMSE."""
+def shares_in(year, model):
+    return states_of(bb.backtest(model, validation="forward", elections=[year]).forecasts)
+
+
+def wrote(done, year, shares):
+    """The run's forecasts are these shares, and it prints their RMSE."""
     written = states_of(forecasts_written(done))
-    assert any(np.allclose(written, shares, atol=1e-3) for shares in candidates)
-    return [f"2024 {miss(written):.2f}"]
+    assert np.allclose(written, shares, atol=1e-3)
+    return [f"{year} {size(written - ACTUAL.loc[year]):.2f}"]
 
 
 def ridge_with_the_polls(done):
-    polls = states_of(backtest("poll_average").forecasts)
-    return wrote_one_of(done, (ridge_shares(50_000, since=2004) + polls) / 2)
+    mean = (shares_in(1980, Ridge(50_000)) + shares_in(1980, PollAverage())) / 2
+    return wrote(done, 1980, mean)
 
 
 def published_rmse():
@@ -264,8 +263,11 @@ EXPECTED = {
         "Shown to help in the typical election: poll.",
     ],
     "ablation: ablate model=sklearn --group": ablated_as_a_group,
-    "ablation: ablate model=blend": lambda _: [f"(whole model) {rmse('blend')} {rmse('blend', horizon=60)}", f"{blend_change('economy'):+.2f}"],
-    "ablation: python block": lambda _: [f"economy 60 {blend_change('economy'):.6f}"],
+    "ablation: ablate model=blend": lambda _: [
+        f"(whole model) {rmse('blend')} {rmse('blend', horizon=60)}",
+        f"{blend_change('economy'):+.2f}",
+    ],
+    "ablation: python block": lambda _: [f"economy 60 {blend_change('economy'):.3f}"],
     "ablation: run model=sklearn": lambda _: [f"all {sklearn_without('lean')}", "Held constant"],
     "extending: run -m model=shrunk": shrunk,
     "extending: check-model": lambda _: ["ok sees nothing hidden (loeo) ok sees nothing hidden"],
@@ -321,13 +323,13 @@ EXPECTED = {
     "leaderboard: compare polls_markets Five": lambda _: [
         f"2020 {rmse('polls_markets', year=2020)} {published_rmse()}"
     ],
-    "other-languages: run model=command": lambda done: wrote_one_of(done, ridge_shares(0)),
-    "other-languages: run -m": lambda _: [
-        f"PENALTY={penalty} elections=2024 {miss(ridge_shares(penalty)):.2f}" for penalty in (0, 50_000)
-    ],
-    "other-languages: run model=ridge": lambda done: wrote_one_of(
-        done, ridge_shares(0, since=2004), ridge_shares(50_000, since=2004)
+    "other-languages: run model=command": lambda done: wrote(
+        done, 2024, shares_in(2024, Ridge())
     ),
+    "other-languages: run -m": lambda _: [
+        f"PENALTY={penalty} elections=2024 {miss(shares_in(2024, Ridge(penalty))):.2f}"
+        for penalty in (0, 50_000)
+    ],
     "other-languages: run model=ensemble": ridge_with_the_polls,
     "offices: run": lambda _: ["445 senate races", f"fundamentals {senate(Fundamentals())}"],
     "offices: leaderboard": lambda _: [
@@ -369,7 +371,10 @@ EXPECTED = {
         f"polls_markets {rmse('polls_markets')}",
     ],
     "sweeps: rerun": lambda _: ["Every run is up to date."],
-    "sweeps: rerun polls_ols": lambda _: [f"polls_ols {rmse('polls_ols')}", "1 of 1 configs are already stored"],
+    "sweeps: rerun polls_ols": lambda _: [
+        f"polls_ols {rmse('polls_ols')}",
+        "1 of 1 configs are already stored",
+    ],
     "sweeps: with_auditor.py": auditor,
     "groups: python block": lambda _: [
         f"polls {size(poll_errors().query('47 <= poll <= 53')['error']):.6f}",
