@@ -323,9 +323,7 @@ EXPECTED = {
     "leaderboard: compare polls_markets Five": lambda _: [
         f"2020 {rmse('polls_markets', year=2020)} {published_rmse()}"
     ],
-    "other-languages: run model=command": lambda done: wrote(
-        done, 2024, shares_in(2024, Ridge())
-    ),
+    "other-languages: run model=command": lambda done: wrote(done, 2024, shares_in(2024, Ridge())),
     "other-languages: run -m": lambda _: [
         f"PENALTY={penalty} elections=2024 {miss(shares_in(2024, Ridge(penalty))):.2f}"
         for penalty in (0, 50_000)

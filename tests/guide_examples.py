@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
-from examples import ACTUAL, miss, page_holds, size, total_of_the_file
 from support import backtest
 
 import ballotbench as bb
 from ballotbench.models import StateSpace
+from examples import ACTUAL, miss, page_holds, size, total_of_the_file
 
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.S | re.M)
 """A block of a page: its language, the name to save it under if it has one, and its text."""

@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from examples import check_example, check_output
 from guide_examples import BLOCK, is_excerpt
 
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.features.catalog import BUILT_IN
+from examples import check_example, check_output
 
 ROOT = CONF_DIR.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("experiments/**/*.md")])
