@@ -28,10 +28,11 @@ def _races(office: Office, tables: Tables) -> Races:
             majority[year] = MAJORITY
     rows = race_table(tables)
     # `Races` would fill a blank with the last race of that number, which after a redrawing can be
-    # another place. A year without an election says that no race came before. But where a whole
+    # another place. A year without an election says that no race came before. But if all of a later
     # election is blank, as in a user's own calendar, the same number is the best that is known.
-    is_linked = rows.groupby("election")["previous"].transform("count") > 0
-    rows["previous"] = rows["previous"].fillna((rows["election"] - 1).where(is_linked))
+    is_blank = rows.groupby("election")["previous"].transform("count") == 0
+    by_number = is_blank & (rows["election"] > rows["election"].min())
+    rows["previous"] = rows["previous"].fillna((rows["election"] - 1).mask(by_number))
     rows["number"] = pd.to_numeric(rows["unit"].str[3:], errors="coerce")
     rows = rows.sort_values(["state", "number"], kind="stable")
     return Races(rows, office, majority, FIRST_POLLS, fixed=fixed, uncontested=uncontested)
