@@ -194,7 +194,7 @@ class Election:
         """
         # These features are national, so every unit has the same value.
         national = {name: values[0] for name, values in self.features.items()}
-        growth = national["gdp"] / _USUAL_GROWTH - 1
+        growth = national.get("gdp", np.nan) / _USUAL_GROWTH - 1
         figures = {
             "approval": national["approval"] / USUAL_NET_APPROVAL,
             "growth": np.clip(growth, -_MAX_GROWTH_TERM, _MAX_GROWTH_TERM),

@@ -83,6 +83,8 @@ class StateSpace(Model):
     def optional(self) -> Sequence[str]:  # type: ignore[override]
         """The features that an election may lack. With no polls, the forecast is the prior."""
         names = ["poll_readings", "approval", "gdp", "first_term", "incumbent_party"]
+        if "growth" not in priors_for(self.races.office).fundamentals:
+            names.remove("gdp")
         if self.races.office.uses_generic_ballot:
             names += ["generic_ballot", "generic_age"]
         return names
