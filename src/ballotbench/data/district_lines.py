@@ -6,15 +6,10 @@ import numpy as np
 
 from ballotbench.core.arrays import Array, filled
 from ballotbench.data.dataset import Dataset
-from ballotbench.offices.president import TERM
+from ballotbench.offices.president import last_presidential_year
 
 _SAME_VOTE = 0.75
 """Two figures for one vote that lie this close are of the same lines, rounded differently."""
-
-
-def last_presidential_year(years: Array) -> Array:
-    """Return the year of the latest presidential election before each of these years."""
-    return np.asarray((years - 1) // TERM * TERM)
 
 
 class DistrictLines:

@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 
 from ballotbench.core.arrays import Array, filled
+from ballotbench.core.states import NATION
 from ballotbench.data.dataset import Dataset
-from ballotbench.data.district_lines import district_lines, last_presidential_year
+from ballotbench.data.district_lines import district_lines
 from ballotbench.features.campaign import Past, PastDistricts
-from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR, last_presidential_year
 
 
 class EarlierDistricts:
@@ -20,7 +21,7 @@ class EarlierDistricts:
         self._races, self._lines = data.races, district_lines(data)
         self._presidential_shares = presidential_shares
         self._state_columns = PRESIDENTIAL_CALENDAR.positions(
-            [*self._races.states[:-1], self._races.units[-1]]
+            [*self._races.states[self._races.states_and_districts], NATION]
         )
         self._shares = cache(self._lines.shares)
         self._best_shares = cache(self._shares_with_stand_ins)
@@ -55,13 +56,14 @@ class EarlierDistricts:
         years_read = set()
         lines = filled(years, election) if is_last else years
         for year in np.unique(lines[~np.isnan(lines)]).astype(int).tolist():
-            vote = int(last_presidential_year(np.array(min(year + 1, election))))
+            vote = last_presidential_year(min(year + 1, election))
             years_read.add(vote)
             is_of_year = lines == year
             cells = self._races.cycles([year])[0], units[is_of_year].astype(int)
             states = self._state_shares(vote)
-            lean[is_of_year] = self._best_shares(vote)[cells] - states[-1]
-            state_lean[is_of_year] = states[is_of_year] - states[-1]
+            nation = states[self._races.nation]
+            lean[is_of_year] = self._best_shares(vote)[cells] - nation
+            state_lean[is_of_year] = states[is_of_year] - nation
             is_on_old_lines[is_of_year] = np.isnan(self._shares(vote)[cells])
         districts = PastDistricts(lean, state_lean, is_on_old_lines)
         return replace(past, districts=districts), years_read

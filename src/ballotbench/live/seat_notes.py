@@ -6,10 +6,11 @@ import numpy as np
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.text import counted, listed
-from ballotbench.data.district_lines import district_lines, last_presidential_year
+from ballotbench.data.district_lines import district_lines
 from ballotbench.data.last_winners import Departure, LastWinner, last_winners
 from ballotbench.features.incumbents import chance_of_running, unnamed
 from ballotbench.features.panel import Panel
+from ballotbench.offices.president import last_presidential_year
 
 _MOST_NAMED = 36
 _EXAMPLES = 5

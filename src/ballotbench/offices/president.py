@@ -21,6 +21,11 @@ def is_midterm(year: Any) -> Any:
     return year % TERM == TERM // 2
 
 
+def last_presidential_year(year: Any) -> Any:
+    """The year of the latest presidential election before a year, or before each in an array."""
+    return (year - 1) // TERM * TERM
+
+
 def _races(office: Office, tables: Tables) -> Races:
     """Make the presidential races, each with its electors and whether it is scored.
 

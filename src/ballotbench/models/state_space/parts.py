@@ -77,11 +77,12 @@ def poll_parts(election: Election, of_races: PollEffects, of_all: PollEffects) -
     The national polls are counted last because they nearly repeat the races' mean. In one update
     the two get large gains of opposite signs, and parts such as -22 and +23 that only cancel.
     """
+    nation = len(election.units)
     own, of_all_races = of_races.points.diagonal(), of_races.points.sum(axis=1)
     # The national polls were shifted to stand for the mean of the units.
-    national_share = of_all.shares[-1] - election.mean_lean
+    national_share = of_all.shares[nation] - election.mean_lean
     return {
-        "own_polls": Part(own, of_races.shares[:-1]),
+        "own_polls": Part(own, of_races.shares[:nation]),
         "similar_states_polls": Part(of_all_races - own),
         "national_polls": Part(of_all.points.sum(axis=1) - of_all_races, national_share),
     }

@@ -3,9 +3,8 @@
 import pandas as pd
 
 from ballotbench.data.dataset import bundled
-from ballotbench.data.district_lines import last_presidential_year
 from ballotbench.data.tables import TABLES
-from ballotbench.offices.president import PRESIDENT, is_midterm
+from ballotbench.offices.president import PRESIDENT, is_midterm, last_presidential_year
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS
 from ballotbench.readers.elections.plain_tables import parse_plain_table
