@@ -242,7 +242,7 @@ class Peeking(Mean):
         (Noisy(), ["repeats with the same seed"]),
         (Sorting(), ["ignores the order of rows"]),
         (Extreme(), ["stays within 0-100"]),
-        (Peeking(), ["is not too good"]),
+        (Peeking(), ["is not so accurate that it must have leaked"]),
     ],
 )
 def test_the_checker_fails_a_model_for_its_own_fault_alone(data, model, failed):

@@ -77,7 +77,7 @@ def test_a_poll_from_the_year_before_is_said_to_be_old(ballotbench, mine, tmp_pa
         "election,unit,date,dem,rep\n2028,US,2027-01-01,48,44\n"
     )
     done = ballotbench("forecast", mine, "as_of=2028-01-01")
-    assert done.returncode == 0 and "The newest is 365 days old" in done.stdout
+    assert done.returncode == 0 and "the newest is 365 days old" in " ".join(done.stdout.split())
 
 
 @pytest.mark.parametrize(

@@ -124,5 +124,8 @@ def caveats_of(table: pd.DataFrame) -> list[str]:
     functions = [name for names in table["own_functions"] for name in names.split(", ") if name]
     if functions:
         names = listed(list(dict.fromkeys(functions)))
-        caveats.append(f"Your own {names} can still read any table in the other rows.")
+        caveats.append(
+            f"If your own {names} is computed from another feature, leaving that feature out "
+            "removes only part of its effect."
+        )
     return caveats

@@ -123,7 +123,9 @@ def notes_on_features(model: Model, data: Dataset) -> list[str]:
     if roads := other_roads(model, data):
         sentences.append(f"Some of that may still reach the model through {listed(roads)}.")
     if functions := unchecked_functions(model, data):
-        sentences.append(f"Your own {listed(functions)} can still read any table.")
+        sentences.append(
+            f"If your own {listed(functions)} is computed from that, it still reaches the model."
+        )
     return [*notes, " ".join(sentences)]
 
 

@@ -79,7 +79,7 @@ class Checker:
         """
         backtester = Backtester(self._panel(), "loeo", None, self.setting.seed)
         leak_check = _guard_check(
-            "keeps no result in a feature or between fits",
+            "does not see the result that it forecasts",
             lambda: refuse_leaks_before_fitting(backtester, self.model),
         )
         yield leak_check
@@ -89,7 +89,7 @@ class Checker:
         result = backtester.finish(validated, self.uncertainty)
         yield Check("forecasts every unit")  # Otherwise the backtest above would have raised.
         yield Check("stays within 0-100", _range_problem(validated.shares))
-        yield _guard_check("is not too good", lambda: refuse_too_good(result))
+        yield _guard_check("is not so accurate that it must have leaked", lambda: refuse_too_good(result))
         # The remaining checks use a middle election. Later elections have its result among their
         # lagged features, which is one way for it to leak.
         years = result.forecast.elections

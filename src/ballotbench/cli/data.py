@@ -28,7 +28,7 @@ def command() -> None:
     type=click.Choice(["published", "polls", "ratings", "build"]),
 )
 def fetch(groups: tuple[str, ...]) -> None:
-    """Download the publishers' files: all (about 100 MB), or only some groups.
+    """Download the publishers' files: all (about 110 MB), or only some groups.
 
     \b
     published  the professionals' forecasts, for --published and compare

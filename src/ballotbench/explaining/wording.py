@@ -66,7 +66,7 @@ _LABELS = {
 
 METHODS = {
     "exact": "The parts are the model's exact terms.",
-    "shapley": "The parts are Shapley values, which count from the training means.",
+    "shapley": "The parts are Shapley values. They start from the forecast for an average race.",
     "mixed": "The parts are the members' exact terms or Shapley values, weighted.",
 }
 

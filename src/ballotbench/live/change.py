@@ -33,10 +33,12 @@ class Change:
     def _headline(self) -> str:
         words = self.after.forecast.races.office.words
         before, after = self.before.summary, self.after.summary
+        seats = self.after.college
+        of_all = f" (of {seats.total})" if seats else ""
         figures = {
             "win_chance": (f"the chance of {words.democratic_victory}", odds),
-            "electors": (f"the Democrats' expected {words.seats}", "{:.1f}".format),
-            "national_share": ("the Democratic share of the national vote", "{:.1f}".format),
+            "electors": (f"the Democrats' expected {words.seats}{of_all}", "{:.1f}".format),
+            "national_share": ("the Democratic share of the national vote", "{:.2f}".format),
         }
         moves = []
         for key, (name, as_text) in figures.items():

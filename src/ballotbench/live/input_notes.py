@@ -55,7 +55,8 @@ def _describe_polls(campaign: Campaign, table: str, rows: pd.DataFrame) -> str:
         f"Evidence: {counted(len(rows), _POLL_TABLES[table])}{people} "
         f"({rows['unit'].eq(NATION).sum():,} national, "
         f"{counted(covered, races.office.words.race)} covered). "
-        f"The newest is {counted(int(age.min()), 'day')} old, and the median {np.median(age):.0f}."
+        f"On the forecast date the newest is {counted(int(age.min()), 'day')} old, "
+        f"and the median {np.median(age):.0f}."
     )
 
 

@@ -27,7 +27,6 @@ from ballotbench.scoring.nation import default_units
 from ballotbench.scoring.summary import summarise
 
 _SCORES = ("rmse", "bias", "brier", "coverage_80")
-_RACE_FIGURES = (*SHARE_COLUMNS, "win_prob", "call")
 
 
 class WeeklyForecasts:
@@ -44,7 +43,7 @@ class WeeklyForecasts:
         weeks: A row for each week: the chances, the unit's forecast, and the errors. A week that
             the model cannot forecast has only its `reason`.
         races: A row for each unit in each week that has a forecast: `as_of`, `unit`, `share`,
-            `lo80`, `hi80`, `win_prob` and `call`.
+            `lo80`, `hi80`, `win_prob`, and `call` if the model makes calls of its own.
         latest: The last `LiveForecast` that the model could make.
         change: What moved in the seven days up to that; None if it had no forecast a week before.
     """
@@ -73,7 +72,7 @@ class WeeklyForecasts:
                 continue
             self.latest = live
             rows.append(week | _figures_of_week(live, unit))
-            figures = {name: live.forecast[name] for name in ("unit", *_RACE_FIGURES)}
+            figures = {name: live.forecast[name] for name in ("unit", *_race_figures(live))}
             race_tables.append(pd.DataFrame({"as_of": day.isoformat()} | figures))
         if self.latest.as_of != self.as_of:
             self.latest = forecaster.forecast(self.election, self.latest.as_of)
@@ -144,6 +143,11 @@ def _days_to_forecast(
     return [*(day for day in tuesdays if day < last_day), last_day]
 
 
+def _race_figures(live: LiveForecast) -> list[str]:
+    """Return the names of the figures that are kept for a race."""
+    return [*SHARE_COLUMNS, "win_prob", *(["call"] if "call" in live.forecast else [])]
+
+
 def _figures_of_week(live: LiveForecast, unit: str) -> dict[str, Any]:
     """Return one week's row in the table that tracks a forecast through a campaign.
 
@@ -159,13 +163,10 @@ def _figures_of_week(live: LiveForecast, unit: str) -> dict[str, Any]:
             )
         seats = forecast.races.office.words.seats
         raise UserError(f"{unit} awarded no {seats} in {live.election}. Name another unit.")
-    columns = [*SHARE_COLUMNS, "win_prob"]
-    if "call" in forecast:
-        columns.append("call")
     scores = summarise(score_rows(forecast.of_units(scored_units)))
     figures = {
         **live.summary,
-        **{name: live.figure(unit, name) for name in columns},
+        **{name: live.figure(unit, name) for name in _race_figures(live)},
         **{name: scores[name] for name in _SCORES},
     }
     if live.supposed:

@@ -63,7 +63,7 @@ def luck_in_words(checks: Sequence[Fields], election_count: int) -> list[str]:
         else:
             lines.append(f"{checked_subject(check)}: {count}, {expected:,} expected. {verdict}")
     if lines and election_count == 1:
-        lines.append("One election is weak evidence, since its races miss together.")
+        lines.append("One election is weak evidence, since its races share much of their error.")
     return lines
 
 

@@ -181,7 +181,9 @@ def _note_basis(
     if "margin" in figure_names:
         scoring = "an error is half the error in the margin"
     elif has_both_shares:
-        scoring = "they are converted to two-party, and intervals are checked as published"
+        scoring = "they are converted to two-party shares"
+        if figure_names - {"share", "prob"}:
+            scoring += ", but intervals are checked against the result's share of all votes"
     else:
         scoring = "with no Republican share to convert by, they are scored as published"
     figures = "Margins" if "margin" in figure_names else "Shares"

@@ -45,7 +45,9 @@ class ComparisonDisplay(ResultDisplay):
             scores = scores.loc[[election]]
         year = int(scores.index[-1])
         office = comparison.forecasts[0].races.office
-        of_all = sentences(_title_of(comparison), *comparison.caption, *comparison.notes)
+        # The lines are labelled by name, so only the map needs the letters A and B.
+        described = [line.removeprefix("A: ").removeprefix("B: ") for line in comparison.caption]
+        of_all = sentences(_title_of(comparison), *described, *comparison.notes)
         # The caption's last line is of the scored races, and the map shows every race.
         of_year = sentences(election_title(office, year), *comparison.caption[:-1])
         return [

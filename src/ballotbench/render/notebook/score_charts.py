@@ -16,7 +16,7 @@ def scores_by_election(scores: pd.DataFrame, metric: str, note: str = "") -> Vie
     first = _first_line(scores)
     if len(first) < 2:
         return View({"by_election": Caption("It needs scores in two elections or more.")})
-    title = (
+    title = _how_often_lower(scores, metric) or (
         f"The {words_for(metric).name} of {first.name} was lowest in {first.idxmin()}, at "
         f"{cell(metric, first.min())}, and highest in {first.idxmax()}, at "
         f"{cell(metric, first.max())}"
@@ -52,6 +52,20 @@ def axis_title(metric: str) -> str:
     """Return a metric's name as the title of an axis."""
     name = words_for(metric).name
     return name[0].upper() + name[1:]
+
+
+def _how_often_lower(scores: pd.DataFrame, metric: str) -> str:
+    """Say how often the first of two entries has the lower score, if they can be compared."""
+    shared = scores.dropna()
+    if len(shared.columns) != 2 or len(shared) < 2:
+        return ""
+    first, second = shared.iloc[:, 0], shared.iloc[:, 1]
+    if np.allclose(first, second):
+        return ""
+    return (
+        f"The {words_for(metric).name} of {first.name} was lower than that of {second.name} "
+        f"in {(first < second).sum()} of {len(shared)} elections"
+    )
 
 
 def _first_line(scores: pd.DataFrame) -> pd.Series:

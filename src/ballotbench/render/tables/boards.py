@@ -116,7 +116,7 @@ def legend(boards: Sequence[Board]) -> list[str]:
     if any(isfinite(row.skill) for row in rows):
         sentences.append("vs polls: against poll_average.")
     if is_tested:
-        sentences.append("Luck: tested at 5%, allowing for many entries.")
+        sentences.append("Luck: 5% level, corrected for multiple tests.")
     lines: list[str] = [" ".join(sentences)] if sentences else []
     bases = {row.entry.based_on for row in rows}
     if len(bases) > 1 and any("fundamentals" in basis for basis in bases):

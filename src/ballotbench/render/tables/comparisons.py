@@ -13,7 +13,7 @@ from ballotbench.render.tables.board_columns import p_value_text
 from ballotbench.render.tables.table import Column, Record, Table, TableRow
 
 _STATES_SHOWN = 10
-_PAIR_ALONE = "It is for this pair alone: a board's line also allows for its other entries."
+_PAIR_ALONE = "This tests one pair. A leaderboard tests many at once, so it is stricter."
 _GROUP_ALONE = "A p-value is of one group alone. The verdict allows for the number of groups."
 
 
