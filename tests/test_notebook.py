@@ -42,7 +42,7 @@ def test_editing_what_was_returned_changes_nothing_later():
     polls = loaded.tables["poll_averages"]
     polls["dem"] = 1.0
     for table in (before.baseline.forecasts, before.baseline.scores, loaded.outcomes):
-        table.iloc[:, -4:] = 1
+        table.loc[:, table.select_dtypes("number").columns] = 1
     before.baseline.metrics["rmse"] = 0
     for horizon in (3, 4):
         after = bb.backtest(PollAverage(), horizon=horizon)
