@@ -89,7 +89,9 @@ class Checker:
         result = backtester.finish(validated, self.uncertainty)
         yield Check("forecasts every unit")  # Otherwise the backtest above would have raised.
         yield Check("stays within 0-100", _range_problem(validated.shares))
-        yield _guard_check("is not so accurate that it must have leaked", lambda: refuse_too_good(result))
+        yield _guard_check(
+            "is not so accurate that it must have leaked", lambda: refuse_too_good(result)
+        )
         # The remaining checks use a middle election. Later elections have its result among their
         # lagged features, which is one way for it to leak.
         years = result.forecast.elections
