@@ -24,6 +24,7 @@ VOTES = pd.read_csv(DATA_DIR / "results.csv", index_col=["election", "unit"])
 ACTUAL = (100 * VOTES["dem"] / (VOTES["dem"] + VOTES["rep"])).unstack().filter(regex="^..$")
 ACTUAL = ACTUAL.drop(columns="US", errors="ignore")
 FINAL = pd.Series({"PA": 50.2, "GA": 49.3, "VA": 53.9})
+DISTRICTS = pd.Series({"TX-7": 60, "PA-7": 50.5, "OH-9": 52})
 
 
 def size(errors):
@@ -56,6 +57,20 @@ def rmse_of_offices(*offices):
 
 def senate(model):
     return f"{bb.backtest(model, office='senate').metrics['rmse']:.2f}"
+
+
+def house_shares():
+    votes = pd.read_csv(DATA_DIR / "house/results.csv", index_col=["election", "unit"])
+    return 100 * votes["dem"] / (votes["dem"] + votes["rep"])
+
+
+def house_total(done):
+    """The printed RMSE, from the file that the run wrote and the votes of the scored races."""
+    races = pd.read_csv(DATA_DIR / "house/races.csv", index_col=["election", "unit"])
+    shares = forecasts_written(done).set_index(["election", "unit"])["share"]
+    errors = (shares - house_shares()[races["scored"]]).dropna()
+    assert len(errors) == 1189 and size(errors) <= 3.03  # FiveThirtyEight's, on the same races
+    return f"all {size(errors):.2f}"
 
 
 def sklearn_without(name):
@@ -329,6 +344,22 @@ EXPECTED = {
         for penalty in (0, 50_000)
     ],
     "other-languages: run model=ensemble": ridge_with_the_polls,
+    "house: run": lambda done: [house_total(done), "of the 1,189 had a poll"],
+    "house: leaderboard": lambda _: ["1,189 races", "state_space"],
+    "house: forecast office=house election=2022": lambda _: [
+        "Not contested: 12 Democratic and 23 Republican",
+        "Given that CO-8 goes Republican, PA-7 goes Democratic",
+        "The Republicans took control, 222-213",
+    ],
+    "house: score": lambda _: [
+        f"rmse {size(DISTRICTS - house_shares()[2024][DISTRICTS.index]):.2f}",
+        "Wrong calls: PA-7",
+    ],
+    "house: forecast office=house election=2026": lambda _: [
+        "the lines of 2024 still hold in 2026 for 425 districts",
+        "The lines are new in 2 races (UT-3 and UT-4)",
+        "2 polls of 1,100 people",
+    ],
     "offices: run": lambda _: ["445 senate races", f"fundamentals {senate(Fundamentals())}"],
     "offices: leaderboard": lambda _: [
         f"1 state_space polls, fundamentals {senate(StateSpace())}",
