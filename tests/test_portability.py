@@ -104,7 +104,8 @@ def test_no_text_is_read_or_written_in_the_systems_own_encoding(syntax):
         name = getattr(call.func, "attr", getattr(call.func, "id", ""))
         keywords = {keyword.arg for keyword in call.keywords}
         literals = [one.value for one in call.args if isinstance(one, ast.Constant)]
-        if "encoding" in keywords or {"rb", "wb", "ab"} & set(literals):
+        is_binary = {"rb", "wb", "ab"} & set(literals) or ast.unparse(call.func) == "Image.open"
+        if "encoding" in keywords or is_binary:
             return False
         # With an argument, `read_text` is that of a library's metadata, which is always UTF-8.
         is_text_file = name in ("open", "write_text") or (name == "read_text" and not call.args)
@@ -188,6 +189,7 @@ def test_the_locked_environment_needs_no_compiler(platform, wheel_tag, tmp_path)
         package["name"]
         for package in tomllib.loads((ROOT / "uv.lock").read_text())["package"]
         if (package["name"], package["version"]) in planned
+        and "registry" in package["source"]  # ballotbench itself comes from this folder.
         and not any(fitting.search(wheel["url"]) for wheel in package.get("wheels", []))
     ]
     assert from_source == ["antlr4-python3-runtime"]  # It is pure Python.
