@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import ballotbench as bb
+from ballotbench.core.states import STATES
 
 FORECAST = "state,share|OH,47|NV,52|CO,55"
 RESULTS = "state,dem,rep|OH,4500,5500|NV,4900,5100|CO,5600,4400"
@@ -168,3 +169,95 @@ def test_a_workbooks_other_sheet_is_named_and_offered(ballotbench):
     assert len(offers) == 1
     assert "--sheet Final" in offers[0]
     assert json.loads(ballotbench(*shlex.split(offers[0])).stdout)["rmse"] == pytest.approx(RMSE)
+
+
+def test_primaries_and_recalls_are_known_by_a_races_name():
+    polls = read_polls(
+        "race,end_date,results"
+        '|Ohio Governor - Republican Primary,2018-04-01,"DeWine 50, Taylor 20, Other"'
+        '|Ohio Governor - DeWine vs. Cordray,2018-10-01,"DeWine 48, Cordray 45"'
+        '|Ohio Governor Recall Election - DeWine vs. Cordray,2018-10-02,"DeWine 41, Cordray 52"'
+        '|Iowa Governor - Reynolds vs. Hubbell,2018-10-03,"Reynolds 44, Hubbell 46"'
+        '|Utah Governor - Republican Runoff (8/10),2018-07-01,"Able 50, Baker 20"'
+        '|Texas Governor - Abbott vs. Valdez,2018-10-04,"Abbott 56, Valdez 37"'
+        '|Maine Governor - Moody vs. Mills,2018-10-05,"Moody 42, Mills 50"',
+        "governor",
+        2018,
+    )
+    assert polls.set_index("unit")["dem"].to_dict() == {"OH": 45, "IA": 46, "TX": 37, "ME": 50}
+
+
+def test_a_districts_special_election_is_not_novembers_though_the_same_two_ran():
+    polls = read_polls(
+        "race,end_date,results"
+        "|Ohio 12th District Special Election - Balderson vs. O'Connor,2018-08-01,"
+        '"Balderson 46, O\'Connor 45"'
+        '|Ohio 1st District - Chabot vs. Pureval,2018-10-01,"Chabot 50, Pureval 41"',
+        "house",
+        2018,
+    )
+    assert polls.set_index("unit")["dem"].to_dict() == {"OH-1": 41}
+
+
+def test_a_name_is_corrected_inside_a_list_of_answers():
+    polls = read_polls(
+        'state,end_date,results|OH,2018-10-01,"DeWine 48, Cordary 45"', "governor", 2018
+    )
+    assert polls[["dem", "rep"]].to_numpy().tolist() == [[45, 48]]
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        # Only the counties' codes give the state, and one county's name begins like "governor".
+        "FIPS,Geographic Name,dem,rep|39001,Gove,4000,500|39003,Elm,500,5000"
+        "|32001,Oak,4900,5100|8001,Ash,5600,4400",
+        "state,raceYear,dem,rep|OH,2020,10,90|NV,2020,10,90|CO,2020,10,90"
+        "|OH,2024,4500,5500|NV,2024,4900,5100|CO,2024,5600,4400",
+        "state,results|OH,Harris (D) 45% Trump (R) 55%|NV,Harris (D) 49% Trump (R) 51%"
+        "|CO,Harris (D) 56% Trump (R) 44",
+    ],
+)
+def test_columns_of_results_are_known_by_their_cells(score, results):
+    assert score(results=results)["rmse"] == pytest.approx(RMSE)
+
+
+def test_a_column_of_small_numbers_is_offered_as_the_districts():
+    polls = read_polls(
+        "state,x,end_date,dem,rep|OH,1,2018-10-01,41,50|OH,7,2018-10-01,38,52", "house", 2018
+    )
+    assert polls.set_index("unit")["dem"].to_dict() == {"OH-1": 41, "OH-7": 38}
+
+
+def refusal_of(ballotbench, results):
+    Path("f.csv").write_text(FORECAST.replace("|", "\n"))
+    Path("r.csv").write_text(results.replace("|", "\n"))
+    command = "score f.csv --election 2024 --results r.csv --results-keep-incomplete"
+    done = ballotbench(*command.split())
+    assert done.returncode
+    return done.stderr
+
+
+def test_most_of_a_file_is_never_left_out_as_repeats(ballotbench):
+    rows = [f"OH,{4500 + step},{5500 + step}" for step in range(0, 24, 2)]
+    assert "skip-rows" not in refusal_of(ballotbench, "|".join(["state,dem,rep", *rows]))
+
+
+def test_a_stray_repeat_is_not_offered_as_a_part_to_add_up(ballotbench):
+    states = sorted(STATES)
+    rows = [f"{state},4500,5500,final" for state in states]
+    refusal = refusal_of(ballotbench, "|".join(["state,dem,rep,remark", *rows, "OH,40,60,"]))
+    assert "added up" not in refusal
+    assert f"--results-skip-rows {len(states) + 2}" in refusal
+
+
+def test_an_offer_says_why_it_leaves_out_a_row_that_the_refusal_did_not_reach(ballotbench):
+    results = "state,a,b|OH,4500,5500|NV,4900,5100|CO,5600,4400|Atlantis,4000,6000|UT,3900,6100"
+    refusal = refusal_of(ballotbench, results.replace("a,b", "dem_x,rep_x"))
+    assert "A further fault: r.csv, row 5: 'Atlantis'" in refusal
+    assert "--results-skip-rows 5" in refusal
+
+
+def test_totals_are_not_read_as_each_partys_votes(ballotbench):
+    rows = [f"{state},{party},10000" for state in ("OH", "NV", "CO") for party in "DR"]
+    assert "the same votes" in refusal_of(ballotbench, "|".join(["state,party,votes", *rows]))

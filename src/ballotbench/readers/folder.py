@@ -259,7 +259,7 @@ def _describe_reading(sheet: Sheet, table: str) -> list[str]:
     obvious = set()
     for column, meaning in sheet.used.items():
         header = sheet.typed(column)
-        if normalise(header) in (*TABLES[table].columns, meaning):
+        if normalise(header) in (*TABLES[table].columns, normalise(meaning)):
             obvious.add(f"{header}: {meaning}")
     lines = [line for line in sheet.description if line not in obvious]
     return [

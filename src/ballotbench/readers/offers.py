@@ -59,6 +59,8 @@ class Offer:
     starts_afresh: bool = False
     """Whether it picks another table, such as a workbook's next sheet, to which no earlier offer
     applies. Its readings are shown beside the others, and neither kind hides the other."""
+    fault: str = ""
+    """Why rows are left out. It is shown if only a trial came upon it, and not the refusal."""
 
 
 class UnclearFile(UserError):

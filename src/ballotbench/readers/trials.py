@@ -58,11 +58,13 @@ def advise(
         for reading in search.readings
         if _count_last_resorts(reading) == min(map(_count_last_resorts, search.rivals(reading)))
     ]
+    faults = (offer.fault for reading in readings or [search.untried] for offer in reading)
+    later_faults = [fault for fault in dict.fromkeys(faults) if fault not in str(refusal)]
+    lines = [f"A further fault: {fault}" for fault in later_faults]
     if not readings and search.untried:
-        lines = ["The file is too large to try every way on. This one is untried."]
+        lines.append("The file is too large to try every way on. This one is untried.")
         lines += _meanings(search.untried)
         return "\n".join([*lines, f"If that is right, {instruction}:", write(search.untried)])
-    lines = []
     if len(readings) > 1:
         lines.append(
             f"It can be read in {len(readings)} ways, and only you can say which is right."

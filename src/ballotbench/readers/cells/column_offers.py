@@ -7,8 +7,8 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from ballotbench.core.calendar import election_day
-from ballotbench.readers.cells import values
-from ballotbench.readers.cells.content_kinds import holds_dates, holds_numbers
+from ballotbench.readers.cells import row_offers, values
+from ballotbench.readers.cells.content_kinds import holds_dates, holds_numbers, holds_years
 from ballotbench.readers.cells.dates import date_columns, moments
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import year_in
@@ -56,6 +56,15 @@ def for_election(sheet: Sheet) -> list[Offer]:
     if sheet.hints.from_yaml:
         return [Offer({"value": {"election": int(year)}}, meaning)]
     return [Offer({"election": int(year)}, meaning)]
+
+
+def for_years(sheet: Sheet) -> list[Offer]:
+    """Offer the unused columns that hold nothing but years, as that of each row's election."""
+    return [
+        row_offers.as_election(sheet.typed(column))
+        for column in sheet.cells
+        if column not in sheet.used and holds_years(sheet.cells[column])
+    ][:_MAX_COLUMNS_OFFERED]
 
 
 def _for_undated_rows(sheet: Sheet) -> list[Offer]:

@@ -14,6 +14,7 @@ ONLY_A_MONTH = (
     r"(?:19|20)\d\d[-/](?:0?[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/](?:19|20)\d\d"  # "2024-10"
     rf"|{_MONTH},?[- ](?:19|20)\d\d|(?:19|20)\d\d[- ]{_MONTH}"  # "Oct 2024"
 )
+_YEAR = r"(?:19|20)\d\d(?:\.0)?"
 _NUMBER = "[-+\u2212<>$]?[0-9.,]*[0-9][0-9., ]*%?"
 
 
@@ -26,6 +27,13 @@ def holds_dates(cells: pd.Series) -> bool:
 def holds_numbers(cells: pd.Series) -> bool:
     """Return whether most of a column's cells are numbers, so that one typo does not hide it."""
     return bool(_sample(cells).str.fullmatch(_NUMBER).mean() > 0.5) and not holds_dates(cells)
+
+
+def holds_years(cells: pd.Series) -> bool:
+    """Return whether every cell of a column is a year."""
+    if cells.hasnans or not holds_numbers(cells):
+        return False
+    return bool(cells.drop_duplicates().astype("str").str.fullmatch(_YEAR).all())
 
 
 def _sample(cells: pd.Series) -> pd.Series:

@@ -1,11 +1,12 @@
 """Hints that might get past faulty or repeated rows. See `readers.offers`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
 from ballotbench.core.text import listed
-from ballotbench.readers.cells.content_kinds import holds_dates, holds_numbers
+from ballotbench.readers.cells.content_kinds import holds_dates, holds_numbers, holds_years
 from ballotbench.readers.cells.row_numbers import as_ranges, name_rows
 from ballotbench.readers.offers import Offer
 
@@ -14,11 +15,14 @@ _MAX_VALUES_DROPPED = 3
 _MAX_GROUPS_OFFERED = 3
 
 
-def leaving_out(cells: pd.DataFrame, headers: Mapping[str, str], rows: pd.Index) -> list[Offer]:
+def leaving_out(
+    cells: pd.DataFrame, headers: Mapping[str, str], rows: pd.Index, fault: str = ""
+) -> list[Offer]:
     """Return the ways to leave faulty rows out: by a value that marks them, or by their numbers.
 
     There are none if the rows are much of the table. The fault is then in how the table was
-    understood, and the rows that happened to pass would give a wrong figure.
+    understood, and the rows that happened to pass would give a wrong figure. `fault` is the message
+    about the first of the rows.
     """
     is_few = len(rows) <= 2 or len(rows) <= len(cells) / 4
     if not is_few or len(rows) > len(cells) / 2:
@@ -34,7 +38,8 @@ def leaving_out(cells: pd.DataFrame, headers: Mapping[str, str], rows: pd.Index)
                 hints = {"drop": {headers.get(column, column): marks}}
                 offers.append(Offer(hints, meaning, last_resort=True))
                 break
-    return offers + skipping(rows, meaning, last_resort=True)
+    offers += skipping(rows, meaning, last_resort=True)
+    return [replace(offer, fault=fault) for offer in offers]
 
 
 def skipping(rows: pd.Index, meaning: str, *, last_resort: bool = False) -> list[Offer]:
@@ -48,11 +53,13 @@ def skipping(rows: pd.Index, meaning: str, *, last_resort: bool = False) -> list
 def telling_apart(cells: pd.Series, header: str, possible_key: str) -> list[Offer]:
     """Return the readings of an unused column in which rows that seem to be repeats differ.
 
-    Dates may be the rows' dates. Labels may be a `possible_key`, such as "forecaster", or mark
-    groups of which only one is wanted.
+    Dates may be the rows' dates, and years their elections. Labels may be a `possible_key`, such as
+    "forecaster", or mark groups of which only one is wanted.
     """
     if holds_dates(cells):
         return [Offer({"column": {"date": header}}, f"{header} is taken as each row's date.")]
+    if holds_years(cells):
+        return [as_election(header)]
     labels = cells.dropna().astype("str").unique().tolist()
     offers = []
     if possible_key and not holds_numbers(cells):
@@ -67,14 +74,22 @@ def telling_apart(cells: pd.Series, header: str, possible_key: str) -> list[Offe
     return offers
 
 
+def as_election(header: str) -> Offer:
+    """Return the offer to read a column of years as that of the elections."""
+    return Offer({"column": {"election": header}}, f"{header} is taken as each row's election.")
+
+
 def keeping_one(cells: pd.DataFrame, keys: pd.DataFrame) -> list[Offer]:
     """Return the ways to keep one row of each set that has the same `keys`: the first, or the last.
 
-    If the rows are the same in every cell, there is nothing to choose between.
+    If the rows are the same in every cell, there is nothing to choose between. If most rows would
+    go, they differ in something that was not understood, and neither choice is offered.
     """
     later = keys.index[keys.duplicated()]
     if cells.duplicated()[later].all():
         return skipping(later, f"This leaves out the exact copies in {name_rows(later)}.")
+    if len(later) > len(keys) / 2:
+        return []
     earlier = keys.index[keys.duplicated(keep="last")]
     offers = []
     for kept, rows in (("first", later), ("last", earlier)):

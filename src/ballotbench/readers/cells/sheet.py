@@ -46,6 +46,8 @@ class _RowGroup(NamedTuple):
     rows: pd.Index
     summary: str
     """One message for them all: that of the first row, with a count."""
+    first: str
+    """The message of the first row alone."""
 
 
 @dataclass
@@ -252,7 +254,7 @@ class Sheet:
             f"{self.name}, row {int(row)}: {text(row) if callable(text) else text}"
             for row in rows[:_MAX_ROWS_NAMED]
         ]
-        summary = lines[0]
+        first = summary = lines[0]
         # A row that was split by candidate has parts such as 7 and 7.5.
         other_rows = rows[rows.astype(int) != int(rows[0])]
         if len(other_rows):
@@ -262,7 +264,7 @@ class Sheet:
             lines = [summary]
         elif len(rows) > _MAX_ROWS_NAMED:
             lines.append(f"{self.name}: {len(rows) - _MAX_ROWS_NAMED:,} more rows are like that.")
-        self.row_groups.update(dict.fromkeys(lines, _RowGroup(rows, summary)))
+        self.row_groups.update(dict.fromkeys(lines, _RowGroup(rows, summary, first)))
         return lines
 
     def refuse_repeats(self, keys: pd.DataFrame, may_be: str = "") -> None:
@@ -341,7 +343,7 @@ class Sheet:
                 continue
             lines.append(line)
             if group:
-                offers += row_offers.leaving_out(self.cells, self.headers, group.rows)
+                offers += row_offers.leaving_out(self.cells, self.headers, group.rows, group.first)
         return lines, offers + self.other_tables
 
     def check(self) -> None:

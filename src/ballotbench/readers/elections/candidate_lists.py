@@ -10,6 +10,7 @@ _ENTRY = re.compile(
     r"^(?P<candidate>[^\d%]+?)(?: ?\((?P<party>[^()]+)\))?[ :]*(?P<pct>\d+(?:[.,]\d+)? ?%)?$"
 )
 """As in "Ann Blue (Democratic) 53.3%". A minor candidate may lack the party or the share."""
+_SHARE_WITHOUT_SIGN = re.compile(r"(\)[ :]*\d\d?(?:[.,]\d+)?)$")
 _PARTY_AND_SHARE = re.compile(r"\)[ :]*\d+(?:[.,]\d+)? ?%")
 _MOST_ENTRIES = 1000
 
@@ -24,6 +25,8 @@ def spread_candidate_lists(sheet: Sheet) -> None:
         return
     lists = sheet.cells[column].str.replace(_FOOTNOTE_MARK, "", regex=True)
     texts = lists.str.split(_BETWEEN_ENTRIES).explode().astype("str").str.strip()
+    # The other entries show that the figures are per cents, so one may lack its sign.
+    texts = texts.str.replace(_SHARE_WITHOUT_SIGN, r"\1%", regex=True)
     entries = texts[texts != ""].str.extract(_ENTRY)
     is_read = entries["candidate"].notna().groupby(level=0).all()
     is_read = is_read.reindex(sheet.cells.index, fill_value=False)

@@ -59,6 +59,7 @@ def _without_specials(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     """Set aside the special elections of districts, which fill the last months of an old term.
 
     One that is a district's only race in the file, and has both its nominees, is November's race.
+    That does not hold if its name says that it is special, since the same two may meet twice.
     """
     is_special = special_rows(sheet)[rows.index]
     for year, unit, labels in by_race(rows[is_special]):
@@ -66,6 +67,8 @@ def _without_specials(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
         if not has_regular and _names_both_nominees(sheet, year, unit, labels):
             sheet.notes.append(f"The special of {unit} {year} is taken as its only race.")
             is_special[labels] = False
+    if names := keys.unit_column(sheet):
+        is_special |= keys.matching(sheet, names, f"(?i){SPECIAL}").eq(True)[rows.index]
     sheet.set_aside(
         is_special.reindex(sheet.cells.index, fill_value=False), "of a special election"
     )

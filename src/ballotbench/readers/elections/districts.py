@@ -85,6 +85,7 @@ def with_numbers(sheet: Sheet, unit_column: str, codes: pd.Series) -> pd.Series:
         if column != unit_column and sheet.cells[column].count()
     ]
     if not columns:
+        _offer_columns_of_numbers(sheet, codes)
         return codes
     column = columns[0]
     sheet.used[column] = "district"
@@ -106,6 +107,18 @@ def with_numbers(sheet: Sheet, unit_column: str, codes: pd.Series) -> pd.Series:
     fault = f"does not agree with {sheet.typed(unit_column)}. Correct one of them."
     sheet.complain(is_read & (is_other_state | is_other_number), column, fault)
     return codes.mask(is_read, districts)
+
+
+def _offer_columns_of_numbers(sheet: Sheet, codes: pd.Series) -> None:
+    """Offer the unused columns that could number the districts, in case the file is refused."""
+    if codes.str.contains("-").any():
+        return
+    for column in sheet.cells.columns.difference(list(sheet.used), sort=False):
+        cells = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
+        numbers = values.each_distinct(cells, district_number).astype(float)
+        if numbers.nunique() > 1 and numbers.le(_HIGHEST_NUMBER).all():
+            header = sheet.typed(column)
+            sheet.offer({"column": {"district": header}}, f"{header} numbers the districts.")
 
 
 def in_calendar(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:

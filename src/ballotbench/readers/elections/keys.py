@@ -50,6 +50,7 @@ _ANY_OFFICE = r"(?i)^[psgh]$|pres|sen|house|gov|congress|repres|assembly"
 """The usual offices in election files, whether or not we forecast them."""
 _PRIMARY = r"(?i)^pri$|(?<!jungle.)primar|caucus|-p$"
 """As in "Primary" and "Pres-P". Louisiana's "jungle primary" is its general election."""
+_PRIMARY_IN_A_NAME = r"(?i)(?<!jungle.)\bprimary\b|\bcaucus|\b(dem|rep|gop)\w* run.?off"
 _NOT_A_UNIT = (
     r"(?i)^(ec|electoral.(college|votes?)|percent\w*:?"
     r"|pr|vi|gu|mp|puerto rico|guam|.*(islands|samoa))$"
@@ -107,6 +108,12 @@ def keep_general_election(sheet: Sheet, *, run_offs: bool = False) -> None:
         sheet.set_aside(matching(sheet, column, _PRIMARY).eq(True), "on a primary")
         if not run_offs:
             sheet.set_aside(matching(sheet, column, RUN_OFF).eq(True), run_off_reason)
+    # A race's name may show its stage, as "Ohio Governor - Republican Primary" does.
+    if names := unit_column(sheet):
+        sheet.set_aside(matching(sheet, names, _PRIMARY_IN_A_NAME).eq(True), "on a primary")
+        sheet.set_aside(matching(sheet, names, r"(?i)\brecall\b").eq(True), "on a recall")
+        if not run_offs:
+            sheet.set_aside(matching(sheet, names, RUN_OFF).eq(True), run_off_reason)
     for column in sheet.find(HEADERS["unit"]):
         not_a_unit = matching(sheet, column, _NOT_A_UNIT).eq(True)
         sheet.set_aside(not_a_unit, f"a summary, or a place with no {office.words.seats}")
@@ -275,7 +282,7 @@ def _offer_known_names(sheet: Sheet, unknown_cells: Sequence[str], states_read: 
         # A short code is close to anything, and DC is no misspelling, though it has no senators.
         if len(cell) <= _LONGEST_CODE or find_unit(cell):
             continue
-        state = state_within(cell)
+        state = None if office.has_districts else state_within(cell)
         is_second_race = state in states_read or race_mark_of(cell) == SPECIAL
         if state and is_second_race and office.has_seat_classes:
             new_names[cell] = f"{state}-{SPECIAL}"
@@ -385,6 +392,9 @@ def implied_election(sheet: Sheet, wanted: Sequence[int] = ()) -> int:
     The nominees' names or a year in the headers may show it. If one election is `wanted`, it is
     taken unless the file shows another.
     """
+    # These offers are seen only if the file is refused, as it is when it lists a race twice.
+    year_offers = column_offers.for_years(sheet)
+    sheet.offers += year_offers
     texts = list(sheet.headers.values())
     for column in filter(None, [sheet.column("candidate"), sheet.column("winner")]):
         texts.extend(sheet.cells[column].dropna().unique())
@@ -403,7 +413,7 @@ def implied_election(sheet: Sheet, wanted: Sequence[int] = ()) -> int:
     fix = fix.replace("--value 'election=2024'", "--election 2024")
     raise sheet.error(
         f"nothing says which election this is. Give it, as in {fix}.",
-        column_offers.for_election(sheet),
+        year_offers or column_offers.for_election(sheet),
     )
 
 

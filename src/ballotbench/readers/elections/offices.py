@@ -14,7 +14,7 @@ from ballotbench.offices.office import Office
 from ballotbench.offices.races import Races
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.units import race_mark_of
+from ballotbench.readers.cells.units import find_state, race_mark_of, state_within
 from ballotbench.readers.cells.vocabulary import nominees_of, surname
 from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.offers import Offer
@@ -97,6 +97,8 @@ def _holds_offices(cells: pd.Series) -> bool:
 
 def _offices_in_race(name: str) -> set[Office]:
     """Return the offices in a race's name, such as "Arizona Governor" or "AZ-G1"."""
+    if not (find_state(name) or state_within(name)):
+        return set()  # Gove and Morehouse are counties.
     initial = _OFFICE_INITIAL.search(name)
     return set(keys.offices_in(initial[1] if initial else name))
 

@@ -24,6 +24,7 @@ from ballotbench.readers.elections.candidate_pairs import split_candidate_pairs
 from ballotbench.readers.elections.certified_match import certified_offers
 from ballotbench.readers.elections.completeness import keep_complete_counts, part_of_certified
 from ballotbench.readers.elections.contests import RACE
+from ballotbench.readers.elections.county_codes import take_states_from_county_codes
 from ballotbench.readers.elections.leads import find_margin
 from ballotbench.readers.elections.likely_columns import has_party_figures, require_states
 from ballotbench.readers.elections.mixed_contests import adopt_office_column, refuse_mixed_contests
@@ -50,6 +51,9 @@ _TOWN_HEADERS = ("town", "township", "municipality", "city", "locality", "jurisd
 _FEWEST_ROWS_OF_PLACES, _LAST_PLACE = 3, 9
 _CLOSEST_TO_CERTIFIED = 0.002
 """A sum that is within this part of the certified vote has counted nothing of weight twice."""
+_LEAST_PART_DIVIDED = 0.1
+"""A column that divides the vote, as by town, does so in at least this part of a file's rows."""
+_FEWEST_TIES = 3
 _LEAST_TWO_PARTY_SUM = 99.8
 """Two shares of the two-party vote add up to at least this after rounding."""
 
@@ -91,6 +95,7 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     """
     office = sheet.data.races.office
     adopt_office_column(sheet)
+    take_states_from_county_codes(sheet)
     keys.keep_general_election(sheet, run_offs=office.has_runoffs)
     if office.has_january_runoffs:
         backdate_january_run_offs(sheet)
@@ -276,7 +281,9 @@ def _repeat_keys(rows: pd.DataFrame) -> pd.DataFrame:
         row_keys["name"] = rows["name"].where(is_ticket, by_person.transform("first"))
         row_keys["recipient"] = rows["recipient"].where(is_ticket, "")
     later_round = rows["round"].where(rows["round"] > FIRST_ROUND)
-    return row_keys.assign(round=later_round)[rows["party"].notna()].replace("", None)
+    # Rows whose unit was not understood are refused for that, and are no repeats of each other.
+    is_compared = rows["party"].notna() & rows["unit"].notna()
+    return row_keys.assign(round=later_round)[is_compared].replace("", None)
 
 
 def _repeats_would_count(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> bool:
@@ -313,10 +320,13 @@ def _record_repeats(sheet: Sheet, rows: pd.DataFrame) -> None:
     """Record a problem for each Democrat or Republican who is listed twice in the same place.
 
     Their votes would otherwise be added twice. An unused column that tells all such rows apart is
-    offered as a further division of the vote.
+    offered as a further division of the vote, unless the repeats are too few for that to be why.
     """
     row_keys = _repeat_keys(rows)
     if not row_keys.duplicated().any():
+        return
+    if row_keys.duplicated(keep=False).mean() < _LEAST_PART_DIVIDED:
+        sheet.refuse_repeats(row_keys)
         return
     free_parts = [part for part in ("county", "precinct", "mode") if not sheet.column(part)]
     unused = sheet.cells.columns.difference(list(sheet.used), sort=False)
@@ -342,6 +352,11 @@ def _record_impossible_results(sheet: Sheet, table: pd.DataFrame, are_counts: bo
     two_party = table["dem"] + table["rep"]
     contested = _needs_both_sides(sheet, table)
     if are_counts:
+        is_tie = (table["dem"] == table["rep"]) & (two_party > 0)
+        if is_tie.sum() >= _FEWEST_TIES and is_tie.mean() > 0.5:
+            sheet.problems += sheet.by_row(
+                is_tie, "both parties have the same votes, as if a total were read. Give their own."
+            )
         no_votes = contested & (two_party == 0)
         sheet.problems += sheet.by_row(no_votes, "nobody has a vote. Remove the row until they do.")
         sheet.problems += sheet.by_row(

@@ -35,7 +35,10 @@ def edit_table(sheet: Sheet, header: list[object], body: pd.DataFrame) -> Header
 def _rename_cells(
     sheet: Sheet, header: list[object], body: pd.DataFrame, old: str, new: str
 ) -> HeaderAndBody:
-    """Put `new` in place of each header and cell whose whole text is `old`."""
+    """Put `new` in place of each header and cell whose whole text is `old`.
+
+    If there is none, `old` may be a name in a cell that lists a poll's answers.
+    """
     if not old.strip():
         raise sheet.error("a blank cannot be renamed. Give the text of a cell or a header.")
     header, body = list(header), body.copy()
@@ -49,12 +52,27 @@ def _rename_cells(
         if is_old.any():
             body.isetitem(position, cells.astype("str").mask(is_old, new).array)
             places.append(f"{counted(int(is_old.sum()), 'cell')} of {typed}")
+    places = places or _rename_in_lists(body, header, old, new)
     if not places:
         raise sheet.error(
             f"no cell or header is {old!r}, so it cannot be renamed. Correct the hint."
         )
     sheet.notes.append(f"Read {old!r} as {new!r} in {listed(places)}, as asked.")
     return HeaderAndBody(header, body)
+
+
+def _rename_in_lists(body: pd.DataFrame, header: list[object], old: str, new: str) -> list[str]:
+    """Rename a candidate within cells such as "Brown 46, Moreno 44", and return where."""
+    entry = re.compile(rf"(^|[,;] ?){re.escape(old.strip())}(?=:? \d)", re.IGNORECASE)
+    places = []
+    for position, typed in enumerate(header):
+        cells = body.iloc[:, position].astype("str")
+        is_list = cells.str.contains(r"\d ?%?[,;]")
+        renamed = cells[is_list].str.replace(entry, lambda match: match[1] + new, regex=True)
+        if count := int((renamed != cells[is_list]).sum()):
+            body.isetitem(position, cells.mask(is_list, renamed).array)
+            places.append(f"{counted(count, 'cell')} of {typed}")
+    return places
 
 
 def _comparable(cell: object) -> str:
