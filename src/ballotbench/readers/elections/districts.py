@@ -47,7 +47,11 @@ def column_of_names(sheet: Sheet) -> str | None:
 def lists_districts(sheet: Sheet) -> bool:
     """Return whether a file names districts in full that can be no other office's races."""
     column = column_of_names(sheet)
-    return column is not None and not all(map(find_state, sheet.cells[column].dropna().unique()))
+    if column is None:
+        return False
+    names = sheet.cells[column].dropna().unique()
+    # The number in "California (54)" counts its electors.
+    return not all(find_state(name) or name.endswith(")") for name in names)
 
 
 def refuse_named_districts(sheet: Sheet) -> None:
