@@ -298,6 +298,7 @@ EXPECTED = {
         "Features: ad_spend",
         "No problems",
     ],
+    "files: score": lambda _: ["3 of 51 states", "Read 'Nevda' as 'NV'"],
     "files: data check midterm": lambda _: ["nominees 2 2026 1", "polls 1 2026 1", "No problems"],
     "files: data check wisconsin": lambda _: ["polls 1 2024 1 2024-11-01", "No problems"],
     "extending: leaderboard": big_miss,

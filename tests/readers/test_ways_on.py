@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from guide_examples import BLOCK
 
 import ballotbench as bb
 from ballotbench.core.states import STATES
+from ballotbench.data.bundle import CONF_DIR
 
 FORECAST = "state,share|OH,47|NV,52|CO,55"
 RESULTS = "state,dem,rep|OH,4500,5500|NV,4900,5100|CO,5600,4400"
@@ -261,3 +263,10 @@ def test_an_offer_says_why_it_leaves_out_a_row_that_the_refusal_did_not_reach(ba
 def test_totals_are_not_read_as_each_partys_votes(ballotbench):
     rows = [f"{state},{party},10000" for state in ("OH", "NV", "CO") for party in "DR"]
     assert "the same votes" in refusal_of(ballotbench, "|".join(["state,party,votes", *rows]))
+
+
+def test_the_manual_shows_the_refusal_as_it_is_printed(ballotbench):
+    page = (CONF_DIR.parent / "docs/files.md").read_text(encoding="utf-8")
+    (_, name, forecast), (_, _, refusal) = BLOCK.findall(page)[:2]
+    Path(name).write_text(forecast)
+    assert ballotbench("score", name).stderr == refusal
