@@ -19,3 +19,8 @@ STATES = tuple(sorted(DIVISION))
 FIFTY = tuple(state for state in STATES if state != "DC")
 """The states without DC, which has no senators and no governor."""
 NATION = "US"
+
+
+def is_state(place: object) -> bool:
+    """Return whether this is the postal code of a state or of DC."""
+    return place in STATES

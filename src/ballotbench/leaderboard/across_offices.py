@@ -7,7 +7,6 @@ from dataclasses import replace
 import pandas as pd
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.states import STATES
 from ballotbench.leaderboard import fairness
 from ballotbench.leaderboard.advice import Advice, Detail
 from ballotbench.leaderboard.board import Row, Versus
@@ -124,7 +123,8 @@ def rank_across_offices(
 def _calendar_of_cycles(calendars: Sequence[Races]) -> Races:
     """Return a calendar of every office's years, which serves only to read and write years."""
     years = sorted({int(year) for races in calendars for year in races.elections})
-    table = pd.DataFrame({"election": years, "unit": STATES[0], "state": STATES[0]})
+    any_state = "AK"
+    table = pd.DataFrame({"election": years, "unit": any_state, "state": any_state})
     return Races(table, ALL_OFFICES)
 
 

@@ -60,7 +60,8 @@ class WeeklyForecasts:
         self.election = chosen_election(self.data, election)
         self.as_of = forecast_date(self.data, self.election, as_of)
         self.since = None if since is None else parse_day("since", since, self.election)
-        rows, race_tables = [], []
+        rows = []
+        race_tables: list[pd.DataFrame] = []
         for day in _days_to_forecast(self.data, self.election, self.since, self.as_of):
             week = {"as_of": day.isoformat(), "horizon": (election_day(self.election) - day).days}
             try:

@@ -144,7 +144,7 @@ class Election:
     @cached_property
     def _passed_over(self) -> Array:
         """How sure it is that pollsters saw no need to poll each race, from 0 to 1."""
-        is_polled = self._readings_by_age("precision")[:, :-1].any(axis=0)
+        is_polled = np.asarray(self._readings_by_age("precision")[:, :-1].any(axis=0))
         expected_lean = self._lean_from(self._past_terms)
         return attention.chance_passed_over(is_polled, expected_lean, self.priors)
 

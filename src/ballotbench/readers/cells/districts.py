@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import us
 
-from ballotbench.core.states import STATES
+from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 
 AT_LARGE = 0
 """The number that stands for a state's only district, as in AK-0."""
@@ -97,7 +97,7 @@ def _ordinals() -> dict[str, int]:
 def _states_by_spelling() -> dict[str, str]:
     """Return each state by its code, name, newspaper abbreviation and FIPS number."""
     states = {}
-    for code in STATES:
+    for code in PRESIDENTIAL_CALENDAR.units[PRESIDENTIAL_CALENDAR.whole_states].tolist():
         state = getattr(us.states, code)
         for spelling in (code, state.name, state.ap_abbr or code, state.fips):
             states["".join(_words(spelling))] = code

@@ -8,7 +8,7 @@ import unicodedata
 import us
 
 from ballotbench.core.errors import UserError
-from ballotbench.core.states import FIFTY, NATION, STATES
+from ballotbench.core.states import FIFTY, NATION, is_state
 from ballotbench.core.text import counted
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
@@ -96,7 +96,7 @@ def find_district(text: object) -> str | None:
         state, number = parts
         return state if number == AT_LARGE else f"{state}-{number}"
     unit = find_unit(text)
-    return unit if unit in (*STATES, NATION) else None
+    return unit if is_state(unit) or unit == NATION else None
 
 
 def names_a_district(text: object) -> bool:
@@ -113,7 +113,7 @@ def district_in_election(place: str, races: Races, election: int) -> str | None:
     districts = _districts_by_state(races, election).get(place[:2], [])
     if place in districts:
         return place
-    return districts[0] if place in STATES and len(districts) == 1 else None
+    return districts[0] if is_state(place) and len(districts) == 1 else None
 
 
 def no_such_district(place: str, races: Races, election: int) -> str:

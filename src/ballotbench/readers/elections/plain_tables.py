@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 
 from ballotbench.core.calendar import election_days
-from ballotbench.core.states import STATES
+from ballotbench.core.states import is_state
 from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import ECONOMY_SERIES, NATIONAL, Kind, Table
 from ballotbench.offices.president import PRESIDENT, is_midterm
@@ -169,7 +169,7 @@ def _assign_to_races(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFram
         return rows.loc[sheet.cells.index]
     if races.office.has_districts and "unit" in rows:
         if name == "races":  # This is the calendar itself, so a seat at large is not looked up.
-            units = rows["unit"].mask(rows["unit"].isin(STATES), rows["unit"] + "-1")
+            units = rows["unit"].mask(rows["unit"].map(is_state), rows["unit"] + "-1")
             return rows.assign(unit=units, seat=units)
         if name == "presidential_by_district":
             # A district is one of the year of its lines, and may be newer than the vote.
