@@ -75,7 +75,13 @@ def how_seats_count(data: Dataset, election: int, seats: Seats) -> list[str]:
     for party, units in calendar.groupby("settled")["unit"]:
         candidate = "Democrat" if party == "D" else "Republican"
         notes.append(f"Only a {candidate} can win {listed([*units])}.")
-    if races.office.control is Control.CHAMBER and not seats.needed:
+    is_control_unknown = races.office.control is Control.CHAMBER and not seats.needed
+    if is_control_unknown and races.office.has_districts:
+        notes.append(
+            f"No chance of control: races.csv has {len(calendar)} of the districts of {election}. "
+            "List them all."
+        )
+    elif is_control_unknown:
         without_results = [y for y in races.elections if max(data.elections) < y < election]
         years = races.span(without_results or [races.after(election, -1)])
         notes.append(
