@@ -285,7 +285,7 @@ EXPECTED = {
     "ablation: python block": lambda _: [f"economy 60 {blend_change('economy'):.3f}"],
     "ablation: run model=sklearn": lambda _: [f"all {sklearn_without('lean')}", "Held constant"],
     "extending: run -m model=shrunk": shrunk,
-    "extending: check-model": lambda _: ["ok sees nothing hidden (loeo) ok sees nothing hidden"],
+    "extending: check-model": lambda _: ["ok ignores scrambled hidden data (validation=loeo) ok"],
     "extending: run model=neighbours": lambda done: [total_of_the_file(done, 51)],
     "extending: data check": lambda _: [
         "features 6 2016-2024 2",

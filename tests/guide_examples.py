@@ -116,7 +116,7 @@ CHECKS = {
             done, "2028 Senate", "Wrote senate.html"
         ),
         "python weekly.py": lambda done: says(
-            done, "2026-12-22 PA", "2027-01-03 PA", "Since 2026-12-27"
+            done, "2026-12-22 PA", "2027-01-03 PA", "since 2026-12-27"
         ),
     },
     "using-r": {"ballotbench show": results_for_r},

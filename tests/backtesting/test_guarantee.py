@@ -238,7 +238,7 @@ class Peeking(Mean):
     ("model", "failed"),
     [
         (PollsOLS(), []),
-        (Leaky(), ["sees nothing hidden (loeo)"]),
+        (Leaky(), ["ignores scrambled hidden data (validation=loeo)"]),
         (Noisy(), ["repeats with the same seed"]),
         (Sorting(), ["ignores the order of rows"]),
         (Extreme(), ["stays within 0-100"]),

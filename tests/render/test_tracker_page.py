@@ -32,7 +32,7 @@ def test_a_reader_follows_a_race_and_saves_the_table(reader, president):
     tracker, path = president
     reader.open(path)
     assert f"is {tracker.latest.college.win:.1%}" in reader.text("[data-chart=chance] h3")
-    assert "Since 2026-12-20" in reader.text("#moved") and "Pennsylvania" in reader.text("#moved")
+    assert "since 2026-12-20" in reader.text("#moved") and "Pennsylvania" in reader.text("#moved")
     assert MARKUP in reader.text("#credits")
 
     reader.click("#race-table a", "Pennsylvania")

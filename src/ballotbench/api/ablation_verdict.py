@@ -125,7 +125,7 @@ def caveats_of(table: pd.DataFrame) -> list[str]:
     if functions:
         names = listed(list(dict.fromkeys(functions)))
         caveats.append(
-            f"If your own {names} is computed from another feature, leaving that feature out "
-            "removes only part of its effect."
+            f"Your own {names} is not recomputed when another feature is left out, "
+            "so it keeps whatever it took from that feature's data."
         )
     return caveats

@@ -207,7 +207,9 @@ def track_campaign(
 ) -> Tracker:
     """Forecast every race in each week since the first evidence, for a table or a page.
 
-    The arguments are those of `follow_campaign`.
+    Args:
+        model, election, data, office, as_of, since, unit, vice_president: As for `follow_campaign`.
+        draws, validation, uncertainty, polls, seed, without: The same.
 
     Returns:
         A `Tracker`, with the tables `weeks`, `races` and `polls`, and the method `write_page`.

@@ -128,7 +128,7 @@ class Checker:
                 continue
             after = self._with_hidden_data_scrambled(scheme, year)._forecast(scheme, year)
             problem = _describe_difference(before, after, _IF_LEAKING)
-            yield Check(f"sees nothing hidden ({scheme})", problem)
+            yield Check(f"ignores scrambled hidden data (validation={scheme})", problem)
 
     def _with_hidden_data_scrambled(self, scheme: str, year: int) -> "Checker":
         """Return a checker whose data has noise wherever the forecast of `year` may not look."""

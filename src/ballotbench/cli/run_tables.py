@@ -55,7 +55,7 @@ def print_sweep(sweep: Sweep) -> None:
             fair_choice = ".\nTo choose in each fold without its held-out election, use model.tune."
             if honest_rmse is not None:
                 fair_choice = (
-                    f",\n{honest_rmse:.3f} chosen in each fold without its held-out election."
+                    f",\n{honest_rmse:.3f} when each fold chooses without seeing its own election."
                 )
             echo(
                 f"RMSE of the best of {len(configs):,} {best.model} configs: "

@@ -50,4 +50,4 @@ class Change:
             else:
                 verb = "rose" if after[key] > before[key] else "fell"
                 moves.append(f"{name} {verb} from {old} to {new}")
-        return f"Since {self.before.as_of}, {listed(moves)}." if moves else ""
+        return f"In the week since {self.before.as_of}, {listed(moves)}." if moves else ""

@@ -56,7 +56,7 @@ def _describe_polls(campaign: Campaign, table: str, rows: pd.DataFrame) -> str:
         f"({rows['unit'].eq(NATION).sum():,} national, "
         f"{counted(covered, races.office.words.race)} covered). "
         f"On the forecast date the newest is {counted(int(age.min()), 'day')} old, "
-        f"and the median {np.median(age):.0f}."
+        f"and their median age is {np.median(age):.0f}."
     )
 
 

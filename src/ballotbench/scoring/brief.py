@@ -68,8 +68,8 @@ def _miss_lines(postmortem: Postmortem) -> list[str]:
         if counts["electors_total"]:
             seats = postmortem.forecast.races.office.words.seats
             lines.append(
-                f"These races have {counts['electors_total']} {seats}. The Democrats were favoured "
-                f"in {counts['electors_forecast']}, and won {counts['electors_actual']}."
+                f"These races have {counts['electors_total']} {seats}. It gave the Democrats "
+                f"{counts['electors_forecast']} of them, and they won {counts['electors_actual']}."
             )
     return lines
 

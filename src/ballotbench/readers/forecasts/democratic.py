@@ -176,7 +176,9 @@ def _note_basis(
     """
     if not is_all_vote.any():
         if figure_names - {"prob"}:  # A probability has no basis.
-            sheet.notes.append("Figures are of the two-party vote (else use --basis all-vote)")
+            sheet.notes.append(
+                "Taken as shares of the two-party vote. If not, give --basis all-vote."
+            )
         return
     if "margin" in figure_names:
         scoring = "an error is half the error in the margin"

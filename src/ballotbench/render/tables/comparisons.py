@@ -124,7 +124,7 @@ def states_table(comparison: Comparison) -> Table | None:
         Column("state", place, left_aligned=True),
         *_score_columns(metric),
         Column("better", "better", left_aligned=True),
-        Column("contribution", "its part", "{:+.4f}".format),
+        Column("contribution", "adds to the gap", "{:+.4f}".format),
     ]
     return Table(columns, rows, caption=[f"The {place}s that move the difference most"])
 
