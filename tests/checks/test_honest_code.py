@@ -26,7 +26,7 @@ YEARS = [2012, 2016, 2020]
 @cache
 def polls_and_results():
     rows = bb.backtest(PollAverage()).forecast.of_units("states").table
-    return rows.rename(columns={"share": "poll"}).dropna(subset="actual")
+    return rows.assign(poll=rows["share"]).dropna(subset="actual")
 
 
 def fitted_line(through=2024):
