@@ -46,7 +46,7 @@ def read_polls(text, office="president", election=2024):
     """Return a list's polls as saved or, if it is refused, with the first reading.yaml offered."""
     folder = Path("mine" if office == "president" else f"mine/{office}")
     folder.mkdir(parents=True)
-    (folder / "polls.csv").write_text(text.replace("|", "\n"))
+    (folder / "polls.csv").write_text(text.replace("|", "\n"), encoding="utf-8")
     checked = bb.check_data("mine", office=office)
     if checked.problems:
         offer = re.search("save this:\n((  .*\n?)+)", checked.advice)
@@ -270,3 +270,18 @@ def test_the_manual_shows_the_refusal_as_it_is_printed(ballotbench):
     (_, name, forecast), (_, _, refusal) = BLOCK.findall(page)[:2]
     Path(name).write_text(forecast)
     assert ballotbench("score", name).stderr == refusal
+
+
+def test_a_no_break_space_does_not_make_a_second_pollster():
+    polls = read_polls(
+        "state,date,pollster,dem,rep|PA,2024-10-01,Acme Polls,48,47"
+        "|WI,2024-10-01,Acme\u00a0Polls,49,48"
+    )
+    assert polls["pollster"].tolist() == ["Acme Polls"] * 2
+
+
+def test_hints_under_a_slightly_different_name_are_not_ignored():
+    Path("polls.csv").write_text("state,date,dem,rep\nPA,2024-10-01,48,47\nWI,2024-10-01,49,48")
+    Path("reading.yml").write_text("polls.csv: {skip_rows: [2]}")
+    [problem] = bb.check_data(".").problems
+    assert "Rename it to reading.yaml" in problem

@@ -36,7 +36,8 @@ def _names_states(sheet: Sheet) -> bool:
     column = keys.unit_column(sheet)
     if not column:
         return False
-    return values.each_distinct(sheet.cells[column], keys.finder(sheet)).notna().mean() > 0.5
+    states = values.each_distinct(sheet.cells[column], keys.finder(sheet))
+    return bool(states.notna().mean() > 0.5)
 
 
 def _state_of_county(code: str) -> str | None:

@@ -144,6 +144,9 @@ def _name_tables(directory: Path, problems: list[str]) -> dict[Path, str]:
             continue
         stem = normalise(path.name.partition(".")[0])
         suffix = path.suffix.lower()
+        if stem == "reading" and suffix in (".yaml", ".yml") and path.name != HINTS_FILE:
+            problems.append(f"{path} is not read under that name. Rename it to {HINTS_FILE}.")
+            continue
         table = "features" if stem.startswith("features_") else stem
         if table in TABLES and suffix in (*SUFFIXES, ".txt"):
             table_by_path[path] = table

@@ -242,7 +242,8 @@ def _record_conflicting_dates(
 def _read_poll_details(sheet: Sheet) -> dict[str, pd.Series]:
     """Return the optional columns of the `polls` table, such as `pollster` and `sample_size`."""
     details = {
-        name: sheet.text(name).replace("", None) for name in ("pollster", "population", "poll_id")
+        name: _in_one_spelling(sheet.text(name)).replace("", None)
+        for name in ("pollster", "population", "poll_id")
     }
     if size_column := sheet.use("sample_size"):
         # A cell such as "900 LV" also gives the population, which is used if no column does.
@@ -255,6 +256,14 @@ def _read_poll_details(sheet: Sheet) -> dict[str, pd.Series]:
         details["grade"] = values.grades(sheet, grade_column)
     details["partisan"] = read_sponsors(sheet)
     return details
+
+
+def _in_one_spelling(texts: pd.Series) -> pd.Series:
+    """Remove the differences that a reader cannot see, which would make two pollsters of one.
+
+    Text from a web page has no-break spaces, and an accent can be stored in two ways.
+    """
+    return texts.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
 
 
 def _read_sample_sizes(sheet: Sheet, column: str, cells: pd.Series) -> pd.Series:
