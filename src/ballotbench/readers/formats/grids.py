@@ -64,7 +64,7 @@ def delimited_grid(path: Path, is_header: IsHeader, encoding: str | None) -> pd.
     sample = text[:_SAMPLE_CHARACTERS]
     top_lines = io.StringIO(sample, newline=None).readlines()[:HEADER_SEARCH_ROWS]
     widths = {}
-    headers = {}
+    headers: dict[str, HeaderRow] = {}
     for separator in _SEPARATORS:
         if separator == " " and not _is_spaced_table(top_lines, headers):
             continue
