@@ -30,6 +30,17 @@ def words_in(image):
     return " ".join(ElementTree.parse(image).getroot().itertext())
 
 
+def cut_off_labels(reader):
+    """The texts that stick out of their chart's sides."""
+    return reader.run(
+        """return [...document.querySelectorAll(".plot text")].filter((text) => {
+          const own = text.getBoundingClientRect();
+          const chart = text.closest("svg").getBoundingClientRect();
+          return own.width && (own.left < chart.left - 1 || own.right > chart.right + 1);
+        }).map((text) => text.textContent)"""
+    )
+
+
 def rmse(backtest, *elections):
     table = backtest.forecasts
     table = table[table["unit"].isin(STATES) & table["election"].isin(elections)]
@@ -203,14 +214,11 @@ def test_every_run_has_its_own_verdict_and_nothing_hides_what_is_read(
     assert reader.tap("#unfold").text("#verdict") == rank(entries, fold=False).verdict != folded
 
     assert "Scroll sideways" in reader.text("#leaderboard .sideways")
-    assert reader.texts("#standings.more")
-    reader.run("document.querySelector('#standings').scrollLeft = 1e4")
 
     reader.tap(tile("share_map", "FL"))
     card, drawing = reader.box("#card"), reader.box("[data-chart=share_map] .plot")
     assert reader.box(".pinned")["bottom"] - 1 <= drawing["top"]
     assert drawing["bottom"] <= card["top"] < 700
-    assert not reader.texts("#standings.more")
 
     # The tile above the focused one is under the pinned bar.
     reader.press(Keys.ESCAPE).scroll_to(tile("share_map", "ID"), 62)
@@ -296,6 +304,20 @@ def test_a_scored_page_says_all_that_the_terminal_says(reader, scored, case):
             ("Actual margin in all votes", "-18.08"),
             ("Forecast margin in all votes", "-16.00"),
         }
+
+
+def test_a_publishers_model_is_named_with_its_publisher(reader, tmp_path):
+    (file := tmp_path / "record.csv").write_text(
+        "year,office,state,special,forecast_type,party,projected_voteshare,probwin,probwin_outcome\n"
+        "2018,Senate,OH,false,deluxe,D,55,0.9,1\n"
+        "2018,Senate,OH,false,deluxe,R,45,0.1,0\n"
+    )
+    run_command("score", file, "--office", "senate", "--page", page := tmp_path / "page.html")
+    reader.open(page)
+    assert reader.text("h1") == "How good was this 2018 Senate forecast? Partial"
+    assert "FiveThirtyEight's deluxe model" in reader.text("#byline")
+    saved = reader.save_csv("#races")[0]
+    assert (saved["Office"], saved["Entry"]) == ("senate", "FiveThirtyEight's deluxe model")
 
 
 @pytest.fixture(scope="session")
@@ -459,6 +481,7 @@ def test_files_saved_from_an_early_what_if_say_so_and_keep_small_chances(reader,
     page, found = live
     reader.open(page, PHONE)
     assert reader.text("h1") == "The 2024 presidential forecast What-if"
+    assert cut_off_labels(reader) == []
     assert "model poll_average. The latest poll figure" in reader.text("#byline")
     shifted = "Every unit is shifted by -0.5 points."
     stem = "president-poll_average-2024-as-of-2024-10-07-what-if"

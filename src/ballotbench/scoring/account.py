@@ -12,6 +12,7 @@ from ballotbench.scoring.summary import HEADLINE
 from ballotbench.scoring.wording import cannot_be_scored, luck_in_words
 
 _MOST_MISSES_IN_A_TABLE = 15
+_MOST_RACES_NAMED = 60
 _SCORE_WIDTH = 8
 _RACE_HEADERS = {
     "election": "election",
@@ -176,7 +177,7 @@ def _largest_errors_part(postmortem: Postmortem) -> Part:
     """Return the table of the largest errors, with a line on where the Democrat did better."""
     basis = "all votes" if postmortem.as_published else "the two-party vote"
     line = f"On {basis}, the Democrat beat the forecast in"
-    if _has_several_elections(postmortem):
+    if _has_several_elections(postmortem) or len(postmortem.beat_forecast) > _MOST_RACES_NAMED:
         line += f" {len(postmortem.beat_forecast)} of {postmortem.scores['n_share']}."
     else:
         line += f": {_race_names(postmortem.beat_forecast, postmortem)}"

@@ -112,7 +112,7 @@ def seats_by_vote(seat_word: str, majority: int | None) -> Spec:
     """Draw the mean seats and their 80% band against the national vote, from `by_vote`."""
     x = quantitative(
         "vote",
-        title="Democratic share of the average contested district",
+        title="Democratic share of the average district",
         scale={"zero": False, "nice": False, "padding": 8},
         axis={"grid": False},
     )

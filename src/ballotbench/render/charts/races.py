@@ -154,11 +154,11 @@ def confidence() -> Spec:
         color=colours("call", {"Right": GREY, "Missed": ORANGE}),
         tooltip=[tooltip("call", "Call"), tooltip("calls", "Count"), tooltip("units", "Races")],
     )
-    names = mark("text", align="left", dx=5, fontSize=11, limit=150)
+    names = mark("text", align="left", dx=5, fontSize=11)
     missed = where("datum.call == 'Missed'")
     x = quantitative("end", title="Calls", axis=axis)
     return {
-        "layer": [bars, layer("confidence", names, missed, x=x, y=y, text=nominal("units"))],
+        "layer": [bars, layer("confidence", names, missed, x=x, y=y, text=nominal("label"))],
         "height": 240,
     }
 
@@ -168,7 +168,8 @@ def tipping() -> Spec:
     """Draw a bar for each race's chance of deciding the election, from the table `tipping`."""
     position = {
         "y": nominal("name", sort=None, title=None, axis={"labelColor": INK}),
-        "x": quantitative("tipping", axis=None),
+        # The longest bar leaves room for its figure.
+        "x": quantitative("tipping", axis=None, scale={"range": [0, expr("width - 44")]}),
     }
     figure = mark("text", align="left", dx=5, aria=False)
     layers = [
@@ -216,7 +217,7 @@ def coefficients() -> Spec:
         *calculate(relative="datum.value / datum.largest"),
         x=quantitative(
             "relative",
-            title="Share of the term's largest value",
+            title="Share of its largest value",
             scale={"domain": [-1, 1], "padding": 8, "nice": False},
             axis={"format": "%", "values": [-1, 0, 1]},
         ),

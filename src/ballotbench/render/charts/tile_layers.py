@@ -38,6 +38,7 @@ class MapShape(NamedTuple):
 _TILE_CENTRE = calculate(x="datum.x + 0.47", y="datum.y + 0.47")
 # In pixels, by the chart's width.
 _FONT_SIZE = "clamp(width / 36, 8.5, 13)"
+_FIGURE_FONT_SIZE = "clamp(width / 39, 8, 13)"  # Smaller, so that ">99%" fits its tile.
 _HALF_LINE = "width / 72"
 _SMALLEST_NUMBERED_TILE = 13
 
@@ -133,10 +134,14 @@ def _large_tile_layers(
     square = position | {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
     ink = expr(f"!{has_figure} ? '{MUTED}' : {is_dark} ? '{PAPER}' : '{INK}'")
 
-    blank = mark("text", aria=False, color=GREY, fontSize=expr(_FONT_SIZE))
+    blank = mark("text", aria=False, color=GREY, fontSize=expr(_FIGURE_FONT_SIZE))
     fill = mark("rect", aria=False, cornerRadius=3)
     second_line = mark(
-        "text", aria=False, color=ink, fontSize=expr(_FONT_SIZE), dy=expr(f"{_HALF_LINE} + 1")
+        "text",
+        aria=False,
+        color=ink,
+        fontSize=expr(_FIGURE_FONT_SIZE),
+        dy=expr(f"{_HALF_LINE} + 1"),
     )
     # A clear square on top takes the clicks. It is outlined faintly if the race has no figure,
     # and boldly if the reader has called it.

@@ -32,6 +32,9 @@ from ballotbench.scoring.summary import by_election
 from ballotbench.scoring.targets import count_targets
 from ballotbench.scoring.wording import basis_note, cannot_be_scored, targets_in_words
 
+_MOST_UNSCORED_NAMED = 10
+"""The table of races has them all, without a result."""
+
 
 @dataclass(frozen=True, eq=False)
 class EntryViews:
@@ -153,7 +156,7 @@ class EntryViews:
         covered = targets_in_words(scored.races, self._scored_units, len(scored), targets)
         view.notes.insert(0, f"Scored on {covered}.")
         if unscored := table["name"][table.has_winner_only].tolist():
-            view.notes.append(cannot_be_scored(unscored))
+            view.notes.append(cannot_be_scored(unscored, _MOST_UNSCORED_NAMED))
         if overturned := table["name"][table.overturned].tolist():
             view.notes.append(
                 f"In {listed(overturned)}, the leader of the vote did not take the seat. "

@@ -1,5 +1,7 @@
 """What one election's races show: a caption for each chart, or why there is no chart."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from ballotbench.core.arrays import Array
@@ -20,6 +22,7 @@ _BY_FORECAST = "isValid(datum.own) ? datum.own : (datum.low + datum.high) / 2"
 _MOST_TIPPING_POINTS = 10
 _MOST_INTERVALS = 60
 _MOST_UNITS_IN_A_TOOLTIP = 60
+_LONGEST_BAR_LABEL = 24
 
 
 def add_forecast_maps(view: View, table: RaceTable, tiles: Layout) -> None:
@@ -140,8 +143,10 @@ def _error_map(table: RaceTable, has_error: Array, tiles: Layout) -> Caption:
     among = counted(len(errors), races.office.words.race if only_states else "race")
     if too_democratic > too_republican:
         title = f"Too Democratic in {too_democratic} of {among}"
-    elif too_republican > 0:
+    elif too_republican > too_democratic:
         title = f"Too Republican in {too_republican} of {among}"
+    elif too_republican:
+        title = f"Too Democratic in {too_democratic} of {among}, and too Republican in as many"
     else:
         title = "The errors"
     basis = TWO_PARTY if table.has("share") else table.basis
@@ -217,7 +222,7 @@ def add_confidence(view: View, table: RaceTable) -> None:
     confidence = np.maximum(table["win_prob"], 1 - table["win_prob"]).round(9)
     bands = np.searchsorted(_CONFIDENCE_BOUNDS, confidence, side="right")
 
-    bars: dict[str, list[object]] = {"band": [], "call": [], "calls": [], "end": [], "units": []}
+    bars: dict[str, list[object]] = defaultdict(list)
     for band, band_name in enumerate(_CONFIDENCE_BANDS):
         end = 0  # The missed calls are stacked after the right ones.
         for call, rows in (("Right", right), ("Missed", missed)):
@@ -230,6 +235,7 @@ def add_confidence(view: View, table: RaceTable) -> None:
             bars["units"].append(
                 " ".join(units) if len(units) <= _MOST_UNITS_IN_A_TOOLTIP else "Too many to list"
             )
+            bars["label"].append(_names_beside_bar(units.tolist()))
     view.tables["confidence"] = bars
 
     title = "Every favourite won"
@@ -238,6 +244,12 @@ def add_confidence(view: View, table: RaceTable) -> None:
         title = f"Its boldest miss was {table['name'][boldest]}, at {percent(confidence[boldest])}"
     note = "The scored races, by how sure the call was. Misses belong near the top."
     view.captions["confidence"] = Caption(title, note, charts.confidence())
+
+
+def _names_beside_bar(units: list[str]) -> str:
+    """Return all the races' codes if a phone has room for them, or else the first and a count."""
+    every_code = " ".join(units)
+    return every_code if len(every_code) <= _LONGEST_BAR_LABEL else listed(units, 3)
 
 
 def add_tipping_points(view: View, table: RaceTable, seats: Seats | None) -> None:

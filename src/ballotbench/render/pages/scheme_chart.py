@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ballotbench.core.text import counted
 from ballotbench.leaderboard.entry import Entry
 from ballotbench.render.charts import overview as charts
 from ballotbench.render.pages.about import days_out, run_command
@@ -62,8 +61,7 @@ def _caption(errors: pd.DataFrame, horizon: int) -> Caption:
     )
     if len(errors) > _MOST_PAIRS:
         note += f" The first {_MOST_PAIRS} are shown."
-    return Caption(
-        f"{worse} of {counted(len(errors), 'model')} did worse with only the past to learn from",
-        note,
-        charts.schemes(),
-    )
+    finding = f"{worse} of {len(errors)} models did worse"
+    if len(errors) == 1:
+        finding = f"{errors['entry'].iloc[0]} did {'worse' if worse else 'no worse'}"
+    return Caption(f"{finding} with only the past to learn from", note, charts.schemes())

@@ -10,6 +10,7 @@ from ballotbench.backtesting.result import with_calls_in_words
 from ballotbench.core.states import NATION
 from ballotbench.core.text import counted, listed, odds
 from ballotbench.offices import SHIPPED_OFFICES
+from ballotbench.render.pages.about import about_model
 from ballotbench.render.pages.files import write_page
 from ballotbench.render.pages.tracker_views import overall_view, race_name, race_views
 from ballotbench.render.pages.upcoming import headline_contents
@@ -51,7 +52,7 @@ def write_tracker_page(
         "asides": {f"{counted(len(latest.remarks), 'note')} on how it was made": latest.remarks},
         "moved": what_moved,
         "gaps": track.gaps,
-        "model": f"The forecast is that of the model {model_name}.",
+        "model": about_model(model_name, track.forecaster.model),
         "credits": _credits(track),
         "overall": overall_view(track).pooled(pool),
         "table": _table_of_races(track).pooled(pool),

@@ -65,9 +65,11 @@ export function describeCalls(records) {
   const right = (side) => split.filter((record) => record[`${side}_call`] === "Right").length;
   const names = split.slice(0, MOST_NAMED).map(({ name }) => name);
   if (split.length > MOST_NAMED) names.push(`${split.length - MOST_NAMED} more`);
+  const unscored = split.filter((record) => !record.a_call && !record.b_call).length;
+  const rest = unscored ? ` ${unscored} cannot be scored.` : "";
   return (
     `They call ${split.length} of ${called.length} races differently: ` +
     `${listed(names)}. A was right in ${right("a")} of those, and B in ` +
-    `${right("b")}.`
+    `${right("b")}.${rest}`
   );
 }

@@ -1,14 +1,20 @@
 // Whose figures a saved chart or table holds, and all that qualifies them.
 import { data } from "./data.js";
 
+/** Name the entry and any election. A page's byline, which follows, may name the entry already. */
+function opening(entry, year, asOf) {
+  if (data.byline?.includes(entry.name)) return year ? `The ${year} election${asOf}.` : "";
+  return year ? `${entry.name} in ${year}${asOf}.` : `${entry.name}.`;
+}
+
 /** Return it in sentences. Without a `year`, they are of all the entry's elections. */
 export function sourceOf(entry, year, view) {
   const date = entry.dates[year];
   const isSaid = !date || data.evidence?.includes(date);
-  const when = year ? ` in ${year}${isSaid ? "" : `, as of ${date}`}` : "";
+  const asOf = isSaid ? "" : `, as of ${date}`;
   const scope = !year && data.account && data.lede;
   const said = [scope, entry.about, data.evidence, ...(data.notes ?? []), ...view.notes];
-  return [`${entry.name}${when}.`, ...new Set(said)].filter(Boolean).join(" ");
+  return [opening(entry, year, asOf), ...new Set(said)].filter(Boolean).join(" ");
 }
 
 /**

@@ -4,9 +4,7 @@ import { element } from "./dom.js";
 const hints = new WeakMap();
 
 function showHint(holder) {
-  const hiddenWidth = holder.scrollWidth - holder.clientWidth;
-  hints.get(holder).hidden = hiddenWidth <= 1;
-  holder.classList.toggle("more", hiddenWidth - holder.scrollLeft > 1);
+  hints.get(holder).hidden = holder.scrollWidth - holder.clientWidth <= 1;
 }
 
 // The hint changes the layout, which an observer of sizes may do only in the next frame.
@@ -14,12 +12,11 @@ const widths = new ResizeObserver((changes) => {
   for (const { target } of changes) requestAnimationFrame(() => showHint(target));
 });
 
-/** Put a hint above a table's `holder` whenever it scrolls sideways, and fade its cut edge. */
+/** Put a hint above a table's `holder` whenever it scrolls sideways. */
 export function hintSideways(holder) {
   if (!hints.has(holder)) {
     hints.set(holder, element("p", { className: "note sideways" }, "Scroll sideways for more →"));
     holder.before(hints.get(holder));
-    holder.addEventListener("scroll", () => showHint(holder));
     widths.observe(holder);
   }
   showHint(holder);
