@@ -39,6 +39,13 @@ _FIREFOX = {
 # What the page's policy blocks is never requested, so it has to be heard of this way.
 _WATCH = "() => addEventListener('securitypolicyviolation', (e) => console.error(e.blockedURI))"
 
+# An earlier scroll may be noted late, so a change in the note is not enough.
+_IS_PLACE_NOTED = """
+    const place = history.state?.place;
+    const noted = place && document.querySelector(`[data-chart=${place.name}], #${place.name}`);
+    return Boolean(noted) && Math.abs(noted.getBoundingClientRect().top - place.top) < 1;
+"""
+
 
 def _program(*names):
     return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"needs {names[0]}")
@@ -201,10 +208,9 @@ class Reader:
         return self.settled()
 
     def scroll_to(self, selector, top):
-        """Scroll until it is this far below the top of the window, and stay there for a moment."""
-        before = self.run("return history.state")
+        """Scroll until it is this far below the top of the window, and until the page has noted that."""
         self.run("scrollBy(0, arguments[0])", self.box(selector)["top"] - top)
-        _until(lambda: self.run("return history.state") != before)
+        _until(lambda: self.run(_IS_PLACE_NOTED))
         return self
 
     @property

@@ -186,6 +186,7 @@ def test_a_link_or_a_reload_keeps_the_place_and_a_mistyped_link_is_named(reader,
 
     sweep, calls = "[data-chart=sweep]", "[data-chart=calls_map]"
     assert reader.open(report, PHONE, at="sweep") and is_at_top(sweep)
+    assert reader.reload() and is_at_top(sweep)
     reader.scroll_to(calls, 150).reload()
     assert reader.box(calls)["top"] == pytest.approx(150, abs=2)
     assert reader.paste("sweep") and is_at_top(sweep)

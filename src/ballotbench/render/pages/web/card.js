@@ -4,6 +4,8 @@ import { factElements, raceFacts } from "./facts.js";
 import { pinnedHeight } from "./place.js";
 import { whyElements } from "./why.js";
 
+const MARGIN_BELOW = 8;
+
 // A rule in a style sheet marks the picked tile on every map, however often they are redrawn.
 const pickedStyle = document.head.appendChild(element("style", {}));
 /** The view that the card draws from, and a line that says whose figures those are. */
@@ -29,7 +31,7 @@ function drawCard() {
 
 /** Bring a card that stands in the page into view, as far as its chart stays in view too. */
 function revealCard(chart) {
-  const hiddenBelow = $("#card").getBoundingClientRect().bottom - innerHeight;
+  const hiddenBelow = $("#card").getBoundingClientRect().bottom + MARGIN_BELOW - innerHeight;
   const roomAbove = chart.getBoundingClientRect().top - pinnedHeight();
   scrollBy(0, Math.max(0, Math.min(hiddenBelow, roomAbove)));
 }
