@@ -208,7 +208,7 @@ class Reader:
         return self.settled()
 
     def scroll_to(self, selector, top):
-        """Scroll until it is this far below the top of the window, and until the page has noted that."""
+        """Scroll until it is this far below the window's top, and the page has noted that."""
         self.run("scrollBy(0, arguments[0])", self.box(selector)["top"] - top)
         _until(lambda: self.run(_IS_PLACE_NOTED))
         return self

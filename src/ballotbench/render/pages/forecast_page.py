@@ -62,7 +62,7 @@ def write_forecast_page(
             seed=seed,
             draws=draws,
             units=forecast.units,
-            dates={year: day for year, day in dates.items() if not is_missing(day)},
+            dates={year: str(day) for year, day in dates.items() if not is_missing(day)},
         )
     elif not isinstance(forecast, Forecast):
         contents = _live_contents(forecast, pool)

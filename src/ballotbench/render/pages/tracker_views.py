@@ -167,4 +167,5 @@ def _marks(thresholds: dict[str, int], result: float, number_format: str) -> Tab
     rows = [(label, float(at), False) for label, at in thresholds.items()]
     if not np.isnan(result):
         rows.append((f"Result: {result:{number_format}}", result, True))
-    return pd.DataFrame(rows, columns=["label", "at", "is_result"]).to_dict("list")  # type: ignore[return-value]
+    table = pd.DataFrame(rows, columns=["label", "at", "is_result"])
+    return {name: table[name].tolist() for name in table.columns}
