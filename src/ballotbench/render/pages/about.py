@@ -68,7 +68,7 @@ def _model_description(entry: Entry) -> str:
     target = entry.params.get("model._target_")
     if not target:
         return ""
-    return _shipped_description(entry.model, target) or f"A model made with {target}."
+    return _shipped_description(entry.model or "", target) or f"A model made with {target}."
 
 
 def about_model(name: str, model: object) -> str:
