@@ -147,7 +147,8 @@ def test_an_entry_with_fewer_races_shows_its_score_only_beside_the_leaders(run, 
     leader = backtests["poll_average"].by_election.loc[2020:, "mse"].mean() ** 0.5
     out = run("leaderboard", "--verbose").out
     cells = next(line.split() for line in out.splitlines() if line.split()[:1] == ["recent"])
-    assert cells[1:4] == [f"{own['rmse']:.2f}", f"{leader:.2f}", f"{own['rmse'] / leader - 1:+.0%}"]
+    figures = [f"{own['rmse']:.2f}", f"{leader:.2f}", f"{own['rmse'] / leader - 1:+.0%}"]
+    assert cells[1:7] == ["national", "poll,", "lean", *figures]
     assert f"{own['brier']:.4f}" not in out
     assert f"{backtests['poll_average'].metrics['brier']:.4f}" in out
 
@@ -368,4 +369,4 @@ def test_the_office_option_takes_an_office_that_was_registered_later(monkeypatch
     assert CliRunner().invoke(command, ["--office", "mayor"]).exit_code == 2
     offices.register_office(Office("mayor", Words.plain("mayor")))
     assert CliRunner().invoke(command, ["--office", "Mayor"]).output == "mayor\n"
-    assert "governor|mayor" in CliRunner().invoke(command, ["--help"]).output
+    assert "house|mayor" in CliRunner().invoke(command, ["--help"]).output

@@ -233,7 +233,7 @@ def test_the_pattern_is_the_spread_of_the_errors_within_each_election(entry):
     assert board.winner.label == "shifted"
     by_rmse = rank(entries)
     assert "beats no entry significantly" in by_rmse.verdict
-    assert "shifted leads, and significantly beats 1 of the 1 others" in by_rmse.pattern_notes[0]
+    assert "shifted leads, and significantly beats the other" in by_rmse.pattern_notes[0]
     with pytest.raises(UserError, match="no state pattern"):
         rank(entries, "pattern_rmse", units="nation")
 

@@ -113,7 +113,8 @@ def _shapley_parts(member: Member, reference: pd.Series | pd.DataFrame) -> Membe
         is_real = np.zeros(real.shape[1], bool)
         for feature in coalition:
             is_real |= masks[varying[feature]]
-        return np.where(is_real, real, usual)
+        table: Array = np.where(is_real, real, usual)
+        return table
 
     def forecasts(coalitions: Sequence[shapley.Coalition]) -> Array:
         new = [coalition for coalition in dict.fromkeys(coalitions) if coalition not in known]
@@ -162,7 +163,7 @@ def _groups(member: Member) -> dict[str, list[str]]:
     A user's column has a part to itself. The columns of a built-in feature, such as the weeks of
     approval, mean something only together.
     """
-    groups = {}
+    groups: dict[str, list[str]] = {}
     for block in member.inputs.blocks:
         if block.is_users or len(block.columns) == 1:
             groups |= {column: [column] for column in block.columns}

@@ -91,7 +91,7 @@ def fitted_members(
         return [] if member is None else [member]
     if weights is None:
         weights = fitter.fit(model, (fold,)).coefficients([0]).to_numpy()[0]
-    named_models = for_races(model, fitter.panel.races).members().items()  # type: ignore[attr-defined]
+    named_models = for_races(model, fitter.panel.races).members().items()
     members = []
     for (name, part), weight in zip(named_models, weights, strict=True):
         if weight > 0:
@@ -136,10 +136,10 @@ def _prediction(fitted: Model, X: pd.DataFrame, seed: int) -> dict[str, Array]:
         for name, value in vars(fitted).items()
         if isinstance(value, np.random.Generator | np.random.RandomState)
     }
-    vars(fitted).update(deepcopy(generators))
+    fitted.__dict__.update(deepcopy(generators))
     try:
         with seeded_global_generators(seed):
             output = fitted.predict(X.copy())
     finally:
-        vars(fitted).update(generators)
+        fitted.__dict__.update(generators)
     return check_prediction(output, X, type(fitted).__name__).columns

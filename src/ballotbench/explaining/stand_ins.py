@@ -14,7 +14,8 @@ def stand_ins(inputs: Inputs) -> pd.DataFrame:
 
     An example is the `poll` of a race with no poll, which is the national poll plus its lean.
     """
-    panel, marks = inputs.panel, {}
+    panel = inputs.panel
+    marks: dict[str, np.ndarray] = {}
     for block in inputs.blocks:
         is_imputed = block.gap == 1
         if block.name in inputs.varying_features:

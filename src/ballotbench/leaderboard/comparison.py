@@ -171,7 +171,7 @@ def compare(
 
     # Test the difference, unless an entry is outdated or too good to be true.
     test = paired_test(metric, by_election.a, by_election.b, by_election.table["n"].to_numpy())
-    figures = {name: float(value) for name, value in test._asdict().items()}
+    figures: dict[str, Any] = {name: float(value) for name, value in test._asdict().items()}
     why_untested = " ".join(why_excluded(entry, names[entry]) for entry in names if entry.exclusion)
     swing_to_reverse = np.nan
     if why_untested:

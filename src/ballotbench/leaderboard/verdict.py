@@ -30,9 +30,11 @@ def pattern_note(standing: PatternStanding, rivals: int) -> str:
 
     The pattern is each state's error less the mean error of its election, the national miss.
     """
+    beats = f"significantly beats {standing.below_line:,} of the {rivals:,} others"
+    if rivals == 1:
+        beats = "significantly beats the other" if standing.below_line else "that could be luck"
     return (
-        f"Apart from each year's shared miss (pattern_rmse), {standing.leader} leads, and "
-        f"significantly beats {standing.below_line:,} of the {rivals:,} others."
+        f"Apart from each year's shared miss (pattern_rmse), {standing.leader} leads, and {beats}."
     )
 
 

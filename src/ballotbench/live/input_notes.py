@@ -51,10 +51,12 @@ def _describe_polls(campaign: Campaign, table: str, rows: pd.DataFrame) -> str:
     sizes, people = rows.get("sample_size"), ""
     if sizes is not None and sizes.notna().all():
         people = f" of {sizes.sum():,.0f} people"
+    national = ""
+    if not races.office.uses_generic_ballot:  # Which is a table of its own, and not counted here.
+        national = f"{rows['unit'].eq(NATION).sum():,} national, "
     return (
         f"Evidence: {counted(len(rows), _POLL_TABLES[table])}{people} "
-        f"({rows['unit'].eq(NATION).sum():,} national, "
-        f"{counted(covered, races.office.words.race)} covered). "
+        f"({national}{counted(covered, races.office.words.race)} covered). "
         f"On the forecast date the newest is {counted(int(age.min()), 'day')} old, "
         f"and their median age is {np.median(age):.0f}."
     )

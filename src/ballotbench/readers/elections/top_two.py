@@ -148,7 +148,10 @@ class RaceCount:
         if not self.first_round:
             return "there is only a later round. Add November's first, which is what is scored."
         if not self.candidates and not self.winning_side():
-            return "nobody has a vote. Remove the row until they do."
+            return (
+                "nobody has a vote. Remove the row until they do, or, if the race was unopposed, "
+                "give D or R in a column named winner."
+            )
         runner_up_votes = min(self.votes_of("D"), self.votes_of("R"))
         if not self.already_judged and 0 < runner_up_votes < self.unassigned_votes():
             return (
