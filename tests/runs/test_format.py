@@ -11,6 +11,7 @@ from mlflow import MlflowClient
 
 from ballotbench.core.states import STATES
 from ballotbench.forecasts.seats import simulate
+from ballotbench.runs.store.record import FORMAT
 from ballotbench.runs.store.store import Store
 
 
@@ -51,17 +52,20 @@ def test_the_commands_read_it_and_add_to_it(old_store, ballotbench):
 
 
 @pytest.mark.parametrize(
-    ("name", "office", "brier", "seats"),
+    ("version", "name", "office", "brier", "seats"),
     [
-        ("state_space", "senate", 0.0394619514, (50.7, 100)),
-        ("polls_ols", "governor", 0.0448016400, (15.6, 36)),
-        ("classifier", "president", 0.0327980804, (269.1, 538)),
+        (2, "state_space", "senate", 0.0394619514, (50.7, 100)),
+        (2, "polls_ols", "governor", 0.0448016400, (15.6, 36)),
+        (2, "classifier", "president", 0.0327980804, (269.1, 538)),
+        (3, "poll_average", "house", 0.0325129439, (204.4, 435)),
+        (3, "state_space", "senate", 0.0396177193, (50.5, 100)),
+        (3, "synthetic_draws", "president", 0.0411921569, (341.2, 538)),
     ],
 )
-def test_format_2_opens_in_every_office(
-    name, office, brier, seats, tmp_path, monkeypatch, ballotbench
+def test_later_formats_open_in_every_office(
+    version, name, office, brier, seats, tmp_path, monkeypatch, ballotbench
 ):
-    zipfile.ZipFile(Path(__file__).with_name("format_2.zip")).extractall(tmp_path)
+    zipfile.ZipFile(Path(__file__).with_name(f"format_{version}.zip")).extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
     backtest, _ = Store().find(name, office).load()
     drawn = simulate(backtest.forecast, backtest.forecast.elections[0])
@@ -69,6 +73,10 @@ def test_format_2_opens_in_every_office(
     assert (drawn.mean, drawn.total) == pytest.approx(seats, abs=0.3)
     board = ballotbench("leaderboard", "--office", office, "--metric", "brier", "--format", "json")
     assert [row["brier"] for row in json.loads(board.stdout)] == pytest.approx([brier])
+
+
+def test_a_store_of_todays_format_is_kept():
+    assert Path(__file__).with_name(f"format_{FORMAT}.zip").exists()
 
 
 def test_a_run_of_50_elections_is_stored_and_read(home, ballotbench):
