@@ -131,7 +131,7 @@ def test_a_repeated_sweep_computes_only_what_is_new(ballotbench, home):
 
 def test_the_score_without_hindsight_is_that_of_tuning_in_the_fold(ballotbench, home):
     done = ballotbench("run", "-m", "model.alpha=0.1,0.3,1,3", "model.decay=0.003,0.03")
-    best, honest = map(float, re.findall(r"([\d.]+) chosen", done.stdout))
+    best, honest = map(float, re.findall(r"([\d.]+) (?:chosen with|when each)", done.stdout))
     assert best == round(min(run.metrics["rmse"] for run in Store().runs()), 3)
     assert honest == round(backtest("elastic_net_tuned").metrics["rmse"], 3) > best
 
