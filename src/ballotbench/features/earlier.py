@@ -32,6 +32,7 @@ class EarlierResults:
         self.races = data.races
         self.years = years
         self._by_lag: dict[Lag, LaggedResults] = {}
+        self._nominees_by_year: dict[float | None, pd.DataFrame] = {}
 
     def at_lag(self, lag: Lag) -> LaggedResults:
         """Return the results at a lag, which `resolve_lag` must have resolved already."""
@@ -65,15 +66,13 @@ class EarlierResults:
         nation = self.races.nation
         past_national = np.where(np.isnan(past_years), past_national[:, [nation]], past_national)
 
-        nominees = self.data["nominees"]
-        nominee_years = nominees["election"].to_numpy()
         winners = last_winners(self.data) if lag == 1 else {}
         units = self.races.units.tolist() if lag == 1 else []
         pasts = [
             Past(
                 shares=past_shares[row],
                 nation=past_national[row],
-                nominees=nominees[nominee_years == past_years[row, nation]],
+                nominees=self._nominees_of(past_years[row, nation]),
                 election=_only_year(past_years[row]),
                 years=past_years[row],
                 units=past_units[row],
@@ -84,6 +83,14 @@ class EarlierResults:
         reads = (past_years[..., None] == self.years).any(axis=1)
         lagged = LaggedResults(pasts, reads)
         return self._in_districts(lagged, lag) if self.races.office.has_districts else lagged
+
+    def _nominees_of(self, year: float) -> pd.DataFrame:
+        """Return an election's nominees, who are looked up once for all lags. NaN has none."""
+        key = None if np.isnan(year) else year
+        if key not in self._nominees_by_year:
+            nominees = self.data["nominees"]
+            self._nominees_by_year[key] = nominees[nominees["election"].to_numpy() == year]
+        return self._nominees_by_year[key].copy(deep=False)
 
     def _in_districts(self, lagged: LaggedResults, lag: Lag) -> LaggedResults:
         """Add the districts' presidential votes, each of which is a result of its own year."""

@@ -18,24 +18,29 @@ def _as_dicts(nominees: pd.DataFrame) -> list[Nominee]:
     return [dict(zip(columns, row, strict=True)) for row in nominees.to_numpy(object)]
 
 
-def current_nominees(nominees: pd.DataFrame) -> list[Nominee]:
+def _all_nominees(campaign: Campaign) -> list[Nominee]:
+    """Return a campaign's nominees so far, the replaced ones too, listed once for all features."""
+    if "nominees" not in campaign.memo:
+        campaign.memo["nominees"] = _as_dicts(campaign.table("nominees"))
+    nominees: list[Nominee] = campaign.memo["nominees"]
+    return nominees
+
+
+def current_nominees(nominees: list[Nominee]) -> list[Nominee]:
     """Return each party's latest nominee for each office and race, leaving out any they replaced.
 
     The rows must be in order of date, as a dataset's are.
     """
     latest = {}
-    for nominee in _as_dicts(nominees):
+    for nominee in nominees:
         # A national ticket's unit is NaN, which works as a key only as text.
         latest[nominee["party"], nominee["office"], str(nominee["unit"])] = nominee
     return list(latest.values())
 
 
 def nominees_today(campaign: Campaign) -> list[Nominee]:
-    """Return a campaign's `current_nominees`, which are listed once for all features."""
-    if "nominees" not in campaign.memo:
-        campaign.memo["nominees"] = current_nominees(campaign.table("nominees"))
-    nominees: list[Nominee] = campaign.memo["nominees"]
-    return nominees
+    """Return a campaign's `current_nominees`."""
+    return current_nominees(_all_nominees(campaign))
 
 
 def party_sign(nominee: Nominee) -> int:
@@ -55,7 +60,7 @@ def last_replacement_day(campaign: Campaign) -> pd.Timestamp | None:
         return None
     names_by_party: dict[str, set[str]] = {}
     replacement_day = None
-    for nominee in _as_dicts(campaign.table("nominees")):
+    for nominee in _all_nominees(campaign):
         if nominee["office"] != "president":
             continue
         earlier_names = names_by_party.setdefault(nominee["party"], set())
@@ -65,7 +70,7 @@ def last_replacement_day(campaign: Campaign) -> pd.Timestamp | None:
     return replacement_day
 
 
-def _state_signs(nominees: pd.DataFrame, role: str, column: str, unit_states: Array) -> Array:
+def _state_signs(nominees: list[Nominee], role: str, column: str, unit_states: Array) -> Array:
     """Return, by unit, 1 in the Democratic nominee's state, -1 in the Republican's, and else 0.
 
     `role` is `president` or `vice`, `column` is the nominee's `home` or `residence`, and
@@ -88,7 +93,7 @@ def _ticket_state_signs(campaign: Campaign, role: str, column: str) -> Array:
     races = campaign.races
     if races.office.nominees_by_race:
         return np.zeros(len(races.units))
-    return _state_signs(campaign.table("nominees"), role, column, races.states)
+    return _state_signs(_all_nominees(campaign), role, column, races.states)
 
 
 @feature()
@@ -116,6 +121,6 @@ def home_change(campaign: Campaign) -> Array:
     A state's past lean already holds the last nominees' home-state bonus, so a model that starts
     from that lean needs only the change.
     """
-    last_nominees = campaign.past(1, "president").nominees
+    last_nominees = _as_dicts(campaign.past(1, "president").nominees)
     last_home = _state_signs(last_nominees, "president", "home", campaign.races.states)
     return np.asarray(home.compute(campaign) - last_home)

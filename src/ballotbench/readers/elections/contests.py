@@ -107,7 +107,7 @@ def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
         rows = rows.assign(mark=rows["mark"].replace(STARRED, _meaning_of_stars(rows, seats)))
     units = rows["unit"].copy()
     faults = pd.Series(None, rows.index, "str")
-    for (year, state), marks in rows.groupby(RACE)["mark"]:
+    for (year, state), marks in _in_doubt(rows, calendar).groupby(RACE)["mark"]:
         special = f"{state}-{SPECIAL}"
         held = [unit for unit in (state, special) if (year, unit) in calendar]
         if not held:
@@ -134,6 +134,15 @@ def races_of(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     fix = "Correct the state, the election or the office, or list the race in races.csv."
     sheet.problems += sheet.by_row(faults.notna(), lambda row: f"{faults[[row]].iloc[0]}. {fix}")
     return units
+
+
+def _in_doubt(rows: pd.DataFrame, calendar: set[tuple[int, str]]) -> pd.DataFrame:
+    """Leave out each state and year with one race and no mark, whose rows need no matching."""
+    races = list(zip(rows["election"].tolist(), rows["unit"].tolist(), strict=True))
+    marked = {race for race, mark in zip(races, rows["mark"].tolist(), strict=True) if mark != ""}
+    with_special = {(year, unit.partition("-")[0]) for year, unit in calendar if SPECIAL in unit}
+    plain = calendar - marked - with_special
+    return rows.loc[[race not in plain for race in races]]
 
 
 def _meaning_of_stars(rows: pd.DataFrame, seats: dict[tuple[int, str], str]) -> str:

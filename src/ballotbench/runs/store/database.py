@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import closing, suppress
 from enum import Enum, auto
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -116,6 +117,7 @@ def schema_of(uri: str) -> Schema:
     return Schema(SchemaAge.NEWER, revision)
 
 
+@cache
 def _installed_revisions() -> list[str]:
     """Return the ids of the installed MLflow's database migrations, newest first.
 
