@@ -28,11 +28,6 @@ def fetched(sources, monkeypatch):
     return sources
 
 
-def test_rebuilding_gives_the_bundled_bytes(fetched, tmp_path):
-    assert run("build", "--output", tmp_path) == 0
-    assert tables_in(tmp_path) == tables_in(DATA_DIR)
-
-
 @pytest.mark.parametrize("damaged", [False, True])
 def test_a_missing_or_damaged_source_says_to_fetch_and_writes_nothing(
     damaged, tmp_path, monkeypatch, capsys

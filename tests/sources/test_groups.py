@@ -5,12 +5,14 @@ import threading
 from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 from support import finish, start
 
 import ballotbench as bb
 from ballotbench.core.errors import UserError
+from ballotbench.data.bundle import DATA_DIR
 from ballotbench.sources import catalog
 
 JOBS = {
@@ -54,6 +56,10 @@ def files_in(folder):
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
+def tables_in(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.csv")}
+
+
 @pytest.mark.parametrize("group", JOBS)
 def test_a_job_without_its_files_names_its_group(group, folder, ballotbench):
     done = ballotbench(*JOBS[group])
@@ -62,13 +68,17 @@ def test_a_job_without_its_files_names_its_group(group, folder, ballotbench):
 
 
 @pytest.mark.parametrize("group", JOBS)
-def test_a_group_suffices_for_its_job(group, mirror, folder, ballotbench, caplog):
+def test_a_group_suffices_for_its_job_and_a_rebuild_gives_the_bundled_bytes(
+    group, mirror, folder, ballotbench, caplog
+):
     assert ballotbench("data", "fetch", group).returncode == 0
     fetched = [group, "polls"] if group == "build" else [group]
     assert files_in(folder) == {file.name for file in mirror if file.group in fetched}
     done = ballotbench(*JOBS[group])
     assert done.returncode == 0, done.stderr
     assert "left out" not in caplog.text
+    if group == "build":
+        assert tables_in(Path("tables")) == tables_in(DATA_DIR)
 
 
 def test_groups_add_up_and_no_group_means_every_file(mirror, folder, ballotbench):
