@@ -180,6 +180,10 @@ class Reader:
         return self.tap(selector, text, "mouse")
 
     def press(self, *keys):
+        # A scroll is announced in the next frame, and would close whatever these keys open.
+        self.driver.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        )
         ActionChains(self.driver, duration=0).send_keys(*keys).perform()
         return self.settled()
 
