@@ -6,6 +6,7 @@ from support import backtest, backtester
 from ballotbench.core.states import STATES
 from ballotbench.data.tables import ECONOMY_SERIES
 from ballotbench.models import ElasticNet
+from ballotbench.models.elastic_net.model import _stages
 from ballotbench.models.elastic_net.solver import solve_elastic_nets
 from ballotbench.scoring.summary import summarise
 
@@ -198,3 +199,11 @@ def test_fundamentals_alone_use_no_poll_and_fixed_effects_add_a_term_for_each_st
     assert result.forecast.elections[0] == 1972
     assert result.coefficients.filter(like="poll").empty
     assert result.coefficients.filter(like="lean/state_").shape[1] == 51
+
+
+def test_a_sweep_of_penalties_sets_up_the_equations_once():
+    tester = backtester()
+    tester.run(ElasticNet(alpha=1))
+    set_up = _stages.cache_info().misses
+    tester.run(ElasticNet(alpha=2))
+    assert _stages.cache_info().misses == set_up

@@ -49,6 +49,8 @@ class Fitter:
         # A user's feature is built once for each fitter. The panel keeps only the built-in ones.
         self._block: Callable[[Feature], Block] = cache(panel.block)
         self._inputs = lru_cache(64)(partial(Inputs, panel))
+        # Models cache their work by the batch's identity, so a sweep must keep one marked copy.
+        self._marked_batch: Callable[..., Batch] = lru_cache(8)(replace)
         self._nested = lru_cache(8)(self._with_inner_folds)
         self._fitter_at = cache(lambda horizon: Fitter(panel.at(horizon), seed))
         self._planner = lru_cache(_CACHED_PLANNERS)(self._new_planner)
@@ -83,7 +85,7 @@ class Fitter:
         # The plan says which rows each fold trains on and forecasts. Its batch has a row of weights
         # for each distinct training set, and `batch.sets` gives each fold's set.
         plan = self._plan(model, folds, joint, is_random=is_random)
-        batch = replace(plan.batch, inner_from=inner_from)
+        batch = self._marked_batch(plan.batch, inner_from=inner_from)
         if not len(batch.weights):  # No fold has anything to train on.
             no_shares = np.full(batch.rows.cells.shape, np.nan)
             return Fits(no_shares, plan.reasons, coefficients=pd.DataFrame)
