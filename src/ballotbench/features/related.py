@@ -30,7 +30,7 @@ _OTHER_FORMS = {
     "national_poll": ("national_poll_weeks",),
     "generic_ballot": ("generic_age",),
     "price": ("quoted_price", "priced"),
-    "rating": ("rated",),
+    "rating": ("rated", "rating_age"),
     "lean": ("lean_1", "lean_2"),
     "incumbent_margin": ("incumbent_record",),
     "home": ("home_change",),

@@ -21,6 +21,7 @@ OLD_LINES_SD = 9.0
 """The error of taking a redrawn district's lean from its old lines, in points."""
 _POINTS_PER_RATING_STEP = 3
 _SAFE_RATING = 3
+_AGE_IF_UNRATED = 365
 
 
 def incumbent_edge(campaign: Campaign) -> Array:
@@ -98,3 +99,14 @@ def rating(campaign: Campaign) -> Array:
 def rated(campaign: Campaign) -> Array:
     """Return 1 for each unit that has an expert rating by the forecast date, and else 0."""
     return ~_unrated_units(campaign)
+
+
+@feature()
+def rating_age(campaign: Campaign) -> Array:
+    """Return how many days before the election each unit was last rated.
+
+    A model can then trust an old rating less. With no rating, the age is a year.
+    """
+    rows = campaign.table("ratings")
+    ages = campaign.days_to_election + campaign.days_ago(rows["date"])
+    return filled(campaign.races.inherited(campaign.latest(rows, ages)[:, 0]), _AGE_IF_UNRATED)

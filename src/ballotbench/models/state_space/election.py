@@ -17,14 +17,14 @@ from ballotbench.features.national_level import (
 )
 from ballotbench.features.readings import AGES
 from ballotbench.models.columns import Columns, election_codes, unit_positions
-from ballotbench.models.state_space import attention
+from ballotbench.models.state_space import attention, ratings
 from ballotbench.models.state_space.components import (
     Covariance,
     district_centring,
     error_components,
     weighted_sum,
 )
-from ballotbench.models.state_space.gaussian import PollSeries, arrange_polls
+from ballotbench.models.state_space.gaussian import PollAverages, PollSeries, arrange_polls
 from ballotbench.models.state_space.priors import Priors, priors_for
 from ballotbench.offices.races import Races
 
@@ -107,7 +107,7 @@ class Election:
             terms["passed_over"] = self._passed_over * attention.favourite(self._lean_from(terms))
         if "rating_gap" in self.priors.lean:
             generic_ballot = self.features["generic_ballot"][0]
-            terms["rating_gap"] = attention.rating_gap(
+            terms["rating_gap"] = ratings.rating_gap(
                 self._ratings, self._lean_without_rating(terms), generic_ballot
             )
         return filled(np.column_stack([terms[name] for name in self.priors.lean]), 0)
@@ -218,13 +218,13 @@ class Election:
     def prior_components(self) -> list[Covariance]:
         """The `components` of the prior's errors.
 
-        A race that draws pollsters is one in which something unusual may be going on, so its own
-        error is larger. A rating of it has already said what that is.
+        A race that draws pollsters, or is rated as in play, is one in which something unusual may
+        be going on, so its own error is larger.
         """
         if self.priors.polled_variance == 1:
             return self.components
-        unexplained = np.where(attention.is_in_play(self._ratings), 0, 1 - self._passed_over)
-        return self._components(np.sqrt(1 + (self.priors.polled_variance - 1) * unexplained))
+        watched = np.where(ratings.is_in_play(self._ratings), 1, 1 - self._passed_over)
+        return self._components(np.sqrt(1 + (self.priors.polled_variance - 1) * watched))
 
     def _components(self, own_scale: Array) -> list[Covariance]:
         trait_columns = [values for name, values in self.features.items() if "trait_" in name]
@@ -298,6 +298,17 @@ class Election:
             rows.append(np.append(self.features[name], self.features[f"national_{name}"][0]))
         return np.asarray(np.nan_to_num(rows))
 
+    def rating_readings(self, drift_variances: Array) -> PollAverages | None:
+        """Return the ratings of the races in play as readings, or None if the model reads none."""
+        if not ratings.is_in_play(self._ratings).any():
+            return None
+        return ratings.as_readings(
+            self._ratings,
+            filled(self.features["incumbency"], 0),
+            _days_of_drift(self.features["rating_age"]),
+            self.covariance(drift_variances),
+        )
+
     @cached_property
     def polls(self) -> PollSeries:
         """All the polls, as readings of opinion on election day."""
@@ -306,7 +317,7 @@ class Election:
     def polls_as_of(self, days_before: int, national: bool = True) -> PollSeries:
         """Return the polls taken by `days_before` the election, with their ages as of that day."""
         taken_by_then = days_before <= AGES
-        days_of_drift = AGES + np.maximum(AGES - _CAMPAIGN_DAYS, 0) - days_before
+        days_of_drift = _days_of_drift(AGES) - days_before
         # A unit's polls measure that unit, and national polls measure the units' weighted mean.
         measures = np.vstack([np.eye(len(self.units)), self.unit_weights])
         precision = self._readings.precision[taken_by_then]
@@ -318,6 +329,10 @@ class Election:
             self._readings.weighted_leads[taken_by_then],
             days_of_drift[taken_by_then],
         )
+
+
+def _days_of_drift(days_before_election: Array) -> Array:
+    return np.asarray(days_before_election + np.maximum(days_before_election - _CAMPAIGN_DAYS, 0))
 
 
 def split_elections(X: pd.DataFrame, races: Races) -> list[tuple[Election, Array]]:

@@ -10,7 +10,7 @@ import pandas as pd
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError, check_flag, check_number
 from ballotbench.models.base import Model, Training
-from ballotbench.models.base.parts import START, Part, Parts
+from ballotbench.models.base.parts import START, Part, Parts, add_points
 from ballotbench.models.prediction import Prediction
 from ballotbench.models.state_space.components import Covariance
 from ballotbench.models.state_space.election import Election, split_elections
@@ -40,7 +40,7 @@ class StateSpace(Model):
         fitted: False keeps every size and coefficient at its stated value.
         drift: A factor on how far opinion moves in a day.
         df: The degrees of freedom of the forecast's Student-t.
-        ratings: Whether experts' ratings move the prior of a race for Congress or for governor.
+        ratings: Whether experts' ratings move the forecast of a race for Congress or for governor.
     """
 
     train = Training(decay=0.7)
@@ -76,7 +76,7 @@ class StateSpace(Model):
             # It is required, since a prior that was fitted with ratings is wrong without them.
             names.append("rating")
             if "rating_gap" in priors_for(office).lean:
-                names.append("rated")
+                names += ["rated", "rating_age"]
         return names
 
     @property
@@ -203,15 +203,29 @@ class StateSpace(Model):
         """Update one election's prior by its polls, and return the shares and their covariance."""
         [(election, rows)] = split_elections(X, self.races)
         election = self._as_fitted(election)
-        prior_mean, prior_covariance = self._prior(election)
-        polls = filter_polls(election.polls, election.covariance(self.drift_variances_))
-        polls = polls._replace(leads=polls.leads + self._unshown_lean(election, election.polls))
-        bias_covariance = election.bias_covariance(self.bias_variances_)
-        leads, covariance = posterior(prior_mean, prior_covariance, bias_covariance, polls)
+        leads, covariance = self._after_ratings(election, *self._after_polls(election))
 
         order_of_X = np.argsort(rows)
         columns = {"share": (50 + leads[order_of_X]).clip(0, 100), "df": self.df}
         return Prediction(columns, covariance[np.ix_(order_of_X, order_of_X)])
+
+    def _after_polls(self, election: Election) -> tuple[Array, Array]:
+        """Return the mean and the covariance of the units' leads, given the prior and the polls."""
+        prior_mean, prior_covariance = self._prior(election)
+        polls = filter_polls(election.polls, election.covariance(self.drift_variances_))
+        polls = polls._replace(leads=polls.leads + self._unshown_lean(election, election.polls))
+        bias_covariance = election.bias_covariance(self.bias_variances_)
+        return posterior(prior_mean, prior_covariance, bias_covariance, polls)
+
+    def _after_ratings(
+        self, election: Election, leads: Array, covariance: Array
+    ) -> tuple[Array, Array]:
+        """Update the leads and their covariance by the ratings of the races in play, if any."""
+        readings = election.rating_readings(self.drift_variances_)
+        if readings is None:
+            return leads, covariance
+        no_further_bias = np.zeros_like(covariance)
+        return posterior(leads, covariance, no_further_bias, readings)
 
     def exact_parts(self, X: pd.DataFrame) -> Parts:
         """Return the prior's parts, and how far each source of polls moves the forecast from it."""
@@ -232,6 +246,10 @@ class StateSpace(Model):
             "fundamentals": Part(election.fundamentals.values @ self.fundamental_coefs_),
             **poll_parts(election, of_races, of_all=effects_of(election.polls)),
         }
+        if "rated" in election.features:
+            after_polls, covariance = self._after_polls(election)
+            after_ratings, _ = self._after_ratings(election, after_polls, covariance)
+            add_points(parts, "rating", after_ratings - after_polls)
 
         def in_order_of_rows(figures: Any) -> Any:
             return figures[np.argsort(rows)] if np.ndim(figures) else figures

@@ -43,7 +43,7 @@ class Priors:
     rarely_polled_lean: float = np.inf
     """Races are usually passed over with the chance tanh(their expected lean / this)."""
     polled_variance: float = 1.0
-    """The factor on a race's own prior variance, if pollsters did not pass it over."""
+    """The factor on a race's own prior variance, if it is polled or rated as in play."""
 
 
 _WITHOUT_INCUMBENTS = Priors(
