@@ -26,6 +26,8 @@ _MISCODED_REPUBLICANS = [(2002, "VA-9"), (2022, "CA-17"), (2022, "CA-52")]
 _NC_1_IN_JULY, _NC_1_IN_NOVEMBER = 1824, 3443
 # In these its votes are wrong, and those of the MIT Election Data and Science Lab are taken.
 _MISCOUNTED = [(2018, "NY-9"), (2020, "NY-1"), (2020, "PA-9"), (2022, "NJ-8")]
+# It gives the Democrat here the name of a candidate in Oklahoma, and MIT's name is taken.
+_MISNAMED_DEMOCRATS = [(2018, "MS-3")]
 # By race, a line that MIT's file lists as a candidate, and the party whose nominee was on it.
 _UNNAMED_LINES = {
     (2024, "CT-1", "WORKING FAMILIES"): "D",
@@ -101,11 +103,15 @@ def _fivethirtyeight_candidates() -> pd.DataFrame:
 
 
 def _with_corrections(rows: pd.DataFrame, mit: pd.DataFrame) -> pd.DataFrame:
-    """Mend the parties and the votes that FiveThirtyEight's file has wrong."""
+    """Mend the parties, the names and the votes that FiveThirtyEight's file has wrong."""
     rows = rows.copy()
     is_regular = ~rows["special"]
     place = rows.groupby("race_id")["votes"].rank(ascending=False)
     rows.loc[is_regular & in_races(rows, _MISCODED_REPUBLICANS) & (place == 2), "party"] = "R"
+
+    for race in _MISNAMED_DEMOCRATS:
+        right_name = mit.loc[in_races(mit, [race]) & (mit["party"] == "D"), "candidate"].item()
+        rows.loc[in_races(rows, [race]) & (rows["party"] == "D"), "name"] = tidy_name(right_name)
 
     is_miscounted = is_regular & in_races(rows, _MISCOUNTED) & rows["party"].notna()
     votes_by_party = mit.groupby([*RACE, "party"])["votes"].max().rename("right_votes")
