@@ -18,9 +18,9 @@ from ballotbench.runs.configs.build import build_model
 from ballotbench.runs.configs.composer import Composer
 
 ELECTIONS = {
-    "president": range(1984, 2025, 4),
-    "senate": range(2004, 2025, 2),
-    "governor": range(2004, 2025, 2),
+    "president": range(1972, 2025, 4),
+    "senate": range(1998, 2025, 2),
+    "governor": range(1998, 2025, 2),
 }
 ORDINARY_SAMPLE, TINY_SAMPLE = 600, 10
 SAFE_STATE, TINY_POLL = "Safe state", "Tiny poll"
