@@ -142,3 +142,18 @@ def test_the_calendar_and_the_districts_read_back_as_they_were_exported(tmp_path
     for name, rows in exported.items():
         read = TABLES[name].conform(folder.tables[name])
         pd.testing.assert_frame_equal(read, rows.reset_index(drop=True))
+
+
+def test_a_calendar_of_the_uncontested_districts_leaves_the_others_as_they_are(tmp_path):
+    (tmp_path / "house").mkdir()
+    (tmp_path / "house/races.csv").write_text(
+        "election,district,settled\n2026,MA-01,D\n2026,TX 11,Republican\n2026,AK-AL,R\n"
+    )
+    data, before = bb.load_data(tmp_path, office=HOUSE), bundled(HOUSE)["races"]
+    assert data.races.uncontested(2026) == {"AK-1": "R", "MA-1": "D", "TX-11": "R"}
+    changes = before.compare(data["races"])
+    assert len(changes) == 3 and changes.columns.unique(0).tolist() == ["scored", "settled"]
+
+    (tmp_path / "house/races.csv").write_text("election,district,settled\n2026,MA-19,D\n")
+    with pytest.raises(bb.UserError, match="MA-19"):
+        bb.load_data(tmp_path, office=HOUSE)

@@ -308,7 +308,7 @@ def _print_seats(seats: "Seats", office: Office) -> None:
         tie = f"Tie, {half}-{half}"
         echo(f"{tie:<24}{odds(seats.tie):>6}")
     echo(f"{count}, with {seats.majority} to win")
-    if is_chamber:
+    if is_chamber and any(seats.fixed):
         echo("Not contested: {} Democratic and {} Republican".format(*seats.fixed))
     if office.vice_president_breaks_ties and seats.can_tie:
         echo("The vice president elected that day breaks a tie. Suppose: vice_president=dem")

@@ -37,6 +37,8 @@ def evidence(inputs: Inputs, election: int) -> str:
         rows = since_nomination(campaign, table)
         if not rows.empty:
             return _describe_polls(campaign, table, rows)
+    if campaign.races.office.uses_generic_ballot:  # Which is a table of its own.
+        return "Evidence: no polls of the races."
     return "Evidence: no polls."
 
 

@@ -20,6 +20,7 @@ from ballotbench.offices.president import PRESIDENT
 from ballotbench.readers.cells.notes import Routine, prefixed
 from ballotbench.readers.cells.sheet import Sheet, refuse
 from ballotbench.readers.cells.vocabulary import normalise
+from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.folder_files import (
     HINTS_FILE,
     HintTrial,
@@ -76,6 +77,10 @@ class Folder:
         """Return the folder's problems as one error, with the hints that might get past them."""
         return UnclearFile("\n".join(self.problems), self.trial.offers)
 
+    def only_amends(self, name: str) -> bool:
+        """Return whether the user's rows of a table leave the rest of their elections in place."""
+        return name == "races" and self.base.races.office.has_districts
+
     def joined(self, name: str) -> pd.DataFrame:
         """Return a table in which the user's rows replace the base's for the same elections.
 
@@ -88,7 +93,22 @@ class Folder:
         if name not in self.tables:
             return base_rows
         user_rows = self.tables[name]
+        if self.only_amends(name):
+            user_rows = _with_other_districts(user_rows, base_rows)
         return pd.concat([base_rows[~_in_same_elections(base_rows, user_rows)], user_rows])
+
+
+def _with_other_districts(user_rows: pd.DataFrame, calendar: pd.DataFrame) -> pd.DataFrame:
+    """Complete a user's rows for some districts, such as the uncontested, from the calendar.
+
+    Every district votes in every election, so a missing row never means that a race is not held.
+    """
+    given, known = user_rows.set_index(RACE), calendar.set_index(RACE)
+    known = known[known.index.isin(user_rows["election"], level="election")]
+    lineage = known[["previous", "previous_unit"]]
+    return pd.concat(
+        [given.fillna(lineage), known.drop(given.index, errors="ignore")]
+    ).reset_index()
 
 
 def _in_same_elections(rows: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
@@ -306,7 +326,7 @@ def _describe_replaced_rows(folder: Folder) -> list[str]:
         bundled_name = "poll_averages" if name == "polls" else name
         bundled_rows = folder.base[bundled_name]
         replaced = bundled_rows[_in_same_elections(bundled_rows, user_rows)]
-        if replaced.empty:
+        if replaced.empty or folder.only_amends(name):
             continue
         elections = folder.base.races.span(replaced["election"])
         new_count = user_rows["election"].isin(replaced["election"]).sum()

@@ -9,7 +9,7 @@ import pandas as pd
 from ballotbench.core.calendar import election_days
 from ballotbench.core.states import is_state
 from ballotbench.data.dataset import bundled
-from ballotbench.data.tables import ECONOMY_SERIES, NATIONAL, Kind, Table
+from ballotbench.data.tables import ECONOMY_SERIES, NATIONAL, TABLES, Kind, Table
 from ballotbench.offices.president import PRESIDENT, is_midterm
 from ballotbench.readers.cells import column_offers, values
 from ballotbench.readers.cells.dates import dates
@@ -22,7 +22,7 @@ from ballotbench.readers.cells.vocabulary import (
     normalise,
     rating_of,
 )
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, districts, keys
 from ballotbench.readers.elections.contests import RACE
 
 ColumnParser = Callable[[Sheet, str], pd.Series]
@@ -48,6 +48,14 @@ _PARSER_BY_KIND: dict[Kind, ColumnParser] = {
 }
 
 
+_DISTRICT_CALENDAR_COLUMNS = replace(
+    TABLES["races"],
+    required={name: TABLES["races"].required[name] for name in RACE},
+    optional={"scored": "flag", **TABLES["races"].optional},
+)
+"""A district is its own seat, and is scored unless it is settled, so it needs neither column."""
+
+
 def parse_plain_table(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
     """Return a file's rows in the columns of `table`, whose name in the data folder is `name`.
 
@@ -62,6 +70,8 @@ def parse_plain_table(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
         unit_sheet = replace(sheet, data=bundled(PRESIDENT)) if name in NATIONAL else sheet
         rows = pd.DataFrame({"unit": keys.units(unit_sheet)})
 
+    if name == "races" and sheet.data.races.office.has_districts:
+        table = _DISTRICT_CALENDAR_COLUMNS
     columns = _find_columns(sheet, table)
     parsers = _choose_parsers(sheet, name, table, columns)
     for field, column in columns.items():
@@ -168,13 +178,12 @@ def _assign_to_races(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFram
             sheet.set_aside(is_midterm(rows["election"]), "of a midterm")
         return rows.loc[sheet.cells.index]
     if races.office.has_districts and "unit" in rows:
-        if name == "races":  # This is the calendar itself, so a seat at large is not looked up.
-            units = rows["unit"].mask(rows["unit"].map(is_state), rows["unit"] + "-1")
-            return rows.assign(unit=units, seat=units)
+        if name == "races":
+            return _calendar_of_districts(sheet, rows)
         if name == "presidential_by_district":
             # A district is one of the year of its lines, and may be newer than the vote.
-            districts = contests.with_races(sheet, rows.assign(election=rows["lines"]))
-            return districts.assign(election=rows["election"])
+            on_lines = contests.with_races(sheet, rows.assign(election=rows["lines"]))
+            return on_lines.assign(election=rows["election"])
         return contests.with_races(sheet, rows)
     if not races.office.named_by_state or "unit" not in rows:
         return rows
@@ -186,6 +195,18 @@ def _assign_to_races(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFram
         has_race = pd.MultiIndex.from_frame(rows[RACE]).isin(calendar)
         sheet.set_aside(rows[RACE].notna().all(axis=1) & ~has_race, "of a state with no race")
     return contests.with_races(sheet, rows.loc[sheet.cells.index])
+
+
+def _calendar_of_districts(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return a calendar's rows with their seats, and with `scored` filled in where it is blank."""
+    # A new election brings its own districts, so only those of a known one are looked up.
+    units = rows["unit"].mask(rows["unit"].map(is_state), rows["unit"] + "-1")
+    units.update(
+        districts.in_calendar(sheet, rows[rows["election"].isin(sheet.data.races.elections)])
+    )
+    given = rows.reindex(columns=["scored", "settled"])
+    scored = given["scored"].astype("boolean").fillna(given["settled"].isna())
+    return rows.assign(unit=units, seat=units, scored=scored.astype(bool))
 
 
 def ratings_in_words(sheet: Sheet, column: str) -> pd.Series:
