@@ -3,7 +3,9 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 from hypothesis import settings
@@ -34,6 +36,21 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_modifyitems(items):
     """Start the slow files first, so that no worker is left with one at the end."""
     items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_work():
+    """The commands that run in this process share two slow steps, whose results are the same."""
+    from composing import compose_shipped_configs_once
+
+    def call_later(function, *arguments):
+        return partial(resolve_name(function), *arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        compose_shipped_configs_once(patch)
+        # A second process would read the publishers' files again, which this one has cached.
+        patch.setattr("ballotbench.cli.leaderboard.meanwhile", call_later)
+        yield
 
 
 @pytest.fixture(scope="session")

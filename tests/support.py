@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from forking import Forked, start_afresh, start_python
 
 from ballotbench.backtesting.backtester import Backtester
 from ballotbench.data.bundle import CONF_DIR
@@ -70,18 +71,10 @@ def statuses(home):
         return [status for (status,) in database.execute("SELECT status FROM runs")]
 
 
-def _own_process_group():
-    os.setsid()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
-def start(*arguments, as_in_a_terminal=False, **options):
-    """The command as a real process."""
-    if as_in_a_terminal:
-        options["preexec_fn"] = _own_process_group
-    command = [sys.executable, "-m", "ballotbench", *map(str, arguments)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, text=True, **pipes, **options)
+def start(*arguments, as_in_a_terminal=False, afresh=False, **options):
+    """The command as a real process. Unless it starts `afresh`, its libraries are loaded."""
+    launch = start_afresh if afresh else start_python
+    return launch("-m", "ballotbench", *arguments, own_group=as_in_a_terminal, **options)
 
 
 def finish(process):
@@ -113,8 +106,12 @@ def listening(port):
 @contextmanager
 def serving(command, port=None, **options):
     """A server of our own, in its own process group so that its children end with it."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(list(map(str, command)), start_new_session=True, **quiet, **options)
+    command = list(map(str, command))
+    if Path(command[0]).parent == BIN and start_python is Forked:
+        process = Forked(*command, own_group=True, **options)
+    else:
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen(command, start_new_session=True, **quiet, **options)
     try:
         wait_for(lambda: port is None or listening(port) or process.poll() is not None)
         assert process.poll() is None, f"{command} did not start"

@@ -4,11 +4,12 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from forking import start_python
 from guide_examples import BLOCK, is_excerpt
+from support import finish
 
 from ballotbench.data.bundle import CONF_DIR
 from ballotbench.features.catalog import BUILT_IN
@@ -57,7 +58,7 @@ def run_line(ballotbench, quick_programs, monkeypatch, request):
     def run(line):
         program, *arguments = shlex.split(line.removeprefix("$ "))
         if program == "python":
-            return subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+            return finish(start_python(*arguments))
         assert program == "ballotbench"
         if "--published" in arguments:
             monkeypatch.setenv("BALLOTBENCH_SOURCES", str(request.getfixturevalue("sources")))

@@ -1,7 +1,6 @@
 """Whatever goes wrong, finished results are kept and the store opens."""
 
 import os
-import resource
 import signal
 import sqlite3
 import subprocess
@@ -66,10 +65,7 @@ def test_when_the_database_cannot_grow_the_runs_wait_on_disk_for_the_next_comman
     ballotbench, home
 ):
     # A limit on file size fails a write as a full disk does, and needs no privilege.
-    def limited():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
-
-    done = finish(start("run", "-m", "model.alpha=range(1,13)", preexec_fn=limited))
+    done = finish(start("run", "-m", "model.alpha=range(1,13)", largest_file=900_000))
     assert_one_message(done, "Nothing is lost")
     assert len(Store().runs()) + len(list((home / FOLDER).iterdir())) == 12
     assert (
@@ -80,11 +76,8 @@ def test_when_the_database_cannot_grow_the_runs_wait_on_disk_for_the_next_comman
 
 
 def test_when_nothing_can_be_written_the_table_is_still_printed(ballotbench, home):
-    def limited():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
-
     ballotbench("run", "model=poll_average")
-    done = finish(start("run", "model=last_election", preexec_fn=limited))
+    done = finish(start("run", "model=last_election", largest_file=40_000))
     assert_one_message(done, "free space")
     assert "7.63" in done.stdout
     assert [run.name for run in Store().runs()] == ["poll_average"]
@@ -109,7 +102,7 @@ def test_a_file_that_is_no_database_gets_a_message_and_is_kept(ballotbench, tmp_
 def test_an_unreachable_server_loses_nothing_and_its_password_is_written_nowhere(tmp_path):
     address = f"http://ana:hunter2@127.0.0.1:{free_port()}/?token=sesame"
     environment = os.environ | {"MLFLOW_TRACKING_URI": address}
-    done = finish(start("run", "model=last_election", cwd=tmp_path, env=environment))
+    done = finish(start("run", "model=last_election", cwd=tmp_path, env=environment, afresh=True))
     assert_one_message(done, "server is running")
     assert len(list((tmp_path / FOLDER).iterdir())) == 1
     files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]

@@ -2,12 +2,12 @@
 
 import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+from forking import start_afresh, start_python
+from support import finish
 
 from ballotbench.offices import office_names
 from ballotbench.runs.store.store import Store
@@ -56,10 +56,9 @@ def synthetic_races():
     return races
 
 
-def with_the_office(folder, *arguments):
+def with_the_office(folder, *arguments, start=start_python):
     """Run a command in a process of its own, which alone has the office registered."""
-    command = [sys.executable, "with_bellringer.py", *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
+    done = finish(start("with_bellringer.py", *arguments, cwd=folder))
     assert done.returncode == 0, done.stderr
     return done
 
@@ -118,7 +117,8 @@ def test_a_name_in_a_shipped_office_goes_first(copy, ballotbench):
 
 def test_a_run_is_reused_until_the_office_makes_other_races(copy, monkeypatch):
     single_run = ("run", "office=bellringer", "model=poll_average")
-    assert "Already stored" in with_the_office(copy, *single_run).stderr
+    # A new interpreter hashes text in another way, which must not change a run's fingerprint.
+    assert "Already stored" in with_the_office(copy, *single_run, start=start_afresh).stderr
     monkeypatch.setenv("FIRST_SCORED", "2008")
     assert "Already stored" not in with_the_office(copy, *single_run).stderr
     assert Store().find("poll_average").metrics["n"] == SCORED_RACES - len(STATES)

@@ -189,17 +189,19 @@ def test_local_workers_give_the_same_forecasts(home, data):
 def test_a_dask_cluster_and_a_remote_server_give_the_same_forecasts(
     home, own_model, data, tmp_path_factory, monkeypatch
 ):
-    scheduler, tracking, elsewhere = free_port(), free_port(), tmp_path_factory.mktemp("cluster")
+    tracking, elsewhere = free_port(), tmp_path_factory.mktemp("cluster")
     (home / "mlflow.db").rename(elsewhere / "mlflow.db")
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    address = f"tcp://127.0.0.1:{scheduler}"
     with ExitStack() as stack:
+        # It starts first, since Dask takes ports of its own choosing.
+        stack.enter_context(mlflow_server("server", tracking, elsewhere))
+        scheduler = free_port()
+        address = f"tcp://127.0.0.1:{scheduler}"
         dask = [BIN / "dask", "scheduler", "--port", scheduler, *local]
         stack.enter_context(serving(dask, scheduler, cwd=elsewhere))
         for _ in range(2):
             worker = [BIN / "dask", "worker", address, "--nthreads", 1, "--no-nanny", *local]
             stack.enter_context(serving(worker, cwd=elsewhere))
-        stack.enter_context(mlflow_server("server", tracking, elsewhere))
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{tracking}")
         sweep = ["model=elastic_net,mine", *GRID[1:], *own_model[1:], f"cluster={address}"]
         done = finish(start("run", "-m", *sweep))

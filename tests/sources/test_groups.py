@@ -113,6 +113,16 @@ def test_a_command_notes_a_missing_publisher_and_goes_on(without_nyt, command):
     assert "NYT" not in done.stdout
 
 
+def test_a_file_that_is_edited_or_removed_after_a_reading_is_noticed(sources, folder):
+    shutil.copytree(sources / "forecasts", folder / "forecasts", copy_function=shutil.copyfile)
+    before = bb.published(office="senate")
+    file = folder / "forecasts/buzzfeed_2016_nyt.csv"
+    file.write_text("".join(row for row in file.read_text().splitlines(True) if ",PA," not in row))
+    assert len(bb.published(office="senate")["NYT Upshot"]) == len(before["NYT Upshot"]) - 1
+    file.unlink()
+    assert set(bb.published(office="senate")) == set(before) - {"NYT Upshot"}
+
+
 def test_python_warns_of_missing_publishers_and_needs_at_least_one(without_nyt, folder, caplog):
     (folder / "forecasts/fte_2016_states/OH.json").unlink()
     found = bb.published()

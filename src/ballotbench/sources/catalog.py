@@ -3,10 +3,14 @@
 import csv
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ballotbench.core.errors import UserError
+
+SourcesStamp = tuple[tuple[Path, int, int, int], ...]
+"""For each fetched file, its path, its size and the times at which it last changed."""
 
 
 class MissingSourceError(UserError):
@@ -49,6 +53,18 @@ def sources_dir() -> Path:
     import pooch  # Slow to import, and most callers never get here.
 
     return Path(pooch.os_cache("ballotbench"))
+
+
+def sources_stamp() -> SourcesStamp:
+    """Return a key for a cache, which changes when a source file is fetched, edited or removed."""
+    folder = sources_dir().absolute()
+    stamps = []
+    for file in catalog():
+        path = folder / file.name
+        with suppress(OSError):  # Whoever needs a missing file reports it.
+            status = path.stat()
+            stamps.append((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return tuple(stamps)
 
 
 def source(name: str) -> Path:

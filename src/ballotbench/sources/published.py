@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from ballotbench.core.errors import check_number
 from ballotbench.data.dataset import Dataset, bundled
 from ballotbench.forecasts.forecast import Forecast
 from ballotbench.readers.forecasts.forecast_file import ForecastFile
-from ballotbench.sources.catalog import MissingSourceError
+from ballotbench.sources.catalog import MissingSourceError, SourcesStamp, sources_stamp
 from ballotbench.sources.publishers import PUBLISHERS
 
 _STALE_AFTER = pd.Timedelta(days=7)
@@ -74,7 +75,14 @@ def _read_files(data: Dataset) -> PublishersFiles:
 
     A publisher with a file that has not been fetched is set aside with its error, so that the
     others can still be ranked. If that is so of all of them, the first error is raised.
+
+    Reading takes seconds, so it is repeated only when the data or a fetched file has changed.
     """
+    return _read_files_once(data, sources_stamp())
+
+
+@lru_cache(8)
+def _read_files_once(data: Dataset, _stamp: SourcesStamp) -> PublishersFiles:
     files, missing = {}, {}
     for name, publisher in PUBLISHERS.get(data.races.office.name, {}).items():
         try:
