@@ -87,4 +87,4 @@ def _as_arguments(name: str, value: Any) -> list[str]:
     else:
         texts = [str(item) for item in as_list(value)]
     # A header may run over two lines, and hints match it whatever its spaces are.
-    return [argument for text in texts for argument in (flag, " ".join(text.splitlines()))]
+    return [argument for text in texts for argument in (flag, " ".join(text.split()))]

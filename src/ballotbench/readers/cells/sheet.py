@@ -228,8 +228,12 @@ class Sheet:
         `fault` follows the header and the cell in the message, as in "is not a number."
         """
 
+        cells = self.cells[column]
+        if not cells.index.is_unique:
+            cells = cells[~cells.index.duplicated()]
+
         def describe(row: int) -> str:
-            cell = self.cells.loc[[row], column].iloc[0]
+            cell = cells.loc[row]
             if pd.isna(cell):
                 return f"{self.typed(column)} {fault}"
             return f"{self.typed(column)} {str(cell)[:_MAX_CELL_LENGTH_SHOWN]!r} {fault}"
@@ -282,9 +286,7 @@ class Sheet:
         key_text = _EMPTY_DECIMAL_OR_TIME.sub("", " ".join(map(str, key_values)))
         pair = self.cells.loc[[earlier_row, row]].astype("str").fillna("")
         differing = [column for column in pair if pair[column].nunique() > 1]
-        # A column with few distinct values is the likeliest to label groups of rows.
-        labels = [column for column in differing if self._could_label_rows(column)]
-        labels.sort(key=lambda column: self.cells[column].nunique())
+        labels = self._labels_of_groups(keys, differing, may_be)
 
         if differing and self._state_has_two_races(key_text.split()):
             fix = (
@@ -307,6 +309,23 @@ class Sheet:
             f"{self.name}, row {int(row)}: {key_text} is also in row {int(earlier_row)}. "
             f"{fix}{others}"
         )
+
+    def _labels_of_groups(self, keys: pd.DataFrame, columns: list[str], may_be: str) -> list[str]:
+        """Return the columns that could tell rows with the same `keys` apart, the likeliest first.
+
+        That is the one which leaves the fewest repeats, and then has the fewest distinct values.
+        """
+        labels = [column for column in columns if self._could_label_rows(column)]
+        if may_be == "forecaster":
+            # A forecaster has a row for most races, whereas a row's own code occurs once.
+            most_rows = first_rows(keys).value_counts().max()
+            labels = [column for column in labels if self.cells[column].nunique() <= 2 * most_rows]
+
+        def rank(column: str) -> tuple[int, int]:
+            cells = self.cells[column]
+            return keys.assign(label=cells).duplicated().sum(), cells.nunique()
+
+        return sorted(labels, key=rank)
 
     def _could_label_rows(self, column: str) -> bool:
         """Return whether an unread column could tell groups of rows apart, as a model's name does.

@@ -45,6 +45,8 @@ _SEAT_NUMBER = re.compile(
 # The end of "GA*", "GA-S", "Georgia (S)" or "GA sp".
 _STAR = re.compile(r"(?i)(\*+|[\u2020\u2021]|[-_ (]+s(p|pec)?[.)]?)\s*$")
 _MATCH_UP = re.compile(r"(:| -) [^:]{1,60} vs?\.? .*")  # The end of "Ohio: Trump vs. Biden".
+_TWO_NAMES = re.compile(r"(\D.*?)(?:\s*\n\s*| [-/] )(\D.*)")
+"""A table from a web page may have a long and a short name in one cell, as in "Ohio / OH"."""
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
 _IGNORED_IN_A_NAME = re.compile(
     r"\[\w+\]"  # A footnote mark, as in "Ohio[a]".
@@ -143,7 +145,13 @@ def nearest_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str | No
 
 def find_unit(text: object, races: Races = PRESIDENTIAL_CALENDAR) -> str | None:
     """Return the unit that a name, postal code or FIPS number stands for, or None if none does."""
-    return _units_by_spelling(races).get(_lookup_key(_MATCH_UP.sub("", str(text))))
+    name = _MATCH_UP.sub("", str(text))
+    unit_by_spelling = _units_by_spelling(races)
+    unit = unit_by_spelling.get(_lookup_key(name))
+    if unit is None and (halves := _TWO_NAMES.fullmatch(name)):
+        first, second = (unit_by_spelling.get(_lookup_key(half)) for half in halves.groups())
+        return first if first == second else None
+    return unit
 
 
 def find_state(text: object) -> str | None:

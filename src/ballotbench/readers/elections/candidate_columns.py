@@ -24,7 +24,8 @@ CANDIDATES = "candidates"
 _VERSUS = re.compile(r"(?i)[\s_-](?:vs?|versus)\.?[\s_-]+")
 _BETWEEN_NAMES = re.compile(rf"{_VERSUS.pattern}|\s*/\s*|\s[-\u2013]\s")
 _LABEL = re.compile(r"^.*:\s*")  # The start of "Ohio Senate: Brown vs. Moreno".
-_NAME = r"[^\W\d_][^\d@]{1,80}"
+_NAME = re.compile(r"[^\W\d_][^\d@]{1,80}")
+_CELLS_SAMPLED = 200
 _LEAST_PART_NAMING_NOMINEES = 0.2
 _PLAIN_HEADERS_OF_NAMES = ("nominee", "cand", "cand_name", "last_name", "surname")
 _HEADER_OF_PEOPLE = re.compile(r"cand|nominee|opponent|challenger|match_?up")
@@ -44,8 +45,11 @@ def people_in(cell: object) -> list[str]:
 
 def holds_names(cells: pd.Series) -> bool:
     """Return whether most of a column's filled cells are words, and not figures."""
-    texts = cells.dropna().astype("str").str.replace(_LABEL, "", regex=True)
-    return bool(texts.str.fullmatch(_NAME).mean() > 0.5)
+    filled = cells.dropna()
+    sample = filled.iloc[:: 1 + len(filled) // _CELLS_SAMPLED].tolist()
+    return (
+        sum(bool(_NAME.fullmatch(_LABEL.sub("", str(cell)))) for cell in sample) > len(sample) / 2
+    )
 
 
 def match_up_column(sheet: Sheet) -> str | None:

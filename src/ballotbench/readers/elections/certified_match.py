@@ -14,8 +14,9 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import party_of
 from ballotbench.readers.elections import keys
+from ballotbench.readers.elections.certified_shares import matching_elections
 from ballotbench.readers.elections.completeness import FEWEST_CERTIFIED_VOTES
-from ballotbench.readers.elections.likely_columns import number_columns
+from ballotbench.readers.elections.likely_columns import number_columns, read_numbers
 from ballotbench.readers.offers import Offer
 
 _TOLERANCE_IN_A_KNOWN_STATE = 0.005
@@ -31,6 +32,8 @@ def certified_offers(sheet: Sheet, years: pd.Series | None = None) -> list[Offer
     `years` has each row's election, if that is known.
     """
     unit_column = keys.unit_column(sheet)
+    if years is None and (elections := matching_elections(sheet)):
+        return [_offer_of_election(sheet, year) for year in elections]
     if unit_column:
         states = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet))
         tolerance = _TOLERANCE_IN_A_KNOWN_STATE
@@ -45,14 +48,18 @@ def certified_offers(sheet: Sheet, years: pd.Series | None = None) -> list[Offer
     if unit_column:
         for year, matches in races["election"].value_counts().items():
             if matches > states.nunique() / 2:
-                meaning = f"The file is of {year}, as its votes match that year's certified count."
-                offers.append(Offer({"value": _election_hints(sheet, int(str(year)))}, meaning))
+                offers.append(_offer_of_election(sheet, int(str(year))))
         return offers
     for year, unit in races.itertuples(index=False):
         given = _election_hints(sheet, int(year)) if years is None else {}
         meaning = f"The file is of {unit} in {year}, as its votes match the certified count."
         offers.append(Offer({"value": {**given, "state": unit}}, meaning))
     return offers
+
+
+def _offer_of_election(sheet: Sheet, year: int) -> Offer:
+    meaning = f"The file is of {year}, as its votes match that year's certified count."
+    return Offer({"value": _election_hints(sheet, year)}, meaning)
 
 
 def _election_hints(sheet: Sheet, year: int) -> dict[str, object]:
@@ -69,11 +76,7 @@ def _election_hints(sheet: Sheet, year: int) -> dict[str, object]:
 
 def _sums_by_state(sheet: Sheet, states: pd.Series) -> dict[str, list[float]]:
     """Return each state's sums that could be a party's vote, in a wide file or in a long one."""
-    trial = sheet.trial()
-    figures = pd.DataFrame(
-        {column: values.numbers(trial, column, "whole") for column in number_columns(sheet)},
-        sheet.cells.index,
-    )
+    figures = read_numbers(sheet, number_columns(sheet))
     tables = [figures.groupby(states).sum()]
     for _, cells in sheet.cells.select_dtypes("str").items():
         if cells.nunique() <= _MOST_PARTIES:

@@ -4,9 +4,11 @@ A state can hold two Senate races at once. Whatever tells them apart in a file i
 `special`, `regular`, `class 2`, a bare number, or the empty text.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.core.names import alike
@@ -241,19 +243,26 @@ def by_race(rows: pd.DataFrame) -> Iterator[tuple[int, str, pd.Index]]:
 
 def nominees_in(data: Dataset, year: int, unit: str) -> dict[str, str]:
     """Return the name of each side's nominee in a race: the later one, if one was replaced."""
-    nominees = data["nominees"]
-    nominees = nominees[(nominees["election"] == year) & (nominees["unit"] == unit)]
-    return dict(zip(nominees["party"], nominees["name"], strict=True))
+    return _nominees_by_race(data).get((year, unit), {})
 
 
-def _sides_by_name(sheet: Sheet, year: int, unit: str, names: pd.Series) -> dict[str, str]:
+@lru_cache(8)
+def _nominees_by_race(data: Dataset) -> dict[tuple[int, str], dict[str, str]]:
+    by_race: dict[tuple[int, str], dict[str, str]] = {}
+    for year, unit, side, name in data["nominees"][[*RACE, "party", "name"]].to_numpy():
+        by_race.setdefault((year, unit), {})[side] = name
+    return by_race
+
+
+def _sides_by_name(sheet: Sheet, year: int, unit: str, names: Iterable[object]) -> dict[str, str]:
     """Return the side, D or R, of each of these names that is a nominee's in the race.
 
     A name that fits both nominees, such as a surname that they share, is left out.
     """
     side_by_name: dict[str, str] = {}
+    distinct_names = [name for name in dict.fromkeys(names) if isinstance(name, str)]
     for side, nominee in nominees_in(sheet.data, year, unit).items():
-        matches = spellings(nominee, names.dropna().unique())
+        matches = spellings(nominee, distinct_names)
         if not all(alike(*pair) for pair in combinations(matches, 2)):
             raise sheet.error(
                 f"The nominee {nominee} could be {' or '.join(sorted(matches))}. "
@@ -273,11 +282,13 @@ def nominated(sheet: Sheet, rows: pd.DataFrame, names: pd.Series) -> pd.Series:
     Names are matched race by race, since a surname can be a Democrat's in one state and a
     Republican's in another. `rows` has each row's `election` and `unit`.
     """
-    nominee_sides = pd.Series(None, rows.index, "str")
-    for year, unit, labels in by_race(rows):
-        side_by_name = _sides_by_name(sheet, year, unit, names[labels])
-        nominee_sides[labels] = names[labels].map(side_by_name).astype("str")
-    return nominee_sides
+    # The House has thousands of races, for which plain arrays are much quicker than Series.
+    row_names = (names if names.index.equals(rows.index) else names[rows.index]).to_numpy()
+    sides = np.full(len(rows), None)
+    for (year, unit), positions in rows.groupby(RACE).indices.items():
+        side_by_name = _sides_by_name(sheet, int(year), unit, row_names[positions])
+        sides[positions] = [side_by_name.get(name) for name in row_names[positions]]
+    return pd.Series(sides, rows.index, "str")
 
 
 def parties(sheet: Sheet) -> pd.Series:
@@ -303,8 +314,10 @@ def candidate_sides(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     """
     names = sheet.text("candidate").loc[rows.index]
     party = parties(sheet).loc[rows.index]
-    for year, unit, labels in by_race(rows):
-        has_nominee = party[labels].isin(list(nominees_in(sheet.data, year, unit)))
-        # Forget the party of these named rows, so that only a match by name gives them a side.
-        party[labels] = party[labels].mask(has_nominee & (names[labels] != ""))
+    has_nominee = [
+        side in nominees_in(sheet.data, year, unit)
+        for year, unit, side in zip(rows["election"], rows["unit"], party, strict=True)
+    ]
+    # Forget the party of these named rows, so that only a match by name gives them a side.
+    party = party.mask(names.ne("") & np.array(has_nominee, bool))
     return nominated(sheet, rows, names).fillna(party)

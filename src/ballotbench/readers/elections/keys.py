@@ -37,11 +37,12 @@ from ballotbench.readers.cells.vocabulary import (
     election_of_names,
     party_of,
     role_of,
+    surname,
     words,
     year_in,
 )
 from ballotbench.readers.elections import districts
-from ballotbench.readers.offers import Offer
+from ballotbench.readers.offers import Offer, UnclearFile
 
 RUN_OFF = r"(?i)run.?off"
 WHOLE_STATE = r"(?i)0*(\.0)?|al|at.large|state.?wide|total|all"
@@ -184,12 +185,7 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
     column = unit_column(sheet)
     if not column:
         districts.refuse_named_districts(sheet)
-        advice = sheet.hints.advice
-        raise sheet.error(
-            f"no column names the states. Name one with {advice('column', 'state', 'HEADER')}, "
-            f"or give the file's state, or US, with {advice('value', 'state', 'PA')}.",
-            _unit_offers(sheet),
-        )
+        raise no_units_error(sheet, unit_offers(sheet))
     sheet.used[column] = "unit"
     codes = unit_cells(sheet, column)
     if blank is None:
@@ -218,7 +214,17 @@ def units(sheet: Sheet, blank: str | None = None, *, parts: bool = False) -> pd.
     return _with_districts(sheet, codes, can_add_up=parts)
 
 
-def _unit_offers(sheet: Sheet) -> list[Offer]:
+def no_units_error(sheet: Sheet, offers: list[Offer]) -> UnclearFile:
+    """Return the refusal of a file in which no column names the units."""
+    advice = sheet.hints.advice
+    return sheet.error(
+        f"no column names the states. Name one with {advice('column', 'state', 'HEADER')}, "
+        f"or give the file's state, or US, with {advice('value', 'state', 'PA')}.",
+        offers,
+    )
+
+
+def unit_offers(sheet: Sheet) -> list[Offer]:
     """Offer the columns whose cells have a state among other words, and the file's own state."""
     offers = []
     for column in sheet.cells.select_dtypes("str"):
@@ -226,7 +232,9 @@ def _unit_offers(sheet: Sheet) -> list[Offer]:
         if values.each_distinct(sample, state_within).count() > len(sample) / 2:
             header = sheet.typed(column)
             offers.append(Offer({"column": {"state": header}}, f"{header} names the states."))
-    if state := state_within(Path(sheet.name).stem):
+    path = Path(sheet.name)
+    # A data folder's file is named for its table, but the folder may be named for the state.
+    if state := state_within(path.parent.name if sheet.hints.from_yaml else path.stem):
         offers.append(Offer({"value": {"state": state}}, f"The whole file is about {state}."))
     return offers
 
@@ -268,7 +276,8 @@ def unit_cells(sheet: Sheet, column: str) -> pd.Series:
 
 def _offer_known_names(sheet: Sheet, unknown_cells: Sequence[str], states_read: set[str]) -> None:
     """Offer to rename the cells that seem to misspell a unit, or to name one among other words."""
-    office = sheet.data.races.office
+    races = sheet.data.races
+    office = races.office
     new_names = {}
     for cell in unknown_cells[:_CELLS_SAMPLED]:
         if other_office := _office_of_district(sheet, cell):
@@ -284,9 +293,11 @@ def _offer_known_names(sheet: Sheet, unknown_cells: Sequence[str], states_read: 
             continue
         state = None if office.has_districts else state_within(cell)
         is_second_race = state in states_read or race_mark_of(cell) == SPECIAL
-        if state and is_second_race and office.has_seat_classes:
+        if state and (race := _race_of_named_nominee(sheet, state, cell)):
+            new_names[cell] = race
+        elif state and is_second_race and office.has_seat_classes:
             new_names[cell] = f"{state}-{SPECIAL}"
-        elif unit := state or nearest_unit(cell, sheet.data.races):
+        elif unit := finder(sheet)(cell.splitlines()[0]) or state or nearest_unit(cell, races):
             new_names[cell] = unit
             states_read.add(unit)
         elif _WHOLE_COUNTRY.search(cell) and NATION not in states_read:
@@ -294,6 +305,15 @@ def _offer_known_names(sheet: Sheet, unknown_cells: Sequence[str], states_read: 
     if new_names:
         pairs = [f"{cell!r} is {unit}" for cell, unit in new_names.items()]
         sheet.offer({"rename": new_names}, f"This supposes that {listed(pairs)}.")
+
+
+def _race_of_named_nominee(sheet: Sheet, state: str, cell: str) -> str | None:
+    """Return the race that a cell such as "MN-Smith" means, in the last year that had two."""
+    nominees = sheet.data["nominees"]
+    years = nominees.loc[nominees["unit"] == f"{state}-{SPECIAL}", "election"]
+    in_state = nominees[nominees["unit"].str.startswith(state) & nominees["election"].isin(years)]
+    named = in_state[in_state["name"].map(surname).isin(words(cell, {}))]
+    return str(named.sort_values("election")["unit"].iloc[-1]) if len(named) else None
 
 
 def _explain_unknown_unit(sheet: Sheet, cell: object) -> str:

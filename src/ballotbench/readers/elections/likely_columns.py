@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise, permutations, product
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ballotbench.core.names import alike
@@ -22,6 +23,7 @@ from ballotbench.readers.offers import Offer
 
 _MOST_OFFERS = 4
 _MOST_NAMES = 20
+_ROWS_SAMPLED = 200
 _LEAST_CORRELATION_WITH_MAP = 0.4
 _LARGEST_TYPICAL_SWING = 8
 _FEWEST_STATES_IN_A_LIST = 8
@@ -35,17 +37,32 @@ def column_offers(sheet: Sheet, holds: str, columns: Iterable[str]) -> list[Offe
     return [Offer({"column": {holds: name}}, f"{name} is read as {holds}.") for name in headers]
 
 
-def number_columns(sheet: Sheet) -> list[str]:
+def number_columns(sheet: Sheet, among: Iterable[str] | None = None) -> list[str]:
     """Return the unused columns of numbers, leaving out codes and any that count the rows."""
     columns = []
-    for column, cells in sheet.cells.items():
+    for column in sheet.cells if among is None else among:
+        cells = sheet.cells[column]
         is_code = not {"id", "fips", "code"}.isdisjoint(str(column).split("_"))
         if column in sheet.used or is_code or not holds_numbers(cells):
             continue
-        steps = values.numbers(sheet.trial(), str(column), "whole").diff().dropna()
-        if len(steps) < 2 or not steps.eq(1).all():
+        if not _counts_rows(cells):
             columns.append(str(column))
     return columns
+
+
+def read_numbers(sheet: Sheet, columns: Iterable[str]) -> pd.DataFrame:
+    """Return these columns as numbers, with no complaint about the cells that are none."""
+    trial = sheet.trial()
+    figures = {column: values.numbers(trial, column, "whole") for column in columns}
+    return pd.DataFrame(figures, sheet.cells.index)
+
+
+def _counts_rows(cells: pd.Series) -> bool:
+    """Return whether a column goes up by one from each row to the next."""
+    first_cells = cells.head(_ROWS_SAMPLED).to_numpy()
+    steps = np.diff(pd.to_numeric(first_cells, errors="coerce"))
+    steps = steps[~np.isnan(steps)]
+    return len(steps) >= 2 and bool((steps == 1).all())
 
 
 def latest_dates_first(sheet: Sheet) -> list[str]:
@@ -71,21 +88,23 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
     for party in PARTY_NAMES:
         mentioning = [c for c in numbers if party_of(sheet.header(c), {}, anywhere=True) == party]
         options[party] = found.get(party) or mentioning
+    figures = read_numbers(sheet, {*numbers, *options["D"], *options["R"]})
     if all(options.values()):
         # Columns such as `dem_poll` and `rep_poll` come in the same order for both parties.
         pairs = list(zip(options["D"], options["R"], strict=False))
     elif any(options.values()):
         pairs = list(product(options["D"] or numbers, options["R"] or numbers))
-        pairs = [pair for pair in pairs if pair[0] != pair[1] and _could_be_rivals(sheet, *pair)]
+        pairs = _possible_rivals(figures, [pair for pair in pairs if pair[0] != pair[1]])
     else:
-        pairs = [pair for pair in permutations(numbers[:12], 2) if _could_be_rivals(sheet, *pair)]
+        pairs = _possible_rivals(figures, list(permutations(numbers[:12], 2)))
     part_offers = []
+    usual = _usual_shares(sheet)
     if not any(options.values()):
-        part_offers = _part_and_total_offers(sheet, pairs)
-        if part_offers and _usual_shares(sheet) is not None:
+        part_offers = _part_and_total_offers(sheet, figures, pairs, usual)
+        if part_offers and usual is not None:
             return part_offers
-    if len(pairs) > 1:
-        pairs = _following_the_map(sheet, pairs)
+    if len(pairs) > 1 and usual is not None:
+        pairs = _following_the_map(figures, pairs, usual)
     offers = []
     for pair in pairs[:_MOST_OFFERS]:
         dem, rep = map(sheet.typed, pair)
@@ -94,16 +113,17 @@ def side_offers(sheet: Sheet, found: dict[str, list[str]]) -> list[Offer]:
     return offers + part_offers
 
 
-def _part_and_total_offers(sheet: Sheet, pairs: list[tuple[str, str]]) -> list[Offer]:
+def _part_and_total_offers(
+    sheet: Sheet, figures: pd.DataFrame, pairs: list[tuple[str, str]], usual: pd.Series | None
+) -> list[Offer]:
     """Offer the pairs of counts of which the second may be both parties' total, and not a rival.
 
     It must be the larger in every row. If there are enough states to tell, the part must also be
     near the party's usual share of the total.
     """
-    usual = _usual_shares(sheet)
     offers = []
     for pair in pairs:
-        part, total = (values.numbers(sheet.trial(), column, "whole") for column in pair)
+        part, total = (figures[column] for column in pair)
         if part.median() <= 100 or (part >= total).any():
             continue
         for party, dem_shares in (("D", 100 * part / total), ("R", 100 - 100 * part / total)):
@@ -132,17 +152,16 @@ def _usual_shares(sheet: Sheet) -> pd.Series | None:
     return usual if usual.nunique() >= _FEWEST_STATES_IN_A_LIST else None
 
 
-def _following_the_map(sheet: Sheet, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+def _following_the_map(
+    figures: pd.DataFrame, pairs: list[tuple[str, str]], usual: pd.Series
+) -> list[tuple[str, str]]:
     """Keep the pairs of columns in which the first is stronger where Democrats usually are.
 
-    All are kept if too few states show it, or if none does, as may be so for governors.
+    All are kept if none does, as may be so for governors.
     """
-    usual = _usual_shares(sheet)
-    if usual is None:
-        return pairs
     following = []
     for pair in pairs:
-        dem, rep = (values.numbers(sheet.trial(), column, "whole") for column in pair)
+        dem, rep = (figures[column] for column in pair)
         shares = dem / (dem + rep)
         if shares.nunique() > 1 and shares.corr(usual) > _LEAST_CORRELATION_WITH_MAP:
             following.append(pair)
@@ -166,8 +185,9 @@ def party_offers(sheet: Sheet) -> list[Offer]:
 
 def has_party_figures(sheet: Sheet) -> bool:
     """Return whether both parties are named in the headers of columns of numbers."""
-    headers = map(sheet.header, number_columns(sheet))
-    return {party_of(header, {}, anywhere=True) for header in headers} >= set(PARTY_NAMES)
+    parties = {column: party_of(sheet.header(column), {}, anywhere=True) for column in sheet.cells}
+    naming_a_party = [column for column, party in parties.items() if party]
+    return {parties[column] for column in number_columns(sheet, naming_a_party)} >= set(PARTY_NAMES)
 
 
 def of_this_office(sheet: Sheet, columns: list[str]) -> list[str]:
@@ -226,21 +246,26 @@ def _state_offers(sheet: Sheet, years: pd.Series | None) -> list[Offer]:
     pieces = re.findall("[a-z]+", stem)
     pairs = map(" ".join, pairwise(pieces))  # "west virginia" must come before "virginia".
     states = [find_state(piece) for piece in (*pairs, *pieces)]
-    if sheet.data.races.office.nominees_by_race:
-        names = list(sheet.headers.values())
-        if column := sheet.column("candidate"):
-            names += sheet.cells[column].astype("str").value_counts().index[:_MOST_NAMES].tolist()
-        nominees = sheet.data["nominees"].dropna(subset="unit")
-        if years is not None:
-            nominees = nominees[nominees["election"].isin(years)]
-        is_named = nominees["name"].map(lambda nominee: any(alike(nominee, n) for n in names))
-        named_in_race = is_named.groupby([nominees["unit"], nominees["election"]]).sum()
-        if races := named_in_race.index[named_in_race >= 2].tolist():
-            return [_offer_of_race(unit, year, years is None) for unit, year in races]
-    return [
+    return offers_of_named_races(sheet, years) or [
         Offer({"value": {"state": state}}, f"The whole file is of {state}.")
         for state in dict.fromkeys(filter(None, states))
     ]
+
+
+def offers_of_named_races(sheet: Sheet, years: pd.Series | None = None) -> list[Offer]:
+    """Offer the races whose two nominees a file names, if it has no column of states."""
+    if not sheet.data.races.office.nominees_by_race or keys.unit_column(sheet):
+        return []
+    names = list(sheet.headers.values())
+    if column := sheet.column("candidate"):
+        names += sheet.cells[column].astype("str").value_counts().index[:_MOST_NAMES].tolist()
+    nominees = sheet.data["nominees"].dropna(subset="unit")
+    if years is not None:
+        nominees = nominees[nominees["election"].isin(years)]
+    is_named = nominees["name"].map(lambda nominee: any(alike(nominee, name) for name in names))
+    named_in_race = is_named.groupby([nominees["unit"], nominees["election"]]).sum()
+    races = named_in_race.index[named_in_race >= 2].tolist()
+    return [_offer_of_race(unit, year, years is None) for unit, year in races]
 
 
 def _offer_of_race(unit: str, year: int, lacks_year: bool) -> Offer:
@@ -249,11 +274,13 @@ def _offer_of_race(unit: str, year: int, lacks_year: bool) -> Offer:
     return Offer({"value": given}, f"The whole file is of {unit} in {year}, by the nominees.")
 
 
-def _could_be_rivals(sheet: Sheet, column: str, other_column: str) -> bool:
-    """Return whether two columns typically hold what the two major candidates of a race get."""
-    first, second = (
-        values.numbers(sheet.trial(), name, "whole").median() for name in (column, other_column)
-    )
+def _possible_rivals(figures: pd.DataFrame, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Keep the pairs of columns that typically hold what a race's two major candidates get."""
+    medians = figures.median()
+    return [pair for pair in pairs if _could_be_rivals(medians[pair[0]], medians[pair[1]])]
+
+
+def _could_be_rivals(first: float, second: float) -> bool:
     if not min(first, second) > 0.25 * max(first, second):
         return False
     if min(first, second) > 100:

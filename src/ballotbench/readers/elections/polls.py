@@ -1,14 +1,18 @@
 """Polls and polling averages as they are published, with a row or a column for each candidate."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ballotbench.core.calendar import election_days
+from ballotbench.core.errors import UserError
 from ballotbench.core.states import NATION
 from ballotbench.core.text import counted, listed
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import adopt_only_dates, are_field_dates, dates, fieldwork_ends
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.cells.vocabulary import PARTY_WORDS
+from ballotbench.readers.elections import contests, districts, keys
 from ballotbench.readers.elections.candidate_columns import (
     NAME_COLUMNS,
     adopt_candidate_column,
@@ -36,6 +40,7 @@ from ballotbench.readers.elections.poll_years import (
     offer_latest_election,
     refuse_election_column_without_years,
 )
+from ballotbench.readers.offers import Offer
 
 RELEASE_LAG = pd.Timedelta(days=2)
 """How long after its fieldwork a poll with no release date is taken to be known."""
@@ -49,6 +54,10 @@ _SIZE_AND_POPULATION = (
 _POPULATION_CODES = {"likely voters": "lv", "registered voters": "rv"}
 _NOT_A_POLLSTER = r"(?i)\baverage|^final res|^election \d{4}|\b(?:\d{4}|election|actual) results?\b"
 """As in "RCP Average", "Final Results", "Election 2020" and "2010 Election results"."""
+_LEAST_PART_NAMED_BY_PARTY = 0.4
+"""The other rows may be those of minor candidates."""
+_LARGEST_NATIONAL_MISS = 3
+"""In points of two-party share. A list that is further from the national vote is a state's."""
 _SENTENCE = r"\D{20,}"
 """A long text with no digit, such as a campaign event that runs across a table's columns."""
 
@@ -65,8 +74,10 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     advance_calendar_years(sheet)
     if sheet.column("pct"):
         adopt_candidate_column(sheet)
+    _forget_parties_as_names(sheet)
     is_long = bool(sheet.column("pct") and (sheet.column("candidate") or sheet.column("party")))
 
+    _refuse_polls_of_no_place(sheet, averages)
     # FiveThirtyEight's long lists leave the state of a national poll blank.
     polls = _read_units_and_dates(sheet, averages, blank_unit=NATION if is_long else None)
     polls["question"] = sheet.text("question_id")
@@ -120,6 +131,20 @@ def _keep_toplines(sheet: Sheet, averages: bool) -> None:
         sheet.set_aside(rounds > 1, "from a later ranked-choice round")
 
 
+def _forget_parties_as_names(sheet: Sheet) -> None:
+    """Blank the candidates' names that are only D or R, if that is how the list names most.
+
+    Its polls are of the real nominees. Among people's names, a party is a generic candidate.
+    """
+    column = sheet.column("candidate")
+    if not column or not sheet.column("party"):
+        return
+    cells = sheet.cells[column]
+    is_party = cells.astype("str").str.lower().isin(PARTY_WORDS)
+    if is_party.mean() > _LEAST_PART_NAMED_BY_PARTY:
+        sheet.cells[column] = cells.mask(is_party)
+
+
 def _has_no_figures(sheet: Sheet) -> pd.Series:
     """Return which rows have neither a date nor a share, as that of a state with no race."""
     labels = [keys.unit_column(sheet), sheet.column("election"), sheet.column("class")]
@@ -150,7 +175,6 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
     """
     years = keys.stated_elections(sheet)
     release_column, end_column = _find_date_columns(sheet, averages, years)
-    require_states(sheet, years)
     units = keys.units(sheet, blank_unit)
     polls = pd.DataFrame({"unit": units, "date": pd.NaT, "end_date": pd.NaT})
     if end_column:
@@ -190,6 +214,35 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
     return polls
 
 
+def _refuse_polls_of_no_place(sheet: Sheet, averages: bool) -> None:
+    """Refuse a list that names no state, and offer its state or the nation if it shows either."""
+    if keys.unit_column(sheet):
+        return
+    districts.refuse_named_districts(sheet)
+    trial = replace(sheet.trial(), used={}, cells=sheet.cells.copy())
+    require_states(sheet, keys.stated_elections(trial))
+    offers = keys.unit_offers(sheet)
+    if _could_be_national(sheet, averages):
+        meaning = "This supposes that the polls are national. Put in the state if they are not."
+        offers.append(Offer({"value": {"state": NATION}}, meaning, last_resort=True))
+    raise keys.no_units_error(sheet, offers)
+
+
+def _could_be_national(sheet: Sheet, averages: bool) -> bool:
+    """Return whether nothing in a list's candidates or shares shows that it is of one state."""
+    names_candidates = sheet.column("candidate") or match_up_column(sheet)
+    if sheet.data.races.office.nominees_by_race and names_candidates:
+        return False
+    national = replace(sheet.trial(), used={}, cells=sheet.cells.assign(unit=NATION))
+    try:
+        polls = parse_polls(national, averages=averages)
+    except UserError:
+        return True  # The search for a working reading meets that fault next.
+    shares = 100 * polls["dem"] / (polls["dem"] + polls["rep"])
+    results = polls["election"].map(sheet.data.outcomes["actual"].unstack("unit").get(NATION, {}))
+    return not abs((shares - results).dropna().median()) > _LARGEST_NATIONAL_MISS
+
+
 def _find_date_columns(
     sheet: Sheet, averages: bool, years: pd.Series | None
 ) -> tuple[str | None, str | None]:
@@ -212,6 +265,8 @@ def _find_date_columns(
         # Beside the fieldwork, a column such as `forecast_date` is the day of a model's run.
         if release_column not in ("date", sheet.column("released")):
             return None, end_column
+        if release_column and are_field_dates(sheet.cells[release_column]):
+            return None, end_column  # It repeats the fieldwork, as in "10/28 - 10/30".
         return release_column, end_column
     if not release_column:
         offers = offers_of_dates(sheet, "date" if averages else "end_date")

@@ -22,11 +22,16 @@ from ballotbench.readers.elections.candidate_columns import adopt_candidate_colu
 from ballotbench.readers.elections.candidate_lists import spread_candidate_lists
 from ballotbench.readers.elections.candidate_pairs import split_candidate_pairs
 from ballotbench.readers.elections.certified_match import certified_offers
+from ballotbench.readers.elections.certified_shares import offers_of_matching_columns
 from ballotbench.readers.elections.completeness import keep_complete_counts, part_of_certified
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.county_codes import take_states_from_county_codes
 from ballotbench.readers.elections.leads import find_margin
-from ballotbench.readers.elections.likely_columns import has_party_figures, require_states
+from ballotbench.readers.elections.likely_columns import (
+    has_party_figures,
+    offers_of_named_races,
+    require_states,
+)
 from ballotbench.readers.elections.mixed_contests import adopt_office_column, refuse_mixed_contests
 from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.elections.party_columns import find_party_columns
@@ -54,6 +59,7 @@ _CLOSEST_TO_CERTIFIED = 0.002
 _LEAST_PART_DIVIDED = 0.1
 """A column that divides the vote, as by town, does so in at least this part of a file's rows."""
 _FEWEST_TIES = 3
+_FIGURE_HINTS = {"dem", "rep", "dem_margin", "rep_margin", "votes", "pct", "actual"}
 _LEAST_TWO_PARTY_SUM = 99.8
 """Two shares of the two-party vote add up to at least this after rounding."""
 
@@ -104,7 +110,12 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
         split_candidate_pairs(sheet, of_results=True)
     years = _read_elections(sheet, wanted)
 
-    rows, are_counts = _read_rows(sheet, years)
+    _require_states(sheet, years)
+    try:
+        rows, are_counts = _read_rows(sheet, years)
+    except UnclearFile as refusal:
+        _offer_matching_columns_first(sheet, years, refusal)
+        raise
     refuse_mixed_contests(sheet)
     has_counties = (rows[["county", "precinct"]] != "").any(axis=None)
     if has_counties and not are_counts:
@@ -126,7 +137,6 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
 
 def _read_rows(sheet: Sheet, years: pd.Series) -> VoteRows:
     """Return a row for each figure, from a file of any layout: long, wide, or of margins."""
-    _require_states(sheet, years)
     elections = years.unique().tolist()
     nominees = nominees_of(sheet.data, *elections)
     _pass_over_finishing_places(sheet, find_party_columns(sheet, nominees, elections))
@@ -148,6 +158,14 @@ def _read_rows(sheet: Sheet, years: pd.Series) -> VoteRows:
         return read_long(sheet, _read_places(sheet, years))
     _set_aside_empty_rows(sheet, years, [*columns["D"], *columns["R"]] or [sheet.column("actual")])
     return read_wide(sheet, _read_places(sheet, years), columns)
+
+
+def _offer_matching_columns_first(sheet: Sheet, years: pd.Series, refusal: UnclearFile) -> None:
+    """Put the columns that give the certified shares before a refusal's other offers."""
+    if not _FIGURE_HINTS.isdisjoint(sheet.hints.column):
+        return
+    if matching := offers_of_matching_columns(sheet, years):
+        refusal.offers = matching + [replace(offer, last_resort=True) for offer in refusal.offers]
 
 
 def _lists_rivals(sheet: Sheet, years: pd.Series) -> bool:
@@ -204,7 +222,7 @@ def _implied_election(sheet: Sheet, wanted: Sequence[int]) -> int:
     try:
         return keys.implied_election(sheet, wanted)
     except UnclearFile as refusal:
-        refusal.offers = certified_offers(sheet) or refusal.offers
+        refusal.offers = certified_offers(sheet) or offers_of_named_races(sheet) or refusal.offers
         raise
 
 

@@ -218,6 +218,9 @@ def _readings_of(context: Context, column: str) -> list[Candidate]:
     clues = [abs(correlation) >= _CLEAR_CORRELATION, "figure" in meanings, stated_kind, named_party]
     plausibility = sum(map(bool, clues))
     is_input = bool(header_words & _WORDS_FOR_INPUTS or points.dropna().isin([0, 100]).all())
+    if not is_forecast and _holds_earlier_results(context, points):
+        is_input = True
+        plausibility -= 1
     if is_input:
         plausibility -= 2
         is_forecast = False
@@ -304,6 +307,29 @@ def holds_results(context: Context, column: str) -> bool:
     if points.isin([0, 100]).all():
         agrees = (points == 100) == (results.get("won", results["actual"] > 50) == 1)
         return bool(race_count >= _FEWEST_RACES_TO_MATCH_WINNERS and agrees.nunique() == 1)
+    return race_count >= _FEWEST_RACES_TO_MATCH_SHARES and any(
+        ((points - real).abs() < _ROUNDING_OF_A_RESULT).mean() > 0.8
+        for real in _as_published(results)
+    )
+
+
+def _holds_earlier_results(context: Context, points: pd.Series) -> bool:
+    """Return whether most of a column's figures are the shares or margins of one past election."""
+    outcomes = context.sheet.data.outcomes
+    past = outcomes[outcomes.index.get_level_values("election") < context.elections[-1]]
+    units = context.keys["unit"].head(_CELLS_SAMPLED)
+    figures = points.reindex(units.index).to_numpy()[:, None]
+    if past.empty or units.nunique() < _FEWEST_RACES_TO_MATCH_WINNERS:
+        return False
+    for real in _as_published(past):
+        by_election = real.unstack("election").reindex(units).to_numpy()  # (rows, elections)
+        if (np.abs(figures - by_election) < _ROUNDING_OF_A_RESULT).mean(axis=0).max() > 0.5:
+            return True
+    return False
+
+
+def _as_published(results: pd.DataFrame) -> list[pd.Series]:
+    """Return results in each form that a file may have: either party's share, and its margin."""
     two_party_margin = 2 * results["actual"] - 100
     margin = results["dem_share"] - results["rep_share"]
     shares = [
@@ -312,10 +338,7 @@ def holds_results(context: Context, column: str) -> bool:
         results["dem_share"],
         results["rep_share"],
     ]
-    return race_count >= _FEWEST_RACES_TO_MATCH_SHARES and any(
-        ((points - real).abs() < _ROUNDING_OF_A_RESULT).mean() > 0.8
-        for real in [*shares, two_party_margin, -two_party_margin, margin, -margin]
-    )
+    return [*shares, two_party_margin, -two_party_margin, margin, -margin]
 
 
 def holds_words(cells: pd.Series, *, anywhere: bool = False) -> bool:

@@ -31,7 +31,7 @@ from ballotbench.readers.forecasts.hubverse import (
 )
 from ballotbench.readers.forecasts.match_ups import refuse_other_match_ups
 from ballotbench.readers.forecasts.options import ALL_VOTE
-from ballotbench.readers.offers import Offer
+from ballotbench.readers.offers import Offer, UnclearFile
 
 _ROWS_SAMPLED = 200
 _MOST_HEADERS_NAMED = 30
@@ -61,7 +61,9 @@ def read_any_shape(context: Context) -> TableAndDraws:
         draw_column = id_columns[0]
     point_kinds = (*POINT_FORECASTS, Kind.SHARE_OR_PROBABILITY)
     point_roles = [role for role in roles if role.kind in point_kinds]
-    if point_roles and draw_column and context.keys.duplicated().any():
+    if draw_column and context.keys.duplicated().any():
+        if not point_roles:
+            raise _draws_without_shares_error(context, roles)
         return read_long_draws(context, draw_column, _role_of_draws(context, point_roles))
 
     has_one_vague_column = len(roles) == 1 and roles[0].kind is Kind.SHARE_OR_PROBABILITY
@@ -186,7 +188,10 @@ def _refuse_impossible_shares(context: Context, roles: list[Role]) -> None:
         elif len(numbers) > 1 and numbers.isin([0, 1]).all():
             cause = "is all 0 and 1"
             as_chances = Offer({"win_prob": header}, f"{header} is a chance of 0 or 100%.")
-            offers = [*without_it, as_chances]
+            unread = [name for name in contents.unread_columns(context) if name != role.column]
+            rivals = contents.figure_candidates(context, unread)
+            has_rival = len(roles) > 1 or any(not each.is_headed_as_input for each in rivals)
+            offers = [*without_it, as_chances] if has_rival else [as_chances, *without_it]
         else:
             continue
         raise sheet.error(
@@ -206,6 +211,17 @@ def _keep_only_samples(context: Context) -> bool:
     context.sheet.set_aside(~is_sample, "only the samples are scored")
     context.keys = context.keys[is_sample]
     return True
+
+
+def _draws_without_shares_error(context: Context, roles: list[Role]) -> UnclearFile:
+    """Return the refusal of simulations in which no column is known to hold the share or margin."""
+    has_role = {role.column for role in roles}
+    unread = [column for column in contents.unread_columns(context) if column not in has_role]
+    candidates = contents.figure_candidates(context, unread)
+    return context.sheet.error(
+        "no column is recognised as the simulated share. Name it with --share or --margin.",
+        [each.offer for each in candidates if each.kind is not Kind.PROBABILITY],
+    )
 
 
 def _role_of_draws(context: Context, point_roles: list[Role]) -> Role:

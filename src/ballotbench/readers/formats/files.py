@@ -68,7 +68,7 @@ def _read_file(path: Path, sheet: Sheet) -> HeaderAndBody:
         return split_frame(parquet_table(path))
     is_header = header_recogniser(sheet.data, hints)
     if suffix in WORKBOOK_SUFFIXES:
-        worksheet = choose_worksheet(path, is_header, hints)
+        worksheet = choose_worksheet(path, is_header, hints, sheet.data.races.office)
         _record_choice(sheet, worksheet)
         return split_grid(worksheet.grid)
     return split_grid(delimited_grid(path, is_header, hints.encoding))

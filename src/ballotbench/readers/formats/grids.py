@@ -13,6 +13,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from ballotbench.core.errors import UserError, unknown
+from ballotbench.offices import all_offices
+from ballotbench.offices.office import Office
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.units import find_state
 from ballotbench.readers.formats.content import (
@@ -110,10 +112,11 @@ def _parse_delimited(path: Path, content: bytes, separator: str, width: int) -> 
         ) from None
 
 
-def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints) -> Worksheet:
+def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints, office: Office) -> Worksheet:
     """Read one sheet of a workbook as text cells, from its header down.
 
-    The sheet is the one that the hints name, or else the one with the most known headers.
+    The sheet is the one that the hints name, or else the one with the most known headers. A
+    sheet whose title names only other offices, or primaries, is passed over if any other is left.
     """
     grids = _read_worksheets(path)
     if hints.sheet is not None:
@@ -121,6 +124,9 @@ def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints) -> Worksheet
         if wanted not in grids:
             raise unknown(f"sheet of {path}", wanted, grids)
         grids = {wanted: grids[wanted]}
+    of_other_contests = [title for title in grids if _names_other_contest(title, office)]
+    if any(_has_states(grids[title]) for title in grids if title not in of_other_contests):
+        grids = {title: grid for title, grid in grids.items() if title not in of_other_contests}
     check_limit(path, max(grid.shape[1] for grid in grids.values()), MAX_COLUMNS, "columns")
     headers = {
         title: find_header_row(grid.head(HEADER_SEARCH_ROWS).to_numpy().tolist(), is_header)
@@ -147,6 +153,18 @@ def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints) -> Worksheet
             ],
         )
     return Worksheet(numbered_from_one(grids[title]).iloc[headers[title].position :], title, rivals)
+
+
+def _names_other_contest(title: str, office: Office) -> bool:
+    """Return whether a sheet's title is that of primaries, or of offices other than this one."""
+    title_words = [word for word in re.findall("[a-z]+", title.lower()) if len(word) > 1]
+    named = [
+        other
+        for other in all_offices()
+        if any(re.search(other.cell_pattern, word) for word in title_words)
+    ]
+    is_primary = "primary" in title_words and "general" not in title_words
+    return is_primary or bool(named and office not in named)
 
 
 def _has_states(grid: pd.DataFrame) -> bool:

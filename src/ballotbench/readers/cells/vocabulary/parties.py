@@ -24,8 +24,8 @@ _RATING_STRENGTHS = {"tilt": 0.5, "lean": 1, "likely": 2, "safe": 3, "solid": 3,
 _NAME_SUFFIXES = ("jr", "sr", "ii", "iii")
 
 _CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")  # Inside "BidenShare".
-# "two_party", "2party", "2p", "2pp", "2pv" or "tpp"
-_TWO_PARTY = re.compile(r"(two|2)_?party|(?<![\d.])2pp?v?(?![a-z])|(?<![a-z])tpp")
+# "two_party", "2party", "2p", "2pp", "2pv", "twoway" or "tpp"
+_TWO_PARTY = re.compile(r"(two|2)_?(party|way)|(?<![\d.])2pp?v?(?![a-z])|(?<![a-z])tpp")
 _LETTERS_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")  # "q" and "2.5" in "q2.5".
 _BRACKETED_WORD = re.compile(r"\((\w+)\)")  # The D in "Brown (D)".
 
