@@ -1,7 +1,7 @@
-"""Has Hydra compose each shipped config once, and not anew for each of hundreds of commands.
+"""Has Hydra compose each config once, and not anew for each of hundreds of commands.
 
-A composition takes a tenth of a second, and `ballotbench run` makes three. Whatever names a folder
-of the user's, or a setting of Hydra's, is still composed each time, and so is all in a new process.
+A composition takes a tenth of a second, and `ballotbench run` makes three. A command that runs in
+a process of its own still makes them all.
 """
 
 import pickle
@@ -9,18 +9,34 @@ from pathlib import Path
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.utils import JobRuntime
+from hydra.errors import HydraException
+from hydra.types import RunMode
+
+from ballotbench.runs.configs.overrides import parse_axis
 
 _compose = ConfigLoaderImpl.load_configuration
 _composed = {}
 
 
+def _users_files(overrides):
+    """Return the YAML files in the folders that ballotbench adds to Hydra's search path."""
+    folders = []
+    for text in overrides:
+        if text.startswith("hydra.searchpath="):
+            uris = parse_axis(text, options_of=lambda key: []).values[0]
+            folders += [Path(uri.removeprefix("file://")) for uri in uris]
+    return {path: path.read_bytes() for folder in folders for path in folder.rglob("*.yaml")}
+
+
 def _compose_once(loader, config_name, overrides, run_mode, **options):
-    if any("hydra" in override for override in overrides):
-        return _compose(loader, config_name, overrides, run_mode, **options)
-    job_name, folders = JobRuntime().get("name"), loader.get_search_path()
-    key = str((job_name, str(folders), config_name, overrides, run_mode, options))
+    job_name, folders = JobRuntime().get("name"), str(loader.get_search_path())
+    key = str((job_name, folders, config_name, overrides, _users_files(overrides)))
     if key not in _composed:
-        config = _compose(loader, config_name, overrides, run_mode, **options)
+        try:
+            # Whatever can be composed for a single run comes out the same for a sweep.
+            config = _compose(loader, config_name, overrides, RunMode.RUN)
+        except HydraException:
+            return _compose(loader, config_name, overrides, run_mode, **options)
         _composed[key] = pickle.dumps(config)
         return config
     config = pickle.loads(_composed[key])
@@ -28,5 +44,5 @@ def _compose_once(loader, config_name, overrides, run_mode, **options):
     return config
 
 
-def compose_shipped_configs_once(monkeypatch):
+def compose_each_config_once(monkeypatch):
     monkeypatch.setattr(ConfigLoaderImpl, "load_configuration", _compose_once)

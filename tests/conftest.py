@@ -38,16 +38,21 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
+def pytest_sessionfinish():
+    """What is left is about to end with the process, so it need not be searched for garbage."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def shared_work():
     """The commands that run in this process share two slow steps, whose results are the same."""
-    from composing import compose_shipped_configs_once
+    from composing import compose_each_config_once
 
     def call_later(function, *arguments):
         return partial(resolve_name(function), *arguments)
 
     with pytest.MonkeyPatch.context() as patch:
-        compose_shipped_configs_once(patch)
+        compose_each_config_once(patch)
         # A second process would read the publishers' files again, which this one has cached.
         patch.setattr("ballotbench.cli.leaderboard.meanwhile", call_later)
         yield

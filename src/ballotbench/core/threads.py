@@ -1,9 +1,11 @@
 """On arrays as small as ours, the threads of linear algebra only wait for each other."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 
 @contextmanager
@@ -12,5 +14,18 @@ def one_blas_thread() -> Iterator[None]:
 
     On a busy machine, more threads are several times slower.
     """
-    with threadpool_limits(1, "blas"):
+    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
         yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Limit OpenMP too, for work that shares the cores among processes."""
+    with _thread_pools(len(sys.modules)).limit(limits=1):
+        yield
+
+
+@lru_cache(1)
+def _thread_pools(_module_count: int) -> ThreadpoolController:
+    """Search the loaded libraries for thread pools. That is slow, so it waits for a new import."""
+    return ThreadpoolController()

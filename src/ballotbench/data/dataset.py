@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +11,7 @@ import pandas as pd
 from ballotbench.core.errors import UserError, check_choice
 from ballotbench.core.states import NATION
 from ballotbench.data.bundle import DATA_DIR, PARTISAN_EFFECTS
+from ballotbench.data.frozen_table import FrozenTable, freeze
 from ballotbench.data.tables import NATIONAL, OF_DISTRICTS, TABLES
 from ballotbench.offices import DEFAULT_OFFICE, SHIPPED_OFFICES, find_office
 from ballotbench.offices.office import Office
@@ -20,6 +21,8 @@ from ballotbench.offices.statewide import winners_of
 
 _TABLES_OF_RACES = ("results", "polls", "poll_averages", "poll_pools", "markets", "ratings")
 """The tables in which every unit must be one of the office's own."""
+_SOURCES_OF_RACES = ("elections", "electors", "races", "results", "seat_changes")
+"""The tables from which the shipped offices make their races."""
 _VOTE_COLUMNS = ["dem", "rep", "total"]
 
 
@@ -34,16 +37,16 @@ class Dataset:
 
     def __init__(
         self,
-        tables: Mapping[str, pd.DataFrame],
+        tables: Mapping[str, pd.DataFrame | FrozenTable],
         races: Races | Office | str = DEFAULT_OFFICE,
         own_rows: Mapping[str, Mapping[int, int]] | None = None,
     ) -> None:
         for name in tables:
             check_choice("table", name, TABLES)
-        self._tables = {
-            name: layout.conform(tables.get(name, pd.DataFrame()))
-            for name, layout in TABLES.items()
-        }
+        self._tables: dict[str, FrozenTable] = {}
+        for name in TABLES:
+            table = tables.get(name)
+            self._tables[name] = table if isinstance(table, FrozenTable) else freeze(name, table)
         self.own_rows = dict(own_rows or {})
         # Kept as it was given, so that `replace` derives an office's races from the new tables.
         self._races_or_office = races
@@ -56,6 +59,8 @@ class Dataset:
         """Return the office's races, as this dataset's tables describe them."""
         if office.make_races is None:
             raise UserError(f"The office '{office}' has no make_races. Give the dataset its Races.")
+        if office.name in SHIPPED_OFFICES and office is find_office(office.name):
+            return _shipped_races(office, *(self._tables[name] for name in _SOURCES_OF_RACES))
         return office.make_races(office, self.tables)
 
     def _check_years_and_units(self) -> None:
@@ -68,8 +73,11 @@ class Dataset:
             self.races.positions(self[name]["unit"].unique())
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        # Under pandas' copy-on-write, an edit to a shallow copy leaves the original alone.
-        return self._tables[name].copy(deep=False)
+        return self._tables[name].rows()
+
+    def frozen(self, name: str) -> FrozenTable:
+        """Return a table in the form that datasets share, which can be the key of a cache."""
+        return self._tables[name]
 
     def __repr__(self) -> str:
         return f"<Dataset for {self.races.office}: results of {self.races.span(self.elections)}>"
@@ -92,6 +100,10 @@ class Dataset:
         """Return a new dataset in which these tables take the place of those of the same names."""
         return type(self)(self._tables | tables, self._races_or_office, self.own_rows)
 
+    def only(self, names: Iterable[str]) -> Self:
+        """Return a dataset of the same races, in which all but the named tables are empty."""
+        return type(self)({name: self._tables[name] for name in names}, self.races)
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the races and the tables, the same however the files were spelled or ordered.
@@ -103,24 +115,20 @@ class Dataset:
         if description not in SHIPPED_OFFICES:
             description = self.races.as_json
         digest = hashlib.sha256(description.encode())
-        for name, frame in sorted(self._tables.items()):
-            if name in OF_DISTRICTS and frame.empty:
+        for name, table in sorted(self._tables.items()):
+            if name in OF_DISTRICTS and not table.row_hashes:
                 continue  # Runs were stored with hashes from before these tables existed.
             digest.update(name.encode())
-            digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+            digest.update(table.row_hashes)
         # What partisan polls say depends on the bundled amounts by which they are adjusted.
-        if self._tables["polls"]["partisan"].notna().any():
+        if self["polls"]["partisan"].notna().any():
             digest.update(PARTISAN_EFFECTS.read_bytes())
         return digest.hexdigest()[:16]
 
     @property
     def outcomes(self) -> pd.DataFrame:
         """The votes and shares of every election and unit. The function `outcomes` says more."""
-        return self._cached_outcomes.copy(deep=False)
-
-    @cached_property
-    def _cached_outcomes(self) -> pd.DataFrame:
-        return outcomes(self["results"], self.races)
+        return _shared_outcomes(self._tables["results"], self.races).copy(deep=False)
 
     @property
     def eligible(self) -> pd.Series:
@@ -134,7 +142,8 @@ class Dataset:
     @property
     def presidential_outcomes(self) -> pd.DataFrame:
         """The presidential votes and shares, for an office that takes its lean from them."""
-        return outcomes(self["presidential_results"], PRESIDENTIAL_CALENDAR)
+        results = self._tables["presidential_results"]
+        return _shared_outcomes(results, PRESIDENTIAL_CALENDAR).copy(deep=False)
 
     @cached_property
     def feature_names(self) -> Mapping[str, tuple[int, ...]]:
@@ -145,6 +154,19 @@ class Dataset:
         rows = self["features"][["name", "lags"]].drop_duplicates().fillna("")
         lag_texts = rows.groupby("name")["lags"].agg(" ".join)
         return {name: tuple({int(lag) for lag in text.split()}) for name, text in lag_texts.items()}
+
+
+@lru_cache(16)
+def _shipped_races(office: Office, *sources: FrozenTable) -> Races:
+    """Return a shipped office's races, which depend on the `_SOURCES_OF_RACES` alone."""
+    assert office.make_races is not None
+    tables = {name: table.rows() for name, table in zip(_SOURCES_OF_RACES, sources, strict=True)}
+    return office.make_races(office, tables)
+
+
+@lru_cache(32)
+def _shared_outcomes(results: FrozenTable, races: Races) -> pd.DataFrame:
+    return outcomes(results.rows(), races)
 
 
 def outcomes(results: pd.DataFrame, races: Races) -> pd.DataFrame:

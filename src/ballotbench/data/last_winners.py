@@ -59,7 +59,9 @@ def last_winners(data: Dataset) -> Mapping[Race, LastWinner]:
     results = data["results"]
     winning_party = dict(zip(_races_of(results), winners_of(results), strict=True))
     seats = dict(zip(_races_of(data["races"]), data["races"]["seat"], strict=True))
-    nominees = {(row.election, row.unit, row.party): row for row in data["nominees"].itertuples()}
+    # Rows of plain objects are read several times faster than pandas' own columns of text.
+    listed = data["nominees"][["election", "unit", "party", "name", "incumbent"]].astype(object)
+    nominees = {(row.election, row.unit, row.party): row for row in listed.itertuples()}
     calendar = data.races.table.sort_values("election")
     previous = dict(zip(_races_of(calendar), _races_of(calendar, "previous"), strict=True))
 

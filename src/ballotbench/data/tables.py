@@ -43,21 +43,25 @@ class Table:
         """All the columns with their kinds, the required ones first."""
         return self.required | self.optional
 
+    @property
+    def sort_columns(self) -> list[str]:
+        """The columns by which the rows are ordered: the key, or every column if there is none."""
+        return list(self.key or self.columns)
+
     def conform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Return the frame with exactly this table's columns, in their types, and its rows sorted.
 
-        The rows are sorted by the key, or by every column if there is none, so that the same
-        data always make the same frame, however a file ordered them.
+        The same data thus always make the same frame, however a file ordered them.
         """
-        sort_columns = self.key or self.columns
-        return self.typed(frame).sort_values(list(sort_columns), ignore_index=True)
+        return self.typed(frame).sort_values(self.sort_columns, ignore_index=True)
 
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Return the frame with exactly this table's columns, in their types, and a new index."""
         dtypes = {name: _DTYPES[kind] for name, kind in self.columns.items()}
         frame = frame.reindex(columns=list(dtypes)).reset_index(drop=True)
         # Most columns have their type already, and converting each takes time even so.
-        to_convert = {name: dtype for name, dtype in dtypes.items() if frame[name].dtype != dtype}
+        found = frame.dtypes.to_dict()
+        to_convert = {name: dtype for name, dtype in dtypes.items() if found[name] != dtype}
         return frame.astype(to_convert) if to_convert else frame
 
 

@@ -11,6 +11,7 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.data.last_winners import last_winners
 from ballotbench.features.campaign import Lag, Past
 from ballotbench.features.earlier_districts import EarlierDistricts
+from ballotbench.features.known import rows_of_election
 from ballotbench.offices.president import PRESIDENTIAL_CALENDAR
 from ballotbench.offices.races import Races
 
@@ -32,7 +33,6 @@ class EarlierResults:
         self.races = data.races
         self.years = years
         self._by_lag: dict[Lag, LaggedResults] = {}
-        self._nominees_by_year: dict[float | None, pd.DataFrame] = {}
 
     def at_lag(self, lag: Lag) -> LaggedResults:
         """Return the results at a lag, which `resolve_lag` must have resolved already."""
@@ -85,12 +85,8 @@ class EarlierResults:
         return self._in_districts(lagged, lag) if self.races.office.has_districts else lagged
 
     def _nominees_of(self, year: float) -> pd.DataFrame:
-        """Return an election's nominees, who are looked up once for all lags. NaN has none."""
-        key = None if np.isnan(year) else year
-        if key not in self._nominees_by_year:
-            nominees = self.data["nominees"]
-            self._nominees_by_year[key] = nominees[nominees["election"].to_numpy() == year]
-        return self._nominees_by_year[key].copy(deep=False)
+        """Return an election's nominees. NaN has none."""
+        return rows_of_election(self.data, "nominees", 0 if np.isnan(year) else int(year))
 
     def _in_districts(self, lagged: LaggedResults, lag: Lag) -> LaggedResults:
         """Add the districts' presidential votes, each of which is a result of its own year."""

@@ -59,7 +59,8 @@ def _z_scores(values: Array, races: Races) -> Array:
     """
     state_values = values[races.whole_states]
     known = state_values[~np.isnan(state_values)]
-    if len(known) < 2 or known.std() == 0:
+    sd = known.std() if len(known) > 1 else 0
+    if sd == 0:
         return np.zeros(len(values))
-    scores = np.clip((values - known.mean()) / known.std(), -_MAX_Z_SCORE, _MAX_Z_SCORE)
+    scores = np.clip((values - known.mean()) / sd, -_MAX_Z_SCORE, _MAX_Z_SCORE)
     return np.where(races.group("all"), np.nan_to_num(scores)[races.parent_position], 0)

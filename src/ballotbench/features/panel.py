@@ -14,6 +14,7 @@ from ballotbench.core.arrays import Array
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.data.dataset import Dataset
+from ballotbench.data.tables import RESULTS
 from ballotbench.features.aggregator import Averaging
 from ballotbench.features.block import Block, as_columns, stack_elections
 from ballotbench.features.campaign import MAX_HORIZON, Campaign, Feature, Lag, resolve_lag
@@ -318,9 +319,10 @@ class Panel:
             values = np.where(self.voting[..., None], values, np.nan)
         reads = np.zeros((*self.actual.shape, len(self.years)), bool)
         leaking_columns = []
+        lag_finder = _lag_finder(self.data.only(RESULTS), tuple(self.years.tolist()))
         for position, name in enumerate(columns):
             column = values[:, races.whole_states, position]
-            state_reads, is_leaking = self._lookups.lag_finder.results_in(column)
+            state_reads, is_leaking = lag_finder.results_in(column)
             if is_leaking:
                 leaking_columns.append(name)
             # A district is taken to read what its state reads, and the nation what any state does.
@@ -332,7 +334,7 @@ class Panel:
         return reads, leaking_columns
 
 
-@lru_cache(3)
+@lru_cache(8)
 def panel_of(
     data: Dataset,
     horizon: int,
@@ -359,13 +361,15 @@ class _Lookups(NamedTuple):
 
     known_tables: KnownTables
     earlier_results: EarlierResults
-    lag_finder: LagFinder
+
+
+@lru_cache(8)
+def _shared_lookups(data: Dataset, years: tuple[int, ...]) -> _Lookups:
+    """Return the lookups that the panels of these elections share across horizons."""
+    return _Lookups(KnownTables(data), EarlierResults(data, np.array(years)))
 
 
 @lru_cache(3)
-def _shared_lookups(data: Dataset, years: tuple[int, ...]) -> _Lookups:
-    """Return the lookups that the panels of these elections share across horizons."""
-    year_array = np.array(years)
-    return _Lookups(
-        KnownTables(data), EarlierResults(data, year_array), LagFinder(data, year_array)
-    )
+def _lag_finder(results: Dataset, years: tuple[int, ...]) -> LagFinder:
+    """Return the finder that all datasets with these results share, whatever else they hold."""
+    return LagFinder(results, np.array(years))

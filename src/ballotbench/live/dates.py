@@ -7,6 +7,7 @@ import pandas as pd
 from ballotbench.core.calendar import election_day
 from ballotbench.core.errors import UserError, check_number
 from ballotbench.data.dataset import Dataset, bundled
+from ballotbench.features.known import rows_of_election
 from ballotbench.offices import SHIPPED_OFFICES
 
 _POLL_TABLES = ("polls", "poll_averages", "poll_pools")
@@ -81,10 +82,10 @@ def _default_date(data: Dataset, election: int) -> date:
 
 def _users_dates(data: Dataset, name: str, election: int) -> list[date]:
     """Return the dates of the election's rows in one table, less the rows that are bundled."""
-    rows = data[name].query("election == @election")
+    rows = rows_of_election(data, name, election)
     office = data.races.office
     if office.name in SHIPPED_OFFICES and not rows.empty:
-        bundled_rows = bundled(office)[name].query("election == @election")
+        bundled_rows = rows_of_election(bundled(office), name, election)
         rows = rows[~_row_hashes(rows).isin(_row_hashes(bundled_rows))]
     return list(rows["date"].dropna().dt.date)
 

@@ -423,7 +423,7 @@ def _with_defaults(table: pd.DataFrame) -> pd.DataFrame:
     if missing:
         raise UserError(f"The races have no column {' or '.join(sorted(missing))}. Add it.")
     rows = table[table["unit"] != NATION]
-    unknown_states = set(rows["state"]) - set(STATES)
+    unknown_states = set(rows["state"].unique()) - set(STATES)
     if unknown_states:
         raise unknown("state", unknown_states.pop(), STATES)
     if rows.duplicated(_KEY).any():

@@ -15,6 +15,7 @@ from urllib3.util import Retry
 from ballotbench.core.errors import UserError
 from ballotbench.sources.catalog import SourceFile
 
+_BYTES_PER_WRITE = 65_536
 _TIMEOUT = 30
 """Seconds of silence after which a download has stalled."""
 _PAUSES = (1, 2, 4)
@@ -76,7 +77,7 @@ def _download(file: SourceFile, folder: Path) -> Exception | None:
     # urllib3's retries end with the headers, so they would miss a body that stalls or breaks off.
     target = folder / file.name
     pauses = list(_PAUSES)
-    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT)
+    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT, chunk_size=_BYTES_PER_WRITE)
     while True:
         try:
             pooch.retrieve(file.url, file.sha256, target.name, target.parent, downloader=downloader)

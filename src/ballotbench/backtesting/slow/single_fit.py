@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ballotbench.backtesting.slow.file_use import FileUse, watching_files
 from ballotbench.core.seeding import seeded_global_generators
+from ballotbench.core.threads import one_thread
 from ballotbench.models.batch import Batch, FitSet, SetFit
 
 _ROUNDING = 1e-9
@@ -46,7 +46,7 @@ def fit_in_worker(pickled_work: bytes, number: int) -> FinishedFit:
     with watching_files() as files:
         try:
             work = _unpickled(pickled_work)
-            with threadpool_limits(1):
+            with one_thread():
                 set_fit = work.fit(number)
         except Exception as error:
             return FinishedFit(None, files, process, describe(error))

@@ -51,13 +51,16 @@ class History:
         swings = -np.diff(results[[0, len(self.contested)]], axis=1, append=np.nan)
         results = np.concatenate([results, swings])
         has_result = ~np.isnan(results)
-        results = np.where(has_result, results, 0)
+        results[~has_result] = 0
+        is_counted = has_result.astype(float)
 
-        def mean(weights: Array, among: Array | bool = True) -> Array:
+        def mean(weights: Array, among: Array | None = None) -> Array:
             """Return, for each row of weights, the weighted mean over the lags with a result."""
             by_cell = (*results.shape[:2], -1)
-            sums = weights @ (results * among).reshape(by_cell)
-            counts = weights @ (has_result & among).reshape(by_cell)
+            values, counted = results, is_counted
+            if among is not None:
+                values, counted = results * among, is_counted * among
+            sums, counts = weights @ values.reshape(by_cell), weights @ counted.reshape(by_cell)
             with np.errstate(invalid="ignore"):
                 return np.asarray(sums / counts).reshape(len(results), -1, *results.shape[2:])
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import yaml
-from threadpoolctl import threadpool_limits
 
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
 from ballotbench.core.lifetime import end_with_parent
+from ballotbench.core.threads import one_thread
 from ballotbench.data.dataset import bundled
 from ballotbench.offices import SHIPPED_OFFICES, register_office
 from ballotbench.runs.configs.composer import Config
@@ -37,7 +37,7 @@ def main(export: Path, results: Path, run_folders: list[str]) -> None:
     job_maker = JobMaker()
     for run in runs:
         try:
-            with threadpool_limits(1):
+            with one_thread():
                 files = _compute(run, export, job_maker)
         except UserError as error:
             files = {ERROR_FILE: str(error).encode()}

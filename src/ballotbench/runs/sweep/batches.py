@@ -4,8 +4,7 @@ import pickle
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 
-from threadpoolctl import threadpool_limits
-
+from ballotbench.core.threads import one_thread
 from ballotbench.runs.store.record import Outcome
 from ballotbench.runs.sweep.code import is_local, user_files
 from ballotbench.runs.sweep.jobs import Job, run_job
@@ -28,7 +27,7 @@ def pickled_batches(jobs: Sequence[Job], batch_count: int, max_batch_size: int) 
 def run_batch(pickled_jobs: bytes) -> list[Outcome]:
     """Run a pickled list of jobs in a worker, on one thread, since other workers use the rest."""
     jobs = pickle.loads(pickled_jobs)
-    with threadpool_limits(1):
+    with one_thread():
         return [run_job(job, job.execution_in_worker) for job in jobs]
 
 

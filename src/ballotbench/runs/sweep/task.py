@@ -9,14 +9,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from threadpoolctl import threadpool_limits
-
 from ballotbench.backtesting.result import Backtest
 from ballotbench.backtesting.without import sign_warnings
 from ballotbench.core.errors import UserError
 from ballotbench.core.files import write_files
 from ballotbench.core.lifetime import end_with_parent
 from ballotbench.core.text import jsonable
+from ballotbench.core.threads import one_thread
 from ballotbench.runs.configs.application import HydraJob, Launch
 from ballotbench.runs.configs.composer import Composer, Config
 from ballotbench.runs.store.record import Confirmed, Failure, Outcome, readable_files
@@ -124,7 +123,7 @@ class Task:
         stored = sweep.stored.get(job.fingerprint)
         is_launched = os.getpid() != self._command_process_id
         execution = job.execution_in_worker if is_launched else job.execution
-        with threadpool_limits(1):
+        with one_thread():
             # `unconfirmed` holds this job if its stored run needs that check, and is else empty.
             still_holds = all(
                 job_to_check.confirms_stored_run(execution) for job_to_check in sweep.unconfirmed

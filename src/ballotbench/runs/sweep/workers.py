@@ -8,11 +8,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from ballotbench.backtesting.slow.execution import EVERY_CORE
 from ballotbench.core.errors import UserError
 from ballotbench.core.lifetime import end_with_parent, keeping_ctrl_c_from_new_processes
+from ballotbench.core.threads import one_thread
 from ballotbench.runs.process import collect_garbage_rarely
 from ballotbench.runs.store.record import Outcome
 from ballotbench.runs.sweep.batches import pickled_batches, run_batch
@@ -43,7 +42,7 @@ def run_jobs(jobs: Sequence[Job], processes: Any, cluster: str | None) -> Genera
     if cluster:
         yield from run_on_cluster(jobs, cluster)
     elif processes == 1:
-        with threadpool_limits(1):
+        with one_thread():
             yield from (run_job(job, job.execution_in_worker) for job in jobs)
     elif processes == "auto":
         yield from _run_here_until_slow(jobs)
@@ -58,7 +57,7 @@ def _run_here_until_slow(jobs: Sequence[Job]) -> Iterator[Outcome]:
     """
     jobs_done = 0
     seconds_timed = 0.0
-    with threadpool_limits(1):
+    with one_thread():
         for job in jobs:
             started = time.perf_counter()
             # A job whose fits are slow shares those among the cores, which are idle so far.
