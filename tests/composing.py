@@ -8,13 +8,13 @@ import pickle
 from pathlib import Path
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.hydra import Hydra
 from hydra.core.utils import JobRuntime
-from hydra.errors import HydraException
-from hydra.types import RunMode
 
 from ballotbench.runs.configs.overrides import parse_axis
 
 _compose = ConfigLoaderImpl.load_configuration
+_get_mode = Hydra.get_mode
 _composed = {}
 
 
@@ -30,13 +30,10 @@ def _users_files(overrides):
 
 def _compose_once(loader, config_name, overrides, run_mode, **options):
     job_name, folders = JobRuntime().get("name"), str(loader.get_search_path())
-    key = str((job_name, folders, config_name, overrides, _users_files(overrides)))
+    arguments = (config_name, overrides, run_mode)
+    key = str((job_name, folders, arguments, options, _users_files(overrides)))
     if key not in _composed:
-        try:
-            # Whatever can be composed for a single run comes out the same for a sweep.
-            config = _compose(loader, config_name, overrides, RunMode.RUN)
-        except HydraException:
-            return _compose(loader, config_name, overrides, run_mode, **options)
+        config = _compose(loader, *arguments, **options)
         _composed[key] = pickle.dumps(config)
         return config
     config = pickle.loads(_composed[key])
@@ -44,5 +41,12 @@ def _compose_once(loader, config_name, overrides, run_mode, **options):
     return config
 
 
+def _get_mode_from_files(hydra, config_name, overrides):
+    """Hydra composes a config only to see if it is a sweep, which no value of ours can change."""
+    choices = [text for text in overrides if "hydra" in text or not text.startswith("++")]
+    return _get_mode(hydra, config_name, choices)
+
+
 def compose_each_config_once(monkeypatch):
     monkeypatch.setattr(ConfigLoaderImpl, "load_configuration", _compose_once)
+    monkeypatch.setattr(Hydra, "get_mode", _get_mode_from_files)
