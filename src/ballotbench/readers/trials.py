@@ -122,6 +122,9 @@ class _Search:
             return False
         # The files of a folder are settled one at a time, and not in every order.
         offers = [offer for offer in refusal.offers if offer.file == refusal.offers[0].file]
+        # So are faulty rows: any further fault comes up again once the first one's rows are gone.
+        first_fault = next((offer.fault for offer in offers if offer.fault), "")
+        offers = [offer for offer in offers if offer.fault in ("", first_fault)]
         found = False
         for offer in sorted(offers, key=lambda offer: (offer.starts_afresh, offer.last_resort)):
             is_needless = found and offer.last_resort

@@ -4,8 +4,9 @@ import pandas as pd
 
 _CELLS_SAMPLED = 200
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+WEEKDAY = r"(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? )"
 _DATE = (
-    r"(?i)\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d)"  # "2024-10-31"
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d)"  # "2024-10-31"
     r"|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)(?![\d.])"  # "10/31/24"
     r"|[0-3]?\d/[0-3]?\d(?!\d)"  # "10/31"
     rf"|{_MONTH} \d|\d\d?[ -]{_MONTH}"  # "Oct 31" or "31-Oct"
@@ -21,7 +22,8 @@ _NUMBER = "[-+\u2212<>$]?[0-9.,]*[0-9][0-9., ]*%?"
 def holds_dates(cells: pd.Series) -> bool:
     """Return whether a column's cells are written dates. A serial number could be anything."""
     sample = _sample(cells)
-    return bool(len(sample) and sample.str.match(f"{_DATE}|(?:{ONLY_A_MONTH})$").all())
+    pattern = f"(?i){WEEKDAY}?(?:{_DATE})|(?:{ONLY_A_MONTH})$"
+    return bool(len(sample) and sample.str.match(pattern).all())
 
 
 def holds_numbers(cells: pd.Series) -> bool:

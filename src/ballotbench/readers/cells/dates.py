@@ -11,7 +11,7 @@ import pandas as pd
 from dateutil import parser
 
 from ballotbench.core.calendar import election_day, election_days
-from ballotbench.readers.cells.content_kinds import holds_dates
+from ballotbench.readers.cells.content_kinds import WEEKDAY, holds_dates
 from ballotbench.readers.cells.months import is_only_a_month, with_days_of_months
 from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.values import each_distinct, year_of
@@ -20,6 +20,7 @@ _FIRST_YEAR = 1788
 _LAST_YEAR = 2200
 _FIRST_TWO_DIGIT_YEAR = 1948
 """A two-digit year is the first such year from this one on, in which the bundled data begin."""
+_YEARS_IN_A_CYCLE = 4
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _UNIX_EPOCH = datetime(1970, 1, 1)
 _MAX_UNIX_SECONDS = 1e11
@@ -39,6 +40,8 @@ _DATE_RANGE = re.compile(
 )
 # "10/30", "Oct. 30", "30 Oct" or "30-Oct"
 _WITHOUT_YEAR = r"\d\d?/\d\d?|[A-Za-z]+\.? \d\d?|\d\d?[ -][A-Za-z]+"
+_AROUND_A_DATE = re.compile(rf"^{WEEKDAY}|\[\w+\]")
+"""The weekday in "Monday, Oct 28", and the footnote's mark in "Oct 28[a]"."""
 _ANOTHER_DATE = re.compile(r"elec|start|begin|from|first|birth|born|primary|filing|deadline")
 """In the header of dates on which a row was not yet known, such as the start of fieldwork."""
 _LEADING_MONTH = re.compile(r"[A-Za-z]+\.? |\d\d?/")  # The start of "Oct 28" or "10/28".
@@ -83,13 +86,17 @@ def moments(sheet: Sheet, column: str, election: int | None = None) -> pd.Series
         distinct_days = pd.to_datetime(distinct, format="%Y-%m-%d", errors="coerce")
         times = pd.Series(distinct_days[codes], cells.index)
     else:
-        cells = with_days_of_months(sheet, column, cells)
+        cells = with_days_of_months(sheet, column, each_distinct(cells, _bare).astype("str"))
         cells = _with_years(sheet, column, cells, election)
         day_first = _is_day_first(sheet, column, cells)
         times = pd.to_datetime(each_distinct(cells, lambda text: _parse_date(text, day_first)))
     invalid = cells.notna() & ~times.dt.year.between(_FIRST_YEAR, _LAST_YEAR)
     sheet.complain(invalid, column, "is not a date. Write it as 2024-10-31.")
     return times.mask(invalid).astype("datetime64[s]")
+
+
+def _bare(cell: object) -> str:
+    return _AROUND_A_DATE.sub("", str(cell))
 
 
 def _with_years(sheet: Sheet, column: str, cells: pd.Series, election: int | None) -> pd.Series:
@@ -121,7 +128,7 @@ def dates(sheet: Sheet, column: str) -> pd.Series:
 
 def are_field_dates(cells: pd.Series) -> bool:
     """Return whether any cell is a range of days or lacks a year, as polls' field dates do."""
-    texts = [str(cell) for cell in cells.dropna().unique() if not is_only_a_month(cell)]
+    texts = [_bare(cell) for cell in cells.dropna().unique() if not is_only_a_month(cell)]
     return any(_DATE_RANGE.match(text) or re.fullmatch(_WITHOUT_YEAR, text) for text in texts)
 
 
@@ -133,7 +140,7 @@ def fieldwork_ends(
     A date without a year is put in the year that `election()` returns, or earlier if the order
     of its unit's polls shows that. `election` is called only if some date lacks a year.
     """
-    ends = each_distinct(sheet.cells[column], _end_of_range).astype("str")
+    ends = each_distinct(sheet.cells[column], lambda cell: _end_of_range(_bare(cell))).astype("str")
     lacks_year = ends.str.fullmatch(_WITHOUT_YEAR)
     if not lacks_year.any():
         return dates(sheet.with_column(column, ends), column)
@@ -151,12 +158,28 @@ def fieldwork_ends(
         last_days = election_days(days.dt.year.dropna().astype("int64")).reindex(days.index)
         is_late = lacks_year & (days - last_days > pd.Timedelta(days=1))
         years_back = years_back.mask(is_late & (years_back == 0), 1)
+    by_weekday = _years_back_by_weekday(sheet.part(lacks_year), column, days[lacks_year])
+    years_back = by_weekday.reindex(days.index).fillna(years_back).astype(int)
     if years_back.any():
+        evidence = "weekdays" if by_weekday.any() else "order"
         sheet.notes.append(
-            f"By their order, {years_back.gt(0).sum():,} dates are before the election year."
+            f"By their {evidence}, {years_back.gt(0).sum():,} dates are before the election year."
         )
     moved = [day - pd.DateOffset(years=back) for day, back in zip(days, years_back, strict=True)]
     return pd.Series(moved, days.index)
+
+
+def _years_back_by_weekday(sheet: Sheet, column: str, days: pd.Series) -> pd.Series:
+    """Return by how many years each of the `days` must go back to fall on its cell's weekday."""
+    cells = sheet.cells[column].astype("str")
+    weekdays = cells.str[:3].str.title().where(cells.str.match(WEEKDAY))
+    years_back = pd.Series(float("nan"), cells.index)
+    for back in reversed(range(_YEARS_IN_A_CYCLE)):
+        earlier = days - pd.DateOffset(years=back)
+        years_back[earlier.dt.day_name().str[:3] == weekdays] = back
+    fits_no_year = weekdays.notna() & days.notna() & years_back.isna()
+    sheet.complain(fits_no_year, column, "is no day of this election's campaign. Add its year.")
+    return years_back
 
 
 def _end_of_range(cell: object) -> str:

@@ -34,6 +34,7 @@ _MEANINGS = {
     "votes": "holds each candidate's votes",
     "pct": "holds each candidate's share",
     "party": "gives the parties",
+    "candidate": "names the candidates",
 }
 
 
@@ -129,18 +130,19 @@ def _long_readings(
     """Yield each column as the figure of its row's candidate, by each column that names sides."""
     nominees = {} if sheet.data.races.office.nominees_by_race else nominees_of(sheet.data)
     texts = sheet.cells.select_dtypes("str")
-    for label_column, cells in texts.filter(sheet.find(HEADERS["party"])[:1] or texts).items():
+    for label_column, cells in texts.filter(sheet.find(HEADERS["party"])[:1] or list(texts)).items():
         if not 2 <= cells.nunique() <= _MOST_LABELS_OF_SIDES:
             continue
         sides = keys.sides(sheet, str(label_column), nominees)
         if sides.nunique() < 2:
             continue
-        dem, rep = (
-            figures.where(sides == side, axis=0).groupby(race_keys).sum(min_count=1).loc[races]
-            for side in "DR"
-        )
+        # A side's strongest label stands for it, as a minor candidate may share a nominee's name.
+        by_label = figures.groupby([sides, *race_keys, cells]).sum(min_count=1)
+        by_side = by_label.groupby(level=[0, 1, 2]).max()
+        dem, rep = (by_side.reindex([side], level=0).droplevel(0).reindex(races) for side in "DR")
         is_known = label_column in (sheet.column("party"), sheet.column("candidate"))
-        labels = {} if is_known else {"party": str(label_column)}
+        kind = "party" if keys.sides(sheet, str(label_column), {}).count() else "candidate"
+        labels = {} if is_known else {kind: str(label_column)}
         for column, shares in (100 * dem / (dem + rep)).items():
             holds = "votes" if figures[column].max() > 100 else "pct"
             yield {holds: str(column), **labels}, shares.to_numpy(float)

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ballotbench.core.names import alike
+from ballotbench.core.names import alike, name_parts
 from ballotbench.data.dataset import bundled
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.dates import date_columns, dates
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_state
-from ballotbench.readers.cells.vocabulary import PARTY_NAMES, party_of
+from ballotbench.readers.cells.vocabulary import PARTY_NAMES, nominees_of, party_of
 from ballotbench.readers.elections import keys
 from ballotbench.readers.elections.candidate_columns import holds_names
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS
@@ -181,6 +181,23 @@ def party_offers(sheet: Sheet) -> list[Offer]:
         if has_both and parties.count() > len(parties) / 4:
             columns.append(column)
     return column_offers(sheet, "party", columns)
+
+
+def candidate_offers(sheet: Sheet) -> list[Offer]:
+    """Offer the unused columns whose cells are mostly nominees' names, of both parties."""
+    if has_party_figures(sheet):
+        return []
+    nominees = nominees_of(sheet.data)
+    columns = []
+    for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
+        cells = sheet.cells[column]
+        if not holds_names(cells) or keys.unit_column(sheet) == column:
+            continue
+        surnames = values.each_distinct(cells, lambda cell: "".join(name_parts(cell)[-1:]))
+        names_both_sides = {"D", "R"} <= set(surnames.map(nominees))
+        if names_both_sides and surnames.isin(nominees).mean() > 0.5:
+            columns.append(column)
+    return column_offers(sheet, "candidate", columns)
 
 
 def has_party_figures(sheet: Sheet) -> bool:

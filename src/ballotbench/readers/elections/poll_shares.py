@@ -24,6 +24,7 @@ from ballotbench.readers.elections import contests, keys
 from ballotbench.readers.elections.candidate_columns import NAME_COLUMNS, read_candidates
 from ballotbench.readers.elections.leads import find_margin, read_margins
 from ballotbench.readers.elections.likely_columns import (
+    candidate_offers,
     column_offers,
     number_columns,
     party_offers,
@@ -49,7 +50,7 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
         if sheet.column("party") or sheet.column("candidate"):
             offers = column_offers(sheet, "pct", number_columns(sheet))
             raise sheet.error("no column holds the candidates' shares. Name it.", offers)
-        if not side_offers(sheet, {}) and (margin := find_margin(sheet, elections)):
+        if not (side_offers(sheet, {}) or candidate_offers(sheet)) and (margin := find_margin(sheet, elections)):
             dem = read_margins(sheet, polls, margin)
             return polls.assign(dem=dem, rep=100 - dem, **read_candidates(sheet, polls))
     if not all(columns_by_party.values()):
@@ -57,7 +58,7 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
         if len(found) == 1 and _is_two_party_share(sheet, found[0][1]):
             return _read_two_party_share(sheet, polls, *found[0])
         party = next(party for party, columns in columns_by_party.items() if not columns)
-        offers = party_offers(sheet) if not found else []
+        offers = [] if found else party_offers(sheet) or candidate_offers(sheet)
         offers = offers or side_offers(sheet, columns_by_party)
         if len(found) == 1:
             meaning = f"{sheet.typed(found[0][1])} is a share of the two-party vote."
@@ -74,7 +75,7 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
                 shares[column] = values.points(sheet, column)
             else:
                 shares[column] = 100 * values.counts(sheet, column) / respondents
-        _check_party_columns(sheet, party, {column: names[column] for column in columns})
+        _check_party_columns(sheet, party, names, columns_by_party)
 
     in_cells = read_candidates(sheet, polls)
     if sheet.data.races.office.nominees_by_race:
@@ -143,21 +144,21 @@ def _nominee_in(sheet: Sheet, header: str, nominees: Nominees) -> str | None:
 
 
 def _check_party_columns(
-    sheet: Sheet, party: str, nominee_by_column: dict[str, str | None]
+    sheet: Sheet, party: str, names: dict[str, str | None], columns_by_party: dict[str, list[str]]
 ) -> None:
     """Refuse a file of polls in which it is unclear which column holds a party's share.
 
     Several columns are allowed only if each is headed by a different nominee, as with Biden and
     Harris in 2024. A row that fills none of them is recorded as a problem.
     """
-    columns = list(nominee_by_column)
-    distinct_nominees = set(nominee_by_column.values()) - {None}
+    columns = columns_by_party[party]
+    distinct_nominees = {names[column] for column in columns} - {None}
     if len(columns) > 1 and len(distinct_nominees) < len(columns):
         headers = " and ".join(map(sheet.typed, columns))
-        raise sheet.error(
-            f"{headers} could each be the {PARTY_NAMES[party]} share. Name one.",
-            column_offers(sheet, SIDE_COLUMNS[party], columns),
-        )
+        offers = column_offers(sheet, SIDE_COLUMNS[party], columns)
+        if len(columns_by_party["D"]) == len(columns_by_party["R"]):
+            offers = side_offers(sheet, columns_by_party)
+        raise sheet.error(f"{headers} could each be the {PARTY_NAMES[party]} share. Name one.", offers)
     blank = sheet.cells[columns].isna().all(axis=1)
     sheet.complain(blank, columns[0], "is blank. Fill it in, or remove the row.")
 

@@ -57,7 +57,7 @@ def _elections_of_named_nominees(sheet: Sheet, units: pd.Series) -> list[int]:
     if not sheet.data.races.office.nominees_by_race:
         return []
     words_by_state = {}
-    for state, rows in sheet.cells.select_dtypes("str").groupby(units):
+    for state, rows in sheet.cells.select_dtypes("str").groupby(units.str[:2]):
         texts = {*rows.melt()["value"].dropna(), *sheet.headers.values()}
         words_by_state[state] = {word for text in texts for word in normalise(text).split("_")}
     races_named: Counter[int] = Counter()

@@ -126,9 +126,10 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
         _record_repeats(sheet, rows)
     sheet.check()
 
+    race_by_row = rows.loc[~rows.index.duplicated(), RACE]
     rows = rows_to_add_up(sheet, rows, are_counts)
     table = _add_up(sheet, rows, are_counts)
-    _record_impossible_results(sheet, table, are_counts)
+    _record_impossible_results(sheet, table, race_by_row, are_counts)
     sheet.check()
     if not are_counts:
         table["total"] = _total_of_shares(sheet, table)
@@ -365,29 +366,37 @@ def _needs_both_sides(sheet: Sheet, table: pd.DataFrame) -> pd.Series:
     return pd.Series(True, table.index)
 
 
-def _record_impossible_results(sheet: Sheet, table: pd.DataFrame, are_counts: bool) -> None:
-    """Record a problem for each race whose figures are missing or do not add up."""
+def _record_impossible_results(
+    sheet: Sheet, table: pd.DataFrame, race_by_row: pd.DataFrame, are_counts: bool
+) -> None:
+    """Record a problem for each race whose figures are missing or do not add up.
+
+    It names all of the race's rows, since leaving out only some would give a wrong result.
+    """
+
+    def record(is_faulty: pd.Series, fault: str) -> None:
+        if is_faulty.any():
+            faulty_races = pd.MultiIndex.from_frame(table.loc[is_faulty, RACE])
+            in_faulty_race = pd.MultiIndex.from_frame(race_by_row).isin(faulty_races)
+            sheet.problems += sheet.by_row(pd.Series(in_faulty_race, race_by_row.index), fault)
+
     two_party = table["dem"] + table["rep"]
     contested = _needs_both_sides(sheet, table)
     if are_counts:
         is_tie = (table["dem"] == table["rep"]) & (two_party > 0)
         if is_tie.sum() >= _FEWEST_TIES and is_tie.mean() > 0.5:
-            sheet.problems += sheet.by_row(
-                is_tie, "both parties have the same votes, as if a total were read. Give their own."
+            # The fault is in the column, so leaving out these rows would be no way past it.
+            sheet.problems.append(
+                f"{sheet.name}, row {int(is_tie.idxmax())}: both parties have the same votes, as "
+                "if a total were read. Give their own."
             )
-        no_votes = contested & (two_party == 0)
-        sheet.problems += sheet.by_row(no_votes, "nobody has a vote. Remove the row until they do.")
-        sheet.problems += sheet.by_row(
-            table["total"] < two_party,
-            "the total is less than the two nominees' votes. Correct it.",
-        )
+        record(contested & (two_party == 0), "nobody has a vote. Remove the row until they do.")
+        is_too_small = table["total"] < two_party
+        record(is_too_small, "the total is less than the two nominees' votes. Correct it.")
     else:
-        too_high = two_party > MOST_POINTS
-        too_low_or_missing = contested & ~(two_party >= 1)
-        sheet.problems += sheet.by_row(
-            too_high | too_low_or_missing, "the shares do not add up to 100 or less. Give votes."
-        )
-    sheet.problems += sheet.by_row(two_party.isna(), "a nominee has no result. Add it.")
+        is_impossible = (two_party > MOST_POINTS) | (contested & ~(two_party >= 1))
+        record(is_impossible, "the shares do not add up to 100 or less. Give votes.")
+    record(two_party.isna(), "a nominee has no result. Add it.")
 
 
 def _total_of_shares(sheet: Sheet, table: pd.DataFrame) -> float:

@@ -274,6 +274,7 @@ def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
     )
     if sheet.data.races.office.nominees_by_race:
         rows = _drop_summaries(sheet, _identify_candidates(sheet, rows))
+        rows = _without_losers_of_primaries(sheet, rows, column)
         rows = _with_one_spelling(sheet, rows, rows["recipient"] != OTHERS)
         if sheet.data.races.office.has_runoffs:
             rows = with_unlabelled_run_offs(sheet, rows)
@@ -290,6 +291,20 @@ def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
     if are_counts and total_column and total_column != column:
         rows = pd.concat([rows, _total_rows(sheet, rows, total_column)])
     return VoteRows(rows, are_counts)
+
+
+def _without_losers_of_primaries(sheet: Sheet, rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Set aside the named candidates with no votes anywhere, if their party's nominee has some."""
+    race = [rows["election"], rows["unit"]]
+    is_filled = sheet.cells[column].notna()[rows.index]
+    nominee_has_votes = (is_filled & rows["stands_for"].notna()).groupby([*race, rows["party"]])
+    has_votes = is_filled.groupby([*race, rows["recipient"]]).transform("any")
+    is_loser = nominee_has_votes.transform("any").eq(True) & ~has_votes & rows["name"].ne("")
+    is_loser &= rows["stands_for"].isna()
+    sheet.set_aside(
+        is_loser.reindex(sheet.cells.index, fill_value=False), "no nominee, and without votes"
+    )
+    return rows[~is_loser]
 
 
 def _with_one_spelling(sheet: Sheet, rows: pd.DataFrame, is_person: pd.Series) -> pd.DataFrame:

@@ -131,10 +131,11 @@ def _check_probability_totals(context: Context, totals: pd.Series) -> None:
     fault = "the two win probabilities add up to {:.4g}, not 1. Correct them, or rescale them."
     sheet.problems += sheet.by_row(wrong, lambda row: fault.format(totals[row]))
     # A market's prices add up to a little over 1, and the Democrat's can be scored as it stands.
-    rep_columns = context.columns_of(Kind.PROBABILITY)[1:]
-    if wrong.any() and rep_columns and abs(totals.median() - 1) < _LARGEST_OVERROUND:
-        offer = contents.offer_to_ignore(context, *rep_columns)
-        sheet.offer(offer.hints, "The Democrat's probability is scored as it stands.")
+    columns = context.columns_of(Kind.PROBABILITY)
+    if wrong.any() and len(columns) > 1 and abs(totals.median() - 1) < _LARGEST_OVERROUND:
+        kept = sheet.named(context.options.win_prob) if context.options.win_prob else columns[0]
+        offer = contents.offer_to_ignore(context, *(name for name in columns if name != kept))
+        sheet.offer(offer.hints, f"{sheet.typed(kept)} is scored as it stands.")
 
 
 def _check_share_totals(context: Context, totals: pd.Series) -> None:

@@ -115,8 +115,8 @@ def _parse_delimited(path: Path, content: bytes, separator: str, width: int) -> 
 def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints, office: Office) -> Worksheet:
     """Read one sheet of a workbook as text cells, from its header down.
 
-    The sheet is the one that the hints name, or else the one with the most known headers. A
-    sheet whose title names only other offices, or primaries, is passed over if any other is left.
+    The sheet is the one that the hints name, or else the one with the most known headers. Among
+    sheets that list states, a title that names the office counts for more than the headers do.
     """
     grids = _read_worksheets(path)
     if hints.sheet is not None:
@@ -124,9 +124,6 @@ def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints, office: Offi
         if wanted not in grids:
             raise unknown(f"sheet of {path}", wanted, grids)
         grids = {wanted: grids[wanted]}
-    of_other_contests = [title for title in grids if _names_other_contest(title, office)]
-    if any(_has_states(grids[title]) for title in grids if title not in of_other_contests):
-        grids = {title: grid for title, grid in grids.items() if title not in of_other_contests}
     check_limit(path, max(grid.shape[1] for grid in grids.values()), MAX_COLUMNS, "columns")
     headers = {
         title: find_header_row(grid.head(HEADER_SEARCH_ROWS).to_numpy().tolist(), is_header)
@@ -135,14 +132,13 @@ def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints, office: Offi
     }
     if not headers:
         raise empty_file_error(path)
-    most_known = max(header.known_names for header in headers.values())
-    best_titles = [title for title, header in headers.items() if header.known_names == most_known]
+    with_states = [title for title in headers if len(headers) > 1 and _has_states(grids[title])]
+    fits = {title: _fit_of_title(title, office) for title in with_states}
+    worst_fit = min(fits.values(), default=0)
+    ranks = {title: (fits.get(title, worst_fit), headers[title].known_names) for title in headers}
+    best_titles = [title for title, rank in ranks.items() if rank == max(ranks.values())]
     title = best_titles[0]
-    rivals = [
-        name
-        for name in headers
-        if name != title and (name in best_titles or _has_states(grids[name]))
-    ]
+    rivals = [name for name in sorted(ranks, key=ranks.__getitem__, reverse=True)[1:] if name in (*best_titles, *with_states)]
     if len(best_titles) > 1:
         raise UnclearFile(
             f"{path} has several sheets that could be the table ({', '.join(best_titles)}). "
@@ -155,16 +151,19 @@ def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints, office: Offi
     return Worksheet(numbered_from_one(grids[title]).iloc[headers[title].position :], title, rivals)
 
 
-def _names_other_contest(title: str, office: Office) -> bool:
-    """Return whether a sheet's title is that of primaries, or of offices other than this one."""
+def _fit_of_title(title: str, office: Office) -> int:
+    """Return 1 if a sheet's title names the office, -1 for another or a primary, and else 0."""
     title_words = [word for word in re.findall("[a-z]+", title.lower()) if len(word) > 1]
     named = [
         other
         for other in all_offices()
         if any(re.search(other.cell_pattern, word) for word in title_words)
     ]
-    is_primary = "primary" in title_words and "general" not in title_words
-    return is_primary or bool(named and office not in named)
+    if "primary" in title_words and "general" not in title_words:
+        return -1
+    if not named:
+        return 0
+    return 1 if office in named else -1
 
 
 def _has_states(grid: pd.DataFrame) -> bool:

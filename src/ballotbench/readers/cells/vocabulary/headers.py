@@ -80,9 +80,12 @@ _WORD_OR_NUMBER = re.compile(r"(?:[^\W_]|(?<=\d)\.(?=\d))+")  # "win", "lo80" or
 def normalise(header: object) -> str:
     """Return a header in lower case, with underscores between its words and no punctuation.
 
-    "Win prob. (%)" becomes `win_prob`. A decimal point is kept, so "2.5%" becomes `2.5`.
+    "Win prob. (%)" becomes `win_prob`. A decimal point is kept, so "2.5%" becomes `2.5`. A
+    header that is only "%" becomes `pct`.
     """
     text = unicodedata.normalize("NFKC", str(header)).lower()
+    if text.strip() == "%":
+        return "pct"
     return "_".join(_WORD_OR_NUMBER.findall(_FOOTNOTE_MARK.sub("", text)))
 
 
