@@ -7,7 +7,12 @@ from ballotbench.readers.cells import units, values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.elections import keys, poll_checks, polls, results
+from ballotbench.readers.elections import (
+    poll_checks,
+    polls,
+    results,
+    row_units,
+)
 from ballotbench.readers.forecasts import reader
 from ballotbench.readers.formats import files
 from ballotbench.readers.formats import grids as formats
@@ -33,7 +38,11 @@ def read_table(path):
 def shares_by_state(table):
     """From what `read_table` gives, the points under `dem` by the unit under `state`."""
     found = dict(
-        zip(keys.unit_cells(table, "state"), values.points(table, table.named("dem")), strict=True)
+        zip(
+            row_units.unit_cells(table, "state"),
+            values.points(table, table.named("dem")),
+            strict=True,
+        )
     )
     table.check()
     return found

@@ -1,5 +1,8 @@
 """What a column holds, judged by its cells and whatever its header says."""
 
+import re
+from collections.abc import Callable
+
 import pandas as pd
 
 _CELLS_SAMPLED = 200
@@ -16,19 +19,19 @@ ONLY_A_MONTH = (
     rf"|{_MONTH},?[- ](?:19|20)\d\d|(?:19|20)\d\d[- ]{_MONTH}"  # "Oct 2024"
 )
 _YEAR = r"(?:19|20)\d\d(?:\.0)?"
-_NUMBER = "[-+\u2212<>$]?[0-9.,]*[0-9][0-9., ]*%?"
+_DATE_OR_MONTH = re.compile(f"(?i){WEEKDAY}?(?:{_DATE})|(?:{ONLY_A_MONTH})$")
+_NUMBER = re.compile("[-+\u2212<>$]?[0-9.,]*[0-9][0-9., ]*%?")
 
 
 def holds_dates(cells: pd.Series) -> bool:
     """Return whether a column's cells are written dates. A serial number could be anything."""
-    sample = _sample(cells)
-    pattern = f"(?i){WEEKDAY}?(?:{_DATE})|(?:{ONLY_A_MONTH})$"
-    return bool(len(sample) and sample.str.match(pattern).all())
+    sample = first_cells(cells)
+    return bool(sample) and all(map(_DATE_OR_MONTH.match, sample))
 
 
 def holds_numbers(cells: pd.Series) -> bool:
     """Return whether most of a column's cells are numbers, so that one typo does not hide it."""
-    return bool(_sample(cells).str.fullmatch(_NUMBER).mean() > 0.5) and not holds_dates(cells)
+    return mostly(_NUMBER.fullmatch, first_cells(cells)) and not holds_dates(cells)
 
 
 def holds_years(cells: pd.Series) -> bool:
@@ -38,5 +41,11 @@ def holds_years(cells: pd.Series) -> bool:
     return bool(cells.drop_duplicates().astype("str").str.fullmatch(_YEAR).all())
 
 
-def _sample(cells: pd.Series) -> pd.Series:
-    return cells.dropna().head(_CELLS_SAMPLED).astype("str")
+def first_cells(cells: pd.Series) -> list[str]:
+    """Return a column's first filled cells as text. Python tests so few faster than pandas does."""
+    return [str(cell) for cell in cells.array.dropna()[:_CELLS_SAMPLED].tolist()]
+
+
+def mostly(test: Callable[[str], object], texts: list[str]) -> bool:
+    """Return whether more than half of the texts pass a test."""
+    return sum(bool(test(text)) for text in texts) > len(texts) / 2

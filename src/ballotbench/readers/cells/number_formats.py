@@ -42,9 +42,7 @@ def plain_number_text(sheet: Sheet, column: str, style: Style) -> pd.Series:
     text = sheet.cells[column]
     all_plain = (text.str.fullmatch(PLAIN_NUMBER) | text.isna()).all()
     # "1.234" looks plain, but its point may be a thousands mark.
-    if all_plain and style == "small":
-        return text
-    if all_plain and style == "any" and not text.str.fullmatch(_POINT_GROUPS).any():
+    if all_plain and (style == "small" or not text.str.fullmatch(_POINT_GROUPS).any()):
         return text
 
     text = _without_symbols(_first_numbers(sheet, column))

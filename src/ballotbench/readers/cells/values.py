@@ -277,3 +277,13 @@ def flags(sheet: Sheet, column: str) -> pd.Series:
     """Read a column of cells such as "yes", "F" and "1" as true or false."""
     meanings = dict.fromkeys(TRUE_WORDS, True) | dict.fromkeys(_FALSE_WORDS, False)
     return choices(sheet, column, meanings, "Give true or false.")
+
+
+def matching(sheet: Sheet, column: str, pattern: str) -> pd.Series:
+    """Return whether the pattern occurs in each cell of a column, and None for a blank cell."""
+    return each_distinct(sheet.cells[column], lambda cell: bool(re.search(pattern, str(cell))))
+
+
+def offices_in(cell: object) -> list[Office]:
+    """Return the offices that a cell of an office column names."""
+    return [office for office in all_offices() if re.search(office.cell_pattern, str(cell))]

@@ -14,7 +14,7 @@ from ballotbench.core.names import alike, name_parts
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import PARTY_WORDS, normalise, party_of
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_units
 
 NAME_COLUMNS = {"D": "dem_name", "R": "rep_name"}
 """The columns that hold each side's candidate, until the match-ups have been checked."""
@@ -80,7 +80,7 @@ def adopt_candidate_column(sheet: Sheet) -> None:
         parties = values.each_distinct(sheet.cells[party_column], partial(party_of, nominees={}))
     for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
         cells = sheet.cells[column]
-        is_candidate = column in _PLAIN_HEADERS_OF_NAMES and column != keys.unit_column(sheet)
+        is_candidate = column in _PLAIN_HEADERS_OF_NAMES and column != row_units.unit_column(sheet)
         if not is_candidate and parties.nunique() == 2:
             surnames = values.each_distinct(cells, _surname)[parties.notna()]
             fits = pd.Series(

@@ -13,7 +13,7 @@ from ballotbench.offices.president import is_midterm
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import party_of
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_offices, row_units
 from ballotbench.readers.elections.certified_shares import matching_elections
 from ballotbench.readers.elections.completeness import FEWEST_CERTIFIED_VOTES
 from ballotbench.readers.elections.likely_columns import number_columns, read_numbers
@@ -31,11 +31,11 @@ def certified_offers(sheet: Sheet, years: pd.Series | None = None) -> list[Offer
 
     `years` has each row's election, if that is known.
     """
-    unit_column = keys.unit_column(sheet)
+    unit_column = row_units.unit_column(sheet)
     if years is None and (elections := matching_elections(sheet)):
         return [_offer_of_election(sheet, year) for year in elections]
     if unit_column:
-        states = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet))
+        states = values.each_distinct(sheet.cells[unit_column], row_units.finder(sheet))
         tolerance = _TOLERANCE_IN_A_KNOWN_STATE
     else:
         states = pd.Series(_ANY_STATE, sheet.cells.index)
@@ -69,7 +69,7 @@ def _election_hints(sheet: Sheet, year: int) -> dict[str, object]:
     """
     office = sheet.data.races.office
     could_be_mistaken = office.nominees_by_race and sheet.hints.from_yaml and not is_midterm(year)
-    if could_be_mistaken and not keys.office_column(sheet):
+    if could_be_mistaken and not row_offices.office_column(sheet):
         return {"election": year, "office": office.name}
     return {"election": year}
 

@@ -16,7 +16,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.data.dataset import bundled
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, nominees_of
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_parties, row_units
 from ballotbench.readers.elections.likely_columns import number_columns, read_numbers
 from ballotbench.readers.offers import Offer
 
@@ -90,7 +90,7 @@ def _possible_readings(sheet: Sheet, years: pd.Series) -> _Readings | None:
     """Return every reading of the unused columns of numbers, or None if there are too few races."""
     trial = replace(sheet.trial(), used={})
     try:
-        units = keys.units(trial, parts=True)
+        units = row_units.units(trial, parts=True)
     except UserError:
         return None
     if sheet.data.races.office.has_districts:
@@ -130,10 +130,12 @@ def _long_readings(
     """Yield each column as the figure of its row's candidate, by each column that names sides."""
     nominees = {} if sheet.data.races.office.nominees_by_race else nominees_of(sheet.data)
     texts = sheet.cells.select_dtypes("str")
-    for label_column, cells in texts.filter(sheet.find(HEADERS["party"])[:1] or list(texts)).items():
+    for label_column, cells in texts.filter(
+        sheet.find(HEADERS["party"])[:1] or list(texts)
+    ).items():
         if not 2 <= cells.nunique() <= _MOST_LABELS_OF_SIDES:
             continue
-        sides = keys.sides(sheet, str(label_column), nominees)
+        sides = row_parties.sides(sheet, str(label_column), nominees)
         if sides.nunique() < 2:
             continue
         # A side's strongest label stands for it, as a minor candidate may share a nominee's name.
@@ -141,7 +143,7 @@ def _long_readings(
         by_side = by_label.groupby(level=[0, 1, 2]).max()
         dem, rep = (by_side.reindex([side], level=0).droplevel(0).reindex(races) for side in "DR")
         is_known = label_column in (sheet.column("party"), sheet.column("candidate"))
-        kind = "party" if keys.sides(sheet, str(label_column), {}).count() else "candidate"
+        kind = "party" if row_parties.sides(sheet, str(label_column), {}).count() else "candidate"
         labels = {} if is_known else {kind: str(label_column)}
         for column, shares in (100 * dem / (dem + rep)).items():
             holds = "votes" if figures[column].max() > 100 else "pct"

@@ -20,7 +20,7 @@ from ballotbench.readers.cells.names import spellings
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import SPECIAL, STARRED
 from ballotbench.readers.cells.vocabulary import party_of
-from ballotbench.readers.elections import districts, keys
+from ballotbench.readers.elections import districts, row_units
 from ballotbench.readers.elections.race_marks import (
     REGULAR,
     read_marks,
@@ -69,8 +69,8 @@ def _without_specials(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
         if not has_regular and _names_both_nominees(sheet, year, unit, labels):
             sheet.notes.append(f"The special of {unit} {year} is taken as its only race.")
             is_special[labels] = False
-    if names := keys.unit_column(sheet):
-        is_special |= keys.matching(sheet, names, f"(?i){SPECIAL}").eq(True)[rows.index]
+    if names := row_units.unit_column(sheet):
+        is_special |= values.matching(sheet, names, f"(?i){SPECIAL}").eq(True)[rows.index]
     sheet.set_aside(
         is_special.reindex(sheet.cells.index, fill_value=False), "of a special election"
     )
@@ -223,7 +223,7 @@ def _names_special_nominee(sheet: Sheet, year: int, state: str, rows: pd.Index) 
     """
     column = sheet.column("candidate") or sheet.column("winner")
     columns = [column] if column else []
-    if not column and keys.unit_column(sheet):
+    if not column and row_units.unit_column(sheet):
         # The names may be under any header, such as "Democrat".
         columns = list(sheet.cells.select_dtypes("str"))
     in_regular = in_special = pd.Series(False, rows)

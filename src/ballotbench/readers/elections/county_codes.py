@@ -5,7 +5,7 @@ import re
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_unit
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_units
 
 _COUNTY_CODE = re.compile(r"(?:0500000US)?(?P<state>\d\d?)(?P<county>\d{3})(?:\.0)?")
 """As in 39049 for Franklin County, Ohio. A spreadsheet drops the 0 of 01001."""
@@ -33,10 +33,10 @@ def take_states_from_county_codes(sheet: Sheet) -> None:
 
 
 def _names_states(sheet: Sheet) -> bool:
-    column = keys.unit_column(sheet)
+    column = row_units.unit_column(sheet)
     if not column:
         return False
-    states = values.each_distinct(sheet.cells[column], keys.finder(sheet))
+    states = values.each_distinct(sheet.cells[column], row_units.finder(sheet))
     return bool(states.notna().mean() > 0.5)
 
 

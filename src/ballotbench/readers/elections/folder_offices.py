@@ -17,7 +17,7 @@ from ballotbench.offices.president import PRESIDENT, is_midterm
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.elections import districts, keys
+from ballotbench.readers.elections import districts, row_offices, row_years
 from ballotbench.readers.elections.folder_files import HintTrial, TableFile, is_default
 from ballotbench.readers.offers import Offer
 
@@ -72,11 +72,11 @@ def _stated_offices(file: TableFile) -> set[Office] | None:
     """Return the offices that a file's folder or office column names, or None if it has neither."""
     if file.folder_office:
         return {file.folder_office}
-    column = keys.office_column(file.sheet)
+    column = row_offices.office_column(file.sheet)
     if not column:
         return None
     cells = file.sheet.cells[column].dropna().unique()
-    return {office for cell in cells for office in keys.offices_in(cell)}
+    return {office for cell in cells for office in values.offices_in(cell)}
 
 
 def _infer_office(
@@ -182,7 +182,7 @@ def _years_of(sheet: Sheet) -> set[int]:
         return set(values.each_distinct(sheet.cells[column], values.year_of).dropna().astype(int))
     trial = replace(sheet.trial(), data=bundled(PRESIDENT), used={})
     with suppress(UserError):
-        return {keys.implied_election(trial)}
+        return {row_years.implied_election(trial)}
     years: set[int] = set()
     for date_column in filter(None, [sheet.column("end_date"), sheet.column("date")]):
         # A range of days cannot be parsed as a date, but it ends in its year.

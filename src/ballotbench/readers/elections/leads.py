@@ -15,7 +15,7 @@ from ballotbench.readers.cells.vocabulary import (
     party_of,
     year_in,
 )
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_parties
 from ballotbench.readers.offers import Offer
 
 _FEWEST_ROWS_FOR_FRACTIONS = 10
@@ -26,7 +26,7 @@ _SAFE_LEAD = 10
 
 def find_margin(sheet: Sheet, elections: list[int]) -> Role | None:
     """Return the column of margins, preferring one in points to one in votes, or None."""
-    roles = keys.roles(sheet, nominees_of(sheet.data, *elections), elections).values()
+    roles = row_parties.roles(sheet, nominees_of(sheet.data, *elections), elections).values()
     margins = [role for role in roles if role and role.kind is Kind.MARGIN]
     named = [role for role in margins if role.column in sheet.hints.column]
     in_points = [

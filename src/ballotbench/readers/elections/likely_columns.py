@@ -16,7 +16,7 @@ from ballotbench.readers.cells.dates import date_columns, dates
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_state
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, nominees_of, party_of
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_parties, row_units
 from ballotbench.readers.elections.candidate_columns import holds_names
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS
 from ballotbench.readers.offers import Offer
@@ -144,10 +144,10 @@ def _part_and_total_offers(
 
 def _usual_shares(sheet: Sheet) -> pd.Series | None:
     """Return the latest presidential result in each row's state, or None if there are few."""
-    unit_column = keys.unit_column(sheet)
+    unit_column = row_units.unit_column(sheet)
     if not unit_column:
         return None
-    states = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet))
+    states = values.each_distinct(sheet.cells[unit_column], row_units.finder(sheet))
     usual = states.map(bundled().outcomes["actual"].groupby("unit").last()).astype(float)
     return usual if usual.nunique() >= _FEWEST_STATES_IN_A_LIST else None
 
@@ -172,10 +172,10 @@ def party_offers(sheet: Sheet) -> list[Offer]:
     """Offer the unused columns whose cells name both parties, as that of each row's party."""
     if has_party_figures(sheet):  # Such a column then says who won a county, or holds its seat.
         return []
-    unit_column = keys.unit_column(sheet)
+    unit_column = row_units.unit_column(sheet)
     columns = []
     for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
-        parties = keys.sides(sheet, column, {})
+        parties = row_parties.sides(sheet, column, {})
         # A column of winners or incumbents has one party for each state, and not both.
         has_both = parties.groupby(sheet.cells[unit_column]).nunique().mean() > 1.5
         if has_both and parties.count() > len(parties) / 4:
@@ -184,18 +184,17 @@ def party_offers(sheet: Sheet) -> list[Offer]:
 
 
 def candidate_offers(sheet: Sheet) -> list[Offer]:
-    """Offer the unused columns whose cells are mostly nominees' names, of both parties."""
+    """Offer the unused columns whose cells are mostly nominees' names."""
     if has_party_figures(sheet):
         return []
     nominees = nominees_of(sheet.data)
     columns = []
     for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
         cells = sheet.cells[column]
-        if not holds_names(cells) or keys.unit_column(sheet) == column:
+        if not holds_names(cells) or row_units.unit_column(sheet) == column:
             continue
         surnames = values.each_distinct(cells, lambda cell: "".join(name_parts(cell)[-1:]))
-        names_both_sides = {"D", "R"} <= set(surnames.map(nominees))
-        if names_both_sides and surnames.isin(nominees).mean() > 0.5:
+        if surnames.nunique() > 1 and surnames.isin(nominees).mean() > 0.5:
             columns.append(column)
     return column_offers(sheet, "candidate", columns)
 
@@ -218,7 +217,7 @@ def of_this_office(sheet: Sheet, columns: list[str]) -> list[str]:
     for column in columns:
         # A single letter, as in `dem_p`, is too short to show an office.
         header_words = [word for word in column.split("_") if len(word) > 1]
-        named[column] = [found for word in header_words for found in keys.offices_in(word)]
+        named[column] = [found for word in header_words for found in values.offices_in(word)]
     of_office = [column for column in columns if office in named[column]]
     if len(of_office) >= 2:
         return of_office
@@ -227,7 +226,7 @@ def of_this_office(sheet: Sheet, columns: list[str]) -> list[str]:
 
 def require_states(sheet: Sheet, years: pd.Series | None) -> None:
     """Refuse a file that has no column of states, and offer the state that it seems to be of."""
-    if keys.unit_column(sheet):
+    if row_units.unit_column(sheet):
         return
     if offers := _state_row_offers(sheet) or _state_offers(sheet, years):
         raise sheet.error("no column names the states. Name one, or give the file's state.", offers)
@@ -239,7 +238,7 @@ def _state_row_offers(sheet: Sheet) -> list[Offer]:
     Another column must tell the two apart, with one value that marks the rows of states only.
     """
     for column in sheet.cells.select_dtypes("str"):
-        states = values.each_distinct(sheet.cells[column], keys.finder(sheet))
+        states = values.each_distinct(sheet.cells[column], row_units.finder(sheet))
         if not holds_names(sheet.cells[column]) or states.nunique() < _FEWEST_STATES_IN_A_LIST:
             continue
         for label in sheet.cells.columns.drop(column):
@@ -271,7 +270,7 @@ def _state_offers(sheet: Sheet, years: pd.Series | None) -> list[Offer]:
 
 def offers_of_named_races(sheet: Sheet, years: pd.Series | None = None) -> list[Offer]:
     """Offer the races whose two nominees a file names, if it has no column of states."""
-    if not sheet.data.races.office.nominees_by_race or keys.unit_column(sheet):
+    if not sheet.data.races.office.nominees_by_race or row_units.unit_column(sheet):
         return []
     names = list(sheet.headers.values())
     if column := sheet.column("candidate"):

@@ -4,7 +4,7 @@ import re
 
 from ballotbench.core.text import listed
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_offices
 from ballotbench.readers.offers import Offer
 
 _OFFICE = re.compile(
@@ -24,7 +24,7 @@ _MOST_LABELS = 30
 
 def adopt_office_column(sheet: Sheet) -> None:
     """Take a column such as `type` or `election` as the office, if it holds nothing but offices."""
-    if keys.office_column(sheet) or "office" in sheet.cells:
+    if row_offices.office_column(sheet) or "office" in sheet.cells:
         return
     for column in filter(_KIND_OF_CONTEST.fullmatch, sheet.cells.select_dtypes("str")):
         cells = sheet.cells[column]

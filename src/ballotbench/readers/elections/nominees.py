@@ -14,7 +14,7 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, PARTY_NAMES, PARTY_WORDS, normalise
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_offices, row_units, row_years
 
 _NO_RACE = r"(?i)no (race|election)|none|\W*"
 _FILLER_WORDS = {"nominee", "candidate", "name"}
@@ -24,9 +24,9 @@ _FILLER_WORDS = {"nominee", "candidate", "name"}
 def parse_nominees(sheet: Sheet) -> pd.DataFrame:
     """Return the `nominees` table, from a row for each nominee or a column for each side."""
     races = sheet.data.races
-    keys.keep_general_election(sheet)
-    years = keys.stated_elections(sheet)
-    rows = pd.DataFrame({"unit": keys.units(sheet), "office": races.office.name})
+    row_offices.keep_general_election(sheet)
+    years = row_years.stated_elections(sheet)
+    rows = pd.DataFrame({"unit": row_units.units(sheet), "office": races.office.name})
     date_column = sheet.use("date")
     rows["date"] = dates(sheet, date_column) if date_column else pd.NaT
     rows["election"] = races.election_of(rows["date"]) if years is None else years

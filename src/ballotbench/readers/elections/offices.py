@@ -16,7 +16,7 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_state, race_mark_of, state_within
 from ballotbench.readers.cells.vocabulary import nominees_of, surname
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_offices, row_units
 from ballotbench.readers.offers import Offer
 
 _MOST_STATES = 0.85
@@ -38,7 +38,7 @@ def refuse_other_office(sheet: Sheet, rows: pd.DataFrame) -> None:
     """
     office = sheet.data.races.office
     rows = rows[contests.RACE].dropna()
-    if keys.office_column(sheet) or rows.empty:
+    if row_offices.office_column(sheet) or rows.empty:
         return
     _refuse_offices_in_cells(sheet)
     for other in all_offices():
@@ -64,7 +64,7 @@ def _offer_to_overrule(sheet: Sheet) -> Offer:
 def _refuse_offices_in_cells(sheet: Sheet) -> None:
     """Refuse a file that names another office in its races, as in "AZ-Gov", or in any column."""
     office = sheet.data.races.office
-    unit_column = keys.unit_column(sheet)
+    unit_column = row_units.unit_column(sheet)
     for column in sheet.cells.select_dtypes("str"):
         cells = sheet.cells[column].dropna()
         header = sheet.typed(column)
@@ -72,7 +72,7 @@ def _refuse_offices_in_cells(sheet: Sheet) -> None:
             others = [cell for cell in cells.unique() if _offices_in_race(cell) - {office}]
             hints: dict[str, object] = {"drop": {header: others}}
         elif column not in sheet.used and _holds_offices(cells):
-            others = [cell for cell in cells.unique() if office not in keys.offices_in(cell)]
+            others = [cell for cell in cells.unique() if office not in values.offices_in(cell)]
             hints = {"column": {"office": header}}
         else:
             continue
@@ -97,10 +97,10 @@ def _holds_offices(cells: pd.Series) -> bool:
 
 def _offices_in_race(name: str) -> set[Office]:
     """Return the offices in a race's name, such as "Arizona Governor" or "AZ-G1"."""
-    if not (find_state(name) or state_within(name)):
-        return set()  # Gove and Morehouse are counties.
     initial = _OFFICE_INITIAL.search(name)
-    return set(keys.offices_in(initial[1] if initial else name))
+    offices = set(values.offices_in(initial[1] if initial else name))
+    # Gove and Morehouse are counties.
+    return offices if offices and (find_state(name) or state_within(name)) else set()
 
 
 def _evidence_for(other: Office, sheet: Sheet, rows: pd.DataFrame) -> str | None:

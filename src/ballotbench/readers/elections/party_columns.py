@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import PARTY_WORDS, Nominees, party_of, words
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_parties
 from ballotbench.readers.elections.candidate_columns import holds_names
 
 SIDE_COLUMNS = {"D": "dem", "R": "rep"}
@@ -19,7 +19,7 @@ def find_party_columns(
     Only the best kind of match is returned: a column that the user names, or else headers that are
     fully understood, such as `dem_votes`, or else headers that merely name a nominee.
     """
-    roles = keys.roles(sheet, nominees, elections)
+    roles = row_parties.roles(sheet, nominees, elections)
     columns_by_party = {}
     for party, hint_name in SIDE_COLUMNS.items():
         understood = []

@@ -22,7 +22,13 @@ from ballotbench.readers.cells.vocabulary import (
     normalise,
     rating_of,
 )
-from ballotbench.readers.elections import contests, districts, keys
+from ballotbench.readers.elections import (
+    contests,
+    districts,
+    row_offices,
+    row_parties,
+    row_units,
+)
 from ballotbench.readers.elections.contests import RACE
 
 ColumnParser = Callable[[Sheet, str], pd.Series]
@@ -36,7 +42,7 @@ _SERIES_LISTED = 20
 _NUMBER_KINDS = ("count", "number", "percent", "probability")
 _PARSER_BY_KIND: dict[Kind, ColumnParser] = {
     "election": values.elections,
-    "unit": keys.unit_cells,
+    "unit": row_units.unit_cells,
     "date": dates,
     "count": values.counts,
     "number": values.numbers,
@@ -65,10 +71,10 @@ def parse_plain_table(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
     """
     rows = pd.DataFrame(index=sheet.cells.index)
     if "unit" in table.required:
-        keys.keep_general_election(sheet)
+        row_offices.keep_general_election(sheet)
         # A table that serves every office may have DC, which only the president's races know.
         unit_sheet = replace(sheet, data=bundled(PRESIDENT)) if name in NATIONAL else sheet
-        rows = pd.DataFrame({"unit": keys.units(unit_sheet)})
+        rows = pd.DataFrame({"unit": row_units.units(unit_sheet)})
 
     if name == "races" and sheet.data.races.office.has_districts:
         table = _DISTRICT_CALENDAR_COLUMNS
@@ -101,7 +107,7 @@ def parse_plain_table(sheet: Sheet, name: str, table: Table) -> pd.DataFrame:
 def _find_columns(sheet: Sheet, table: Table) -> dict[str, str]:
     """Return the file's column for each of a table's fields, and refuse a file that lacks one.
 
-    A required `unit` is left out, since `keys.units` finds it by its contents.
+    A required `unit` is left out, since `row_units.units` finds it by its contents.
     """
     columns = {}
     for field in table.columns:
@@ -188,7 +194,7 @@ def _assign_to_races(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFram
     if not races.office.named_by_state or "unit" not in rows:
         return rows
     if name == "races":
-        return rows.assign(unit=_read_race_names(sheet, str(keys.unit_column(sheet))))
+        return rows.assign(unit=_read_race_names(sheet, str(row_units.unit_column(sheet))))
     if name in ("features", "voters"):
         # A figure may be given for every state, whether or not it has a race.
         calendar = pd.MultiIndex.from_frame(races.table[RACE])
@@ -229,14 +235,14 @@ def _read_race_names(sheet: Sheet, column: str) -> pd.Series:
     This reads the calendar itself, which may list races that are not known yet.
     """
     is_special = values.each_distinct(sheet.cells[column], race_mark_of).eq(SPECIAL)
-    states = keys.unit_cells(sheet, column)
+    states = row_units.unit_cells(sheet, column)
     return states.mask(is_special, states + f"-{SPECIAL}")
 
 
 def _read_seats(sheet: Sheet, column: str) -> pd.Series:
     """Return each cell as a seat: its district, or its state and any class that it has."""
     if sheet.data.races.office.has_districts:
-        return keys.unit_cells(sheet, column)
+        return row_units.unit_cells(sheet, column)
     cells = sheet.cells[column]
     seats = values.each_distinct(cells, find_state).astype("str")
     fix = "Give the state."
@@ -275,7 +281,7 @@ def _record_prices_of_others(sheet: Sheet, rows: pd.DataFrame) -> None:
     if not column:
         return
     nominees = nominees_of(sheet.data, *rows["election"].dropna().unique())
-    is_other = keys.sides(sheet, column, nominees) != "D"
+    is_other = row_parties.sides(sheet, column, nominees) != "D"
     fix = sheet.hints.advice("where", sheet.typed(column), "NAME")
     sheet.complain(is_other, column, f"is not the Democrat. Keep those rows with {fix}.")
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ballotbench.core.text import counted
 from ballotbench.readers.cells.sheet import Sheet, first_rows
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_parties
 
 _POLL_DETAILS = ("pollster", "sample_size", "population", "poll_id")
 
@@ -27,7 +27,7 @@ def questions_by_order(sheet: Sheet, polls: pd.DataFrame) -> pd.Series:
     has_repeats = pd.concat([poll, names], axis=1).duplicated().groupby(poll).transform("any")
     contents = first_rows(sheet.cells.astype("str")).astype("str")
     if party_column := sheet.column("party"):
-        names = keys.sides(sheet, party_column, {}).fillna(names)
+        names = row_parties.sides(sheet, party_column, {}).fillna(names)
     polls_split = 0
     unpaired_rows = []
     for _, poll_names in names[has_repeats].groupby(poll):

@@ -20,7 +20,7 @@ from ballotbench.readers.cells.vocabulary import (
     words,
 )
 from ballotbench.readers.cells.vocabulary.headers import WORD_MEANINGS
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_parties
 from ballotbench.readers.elections.candidate_columns import NAME_COLUMNS, read_candidates
 from ballotbench.readers.elections.leads import find_margin, read_margins
 from ballotbench.readers.elections.likely_columns import (
@@ -50,7 +50,9 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
         if sheet.column("party") or sheet.column("candidate"):
             offers = column_offers(sheet, "pct", number_columns(sheet))
             raise sheet.error("no column holds the candidates' shares. Name it.", offers)
-        if not (side_offers(sheet, {}) or candidate_offers(sheet)) and (margin := find_margin(sheet, elections)):
+        if not (side_offers(sheet, {}) or candidate_offers(sheet)) and (
+            margin := find_margin(sheet, elections)
+        ):
             dem = read_margins(sheet, polls, margin)
             return polls.assign(dem=dem, rep=100 - dem, **read_candidates(sheet, polls))
     if not all(columns_by_party.values()):
@@ -158,7 +160,9 @@ def _check_party_columns(
         offers = column_offers(sheet, SIDE_COLUMNS[party], columns)
         if len(columns_by_party["D"]) == len(columns_by_party["R"]):
             offers = side_offers(sheet, columns_by_party)
-        raise sheet.error(f"{headers} could each be the {PARTY_NAMES[party]} share. Name one.", offers)
+        raise sheet.error(
+            f"{headers} could each be the {PARTY_NAMES[party]} share. Name one.", offers
+        )
     blank = sheet.cells[columns].isna().all(axis=1)
     sheet.complain(blank, columns[0], "is blank. Fill it in, or remove the row.")
 
@@ -208,9 +212,11 @@ def _ticket_sides(sheet: Sheet, polls: pd.DataFrame) -> pd.Series:
     nominees = nominees_of(sheet.data, *polls["election"].unique().tolist())
     side = pd.Series(None, polls.index, "str")
     if party_column := sheet.use("party"):
-        side = keys.sides(sheet, party_column, nominees)
+        side = row_parties.sides(sheet, party_column, nominees)
     if candidate_column := sheet.use("candidate"):
-        side = side.mask(sheet.text("party") == "", keys.sides(sheet, candidate_column, nominees))
+        side = side.mask(
+            sheet.text("party") == "", row_parties.sides(sheet, candidate_column, nominees)
+        )
     return side
 
 

@@ -9,7 +9,7 @@ from ballotbench.core.text import counted
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import normalise, surname
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_units, row_years
 from ballotbench.readers.offers import Offer, UnclearFile
 
 
@@ -33,7 +33,7 @@ def election_of_undated_polls(sheet: Sheet, units: pd.Series) -> int:
     one. A year is therefore offered only if the list names that year's nominees.
     """
     try:
-        return keys.implied_election(sheet)
+        return row_years.implied_election(sheet)
     except UnclearFile:
         offers = [
             Offer(
@@ -74,12 +74,12 @@ def advance_calendar_years(sheet: Sheet) -> None:
     A poll of Ohio in 2025 is then for 2026. One of Virginia's governor in 2025 is not, as that
     state has no such race in 2026. A header such as `cycle` always gives the election itself.
     """
-    unit_column = keys.unit_column(sheet)
+    unit_column = row_units.unit_column(sheet)
     if sheet.column("election") != "year" or not unit_column or sheet.column("election_date"):
         return
     races = sheet.data.races
     years = values.each_distinct(sheet.cells["year"], values.year_of).astype(float)
-    units = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet))
+    units = values.each_distinct(sheet.cells[unit_column], row_units.finder(sheet))
     next_year = pd.DataFrame({"election": years + 1, "unit": units})
     is_for_next = contests.has_race(sheet, next_year) | (units == NATION)
     is_early = is_for_next & ~years.isin(races.elections) & (years + 1).isin(races.elections)

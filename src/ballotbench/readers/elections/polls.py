@@ -12,7 +12,13 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import adopt_only_dates, are_field_dates, dates, fieldwork_ends
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import PARTY_WORDS
-from ballotbench.readers.elections import contests, districts, keys
+from ballotbench.readers.elections import (
+    contests,
+    districts,
+    row_offices,
+    row_units,
+    row_years,
+)
 from ballotbench.readers.elections.candidate_columns import (
     NAME_COLUMNS,
     adopt_candidate_column,
@@ -65,7 +71,7 @@ _SENTENCE = r"\D{20,}"
 def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     """Return the `polls` or `poll_averages` table, indexed by the row of each Democrat's share."""
     split_candidate_pairs(sheet)
-    keys.keep_general_election(sheet)
+    row_offices.keep_general_election(sheet)
     _keep_toplines(sheet, averages)
     split_nested_answers(sheet)
     # Other contests' rows would cause many lesser faults, which would hide this one.
@@ -147,7 +153,7 @@ def _forget_parties_as_names(sheet: Sheet) -> None:
 
 def _has_no_figures(sheet: Sheet) -> pd.Series:
     """Return which rows have neither a date nor a share, as that of a state with no race."""
-    labels = [keys.unit_column(sheet), sheet.column("election"), sheet.column("class")]
+    labels = [row_units.unit_column(sheet), sheet.column("election"), sheet.column("class")]
     others = sheet.cells.drop(columns=list(filter(None, labels)), errors="ignore")
     is_empty = pd.Series(True, sheet.cells.index)
     for column in others:
@@ -173,9 +179,9 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
 
     A forecast sees a poll from its `date` on, so that is never before the end of its fieldwork.
     """
-    years = keys.stated_elections(sheet)
+    years = row_years.stated_elections(sheet)
     release_column, end_column = _find_date_columns(sheet, averages, years)
-    units = keys.units(sheet, blank_unit)
+    units = row_units.units(sheet, blank_unit)
     polls = pd.DataFrame({"unit": units, "date": pd.NaT, "end_date": pd.NaT})
     if end_column:
         sheet.used[end_column] = "end of fieldwork"
@@ -216,16 +222,16 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
 
 def _refuse_polls_of_no_place(sheet: Sheet, averages: bool) -> None:
     """Refuse a list that names no state, and offer its state or the nation if it shows either."""
-    if keys.unit_column(sheet):
+    if row_units.unit_column(sheet):
         return
     districts.refuse_named_districts(sheet)
     trial = replace(sheet.trial(), used={}, cells=sheet.cells.copy())
-    require_states(sheet, keys.stated_elections(trial))
-    offers = keys.unit_offers(sheet)
+    require_states(sheet, row_years.stated_elections(trial))
+    offers = row_units.unit_offers(sheet)
     if _could_be_national(sheet, averages):
         meaning = "This supposes that the polls are national. Put in the state if they are not."
         offers.append(Offer({"value": {"state": NATION}}, meaning, last_resort=True))
-    raise keys.no_units_error(sheet, offers)
+    raise row_units.no_units_error(sheet, offers)
 
 
 def _could_be_national(sheet: Sheet, averages: bool) -> bool:

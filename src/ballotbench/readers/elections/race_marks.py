@@ -6,7 +6,7 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import SPECIAL, race_mark_of
 from ballotbench.readers.cells.vocabulary import HEADERS
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_units
 from ballotbench.readers.offers import Offer
 
 REGULAR = "regular"
@@ -21,7 +21,7 @@ def read_marks(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     Files put this in the state's name, or in a column for the class, the office or the stage. The
     first of these that gives a row a mark is used. A row without one gets the empty text.
     """
-    unit_column = keys.unit_column(sheet)
+    unit_column = row_units.unit_column(sheet)
     class_columns = sheet.find([*HEADERS["class"], "district"])
     other_columns = sheet.find([*HEADERS["office"], *HEADERS["stage"]])
     marks = pd.Series("", sheet.cells.index, "str")
@@ -42,7 +42,7 @@ def special_rows(sheet: Sheet) -> pd.Series:
     """Return which rows are of a special election, by their office, their stage or a flag."""
     marks = pd.Series("", sheet.cells.index, "str")
     for column in sheet.find([*HEADERS["office"], *HEADERS["stage"]]):
-        marks = marks.mask(keys.matching(sheet, column, f"(?i){SPECIAL}").eq(True), SPECIAL)
+        marks = marks.mask(values.matching(sheet, column, f"(?i){SPECIAL}").eq(True), SPECIAL)
     return _apply_special_column(sheet, marks) == SPECIAL
 
 

@@ -11,13 +11,13 @@ import pandas as pd
 from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset, outcomes
 from ballotbench.offices.races import Races
-from ballotbench.readers.cells import values
+from ballotbench.readers.cells import column_offers, values
 from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.dates import dates
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import nominees_of
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_offices, row_units, row_years
 from ballotbench.readers.elections.candidate_columns import adopt_candidate_column
 from ballotbench.readers.elections.candidate_lists import spread_candidate_lists
 from ballotbench.readers.elections.candidate_pairs import split_candidate_pairs
@@ -102,7 +102,7 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     office = sheet.data.races.office
     adopt_office_column(sheet)
     take_states_from_county_codes(sheet)
-    keys.keep_general_election(sheet, run_offs=office.has_runoffs)
+    row_offices.keep_general_election(sheet, run_offs=office.has_runoffs)
     if office.has_january_runoffs:
         backdate_january_run_offs(sheet)
     spread_candidate_lists(sheet)
@@ -165,13 +165,27 @@ def _offer_matching_columns_first(sheet: Sheet, years: pd.Series, refusal: Uncle
     """Put the columns that give the certified shares before a refusal's other offers."""
     if not _FIGURE_HINTS.isdisjoint(sheet.hints.column):
         return
-    if matching := offers_of_matching_columns(sheet, years):
+    matching = offers_of_matching_columns(sheet, years)
+    if not matching and not sheet.column("election"):
+        # Rows of several elections match nothing until they are told apart.
+        matching = [
+            offer
+            for offer in column_offers.for_years(sheet)
+            if offers_of_matching_columns(
+                sheet, _years_in(sheet, offer.hints["column"]["election"])
+            )
+        ]
+    if matching:
         refusal.offers = matching + [replace(offer, last_resort=True) for offer in refusal.offers]
+
+
+def _years_in(sheet: Sheet, header: str) -> pd.Series:
+    return values.each_distinct(sheet.cells[sheet.named(header)], values.year_of).astype(int)
 
 
 def _lists_rivals(sheet: Sheet, years: pd.Series) -> bool:
     """Return whether a race has several rows. If none has, a column of parties names its winner."""
-    unit_column = keys.unit_column(sheet)
+    unit_column = row_units.unit_column(sheet)
     if not unit_column:
         return True
     races = pd.DataFrame({"election": years, "unit": sheet.cells[unit_column]})
@@ -180,7 +194,7 @@ def _lists_rivals(sheet: Sheet, years: pd.Series) -> bool:
 
 def _require_states(sheet: Sheet, years: pd.Series) -> None:
     """Refuse a file that has no column of states, if its names or its votes suggest the state."""
-    if keys.unit_column(sheet):
+    if row_units.unit_column(sheet):
         return
     require_states(sheet, years)
     if offers := certified_offers(sheet, years):
@@ -211,7 +225,7 @@ def _read_elections(sheet: Sheet, wanted: Sequence[int]) -> pd.Series:
     if not sheet.column("election"):
         _take_years_from_dates(sheet)
     _set_aside_years_before_calendar(sheet)
-    years = keys.stated_elections(sheet, wanted)
+    years = row_years.stated_elections(sheet, wanted)
     if years is None:
         years = pd.Series(_implied_election(sheet, wanted), sheet.cells.index)
     sheet.check()
@@ -221,7 +235,7 @@ def _read_elections(sheet: Sheet, wanted: Sequence[int]) -> pd.Series:
 def _implied_election(sheet: Sheet, wanted: Sequence[int]) -> int:
     """Return the election of a file with no years, or refuse it with the one that its votes fit."""
     try:
-        return keys.implied_election(sheet, wanted)
+        return row_years.implied_election(sheet, wanted)
     except UnclearFile as refusal:
         refusal.offers = certified_offers(sheet) or offers_of_named_races(sheet) or refusal.offers
         raise
@@ -253,10 +267,10 @@ def _set_aside_empty_rows(
     sheet: Sheet, years: pd.Series, vote_columns: Sequence[str | None]
 ) -> None:
     """Set aside the rows without votes that are of no state, or of a state that had no race."""
-    unit_column = keys.unit_column(sheet)
+    unit_column = row_units.unit_column(sheet)
     if not unit_column:
         return
-    units = values.each_distinct(sheet.cells[unit_column], keys.finder(sheet))
+    units = values.each_distinct(sheet.cells[unit_column], row_units.finder(sheet))
     # If the column of votes is not known, only a row with a blank unit counts as empty.
     figures = sheet.cells[[column or unit_column for column in vote_columns]]
     sheet.set_aside(units.isna() & figures.isna().all(axis=1), "of no state")
@@ -276,7 +290,7 @@ def _read_places(sheet: Sheet, years: pd.Series) -> pd.DataFrame:
     county. They are needed to add the rows up without counting any vote twice.
     """
     places = pd.DataFrame({"election": years.loc[sheet.cells.index]})
-    places["unit"] = keys.units(sheet, parts=True)
+    places["unit"] = row_units.units(sheet, parts=True)
     refuse_other_office(sheet, places)
     places = contests.with_races(sheet, places)
     places["round"] = (

@@ -5,7 +5,7 @@ import pandas as pd
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_offices
 from ballotbench.readers.elections.contests import RACE
 
 FIRST_ROUND = 1
@@ -18,7 +18,7 @@ def read_rounds(sheet: Sheet) -> pd.Series:
     stated = pd.to_numeric(sheet.text("round"), errors="coerce")
     rounds = stated.fillna(FIRST_ROUND).clip(lower=FIRST_ROUND)
     for column in sheet.find([*HEADERS["stage"], *HEADERS["office"], "round"]):
-        is_run_off = keys.matching(sheet, column, keys.RUN_OFF).eq(True)
+        is_run_off = values.matching(sheet, column, row_offices.RUN_OFF).eq(True)
         rounds = rounds.mask(is_run_off, _RUN_OFF_ROUND)
     return rounds
 

@@ -15,7 +15,7 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.row_numbers import name_rows
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_units
 from ballotbench.readers.elections.district_votes import parse_district_votes
 from ballotbench.readers.elections.feature_files import parse_long_features, parse_wide_features
 from ballotbench.readers.elections.nominees import parse_nominees
@@ -129,7 +129,9 @@ def _certified_winners(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
     certified = results.reindex(races).set_axis(rows.index)
     gaps = 100 * rows["dem"] / (rows["dem"] + rows["rep"]) - certified["actual"]
     is_real = certified["actual"].isna() | (gaps.abs() < _LARGEST_GAP_TO_CERTIFIED)
-    winners = certified["winner"].where(is_real & rows["winner"].isna() & (not sheet.replaces_bundle))
+    winners = certified["winner"].where(
+        is_real & rows["winner"].isna() & (not sheet.replaces_bundle)
+    )
     if winners.count():
         units = rows["unit"][winners.notna()].tolist()
         sheet.notes.append(f"The file shows no winner in {listed(units)}, so the real one is used.")
@@ -144,7 +146,7 @@ def _parse_generic_ballot(sheet: Sheet) -> pd.DataFrame:
     year_columns = sheet.find(HEADERS["election"])
     with_gaps = [column for column in year_columns if sheet.cells[column].hasnans]
     sheet.cells = sheet.cells.drop(columns=[*sheet.find(HEADERS["office"]), *with_gaps])
-    if not keys.unit_column(sheet):
+    if not row_units.unit_column(sheet):
         sheet.cells["unit"] = NATION
     rows = parse_polls(sheet, averages=True)
     sheet.problems += sheet.by_row(rows["unit"] != NATION, "is of a state. Move it to polls.csv.")

@@ -5,6 +5,7 @@ The seat may still go to the runner-up, after a run-off or a ranked-choice count
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -175,15 +176,18 @@ def decide_races(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataF
 
     results = {}
     unscored = []
-    for (year, unit), race in tallies.groupby(RACE):
+    fields = tallies[list(CandidateVotes._fields)].to_numpy()
+    file_rows = tallies["row"].to_numpy()
+    uncontested = cache(sheet.data.races.uncontested)
+    for (year, unit), positions in sorted(tallies.groupby(RACE).indices.items()):
         count = RaceCount(
-            [CandidateVotes(*fields) for fields in race[list(CandidateVotes._fields)].to_numpy()],
+            [CandidateVotes(*tally) for tally in fields[positions]],
             are_counts,
             lists_everyone,
             already_judged=(year, unit) in judged,
-            only_side=sheet.data.races.uncontested(year).get(unit),
+            only_side=uncontested(year).get(unit),
         )
-        first_row = race["row"].min()
+        first_row = file_rows[positions].min()
         if fault := count.fault():
             sheet.problems.append(f"{sheet.name}, row {int(first_row)}: in {unit}, {fault}")
         dem, rep = count.votes_of("D"), count.votes_of("R")

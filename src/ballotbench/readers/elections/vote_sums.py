@@ -8,7 +8,7 @@ import pandas as pd
 from ballotbench.offices.races import Races
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_units
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.vote_rows import OTHERS, PLACE_PARTS, TOTAL, TOTAL_PATTERN
 
@@ -75,7 +75,7 @@ def _drop_parts_of_totals(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
 def _is_total_over(part: str, rows: pd.DataFrame) -> pd.Series:
     """Return which rows are a total over this column, as "All counties" is over `county`."""
     if part == "district":
-        return rows[part].str.fullmatch(keys.WHOLE_STATE) & (rows["county"] == "")
+        return rows[part].str.fullmatch(row_units.WHOLE_STATE) & (rows["county"] == "")
     is_total = values.each_distinct(
         rows[part], lambda cell: bool(re.fullmatch(TOTAL_PATTERN, cell))
     )

@@ -8,7 +8,7 @@ from ballotbench.offices.races import Races
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import nominees_of, role_of
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_units
 from ballotbench.readers.forecasts.headers import COUNTS
 from ballotbench.readers.forecasts.options import Options
 from ballotbench.readers.offers import Offer
@@ -19,9 +19,9 @@ _NO_RACE = r"(?i)none|not up|uncontested|unopposed|no .*(race|election|contest|s
 
 def set_aside_blanks_of_no_place(sheet: Sheet, options: Options) -> None:
     """Set aside the rows that have neither a forecast nor a place where the office is elected."""
-    column = keys.unit_column(sheet)
+    column = row_units.unit_column(sheet)
     if column:
-        has_no_place = values.each_distinct(sheet.cells[column], keys.finder(sheet)).isna()
+        has_no_place = values.each_distinct(sheet.cells[column], row_units.finder(sheet)).isna()
         _set_aside_if_blank(sheet, options, has_no_place)
 
 
@@ -58,7 +58,7 @@ def _offer_to_drop_states(sheet: Sheet, options: Options, has_no_race: pd.Series
     """
     if not has_no_race.any():
         return
-    column = str(keys.unit_column(sheet))
+    column = str(row_units.unit_column(sheet))
     states = sheet.cells[column][has_no_race].unique().tolist()
     is_placeholder = (
         sheet.cells[_figure_columns(sheet, options)][has_no_race].nunique() <= 1
@@ -85,7 +85,7 @@ def _set_aside_if_blank(
 
 def _figure_columns(sheet: Sheet, options: Options) -> list[str]:
     """Return the columns that may hold the forecast: all unread ones, if no header shows which."""
-    unit_column = keys.unit_column(sheet)
+    unit_column = row_units.unit_column(sheet)
     unread = [column for column in sheet.cells if column not in (*sheet.used, unit_column)]
     columns = [sheet.named(header) for header in options.figure_columns.values()]
     for column in unread:

@@ -4,15 +4,17 @@ Nothing here decides how a file is read. It finds the readings that a refusal of
 user chooses among them.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ballotbench.core.arrays import Array
 from ballotbench.core.calendar import election_day
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.content_kinds import holds_numbers
+from ballotbench.readers.cells.content_kinds import first_cells, holds_numbers
 from ballotbench.readers.cells.vocabulary import (
     PARTY_NAMES,
     Kind,
@@ -297,20 +299,19 @@ def _correlation_with_results(context: Context, points: pd.Series) -> float:
 
 def holds_results(context: Context, column: str) -> bool:
     """Return whether a column has the real shares, margins or winners, as no forecast would."""
-    races = pd.MultiIndex.from_frame(context.keys[["election", "unit"]])
-    results = context.sheet.data.outcomes.reindex(races).set_axis(context.keys.index)
-    points = in_points(context, column)
-    known = points.notna() & results["actual"].notna()
-    points, results = points[known], results[known]
-    race_count = results["actual"].nunique()
+    races = pd.MultiIndex.from_arrays([context.keys["election"], context.keys["unit"]])
+    results = context.sheet.data.outcomes.reindex(races)
+    points = in_points(context, column).reindex(context.keys.index).to_numpy()
+    known = ~np.isnan(points + results["actual"].to_numpy())
+    points = points[known]
+    race_count = len(set(results["actual"].to_numpy()[known]))
 
-    if points.isin([0, 100]).all():
-        agrees = (points == 100) == (results.get("won", results["actual"] > 50) == 1)
-        return bool(race_count >= _FEWEST_RACES_TO_MATCH_WINNERS and agrees.nunique() == 1)
-    return race_count >= _FEWEST_RACES_TO_MATCH_SHARES and any(
-        ((points - real).abs() < _ROUNDING_OF_A_RESULT).mean() > 0.8
-        for real in _as_published(results)
-    )
+    if np.isin(points, [0, 100]).all():
+        has_won = results.get("won", results["actual"] > 50).to_numpy()[known] == 1
+        agrees = (points == 100) == has_won
+        return race_count >= _FEWEST_RACES_TO_MATCH_WINNERS and len(set(agrees)) == 1
+    is_close = np.abs(_as_published(results)[:, known] - points) < _ROUNDING_OF_A_RESULT
+    return race_count >= _FEWEST_RACES_TO_MATCH_SHARES and bool(is_close.mean(axis=1).max() > 0.8)
 
 
 def _holds_earlier_results(context: Context, points: pd.Series) -> bool:
@@ -318,34 +319,32 @@ def _holds_earlier_results(context: Context, points: pd.Series) -> bool:
     outcomes = context.sheet.data.outcomes
     past = outcomes[outcomes.index.get_level_values("election") < context.elections[-1]]
     units = context.keys["unit"].head(_CELLS_SAMPLED)
-    figures = points.reindex(units.index).to_numpy()[:, None]
+    figures = points.reindex(units.index).to_numpy()
     if past.empty or units.nunique() < _FEWEST_RACES_TO_MATCH_WINNERS:
         return False
-    for real in _as_published(past):
-        by_election = real.unstack("election").reindex(units).to_numpy()  # (rows, elections)
-        if (np.abs(figures - by_election) < _ROUNDING_OF_A_RESULT).mean(axis=0).max() > 0.5:
+    for _, results in past.groupby("election"):
+        real = _as_published(results.droplevel("election").reindex(units))
+        if (np.abs(real - figures) < _ROUNDING_OF_A_RESULT).mean(axis=1).max() > 0.5:
             return True
     return False
 
 
-def _as_published(results: pd.DataFrame) -> list[pd.Series]:
-    """Return results in each form that a file may have: either party's share, and its margin."""
-    two_party_margin = 2 * results["actual"] - 100
-    margin = results["dem_share"] - results["rep_share"]
-    shares = [
-        results["actual"],
-        100 - results["actual"],
-        results["dem_share"],
-        results["rep_share"],
-    ]
-    return [*shares, two_party_margin, -two_party_margin, margin, -margin]
+def _as_published(results: pd.DataFrame) -> Array:
+    """Return results in each form that a file may have, which are either party's share and margin.
+
+    The shape is (forms, races).
+    """
+    actual, dem, rep = (
+        results[name].to_numpy(float) for name in ("actual", "dem_share", "rep_share")
+    )
+    margins = [2 * actual - 100, dem - rep]
+    return np.array([actual, 100 - actual, dem, rep, *margins, *np.negative(margins)])
 
 
 def holds_words(cells: pd.Series, *, anywhere: bool = False) -> bool:
     """Return whether any of a column's first cells begins with a letter, or has a capital."""
-    sample = cells.dropna().head(_CELLS_SAMPLED)
-    pattern = r"[A-Z]" if anywhere else r"^[^\W\d_]"
-    return not values.is_numeric(cells) and bool(sample.str.contains(pattern).any())
+    pattern = re.compile(r"[A-Z]" if anywhere else r"^[^\W\d_]")
+    return not values.is_numeric(cells) and any(map(pattern.search, first_cells(cells)))
 
 
 def side_columns(context: Context) -> dict[str, pd.Series]:

@@ -10,7 +10,7 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.vocabulary import Kind, Nominees, Role, nominees_of, rating_of
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_parties
 from ballotbench.readers.forecasts.options import ALL_VOTE, Options
 
 _FLOAT_ERROR = 1e-9
@@ -77,7 +77,7 @@ class Context:
         # Where nominees differ by race, a surname shows a party only in that nominee's race.
         national_nominees = {} if sheet.data.races.office.nominees_by_race else self.nominees
         by_race = self.race_nominee_parties(sheet.cells[column])
-        return by_race.fillna(keys.sides(sheet, column, national_nominees))
+        return by_race.fillna(row_parties.sides(sheet, column, national_nominees))
 
     def sides_favoured(self, column: str) -> pd.Series:
         """Return "D" or "R" for each cell that names a side, or gives a rating such as Lean D."""
@@ -121,6 +121,8 @@ def benchmark_shares(data: Dataset, rows: pd.DataFrame) -> pd.Series:
         return results.reindex(races).set_axis(rows.index)
     races = pd.MultiIndex.from_frame(rows[["election", "unit"]])
     race_results = results.reindex(races).set_axis(rows.index)
+    if rows["election"].isin(data.elections).all():
+        return race_results
     latest_presidential = data.presidential_outcomes["actual"].groupby("unit").last()
     state_results = rows["unit"].str[:2].map(latest_presidential)
     return race_results.where(rows["election"].isin(data.elections), state_results)

@@ -9,7 +9,12 @@ from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import race_mark_of
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Kind, Role, words
-from ballotbench.readers.elections import contests, districts, keys
+from ballotbench.readers.elections import (
+    contests,
+    districts,
+    row_offices,
+    row_units,
+)
 from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.forecasts.contents import (
     EXCESS_OF_A_CHANCE,
@@ -42,7 +47,7 @@ def state_columns(sheet: Sheet) -> dict[str, str]:
 
     Files of simulations can have a column for each state, in place of a column of states.
     """
-    find_unit = keys.finder(sheet)
+    find_unit = row_units.finder(sheet)
     # A header that is a number is not taken for a FIPS code.
     units = {column: find_unit(column) for column in sheet.cells if not column[0].isdigit()}
     # `id` is more often a row's number than Idaho, unless it is in capitals or among other codes.
@@ -167,7 +172,7 @@ def _races_of_columns(context: Context, place_by_column: dict[str, str]) -> dict
     sheet = context.sheet
     # The checks on a file's races expect one in each row, so the headers are turned into rows.
     rows = pd.DataFrame({"unit": place_by_column, "election": context.elections[-1]})
-    if not keys.office_column(sheet):
+    if not row_offices.office_column(sheet):
         header_cells = pd.DataFrame({"unit": list(place_by_column)}, rows.index)
         refuse_other_office(replace(sheet, cells=header_cells, used={}), rows)
     if sheet.data.races.office.has_districts:
@@ -213,7 +218,7 @@ def _pivot_draws(sheet: Sheet, rows: pd.DataFrame, draw_column: str) -> pd.DataF
     """Pivot one forecast's rows to a table of shares, draws by units. Refuse a table with gaps."""
     if rows["draw"].nunique() * rows["unit"].nunique() > len(rows):
         rarest_unit = rows["unit"].value_counts().idxmin()
-        cells = sheet.cells[str(keys.unit_column(sheet))]
+        cells = sheet.cells[str(row_units.unit_column(sheet))]
         spellings = cells[rows.index[rows["unit"] == rarest_unit]].unique().tolist()
         without_it = {"drop": {sheet.typed(str(cells.name)): spellings}}
         raise sheet.error(

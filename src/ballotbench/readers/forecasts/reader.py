@@ -10,7 +10,7 @@ from ballotbench.data.dataset import Dataset
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.hints import Hints
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_offices
 from ballotbench.readers.elections.mixed_contests import adopt_office_column
 from ballotbench.readers.forecasts import fivethirtyeight
 from ballotbench.readers.forecasts.checks import check_content
@@ -38,7 +38,7 @@ def read_forecast(source: Source | Sheet, data: Dataset, **flags: Any) -> Foreca
         _refuse_unknown_election(data, options.election)
     sheet = source if isinstance(source, Sheet) else open_sheet(source, data, hints)
     adopt_office_column(sheet)
-    keys.keep_general_election(sheet)
+    row_offices.keep_general_election(sheet)
     options = adapt_publisher_layout(sheet, options)
     stack_labelled_states(sheet)
     context = Context(sheet, options, read_row_keys(sheet, options))

@@ -8,7 +8,7 @@ from ballotbench.readers.cells import row_offers, values
 from ballotbench.readers.cells.sheet import first_rows
 from ballotbench.readers.cells.units import SPECIAL
 from ballotbench.readers.cells.vocabulary import Role
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_parties, row_units
 from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context
 
@@ -59,7 +59,7 @@ def _offer_party_columns(context: Context, row_keys: pd.DataFrame) -> None:
     for column, sides in contents.side_columns(context).items():
         if sides.groupby(first_rows(row_keys)).nunique().mean() > 1.5:
             header = sheet.typed(column)
-            has_parties = keys.sides(sheet, column, {}).notna().any()
+            has_parties = row_parties.sides(sheet, column, {}).notna().any()
             holds = "party" if has_parties else "candidate"
             sheet.offer({"column": {holds: header}}, f"{header} says whose figures a row holds.")
 
@@ -79,7 +79,7 @@ def _offer_special_races(context: Context, row_keys: pd.DataFrame) -> None:
     if not unclear.any():
         return
     state = states[unclear].iloc[0]
-    unit_column = str(keys.unit_column(sheet))
+    unit_column = str(row_units.unit_column(sheet))
     for column in [unit_column, *contents.unread_columns(context)]:
         cells = sheet.cells[column]
         labels = cells[unclear & (states == state)].dropna().unique()

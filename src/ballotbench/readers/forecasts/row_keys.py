@@ -10,7 +10,7 @@ from ballotbench.offices.president import is_midterm
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import adopt_only_dates, moments
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.elections import contests, keys
+from ballotbench.readers.elections import contests, row_units, row_years
 from ballotbench.readers.elections.offices import refuse_other_office
 from ballotbench.readers.forecasts import blank_rows
 from ballotbench.readers.forecasts.draws import state_columns
@@ -26,13 +26,13 @@ def read_row_keys(sheet: Sheet, options: Options) -> pd.DataFrame:
     election than the options ask for are removed from the sheet.
     """
     blank_rows.set_aside_blanks_of_no_place(sheet, options)
-    years = keys.stated_elections(sheet, [options.election] if options.election else [])
+    years = row_years.stated_elections(sheet, [options.election] if options.election else [])
     forecaster_column = _choose_forecaster(sheet, options.forecaster)
     rows = pd.DataFrame({"forecaster": Path(sheet.name).stem, "date": pd.NaT}, sheet.cells.index)
     if forecaster_column:
         rows["forecaster"] = sheet.text("forecaster")
-    if keys.unit_column(sheet) or not state_columns(sheet):
-        rows["unit"] = keys.units(sheet)
+    if row_units.unit_column(sheet) or not state_columns(sheet):
+        rows["unit"] = row_units.units(sheet)
     adopt_only_dates(sheet)
     date_column = sheet.use("date")
     if date_column:
@@ -45,7 +45,7 @@ def read_row_keys(sheet: Sheet, options: Options) -> pd.DataFrame:
     elif date_column:
         rows["election"] = _elections_of_dates(sheet, rows["date"], options)
     else:
-        rows["election"] = options.election or keys.implied_election(sheet)
+        rows["election"] = options.election or row_years.implied_election(sheet)
     rows = rows.astype({"election": "int64"}).filter([*FORECAST_KEYS, "unit"])
     if options.election:
         if date_column:

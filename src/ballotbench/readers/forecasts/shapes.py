@@ -7,7 +7,7 @@ import pandas as pd
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, Kind, Role
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_parties
 from ballotbench.readers.forecasts import companions, contents, win_counts
 from ballotbench.readers.forecasts.by_state import read_by_state
 from ballotbench.readers.forecasts.calls import call_offers, read_calls
@@ -97,7 +97,7 @@ def _header_roles(context: Context, id_columns: list[str]) -> dict[str, Role | N
     """
     sheet = context.sheet
     roles = {}
-    for column, role in keys.roles(sheet, context.nominees, context.elections).items():
+    for column, role in row_parties.roles(sheet, context.nominees, context.elections).items():
         if column not in id_columns and (role is None or _could_hold_figures(sheet, column)):
             roles[column] = role
     return roles

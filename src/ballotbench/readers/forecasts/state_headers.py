@@ -8,7 +8,7 @@ from ballotbench.core.states import NATION
 from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_unit
-from ballotbench.readers.elections import keys
+from ballotbench.readers.elections import row_units
 
 _FEWEST_STATES = 3
 _MOST_WORDS_IN_A_UNIT = 3
@@ -19,7 +19,7 @@ def stack_labelled_states(sheet: Sheet) -> None:
 
     Each label then is a header like any other, which flags such as `--share` can name.
     """
-    if keys.unit_column(sheet):
+    if row_units.unit_column(sheet):
         return
     columns_by_label = _columns_by_label(sheet)
     if not columns_by_label:

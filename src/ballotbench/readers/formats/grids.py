@@ -138,7 +138,11 @@ def choose_worksheet(path: Path, is_header: IsHeader, hints: Hints, office: Offi
     ranks = {title: (fits.get(title, worst_fit), headers[title].known_names) for title in headers}
     best_titles = [title for title, rank in ranks.items() if rank == max(ranks.values())]
     title = best_titles[0]
-    rivals = [name for name in sorted(ranks, key=ranks.__getitem__, reverse=True)[1:] if name in (*best_titles, *with_states)]
+    rivals = [
+        name
+        for name in sorted(ranks, key=ranks.__getitem__, reverse=True)[1:]
+        if name in (*best_titles, *with_states)
+    ]
     if len(best_titles) > 1:
         raise UnclearFile(
             f"{path} has several sheets that could be the table ({', '.join(best_titles)}). "

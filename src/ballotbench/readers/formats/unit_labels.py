@@ -1,10 +1,12 @@
 """Columns that write a state with its electors, as in "Alaska (3)"."""
 
+import re
+
+from ballotbench.readers.cells.content_kinds import first_cells, mostly
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import find_unit
 
-_ELECTORS = r"(?i)\s*[(\[](\d{1,3})\s*(?:evs?|electors?|(?:electoral )?votes?)?[)\]]$"
-_CELLS_SAMPLED = 200
+_ELECTORS = re.compile(r"(?i)\s*[(\[](\d{1,3})\s*(?:evs?|electors?|(?:electoral )?votes?)?[)\]]$")
 _LAST_DISTRICT_OR_CLASS = 3
 
 
@@ -16,12 +18,12 @@ def remove_electors_from_names(sheet: Sheet) -> None:
     """
     names_by_column = {}
     for column in sheet.cells.select_dtypes("str"):
-        sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
-        electors = sample.str.extract(_ELECTORS, expand=False).dropna().astype(int)
-        if len(electors) <= len(sample) / 2 or electors.max() <= _LAST_DISTRICT_OR_CLASS:
+        sample = first_cells(sheet.cells[column])
+        electors = [int(match[1]) for match in map(_ELECTORS.search, sample) if match]
+        if len(electors) <= len(sample) / 2 or max(electors) <= _LAST_DISTRICT_OR_CLASS:
             continue
         names = sheet.cells[column].str.replace(_ELECTORS, "", regex=True)
-        if names[sample.index].map(find_unit).notna().mean() > 0.5:
+        if mostly(find_unit, first_cells(names)):
             names_by_column[column] = names
     # Several such columns are lists of states, as under each rating, and none names the rows.
     if len(names_by_column) == 1:

@@ -1,11 +1,7 @@
-"""The keys of a file's rows: their office, election, unit and side.
-
-Forecasts, results and polls all find these in the same way.
-"""
+"""Which unit each row is of, such as OH or ME-2, and what to offer if that is unclear."""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -16,8 +12,8 @@ from ballotbench.core.states import NATION
 from ballotbench.core.text import listed
 from ballotbench.offices import all_offices
 from ballotbench.offices.office import Office
-from ballotbench.readers.cells import column_offers, values
-from ballotbench.readers.cells.dates import dates
+from ballotbench.readers.cells import values
+from ballotbench.readers.cells.content_kinds import first_cells, mostly
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.units import (
     SPECIAL,
@@ -32,31 +28,14 @@ from ballotbench.readers.cells.units import (
 )
 from ballotbench.readers.cells.vocabulary import (
     HEADERS,
-    Nominees,
-    Role,
-    election_of_names,
-    party_of,
-    role_of,
     surname,
     words,
-    year_in,
 )
 from ballotbench.readers.elections import districts
 from ballotbench.readers.offers import Offer, UnclearFile
 
-RUN_OFF = r"(?i)run.?off"
 WHOLE_STATE = r"(?i)0*(\.0)?|al|at.large|state.?wide|total|all"
 """What a district column holds for a whole state, such as "00", "At large" or nothing."""
-_ANY_OFFICE = r"(?i)^[psgh]$|pres|sen|house|gov|congress|repres|assembly"
-"""The usual offices in election files, whether or not we forecast them."""
-_PRIMARY = r"(?i)^pri$|(?<!jungle.)primar|caucus|-p$"
-"""As in "Primary" and "Pres-P". Louisiana's "jungle primary" is its general election."""
-_PRIMARY_IN_A_NAME = r"(?i)(?<!jungle.)\bprimary\b|\bcaucus|\b(dem|rep|gop)\w* run.?off"
-_NOT_A_UNIT = (
-    r"(?i)^(ec|electoral.(college|votes?)|percent\w*:?"
-    r"|pr|vi|gu|mp|puerto rico|guam|.*(islands|samoa))$"
-)
-"""A summary row such as "Electoral College", or a territory."""
 _WHOLE_COUNTRY = re.compile(
     r"(?i)general|generic|nat(ion|'?l)|overall|country|popular|^all\b|u\.?s\b"
 )
@@ -66,77 +45,7 @@ _AROUND_DISTRICT_NUMBER = r"^\D*0*(?=\d)|(?<=\d)(\.0|\D*)$"
 _CENSUS_HEADERS = ("geoid", "geo_id")
 _CELLS_SAMPLED = 200
 """How many cells of a column are looked up to tell whether it holds units."""
-_NOVEMBER = 11
 _LONGEST_CODE = 3
-
-
-def matching(sheet: Sheet, column: str, pattern: str) -> pd.Series:
-    """Return whether the pattern occurs in each cell of a column, and None for a blank cell."""
-    return values.each_distinct(
-        sheet.cells[column], lambda cell: bool(re.search(pattern, str(cell)))
-    )
-
-
-def offices_in(cell: object) -> list[Office]:
-    """Return the offices that a cell of an office column names."""
-    return [office for office in all_offices() if re.search(office.cell_pattern, str(cell))]
-
-
-def office_column(sheet: Sheet) -> str | None:
-    """Return the column that says which office each row is of, if there is one."""
-    for column in sheet.find(HEADERS["office"]):
-        if column.startswith("office"):
-            return column
-        # A header such as "race" does not settle it, so some cell must name an office.
-        for cell in sheet.cells[column].dropna().unique():
-            if re.search(_ANY_OFFICE, str(cell)) or offices_in(cell):
-                return column
-    return None
-
-
-def keep_general_election(sheet: Sheet, *, run_offs: bool = False) -> None:
-    """Set aside the rows of other offices, primaries and summaries, and run-offs unless asked for.
-
-    This comes before any row is checked, so that a fault in a row that is not used does no harm.
-    """
-    office = sheet.data.races.office
-    column_of_offices = office_column(sheet)
-    if column_of_offices:
-        _keep_office(sheet, column_of_offices)
-    # If the general election has no run-offs, a run-off can only be a primary's.
-    run_off_reason = "on a run-off" if office.has_runoffs else "on a primary"
-    for column in filter(None, [column_of_offices, sheet.use("stage")]):
-        sheet.set_aside(matching(sheet, column, _PRIMARY).eq(True), "on a primary")
-        if not run_offs:
-            sheet.set_aside(matching(sheet, column, RUN_OFF).eq(True), run_off_reason)
-    # A race's name may show its stage, as "Ohio Governor - Republican Primary" does.
-    if names := unit_column(sheet):
-        sheet.set_aside(matching(sheet, names, _PRIMARY_IN_A_NAME).eq(True), "on a primary")
-        sheet.set_aside(matching(sheet, names, r"(?i)\brecall\b").eq(True), "on a recall")
-        if not run_offs:
-            sheet.set_aside(matching(sheet, names, RUN_OFF).eq(True), run_off_reason)
-    for column in sheet.find(HEADERS["unit"]):
-        not_a_unit = matching(sheet, column, _NOT_A_UNIT).eq(True)
-        sheet.set_aside(not_a_unit, f"a summary, or a place with no {office.words.seats}")
-
-
-def _keep_office(sheet: Sheet, column: str) -> None:
-    """Set aside the rows whose office, in `column`, is not the one being read.
-
-    If that would leave no row, the user has probably chosen the wrong office, so the error says
-    which option to give.
-    """
-    sheet.used[column] = "office"
-    is_other = matching(sheet, column, sheet.data.races.office.cell_pattern).eq(False)
-    if is_other.all():
-        named = offices_in(sheet.cells[column].iloc[0])
-        if named:
-            raise sheet.error(
-                "no row is left to read, as all are on another office. "
-                f"Give {sheet.hints.office_flag(named[0].name)}.",
-                values.office_offers(sheet, named),
-            )
-    sheet.set_aside(is_other, "on another office")
 
 
 def finder(sheet: Sheet) -> Callable[[object], str | None]:
@@ -163,13 +72,13 @@ def unit_column(sheet: Sheet) -> str | None:
         # A column of whole names such as TX-07 says more than a column of states beside it.
         if column := districts.column_of_names(sheet):
             return column
+    find = finder(sheet)
     for column in [*by_header, *text_columns]:
-        sample = sheet.cells[column].dropna().head(_CELLS_SAMPLED).astype("str")
-        is_unit = sample.map(finder(sheet)).notna()
+        sample = first_cells(sheet.cells[column])
         if column not in by_header:
             # A bare number is a state's FIPS code only under a header that says so.
-            is_unit &= sample.str.contains("[A-Za-z]")
-        if len(sample) and is_unit.mean() > 0.5:
+            sample = [cell if re.search("[A-Za-z]", cell) else "" for cell in sample]
+        if mostly(find, sample):
             return str(column)
     return by_header[0] if by_header else None
 
@@ -359,129 +268,8 @@ def _office_of_race_name(name: str) -> Office:
     """
     statewide = [office for office in all_offices() if office.named_by_state]
     for word in re.findall("[A-Za-z]+", name):
-        for office in offices_in(word):
+        for office in values.offices_in(word):
             if office in statewide:
                 return office
     # Otherwise guess the office whose races most need marks such as "special" or "class 2".
     return next(office for office in statewide if office.has_seat_classes)
-
-
-def stated_elections(sheet: Sheet, wanted: Sequence[int] = ()) -> pd.Series | None:
-    """Return each row's election year, or None if the file has no column of years.
-
-    If the file has any of the `wanted` elections, the rows of its other elections are set aside.
-    """
-    column = sheet.use("election")
-    if not column:
-        return None
-    years = values.each_distinct(sheet.cells[column], values.year_of)
-    if years.isin(wanted).any():
-        sheet.set_aside(years.notna() & ~years.isin(wanted), "of another election")
-    if sheet.data.races.office.has_midterms:
-        _keep_regular_elections(sheet, years.loc[sheet.cells.index].astype(float))
-    values.require(sheet, column)
-    return values.elections(sheet, column)
-
-
-def _keep_regular_elections(sheet: Sheet, years: pd.Series) -> None:
-    """Set aside the races of odd years, recalls, and special elections held outside November.
-
-    Published files of Senate and governor races include these, but only the November elections of
-    even years are forecast. An odd year stays if the office's calendar lists it.
-    """
-
-    def is_off_year(year: pd.Series) -> pd.Series:
-        return (year % 2 == 1) & ~year.isin(sheet.data.races.elections)
-
-    irregular = is_off_year(years)
-    if column := sheet.column("election_date"):
-        month_first = replace(sheet.trial(), hints=replace(sheet.hints, day_first=False))
-        days = dates(month_first, column)
-        # The file may put the day first, so either number may be the month.
-        may_be_november = (days.dt.month == _NOVEMBER) | (days.dt.day == _NOVEMBER) | days.isna()
-        # A run-off is held later, but belongs to November's election.
-        is_run_off = sheet.text("stage").str.contains(RUN_OFF)
-        irregular |= (~may_be_november | is_off_year(days.dt.year)) & ~is_run_off
-    irregular |= sheet.text("stage").str.contains("(?i)recall")
-    sheet.set_aside(irregular, "not of a November election in an even year")
-
-
-def implied_election(sheet: Sheet, wanted: Sequence[int] = ()) -> int:
-    """Return the election of a file that has no column of years.
-
-    The nominees' names or a year in the headers may show it. If one election is `wanted`, it is
-    taken unless the file shows another.
-    """
-    # These offers are seen only if the file is refused, as it is when it lists a race twice.
-    year_offers = column_offers.for_years(sheet)
-    sheet.offers += year_offers
-    texts = list(sheet.headers.values())
-    for column in filter(None, [sheet.column("candidate"), sheet.column("winner")]):
-        texts.extend(sheet.cells[column].dropna().unique())
-    year = election_of_names(sheet.data, texts)
-    header_years = _elections_in_headers(sheet)
-    shows_no_year = not year and not header_years
-    if len(wanted) == 1 and (wanted[0] in header_years or shows_no_year):
-        return wanted[0]
-    if not year and len(header_years) == 1:
-        year = header_years.pop()
-    if year:
-        sheet.notes.append(f"The election is {year}, by the names or the headers.")
-        return int(year)
-    fix = sheet.hints.advice("value", "election", "2024")
-    # The command line has a shorter option for this hint.
-    fix = fix.replace("--value 'election=2024'", "--election 2024")
-    raise sheet.error(
-        f"nothing says which election this is. Give it, as in {fix}.",
-        year_offers or column_offers.for_election(sheet),
-    )
-
-
-def _elections_in_headers(sheet: Sheet) -> set[int]:
-    """Return the election years named in the headers, to date a file with no column of years.
-
-    The set is empty if some party's column has no year, since the dated columns are then likely to
-    hold earlier elections for comparison.
-    """
-    headers = sheet.headers.values()
-    # Beside an undated `dem_votes`, the year in `dem_2016_margin` is that of a comparison.
-    for header in headers:
-        if party_of(header, {}, anywhere=True) and year_in(header) is None:
-            return set()
-    years = {year_in(header) for header in headers}
-    return {year for year in sheet.data.races.elections.tolist() if year in years}
-
-
-def roles(sheet: Sheet, nominees: Nominees, elections: Sequence[int]) -> dict[str, Role | None]:
-    """Return what each column that has not been read yet holds, judging by its header.
-
-    That is its `Role`, such as the Democrat's share, or None if the header is not understood. A
-    column whose header has a year outside `elections` is left out, so that a past result such as
-    `dem_2016` is not read as this election's figure.
-    """
-    role_by_column = {}
-    for column in sheet.cells:
-        header = sheet.header(column)
-        if column not in sheet.used and year_in(header) in (None, *elections):
-            role_by_column[column] = role_of(column, header, nominees)
-    return role_by_column
-
-
-def sides(sheet: Sheet, column: str, nominees: Nominees) -> pd.Series:
-    """Return D or R for each cell that names a party or a nominee, and NaN for any other.
-
-    A cell that adds three or more words to another such cell is a phrase about the nominee, as
-    "Convention bounce for Joe Biden" is beside "Joe Biden", and gets no side.
-    """
-    party_by_cell = {}
-    words_by_cell = {}
-    for cell in sheet.cells[column].dropna().unique():
-        if party := party_of(cell, nominees):
-            party_by_cell[cell] = party
-            # Initials and words such as "of" do not count.
-            words_by_cell[cell] = {word for word in words(cell, nominees) if len(word) > 2}
-    for cell, cell_words in words_by_cell.items():
-        shorter_cells = [other for other in words_by_cell.values() if other and other < cell_words]
-        if any(len(cell_words - shorter - set(nominees)) >= 3 for shorter in shorter_cells):
-            del party_by_cell[cell]
-    return sheet.cells[column].map(party_by_cell).astype("str")
