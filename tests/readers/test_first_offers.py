@@ -144,3 +144,32 @@ def test_an_earlier_result_is_offered_after_any_other_column(ballotbench):
 def test_a_cell_may_name_its_state_twice():
     forecast = pd.DataFrame({"state": ["Ohio\n\t\tOhio", "Iowa / IA"], "share": [47, 46]})
     assert open_forecast(forecast, election=2020).table["unit"].tolist() == ["OH", "IA"]
+
+
+def test_an_official_list_with_primaries_and_unlabelled_sums():
+    text = (
+        "year,state,candidate,party,GENERAL,GENERAL %|2018,NY,Al Ames,,6000,60"
+        "|2018,NY,Al Ames,D,5000,50|2018,NY,Al Ames,WF,1000,10|2018,NY,Bo Bell,R,4000,40"
+        "|2018,NY,,R,10000,"
+    )
+    Path("r.csv").write_text(text.replace("|", "\n"))
+    forecast = pd.DataFrame({"state": ["NY"], "share": [50.5], "election": 2018})
+    file = open_forecast(forecast, "r.csv", office="senate", results_column={"votes": "GENERAL"})
+    assert file.results[["dem", "rep"]].to_numpy()[0].tolist() == [6000, 4000]
+
+
+def test_undated_polls_of_a_rematch_are_not_silently_the_first_election_s():
+    polls = read_folder("polls", "state,date,Biden,Trump|PA,2/1 - 2/3,44,46|PA,1/8 - 1/9,45,46")
+    assert polls["election"].tolist() == [2024, 2024]
+
+
+def test_unnumbered_draws_of_both_parties_shares(ballotbench):
+    text = "state,dem_share,rep_share" + "|OH,36,54|OH,45,45|OH,54,36" * 4
+    assert first_offer(ballotbench, text, "--election 2020") == "--value draw=order"
+    file = open_forecast("f.csv", election=2020, value={"draw": "order"})
+    assert sorted(set(file.draws.popitem()[1].shares.ravel())) == [40, 50, 60]
+
+
+def test_numbered_ratings_are_not_offered_as_chances(ballotbench):
+    text = "state,cook,cook_num|CA,Safe D,1|CO,Lean D,3|OH,Lean R,5|AL,Safe R,7|WY,Safe R,7"
+    assert first_offer(ballotbench, text, "--election 2020") == "--column rating=cook"

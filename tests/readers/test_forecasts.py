@@ -250,16 +250,11 @@ def test_a_random_forecast_in_a_random_spelling_gets_the_scores_of_its_figures(
     )
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "draw,state,dem_all_vote_share\n1,PA,48\n2,PA,49\n",
-        "draw,state,dem_share,rep_share\n1,PA,48,46\n2,PA,49,45\n",
-    ],
-)
-def test_draws_of_all_votes_are_not_taken_for_two_party_shares(text):
+def test_draws_of_all_votes_are_not_taken_for_two_party_shares():
     with pytest.raises(UserError, match="Give two-party shares"):
-        figures(text)
+        figures("draw,state,dem_all_vote_share\n1,PA,48\n2,PA,49\n")
+    both = "draw,state,dem_share,rep_share\n1,PA,45,45\n2,PA,54,36\n"
+    assert scores(both)["mae"] == scores("state,dem_share\nPA,55\n")["mae"]
 
 
 def test_draws_of_both_parties_that_sum_to_100_are_two_party():

@@ -27,6 +27,7 @@ _IGNORED = re.compile(
 _FILLERS = {
     "cd", "d", "dist", "district", "congress", "congressional", "house", "representative",
     "representatives", "seat", "no", "number", "the", "of", "special", "general", "election",
+    "full", "term",
 }  # fmt: skip
 _AT_LARGE_WORDS = {"al", "atlarge", "statewide", ""}
 _CENSUS_CODE = re.compile(r"(?:500\d+US)?(?P<state>\d\d?)(?P<district>\d\d)(?:\.0)?")

@@ -11,7 +11,8 @@ from ballotbench.readers.cells.row_numbers import as_ranges, name_rows
 from ballotbench.readers.offers import Offer
 
 _MAX_RANGES_SKIPPED = 100
-_MAX_VALUES_DROPPED = 3
+_MAX_ROWS_ONLY_SKIPPED = 3
+_MAX_VALUES_DROPPED = 12
 _MAX_GROUPS_OFFERED = 3
 
 
@@ -29,15 +30,19 @@ def leaving_out(
         return []
     meaning = f"This leaves out {name_rows(rows)}, so every figure rests on the other rows alone."
     offers = []
-    if len(rows) > _MAX_VALUES_DROPPED:
+    if len(rows) > _MAX_ROWS_ONLY_SKIPPED:
         is_faulty = cells.index.isin(rows)
+        drops = []
         for column in cells:
             texts = cells[column].astype("str").fillna("")
             marks = texts[is_faulty].unique().tolist()
-            if len(marks) <= _MAX_VALUES_DROPPED and not texts[~is_faulty].isin(marks).any():
-                hints = {"drop": {headers.get(column, column): marks}}
-                offers.append(Offer(hints, meaning, last_resort=True))
-                break
+            # A value must stand for several rows, or their numbers would say it more briefly.
+            is_brief = len(marks) <= min(_MAX_VALUES_DROPPED, max(3, len(rows) / 4))
+            if is_brief and not texts[~is_faulty].isin(marks).any():
+                drops.append((headers.get(column, column), marks))
+        if drops:
+            header, marks = min(drops, key=lambda drop: len(drop[1]))
+            offers.append(Offer({"drop": {header: marks}}, meaning, last_resort=True))
     offers += skipping(rows, meaning, last_resort=True)
     return [replace(offer, fault=fault) for offer in offers]
 

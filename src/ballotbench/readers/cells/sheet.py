@@ -147,7 +147,9 @@ class Sheet:
 
     def named(self, header: str) -> str:
         """Return the column with a header that the user has named, or refuse the name."""
-        columns = self.find([normalise(header)])
+        # "Votes" and "Votes %" have one name, but can be told apart as they were typed.
+        exact = [column for column in self.cells if self.typed(column) == header]
+        columns = exact if len(exact) == 1 else self.find([normalise(header)])
         if not columns:
             raise self.error(str(unknown("column", header, map(self.typed, self.cells))))
         return columns[0]

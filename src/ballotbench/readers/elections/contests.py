@@ -241,6 +241,20 @@ def by_race(rows: pd.DataFrame) -> Iterator[tuple[int, str, pd.Index]]:
         yield int(year), unit, labels
 
 
+def record_race_faults(
+    sheet: Sheet, rows: pd.DataFrame, faults: dict[tuple[int, str], str]
+) -> None:
+    """Record what is wrong with whole races, given by their year and unit.
+
+    The problem covers all of a race's `rows`, since leaving out only some would miscount it.
+    """
+    if not faults:
+        return
+    races = rows.loc[~rows.index.duplicated(), RACE].sort_index()
+    by_row = pd.Series([faults.get(race) for race in races.itertuples(False, None)], races.index)
+    sheet.problems += sheet.by_row(by_row.notna(), lambda row: by_row[row])
+
+
 def nominees_in(data: Dataset, year: int, unit: str) -> dict[str, str]:
     """Return the name of each side's nominee in a race: the later one, if one was replaced."""
     return _nominees_by_race(data).get((year, unit), {})

@@ -27,6 +27,7 @@ _HIGHEST_NUMBER = 99
 _HIGHEST_OTHER_NUMBER = 3
 """A number up to this may also be a Senate class, or the district of an elector."""
 _CELLS_SAMPLED = 200
+_MOST_CELLS = 0.8
 _RACE = ["election", "unit"]
 
 
@@ -120,7 +121,7 @@ def _offer_columns_of_numbers(sheet: Sheet, codes: pd.Series) -> None:
     for column in sheet.cells.columns.difference(list(sheet.used), sort=False):
         cells = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
         numbers = values.each_distinct(cells, district_number).astype(float)
-        if numbers.nunique() > 1 and numbers.le(_HIGHEST_NUMBER).all():
+        if numbers.nunique() > 1 and numbers.le(_HIGHEST_NUMBER).mean() > _MOST_CELLS:
             header = sheet.typed(column)
             sheet.offer({"column": {"district": header}}, f"{header} numbers the districts.")
 

@@ -224,12 +224,9 @@ def of_this_office(sheet: Sheet, columns: list[str]) -> list[str]:
     return [column for column in columns if column in of_office or not named[column]]
 
 
-def require_states(sheet: Sheet, years: pd.Series | None) -> None:
-    """Refuse a file that has no column of states, and offer the state that it seems to be of."""
-    if row_units.unit_column(sheet):
-        return
-    if offers := _state_row_offers(sheet) or _state_offers(sheet, years):
-        raise sheet.error("no column names the states. Name one, or give the file's state.", offers)
+def state_offers(sheet: Sheet, years: pd.Series | None) -> list[Offer]:
+    """Offer the states that a file with no column of them seems to be of."""
+    return _state_row_offers(sheet) or _offers_of_one_state(sheet, years)
 
 
 def _state_row_offers(sheet: Sheet) -> list[Offer]:
@@ -252,7 +249,7 @@ def _state_row_offers(sheet: Sheet) -> list[Offer]:
     return []
 
 
-def _state_offers(sheet: Sheet, years: pd.Series | None) -> list[Offer]:
+def _offers_of_one_state(sheet: Sheet, years: pd.Series | None) -> list[Offer]:
     """Return offers of the state of a file that has no column for it.
 
     The file's name may hold the state, as `20181106__wv__general.csv` does. Where each race has

@@ -4,13 +4,18 @@ from collections import Counter
 
 import pandas as pd
 
+from ballotbench.core.calendar import election_day
 from ballotbench.core.states import NATION
 from ballotbench.core.text import counted
 from ballotbench.readers.cells import values
+from ballotbench.readers.cells.dates import fieldwork_ends
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import normalise, surname
+from ballotbench.readers.cells.vocabulary import normalise, surname, year_in
 from ballotbench.readers.elections import contests, row_units, row_years
 from ballotbench.readers.offers import Offer, UnclearFile
+
+_DAYS_OF_AUTUMN = 100
+_DAYS_IN_A_WEEK = 7
 
 
 def refuse_election_column_without_years(sheet: Sheet) -> None:
@@ -26,14 +31,14 @@ def refuse_election_column_without_years(sheet: Sheet) -> None:
         )
 
 
-def election_of_undated_polls(sheet: Sheet, units: pd.Series) -> int:
+def election_of_undated_polls(sheet: Sheet, units: pd.Series, column: str) -> int:
     """Return the election of a list whose dates have no year, or refuse the list.
 
     Such a list reads equally well as any year's, so a trial cannot tell a wrong year from the right
     one. A year is therefore offered only if the list names that year's nominees.
     """
     try:
-        return row_years.implied_election(sheet)
+        year = row_years.implied_election(sheet)
     except UnclearFile:
         offers = [
             Offer(
@@ -47,6 +52,42 @@ def election_of_undated_polls(sheet: Sheet, units: pd.Series) -> int:
             f"nothing says which election this is, as no date has a year. Give it, as in {fix}.",
             offers,
         ) from None
+    if rematch := _rematch_of(sheet, year):
+        ends = fieldwork_ends(sheet.trial(), column, units, lambda: year).dropna()
+        days_left = (pd.Timestamp(election_day(year)) - ends).dt.days
+        # A nominee who withdrew was not polled in the autumn.
+        is_of_autumn = (days_left < _DAYS_OF_AUTUMN).mean() > 1 / 3
+        if not is_of_autumn or days_left.min() > _DAYS_IN_A_WEEK:
+            fix = sheet.hints.advice("value", "election", "YEAR")
+            raise sheet.error(
+                f"no date has a year, and these candidates were polled for both {year} and "
+                f"{rematch}. Give the election, as in {fix}.",
+                [
+                    Offer({"value": {"election": each}}, f"The polls are for {each}.")
+                    for each in sorted([year, rematch], reverse=not is_of_autumn)
+                ],
+            )
+    return year
+
+
+def _rematch_of(sheet: Sheet, year: int) -> int | None:
+    """Return a later election in which the same two ran for a time, as Biden and Trump did."""
+    office = sheet.data.races.office
+    if office.nominees_by_race or any(map(year_in, sheet.headers.values())):
+        return None
+    nominees = sheet.data["nominees"]
+    nominees = nominees[nominees["office"] == office.name]
+    surnames = nominees["name"].map(surname).groupby(nominees["election"]).agg(set)
+    if year not in surnames:
+        return None
+    return next(
+        (
+            int(later)
+            for later in surnames.index
+            if later > year and surnames[year] < surnames[later]
+        ),
+        None,
+    )
 
 
 def _elections_of_named_nominees(sheet: Sheet, units: pd.Series) -> list[int]:

@@ -26,7 +26,7 @@ from ballotbench.readers.elections.candidate_columns import (
 )
 from ballotbench.readers.elections.candidate_pairs import split_candidate_pairs
 from ballotbench.readers.elections.likely_columns import (
-    require_states,
+    state_offers,
 )
 from ballotbench.readers.elections.match_ups import keep_nominees_match_ups
 from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
@@ -78,6 +78,7 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     refuse_mixed_contests(sheet)
     refuse_election_column_without_years(sheet)
     advance_calendar_years(sheet)
+    row_years.set_aside_years_before_calendar(sheet)
     if sheet.column("pct"):
         adopt_candidate_column(sheet)
     _forget_parties_as_names(sheet)
@@ -189,7 +190,7 @@ def _read_units_and_dates(sheet: Sheet, averages: bool, blank_unit: str | None) 
             sheet,
             end_column,
             units,
-            lambda: election_of_undated_polls(sheet, units) if years is None else years,
+            lambda: election_of_undated_polls(sheet, units, end_column) if years is None else years,
         )
     if release_column:
         sheet.used[release_column] = "date"
@@ -226,8 +227,7 @@ def _refuse_polls_of_no_place(sheet: Sheet, averages: bool) -> None:
         return
     districts.refuse_named_districts(sheet)
     trial = replace(sheet.trial(), used={}, cells=sheet.cells.copy())
-    require_states(sheet, row_years.stated_elections(trial))
-    offers = row_units.unit_offers(sheet)
+    offers = state_offers(sheet, row_years.stated_elections(trial)) or row_units.unit_offers(sheet)
     if _could_be_national(sheet, averages):
         meaning = "This supposes that the polls are national. Put in the state if they are not."
         offers.append(Offer({"value": {"state": NATION}}, meaning, last_resort=True))

@@ -30,7 +30,7 @@ from ballotbench.readers.elections.leads import find_margin
 from ballotbench.readers.elections.likely_columns import (
     has_party_figures,
     offers_of_named_races,
-    require_states,
+    state_offers,
 )
 from ballotbench.readers.elections.mixed_contests import adopt_office_column, refuse_mixed_contests
 from ballotbench.readers.elections.offices import refuse_other_office
@@ -47,11 +47,11 @@ from ballotbench.readers.elections.vote_rows import (
     shares_as_votes,
 )
 from ballotbench.readers.elections.vote_sums import add_up_tickets, rows_to_add_up
+from ballotbench.readers.elections.winners import with_every_winner
 from ballotbench.readers.formats.files import Source, read_sheet
 from ballotbench.readers.offers import UnclearFile, about_results
 
 _NOVEMBER = 11
-_FIRST_ELECTION = 1788
 _TOWN_HEADERS = ("town", "township", "municipality", "city", "locality", "jurisdiction_name")
 _FEWEST_ROWS_OF_PLACES, _LAST_PLACE = 3, 9
 _CLOSEST_TO_CERTIFIED = 0.002
@@ -94,10 +94,13 @@ def races_with_results(data: Dataset, results: pd.DataFrame) -> Races:
     return data.replace(results=pd.concat([data["results"], new_votes])).races
 
 
-def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFrame, bool]:
+def parse_results(
+    sheet: Sheet, wanted: Sequence[int] = (), *, needs_winners: bool = False
+) -> tuple[pd.DataFrame, bool]:
     """Return each race's `dem`, `rep` and `total`, and whether they are counts rather than shares.
 
-    If the file has any of the `wanted` elections, its other elections are set aside.
+    If the file has any of the `wanted` elections, its other elections are set aside. With
+    `needs_winners`, a race that shows no `winner` is a problem.
     """
     office = sheet.data.races.office
     adopt_office_column(sheet)
@@ -114,6 +117,8 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
     try:
         rows, are_counts = _read_rows(sheet, years)
     except UnclearFile as refusal:
+        if sheet.data.races.office.has_districts and sheet.offers:
+            sheet.check()  # No column can be matched with the results until the districts are.
         _offer_matching_columns_first(sheet, years, refusal)
         raise
     refuse_mixed_contests(sheet)
@@ -126,14 +131,17 @@ def parse_results(sheet: Sheet, wanted: Sequence[int] = ()) -> tuple[pd.DataFram
         _record_repeats(sheet, rows)
     sheet.check()
 
-    race_by_row = rows.loc[~rows.index.duplicated(), RACE]
+    race_by_row = rows[RACE]
     rows = rows_to_add_up(sheet, rows, are_counts)
     table = _add_up(sheet, rows, are_counts)
     _record_impossible_results(sheet, table, race_by_row, are_counts)
     sheet.check()
     if not are_counts:
         table["total"] = _total_of_shares(sheet, table)
-    return keep_complete_counts(sheet, table, rows, are_counts), are_counts
+    table = keep_complete_counts(sheet, table, rows, are_counts)
+    if needs_winners and "winner" in table:
+        table = with_every_winner(sheet, table, race_by_row)
+    return table, are_counts
 
 
 def _read_rows(sheet: Sheet, years: pd.Series) -> VoteRows:
@@ -196,8 +204,7 @@ def _require_states(sheet: Sheet, years: pd.Series) -> None:
     """Refuse a file that has no column of states, if its names or its votes suggest the state."""
     if row_units.unit_column(sheet):
         return
-    require_states(sheet, years)
-    if offers := certified_offers(sheet, years):
+    if offers := state_offers(sheet, years) or certified_offers(sheet, years):
         raise sheet.error("no column names the states. Name one, or give the file's state.", offers)
 
 
@@ -224,7 +231,7 @@ def _read_elections(sheet: Sheet, wanted: Sequence[int]) -> pd.Series:
     """Return each row's election year: from a column, or else the one that the file implies."""
     if not sheet.column("election"):
         _take_years_from_dates(sheet)
-    _set_aside_years_before_calendar(sheet)
+    row_years.set_aside_years_before_calendar(sheet)
     years = row_years.stated_elections(sheet, wanted)
     if years is None:
         years = pd.Series(_implied_election(sheet, wanted), sheet.cells.index)
@@ -239,17 +246,6 @@ def _implied_election(sheet: Sheet, wanted: Sequence[int]) -> int:
     except UnclearFile as refusal:
         refusal.offers = certified_offers(sheet) or offers_of_named_races(sheet) or refusal.offers
         raise
-
-
-def _set_aside_years_before_calendar(sheet: Sheet) -> None:
-    """Set aside the early years of a published series that reaches back further than the races."""
-    column = sheet.column("election")
-    elections = sheet.data.races.elections
-    if column and len(elections):
-        years = values.each_distinct(sheet.cells[column], values.year_of).astype(float)
-        is_early = years.between(_FIRST_ELECTION, elections[0], inclusive="left")
-        if not is_early.all():
-            sheet.set_aside(is_early, f"before {elections[0]}, the first election in the calendar")
 
 
 def _take_years_from_dates(sheet: Sheet) -> None:
@@ -383,16 +379,11 @@ def _needs_both_sides(sheet: Sheet, table: pd.DataFrame) -> pd.Series:
 def _record_impossible_results(
     sheet: Sheet, table: pd.DataFrame, race_by_row: pd.DataFrame, are_counts: bool
 ) -> None:
-    """Record a problem for each race whose figures are missing or do not add up.
-
-    It names all of the race's rows, since leaving out only some would give a wrong result.
-    """
+    """Record a problem for each race whose figures are missing or do not add up."""
 
     def record(is_faulty: pd.Series, fault: str) -> None:
-        if is_faulty.any():
-            faulty_races = pd.MultiIndex.from_frame(table.loc[is_faulty, RACE])
-            in_faulty_race = pd.MultiIndex.from_frame(race_by_row).isin(faulty_races)
-            sheet.problems += sheet.by_row(pd.Series(in_faulty_race, race_by_row.index), fault)
+        races = table.loc[is_faulty, RACE].itertuples(False, None)
+        contests.record_race_faults(sheet, race_by_row, dict.fromkeys(races, fault))
 
     two_party = table["dem"] + table["rep"]
     contested = _needs_both_sides(sheet, table)

@@ -16,6 +16,7 @@ from ballotbench.readers.cells.vocabulary import (
 from ballotbench.readers.elections import row_offices
 
 _NOVEMBER = 11
+_FIRST_ELECTION = 1788
 
 
 def stated_elections(sheet: Sheet, wanted: Sequence[int] = ()) -> pd.Series | None:
@@ -33,6 +34,17 @@ def stated_elections(sheet: Sheet, wanted: Sequence[int] = ()) -> pd.Series | No
         _keep_regular_elections(sheet, years.loc[sheet.cells.index].astype(float))
     values.require(sheet, column)
     return values.elections(sheet, column)
+
+
+def set_aside_years_before_calendar(sheet: Sheet) -> None:
+    """Set aside the early years of a published series that reaches back further than the races."""
+    column = sheet.column("election")
+    elections = sheet.data.races.elections
+    if column and len(elections):
+        years = values.each_distinct(sheet.cells[column], values.year_of).astype(float)
+        is_early = years.between(_FIRST_ELECTION, elections[0], inclusive="left")
+        if not is_early.all():
+            sheet.set_aside(is_early, f"before {elections[0]}, the first election in the calendar")
 
 
 def _keep_regular_elections(sheet: Sheet, years: pd.Series) -> None:

@@ -37,6 +37,8 @@ def unify_spellings(sheet: Sheet, rows: pd.DataFrame, place_parts: Sequence[str]
     """
     recipients = rows["recipient"].copy()
     rows = rows.assign(place=rows.groupby(["round", *place_parts]).ngroup())
+    # Rows whose place was not understood can make two rivals seem never to meet.
+    places_are_sound = not sheet.problems
     merged = []
     corrections = {}
     for (_, unit), race in rows[_may_have_spellings(rows)].groupby(RACE):
@@ -49,7 +51,9 @@ def unify_spellings(sheet: Sheet, rows: pd.DataFrame, place_parts: Sequence[str]
                 same.party = same.party or candidate.party
                 if same.party and candidate.name:
                     merged.append(f"{candidate.name!r} with {same.name!r}")
-            elif near := next((p for p in rivals if _may_be_same(p, candidate)), None):
+            elif places_are_sound and (
+                near := next((p for p in rivals if _may_be_same(p, candidate)), None)
+            ):
                 corrections[candidate.name] = near.name
                 sheet.problems.append(
                     f"{sheet.name}: in {unit}, {candidate.name!r} has votes only where "

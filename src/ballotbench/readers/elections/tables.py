@@ -6,7 +6,6 @@ import pandas as pd
 
 from ballotbench.core.calendar import election_days
 from ballotbench.core.states import NATION
-from ballotbench.core.text import listed
 from ballotbench.data.dataset import bundled
 from ballotbench.data.tables import TABLES, Table
 from ballotbench.offices import all_offices
@@ -24,11 +23,6 @@ from ballotbench.readers.elections.polls import parse_polls
 from ballotbench.readers.elections.results import latest_turnout, parse_results
 
 _MOST_LATE_ROWS_DESCRIBED = 3
-_LARGEST_GAP_TO_CERTIFIED = 0.5
-_NO_WINNER = (
-    "nothing shows which side took the seat in {}. Give D or R in a column headed winner: for an "
-    "independent, the side that they sit with."
-)
 
 
 def parse_table(sheet: Sheet, name: str) -> pd.DataFrame:
@@ -101,11 +95,7 @@ def _parse_results_table(sheet: Sheet) -> pd.DataFrame:
     by each state's latest turnout.
     """
     office = sheet.data.races.office
-    rows, are_counts = parse_results(sheet)
-    if office.control is Control.CHAMBER and "winner" in rows:
-        rows["winner"] = rows["winner"].fillna(_certified_winners(sheet, rows))
-        no_winner = rows["winner"].isna()
-        sheet.problems += sheet.by_row(no_winner, lambda row: _NO_WINNER.format(rows["unit"][row]))
+    rows, are_counts = parse_results(sheet, needs_winners=office.control is Control.CHAMBER)
     if electors_column := sheet.use("electors"):
         rows["electors"] = values.counts(sheet, electors_column).reindex(rows.index)
     if office.has_national_vote and not are_counts:
@@ -116,26 +106,6 @@ def _parse_results_table(sheet: Sheet) -> pd.DataFrame:
             "The shares are weighed into the nation's by each state's latest turnout."
         )
     return rows
-
-
-def _certified_winners(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:
-    """Return the bundled winner of each race whose count is the real one but shows no winner.
-
-    Rounded shares can tie, and a race without both parties may have been won by a third candidate.
-    """
-    races = pd.MultiIndex.from_frame(rows[["election", "unit"]])
-    data = bundled(sheet.data.races.office)
-    results = data["results"].set_index(["election", "unit"]).join(data.outcomes["actual"])
-    certified = results.reindex(races).set_axis(rows.index)
-    gaps = 100 * rows["dem"] / (rows["dem"] + rows["rep"]) - certified["actual"]
-    is_real = certified["actual"].isna() | (gaps.abs() < _LARGEST_GAP_TO_CERTIFIED)
-    winners = certified["winner"].where(
-        is_real & rows["winner"].isna() & (not sheet.replaces_bundle)
-    )
-    if winners.count():
-        units = rows["unit"][winners.notna()].tolist()
-        sheet.notes.append(f"The file shows no winner in {listed(units)}, so the real one is used.")
-    return winners
 
 
 def _parse_generic_ballot(sheet: Sheet) -> pd.DataFrame:

@@ -176,6 +176,7 @@ def decide_races(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataF
 
     results = {}
     unscored = []
+    faults = {}
     fields = tallies[list(CandidateVotes._fields)].to_numpy()
     file_rows = tallies["row"].to_numpy()
     uncontested = cache(sheet.data.races.uncontested)
@@ -189,7 +190,7 @@ def decide_races(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataF
         )
         first_row = file_rows[positions].min()
         if fault := count.fault():
-            sheet.problems.append(f"{sheet.name}, row {int(first_row)}: in {unit}, {fault}")
+            faults[year, unit] = f"in {unit}, {fault}"
         dem, rep = count.votes_of("D"), count.votes_of("R")
         if not count.already_judged and (dem == 0 or rep == 0):
             unscored.append(f"{unit} {year}")
@@ -201,6 +202,7 @@ def decide_races(sheet: Sheet, rows: pd.DataFrame, are_counts: bool) -> pd.DataF
             "total": count.total_votes(),
             "winner": count.winning_side(),
         }
+    contests.record_race_faults(sheet, rows.set_index("row"), faults)
     if unscored:
         sheet.notes.append(
             f"Not scored, as not one Democrat against one Republican: {', '.join(unscored)}."

@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 
 from ballotbench.readers.cells import values
+from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import PARTY_NAMES, Role, nominees_of, party_of, words
 from ballotbench.readers.elections import contests
@@ -55,6 +56,10 @@ _INDEPENDENT_HEADERS = (
     "ind", "ind_votes", "ind_share", "ind_pct",
     "independent", "independent_votes", "independent_share", "independent_pct",
 )  # fmt: skip
+_ROUNDING_OF_A_SUM = 0.025
+_UNOPPOSED = r"(?i)^(unopposed|uncontested)$"
+_PART_BLANK_IN_A_LIST_OF_ALL = 0.25
+"""A list with so many blanks also has headings, or the candidates of the primaries."""
 MOST_POINTS = 101
 """Two rounded shares can add up to 101."""
 
@@ -253,7 +258,7 @@ def _read_votes(
 
 def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
     """Read a file with a row for each candidate, or for each of a candidate's party lines."""
-    column = sheet.column("votes") or sheet.column("pct") or sheet.column("total")
+    column = sheet.column("votes") or sheet.column("pct") or _column_of_totals(sheet)
     if not column:
         largest_first = sorted(
             number_columns(sheet),
@@ -261,6 +266,11 @@ def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
         )
         offers = column_offers(sheet, "votes", largest_first)
         raise sheet.error("no column holds the candidates' votes. Name it.", offers)
+    is_unopposed = values.matching(sheet, column, _UNOPPOSED).eq(True)
+    sheet.cells[column] = sheet.cells[column].mask(is_unopposed)
+    if sheet.cells[column].isna().mean() > _PART_BLANK_IN_A_LIST_OF_ALL:
+        meaning = f"The rows with no {sheet.typed(column)} are of no candidate in this election."
+        sheet.offer({"drop": {sheet.typed(column): [""]}}, meaning)
     are_counts = column != sheet.column("pct")
     if not are_counts and len(places) > 1 and not places.duplicated(RACE).any():
         header = sheet.typed(column)
@@ -274,7 +284,7 @@ def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
     )
     if sheet.data.races.office.nominees_by_race:
         rows = _drop_summaries(sheet, _identify_candidates(sheet, rows))
-        rows = _without_losers_of_primaries(sheet, rows, column)
+        rows = _without_losers_of_primaries(sheet, _without_unlabelled_sums(sheet, rows), column)
         rows = _with_one_spelling(sheet, rows, rows["recipient"] != OTHERS)
         if sheet.data.races.office.has_runoffs:
             rows = with_unlabelled_run_offs(sheet, rows)
@@ -287,10 +297,33 @@ def read_long(sheet: Sheet, places: pd.DataFrame) -> VoteRows:
         needs_votes = rows["party"].notna()
     values.require(sheet.part(needs_votes), column)
 
-    total_column = sheet.column("total")
+    total_column = _column_of_totals(sheet)
     if are_counts and total_column and total_column != column:
         rows = pd.concat([rows, _total_rows(sheet, rows, total_column)])
     return VoteRows(rows, are_counts)
+
+
+def _column_of_totals(sheet: Sheet) -> str | None:
+    """Return the column of totals, unless it only labels rows of sums, as "Party Votes:" does."""
+    column = sheet.column("total")
+    return column if column and holds_numbers(sheet.cells[column]) else None
+
+
+def _without_unlabelled_sums(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
+    """Set aside the rows that add up two or more others, though no word says so.
+
+    A candidate's sum over several parties' lines has no party, and a race's sum has no name.
+    """
+    place = [*RACE, "round", *PLACE_PARTS]
+    for blank, group in (("party_line", [*place, "name"]), ("name", place)):
+        if rows[blank].eq("").all() or rows[blank].ne("").all():
+            continue
+        votes = rows.groupby(group)["votes"]
+        is_sum = (2 * rows["votes"] - votes.transform("sum")).abs() < _ROUNDING_OF_A_SUM
+        is_sum &= rows[blank].eq("") & (rows["votes"] > 0) & (votes.transform("count") > 2)
+        sheet.set_aside(is_sum.reindex(sheet.cells.index, fill_value=False), "a sum of other rows")
+        rows = rows[~is_sum]
+    return rows
 
 
 def _without_losers_of_primaries(sheet: Sheet, rows: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -52,6 +52,8 @@ _FEWEST_RACES_TO_CORRELATE = 5
 _CLEAR_CORRELATION = 0.5
 EXCESS_OF_A_CHANCE = 10
 """Shares lie about as far from 50 as results do. Chances lie at least this many points further."""
+_HIGHEST_RATING = 10
+"""Experts' ratings are often numbered from 1 to 7, which are neither shares nor chances."""
 _SAFE_LEAD = 8
 _USUAL_MISS_OF_A_SHARE = 5
 _ROUNDING_OF_A_RESULT = 0.11
@@ -261,6 +263,8 @@ def _possible_kinds(context: Context, points: pd.Series, stated_kind: Kind | Non
         return [Kind.MARGIN]
     if stated_kind is Kind.PROBABILITY:
         return [Kind.PROBABILITY]
+    if points.min() >= 1 and points.max() <= _HIGHEST_RATING:
+        return []
     benchmark = benchmark_shares(context.sheet.data, context.keys)
     if excess_over_results(points, benchmark) > EXCESS_OF_A_CHANCE:
         return [Kind.PROBABILITY]

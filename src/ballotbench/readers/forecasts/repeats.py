@@ -11,7 +11,10 @@ from ballotbench.readers.cells.vocabulary import Role
 from ballotbench.readers.elections import contests, row_parties, row_units
 from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.context import Context
+from ballotbench.readers.offers import Offer
 
+BY_ORDER = "order"
+"""The `value` of `draw` for simulations that have no numbers."""
 _REPEATS_AMONG_DRAWS = 0.9
 """The part of the rows that repeat a race, if each race has ten draws."""
 _STEP_IN_TIME = re.compile(r"(^|_)(weeks?|days?|months?|t|time|step|period|horizon)(_|$)")
@@ -103,7 +106,7 @@ def _offer_special_races(context: Context, row_keys: pd.DataFrame) -> None:
 
 
 def _offer_draw_columns(context: Context, row_keys: pd.DataFrame, roles: list[Role]) -> None:
-    """If each race has very many rows, offer a column that numbers them as that of simulations."""
+    """If each race has very many rows, offer to read them as simulations."""
     if row_keys.duplicated().mean() < _REPEATS_AMONG_DRAWS:
         return
     sheet = context.sheet
@@ -116,3 +119,5 @@ def _offer_draw_columns(context: Context, row_keys: pd.DataFrame, roles: list[Ro
             header = sheet.typed(column)
             sheet.offer({"column": {"draw": header}}, f"{header} numbers the simulations.")
             return
+    meaning = "Each of a race's rows is one simulation, and all races list them in the same order."
+    sheet.offers.append(Offer({"value": {"draw": BY_ORDER}}, meaning, last_resort=True))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.vocabulary import HEADERS, Kind, Role
 from ballotbench.readers.elections import row_parties
 from ballotbench.readers.forecasts import companions, contents, win_counts
@@ -31,6 +31,7 @@ from ballotbench.readers.forecasts.hubverse import (
 )
 from ballotbench.readers.forecasts.match_ups import refuse_other_match_ups
 from ballotbench.readers.forecasts.options import ALL_VOTE
+from ballotbench.readers.forecasts.repeats import BY_ORDER
 from ballotbench.readers.offers import Offer, UnclearFile
 
 _ROWS_SAMPLED = 200
@@ -49,6 +50,8 @@ def read_any_shape(context: Context) -> TableAndDraws:
         return read_wide_draws(context)
     sheet = context.sheet
     id_columns = sheet.find(HEADERS["output_type_id"])
+    if sheet.hints.value.get("draw") == BY_ORDER:
+        sheet.cells["draw"] = context.keys.groupby(first_rows(context.keys)).cumcount()
     draw_column = sheet.column("draw")
     win_counts.read_wins_as_chances(context)
     header_roles = _header_roles(context, id_columns)
@@ -64,6 +67,7 @@ def read_any_shape(context: Context) -> TableAndDraws:
     if draw_column and context.keys.duplicated().any():
         if not point_roles:
             raise _draws_without_shares_error(context, roles)
+        point_roles = _as_two_party_draws(context, point_roles)
         return read_long_draws(context, draw_column, _role_of_draws(context, point_roles))
 
     has_one_vague_column = len(roles) == 1 and roles[0].kind is Kind.SHARE_OR_PROBABILITY
@@ -222,6 +226,25 @@ def _draws_without_shares_error(context: Context, roles: list[Role]) -> UnclearF
         "no column is recognised as the simulated share. Name it with --share or --margin.",
         [each.offer for each in candidates if each.kind is not Kind.PROBABILITY],
     )
+
+
+def _as_two_party_draws(context: Context, point_roles: list[Role]) -> list[Role]:
+    """If draws give both parties' shares, rewrite the Democrat's as that of the two-party vote.
+
+    Return the roles that are left to read. Shares of all votes would not say who wins a draw.
+    """
+    sheet = context.sheet
+    shares = [role for role in point_roles if role.kind is not Kind.MARGIN and role.party]
+    shares.sort(key=lambda role: str(role.party))
+    if [role.party for role in shares] != ["D", "R"] or sheet.column("target"):
+        return point_roles
+    dem, rep = (values.points(sheet, role.column, tiny=True) for role in shares)
+    values.require(sheet, shares[1].column)
+    sheet.cells[shares[0].column] = 100 * dem / (dem + rep)
+    sheet.used[shares[1].column] = "Republican share in each draw"
+    sheet.notes.append("Each draw is scored by the Democrat's part of the two parties' shares.")
+    context.options = replace(context.options, basis="two-party")
+    return [replace(shares[0], kind=Kind.SHARE, basis="two-party")]
 
 
 def _role_of_draws(context: Context, point_roles: list[Role]) -> Role:

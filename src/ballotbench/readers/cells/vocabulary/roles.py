@@ -104,7 +104,9 @@ def _kind_of(header: str, quantity_words: list[str], has_level: bool) -> Kind | 
         return None
     if "electors" in meanings:
         return Kind.ELECTORS
-    if "votes" in meanings and not meanings & {"share", "vote", "all-vote"}:
+    # `vote_count` is a count, whereas `pct_of_total` is a share.
+    is_part = any(WORD_MEANINGS[word] == "vote" for word in quantity_words if word != "vote")
+    if "votes" in meanings and not is_part and not meanings & {"share", "all-vote"}:
         return Kind.VOTES
     if named_kinds:
         return named_kinds[0]
