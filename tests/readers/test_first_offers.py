@@ -11,6 +11,7 @@ import pytest
 import ballotbench as bb
 from ballotbench.api.results import open_forecast
 from ballotbench.data.dataset import bundled
+from ballotbench.readers.offers import UnclearFile
 
 STATES = ["AZ", "CO", "FL", "GA", "IA", "NC", "NH", "NV", "OH", "PA", "WI", "WA"]
 
@@ -173,3 +174,38 @@ def test_unnumbered_draws_of_both_parties_shares(ballotbench):
 def test_numbered_ratings_are_not_offered_as_chances(ballotbench):
     text = "state,cook,cook_num|CA,Safe D,1|CO,Lean D,3|OH,Lean R,5|AL,Safe R,7|WY,Safe R,7"
     assert first_offer(ballotbench, text, "--election 2020") == "--column rating=cook"
+
+
+def test_results_are_refused_if_another_reading_gives_the_certified_ones():
+    real, earlier = certified(2020)["actual"], certified(2016)["actual"]
+    forecast = pd.DataFrame({"state": ["OH"], "share": [50.5], "election": 2020})
+    wrong_year = pd.DataFrame({"dem": earlier, "rep": 100 - earlier})
+    with pytest.raises(UnclearFile, match="are those of 2016"):
+        open_forecast(forecast, wrong_year)
+    as_asked = open_forecast(forecast, wrong_year, results_value={"election": 2020})
+    assert as_asked.results["actual"][2020, "OH"] == pytest.approx(earlier["OH"])
+    with pytest.raises(UnclearFile, match="which a and b would give") as refusal:
+        open_forecast(forecast, wrong_year.assign(a=real, b=100 - real))
+    assert refusal.value.offers[0].hints == {"results_column": {"dem": "a", "rep": "b"}}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "year,state,d_pv,d_2pv|2018,OH,50,53",
+        "year,state,winner,winner_pct,runner_up,runner_up_pct|2018,OH,Brown,53,Renacci,47",
+    ],
+)
+def test_senate_results(text):
+    assert read_folder("results", text, "senate")[["dem", "rep"]].to_numpy().tolist() == [[53, 47]]
+
+
+def test_national_averages_with_blank_states_and_weeks_left():
+    text = "year,state,weeks_left,dem,rep|2020,,1,51,45"
+    [average] = read_folder("poll_averages", text).itertuples()
+    assert (average.unit, f"{average.date:%Y-%m-%d}") == ("US", "2020-10-27")
+
+
+def test_the_column_of_shares_is_offered_before_other_numbers():
+    text = "state,date,party,wave,x|OH,2020-10-01,D,7,45|OH,2020-10-01,R,7,49"
+    assert read_folder("polls", text)[["dem", "rep"]].to_numpy().tolist() == [[45, 49]]

@@ -22,12 +22,12 @@ _IGNORED = re.compile(
     r"|['\u2019]s\b"  # A possessive, as in "Maine's 2nd".
     r"|(?<=\d)(st|nd|rd|th)\b"  # The end of "2nd".
     r"|(?<=\d)\.0+$"  # The end of a number that was read as a float.
+    r"|\bfull term\b"  # Official lists tell it from the special election for an unexpired term.
     r"|\bu\.? ?s\b\.?"  # As in "U.S. House".
 )
 _FILLERS = {
     "cd", "d", "dist", "district", "congress", "congressional", "house", "representative",
     "representatives", "seat", "no", "number", "the", "of", "special", "general", "election",
-    "full", "term",
 }  # fmt: skip
 _AT_LARGE_WORDS = {"al", "atlarge", "statewide", ""}
 _CENSUS_CODE = re.compile(r"(?:500\d+US)?(?P<state>\d\d?)(?P<district>\d\d)(?:\.0)?")

@@ -37,7 +37,8 @@ def leaving_out(
             texts = cells[column].astype("str").fillna("")
             marks = texts[is_faulty].unique().tolist()
             # A value must stand for several rows, or their numbers would say it more briefly.
-            is_brief = len(marks) <= min(_MAX_VALUES_DROPPED, max(3, len(rows) / 4))
+            most_labels = 0 if holds_numbers(cells[column]) else len(rows) / 4
+            is_brief = len(marks) <= min(_MAX_VALUES_DROPPED, max(3, most_labels))
             if is_brief and not texts[~is_faulty].isin(marks).any():
                 drops.append((headers.get(column, column), marks))
         if drops:

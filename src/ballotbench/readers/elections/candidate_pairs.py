@@ -6,9 +6,9 @@ from functools import partial
 import pandas as pd
 
 from ballotbench.readers.cells import values
-from ballotbench.readers.cells.content_kinds import holds_numbers
+from ballotbench.readers.cells.content_kinds import first_cells, holds_numbers, mostly
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import party_of
+from ballotbench.readers.cells.vocabulary import nominees_of, party_of, surname
 
 _MARKS = {
     "1": ["2"],
@@ -44,11 +44,21 @@ def split_candidate_pairs(sheet: Sheet, *, of_results: bool = False) -> None:
                 if of_results and holds == "pct" and _holds_counts(sheet, first):
                     holds = "votes"
                 pairs.setdefault(holds, (first, second))
-    if "party" not in pairs or pairs.keys().isdisjoint({"pct", "votes"}):
+    if pairs.keys().isdisjoint({"pct", "votes"}):
         return
+    if "party" not in pairs:
+        if "candidate" not in pairs:
+            return
+        names = first_cells(sheet.cells[pairs["candidate"][0]])
+        if mostly(partial(party_of, nominees={}), names):  # As in "Brown (D)".
+            pairs["party"] = pairs["candidate"]
+        elif not mostly(lambda name: surname(name) in nominees_of(sheet.data), names):
+            return
 
     def rows_of(position: int) -> pd.DataFrame:
-        cells = sheet.cells.drop(columns=[column for pair in pairs.values() for column in pair])
+        cells = sheet.cells.drop(
+            columns=list({column for pair in pairs.values() for column in pair})
+        )
         return cells.assign(**{name: sheet.cells[pair[position]] for name, pair in pairs.items()})
 
     cells = pd.concat([rows_of(0), rows_of(1).set_axis(sheet.cells.index + 0.5)]).sort_index()

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ballotbench.core.arrays import Array
 from ballotbench.core.errors import UserError
+from ballotbench.core.text import listed
 from ballotbench.data.dataset import bundled
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, nominees_of
@@ -26,6 +27,7 @@ _FEWEST_RACES = 5
 _RACES_SAMPLED = 80
 _MOST_LABELS_OF_SIDES = 300
 _MOST_OFFERS = 2
+_FIGURE_HINTS = {"dem", "rep", "dem_margin", "rep_margin", "votes", "pct", "actual"}
 _MEANINGS = {
     "dem": "is the Democrat's result",
     "rep": "is the Republican's result",
@@ -73,6 +75,42 @@ def offers_of_matching_columns(sheet: Sheet, years: pd.Series) -> list[Offer]:
         clauses = " and ".join(f"{header} {_MEANINGS[holds]}" for holds, header in headers.items())
         offers.append(Offer({"column": headers}, f"{clauses}, as the certified shares suggest."))
     return offers
+
+
+def refuse_misread_results(sheet: Sheet, table: pd.DataFrame, years: pd.Series) -> None:
+    """Refuse results that are not the certified ones, if another reading of the file gives those.
+
+    Other columns may be the ones that were meant, or a file with no years may be of another
+    election. Figures that match nothing are the user's own, and are let through.
+    """
+    races = pd.MultiIndex.from_frame(table[["election", "unit"]])
+    certified = bundled(sheet.data.races.office).outcomes["actual"].reindex(races).to_numpy()
+    gaps = (100 * table["dem"] / (table["dem"] + table["rep"]) - certified).abs().dropna()
+    if len(gaps) < _FEWEST_RACES or gaps.median() < _LARGEST_GAP or sheet.replaces_bundle:
+        return
+    fault = f"as it is read, its shares are typically {gaps.median():.1f} from the certified ones"
+    if not names_figure_columns(sheet) and (offers := offers_of_matching_columns(sheet, years)):
+        read = {sheet.typed(column) for column in sheet.used}
+        headers = {header for offer in offers for header in offer.hints["column"].values()}
+        if unread := sorted(headers - read):
+            meaning = "The columns that were read are the ones that are meant."
+            offers.append(Offer({"ignore": unread}, meaning, last_resort=True))
+            raise sheet.error(
+                f"{fault}, which {listed(unread)} would give. Name the columns.", offers
+            )
+    if not sheet.column("election") and (elections := matching_elections(sheet)):
+        year = int(years.iloc[0])
+        if year not in elections:
+            meaning = f"The file stands for {year} all the same."
+            raise sheet.error(
+                f"{fault} of {year}, and are those of {elections[0]}. Give the results of {year}.",
+                [Offer({"value": {"election": year}}, meaning)],
+            )
+
+
+def names_figure_columns(sheet: Sheet) -> bool:
+    """Return whether the user has said which columns hold the results."""
+    return not _FIGURE_HINTS.isdisjoint(sheet.hints.column)
 
 
 def _matches(readings: _Readings, certified: pd.Series) -> list[dict[str, str]]:

@@ -65,6 +65,14 @@ def _counts_rows(cells: pd.Series) -> bool:
     return len(steps) >= 2 and bool((steps == 1).all())
 
 
+def share_columns(sheet: Sheet) -> list[str]:
+    """Return the unused columns of numbers, with those as large as candidates' shares first."""
+    figures = read_numbers(sheet, number_columns(sheet))
+    points = figures.mul(np.where(figures.max() <= 1, 100, 1))
+    in_range = points.gt(_LEAST_TYPICAL_SUM / 2).mul(points.lt(_LEAST_TYPICAL_SUM)).mean()
+    return list(in_range.sort_values(ascending=False, kind="stable").index)
+
+
 def latest_dates_first(sheet: Sheet) -> list[str]:
     """Return the unused columns of dates. The last day of fieldwork is wanted, not the first."""
     typical = {column: dates(sheet.trial(), column).mean() for column in date_columns(sheet)}

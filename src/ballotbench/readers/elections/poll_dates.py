@@ -16,8 +16,8 @@ _DAYS_IN = {"days": 1, "weeks": 7}
 _START = re.compile(r"start|begin|from|first")
 
 
-def add_end_dates(sheet: Sheet, years: pd.Series | None) -> None:
-    """Add a column `end_date`, from a month and a day, or from the days left to the election."""
+def add_dates(sheet: Sheet, years: pd.Series | None, field: str) -> None:
+    """Add the dates of a `field`, from a month and a day, or from the days left to the election."""
     if years is None:
         return
     parts = sheet.find(["month", "day"])
@@ -45,9 +45,10 @@ def add_end_dates(sheet: Sheet, years: pd.Series | None) -> None:
     else:
         return
     headers = " and ".join(map(sheet.typed, parts))
-    sheet.cells = sheet.cells.drop(columns=parts).assign(end_date=ends.astype("str"))
-    sheet.headers["end_date"] = headers
-    sheet.notes.append(f"The end of fieldwork is worked out from {headers}.")
+    sheet.cells = sheet.cells.drop(columns=parts).assign(**{field: ends.astype("str")})
+    sheet.headers[field] = headers
+    meaning = "end of fieldwork" if field == "end_date" else field
+    sheet.notes.append(f"The {meaning} is worked out from {headers}.")
 
 
 def _as_text(cells: pd.Series) -> pd.Series:

@@ -26,8 +26,8 @@ from ballotbench.readers.elections.leads import find_margin, read_margins
 from ballotbench.readers.elections.likely_columns import (
     candidate_offers,
     column_offers,
-    number_columns,
     party_offers,
+    share_columns,
     side_offers,
 )
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS, find_party_columns
@@ -48,7 +48,7 @@ def read_wide_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     columns_by_party = find_party_columns(sheet, nominees, elections)
     if not any(columns_by_party.values()):
         if sheet.column("party") or sheet.column("candidate"):
-            offers = column_offers(sheet, "pct", number_columns(sheet))
+            offers = column_offers(sheet, "pct", share_columns(sheet))
             raise sheet.error("no column holds the candidates' shares. Name it.", offers)
         if not (side_offers(sheet, {}) or candidate_offers(sheet)) and (
             margin := find_margin(sheet, elections)

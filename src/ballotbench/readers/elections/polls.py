@@ -11,7 +11,7 @@ from ballotbench.core.text import counted, listed
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.dates import adopt_only_dates, are_field_dates, dates, fieldwork_ends
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import PARTY_WORDS
+from ballotbench.readers.cells.vocabulary import HEADERS, PARTY_WORDS
 from ballotbench.readers.elections import (
     contests,
     districts,
@@ -32,7 +32,7 @@ from ballotbench.readers.elections.match_ups import keep_nominees_match_ups
 from ballotbench.readers.elections.mixed_contests import refuse_mixed_contests
 from ballotbench.readers.elections.nested_answers import split_nested_answers
 from ballotbench.readers.elections.poll_checks import record_implausible_shares, without_results
-from ballotbench.readers.elections.poll_dates import add_end_dates, offers_of_dates
+from ballotbench.readers.elections.poll_dates import add_dates, offers_of_dates
 from ballotbench.readers.elections.poll_questions import questions_by_order
 from ballotbench.readers.elections.poll_shares import (
     note_questions_set_aside,
@@ -64,6 +64,7 @@ _LEAST_PART_NAMED_BY_PARTY = 0.4
 """The other rows may be those of minor candidates."""
 _LARGEST_NATIONAL_MISS = 3
 """In points of two-party share. A list that is further from the national vote is a state's."""
+_FEWEST_TIES = 5
 _SENTENCE = r"\D{20,}"
 """A long text with no digit, such as a campaign event that runs across a table's columns."""
 
@@ -84,6 +85,11 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     _forget_parties_as_names(sheet)
     is_long = bool(sheet.column("pct") and (sheet.column("candidate") or sheet.column("party")))
 
+    if not is_long:
+        empty = [
+            column for column in sheet.find(HEADERS["unit"]) if not sheet.cells[column].count()
+        ]
+        sheet.cells = sheet.cells.drop(columns=empty)
     _refuse_polls_of_no_place(sheet, averages)
     # FiveThirtyEight's long lists leave the state of a national poll blank.
     polls = _read_units_and_dates(sheet, averages, blank_unit=NATION if is_long else None)
@@ -112,6 +118,8 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
     repeated = polls.duplicated() & polls["question"].ne("")
     note_questions_set_aside(sheet, polls.index[repeated], "listed more than once")
     polls = polls[~repeated].drop(columns=[*NAME_COLUMNS.values(), "question"])
+    if len(polls) >= _FEWEST_TIES and polls["dem"].eq(polls["rep"]).all() and sheet.hints.column:
+        raise sheet.error("both parties have the same share in every poll. Name the right column.")
     if not averages:
         polls = without_results(sheet, polls)
     record_implausible_shares(sheet, polls, averages=averages)
@@ -259,8 +267,8 @@ def _find_date_columns(
     """
     if not sheet.column("released"):
         adopt_only_dates(sheet, "date" if averages else "end_date")
-    if not averages and not any(map(sheet.column, ("released", "date", "end_date"))):
-        add_end_dates(sheet, years)
+    if not any(map(sheet.column, ("released", "date", "end_date"))):
+        add_dates(sheet, years, "date" if averages else "end_date")
     if averages:
         end_column = None
         release_column = sheet.column("date")

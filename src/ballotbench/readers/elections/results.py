@@ -22,7 +22,11 @@ from ballotbench.readers.elections.candidate_columns import adopt_candidate_colu
 from ballotbench.readers.elections.candidate_lists import spread_candidate_lists
 from ballotbench.readers.elections.candidate_pairs import split_candidate_pairs
 from ballotbench.readers.elections.certified_match import certified_offers
-from ballotbench.readers.elections.certified_shares import offers_of_matching_columns
+from ballotbench.readers.elections.certified_shares import (
+    names_figure_columns,
+    offers_of_matching_columns,
+    refuse_misread_results,
+)
 from ballotbench.readers.elections.completeness import keep_complete_counts, part_of_certified
 from ballotbench.readers.elections.contests import RACE
 from ballotbench.readers.elections.county_codes import take_states_from_county_codes
@@ -59,7 +63,6 @@ _CLOSEST_TO_CERTIFIED = 0.002
 _LEAST_PART_DIVIDED = 0.1
 """A column that divides the vote, as by town, does so in at least this part of a file's rows."""
 _FEWEST_TIES = 3
-_FIGURE_HINTS = {"dem", "rep", "dem_margin", "rep_margin", "votes", "pct", "actual"}
 _LEAST_TWO_PARTY_SUM = 99.8
 """Two shares of the two-party vote add up to at least this after rounding."""
 
@@ -136,6 +139,7 @@ def parse_results(
     table = _add_up(sheet, rows, are_counts)
     _record_impossible_results(sheet, table, race_by_row, are_counts)
     sheet.check()
+    refuse_misread_results(sheet, table, years)
     if not are_counts:
         table["total"] = _total_of_shares(sheet, table)
     table = keep_complete_counts(sheet, table, rows, are_counts)
@@ -171,7 +175,7 @@ def _read_rows(sheet: Sheet, years: pd.Series) -> VoteRows:
 
 def _offer_matching_columns_first(sheet: Sheet, years: pd.Series, refusal: UnclearFile) -> None:
     """Put the columns that give the certified shares before a refusal's other offers."""
-    if not _FIGURE_HINTS.isdisjoint(sheet.hints.column):
+    if names_figure_columns(sheet):
         return
     matching = offers_of_matching_columns(sheet, years)
     if not matching and not sheet.column("election"):

@@ -40,6 +40,7 @@ _WHOLE_COUNTRY = re.compile(
     r"(?i)general|generic|nat(ion|'?l)|overall|country|popular|^all\b|u\.?s\b"
 )
 """What some files call the nation, as in "General Election" and "Natl"."""
+_NATIONAL_FILE = re.compile(r"(?i)national|popular|generic")
 _AROUND_DISTRICT_NUMBER = r"^\D*0*(?=\d)|(?<=\d)(\.0|\D*)$"
 """All but the 2 in "District 02", "2nd" and "2.0"."""
 _CENSUS_HEADERS = ("geoid", "geo_id")
@@ -143,7 +144,8 @@ def unit_offers(sheet: Sheet) -> list[Offer]:
             offers.append(Offer({"column": {"state": header}}, f"{header} names the states."))
     path = Path(sheet.name)
     # A data folder's file is named for its table, but the folder may be named for the state.
-    if state := state_within(path.parent.name if sheet.hints.from_yaml else path.stem):
+    name = path.parent.name if sheet.hints.from_yaml else path.stem
+    if state := state_within(name) or (NATION if _NATIONAL_FILE.search(name) else None):
         offers.append(Offer({"value": {"state": state}}, f"The whole file is about {state}."))
     return offers
 

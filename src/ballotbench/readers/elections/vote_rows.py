@@ -184,7 +184,7 @@ def _choose_result_columns(sheet: Sheet, columns: dict[str, list[str]]) -> dict[
     may_be_blank = sheet.data.races.office.nominees_by_race and len(columns) == 2
     chosen = {}
     for party, options in columns.items():
-        chosen[party] = _best_result_column(sheet, party, options)
+        chosen[party] = _best_result_column(sheet, party, options, is_alone=len(columns) == 1)
         if not may_be_blank:
             values.require(sheet, chosen[party])
     return chosen
@@ -199,13 +199,18 @@ def _offers_of_candidates(sheet: Sheet) -> list[Offer]:
     return column_offers(sheet, "candidate", with_words)
 
 
-def _best_result_column(sheet: Sheet, party: str, options: list[str]) -> str:
-    """Choose a party's column: counts first, then shares of all votes, then two-party shares."""
+def _best_result_column(sheet: Sheet, party: str, options: list[str], is_alone: bool) -> str:
+    """Choose a party's column: counts first, then shares of all votes, then two-party shares.
+
+    If the other party has no column (`is_alone`), only a two-party share gives the result.
+    """
     counts = [column for column in options if _look_like_counts(sheet, column)]
     of_all_votes = [
         column for column in options if "twoparty" not in words(sheet.header(column), {})
     ]
     best = counts or of_all_votes or options
+    if is_alone:
+        best = [column for column in options if column not in of_all_votes] or best
     if len(best) > 1:
         headers = " and ".join(map(sheet.typed, best))
         raise sheet.error(
