@@ -336,7 +336,7 @@ def _without_losers_of_primaries(sheet: Sheet, rows: pd.DataFrame, column: str) 
     race = [rows["election"], rows["unit"]]
     is_filled = sheet.cells[column].notna()[rows.index]
     nominee_has_votes = (is_filled & rows["stands_for"].notna()).groupby([*race, rows["party"]])
-    has_votes = is_filled.groupby([*race, rows["recipient"]]).transform("any")
+    has_votes = is_filled.groupby([*race, rows["recipient"]]).transform("any").eq(True)
     is_loser = nominee_has_votes.transform("any").eq(True) & ~has_votes & rows["name"].ne("")
     is_loser &= rows["stands_for"].isna()
     sheet.set_aside(

@@ -1,7 +1,7 @@
 """Find the records about states in a JSON document, however deep they lie."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -10,6 +10,7 @@ from ballotbench.readers.cells.units import find_state, find_unit
 from ballotbench.readers.cells.vocabulary import HEADERS, normalise
 
 Record: TypeAlias = dict[str, Any]
+KeyPath: TypeAlias = tuple[str, ...]
 
 _SHARED_KEYS = {*HEADERS["date"], *HEADERS["election"], *HEADERS["office"], *HEADERS["forecaster"]}
 """What an object may say once for all the races in it."""
@@ -26,29 +27,39 @@ def parts_about_states(document: Any) -> dict[str, list[Record]]:
 
     A key that is a date or a year is no part of the path. It becomes a field of the records.
     """
+    # A path may recur, as under each day. The second walk takes all that it holds, so that a day
+    # whose list names few states is not lost.
+    paths = {path for path, _ in _walk(document, (), known=())}
     parts: dict[str, list[Record]] = {}
-    for path, records in _walk(document, ()):
+    for path, records in _walk(document, (), known=paths):
         parts.setdefault("/".join(path), []).extend(records)
     return parts
 
 
-def _walk(value: Any, path: tuple[str, ...], depth: int = 0) -> Iterator[tuple[Any, list[Record]]]:
-    """Yield the path and the records of each list of states, and each object keyed by state."""
-    if is_keyed_by_unit(value) and (not path or _names_a_state(value)):
+def _walk(
+    value: Any, path: KeyPath, known: Collection[KeyPath], depth: int = 0
+) -> Iterator[tuple[KeyPath, list[Record]]]:
+    """Yield the path and the records of each list of states, and each object keyed by state.
+
+    A list of records at one of the `known` paths counts as a list of states, whatever it holds.
+    """
+    is_known = depth > 0 and path in known
+    if is_keyed_by_unit(value) and (is_known or not path or _names_a_state(value)):
         yield path, _records_by_unit(value)
-    elif _is_list_of_states(value):
+    elif _is_list_of_states(value) or (is_known and is_list_of_records(value)):
         yield path, value
     elif depth < _DEEPEST and is_list_of_records(value):
         for record in value:
             outer = {key: cell for key, cell in record.items() if not isinstance(cell, list | dict)}
-            for inner_path, records in _walk(record, path, depth + 1):
+            for inner_path, records in _walk(record, path, known, depth + 1):
                 yield inner_path, [outer | row for row in records]
     elif depth < _DEEPEST and isinstance(value, dict):
         for key, content in value.items():
             if not isinstance(content, list | dict):
                 continue
             when = _field_of_key(key)
-            for inner_path, records in _walk(content, path if when else (*path, key), depth + 1):
+            inner = _walk(content, path if when else (*path, key), known, depth + 1)
+            for inner_path, records in inner:
                 yield inner_path, with_shared_keys([when | row for row in records], value)
 
 
@@ -85,9 +96,14 @@ def _is_unit(key: str) -> bool:
 
 
 def _is_list_of_states(value: Any) -> bool:
-    """Return whether a value is a list of records, most of which name a state in some field."""
+    """Return whether a value is a list of records, most of which name a state in some field.
+
+    A field called `state` is enough, since a feed of polls may leave it out of the national ones.
+    """
     if not is_list_of_records(value):
         return False
+    if any(isinstance(row.get("state"), str) and find_state(row["state"]) for row in value):
+        return True
     texts_by_row = [{cell for cell in row.values() if isinstance(cell, str)} for row in value]
     states = {
         text for text in set().union(*texts_by_row) if not text.isdigit() and find_state(text)
