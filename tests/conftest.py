@@ -26,6 +26,7 @@ settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
 SLOW_FOLDERS = ("runs", "render", "tests", "sources", "features", "uncertainty", "models")
+QUICK_FOLDERS = ("checks", "core", "explaining", "forecasts", "offices", "scoring")
 
 
 def pytest_xdist_auto_num_workers():
@@ -36,6 +37,7 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_modifyitems(items):
     """Start the slow files first, so that no worker is left with one at the end."""
     items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
+    items.sort(key=lambda item: item.path.parent.name in QUICK_FOLDERS)
 
 
 def pytest_sessionfinish():

@@ -23,11 +23,12 @@ from pathlib import Path
 
 _LIBRARIES = (
     "ballotbench.runs.store",  # It comes first, since it makes settings that MLflow reads.
-    "alembic.migration",
-    "hydra",
+    "alembic.script",
+    "hydra.core.override_parser.overrides_parser",
     "mlflow.store.tracking.sqlalchemy_store",
     "pandas",
     "properscoring",
+    "rich.progress",
     "scoringrules",
     "sklearn.linear_model",
     "sklearn.model_selection",
@@ -134,6 +135,7 @@ def _import_libraries():
     gc.disable()
     for name in _LIBRARIES:
         import_module(name)
+    import_module("sqlalchemy.orm").configure_mappers()
     for name in [name for name in sys.modules if name.partition(".")[0] == "ballotbench"]:
         del sys.modules[name]
     # Otherwise each fork would copy every object, merely by looking for garbage.

@@ -46,10 +46,15 @@ def mirror(sources, monkeypatch):
         server.shutdown()
 
 
-@pytest.fixture
-def without_nyt(sources, folder):
+def copy_without_nyt(sources, folder):
     ignore = shutil.ignore_patterns("buzzfeed_2016_nyt.csv")
     shutil.copytree(sources / "forecasts", folder / "forecasts", ignore=ignore)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def without_nyt(sources, tmp_path_factory):
+    return copy_without_nyt(sources, tmp_path_factory.mktemp("fetched"))
 
 
 def files_in(folder):
@@ -105,8 +110,12 @@ def test_an_unknown_group_gets_the_choices(folder, ballotbench, monkeypatch):
     [JOBS["published"], ["report", "--published"], ["compare", "FiveThirtyEight", "Daily Kos"]],
     ids=lambda command: command[0],
 )
-def test_a_command_notes_a_missing_publisher_and_goes_on(without_nyt, command):
-    done = finish(start(*command))
+def test_a_command_notes_a_missing_publisher_and_goes_on(
+    without_nyt, command, home, ballotbench, monkeypatch
+):
+    monkeypatch.setenv("BALLOTBENCH_SOURCES", str(without_nyt))
+    # `leaderboard` reads the files in a second process, which must not print the note too.
+    done = finish(start(*command)) if command[0] == "leaderboard" else ballotbench(*command)
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("NYT Upshot is left out") == 1
     assert "`ballotbench data fetch published`" in done.stderr
@@ -123,7 +132,8 @@ def test_a_file_that_is_edited_or_removed_after_a_reading_is_noticed(sources, fo
     assert set(bb.published(office="senate")) == set(before) - {"NYT Upshot"}
 
 
-def test_python_warns_of_missing_publishers_and_needs_at_least_one(without_nyt, folder, caplog):
+def test_python_warns_of_missing_publishers_and_needs_at_least_one(sources, folder, caplog):
+    copy_without_nyt(sources, folder)
     (folder / "forecasts/fte_2016_states/OH.json").unlink()
     found = bb.published()
     assert len(found) == 8 and not {"FiveThirtyEight", "NYT Upshot"} & set(found)

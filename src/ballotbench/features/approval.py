@@ -29,12 +29,15 @@ class _ApprovalPeriods(NamedTuple):
 
 def _approval_periods(campaign: Campaign) -> _ApprovalPeriods:
     """Return the approval ratings known so far. A row with no count of polls counts as one."""
-    rows = campaign.table("approval")
-    return _ApprovalPeriods(
-        net_approval=rows["approve"].to_numpy() - rows["disapprove"].to_numpy(),
-        poll_count=filled(rows["polls"].to_numpy(), 1),
-        days_ago=campaign.days_ago(rows["date"]),
-    )
+    if "approval" not in campaign.memo:
+        rows = campaign.table("approval")
+        campaign.memo["approval"] = _ApprovalPeriods(
+            net_approval=rows["approve"].to_numpy() - rows["disapprove"].to_numpy(),
+            poll_count=filled(rows["polls"].to_numpy(), 1),
+            days_ago=campaign.days_ago(rows["date"]),
+        )
+    periods: _ApprovalPeriods = campaign.memo["approval"]
+    return periods
 
 
 @feature(needs=APPROVAL)

@@ -14,14 +14,22 @@ INCUMBENCY = "incumbent party (elections.csv)"
 ECONOMIC_FIGURES = "economic figures (economy.csv)"
 
 
+def _latest_figures(campaign: Campaign) -> dict[str, float]:
+    """Return the latest published value of each series of `economy`, read once for all features."""
+    if "economy" not in campaign.memo:
+        # The rows are in order of date, so a series' last value is the one that stays.
+        rows = campaign.table("economy")
+        series, values = rows["series"].to_numpy(), rows["value"].tolist()
+        campaign.memo["economy"] = dict(zip(series, values, strict=True))
+    figures: dict[str, float] = campaign.memo["economy"]
+    return figures
+
+
 def _economic_feature(series: str) -> Feature:
     """Return a feature that gives the latest published value of one series of `economy`."""
 
     def compute(campaign: Campaign) -> float:
-        rows = campaign.table("economy")
-        values = rows["value"].to_numpy()[rows["series"].to_numpy() == series]
-        # The rows are in order of date.
-        return float(values[-1]) if len(values) else np.nan
+        return _latest_figures(campaign).get(series, np.nan)
 
     return Feature(series, compute, needs=ECONOMIC_FIGURES)
 

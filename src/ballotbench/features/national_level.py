@@ -51,10 +51,10 @@ def spreads_for(office: Office) -> Spreads:
 
 def white_house_sign(campaign: Campaign) -> float:
     """Return 1 if the Democrats hold the White House, -1 if the Republicans do, and else NaN."""
-    parties = campaign.table("elections")["incumbent_party"].tolist()
-    if not parties:
-        return np.nan
-    return {"D": 1.0, "R": -1.0}[parties[0]]
+    if "white_house" not in campaign.memo:
+        parties = campaign.table("elections")["incumbent_party"].tolist()
+        campaign.memo["white_house"] = {"D": 1.0, "R": -1.0}[parties[0]] if parties else np.nan
+    return float(campaign.memo["white_house"])
 
 
 def prior_share(campaign: Campaign) -> float:
@@ -62,7 +62,9 @@ def prior_share(campaign: Campaign) -> float:
 
     It is a tie, but that the president's party gains with their approval and loses in a midterm.
     """
-    gain = _gain_from_approval(campaign)
+    if "gain_from_approval" not in campaign.memo:
+        campaign.memo["gain_from_approval"] = _gain_from_approval(campaign)
+    gain: float = campaign.memo["gain_from_approval"]
     if is_midterm(campaign.election):
         gain -= _MIDTERM_PENALTY
     return 50 + gain * float(np.nan_to_num(white_house_sign(campaign)))

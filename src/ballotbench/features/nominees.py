@@ -40,7 +40,9 @@ def current_nominees(nominees: list[Nominee]) -> list[Nominee]:
 
 def nominees_today(campaign: Campaign) -> list[Nominee]:
     """Return a campaign's `current_nominees`."""
-    return current_nominees(_all_nominees(campaign))
+    if "nominees_today" not in campaign.memo:
+        campaign.memo["nominees_today"] = current_nominees(_all_nominees(campaign))
+    return list(campaign.memo["nominees_today"])
 
 
 def party_sign(nominee: Nominee) -> int:

@@ -139,7 +139,7 @@ def _read_column(values: Any, X: pd.DataFrame, column: str, model_name: str) -> 
     stands for all rows, in any column but `share`.
     """
     if isinstance(values, pd.Series | pd.DataFrame) and isinstance(values.index, pd.MultiIndex):
-        values = values.reindex(X.index)
+        values = values if values.index.is_(X.index) else values.reindex(X.index)
     numbers = np.asarray(values, float)
     if numbers.ndim == 0 and column != "share":
         numbers = np.full(len(X), numbers)
