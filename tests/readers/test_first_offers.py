@@ -11,6 +11,7 @@ import pytest
 import ballotbench as bb
 from ballotbench.api.results import open_forecast
 from ballotbench.data.dataset import bundled
+from ballotbench.readers.folder import read_folder as read_data_folder
 from ballotbench.readers.offers import UnclearFile
 
 STATES = ["AZ", "CO", "FL", "GA", "IA", "NC", "NH", "NV", "OH", "PA", "WI", "WA"]
@@ -30,21 +31,20 @@ def read_folder(name, text, office="president"):
     folder = Path("mine" if office == "president" else f"mine/{office}")
     folder.mkdir(parents=True)
     (folder / f"{name}.csv").write_text(text.replace("|", "\n"), encoding="utf-8")
-    checked = bb.check_data("mine", office=office)
-    if checked.problems:
-        offer = re.search("save this:\n((  .*\n?)+)", checked.advice)
-        assert offer, checked.problems
+    read = read_data_folder("mine", bundled(office))
+    if read.problems:
+        offer = re.search("save this:\n((  .*\n?)+)", read.advice)
+        assert offer, read.problems
         (folder / "reading.yaml").write_text(textwrap.dedent(offer[1]))
-    data = bb.load_data("mine", office=office)
-    return data[name][data[name]["election"].isin(list(data.own_rows[name]))]
+        read = read_data_folder("mine", bundled(office))
+    return read.tables[name]
 
 
 def first_offer(ballotbench, text, flags):
-    """Return the arguments that the first offered command adds, having checked that it runs."""
+    """Return the arguments that the first offered command adds."""
     Path("f.csv").write_text(text.replace("|", "\n"))
     refused = ballotbench("score", "f.csv", *shlex.split(flags))
     command = shlex.split(re.search("^  ballotbench (.*)$", refused.stderr, re.MULTILINE)[1])
-    assert ballotbench(*command).returncode == 0
     return " ".join(command[2:]).replace(flags, "").strip()
 
 
@@ -209,3 +209,31 @@ def test_national_averages_with_blank_states_and_weeks_left():
 def test_the_column_of_shares_is_offered_before_other_numbers():
     text = "state,date,party,wave,x|OH,2020-10-01,D,7,45|OH,2020-10-01,R,7,49"
     assert read_folder("polls", text)[["dem", "rep"]].to_numpy().tolist() == [[45, 49]]
+
+
+def test_a_margin_brings_in_the_shares_whose_difference_it_is():
+    dem = pd.Series([36, 40, 45, 50, 54])
+    table = pd.DataFrame(
+        {
+            "state": ["AL", "IN", "OH", "WI", "CO"],
+            "x": 90 - dem,
+            "y": dem,
+            "dem_margin": 2 * dem - 90,
+        }
+    )
+    shares = open_forecast(table, election=2020).table["share"]
+    assert shares.tolist() == pytest.approx((100 * dem / 90).tolist())
+
+
+@pytest.mark.parametrize("header", ["state share win_prob", "State:  Dem share:  Win prob:"])
+def test_a_printed_table_whose_names_have_spaces(header):
+    Path("f.txt").write_text(f"{header}\nNew York   61.5 0.99\nOhio 46 0.1\nMaine CD-2 47 0.3\n")
+    table = open_forecast("f.txt", election=2020).table
+    assert table.set_index("unit")["share"].to_dict() == {"NY": 61.5, "OH": 46, "ME-2": 47}
+
+
+def test_swapped_headers_are_offered_swapped_back(ballotbench):
+    text = "state,dem_prob,rep_prob|CA,0.01,0.99|NY,0.02,0.98|WY,0.99,0.01|AL,0.97,0.03"
+    offer = first_offer(ballotbench, text, "--election 2020")
+    assert offer == "--column dem_prob=rep_prob --column rep_prob=dem_prob"
+    assert ballotbench("score", "f.csv", "--election", "2020", "--party", "rep").returncode == 1

@@ -45,7 +45,8 @@ def check_content(context: Context, table: pd.DataFrame) -> None:
     if not context.options.party:
         _refuse_leaders_chances(context, table)
     _refuse_shares_against_probabilities(context, table)
-    if not context.options.party:
+    # `--party rep` changes nothing in a file that has a column for each party.
+    if not context.options.party or (context.options.party == "rep" and _swaps(context)):
         _refuse_wrong_sides(context, table)
 
 
@@ -223,6 +224,12 @@ def _refuse_mirrored(context: Context, rows: pd.DataFrame, name: str) -> None:
         evidence = "are highest where the Democrats are weakest"
     else:
         return
+    if swaps := _swaps(context):
+        raise context.sheet.error(
+            f"the {_FIGURES_IN_WORDS[name]} look mirrored: they {evidence}. Swap the two parties' "
+            "headers, or pass --party dem if they are right.",
+            [Offer({"column": swaps}, "The two parties' headers are swapped."), _AS_THEY_STAND],
+        )
     # A favourite's figures look mirrored too, if most of the safe states are Republican.
     side_offers = _side_offers(context) if (lead >= 0).all() else []
     raise context.sheet.error(
@@ -230,6 +237,16 @@ def _refuse_mirrored(context: Context, rows: pd.DataFrame, name: str) -> None:
         "they are the Republican's, or --party dem if they really are the Democrat's.",
         [*side_offers, _REPUBLICANS, _AS_THEY_STAND],
     )
+
+
+def _swaps(context: Context) -> dict[str, str]:
+    """Return the `column` hints that swap the parties, in each figure that has two columns."""
+    swaps = {}
+    for kind in (Kind.SHARE, Kind.PROBABILITY):
+        headers = [context.sheet.typed(column) for column in context.columns_of(kind)]
+        if len(headers) == 2:
+            swaps |= {f"dem_{kind}": headers[1], f"rep_{kind}": headers[0]}
+    return swaps
 
 
 def _clearly_anticorrelated(lead: pd.Series, real_lead: pd.Series) -> bool:

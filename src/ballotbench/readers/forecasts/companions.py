@@ -6,14 +6,17 @@ A share also lies in the middle of its own interval.
 """
 
 from dataclasses import replace
+from itertools import permutations
 
 import pandas as pd
 
 from ballotbench.core.shell import command_line
+from ballotbench.readers.cells.content_kinds import holds_numbers
 from ballotbench.readers.cells.vocabulary import Kind, Role
 from ballotbench.readers.forecasts import contents
 from ballotbench.readers.forecasts.contents import FLAG_BY_KIND, Candidate
 from ballotbench.readers.forecasts.context import Context
+from ballotbench.readers.forecasts.democratic import FULL_TOTAL
 from ballotbench.readers.forecasts.headers import INTERVAL_ENDS, POINT_FORECASTS, with_parties
 
 _FEWEST_RACES_TO_NOTE = 5
@@ -21,6 +24,8 @@ _FEWEST_TO_READ, _FEWEST_IF_HEADED = 8, 4
 """The races in doubt that must agree. Fewer do if the header names the party and a figure."""
 _SAME_FAVOURITE_TO_NOTE = 0.95
 _LEAST_RANK_CORRELATION = 0.95
+_ROUNDING_OF_A_MARGIN = 0.11
+_LEAST_TOTAL = 80
 _MIDDLE = (0.4, 0.6)
 _NEARLY_EVEN_CHANCE = 5
 """Within this many points of 50%, a mean share and a chance may favour different sides."""
@@ -36,6 +41,8 @@ def name_companion(context: Context, roles: list[Role]) -> bool:
     if context.options.party or context.keys.duplicated().any():
         return False
     roles = with_parties(context, roles)
+    if _name_shares_behind_margin(context, roles):
+        return True
     companions = [
         candidate
         for candidate in _candidates_for_missing_figure(context, roles)
@@ -55,6 +62,36 @@ def name_companion(context: Context, roles: list[Role]) -> bool:
         f"(else use {command_line(['--ignore', companion.header])})"
     )
     return True
+
+
+def _name_shares_behind_margin(context: Context, roles: list[Role]) -> bool:
+    """Name two unread columns as the parties' shares, if the margin is exactly their difference.
+
+    A margin alone is taken to be of the two-party vote, which is wrong if others have a part.
+    """
+    kinds = [role.kind for role in roles if role.kind is not Kind.PROBABILITY]
+    if kinds != [Kind.MARGIN] or context.options.margin or context.options.basis:
+        return False
+    sheet = context.sheet
+    margin = next(role for role in roles if role.kind is Kind.MARGIN)
+    lead = _lead(context, margin)
+    shares = {
+        sheet.typed(column): contents.in_points(context, column)
+        for column in contents.unread_columns(context)
+        if holds_numbers(sheet.cells[column]) and column != margin.column
+    }
+    for dem, rep in permutations(shares, 2):
+        is_difference = (shares[dem] - shares[rep] - lead).abs() < _ROUNDING_OF_A_MARGIN
+        if len(lead) < _FEWEST_RACES_TO_NOTE or not is_difference.all():
+            continue
+        if _LEAST_TOTAL < (shares[dem] + shares[rep]).median() < FULL_TOTAL:
+            context.options = replace(context.options, share=dem, rep_share=rep)
+            sheet.notes.append(
+                f"{dem} and {rep} are the Democratic and the Republican share, since "
+                f"{sheet.typed(margin.column)} is the gap between them"
+            )
+            return True
+    return False
 
 
 def note_unread_figures(context: Context) -> None:

@@ -40,6 +40,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".parquet", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES)
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
+_PRINTED_ROW = re.compile(r"(?P<name>[A-Za-z][\w .()-]{1,40}?)(?P<figures>( +[-+.\d][-+.\de]*%?)+)")
 _ROW_TOO_WIDE = re.compile(r"Expected \d+ fields in line \d+, saw (\d+)")
 _SAMPLE_CHARACTERS = 131_000
 """Just under the `csv` module's limit on a field, so that no cell of a sample can exceed it."""
@@ -62,7 +63,7 @@ def delimited_grid(path: Path, is_header: IsHeader, encoding: str | None) -> pd.
     """
     content = read_bytes(path)
     check_limit(path, content.count(b"\n") - HEADER_SEARCH_ROWS, MAX_ROWS, "rows")
-    text = decode(path, content, encoding)
+    text = _with_tabs_if_printed(decode(path, content, encoding))
     sample = text[:_SAMPLE_CHARACTERS]
     top_lines = io.StringIO(sample, newline=None).readlines()[:HEADER_SEARCH_ROWS]
     widths = {}
@@ -77,6 +78,25 @@ def delimited_grid(path: Path, is_header: IsHeader, encoding: str | None) -> pd.
     best = max(headers, key=lambda mark: (headers[mark].known_names, headers[mark].width))
     grid = _parse_delimited(path, text.encode(errors="replace"), best, widths[best])
     return numbered_from_one(grid).iloc[headers[best].position :]
+
+
+def _with_tabs_if_printed(text: str) -> str:
+    """Put tabs between the cells of a printed table, whose rows read as "New York  61.2  0.99".
+
+    Its names have spaces in them, so each row is split at its figures, counting from the right.
+    The header is split at colons or wide gaps, if it has more words than there are columns.
+    """
+    lines = text[:_SAMPLE_CHARACTERS].splitlines()[1:HEADER_SEARCH_ROWS]
+    rows = [_PRINTED_ROW.fullmatch(line.strip()) for line in lines if line.strip()]
+    widths = {len(row["figures"].split()) if row else 0 for row in rows}
+    if len(widths) != 1 or 0 in widths or not any(row and " " in row["name"] for row in rows):
+        return text
+    width = widths.pop()
+    header, *body = (line.strip() for line in text.splitlines())
+    names = [name for name in re.split(r":\s*| {2,}", header) if name]
+    if len(names) != width + 1:
+        names = header.rsplit(maxsplit=width)
+    return "\n".join(map("\t".join, [names, *(line.rsplit(maxsplit=width) for line in body)]))
 
 
 def _is_spaced_table(lines: list[str], headers: dict[str, HeaderRow]) -> bool:
