@@ -237,3 +237,13 @@ def test_swapped_headers_are_offered_swapped_back(ballotbench):
     offer = first_offer(ballotbench, text, "--election 2020")
     assert offer == "--column dem_prob=rep_prob --column rep_prob=dem_prob"
     assert ballotbench("score", "f.csv", "--election", "2020", "--party", "rep").returncode == 1
+
+
+def test_the_opponent_s_share_is_not_offered_as_a_chance(ballotbench):
+    text = "state,trump_poll,biden_poll|CA,33,62|CO,41,54|OH,48,46|AL,58,38|WY,66,30"
+    assert first_offer(ballotbench, text, "--election 2020") == "--share biden_poll"
+
+
+def test_a_count_through_time_is_read_at_its_last_report():
+    text = "year,state,at,dem,rep|2018,OH,2018-11-06 21:00,60,40|2018,OH,2018-11-07 09:00,53,47"
+    assert read_folder("results", text, "senate")[["dem", "rep"]].to_numpy().tolist() == [[53, 47]]

@@ -16,10 +16,11 @@ _MARKS = {
     "first": ["second"],
     "winner": ["loser", "runner_up", "runnerup", "second"],
     "winning": ["losing"],
+    "leading": ["trailing"],
     "incumbent": ["challenger", "opponent"],
 }
 """What tells the first candidate's headers from the second's, as in `party_a` and `party_b`."""
-_FIRST_MARK = re.compile(r"(?<!\d)1(?!\d)|(?<![a-z])(a|first|winner|winning|incumbent)(?![a-z])")
+_FIRST_MARK = re.compile(rf"(?<!\d)1(?!\d)|(?<![a-z])({'|'.join(list(_MARKS)[1:])})(?![a-z])")
 _NOT_OF_THE_POLL = re.compile(r"(^|_)id($|_)|actual|result|final|winn")
 _NOT_OF_THE_RESULT = re.compile(r"(^|_)(id|ev)($|_)|elector|poll|pred|prob|spen|raised|money")
 

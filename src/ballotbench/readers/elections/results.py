@@ -11,11 +11,11 @@ import pandas as pd
 from ballotbench.core.arrays import Array
 from ballotbench.data.dataset import Dataset, outcomes
 from ballotbench.offices.races import Races
-from ballotbench.readers.cells import column_offers, values
-from ballotbench.readers.cells.content_kinds import holds_numbers
-from ballotbench.readers.cells.dates import dates
+from ballotbench.readers.cells import column_offers, row_offers, values
+from ballotbench.readers.cells.content_kinds import holds_dates, holds_numbers
+from ballotbench.readers.cells.dates import dates, moments
 from ballotbench.readers.cells.hints import Hints
-from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.sheet import Sheet, first_rows
 from ballotbench.readers.cells.vocabulary import nominees_of
 from ballotbench.readers.elections import contests, row_offices, row_units, row_years
 from ballotbench.readers.elections.candidate_columns import adopt_candidate_column
@@ -367,10 +367,23 @@ def _record_repeats(sheet: Sheet, rows: pd.DataFrame) -> None:
         cells = sheet.cells[column]
         is_label = not holds_numbers(cells) or re.search("fips|code|id$|name", column)
         labelled = row_keys.assign(label=cells[row_keys.index].to_numpy())
-        if is_label and not labelled.duplicated().any():
-            header = sheet.typed(column)
+        if not is_label or labelled.duplicated().any():
+            continue
+        header = sheet.typed(column)
+        if holds_dates(cells):
+            _offer_latest_count(sheet, rows, column)
+        else:
             sheet.offer({"column": {free_parts[0]: header}}, f"Votes are added up over {header}.")
     sheet.refuse_repeats(row_keys, "county")
+
+
+def _offer_latest_count(sheet: Sheet, rows: pd.DataFrame, column: str) -> None:
+    """Offer to keep the last report from each place, in a file that follows a count as it grows."""
+    times = moments(sheet.trial(), column)[rows.index].set_axis(range(len(rows)))
+    places = rows[[*RACE, *PLACE_PARTS]].reset_index(drop=True)
+    is_outdated = times < times.groupby(first_rows(places)).transform("max")
+    meaning = f"Only the latest {sheet.typed(column)} of each place is read."
+    sheet.offers += row_offers.skipping(rows.index[is_outdated].unique(), meaning)
 
 
 def _needs_both_sides(sheet: Sheet, table: pd.DataFrame) -> pd.Series:

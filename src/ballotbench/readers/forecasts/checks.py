@@ -241,7 +241,7 @@ def _refuse_mirrored(context: Context, rows: pd.DataFrame, name: str) -> None:
 
 def _swaps(context: Context) -> dict[str, str]:
     """Return the `column` hints that swap the parties, in each figure that has two columns."""
-    swaps = {}
+    swaps: dict[str, str] = {}
     for kind in (Kind.SHARE, Kind.PROBABILITY):
         headers = [context.sheet.typed(column) for column in context.columns_of(kind)]
         if len(headers) == 2:

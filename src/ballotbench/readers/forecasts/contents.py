@@ -109,6 +109,12 @@ def figure_offers(context: Context, columns: list[str]) -> list[Offer]:
     The first names both a share or margin and a probability, if the columns seem to have both.
     """
     candidates = figure_candidates(context, _without_outdated_columns(context, columns))
+    # A column's first reading is its likeliest.
+    likeliest = [
+        each
+        for each in candidates
+        if each is next(other for other in candidates if other.header == each.header)
+    ]
     # Where a file has both parties' columns, naming the Democrat's brings in the other.
     democratic_kinds = {
         each.kind for each in candidates if each.party == "D" and each.header_names_party
@@ -119,12 +125,7 @@ def figure_offers(context: Context, columns: list[str]) -> list[Offer]:
         if not (each.party == "R" and each.header_names_party and each.kind in democratic_kinds)
     ]
     offers = [candidate.offer for candidate in candidates]
-    # A column's first reading is its likeliest.
-    likeliest = [
-        each
-        for each in candidates
-        if each is next(other for other in candidates if other.header == each.header)
-    ]
+    likeliest = [each for each in likeliest if each in candidates]
     chance = next((each for each in likeliest if each.kind is Kind.PROBABILITY), None)
     point = next((each for each in likeliest if each.kind is not Kind.PROBABILITY), None)
     if chance and point and chance.hints.get("party") == point.hints.get("party"):
@@ -228,7 +229,7 @@ def _readings_of(context: Context, column: str) -> list[Candidate]:
     if is_input:
         plausibility -= 2
         is_forecast = False
-    kinds = _possible_kinds(context, points, stated_kind)
+    kinds = _possible_kinds(context, points, stated_kind, named_party)
     # Figures that never show an underdog may be the favourite's, which a later check asks about.
     shows_underdog = points.min() < (0 if Kind.MARGIN in kinds else 50)
     party = named_party or ("R" if correlation < 0 and shows_underdog else "D")
@@ -257,7 +258,9 @@ def names_several_figures(cells: pd.Series) -> bool:
     return len(set(kinds)) > 1 and len(kinds) > len(labels) / 2
 
 
-def _possible_kinds(context: Context, points: pd.Series, stated_kind: Kind | None) -> list[Kind]:
+def _possible_kinds(
+    context: Context, points: pd.Series, stated_kind: Kind | None, party: str | None
+) -> list[Kind]:
     """Return the kinds of figure that a column's numbers could be, the likeliest first."""
     if points.min() < 0 or stated_kind is Kind.MARGIN:
         return [Kind.MARGIN]
@@ -266,6 +269,8 @@ def _possible_kinds(context: Context, points: pd.Series, stated_kind: Kind | Non
     if points.min() >= 1 and points.max() <= _HIGHEST_RATING:
         return []
     benchmark = benchmark_shares(context.sheet.data, context.keys)
+    if party == "R":
+        benchmark = 100 - benchmark
     if excess_over_results(points, benchmark) > EXCESS_OF_A_CHANCE:
         return [Kind.PROBABILITY]
     # In close races alone, a chance can be as moderate as a share.
