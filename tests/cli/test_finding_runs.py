@@ -36,3 +36,18 @@ def test_runs_are_found_and_stored_after_the_experiment_is_renamed(home, ballotb
     rows = json.loads(ballotbench("leaderboard", "--format", "json").stdout)
     assert [row["name"] for row in rows] == ["poll_average", "last_election"]
     assert ballotbench("compare", "poll_average", "last_election").returncode == 0
+
+
+def test_a_whole_name_is_found_without_listing_unless_it_may_be_outdated(home, ballotbench):
+    for name, model in [("a_b", "last_election"), ("A b", "poll_average"), ("old", "poll_average")]:
+        ballotbench("run", f"model={model}", f"name={name}", "elections=[2024]")
+    store = Store()
+    listed = {run.name: run.id for run in store.history()}
+    assert {name: store.find_without_listing(name).id for name in listed} == listed
+    assert store.find_without_listing("a_b", "senate") is store.find_without_listing("a") is None
+
+    client = MlflowClient(store.uri)
+    client.set_tag(listed["old"], "ballotbench.code", "other")
+    client.set_tag(listed["old"], "ballotbench.code_parts", '{"ballotbench": "other"}')
+    assert store.find_without_listing("A b") is None and store.find("A b").outdated
+    assert store.find_without_listing("a_b").id == listed["a_b"]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from math import isnan
 from statistics import fmean
 
@@ -159,10 +160,11 @@ def find_entries(
     """
     entries: dict[str, Entry] = {}
     why_no_run: dict[str, UserError] = {}
-    history = store.history() if names else []
+    history = cache(store.history)
     for name in names:
         try:
-            run = store.find(name, office, horizon, history)
+            run = store.find_without_listing(name, office, horizon)
+            run = run or store.find(name, office, horizon, history())
             entries[name] = entry_of(run)
             office = run.office
         except OtherHorizon:

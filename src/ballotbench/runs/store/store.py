@@ -1,5 +1,6 @@
 """The store of runs, as the commands use it: saving runs, and finding them again."""
 
+import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,11 +18,13 @@ from ballotbench.runs.store.record import FORMAT, RunRecord
 from ballotbench.runs.store.search import search_finished_runs
 from ballotbench.runs.store.stored_run import StoredRun, without_superseded
 from ballotbench.runs.store.tags import join_long_tags
-from ballotbench.runs.store.versions import outdated_ids
+from ballotbench.runs.store.versions import CodeVersion, outdated_ids
 from ballotbench.runs.store.writing import write_run
 
 _FEW_CONFIGS = 20
 """Up to this many configs, looking each one up is quicker than listing a large store."""
+_SEARCHABLE = re.compile(r"[\w .,=\[\]-]{1,200}", re.ASCII)
+"""Text that needs no escaping, either in JSON or in one of MLflow's searches."""
 
 
 class Store:
@@ -91,6 +94,8 @@ class Store:
             horizon: Look only at runs of this horizon.
             among: The store's `history`, if the caller has read it already.
         """
+        if among is None and (run := self.find_without_listing(query, office, horizon)):
+            return run
         runs = self.history() if among is None else among
         if office:
             runs = [run for run in runs if run.office == office]
@@ -102,6 +107,36 @@ class Store:
         if not runs:
             raise UserError(f"There are no runs in {self}. Make one with `ballotbench run`.")
         return find_run(runs, query, horizon)
+
+    def find_without_listing(
+        self, name: str, office: str | None = None, horizon: int | None = None
+    ) -> StoredRun | None:
+        """Return what `find` would if two narrow searches can tell, and else None.
+
+        Listing a large store takes seconds. It is not needed for a run that is given by its whole
+        name, if no other run could have made it outdated.
+        """
+        if horizon is not None or not _SEARCHABLE.fullmatch(name):
+            return None
+        # The pattern ignores case, and takes `_` for any character.
+        alike = self._search(f"""tags.`ballotbench.summary` LIKE '{{"name": "{name}"%'""")
+        named = [run for run in alike if run.name == name and (not office or run.office == office)]
+        if not named:
+            return None
+        run = find_run(named, name, horizon)
+        return None if self._may_be_outdated(run) else run
+
+    def _may_be_outdated(self, run: StoredRun) -> bool:
+        """Return whether the run has a user's code, or its model was also run with other code."""
+        code = run.tags.get("ballotbench.code")
+        if code is None:
+            return False  # It is a recorded file.
+        if CodeVersion.of(run).has_user_code or not _SEARCHABLE.fullmatch(run.model or ""):
+            return True
+        rivals = f"tags.`ballotbench.model` = '{run.model}' AND tags.`ballotbench.code` != '{code}'"
+        with self.connection.reporting_errors("read"):
+            found = search_finished_runs(self.connection.client, rivals, page_size=1)
+            return next(found, None) is not None
 
     def reusable_runs(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """Return, by fingerprint, the stored runs that can stand in for running these configs.

@@ -72,6 +72,11 @@ class CodeVersion:
         return [part for part in self.hashes if part != PACKAGE]
 
     @property
+    def has_user_code(self) -> bool:
+        """Whether any module, class or feature of the user's went into the backtest."""
+        return len(self.model_parts) > 1
+
+    @property
     def model_parts_in_any_folder(self) -> list[ModelPart]:
         """The `model_parts`, and the same without their folders.
 
