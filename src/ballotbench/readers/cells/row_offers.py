@@ -16,6 +16,12 @@ _MAX_VALUES_DROPPED = 12
 _MAX_GROUPS_OFFERED = 3
 
 
+def are_many(rows: pd.Index, cells: pd.DataFrame) -> bool:
+    """Return whether faulty rows are too much of a table to be left out."""
+    is_few = len(rows) <= 2 or len(rows) <= len(cells) / 4
+    return not is_few or len(rows) > len(cells) / 2
+
+
 def leaving_out(
     cells: pd.DataFrame, headers: Mapping[str, str], rows: pd.Index, fault: str = ""
 ) -> list[Offer]:
@@ -25,8 +31,7 @@ def leaving_out(
     understood, and the rows that happened to pass would give a wrong figure. `fault` is the message
     about the first of the rows.
     """
-    is_few = len(rows) <= 2 or len(rows) <= len(cells) / 4
-    if not is_few or len(rows) > len(cells) / 2:
+    if are_many(rows, cells):
         return []
     meaning = f"This leaves out {name_rows(rows)}, so every figure rests on the other rows alone."
     offers = []

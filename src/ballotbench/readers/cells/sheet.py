@@ -240,7 +240,14 @@ class Sheet:
                 return f"{self.typed(column)} {fault}"
             return f"{self.typed(column)} {str(cell)[:_MAX_CELL_LENGTH_SHOWN]!r} {fault}"
 
-        self.problems += self.by_row(bad, describe)
+        messages = self.by_row(bad, describe)
+        self.problems += messages
+        group = self.row_groups.get(messages[0]) if messages else None
+        if group and row_offers.are_many(group.rows, self.cells):
+            # So many faults suggest that the column does not hold what its header seems to say.
+            meaning = f"The file is read without {self.typed(column)}."
+            hints = {"ignore": [self.typed(column)]}
+            self.offers.append(Offer(hints, meaning, last_resort=True, fault=messages[0]))
 
     def by_row(self, chosen: pd.Series, text: str | Callable[[int], str]) -> list[str]:
         """Return a message such as "polls.csv, row 7: <text>" for each row that is `chosen`.

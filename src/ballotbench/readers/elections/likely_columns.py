@@ -66,10 +66,12 @@ def _counts_rows(cells: pd.Series) -> bool:
 
 
 def share_columns(sheet: Sheet) -> list[str]:
-    """Return the unused columns of numbers, with those as large as candidates' shares first."""
+    """Return the unused columns of numbers, or if any are as large as candidates' shares, those."""
     figures = read_numbers(sheet, number_columns(sheet))
     points = figures.mul(np.where(figures.max() <= 1, 100, 1))
     in_range = points.gt(_LEAST_TYPICAL_SUM / 2).mul(points.lt(_LEAST_TYPICAL_SUM)).mean()
+    if in_range.any():
+        in_range = in_range[in_range > 0]
     return list(in_range.sort_values(ascending=False, kind="stable").index)
 
 
@@ -278,8 +280,9 @@ def offers_of_named_races(sheet: Sheet, years: pd.Series | None = None) -> list[
     if not sheet.data.races.office.nominees_by_race or row_units.unit_column(sheet):
         return []
     names = list(sheet.headers.values())
-    if column := sheet.column("candidate"):
-        names += sheet.cells[column].astype("str").value_counts().index[:_MOST_NAMES].tolist()
+    for _, cells in sheet.cells.select_dtypes("str").items():
+        if holds_names(cells):
+            names += cells.value_counts().index[:_MOST_NAMES].tolist()
     nominees = sheet.data["nominees"].dropna(subset="unit")
     if years is not None:
         nominees = nominees[nominees["election"].isin(years)]

@@ -4,9 +4,13 @@ import re
 
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
-from ballotbench.readers.cells.vocabulary import (
-    HEADERS,
+from ballotbench.readers.cells.units import (
+    find_district,
+    find_state,
+    names_a_district,
+    race_mark_of,
 )
+from ballotbench.readers.cells.vocabulary import HEADERS
 from ballotbench.readers.elections import row_units
 
 RUN_OFF = r"(?i)run.?off"
@@ -51,6 +55,7 @@ def keep_general_election(sheet: Sheet, *, run_offs: bool = False) -> None:
             sheet.set_aside(values.matching(sheet, column, RUN_OFF).eq(True), run_off_reason)
     # A race's name may show its stage, as "Ohio Governor - Republican Primary" does.
     if names := row_units.unit_column(sheet):
+        _keep_races_of_office(sheet, names)
         sheet.set_aside(values.matching(sheet, names, _PRIMARY_IN_A_NAME).eq(True), "on a primary")
         sheet.set_aside(values.matching(sheet, names, r"(?i)\brecall\b").eq(True), "on a recall")
         if not run_offs:
@@ -58,6 +63,34 @@ def keep_general_election(sheet: Sheet, *, run_offs: bool = False) -> None:
     for column in sheet.find(HEADERS["unit"]):
         not_a_unit = values.matching(sheet, column, _NOT_A_UNIT).eq(True)
         sheet.set_aside(not_a_unit, f"a summary, or a place with no {office.words.seats}")
+
+
+def _keep_races_of_office(sheet: Sheet, column: str) -> None:
+    """Set aside the races whose names show another office, as AZ-S1 does among the districts.
+
+    If they all do, the user has chosen the wrong office, which a later check tells them.
+    """
+    office, names = sheet.data.races.office, sheet.cells[column]
+    if office.has_districts:
+        is_other = values.each_distinct(names, _names_a_statewide_race).eq(True)
+    elif office.named_by_state:
+        is_other = values.each_distinct(names, _could_be_a_district).eq(True)
+        # NE-2 may be Nebraska's second Senate race, unless the file also has a name like TX-7.
+        if all(map(find_state, names[is_other].unique())):
+            return
+    else:
+        return
+    if not is_other.all():
+        sheet.set_aside(is_other, "on another office")
+
+
+def _names_a_statewide_race(name: object) -> bool:
+    return bool(find_state(name)) and not find_district(name)
+
+
+def _could_be_a_district(name: object) -> bool:
+    mark = race_mark_of(name)
+    return names_a_district(name) and (not mark or mark.isdigit())
 
 
 def _keep_office(sheet: Sheet, column: str) -> None:

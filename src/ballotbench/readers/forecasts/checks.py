@@ -165,7 +165,12 @@ def _offers_of_a_party_for_each_column(context: Context) -> list[Offer]:
     names = {f"{each.party.lower()}_{each.kind}": header for header, each in candidates.items()}
     meaning = " ".join(f"{each.meaning}." for each in candidates.values())
     offers = [Offer({"column": names}, meaning)] if names else []
-    return offers + [contents.offer_to_ignore(context, column) for column in columns]
+    offers += [contents.offer_to_ignore(context, column) for column in columns]
+    # Where each party has a column, both have to go.
+    for group in (context.columns_of(Kind.PROBABILITY), context.columns_of(Kind.SHARE)):
+        if len(group) > 1:
+            offers.append(contents.offer_to_ignore(context, *group))
+    return offers
 
 
 def _clear_lead(table: pd.DataFrame, name: str) -> pd.Series:

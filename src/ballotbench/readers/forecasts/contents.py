@@ -298,6 +298,9 @@ def in_points(context: Context, column: str) -> pd.Series:
 def _correlation_with_results(context: Context, points: pd.Series) -> float:
     """Return how a column goes with the Democrats' real shares, or NaN if too few rows show it."""
     benchmark = benchmark_shares(context.sheet.data, context.keys)
+    whose = context.sheet.column("party") or context.sheet.column("candidate")
+    if whose and context.keys.duplicated().any():  # The file has a row for each candidate.
+        points = points.mask(context.sides_favoured(whose) == "R")
     pairs = pd.DataFrame({"figure": points, "benchmark": benchmark}).dropna()
     if pairs["benchmark"].nunique() < _FEWEST_RACES_TO_CORRELATE:
         return np.nan

@@ -130,7 +130,7 @@ def _read_calls_or_refuse(context: Context, unused_columns: list[str]) -> pd.Dat
         calls = read_calls(context)
         if calls is not None:
             return calls
-    offers += call_offers(context)
+    offers = _offers_of_candidate_column(context) or offers + call_offers(context)
     if not unused_columns:
         raise sheet.error("there is no forecast. Add a column headed share or win_prob.")
     headers = ", ".join(map(sheet.typed, unused_columns[:_MOST_HEADERS_NAMED]))
@@ -142,6 +142,23 @@ def _read_calls_or_refuse(context: Context, unused_columns: list[str]) -> pd.Dat
         win_counts.offers_of_simulations(context)
         + (offers or contents.offers_of_any_numbers(context, unread)),
     )
+
+
+def _offers_of_candidate_column(context: Context) -> list[Offer]:
+    """Offer the columns that name both sides in each race, as that of each row's candidate."""
+    sheet = context.sheet
+    if sheet.column("candidate") or sheet.column("party"):
+        return []
+    race = [context.keys[name] for name in ("election", "unit")]
+    headers = [
+        sheet.typed(column)
+        for column, sides in contents.side_columns(context).items()
+        if sides.groupby(race).nunique().median() == 2
+    ]
+    return [
+        Offer({"column": {"candidate": header}}, f"{header} says whose figures each row holds.")
+        for header in headers
+    ]
 
 
 def _refuse_votes_as_shares(context: Context, roles: list[Role]) -> None:

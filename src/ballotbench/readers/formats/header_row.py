@@ -93,15 +93,16 @@ def _header_above_data(names_by_row: list[list[str]], position: int) -> int:
     """Return the position of the real header, if the row at `position` is the first row of data.
 
     Under a header that is not recognised, a row such as "Ohio, 45" has more known names. So a
-    row with numbers gives way to the first row above it that is as wide and has none.
+    row with numbers gives way to the first row above it that is as wide and has none but years
+    and dates.
     """
 
-    def has_number(names: list[str]) -> bool:
-        return any(name[0].isdigit() for name in names)
+    def numbers_in(names: list[str]) -> list[str]:
+        return [name for name in names if name[0].isdigit()]
 
-    if has_number(names_by_row[position]):
+    if numbers_in(names_by_row[position]):
         for earlier, names in enumerate(names_by_row[:position]):
-            if len(names) >= len(names_by_row[position]) and not has_number(names):
+            if len(names) >= len(names_by_row[position]) and all(map(year_in, numbers_in(names))):
                 return earlier
     return position
 
