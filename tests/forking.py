@@ -126,7 +126,7 @@ def _server():
         # Python buffers its output by what that is at the start, so it must be a pipe already.
         command = [sys.executable, __file__]
         process = subprocess.Popen(command, stdin=its, stdout=subprocess.PIPE, env=_ENVIRONMENT)
-    atexit.register(process.communicate)
+    atexit.register(process.wait)
     atexit.register(ours.close)
     return ours
 
