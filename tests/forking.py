@@ -179,6 +179,8 @@ def _become_program(request, out, err, status):
     os.dup2(err, sys.stderr.fileno())
     for pipe in (out, err, status):
         os.close(pipe)
+    if request["largest_file"]:
+        sys.dont_write_bytecode = True  # Python would leave a module's cached bytecode cut short.
     os.chdir(request["cwd"])
     os.environ.clear()
     os.environ.update(request["env"])
