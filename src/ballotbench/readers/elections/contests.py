@@ -4,6 +4,7 @@ A state can hold two Senate races at once. Whatever tells them apart in a file i
 `special`, `regular`, `class 2`, a bare number, or the empty text.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import combinations
@@ -317,7 +318,13 @@ def parties(sheet: Sheet) -> pd.Series:
     party_in_name = in_brackets.fillna(names.where(names.str.fullmatch(_PARTY_AS_NAME)))
     labels = party_cells.mask(party_cells == "", party_in_name)
     labels = labels.str.replace(r"(?i)^generic ", "", regex=True)
-    return values.each_distinct(labels, lambda label: party_of(label, {})).astype("str")
+    return values.each_distinct(labels, _major_party_among_lines).astype("str")
+
+
+def _major_party_among_lines(label: object) -> str | None:
+    """Return the first major party in a label that may list several, as "Write-In,Democratic"."""
+    named = (party_of(line, {}) for line in re.split("[,;/]", str(label)))
+    return next(filter(None, named), None)
 
 
 def candidate_sides(sheet: Sheet, rows: pd.DataFrame) -> pd.Series:

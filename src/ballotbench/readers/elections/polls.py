@@ -1,5 +1,6 @@
 """Polls and polling averages as they are published, with a row or a column for each candidate."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -9,6 +10,7 @@ from ballotbench.core.errors import UserError
 from ballotbench.core.states import NATION
 from ballotbench.core.text import counted, listed
 from ballotbench.readers.cells import values
+from ballotbench.readers.cells.content_kinds import first_cells, mostly
 from ballotbench.readers.cells.dates import adopt_only_dates, are_field_dates, dates, fieldwork_ends
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.cells.vocabulary import HEADERS, PARTY_WORDS
@@ -57,6 +59,9 @@ _SIZE_AND_POPULATION = (
     r"(?P<population>[lr]?v|a|\w+ voters|adults)?\)?(?: ?\u00b1.*)?$"
 )
 """The two parts of "900 LV", "1,200 (RV)" and "812 likely voters"."""
+_WHOLE_SAMPLE = r"[lr]v|(likely|registered|all).voters|adults"
+_SUBGROUP = r"\W-\W"
+"""As in "Likely Voters - Democrat"."""
 _POPULATION_CODES = {"likely voters": "lv", "registered voters": "rv"}
 _NOT_A_POLLSTER = r"(?i)\baverage|^final res|^election \d{4}|\b(?:\d{4}|election|actual) results?\b"
 """As in "RCP Average", "Final Results", "Election 2020" and "2010 Election results"."""
@@ -132,8 +137,9 @@ def _keep_toplines(sheet: Sheet, averages: bool) -> None:
     A topline is a poll's headline result for its whole sample, which is all that models use. In a
     file of `averages`, a row such as "RCP Average" is data and stays.
     """
-    # A subgroup is also written as in "Likely Voters - Democrat".
-    is_subgroup = sheet.text("subpopulation").ne("") | sheet.text("population").str.contains(" - ")
+    _adopt_column_of_populations(sheet)
+    is_subgroup = ~sheet.text("subpopulation").str.fullmatch(f"(?i)|{_WHOLE_SAMPLE}")
+    is_subgroup |= sheet.text("population").str.contains(_SUBGROUP)
     sheet.set_aside(is_subgroup, "asked of a subgroup")
     reallocated = sheet.text("ranked_choice_reallocated").str.lower().isin(values.TRUE_WORDS)
     sheet.set_aside(reallocated, "from a later ranked-choice round")
@@ -144,6 +150,17 @@ def _keep_toplines(sheet: Sheet, averages: bool) -> None:
     if sheet.data.races.office.nominees_by_race:
         rounds = pd.to_numeric(sheet.text("round"), errors="coerce")
         sheet.set_aside(rounds > 1, "from a later ranked-choice round")
+
+
+def _adopt_column_of_populations(sheet: Sheet) -> None:
+    """Take an unused column for that of the populations, if its cells mostly name them."""
+    if sheet.column("population"):
+        return
+    for column in sheet.cells.select_dtypes("str").columns.difference(list(sheet.used)):
+        if mostly(re.compile(f"(?i){_WHOLE_SAMPLE}").fullmatch, first_cells(sheet.cells[column])):
+            sheet.cells = sheet.cells.rename(columns={column: "population"})
+            sheet.headers["population"] = sheet.typed(column)
+            return
 
 
 def _forget_parties_as_names(sheet: Sheet) -> None:

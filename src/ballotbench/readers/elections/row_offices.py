@@ -60,7 +60,7 @@ def keep_general_election(sheet: Sheet, *, run_offs: bool = False) -> None:
         sheet.set_aside(values.matching(sheet, names, r"(?i)\brecall\b").eq(True), "on a recall")
         if not run_offs:
             sheet.set_aside(values.matching(sheet, names, RUN_OFF).eq(True), run_off_reason)
-    for column in sheet.find(HEADERS["unit"]):
+    for column in dict.fromkeys(filter(None, [*sheet.find(HEADERS["unit"]), names])):
         not_a_unit = values.matching(sheet, column, _NOT_A_UNIT).eq(True)
         sheet.set_aside(not_a_unit, f"a summary, or a place with no {office.words.seats}")
 

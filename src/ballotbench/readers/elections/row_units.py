@@ -203,12 +203,13 @@ def _offer_known_names(sheet: Sheet, unknown_cells: Sequence[str], states_read: 
         if len(cell) <= _LONGEST_CODE or find_unit(cell):
             continue
         state = None if office.has_districts else state_within(cell)
+        first_part = re.split(r"[\n\r_]", cell)[0]
         is_second_race = state in states_read or race_mark_of(cell) == SPECIAL
         if state and (race := _race_of_named_nominee(sheet, state, cell)):
             new_names[cell] = race
         elif state and is_second_race and office.has_seat_classes:
             new_names[cell] = f"{state}-{SPECIAL}"
-        elif unit := finder(sheet)(cell.splitlines()[0]) or state or nearest_unit(cell, races):
+        elif unit := finder(sheet)(first_part) or state or nearest_unit(cell, races):
             new_names[cell] = unit
             states_read.add(unit)
         elif _WHOLE_COUNTRY.search(cell) and NATION not in states_read:

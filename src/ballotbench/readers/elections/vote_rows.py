@@ -49,7 +49,8 @@ TOTAL_PATTERN = r"(?i)(.*\b)?totals?\b.*|all( \w+)?|state.?wide"
 _SUMMARY_PATTERN = rf"{TOTAL_PATTERN}|.*(ballots cast|registered|turnout).*"
 """What stands in a candidate's place in a summary row, such as "Registered voters"."""
 _OTHERS_PATTERN = (
-    r"(?i)|(all )?others?( .*)?|scatter.*|write.?ins?|.*\b(blank|void|(under|over) ?vote).*"
+    r"(?i)|(all )?others?( .*)?|scatter.*|write.?ins?"
+    r"|.*\b(blanks?|void(s|ed)?|(under|over) ?vote[sd]?)\b.*"
 )
 """Votes that are for no one person, as in "All others", "Write-ins" and an empty name."""
 _INDEPENDENT_HEADERS = (

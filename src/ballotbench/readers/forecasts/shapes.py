@@ -36,7 +36,7 @@ from ballotbench.readers.offers import Offer, UnclearFile
 
 _ROWS_SAMPLED = 200
 _MOST_HEADERS_NAMED = 30
-_LOOKS_LIKE_A_FIGURE = r"(?i)\d|inf|even|tie"  # "52", "inf" or a margin of "Even".
+_LOOKS_LIKE_A_FIGURE = r"(?i)\d|\b(?:inf|even|tied?)\b"  # "52", "inf" or a margin of "Even".
 
 
 def read_any_shape(context: Context) -> TableAndDraws:
