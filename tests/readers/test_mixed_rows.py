@@ -1,5 +1,8 @@
 """Files whose rows or columns hold more than one thing. They are synthetic, or rebuilt here."""
 
+import textwrap
+
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -53,3 +56,39 @@ def test_one_race_is_known_by_its_nominees_under_any_header(ballotbench, tmp_pat
     table = pd.DataFrame({"Name": names, "Party": ["D", "R"], "pct": [54, 43]})
     flags = ["--office", "senate", "--election", 2024, "--results", "r.csv"]
     assert "state=MD" in first_command(ballotbench, table, "f.csv", *flags, name="r.csv")
+
+
+def test_a_column_for_each_draw_under_a_header_with_a_blank_corner():
+    shares = np.random.default_rng(0).normal([[44], [51], [60]], 3, (3, 200))
+    names = [f"Trial{number}" for number in range(1, 201)]
+    pd.DataFrame(shares, ["Ohio", "Nevada", "Illinois"], names).to_csv("f.csv")
+    table = bb.score("f.csv", election=2020).forecast.table.set_index("unit")
+    assert table["share"][["OH", "NV", "IL"]].to_numpy() == pytest.approx(shares.mean(axis=1))
+    assert table["win_prob"]["NV"] == pytest.approx((shares[1] > 50).mean())
+
+
+def test_both_candidates_early_counts_are_not_taken_for_the_forecast(ballotbench):
+    real = bundled().outcomes.loc[2020, "actual"][STATES] + np.repeat([0.02, 0.4], [8, 4])
+    dem = pd.DataFrame({"vote": real, "median": real + np.tile([3, -2], 6)})
+    table = pd.concat({"Biden": dem, "Trump": 100 - dem}, names=["candidate", "state"])
+    command = first_command(ballotbench, table.reset_index(), "f.csv", "--election", 2020)
+    assert "--share median" in command
+
+
+def test_polls_with_no_state_are_offered_as_national_beside_the_states(ballotbench, tmp_path):
+    (tmp_path / "mine").mkdir()
+    rows = [f"{state},2024-10-0{day},48,47" for day, state in enumerate(["", "", "", "PA"], 1)]
+    (tmp_path / "mine/polls.csv").write_text("\n".join(["state,date,dem,rep", *rows]))
+    offer = ballotbench("data", "check", "mine").stderr.partition("save this:\n")[2]
+    (tmp_path / "mine/reading.yaml").write_text(textwrap.dedent(offer))
+    assert sorted(bb.load_data("mine")["polls"]["unit"]) == ["PA", "US", "US", "US"]
+
+
+@pytest.mark.parametrize(("also_asked", "shares"), [("Sue Green", [44]), ("Helane Seikaly", [40])])
+def test_a_nickname_stands_for_a_nominee_who_has_no_other_row(tmp_path, also_asked, shares):
+    (tmp_path / "house").mkdir()
+    rows = ["1,Lulu Seikaly,D,44", "1,Van Taylor,R,42", f"2,{also_asked},D,40", "2,Van Taylor,R,45"]
+    lines = ["district,date,question_id,candidate,party,pct"]
+    lines += [f"TX-3,2020-10-01,{row}" for row in rows]
+    (tmp_path / "house/polls.csv").write_text("\n".join(lines))
+    assert bb.load_data(tmp_path, office="house")["polls"]["dem"].tolist() == shares

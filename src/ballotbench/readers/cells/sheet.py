@@ -243,7 +243,11 @@ class Sheet:
         messages = self.by_row(bad, describe)
         self.problems += messages
         group = self.row_groups.get(messages[0]) if messages else None
-        if group and row_offers.are_many(group.rows, self.cells):
+        if (
+            group
+            and self.used.get(column) != "unit"
+            and row_offers.are_many(group.rows, self.cells)
+        ):
             # So many faults suggest that the column does not hold what its header seems to say.
             meaning = f"The file is read without {self.typed(column)}."
             hints = {"ignore": [self.typed(column)]}

@@ -12,6 +12,7 @@ from ballotbench.data.dataset import bundled
 from ballotbench.offices.president import is_midterm
 from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
+from ballotbench.readers.cells.units import find_state
 from ballotbench.readers.cells.vocabulary import party_of
 from ballotbench.readers.elections import row_offices, row_units
 from ballotbench.readers.elections.certified_shares import matching_elections
@@ -23,6 +24,7 @@ _TOLERANCE_IN_A_KNOWN_STATE = 0.005
 _TOLERANCE_IN_ANY_STATE = 0.0002
 """A file without states is compared with every race, so a match must be too close for chance."""
 _MOST_PARTIES = 100
+_MANY_STATES = 5
 _ANY_STATE = ""
 
 
@@ -32,6 +34,8 @@ def certified_offers(sheet: Sheet, years: pd.Series | None = None) -> list[Offer
     `years` has each row's election, if that is known.
     """
     unit_column = row_units.unit_column(sheet)
+    if not unit_column and sum(bool(find_state(name)) for name in sheet.cells) >= _MANY_STATES:
+        return []  # Each column is a state, so no one state is the file's.
     if years is None and (elections := matching_elections(sheet)):
         return [_offer_of_election(sheet, year) for year in elections]
     if unit_column:

@@ -27,6 +27,7 @@ _HIGHEST_NUMBER = 99
 _HIGHEST_OTHER_NUMBER = 3
 """A number up to this may also be a Senate class, or the district of an elector."""
 _CELLS_SAMPLED = 200
+_FEW_STATES = 3
 _MOST_CELLS = 0.8
 _RACE = ["election", "unit"]
 
@@ -121,6 +122,8 @@ def _offer_columns_of_numbers(sheet: Sheet, codes: pd.Series) -> None:
     for column in sheet.cells.columns.difference(list(sheet.used), sort=False):
         cells = sheet.cells[column].dropna().head(_CELLS_SAMPLED)
         numbers = values.each_distinct(cells, district_number).astype(float)
+        if codes.nunique() > _FEW_STATES and numbers.dropna().diff().dropna().gt(0).all():
+            continue  # It numbers the rows, since districts begin again in each state.
         if numbers.nunique() > 1 and numbers.le(_HIGHEST_NUMBER).mean() > _MOST_CELLS:
             header = sheet.typed(column)
             sheet.offer({"column": {"district": header}}, f"{header} numbers the districts.")

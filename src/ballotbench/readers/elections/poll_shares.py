@@ -30,6 +30,7 @@ from ballotbench.readers.elections.likely_columns import (
     share_columns,
     side_offers,
 )
+from ballotbench.readers.elections.nicknames import restore_nominees_names
 from ballotbench.readers.elections.party_columns import SIDE_COLUMNS, find_party_columns
 from ballotbench.readers.offers import Offer
 
@@ -174,6 +175,8 @@ def read_long_shares(sheet: Sheet, polls: pd.DataFrame) -> pd.DataFrame:
     A question is set aside unless it has exactly one candidate of each side.
     """
     nominees_by_race = sheet.data.races.office.nominees_by_race
+    if nominees_by_race:
+        restore_nominees_names(sheet, polls)
     side = (
         contests.candidate_sides(sheet, polls) if nominees_by_race else _ticket_sides(sheet, polls)
     )

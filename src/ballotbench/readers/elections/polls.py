@@ -97,7 +97,8 @@ def parse_polls(sheet: Sheet, *, averages: bool = False) -> pd.DataFrame:
         sheet.cells = sheet.cells.drop(columns=empty)
     _refuse_polls_of_no_place(sheet, averages)
     # FiveThirtyEight's long lists leave the state of a national poll blank.
-    polls = _read_units_and_dates(sheet, averages, blank_unit=NATION if is_long else None)
+    blank_unit = NATION if is_long or _are_blanks_national(sheet) else None
+    polls = _read_units_and_dates(sheet, averages, blank_unit)
     polls["question"] = sheet.text("question_id")
     if not averages:
         if is_long and not sheet.column("question_id") and not match_up_column(sheet):
@@ -161,6 +162,17 @@ def _adopt_column_of_populations(sheet: Sheet) -> None:
             sheet.cells = sheet.cells.rename(columns={column: "population"})
             sheet.headers["population"] = sheet.typed(column)
             return
+
+
+def _are_blanks_national(sheet: Sheet) -> bool:
+    """Return whether a hint says that polls with no state are national, or else offer it."""
+    if sheet.hints.value.get("blank_state") == NATION:
+        return bool(sheet.use("blank_state"))
+    column = row_units.unit_column(sheet)
+    if column and sheet.cells[column].hasnans:
+        meaning = f"The polls with no {sheet.typed(column)} are national."
+        sheet.offer({"value": {"blank_state": NATION}}, meaning)
+    return False
 
 
 def _forget_parties_as_names(sheet: Sheet) -> None:

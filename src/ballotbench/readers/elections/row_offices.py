@@ -21,7 +21,7 @@ _PRIMARY = r"(?i)^pri$|(?<!jungle.)primar|caucus|-p$"
 _PRIMARY_IN_A_NAME = r"(?i)(?<!jungle.)\bprimary\b|\bcaucus|\b(dem|rep|gop)\w* run.?off"
 _NOT_A_UNIT = (
     r"(?i)^(ec|electoral.(college|votes?)|percent\w*:?"
-    r"|pr|vi|gu|mp|puerto rico|guam|.*(islands|samoa))$"
+    r"|pr|vi|gu|mp|as|puerto rico|guam|.*(islands|samoa))$"
 )
 """A summary row such as "Electoral College", or a territory."""
 

@@ -61,6 +61,7 @@ _FEWEST_RACES_TO_MATCH_SHARES = 3
 _FEWEST_RACES_TO_MATCH_WINNERS = 10
 _FEWEST_VOTES = 50_000
 _MOST_OFFERS = 6
+_COLUMNS_AT_EACH_END = 30
 _CELLS_SAMPLED = 200
 
 LEADERS_CHANCES = Offer({"party": LEADER}, "A probability is that of whoever leads in its row.")
@@ -183,7 +184,12 @@ def holds_votes(context: Context, column: str) -> bool:
 
 
 def figure_candidates(context: Context, columns: list[str]) -> list[Candidate]:
-    """Return every plausible reading of these columns as a forecast, the likeliest first."""
+    """Return every plausible reading of these columns as a forecast, the likeliest first.
+
+    Of a very wide table only the two ends are searched, which is where a forecast is put.
+    """
+    if len(columns) > 2 * _COLUMNS_AT_EACH_END:
+        columns = columns[:_COLUMNS_AT_EACH_END] + columns[-_COLUMNS_AT_EACH_END:]
     candidates = [each for column in columns for each in _readings_of(context, column)]
     return sorted(candidates, key=lambda candidate: -candidate.plausibility)
 
@@ -298,9 +304,9 @@ def in_points(context: Context, column: str) -> pd.Series:
 def _correlation_with_results(context: Context, points: pd.Series) -> float:
     """Return how a column goes with the Democrats' real shares, or NaN if too few rows show it."""
     benchmark = benchmark_shares(context.sheet.data, context.keys)
-    whose = context.sheet.column("party") or context.sheet.column("candidate")
-    if whose and context.keys.duplicated().any():  # The file has a row for each candidate.
-        points = points.mask(context.sides_favoured(whose) == "R")
+    if context.keys.duplicated().any():  # The file may have a row for each candidate.
+        for whose in filter(None, map(context.sheet.column, ("party", "candidate"))):
+            points = points.mask(context.sides_favoured(whose) == "R")
     pairs = pd.DataFrame({"figure": points, "benchmark": benchmark}).dropna()
     if pairs["benchmark"].nunique() < _FEWEST_RACES_TO_CORRELATE:
         return np.nan
@@ -323,7 +329,10 @@ def holds_results(context: Context, column: str) -> bool:
         agrees = (points == 100) == has_won
         return race_count >= _FEWEST_RACES_TO_MATCH_WINNERS and len(set(agrees)) == 1
     is_close = np.abs(_as_published(results)[:, known] - points) < _ROUNDING_OF_A_RESULT
-    return race_count >= _FEWEST_RACES_TO_MATCH_SHARES and bool(is_close.mean(axis=1).max() > 0.8)
+    # In a file with a row for each candidate, the rows match different parties' results.
+    matching = is_close.any(axis=0).mean() if race_count >= _FEWEST_RACES_TO_MATCH_SHARES else 0
+    # An early count misses some certified shares, but among many races no forecast hits half.
+    return bool(matching > (0.5 if race_count >= _FEWEST_RACES_TO_MATCH_WINNERS else 0.8))
 
 
 def _holds_earlier_results(context: Context, points: pd.Series) -> bool:

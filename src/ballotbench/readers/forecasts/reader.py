@@ -15,6 +15,7 @@ from ballotbench.readers.elections.mixed_contests import adopt_office_column
 from ballotbench.readers.forecasts import fivethirtyeight
 from ballotbench.readers.forecasts.checks import check_content
 from ballotbench.readers.forecasts.context import Context
+from ballotbench.readers.forecasts.draw_columns import stack_draw_columns
 from ballotbench.readers.forecasts.forecast_file import FORECAST_KEYS, ForecastFile
 from ballotbench.readers.forecasts.options import split_flags
 from ballotbench.readers.forecasts.publishers import adapt_publisher_layout
@@ -41,6 +42,7 @@ def read_forecast(source: Source | Sheet, data: Dataset, **flags: Any) -> Foreca
     row_offices.keep_general_election(sheet)
     options = adapt_publisher_layout(sheet, options)
     stack_labelled_states(sheet)
+    stack_draw_columns(sheet)
     context = Context(sheet, options, read_row_keys(sheet, options))
     table, draws = read_any_shape(context)
     sheet.check()

@@ -102,7 +102,9 @@ def _header_above_data(names_by_row: list[list[str]], position: int) -> int:
 
     if numbers_in(names_by_row[position]):
         for earlier, names in enumerate(names_by_row[:position]):
-            if len(names) >= len(names_by_row[position]) and all(map(year_in, numbers_in(names))):
+            # pandas and R write no header above the rows' names.
+            is_as_wide = len(names) >= max(len(names_by_row[position]) - 1, 2)
+            if is_as_wide and all(map(year_in, numbers_in(names))):
                 return earlier
     return position
 
