@@ -157,3 +157,7 @@ def test_a_calendar_of_the_uncontested_districts_leaves_the_others_as_they_are(t
     (tmp_path / "house/races.csv").write_text("election,district,settled\n2026,MA-19,D\n")
     with pytest.raises(bb.UserError, match="MA-19"):
         bb.load_data(tmp_path, office=HOUSE)
+
+    (tmp_path / "house/races.csv").write_text("election,district,winner\n2026,MA-1,D\n")
+    with pytest.raises(bb.UserError, match="settled: winner"):
+        bb.load_data(tmp_path, office=HOUSE)

@@ -92,3 +92,12 @@ def test_a_nickname_stands_for_a_nominee_who_has_no_other_row(tmp_path, also_ask
     lines += [f"TX-3,2020-10-01,{row}" for row in rows]
     (tmp_path / "house/polls.csv").write_text("\n".join(lines))
     assert bb.load_data(tmp_path, office="house")["polls"]["dem"].tolist() == shares
+
+
+def test_draws_in_columns_are_offered_as_margins_and_are_never_chances():
+    margins = np.random.default_rng(0).normal([[-12], [2], [20]], 3, (3, 100))
+    table = pd.DataFrame(margins).add_prefix("V").assign(state=["OH", "NV", "IL"])
+    with pytest.raises(bb.UserError, match="'target': 'margin'"):
+        bb.score(table, election=2020)
+    with pytest.raises(bb.UserError, match="cannot be win_prob"):
+        bb.score(table, election=2020, value={"target": "win_prob"})

@@ -205,6 +205,11 @@ def _assign_to_races(sheet: Sheet, name: str, rows: pd.DataFrame) -> pd.DataFram
 
 def _calendar_of_districts(sheet: Sheet, rows: pd.DataFrame) -> pd.DataFrame:
     """Return a calendar's rows with their seats, and with `scored` filled in where it is blank."""
+    if "scored" not in rows and "settled" not in rows:
+        raise sheet.error(
+            "there is no column settled, which has D or R for an uncontested district. Add one.",
+            column_offers.for_field(sheet, "settled", is_number=False),
+        )
     # A new election brings its own districts, so only those of a known one are looked up.
     units = rows["unit"].mask(rows["unit"].map(is_state), rows["unit"] + "-1")
     units.update(

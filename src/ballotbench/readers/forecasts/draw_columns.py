@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from ballotbench.readers.cells import values
 from ballotbench.readers.cells.sheet import Sheet
 from ballotbench.readers.elections import row_units
 
@@ -17,7 +18,11 @@ def stack_draw_columns(sheet: Sheet) -> None:
     draws = [column for column in sheet.cells if _NUMBERED.fullmatch(column)]
     if len(draws) < _FEWEST_DRAWS or not row_units.unit_column(sheet):
         return
-    figure = "margin" if sheet.hints.value.get("target") == "margin" else "share"
+    figure = str(sheet.hints.value.get("target", "share"))
+    if figure not in ("share", "margin"):
+        raise sheet.error(f"a draw is a share or a margin, so its target cannot be {figure}.")
+    if "target" not in sheet.hints.value and (values.numbers(sheet.trial(), draws[0]) < 0).any():
+        sheet.offer({"value": {"target": "margin"}}, "The draws are the Democrat's margins.")
     others = sheet.cells.drop(columns=[*draws, "target"], errors="ignore")
     stacked = sheet.cells[draws].set_axis(range(len(draws)), axis="columns").stack()
     rows, numbers = (stacked.index.get_level_values(level) for level in (0, 1))
