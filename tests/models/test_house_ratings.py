@@ -53,3 +53,17 @@ def test_an_old_rating_makes_a_race_less_sure_and_the_parts_still_add_up():
     parts = fresh.by_race.drop(columns="forecast")
     assert parts.sum(axis=1)[in_play].to_numpy() == pytest.approx(races["share"][in_play], abs=1e-6)
     assert parts["rating"].abs().max() > 1
+
+
+def test_one_surprising_rating_moves_its_own_race_and_not_the_chamber():
+    earlier = rated_by_lean(1)["ratings"].query("election < 2006")
+
+    def shares(rating):
+        row = {"election": 2006, "unit": "TX-13", "date": pd.Timestamp("2006-11-01")}
+        table = pd.concat([earlier, pd.DataFrame([row | {"rating": rating}])])
+        data = bundled("house").replace(ratings=table)
+        run = bb.backtest(StateSpace(ratings=True), data, validation="forward", elections=2006)
+        return run.forecasts.set_index("unit")["share"]
+
+    moves = (shares(2) - shares(-3)).abs()
+    assert moves["TX-13"] > 1 and moves.drop("TX-13").max() < 0.1

@@ -299,8 +299,8 @@ class Election:
         return np.asarray(np.nan_to_num(rows))
 
     def rating_readings(self, drift_variances: Array) -> PollAverages | None:
-        """Return the ratings of the races in play as readings, or None if the model reads none."""
-        if not ratings.is_in_play(self._ratings).any():
+        """Return the ratings of the races in play as readings, or None if there are too few."""
+        if ratings.is_in_play(self._ratings).sum() < ratings.FEWEST_IN_PLAY:
             return None
         return ratings.as_readings(
             self._ratings,

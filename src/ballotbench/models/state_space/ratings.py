@@ -20,6 +20,9 @@ _OVERRATED_INCUMBENT = 2.0
 """The points by which an incumbent whose seat is in play falls short of its rating."""
 _COMMON_SD, _OWN_SD = 2.0, 5.0
 """The errors of a rating as a reading. They are large, since the raters saw the same polls."""
+FEWEST_IN_PLAY = 20
+"""A rater's list has at least 50 races in play. A few that were picked by hand, as for a scandal,
+say nothing of the national mood, so they move only the prior."""
 
 
 def is_in_play(rating: Array) -> Array:
